@@ -1,0 +1,62 @@
+/* A pool's balance, as a pure function of its grants and its usage per day: see docs/balances.md. */
+#pragma once
+
+#include "lib/base/amount.h"
+#include "lib/base/day.h"
+
+typedef struct {
+    int64_t id; /* a lower id is an older entry */
+    Amount amount;
+    Day starts, ends; /* inclusive; `ends` may be DAY_NONE */
+    bool carry_debt;
+    bool is_rate;     /* awarded as a pace, such as 50 core-years */
+    int slice_months; /* 0 for no slices, 1 or 3 */
+    int slice_carry, slice_borrow;
+} Grant;
+
+typedef struct {
+    Day day;
+    Amount amount; /* net of refunds; never negative */
+} DayUsage;
+
+/* A running or waiting job, which will cost `amount` over `seconds`. */
+typedef struct {
+    int64_t start; /* 0 while it waits */
+    int64_t seconds;
+    int64_t amount;
+} OpenCost;
+
+typedef struct {
+    const Grant *grants; /* in any order */
+    size_t grant_count;
+    const DayUsage *usage; /* by rising day, one for each */
+    size_t usage_count;
+} PoolFacts;
+
+typedef enum {
+    POOL_UNFUNDED,
+    POOL_ACTIVE,
+    POOL_LOW,
+    POOL_EXHAUSTED,
+} PoolState;
+
+typedef struct {
+    Day on;
+    Amount granted, used, remaining, debt, unreleased;
+    Amount unfunded, expired, written_off;       /* totals so far */
+    Amount running, reserved, queued, available; /* see balance_add_open */
+    Amount even_share;                           /* of the live grants that end, through this day */
+    Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
+    Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */
+    Day exhausted_since;                         /* DAY_NONE unless exhausted */
+    bool ever_granted;
+    PoolState state;
+} Balance;
+
+/* The balance before the midnight that closes `on`, with no open jobs. */
+Balance balance_on(const PoolFacts *facts, Day on);
+
+/* Fills in running, reserved, queued and available. Cheap enough for every read. */
+void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int64_t now, GTimeZone *zone);
+
+const char *pool_state_name(PoolState state);

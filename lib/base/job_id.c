@@ -1,0 +1,55 @@
+#include "lib/base/job_id.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    INDEX_BITS = 22
+};
+
+static JobId encode(int64_t number, int64_t index, bool is_component) {
+    if (number < 1 || number > JOB_NUMBER_MAX || index < 0 || index > JOB_INDEX_MAX)
+        return 0;
+    return -((number << INDEX_BITS | index) << 1 | is_component);
+}
+
+JobId job_id_task(int64_t array, int64_t index) {
+    return encode(array, index, false);
+}
+
+JobId job_id_component(int64_t job, int64_t offset) {
+    return encode(job, offset, true);
+}
+
+/* -1 where there are no digits or too many. */
+static int64_t take_number(const char **at) {
+    int64_t value = g_ascii_isdigit(**at) ? 0 : -1;
+    for (; g_ascii_isdigit(**at) && value <= JOB_NUMBER_MAX; (*at)++)
+        value = value * 10 + (**at - '0');
+    return value <= JOB_NUMBER_MAX ? value : -1;
+}
+
+JobId job_id_parse(const char *text) {
+    int64_t number = take_number(&text);
+    char mark = *text;
+    if (mark == '\0')
+        return MAX(number, 0);
+    text++;
+    int64_t index = take_number(&text);
+    if (!strchr("_+[", mark) || strcmp(text, mark == '[' ? "]" : "") != 0)
+        return 0;
+    return encode(number, index, mark == '+');
+}
+
+JobIdText job_id_text(JobId id, bool is_pbs) {
+    JobIdText text;
+    if (id >= 0) {
+        g_snprintf(text.s, sizeof text.s, "%" PRId64, id);
+        return text;
+    }
+    const char *mark = is_pbs ? "[" : (-id & 1) ? "+" : "_";
+    g_snprintf(text.s, sizeof text.s, "%" PRId64 "%s%" PRId64 "%s", -id >> (INDEX_BITS + 1), mark,
+               -id >> 1 & JOB_INDEX_MAX, is_pbs ? "]" : "");
+    return text;
+}

@@ -1,0 +1,24 @@
+/* A scheduler's job id as one integer: a plain number, an array task or a heterogeneous component. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A plain id is itself, a task or component is negative, and 0 is no id. */
+typedef int64_t JobId;
+
+#define JOB_NUMBER_MAX ((INT64_C(1) << 40) - 1)
+#define JOB_INDEX_MAX ((INT64_C(1) << 22) - 1)
+
+/* Both give 0 where a number is out of range. */
+JobId job_id_task(int64_t array, int64_t index);
+JobId job_id_component(int64_t job, int64_t offset);
+
+/* Reads "12", "5_1", "13+1" or PBS's "301[2]", each with nothing after it. Gives 0 for anything else. */
+JobId job_id_parse(const char *text);
+
+typedef struct {
+    char s[32];
+} JobIdText;
+
+JobIdText job_id_text(JobId id, bool is_pbs);

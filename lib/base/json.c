@@ -1,0 +1,24 @@
+#include "lib/base/json.h"
+
+json_t *json_text(const char *text) {
+    if (!text)
+        return json_null();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string_nocheck(valid);
+}
+
+json_t *json_amount(Amount amount) {
+    return json_string_nocheck(amount_text(amount).s);
+}
+
+json_t *json_day(Day day) {
+    return day == DAY_NONE ? json_null() : json_string_nocheck(day_text(day).s);
+}
+
+json_t *json_instant(int64_t instant) {
+    return instant == 0 ? json_null() : json_string_nocheck(instant_text(instant).s);
+}
+
+const char *json_get_text(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}

@@ -1,0 +1,18 @@
+/* Our values as JSON. Each function gives a new reference, and null for a value that is absent. */
+#pragma once
+
+#include "lib/base/amount.h"
+#include "lib/base/day.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Any bytes: what is not UTF-8 becomes U+FFFD. */
+json_t *json_text(const char *text);
+json_t *json_amount(Amount amount);
+json_t *json_day(Day day);
+json_t *json_instant(int64_t instant);
+
+/* A string member, or NULL. */
+const char *json_get_text(const json_t *object, const char *key);

@@ -1,0 +1,75 @@
+/* A run: one stretch of a job on one allocation, as a scheduler recorded it, whichever door it came through.
+ */
+#pragma once
+
+#include "lib/base/day.h"
+#include "lib/base/job_id.h"
+
+/* A number that the record lacks. Text that it lacks is NULL; text that it gives as empty is "". */
+#define RUN_ABSENT INT64_C(-1)
+
+/* A time limit that is given, but is no number: UNLIMITED or Partition_Limit. */
+#define RUN_UNLIMITED INT64_C(-2)
+
+/* These values are stored. */
+typedef enum {
+    RUN_PBS = 1 << 0,             /* else Slurm */
+    RUN_MEMORY_ROUNDED = 1 << 1,  /* printed as 3.91G or the like, so good to about half a percent */
+    RUN_RAW_ID_ONLY = 1 << 2,     /* the file has no JobID column, so this may be an array task */
+    RUN_ELAPSED_INVALID = 1 << 3, /* the record gives an elapsed time that cannot be one */
+} RunFlags;
+
+/* A run borrows its strings. All but `name` are valid UTF-8 with no control characters. */
+typedef struct {
+    JobId job_id;  /* the plain (raw) id, or 0 where the record gives only the next */
+    JobId task_id; /* 5_1, 13+1 or 301[2]; 0 for an ordinary job */
+
+    /* Instants. `start` is 0 for a run that has not started, and `end` for one that has not ended. */
+    int64_t submit, start, end;
+    int64_t elapsed_s; /* as recorded: Slurm's elapsed, PBS's resources_used.walltime */
+    int64_t limit_s;
+
+    /* Allocated; for a waiting job, requested. */
+    int64_t nodes, cpus, mem_kib, billing;
+    int64_t gpus; /* of all types, each counted once; RUN_ABSENT where `tres` is NULL */
+
+    /* Every other TRES as name=count, in lower case and sorted: "gres/gpu:h100=2,gres/ve=8". The untyped
+     * gres/gpu is not in it. "" where the record's list has no others, NULL where the record has no list. */
+    const char *tres;
+
+    /* Measured. */
+    int64_t energy_j, cpu_used_s, mem_peak_kib;
+
+    const char *cluster; /* as the record names it */
+    const char *account, *user, *group, *partition, *qos, *reservation;
+    const char *state; /* Slurm's word alone, in capitals: "CANCELLED" */
+    const char *name;  /* untrusted bytes */
+
+    /* 0 where the times are exact. Else they were local times, and this tells their file from others. */
+    uint32_t local_origin;
+    unsigned flags;
+} Run;
+
+/* A run that lacks everything. */
+Run run_blank(void);
+
+/* The copy's strings live in `strings`. */
+Run run_copy(const Run *run, GStringChunk *strings);
+
+static inline bool run_is_finished(const Run *run) {
+    return run->end != 0;
+}
+
+/* The id that users know the job by. */
+JobIdText run_label(const Run *run);
+
+/* What a run pays to one resource. */
+typedef struct {
+    const char *resource;
+    int64_t amount;
+} Charge;
+
+/* Also the most resources that a tariff may declare. */
+enum {
+    CHARGES_MAX = 8
+};

@@ -1,0 +1,71 @@
+#include "lib/base/text.h"
+
+#include <string.h>
+
+static bool is_unprintable(gunichar character) {
+    bool reorders =
+        (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+    return g_unichar_iscntrl(character) || reorders || character == 0x2028 || character == 0x2029;
+}
+
+bool name_check(const char *what, const char *name, GError **error) {
+    size_t length = strlen(name);
+    if (length == 0 || length > NAME_BYTES_MAX)
+        return fail(error, ERROR_INVALID, "bad_name", "%s must have 1 to %d bytes", what, NAME_BYTES_MAX);
+    if (name[0] == ' ' || name[length - 1] == ' ')
+        return fail(error, ERROR_INVALID, "bad_name", "%s begins or ends with a space", what);
+    if (!g_utf8_validate(name, -1, NULL))
+        return fail(error, ERROR_INVALID, "bad_name", "%s is not UTF-8 text", what);
+    for (const char *at = name; *at; at = g_utf8_next_char(at))
+        if ((*at < ' ' || *at > '~') && is_unprintable(g_utf8_get_char(at)))
+            return fail(error, ERROR_INVALID, "bad_name", "%s holds a control character", what);
+    return true;
+}
+
+char *name_fold(const char *name) {
+    return g_str_is_ascii(name) ? g_ascii_strdown(name, -1) : g_utf8_casefold(name, -1);
+}
+
+char *name_in_realm(const char *name, const char *realm) {
+    return realm ? g_strconcat(name, "@", realm, NULL) : g_strdup(name);
+}
+
+static size_t edit_distance(const char *from, const char *to) {
+    size_t length = strlen(to);
+    g_autofree size_t *row = g_new(size_t, length + 1);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 0; from[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (g_ascii_tolower(from[i]) != g_ascii_tolower(to[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const char *name_nearest(const char *name, const char *const *candidates) {
+    size_t length = strlen(name);
+    const char *nearest = NULL;
+    size_t least = length / 2 + 2;
+    for (; length <= NAME_BYTES_MAX && *candidates; candidates++) {
+        size_t distance = edit_distance(name, *candidates);
+        if (distance < least) {
+            least = distance;
+            nearest = *candidates;
+        }
+    }
+    return nearest;
+}
+
+char *text_printable(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *line = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        g_string_append_unichar(line, is_unprintable(character) ? 0xfffd : character);
+    }
+    return g_string_free(line, FALSE);
+}

@@ -1,0 +1,24 @@
+/* Names, and users' text on its way to a person. */
+#pragma once
+
+#include "lib/base/error.h"
+
+enum {
+    NAME_BYTES_MAX = 255
+};
+
+/* A name of an account, user or the like: UTF-8 of 1 to NAME_BYTES_MAX bytes, with no control character and
+ * no space at either end. `what` names it in the error. */
+bool name_check(const char *what, const char *name, GError **error);
+
+/* The spelling under which an account is looked up, whatever its letter case. */
+char *name_fold(const char *name);
+
+/* "name@realm", or the name itself where `realm` is NULL. */
+char *name_in_realm(const char *name, const char *realm);
+
+/* The candidate that `name` is most likely a slip for, or NULL. `candidates` ends with NULL. */
+const char *name_nearest(const char *name, const char *const *candidates);
+
+/* One line of valid UTF-8 that can neither drive a terminal nor forge a line of a log. */
+char *text_printable(const char *text);

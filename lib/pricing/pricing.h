@@ -1,0 +1,43 @@
+/* What a run costs and who pays. Pure: ingest, quotes, the audit and `allot price` all call it. */
+#pragma once
+
+#include "lib/base/json.h"
+#include "lib/base/run.h"
+#include "lib/tariff/tariff.h"
+
+/* Prices runs under one tariff. It has scratch space, so each thread makes its own. */
+typedef struct Pricer Pricer;
+
+/* Keeps a reference to both. `zone` is the ledger's, and decides `start_date` and `end_date`. */
+Pricer *pricer_new(Tariff *tariff, GTimeZone *zone);
+void pricer_free(Pricer *pricer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pricer, pricer_free)
+
+/* The strings last until the pricer's next call. */
+typedef struct {
+    const char *account;     /* after `bill to`, with no realm; NULL where there is nobody to bill */
+    const char *hold;        /* NULL, or a stable code: no_rule, unknown_gpu, missing_value, no_account,
+                              * impossible_times, overflow, ... */
+    const char *hold_reason; /* for people, and the same for runs that are held for the same cause */
+    int charge_count;        /* charges of 0 are left out; a held run has none */
+    Charge charges[CHARGES_MAX];
+} Price;
+
+/* False for a run that was cancelled in the queue and the like: it costs nothing and is not stored. */
+bool run_has_started(const Run *run);
+
+/* The billable stretch lasts from this instant to the run's end. */
+int64_t run_billed_from(const Run *run);
+
+/* Prices a finished run that has started. `run->cluster` is the tariff's `cluster`. A run that ends more than
+ * a day after `now` has impossible times. */
+void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price);
+
+/* What a running or waiting job will have cost after `seconds`, had it begun at `from`. */
+void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t seconds, Price *price);
+
+/* For each resource: the tariff line that applied, the values that it read, and the arithmetic. */
+json_t *pricer_explain(Pricer *pricer, const Run *run);
+
+/* What an admin can do about a hold, by its code. */
+const char *hold_remedy(const char *hold);
