@@ -1,0 +1,285 @@
+#include "cli/frame/client.h"
+
+#include "cli/frame/settings.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <string.h>
+
+enum {
+    ATTEMPTS_MAX = 4,
+    FIRST_PAUSE_MS = 200,
+    CONNECT_TIMEOUT_S = 10,
+    READ_SILENCE_MAX_S = 120,
+    REPLY_BYTES_MAX = 256 << 20,
+    PAGE_ITEMS = 1000,
+};
+
+struct Client {
+    ClientSettings settings;
+    CURL *curl;
+};
+
+/* One attempt at a request. */
+typedef struct {
+    Client *client;
+    const HttpRequest *request;
+    const char *body, *idempotency_key;
+    GString *reply;
+    bool downloaded; /* some of the reply has gone out, so it cannot be asked for again */
+    CURLcode result;
+    long status;
+    char failure[CURL_ERROR_SIZE];
+} Exchange;
+
+Client *client_new(void) {
+    return g_new0(Client, 1);
+}
+
+void client_free(Client *client) {
+    if (!client)
+        return;
+    curl_easy_cleanup(client->curl);
+    client_settings_clear(&client->settings);
+    g_free(client);
+}
+
+const char *client_url(const Client *client) {
+    return client->settings.url;
+}
+
+static bool prepare(Client *client, GError **error) {
+    if (client->curl)
+        return true;
+    client_settings_clear(&client->settings);
+    if (!client_settings_load(&client->settings, error))
+        return false;
+    client->curl = curl_easy_init();
+    return client->curl || fail(error, ERROR_INTERNAL, "internal", "libcurl would not start");
+}
+
+static size_t receive(char *bytes, size_t size, size_t count, void *data) {
+    Exchange *exchange = data;
+    curl_easy_getinfo(exchange->client->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    if (exchange->request->download && exchange->status / 100 == 2) {
+        exchange->downloaded = true;
+        return fwrite(bytes, size, count, exchange->request->download);
+    }
+    if (exchange->reply->len + count > REPLY_BYTES_MAX)
+        return 0;
+    g_string_append_len(exchange->reply, bytes, (gssize)count);
+    return count;
+}
+
+static struct curl_slist *add_header(struct curl_slist *headers, const char *start, const char *value) {
+    g_autofree char *line = g_strconcat(start, value, NULL);
+    return value ? curl_slist_append(headers, line) : headers;
+}
+
+/* Says who is calling. It runs for each attempt, so a credential may be good for one use only. */
+static struct curl_slist *sign_in(const Exchange *exchange) {
+    return add_header(NULL, "Authorization: Bearer ", exchange->client->settings.token);
+}
+
+static struct curl_slist *headers_of(const Exchange *exchange) {
+    const HttpRequest *request = exchange->request;
+    const char *upload_type = request->content_type ? request->content_type : "application/octet-stream";
+    struct curl_slist *headers = sign_in(exchange);
+    headers = add_header(headers, "Content-Type: ",
+                         request->upload ? upload_type
+                         : request->body ? "application/json"
+                                         : "");
+    headers = add_header(headers, "Idempotency-Key: ", exchange->idempotency_key);
+    return add_header(headers, "", request->header);
+}
+
+static void set_transport(CURL *curl, const ClientSettings *settings) {
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "allot/" ALLOT_VERSION);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    if (settings->ca_file)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+    /* Login nodes often set http_proxy, which would read the token. */
+    if (g_str_has_prefix(settings->url, "http://"))
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
+}
+
+static void set_method(CURL *curl, const Exchange *exchange) {
+    const HttpRequest *request = exchange->request;
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    if (request->upload) {
+        curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(curl, CURLOPT_READDATA, request->upload);
+    } else if (strcmp(request->method, "GET") != 0) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, exchange->body ? exchange->body : "");
+    } else {
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)READ_SILENCE_MAX_S);
+    }
+}
+
+static void attempt(Exchange *exchange) {
+    CURL *curl = exchange->client->curl;
+    g_autofree char *url = g_strconcat(client_url(exchange->client), exchange->request->target->str, NULL);
+    struct curl_slist *headers = headers_of(exchange);
+    g_string_truncate(exchange->reply, 0);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->failure);
+    set_transport(curl, &exchange->client->settings);
+    set_method(curl, exchange);
+    exchange->result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    curl_easy_reset(curl);
+    curl_slist_free_all(headers);
+}
+
+static bool answer_was_lost(const Exchange *exchange) {
+    CURLcode result = exchange->result;
+    return result == CURLE_GOT_NOTHING || result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR ||
+           result == CURLE_PARTIAL_FILE || exchange->status == 502 || exchange->status == 504;
+}
+
+static bool is_repeatable(const Exchange *exchange) {
+    const char *method = exchange->request->method;
+    return !exchange->request->upload && !exchange->downloaded &&
+           (exchange->idempotency_key || strcmp(method, "GET") == 0 || strcmp(method, "PUT") == 0);
+}
+
+/* Gives whether any attempt may have reached allotd unanswered. */
+static bool persist(Exchange *exchange) {
+    bool lost = false;
+    for (int tried = 0; tried < ATTEMPTS_MAX; tried++) {
+        if (tried > 0)
+            g_usleep((gulong)FIRST_PAUSE_MS * 1000 << tried);
+        attempt(exchange);
+        lost = lost || answer_was_lost(exchange);
+        bool again = answer_was_lost(exchange) || exchange->status == 429 || exchange->status == 503 ||
+                     (lost && exchange->result == CURLE_COULDNT_CONNECT);
+        if (!again || !is_repeatable(exchange))
+            break;
+    }
+    return lost;
+}
+
+static ErrorKind kind_of(long status) {
+    static const struct {
+        long status;
+        ErrorKind kind;
+    } kinds[] = {
+        {401, ERROR_UNAUTHENTICATED},
+        {403, ERROR_FORBIDDEN},
+        {404, ERROR_NOT_FOUND},
+        {409, ERROR_CONFLICT},
+        {412, ERROR_STALE},
+        {413, ERROR_TOO_LARGE},
+        {429, ERROR_BUSY},
+        {502, ERROR_UNAVAILABLE},
+        {503, ERROR_UNAVAILABLE},
+        {504, ERROR_UNAVAILABLE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i].status == status)
+            return kinds[i].kind;
+    return status / 100 == 4 ? ERROR_INVALID : ERROR_INTERNAL;
+}
+
+static json_t *read_reply(const Exchange *exchange, GError **error) {
+    const GString *text = exchange->reply;
+    bool good = exchange->status / 100 == 2;
+    g_autoptr(json_t) reply = text->len ? json_loadb(text->str, text->len, 0, NULL) : json_null();
+    if (good && reply)
+        return g_steal_pointer(&reply);
+    const char *code = json_get_text(reply, "code"), *detail = json_get_text(reply, "detail");
+    if (!code || !detail)
+        return fail_null(error, exchange->status >= 500 ? kind_of(exchange->status) : ERROR_INTERNAL,
+                         "bad_reply", "%s answered with status %ld, and not as allotd does; check ALLOT_URL",
+                         client_url(exchange->client), exchange->status);
+    return fail_null(error, kind_of(exchange->status), g_intern_string(code), "%s%s", detail,
+                     exchange->status == 401 ? "\nSet ALLOT_TOKEN, or token in ~/.config/allot/client.conf."
+                                             : "");
+}
+
+static json_t *explain_failure(const Exchange *exchange, bool lost, GError **error) {
+    const HttpRequest *request = exchange->request;
+    if (request->download && ferror(request->download))
+        return fail_null(error, ERROR_INTERNAL, "output", "cannot write the output");
+    if (request->upload && ferror(request->upload))
+        return fail_null(error, ERROR_INVALID, "unreadable", "cannot read the file to its end");
+    const char *advice = "Check that it is running, and that ALLOT_URL gives its address.";
+    if (lost && strcmp(request->method, "GET") != 0)
+        advice = "The change may have been made: look before you repeat it.";
+    else if (exchange->downloaded)
+        advice = "The output is incomplete.";
+    return fail_null(error, ERROR_UNAVAILABLE, "unreachable", "no answer from allotd at %s: %s\n%s",
+                     client_url(exchange->client),
+                     *exchange->failure ? exchange->failure : curl_easy_strerror(exchange->result), advice);
+}
+
+json_t *client_request(Client *client, const HttpRequest *request, GError **error) {
+    if (!prepare(client, error))
+        return NULL;
+    g_autofree char *body = request->body ? json_dumps(request->body, JSON_COMPACT) : NULL;
+    g_autofree char *key =
+        strcmp(request->method, "POST") == 0 && !request->upload ? g_uuid_string_random() : NULL;
+    g_autoptr(GString) reply = g_string_new(NULL);
+    Exchange exchange = {
+        .client = client, .request = request, .body = body, .idempotency_key = key, .reply = reply};
+    bool lost = persist(&exchange);
+    return exchange.result == CURLE_OK ? read_reply(&exchange, error)
+                                       : explain_failure(&exchange, lost, error);
+}
+
+json_t *client_get(Client *client, const GString *target, GError **error) {
+    return client_request(client, &(HttpRequest){"GET", target}, error);
+}
+
+bool client_download(Client *client, const GString *target, FILE *stream, GError **error) {
+    g_autoptr(json_t) nothing =
+        client_request(client, &(HttpRequest){"GET", target, .download = stream}, error);
+    return nothing != NULL;
+}
+
+json_t *client_upload(Client *client, const GString *target, const char *path, const char *content_type,
+                      GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail_null(error, ERROR_INVALID, "unreadable", "%s is a folder; name the files in it", path);
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    if (!file)
+        return fail_null(error, ERROR_INVALID, "unreadable", "cannot read %s: %s", path, g_strerror(errno));
+    HttpRequest request = {"POST", target, .upload = file, .content_type = content_type};
+    json_t *reply = client_request(client, &request, error);
+    if (file != stdin)
+        fclose(file);
+    return reply;
+}
+
+static json_t *get_page(Client *client, const GString *target, int size, const char *cursor, GError **error) {
+    g_autoptr(GString) page = g_string_new(target->str);
+    g_autofree char *limit = g_strdup_printf("%d", size);
+    target_add(page, "limit", limit);
+    target_add(page, "cursor", cursor);
+    return client_get(client, page, error);
+}
+
+bool client_each(Client *client, const GString *target, int most, ItemVisitor visit, void *data, bool *more,
+                 GError **error) {
+    g_autofree char *cursor = NULL;
+    int left = most > 0 ? most : G_MAXINT;
+    do {
+        g_autoptr(json_t) page = get_page(client, target, MIN(left, PAGE_ITEMS), cursor, error);
+        if (!page)
+            return false;
+        json_t *items = json_object_get(page, "items");
+        for (size_t i = 0; i < json_array_size(items); i++, left--)
+            visit(json_array_get(items, i), data);
+        g_free(cursor);
+        cursor = g_strdup(json_get_text(page, "next"));
+    } while (cursor && left > 0);
+    if (more)
+        *more = cursor != NULL;
+    return true;
+}

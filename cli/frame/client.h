@@ -1,0 +1,43 @@
+/* allotd's HTTP API. A problem document comes back as a GError with the problem's code and words. */
+#pragma once
+
+#include "cli/frame/target.h"
+#include "lib/base/json.h"
+
+#include <stdio.h>
+
+typedef struct Client Client;
+
+Client *client_new(void);
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+typedef struct {
+    const char *method;
+    const GString *target;
+    const json_t *body;       /* or NULL */
+    FILE *upload;             /* streamed as the body, in place of `body` */
+    const char *content_type; /* of `upload`; NULL for application/octet-stream */
+    FILE *download;           /* takes a good reply as it arrives, in place of the JSON result */
+    const char *header;       /* one more, such as "If-Match: 3" */
+} HttpRequest;
+
+/* Gives the reply's JSON, or JSON's null where there is none. A POST of JSON carries an Idempotency-Key.
+ * It, a GET and a PUT are sent again when the answer is lost or says to wait. */
+json_t *client_request(Client *client, const HttpRequest *request, GError **error);
+
+json_t *client_get(Client *client, const GString *target, GError **error);
+bool client_download(Client *client, const GString *target, FILE *stream, GError **error);
+
+/* POSTs a file, or standard input for "-", in constant memory. */
+json_t *client_upload(Client *client, const GString *target, const char *path, const char *content_type,
+                      GError **error);
+
+/* Visits a list's items, a page at a time, until there are no more or `most` (0 for all) were seen.
+ * `more`, unless NULL, tells whether some were left. */
+typedef void (*ItemVisitor)(json_t *item, void *data);
+bool client_each(Client *client, const GString *target, int most, ItemVisitor visit, void *data, bool *more,
+                 GError **error);
+
+/* The daemon's address, once a request has been made. */
+const char *client_url(const Client *client);

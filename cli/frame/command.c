@@ -1,0 +1,201 @@
+#include "cli/frame/command.h"
+
+#include "cli/frame/output.h"
+#include "lib/base/text.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+
+static ExitStatus status_of(const GError *error) {
+    switch (error_kind(error)) {
+    case ERROR_INVALID:
+        return STATUS_BAD_INPUT;
+    case ERROR_BUSY:
+    case ERROR_UNAVAILABLE:
+        return STATUS_UNAVAILABLE;
+    default:
+        return STATUS_PROBLEM;
+    }
+}
+
+static int print_version(void) {
+    puts("allot " ALLOT_VERSION);
+    return STATUS_OK;
+}
+
+static GOptionContext *context_new(const Command *command, const GOptionEntry *options) {
+    GOptionContext *context = g_option_context_new(command->arguments);
+    g_autofree char *summary =
+        g_strconcat(command->summary, ".", command->details ? "\n\n" : NULL, command->details, NULL);
+    g_autoptr(GString) example = g_string_new(command->example);
+    g_string_prepend(example, "Example:\n");
+    g_string_replace(example, "\n", "\n  ", 0);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, example->str);
+    g_option_context_add_main_entries(context, options, NULL);
+    return context;
+}
+
+static GArray *options_of(const Command *command, Call *call, gboolean *wants_version) {
+    const GOptionEntry writing[] = {
+        {"reason", 0, 0, G_OPTION_ARG_STRING, &call->reason, "Why, for the journal", "TEXT"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &call->dry_run, "Show the effect and change nothing"},
+    };
+    const GOptionEntry common[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &call->json, "Print JSON, for programs"},
+        {"version", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, wants_version},
+    };
+    GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (const GOptionEntry *option = command->options; option && option->long_name; option++)
+        g_array_append_vals(options, option, 1);
+    if (command->writes)
+        g_array_append_vals(options, writing, G_N_ELEMENTS(writing));
+    return g_array_append_vals(options, common, G_N_ELEMENTS(common));
+}
+
+/* The known option that the first unknown one is most likely a slip for, or NULL. */
+static const char *option_meant(const GOptionEntry *options, char **argv) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (; options->long_name; options++)
+        g_ptr_array_add(names, (char *)options->long_name);
+    g_ptr_array_add(names, NULL);
+    for (; *argv; argv++) {
+        if (!g_str_has_prefix(*argv, "--"))
+            continue;
+        g_autofree char *name = g_strndup(*argv + 2, strcspn(*argv + 2, "="));
+        if (!g_strv_contains((const char **)names->pdata, name))
+            return name_nearest(name, (const char **)names->pdata);
+    }
+    return NULL;
+}
+
+static bool parse_options(const Command *command, const GOptionEntry *options, char ***words,
+                          GError **error) {
+    g_autoptr(GOptionContext) context = context_new(command, options);
+    const char *meant = option_meant(options, *words);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, words, &cause))
+        return meant ? fail(error, ERROR_INVALID, "usage", "%s; did you mean --%s?", cause->message, meant)
+                     : fail(error, ERROR_INVALID, "usage", "%s; see %s --help", cause->message,
+                            g_get_prgname());
+    /* GOption leaves "--" in place when an argument after it looks like an option. */
+    for (char **word = *words; *word; word++)
+        if (strcmp(*word, "--") == 0) {
+            g_free(*word);
+            memmove(word, word + 1, (g_strv_length(word + 1) + 1) * sizeof *word);
+            break;
+        }
+    return true;
+}
+
+static bool take_arguments(const Command *command, Call *call, char **arguments, GError **error) {
+    call->arguments = arguments;
+    call->argument_count = (int)g_strv_length(arguments);
+    if (call->argument_count > command->arguments_max)
+        return fail(error, ERROR_INVALID, "usage", "did not expect \"%s\"; see %s --help",
+                    arguments[command->arguments_max], g_get_prgname());
+    if (call->argument_count < command->arguments_min)
+        return fail(error, ERROR_INVALID, "usage", "needs %s. For example:\n%s", command->arguments,
+                    command->example);
+    return true;
+}
+
+static bool flush_output(GError **error) {
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return fail(error, ERROR_INTERNAL, "output", "cannot write the output: %s", g_strerror(errno));
+    return true;
+}
+
+static int execute(const Command *command, const char *program, char **words) {
+    /* Names are UTF-8 whatever the caller's locale, and numbers keep their point. */
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    g_set_prgname(program);
+    g_autoptr(Client) client = client_new();
+    Call call = {.client = client};
+    gboolean wants_version = FALSE;
+    g_autoptr(GArray) options = options_of(command, &call, &wants_version);
+    g_auto(GStrv) left = g_strdupv(words);
+    g_autoptr(GError) error = NULL;
+    bool ok = parse_options(command, &g_array_index(options, GOptionEntry, 0), &left, &error);
+    G_GNUC_UNUSED g_autofree char *reason = call.reason;
+    if (ok && wants_version)
+        return print_version();
+    if (ok && take_arguments(command, &call, left + 1, &error) && command->run(&call, &error) &&
+        flush_output(&error))
+        return (int)call.status;
+    g_auto(GStrv) lines = g_strsplit(error->message, "\n", 0);
+    for (char **line = lines; *line; line++)
+        print_note("%s%s%s", line == lines ? program : "", line == lines ? ": " : "  ", *line);
+    return (int)(call.status ? call.status : status_of(error));
+}
+
+int command_main(const Command *command, int argc, char **argv) {
+    return argc > 0 ? execute(command, command->name, argv) : STATUS_BAD_INPUT;
+}
+
+/* Those whose name begins with `prefix`. Gives how many. */
+static int list_commands(FILE *stream, const Command *const *commands, const char *prefix) {
+    int count = 0;
+    for (; *commands; commands++) {
+        if (!g_str_has_prefix((*commands)->name, prefix))
+            continue;
+        if (count++ == 0)
+            fputs("Usage: allot COMMAND [OPTION...]\n\n", stream);
+        fprintf(stream, "  %-20s %s\n", (*commands)->name, (*commands)->summary);
+    }
+    if (count > 0)
+        fputs("\nEvery command takes --json, and --help, which shows an example.\n"
+              "ALLOT_URL and ALLOT_TOKEN, or ~/.config/allot/client.conf, say where allotd is and who you "
+              "are.\n",
+              stream);
+    return count;
+}
+
+static const Command *find_command(const Command *const *commands, const char *name) {
+    for (; *commands; commands++)
+        if (strcmp((*commands)->name, name) == 0)
+            return *commands;
+    return NULL;
+}
+
+static int refuse_command(const Command *const *commands, const char *one_word, const char *two_words) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (; *commands; commands++)
+        g_ptr_array_add(names, (char *)(*commands)->name);
+    g_ptr_array_add(names, NULL);
+    const char *meant = name_nearest(one_word, (const char **)names->pdata);
+    if (!meant)
+        meant = name_nearest(two_words, (const char **)names->pdata);
+    if (meant)
+        print_note("allot: there is no command \"%s\"; did you mean \"%s\"?", one_word, meant);
+    else
+        print_note("allot: there is no command \"%s\"; allot --help lists them", one_word);
+    return STATUS_BAD_INPUT;
+}
+
+static bool asks_for_help(const char *word) {
+    return word && g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, word);
+}
+
+int command_dispatch(const Command *const *commands, int argc, char **argv) {
+    if (argc < 2 || asks_for_help(argv[1])) {
+        list_commands(argc < 2 ? stderr : stdout, commands, "");
+        return argc < 2 ? STATUS_BAD_INPUT : STATUS_OK;
+    }
+    if (strcmp(argv[1], "--version") == 0)
+        return print_version();
+    g_autofree char *two_words = g_strconcat(argv[1], " ", argv[2], NULL);
+    const Command *command = find_command(commands, two_words);
+    char **last_word = command ? argv + 2 : argv + 1;
+    if (!command)
+        command = find_command(commands, argv[1]);
+    if (command) {
+        g_autofree char *program = g_strconcat("allot ", command->name, NULL);
+        return execute(command, program, last_word);
+    }
+    g_autofree char *family = g_strconcat(argv[1], " ", NULL);
+    if (list_commands(asks_for_help(argv[2]) ? stdout : stderr, commands, family) > 0)
+        return asks_for_help(argv[2]) ? STATUS_OK : STATUS_BAD_INPUT;
+    return refuse_command(commands, argv[1], two_words);
+}

@@ -1,0 +1,45 @@
+/* A command: its options, help, errors and exit status. A new one is a file in cli/ that defines a Command,
+ * and a row in cli/commands.def. */
+#pragma once
+
+#include "cli/frame/client.h"
+
+typedef enum {
+    STATUS_OK = 0,
+    STATUS_PROBLEM = 1,     /* refused, not found, or done with findings */
+    STATUS_BAD_INPUT = 2,   /* ERROR_INVALID */
+    STATUS_UNAVAILABLE = 3, /* ERROR_UNAVAILABLE and ERROR_BUSY: worth trying again */
+} ExitStatus;
+
+/* One use of a command. */
+typedef struct {
+    char **arguments; /* what is left after the options; ends with NULL */
+    int argument_count;
+    gboolean json;
+    gboolean dry_run; /* this and the next only where the command `writes` */
+    char *reason;
+    Client *client;    /* reads its settings and connects on first use */
+    ExitStatus status; /* a command may set it; else the error's kind decides */
+} Call;
+
+enum {
+    ARGUMENTS_ANY = G_MAXINT
+};
+
+typedef struct {
+    const char *name;      /* one word or two: "tariff check" */
+    const char *arguments; /* for the help: "FILE..." */
+    int arguments_min, arguments_max;
+    const char *summary; /* one line, with no full stop */
+    const char *details; /* more for --help, or NULL */
+    const char *example; /* one or more lines */
+    const GOptionEntry *options;
+    bool writes; /* adds --dry-run and --reason: see write.h */
+    bool (*run)(Call *call, GError **error);
+} Command;
+
+/* main() for a program with many commands. `commands` ends with NULL. */
+int command_dispatch(const Command *const *commands, int argc, char **argv);
+
+/* main() for a program that is one command, whose `name` is the program's. */
+int command_main(const Command *command, int argc, char **argv);

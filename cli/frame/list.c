@@ -1,0 +1,47 @@
+#include "cli/frame/list.h"
+
+typedef struct {
+    const Listing *listing;
+    Table *table; /* NULL for JSON */
+    size_t count;
+} Printer;
+
+static void print_item(json_t *item, void *data) {
+    Printer *printer = data;
+    if (printer->listing->visit)
+        printer->listing->visit(item, printer->listing->data);
+    if (printer->table) {
+        table_add(printer->table, item);
+    } else {
+        fputs(printer->count ? ",\n  " : "{\"items\": [\n  ", stdout);
+        json_dumpf(item, stdout, JSON_OUTPUT_FLAGS);
+    }
+    printer->count++;
+}
+
+static bool print_csv(Call *call, const GString *target, GError **error) {
+    if (call->json)
+        return fail(error, ERROR_INVALID, "usage", "give --csv or --json, not both");
+    g_autoptr(GString) csv = g_string_new(target->str);
+    target_add(csv, "format", "csv");
+    return client_download(call->client, csv, stdout, error);
+}
+
+bool list_print(Call *call, const GString *target, const Listing *listing, GError **error) {
+    if (listing->csv)
+        return print_csv(call, target, error);
+    if (listing->most < 0)
+        return fail(error, ERROR_INVALID, "usage", "--limit takes a count, or 0 for all");
+    g_autoptr(Table) table = call->json ? NULL : table_new(listing->columns);
+    Printer printer = {listing, table};
+    bool more;
+    if (!client_each(call->client, target, listing->most, print_item, &printer, &more, error))
+        return false;
+    if (call->json)
+        puts(printer.count ? "\n]}" : "{\"items\": []}");
+    else if (table_finish(table) == 0)
+        print_line("%s", listing->when_empty);
+    if (more)
+        print_note("These are the first %zu; --limit 0 shows all.", printer.count);
+    return true;
+}

@@ -1,0 +1,16 @@
+/* Prints one of the API's lists, however long: as a table, or with --json as one {"items": [...]}. */
+#pragma once
+
+#include "cli/frame/command.h"
+#include "cli/frame/table.h"
+
+typedef struct {
+    const Column *columns;
+    const char *when_empty; /* a sentence for people */
+    int most;               /* 0 for all. A command that sets it offers --limit. */
+    bool csv;               /* the API's own CSV, whole, in place of the table */
+    ItemVisitor visit;      /* also sees each item, or NULL */
+    void *data;
+} Listing;
+
+bool list_print(Call *call, const GString *target, const Listing *listing, GError **error);

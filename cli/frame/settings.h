@@ -1,0 +1,15 @@
+/* Where allotd is, and who is calling: see docs/cli.md. */
+#pragma once
+
+#include "lib/base/error.h"
+
+typedef struct {
+    char *url;     /* with no slash at its end */
+    char *token;   /* or NULL */
+    char *ca_file; /* or NULL, for the system's authorities */
+} ClientSettings;
+
+/* ALLOT_URL and ALLOT_TOKEN come first, then the first file that exists of $ALLOT_CONFIG,
+ * ~/.config/allot/client.conf and /etc/allot/client.conf. Clear `settings` even after a failure. */
+bool client_settings_load(ClientSettings *settings, GError **error);
+void client_settings_clear(ClientSettings *settings);

@@ -1,0 +1,43 @@
+#include "cli/frame/write.h"
+
+#include "cli/frame/table.h"
+
+static const Column effect_columns[] = {
+    {"ACCOUNT", "account"},
+    {"RESOURCE", "resource"},
+    {"LEFT BEFORE", "before.remaining", CELL_AMOUNT},
+    {"LEFT AFTER", "after.remaining", CELL_AMOUNT},
+    {"STATE", "after.state"},
+    {0},
+};
+
+void body_set_text(json_t *body, const char *key, const char *text) {
+    if (text)
+        json_object_set_new(body, key, json_text(text));
+}
+
+json_t *write_send(Call *call, const char *method, const GString *target, json_t *body, GError **error) {
+    g_autoptr(GString) full = g_string_new(target->str);
+    target_add(full, "dry_run", call->dry_run ? "true" : NULL);
+    g_autoptr(json_t) sent = body ? json_copy(body) : call->reason ? json_object() : NULL;
+    body_set_text(sent, "reason", call->reason);
+    return client_request(call->client, &(HttpRequest){method, full, sent}, error);
+}
+
+void write_report(const Call *call, const json_t *reply, const char *headline, ...) {
+    if (call->json) {
+        print_json(reply);
+        return;
+    }
+    va_list values;
+    va_start(values, headline);
+    g_autofree char *text = g_strdup_vprintf(headline, values);
+    va_end(values);
+    print_line("%s%s", call->dry_run ? "Dry run: " : "", text);
+    const json_t *effects = json_object_get(reply, "effects");
+    if (json_array_size(effects) > 0)
+        putchar('\n');
+    table_print(effect_columns, effects);
+    if (call->dry_run)
+        puts("\nNothing was changed. Repeat without --dry-run to do it.");
+}

@@ -1,0 +1,14 @@
+/* What every command that `writes` shares. */
+#pragma once
+
+#include "cli/frame/command.h"
+
+/* Sends `body` (or NULL) with --reason put into it, as a dry run where that was asked for. */
+json_t *write_send(Call *call, const char *method, const GString *target, json_t *body, GError **error);
+
+/* Prints a write's reply: as it is with --json; else the headline, such as "Granted 100 cpu to physics.",
+ * the effect on the balances, and whether it was only a dry run. */
+void write_report(const Call *call, const json_t *reply, const char *headline, ...) G_GNUC_PRINTF(3, 4);
+
+/* Sets a member to an option's text, unless the option was not given. */
+void body_set_text(json_t *body, const char *key, const char *text);
