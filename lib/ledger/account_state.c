@@ -1,0 +1,214 @@
+#include "lib/ledger/account_state.h"
+
+#include "sql/account_state.sql.h"
+
+#include <pthread.h>
+
+enum {
+    ACCOUNTS_PER_QUERY = 200
+};
+enum {
+    COLUMN_PLACE,
+    COLUMN_VERSION,
+    COLUMN_NAME,
+    COLUMN_HELD,
+    COLUMN_RESOURCE,
+    COLUMN_RESOURCE_NAME,
+    COLUMN_UNIT,
+    COLUMN_GRANTS,
+    COLUMN_USAGE,
+    COLUMN_OPEN
+};
+
+struct AccountCache {
+    GTimeZone *zone;
+    pthread_mutex_t lock;
+    GHashTable *states; /* by id: one for each account, of a size that does not grow with its history */
+};
+
+static bool take_numbers(const char **list, Amount *numbers, int count) {
+    for (int i = 0; i < count; i++)
+        if (!db_list_next(list, &numbers[i]))
+            return false;
+    return true;
+}
+
+static PoolFacts read_facts(const char *grant_list, const char *usage_list) {
+    Amount n[9];
+    GArray *grants = g_array_new(FALSE, FALSE, sizeof(Grant));
+    while (take_numbers(&grant_list, n, 9)) {
+        Grant grant = {.id = (int64_t)n[0],
+                       .amount = n[1],
+                       .starts = (Day)n[2],
+                       .ends = n[3] < 0 ? DAY_NONE : (Day)n[3],
+                       .carry_debt = n[4],
+                       .is_rate = n[5],
+                       .slice_months = (int)n[6],
+                       .slice_carry = (int)n[7],
+                       .slice_borrow = (int)n[8]};
+        g_array_append_val(grants, grant);
+    }
+    GArray *usage = g_array_new(FALSE, FALSE, sizeof(DayUsage));
+    while (take_numbers(&usage_list, n, 2)) {
+        DayUsage day = {.day = (Day)n[0], .amount = n[1]};
+        g_array_append_val(usage, day);
+    }
+    PoolFacts facts = {.grant_count = grants->len, .usage_count = usage->len};
+    facts.grants = (Grant *)g_array_free(grants, FALSE);
+    facts.usage = (DayUsage *)g_array_free(usage, FALSE);
+    return facts;
+}
+
+static void clear_facts(PoolFacts *facts) {
+    g_free((void *)facts->grants);
+    g_free((void *)facts->usage);
+    *facts = (PoolFacts){0};
+}
+
+static Pool read_pool(const DbRows *rows, int row, Day on, bool keeps_facts) {
+    Pool pool = {.resource = db_id(rows, row, COLUMN_RESOURCE),
+                 .name = g_strdup(db_text(rows, row, COLUMN_RESOURCE_NAME)),
+                 .unit = g_strdup(db_text(rows, row, COLUMN_UNIT)),
+                 .open = g_array_new(FALSE, FALSE, sizeof(OpenCost)),
+                 .facts = read_facts(db_text(rows, row, COLUMN_GRANTS), db_text(rows, row, COLUMN_USAGE))};
+    pool.balance = balance_on(&pool.facts, on);
+    if (!keeps_facts)
+        clear_facts(&pool.facts);
+    Amount n[3];
+    for (const char *list = db_text(rows, row, COLUMN_OPEN); take_numbers(&list, n, 3);) {
+        OpenCost cost = {.start = (int64_t)n[0], .seconds = (int64_t)n[1], .amount = (int64_t)n[2]};
+        g_array_append_val(pool.open, cost);
+    }
+    return pool;
+}
+
+static void clear_state(void *pointer) {
+    AccountState *state = pointer;
+    for (size_t i = 0; i < state->pool_count; i++) {
+        g_free(state->pools[i].name);
+        g_free(state->pools[i].unit);
+        g_array_unref(state->pools[i].open);
+        clear_facts(&state->pools[i].facts);
+    }
+    g_free(state->pools);
+    g_free(state->name);
+}
+
+void account_state_unref(AccountState *state) {
+    if (state)
+        g_atomic_rc_box_release_full(state, clear_state);
+}
+
+/* `wanted` has each account's id and its place in `states`. */
+static bool load(Db *db, DbTable *wanted, const AccountVersion *accounts, Day on, bool keeps_facts,
+                 AccountState **states, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_account_states, DB_TABLE(wanted));
+    size_t found = 0;
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        int64_t place = db_int(rows, row, COLUMN_PLACE);
+        if (!states[place]) {
+            AccountState made = {.id = accounts[place].id,
+                                 .version = db_int(rows, row, COLUMN_VERSION),
+                                 .name = g_strdup(db_text(rows, row, COLUMN_NAME)),
+                                 .on = on,
+                                 .held_runs = db_int(rows, row, COLUMN_HELD)};
+            states[place] = g_atomic_rc_box_dup(sizeof made, &made);
+            found++;
+        }
+        if (db_is_null(rows, row, COLUMN_RESOURCE))
+            continue;
+        AccountState *state = states[place];
+        state->pools = g_renew(Pool, state->pools, state->pool_count + 1);
+        state->pools[state->pool_count++] = read_pool(rows, row, on, keeps_facts);
+    }
+    if (rows && found < db_table_rows(wanted))
+        return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no such account");
+    return rows;
+}
+
+AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error) {
+    g_autoptr(DbTable) wanted = db_table_new(2);
+    db_table_add(wanted, DB_INT(account), DB_INT(0));
+    AccountState *state = NULL;
+    return load(db, wanted, &(AccountVersion){account}, on, true, &state, error) ? state : NULL;
+}
+
+const Pool *account_state_pool(const AccountState *state, const char *resource) {
+    for (size_t i = 0; i < state->pool_count; i++)
+        if (g_str_equal(state->pools[i].name, resource))
+            return &state->pools[i];
+    return NULL;
+}
+
+Balance pool_balance(const Pool *pool, int64_t now, GTimeZone *zone) {
+    Balance balance = pool->balance;
+    size_t count = balance.on == zone_day(zone, now) ? pool->open->len : 0;
+    balance_add_open(&balance, (const OpenCost *)pool->open->data, count, now, zone);
+    return balance;
+}
+
+AccountCache *account_cache_new(GTimeZone *zone) {
+    AccountCache cache = {g_time_zone_ref(zone), PTHREAD_MUTEX_INITIALIZER,
+                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)account_state_unref)};
+    return g_memdup2(&cache, sizeof cache);
+}
+
+void account_cache_free(AccountCache *cache) {
+    if (!cache)
+        return;
+    g_time_zone_unref(cache->zone);
+    g_hash_table_unref(cache->states);
+    g_free(cache);
+}
+
+static AccountState *recall(AccountCache *cache, AccountVersion account, Day on) {
+    pthread_mutex_lock(&cache->lock);
+    AccountState *state = g_hash_table_lookup(cache->states, GINT_TO_POINTER(account.id));
+    state =
+        state && state->version == account.version && state->on == on ? g_atomic_rc_box_acquire(state) : NULL;
+    pthread_mutex_unlock(&cache->lock);
+    return state;
+}
+
+static void remember(AccountCache *cache, AccountState **states, size_t count) {
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = 0; i < count; i++)
+        g_hash_table_insert(cache->states, GINT_TO_POINTER(states[i]->id),
+                            g_atomic_rc_box_acquire(states[i]));
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count, Day on,
+                     AccountState **states, GError **error) {
+    g_autoptr(DbTable) wanted = NULL;
+    for (size_t i = 0; i < count; i++) {
+        states[i] = cache ? recall(cache, accounts[i], on) : NULL;
+        if (states[i])
+            continue;
+        wanted = wanted ? wanted : db_table_new(2);
+        db_table_add(wanted, DB_INT(accounts[i].id), DB_INT(i));
+    }
+    if (!wanted)
+        return true;
+    if (!load(db, wanted, accounts, on, false, states, error))
+        return false;
+    if (cache && !db_in_transaction(db) && on == zone_day(cache->zone, instant_now()))
+        remember(cache, states, count);
+    return true;
+}
+
+AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion account, Day on, GError **error) {
+    AccountState *state = NULL;
+    return get_some(cache, db, &account, 1, on, &state, error) ? state : NULL;
+}
+
+GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
+                              Day on, GError **error) {
+    g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func((GDestroyNotify)account_state_unref);
+    g_ptr_array_set_size(states, (int)count);
+    for (size_t i = 0; i < count; i += ACCOUNTS_PER_QUERY)
+        if (!get_some(cache, db, accounts + i, MIN(ACCOUNTS_PER_QUERY, count - i), on,
+                      (AccountState **)states->pdata + i, error))
+            return NULL;
+    return g_steal_pointer(&states);
+}

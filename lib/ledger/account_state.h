@@ -1,0 +1,59 @@
+/* Accounts' pools: the facts of each, and its balance. Balances are worked out when read, and today's are
+ * remembered under the account's version, so they are never stale on any number of daemons. */
+#pragma once
+
+#include "lib/balance/balance.h"
+#include "lib/ledger/db.h"
+
+typedef struct {
+    int32_t resource;
+    char *name, *unit;
+    Balance balance; /* with no open jobs: see pool_balance */
+    GArray *open;    /* of OpenCost */
+    PoolFacts facts; /* only from account_state_load */
+} Pool;
+
+/* Never changes, and threads may share it. */
+typedef struct {
+    int32_t id;
+    int64_t version;
+    char *name;
+    Day on;
+    int64_t held_runs;
+    size_t pool_count;
+    Pool *pools; /* by name */
+} AccountState;
+
+void account_state_unref(AccountState *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AccountState, account_state_unref)
+
+/* NULL where the account has no such pool. */
+const Pool *account_state_pool(const AccountState *state, const char *resource);
+
+/* With what the open jobs add, where the balance is today's. */
+Balance pool_balance(const Pool *pool, int64_t now, GTimeZone *zone);
+
+/* From the database, with each pool's facts. Fails as "unknown_account" where there is none. */
+AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error);
+
+typedef struct AccountCache AccountCache;
+
+AccountCache *account_cache_new(GTimeZone *zone);
+void account_cache_free(AccountCache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AccountCache, account_cache_free)
+
+/* `version` is accounts.version as just read, or ACCOUNT_VERSION_UNKNOWN. */
+typedef struct {
+    int32_t id;
+    int64_t version;
+} AccountVersion;
+
+#define ACCOUNT_VERSION_UNKNOWN INT64_C(-1)
+
+/* From memory where it can, with no facts. `cache` may be NULL. What is read inside a transaction is not
+ * remembered, since it may be rolled back. */
+AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion account, Day on, GError **error);
+
+/* The same for many, in few round trips: an array of AccountState in the same order. */
+GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
+                              Day on, GError **error);

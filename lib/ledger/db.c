@@ -1,0 +1,242 @@
+#include "lib/ledger/db.h"
+
+#include "sql/db.sql.h"
+
+#include <libpq-fe.h>
+#include <poll.h>
+#include <string.h>
+
+enum {
+    DEADLOCK_TRIES = 8
+};
+
+struct Db {
+    PGconn *connection;
+    GHashTable *prepared; /* statements' names */
+    GPtrArray *awaited;   /* for each result to come, the name that it prepares or else NULL */
+    bool has_send_failed;
+    bool in_transaction;
+};
+
+static bool is_outage(const char *state) {
+    /* Connection, resources (a full disk), shutdown, input/output, and a server that is now a standby. */
+    static const char *const prefixes[] = {"08", "53", "57P", "58", "25006", "25P03"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(state, prefixes[i]))
+            return true;
+    return false;
+}
+
+static bool fail_with(const Db *db, const PGresult *result, GError **error) {
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *message = primary ? primary : PQerrorMessage(db->connection);
+    int length = (int)strcspn(message, "\n");
+    if (!state || is_outage(state))
+        return fail(error, ERROR_UNAVAILABLE, "database_unavailable", "the database is unavailable: %.*s",
+                    length, message);
+    if (g_str_has_prefix(state, "40"))
+        return fail(error, ERROR_BUSY, "deadlock", "another change was in the way: try again");
+    if (g_str_equal(state, "57014"))
+        return fail(error, ERROR_UNAVAILABLE, "statement_timeout",
+                    "the database took too long: ask for less");
+    if (g_str_equal(state, "23505"))
+        return fail(error, ERROR_CONFLICT, "duplicate", "it exists already");
+    if (g_str_equal(state, "22021") || g_str_equal(state, "22P05"))
+        return fail(error, ERROR_INVALID, "bad_text", "text must be UTF-8 with no NUL character");
+    return fail(error, ERROR_INTERNAL, "database_error", "database error %s: %.*s", state, length, message);
+}
+
+static bool is_success(const PGresult *result) {
+    return PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK;
+}
+
+static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {
+}
+
+Db *db_open(const char *conninfo, int statement_timeout_s, GError **error) {
+    /* What stands before dbname is a default, which the connection string may override. */
+    static const char *const settings[][2] = {
+        {"connect_timeout", "3"},     {"target_session_attrs", "read-write"},
+        {"keepalives_idle", "5"},     {"keepalives_interval", "1"},
+        {"tcp_user_timeout", "8000"}, {"fallback_application_name", "allotd"},
+    };
+    enum {
+        COUNT = G_N_ELEMENTS(settings)
+    };
+    const char *keywords[COUNT + 3] = {[COUNT] = "dbname", "client_encoding"};
+    const char *values[COUNT + 3] = {[COUNT] = conninfo, "UTF8"};
+    for (size_t i = 0; i < COUNT; i++) {
+        keywords[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
+    g_autoptr(Db) db = g_new(Db, 1);
+    *db = (Db){.connection = PQconnectdbParams(keywords, values, true),
+               .prepared = g_hash_table_new(g_str_hash, g_str_equal),
+               .awaited = g_ptr_array_new()};
+    if (PQstatus(db->connection) != CONNECTION_OK) {
+        fail_with(db, NULL, error);
+        return NULL;
+    }
+    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
+    if (!db_exec(db, error, sql_configure_session, DB_INT(statement_timeout_s * INT64_C(1000))))
+        return NULL;
+    return g_steal_pointer(&db);
+}
+
+void db_close(Db *db) {
+    if (!db)
+        return;
+    PQfinish(db->connection);
+    g_hash_table_unref(db->prepared);
+    g_ptr_array_unref(db->awaited);
+    g_free(db);
+}
+
+static bool await_input(const Db *db, int timeout_ms) {
+    struct pollfd watched = {.fd = PQsocket(db->connection), .events = POLLIN};
+    return watched.fd >= 0 && poll(&watched, 1, timeout_ms) > 0 && PQconsumeInput(db->connection);
+}
+
+bool db_is_alive(Db *db) {
+    while (await_input(db, 0))
+        continue;
+    return PQstatus(db->connection) == CONNECTION_OK && !db->has_send_failed;
+}
+
+static void await_result(Db *db, int was_sent, const char *prepares) {
+    db->has_send_failed |= !was_sent;
+    g_ptr_array_add(db->awaited, (char *)prepares);
+}
+
+void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
+    PGconn *connection = db->connection;
+    DbValues values;
+    db_values_init(&values, params);
+    if (db->awaited->len == 0)
+        db->has_send_failed |= !PQenterPipelineMode(connection);
+    if (!sql->replan && g_hash_table_add(db->prepared, (char *)sql->name))
+        await_result(db, PQsendPrepare(connection, sql->name, sql->text, 0, NULL), sql->name);
+    int was_sent =
+        sql->replan
+            ? PQsendQueryParams(connection, sql->text, values.count, NULL, values.texts, NULL, NULL, 0)
+            : PQsendQueryPrepared(connection, sql->name, values.count, values.texts, NULL, NULL, 0);
+    await_result(db, was_sent, NULL);
+    db_values_clear(&values);
+}
+
+/* Gives the first result that failed, or else the last. */
+static PGresult *read_awaited(Db *db) {
+    PGresult *kept = NULL;
+    for (guint i = 0; i < db->awaited->len; i++) {
+        PGresult *result = PQgetResult(db->connection);
+        if (!result)
+            result = PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
+        else
+            PQclear(PQgetResult(db->connection)); /* the NULL that ends each statement's results */
+        if (db->awaited->pdata[i] && !is_success(result))
+            g_hash_table_remove(db->prepared, db->awaited->pdata[i]);
+        bool is_kept = !kept || is_success(kept);
+        PQclear(is_kept ? kept : result);
+        kept = is_kept ? result : kept;
+    }
+    return kept;
+}
+
+static DbRows *synchronise(Db *db, GError **error) {
+    db->has_send_failed |= !PQpipelineSync(db->connection);
+    g_autoptr(DbRows) result = db->has_send_failed ? NULL : read_awaited(db);
+    g_ptr_array_set_size(db->awaited, 0);
+    /* Outside a transaction the commit happens here, so only this result says that the work is durable. */
+    g_autoptr(DbRows) end = db->has_send_failed ? NULL : PQgetResult(db->connection);
+    db->has_send_failed |= PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(db->connection);
+    if (is_success(result) && !db->has_send_failed)
+        return g_steal_pointer(&result);
+    fail_with(db, is_success(result) ? end : result, error);
+    return NULL;
+}
+
+DbRows *db_query_params(Db *db, const Sql *sql, const DbParam *params, GError **error) {
+    db_queue_params(db, sql, params);
+    return synchronise(db, error);
+}
+
+bool db_flush(Db *db, GError **error) {
+    return db->awaited->len == 0 || db_rows_drop(synchronise(db, error));
+}
+
+bool db_script(Db *db, const char *text, GError **error) {
+    if (!db_flush(db, error))
+        return false;
+    g_autoptr(DbRows) result = PQexec(db->connection, text);
+    return is_success(result) || fail_with(db, result, error);
+}
+
+bool db_copy(Db *db, const Sql *sql, const GString *rows, GError **error) {
+    static const char header[19] = "PGCOPY\n\377\r\n";
+    enum {
+        PIECE_BYTES = 1 << 16
+    };
+    if (!db_flush(db, error))
+        return false;
+    g_autoptr(DbRows) start = PQexec(db->connection, sql->text);
+    if (PQresultStatus(start) != PGRES_COPY_IN)
+        return fail_with(db, start, error);
+    PQputCopyData(db->connection, header, sizeof header);
+    for (size_t at = 0; at < rows->len; at += PIECE_BYTES)
+        PQputCopyData(db->connection, rows->str + at, (int)MIN(PIECE_BYTES, rows->len - at));
+    db->has_send_failed |= PQputCopyEnd(db->connection, NULL) != 1;
+    g_autoptr(DbRows) end = PQgetResult(db->connection);
+    PQclear(PQgetResult(db->connection));
+    return is_success(end) || fail_with(db, end, error);
+}
+
+static bool commit(Db *db, GError **error) {
+    g_autoptr(DbRows) result = db_query(db, error, sql_commit);
+    /* After a failed statement PostgreSQL answers a COMMIT with success, and rolls back. */
+    if (result && !g_str_equal(PQcmdStatus(result), "COMMIT"))
+        return fail(error, ERROR_INTERNAL, "database_error", "the transaction had failed before its commit");
+    return result;
+}
+
+static bool transact_once(Db *db, DbEnding ending, DbWork *work, void *context, GError **error) {
+    db->in_transaction = true;
+    db_queue(db, *(ending == DB_SNAPSHOT ? &sql_begin_snapshot : &sql_begin));
+    bool is_done =
+        work(db, context, error) && (ending == DB_ROLL_BACK ? db_flush(db, error) : commit(db, error));
+    if (!is_done || ending == DB_ROLL_BACK) {
+        db_flush(db, NULL);
+        db_script(db, "ROLLBACK", NULL);
+    }
+    db->in_transaction = false;
+    return is_done;
+}
+
+bool db_transact(Db *db, DbEnding ending, DbWork *work, void *context, GError **error) {
+    if (db->in_transaction)
+        return work(db, context, error);
+    for (int tries = 1;; tries++) {
+        g_autoptr(GError) failure = NULL;
+        if (transact_once(db, ending, work, context, &failure))
+            return true;
+        if (tries == DEADLOCK_TRIES || !error_is(failure, "deadlock")) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+    }
+}
+
+bool db_in_transaction(const Db *db) {
+    return db->in_transaction;
+}
+
+static bool take_notifications(Db *db) {
+    bool has_any = false;
+    for (PGnotify *notification; (notification = PQnotifies(db->connection)); has_any = true)
+        PQfreemem(notification);
+    return has_any;
+}
+
+bool db_wait_for_notification(Db *db, int timeout_ms) {
+    return take_notifications(db) || (await_input(db, timeout_ms) && take_notifications(db));
+}

@@ -1,0 +1,64 @@
+/* One connection to PostgreSQL, used by one thread at a time. Statements come from sql/queries/NAME.sql,
+ * whose header is "sql/NAME.sql.h". Write casts on parameters there ($1::integer): all are sent as text. */
+#pragma once
+
+#include "lib/ledger/db_params.h"
+#include "lib/ledger/db_rows.h"
+
+typedef struct {
+    const char *name;
+    bool replan;
+    const char *text;
+} Sql;
+
+typedef struct Db Db;
+
+/* `statement_timeout_s` is 0 for none. */
+Db *db_open(const char *conninfo, int statement_timeout_s, GError **error);
+void db_close(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
+
+/* False once the server has gone or has closed the connection. Costs no round trip. */
+bool db_is_alive(Db *db);
+
+/* Sends a statement and all that are queued before it, in one round trip, and gives its rows. Failures have
+ * the codes database_unavailable, statement_timeout, deadlock, duplicate, bad_text and database_error. */
+#define db_query(db, error, ...) DB_CALL(db_query_params, db, error, __VA_ARGS__, DB_END)
+
+/* The same, where only success matters. */
+#define db_exec(db, error, ...) db_rows_drop(db_query(db, error, __VA_ARGS__))
+
+/* Queues a statement whose rows are not needed. It costs no round trip, and its failure is that of the next
+ * query or commit. Outside a transaction, it commits together with the next query. */
+#define db_queue(db, ...) DB_QUEUE(db, __VA_ARGS__, DB_END)
+
+#define DB_CALL(function, db, error, sql, ...) function(db, &(sql), (const DbParam[]){__VA_ARGS__}, error)
+#define DB_QUEUE(db, sql, ...) db_queue_params(db, &(sql), (const DbParam[]){__VA_ARGS__})
+DbRows *db_query_params(Db *db, const Sql *sql, const DbParam *params, GError **error);
+void db_queue_params(Db *db, const Sql *sql, const DbParam *params);
+
+/* Sends what is queued. */
+bool db_flush(Db *db, GError **error);
+
+/* Several statements with no parameters. */
+bool db_script(Db *db, const char *text, GError **error);
+
+/* `sql` is a COPY ... FROM STDIN (FORMAT binary); `rows` is built with db_copy.h. */
+bool db_copy(Db *db, const Sql *sql, const GString *rows, GError **error);
+
+typedef enum {
+    DB_COMMIT,
+    DB_ROLL_BACK, /* a dry run */
+    DB_SNAPSHOT,  /* read only, and every statement sees the same moment */
+} DbEnding;
+
+typedef bool DbWork(Db *db, void *context, GError **error);
+
+/* Runs `work` in a transaction, and again from the start after a deadlock. Inside another transaction it
+ * only runs `work`, and the outer one decides. */
+bool db_transact(Db *db, DbEnding ending, DbWork *work, void *context, GError **error);
+bool db_in_transaction(const Db *db);
+
+/* After a LISTEN: waits up to `timeout_ms`, and says whether any notification has come since the last call.
+ */
+bool db_wait_for_notification(Db *db, int timeout_ms);

@@ -1,0 +1,57 @@
+/* Text that the ledger stores once and refers to by id. A Names remembers both directions, and asks the
+ * database for all that it lacks in one go: want many, sync once, then read the records. */
+#pragma once
+
+#include "lib/ledger/db.h"
+
+typedef enum {
+    NAME_RESOURCE,
+    NAME_ACCOUNT, /* any spelling or old name leads to the account */
+    NAME_USER,
+    NAME_CLASS,
+    NAME_OWNER,
+    NAME_SHAPE,
+    NAME_KINDS,
+} NameKind;
+
+/* One half is missing until names_sync. It lives until its Names forgets. */
+typedef struct {
+    int32_t id;
+    char *key;
+    char **fields; /* see name_field */
+} Name;
+
+typedef struct Names Names;
+
+Names *names_new(void);
+void names_free(Names *names);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Names, names_free)
+
+/* Call at the start of a transaction that stores ids. It keeps out merges and erasures until the transaction
+ * ends, and forgets what earlier ones outdated. It also keeps the memory in bounds. */
+bool names_lock(Names *names, Db *db, GError **error);
+
+/* For a merge, a rename or an erasure: waits for those transactions, and makes every Names forget. */
+void names_lock_for_change(Db *db);
+
+/* Must follow a rollback, which may have taken back ids. */
+void names_forget(Names *names);
+
+const Name *names_want(Names *names, NameKind kind, const char *key);
+const Name *names_want_id(Names *names, NameKind kind, int32_t id);
+
+/* After names_lock: the person who had this name on a cluster at that instant, who may since have been
+ * erased. NULL where `name` is NULL or empty. Wanted by id, a user's field 0 is the name without its realm.
+ */
+const Name *names_want_user(Names *names, const char *name, const char *realm, int64_t instant);
+bool names_is_erased(const Names *names, int32_t user);
+
+/* With `create`, keys that are new come into being; without, their id stays 0. */
+bool names_sync(Names *names, Db *db, bool create, GError **error);
+
+/* The same for one key. */
+bool name_id(Db *db, NameKind kind, const char *key, bool create, int32_t *id, GError **error);
+
+/* Keys of several fields, any of which may be NULL. */
+void name_key_add(GString *key, const char *field);
+const char *name_field(const Name *name, int index);

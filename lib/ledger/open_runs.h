@@ -1,0 +1,19 @@
+/* Running and waiting jobs. Only lib/ingest writes them. */
+#pragma once
+
+#include "lib/ledger/runs.h"
+
+/* Rows of (job, key_time, digest, start_at, seconds). start_at is 0 for a job that waits. */
+DbRows *open_runs_list(Db *db, int32_t cluster, GError **error);
+
+typedef struct {
+    StoredRun priced; /* for `seconds`, and for all of `count` */
+    int64_t digest, from, seconds, count;
+} OpenRun;
+
+/* Takes out the rows of `keys` (job, key_time), and adds the accounts that they had to `accounts`. */
+bool open_runs_delete(Db *db, int32_t cluster, DbTable *keys, DbTable *accounts, GError **error);
+
+/* Queued. The runs are resolved, and their accounts touched. Those that are stored as finished are left out.
+ */
+void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count);

@@ -1,0 +1,73 @@
+/* Stored runs, as rows and as structs. Only lib/ingest writes them. */
+#pragma once
+
+#include "lib/base/run.h"
+#include "lib/ledger/clusters.h"
+#include "lib/ledger/names.h"
+
+typedef struct {
+    int32_t cluster;
+    JobId job;
+    int64_t time;
+} RunKey;
+
+/* These values are stored. */
+typedef enum {
+    MARK_HELD = 1 << 0,
+    MARK_MOVED = 1 << 1,     /* an admin chose its account, and repricing keeps that */
+    MARK_DISMISSED = 1 << 2, /* an admin let it go: a held run is never charged, a change never applied */
+    MARK_HALF_ID = 1 << 3,   /* see run_has_half_id */
+} RunMarks;
+
+typedef struct {
+    RunKey key;
+    Run run; /* as the cluster names things, with no realm */
+    unsigned marks;
+    Day last_day;
+    int32_t tariff;
+    int64_t refund_share; /* of every charge; AMOUNT_ONE is all */
+    int charge_count;
+    Charge charges[CHARGES_MAX];
+    const char *hold, *hold_reason; /* only when it has just been priced: held_runs has the stored ones */
+
+    /* Who pays. Where `account` is 0, storing the run looks up `bill_to`, or makes it. */
+    int32_t account;
+    const char *bill_to; /* with its realm, or NULL */
+
+    /* Where the text is stored. Storing the run fills in those that are NULL. */
+    const Name *user, *class, *owner, *shape, *resources[CHARGES_MAX];
+} StoredRun;
+
+/* A GArray of StoredRun from the rows of `SELECT r.*` on runs, changed_runs or run_history, all of one
+ * cluster; more columns may follow. It borrows from `rows` and from `names`. */
+GArray *runs_read(Db *db, Names *names, const Cluster *cluster, const DbRows *rows, GError **error);
+
+/* Rows for runs_read. The first gives the runs known by any of `jobs`, and those that have half an id and one
+ * of `times`: two tables of one column. The next two take (job, key_time). */
+DbRows *runs_near(Db *db, int32_t cluster, DbTable *jobs, DbTable *times, GError **error);
+DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
+DbRows *changed_runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
+
+/* Up to `limit` runs after a key, in key order: held ones, with their hold's code as a last column, or those
+ * at the default tariff's price. Start from RUN_KEY_FIRST. */
+#define RUN_KEY_FIRST(cluster_id) ((RunKey){cluster_id, INT64_MIN, INT64_MIN})
+DbRows *runs_held_after(Db *db, RunKey after, int limit, GError **error);
+DbRows *runs_at_default_price_after(Db *db, RunKey after, int limit, GError **error);
+
+/* Fills in the account and the Names of an array of StoredRun pointers, making what is new. */
+bool runs_resolve(Db *db, Names *names, const Cluster *cluster, GPtrArray *runs, GError **error);
+
+/* Both take resolved runs. The first also lists the held ones; the second replaces earlier listings. */
+bool runs_insert(Db *db, const GPtrArray *runs, GError **error);
+bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError **error);
+
+/* Queued. `keys` has (job, key_time, entry): a run that has an entry is kept in run_history under it. */
+void runs_delete(Db *db, int32_t cluster, DbTable *keys);
+
+/* For a dry run, which stores nothing: notes (job, key_time) for the rest of the connection's life, and gives
+ * the places, counted from 0, of those that were noted before. */
+bool runs_start_preview(Db *db, GError **error);
+DbRows *runs_note_previewed(Db *db, DbTable *keys, GError **error);
+
+/* Queued, for the rest of the transaction: makes every look-up by key use its index. */
+void runs_prefer_indexes(Db *db);

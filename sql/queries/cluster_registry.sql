@@ -1,0 +1,47 @@
+-- name: registered_clusters
+SELECT id, name, slurm_name, realm, runs FROM clusters ORDER BY id;
+
+-- name: register_cluster
+WITH declared (name, slurm_name, source, realm, timezone, until) AS (
+    SELECT $2::text, $3::text, $4::text, $5::text, coalesce($6::text, timezone), $7::date FROM ledger
+), known AS (
+    UPDATE clusters SET (name, slurm_name, source, realm, timezone, until) = (SELECT * FROM declared)
+    WHERE id = $1::smallint RETURNING id
+), made AS (
+    INSERT INTO clusters (name, slurm_name, source, realm, timezone, until)
+    SELECT * FROM declared WHERE $1::smallint = 0 RETURNING id
+)
+SELECT id FROM known UNION ALL SELECT id FROM made;
+
+-- name: get_cluster
+SELECT id, tariff, has_default_prices, name, slurm_name, source, realm, timezone FROM clusters
+WHERE id = $1::smallint OR name = $2::text;
+
+-- name: keep_tariff
+INSERT INTO tariffs (text) SELECT $1::text WHERE NOT EXISTS (SELECT FROM tariffs WHERE text = $1::text)
+ON CONFLICT DO NOTHING;
+
+-- name: find_tariff
+SELECT id FROM tariffs WHERE text = $1::text;
+
+-- name: tariff_text
+SELECT text FROM tariffs WHERE id = $1::integer;
+
+-- name: set_cluster_tariff
+-- The default tariff's units give way to any site's.
+WITH units AS (
+    UPDATE resources r SET unit = d.unit FROM unnest($3::smallint[], $4::text[]) d (id, unit)
+    WHERE r.id = d.id AND r.unit IS DISTINCT FROM d.unit AND (r.unit IS NULL OR $2::integer <> 0) RETURNING r.id
+), outdated AS (
+    UPDATE accounts SET version = version + 1
+    WHERE id IN (SELECT id FROM accounts WHERE id IN (SELECT account FROM pools WHERE resource IN (TABLE units))
+                 ORDER BY id FOR NO KEY UPDATE)
+)
+UPDATE clusters SET tariff = $2::integer, resources = $3::smallint[] WHERE id = $1::smallint;
+
+-- name: count_cluster_runs
+UPDATE clusters SET runs = runs + $2::bigint, has_default_prices = has_default_prices OR tariff = 0
+WHERE id = $1::smallint;
+
+-- name: clear_default_prices
+UPDATE clusters SET has_default_prices = false WHERE id = $1::smallint AND tariff <> 0;

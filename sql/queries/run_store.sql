@@ -1,0 +1,70 @@
+-- name: prefer_indexes
+-- A table can grow a thousandfold before it is next analysed, and a plan made for it when it was small would
+-- read all of it for every batch.
+SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true),
+       set_config('plan_cache_mode', 'force_generic_plan', true);
+
+-- name: runs_near
+-- A run that has two ids may come twice.
+SELECT * FROM runs WHERE cluster = $1::smallint AND job = ANY($2::bigint[])
+UNION ALL
+SELECT * FROM runs WHERE cluster = $1::smallint AND other_job = ANY($2::bigint[]) AND other_job IS NOT NULL
+UNION ALL
+SELECT * FROM runs WHERE cluster = $1::smallint AND key_time = ANY($3::bigint[]) AND marks & 8 <> 0;
+
+-- name: runs_by_key
+SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time),
+LATERAL (SELECT * FROM runs r WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time) OFFSET 0) r;
+
+-- name: changed_runs_by_key
+SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time)
+JOIN changed_runs r ON (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
+
+-- name: held_runs_after
+SELECT r.*, h.hold
+FROM (SELECT * FROM held_runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
+      ORDER BY job, key_time LIMIT $4::integer) h
+JOIN runs r USING (cluster, job, key_time) ORDER BY h.job, h.key_time;
+
+-- name: runs_at_default_price_after
+SELECT * FROM runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
+  AND tariff = 0 AND marks & 5 = 0
+ORDER BY job, key_time LIMIT $4::integer;
+
+-- name: copy_runs
+COPY runs FROM STDIN (FORMAT binary);
+
+-- name: copy_changed_runs
+COPY changed_runs FROM STDIN (FORMAT binary);
+
+-- name: hold_runs
+INSERT INTO held_runs (cluster, job, key_time, account, hold, reason)
+SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::bigint[], $4::integer[], $5::text[], $6::text[]);
+
+-- name: unlist_changed_runs
+DELETE FROM changed_runs r USING unnest($2::bigint[], $3::bigint[]) k (job, key_time)
+WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
+
+-- name: delete_runs
+WITH keys AS (
+    SELECT * FROM unnest($2::bigint[], $3::bigint[], $4::bigint[]) k (job, key_time, entry)
+), unheld AS (
+    DELETE FROM held_runs h USING keys k WHERE (h.cluster, h.job, h.key_time) = ($1::smallint, k.job, k.key_time)
+), deleted AS (
+    DELETE FROM runs r USING keys k WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time)
+    RETURNING r.*, k.entry
+)
+INSERT INTO run_history SELECT * FROM deleted WHERE entry IS NOT NULL ON CONFLICT DO NOTHING;
+
+-- name: start_preview
+DROP TABLE IF EXISTS pg_temp.previewed;
+CREATE TEMPORARY TABLE previewed (job bigint, key_time bigint, PRIMARY KEY (job, key_time));
+
+-- name: note_previewed replan
+WITH keys AS (
+    SELECT * FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY k (job, key_time, place)
+), noted AS (
+    INSERT INTO previewed SELECT job, key_time FROM keys ON CONFLICT DO NOTHING
+)
+SELECT place - 1 FROM keys JOIN previewed USING (job, key_time);

@@ -1,0 +1,43 @@
+-- name: touch_accounts
+-- The clock keeps a version from coming again with other facts after a restore or a failover.
+UPDATE accounts a SET version = greatest(version + 1, (date_part('epoch', clock_timestamp()) * 1000000)::bigint)
+FROM (SELECT id FROM accounts WHERE id = ANY($1::integer[]) ORDER BY id FOR NO KEY UPDATE) locked
+WHERE a.id = locked.id;
+
+-- name: add_totals
+WITH changes AS (
+    SELECT account, resource, date '1970-01-01' + day AS day, user_id, class, cluster, runs, charged, refunded
+    FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
+                $7::integer[], $8::numeric[], $9::numeric[])
+         c (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+), new_pools AS (
+    INSERT INTO pools SELECT DISTINCT account, resource FROM changes ON CONFLICT DO NOTHING
+), per_pool AS (
+    INSERT INTO pool_days AS t (account, resource, day, runs, charged, refunded)
+    SELECT account, resource, day, sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
+    ON CONFLICT (account, resource, day) DO UPDATE
+    SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
+)
+INSERT INTO usage_days AS t (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+SELECT * FROM changes
+ON CONFLICT (account, day, user_id, class, cluster, resource) DO UPDATE
+SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
+
+-- name: drop_empty_days
+WITH days AS (
+    SELECT DISTINCT * FROM unnest($1::integer[], $2::smallint[], $3::date[]) d (account, resource, day)
+), per_pool AS (
+    DELETE FROM pool_days t USING days d
+    WHERE (t.account, t.resource, t.day) = (d.account, d.resource, d.day) AND t.charged = 0 AND t.runs = 0
+)
+DELETE FROM usage_days t USING days d
+WHERE (t.account, t.resource, t.day) = (d.account, d.resource, d.day) AND t.charged = 0 AND t.runs = 0;
+
+-- name: drop_empty_pools
+DELETE FROM pools p
+USING (SELECT DISTINCT account, resource FROM unnest($1::integer[], $2::smallint[], $3::date[]) d (account, resource, day)) d
+WHERE (p.account, p.resource) = (d.account, d.resource)
+  AND NOT EXISTS (SELECT FROM pool_days t WHERE (t.account, t.resource) = (p.account, p.resource))
+  AND NOT EXISTS (SELECT FROM grants t WHERE (t.account, t.resource) = (p.account, p.resource))
+  AND NOT EXISTS (SELECT FROM openings t WHERE (t.account, t.resource) = (p.account, p.resource))
+  AND NOT EXISTS (SELECT FROM open_runs t WHERE t.account = p.account AND p.resource = ANY(t.resources));
