@@ -14,6 +14,18 @@ typedef struct {
     int slice_carry, slice_borrow;
 } Grant;
 
+enum {
+    GRANT_SLICES_MAX = 240,
+    FORECAST_DAYS = 30, /* the recent rate is the mean of this many days */
+};
+
+/* Refuses what can be no grant: a negative amount, an end before its start, slices without an end. The
+ * functions below take only grants that pass. */
+bool grant_check(const Grant *grant, GError **error);
+
+/* What a grant makes spendable from `from` through `to`: all of it on its first day, or slice by slice. */
+Amount grant_released(const Grant *grant, Day from, Day to);
+
 typedef struct {
     Day day;
     Amount amount; /* net of refunds; never negative */
@@ -44,6 +56,7 @@ typedef struct {
     Day on;
     Amount granted, used, remaining, debt, unreleased;
     Amount unfunded, expired, written_off;       /* totals so far */
+    Amount released, usage;                      /* totals so far; see Movements */
     Amount running, reserved, queued, available; /* see balance_add_open */
     Amount even_share;                           /* of the live grants that end, through this day */
     Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
@@ -58,5 +71,19 @@ Balance balance_on(const PoolFacts *facts, Day on);
 
 /* Fills in running, reserved, queued and available. Cheap enough for every read. */
 void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int64_t now, GTimeZone *zone);
+
+/* The balance of each day from `from` through `to`, in one pass and with no `runs_out_on`. Free it. */
+Balance *balance_series(const PoolFacts *facts, Day from, Day to);
+
+/* What can still be spent of one grant on a day: 0 where it is not live. */
+Amount balance_grant_left(const PoolFacts *facts, int64_t grant_id, Day on);
+
+/* opening + released - usage + unfunded - expired + written_off = closing, exactly. */
+typedef struct {
+    Amount opening, released, usage, unfunded, expired, written_off, closing;
+} Movements;
+
+/* What took a pool's `remaining` from one balance to a later one. */
+Movements balance_movements(const Balance *opening, const Balance *closing);
 
 const char *pool_state_name(PoolState state);

@@ -1,0 +1,70 @@
+#include "lib/balance/slice.h"
+
+static Day own_start(const Grant *grant, int index) {
+    return day_add_months(grant->starts, index * grant->slice_months);
+}
+
+static Day own_end(const Grant *grant, int index, int count) {
+    return index >= count - 1 ? grant->ends : own_start(grant, index + 1) - 1;
+}
+
+static Amount share_before(const Grant *grant, Day day) {
+    return amount_scale(grant->amount, day - grant->starts, grant->ends - grant->starts + 1);
+}
+
+int slice_count(const Grant *grant) {
+    if (grant->slice_months == 0)
+        return 1;
+    Date first = day_to_date(grant->starts), last = day_to_date(grant->ends);
+    int steps = ((last.year - first.year) * 12 + last.month - first.month) / grant->slice_months;
+    return own_start(grant, steps) > grant->ends ? steps : steps + 1;
+}
+
+Slice slice_of(const Grant *grant, int index, int count) {
+    Slice slice = {grant, index, grant->starts, grant->ends, grant->amount};
+    if (count > 1) {
+        slice.from = own_start(grant, MAX(index - grant->slice_borrow, 0));
+        slice.to = own_end(grant, index + grant->slice_carry, count);
+        slice.amount = share_before(grant, own_end(grant, index, count) + 1) -
+                       share_before(grant, own_start(grant, index));
+    }
+    slice.left = slice.amount;
+    return slice;
+}
+
+Amount grant_released(const Grant *grant, Day from, Day to) {
+    Amount released = 0;
+    for (int i = 0, count = slice_count(grant); i < count; i++) {
+        Slice slice = slice_of(grant, i, count);
+        if (slice.from >= from && slice.from <= to)
+            released += slice.amount;
+    }
+    return released;
+}
+
+static bool check_slices(const Grant *grant, GError **error) {
+    if (grant->ends == DAY_NONE)
+        return fail(error, ERROR_INVALID, "bad_slices", "a grant in slices needs an end: give ends a date");
+    if (MIN(grant->slice_carry, grant->slice_borrow) < 0 ||
+        MAX(grant->slice_carry, grant->slice_borrow) > GRANT_SLICES_MAX)
+        return fail(error, ERROR_INVALID, "bad_slices", "carry and borrow count slices, from 0 to %d",
+                    GRANT_SLICES_MAX);
+    if (slice_count(grant) > GRANT_SLICES_MAX)
+        return fail(error, ERROR_INVALID, "bad_slices", "a grant has at most %d slices: end it sooner",
+                    GRANT_SLICES_MAX);
+    return true;
+}
+
+bool grant_check(const Grant *grant, GError **error) {
+    if (grant->amount < 0)
+        return fail(error, ERROR_INVALID, "bad_amount",
+                    "amount is %s, and cannot be negative: to take hours back, amend or revoke their grant",
+                    amount_text(grant->amount).s);
+    if (grant->amount > AMOUNT_INPUT_MAX)
+        return fail(error, ERROR_INVALID, "bad_amount", "amount is %s, and can be at most %s",
+                    amount_text(grant->amount).s, amount_text(AMOUNT_INPUT_MAX).s);
+    if (grant->ends < grant->starts)
+        return fail(error, ERROR_INVALID, "ends_before_starts", "ends (%s) is before starts (%s)",
+                    day_text(grant->ends).s, day_text(grant->starts).s);
+    return grant->slice_months == 0 || check_slices(grant, error);
+}
