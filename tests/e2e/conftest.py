@@ -1,0 +1,89 @@
+"""Fixtures. See tests/rig for what each object can do."""
+import contextlib
+import itertools
+
+import pytest
+
+pytest.register_assert_rewrite("rig")
+
+from rig import Allotd, Postgres, Slurm, scratch_folder  # noqa: E402
+
+_numbers = itertools.count(1)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that need Slurm are the longest, so they go first, and to one worker, which starts it once."""
+    for item in items:
+        if "shared_slurm" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("slurm"))
+        elif "start_module_allotd" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+    items.sort(key=lambda item: "shared_slurm" not in item.fixturenames)
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    with scratch_folder() as folder:
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def postgres(scratch):
+    """Shared: a test that stops it starts it again."""
+    with Postgres(scratch / "postgres") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_slurm(scratch):
+    with Slurm(scratch / "slurm") as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def slurm(shared_slurm):
+    """One Slurm for all tests, so use account names of your own. It is whole and idle again afterwards."""
+    yield shared_slurm
+    for daemon in shared_slurm.daemons:
+        shared_slurm.up(daemon)
+    shared_slurm.cancel_all()
+
+
+@contextlib.contextmanager
+def _daemons(postgres, scratch):
+    def close(daemon):
+        print(daemon.log[-8000:])  # pytest shows it only with a failure
+        daemon.close()
+
+    def make(start=True, beside=None, **options):
+        daemon = Allotd(postgres, scratch / f"allotd{next(_numbers)}", database=beside and beside.database, **options)
+        daemon.admin_token = beside and beside.admin_token
+        stack.callback(close, daemon)
+        return daemon.start() if start else daemon
+
+    with contextlib.ExitStack() as stack:
+        yield make
+
+
+@pytest.fixture
+def start_allotd(postgres, scratch):
+    """A function that takes Allotd's keywords. A daemon that crashes or upsets a sanitizer fails the test.
+
+    beside=OTHER shares another's database; start=False leaves start() or refusal() to the test.
+    """
+    with _daemons(postgres, scratch) as make:
+        yield make
+
+
+@pytest.fixture(scope="module")
+def start_module_allotd(postgres, scratch):
+    """The same, for a module's own fixture whose daemon many tests read."""
+    with _daemons(postgres, scratch) as make:
+        yield make
+
+
+@pytest.fixture
+def allotd(start_allotd):
+    """An empty ledger in UTC, with a cluster "rig" that takes uploads and has the default tariff."""
+    return start_allotd()

@@ -1,0 +1,55 @@
+"""Holds real replies to what api/openapi.json promises."""
+import functools
+import json
+import re
+from urllib.parse import urlsplit
+
+import jsonschema
+
+PROBLEM = {"type": "object", "required": ["status", "code", "detail"]}
+
+
+class Contract:
+    def __init__(self, text):
+        self.document = json.loads(text)
+        self.resolver = jsonschema.RefResolver.from_schema(self.document)
+        # A literal segment wins over a parameter.
+        templates = sorted(self.document["paths"], key=lambda template: template.count("{"))
+        self.routes = [(re.compile(re.sub(r"\\\{.*?\\\}", "[^/]*", re.escape(template))), template)
+                       for template in templates]
+
+    def _follow(self, node):
+        return self.resolver.resolve(node["$ref"])[1] if "$ref" in node else node
+
+    def _operation(self, method, path):
+        matching = (self.document["paths"][template] for pattern, template in self.routes if pattern.fullmatch(path))
+        return next((route[method] for route in matching if method in route), None)
+
+    def _validate(self, what, schema, reply):
+        validator = jsonschema.Draft202012Validator(schema, resolver=self.resolver)
+        fault = jsonschema.exceptions.best_match(validator.iter_errors(reply.json()))
+        assert fault is None, f"{what} breaks openapi.json at {fault.json_path}: {fault.message[:500]}"
+
+    def check(self, reply):
+        method, path, status = reply.request.method, urlsplit(reply.request.url).path, reply.status_code
+        what = f"{method} {path} ({status})"
+        operation = self._operation(method.lower(), path)
+        if operation is None:
+            if status >= 400 and reply.content:
+                self._validate(what, PROBLEM, reply)
+            is_page = not path.startswith("/v1/")
+            assert status >= 400 or is_page or method in ("HEAD", "OPTIONS"), f"{what} is not in openapi.json"
+            return
+        responses = operation["responses"]
+        promised = responses.get(str(status)) or responses.get(f"{status // 100}XX") or responses.get("default")
+        assert promised, f"openapi.json does not give the status of {what}: {reply.text[:500]}"
+        content = self._follow(promised).get("content", {})
+        if not content and not reply.content:
+            return
+        media_type = reply.headers.get("Content-Type", "").split(";")[0]
+        assert media_type in content, f"openapi.json does not give {media_type} for {what}"
+        if media_type.endswith("json"):
+            self._validate(what, content[media_type]["schema"], reply)
+
+
+contract_of = functools.cache(Contract)
