@@ -120,6 +120,7 @@ bool cluster_set_tariff(Db *db, int32_t cluster, const TariffDeclaration *tariff
             return false;
         db_table_add(resources, DB_INT(resource), DB_TEXT(tariff->units[i]));
     }
+    /* Outside a transaction too, the lock lasts until the statement that follows it has committed. */
     lock_exclusive(db, LOCK_INGEST, cluster);
     return db_exec(db, error, sql_set_cluster_tariff, DB_INT(cluster), DB_INT(id), DB_TABLE(resources));
 }

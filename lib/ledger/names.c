@@ -124,7 +124,8 @@ void names_lock_for_change(Db *db) {
 static Name *remember(Names *names, GPtrArray *lacking, Name made) {
     Name *name = g_memdup2(&made, sizeof made);
     g_ptr_array_add(names->all, name);
-    g_ptr_array_add(lacking, name);
+    if (lacking)
+        g_ptr_array_add(lacking, name);
     return name;
 }
 
@@ -229,6 +230,20 @@ bool name_id(Db *db, NameKind kind, const char *key, bool create, int32_t *id, G
     bool is_done = find_ids(lacking, kind, db, create, error);
     *id = name.id;
     return is_done;
+}
+
+bool names_find(Names *names, Db *db, NameKind kind, const char *key, int32_t *id, GError **error) {
+    const Name *known = g_hash_table_lookup(names->kinds[kind].by_key, key);
+    *id = known ? known->id : 0;
+    if (*id)
+        return true;
+    if (!name_id(db, kind, key, false, id, error))
+        return false;
+    if (*id && !known) {
+        Name *name = remember(names, NULL, (Name){.id = *id, .key = g_strdup(key)});
+        g_hash_table_insert(names->kinds[kind].by_key, name->key, name);
+    }
+    return true;
 }
 
 void name_key_add(GString *key, const char *field) {

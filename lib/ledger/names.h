@@ -49,7 +49,10 @@ bool names_is_erased(const Names *names, int32_t user);
 /* With `create`, keys that are new come into being; without, their id stays 0. */
 bool names_sync(Names *names, Db *db, bool create, GError **error);
 
-/* The same for one key. */
+/* One key's id, or 0, at once and without making it. */
+bool names_find(Names *names, Db *db, NameKind kind, const char *key, int32_t *id, GError **error);
+
+/* One key's id, with nothing remembered. */
 bool name_id(Db *db, NameKind kind, const char *key, bool create, int32_t *id, GError **error);
 
 /* Keys of several fields, any of which may be NULL. */

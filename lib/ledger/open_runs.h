@@ -17,3 +17,6 @@ bool open_runs_delete(Db *db, int32_t cluster, DbTable *keys, DbTable *accounts,
 /* Queued. The runs are resolved, and their accounts touched. Those that are stored as finished are left out.
  */
 void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count);
+
+/* The least key time among the cluster's open runs, or INT64_MAX. */
+bool open_runs_oldest(Db *db, int32_t cluster, int64_t *key_time, GError **error);

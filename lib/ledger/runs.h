@@ -11,12 +11,17 @@ typedef struct {
     int64_t time;
 } RunKey;
 
+/* For a GHashTable of one cluster's keys. */
+guint run_key_hash(const void *pointer);
+gboolean run_key_equal(const void *left, const void *right);
+
 /* These values are stored. */
 typedef enum {
     MARK_HELD = 1 << 0,
     MARK_MOVED = 1 << 1,     /* an admin chose its account, and repricing keeps that */
     MARK_DISMISSED = 1 << 2, /* an admin let it go: a held run is never charged, a change never applied */
     MARK_HALF_ID = 1 << 3,   /* see run_has_half_id */
+    MARK_TWIN = 1 << 4,      /* held as a likely twin, which no tariff can mend */
 } RunMarks;
 
 typedef struct {
@@ -42,13 +47,16 @@ typedef struct {
  * cluster; more columns may follow. It borrows from `rows` and from `names`. */
 GArray *runs_read(Db *db, Names *names, const Cluster *cluster, const DbRows *rows, GError **error);
 
-/* Rows for runs_read. The first gives the runs known by any of `jobs`, and those that have half an id and one
- * of `times`: two tables of one column. The next two take (job, key_time). */
-DbRows *runs_near(Db *db, int32_t cluster, DbTable *jobs, DbTable *times, GError **error);
+/* Rows for runs_read: every stored run that may be one of `runs` (of Run, with these key times), or its twin.
+ */
+DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_time)(const Run *),
+                  GError **error);
+
+/* The same for a table of (job, key_time). */
 DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
 DbRows *changed_runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
 
-/* Up to `limit` runs after a key, in key order: held ones, with their hold's code as a last column, or those
+/* Up to `limit` runs after a key, in key order: held ones, with their reason as a last column, or those
  * at the default tariff's price. Start from RUN_KEY_FIRST. */
 #define RUN_KEY_FIRST(cluster_id) ((RunKey){cluster_id, INT64_MIN, INT64_MIN})
 DbRows *runs_held_after(Db *db, RunKey after, int limit, GError **error);

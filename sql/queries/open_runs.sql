@@ -5,7 +5,6 @@ SELECT job, key_time, digest, start_at, seconds FROM open_runs WHERE cluster = $
 WITH deleted AS (
     DELETE FROM open_runs o USING unnest($2::bigint[], $3::bigint[]) k (job, key_time)
     WHERE (o.cluster, o.job, o.key_time) = ($1::smallint, k.job, k.key_time)
-      AND EXISTS (SELECT FROM open_runs WHERE cluster = $1::smallint)
     RETURNING account
 )
 SELECT DISTINCT account FROM deleted WHERE account IS NOT NULL;
@@ -24,3 +23,6 @@ WITH added AS (
     RETURNING account, resources
 )
 INSERT INTO pools SELECT DISTINCT account, unnest(resources) FROM added ON CONFLICT DO NOTHING;
+
+-- name: oldest_open_run
+SELECT min(key_time) FROM open_runs WHERE cluster = $1::smallint;

@@ -2,16 +2,18 @@
 -- A table can grow a thousandfold before it is next analysed, and a plan made for it when it was small would
 -- read all of it for every batch.
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true),
-       set_config('plan_cache_mode', 'force_generic_plan', true);
+       set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true);
 
 -- name: runs_near
--- A run that has two ids may come twice.
-SELECT * FROM runs WHERE cluster = $1::smallint AND job = ANY($2::bigint[])
+-- A run that has two ids may come twice. The subqueries keep the planner from weighing each of 10,000 ids.
+SELECT * FROM runs WHERE cluster = $1::smallint AND job = ANY((SELECT $2::bigint[])::bigint[])
+  AND key_time BETWEEN $5::bigint AND $6::bigint
 UNION ALL
-SELECT * FROM runs WHERE cluster = $1::smallint AND other_job = ANY($2::bigint[]) AND other_job IS NOT NULL
+SELECT * FROM runs WHERE cluster = $1::smallint AND other_job = ANY((SELECT $3::bigint[])::bigint[])
+  AND other_job IS NOT NULL AND key_time + 0 BETWEEN $5::bigint AND $6::bigint
 UNION ALL
-SELECT * FROM runs WHERE cluster = $1::smallint AND key_time = ANY($3::bigint[]) AND marks & 8 <> 0;
+SELECT * FROM runs WHERE cluster = $1::smallint AND marks & 8 <> 0
+  AND CASE WHEN job < 0 THEN -key_time ELSE key_time END = ANY((SELECT $4::bigint[])::bigint[]);
 
 -- name: runs_by_key
 SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time),
@@ -22,7 +24,7 @@ SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time)
 JOIN changed_runs r ON (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
 
 -- name: held_runs_after
-SELECT r.*, h.hold
+SELECT r.*, h.reason
 FROM (SELECT * FROM held_runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
       ORDER BY job, key_time LIMIT $4::integer) h
 JOIN runs r USING (cluster, job, key_time) ORDER BY h.job, h.key_time;

@@ -31,7 +31,7 @@ CREATE TABLE runs (
     refund_share integer,
     local_origin integer,
     cluster smallint NOT NULL,
-    -- RunFlags, and RunMarks: 1 held, 2 moved, 4 dismissed, 8 known by one id of what may be two.
+    -- RunFlags, and RunMarks: 1 held, 2 moved, 4 dismissed, 8 known by one id of what may be two, 16 held as a twin.
     flags smallint NOT NULL,
     marks smallint NOT NULL,
     resource_1 smallint,
@@ -42,7 +42,8 @@ CREATE TABLE runs (
     PRIMARY KEY (cluster, job, key_time)
 );
 CREATE INDEX runs_by_other_job ON runs (cluster, other_job) WHERE other_job IS NOT NULL;
-CREATE INDEX runs_with_half_id ON runs (cluster, key_time) WHERE marks & 8 <> 0;
+CREATE INDEX runs_with_half_id ON runs (cluster, (CASE WHEN job < 0 THEN -key_time ELSE key_time END))
+    WHERE marks & 8 <> 0;
 -- A day, not an instant, so that B-tree deduplication makes these a third of the size.
 CREATE INDEX runs_by_day ON runs (last_day);
 CREATE INDEX runs_by_account ON runs (account, last_day);

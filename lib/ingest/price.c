@@ -1,0 +1,108 @@
+/* Kept tariffs, and pricing a stored run by one. */
+#include "lib/ingest/state.h"
+
+#include "lib/base/text.h"
+#include "lib/pricing/identity.h"
+#include "lib/pricing/spread.h"
+
+bool ingest_set_tariff(Db *db, int32_t cluster, const Tariff *tariff, GError **error) {
+    TariffDeclaration declaration = {.text = tariff_is_default(tariff) ? NULL : tariff_text(tariff),
+                                     .resource_count = tariff_resource_count(tariff)};
+    for (int i = 0; i < declaration.resource_count; i++) {
+        declaration.resources[i] = tariff_resource_name(tariff, i);
+        declaration.units[i] = tariff_resource_unit(tariff, i);
+    }
+    return cluster_set_tariff(db, cluster, &declaration, error);
+}
+
+Tariff *ingest_load_tariff(Db *db, int32_t id, GError **error) {
+    if (id == TARIFF_DEFAULT_ID)
+        return tariff_default();
+    g_autofree char *text = tariffs_get_text(db, id, error);
+    g_autofree char *name = g_strdup_printf("tariff %d", id);
+    return text ? tariff_parse(name, text, error) : NULL;
+}
+
+Pricer *ingest_pricer(Ingest *ingest, int32_t tariff, GError **error) {
+    Pricer *pricer = g_hash_table_lookup(ingest->pricers, GINT_TO_POINTER(tariff));
+    if (pricer)
+        return pricer;
+    g_autoptr(Tariff) loaded = ingest_load_tariff(ingest->db, tariff, error);
+    if (!loaded)
+        return NULL;
+    pricer = pricer_new(loaded, ingest->zone);
+    g_hash_table_insert(ingest->pricers, GINT_TO_POINTER(tariff), pricer);
+    return pricer;
+}
+
+void stored_run_set_facts(StoredRun *stored, const Run *facts, GTimeZone *zone) {
+    if (g_strcmp0(stored->run.user, facts->user) != 0)
+        stored->user = NULL;
+    stored->class = stored->owner = stored->shape = NULL;
+    stored->run = *facts;
+    stored->last_day = run_last_day(facts, zone);
+    stored->marks = (stored->marks & ~(unsigned)MARK_HALF_ID) | (run_has_half_id(facts) ? MARK_HALF_ID : 0);
+}
+
+StoredRun ingest_fresh_run(const Ingest *ingest, const Run *run) {
+    StoredRun stored = {
+        .key = {ingest->cluster->id, run->job_id ? run->job_id : run->task_id, run_key_time(run)}};
+    stored_run_set_facts(&stored, run, ingest->zone);
+    stored.run.cluster = ingest->cluster->name;
+    return stored;
+}
+
+static const char *keep(Ingest *ingest, const char *text) {
+    return text ? g_string_chunk_insert(ingest->strings, text) : NULL;
+}
+
+void ingest_apply_price(Ingest *ingest, StoredRun *stored, const Price *price) {
+    stored->marks = (stored->marks & ~(unsigned)(MARK_HELD | MARK_TWIN)) | (price->hold ? MARK_HELD : 0);
+    stored->hold = keep(ingest, price->hold);
+    stored->hold_reason = keep(ingest, price->hold_reason);
+    stored->charge_count = price->charge_count;
+    for (int i = 0; i < price->charge_count; i++)
+        stored->charges[i] = (Charge){keep(ingest, price->charges[i].resource), price->charges[i].amount};
+    if (stored->marks & MARK_MOVED)
+        return;
+    const char *realm = ingest->cluster->realm;
+    g_autofree char *in_realm = price->account && realm ? name_in_realm(price->account, realm) : NULL;
+    stored->bill_to = keep(ingest, in_realm ? in_realm : price->account);
+    stored->account = 0;
+}
+
+void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+    Run run = stored->run;
+    /* An admin has named the payer that the record lacks. */
+    if ((stored->marks & MARK_MOVED) && (!run.account || !*run.account))
+        run.account = "moved";
+    Price price;
+    pricer_price(pricer, &run, ingest->now, &price);
+    ingest_apply_price(ingest, stored, &price);
+}
+
+bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **error) {
+    Pricer *pricer = ingest_pricer(ingest, tariff, error);
+    if (!pricer)
+        return false;
+    ingest_price_with(ingest, stored, pricer);
+    stored->tariff = tariff;
+    return true;
+}
+
+bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *account, GError **error) {
+    *account = stored->account;
+    if (stored->account || !stored->bill_to)
+        return true;
+    return names_find(ingest->names, ingest->db, NAME_ACCOUNT, stored->bill_to, account, error);
+}
+
+bool stored_runs_cost_alike(const StoredRun *a, const StoredRun *b) {
+    if (a->charge_count != b->charge_count || (a->marks & MARK_HELD) != (b->marks & MARK_HELD))
+        return false;
+    for (int i = 0; i < a->charge_count; i++)
+        if (a->charges[i].amount != b->charges[i].amount ||
+            !g_str_equal(a->charges[i].resource, b->charges[i].resource))
+            return false;
+    return true;
+}

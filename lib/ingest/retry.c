@@ -1,0 +1,54 @@
+/* What a new tariff settles by itself: held runs, and runs that only the default tariff has priced. */
+#include "lib/ingest/state.h"
+
+typedef struct {
+    bool of_held;
+    RunKey after, last;
+    int64_t altered;
+    bool is_last;
+} Page;
+
+static bool retry_page(Ingest *ingest, void *context, GError **error) {
+    Page *page = context;
+    const Cluster *cluster = ingest->cluster;
+    page->altered = 0;
+    page->is_last = !page->of_held && (!cluster->has_default_prices || cluster->tariff == TARIFF_DEFAULT_ID);
+    if (page->is_last)
+        return true;
+    DbRows *rows = (page->of_held ? runs_held_after : runs_at_default_price_after)(ingest->db, page->after,
+                                                                                   BATCH_RUNS, error);
+    GArray *runs = ingest_read(ingest, rows, error);
+    if (!runs)
+        return false;
+    for (guint i = 0; i < runs->len; i++) {
+        const StoredRun *stored = &g_array_index(runs, StoredRun, i);
+        page->last = stored->key;
+        if (stored->marks & MARK_TWIN)
+            continue;
+        StoredRun revised = *stored;
+        if (!ingest_price(ingest, &revised, cluster->tariff, error))
+            return false;
+        if (page->of_held && revised.tariff == stored->tariff &&
+            g_strcmp0(revised.hold_reason, db_text(rows, (int)i, db_column_count(rows) - 1)) == 0)
+            continue;
+        ingest_replace(ingest, stored, &revised, 0);
+        page->altered += !page->of_held || !(revised.marks & MARK_HELD);
+    }
+    page->is_last = runs->len < BATCH_RUNS;
+    if (page->is_last && !page->of_held)
+        cluster_clear_default_prices(ingest->db, cluster);
+    return true;
+}
+
+static bool retry_all(Ingest *ingest, bool of_held, int64_t *altered, GError **error) {
+    for (Page page = {of_held, RUN_KEY_FIRST(ingest->cluster->id)}; !page.is_last; page.after = page.last) {
+        if (!ingest_transact(ingest, retry_page, &page, error))
+            return false;
+        *altered += page.altered;
+    }
+    return true;
+}
+
+bool ingest_retry_held(Ingest *ingest, int64_t *altered, GError **error) {
+    return retry_all(ingest, true, altered, error) && retry_all(ingest, false, altered, error);
+}

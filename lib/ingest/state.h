@@ -1,0 +1,45 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "lib/ingest/revise.h"
+
+enum {
+    BATCH_RUNS = 10000
+};
+
+typedef struct {
+    const StoredRun *stored;
+    int64_t entry;
+} Removal;
+
+struct Ingest {
+    Db *db;
+    IngestOptions options;
+    IngestCounts counts;
+    GTimeZone *zone;
+    Names *names;
+    bool may_have_rolled_back; /* and taken back ids that `names` knows */
+    GHashTable *pricers;       /* by tariff id */
+    GArray *shares;            /* scratch, of DayShare */
+
+    GArray *batch; /* of Run */
+    GStringChunk *batch_strings;
+
+    /* Of the transaction in hand. */
+    Cluster *cluster;
+    int64_t now;
+    GStringChunk *strings;
+    GPtrArray *rows, *read, *copies; /* kept for what borrows from them */
+    GArray *removed;                 /* of Removal */
+    GPtrArray *added, *changed;      /* of StoredRun */
+};
+
+Pricer *ingest_pricer(Ingest *ingest, int32_t tariff, GError **error);
+
+/* Takes a price's strings into the transaction. */
+void ingest_apply_price(Ingest *ingest, StoredRun *stored, const Price *price);
+
+/* A run as it is first seen, with no price. */
+StoredRun ingest_fresh_run(const Ingest *ingest, const Run *run);
+
+bool ingest_write_staged(Ingest *ingest, GError **error);

@@ -1,0 +1,112 @@
+/* Writing what a transaction has staged, and keeping the totals in step. */
+#include "lib/ingest/state.h"
+
+#include "lib/ledger/accounts.h"
+#include "lib/ledger/open_runs.h"
+#include "lib/ledger/totals.h"
+#include "lib/pricing/spread.h"
+
+void ingest_replace(Ingest *ingest, const StoredRun *stored, const StoredRun *revised, int64_t entry) {
+    Removal removal = {stored, entry};
+    g_array_append_val(ingest->removed, removal);
+    StoredRun *copy = g_memdup2(revised, sizeof *revised);
+    g_ptr_array_add(ingest->copies, copy);
+    g_ptr_array_add(ingest->added, copy);
+}
+
+void ingest_add_totals(Ingest *ingest, const StoredRun *stored, int sign, GArray *totals) {
+    for (int i = 0; i < stored->charge_count; i++) {
+        spread_charge(&stored->run, stored->charges[i].amount, stored->refund_share, ingest->zone,
+                      ingest->shares);
+        for (guint day = 0; day < ingest->shares->len; day++) {
+            const DayShare *share = &g_array_index(ingest->shares, DayShare, day);
+            TotalChange change = {.account = stored->account,
+                                  .resource = stored->resources[i]->id,
+                                  .day = share->day,
+                                  .user = stored->user ? stored->user->id : 0,
+                                  .cluster = stored->key.cluster,
+                                  .class = stored->class->id,
+                                  .runs = day == ingest->shares->len - 1 ? sign : 0,
+                                  .charged = (Amount)sign * share->charged,
+                                  .refunded = (Amount)sign * share->refunded};
+            g_array_append_val(totals, change);
+        }
+    }
+}
+
+typedef struct {
+    GArray *totals;
+    guint summed;         /* their length when last summed */
+    GHashTable *accounts; /* a set of ids */
+} Effect;
+
+static void note_effect(Ingest *ingest, const StoredRun *stored, int sign, Effect *effect) {
+    ingest_add_totals(ingest, stored, sign, effect->totals);
+    if (stored->account)
+        g_hash_table_add(effect->accounts, GINT_TO_POINTER(stored->account));
+    /* Runs that last for months each add many days. */
+    if (effect->totals->len > 2 * effect->summed + 10 * BATCH_RUNS) {
+        totals_sum(effect->totals);
+        effect->summed = effect->totals->len;
+    }
+}
+
+static void delete_removed(Ingest *ingest, Effect *effect) {
+    g_autoptr(DbTable) keys = db_table_new(3);
+    for (guint i = 0; i < ingest->removed->len; i++) {
+        const Removal *removal = &g_array_index(ingest->removed, Removal, i);
+        db_table_add(keys, DB_INT(removal->stored->key.job), DB_INT(removal->stored->key.time),
+                     DB_ID(removal->entry));
+        note_effect(ingest, removal->stored, -1, effect);
+    }
+    if (ingest->removed->len > 0)
+        runs_delete(ingest->db, ingest->cluster->id, keys);
+}
+
+/* A finished run that stayed open would count twice. */
+static bool close_open_runs(Ingest *ingest, DbTable *accounts, GError **error) {
+    int64_t oldest = 0;
+    if (!open_runs_oldest(ingest->db, ingest->cluster->id, &oldest, error))
+        return false;
+    g_autoptr(DbTable) keys = db_table_new(2);
+    for (guint i = 0; i < ingest->added->len; i++) {
+        const StoredRun *stored = ingest->added->pdata[i];
+        if (stored->key.time >= oldest)
+            db_table_add(keys, DB_INT(stored->key.job), DB_INT(stored->key.time));
+    }
+    return db_table_rows(keys) == 0 ||
+           open_runs_delete(ingest->db, ingest->cluster->id, keys, accounts, error);
+}
+
+static bool write_runs(Ingest *ingest, GError **error) {
+    Db *db = ingest->db;
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(TotalChange));
+    g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
+    Effect effect = {.totals = totals, .accounts = touched};
+    if (!runs_resolve(db, ingest->names, ingest->cluster, ingest->added, error) ||
+        !close_open_runs(ingest, accounts, error))
+        return false;
+    delete_removed(ingest, &effect);
+    if (!runs_insert(db, ingest->added, error))
+        return false;
+    for (guint i = 0; i < ingest->added->len; i++)
+        note_effect(ingest, ingest->added->pdata[i], 1, &effect);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, touched);
+    for (void *account; g_hash_table_iter_next(&each, &account, NULL);)
+        db_table_add(accounts, DB_INT(GPOINTER_TO_INT(account)));
+    /* Last, so that admins wait on these accounts for as short a time as can be. */
+    accounts_touch(db, accounts);
+    totals_write(db, totals);
+    cluster_count_runs(db, ingest->cluster, ingest->added->len - ingest->removed->len);
+    return true;
+}
+
+bool ingest_write_staged(Ingest *ingest, GError **error) {
+    if (ingest->changed->len > 0 &&
+        !(runs_resolve(ingest->db, ingest->names, ingest->cluster, ingest->changed, error) &&
+          runs_list_as_changed(ingest->db, ingest->cluster->id, ingest->changed, error)))
+        return false;
+    return ingest->added->len == 0 || write_runs(ingest, error);
+}
