@@ -1,4 +1,4 @@
--- Each grant as it stands now. Its history is in the journal.
+-- Each grant as it stands now.
 CREATE TABLE grants (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     account integer NOT NULL,
@@ -7,7 +7,7 @@ CREATE TABLE grants (
     starts date NOT NULL,
     ends date CHECK (ends >= starts),
     carry_debt boolean NOT NULL DEFAULT false,
-    -- Resource-years, where it was awarded as a pace.
+    -- Units kept busy day and night, where it was awarded as a pace: 50 for 50 core-years a year.
     rate numeric,
     slice_months smallint NOT NULL DEFAULT 0,
     slice_carry smallint NOT NULL DEFAULT 0,
@@ -17,6 +17,28 @@ CREATE TABLE grants (
     revision integer NOT NULL DEFAULT 1
 );
 CREATE INDEX ON grants (account, resource);
+CREATE UNIQUE INDEX grants_by_reference ON grants (reference) WHERE reference IS NOT NULL AND NOT is_revoked;
+
+-- A grant as each journal entry left it. `part_of` is the entry of the sheet or transfer that this belongs to.
+CREATE TABLE grant_revisions (LIKE grants, entry bigint NOT NULL UNIQUE, part_of bigint, PRIMARY KEY (id, revision));
+CREATE INDEX ON grant_revisions (part_of) WHERE part_of IS NOT NULL;
+
+-- The transfers that stand. The source grant's amount is already net of them.
+CREATE TABLE transfers (
+    entry bigint PRIMARY KEY,
+    source bigint NOT NULL,
+    received bigint NOT NULL UNIQUE,
+    day date NOT NULL,
+    amount numeric NOT NULL CHECK (amount > 0)
+);
+CREATE INDEX ON transfers (source);
+
+CREATE VIEW awards AS
+SELECT g.id, g.account, g.resource, g.amount, g.starts, g.ends, g.carry_debt, g.rate, g.slice_months, g.slice_carry,
+    g.slice_borrow, g.is_revoked, g.reference, g.revision, a.name AS account_name, r.name AS resource_name,
+    (SELECT coalesce(sum(t.amount), 0) FROM transfers t WHERE t.source = g.id) AS transferred,
+    (SELECT t.source FROM transfers t WHERE t.received = g.id) AS source
+FROM grants g JOIN accounts a ON a.id = g.account JOIN resources r ON r.id = g.resource;
 
 -- A pool's total use through a cut-over day. In the balance it stands on that day, in place of all usage
 -- up to and on it.
