@@ -13,7 +13,7 @@ _numbers = itertools.count(1)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests that need Slurm are the longest, so they go first, and to one worker, which starts it once."""
+    """Tests that need Slurm are the longest, so they go first, and to one worker, which starts it once."""
     for item in items:
         if "shared_slurm" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("slurm"))
@@ -57,7 +57,8 @@ def _daemons(postgres, scratch):
         daemon.close()
 
     def make(start=True, beside=None, **options):
-        daemon = Allotd(postgres, scratch / f"allotd{next(_numbers)}", database=beside and beside.database, **options)
+        folder = scratch / f"allotd{next(_numbers)}"
+        daemon = Allotd(postgres, folder, database=beside and beside.database, **options)
         daemon.admin_token = beside and beside.admin_token
         stack.callback(close, daemon)
         return daemon.start() if start else daemon

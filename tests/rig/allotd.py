@@ -27,7 +27,8 @@ def cli(*arguments, status=0, stdin=None, env=None, program="allot", cwd=None):
                  "ALLOT_CONFIG": Path(__file__).with_name("client.conf"), **(env or {})}
     done = subprocess.run(
         [BUILD / "cli" / program, *map(str, arguments)], input=stdin or "", capture_output=True, text=True,
-        env={name: str(value) for name, value in variables.items() if value is not None}, cwd=cwd, timeout=300)
+        env={name: str(value) for name, value in variables.items() if value is not None},
+        cwd=cwd, timeout=300)
     told = f"{program} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-4000:]}"
     assert done.returncode >= 0 and not FAULT.search(done.stderr), told
     assert status in (None, done.returncode), told
@@ -47,8 +48,8 @@ def _section(title, settings):
 class Allotd:
     """One allotd, on a fresh database unless it is given the name of another's. Call start(), then close().
 
-    Keywords are settings of [allotd]; None leaves one out. `clusters` maps names to their settings, by default
-    one cluster "rig" that takes uploads. A `tariff` is text or a Path; given here, it is for every cluster.
+    Keywords are settings of [allotd]; None leaves one out. `clusters` maps names to settings, by default
+    one cluster "rig" that takes uploads. A `tariff` is text or a Path; given here, it is for all.
     `slurm` makes "rig" poll that Slurm. `more` is further text for the file.
     """
 
@@ -60,7 +61,9 @@ class Allotd:
         self.database = database or postgres.create_database()
         self.settings = {"listen": "127.0.0.1:0", "database": postgres.url(self.database),
                          "state_dir": self.folder, "timezone": "UTC", **settings}
-        source = {"source": "slurmdbd", "slurm_conf": slurm.conf, "poll_seconds": 1} if slurm else {"source": "push"}
+        source = {"source": "push"}
+        if slurm:
+            source = {"source": "slurmdbd", "slurm_conf": slurm.conf, "poll_seconds": 1}
         self.clusters = {name: {**source, "tariff": tariff, **own}
                          for name, own in ({"rig": {}} if clusters is None else clusters).items()}
         self.env = {**os.environ, **(env or {})}
@@ -164,7 +167,7 @@ class Allotd:
     def call(self, method, path, body=None, *, status=None, token=ADMIN, headers=None, **parameters):
         """The reply's JSON (or text), which must have this status, by default any 2xx.
 
-        A body of text or bytes, or an open file, goes as it is. Keywords are the query: write `from` as `from_`.
+        A body of text or bytes, or a file, goes as it is. Keywords are the query: write `from` as `from_`.
         """
         query = {name.rstrip("_"): _spelled(value) for name, value in parameters.items()}
         body = body.encode() if isinstance(body, str) else body

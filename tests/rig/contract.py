@@ -22,7 +22,8 @@ class Contract:
         return self.resolver.resolve(node["$ref"])[1] if "$ref" in node else node
 
     def _operation(self, method, path):
-        matching = (self.document["paths"][template] for pattern, template in self.routes if pattern.fullmatch(path))
+        paths = self.document["paths"]
+        matching = (paths[template] for pattern, template in self.routes if pattern.fullmatch(path))
         return next((route[method] for route in matching if method in route), None)
 
     def _validate(self, what, schema, reply):
@@ -41,7 +42,8 @@ class Contract:
             assert status >= 400 or is_page or method in ("HEAD", "OPTIONS"), f"{what} is not in openapi.json"
             return
         responses = operation["responses"]
-        promised = responses.get(str(status)) or responses.get(f"{status // 100}XX") or responses.get("default")
+        keys = (str(status), f"{status // 100}XX", "default")
+        promised = next((responses[key] for key in keys if key in responses), None)
         assert promised, f"openapi.json does not give the status of {what}: {reply.text[:500]}"
         content = self._follow(promised).get("content", {})
         if not content and not reply.content:

@@ -2,8 +2,8 @@
 import itertools
 from datetime import datetime, timezone
 
-SACCT_FIELDS = ("JobID", "JobIDRaw", "JobName", "Account", "User", "Partition", "QOS", "State", "Submit", "Start",
-                "End", "ElapsedRaw", "TimelimitRaw", "AllocTRES")
+SACCT_FIELDS = ("JobID", "JobIDRaw", "JobName", "Account", "User", "Partition", "QOS", "State", "Submit",
+                "Start", "End", "ElapsedRaw", "TimelimitRaw", "AllocTRES")
 
 _ids = itertools.count(10_000_000)
 
@@ -23,9 +23,9 @@ class Job:
     `gpus` is a count or {type: count}; `task` is (array job, index); `tres` adds others: {"billing": 8}.
     """
 
-    def __init__(self, account="physics", user="ada", *, id=None, task=None, cpus=1, nodes=1, mem_gib=1, gpus=0,
-                 tres=None, hours=1, start=None, end=None, submit=None, elapsed_s=None, limit_hours=24,
-                 partition="shared", qos="normal", state="COMPLETED", name="job"):
+    def __init__(self, account="physics", user="ada", *, id=None, task=None, cpus=1, nodes=1, mem_gib=1,
+                 gpus=0, tres=None, hours=1, start=None, end=None, submit=None, elapsed_s=None,
+                 limit_hours=24, partition="shared", qos="normal", state="COMPLETED", name="job"):
         self.id, self.task, self.name, self.state = id or next(_ids), task, name, state
         self.account, self.user, self.partition, self.qos = account, user, partition, qos
         self.cpus, self.nodes, self.mem_mib = cpus, nodes, round(mem_gib * 1024)

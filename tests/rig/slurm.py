@@ -21,8 +21,8 @@ STATES = {
 }
 NO_VALUE = 4294967294
 CONSTANT_COLUMNS = {
-    "id_resv": 0, "id_wckey": 0, "id_user": 65534, "id_group": 65534, "het_job_id": 0, "het_job_offset": NO_VALUE,
-    "state_reason_prev": 0, "priority": 1, "flags": 20,
+    "id_resv": 0, "id_wckey": 0, "id_user": 65534, "id_group": 65534, "het_job_id": 0,
+    "het_job_offset": NO_VALUE, "state_reason_prev": 0, "priority": 1, "flags": 20,
 }
 ROWS_PER_LOAD = 50_000
 
@@ -46,8 +46,8 @@ class Slurm:
         # The caller's own Slurm settings must not lead these commands to a real cluster.
         inherited = {key: value for key, value in os.environ.items()
                      if not key.startswith(("SLURM", "SBATCH_", "SACCT_", "SQUEUE_", "SINFO_"))}
-        self.env = {**inherited, "PATH": PATH, "SLURM_CONF": str(self.conf), "MYSQL_UNIX_PORT": str(self._socket),
-                    "TZ": "UTC"}
+        self.env = {**inherited, "PATH": PATH, "SLURM_CONF": str(self.conf), "TZ": "UTC",
+                    "MYSQL_UNIX_PORT": str(self._socket)}
 
     def __enter__(self):
         with contextlib.ExitStack() as undo:
@@ -87,21 +87,23 @@ class Slurm:
                  "--auth-root-authentication-method=normal")
 
     def _database_options(self):
-        return ["--no-defaults", f"--user={self.user}", f"--datadir={self._database}", "--innodb-log-file-size=64M",
-                "--innodb-flush-log-at-trx-commit=0", f"--tmpdir={self._database}"]
+        return ["--no-defaults", f"--user={self.user}", f"--datadir={self._database}",
+                "--innodb-log-file-size=64M", "--innodb-flush-log-at-trx-commit=0",
+                f"--tmpdir={self._database}"]
 
     def _recipe(self, daemon):
         """A daemon's command, and what tells that it is ready."""
         if daemon in NODES:
-            return ["slurmd", "-D", "-N", daemon], lambda: self.run("sinfo", "-h", "-t", "idle,mix,alloc", "-r", "-n",
-                                                                    daemon, "-o", "%N").strip()
+            responding = ["sinfo", "-h", "-r", "-t", "idle,mix,alloc", "-n", daemon, "-o", "%N"]
+            return ["slurmd", "-D", "-N", daemon], lambda: self.run(*responding).strip()
         munge = {"socket": "sock", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
         return {
             "munged": (["munged", "--foreground", "--force",
                         *(f"--{option}={self.folder}/munge.{suffix}" for option, suffix in munge.items())],
                        (self.folder / "munge.sock").exists),
-            "mariadbd": (["mariadbd", *self._database_options(), f"--socket={self._socket}", "--skip-networking",
-                          f"--innodb-buffer-pool-size={self.buffer_pool}", "--innodb-lock-wait-timeout=900"],
+            "mariadbd": (["mariadbd", *self._database_options(), f"--socket={self._socket}",
+                          "--skip-networking", f"--innodb-buffer-pool-size={self.buffer_pool}",
+                          "--innodb-lock-wait-timeout=900"],
                          lambda: self.sql("select 1", database="mysql")),
             "slurmdbd": (["slurmdbd", "-D"], self._is_registered),
             "slurmctld": (["slurmctld", "-D"], lambda: self.run("scontrol", "ping")),
@@ -159,8 +161,8 @@ class Slurm:
 
     def sbatch(self, account, *options, script="sleep 1"):
         """Submit a job, and give its id. The controller takes a moment to learn of a new account."""
-        command = ["sbatch", "--parsable", f"--account={account}", "--output=/dev/null", *options, "--wrap", script]
-        return int(eventually(lambda: self.run(*command), timeout_s=10))
+        command = ["sbatch", "--parsable", f"--account={account}", "--output=/dev/null", *options]
+        return int(eventually(lambda: self.run(*command, "--wrap", script), timeout_s=10))
 
     def sacct(self, job, fields):
         """One dictionary for each run of a job, with epoch times."""
@@ -213,8 +215,8 @@ class Slurm:
         file.write_text("".join("\t".join(map(str, row.values())) + "\n" for row in rows))
         names = ", ".join(f"`{name}`" for name in rows[0])
         settings = ", ".join(f"`{name}` = {value}" for name, value in constants.items())
-        loaded = self.sql(f"load data local infile '{file}' into table {self.name}_job_table character set utf8mb4 "
-                          f"({names}) set {settings}; select row_count()")
+        loaded = self.sql(f"load data local infile '{file}' into table {self.name}_job_table "
+                          f"character set utf8mb4 ({names}) set {settings}; select row_count()")
         assert loaded == [[str(len(jobs))]], "slurmdbd already has some of these jobs"
 
 
