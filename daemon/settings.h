@@ -1,0 +1,66 @@
+/* allotd's settings: see docs/settings.md. To add a setting or a kind of section, add its field here and its
+ * row to the table in settings.c. Text that is not set is NULL, a day DAY_NONE. Paths are absolute. */
+#pragma once
+
+#include "daemon/settings_file.h"
+#include "lib/base/day.h"
+
+#include <gio/gio.h>
+
+typedef enum {
+    SOURCE_SLURMDBD,
+    SOURCE_SACCT,
+    SOURCE_PBS,
+    SOURCE_PUSH,
+} Source;
+
+typedef enum {
+    ENFORCE_OFF,
+    ENFORCE_DRY_RUN,
+    ENFORCE_ON,
+} Enforce;
+
+typedef struct {
+    Section section; /* `section.name` is the cluster's */
+    int32_t id;      /* in the ledger, once the cluster is registered */
+    Source source;
+    const char *slurm_conf;
+    const char *slurm_name; /* never NULL */
+    char **helper;          /* a command's words; NULL for the allot-slurm that was installed with allotd */
+    char **sacct;           /* a command's words; never NULL */
+    const char *pbs_dir;
+    const char *tariff;
+    Day since, until;
+    const char *timezone; /* of its files; NULL for the ledger's */
+    const char *realm;
+    int poll_seconds, timeout_seconds;
+    Enforce enforce;
+} ClusterSettings;
+
+typedef struct {
+    Section section;
+    const char *listen, *path_prefix;
+    const char *tls_certificate, *tls_key;
+    bool behind_tls_proxy;
+    const char *database;
+    int database_connections;
+    const char *state_dir;
+    const char *timezone;
+} DaemonSettings;
+
+/* Does not change while allotd runs. */
+typedef struct {
+    SettingsFile *file;
+    const DaemonSettings *allotd;
+    GPtrArray *clusters; /* of ClusterSettings, in the file's order */
+} Settings;
+
+/* With no `path`: the defaults, and the cluster of the local slurm.conf. Errors begin "FILE:LINE: ". */
+Settings *settings_load(const char *path, GError **error);
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+const char *source_name(Source source);
+
+/* Never NULL for settings that have loaded. */
+GInetSocketAddress *settings_listen_address(const DaemonSettings *settings);
