@@ -1,0 +1,17 @@
+/* One poller for each cluster of the settings. Of all daemons that share a database, the one that holds a
+ * cluster's advisory lock reads its source, runs its tasks and does its duties; the others stand by. */
+#pragma once
+
+#include "daemon/settings.h"
+
+typedef struct Pollers Pollers;
+
+/* Returns at once. The clusters are registered and their tariffs in force; `settings` outlives the pollers.
+ * SIGPIPE is ignored. */
+Pollers *pollers_start(const Settings *settings);
+
+/* After new tariffs have been put in force: has every poller look at its tariff and poll now. */
+void pollers_reload(Pollers *pollers);
+
+/* Kills the commands that are running, waits for the threads, and frees. Takes NULL. */
+void pollers_stop(Pollers *pollers);
