@@ -29,14 +29,34 @@ bool run_has_started(const Run *run);
 /* The billable stretch lasts from this instant to the run's end. */
 int64_t run_billed_from(const Run *run);
 
+/* Slurm's elapsed less any part before the submit time, or PBS's walltime; 0 where the times are impossible.
+ */
+int64_t run_billed_seconds(const Run *run);
+
 /* Prices a finished run that has started. `run->cluster` is the tariff's `cluster`. A run that ends more than
  * a day after `now` has impossible times. */
 void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price);
 
-/* What a running or waiting job will have cost after `seconds`, had it begun at `from`. */
+/* Whom `bill to` names for this run, or NULL. Only what that line reads need be known. */
+const char *pricer_account(Pricer *pricer, const Run *run);
+
+/* What a running or waiting job will have cost after `seconds`, had it begun at `from`. It is taken to end
+ * COMPLETED, and to run in the first of its partitions. */
 void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t seconds, Price *price);
 
-/* For each resource: the tariff line that applied, the values that it read, and the arithmetic. */
+/* For each resource: the tariff line that applied, the values that it read, and the arithmetic.
+ *
+ *   {"billed_seconds": 3600,            null where the times are impossible
+ *    "account": "physics",              or null
+ *    "hold": null, "hold_reason": null,
+ *    "free": null,                      or {"line": 4, "text": "free when ..."}
+ *    "charges": [{"resource": "cpu", "unit": "core hours", "amount": "2.5", "line": 7,
+ *                 "rule": "charge cpu = max(cpus, cores) * hours",
+ *                 "values": {"cpus": "2", "cores": "2.5", "mem_gib": "10", "hours": "1"},
+ *                 "steps": {"cores": "10 / 4 = 2.5"},          the arithmetic of each `let`
+ *                 "arithmetic": "max(2, 2.5) * 1 = 2.5"}]}
+ *
+ * Values are exact, so three seconds are "1/1200" hours. Charges of 0 are listed too; a held run has none. */
 json_t *pricer_explain(Pricer *pricer, const Run *run);
 
 /* What an admin can do about a hold, by its code. */

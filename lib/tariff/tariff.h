@@ -5,6 +5,10 @@
 
 typedef struct Tariff Tariff;
 
+enum {
+    TARIFF_BYTES_MAX = 1024 * 1024
+};
+
 /* `file` is only for messages, which read "FILE:LINE:COLUMN: what is wrong". */
 Tariff *tariff_parse(const char *file, const char *text, GError **error);
 Tariff *tariff_load(const char *path, GError **error);
@@ -22,6 +26,13 @@ bool tariff_is_default(const Tariff *tariff);
 int tariff_resource_count(const Tariff *tariff);
 const char *tariff_resource_name(const Tariff *tariff, int index);
 const char *tariff_resource_unit(const Tariff *tariff, int index);
+
+/* The index of a resource, or -1. */
+int tariff_find_resource(const Tariff *tariff, const char *name);
+
+/* Whether any `refuse` or `warn` line reads these, so that a quote need not fetch what none does. */
+bool tariff_reads_open_jobs(const Tariff *tariff);
+bool tariff_reads_pools(const Tariff *tariff);
 
 /* Refuses a tariff that reads a TRES which is not among `tracked`: names such as "gres/gpu", then NULL. */
 bool tariff_check_tres(const Tariff *tariff, const char *const *tracked, GError **error);

@@ -1,0 +1,62 @@
+#include "lib/pricing/pricer.h"
+
+#define LONGEST_RUN_S (SECONDS_PER_DAY * 3660)
+#define LONGEST_BEFORE_RESIZE_S (SECONDS_PER_DAY * 366)
+
+/* Elapsed may pass end minus start by a clock's correction, or in local times by the hour of summer time. */
+enum {
+    CLOCK_SLACK_S = 60,
+    SUMMER_TIME_S = 3600
+};
+
+static bool has_state(const Run *run, const char *state) {
+    return g_strcmp0(run->state, state) == 0;
+}
+
+/* Older versions of Slurm give such a job a start, equal to its end, and the CPUs that it asked for. */
+static bool left_the_queue(const Run *run) {
+    if (run->start != run->end || run->elapsed_s > 0)
+        return false;
+    return run->cpus == 0 || (!run->tres && (has_state(run, "CANCELLED") || has_state(run, "DEADLINE")));
+}
+
+bool run_has_started(const Run *run) {
+    return run->start != 0 && !has_state(run, "REVOKED") && !left_the_queue(run);
+}
+
+int64_t run_billed_from(const Run *run) {
+    int64_t from = run->flags & RUN_PBS ? run->start : MAX(run->start, run->submit);
+    return run_is_finished(run) ? MIN(from, run->end) : from;
+}
+
+static const char *slurm_times_fault(const Run *run) {
+    if (run->submit > run->end)
+        return "it ends before it was submitted";
+    if (run_billed_from(run) - run->start > LONGEST_BEFORE_RESIZE_S)
+        return "it starts over a year before it was submitted";
+    if (run->elapsed_s > run->end - run->start + CLOCK_SLACK_S + (run->local_origin ? SUMMER_TIME_S : 0))
+        return "its elapsed time is longer than from its start to its end";
+    return NULL;
+}
+
+const char *run_times_fault(const Run *run, int64_t now) {
+    if (run->end < run->start)
+        return "it ends before it starts";
+    if (run->start < 0 || run->end - run->start > LONGEST_RUN_S)
+        return "it lasts over ten years";
+    if (run->end - SECONDS_PER_DAY > now)
+        return "it ends in the future";
+    if (run->flags & RUN_ELAPSED_INVALID)
+        return "its elapsed time is invalid";
+    return run->flags & RUN_PBS ? NULL : slurm_times_fault(run);
+}
+
+int64_t run_billed_seconds(const Run *run) {
+    if (run_times_fault(run, run->end))
+        return 0;
+    int64_t span = run->end - run->start;
+    int64_t elapsed = run->elapsed_s < 0 ? span : run->elapsed_s;
+    if (run->flags & RUN_PBS)
+        return MIN(elapsed, span);
+    return MAX(elapsed - (run_billed_from(run) - run->start), 0);
+}

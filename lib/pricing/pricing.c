@@ -1,0 +1,168 @@
+#include "lib/pricing/pricer.h"
+
+#include <string.h>
+
+Pricer *pricer_new(Tariff *tariff, GTimeZone *zone) {
+    Pricer *pricer = g_new(Pricer, 1);
+    *pricer = (Pricer){.tariff = tariff_ref(tariff),
+                       .zone = g_time_zone_ref(zone),
+                       .evaluator = evaluator_new(tariff),
+                       .partition = g_string_new(NULL)};
+    mpz_init(pricer->rounded);
+    return pricer;
+}
+
+void pricer_free(Pricer *pricer) {
+    if (!pricer)
+        return;
+    mpz_clear(pricer->rounded);
+    g_string_free(pricer->partition, TRUE);
+    evaluator_free(pricer->evaluator);
+    g_time_zone_unref(pricer->zone);
+    tariff_unref(pricer->tariff);
+    g_free(pricer);
+}
+
+bool rule_test(Evaluator *evaluator, const Rule *rule, bool *applies) {
+    const Value *value = rule->condition ? evaluate(evaluator, rule->condition) : &(Value){.truth = true};
+    *applies = value && value->truth;
+    return value != NULL;
+}
+
+static void begin(Pricer *pricer, const Run *run, int64_t seconds) {
+    evaluator_begin(pricer->evaluator, &(Facts){run, run_billed_from(run), seconds, pricer->zone});
+    pricer->free_rule = NULL;
+    memset(pricer->applied, 0, sizeof pricer->applied);
+}
+
+static const char *find_account(Pricer *pricer) {
+    Evaluator *evaluator = pricer->evaluator;
+    const char *account = evaluator->facts.run->account;
+    if (pricer->tariff->bill_to) {
+        const Value *value = evaluate(evaluator, pricer->tariff->bill_to);
+        if (!value && account && *account)
+            return NULL;
+        account = value ? value->text : NULL;
+    }
+    if (account && *account)
+        return account;
+    evaluator_hold(evaluator, "no_account", "the job names no account to bill");
+    return NULL;
+}
+
+/* A line that matches wins, even where another cannot be worked out. */
+static bool find_free_rule(Pricer *pricer) {
+    bool is_certain = true;
+    for (guint i = 0; i < pricer->tariff->rules->len; i++) {
+        const Rule *rule = tariff_rule(pricer->tariff, i);
+        bool applies = false;
+        if (rule->kind == RULE_FREE && !rule_test(pricer->evaluator, rule, &applies))
+            is_certain = false;
+        if (applies) {
+            pricer->free_rule = rule;
+            return true;
+        }
+    }
+    return is_certain;
+}
+
+static bool apply_charge(Pricer *pricer, const Rule *rule) {
+    const Value *value = evaluate(pricer->evaluator, rule->value);
+    if (!value)
+        return false;
+    if (mpq_sgn(value->number) < 0)
+        return evaluator_hold(pricer->evaluator, "negative_charge",
+                              "line %d of the tariff gives a negative charge", rule->line);
+    number_round(pricer->rounded, value->number, AMOUNT_ONE);
+    if (!mpz_fits_slong_p(pricer->rounded))
+        return evaluator_hold(pricer->evaluator, "overflow",
+                              "line %d of the tariff gives a charge too large to store", rule->line);
+    pricer->applied[rule->resource] = rule;
+    pricer->amounts[rule->resource] = mpz_get_si(pricer->rounded);
+    return true;
+}
+
+static bool apply_charges(Pricer *pricer) {
+    bool any = false;
+    for (guint i = 0; i < pricer->tariff->rules->len; i++) {
+        const Rule *rule = tariff_rule(pricer->tariff, i);
+        if (rule->kind != RULE_CHARGE || pricer->applied[rule->resource])
+            continue;
+        bool applies;
+        if (!rule_test(pricer->evaluator, rule, &applies) || (applies && !apply_charge(pricer, rule)))
+            return false;
+        any |= applies;
+    }
+    const char *partition = pricer->evaluator->facts.run->partition;
+    return any || evaluator_hold(pricer->evaluator, "no_rule", "no line of the tariff matches the job%s%s",
+                                 partition ? ", in partition " : "", partition ? partition : "");
+}
+
+static void finish(Pricer *pricer, const char *times_fault, Price *price) {
+    Evaluator *evaluator = pricer->evaluator;
+    *price = (Price){.account = find_account(pricer)};
+    if (times_fault)
+        evaluator_hold(evaluator, "impossible_times", "the job's times are impossible: %s", times_fault);
+    if (times_fault || !price->account || !find_free_rule(pricer) ||
+        !(pricer->free_rule || apply_charges(pricer))) {
+        price->hold = evaluator->hold;
+        price->hold_reason = evaluator->hold_reason->str;
+        return;
+    }
+    for (int i = 0; i < pricer->tariff->resource_count; i++)
+        if (pricer->applied[i] && pricer->amounts[i])
+            price->charges[price->charge_count++] =
+                (Charge){pricer->tariff->resources[i].name, pricer->amounts[i]};
+}
+
+void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price) {
+    begin(pricer, run, run_billed_seconds(run));
+    finish(pricer, run_times_fault(run, now), price);
+}
+
+const char *pricer_account(Pricer *pricer, const Run *run) {
+    begin(pricer, run, RUN_ABSENT);
+    return find_account(pricer);
+}
+
+void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t seconds, Price *price) {
+    Run *projected = &pricer->projected;
+    *projected = *run;
+    projected->submit = projected->start = from;
+    projected->end = from + CLAMP(seconds, 0, DAY_MAX * SECONDS_PER_DAY);
+    projected->state = "COMPLETED";
+    const char *comma = run->partition ? strchr(run->partition, ',') : NULL;
+    if (comma) {
+        g_string_truncate(pricer->partition, 0);
+        projected->partition =
+            g_string_append_len(pricer->partition, run->partition, comma - run->partition)->str;
+    }
+    begin(pricer, projected, seconds);
+    finish(pricer, NULL, price);
+}
+
+static const struct {
+    const char *hold, *remedy;
+} remedies[] = {
+    {"no_rule", "Add a charge or free line for these jobs to the tariff, and reload."},
+    {"unknown_gpu", "Add the GPU type, or a \"*\" entry, to the tariff's table, and reload."},
+    {"unknown_key", "Add the key, or a \"*\" entry, to the tariff's table, and reload."},
+    {"missing_value",
+     "Import the jobs again with the missing field, or change the tariff so that it does not read it."},
+    {"no_account",
+     "Import the jobs again with their account, or give the tariff a bill to line that names one."},
+    {"impossible_times",
+     "Mend the record at its source, or check the file's time zone, and import it again."},
+    {"overflow", "Check the record's figures and the tariff's line; mend whichever is wrong."},
+    {"division_by_zero", "Guard the tariff's division with if() or when, and reload."},
+    {"negative_charge", "Keep the tariff's charge from going below zero, as with max(0, ...), and reload."},
+    {"twin",
+     "Compare it with the stored run. If they are one job, dismiss it and check the file's time zone."},
+};
+
+const char *hold_remedy(const char *hold) {
+    for (size_t i = 0; i < G_N_ELEMENTS(remedies); i++)
+        if (g_strcmp0(remedies[i].hold, hold) == 0)
+            return remedies[i].remedy;
+    return "Mend the tariff or the record; the run is then charged by itself.";
+}

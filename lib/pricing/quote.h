@@ -1,0 +1,51 @@
+/* What a job would cost before it is submitted, and what the tariff's `refuse` and `warn` lines say of it.
+ *
+ * The caller finds whom the job bills with pricer_account(), fills in that account's pools, and fetches the
+ * user's open jobs if tariff_reads_open_jobs(). */
+#pragma once
+
+#include "lib/pricing/pricing.h"
+#include "lib/tariff/facts.h"
+
+typedef struct {
+    /* What one job asks for; it is priced at `limit_s`. With no GPUs, TRES or reservation it has none. */
+    const Run *job;
+    int64_t count; /* at least 1 */
+    int64_t now;   /* when it is taken to start */
+
+    /* The user's, on this cluster. A quote for nobody in particular has none. */
+    const OpenJob *open_jobs;
+    size_t open_job_count;
+
+    /* The account's, by the index of the tariff's resource: see tariff_find_resource(). */
+    PoolFigures pools[CHARGES_MAX];
+} QuoteRequest;
+
+typedef struct {
+    bool refuses; /* else it only warns */
+    int line;     /* of the tariff; 0 where the job cannot be priced */
+    char *message;
+} QuoteReason;
+
+typedef struct {
+    const char *resource, *unit; /* these last as long as the tariff */
+    int resource_index;
+    Amount each, total; /* for one job, and for all of them */
+} QuoteCharge;
+
+typedef struct {
+    char *account;    /* as in Price */
+    const char *hold; /* as in Price. A job that cannot be priced has no charges, and a reason refuses it */
+    int charge_count; /* charges of 0 are left out */
+    QuoteCharge charges[CHARGES_MAX];
+    bool allowed; /* no reason refuses */
+    GArray
+        *reasons; /* of QuoteReason, in the tariff's order. A line that cannot be worked out warns of that */
+} Quote;
+
+Quote *pricer_quote(Pricer *pricer, const QuoteRequest *request);
+void quote_free(Quote *quote);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Quote, quote_free)
+
+/* For the caller's own reasons, such as an exhausted pool. */
+void quote_add_reason(Quote *quote, bool refuses, int line, const char *format, ...) G_GNUC_PRINTF(4, 5);

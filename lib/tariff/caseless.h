@@ -1,0 +1,16 @@
+/* Text as a tariff compares it: whatever its letter case. Only text that is not ASCII costs an allocation. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+int caseless_compare(const char *a, const char *b);
+
+/* A shell pattern, with *, ? and [a-z]. */
+bool caseless_matches(const char *text, const char *pattern);
+
+/* A map that owns its keys. `caseless_add` gives false, and changes nothing, where the key is there already.
+ */
+GHashTable *caseless_map_new(void);
+bool caseless_add(GHashTable *map, const char *key, const void *value);
+const void *caseless_find(GHashTable *map, const char *key);

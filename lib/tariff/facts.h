@@ -1,0 +1,35 @@
+/* All that a tariff's words can read. */
+#pragma once
+
+#include "lib/base/amount.h"
+#include "lib/base/run.h"
+
+/* A job of the user's that is waiting or running. A number that is not known is RUN_ABSENT, and counts 0. */
+typedef struct {
+    const char *partition; /* a waiting job may have several: "cpu,gpu" */
+    bool is_running;
+    int64_t cpus, mem_kib, gpus;
+} OpenJob;
+
+/* All 0 for a pool that does not exist. */
+typedef struct {
+    Amount granted, remaining, available;
+} PoolFigures;
+
+/* What only `refuse` and `warn` lines may read. */
+typedef struct {
+    int64_t count; /* of jobs like this one */
+    const OpenJob *open_jobs;
+    size_t open_job_count;
+
+    /* By the index of the tariff's resource. */
+    PoolFigures pools[CHARGES_MAX];
+    const Amount *costs; /* of all `count` jobs; NULL where they cannot be priced */
+} QuoteFacts;
+
+typedef struct {
+    const Run *run;
+    int64_t from, seconds;   /* the billable stretch */
+    GTimeZone *zone;         /* of the dates */
+    const QuoteFacts *quote; /* NULL outside quotes */
+} Facts;

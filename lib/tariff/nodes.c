@@ -1,0 +1,194 @@
+#include "lib/tariff/caseless.h"
+#include "lib/tariff/parser.h"
+
+#include <string.h>
+
+static const char *const states[] = {
+    "BOOT_FAIL",     "CANCELLED",    "COMPLETED",   "DEADLINE",     "FAILED",  "NODE_FAIL", "PENDING",
+    "OUT_OF_MEMORY", "PREEMPTED",    "REQUEUED",    "RESIZING",     "REVOKED", "RUNNING",   "SUSPENDED",
+    "TIMEOUT",       "REQUEUE_HOLD", "REQUEUE_FED", "SPECIAL_EXIT", NULL,
+};
+
+static const char *type_name(Type type) {
+    return type == TYPE_NUMBER  ? "a number"
+           : type == TYPE_TEXT  ? "text"
+           : type == TYPE_TABLE ? "a table"
+                                : "a condition";
+}
+
+const Node *node_meaning(const Node *node) {
+    while (node->word == &let_word)
+        node = node->arguments[0];
+    return node;
+}
+
+static Node *node_new(Parser *parser, const Token *first) {
+    Node *node = g_new(Node, 1);
+    *node = (Node){.source = first->source,
+                   .source_length = (int)(parser->token[-1].source_end - first->source),
+                   .line = first->line};
+    g_ptr_array_add(parser->tariff->nodes, node);
+    return node;
+}
+
+static void make_constant(Node *node) {
+    node->constant = g_new(Register, 1);
+    register_init(node->constant);
+}
+
+Node *node_literal(Parser *parser, const Token *first, Type type) {
+    Node *node = node_new(parser, first);
+    node->type = type;
+    make_constant(node);
+    if (type == TYPE_NUMBER) {
+        number_read(node->constant->number, first->text);
+        node->constant->value.number = node->constant->number;
+    } else if (type == TYPE_TEXT) {
+        node->constant->value.text = first->text;
+    } else {
+        node->constant->value.table = node;
+    }
+    return node;
+}
+
+bool node_expect(Parser *parser, const Node *node, Type type) {
+    return node->type == type ||
+           parser_fail(parser, node->source, "expected %s, but %.*s is %s", type_name(type),
+                       MIN(node->source_length, 60), node->source, type_name(node->type));
+}
+
+static bool check_count(Parser *parser, const Node *node) {
+    const char *takes = node->word->takes ? node->word->takes : "";
+    int listed = (int)strcspn(takes, "+?");
+    int least = listed - (takes[listed] == '?');
+    if (node->argument_count >= least && (node->argument_count <= listed || takes[listed] == '+'))
+        return true;
+    return parser_fail(parser, node->source, "%s takes %s%d argument%s, not %d%s", node->word->name,
+                       takes[listed] == '+' ? "at least "
+                       : takes[listed]      ? "at most "
+                                            : "",
+                       listed, listed == 1 ? "" : "s", node->argument_count, parser_comma_advice(parser));
+}
+
+static bool check_types(Parser *parser, Node *node) {
+    const Word *word = node->word;
+    Type shared = 0;
+    for (int i = 0; i < node->argument_count; i++) {
+        const Node *given = node->arguments[i];
+        char wanted = word->takes[MIN(i, (int)strcspn(word->takes, "+?") - 1)];
+        bool is_shared = wanted == 'a' || wanted == 'o';
+        if (is_shared && !shared) {
+            bool fits =
+                wanted == 'a' ? given->type != TYPE_TABLE || word == &let_word : given->type == TYPE_TEXT;
+            shared = fits ? given->type : TYPE_NUMBER;
+        }
+        if (!node_expect(parser, given, is_shared ? shared : (Type)wanted))
+            return false;
+    }
+    const Node *table = word->takes && word->takes[0] == TYPE_TABLE ? node_meaning(node->arguments[0]) : NULL;
+    if (table && word->gives != 'v' && table->entry_type != (Type)word->gives)
+        return parser_fail(parser, node->source, "%s needs a table of numbers", word->name);
+    node->type = table ? table->entry_type : word->gives == 'a' ? shared : (Type)word->gives;
+    return true;
+}
+
+/* A date or a state is compared only with text that it could be. */
+static bool check_comparable(Parser *parser, const Node *variable, const Node *other) {
+    const Word *word = node_meaning(variable)->word;
+    if (!word || !(word->flags & (IS_DATE | IS_STATE)) || !other->constant)
+        return true;
+    const char *text = other->constant->value.text;
+    if (word->flags & IS_DATE) {
+        g_autoptr(GError) cause = NULL;
+        Day day;
+        return day_parse(text, &day, &cause) || parser_fail(parser, other->source, "%s", cause->message);
+    }
+    g_autofree char *state = g_ascii_strup(text, -1);
+    if (g_strv_contains(states, state))
+        return true;
+    g_autofree char *suggestion = suggestion_for(text, states);
+    return parser_fail(parser, other->source, "no job has the state \"%s\"%s", text, suggestion);
+}
+
+static bool check_comparison(Parser *parser, const Node *node) {
+    bool compares = node->word->level == LEVEL_COMPARISON && node->word->detail;
+    for (int i = 1; compares && i < node->argument_count; i++)
+        if (!check_comparable(parser, node->arguments[0], node->arguments[i]) ||
+            !check_comparable(parser, node->arguments[i], node->arguments[0]))
+            return false;
+    return true;
+}
+
+int parser_resource(Parser *parser, const char *at, const char *name) {
+    int index = tariff_find_resource(parser->tariff, name);
+    if (index >= 0)
+        return index;
+    const char *known[CHARGES_MAX + 1] = {NULL};
+    for (int i = 0; i < parser->tariff->resource_count; i++)
+        known[i] = parser->tariff->resources[i].name;
+    g_autofree char *suggestion = suggestion_for(name, known);
+    parser_fail(parser, at, "unknown resource \"%s\": no resource line above declares it%s", name,
+                suggestion);
+    return -1;
+}
+
+static bool resolve_name(Parser *parser, Node *node) {
+    if (!(node->word->flags & (NAMES_TRES | NAMES_RESOURCE)))
+        return true;
+    const Node *name = node->arguments[0];
+    if (!name->constant || !*name->constant->value.text)
+        return parser_fail(parser, name->source, "%s takes a fixed name between double quotes",
+                           node->word->name);
+    if (node->word->flags & NAMES_RESOURCE) {
+        node->resource = parser_resource(parser, name->source, name->constant->value.text);
+        return node->resource >= 0;
+    }
+    g_autofree char *lower = g_ascii_strdown(name->constant->value.text, -1);
+    node->tres = g_string_chunk_insert(parser->tariff->strings, lower);
+    return true;
+}
+
+/* So that a list of thousands of accounts costs a run no more than a list of two. */
+static void index_list(Node *node) {
+    if (strcmp(node->word->name, "in") != 0 || node->arguments[0]->type != TYPE_TEXT)
+        return;
+    for (int i = 1; i < node->argument_count; i++)
+        if (!node->arguments[i]->constant)
+            return;
+    node->entries = caseless_map_new();
+    for (int i = 1; i < node->argument_count; i++)
+        caseless_add(node->entries, node->arguments[i]->constant->value.text, node->arguments[i]);
+}
+
+static bool fold(Parser *parser, Node *node) {
+    if (node->reads) {
+        node->register_index = parser->tariff->register_count++;
+        return true;
+    }
+    make_constant(node);
+    return evaluate_into(parser->folder, node, node->constant) ||
+           parser_fail(parser, node->source, "%s", parser->folder->hold_reason->str);
+}
+
+const Node *node_apply(Parser *parser, const Token *first, const Word *word, const Node *const *arguments,
+                       int count) {
+    Node *node = node_new(parser, first);
+    node->word = word;
+    node->arguments = g_memdup2(arguments, (size_t)count * sizeof(const Node *));
+    node->argument_count = count;
+    node->reads = word->flags & READS_ANY;
+    for (int i = 0; i < count; i++) {
+        node->reads |= arguments[i]->reads;
+        node->depth = MAX(node->depth, arguments[i]->depth + 1);
+    }
+    if (node->depth > DEPTH_MAX) {
+        parser_fail(parser, node->source,
+                    "an expression is at most %d operations deep, those of its lets included", DEPTH_MAX);
+        return NULL;
+    }
+    if (!check_count(parser, node) || !check_types(parser, node) || !check_comparison(parser, node) ||
+        !resolve_name(parser, node))
+        return NULL;
+    index_list(node);
+    return fold(parser, node) ? node : NULL;
+}

@@ -1,0 +1,172 @@
+/* Finds lines that can never apply. It reasons from the shape of conditions, and what it cannot prove it lets
+ * pass: a line that can apply is never refused. */
+#include "lib/tariff/caseless.h"
+#include "lib/tariff/parser.h"
+
+#include <string.h>
+
+/* Through `let`, a short text can stand for a huge condition, so the steps of all proofs are counted. */
+enum {
+    STEPS_MAX = 5000000
+};
+
+typedef struct {
+    long steps;
+} Prover;
+
+/* A condition, or its denial. */
+typedef struct {
+    const Node *node;
+    bool holds;
+} Claim;
+
+static Claim claim_of(const Node *node, bool holds) {
+    node = node_meaning(node);
+    return node->word == &not_word ? claim_of(node->arguments[0], !holds) : (Claim){node, holds};
+}
+
+static Claim side(Claim claim, int index) {
+    return claim_of(claim.node->arguments[index], claim.holds);
+}
+
+static Claim denial(Claim claim) {
+    return (Claim){claim.node, !claim.holds};
+}
+
+static bool needs_both(Claim claim) {
+    return claim.node->word->level == (claim.holds ? LEVEL_AND : LEVEL_OR);
+}
+
+static bool needs_either(Claim claim) {
+    return needs_both(denial(claim));
+}
+
+static bool is_same(Prover *prover, const Node *a, const Node *b) {
+    a = node_meaning(a);
+    b = node_meaning(b);
+    if (a == b || ++prover->steps > STEPS_MAX || a->type != b->type || a->type == TYPE_TABLE)
+        return a == b;
+    if (a->constant && b->constant && a->type != TYPE_CONDITION)
+        return value_order(a->type, a->constant->value, b->constant->value) == ORDER_EQUAL;
+    bool same = a->word == b->word && a->argument_count == b->argument_count;
+    for (int i = 0; same && i < a->argument_count; i++)
+        same = is_same(prover, a->arguments[i], b->arguments[i]);
+    return same;
+}
+
+/* Whether it sets something against constants: `gpus > 0`, `qos in ("a", "b")`, `user matches "x*"`. */
+static bool is_test(const Node *node) {
+    return node->word->level == LEVEL_COMPARISON &&
+           (node->entries || (node->argument_count == 2 && node->arguments[1]->constant));
+}
+
+static Value bound(Claim test, int index) {
+    return test.node->arguments[index]->constant->value;
+}
+
+static int orders(Claim test) {
+    int allowed = (int)test.node->word->detail;
+    return test.holds ? allowed : ~allowed & (ORDER_LESS | ORDER_EQUAL | ORDER_GREATER);
+}
+
+static bool is_pattern(Claim test) {
+    return !test.node->word->detail;
+}
+
+static bool passes(Claim test, Value value) {
+    if (test.node->entries)
+        return (caseless_find(test.node->entries, value.text) != NULL) == test.holds;
+    if (is_pattern(test))
+        return caseless_matches(value.text, bound(test, 1).text) == test.holds;
+    return value_order(test.node->arguments[0]->type, value, bound(test, 1)) & orders(test);
+}
+
+/* Both test the same thing. */
+static bool test_implies(Prover *prover, Claim a, Claim b) {
+    if (orders(a) == ORDER_EQUAL) {
+        bool all = true;
+        for (int i = 1; all && i < a.node->argument_count; i++)
+            all = ++prover->steps < STEPS_MAX && passes(b, bound(a, i));
+        return all;
+    }
+    if (is_pattern(a) || is_pattern(b) || a.node->entries || b.node->entries)
+        return false;
+    /* Against b's bound, a value on the far side of a's lies the same way; one on the near side lies any way.
+     */
+    int apart = value_order(a.node->arguments[0]->type, bound(a, 1), bound(b, 1));
+    if (apart == ORDER_EQUAL)
+        return !(orders(a) & ~orders(b));
+    return !(orders(a) & ~(apart | ORDER_EQUAL)) && (orders(b) & apart);
+}
+
+static bool implies(Prover *prover, Claim a, Claim b) {
+    if (++prover->steps > STEPS_MAX)
+        return false;
+    if (a.node->constant || b.node->constant)
+        return (a.node->constant && a.node->constant->value.truth != a.holds) ||
+               (b.node->constant && b.node->constant->value.truth == b.holds);
+    if (needs_either(a))
+        return implies(prover, side(a, 0), b) && implies(prover, side(a, 1), b);
+    if (needs_both(b))
+        return implies(prover, a, side(b, 0)) && implies(prover, a, side(b, 1));
+    if (needs_either(b) && (implies(prover, a, side(b, 0)) || implies(prover, a, side(b, 1))))
+        return true;
+    if (needs_both(a))
+        return implies(prover, side(a, 0), b) || implies(prover, side(a, 1), b);
+    if (a.holds == b.holds && is_same(prover, a.node, b.node))
+        return true;
+    return is_test(a.node) && is_test(b.node) &&
+           is_same(prover, a.node->arguments[0], b.node->arguments[0]) &&
+           (test_implies(prover, a, b) || test_implies(prover, denial(b), denial(a)));
+}
+
+/* No number that a run gives is negative. */
+static bool asks_for_negative(Claim claim) {
+    const Word *subject = is_test(claim.node) ? node_meaning(claim.node->arguments[0])->word : NULL;
+    if (!subject || !(subject->flags & READS_RUN) || subject->takes || subject->gives != TYPE_NUMBER)
+        return false;
+    int sign = mpq_sgn(bound(claim, 1).number);
+    return sign < 0 ? !(orders(claim) & ORDER_GREATER) : sign == 0 && orders(claim) == ORDER_LESS;
+}
+
+static bool is_impossible(Prover *prover, Claim claim) {
+    if (claim.node->constant)
+        return claim.node->constant->value.truth != claim.holds;
+    if (++prover->steps > STEPS_MAX)
+        return false;
+    if (needs_either(claim))
+        return is_impossible(prover, side(claim, 0)) && is_impossible(prover, side(claim, 1));
+    if (needs_both(claim))
+        return is_impossible(prover, side(claim, 0)) || is_impossible(prover, side(claim, 1)) ||
+               implies(prover, side(claim, 0), denial(side(claim, 1)));
+    return asks_for_negative(claim);
+}
+
+static bool takes_every_run_of(Prover *prover, const Rule *winner, const Rule *charge) {
+    bool comes_first = winner->kind == RULE_CHARGE && winner->resource == charge->resource && winner < charge;
+    if (!comes_first && winner->kind != RULE_FREE)
+        return false;
+    if (!winner->condition || is_impossible(prover, claim_of(winner->condition, false)))
+        return true;
+    return charge->condition &&
+           implies(prover, claim_of(charge->condition, true), claim_of(winner->condition, true));
+}
+
+bool check_reach(const Tariff *tariff, GError **error) {
+    Prover prover = {0};
+    for (guint i = 0; i < tariff->rules->len; i++) {
+        const Rule *rule = tariff_rule(tariff, i);
+        if (rule->condition && is_impossible(&prover, claim_of(rule->condition, true)))
+            return tariff_fail(tariff, rule->source, error,
+                               "this line can never apply: its condition is never true");
+        for (guint j = 0; rule->kind == RULE_CHARGE && j < tariff->rules->len; j++) {
+            const Rule *other = tariff_rule(tariff, j);
+            if (takes_every_run_of(&prover, other, rule))
+                return tariff_fail(
+                    tariff, rule->source, error, "this line can never apply: line %d %s", other->line,
+                    other->kind == RULE_FREE ? "makes all its runs free"
+                                             : "takes all its runs first; put the narrower line above");
+        }
+    }
+    return true;
+}

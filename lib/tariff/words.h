@@ -1,0 +1,29 @@
+/* The language's vocabulary. A new variable or function is one row in one of these tables, and its function.
+ * Each table ends with a row that has no name. */
+#pragma once
+
+#include "lib/tariff/evaluator.h"
+
+extern const Word operator_words[]; /* words_operators.c: what stands between two operands */
+extern const Word function_words[]; /* words_functions.c: what reads only its arguments */
+extern const Word run_words[];      /* words_run.c: what reads the run */
+extern const Word quote_words[];    /* words_quote.c: what only `refuse` and `warn` may read */
+
+/* These have a syntax of their own. `let_word` stands wherever a name that `let` gave is used. */
+extern const Word not_word, minus_word, lookup_word, let_word;
+
+/* The value of a key, or else of "*", or else NULL. */
+const Value *table_find(const Node *table, const char *key);
+
+/* The register's own text, emptied. */
+GString *register_text(Register *reg);
+
+/* A comparison's `detail` has a bit for each order in which it holds. */
+enum {
+    ORDER_LESS = 1,
+    ORDER_EQUAL = 2,
+    ORDER_GREATER = 4,
+};
+
+/* Of two numbers or two texts. */
+int value_order(Type type, Value a, Value b);

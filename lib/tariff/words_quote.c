@@ -1,0 +1,79 @@
+#include "lib/tariff/caseless.h"
+#include "lib/tariff/words.h"
+
+#include <stddef.h>
+#include <string.h>
+
+typedef enum {
+    TALLY_JOBS,
+    TALLY_RUNNING,
+    TALLY_CPUS,
+    TALLY_MEMORY,
+    TALLY_GPUS,
+} Tally;
+
+static bool read_job_count(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
+    number_set_ratio(out->number, evaluator->facts.quote->count, 1);
+    return true;
+}
+
+static bool read_cost(Evaluator *evaluator, const Node *node, Register *out) {
+    const Amount *costs = evaluator->facts.quote->costs;
+    if (!costs)
+        return evaluator_hold(evaluator, "missing_value", "the job has no price");
+    number_set_amount(out->number, costs[node->resource]);
+    return true;
+}
+
+static bool read_pool(Evaluator *evaluator, const Node *node, Register *out) {
+    const char *pool = (const char *)&evaluator->facts.quote->pools[node->resource];
+    number_set_amount(out->number, *(const Amount *)(const void *)(pool + node->word->detail));
+    return true;
+}
+
+static bool is_in_partition(const OpenJob *job, const char *pattern, Register *scratch) {
+    for (const char *at = job->partition; at && *at; at += *at == ',') {
+        size_t length = strcspn(at, ",");
+        if (caseless_matches(g_string_append_len(register_text(scratch), at, (gssize)length)->str, pattern))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static bool tally_open_jobs(Evaluator *evaluator, const Node *node, Register *out) {
+    const QuoteFacts *quote = evaluator->facts.quote;
+    const char *pattern = node->argument_count ? argument(evaluator, node, 0).text : NULL;
+    Tally tally = (Tally)node->word->detail;
+    mpq_set_ui(out->number, 0, 1);
+    for (size_t i = 0; i < quote->open_job_count; i++) {
+        const OpenJob *job = &quote->open_jobs[i];
+        const int64_t shares[] = {[TALLY_JOBS] = 1,
+                                  [TALLY_RUNNING] = job->is_running,
+                                  [TALLY_CPUS] = job->cpus,
+                                  [TALLY_MEMORY] = job->mem_kib,
+                                  [TALLY_GPUS] = job->gpus};
+        if (shares[tally] > 0 && (!pattern || is_in_partition(job, pattern, out)))
+            mpz_add_ui(mpq_numref(out->number), mpq_numref(out->number), (unsigned long)shares[tally]);
+    }
+    mpz_set_ui(mpq_denref(out->number), tally == TALLY_MEMORY ? 1024 * 1024 : 1);
+    mpq_canonicalize(out->number);
+    return true;
+}
+
+#define POOL_WORD (READS_QUOTE | READS_POOLS | NAMES_RESOURCE)
+#define JOBS_WORD (READS_QUOTE | READS_OPEN_JOBS)
+
+const Word quote_words[] = {
+    {"count", NULL, 'n', read_job_count, READS_QUOTE},
+    {"cost", "t", 'n', read_cost, READS_QUOTE | NAMES_RESOURCE},
+    {"granted", "t", 'n', read_pool, POOL_WORD, offsetof(PoolFigures, granted)},
+    {"remaining", "t", 'n', read_pool, POOL_WORD, offsetof(PoolFigures, remaining)},
+    {"available", "t", 'n', read_pool, POOL_WORD, offsetof(PoolFigures, available)},
+    {"open_jobs", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_JOBS},
+    {"running_jobs", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_RUNNING},
+    {"open_cpus", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_CPUS},
+    {"open_mem_gib", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_MEMORY},
+    {"open_gpus", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_GPUS},
+    {NULL},
+};

@@ -1,0 +1,183 @@
+#include "lib/tariff/words.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#define GPU_TYPE_PREFIX "gres/gpu:"
+#define FIELD(name) offsetof(Run, name)
+
+enum {
+    SECONDS_PER_HOUR = 3600,
+    KIB_PER_MIB = 1024,
+    KIB_PER_GIB = 1024 * 1024,
+    JOULES_PER_KWH = 3600000,
+};
+
+static bool lacks(Evaluator *evaluator, const char *what) {
+    return evaluator_hold(evaluator, "missing_value", "the tariff reads %s, which the job does not give",
+                          what);
+}
+
+static const void *field_at(const Evaluator *evaluator, int64_t offset) {
+    return (const char *)evaluator->facts.run + offset;
+}
+
+static bool read_text(Evaluator *evaluator, const Node *node, Register *out) {
+    out->value.text = *(const char *const *)field_at(evaluator, node->word->detail);
+    return out->value.text || lacks(evaluator, node->word->name);
+}
+
+static bool set_measure(Evaluator *evaluator, const Node *node, int64_t count, int64_t per_unit,
+                        Register *out) {
+    number_set_ratio(out->number, count, per_unit);
+    return count >= 0 || lacks(evaluator, node->word->name);
+}
+
+static bool read_count(Evaluator *evaluator, const Node *node, Register *out) {
+    return set_measure(evaluator, node, *(const int64_t *)field_at(evaluator, node->word->detail), 1, out);
+}
+
+static bool read_time(Evaluator *evaluator, const Node *node, Register *out) {
+    return set_measure(evaluator, node, evaluator->facts.seconds, node->word->detail, out);
+}
+
+static bool read_limit(Evaluator *evaluator, const Node *node, Register *out) {
+    return set_measure(evaluator, node, evaluator->facts.run->limit_s, SECONDS_PER_HOUR, out);
+}
+
+static bool read_memory(Evaluator *evaluator, const Node *node, Register *out) {
+    return set_measure(evaluator, node, evaluator->facts.run->mem_kib, KIB_PER_GIB, out);
+}
+
+static bool read_energy(Evaluator *evaluator, const Node *node, Register *out) {
+    return set_measure(evaluator, node, evaluator->facts.run->energy_j, JOULES_PER_KWH, out);
+}
+
+static bool set_date(const Evaluator *evaluator, int64_t instant, Register *out) {
+    TimeText date = day_text(zone_day(evaluator->facts.zone, instant));
+    out->value.text = g_string_append(register_text(out), date.s)->str;
+    return true;
+}
+
+static bool read_start_date(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
+    return set_date(evaluator, evaluator->facts.from, out);
+}
+
+static bool read_end_date(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
+    return set_date(evaluator, evaluator->facts.run->end, out);
+}
+
+/* A Slurm record with no list may well have had GPUs. PBS names whatever a job had. */
+static bool knows_tres(Evaluator *evaluator) {
+    const Run *run = evaluator->facts.run;
+    return run->tres || (run->flags & RUN_PBS) || evaluator->tariff->is_default ||
+           lacks(evaluator, "GPUs or another TRES from AllocTRES");
+}
+
+static bool read_gpus(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
+    number_set_ratio(out->number, MAX(evaluator->facts.run->gpus, 0), 1);
+    return knows_tres(evaluator);
+}
+
+typedef struct {
+    const char *name;
+    size_t name_length;
+    int64_t count;
+} TresItem;
+
+/* Takes the first item off a list such as "gres/gpu:h100=2,gres/ve=8". */
+static bool next_tres(const char **list, TresItem *item) {
+    const char *equals = *list ? strchr(*list, '=') : NULL;
+    if (!equals)
+        return false;
+    *item = (TresItem){*list, (size_t)(equals - *list), MAX(g_ascii_strtoll(equals + 1, NULL, 10), 0)};
+    const char *comma = strchr(equals, ',');
+    *list = comma ? comma + 1 : NULL;
+    return true;
+}
+
+/* The TRES that a run keeps outside its list, in Slurm's units. */
+static const struct {
+    const char *name;
+    int64_t field, per_unit;
+} own_fields[] = {
+    {"cpu", FIELD(cpus), 1},        {"mem", FIELD(mem_kib), KIB_PER_MIB}, {"node", FIELD(nodes), 1},
+    {"billing", FIELD(billing), 1}, {"energy", FIELD(energy_j), 1},       {"gres/gpu", FIELD(gpus), 1},
+};
+
+static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
+    for (size_t i = 0; i < G_N_ELEMENTS(own_fields); i++) {
+        if (strcmp(node->tres, own_fields[i].name) != 0)
+            continue;
+        int64_t count = *(const int64_t *)field_at(evaluator, own_fields[i].field);
+        number_set_ratio(out->number, MAX(count, 0), own_fields[i].per_unit);
+        return count >= 0 || knows_tres(evaluator);
+    }
+    mpq_set_ui(out->number, 0, 1);
+    TresItem item;
+    for (const char *list = evaluator->facts.run->tres; next_tres(&list, &item);)
+        if (item.name_length == strlen(node->tres) && g_str_has_prefix(item.name, node->tres))
+            number_set_ratio(out->number, item.count, 1);
+    return knows_tres(evaluator);
+}
+
+/* `type` is NULL for GPUs of no type. */
+static bool add_gpus(Evaluator *evaluator, const Node *table, const char *type, int64_t count, mpq_ptr sum) {
+    if (count <= 0)
+        return true;
+    const Value *rate = table_find(table, type ? type : "*");
+    if (!rate && type)
+        return evaluator_hold(evaluator, "unknown_gpu",
+                              "the table on line %d of the tariff has no GPU type \"%s\"", table->line, type);
+    if (!rate)
+        return evaluator_hold(
+            evaluator, "unknown_gpu",
+            "the job's GPUs have no type, and the table on line %d of the tariff has no \"*\"", table->line);
+    number_set_ratio(evaluator->scratch, count, 1);
+    mpq_mul(evaluator->scratch, evaluator->scratch, rate->number);
+    mpq_add(sum, sum, evaluator->scratch);
+    return true;
+}
+
+static bool sum_gpus(Evaluator *evaluator, const Node *node, Register *out) {
+    const Node *table = argument(evaluator, node, 0).table;
+    const size_t skipped = strlen(GPU_TYPE_PREFIX);
+    int64_t untyped = MAX(evaluator->facts.run->gpus, 0);
+    mpq_set_ui(out->number, 0, 1);
+    TresItem item;
+    for (const char *list = evaluator->facts.run->tres; next_tres(&list, &item);) {
+        if (!g_str_has_prefix(item.name, GPU_TYPE_PREFIX))
+            continue;
+        GString *type = g_string_append_len(register_text(out), item.name + skipped,
+                                            (gssize)(item.name_length - skipped));
+        if (!add_gpus(evaluator, table, type->str, item.count, out->number))
+            return false;
+        untyped -= MIN(item.count, untyped);
+    }
+    return knows_tres(evaluator) && add_gpus(evaluator, table, NULL, untyped, out->number);
+}
+
+const Word run_words[] = {
+    {"hours", NULL, 'n', read_time, READS_RUN, SECONDS_PER_HOUR},
+    {"seconds", NULL, 'n', read_time, READS_RUN, 1},
+    {"nodes", NULL, 'n', read_count, READS_RUN, FIELD(nodes)},
+    {"cpus", NULL, 'n', read_count, READS_RUN, FIELD(cpus)},
+    {"billing", NULL, 'n', read_count, READS_RUN, FIELD(billing)},
+    {"mem_gib", NULL, 'n', read_memory, READS_RUN},
+    {"energy_kwh", NULL, 'n', read_energy, READS_RUN},
+    {"limit_hours", NULL, 'n', read_limit, READS_RUN},
+    {"gpus", NULL, 'n', read_gpus, READS_RUN | READS_GPUS},
+    {"gpu_sum", "T", 'n', sum_gpus, READS_RUN | READS_GPUS},
+    {"tres", "t", 'n', read_tres, READS_RUN | NAMES_TRES},
+    {"cluster", NULL, 't', read_text, READS_RUN, FIELD(cluster)},
+    {"account", NULL, 't', read_text, READS_RUN, FIELD(account)},
+    {"user", NULL, 't', read_text, READS_RUN, FIELD(user)},
+    {"group", NULL, 't', read_text, READS_RUN, FIELD(group)},
+    {"partition", NULL, 't', read_text, READS_RUN, FIELD(partition)},
+    {"qos", NULL, 't', read_text, READS_RUN, FIELD(qos)},
+    {"reservation", NULL, 't', read_text, READS_RUN, FIELD(reservation)},
+    {"state", NULL, 't', read_text, READS_RUN | IS_STATE, FIELD(state)},
+    {"start_date", NULL, 't', read_start_date, READS_RUN | IS_DATE},
+    {"end_date", NULL, 't', read_end_date, READS_RUN | IS_DATE},
+    {NULL},
+};
