@@ -1,0 +1,71 @@
+-- name: award
+SELECT * FROM awards WHERE id = $1::bigint;
+
+-- name: write_grants
+WITH changes AS MATERIALIZED (
+    SELECT c.*, coalesce(old_id, nextval('grants_id_seq')) AS id, nextval('entries_id_seq') AS entry
+    FROM unnest($5::bigint[], $6::integer[], $7::smallint[], $8::numeric[], $9::date[], $10::date[], $11::boolean[],
+                $12::numeric[], $13::smallint[], $14::smallint[], $15::smallint[], $16::boolean[], $17::text[],
+                $18::integer[], $19::text[], $20::jsonb[], $21::bigint[]) WITH ORDINALITY
+         c (old_id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow,
+            is_revoked, reference, revision, kind, detail, undoes, place)
+), written AS (
+    INSERT INTO grants AS g OVERRIDING SYSTEM VALUE
+    SELECT id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow,
+        is_revoked, reference, revision FROM changes
+    ON CONFLICT (id) DO UPDATE
+    SET (account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow,
+         is_revoked, reference, revision)
+      = (excluded.account, excluded.resource, excluded.amount, excluded.starts, excluded.ends, excluded.carry_debt,
+         excluded.rate, excluded.slice_months, excluded.slice_carry, excluded.slice_borrow, excluded.is_revoked,
+         excluded.reference, excluded.revision)
+    WHERE g.revision = excluded.revision - 1
+    RETURNING *
+), journalled AS (
+    INSERT INTO entries (id, kind, token_id, user_id, account, resource, reason, detail, undoes) OVERRIDING SYSTEM VALUE
+    SELECT entry, kind, $1::integer, $2::integer, account, resource, $3::text,
+        jsonb_strip_nulls(detail || jsonb_build_object('grant', id, 'part_of', $4::bigint)), undoes FROM changes
+), revised AS (
+    INSERT INTO grant_revisions SELECT w.*, c.entry, $4::bigint FROM written w JOIN changes c USING (id)
+), new_pools AS (
+    INSERT INTO pools SELECT DISTINCT account, resource FROM changes ON CONFLICT DO NOTHING
+)
+SELECT id, entry FROM changes JOIN written USING (id) ORDER BY place;
+
+-- name: grant_history
+SELECT v.id, v.account, v.resource, v.amount, v.starts, v.ends, v.carry_debt, v.rate, v.slice_months, v.slice_carry,
+    v.slice_borrow, v.is_revoked, v.reference, v.revision, a.name, r.name, 0, 0,
+    e.id, e.at, e.kind, coalesce(u.name, t.name), e.reason
+FROM grant_revisions v JOIN accounts a ON a.id = v.account JOIN resources r ON r.id = v.resource
+JOIN entries e ON e.id = v.entry LEFT JOIN users u ON u.id = e.user_id LEFT JOIN tokens t ON t.id = e.token_id
+WHERE v.id = $1::bigint ORDER BY v.revision;
+
+-- name: grant_undo_plan replan
+-- Each grant as it stands, then as the entry found it, which is as it stands but revoked where the entry made it.
+-- The account goes back only where the entry changed it, because a merge may have moved the grant since.
+SELECT g.*, p.id, a.id, p.resource, p.amount, p.starts, p.ends, p.carry_debt, p.rate, p.slice_months, p.slice_carry,
+    p.slice_borrow, p.is_revoked OR v.revision = 1, p.reference, g.revision, a.name, r.name, g.transferred, g.source,
+    v.entry,
+    (g.resource, g.amount, g.starts, g.ends, g.carry_debt, g.rate, g.slice_months, g.slice_carry, g.slice_borrow,
+     g.is_revoked, g.reference) IS DISTINCT FROM
+    (v.resource, v.amount, v.starts, v.ends, v.carry_debt, v.rate, v.slice_months, v.slice_carry, v.slice_borrow,
+     v.is_revoked, v.reference)
+    OR EXISTS (SELECT FROM transfers t WHERE t.source = g.id AND t.entry > v.entry)
+FROM grant_revisions v JOIN awards g ON g.id = v.id
+JOIN grant_revisions p ON (p.id, p.revision) = (v.id, greatest(v.revision - 1, 1))
+JOIN accounts was ON was.id = p.account
+JOIN accounts a ON a.id = CASE WHEN p.account = v.account THEN g.account ELSE coalesce(was.merged_into, was.id) END
+JOIN resources r ON r.id = p.resource
+WHERE (v.entry = $1::bigint OR v.part_of = $1::bigint) AND NOT EXISTS (SELECT FROM entries WHERE undoes = v.entry)
+ORDER BY v.entry;
+
+-- name: import_candidates replan
+-- The grants that a sheet's rows could stand for. One whose making was undone never was.
+SELECT * FROM awards g
+WHERE id IN (SELECT id FROM grants JOIN unnest($1::integer[], $2::smallint[], $3::date[]) k (account, resource, starts)
+             USING (account, resource, starts)
+             UNION SELECT id FROM grants WHERE reference = ANY($4::text[]))
+  AND source IS NULL
+  AND NOT (is_revoked AND EXISTS (SELECT FROM grant_revisions v JOIN entries e ON e.id = v.entry
+                                  WHERE (v.id, v.revision) = (g.id, g.revision) AND e.undoes IS NOT NULL))
+ORDER BY is_revoked, id;

@@ -1,0 +1,8 @@
+-- name: add_transfer
+INSERT INTO transfers VALUES ($1::bigint, $2::bigint, $3::bigint, $4::date, $5::numeric);
+
+-- name: transfer
+SELECT source, received, amount FROM transfers WHERE entry = $1::bigint;
+
+-- name: drop_transfer
+DELETE FROM transfers WHERE entry = $1::bigint;
