@@ -88,7 +88,7 @@ bool client_settings_load(ClientSettings *settings, GError **error) {
     settings->ca_file = setting(file, "ca_file");
     settings->token = g_strdup(variable("ALLOT_TOKEN"));
     /* The file's token is for the file's daemon, and goes to no other. */
-    bool same_daemon = !written_url || strcmp(settings->url, file_url) == 0;
+    bool same_daemon = strcmp(settings->url, file_url) == 0;
     if (!settings->token && same_daemon && !read_token(settings, file, error))
         return false;
     return check(settings, error);
