@@ -166,3 +166,7 @@ void cluster_count_runs(Db *db, const Cluster *cluster, int64_t added) {
 void cluster_clear_default_prices(Db *db, const Cluster *cluster) {
     db_queue(db, sql_clear_default_prices, DB_INT(cluster->id));
 }
+
+DbRows *clusters_names(Db *db, GError **error) {
+    return db_query(db, error, sql_cluster_names);
+}

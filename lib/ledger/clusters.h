@@ -47,6 +47,9 @@ Cluster *cluster_find(Db *db, const char *name, GError **error);
 void cluster_free(Cluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
 
+/* Rows of (name, slurm_name). */
+DbRows *clusters_names(Db *db, GError **error);
+
 /* Both queued. */
 void cluster_count_runs(Db *db, const Cluster *cluster, int64_t added);
 void cluster_clear_default_prices(Db *db, const Cluster *cluster);

@@ -45,3 +45,6 @@ WHERE id = $1::smallint;
 
 -- name: clear_default_prices
 UPDATE clusters SET has_default_prices = false WHERE id = $1::smallint AND tariff <> 0;
+
+-- name: cluster_names
+SELECT name, slurm_name FROM clusters;

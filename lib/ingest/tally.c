@@ -1,0 +1,69 @@
+#include "lib/ingest/tally.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *account, *resource;
+    Amount amount;
+} Sum;
+
+struct Tally {
+    GHashTable *sums; /* a set */
+    GStringChunk *strings;
+};
+
+static guint sum_hash(const void *pointer) {
+    guint hash = 0;
+    for (const char *at = ((const Sum *)pointer)->account; *at; at++)
+        hash = hash * 33 + (guchar)g_ascii_tolower(*at);
+    return hash;
+}
+
+static int sum_compare(const void *left, const void *right) {
+    const Sum *a = left;
+    const Sum *b = right;
+    int order = g_ascii_strcasecmp(a->account, b->account);
+    return order ? order : strcmp(a->resource, b->resource);
+}
+
+static gboolean sum_equal(const void *left, const void *right) {
+    return sum_compare(left, right) == 0;
+}
+
+Tally *tally_new(void) {
+    Tally tally = {g_hash_table_new_full(sum_hash, sum_equal, g_free, NULL), g_string_chunk_new(4096)};
+    return g_memdup2(&tally, sizeof tally);
+}
+
+void tally_free(Tally *tally) {
+    if (!tally)
+        return;
+    g_hash_table_unref(tally->sums);
+    g_string_chunk_free(tally->strings);
+    g_free(tally);
+}
+
+void tally_add(Tally *tally, const char *account, const StoredRun *run, int sign) {
+    for (int i = 0; i < run->charge_count; i++) {
+        Sum *sum = g_hash_table_lookup(tally->sums, &(Sum){account, run->charges[i].resource});
+        if (!sum) {
+            sum = g_new(Sum, 1);
+            *sum = (Sum){g_string_chunk_insert(tally->strings, account),
+                         g_string_chunk_insert_const(tally->strings, run->charges[i].resource)};
+            g_hash_table_add(tally->sums, sum);
+        }
+        sum->amount += (Amount)sign * run->charges[i].amount;
+    }
+}
+
+json_t *tally_json(const Tally *tally) {
+    g_autoptr(GList) sums = g_list_sort(g_hash_table_get_keys(tally->sums), sum_compare);
+    json_t *items = json_array();
+    for (const GList *each = sums; each; each = each->next) {
+        const Sum *sum = each->data;
+        if (sum->amount)
+            json_array_append_new(items, json_pack("{ss ss so}", "account", sum->account, "resource",
+                                                   sum->resource, "amount", json_amount(sum->amount)));
+    }
+    return items;
+}
