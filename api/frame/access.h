@@ -1,0 +1,8 @@
+/* Who is calling, and whether the route lets them. */
+#pragma once
+
+#include "api/frame/request.h"
+
+/* Fills in the request's caller, account and freshness: in one round trip, unless the caller needs a scope of
+ * many accounts. May be called again, to see whether a long upload's caller is still allowed. */
+bool access_check(Request *request, GError **error);

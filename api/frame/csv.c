@@ -1,0 +1,50 @@
+#include "api/frame/csv.h"
+
+#include "lib/base/text.h"
+
+#include <csv.h>
+#include <string.h>
+
+static bool is_number(const char *cell) {
+    cell += *cell == '-';
+    return g_ascii_isdigit(*cell) && !cell[strspn(cell, "0123456789.")];
+}
+
+static void add_cell(GString *text, const char *cell) {
+    if (!*cell || is_number(cell)) {
+        g_string_append(text, cell);
+        return;
+    }
+    /* The file may go to a terminal, and a spreadsheet would run a cell that begins like a formula. */
+    g_autofree char *printable = text_printable(cell);
+    const char *first = cell + strspn(cell, " \t\r\n");
+    g_autofree char *safe = g_strconcat(*first && strchr("=+-@", *first) ? "'" : "", printable, NULL);
+    size_t start = text->len, room = 2 * strlen(safe) + 2;
+    g_string_set_size(text, start + room);
+    g_string_truncate(text, start + csv_write(text->str + start, room, safe, strlen(safe)));
+}
+
+static void add_value(GString *text, const json_t *value) {
+    if (json_is_string(value)) {
+        add_cell(text, json_string_value(value));
+    } else if (value && !json_is_null(value)) {
+        g_autofree char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+        add_cell(text, dumped);
+    }
+}
+
+void csv_add_header(GString *text, json_t *columns) {
+    for (void *at = json_object_iter(columns); at;) {
+        g_string_append(text, json_object_iter_key(at));
+        at = json_object_iter_next(columns, at);
+        g_string_append(text, at ? "," : "\r\n");
+    }
+}
+
+void csv_add_row(GString *text, json_t *columns, const json_t *item) {
+    for (void *at = json_object_iter(columns); at;) {
+        add_value(text, json_object_get(item, json_object_iter_key(at)));
+        at = json_object_iter_next(columns, at);
+        g_string_append(text, at ? "," : "\r\n");
+    }
+}

@@ -1,0 +1,116 @@
+#include "api/frame/effects.h"
+
+#include "api/frame/write.h"
+#include "lib/ledger/accounts.h"
+#include "sql/api_frame.sql.h"
+
+typedef struct {
+    AccountState *before;
+    json_t *resources; /* as keys: those to report even if they do not change */
+} Touched;
+
+static void clear_touched(void *pointer) {
+    Touched *touched = pointer;
+    account_state_unref(touched->before);
+    json_decref(touched->resources);
+}
+
+void effects_begin(Request *request) {
+    GArray *touched = g_array_new(FALSE, FALSE, sizeof(Touched));
+    g_array_set_clear_func(touched, clear_touched);
+    request->touched = request_keep(request, touched, (GDestroyNotify)g_array_unref);
+}
+
+static Touched *find_touched(const Request *request, int32_t account) {
+    for (guint i = 0; i < request->touched->len; i++)
+        if (g_array_index(request->touched, Touched, i).before->id == account)
+            return &g_array_index(request->touched, Touched, i);
+    return NULL;
+}
+
+/* Names were turned into ids before the lock was held. A merge in between would have raised the version. */
+static bool check_not_merged(Request *request, const GPtrArray *states, DbTable *ids, GError **error) {
+    const AccountState *first = states->pdata[0];
+    if (states->len == 1 && first->id == request->account.id &&
+        first->version == request->account.version + 1)
+        return true;
+    g_autoptr(DbRows) merged = db_query(request->db, error, sql_merged_accounts, DB_TABLE(ids));
+    if (merged && db_count(merged) > 0)
+        return fail(error, ERROR_CONFLICT, "account_merged",
+                    "%s has been merged into another account: try again", db_text(merged, 0, 0));
+    return merged;
+}
+
+static bool lock_and_note(Request *request, const GArray *accounts, DbTable *ids, GError **error) {
+    accounts_touch(request->db, ids);
+    g_autoptr(GPtrArray) states = account_states_get(
+        NULL, request->db, (const AccountVersion *)accounts->data, accounts->len, request->today, error);
+    if (!states || !check_not_merged(request, states, ids, error))
+        return false;
+    for (guint i = 0; i < states->len; i++) {
+        Touched touched = {g_steal_pointer(&states->pdata[i]), json_object()};
+        g_array_append_val(request->touched, touched);
+    }
+    return true;
+}
+
+bool write_touch_all(Request *request, const Touch *touches, size_t count, GError **error) {
+    g_autoptr(GArray) accounts = g_array_new(FALSE, FALSE, sizeof(AccountVersion));
+    g_autoptr(DbTable) ids = db_table_new(1);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < count; i++) {
+        AccountVersion account = {touches[i].account, ACCOUNT_VERSION_UNKNOWN};
+        if (g_hash_table_add(seen, GINT_TO_POINTER(account.id)) && !find_touched(request, account.id)) {
+            g_array_append_val(accounts, account);
+            db_table_add(ids, DB_INT(account.id));
+        }
+    }
+    if (accounts->len > 0 && !lock_and_note(request, accounts, ids, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (touches[i].resource)
+            json_object_set_new(find_touched(request, touches[i].account)->resources, touches[i].resource,
+                                json_null());
+    return true;
+}
+
+bool write_touch(Request *request, int32_t account, const char *resource, GError **error) {
+    return write_touch_all(request, &(Touch){account, resource}, 1, error);
+}
+
+static json_t *summary(const Request *request, const Pool *pool) {
+    Balance balance =
+        pool ? pool_balance(pool, request->now, request->service->zone) : (Balance){.state = POOL_UNFUNDED};
+    return json_pack("{soso soso ss}", "granted", json_amount(balance.granted), "used",
+                     json_amount(balance.used), "remaining", json_amount(balance.remaining), "available",
+                     json_amount(balance.available), "state", pool_state_name(balance.state));
+}
+
+static void add_effect(json_t *effects, const Request *request, const Touched *touched,
+                       const AccountState *state, const char *resource) {
+    g_autoptr(json_t) before = summary(request, account_state_pool(touched->before, resource));
+    g_autoptr(json_t) after = summary(request, account_state_pool(state, resource));
+    if (json_object_get(touched->resources, resource) || !json_equal(before, after))
+        json_array_append_new(effects, json_pack("{ssss sOsO}", "account", state->name, "resource", resource,
+                                                 "before", before, "after", after));
+}
+
+json_t *effects_end(Request *request, GError **error) {
+    const Touched *touched = (const Touched *)request->touched->data;
+    size_t count = request->touched->len;
+    g_autofree AccountVersion *accounts = g_new(AccountVersion, count + 1);
+    for (size_t i = 0; i < count; i++)
+        accounts[i] = (AccountVersion){touched[i].before->id, ACCOUNT_VERSION_UNKNOWN};
+    g_autoptr(GPtrArray) states =
+        account_states_get(NULL, request->db, accounts, count, request->today, error);
+    json_t *effects = states ? json_array() : NULL;
+    for (size_t i = 0; states && i < count; i++) {
+        const AccountState *before = touched[i].before, *after = states->pdata[i];
+        for (size_t j = 0; j < after->pool_count; j++)
+            add_effect(effects, request, &touched[i], after, after->pools[j].name);
+        for (size_t j = 0; j < before->pool_count; j++)
+            if (!account_state_pool(after, before->pools[j].name))
+                add_effect(effects, request, &touched[i], after, before->pools[j].name);
+    }
+    return effects;
+}

@@ -1,0 +1,36 @@
+/* Lists. A route's Lister gives one page; the frame reads `limit`, `cursor` and `format`, signs the cursors,
+ * and for CSV calls the lister again and again. A typical one is a single statement:
+ *
+ *     return page_of_rows(page, db_query(request->db, error, sql_things, DB_SCOPE(request), DB_PAGE(page)));
+ *
+ *     SELECT id, name, id AS _key FROM things
+ *     WHERE sees_account($1::scope, account) AND ($2::bigint IS NULL OR id > $2) ORDER BY id LIMIT
+ * $3::integer;
+ *
+ * A key of several columns can be a jsonb_build_array. */
+#pragma once
+
+#include "api/frame/request.h"
+
+struct Page {
+    int limit;
+    char *after; /* a `next` that this lister gave for the same query, or NULL for the first page */
+    bool is_csv; /* items should then be flat: what is not goes into its cell as JSON */
+
+    char *next;      /* the lister sets this where more may follow */
+    json_t *example; /* it may set this to an object with an item's keys, for the header of an empty CSV */
+    json_t *beside;  /* and this to an object of further members for the JSON reply */
+};
+
+/* Two parameters: the key to go on after, and how many rows to fetch. */
+#define DB_PAGE(page) DB_TEXT((page)->after), DB_INT((page)->limit + 1)
+
+/* How many of the rows belong to the page. Sets `next` from the last column, which is the key. */
+int page_take(Page *page, const DbRows *rows);
+
+/* Those rows as db_row_json gives them. Frees `rows`, and gives NULL for NULL. */
+json_t *page_of_rows(Page *page, DbRows *rows);
+
+/* For the frame. */
+extern const Field list_fields[];
+json_t *list_run(Request *request, GError **error);

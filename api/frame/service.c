@@ -1,0 +1,42 @@
+#include "api/frame/service.h"
+
+#include "lib/ledger/migrate.h"
+#include "sql/api_frame.sql.h"
+
+enum {
+    STATEMENT_TIMEOUT_S = 30,
+    BULK_STATEMENT_TIMEOUT_S = 900,
+    BULK_CONNECTIONS = 4,
+};
+
+static bool read_ledger(Service *service, GError **error) {
+    g_auto(DbLoan) loan = db_pool_borrow(service->pool, error);
+    service->zone = loan.db ? ledger_zone(loan.db, error) : NULL;
+    g_autoptr(DbRows) rows = service->zone ? db_query(loan.db, error, sql_cursor_key) : NULL;
+    if (!rows)
+        return false;
+    service->cursor_key = g_strdup(db_text(rows, 0, 0));
+    service->accounts = account_cache_new(service->zone);
+    return true;
+}
+
+Service *service_new(const ApiOptions *options, GError **error) {
+    Service *service = g_new0(Service, 1);
+    service->options = *options;
+    service->pool = db_pool_new(options->database, options->database_connections, STATEMENT_TIMEOUT_S);
+    service->bulk_pool = db_pool_new(options->database, BULK_CONNECTIONS, BULK_STATEMENT_TIMEOUT_S);
+    if (!read_ledger(service, error))
+        g_clear_pointer(&service, service_free);
+    return service;
+}
+
+void service_free(Service *service) {
+    if (!service)
+        return;
+    db_pool_free(service->pool);
+    db_pool_free(service->bulk_pool);
+    account_cache_free(service->accounts);
+    g_clear_pointer(&service->zone, g_time_zone_unref);
+    g_free(service->cursor_key);
+    g_free(service);
+}

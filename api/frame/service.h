@@ -1,0 +1,21 @@
+/* What all requests share. Any thread may use it. */
+#pragma once
+
+#include "api/options.h"
+#include "lib/ledger/account_state.h"
+#include "lib/ledger/db_pool.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    ApiOptions options;
+    DbPool *pool, *bulk_pool;
+    GTimeZone *zone; /* the ledger's */
+    AccountCache *accounts;
+    char *cursor_key;
+    atomic_bool is_stopping; /* long work should give up */
+    _Atomic int64_t outage_logged_at;
+} Service;
+
+Service *service_new(const ApiOptions *options, GError **error);
+void service_free(Service *service);

@@ -1,0 +1,142 @@
+#include "api/frame/write.h"
+
+#include "api/frame/effects.h"
+#include "lib/ledger/names.h"
+#include "sql/api_frame.sql.h"
+
+#include <string.h>
+
+enum {
+    KEY_BYTES_MAX = 255
+};
+
+const Field write_fields[] = {{"dry_run", FIELD_BOOL}, {0}};
+
+typedef struct {
+    Request *request;
+    Account account; /* both as they were before any attempt */
+    Actor actor;
+    char *key, *fingerprint; /* digests; NULL without an Idempotency-Key */
+    json_t *reply;
+} Write;
+
+static void write_clear(Write *write) {
+    g_free(write->key);
+    g_free(write->fingerprint);
+    json_decref(write->reply);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Write, write_clear)
+
+Entry write_entry(const Request *request, const char *kind, const json_t *detail) {
+    return (Entry){.kind = kind,
+                   .actor = request->caller.actor,
+                   .account = request->account.id,
+                   .reason = field_text(request->body, "reason"),
+                   .detail = detail};
+}
+
+/* Takes `parts`. */
+static char *digest(json_t *parts, FILE *file) {
+    g_autoptr(json_t) owned = parts;
+    g_autofree char *text = json_dumps(owned, JSON_SORT_KEYS);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(sum, (const guchar *)text, -1);
+    guchar block[1 << 14];
+    for (size_t length; file && (length = fread(block, 1, sizeof block, file)) > 0;)
+        g_checksum_update(sum, block, (gssize)length);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+static bool read_key(Write *write, GError **error) {
+    Request *request = write->request;
+    const char *key = request_header(request, "idempotency-key");
+    if (!key || request->is_dry_run || request->caller.role == ROLE_NONE)
+        return true;
+    if (!*key || strlen(key) > KEY_BYTES_MAX)
+        return fail(error, ERROR_INVALID, "bad_header", "Idempotency-Key must have 1 to %d bytes",
+                    KEY_BYTES_MAX);
+    json_object_del(request->query, "dry_run");
+    write->key = digest(json_pack("[is?s]", request->caller.actor.token, request->caller.user, key), NULL);
+    write->fingerprint = digest(json_pack("[ssOOO?]", request->route->method, request->route->path,
+                                          request->path, request->query, request->body),
+                                request->upload);
+    return true;
+}
+
+static void hide_secret(const Request *request, json_t *reply) {
+    if (request->route->secret)
+        json_object_set_new(reply, request->route->secret, json_null());
+}
+
+static void store_reply(const Write *write) {
+    const Request *request = write->request;
+    g_autoptr(json_t) stored = json_copy(write->reply);
+    hide_secret(request, stored);
+    db_queue(request->db, sql_store_reply, DB_TEXT(write->key), DB_TEXT(write->fingerprint),
+             DB_INT(request->reply.status), DB_FIELD(request->reply.headers, "ETag"), DB_JSON(stored));
+}
+
+/* What an attempt that was rolled back made is gone. */
+static bool prepare(Write *write, GError **error) {
+    Request *request = write->request;
+    request->account = write->account;
+    request->caller.actor = write->actor;
+    g_clear_pointer(&write->reply, json_decref);
+    effects_begin(request);
+    if (request->upload)
+        rewind(request->upload);
+    if (request->caller.user && !write->actor.user &&
+        !name_id(request->db, NAME_USER, request->caller.user, true, &request->caller.actor.user, error))
+        return false;
+    return !(request->route->flags & ROUTE_MAKES_ACCOUNT) || request->account.id ||
+           request_find_account(request, request_path(request, "account"), true, &request->account, error);
+}
+
+static bool attempt(G_GNUC_UNUSED Db *db, void *context, GError **error) {
+    Write *write = context;
+    Request *request = write->request;
+    if (!prepare(write, error) || !(write->reply = request->route->handle(request, error)))
+        return false;
+    json_t *effects = effects_end(request, error);
+    if (!effects)
+        return false;
+    json_object_set_new(write->reply, "dry_run", json_boolean(request->is_dry_run));
+    json_object_set_new(write->reply, "effects", effects);
+    if (request->is_dry_run)
+        hide_secret(request, write->reply);
+    if (write->key)
+        store_reply(write);
+    return true;
+}
+
+static json_t *replay(const Write *write, const DbRows *stored, GError **error) {
+    Request *request = write->request;
+    if (!g_str_equal(db_text(stored, 0, 0), write->fingerprint))
+        return fail_null(
+            error, ERROR_CONFLICT, "idempotency_key_reused",
+            "this Idempotency-Key was used for another request: send a new key with each new request");
+    json_object_clear(request->reply.headers);
+    request->reply.status = db_id(stored, 0, 1);
+    if (!db_is_null(stored, 0, 2))
+        reply_set_header(request, "ETag", db_text(stored, 0, 2));
+    reply_set_header(request, "Idempotent-Replayed", "true");
+    return db_json(stored, 0, 3);
+}
+
+/* A key is not looked up first, which would cost every write a round trip. A repeat, even a concurrent one,
+ * fails on the key's uniqueness if not before, is rolled back, and only then finds the first reply. */
+json_t *write_run(Request *request, GError **error) {
+    g_auto(Write) write = {request, request->account, request->caller.actor};
+    if (!read_key(&write, error))
+        return NULL;
+    g_autoptr(GError) failure = NULL;
+    if (db_transact(request->db, request->is_dry_run ? DB_ROLL_BACK : DB_COMMIT, attempt, &write, &failure))
+        return g_steal_pointer(&write.reply);
+    if (write.key && error_kind(failure) != ERROR_UNAVAILABLE) {
+        g_autoptr(DbRows) stored = db_query(request->db, error, sql_find_reply, DB_TEXT(write.key));
+        if (!stored || db_count(stored) > 0)
+            return stored ? replay(&write, stored, error) : NULL;
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+}

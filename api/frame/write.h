@@ -1,0 +1,24 @@
+/* Writes. The frame runs the handler in a transaction, rolls back a dry run, honours Idempotency-Key, and
+ * adds `dry_run` and `effects` to the object that the handler gives. The handler may be run again, after a
+ * deadlock or for a repeated key, and then be rolled back: it must change nothing but the database. A
+ * statement whose rows it does not need should go through db_queue, which costs no round trip. */
+#pragma once
+
+#include "api/frame/request.h"
+
+typedef struct {
+    int32_t account;
+    const char *resource; /* or NULL for whichever of its pools turn out to change */
+} Touch;
+
+/* Call before changing anything that the balances depend on. It locks the accounts, gives them new versions
+ * and notes today's balances, for the reply's `effects`. Name all accounts in one call where you can. */
+bool write_touch_all(Request *request, const Touch *touches, size_t count, GError **error);
+bool write_touch(Request *request, int32_t account, const char *resource, GError **error);
+
+/* A journal entry by the caller, with the body's `reason` and the path's {account}. */
+Entry write_entry(const Request *request, const char *kind, const json_t *detail);
+
+/* For the frame. */
+extern const Field write_fields[];
+json_t *write_run(Request *request, GError **error);

@@ -1,0 +1,37 @@
+-- name: identify
+-- All that a balance read needs besides the account's state. $1 is a token's digest, $2 the person whose view is
+-- wanted, $3 an account's folded name. The last column has, for each polled cluster: how far it is complete (0 for
+-- not known), the day it was retired (or -1), its resources, and 0.
+SELECT a.id, a.version, a.name, t.patterns IS NULL OR coalesce(a.name, $3::text) ILIKE ANY(t.patterns),
+    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)),
+    t.id, t.role, t.expires_at <= now(),
+    t.id IS NOT NULL AND coalesce(t.last_used_at < now() - interval '1 minute', true), t.patterns,
+    (SELECT name FROM clusters WHERE id = t.cluster), w.user_id, (SELECT name FROM users WHERE id = t.user_id),
+    ARRAY(SELECT concat(coalesce(floor(date_part('epoch', complete_through)), 0), ' ',
+                        coalesce(until - date '1970-01-01', -1), resources, 0)
+          FROM clusters WHERE source <> 'push')
+FROM (SELECT) one
+LEFT JOIN tokens t ON t.digest = $1::text AND t.revoked_at IS NULL
+LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $3::text)
+CROSS JOIN LATERAL (SELECT coalesce(t.user_id, (SELECT id FROM users WHERE name = $2::text)) AS user_id OFFSET 0) w;
+
+-- name: find_account
+SELECT a.id, a.version, a.name, $2::text[] IS NULL OR coalesce(a.name, $1::text) ILIKE ANY($2::text[]),
+    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, $3::integer))
+FROM (SELECT) one LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $1::text);
+
+-- name: find_scope
+WITH covered (ids) AS MATERIALIZED (
+    SELECT CASE WHEN $1::text[] IS NOT NULL THEN ARRAY(SELECT id FROM accounts WHERE name ILIKE ANY($1::text[])) END
+), own AS (
+    SELECT account, role FROM members, covered WHERE user_id = $2::integer AND (ids IS NULL OR account = ANY(ids))
+)
+SELECT CASE WHEN $2::integer IS NULL THEN (ids, ids, NULL, ids)::scope
+            ELSE (ARRAY(SELECT account FROM own), ARRAY(SELECT account FROM own WHERE role = 'manager'), $2::integer,
+                  ids)::scope END
+FROM covered;
+
+-- name: stamp_token
+-- Whoever else is stamping it will do.
+UPDATE tokens SET last_used_at = now()
+WHERE id = (SELECT id FROM tokens WHERE id = $1::integer FOR NO KEY UPDATE SKIP LOCKED);
