@@ -67,6 +67,7 @@ static Balance read_balance(const Walk *walk) {
         .period_ends = DAY_NONE,
         .runs_out_on = DAY_NONE,
         .exhausted_since = walk->exhausted_since,
+        .empty_since = walk->empty_since,
     };
     add_live_grants(&balance, walk->facts);
     Amount usable = add_slices(&balance, walk);

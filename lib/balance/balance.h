@@ -62,6 +62,7 @@ typedef struct {
     Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
     Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */
     Day exhausted_since;                         /* DAY_NONE unless exhausted */
+    Day empty_since; /* the same, but it goes on through days with no live grant */
     bool ever_granted;
     PoolState state;
 } Balance;

@@ -21,7 +21,7 @@ static int compare_drawing(const void *left, const void *right) {
 }
 
 Walk walk_new(const PoolFacts *facts) {
-    Walk walk = {.facts = facts, .day = DAY_MIN - 1, .exhausted_since = DAY_NONE};
+    Walk walk = {.facts = facts, .day = DAY_MIN - 1, .exhausted_since = DAY_NONE, .empty_since = DAY_NONE};
     const Grant *grants = facts->grants;
     for (size_t g = 0; g < facts->grant_count; g++)
         walk.slice_count += (size_t)slice_count(&grants[g]);
@@ -112,6 +112,7 @@ static Amount take_usage(Walk *walk, const Stretch *stretch) {
         walk->exhausted_since = DAY_NONE;
     else if (empty_on != stretch->first || walk->exhausted_since == DAY_NONE)
         walk->exhausted_since = empty_on;
+    walk->empty_since = stretch->is_funded ? walk->exhausted_since : MIN(walk->empty_since, stretch->first);
     return sum;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     Slice *slices; /* in the order of drawing, which is by rising end */
     size_t slice_count, expired_count, usage_taken;
     Day day; /* settled, but for its closing midnight */
-    Day exhausted_since;
+    Day exhausted_since, empty_since;
     bool is_carrying; /* the last leading grant to end had carry_debt */
     Amount debt, usage, unfunded, expired, written_off;
 } Walk;

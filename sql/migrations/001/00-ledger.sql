@@ -29,6 +29,8 @@ CREATE TABLE clusters (
     tariff integer NOT NULL DEFAULT 0,
     -- Those that the tariff in force declares.
     resources smallint[] NOT NULL DEFAULT '{}',
+    -- The rules in force, as lib/policy/policy.h reads them.
+    policy jsonb NOT NULL DEFAULT '[]',
     -- Whether some runs still stand at the default tariff's price.
     has_default_prices boolean NOT NULL DEFAULT false,
     runs bigint NOT NULL DEFAULT 0,

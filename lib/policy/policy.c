@@ -1,0 +1,158 @@
+#include "lib/policy/policy.h"
+
+#include "lib/base/text.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PERCENT_MAX = 10000,
+    ASK_BYTES_MAX = 300,
+};
+
+typedef struct {
+    json_t *values;
+    char **accounts, **resources; /* NULL for all */
+    int narrowness;
+} Rule;
+
+struct PolicyBook {
+    GArray *rules; /* the widest first */
+};
+
+#define refuse(error, ...) fail_null(error, ERROR_INVALID, "bad_setting", __VA_ARGS__)
+
+static char *read_percent(const char *text, GError **error) {
+    if (g_ascii_strcasecmp(text, "never") == 0)
+        return g_strdup_printf("%d", PERCENT_NEVER);
+    /* Without its sign, 1 could be meant as 100%. */
+    if (!g_regex_match_simple("^[0-9]{1,5}\\s*%$", text, G_REGEX_CASELESS, 0) || atoi(text) > PERCENT_MAX)
+        return refuse(error, "\"%s\" is neither \"never\" nor a whole percentage such as 100%%", text);
+    return g_strdup_printf("%d", atoi(text));
+}
+
+static char *read_limit(const char *text, GError **error) {
+    if (g_ascii_strcasecmp(text, LIMIT_JOBS) == 0)
+        return g_strdup(LIMIT_JOBS);
+    if (!g_regex_match_simple("^(cpu|mem|node|billing|(gres|license)/[\\w.:@+-]{1,200})$", text,
+                              G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return refuse(error, "\"%s\" is neither " LIMIT_JOBS " nor a TRES such as gres/gpu", text);
+    return g_ascii_strdown(text, -1);
+}
+
+static char *read_priority_limit(const char *text, GError **error) {
+    static const char *const limits[] = {"Fairshare", "Priority"};
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        if (g_ascii_strcasecmp(text, limits[i]) == 0)
+            return g_strdup(limits[i]);
+    return refuse(error, "\"%s\" is neither Fairshare nor Priority", text);
+}
+
+static char *read_globs(const char *text, GError **error) {
+    if (!text[strspn(text, ",; \t")])
+        return refuse(error, "give one or more names, which may hold * and ?");
+    return name_fold(text);
+}
+
+char *policy_value_read(const char *key, const char *text, GError **error) {
+    if (g_str_has_suffix(key, "_at"))
+        return read_percent(text, error);
+    if (g_str_equal(key, "limit"))
+        return read_limit(text, error);
+    if (g_str_equal(key, "priority_limit"))
+        return read_priority_limit(text, error);
+    if (!g_str_equal(key, "ask"))
+        return read_globs(text, error);
+    if (strlen(text) > ASK_BYTES_MAX)
+        return refuse(error, "this is longer than %d bytes", ASK_BYTES_MAX);
+    return text_printable(text);
+}
+
+static char **globs_of(const json_t *rule, const char *key) {
+    const char *list = json_get_text(rule, key);
+    return list ? g_strsplit_set(list, ",; \t", -1) : NULL;
+}
+
+static bool covers(char **globs, const char *name) {
+    if (!globs || !name)
+        return !globs;
+    g_autofree char *folded = name_fold(name);
+    for (; *globs; globs++)
+        if (fnmatch(*globs, folded, 0) == 0)
+            return true;
+    return false;
+}
+
+bool policy_rule_covers(const json_t *rule, const char *key, const char *name) {
+    g_auto(GStrv) globs = globs_of(rule, key);
+    return covers(globs, name);
+}
+
+static void clear_rule(void *pointer) {
+    Rule *rule = pointer;
+    json_decref(rule->values);
+    g_strfreev(rule->accounts);
+    g_strfreev(rule->resources);
+}
+
+static int compare_narrowness(const void *left, const void *right) {
+    return ((const Rule *)left)->narrowness - ((const Rule *)right)->narrowness;
+}
+
+PolicyBook *policy_book_new(const json_t *rules) {
+    PolicyBook book = {g_array_new(FALSE, FALSE, sizeof(Rule))};
+    g_array_set_clear_func(book.rules, clear_rule);
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        json_t *values = json_deep_copy(json_array_get(rules, i));
+        Rule rule = {values, globs_of(values, "accounts"), globs_of(values, "resources")};
+        rule.narrowness = 4 * !!rule.accounts + 2 * !!rule.resources + !!json_object_get(values, "clusters");
+        g_array_append_val(book.rules, rule);
+    }
+    /* The sort is stable, so of equals the later one wins. */
+    g_array_sort(book.rules, compare_narrowness);
+    return g_memdup2(&book, sizeof book);
+}
+
+void policy_book_free(PolicyBook *book) {
+    if (book)
+        g_array_unref(book->rules);
+    g_free(book);
+}
+
+static const char *text_or(const Rule *rule, const char *key, const char *otherwise) {
+    const char *text = json_get_text(rule->values, key);
+    return text ? text : otherwise;
+}
+
+static int number_or(const Rule *rule, const char *key, int otherwise) {
+    const char *text = json_get_text(rule->values, key);
+    return text ? atoi(text) : otherwise;
+}
+
+static Policy amended(Policy policy, const Rule *rule) {
+    return (Policy){
+        .stop_at = number_or(rule, "stop_at", policy.stop_at),
+        .lower_priority_at = number_or(rule, "lower_priority_at", policy.lower_priority_at),
+        .grace_days = number_or(rule, "grace_days", policy.grace_days),
+        .count_reserved = number_or(rule, "count_reserved", policy.count_reserved),
+        .stop_ungranted = number_or(rule, "stop_ungranted", policy.stop_ungranted),
+        .catch_other_jobs = number_or(rule, "catch_other_jobs", policy.catch_other_jobs),
+        .limit = text_or(rule, "limit", policy.limit),
+        .priority_limit = text_or(rule, "priority_limit", policy.priority_limit),
+        .ask = text_or(rule, "ask", policy.ask),
+    };
+}
+
+Policy policy_for(const PolicyBook *book, const char *account, const char *resource) {
+    Policy policy = {.stop_at = 100,
+                     .lower_priority_at = PERCENT_NEVER,
+                     .priority_limit = "Fairshare",
+                     .ask = "the centre's support"};
+    for (guint i = 0; i < book->rules->len; i++) {
+        const Rule *rule = &g_array_index(book->rules, Rule, i);
+        if (covers(rule->resources, resource) && covers(rule->accounts, account))
+            policy = amended(policy, rule);
+    }
+    return policy;
+}

@@ -1,0 +1,46 @@
+/* What a centre wants done about a pool that runs low: see docs/enforcement.md.
+ *
+ * To judge a job on any daemon: make a PolicyBook of the cluster's `clusters.policy`, and for each resource
+ * that the job pays call policy_for, then policy_judge (verdict.h). */
+#pragma once
+
+#include "lib/base/json.h"
+
+enum {
+    PERCENT_NEVER = -1,
+    GRACE_DAYS_MAX = 366,
+};
+
+#define LIMIT_JOBS "GrpJobs"
+
+/* Its text lives as long as the book. */
+typedef struct {
+    int stop_at, lower_priority_at; /* percent, or PERCENT_NEVER */
+    int grace_days;
+    bool count_reserved;
+    bool stop_ungranted;
+    bool catch_other_jobs;
+    const char *limit;          /* LIMIT_JOBS or a TRES; NULL for the one that fits the tariff */
+    const char *priority_limit; /* Fairshare or Priority */
+    const char *ask;            /* where to ask for more */
+} Policy;
+
+/* A rule is a JSON object of texts, with the keys of a [policy] section; numbers and switches are digits.
+ * This checks the value of any other key, and gives it in the spelling that a rule must hold. */
+char *policy_value_read(const char *key, const char *text, GError **error);
+
+/* Whether a rule's `clusters`, `resources` or `accounts` takes in a name. One that is not set takes in all.
+ */
+bool policy_rule_covers(const json_t *rule, const char *key, const char *name);
+
+/* One cluster's rules. Never changes, and threads may share it. */
+typedef struct PolicyBook PolicyBook;
+
+/* `rules` is an array, in the order of the settings file. */
+PolicyBook *policy_book_new(const json_t *rules);
+void policy_book_free(PolicyBook *book);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PolicyBook, policy_book_free)
+
+/* Each value comes from the narrowest rule that sets it. `account` is the ledger's name. With no `resource`,
+ * the rules that name resources do not count. */
+Policy policy_for(const PolicyBook *book, const char *account, const char *resource);

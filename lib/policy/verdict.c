@@ -1,0 +1,104 @@
+#include "lib/policy/verdict.h"
+
+const char *wanted_name(Wanted wanted) {
+    static const char *const names[] = {"running", "low_priority", "stopped"};
+    return names[wanted];
+}
+
+void verdict_clear(Verdict *verdict) {
+    g_clear_pointer(&verdict->reason, g_free);
+}
+
+Verdict policy_judge_account(const PolicyCase *facts) {
+    if (!facts->account_state || g_str_equal(facts->account_state, "open"))
+        return (Verdict){WANT_RUN};
+    const char *cause = g_str_equal(facts->account_state, "closed") ? "closed" : "suspended";
+    return (Verdict){WANT_STOP, cause, g_strdup_printf("%s is %s", facts->account, cause)};
+}
+
+/* Slices that have expired or are still to come are no part of the whole. */
+static Amount whole_of(const Balance *balance) {
+    return balance->used + balance->remaining;
+}
+
+static bool has_reached(const Policy *policy, const Balance *balance, int percent) {
+    if (percent == PERCENT_NEVER)
+        return false;
+    Amount spent = balance->used + (policy->count_reserved ? balance->reserved : 0);
+    return balance->state == POOL_UNFUNDED || spent * 100 >= whole_of(balance) * percent;
+}
+
+static GString *describe(const Policy *policy, const PolicyCase *facts) {
+    const Balance *balance = facts->balance;
+    GString *text = g_string_new(facts->account);
+    if (balance->state == POOL_UNFUNDED) {
+        g_string_append_printf(text, " has no %s grant that is live today", facts->resource);
+        return text;
+    }
+    g_string_append_printf(text, " has used %s of its %s %s (%s left)", amount_text(balance->used).s,
+                           amount_text(whole_of(balance)).s, facts->resource,
+                           amount_text(balance->remaining).s);
+    if (policy->count_reserved && balance->reserved > 0)
+        g_string_append_printf(text, ", and its running jobs reserve %s", amount_text(balance->reserved).s);
+    return text;
+}
+
+static const char *cause_of(const Balance *balance) {
+    return balance->state == POOL_UNFUNDED    ? "lapsed"
+           : balance->state == POOL_EXHAUSTED ? "exhausted"
+                                              : "threshold";
+}
+
+/* Grace begins when there is nothing left to spend, so a pool that has not come to that is within it. */
+static bool is_in_grace(const Policy *policy, const Balance *balance) {
+    return policy->grace_days > 0 &&
+           (balance->empty_since == DAY_NONE || balance->on < balance->empty_since + policy->grace_days);
+}
+
+static Verdict judge_balance(const Policy *policy, const PolicyCase *facts) {
+    const Balance *balance = facts->balance;
+    bool is_over = has_reached(policy, balance, policy->stop_at);
+    bool stops = is_over && !is_in_grace(policy, balance);
+    bool lowers = has_reached(policy, balance, policy->lower_priority_at);
+    bool has_deadline = is_over && !stops && balance->empty_since != DAY_NONE;
+    if (!stops && !lowers && !has_deadline)
+        return (Verdict){WANT_RUN};
+    GString *reason = describe(policy, facts);
+    if (has_deadline)
+        g_string_append_printf(reason, "; its jobs stop on %s",
+                               day_text(balance->empty_since + policy->grace_days).s);
+    else if (stops && policy->stop_at != 100 && balance->state != POOL_UNFUNDED)
+        g_string_append_printf(reason, "; jobs stop at %d%%", policy->stop_at);
+    Wanted wanted = stops ? WANT_STOP : lowers ? WANT_LOW_PRIORITY : WANT_RUN;
+    return (Verdict){wanted, has_deadline ? "grace" : cause_of(balance), g_string_free(reason, FALSE)};
+}
+
+Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts) {
+    if (facts->balance && facts->balance->ever_granted)
+        return judge_balance(policy, facts);
+    if (!policy->stop_ungranted)
+        return (Verdict){WANT_RUN};
+    return (Verdict){WANT_STOP, "ungranted",
+                     g_strdup_printf("%s has no %s grant", facts->account, facts->resource)};
+}
+
+Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts) {
+    Amount spent = facts->member_used + (policy->count_reserved ? facts->member_reserved : 0);
+    if (!facts->has_cap || spent < facts->cap)
+        return (Verdict){WANT_RUN};
+    return (Verdict){WANT_STOP, "member_cap",
+                     g_strdup_printf("this member of %s has %s %s %s, and has a cap of %s", facts->account,
+                                     spent > facts->member_used ? "used or reserved" : "used",
+                                     amount_text(spent).s, facts->resource, amount_text(facts->cap).s)};
+}
+
+static Verdict stricter(Verdict first, Verdict second) {
+    bool keeps_first = first.wanted > second.wanted || (first.wanted == second.wanted && first.cause);
+    verdict_clear(keeps_first ? &second : &first);
+    return keeps_first ? first : second;
+}
+
+Verdict policy_judge(const Policy *policy, const PolicyCase *facts) {
+    Verdict shared = stricter(policy_judge_account(facts), policy_judge_pool(policy, facts));
+    return stricter(shared, policy_judge_member(policy, facts));
+}

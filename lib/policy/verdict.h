@@ -1,0 +1,45 @@
+/* The state that a policy wants for a pool, and why. Pure. */
+#pragma once
+
+#include "lib/balance/balance.h"
+#include "lib/policy/policy.h"
+
+/* These values are stored, and a higher one is stricter. */
+typedef enum {
+    WANT_RUN,
+    WANT_LOW_PRIORITY,
+    WANT_STOP,
+} Wanted;
+
+/* "running", "low_priority" or "stopped". */
+const char *wanted_name(Wanted wanted);
+
+typedef struct {
+    const char *account;
+    const char *account_state; /* accounts.state; NULL counts as open */
+    const char *resource;
+    const Balance *balance; /* today's, with its open jobs; NULL where the account has no such pool */
+
+    /* Only where a member has a cap: see lib/ledger/caps.h. */
+    bool has_cap;
+    Amount cap, member_used, member_reserved;
+} PolicyCase;
+
+typedef struct {
+    Wanted wanted;
+    /* NULL where all is well. Else suspended, closed, ungranted, lapsed, exhausted, threshold, member_cap, or
+     * grace, under which jobs still start. */
+    const char *cause;
+    char *reason; /* a sentence for people, with the balance, that names nobody; NULL with `cause` */
+} Verdict;
+
+void verdict_clear(Verdict *verdict);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verdict, verdict_clear)
+
+/* The strictest of the three below. */
+Verdict policy_judge(const Policy *policy, const PolicyCase *facts);
+
+/* By the account's state, by the pool's balance, and by the member's cap, each alone. */
+Verdict policy_judge_account(const PolicyCase *facts);
+Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts);
+Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts);
