@@ -81,7 +81,7 @@ static bool refresh(Ingest *ingest, GError **error) {
         return false;
     cluster_free(ingest->cluster);
     ingest->cluster = cluster;
-    return names_lock(ingest->names, ingest->db, error);
+    return names_refresh(ingest->names, ingest->db, error);
 }
 
 typedef struct {

@@ -15,10 +15,14 @@ typedef struct {
     const char *reason;
     const json_t *detail; /* amounts and dates as the API writes them, people by id; may be NULL */
     int64_t undoes;       /* an entry can be undone once: a second try fails as "duplicate" */
+    int64_t id;           /* from journal_reserve, or 0 */
 } Entry;
 
 /* Gives the new entry's id, or 0. */
 int64_t journal_add(Db *db, const Entry *entry, GError **error);
+
+/* An id for an entry that can be written only after the work that it tells of. Gives 0 on failure. */
+int64_t journal_reserve(Db *db, GError **error);
 
 /* With no round trip. Later statements find its id as currval('entries_id_seq'). */
 void journal_queue(Db *db, const Entry *entry);

@@ -103,6 +103,10 @@ static bool load_erasures(Names *names, Db *db, GError **error) {
 
 bool names_lock(Names *names, Db *db, GError **error) {
     lock_shared(db, LOCK_NAMES, 0);
+    return names_refresh(names, db, error);
+}
+
+bool names_refresh(Names *names, Db *db, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_names_version);
     if (!rows)
         return false;

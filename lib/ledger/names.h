@@ -31,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Names, names_free)
  * ends, and forgets what earlier ones outdated. It also keeps the memory in bounds. */
 bool names_lock(Names *names, Db *db, GError **error);
 
+/* The same without the lock, for a reader: a long one would keep a merge waiting, and charging behind it. */
+bool names_refresh(Names *names, Db *db, GError **error);
+
 /* For a merge, a rename or an erasure: waits for those transactions, and makes every Names forget. */
 void names_lock_for_change(Db *db);
 

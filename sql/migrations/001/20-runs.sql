@@ -72,8 +72,9 @@ CREATE INDEX ON held_runs (account);
 -- marked, so that the same facts are not listed again.
 CREATE TABLE changed_runs (LIKE runs, PRIMARY KEY (cluster, job, key_time));
 
--- A run as it stood before a journal entry altered it.
-CREATE TABLE run_history (LIKE runs, entry bigint NOT NULL, PRIMARY KEY (cluster, job, key_time, entry));
+-- A run as it stood before a journal entry altered it. `step` orders them: a long repricing can reach a run
+-- after a later entry has.
+CREATE TABLE run_history (LIKE runs, entry bigint NOT NULL, step bigserial, PRIMARY KEY (cluster, job, key_time, entry));
 CREATE INDEX ON run_history (entry, cluster, job, key_time);
 
 -- Running and waiting jobs.

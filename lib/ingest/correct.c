@@ -1,0 +1,201 @@
+#include "lib/ingest/correct.h"
+
+#include "lib/ingest/scan.h"
+#include "lib/ingest/state.h"
+#include "lib/ledger/repricing.h"
+
+typedef struct Pass Pass;
+
+/* Turns a copy of a stored run into what it should be. */
+typedef bool Revision(Ingest *ingest, Pass *pass, StoredRun *run, GError **error);
+
+/* One entry's way through its runs. */
+struct Pass {
+    Revision *revise;
+    int64_t entry;
+    AccountWatch watch;
+    int64_t share;        /* of a refund */
+    int32_t account;      /* of a move */
+    RunStanding standing; /* of the run in hand, when undoing */
+    bool is_undo;
+    int64_t runs;
+    GHashTable *accounts; /* a set of ids */
+    GTree *amounts;       /* of Amount, by the resource's name */
+};
+
+static void add_net(Pass *pass, const StoredRun *run, int sign) {
+    for (int i = 0; i < run->charge_count; i++) {
+        Amount *sum = g_tree_lookup(pass->amounts, run->charges[i].resource);
+        if (!sum)
+            g_tree_insert(pass->amounts, g_strdup(run->charges[i].resource), sum = g_new0(Amount, 1));
+        *sum += sign * stored_run_net(run, i);
+    }
+}
+
+static bool watch_payer(Ingest *ingest, Pass *pass, const StoredRun *run, GError **error) {
+    int32_t account = 0;
+    if (!ingest_find_account(ingest, run, &account, error))
+        return false;
+    return !account || !g_hash_table_add(pass->accounts, GINT_TO_POINTER(account)) ||
+           pass->watch.before(account, pass->watch.context, error);
+}
+
+static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,
+                        GError **error) {
+    Pass *pass = context;
+    for (guint i = 0; i < runs->len; i++) {
+        const StoredRun *stored = &g_array_index(runs, StoredRun, i);
+        StoredRun revised = *stored;
+        if (pass->is_undo)
+            pass->standing = run_scan_standing(page, (int)i);
+        if (!pass->revise(ingest, pass, &revised, error))
+            return false;
+        /* A held run is listed afresh with its reason, unless being given a payer has mended it. */
+        if ((revised.marks & MARK_HELD) && !ingest_price(ingest, &revised, revised.tariff, error))
+            return false;
+        if (!watch_payer(ingest, pass, stored, error) || !watch_payer(ingest, pass, &revised, error))
+            return false;
+        ingest_replace(ingest, stored, &revised, pass->entry);
+    }
+    pass->runs += runs->len;
+    return true;
+}
+
+static gboolean list_amount(void *resource, void *sum, void *list) {
+    if (*(Amount *)sum)
+        json_array_append_new(
+            list, json_pack("{ssso}", "resource", resource, "amount", json_amount(*(Amount *)sum)));
+    return FALSE;
+}
+
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *context) {
+    return strcmp(a, b);
+}
+
+static int32_t only_account(GHashTable *accounts) {
+    g_autoptr(GList) ids = g_hash_table_get_keys(accounts);
+    return ids && !ids->next ? GPOINTER_TO_INT(ids->data) : 0;
+}
+
+static json_t *make_pass(Db *db, Pass *pass, Scan scan, GError **error) {
+    g_autoptr(GHashTable) accounts = pass->accounts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GTree) amounts = pass->amounts = g_tree_new_full(compare_names, NULL, g_free, g_free);
+    scan.writes = true;
+    scan.visit = revise_page;
+    scan.context = pass;
+    if (!ingest_scan(db, &scan, error))
+        return NULL;
+    pass->account = pass->account ? pass->account : only_account(accounts);
+    json_t *list = json_array();
+    g_tree_foreach(amounts, list_amount, list);
+    return json_pack("{sIso}", "runs", (json_int_t)pass->runs, "amounts", list);
+}
+
+/* The entry tells what came of it, so it is written last, under an id taken first. */
+static json_t *correct(Db *db, const char *kind, const Correction *correction, Pass pass, GError **error) {
+    pass.watch = correction->watch;
+    pass.entry = journal_reserve(db, error);
+    g_autoptr(json_t) outcome =
+        pass.entry ? make_pass(db, &pass, (Scan){.filter = correction->filter}, error) : NULL;
+    if (!outcome)
+        return NULL;
+    if (pass.runs == 0)
+        return fail_null(error, ERROR_NOT_FOUND, "no_runs",
+                         "no finished run matches, so there is nothing to %s: see `allot jobs`", kind);
+    if (pass.share)
+        json_object_set_new(outcome, "share", json_amount(pass.share));
+    g_autoptr(json_t) detail = json_copy(correction->detail);
+    json_object_update(detail, outcome);
+    Entry entry = {.id = pass.entry,
+                   .kind = kind,
+                   .actor = correction->actor,
+                   .account = pass.account,
+                   .reason = correction->reason,
+                   .detail = detail};
+    if (!journal_add(db, &entry, error))
+        return NULL;
+    json_object_set_new(outcome, "entry", json_integer(pass.entry));
+    return g_steal_pointer(&outcome);
+}
+
+static bool refund(G_GNUC_UNUSED Ingest *ingest, Pass *pass, StoredRun *run, G_GNUC_UNUSED GError **error) {
+    add_net(pass, run, 1);
+    run->refund_share = MIN(run->refund_share + pass->share, AMOUNT_ONE);
+    add_net(pass, run, -1);
+    return true;
+}
+
+json_t *runs_refund(Db *db, const Correction *correction, int64_t share, GError **error) {
+    /* To the six places that the journal keeps, from which undoing works shares out again. */
+    Amount kept = 0;
+    if (!amount_parse(amount_text(share).s, &kept, error))
+        return NULL;
+    if (kept <= 0 || kept > AMOUNT_ONE)
+        return fail_null(error, ERROR_INVALID, "bad_share",
+                         "a share is more than 0 and at most 1, such as 0.5 for half; %s is not",
+                         amount_text(share).s);
+    return correct(db, "refund", correction, (Pass){refund, .share = (int64_t)kept}, error);
+}
+
+static void assign(StoredRun *run, int32_t account) {
+    run->marks |= MARK_MOVED;
+    run->account = account;
+}
+
+static bool move(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
+    bool is_elsewhere = run->account != pass->account;
+    assign(run, pass->account);
+    if ((run->marks & MARK_HELD) && !ingest_price(ingest, run, run->tariff, error))
+        return false;
+    add_net(pass, run, is_elsewhere);
+    return true;
+}
+
+json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError **error) {
+    return correct(db, "move", correction, (Pass){move, .account = account}, error);
+}
+
+static bool undo(Db *db, const Undoing *undoing, Revision *revise, GError **error) {
+    Pass pass = {revise, undoing->entry, undoing->watch, .is_undo = true};
+    g_autoptr(json_t) outcome = make_pass(db, &pass, (Scan){.altered_by = undoing->undone}, error);
+    return outcome;
+}
+
+static bool unrefund(G_GNUC_UNUSED Ingest *ingest, Pass *pass, StoredRun *run, G_GNUC_UNUSED GError **error) {
+    run->refund_share = pass->standing.refund_share;
+    return true;
+}
+
+bool runs_undo_refund(Db *db, const Undoing *undoing, GError **error) {
+    return undo(db, undoing, unrefund, error);
+}
+
+/* The run's tariff says who pays once no move stands, since it may have been repriced meanwhile. */
+static bool unmove(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
+    const RunStanding *standing = &pass->standing;
+    if (standing->moved_to || standing->was_assigned) {
+        assign(run, standing->moved_to ? standing->moved_to : standing->unmoved_account);
+        return true;
+    }
+    run->marks &= ~(unsigned)MARK_MOVED;
+    run->account = standing->unmoved_account;
+    Pricer *pricer = ingest_pricer(ingest, run->tariff, error);
+    if (pricer)
+        ingest_price_again(ingest, run, pricer);
+    return pricer;
+}
+
+bool runs_undo_move(Db *db, const Undoing *undoing, GError **error) {
+    return undo(db, undoing, unmove, error);
+}
+
+static bool unreprice(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
+    Pricer *pricer = ingest_pricer(ingest, pass->standing.earlier_tariff, error);
+    if (pricer && ingest_price_again(ingest, run, pricer))
+        run->tariff = pass->standing.earlier_tariff;
+    return pricer;
+}
+
+bool runs_undo_repricing(Db *db, const Undoing *undoing, GError **error) {
+    return repricing_check_undoable(db, undoing->undone, error) && undo(db, undoing, unreprice, error);
+}

@@ -1,0 +1,67 @@
+#include "lib/ingest/scan.h"
+
+#include "lib/ingest/state.h"
+#include "lib/ledger/locks.h"
+
+typedef struct {
+    const Scan *scan;
+    bool is_over;
+} Paging;
+
+static bool visit_page(Ingest *ingest, void *context, GError **error) {
+    Paging *paging = context;
+    DbRows *page = run_scan_next(ingest->db, error);
+    const GArray *runs = ingest_read(ingest, page, error);
+    if (!runs)
+        return false;
+    paging->is_over = runs->len == 0;
+    return paging->is_over || paging->scan->visit(ingest, runs, page, paging->scan->context, error);
+}
+
+static bool scan_cluster(Db *db, int32_t cluster, const Scan *scan, GError **error) {
+    g_autoptr(Ingest) ingest = ingest_new(db, cluster, &(IngestOptions){.stop = scan->stop}, error);
+    if (!ingest || !(scan->altered_by ? run_scan_altered_by(db, cluster, scan->altered_by, error)
+                                      : run_scan_matching(db, cluster, &scan->filter, error)))
+        return false;
+    for (Paging paging = {scan}; !paging.is_over;)
+        if (!(scan->writes ? ingest_transact : ingest_inspect)(ingest, visit_page, &paging, error))
+            return false;
+    return true;
+}
+
+bool ingest_scan(Db *db, const Scan *scan, GError **error) {
+    g_autoptr(DbRows) clusters = run_scan_clusters(db, scan->filter.cluster, scan->altered_by, error);
+    if (!clusters)
+        return false;
+    /* All before any account's, which a batch of a later cluster may be waiting for. */
+    if (scan->writes)
+        lock_shared(db, LOCK_NAMES, 0);
+    for (int row = 0; scan->writes && row < db_count(clusters); row++)
+        lock_exclusive(db, LOCK_INGEST, db_id(clusters, row, 0));
+    for (int row = 0; row < db_count(clusters); row++)
+        if (!scan_cluster(db, db_id(clusters, row, 0), scan, error))
+            return false;
+    return true;
+}
+
+bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+    if (!stored->user || !names_is_erased(ingest->names, stored->user->id)) {
+        ingest_price_with(ingest, stored, pricer);
+        return true;
+    }
+    /* A tariff that reads a value which a run lacks holds it. */
+    StoredRun nameless = *stored;
+    StoredRun named = *stored;
+    nameless.run.user = NULL;
+    ingest_price_with(ingest, &nameless, pricer);
+    ingest_price_with(ingest, &named, pricer);
+    if (g_strcmp0(nameless.hold_reason, named.hold_reason) != 0)
+        return false;
+    *stored = named;
+    return true;
+}
+
+Amount stored_run_net(const StoredRun *stored, int charge) {
+    Amount amount = stored->charges[charge].amount;
+    return amount - amount_scale(amount, stored->refund_share, AMOUNT_ONE);
+}

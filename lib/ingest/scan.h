@@ -1,0 +1,28 @@
+/* Visiting stored runs in bounded memory: what corrections, rehearsals and the audit share. */
+#pragma once
+
+#include "lib/ingest/revise.h"
+#include "lib/ledger/run_scan.h"
+
+/* `runs` (of StoredRun) were read from `page`. */
+typedef bool PageVisitor(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,
+                         GError **error);
+
+typedef struct {
+    RunFilter filter;
+    int64_t altered_by; /* an entry whose runs are wanted, in place of the filter's */
+    bool writes;        /* the visitor calls ingest_replace, so charging waits until the transaction ends */
+    const atomic_bool *stop;
+    PageVisitor *visit;
+    void *context;
+} Scan;
+
+/* Inside the caller's transaction, cluster by cluster. */
+bool ingest_scan(Db *db, const Scan *scan, GError **error);
+
+/* Prices a stored run afresh. False, with the run left as it was, where the tariff would read the name of a
+ * user who has been erased. */
+bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer);
+
+/* What a run's pool is left to pay of one charge. */
+Amount stored_run_net(const StoredRun *stored, int charge);

@@ -1,0 +1,22 @@
+-- name: runs_to_reprice replan
+-- By day first, so that a page reads no further than the index on the day takes it.
+SELECT * FROM runs
+WHERE cluster = $1::smallint AND last_day BETWEEN $2::date AND $3::date AND tariff <> $4::integer AND marks & 20 = 0
+  AND (last_day, job, key_time) > ($2::date, $5::bigint, $6::bigint)
+ORDER BY last_day, job, key_time LIMIT $7::integer;
+
+-- name: count_runs_to_reprice replan
+SELECT count(*) FROM runs
+WHERE cluster = $1::smallint AND last_day BETWEEN $2::date AND $3::date AND tariff <> $4::integer AND marks & 20 = 0;
+
+-- name: repricing_task
+SELECT cluster, id, state IN ('queued', 'running') FROM tasks
+WHERE kind = 'reprice' AND (parameters ->> 'entry')::bigint = $1::bigint;
+
+-- name: later_repricing replan
+SELECT s.entry FROM run_history h
+JOIN standing_corrections s ON (s.cluster, s.job, s.key_time) = (h.cluster, h.job, h.key_time) AND s.step > h.step
+WHERE h.entry = $1::bigint AND s.kind = 'reprice' ORDER BY s.entry DESC LIMIT 1;
+
+-- name: opening_day
+SELECT through FROM openings WHERE (account, resource) = ($1::integer, $2::smallint);

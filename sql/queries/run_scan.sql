@@ -1,0 +1,55 @@
+-- A cursor sees the runs as they were when it was declared, so a scan may rewrite them as it goes.
+
+-- name: plan_for_all_rows
+SELECT set_config('cursor_tuple_fraction', '1', true),
+       set_config('enable_seqscan', 'on', true), set_config('enable_bitmapscan', 'on', true);
+
+-- name: scan_matching replan
+-- Marks 4 and 16: dismissed runs and likely twins are never charged, so there is nothing of theirs to correct.
+DECLARE scanned_runs NO SCROLL CURSOR FOR
+SELECT * FROM runs
+WHERE cluster = $1::smallint AND ($2::boolean OR marks & 20 = 0)
+  AND ($3::bigint IS NULL OR job = $3::bigint OR other_job = $3::bigint)
+  AND ($4::bigint IS NULL OR key_time = $4::bigint)
+  AND ($5::integer IS NULL OR account = $5::integer)
+  AND ($6::integer IS NULL OR user_id = $6::integer)
+  AND ($7::text IS NULL OR class = ANY(ARRAY(SELECT id FROM classes WHERE partition = $7::text)))
+  AND ($8::text IS NULL OR shape IN (SELECT id FROM shapes WHERE key_field(key, 1) = upper($8::text)))
+  AND ($9::bigint IS NULL OR (end_at > $9::bigint AND start_at < $10::bigint
+                              AND last_day >= date '1970-01-01' + ($9::bigint / 86400 - 1)::integer))
+  AND ($11::date IS NULL OR last_day >= $11::date)
+  AND ($12::date IS NULL OR last_day <= $12::date);
+
+-- name: scan_altered_by replan
+DECLARE scanned_runs NO SCROLL CURSOR FOR
+SELECT r.*, h.tariff, s.share, account_after_merges(s.moved_to), account_after_merges(unmoved.account), unmoved.marks
+FROM run_history h
+CROSS JOIN LATERAL (SELECT * FROM runs r WHERE (r.cluster, r.job, r.key_time) = (h.cluster, h.job, h.key_time)
+                    OFFSET 0) r
+CROSS JOIN LATERAL (
+    SELECT least(coalesce(sum(share), 0), 3600000) AS share,
+           (array_agg(account ORDER BY step DESC) FILTER (WHERE kind = 'move'))[1] AS moved_to
+    FROM standing_corrections s WHERE (s.cluster, s.job, s.key_time) = (h.cluster, h.job, h.key_time)) s
+LEFT JOIN LATERAL (
+    SELECT m.account, m.marks FROM run_history m JOIN entries e ON e.id = m.entry
+    WHERE (m.cluster, m.job, m.key_time) = (h.cluster, h.job, h.key_time) AND e.kind = 'move'
+    ORDER BY m.step LIMIT 1) unmoved ON true
+WHERE h.entry = $2::bigint AND h.cluster = $1::smallint AND r.marks & 20 = 0;
+
+-- name: scan_next replan
+FETCH 10000 FROM scanned_runs;
+
+-- name: scan_close replan
+CLOSE scanned_runs;
+
+-- name: scanned_clusters
+SELECT id FROM clusters c
+WHERE ($1::smallint IS NULL OR id = $1::smallint)
+  AND ($2::bigint IS NULL OR EXISTS (SELECT FROM run_history WHERE entry = $2::bigint AND cluster = c.id))
+ORDER BY id;
+
+-- name: count_open_matching
+SELECT count(*) FROM open_runs
+WHERE ($1::smallint IS NULL OR cluster = $1::smallint) AND ($2::integer IS NULL OR account = $2::integer)
+  AND ($3::integer IS NULL OR user_id = $3::integer) AND ($4::text IS NULL OR partition = $4::text)
+  AND start_at > 0 AND start_at < $5::bigint;
