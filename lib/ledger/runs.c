@@ -264,37 +264,6 @@ void runs_delete(Db *db, int32_t cluster, DbTable *keys) {
     db_queue(db, sql_delete_runs, DB_INT(cluster), DB_TABLE(keys));
 }
 
-DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_time)(const Run *),
-                  GError **error) {
-    /* A recurring job keeps one id for years, so look only as far as two time zones can lie apart. */
-    enum {
-        ZONES_APART_MAX_S = 27 * 3600
-    };
-    g_autoptr(DbTable) ids = db_table_new(1);
-    g_autoptr(DbTable) second_ids = db_table_new(1);
-    g_autoptr(DbTable) half_times = db_table_new(1);
-    int64_t first = INT64_MAX;
-    int64_t last = 0;
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = &g_array_index(runs, Run, i);
-        int64_t time = key_time(run);
-        first = MIN(first, time);
-        last = MAX(last, time);
-        if (run->job_id)
-            db_table_add(ids, DB_INT(run->job_id));
-        if (run->task_id)
-            db_table_add(ids, DB_INT(run->task_id));
-        /* A record that has both ids finds the run under whichever is its key. */
-        if (!run->job_id || !run->task_id)
-            db_table_add(second_ids, DB_INT(run->job_id ? run->job_id : run->task_id));
-        if (!run->job_id || (run->flags & RUN_RAW_ID_ONLY))
-            db_table_add(half_times, DB_INT(run->job_id ? -time : time));
-    }
-    return db_query(db, error, sql_runs_near, DB_INT(cluster), DB_TABLE(ids), DB_TABLE(second_ids),
-                    DB_TABLE(half_times), DB_INT((Amount)first - ZONES_APART_MAX_S),
-                    DB_INT((Amount)last + ZONES_APART_MAX_S));
-}
-
 DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error) {
     return db_query(db, error, sql_runs_by_key, DB_INT(cluster), DB_TABLE(keys));
 }

@@ -5,15 +5,18 @@ SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan'
        set_config('enable_mergejoin', 'off', true), set_config('enable_hashjoin', 'off', true);
 
 -- name: runs_near
--- A run that has two ids may come twice. The subqueries keep the planner from weighing each of 10,000 ids.
-SELECT * FROM runs WHERE cluster = $1::smallint AND job = ANY((SELECT $2::bigint[])::bigint[])
-  AND key_time BETWEEN $5::bigint AND $6::bigint
+-- A run that has two ids may come twice. OFFSET 0 keeps each look-up on its index, with or without statistics.
+SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) ids (low, high), LATERAL (
+    SELECT * FROM runs WHERE cluster = $1::smallint AND job BETWEEN low AND high
+      AND key_time BETWEEN $7::bigint AND $8::bigint OFFSET 0) r
 UNION ALL
-SELECT * FROM runs WHERE cluster = $1::smallint AND other_job = ANY((SELECT $3::bigint[])::bigint[])
-  AND other_job IS NOT NULL AND key_time + 0 BETWEEN $5::bigint AND $6::bigint
+SELECT r.* FROM unnest($4::bigint[], $5::bigint[]) ids (low, high), LATERAL (
+    SELECT * FROM runs WHERE cluster = $1::smallint AND other_job BETWEEN low AND high OFFSET 0) r
+WHERE r.key_time BETWEEN $7::bigint AND $8::bigint
 UNION ALL
-SELECT * FROM runs WHERE cluster = $1::smallint AND marks & 8 <> 0
-  AND CASE WHEN job < 0 THEN -key_time ELSE key_time END = ANY((SELECT $4::bigint[])::bigint[]);
+SELECT r.* FROM (SELECT DISTINCT unnest($6::bigint[])) times (signed), LATERAL (
+    SELECT * FROM runs WHERE cluster = $1::smallint AND marks & 8 <> 0
+      AND CASE WHEN job < 0 THEN -key_time ELSE key_time END = signed OFFSET 0) r;
 
 -- name: runs_by_key
 SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time),

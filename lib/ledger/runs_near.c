@@ -1,0 +1,60 @@
+/* Finding the stored runs that a batch of records may repeat. */
+#include "lib/ledger/runs.h"
+
+#include "sql/run_store.sql.h"
+
+/* A recurring job keeps one id for years, so look only as far as two time zones can lie apart. */
+enum {
+    ZONES_APART_MAX_S = 27 * 3600,
+    ID_GAP_MAX = 4
+};
+
+static int compare_ids(const void *left, const void *right) {
+    JobId a = *(const JobId *)left;
+    JobId b = *(const JobId *)right;
+    return (a > b) - (a < b);
+}
+
+/* Ids mostly come in unbroken stretches, and one look-up of a stretch costs little more than one of an id. */
+static DbTable *stretches_of(GArray *ids) {
+    g_array_sort(ids, compare_ids);
+    const JobId *sorted = (const JobId *)ids->data;
+    DbTable *stretches = db_table_new(2);
+    for (guint first = 0, last = 0; first < ids->len; first = ++last) {
+        while (last + 1 < ids->len && sorted[last + 1] <= sorted[last] + ID_GAP_MAX)
+            last++;
+        db_table_add(stretches, DB_INT(sorted[first]), DB_INT(sorted[last]));
+    }
+    return stretches;
+}
+
+static void add_id(GArray *ids, JobId id) {
+    if (id)
+        g_array_append_val(ids, id);
+}
+
+DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_time)(const Run *),
+                  GError **error) {
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    g_autoptr(GArray) lone_ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    g_autoptr(DbTable) half_times = db_table_new(1);
+    int64_t first = INT64_MAX;
+    int64_t last = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = &g_array_index(runs, Run, i);
+        int64_t time = key_time(run);
+        first = MIN(first, time);
+        last = MAX(last, time);
+        add_id(ids, run->job_id);
+        add_id(ids, run->task_id);
+        /* A record that has both ids finds the run under whichever is its key. */
+        add_id(lone_ids, run->job_id && run->task_id ? 0 : run->job_id + run->task_id);
+        if (!run->job_id || (run->flags & RUN_RAW_ID_ONLY))
+            db_table_add(half_times, DB_INT(run->job_id ? -time : time));
+    }
+    g_autoptr(DbTable) keys = stretches_of(ids);
+    g_autoptr(DbTable) others = stretches_of(lone_ids);
+    return db_query(db, error, sql_runs_near, DB_INT(cluster), DB_TABLE(keys), DB_TABLE(others),
+                    DB_TABLE(half_times), DB_INT((Amount)first - ZONES_APART_MAX_S),
+                    DB_INT((Amount)last + ZONES_APART_MAX_S));
+}
