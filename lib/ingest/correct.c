@@ -32,17 +32,19 @@ static void add_net(Pass *pass, const StoredRun *run, int sign) {
     }
 }
 
-static bool watch_payer(Ingest *ingest, Pass *pass, const StoredRun *run, GError **error) {
+static bool note_payer(Ingest *ingest, Pass *pass, const StoredRun *run, GArray *fresh, GError **error) {
     int32_t account = 0;
     if (!ingest_find_account(ingest, run, &account, error))
         return false;
-    return !account || !g_hash_table_add(pass->accounts, GINT_TO_POINTER(account)) ||
-           pass->watch.before(account, pass->watch.context, error);
+    if (account && g_hash_table_add(pass->accounts, GINT_TO_POINTER(account)))
+        g_array_append_val(fresh, account);
+    return true;
 }
 
 static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,
                         GError **error) {
     Pass *pass = context;
+    g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(int32_t));
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         StoredRun revised = *stored;
@@ -53,12 +55,13 @@ static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, 
         /* A held run is listed afresh with its reason, unless being given a payer has mended it. */
         if ((revised.marks & MARK_HELD) && !ingest_price(ingest, &revised, revised.tariff, error))
             return false;
-        if (!watch_payer(ingest, pass, stored, error) || !watch_payer(ingest, pass, &revised, error))
+        if (!note_payer(ingest, pass, stored, fresh, error) ||
+            !note_payer(ingest, pass, &revised, fresh, error))
             return false;
         ingest_replace(ingest, stored, &revised, pass->entry);
     }
     pass->runs += runs->len;
-    return true;
+    return pass->watch.before(fresh, pass->watch.context, error);
 }
 
 static gboolean list_amount(void *resource, void *sum, void *list) {

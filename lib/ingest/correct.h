@@ -6,8 +6,8 @@
 #include "lib/ledger/run_scan.h"
 
 typedef struct {
-    /* Told of each account once, before any of its usage changes. */
-    bool (*before)(int32_t account, void *context, GError **error);
+    /* Told of each account (an int32_t) once, before any of its usage changes. */
+    bool (*before)(const GArray *accounts, void *context, GError **error);
     void *context;
 } AccountWatch;
 

@@ -31,15 +31,23 @@ void totals_sum(GArray *changes) {
     g_array_set_size(changes, kept);
 }
 
-void totals_write(Db *db, GArray *changes) {
+DbTable *totals_table(GArray *changes) {
     totals_sum(changes);
-    g_autoptr(DbTable) rows = db_table_new(9);
-    g_autoptr(DbTable) lowered = db_table_new(3);
+    DbTable *rows = db_table_new(9);
     for (guint i = 0; i < changes->len; i++) {
         const TotalChange *change = &g_array_index(changes, TotalChange, i);
         db_table_add(rows, DB_INT(change->account), DB_INT(change->resource), DB_INT(change->day),
                      DB_INT(change->user), DB_INT(change->class), DB_INT(change->cluster),
                      DB_INT(change->runs), DB_AMOUNT(change->charged), DB_AMOUNT(change->refunded));
+    }
+    return rows;
+}
+
+void totals_write(Db *db, GArray *changes) {
+    g_autoptr(DbTable) rows = totals_table(changes);
+    g_autoptr(DbTable) lowered = db_table_new(3);
+    for (guint i = 0; i < changes->len; i++) {
+        const TotalChange *change = &g_array_index(changes, TotalChange, i);
         if (change->charged < 0 || change->runs < 0)
             db_table_add(lowered, DB_INT(change->account), DB_INT(change->resource), DB_DAY(change->day));
     }

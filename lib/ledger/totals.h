@@ -15,6 +15,9 @@ typedef struct {
  * nothing. */
 void totals_sum(GArray *changes);
 
+/* Sums them, and gives them as a table of nine columns, with days as numbers. */
+DbTable *totals_table(GArray *changes);
+
 /* Queued. Makes the pools that are new, and drops the days and pools that are left with nothing. The caller
  * has touched the accounts. */
 void totals_write(Db *db, GArray *changes);

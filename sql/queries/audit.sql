@@ -1,0 +1,163 @@
+-- Each check gives up to $1 differences as (subject, stored, expected, how many there are in all). Where
+-- the subject is a run, its key's three columns stand in its place.
+-- The journal keeps amounts to six places, which is within 2 of the ledger's 1/3,600,000ths.
+
+-- name: start_audit
+DROP TABLE IF EXISTS pg_temp.recounted;
+CREATE TEMPORARY TABLE recounted (LIKE usage_days);
+-- With enough places to tell any two amounts apart.
+CREATE OR REPLACE FUNCTION pg_temp.units(amount numeric) RETURNS numeric LANGUAGE sql
+    RETURN trim_scale(round(amount::numeric(60, 8) / 3600000, 7));
+CREATE OR REPLACE FUNCTION pg_temp.total_text(charged numeric, refunded numeric, runs bigint) RETURNS text LANGUAGE sql
+    RETURN format('%s charged, %s refunded, %s runs', pg_temp.units(coalesce(charged, 0)),
+                  pg_temp.units(coalesce(refunded, 0)), coalesce(runs, 0));
+CREATE OR REPLACE FUNCTION pg_temp.pool_text(account integer, resource integer) RETURNS text LANGUAGE sql
+    RETURN coalesce((SELECT name FROM accounts WHERE id = account), '?') || '/'
+        || coalesce((SELECT name FROM resources WHERE id = resource), '?');
+CREATE OR REPLACE FUNCTION pg_temp.grant_text(account integer, resource integer, starts date, ends date,
+    carry_debt boolean, months integer, carry integer, borrow integer, is_revoked boolean) RETURNS text LANGUAGE sql
+    RETURN concat(' to ', pg_temp.pool_text(account, resource), ' from ', starts, ' through ' || ends::text,
+                  CASE WHEN carry_debt THEN ', carrying debt' END,
+                  CASE WHEN months > 0 THEN format(', every %s months, carry %s, borrow %s', months, carry, borrow) END,
+                  CASE WHEN is_revoked THEN ', revoked' END);
+
+-- name: end_audit
+DROP TABLE IF EXISTS pg_temp.recounted;
+
+-- name: recount replan
+INSERT INTO recounted (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+SELECT account, resource, date '1970-01-01' + day, user_id, class, cluster, runs, charged, refunded
+FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
+            $7::integer[], $8::numeric[], $9::numeric[])
+     c (account, resource, day, user_id, class, cluster, runs, charged, refunded);
+
+-- name: recount_manual_charges replan
+INSERT INTO recounted (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+SELECT account, resource, day, user_id, 0, 0, 0, amount, 0 FROM manual_charges;
+
+-- name: audit_usage_days replan
+WITH expected AS (
+    SELECT account, day, user_id, class, cluster, resource, sum(runs) AS runs, sum(charged) AS charged,
+        sum(refunded) AS refunded FROM recounted GROUP BY 1, 2, 3, 4, 5, 6
+), wrong AS MATERIALIZED (
+    SELECT account, day, user_id, class, cluster, resource,
+        pg_temp.total_text(s.charged, s.refunded, s.runs) AS stored, pg_temp.total_text(e.charged, e.refunded, e.runs) AS expected
+    FROM usage_days s FULL JOIN expected e USING (account, day, user_id, class, cluster, resource)
+    WHERE (s.runs, s.charged, s.refunded) IS DISTINCT FROM (e.runs, e.charged, e.refunded)
+      AND pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
+)
+SELECT concat(pg_temp.pool_text(w.account, w.resource), ' on ', day, ', user ' || u.name, ', cluster ' || c.name,
+              ', partition ' || k.partition, ', QOS ' || k.qos), stored, expected, count(*) OVER ()
+FROM wrong w LEFT JOIN users u ON u.id = user_id LEFT JOIN clusters c ON c.id = cluster
+LEFT JOIN classes k ON k.id = class ORDER BY account, day LIMIT $1::integer;
+
+-- name: audit_pool_days replan
+WITH expected AS (
+    SELECT account, resource, day, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
+    FROM recounted GROUP BY 1, 2, 3
+)
+SELECT concat(pg_temp.pool_text(account, resource), ' on ', day), pg_temp.total_text(s.charged, s.refunded, s.runs),
+    pg_temp.total_text(e.charged, e.refunded, e.runs), count(*) OVER ()
+FROM pool_days s FULL JOIN expected e USING (account, resource, day)
+WHERE (s.runs, s.charged, s.refunded) IS DISTINCT FROM (e.runs, e.charged, e.refunded)
+  AND pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
+ORDER BY account, day LIMIT $1::integer;
+
+-- name: audit_pools replan
+SELECT pg_temp.pool_text(account, resource), 'no pool', 'a pool, since it has usage or a grant', count(*) OVER ()
+FROM (SELECT account, resource FROM pool_days UNION SELECT account, resource FROM grants
+      UNION SELECT account, resource FROM openings EXCEPT SELECT account, resource FROM pools) missing
+LIMIT $1::integer;
+
+-- name: audit_refunds replan
+WITH expected AS (
+    SELECT cluster, job, key_time, least(sum(share), 3600000) AS share FROM standing_corrections
+    WHERE kind = 'refund' GROUP BY 1, 2, 3
+)
+SELECT cluster, job, key_time, 'a share of ' || pg_temp.units(coalesce(r.refund_share, 0)),
+    'a share of ' || pg_temp.units(coalesce(e.share, 0)), count(*) OVER ()
+FROM runs r LEFT JOIN expected e USING (cluster, job, key_time)
+WHERE coalesce(r.refund_share, 0) <> coalesce(e.share, 0) AND r.marks & 4 = 0 LIMIT $1::integer;
+
+-- name: audit_moves replan
+-- A run that is marked as moved has a history, whether a move or another entry chose its account.
+WITH expected AS (
+    SELECT DISTINCT ON (cluster, job, key_time) cluster, job, key_time, account FROM standing_corrections
+    WHERE kind = 'move' ORDER BY cluster, job, key_time, step DESC
+)
+SELECT cluster, job, key_time,
+    CASE WHEN r.marks & 2 = 0 THEN 'not moved' ELSE concat('moved to ', (SELECT name FROM accounts WHERE id = r.account)) END,
+    coalesce('moved to ' || (SELECT name FROM accounts WHERE id = account_after_merges(e.account)), 'not moved'),
+    count(*) OVER ()
+FROM runs r LEFT JOIN expected e USING (cluster, job, key_time)
+WHERE r.marks & 4 = 0 AND CASE
+    WHEN e.account IS NOT NULL THEN r.marks & 2 = 0 OR (r.account IS DISTINCT FROM e.account
+                                                        AND r.account IS DISTINCT FROM account_after_merges(e.account))
+    WHEN r.marks & 2 <> 0 THEN NOT EXISTS (SELECT FROM standing_corrections s WHERE s.kind NOT IN ('refund', 'reprice')
+                                           AND (s.cluster, s.job, s.key_time) = (r.cluster, r.job, r.key_time))
+    END
+LIMIT $1::integer;
+
+-- name: audit_held_runs replan
+SELECT cluster, job, key_time, CASE WHEN h.job IS NULL THEN 'not listed as held'
+        ELSE concat('listed as held', ' for ' || (SELECT name FROM accounts WHERE id = h.account)) END,
+    CASE WHEN r.job IS NULL THEN 'not listed as held'
+        ELSE concat('listed as held', ' for ' || (SELECT name FROM accounts WHERE id = r.account)) END, count(*) OVER ()
+FROM held_runs h FULL JOIN (SELECT cluster, job, key_time, account, marks FROM runs WHERE marks & 1 <> 0) r
+    USING (cluster, job, key_time)
+WHERE r.job IS NULL OR CASE WHEN h.job IS NULL THEN r.marks & 4 = 0 ELSE h.account IS DISTINCT FROM r.account END
+LIMIT $1::integer;
+
+-- name: audit_run_counts replan
+SELECT 'cluster ' || name, c.runs || ' runs', coalesce(r.runs, 0) || ' runs', count(*) OVER ()
+FROM clusters c LEFT JOIN (SELECT cluster, count(*) AS runs FROM runs GROUP BY 1) r ON r.cluster = c.id
+WHERE c.runs <> coalesce(r.runs, 0) LIMIT $1::integer;
+
+-- name: audit_grants replan
+WITH journalled AS (
+    SELECT DISTINCT ON (1) (detail ->> 'grant')::bigint AS id, id AS entry, account, resource, detail FROM entries
+    WHERE detail ? 'grant' AND detail ? 'revoked' ORDER BY 1, 2 DESC
+), compared AS (
+    SELECT id, g.amount, (detail ->> 'amount')::numeric * 3600000 AS journalled_amount,
+        pg_temp.grant_text(g.account, g.resource, g.starts, g.ends, g.carry_debt, g.slice_months, g.slice_carry,
+                   g.slice_borrow, g.is_revoked) AS stored,
+        pg_temp.grant_text(account_after_merges(e.account), e.resource, (detail ->> 'starts')::date, (detail ->> 'ends')::date,
+                   (detail ->> 'carry_debt')::boolean,
+                   CASE detail #>> '{slices,every}' WHEN 'month' THEN 1 WHEN 'quarter' THEN 3 ELSE 0 END,
+                   (detail #>> '{slices,carry}')::integer, (detail #>> '{slices,borrow}')::integer,
+                   (detail ->> 'revoked')::boolean) AS expected
+    FROM grants g FULL JOIN journalled e USING (id)
+)
+SELECT 'grant ' || id, coalesce(pg_temp.units(amount) || stored, 'nothing'),
+    coalesce(pg_temp.units(journalled_amount) || expected, 'nothing'), count(*) OVER ()
+FROM compared WHERE (stored = expected AND abs(amount - journalled_amount) < 2) IS NOT TRUE
+ORDER BY id LIMIT $1::integer;
+
+-- name: audit_manual_charges replan
+WITH journalled AS (
+    SELECT id AS entry, account_after_merges(account) AS account, resource, (detail ->> 'on')::date AS day,
+        (detail ->> 'amount')::numeric * 3600000 AS amount
+    FROM entries e WHERE kind = 'charge' AND NOT EXISTS (SELECT FROM entries u WHERE u.undoes = e.id)
+)
+SELECT 'entry ' || entry,
+    coalesce(pg_temp.units(s.amount) || ' of ' || pg_temp.pool_text(s.account, s.resource) || ' on ' || s.day, 'nothing'),
+    coalesce(pg_temp.units(e.amount) || ' of ' || pg_temp.pool_text(e.account, e.resource) || ' on ' || e.day, 'nothing'),
+    count(*) OVER ()
+FROM manual_charges s FULL JOIN journalled e USING (entry)
+WHERE ((s.account, s.resource, s.day) = (e.account, e.resource, e.day) AND abs(s.amount - e.amount) < 2) IS NOT TRUE
+ORDER BY entry LIMIT $1::integer;
+
+-- name: audit_openings replan
+-- A merge may have added two opening balances together, so the accounts that took part in one are left out.
+WITH journalled AS (
+    SELECT DISTINCT ON (account, resource) account, resource, (detail ->> 'through')::date AS through,
+        (detail ->> 'amount')::numeric * 3600000 AS amount
+    FROM entries e WHERE kind = 'opening' AND NOT EXISTS (SELECT FROM entries u WHERE u.undoes = e.id)
+    ORDER BY account, resource, id DESC
+)
+SELECT pg_temp.pool_text(account, resource), coalesce(pg_temp.units(s.amount) || ' through ' || s.through, 'nothing'),
+    coalesce(pg_temp.units(e.amount) || ' through ' || e.through, 'nothing'), count(*) OVER ()
+FROM openings s FULL JOIN journalled e USING (account, resource)
+WHERE (s.through = e.through AND abs(s.amount - e.amount) < 2) IS NOT TRUE
+  AND account NOT IN (SELECT unnest(ARRAY[id, merged_into]) FROM accounts WHERE merged_into IS NOT NULL)
+LIMIT $1::integer;
