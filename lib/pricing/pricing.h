@@ -41,7 +41,7 @@ void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price);
 const char *pricer_account(Pricer *pricer, const Run *run);
 
 /* What a running or waiting job will have cost after `seconds`, had it begun at `from`. It is taken to end
- * COMPLETED, and to run in the first of its partitions. */
+ * COMPLETED, and to run in the first of its partitions. Negative `seconds` are a missing value. */
 void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t seconds, Price *price);
 
 /* For each resource: the tariff line that applied, the values that it read, and the arithmetic.

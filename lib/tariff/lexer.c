@@ -126,8 +126,7 @@ static bool read_symbol(Lexer *lexer, Token *token) {
         if (g_utf8_strchr(slips[i].characters, -1, character))
             return tariff_fail(lexer->tariff, at, lexer->error, "%.*s %s", length, at, slips[i].advice);
     return tariff_fail(lexer->tariff, at, lexer->error,
-                       "the character %.*s (U+%04X) can stand only in a text or a comment", length, at,
-                       character);
+                       "the character %.*s (U+%04X) has no meaning here: remove it", length, at, character);
 }
 
 static bool read_token(Lexer *lexer, Token *token) {

@@ -16,9 +16,11 @@ static const char *type_name(Type type) {
                                 : "a condition";
 }
 
-const Node *node_meaning(const Node *node) {
-    while (node->word == &let_word)
-        node = node->arguments[0];
+static const Node *find_meaning(const Node *node) {
+    if (node->word == &let_word)
+        return node->arguments[0]->meaning;
+    if (node->word == &not_word && node->arguments[0]->meaning->word == &not_word)
+        return node->arguments[0]->meaning->arguments[0]->meaning;
     return node;
 }
 
@@ -26,7 +28,8 @@ static Node *node_new(Parser *parser, const Token *first) {
     Node *node = g_new(Node, 1);
     *node = (Node){.source = first->source,
                    .source_length = (int)(parser->token[-1].source_end - first->source),
-                   .line = first->line};
+                   .line = first->line,
+                   .meaning = node};
     g_ptr_array_add(parser->tariff->nodes, node);
     return node;
 }
@@ -85,7 +88,7 @@ static bool check_types(Parser *parser, Node *node) {
         if (!node_expect(parser, given, is_shared ? shared : (Type)wanted))
             return false;
     }
-    const Node *table = word->takes && word->takes[0] == TYPE_TABLE ? node_meaning(node->arguments[0]) : NULL;
+    const Node *table = word->takes && word->takes[0] == TYPE_TABLE ? node->arguments[0]->meaning : NULL;
     if (table && word->gives != 'v' && table->entry_type != (Type)word->gives)
         return parser_fail(parser, node->source, "%s needs a table of numbers", word->name);
     node->type = table ? table->entry_type : word->gives == 'a' ? shared : (Type)word->gives;
@@ -94,7 +97,7 @@ static bool check_types(Parser *parser, Node *node) {
 
 /* A date or a state is compared only with text that it could be. */
 static bool check_comparable(Parser *parser, const Node *variable, const Node *other) {
-    const Word *word = node_meaning(variable)->word;
+    const Word *word = variable->meaning->word;
     if (!word || !(word->flags & (IS_DATE | IS_STATE)) || !other->constant)
         return true;
     const char *text = other->constant->value.text;
@@ -189,6 +192,7 @@ const Node *node_apply(Parser *parser, const Token *first, const Word *word, con
     if (!check_count(parser, node) || !check_types(parser, node) || !check_comparison(parser, node) ||
         !resolve_name(parser, node))
         return NULL;
+    node->meaning = find_meaning(node);
     index_list(node);
     return fold(parser, node) ? node : NULL;
 }

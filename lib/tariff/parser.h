@@ -51,7 +51,4 @@ bool node_expect(Parser *parser, const Node *node, Type type);
 /* The index of the declared resource that `name` names, or -1 with the parser's error set. */
 int parser_resource(Parser *parser, const char *at, const char *name);
 
-/* What a name that `let` gave stands for; any other node is itself. */
-const Node *node_meaning(const Node *node);
-
 bool check_reach(const Tariff *tariff, GError **error);

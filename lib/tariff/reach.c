@@ -7,7 +7,7 @@
 
 /* Through `let`, a short text can stand for a huge condition, so the steps of all proofs are counted. */
 enum {
-    STEPS_MAX = 5000000
+    STEPS_MAX = 1000000
 };
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } Claim;
 
 static Claim claim_of(const Node *node, bool holds) {
-    node = node_meaning(node);
+    node = node->meaning;
     return node->word == &not_word ? claim_of(node->arguments[0], !holds) : (Claim){node, holds};
 }
 
@@ -42,8 +42,8 @@ static bool needs_either(Claim claim) {
 }
 
 static bool is_same(Prover *prover, const Node *a, const Node *b) {
-    a = node_meaning(a);
-    b = node_meaning(b);
+    a = a->meaning;
+    b = b->meaning;
     if (a == b || ++prover->steps > STEPS_MAX || a->type != b->type || a->type == TYPE_TABLE)
         return a == b;
     if (a->constant && b->constant && a->type != TYPE_CONDITION)
@@ -122,7 +122,7 @@ static bool implies(Prover *prover, Claim a, Claim b) {
 
 /* No number that a run gives is negative. */
 static bool asks_for_negative(Claim claim) {
-    const Word *subject = is_test(claim.node) ? node_meaning(claim.node->arguments[0])->word : NULL;
+    const Word *subject = is_test(claim.node) ? claim.node->arguments[0]->meaning->word : NULL;
     if (!subject || !(subject->flags & READS_RUN) || subject->takes || subject->gives != TYPE_NUMBER)
         return false;
     int sign = mpq_sgn(bound(claim, 1).number);

@@ -82,6 +82,7 @@ struct Node {
     int depth;
     const Node **arguments;
     int argument_count;
+    const Node *meaning; /* itself, or what it stands for if it is a `let` name or a double `not` */
 
     const char *source; /* in the tariff's text */
     int source_length;
