@@ -24,6 +24,13 @@ static void add_live_grants(Balance *balance, const PoolFacts *facts) {
     }
 }
 
+static void add_expiry(Balance *balance, const Slice *slice) {
+    if (slice->left == 0 || slice->to == DAY_NONE || slice->to > balance->expires_on)
+        return;
+    balance->expires_on = slice->to;
+    balance->expiring += slice->left;
+}
+
 /* Gives what the slices that can be spent today held at first. */
 static Amount add_slices(Balance *balance, const Walk *walk) {
     Amount usable = 0;
@@ -40,6 +47,7 @@ static Amount add_slices(Balance *balance, const Walk *walk) {
         else if (slice->to >= walk->day) {
             balance->remaining += slice->left;
             usable += slice->amount;
+            add_expiry(balance, slice);
         }
     }
     return usable;
@@ -66,6 +74,7 @@ static Balance read_balance(const Walk *walk) {
         .period_starts = DAY_NONE,
         .period_ends = DAY_NONE,
         .runs_out_on = DAY_NONE,
+        .expires_on = DAY_NONE,
         .exhausted_since = walk->exhausted_since,
         .empty_since = walk->empty_since,
     };

@@ -63,6 +63,8 @@ typedef struct {
     Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */
     Day exhausted_since;                         /* DAY_NONE unless exhausted */
     Day empty_since; /* the same, but it goes on through days with no live grant */
+    Day expires_on;  /* the last day of the first hours to go; DAY_NONE where none will */
+    Amount expiring; /* how many go then, unless they are used */
     bool ever_granted;
     PoolState state;
 } Balance;

@@ -1,6 +1,7 @@
 #include "lib/ledger/grants.h"
 
 #include "sql/grants.sql.h"
+#include "sql/totals.sql.h"
 
 #include <inttypes.h>
 
@@ -169,4 +170,15 @@ bool grants_plan_undo(Db *db, int64_t entry, GrantPlan *plan, GError **error) {
         g_array_append_val(plan->changes, change);
     }
     return rows;
+}
+
+bool grants_undo(Db *db, const GrantPlan *plan, const Act *act, GError **error) {
+    GrantChange *changes = (GrantChange *)plan->changes->data;
+    if (!grants_write(db, changes, plan->changes->len, act, error))
+        return false;
+    g_autoptr(DbTable) pools = db_table_new(3);
+    for (guint i = 0; i < plan->changes->len; i++)
+        db_table_add(pools, DB_INT(changes[i].before.account), DB_INT(changes[i].before.resource), DB_NULL);
+    db_queue(db, sql_drop_empty_pools, DB_TABLE(pools));
+    return true;
 }

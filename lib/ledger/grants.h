@@ -66,3 +66,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GrantPlan, grant_plan_clear)
 
 /* Fails as "changed_since" where a later change stands in the way. */
 bool grants_plan_undo(Db *db, int64_t entry, GrantPlan *plan, GError **error);
+
+/* Writes the plan, and drops the pools that only these grants had made. */
+bool grants_undo(Db *db, const GrantPlan *plan, const Act *act, GError **error);

@@ -116,10 +116,10 @@ static DbRows *load_transfer(Db *db, int64_t entry, GError **error) {
     return g_steal_pointer(&rows);
 }
 
-bool transfer_grants(Db *db, int64_t entry, int64_t *source, int64_t *received, GError **error) {
+bool transfer_accounts(Db *db, int64_t entry, int32_t *giver, int32_t *taker, GError **error) {
     g_autoptr(DbRows) rows = load_transfer(db, entry, error);
-    *source = rows ? db_int(rows, 0, 0) : 0;
-    *received = rows ? db_int(rows, 0, 1) : 0;
+    *giver = rows ? db_id(rows, 0, 3) : 0;
+    *taker = rows ? db_id(rows, 0, 4) : 0;
     return rows;
 }
 

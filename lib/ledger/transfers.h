@@ -16,8 +16,8 @@ bool transfer_find_source(Db *db, int32_t account, const char *resource, Day tod
 /* Fails as "insufficient" where it would move more than there is. */
 bool transfer_make(Db *db, Transfer *transfer, const Act *act, GTimeZone *zone, GError **error);
 
-/* The two grants of the transfer that an entry made, as they stand. */
-bool transfer_grants(Db *db, int64_t entry, int64_t *source, int64_t *received, GError **error);
+/* The accounts that now hold the two grants of an entry's transfer. */
+bool transfer_accounts(Db *db, int64_t entry, int32_t *giver, int32_t *taker, GError **error);
 
 /* Gives the new entry, or 0. Fails as "insufficient" where the receiver cannot do without it any more. */
 int64_t transfer_undo(Db *db, int64_t entry, const Act *act, Day today, GError **error);

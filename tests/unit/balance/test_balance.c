@@ -93,6 +93,8 @@ Test(balance, quarters_carry_and_borrow) {
     expect_row(&b, "3650", "100", "1830");
     expect_units(b.expired, "800");
     expect_units(b.unreleased, "920");
+    expect_units(b.expiring, "910");
+    cr_expect_eq(b.expires_on, day("2026-09-30"));
     grants[0].slice_borrow = 1;
     expect_units(balance_grant_left(FACTS(grants, usage), 1, day("2026-03-31")), "1710");
     expect_units(grant_released(grants, day("2026-04-01"), day("2026-06-30")), "920");

@@ -1,0 +1,52 @@
+#include "api/awards.h"
+
+#include "lib/ledger/names.h"
+#include "sql/award_lists.sql.h"
+
+Act request_act(const Request *request) {
+    return (Act){request->caller.actor, field_text(request->body, "reason")};
+}
+
+void notice_add(json_t *notices, const char *code, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    g_autofree char *detail = g_strdup_vprintf(format, values);
+    va_end(values);
+    json_array_append_new(notices, json_pack("{ss so}", "code", code, "detail", json_text(detail)));
+}
+
+bool resource_want(Request *request, const char *name, Resource *resource, json_t *notices, GError **error) {
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_find_resource, DB_TEXT(name));
+    if (!rows)
+        return false;
+    *resource = (Resource){db_id(rows, 0, 0), request_keep(request, g_strdup(db_text(rows, 0, 1)), g_free)};
+    if (!db_is_null(rows, 0, 2))
+        notice_add(notices, "uncharged_resource", "no tariff charges \"%s\" (they charge: %s)",
+                   resource->name, db_text(rows, 0, 2));
+    return resource->id || name_id(request->db, NAME_RESOURCE, name, true, &resource->id, error);
+}
+
+bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error) {
+    if (request->account.is_new)
+        notice_add(notices, "new_account", "\"%s\" is a new account", request->account.name);
+    return resource_want(request, request_path(request, "resource"), resource, notices, error) &&
+           write_touch(request, request->account.id, resource->name, error);
+}
+
+static bool load(Request *request, int64_t id, Award *award, GError **error) {
+    return request_keep(request, award_load(request->db, id, award, error), (GDestroyNotify)db_rows_free);
+}
+
+bool grant_find(Request *request, int64_t id, Award *award, GError **error) {
+    g_autoptr(DbRows) seen = db_query(request->db, error, sql_sees_grant, DB_SCOPE(request), DB_INT(id));
+    if (seen && db_count(seen) == 0)
+        return not_found(error, "grant");
+    return seen && load(request, id, award, error);
+}
+
+bool grant_reload(Request *request, Award *award, GError **error) {
+    int32_t touched = award->account;
+    return load(request, award->terms.id, award, error) &&
+           (award->account == touched ||
+            fail(error, ERROR_STALE, "stale", "the grant has just moved to another account: try again"));
+}

@@ -1,0 +1,252 @@
+#include "api/awards.h"
+#include "lib/ledger/grant_import.h"
+#include "lib/ledger/names.h"
+#include "lib/records/grant_sheet.h"
+#include "sql/award_lists.sql.h"
+
+enum {
+    SHEET_RESOURCES_MAX = 64,
+    NOTICE_NAMES_MAX = 10,
+};
+
+static const char *const outcome_names[IMPORT_OUTCOMES] = {"created", "amended", "unchanged", "left_revoked"};
+
+typedef struct {
+    Request *request;
+    GrantSheet *sheet;
+    Import import;
+    Names *names;
+    json_t *notices;
+} Loading;
+
+static void loading_clear(Loading *loading) {
+    grant_sheet_free(loading->sheet);
+    g_free(loading->import.rows);
+    names_free(loading->names);
+    json_decref(loading->notices);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
+
+/* The bit for a choice's place in `names`, or 0. */
+static unsigned choice_bit(const char *choice, const char *const *names) {
+    for (unsigned place = 0; choice && names[place]; place++)
+        if (g_str_equal(choice, names[place]))
+            return 1U << place;
+    return 0;
+}
+
+static const char *const decimal_names[] = {"point", "comma", NULL};
+static const char *const order_names[] = {"dmy", "mdy", "ymd", NULL};
+
+static GrantSheet *read_sheet(const Request *request, GError **error) {
+    const json_t *query = request->query;
+    GrantSheetOptions options = {
+        .encoding = field_text(query, "encoding"),
+        .resource = field_text(query, "resource"),
+        .starts = field_text(query, "starts"),
+        .ends = field_text(query, "ends"),
+        .decimal = choice_bit(field_text(query, "decimal"), decimal_names),
+        .date_order = choice_bit(field_text(query, "date_order"), order_names),
+    };
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(request->upload), FALSE, error);
+    return !file ? NULL
+                 : grant_sheet_read(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                                    &options, error);
+}
+
+/* Names the first few of an object's keys. */
+static void notice_of_many(json_t *notices, const char *code, const char *what, json_t *keys) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    void *at = json_object_iter(keys);
+    for (int shown = 0; at && shown < NOTICE_NAMES_MAX; shown++, at = json_object_iter_next(keys, at))
+        g_string_append_printf(list, "%s%s", shown ? ", " : "", json_object_iter_key(at));
+    if (at)
+        g_string_append_printf(list, " and %zu more", json_object_size(keys) - NOTICE_NAMES_MAX);
+    if (list->len > 0)
+        notice_add(notices, code, "%s: %s", what, list->str);
+}
+
+static bool find_accounts(Loading *loading, GError **error) {
+    Db *db = loading->request->db;
+    const GrantSheet *sheet = loading->sheet;
+    g_autofree const Name **wanted = g_new(const Name *, sheet->row_count);
+    for (size_t i = 0; i < sheet->row_count; i++)
+        wanted[i] = names_want(loading->names, NAME_ACCOUNT, sheet->rows[i].account);
+    if (!names_sync(loading->names, db, false, error))
+        return false;
+    g_autoptr(json_t) fresh = json_object();
+    g_autoptr(Names) made = names_new();
+    for (size_t i = 0; i < sheet->row_count; i++)
+        if (!wanted[i]->id) {
+            json_object_set_new(fresh, sheet->rows[i].account, json_null());
+            wanted[i] = names_want(made, NAME_ACCOUNT, sheet->rows[i].account);
+        }
+    notice_of_many(loading->notices, "new_account", "new accounts", fresh);
+    if (!names_sync(made, db, true, error))
+        return false;
+    for (size_t i = 0; i < sheet->row_count; i++)
+        loading->import.rows[i].change.after.account = wanted[i]->id;
+    return true;
+}
+
+static bool find_resources(Loading *loading, GError **error) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (size_t i = 0; i < loading->sheet->row_count; i++) {
+        const GrantRow *row = &loading->sheet->rows[i];
+        Resource *resource = g_hash_table_lookup(known, row->resource);
+        if (!resource && g_hash_table_size(known) == SHEET_RESOURCES_MAX)
+            return fail(
+                error, ERROR_INVALID, "bad_sheet",
+                "row %d: the sheet names more than %d resources: check which column is headed resource",
+                row->number, SHEET_RESOURCES_MAX);
+        if (!resource) {
+            g_hash_table_insert(known, (char *)row->resource, resource = g_new(Resource, 1));
+            if (!resource_want(loading->request, row->resource, resource, loading->notices, error))
+                return false;
+        }
+        loading->import.rows[i].change.after.resource = resource->id;
+        loading->import.rows[i].change.after.resource_name = resource->name;
+    }
+    return true;
+}
+
+static Import import_of(const GrantSheet *sheet) {
+    Import import = {g_new0(ImportRow, sheet->row_count), sheet->row_count, !sheet->has_carry_debt,
+                     !sheet->has_slices};
+    for (size_t i = 0; i < sheet->row_count; i++) {
+        const GrantRow *row = &sheet->rows[i];
+        import.rows[i].number = row->number;
+        import.rows[i].change.after = (Award){
+            .terms = {0, row->amount, row->starts, row->ends, row->carry_debt, row->is_rate,
+                      row->slice_months, row->slice_carry, row->slice_borrow},
+            .account_name = row->account,
+            .reference = row->reference,
+            .rate = row->amount,
+        };
+    }
+    return import;
+}
+
+/* Both the sheet's accounts and those from which a reference would take a grant. */
+static bool touch_accounts(Loading *loading, GError **error) {
+    const Import *import = &loading->import;
+    g_autoptr(DbTable) references = db_table_new(1);
+    g_autoptr(GArray) touches = g_array_new(FALSE, FALSE, sizeof(Touch));
+    for (size_t i = 0; i < import->count; i++) {
+        g_array_append_vals(touches, &(Touch){import->rows[i].change.after.account}, 1);
+        db_table_add(references, DB_TEXT(import->rows[i].change.after.reference));
+    }
+    Db *db = loading->request->db;
+    g_autoptr(DbRows) rows = db_query(db, error, sql_accounts_of_references, DB_TABLE(references));
+    for (int row = 0; rows && row < db_count(rows); row++)
+        g_array_append_vals(touches, &(Touch){db_id(rows, row, 0)}, 1);
+    return rows && write_touch_all(loading->request, (Touch *)touches->data, touches->len, error);
+}
+
+static json_t *count_outcomes(const Import *import) {
+    json_int_t counts[IMPORT_OUTCOMES] = {0};
+    for (size_t i = 0; i < import->count; i++)
+        counts[import->rows[i].outcome]++;
+    json_t *summary = json_object();
+    for (int outcome = 0; outcome < IMPORT_OUTCOMES; outcome++)
+        json_object_set_new(summary, outcome_names[outcome], json_integer(counts[outcome]));
+    return summary;
+}
+
+static bool is_written(const ImportRow *row) {
+    return row->outcome == IMPORT_CREATED || row->outcome == IMPORT_AMENDED;
+}
+
+/* A sheet that changes nothing leaves no entry. */
+static bool write_rows(const Loading *loading, json_t *summary, GError **error) {
+    Request *request = loading->request;
+    const Import *import = &loading->import;
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(GrantChange));
+    for (size_t i = 0; i < import->count; i++)
+        if (is_written(&import->rows[i]))
+            g_array_append_val(changes, import->rows[i].change);
+    Act act = {request->caller.actor, field_text(request->query, "reason")};
+    Entry whole = {"grant_import", act.actor, .reason = act.reason, .detail = summary};
+    GrantChange *written = (GrantChange *)changes->data;
+    if (changes->len > 0 && (!(act.part_of = journal_add(request->db, &whole, error)) ||
+                             !grants_write(request->db, written, changes->len, &act, error)))
+        return false;
+    for (size_t i = 0; i < import->count; i++)
+        if (is_written(&import->rows[i]))
+            import->rows[i].change = *written++;
+    json_object_set_new(summary, "entry", act.part_of ? json_integer(act.part_of) : json_null());
+    return true;
+}
+
+static json_t *changed_rows(const Import *import) {
+    json_t *rows = json_array();
+    for (const ImportRow *row = import->rows; row < import->rows + import->count; row++) {
+        const GrantChange *change = &row->change;
+        if (row->outcome != IMPORT_UNCHANGED)
+            json_array_append_new(
+                rows,
+                json_pack("{si ss so so}", "row", row->number, "outcome", outcome_names[row->outcome],
+                          "grant", award_json(is_written(row) ? &change->after : &change->before), "before",
+                          row->outcome == IMPORT_AMENDED ? award_json(&change->before) : json_null()));
+    }
+    return rows;
+}
+
+/* What the sheet awards of each resource, to hold against the committee's own sum. */
+static json_t *totals(const Import *import) {
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    json_t *object = json_object();
+    for (size_t i = 0; i < import->count; i++) {
+        const Award *award = &import->rows[i].change.after;
+        Amount *sum = g_hash_table_lookup(sums, award->resource_name);
+        if (!sum)
+            g_hash_table_insert(sums, (char *)award->resource_name, sum = g_new0(Amount, 1));
+        *sum += award->terms.amount + award->transferred;
+        json_object_set_new(object, award->resource_name, json_amount(*sum));
+    }
+    return object;
+}
+
+static json_t *import_sheet(Request *request, GError **error) {
+    g_auto(Loading) loading = {request, read_sheet(request, error), .names = names_new(),
+                               .notices = json_array()};
+    if (!loading.sheet)
+        return NULL;
+    loading.import = import_of(loading.sheet);
+    if (!find_resources(&loading, error) || !find_accounts(&loading, error) ||
+        !touch_accounts(&loading, error))
+        return NULL;
+    g_autoptr(DbRows) stored = import_match(request->db, &loading.import, error);
+    g_autoptr(json_t) reply = count_outcomes(&loading.import);
+    if (!stored || !write_rows(&loading, reply, error))
+        return NULL;
+    json_t *ignored = json_array();
+    for (const char *const *heading = sheet_ignored(loading.sheet->cells); *heading; heading++)
+        json_array_append_new(ignored, json_text(*heading));
+    json_object_update_new(reply, json_pack("{so so so sO}", "totals", totals(&loading.import), "rows",
+                                            changed_rows(&loading.import), "ignored_columns", ignored,
+                                            "notices", loading.notices));
+    return g_steal_pointer(&reply);
+}
+
+static json_t *draft_renewal(Request *request, Page *page, GError **error) {
+    const json_t *query = request->query;
+    return page_of_rows(
+        page,
+        db_query(request->db, error, sql_renewal, DB_SCOPE(request),
+                 DB_DAY(field_is_given(query, "on") ? field_day(query, "on") : request->today),
+                 DB_FIELD(query, "resource"), DB_INT(field_integer(query, "percent", 100)), DB_PAGE(page)));
+}
+
+const Route grant_sheet_routes[] = {
+    {"POST", "/v1/grants/import", FOR_ADMIN, import_sheet, ROUTE_UPLOAD | ROUTE_BULK,
+     .query =
+         FIELDS(REASON_FIELD, {"encoding", FIELD_NAME}, {"decimal", FIELD_CHOICE, .choices = decimal_names},
+                {"date_order", FIELD_CHOICE, .choices = order_names}, {"resource", FIELD_NAME},
+                {"starts", FIELD_DAY}, {"ends", FIELD_NAME}),
+     .body_bytes_max = SHEET_BYTES_MAX},
+    {"GET", "/v1/grants/renewal", FOR_STAFF | FOR_LIMITED, .list = draft_renewal,
+     .query = FIELDS({"on", FIELD_DAY}, {"resource", FIELD_NAME},
+                     {"percent", FIELD_INTEGER, .least = 1, .most = 1000})},
+    {0},
+};

@@ -1,0 +1,117 @@
+/* transfer, charge, opening and undo. */
+#include "cli/frame/confirm.h"
+#include "cli/frame/output.h"
+#include "cli/frame/write.h"
+#include "cli/grant.h"
+
+static char *day, *user;
+static gint64 grant;
+
+static bool transfer(Call *call, GError **error) {
+    static const char *const keys[] = {"from", "to", "resource", "amount"};
+    g_autoptr(json_t) body = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        body_set_text(body, keys[i], call->arguments[i]);
+    if (grant)
+        json_object_set_new(body, "grant", json_integer(grant));
+    g_autoptr(GString) target = target_new("/v1/transfers");
+    g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
+    if (!reply)
+        return false;
+    const json_t *source = json_object_get(reply, "source"), *received = json_object_get(reply, "received");
+    g_autofree char *words = grant_words(received);
+    write_report(call, reply, "%s gives %s %s%s.", json_get_text(source, "account"),
+                 json_get_text(received, "account"), words, entry_words(call, reply).s);
+    return true;
+}
+
+const Command transfer_command = {
+    .name = "transfer",
+    .arguments = "FROM TO RESOURCE AMOUNT",
+    .arguments_min = 4,
+    .arguments_max = 4,
+    .summary = "Move unspent hours to another account",
+    .example = "allot transfer physics chemistry cpu 5000 --reason \"agreed by both\"",
+    .options = (const GOptionEntry[]){{"grant", 0, 0, G_OPTION_ARG_INT64, &grant,
+                                       "The grant to lower, where several have hours left", "GRANT"},
+                                      {0}},
+    .writes = true,
+    .run = transfer,
+};
+
+static bool state_usage(Call *call, const char *route, const char *day_key, GError **error) {
+    g_autoptr(GString) target =
+        target_new("/v1/accounts/%s/pools/%s/%s", call->arguments[0], call->arguments[1], route);
+    g_autoptr(json_t) body = json_object();
+    body_set_text(body, "amount", call->arguments[2]);
+    body_set_text(body, day_key, day);
+    body_set_text(body, "user", user);
+    g_autoptr(json_t) reply = write_send_confirmed(call, "POST", target, body, error);
+    if (!reply)
+        return false;
+    g_autofree char *size = cell_text(json_object_get(reply, "amount"), CELL_EXACT);
+    write_report(call, reply, "%s used %s %s %s %s%s.", json_get_text(reply, "account"), size,
+                 json_get_text(reply, "resource"), day_key, json_get_text(reply, day_key),
+                 entry_words(call, reply).s);
+    return true;
+}
+
+static bool charge(Call *call, GError **error) {
+    return state_usage(call, "charges", "on", error);
+}
+
+const Command charge_command = {
+    .name = "charge",
+    .arguments = "ACCOUNT RESOURCE AMOUNT",
+    .arguments_min = 3,
+    .arguments_max = 3,
+    .summary = "Enter usage that is no job, such as a reservation",
+    .example = "allot charge physics cpu 1536 --on 2027-05-04 --reason \"reservation for the workshop\"",
+    .options = (const GOptionEntry[]){{"on", 0, 0, G_OPTION_ARG_STRING, &day,
+                                       "The day that it counts on; today by default", "DATE"},
+                                      {"user", 0, 0, G_OPTION_ARG_STRING, &user, "Whose usage it is", "NAME"},
+                                      CONFIRM_OPTION,
+                                      {0}},
+    .writes = true,
+    .run = charge,
+};
+
+static bool opening(Call *call, GError **error) {
+    return state_usage(call, "opening", "through", error);
+}
+
+const Command opening_command = {
+    .name = "opening",
+    .arguments = "ACCOUNT RESOURCE USED",
+    .arguments_min = 3,
+    .arguments_max = 3,
+    .summary = "State what a pool had used through a cut-over day",
+    .details = "It stands in for all usage through that day, so runs until then are not debited again.",
+    .example = "allot opening physics cpu 41200 --through 2027-03-31 --reason \"from the old ledger\"",
+    .options =
+        (const GOptionEntry[]){
+            {"through", 0, 0, G_OPTION_ARG_STRING, &day, "The cut-over day", "DATE"}, CONFIRM_OPTION, {0}},
+    .writes = true,
+    .run = opening,
+};
+
+static bool undo(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/entries/%s/undo", call->arguments[0]);
+    g_autoptr(json_t) body = json_object();
+    g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
+    if (reply)
+        write_report(call, reply, "Undid the %s of entry %s%s.", json_get_text(reply, "kind"),
+                     call->arguments[0], entry_words(call, reply).s);
+    return reply;
+}
+
+const Command undo_command = {
+    .name = "undo",
+    .arguments = "ENTRY",
+    .arguments_min = 1,
+    .arguments_max = 1,
+    .summary = "Take back a journal entry, by a new one",
+    .example = "allot undo 318 --reason \"wrong account\"",
+    .writes = true,
+    .run = undo,
+};

@@ -1,0 +1,239 @@
+#include "cli/grant.h"
+
+#include "cli/frame/confirm.h"
+#include "cli/frame/list.h"
+#include "cli/frame/write.h"
+
+static char *amount, *rate, *starts, *ends, *slices, *reference;
+static int carry, borrow, revision;
+static gboolean carries_debt, drops_debt;
+
+#define TERMS_OPTIONS                                                                                          \
+    {"starts", 0, 0, G_OPTION_ARG_STRING, &starts, "Its first day", "DATE"},                                   \
+        {"ends", 0, 0, G_OPTION_ARG_STRING, &ends, "Its last day, or never", "DATE"},                          \
+        {"rate", 0, 0, G_OPTION_ARG_STRING, &rate, "In place of an amount: 50 for 50 core-years a year", "N"}, \
+        {"carry-debt", 0, 0, G_OPTION_ARG_NONE, &carries_debt, "Let the next grant pay for its overuse"},      \
+        {"slices", 0, 0, G_OPTION_ARG_STRING, &slices, "Release it by month or quarter, or none", "EVERY"},    \
+        {"carry", 0, 0, G_OPTION_ARG_INT, &carry, "Keep each slice for this many more", "N"},                  \
+        {"borrow", 0, 0, G_OPTION_ARG_INT, &borrow, "Release each slice this many early", "N"}, {              \
+        "reference", 0, 0, G_OPTION_ARG_STRING, &reference, "Its name in the committee's sheet", "TEXT"        \
+    }
+
+#define REVISION_OPTION                                                                                      \
+    { "revision", 0, 0, G_OPTION_ARG_INT, &revision, "Only if it is still at this revision", "N" }
+
+char *grant_words(const json_t *grant) {
+    g_autofree char *size = cell_text(json_object_get(grant, "amount"), CELL_EXACT);
+    const char *last = json_get_text(grant, "ends");
+    const json_t *sliced = json_object_get(grant, "slices");
+    GString *words = g_string_new(NULL);
+    g_string_printf(words, "%s %s from %s %s%s", size, json_get_text(grant, "resource"),
+                    json_get_text(grant, "starts"), last ? "through " : "with no end", last ? last : "");
+    if (json_is_object(sliced))
+        g_string_append_printf(words, ", by %s (carry %d, borrow %d)", json_get_text(sliced, "every"),
+                               (int)json_integer_value(json_object_get(sliced, "carry")),
+                               (int)json_integer_value(json_object_get(sliced, "borrow")));
+    if (json_is_true(json_object_get(grant, "carry_debt")))
+        g_string_append(words, ", carrying debt");
+    if (json_is_true(json_object_get(grant, "revoked")))
+        g_string_append(words, ", revoked");
+    return g_string_free(words, FALSE);
+}
+
+EntryWords entry_words(const Call *call, const json_t *reply) {
+    EntryWords words = {""};
+    json_int_t entry = json_integer_value(json_object_get(reply, "entry"));
+    if (entry && !call->dry_run)
+        g_snprintf(words.s, sizeof words.s, " (entry %" JSON_INTEGER_FORMAT ")", entry);
+    return words;
+}
+
+static json_t *terms_body(const char *size, GError **error) {
+    if (!slices && (carry || borrow))
+        return fail_null(error, ERROR_INVALID, "usage",
+                         "--carry and --borrow need --slices month or quarter");
+    json_t *body = json_object();
+    body_set_text(body, "amount", size);
+    body_set_text(body, "rate", rate);
+    body_set_text(body, "starts", starts);
+    body_set_text(body, "reference", reference);
+    if (ends)
+        json_object_set_new(body, "ends", json_text(g_str_equal(ends, "never") ? NULL : ends));
+    if (carries_debt || drops_debt)
+        json_object_set_new(body, "carry_debt", json_boolean(carries_debt));
+    if (slices)
+        json_object_set_new(body, "slices",
+                            g_str_equal(slices, "none") ? json_null()
+                                                        : json_pack("{so si si}", "every", json_text(slices),
+                                                                    "carry", carry, "borrow", borrow));
+    return body;
+}
+
+static bool create(Call *call, GError **error) {
+    if (!starts || !(ends || rate))
+        return fail(error, ERROR_INVALID, "usage", "needs --starts DATE, and --ends DATE or --ends never");
+    g_autoptr(GString) target =
+        target_new("/v1/accounts/%s/pools/%s/grants", call->arguments[0], call->arguments[1]);
+    g_autoptr(json_t) body = terms_body(call->arguments[2], error);
+    g_autoptr(json_t) reply = body ? write_send_confirmed(call, "POST", target, body, error) : NULL;
+    if (!reply)
+        return false;
+    g_autofree char *words = grant_words(reply);
+    write_report(call, reply, "Grant %" JSON_INTEGER_FORMAT " gives %s %s%s.",
+                 json_integer_value(json_object_get(reply, "id")), json_get_text(reply, "account"), words,
+                 entry_words(call, reply).s);
+    return true;
+}
+
+const Command grant_command = {
+    .name = "grant",
+    .arguments = "ACCOUNT RESOURCE [AMOUNT]",
+    .arguments_min = 2,
+    .arguments_max = 3,
+    .summary = "Give an account hours",
+    .details = "A rate lasts a year unless --ends says otherwise. See also allot grant import, renew, show, "
+               "amend\nand revoke.",
+    .example =
+        "allot grant physics cpu 100000 --starts 2027-01-01 --ends 2027-12-31 --reason \"2027 award\"\n"
+        "allot grant physics cpu --rate 50 --starts 2027-04-01 --reason \"50 core-years\"",
+    .options = (const GOptionEntry[]){TERMS_OPTIONS, CONFIRM_OPTION, {0}},
+    .writes = true,
+    .run = create,
+};
+
+/* At the revision that was asked for, or else at the one that it has now. */
+static bool change(Call *call, const char *method, const char *suffix, json_t *body, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/grants/%s", call->arguments[0]);
+    g_autoptr(json_t) grant = client_get(call->client, target, error);
+    if (!grant)
+        return false;
+    g_autofree char *header =
+        g_strdup_printf("If-Match: \"%" JSON_INTEGER_FORMAT "\"",
+                        revision ? revision : json_integer_value(json_object_get(grant, "revision")));
+    target_add(g_string_append(target, suffix), "dry_run", call->dry_run ? "true" : NULL);
+    body_set_text(body, "reason", call->reason);
+    g_autoptr(json_t) reply =
+        client_request(call->client, &(HttpRequest){method, target, body, .header = header}, error);
+    if (!reply)
+        return false;
+    g_autofree char *before = grant_words(json_object_get(reply, "before"));
+    g_autofree char *after = grant_words(reply);
+    write_report(call, reply, "Grant %s of %s was %s. It is now %s%s.", call->arguments[0],
+                 json_get_text(reply, "account"), before, *suffix ? "revoked" : after,
+                 entry_words(call, reply).s);
+    return true;
+}
+
+static bool amend(Call *call, GError **error) {
+    g_autoptr(json_t) body = terms_body(amount, error);
+    if (body && json_object_size(body) == 0)
+        return fail(error, ERROR_INVALID, "usage", "say what to change, such as --amount or --ends");
+    return body && change(call, "PATCH", "", body, error);
+}
+
+const Command grant_amend_command = {
+    .name = "grant amend",
+    .arguments = "GRANT",
+    .arguments_min = 1,
+    .arguments_max = 1,
+    .summary = "Change a grant's amount, dates or terms",
+    .example = "allot grant amend 12 --ends 2028-03-31 --reason \"extended by the committee\"",
+    .options = (const GOptionEntry[]){{"amount", 0, 0, G_OPTION_ARG_STRING, &amount, "Its new amount", "N"},
+                                      TERMS_OPTIONS,
+                                      {"no-carry-debt", 0, 0, G_OPTION_ARG_NONE, &drops_debt,
+                                       "Write off its overuse when it ends"},
+                                      REVISION_OPTION,
+                                      {0}},
+    .writes = true,
+    .run = amend,
+};
+
+static bool revoke_grant(Call *call, GError **error) {
+    g_autoptr(json_t) body = json_object();
+    return change(call, "POST", "/revoke", body, error);
+}
+
+const Command grant_revoke_command = {
+    .name = "grant revoke",
+    .arguments = "GRANT",
+    .arguments_min = 1,
+    .arguments_max = 1,
+    .summary = "Take a grant back, as if it had never been given",
+    .details = "To stop a grant and let it pay for the past, amend its end instead.",
+    .example = "allot grant revoke 12 --reason \"given to the wrong account\"",
+    .options = (const GOptionEntry[]){REVISION_OPTION, {0}},
+    .writes = true,
+    .run = revoke_grant,
+};
+
+static bool show(Call *call, GError **error) {
+    static const Column history[] = {
+        {"REVISION", "revision", CELL_COUNT},
+        {"ENTRY", "entry"},
+        {"WHEN", "at", CELL_INSTANT},
+        {"WHO", "by"},
+        {"ACT", "kind"},
+        {"TERMS", .format = grant_words},
+        {"REASON", "reason"},
+        {0},
+    };
+    g_autoptr(GString) target = target_new("/v1/grants/%s", call->arguments[0]);
+    g_autoptr(json_t) grant = client_get(call->client, target, error);
+    if (!grant || call->json)
+        return grant && (print_json(grant), true);
+    g_autofree char *words = grant_words(grant);
+    print_line("Grant %s of %s: %s.", call->arguments[0], json_get_text(grant, "account"), words);
+    if (json_object_get(grant, "history"))
+        putchar('\n');
+    table_print(history, json_object_get(grant, "history"));
+    return true;
+}
+
+const Command grant_show_command = {
+    .name = "grant show",
+    .arguments = "GRANT",
+    .arguments_min = 1,
+    .arguments_max = 1,
+    .summary = "Show a grant, and who changed it when and why",
+    .example = "allot grant show 12",
+    .run = show,
+};
+
+static char *list_resource, *list_on;
+static gboolean lists_revoked, lists_csv;
+
+static bool list(Call *call, GError **error) {
+    static const Column columns[] = {
+        {"GRANT", "id"},
+        {"ACCOUNT", "account"},
+        {"TERMS", .format = grant_words},
+        {"RATE", "rate", CELL_EXACT, true},
+        {"TRANSFERRED", "transferred", CELL_AMOUNT, true},
+        {"FROM GRANT", "source", .optional = true},
+        {"REFERENCE", "reference", .optional = true},
+        {0},
+    };
+    g_autoptr(GString) target = target_new("/v1/grants");
+    target_add(target, "account", call->arguments[0]);
+    target_add(target, "resource", list_resource);
+    target_add(target, "on", list_on);
+    target_add(target, "revoked", lists_revoked ? "true" : NULL);
+    return list_print(call, target, &(Listing){columns, "There are no such grants.", .csv = lists_csv},
+                      error);
+}
+
+const Command grants_command = {
+    .name = "grants",
+    .arguments = "[ACCOUNT]",
+    .arguments_max = 1,
+    .summary = "List grants",
+    .example = "allot grants physics --on 2027-06-01",
+    .options =
+        (const GOptionEntry[]){
+            {"resource", 0, 0, G_OPTION_ARG_STRING, &list_resource, "Only of this resource", "NAME"},
+            {"on", 0, 0, G_OPTION_ARG_STRING, &list_on, "Only those live on this day", "DATE"},
+            {"revoked", 0, 0, G_OPTION_ARG_NONE, &lists_revoked, "Revoked ones too"},
+            {"csv", 0, 0, G_OPTION_ARG_NONE, &lists_csv, "Print CSV"},
+            {0}},
+    .run = list,
+};

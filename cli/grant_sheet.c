@@ -1,0 +1,151 @@
+#include "cli/frame/confirm.h"
+#include "cli/frame/list.h"
+#include "cli/frame/write.h"
+#include "cli/grant.h"
+
+enum {
+    PREVIEW_NEW_ROWS = 20
+};
+
+static char *resource, *starts, *ends, *decimal, *date_order, *encoding, *on, *percent;
+
+static json_t *send_sheet(Call *call, bool is_dry_run, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/grants/import");
+    const char *parameters[][2] = {
+        {"reason", call->reason}, {"resource", resource},
+        {"starts", starts},       {"ends", ends},
+        {"decimal", decimal},     {"date_order", date_order},
+        {"encoding", encoding},   {"dry_run", is_dry_run ? "true" : NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++)
+        target_add(target, parameters[i][0], parameters[i][1]);
+    return client_upload(call->client, target, call->arguments[0], "text/csv", error);
+}
+
+static char *terms_after(const json_t *row) {
+    return grant_words(json_object_get(row, "grant"));
+}
+
+static char *terms_before(const json_t *row) {
+    const json_t *before = json_object_get(row, "before");
+    g_autofree char *words = json_is_object(before) ? grant_words(before) : NULL;
+    return words ? g_strconcat(json_get_text(before, "account"), ": ", words, NULL) : NULL;
+}
+
+/* Every amendment, since that is where a slip would hide, and the first new grants. */
+static void print_rows(const json_t *rows) {
+    static const Column columns[] = {
+        {"ROW", "row", CELL_COUNT},
+        {"OUTCOME", "outcome"},
+        {"ACCOUNT", "grant.account"},
+        {"TERMS", .format = terms_after},
+        {"BEFORE", .optional = true, .format = terms_before},
+        {0},
+    };
+    g_autoptr(Table) table = table_new(columns);
+    size_t created = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!g_str_equal(json_get_text(row, "outcome"), "created") || ++created <= PREVIEW_NEW_ROWS)
+            table_add(table, row);
+    }
+    size_t printed = table_finish(table);
+    if (created > PREVIEW_NEW_ROWS)
+        print_line("... and %zu more new grants, which --json lists.", created - PREVIEW_NEW_ROWS);
+    if (printed > 0)
+        putchar('\n');
+}
+
+static int count_of(const json_t *reply, const char *outcome) {
+    return (int)json_integer_value(json_object_get(reply, outcome));
+}
+
+static void print_preview(const json_t *reply) {
+    print_rows(json_object_get(reply, "rows"));
+    const char *name;
+    json_t *total;
+    json_object_foreach (json_object_get(reply, "totals"), name, total) {
+        g_autofree char *size = cell_text(total, CELL_EXACT);
+        print_line("The sheet awards %s %s in all.", size, name);
+    }
+    g_autofree char *ignored = cell_text(json_object_get(reply, "ignored_columns"), CELL_TEXT);
+    if (ignored && *ignored)
+        print_line("Columns that were not read: %s.", ignored);
+    fflush(stdout);
+    notices_print(reply);
+}
+
+static void print_counts(const char *before, const json_t *reply, const char *after) {
+    print_line("%s%d created, %d amended, %d unchanged, %d left revoked%s.", before,
+               count_of(reply, "created"), count_of(reply, "amended"), count_of(reply, "unchanged"),
+               count_of(reply, "left_revoked"), after);
+}
+
+static bool preview_and_ask(Call *call, GError **error) {
+    g_autoptr(json_t) preview = send_sheet(call, true, error);
+    if (!preview)
+        return false;
+    print_preview(preview);
+    print_counts("To be ", preview, "");
+    return count_of(preview, "created") + count_of(preview, "amended") == 0 || confirm_ask(error);
+}
+
+static bool import(Call *call, GError **error) {
+    bool asks = confirm_is_due(call) && g_file_test(call->arguments[0], G_FILE_TEST_IS_REGULAR);
+    g_autoptr(json_t) reply =
+        !asks || preview_and_ask(call, error) ? send_sheet(call, call->dry_run, error) : NULL;
+    if (!reply || call->json)
+        return reply && (print_json(reply), true);
+    if (!asks)
+        print_preview(reply);
+    print_counts(call->dry_run ? "Dry run, so nothing was changed. To be " : "Done: ", reply,
+                 entry_words(call, reply).s);
+    return true;
+}
+
+const Command grant_import_command = {
+    .name = "grant import",
+    .arguments = "FILE",
+    .arguments_min = 1,
+    .arguments_max = 1,
+    .summary = "Load a sheet of awards, all or nothing",
+    .details = "Its columns are account, resource, amount or rate, starts and ends, and perhaps reference.\n"
+               "Loading a corrected sheet amends the grants that it made before.",
+    .example = "allot grant import awards.csv --reason \"2027 round\" --dry-run",
+    .options =
+        (const GOptionEntry[]){
+            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "For a sheet with no such column", "NAME"},
+            {"starts", 0, 0, G_OPTION_ARG_STRING, &starts, "For a sheet with no such column", "DATE"},
+            {"ends", 0, 0, G_OPTION_ARG_STRING, &ends, "For a sheet with no such column", "DATE"},
+            {"decimal", 0, 0, G_OPTION_ARG_STRING, &decimal, "point or comma, where the sheet leaves it open",
+             "MARK"},
+            {"date-order", 0, 0, G_OPTION_ARG_STRING, &date_order, "dmy, mdy or ymd, likewise", "ORDER"},
+            {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Such as windows-1252, where it is not UTF-8",
+             "NAME"},
+            CONFIRM_OPTION,
+            {0}},
+    .writes = true,
+    .run = import,
+};
+
+static bool renew(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/grants/renewal");
+    target_add(target, "on", on);
+    target_add(target, "resource", resource);
+    target_add(target, "percent", percent);
+    return list_print(call, target, &(Listing){.csv = !call->json}, error);
+}
+
+const Command grant_renew_command = {
+    .name = "grant renew",
+    .summary = "Draft the next period's sheet from the live grants",
+    .details = "It prints CSV to edit and give to allot grant import, and changes nothing.",
+    .example = "allot grant renew --percent 110 > awards-2028.csv",
+    .options =
+        (const GOptionEntry[]){
+            {"on", 0, 0, G_OPTION_ARG_STRING, &on, "From the grants live on this day, not today", "DATE"},
+            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only of this resource", "NAME"},
+            {"percent", 0, 0, G_OPTION_ARG_STRING, &percent, "Of each award; 100 by default", "N"},
+            {0}},
+    .run = renew,
+};

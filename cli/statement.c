@@ -1,0 +1,188 @@
+/* statement, history and report. */
+#include "cli/frame/list.h"
+
+static char *from, *to, *on, *by, *resource, *days;
+static gboolean csv;
+
+#define CSV_OPTION                                                                                           \
+    { "csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV" }
+
+static const GOptionEntry period_options[] = {
+    {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The first day; by default that of the live grants", "DATE"},
+    {"to", 0, 0, G_OPTION_ARG_STRING, &to, "The last day; today by default", "DATE"},
+    CSV_OPTION,
+    {0},
+};
+
+static GString *period_target(const Call *call, const char *route) {
+    GString *target =
+        target_new("/v1/accounts/%s/pools/%s/%s", call->arguments[0], call->arguments[1], route);
+    target_add(target, "from", from);
+    target_add(target, "to", to);
+    return target;
+}
+
+static bool print_document(Call *call, const GString *target, void (*print)(const json_t *), GError **error) {
+    if (csv)
+        return list_print(call, target, &(Listing){.csv = true}, error);
+    g_autoptr(json_t) reply = client_get(call->client, target, error);
+    if (reply)
+        (call->json ? print_json : print)(reply);
+    return reply;
+}
+
+static char *line_words(const json_t *line) {
+    static const char *const words[][2] = {
+        {"opening", "Opening balance"},
+        {"grant", "Grant"},
+        {"transfer_in", "Transfer in"},
+        {"transfer_out", "Transfer out"},
+        {"earlier_usage", "Used before the cut-over"},
+        {"usage", "Jobs"},
+        {"charge", "Other usage"},
+        {"refund", "Refunds"},
+        {"unfunded", "Used with no grant"},
+        {"expired", "Expired"},
+        {"written_off", "Debt written off"},
+        {"rounding", "Rounding"},
+        {"closing", "Closing balance"},
+    };
+    const char *kind = json_get_text(line, "kind");
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_strcmp0(kind, words[i][0]) == 0)
+            return g_strdup(words[i][1]);
+    return g_strdup(kind);
+}
+
+static void print_at_close(const json_t *statement, const char *key, const char *fate) {
+    g_autofree char *size = cell_text(json_object_get(statement, key), CELL_EXACT);
+    if (g_strcmp0(size, "0") != 0)
+        print_line("At the midnight after %s, %s %s.", json_get_text(statement, "to"), size, fate);
+}
+
+static void print_statement(const json_t *statement) {
+    static const Column columns[] = {
+        {"DAY", "day"},
+        {"WHAT", .format = line_words},
+        {"GRANT", "grant", .optional = true},
+        {"ACCOUNT", "account", .optional = true},
+        {"USER", "user", .optional = true},
+        {"RUNS", "runs", CELL_COUNT, true},
+        {"AMOUNT", "amount", CELL_EXACT},
+        {"BALANCE", "balance", CELL_EXACT},
+        {0},
+    };
+    print_line("Statement of %s's %s, %s through %s", json_get_text(statement, "account"),
+               json_get_text(statement, "resource"), json_get_text(statement, "from"),
+               json_get_text(statement, "to"));
+    if (json_is_true(json_object_get(statement, "provisional")))
+        print_line("Provisional: %d running and %d held runs overlap it.",
+                   (int)json_integer_value(json_object_get(statement, "open_runs")),
+                   (int)json_integer_value(json_object_get(statement, "held_runs")));
+    putchar('\n');
+    table_print(columns, json_object_get(statement, "lines"));
+    print_at_close(statement, "expires_at_close", "expires");
+    print_at_close(statement, "written_off_at_close", "of debt is written off");
+}
+
+static bool statement(Call *call, GError **error) {
+    g_autoptr(GString) target = period_target(call, "statement");
+    return print_document(call, target, print_statement, error);
+}
+
+const Command statement_command = {
+    .name = "statement",
+    .arguments = "ACCOUNT RESOURCE",
+    .arguments_min = 2,
+    .arguments_max = 2,
+    .summary = "Show why a balance is what it is, line by line",
+    .example = "allot statement physics cpu --from 2027-04-01 --to 2027-06-30",
+    .options = period_options,
+    .run = statement,
+};
+
+static bool history(Call *call, GError **error) {
+    static const Column columns[] = {
+        {"DAY", "day"},
+        {"USAGE", "usage", CELL_AMOUNT},
+        {"GRANTED", "granted", CELL_AMOUNT},
+        {"USED", "used", CELL_AMOUNT},
+        {"EVEN SHARE", "even_share", CELL_AMOUNT},
+        {"LEFT", "remaining", CELL_AMOUNT},
+        {0},
+    };
+    g_autoptr(GString) target = period_target(call, "history");
+    return list_print(call, target, &(Listing){columns, "There are no such days.", .csv = csv}, error);
+}
+
+const Command history_command = {
+    .name = "history",
+    .arguments = "ACCOUNT RESOURCE",
+    .arguments_min = 2,
+    .arguments_max = 2,
+    .summary = "Show a pool's balance and pace day by day",
+    .example = "allot history physics cpu --from 2027-06-01",
+    .options = period_options,
+    .run = history,
+};
+
+static void print_findings(const json_t *report, const char *key, const char *title, Column first,
+                           Column second) {
+    const json_t *pools = json_object_get(report, key);
+    print_line("%s", "");
+    print_line("%s %d days: %zu", title, (int)json_integer_value(json_object_get(report, "days")),
+               json_array_size(pools));
+    table_print((Column[]){{"ACCOUNT", "account"},
+                           {"RESOURCE", "resource"},
+                           {"LEFT", "remaining", CELL_AMOUNT},
+                           first,
+                           second,
+                           {0}},
+                pools);
+}
+
+static void print_report(const json_t *report) {
+    g_autofree char *title = g_ascii_strup(json_get_text(report, "by"), -1);
+    const Column columns[] = {
+        {title, "name"},
+        {"RESOURCE", "resource"},
+        {"POOLS", "pools", CELL_COUNT},
+        {"GRANTED", "granted", CELL_AMOUNT},
+        {"USED", "used", CELL_AMOUNT},
+        {"LEFT", "remaining", CELL_AMOUNT},
+        {0},
+    };
+    table_print(columns, json_object_get(report, "groups"));
+    putchar('\n');
+    print_line("The whole centre on %s", json_get_text(report, "on"));
+    table_print(columns + 1, json_object_get(report, "totals"));
+    print_findings(report, "idle", "Idle for", (Column){"LAST USED", "last_used_on"}, (Column){0});
+    print_findings(report, "running_out", "Low, or running out within", (Column){"STATE", "state"},
+                   (Column){"RUNS OUT", "runs_out_on"});
+    print_findings(report, "expiring", "Expiring within", (Column){"EXPIRING", "expiring", CELL_AMOUNT},
+                   (Column){"LAST DAY", "expires_on"});
+}
+
+static bool report(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/report");
+    target_add(target, "by", by);
+    target_add(target, "on", on);
+    target_add(target, "resource", resource);
+    target_add(target, "days", days);
+    return print_document(call, target, print_report, error);
+}
+
+const Command report_command = {
+    .name = "report",
+    .summary = "Show the whole centre, and the pools that are idle, running out or expiring",
+    .example = "allot report --by tag --days 60",
+    .options =
+        (const GOptionEntry[]){
+            {"by", 0, 0, G_OPTION_ARG_STRING, &by, "account (the default), parent or tag", "GROUP"},
+            {"on", 0, 0, G_OPTION_ARG_STRING, &on, "As of this day, not today", "DATE"},
+            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only this resource", "NAME"},
+            {"days", 0, 0, G_OPTION_ARG_STRING, &days, "How far to look back and ahead; 30 by default", "N"},
+            CSV_OPTION,
+            {0}},
+    .run = report,
+};

@@ -1,0 +1,72 @@
+-- name: find_resource
+-- The last column is null where a tariff charges it, and else names those that tariffs do charge.
+SELECT r.id, coalesce(r.name, $1::text),
+    CASE WHEN NOT EXISTS (SELECT FROM clusters WHERE r.id = ANY(resources)) THEN
+        (SELECT coalesce(string_agg(name, ', ' ORDER BY name), 'nothing yet') FROM resources o
+         WHERE EXISTS (SELECT FROM clusters WHERE o.id = ANY(resources))) END
+FROM (SELECT) one
+LEFT JOIN (SELECT * FROM resources WHERE lower(name) = lower($1) ORDER BY name <> $1, id LIMIT 1) r ON true;
+
+-- name: sees_grant
+SELECT id FROM grants WHERE sees_account($1::scope, account) AND id = $2::bigint;
+
+-- name: list_grants replan
+SELECT *, id AS _key FROM awards
+WHERE sees_account($1::scope, account)
+  AND ($2::text IS NULL OR account = (SELECT account FROM account_names WHERE folded = $2))
+  AND ($3::text IS NULL OR resource_name = $3)
+  AND ($4::date IS NULL OR $4 BETWEEN starts AND coalesce(ends, 'infinity'))
+  AND ($5::text IS NULL OR reference = $5)
+  AND ($6::boolean OR NOT is_revoked)
+  AND ($7::bigint IS NULL OR id > $7)
+ORDER BY id LIMIT $8::integer;
+
+-- name: renewal replan
+-- A pool's award is its largest live grant, with any others of the same dates. Top-ups and transfers are not.
+WITH live AS (
+    SELECT *, amount + transferred AS awarded FROM awards
+    WHERE sees_account($1::scope, account) AND $2::date BETWEEN starts AND ends AND NOT is_revoked AND source IS NULL
+      AND ($3::text IS NULL OR resource_name = $3)
+      AND ($5::jsonb IS NULL OR (account_name, resource_name) > ($5->>0, $5->>1))
+), main AS (
+    SELECT DISTINCT ON (account, resource) *, sum(awarded) OVER alike AS total,
+        CASE WHEN bool_and(rate IS NOT NULL) OVER alike THEN sum(rate) OVER alike END AS total_rate
+    FROM live WINDOW alike AS (PARTITION BY account, resource, starts, ends)
+    ORDER BY account, resource, awarded DESC, ends DESC, id
+)
+SELECT account_name AS account, resource_name AS resource,
+    CASE WHEN total_rate IS NULL THEN round(total * $4::integer / 100) END AS amount,
+    round(total_rate * $4 / 100) AS rate, ends + 1 AS starts, (ends + 1 + age((ends + 1)::timestamp, starts))::date - 1 AS ends,
+    carry_debt, CASE slice_months WHEN 1 THEN 'month' WHEN 3 THEN 'quarter' END AS slices,
+    nullif(slice_carry, 0) AS carry, nullif(slice_borrow, 0) AS borrow, a.title,
+    (SELECT coalesce(sum(charged - refunded), 0) FROM pool_usage u
+     WHERE (u.account, u.resource) = (m.account, m.resource) AND day BETWEEN starts AND ends) AS used_last_time,
+    jsonb_build_array(account_name, resource_name) AS _key
+FROM main m JOIN accounts a ON a.id = m.account
+WHERE a.state <> 'closed' AND NOT EXISTS (
+    SELECT FROM grants n WHERE (n.account, n.resource, n.starts) = (m.account, m.resource, m.ends + 1) AND NOT n.is_revoked)
+ORDER BY account_name, resource_name LIMIT $6::integer;
+
+-- name: report_accounts replan
+-- Each account with the groups that it counts in, and each of its pools' last day of use. A parent counts itself
+-- and all below it.
+WITH RECURSIVE above (id, ancestor) AS (
+    SELECT id, id FROM accounts WHERE $2::text = 'parent'
+      AND id IN (SELECT parent FROM accounts)
+    UNION SELECT a.id, a.parent FROM accounts a WHERE $2 = 'parent' AND a.parent IS NOT NULL
+    UNION SELECT b.id, a.parent FROM above b JOIN accounts a ON a.id = b.ancestor WHERE a.parent IS NOT NULL
+), parents AS (
+    SELECT b.id, array_agg(p.name) AS names FROM above b JOIN accounts p ON p.id = b.ancestor
+    WHERE sees_account($1::scope, p.id) GROUP BY b.id
+)
+SELECT a.id, a.version,
+    to_jsonb(coalesce(CASE $2 WHEN 'parent' THEN parents.names WHEN 'tag' THEN nullif(a.tags, '{}') ELSE ARRAY[a.name] END,
+                      '{NULL}')),
+    (SELECT jsonb_object_agg(r.name, (SELECT max(day) - date '1970-01-01' FROM pool_days d
+                                      WHERE (d.account, d.resource) = (p.account, p.resource) AND day <= $3::date))
+     FROM pools p JOIN resources r ON r.id = p.resource WHERE p.account = a.id)
+FROM accounts a LEFT JOIN parents USING (id)
+WHERE sees_account($1::scope, a.id) AND EXISTS (SELECT FROM pools WHERE account = a.id) ORDER BY a.name;
+
+-- name: accounts_of_references replan
+SELECT DISTINCT account FROM grants WHERE reference = ANY($1::text[]) AND NOT is_revoked;
