@@ -38,6 +38,6 @@ DELETE FROM pools p
 USING (SELECT DISTINCT account, resource FROM unnest($1::integer[], $2::smallint[], $3::date[]) d (account, resource, day)) d
 WHERE (p.account, p.resource) = (d.account, d.resource)
   AND NOT EXISTS (SELECT FROM pool_days t WHERE (t.account, t.resource) = (p.account, p.resource))
-  AND NOT EXISTS (SELECT FROM grants t WHERE (t.account, t.resource) = (p.account, p.resource))
+  AND NOT EXISTS (SELECT FROM grants t WHERE (t.account, t.resource) = (p.account, p.resource) AND NOT is_revoked)
   AND NOT EXISTS (SELECT FROM openings t WHERE (t.account, t.resource) = (p.account, p.resource))
   AND NOT EXISTS (SELECT FROM open_runs t WHERE t.account = p.account AND p.resource = ANY(t.resources));
