@@ -145,7 +145,7 @@ static bool find_scope(Request *request, GError **error) {
     Caller *caller = &request->caller;
     if (caller->role == ROLE_INGEST)
         return true;
-    if (!caller->user && !caller->patterns) {
+    if (caller_sees_everything(caller)) {
         caller->scope = SCOPE_OF_EVERYTHING;
     } else if (request_path(request, "account")) {
         caller->scope =

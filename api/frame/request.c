@@ -83,6 +83,13 @@ json_t *request_only_row(DbRows *rows, const char *code, const char *what, GErro
     return owned ? db_row_json(owned, 0) : NULL;
 }
 
+json_t *object_of(const JsonMember *members, size_t count) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new_nocheck(object, members[i].key, members[i].value);
+    return object;
+}
+
 void reply_set_header(Request *request, const char *name, const char *value) {
     json_object_set_new(request->reply.headers, name, json_text(value));
 }

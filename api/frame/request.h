@@ -29,6 +29,10 @@ typedef struct {
     const char *scope;    /* see DB_SCOPE */
 } Caller;
 
+static inline bool caller_sees_everything(const Caller *caller) {
+    return (caller->role == ROLE_ADMIN || caller->role == ROLE_READER) && !caller->patterns;
+}
+
 /* An account that the caller may see. */
 typedef struct {
     int32_t id;
@@ -70,6 +74,7 @@ struct Request {
     /* The frame's own. */
     DbLoan loan;
     GString *content;
+    bool is_query_checked;
     struct Credential *credential;
     const char *freshness;
     GArray *touched, *kept;
@@ -111,6 +116,13 @@ bool request_find_account(Request *request, const char *name, bool create, Accou
 /* The only row of a result, as db_row_json gives it, or not_found. Frees `rows`, which may be NULL. */
 #define row_or_not_found(rows, error, what) request_only_row(rows, "unknown_" what, what, error)
 json_t *request_only_row(DbRows *rows, const char *code, const char *what, GError **error);
+
+/* For an object with too many members for json_pack to stay readable. It takes the values. */
+typedef struct {
+    const char *key;
+    json_t *value;
+} JsonMember;
+json_t *object_of(const JsonMember *members, size_t count);
 
 void reply_set_header(Request *request, const char *name, const char *value);
 

@@ -31,7 +31,8 @@ char *token_create(Db *db, const TokenRequest *token, Actor actor, int32_t *id, 
         return NULL;
     *id = db_id(made, 0, 0);
     g_autoptr(json_t) detail = json_pack("{siss}", "token", *id, "role", token->role);
-    journal_queue(db, &(Entry){.kind = "token_created", .actor = actor, .detail = detail});
+    journal_queue(
+        db, &(Entry){.kind = "token_created", .actor = actor, .reason = token->reason, .detail = detail});
     return g_steal_pointer(&secret);
 }
 

@@ -5,6 +5,7 @@
 
 typedef struct {
     const char *name, *role;
+    const char *reason;     /* for the journal, or NULL */
     int32_t user, cluster;  /* for the roles user and ingest; else 0 */
     const json_t *accounts; /* an array of globs, or NULL for all */
     int64_t expires_at;     /* or 0 */

@@ -12,3 +12,6 @@ SELECT fingerprint, status, etag, body FROM replies WHERE key = $1::text;
 
 -- name: forget_old_replies
 DELETE FROM replies WHERE at < now() - interval '7 days';
+
+-- name: reach_ledger
+SELECT FROM ledger;

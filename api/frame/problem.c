@@ -1,0 +1,76 @@
+#include "api/frame/problem.h"
+
+#include <syslog.h>
+
+enum {
+    OUTAGE_LOG_PAUSE_S = 10
+};
+
+typedef struct {
+    int status;
+    const char *title;
+} Status;
+
+static Status status_of(const GError *error) {
+    static const Status of_kind[] = {
+        [ERROR_INVALID] = {400, "Bad Request"},
+        [ERROR_UNAUTHENTICATED] = {401, "Unauthorized"},
+        [ERROR_FORBIDDEN] = {403, "Forbidden"},
+        [ERROR_NOT_FOUND] = {404, "Not Found"},
+        [ERROR_CONFLICT] = {409, "Conflict"},
+        [ERROR_STALE] = {412, "Precondition Failed"},
+        [ERROR_TOO_LARGE] = {413, "Content Too Large"},
+        [ERROR_BUSY] = {503, "Service Unavailable"},
+        [ERROR_UNAVAILABLE] = {503, "Service Unavailable"},
+        [ERROR_INTERNAL] = {500, "Internal Server Error"},
+    };
+    return error_is(error, "method_not_allowed") ? (Status){405, "Method Not Allowed"}
+                                                 : of_kind[error_kind(error)];
+}
+
+/* libpq's and the system's messages name hosts, roles and paths, so they go only to the log. */
+static const char *public_detail(const GError *error) {
+    if (error_kind(error) == ERROR_INTERNAL)
+        return "allotd could not do this: its log says why";
+    if (error_is(error, "database_unavailable"))
+        return "the database is unavailable: try again shortly. allotd's log says why";
+    return error->message;
+}
+
+void problem_log(const Request *request, const GError *error) {
+    Service *service = request->service;
+    if (public_detail(error) == error->message)
+        return;
+    int64_t period = g_get_monotonic_time() / G_USEC_PER_SEC / OUTAGE_LOG_PAUSE_S;
+    if (error_kind(error) == ERROR_INTERNAL || atomic_exchange(&service->outage_logged_at, period) != period)
+        service->options.log(LOG_ERR, "%s %s: %s", request->method,
+                             request->route ? request->route->path : "", error->message);
+}
+
+static int append(const char *text, size_t length, void *string) {
+    g_string_append_len(string, text, (gssize)length);
+    return 0;
+}
+
+void reply_json(Request *request, const char *media_type, const json_t *value) {
+    GString *text = g_string_sized_new(1000);
+    json_dump_callback(value, append, text, JSON_COMPACT);
+    reply_bytes(request, media_type, g_string_free_to_bytes(g_string_append_c(text, '\n')));
+}
+
+void problem_reply(Request *request, const GError *error) {
+    problem_log(request, error);
+    Status status = status_of(error);
+    if (status.status != 405)
+        json_object_clear(request->reply.headers);
+    if (status.status == 401)
+        reply_set_header(request, "WWW-Authenticate", "Bearer");
+    if (status.status == 503)
+        reply_set_header(request, "Retry-After", "2");
+    g_autoptr(json_t) problem =
+        json_pack("{ss ss si ss so}", "type", "about:blank", "title", status.title, "status", status.status,
+                  "code", error_code(error), "detail", json_text(public_detail(error)));
+    request->reply.status = status.status;
+    request->reply.produce = NULL;
+    reply_json(request, "application/problem+json", problem);
+}

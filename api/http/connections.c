@@ -1,0 +1,70 @@
+#include "api/http/connections.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <sys/socket.h>
+
+struct Connection {
+    GList link;
+    GQueue *queue; /* NULL once it has been told to close */
+    int socket;
+};
+
+struct Connections {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    GQueue idle, busy;
+    unsigned most;
+};
+
+Connections *connections_new(unsigned most) {
+    Connections all = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .most = most};
+    return g_memdup2(&all, sizeof all);
+}
+
+void connections_free(Connections *all) {
+    g_free(all);
+}
+
+static void move(Connections *all, Connection *connection, GQueue *queue) {
+    if (connection->queue)
+        g_queue_unlink(connection->queue, &connection->link);
+    connection->queue = queue;
+    if (queue)
+        g_queue_push_tail_link(queue, &connection->link);
+    pthread_cond_signal(&all->changed);
+}
+
+Connection *connections_add(Connections *all, int socket) {
+    Connection *connection = g_new(Connection, 1);
+    *connection = (Connection){.link.data = connection, .socket = socket};
+    pthread_mutex_lock(&all->lock);
+    Connection *oldest = g_queue_peek_head(&all->idle);
+    if (oldest && all->idle.length + all->busy.length >= all->most) {
+        shutdown(oldest->socket, SHUT_RDWR);
+        move(all, oldest, NULL);
+    }
+    move(all, connection, &all->idle);
+    pthread_mutex_unlock(&all->lock);
+    return connection;
+}
+
+void connections_remove(Connections *all, Connection *connection) {
+    pthread_mutex_lock(&all->lock);
+    move(all, connection, NULL);
+    pthread_mutex_unlock(&all->lock);
+    g_free(connection);
+}
+
+void connections_set_busy(Connections *all, Connection *connection, bool is_busy) {
+    pthread_mutex_lock(&all->lock);
+    move(all, connection, is_busy ? &all->busy : &all->idle);
+    pthread_mutex_unlock(&all->lock);
+}
+
+void connections_wait_until_idle(Connections *all) {
+    pthread_mutex_lock(&all->lock);
+    while (all->busy.length > 0)
+        pthread_cond_wait(&all->changed, &all->lock);
+    pthread_mutex_unlock(&all->lock);
+}

@@ -1,0 +1,10 @@
+/* Pools' balances, as the API shows them. */
+#pragma once
+
+#include "api/handler.h"
+
+json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool);
+
+/* The instant through which every polled cluster that charges the resource has been read, or 0 for not known.
+ */
+int64_t pool_complete_through(const Request *request, int32_t resource);

@@ -1,0 +1,181 @@
+#include "api/runs.h"
+
+#include "lib/ingest/ingest.h"
+#include "sql/api_runs.sql.h"
+
+#include <inttypes.h>
+
+/* The columns that follow the run's own, counted back from the end. */
+enum {
+    FROM_END_CLUSTER = 5,
+    FROM_END_ACCOUNT = 4,
+    FROM_END_HOLD = 3,
+    FROM_END_HOLD_REASON = 2,
+};
+
+json_t *run_id_json(RunKey key) {
+    return json_sprintf("%d.%" PRId64 ".%" PRId64, key.cluster, key.job, key.time);
+}
+
+bool run_id_parse(const char *text, RunKey *key, GError **error) {
+    g_auto(GStrv) parts = g_strsplit(text, ".", 4);
+    gint64 numbers[3];
+    bool is_id = g_strv_length(parts) == 3;
+    for (int i = 0; is_id && i < 3; i++)
+        is_id = g_ascii_string_to_signed(parts[i], 10, i ? G_MININT64 : 1, i ? G_MAXINT64 : G_MAXINT16,
+                                         &numbers[i], NULL);
+    if (!is_id)
+        return fail(error, ERROR_NOT_FOUND, "unknown_run",
+                    "that is no run's id: find a job's runs at /v1/runs?job=JOB");
+    *key = (RunKey){(int32_t)numbers[0], numbers[1], numbers[2]};
+    return true;
+}
+
+static json_t *count_json(int64_t count) {
+    return count < 0 ? json_null() : json_integer(count);
+}
+
+static json_t *gib_json(int64_t kib) {
+    return kib < 0 ? json_null() : json_amount(amount_scale((Amount)kib * AMOUNT_ONE, 1, 1 << 20));
+}
+
+static json_t *charges_json(const StoredRun *stored) {
+    json_t *charges = json_array();
+    for (int i = 0; i < stored->charge_count; i++) {
+        const Charge *charge = &stored->charges[i];
+        json_array_append_new(
+            charges, json_pack("{ss so so}", "resource", charge->resource, "amount",
+                               json_amount(charge->amount), "refunded",
+                               json_amount(amount_scale(charge->amount, stored->refund_share, AMOUNT_ONE))));
+    }
+    return charges;
+}
+
+static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
+    const Run *run = &stored->run;
+    int end = db_column_count(rows);
+    const JsonMember members[] = {
+        {"id", run_id_json(stored->key)},
+        {"cluster", db_json(rows, row, end - FROM_END_CLUSTER)},
+        {"job", json_string(run_label(run).s)},
+        {"raw_job", run->job_id ? json_string(job_id_text(run->job_id, false).s) : json_null()},
+        {"name", json_text(run->name)},
+        {"account", db_json(rows, row, end - FROM_END_ACCOUNT)},
+        {"user", json_text(stored->user ? stored->user->key : NULL)},
+        {"partition", json_text(run->partition)},
+        {"qos", json_text(run->qos)},
+        {"state", json_text(run->state)},
+        {"submit", json_instant(run->submit)},
+        {"start", json_instant(run->start)},
+        {"end", json_instant(run->end)},
+        {"elapsed_seconds", count_json(run->elapsed_s)},
+        {"limit_seconds", count_json(run->limit_s)},
+        {"nodes", count_json(run->nodes)},
+        {"cpus", count_json(run->cpus)},
+        {"mem_gib", gib_json(run->mem_kib)},
+        {"gpus", count_json(run->gpus)},
+        {"tres", json_text(run->tres)},
+        {"cpu_used_seconds", count_json(run->cpu_used_s)},
+        {"mem_peak_gib", gib_json(run->mem_peak_kib)},
+        {"energy_joules", count_json(run->energy_j)},
+        {"hold", db_json(rows, row, end - FROM_END_HOLD)},
+        {"hold_reason", db_json(rows, row, end - FROM_END_HOLD_REASON)},
+        {"charges", charges_json(stored)},
+    };
+    return object_of(members, G_N_ELEMENTS(members));
+}
+
+/* A spreadsheet gets one line for each charge, so that it can add them up. */
+static void add_lines(json_t *items, json_t *run) {
+    g_autoptr(json_t) charges = json_incref(json_object_get(run, "charges"));
+    json_object_del(run, "charges");
+    if (json_array_size(charges) == 0)
+        json_array_append_new(charges, json_pack("{sn sn sn}", "resource", "amount", "refunded"));
+    for (size_t i = 0; i < json_array_size(charges); i++) {
+        json_t *line = i + 1 < json_array_size(charges) ? json_copy(run) : json_incref(run);
+        json_object_update(line, json_array_get(charges, i));
+        json_array_append_new(items, line);
+    }
+}
+
+static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, GError **error) {
+    const json_t *query = key ? NULL : request->query;
+    const char *job_text = field_text(query, "job");
+    JobId job = key ? key->job : job_text ? job_id_parse(job_text) : 0;
+    if (job_text && !job)
+        return fail_null(error, ERROR_INVALID, "bad_field",
+                         "job must be an id such as 12, 5_1, 13+1 or 301[2]");
+    const char *state = field_text(query, "state");
+    g_autofree char *capitals = state ? g_ascii_strup(state, -1) : NULL;
+    g_autofree char *key_text =
+        key ? g_strdup_printf("{%d,%" PRId64 ",%" PRId64 "}", key->cluster, key->job, key->time) : NULL;
+    return db_query(request->db, error, sql_list_runs, DB_SCOPE(request), DB_PAGE(page), DB_ID(job),
+                    DB_TEXT(key_text), DB_TEXT(request_folded(request, field_text(query, "account"))),
+                    DB_FIELD(query, "user"), DB_FIELD(query, "cluster"), DB_FIELD(query, "partition"),
+                    DB_TEXT(capitals), DB_FIELD(query, "from"), DB_FIELD(query, "to"),
+                    DB_FIELD(query, "held"), DB_FIELD(query, "search"), DB_FIELD(query, "resource"));
+}
+
+static json_t *list_runs(Request *request, Page *page, GError **error) {
+    g_autoptr(DbRows) rows = find_runs(request, page, NULL, error);
+    g_autoptr(Names) names = names_new();
+    /* The cluster matters only to a name without its realm, which is not shown. */
+    g_autoptr(GArray) runs = rows ? runs_read(request->db, names, &(Cluster){0}, rows, error) : NULL;
+    if (!runs)
+        return NULL;
+    json_t *items = json_array();
+    for (int row = 0, count = page_take(page, rows); row < count; row++) {
+        g_autoptr(json_t) run = run_json(&g_array_index(runs, StoredRun, row), rows, row);
+        if (page->is_csv)
+            add_lines(items, run);
+        else
+            json_array_append(items, run);
+    }
+    return items;
+}
+
+static json_t *explain(const Request *request, const Cluster *cluster, const StoredRun *stored,
+                       GError **error) {
+    g_autoptr(Tariff) tariff = ingest_load_tariff(request->db, stored->tariff, error);
+    if (!tariff)
+        return NULL;
+    g_autoptr(Pricer) pricer = pricer_new(tariff, request->service->zone);
+    Run run = stored->run;
+    run.cluster = cluster->name;
+    return pricer_explain(pricer, &run);
+}
+
+json_t *run_explained_json(Request *request, RunKey key, GError **error) {
+    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, error);
+    if (rows && db_count(rows) == 0)
+        return not_found(error, "run");
+    g_autoptr(Cluster) cluster = rows ? cluster_get(request->db, key.cluster, error) : NULL;
+    g_autoptr(Names) names = names_new();
+    g_autoptr(GArray) runs = cluster ? runs_read(request->db, names, cluster, rows, error) : NULL;
+    json_t *explanation = runs ? explain(request, cluster, (const StoredRun *)runs->data, error) : NULL;
+    if (!explanation)
+        return NULL;
+    json_t *run = run_json((const StoredRun *)runs->data, rows, 0);
+    const char *hold = json_get_text(run, "hold");
+    json_object_set_new(run, "remedy", json_text(hold ? hold_remedy(hold) : NULL));
+    json_object_set_new(run, "explanation", explanation);
+    return run;
+}
+
+static json_t *get_run(Request *request, GError **error) {
+    RunKey key;
+    return run_id_parse(request_path(request, "id"), &key, error) ? run_explained_json(request, key, error)
+                                                                  : NULL;
+}
+
+static const Field filters[] = {
+    {"account", FIELD_NAME},  {"user", FIELD_NAME},  {"cluster", FIELD_NAME}, {"partition", FIELD_NAME},
+    {"resource", FIELD_NAME}, {"state", FIELD_NAME}, {"job", FIELD_NAME},     {"from", FIELD_DAY},
+    {"to", FIELD_DAY},        {"held", FIELD_BOOL},  {"search", FIELD_TEXT},  {0},
+};
+
+const Route run_routes[] = {
+    {"GET", "/v1/runs", FOR_VIEWERS, .list = list_runs, .query = filters},
+    {"GET", "/v1/runs/{id}", FOR_VIEWERS, get_run},
+    {0},
+};

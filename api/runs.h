@@ -1,0 +1,14 @@
+/* Stored runs, as the API shows them. */
+#pragma once
+
+#include "api/handler.h"
+#include "lib/ledger/runs.h"
+
+/* A run's `id` in the API: its key, as text. */
+json_t *run_id_json(RunKey key);
+
+/* Fails as "unknown_run" for text that is no such id. It does not look for the run. */
+bool run_id_parse(const char *text, RunKey *key, GError **error);
+
+/* The run with its explanation, or "unknown_run" where there is none that the caller may see. */
+json_t *run_explained_json(Request *request, RunKey key, GError **error);

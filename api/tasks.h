@@ -1,0 +1,9 @@
+/* Long work, as the API shows it. */
+#pragma once
+
+#include "api/handler.h"
+
+/* Queues a task in the caller's name, and gives it as /v1/tasks/{id} would. The route's status should be 202.
+ */
+json_t *task_start(Request *request, int32_t cluster, const char *kind, const json_t *parameters,
+                   GError **error);

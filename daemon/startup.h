@@ -1,0 +1,15 @@
+/* Making the ledger ready for these settings. */
+#pragma once
+
+#include "daemon/settings.h"
+
+/* Reads the tariffs, migrates the database, registers the clusters (which gives them their ids), puts the
+ * tariffs in force and, on a first start, writes admin.token. A bad tariff stops it before anything has
+ * changed. */
+bool startup_prepare(const Settings *settings, GError **error);
+
+/* Reads each tariff again. One that is bad is logged, and its predecessor stays in force. */
+void startup_reload_tariffs(const Settings *settings);
+
+/* For when all are lost. Gives its secret. */
+char *startup_new_admin_token(const Settings *settings, GError **error);

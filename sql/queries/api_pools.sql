@@ -1,0 +1,19 @@
+-- name: list_pools replan
+SELECT a.id, a.version, r.name, NULL AS role, ARRAY[a.name, r.name] AS _key
+FROM accounts a JOIN pools p ON p.account = a.id JOIN resources r ON r.id = p.resource
+WHERE sees_account($1::scope, a.id) AND a.merged_into IS NULL
+  AND ($2::text[] IS NULL OR (a.name >= $2[1] AND ARRAY[a.name, r.name] > $2))
+  AND ($4::text IS NULL OR a.id = (SELECT account FROM account_names WHERE folded = $4))
+  AND ($5::text IS NULL OR r.name = $5)
+ORDER BY a.name, r.name LIMIT $3::integer;
+
+-- name: list_user_pools
+-- A person has few accounts, so one plan suits all. 'manager' sorts before 'member'.
+SELECT a.id, a.version, r.name, m.role, ARRAY[a.name, r.name] AS _key
+FROM (SELECT account, min(role) AS role FROM members WHERE user_id = (SELECT id FROM users WHERE name = $4::text)
+      GROUP BY account) m
+CROSS JOIN LATERAL (SELECT * FROM accounts WHERE id = m.account OFFSET 0) a
+CROSS JOIN LATERAL (SELECT resource FROM pools WHERE account = m.account OFFSET 0) p
+JOIN resources r ON r.id = p.resource
+WHERE sees_account($1::scope, a.id) AND ($2::text[] IS NULL OR ARRAY[a.name, r.name] > $2)
+ORDER BY a.name, r.name LIMIT $3::integer;
