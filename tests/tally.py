@@ -21,7 +21,7 @@ def criterion_outcomes(path):
         # A leak is found after its test has passed, and Criterion lets that go.
         has_fault = program["result"] != "OK" or not results or re.search("Sanitizer|runtime error:", output)
         if has_fault and "not ok" not in dict(results):
-            print(f"{program['name']} in {path}:\n{program.get('stderr', '')[-4000:]}")
+            print(f"{program['name']} in {path}:\n{output[-4000:]}")
             yield "failed"
 
 

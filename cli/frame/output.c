@@ -37,6 +37,18 @@ json_t *json_at(const json_t *object, const char *path) {
                : json_object_get(object, path);
 }
 
+Amount amount_at(const json_t *object, const char *key) {
+    const char *text = json_get_text(object, key);
+    if (!text)
+        return 0;
+    /* A sum may be past the limit that amount_parse sets on what people type. */
+    const char *point = strchr(text, '.');
+    Amount fraction = 0;
+    if (point)
+        amount_parse(point, &fraction, NULL);
+    return amount_from_raw(text) * AMOUNT_ONE + (*text == '-' ? -fraction : fraction);
+}
+
 static char *plain_text(const json_t *value) {
     if (json_is_string(value))
         return g_strdup(json_string_value(value));

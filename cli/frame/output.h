@@ -16,6 +16,9 @@ void print_json(const json_t *value);
 /* The member at a path such as "after.remaining", or NULL. */
 json_t *json_at(const json_t *object, const char *path);
 
+/* The amount under `key`, or 0 where there is none. */
+Amount amount_at(const json_t *object, const char *key);
+
 typedef enum {
     CELL_TEXT,     /* any JSON value; an array is joined with commas */
     CELL_AMOUNT,   /* 12,345.68 */

@@ -1,0 +1,152 @@
+#include "cli/frame/command.h"
+#include "cli/frame/table.h"
+
+static char *cluster;
+
+static char *allocation(const json_t *run) {
+    static const struct {
+        const char *key, *one, *many;
+    } parts[] = {{"nodes", "node", "nodes"},
+                 {"cpus", "CPU", "CPUs"},
+                 {"mem_gib", "GiB", "GiB"},
+                 {"gpus", "GPU", "GPUs"}};
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *count = cell_text(json_object_get(run, parts[i].key), CELL_EXACT);
+        if (count && !g_str_equal(count, "0"))
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", count,
+                                   g_str_equal(count, "1") ? parts[i].one : parts[i].many);
+    }
+    const char *others = json_get_text(run, "tres");
+    if (others && *others)
+        g_string_append_printf(text, " (%s)", others);
+    return g_string_free(text, FALSE);
+}
+
+static const Column facts[] = {
+    {"  Name", "name", .optional = true},
+    {"  User", "user", .optional = true},
+    {"  Account", "account"},
+    {"  Partition", "partition", .optional = true},
+    {"  QOS", "qos", .optional = true},
+    {"  Allocated", .optional = true, .format = allocation},
+    {"  Started", "start", CELL_INSTANT},
+    {"  Ended", "end", CELL_INSTANT},
+    {"  State", "state", .optional = true},
+    {"  Billed time", "explanation.billed_seconds", CELL_DURATION, .optional = true},
+    {0},
+};
+
+static void print_rule(const json_t *rule, const char *text_key) {
+    putchar('\n');
+    print_line("  Tariff line %d: %s", (int)json_integer_value(json_object_get(rule, "line")),
+               json_get_text(rule, text_key));
+}
+
+static void print_arithmetic(const json_t *charge) {
+    print_rule(charge, "rule");
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(charge, "values"), name, value) {
+        const char *step = json_get_text(json_object_get(charge, "steps"), name);
+        print_line("    %s = %s", name, step ? step : json_string_value(value));
+    }
+    print_line("    %s = %s %s", json_get_text(charge, "resource"), json_get_text(charge, "arithmetic"),
+               json_get_text(charge, "unit"));
+}
+
+static void print_explanation(const json_t *explanation) {
+    const json_t *free_rule = json_object_get(explanation, "free"),
+                 *charges = json_object_get(explanation, "charges");
+    if (json_is_object(free_rule))
+        print_rule(free_rule, "text");
+    for (size_t i = 0; i < json_array_size(charges); i++)
+        print_arithmetic(json_array_get(charges, i));
+}
+
+static void print_charges(const json_t *run) {
+    const json_t *charges = json_object_get(run, "charges");
+    if (json_array_size(charges) == 0)
+        print_line("  It cost nothing.");
+    for (size_t i = 0; i < json_array_size(charges); i++) {
+        const json_t *charge = json_array_get(charges, i);
+        g_autofree char *amount = cell_text(json_object_get(charge, "amount"), CELL_EXACT);
+        g_autofree char *refunded = cell_text(json_object_get(charge, "refunded"), CELL_EXACT);
+        print_line("  Charged %s %s to %s.", amount, json_get_text(charge, "resource"),
+                   json_get_text(run, "account"));
+        if (amount_at(charge, "refunded") != 0)
+            print_line("  Of that, %s was refunded.", refunded);
+    }
+}
+
+static void print_run(const json_t *run, size_t number, size_t count) {
+    g_autofree char *which = count > 1 ? g_strdup_printf(", run %zu of %zu", number, count) : g_strdup("");
+    if (number > 1)
+        putchar('\n');
+    print_line("Job %s on %s%s", json_get_text(run, "job"), json_get_text(run, "cluster"), which);
+    table_print_fields(facts, run);
+    if (json_get_text(run, "hold")) {
+        putchar('\n');
+        print_line("  Held, so not charged yet: %s", json_get_text(run, "hold_reason"));
+        print_line("  For an admin: %s", json_get_text(run, "remedy"));
+        return;
+    }
+    print_explanation(json_object_get(run, "explanation"));
+    putchar('\n');
+    print_charges(run);
+}
+
+static void prepend(json_t *run, void *runs) {
+    json_array_insert(runs, 0, run);
+}
+
+/* Earliest first. */
+static json_t *explained_runs(Client *client, const char *job, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/runs");
+    target_add(target, "job", job);
+    target_add(target, "cluster", cluster);
+    g_autoptr(json_t) runs = json_array();
+    if (!client_each(client, target, 0, prepend, runs, NULL, error))
+        return NULL;
+    if (json_array_size(runs) == 0)
+        return fail_null(error, ERROR_NOT_FOUND, "unknown_run",
+                         "job %s has no finished run that you may see\nA job is charged soon after it ends; "
+                         "one that never started costs nothing.",
+                         job);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        g_autoptr(GString) one = target_new("/v1/runs/%s", json_get_text(json_array_get(runs, i), "id"));
+        json_t *explained = client_get(client, one, error);
+        if (!explained)
+            return NULL;
+        json_array_set_new(runs, i, explained);
+    }
+    return g_steal_pointer(&runs);
+}
+
+static bool run(Call *call, GError **error) {
+    g_autoptr(json_t) runs = explained_runs(call->client, call->arguments[0], error);
+    if (runs && call->json) {
+        g_autoptr(json_t) list = json_pack("{sO}", "items", runs);
+        print_json(list);
+        return true;
+    }
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        print_run(json_array_get(runs, i), i + 1, json_array_size(runs));
+    return runs != NULL;
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .arguments = "JOB",
+    .arguments_min = 1,
+    .arguments_max = 1,
+    .summary = "Show the arithmetic behind a job's charge",
+    .details = "A job that was requeued or resized has several runs, and each is shown.",
+    .example = "allot explain 4815162\nallot explain 4815170_3 --cluster rorqual",
+    .options =
+        (const GOptionEntry[]){
+            {"cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Where several have such a job", "NAME"},
+            {0},
+        },
+    .run = run,
+};

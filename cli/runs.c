@@ -1,0 +1,86 @@
+#include "cli/filter.h"
+#include "cli/frame/list.h"
+
+enum {
+    NAME_CHARACTERS_SHOWN = 24
+};
+
+static Filter filter;
+static char *job, *state, *search;
+static gboolean held;
+static int limit = 50;
+
+static char *short_name(const json_t *run) {
+    const char *name = json_get_text(run, "name");
+    if (!name || g_utf8_strlen(name, -1) <= NAME_CHARACTERS_SHOWN)
+        return g_strdup(name);
+    g_autofree char *start = g_utf8_substring(name, 0, NAME_CHARACTERS_SHOWN - 1);
+    return g_strconcat(start, "+", NULL);
+}
+
+static char *cost(const json_t *run) {
+    const json_t *charges = json_object_get(run, "charges");
+    if (json_array_size(charges) == 0)
+        return g_strdup(json_get_text(run, "hold") ? "held" : "free");
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(charges); i++) {
+        const json_t *charge = json_array_get(charges, i);
+        g_autoptr(json_t) net = json_amount(amount_at(charge, "amount") - amount_at(charge, "refunded"));
+        g_autofree char *amount = cell_text(net, CELL_AMOUNT);
+        g_string_append_printf(text, "%s%s %s", i ? " + " : "", amount, json_get_text(charge, "resource"));
+    }
+    return g_string_free(text, FALSE);
+}
+
+static char *remark(const json_t *run) {
+    const json_t *charge = json_array_get(json_object_get(run, "charges"), 0);
+    return g_strdup(amount_at(charge, "refunded") ? "after a refund" : json_get_text(run, "hold_reason"));
+}
+
+static const Column columns[] = {
+    {"JOB", "job"},
+    {"NAME", .optional = true, .format = short_name},
+    {"CLUSTER", "cluster"},
+    {"ACCOUNT", "account"},
+    {"USER", "user"},
+    {"ENDED", "end", CELL_INSTANT},
+    {"ELAPSED", "elapsed_seconds", CELL_DURATION},
+    {"CPUS", "cpus", CELL_COUNT},
+    {"GPUS", "gpus", CELL_COUNT, .optional = true},
+    {"STATE", "state", .optional = true},
+    {"COST", .kind = CELL_AMOUNT, .format = cost},
+    {"NOTE", .optional = true, .format = remark},
+    {0},
+};
+
+static bool run(Call *call, GError **error) {
+    if (!filter_take_account(&filter, call, error))
+        return false;
+    g_autoptr(GString) target = filter_target(&filter, "/v1/runs");
+    target_add(target, "job", job);
+    target_add(target, "state", state);
+    target_add(target, "search", search);
+    target_add(target, "held", held ? "true" : NULL);
+    return list_print(call, target, &(Listing){columns, "No finished runs match.", limit, filter.csv}, error);
+}
+
+const Command runs_command = {
+    .name = "runs",
+    .arguments = "[ACCOUNT]",
+    .arguments_max = 1,
+    .summary = "List finished runs and what each cost, latest first",
+    .example =
+        "allot runs physics --user ada --from 2027-03-01\nallot runs --state failed --csv > failed.csv",
+    .options =
+        (const GOptionEntry[]){
+            RUN_FILTER_OPTIONS(filter),
+            {"job", 'j', 0, G_OPTION_ARG_STRING, &job, "Only this job", "ID"},
+            {"state", 0, 0, G_OPTION_ARG_STRING, &state, "Only those that ended so, such as TIMEOUT",
+             "STATE"},
+            {"search", 0, 0, G_OPTION_ARG_STRING, &search, "Only those with this in their name", "TEXT"},
+            {"held", 0, 0, G_OPTION_ARG_NONE, &held, "Only those that could not be charged"},
+            {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "At most this many (50); 0 for all", "N"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,141 @@
+"""What all commands share. A scripted server stands in for the faults that a healthy allotd never shows."""
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+from rig import cli, free_ports
+
+HANG_UP = None
+EMPTY = (200, {"items": [], "next": None})
+GRANT = ("grant", "physics", "cpu", "10", "--starts", "2026-01-01", "--ends", "never", "--reason", "award")
+
+
+@pytest.fixture
+def script():
+    """Answers with .replies, in order, and keeps the .requests."""
+    state = SimpleNamespace(replies=[], requests=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            state.requests.append(self)
+            reply = state.replies.pop(0)
+            if reply is not HANG_UP:
+                self.send_response(reply[0])
+                self.end_headers()
+                self.wfile.write(reply[1] if isinstance(reply[1], bytes) else json.dumps(reply[1]).encode())
+
+        do_GET = do_POST = answer
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        state.url = f"http://127.0.0.1:{server.server_port}"
+        state.cli = lambda *words, env={}, **more: cli(*words, env={"ALLOT_URL": state.url, **env}, **more)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield state
+        server.shutdown()
+
+
+def test_every_command_has_help_with_an_example():
+    commands = re.findall(r"^  (\S+(?: \S+)?)  ", cli("--help").stdout, re.MULTILINE)
+    assert {"balance", "tariff check"} <= set(commands)
+    for command in commands:
+        text = cli(*command.split(), "--help").stdout
+        assert "--json" in text
+        assert f"allot {command}" in text.partition("Example:")[2]
+
+
+def test_version():
+    assert re.fullmatch(r"allot \d+\.\d+\.\d+\n", cli("--version").stdout)
+
+
+@pytest.mark.parametrize("words, message", [
+    (["balanse"], 'did you mean "balance"?'),
+    (["status", "--jsno"], "did you mean --json?"),
+    (["status", "extra"], 'did not expect "extra"'),
+    (["explain"], "needs JOB"),
+    (["tariff"], "tariff check"),
+    ([], "Usage: allot"),
+])
+def test_a_slip_gets_a_hint(words, message):
+    assert message in cli(*words, status=2).stderr
+
+
+def test_an_absent_daemon_is_named():
+    url = f"http://127.0.0.1:{free_ports(1)[0]}"
+    assert f"no answer from allotd at {url}" in cli("status", env={"ALLOT_URL": url}, status=3).stderr
+
+
+def test_another_kind_of_server_is_noticed(script):
+    script.replies = [(200, b"<html>")]
+    assert "not as allotd does" in script.cli("status", status=1).stderr
+
+
+def test_a_lost_answer_is_asked_for_again_under_the_same_key(script):
+    script.replies = [HANG_UP, (201, {"id": 1}), (201, {"id": 2})]
+    assert script.cli(*GRANT, "--json").json() == {"id": 1}
+    script.cli(*GRANT, "--json")
+    first, again, other = (request.headers["Idempotency-Key"] for request in script.requests)
+    assert first == again != other
+    assert script.requests[0].body == script.requests[1].body
+
+
+def test_a_write_that_is_never_answered_may_have_been_made(script):
+    script.replies = [HANG_UP] * 4
+    assert "may have been made" in script.cli(*GRANT, status=3).stderr
+
+
+def test_pages_become_one_list(script):
+    script.replies = [(200, {"items": [{"n": 1}], "next": "a+b&c"}),
+                      (200, {"items": [{"n": 2}], "next": None})]
+    assert script.cli("status", "--json").json()["items"] == [{"n": 1}, {"n": 2}]
+    assert script.requests[1].path.endswith("cursor=a%2Bb%26c")
+
+
+def test_a_servers_words_cannot_drive_the_terminal(script):
+    script.replies = [(403, {"code": "forbidden", "detail": "no\033[2J\x9b"})]
+    assert script.cli("status", status=1).stderr == "allot status: no\ufffd[2J\ufffd\n"
+
+
+def test_plain_http_never_goes_through_a_proxy(script):
+    script.replies = [EMPTY]
+    script.cli("status", env={"http_proxy": f"http://127.0.0.1:{free_ports(1)[0]}", "no_proxy": None,
+                              "NO_PROXY": None})
+    assert len(script.requests) == 1
+
+
+@pytest.mark.parametrize("text", [
+    "[client]\nurl = {url}\ntoken = secret\n",
+    "\ufeff[client]\r\n\r\nurl={url}/  # ours\r\ntoken = secret \r\n",
+    "[client]\nurl = {url}\ntoken_file = {folder}/token\n",
+])
+def test_the_settings_file_gives_address_and_token(script, tmp_path, text):
+    (tmp_path / "token").write_text("secret\n")
+    (tmp_path / "allot").mkdir()
+    (tmp_path / "allot/client.conf").write_text(text.format(url=script.url, folder=tmp_path))
+    script.replies = [EMPTY]
+    cli("status", env={"ALLOT_CONFIG": None, "XDG_CONFIG_HOME": tmp_path})
+    assert script.requests[0].path.startswith("/v1/clusters")
+    assert script.requests[0].headers["Authorization"] == "Bearer secret"
+
+
+@pytest.mark.parametrize("url_line", ["url = http://127.0.0.1:{port}\n", ""])
+def test_the_files_token_goes_to_no_other_daemon(script, tmp_path, url_line):
+    (tmp_path / "conf").write_text("[client]\ntoken = secret\n" + url_line.format(port=free_ports(1)[0]))
+    script.replies = [EMPTY]
+    script.cli("status", env={"ALLOT_CONFIG": tmp_path / "conf"})
+    assert "secret" not in str(script.requests[0].headers)
+
+
+@pytest.mark.parametrize("text, message", [
+    ("[client]\ntokn = secret\n", 'no setting "tokn"'),
+    ("secret\n", "must hold [client]"),
+    ("[client]\nurl = 127.0.0.1\n", "must begin with http"),
+])
+def test_bad_settings_are_refused_without_showing_the_token(tmp_path, text, message):
+    (tmp_path / "conf").write_text(text)
+    told = cli("status", env={"ALLOT_CONFIG": tmp_path / "conf"}, status=2).stderr
+    assert message in told and "secret" not in told
