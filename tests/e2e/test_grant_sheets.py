@@ -1,0 +1,102 @@
+"""Loading and renewing committees' sheets."""
+import pytest
+
+HEADER = "account,resource,amount,starts,ends,reference\n"
+YEAR = "2026-01-01,2099-12-31"
+WHY = {"reason": "test"}
+
+
+def load(allotd, *rows, header=HEADER, **options):
+    return allotd.post("/v1/grants/import", header + "\n".join(rows), reason="round", **options)
+
+
+def outcomes(reply):
+    return {name: reply[name] for name in ("created", "amended", "unchanged", "left_revoked") if reply[name]}
+
+
+def amounts(allotd):
+    return [(grant["account"], grant["amount"]) for grant in allotd.items("/v1/grants")]
+
+
+def test_a_sheet_as_a_spreadsheet_saves_it(allotd, tmp_path):
+    sheet = tmp_path / "awards.csv"
+    sheet.write_text("Awards 2027;;\r\n\r\nProject;PI;Resource;Hours;Core-years;Start date;End date\r\n"
+                     "physics;Ångström;CPU;1.500,5;;01.04.2027;31.03.2028\r\n"
+                     "chemistry;;cpu;;0,5;01.04.2027;31.03.2028\r\n", encoding="utf-16")
+    preview = allotd.cli("grant", "import", sheet, "--reason=round", "--dry-run")
+    assert "5,892.5 cpu in all" in preview.stdout and "not read: PI" in preview.stdout
+    assert "new accounts: physics, chemistry" in preview.stderr and amounts(allotd) == []
+    assert "2 created" in allotd.cli("grant", "import", sheet, "--reason=round").stdout
+    assert amounts(allotd) == [("physics", "1500.5"), ("chemistry", "4392")]
+    again = allotd.cli("grant", "import", sheet, "--reason=round", "--json").json()
+    assert (outcomes(again), again["entry"]) == ({"unchanged": 2}, None)
+
+
+def test_a_corrected_sheet_amends_and_can_be_undone(allotd):
+    allotd.grant("c", 1, carry_debt=True)
+    first = load(allotd, f"a,cpu,10,{YEAR},R1", f"b,cpu,20,{YEAR},")
+    second = load(allotd, "z,cpu,11,2026-02-01,2099-12-31,R1", f"B,cpu,21,{YEAR},R2", f"c,cpu,31,{YEAR},")
+    assert outcomes(second) == {"amended": 3}
+    assert amounts(allotd) == [("c", "31"), ("z", "11"), ("b", "21")]
+    assert allotd.items("/v1/grants", account="c")[0]["carry_debt"]
+    allotd.post(f"/v1/entries/{first['entry']}/undo", WHY, status=409)
+    allotd.post(f"/v1/entries/{second['entry']}/undo", WHY)
+    assert amounts(allotd) == [("c", "1"), ("a", "10"), ("b", "20")]
+    allotd.post(f"/v1/entries/{first['entry']}/undo", WHY)
+    assert outcomes(load(allotd, f"a,cpu,10,{YEAR},R1", f"b,cpu,20,{YEAR},")) == {"created": 2}
+
+
+def test_loading_again_gives_back_nothing_that_was_moved_or_revoked(allotd):
+    rows = f"a,cpu,100,{YEAR},", f"b,cpu,100,{YEAR},", f"c,cpu,100,{YEAR},"
+    revoked = load(allotd, *rows)["rows"][2]["grant"]
+    allotd.post("/v1/transfers", {"from": "a", "to": "b", "resource": "cpu", "amount": 40, **WHY})
+    allotd.post(f"/v1/grants/{revoked['id']}/revoke", WHY)
+    assert outcomes(load(allotd, *rows)) == {"unchanged": 2, "left_revoked": 1}
+    assert load(allotd, f"a,cpu,30,{YEAR},", status=409)["code"] == "already_transferred"
+    load(allotd, f"a,cpu,150,{YEAR},")
+    assert amounts(allotd) == [("a", "110"), ("b", "100"), ("b", "40")]
+
+
+@pytest.fixture(scope="module")
+def stocked(start_module_allotd):
+    allotd = start_module_allotd()
+    allotd.grant("twice", 1)
+    allotd.grant("twice", 2)
+    allotd.grant("old", 3, starts="2025-01-01", ends="2025-12-31", reference="R0")
+    return allotd
+
+
+@pytest.mark.parametrize("row, status, cause", [
+    (f"b,cpu,-1,{YEAR},", 400, "row 3: amount is -1"),
+    (f'b,cpu,"1,500",{YEAR},', 400, 'row 3: amount "1,500" is ambiguous'),
+    ("b,cpu,1,2026-02-01,2026-01-31,", 400, "row 3: ends (2026-01-31) is before"),
+    (f"A,cpu,1,{YEAR},", 400, "row 3 has the account, resource and start of row 2"),
+    (f"b,cpu,1,{YEAR},R1", 400, "is also that of row 2"),
+    (f"twice,cpu,1,{YEAR},", 409, "row 3 could stand for grant"),
+    (f"old,cpu,1,{YEAR},R0", 409, "shares no day"),
+])
+def test_one_bad_row_loads_nothing(stocked, row, status, cause):
+    assert cause in load(stocked, f"a,cpu,10,{YEAR},R1", row, status=status)["detail"]
+    assert len(amounts(stocked)) == 3
+    stocked.pool("a", status=404)
+
+
+def test_thousands_of_rows(allotd):
+    rows = [f"p{number},cpu,{number},{YEAR},R{number}" for number in range(3000)]
+    assert load(allotd, *rows)["totals"] == {"cpu": str(sum(range(3000)))}
+    assert outcomes(load(allotd, *rows[1:], f"p0,cpu,5,{YEAR},R0")) == {"amended": 1, "unchanged": 2999}
+    assert allotd.pool("p2999")["granted"] == "2999"
+
+
+def test_a_renewal_loads_as_next_years_grants(allotd):
+    allotd.grant("=a", 1000, starts="2026-04-01", ends="2027-03-31", slices={"every": "quarter", "carry": 1})
+    allotd.grant("=a", 50, starts="2026-06-10", ends="2027-03-31")
+    allotd.post("/v1/accounts/b/pools/cpu/grants", {"rate": 10, "starts": "2026-04-01", **WHY})
+    allotd.grant("endless", 5)
+    draft = allotd.cli("grant", "renew", "--on=2026-12-01", "--percent=110").stdout
+    assert "'=a" in draft
+    made = [row["grant"] for row in load(allotd, draft, header="")["rows"]]
+    assert [(grant["account"], grant["amount"], grant["starts"], grant["ends"]) for grant in made] == [
+        ("=a", "1100", "2027-04-01", "2028-03-31"), ("b", "96624", "2027-04-01", "2028-03-31")]
+    assert made[0]["slices"] == {"every": "quarter", "carry": 1, "borrow": 0}
+    assert allotd.items("/v1/grants/renewal", on="2026-12-01") == []
