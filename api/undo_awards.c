@@ -12,8 +12,8 @@ static bool plan_undo(Request *request, const UndoneEntry *entry, GrantPlan *pla
     size_t count = first.changes->len;
     g_autofree Touch *touches = g_new(Touch, 2 * count);
     for (size_t i = 0; i < count; i++) {
-        touches[2 * i] = (Touch){changes[i].before.account, changes[i].before.resource_name};
-        touches[2 * i + 1] = (Touch){changes[i].after.account, changes[i].after.resource_name};
+        touches[2 * i] = (Touch){changes[i].before.account};
+        touches[2 * i + 1] = (Touch){changes[i].after.account};
     }
     if (!write_touch_all(request, touches, 2 * count, error) ||
         !grants_plan_undo(request->db, entry->id, plan, error))

@@ -106,6 +106,9 @@ static bool check_columns(const Sheet *cells, GError **error) {
                     "the header has no amount or rate column: add one, or rename it so");
     if (sheet_row_count(cells) == 0)
         return fail(error, ERROR_INVALID, "bad_sheet", "the sheet has no rows under its header");
+    if (sheet_row_count(cells) > GRANT_SHEET_ROWS_MAX)
+        return fail(error, ERROR_TOO_LARGE, "sheet_too_large", "the sheet has more than %d awards: split it",
+                    GRANT_SHEET_ROWS_MAX);
     return true;
 }
 

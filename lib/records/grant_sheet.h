@@ -3,6 +3,10 @@
 
 #include "lib/records/sheet_values.h"
 
+enum {
+    GRANT_SHEET_ROWS_MAX = 20000
+};
+
 /* What the sheet itself may leave open. Each is NULL or 0 where it is not given. */
 typedef struct {
     const char *encoding;

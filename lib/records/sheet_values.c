@@ -34,7 +34,7 @@ static const char *take_whole_part(const char *at, DecimalMark mark, GString *pl
     }
 }
 
-bool sheet_amount(const char *text, DecimalMark mark, Amount *amount) {
+static bool read_plain_amount(const char *text, DecimalMark mark, Amount *amount) {
     g_autoptr(GString) plain = g_string_new(*text == '-' ? "-" : NULL);
     const char *rest = take_whole_part(text + (*text == '-' || *text == '+'), mark, plain);
     if (!rest || (*rest && *rest != (mark == DECIMAL_POINT ? '.' : ',')))
@@ -42,6 +42,25 @@ bool sheet_amount(const char *text, DecimalMark mark, Amount *amount) {
     if (*rest)
         g_string_append(g_string_append_c(plain, '.'), rest + 1);
     return amount_parse(plain->str, amount, NULL);
+}
+
+/* Programs write 1e+05 for the very number. A spreadsheet's 1.23E+05 is rounded, unless its digits reach the
+ * units. */
+bool sheet_amount(const char *text, DecimalMark mark, Amount *amount) {
+    const char *e = strpbrk(text, "eE");
+    if (!e)
+        return read_plain_amount(text, mark, amount);
+    gint64 power;
+    bool has_mantissa =
+        g_ascii_isdigit(text[0]) && (text + 1 == e || text[1] == (mark == DECIMAL_POINT ? '.' : ','));
+    if (!has_mantissa || !g_ascii_string_to_signed(e + 1, 10, 0, 12, &power, NULL))
+        return false;
+    gssize decimals = MAX(e - text - 2, 0);
+    g_autoptr(GString) plain = g_string_append_len(g_string_new_len(text, 1), text + 2, decimals);
+    while (plain->len <= (size_t)power)
+        g_string_append_c(plain, '0');
+    return (*e == 'e' || decimals >= power) &&
+           amount_parse(g_string_insert_c(plain, power + 1, '.')->str, amount, NULL);
 }
 
 /* A date's three parts, as written. */

@@ -25,7 +25,7 @@ typedef enum {
 bool sheet_settle_amounts(const Sheet *sheet, const int *columns, DecimalMark *mark, GError **error);
 bool sheet_settle_days(const Sheet *sheet, const int *columns, DateOrder *order, GError **error);
 
-/* "1500", "1,500.5", "1.500,5", "1 500". False where the text is no number with this mark. */
+/* "1500", "1,500.5", "1.500,5", "1 500", "1e+05". False where the text is no number with this mark. */
 bool sheet_amount(const char *text, DecimalMark mark, Amount *amount);
 
 /* "2027-04-01", "1/4/2027", "01.04.27", "1 April 2027", "Apr 1, 2027", each perhaps with a time of day that

@@ -8,8 +8,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from rig import Job
-from rig.process import BUILD
+from rig import BUILD, Job
 
 WHY = {"reason": "test"}
 _names = (f"award{number}" for number in itertools.count())

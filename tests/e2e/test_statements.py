@@ -55,7 +55,8 @@ def test_printed_lines_add_up_where_seconds_do_not_divide(allotd):
 def test_a_transfer_shows_on_its_own_day(allotd):
     allotd.grant("physics", 100)
     allotd.grant("chemistry", 1)
-    allotd.post("/v1/transfers", {"from": "physics", "to": "chemistry", "resource": "cpu", "amount": 30, **WHY})
+    assert "gives chemistry 30 cpu" in allotd.cli("transfer", "physics", "chemistry", "cpu", 30,
+                                                  "--reason=r").stdout
     eve, morrow = TODAY - timedelta(1), TODAY + timedelta(1)
     assert statement(allotd, "physics", "2026-01-01", eve)["closing"] == "100"
     assert lines(statement(allotd, "physics", TODAY, morrow)) == [

@@ -49,6 +49,8 @@ Test(grant_sheet, spellings_give_the_same_rows) {
 Test(grant_sheet, another_row_or_an_option_settles_a_spelling) {
     expect_start(HEADER "a;cpu;1,500" YEAR "b;cpu;2,5" YEAR, (GrantSheetOptions){0}, "a cpu 1.5 ");
     expect_start(HEADER "a;cpu;1,500" YEAR "b;cpu;2,000,000" YEAR, (GrantSheetOptions){0}, "a cpu 1500 ");
+    expect_start(HEADER "a;cpu;1e+05" YEAR, (GrantSheetOptions){0}, "a cpu 100000 ");
+    expect_start(HEADER "a;cpu;1,50050E+03" YEAR, (GrantSheetOptions){0}, "a cpu 1500.5 ");
     expect_start(HEADER "a;cpu;1.500" YEAR, (GrantSheetOptions){.decimal = DECIMAL_COMMA}, "a cpu 1500 ");
     expect_start(HEADER "a;cpu;1;01/04/2027;Never", (GrantSheetOptions){.date_order = ORDER_MDY},
                  "a cpu 1 2027-01-04 never|");
@@ -88,7 +90,10 @@ Test(grant_sheet, doubts_name_the_row_and_the_cause) {
 
 Test(grant_sheet, too_many_rows_are_refused) {
     g_autoptr(GString) sheet = g_string_new(HEADER);
-    for (int i = 0; i <= SHEET_ROWS_MAX; i++)
+    for (int i = 0; i <= SHEET_ROWS_MAX; i++) {
         g_string_append(sheet, "a;cpu;1" YEAR);
+        if (i == GRANT_SHEET_ROWS_MAX)
+            expect_start(sheet->str, (GrantSheetOptions){0}, "the sheet has more than 20000 awards");
+    }
     expect_start(sheet->str, (GrantSheetOptions){0}, "the sheet has more than 100000 rows");
 }
