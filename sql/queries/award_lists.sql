@@ -36,15 +36,17 @@ WITH live AS (
 )
 SELECT account_name AS account, resource_name AS resource,
     CASE WHEN total_rate IS NULL THEN round(total * $4::integer / 100) END AS amount,
-    round(total_rate * $4 / 100) AS rate, ends + 1 AS starts, (ends + 1 + age((ends + 1)::timestamp, starts))::date - 1 AS ends,
+    round(total_rate * $4 / 100) AS rate, ends + 1 AS starts,
+    (ends + 1 + age((ends + 1)::timestamp, starts))::date - 1 AS ends,
     carry_debt, CASE slice_months WHEN 1 THEN 'month' WHEN 3 THEN 'quarter' END AS slices,
     nullif(slice_carry, 0) AS carry, nullif(slice_borrow, 0) AS borrow, a.title,
     (SELECT coalesce(sum(charged - refunded), 0) FROM pool_usage u
      WHERE (u.account, u.resource) = (m.account, m.resource) AND day BETWEEN starts AND ends) AS used_last_time,
     jsonb_build_array(account_name, resource_name) AS _key
-FROM main m JOIN accounts a ON a.id = m.account
+FROM main m, LATERAL (SELECT title, state FROM accounts WHERE id = m.account OFFSET 0) a
 WHERE a.state <> 'closed' AND NOT EXISTS (
-    SELECT FROM grants n WHERE (n.account, n.resource, n.starts) = (m.account, m.resource, m.ends + 1) AND NOT n.is_revoked)
+    SELECT FROM grants n WHERE (n.account, n.resource, n.starts) = (m.account, m.resource, m.ends + 1)
+      AND NOT n.is_revoked OFFSET 0)
 ORDER BY account_name, resource_name LIMIT $6::integer;
 
 -- name: report_accounts replan

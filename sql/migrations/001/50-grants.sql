@@ -33,12 +33,15 @@ CREATE TABLE transfers (
 );
 CREATE INDEX ON transfers (source);
 
+-- Subqueries, not joins: just after a sheet is loaded the statistics are stale, and a join could be quadratic.
 CREATE VIEW awards AS
 SELECT g.id, g.account, g.resource, g.amount, g.starts, g.ends, g.carry_debt, g.rate, g.slice_months, g.slice_carry,
-    g.slice_borrow, g.is_revoked, g.reference, g.revision, a.name AS account_name, r.name AS resource_name,
+    g.slice_borrow, g.is_revoked, g.reference, g.revision,
+    (SELECT name FROM accounts WHERE id = g.account) AS account_name,
+    (SELECT name FROM resources WHERE id = g.resource) AS resource_name,
     (SELECT coalesce(sum(t.amount), 0) FROM transfers t WHERE t.source = g.id) AS transferred,
     (SELECT t.source FROM transfers t WHERE t.received = g.id) AS source
-FROM grants g JOIN accounts a ON a.id = g.account JOIN resources r ON r.id = g.resource;
+FROM grants g;
 
 -- A pool's total use through a cut-over day. In the balance it stands on that day, in place of all usage
 -- up to and on it.
