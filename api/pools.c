@@ -71,6 +71,14 @@ static json_t *get_pool(Request *request, GError **error) {
     return pool_json(request, account, pool);
 }
 
+static json_t *new_items(const Request *request, Page *page) {
+    if (page->is_csv) {
+        g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(OpenCost));
+        page->example = pool_json(request, &(AccountState){.name = ""}, &(Pool){.name = "", .open = none});
+    }
+    return json_array();
+}
+
 /* An account's pools are all in memory, so the key is the last one's name. */
 static json_t *list_account_pools(Request *request, Page *page, GError **error) {
     g_autoptr(AccountState) account = path_account_state(request, error);
@@ -79,7 +87,7 @@ static json_t *list_account_pools(Request *request, Page *page, GError **error) 
     const Pool *last = page->after ? account_state_pool(account, page->after) : NULL;
     size_t first = last ? (size_t)(last - account->pools) + 1 : 0;
     size_t end = MIN(account->pool_count, first + (size_t)page->limit);
-    json_t *items = json_array();
+    json_t *items = new_items(request, page);
     for (size_t i = first; i < end; i++)
         json_array_append_new(items, pool_json(request, account, &account->pools[i]));
     if (end < account->pool_count)
@@ -110,7 +118,7 @@ static json_t *page_of_pools(Request *request, Page *page, DbRows *rows, GError 
     g_autoptr(DbRows) owned = rows;
     int count = owned ? page_take(page, owned) : 0;
     g_autoptr(GPtrArray) states = owned ? states_of(request, owned, count, error) : NULL;
-    json_t *items = states ? json_array() : NULL;
+    json_t *items = states ? new_items(request, page) : NULL;
     for (int row = 0, place = 0; states && row < count; row++) {
         place += row > 0 && db_id(owned, row, COLUMN_ACCOUNT) != db_id(owned, row - 1, COLUMN_ACCOUNT);
         const Pool *pool = account_state_pool(states->pdata[place], db_text(owned, row, COLUMN_RESOURCE));

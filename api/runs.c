@@ -51,16 +51,19 @@ static json_t *charges_json(const StoredRun *stored) {
     return charges;
 }
 
+static json_t *column_json(const DbRows *rows, int row, int from_end) {
+    return row < db_count(rows) ? db_json(rows, row, db_column_count(rows) - from_end) : json_null();
+}
+
 static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
     const Run *run = &stored->run;
-    int end = db_column_count(rows);
     const JsonMember members[] = {
         {"id", run_id_json(stored->key)},
-        {"cluster", db_json(rows, row, end - FROM_END_CLUSTER)},
+        {"cluster", column_json(rows, row, FROM_END_CLUSTER)},
         {"job", json_string(run_label(run).s)},
         {"raw_job", run->job_id ? json_string(job_id_text(run->job_id, false).s) : json_null()},
         {"name", json_text(run->name)},
-        {"account", db_json(rows, row, end - FROM_END_ACCOUNT)},
+        {"account", column_json(rows, row, FROM_END_ACCOUNT)},
         {"user", json_text(stored->user ? stored->user->key : NULL)},
         {"partition", json_text(run->partition)},
         {"qos", json_text(run->qos)},
@@ -78,8 +81,8 @@ static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
         {"cpu_used_seconds", count_json(run->cpu_used_s)},
         {"mem_peak_gib", gib_json(run->mem_peak_kib)},
         {"energy_joules", count_json(run->energy_j)},
-        {"hold", db_json(rows, row, end - FROM_END_HOLD)},
-        {"hold_reason", db_json(rows, row, end - FROM_END_HOLD_REASON)},
+        {"hold", column_json(rows, row, FROM_END_HOLD)},
+        {"hold_reason", column_json(rows, row, FROM_END_HOLD_REASON)},
         {"charges", charges_json(stored)},
     };
     return object_of(members, G_N_ELEMENTS(members));
@@ -124,6 +127,12 @@ static json_t *list_runs(Request *request, Page *page, GError **error) {
     if (!runs)
         return NULL;
     json_t *items = json_array();
+    if (page->is_csv && runs->len == 0) {
+        g_autoptr(json_t) blank = run_json(&(StoredRun){0}, rows, 0);
+        g_autoptr(json_t) lines = json_array();
+        add_lines(lines, blank);
+        page->example = json_incref(json_array_get(lines, 0));
+    }
     for (int row = 0, count = page_take(page, rows); row < count; row++) {
         g_autoptr(json_t) run = run_json(&g_array_index(runs, StoredRun, row), rows, row);
         if (page->is_csv)

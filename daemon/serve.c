@@ -11,8 +11,7 @@
 
 enum {
     STOP_DEADLINE_S = 4,
-    TICK_S = 5,
-    TIDY_PAUSE_S = 3600,
+    TIDY_PAUSE_S = 600,
 };
 
 static Server *start_server(const DaemonSettings *settings, GError **error) {
@@ -40,28 +39,6 @@ static void reload(const Settings *settings, Server *server) {
     sd_notify(0, "READY=1");
 }
 
-static struct timespec tick(void) {
-    uint64_t pause_us = (uint64_t)TICK_S * G_USEC_PER_SEC, watchdog_us;
-    if (sd_watchdog_enabled(0, &watchdog_us) > 0)
-        pause_us = MIN(pause_us, watchdog_us / 2);
-    return (struct timespec){(time_t)(pause_us / G_USEC_PER_SEC), (long)(pause_us % G_USEC_PER_SEC) * 1000};
-}
-
-static void wait_for_stop(const sigset_t *signals, const Settings *settings, Server *server) {
-    struct timespec pause = tick();
-    for (int64_t tidy_at_s = 0;;) {
-        int received = sigtimedwait(signals, NULL, &pause);
-        if (received == SIGTERM || received == SIGINT)
-            return;
-        sd_notify(0, "WATCHDOG=1");
-        int64_t now_s = g_get_monotonic_time() / G_USEC_PER_SEC;
-        if (received == SIGHUP)
-            reload(settings, server);
-        else if (now_s >= tidy_at_s && server_tidy(server, NULL))
-            tidy_at_s = now_s + TIDY_PAUSE_S;
-    }
-}
-
 /* Work that is cut off is rolled back by PostgreSQL, and was never answered. */
 static void give_up(G_GNUC_UNUSED int number) {
     static const char message[] = "stopped with work still in hand\n";
@@ -69,10 +46,42 @@ static void give_up(G_GNUC_UNUSED int number) {
     _exit(EXIT_SUCCESS);
 }
 
+static volatile sig_atomic_t is_asked_to_stop;
+
+/* The deadline runs from here, since the main thread may be waiting for the database. */
+static void ask_to_stop(G_GNUC_UNUSED int number) {
+    if (!is_asked_to_stop)
+        alarm(STOP_DEADLINE_S);
+    is_asked_to_stop = true;
+}
+
+static sigset_t mask_signals(int how, int first, int second) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, first);
+    sigaddset(&signals, second);
+    pthread_sigmask(how, &signals, NULL);
+    return signals;
+}
+
+static void wait_for_stop(const Settings *settings, Server *server) {
+    sigset_t hangup = mask_signals(SIG_BLOCK, SIGHUP, SIGHUP);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = ask_to_stop}, NULL);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = ask_to_stop}, NULL);
+    mask_signals(SIG_UNBLOCK, SIGTERM, SIGINT);
+    for (int64_t tick = 1; !is_asked_to_stop; tick++) {
+        if (sigtimedwait(&hangup, NULL, &(struct timespec){.tv_sec = 1}) == SIGHUP)
+            reload(settings, server);
+        sd_notify(0, "WATCHDOG=1");
+        g_autoptr(GError) error = NULL;
+        if (tick % TIDY_PAUSE_S == 0 && !server_tidy(server, &error))
+            log_warning("cannot forget old Idempotency-Keys: %s", error->message);
+    }
+}
+
 static void stop(Server *server) {
     sd_notify(0, "STOPPING=1");
-    signal(SIGALRM, give_up);
-    alarm(STOP_DEADLINE_S);
     server_close(server);
     log_info("stopping");
     server_free(server);
@@ -82,21 +91,17 @@ static void stop(Server *server) {
 bool serve(const Settings *settings, GError **error) {
     signal(SIGPIPE, SIG_IGN);
     /* Until it serves, a stop needs no care, but a reload must wait. */
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    mask_signals(SIG_BLOCK, SIGHUP, SIGHUP);
     if (!startup_prepare(settings, error))
         return false;
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    /* Threads inherit the mask, so only this one takes these signals. */
+    mask_signals(SIG_BLOCK, SIGTERM, SIGINT);
     Server *server = start_server(settings->allotd, error);
     if (!server)
         return false;
     log_info("listening on %s", server_url(server));
     sd_notify(0, "READY=1");
-    wait_for_stop(&signals, settings, server);
+    wait_for_stop(settings, server);
     stop(server);
     return true;
 }

@@ -16,8 +16,9 @@ static void add_cell(GString *text, const char *cell) {
         return;
     }
     /* The file may go to a terminal, and a spreadsheet would run a cell that begins like a formula. */
-    g_autofree char *printable = text_printable(cell);
-    const char *first = cell + strspn(cell, " \t\r\n");
+    g_autofree char *line = g_strdelimit(g_strdup(cell), "\t\r\n", ' ');
+    g_autofree char *printable = text_printable(line);
+    const char *first = line + strspn(line, " ");
     g_autofree char *safe = g_strconcat(*first && strchr("=+-@", *first) ? "'" : "", printable, NULL);
     size_t start = text->len, room = 2 * strlen(safe) + 2;
     g_string_set_size(text, start + room);

@@ -9,23 +9,33 @@ typedef struct {
     json_t *resources; /* as keys: those to report even if they do not change */
 } Touched;
 
+typedef struct Effects {
+    GArray *touched;
+    GHashTable *places; /* by account, counted from 1 */
+} Effects;
+
 static void clear_touched(void *pointer) {
     Touched *touched = pointer;
     account_state_unref(touched->before);
     json_decref(touched->resources);
 }
 
+static void effects_free(void *pointer) {
+    Effects *effects = pointer;
+    g_array_unref(effects->touched);
+    g_hash_table_unref(effects->places);
+    g_free(effects);
+}
+
 void effects_begin(Request *request) {
-    GArray *touched = g_array_new(FALSE, FALSE, sizeof(Touched));
-    g_array_set_clear_func(touched, clear_touched);
-    request->touched = request_keep(request, touched, (GDestroyNotify)g_array_unref);
+    Effects effects = {g_array_new(FALSE, FALSE, sizeof(Touched)), g_hash_table_new(NULL, NULL)};
+    g_array_set_clear_func(effects.touched, clear_touched);
+    request->effects = request_keep(request, g_memdup2(&effects, sizeof effects), effects_free);
 }
 
 static Touched *find_touched(const Request *request, int32_t account) {
-    for (guint i = 0; i < request->touched->len; i++)
-        if (g_array_index(request->touched, Touched, i).before->id == account)
-            return &g_array_index(request->touched, Touched, i);
-    return NULL;
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(request->effects->places, GINT_TO_POINTER(account)));
+    return place ? &g_array_index(request->effects->touched, Touched, place - 1) : NULL;
 }
 
 /* Names were turned into ids before the lock was held. A merge in between would have raised the version. */
@@ -49,7 +59,9 @@ static bool lock_and_note(Request *request, const GArray *accounts, DbTable *ids
         return false;
     for (guint i = 0; i < states->len; i++) {
         Touched touched = {g_steal_pointer(&states->pdata[i]), json_object()};
-        g_array_append_val(request->touched, touched);
+        g_array_append_val(request->effects->touched, touched);
+        g_hash_table_insert(request->effects->places, GINT_TO_POINTER(touched.before->id),
+                            GUINT_TO_POINTER(request->effects->touched->len));
     }
     return true;
 }
@@ -96,8 +108,8 @@ static void add_effect(json_t *effects, const Request *request, const Touched *t
 }
 
 json_t *effects_end(Request *request, GError **error) {
-    const Touched *touched = (const Touched *)request->touched->data;
-    size_t count = request->touched->len;
+    const Touched *touched = (const Touched *)request->effects->touched->data;
+    size_t count = request->effects->touched->len;
     g_autofree AccountVersion *accounts = g_new(AccountVersion, count + 1);
     for (size_t i = 0; i < count; i++)
         accounts[i] = (AccountVersion){touched[i].before->id, ACCOUNT_VERSION_UNKNOWN};

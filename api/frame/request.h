@@ -77,7 +77,8 @@ struct Request {
     bool is_query_checked;
     struct Credential *credential;
     const char *freshness;
-    GArray *touched, *kept;
+    struct Effects *effects;
+    GArray *kept;
 };
 
 Request *request_new(Service *service);
