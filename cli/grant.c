@@ -43,8 +43,13 @@ char *grant_words(const json_t *grant) {
 EntryWords entry_words(const Call *call, const json_t *reply) {
     EntryWords words = {""};
     json_int_t entry = json_integer_value(json_object_get(reply, "entry"));
-    if (entry && !call->dry_run)
-        g_snprintf(words.s, sizeof words.s, " (entry %" JSON_INTEGER_FORMAT ")", entry);
+    json_int_t grant = json_integer_value(json_object_get(reply, "id"));
+    if (!entry || call->dry_run)
+        return words;
+    if (grant)
+        g_snprintf(words.s, sizeof words.s, " (grant %lld, entry %lld)", grant, entry);
+    else
+        g_snprintf(words.s, sizeof words.s, " (entry %lld)", entry);
     return words;
 }
 
@@ -79,8 +84,7 @@ static bool create(Call *call, GError **error) {
     if (!reply)
         return false;
     g_autofree char *words = grant_words(reply);
-    write_report(call, reply, "Grant %" JSON_INTEGER_FORMAT " gives %s %s%s.",
-                 json_integer_value(json_object_get(reply, "id")), json_get_text(reply, "account"), words,
+    write_report(call, reply, "%s gets %s%s.", json_get_text(reply, "account"), words,
                  entry_words(call, reply).s);
     return true;
 }

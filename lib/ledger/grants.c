@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-    HOURS_PER_DAY = 24
+    HOURS_PER_DAY = 24,
+    POOL_SLICES_MAX = 20000, /* bounds the time and memory of one balance */
 };
 
 Award award_from_row(const DbRows *rows, int row, int column) {
@@ -116,6 +117,18 @@ static bool fail_write(GError *cause, GError **error) {
     return false;
 }
 
+static bool check_room(Db *db, const GrantChange *changes, size_t count, GError **error) {
+    g_autoptr(DbTable) pools = db_table_new(2);
+    for (size_t i = 0; i < count; i++)
+        db_table_add(pools, DB_INT(changes[i].after.account), DB_INT(changes[i].after.resource));
+    g_autoptr(DbRows) rows = db_query(db, error, sql_crowded_pool, DB_TABLE(pools), DB_INT(POOL_SLICES_MAX));
+    if (rows && db_count(rows) > 0)
+        return fail(error, ERROR_TOO_LARGE, "too_many_grants",
+                    "a pool of %s would have more than %d grants and slices: amend a grant instead",
+                    db_text(rows, 0, 0), POOL_SLICES_MAX);
+    return rows;
+}
+
 bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GError **error) {
     g_autoptr(DbTable) table = db_table_new(17);
     for (size_t i = 0; i < count; i++)
@@ -133,7 +146,7 @@ bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GE
         changes[i].after.terms.id = db_int(rows, i, 0);
         changes[i].entry = db_int(rows, i, 1);
     }
-    return true;
+    return check_room(db, changes, count, error);
 }
 
 json_t *grant_history(Db *db, int64_t id, GError **error) {

@@ -42,11 +42,14 @@ static bool uncovers_usage(const PoolFacts *facts, const Grant *terms, Amount by
     return after.debt + after.written_off > before.debt + before.written_off;
 }
 
-static bool check_spare(const Pool *pool, const Award *source, Amount amount, Day on, GTimeZone *zone,
-                        GError **error) {
-    const Grant *terms = &source->terms;
+static bool check_spare(const Pool *pool, Transfer *transfer, Day on, GTimeZone *zone, GError **error) {
+    const Grant *terms = &transfer->out.before.terms;
     Amount left = balance_grant_left(&pool->facts, terms->id, on);
     Amount most = MAX(MIN(left, pool_balance(pool, instant_now(), zone).available), 0);
+    /* What is left is shown to six decimals, and asking for that means all of it. */
+    if (most > 0 && g_str_equal(amount_text(transfer->amount).s, amount_text(most).s))
+        transfer->amount = most;
+    Amount amount = transfer->amount;
     if (amount > most)
         return fail(error, ERROR_CONFLICT, "insufficient", "at most %s can be moved from grant %" PRId64 "%s",
                     amount_text(most).s, terms->id,
@@ -100,8 +103,7 @@ bool transfer_make(Db *db, Transfer *transfer, const Act *act, GTimeZone *zone, 
         return false;
     g_autoptr(AccountState) state = account_state_load(db, source->account, starts, error);
     if (!state ||
-        !check_spare(account_state_pool(state, source->resource_name), source, transfer->amount, starts, zone,
-                     error) ||
+        !check_spare(account_state_pool(state, source->resource_name), transfer, starts, zone, error) ||
         !write_transfer(db, transfer, act, starts, error))
         return false;
     db_queue(db, sql_add_transfer, DB_INT(transfer->out.entry), DB_INT(source->terms.id),

@@ -17,7 +17,7 @@ enum {
 };
 
 static const SheetColumn grant_columns[] = {
-    [ACCOUNT] = {"account", "project|account name|project name|project id|project code|slurm account", true},
+    [ACCOUNT] = {"account", "project|account name|project id|project code|slurm account", true},
     [RESOURCE] = {"resource", "resource type", true},
     [AMOUNT] = {"amount", "hours|amount hours|award|awarded|granted|core hours|service units"},
     [RATE] = {"rate", "core years|gpu years|rgu years|amount core years"},
@@ -112,6 +112,15 @@ static bool check_columns(const Sheet *cells, GError **error) {
     return true;
 }
 
+/* Where options stand in for the other columns, a row of totals looks complete, and only its sum tells. */
+static bool ends_with_totals(const GrantSheet *sheet) {
+    const GrantRow *last = &sheet->rows[sheet->row_count - 1];
+    Amount sum = 0;
+    for (const GrantRow *row = sheet->rows; row < last; row++)
+        sum += row->amount;
+    return sum > 0 && sum == last->amount && sheet_says_total(last->account);
+}
+
 static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GError **error) {
     Cursor at = {sheet->cells, 0, options->decimal ? options->decimal : DECIMAL_ANY,
                  options->date_order ? options->date_order : ORDER_ANY};
@@ -125,6 +134,7 @@ static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GErro
     for (; at.row < sheet->row_count; at.row++)
         if (!read_row(&at, &sheet->rows[at.row], error))
             return false;
+    sheet->row_count -= ends_with_totals(sheet);
     return true;
 }
 

@@ -112,14 +112,17 @@ static void try_header(Reading *reading) {
     }
 }
 
+bool sheet_says_total(const char *cell) {
+    g_autofree char *key = heading_key(cell);
+    return g_strv_contains((const char *[]){"total", "totals", "grandtotal", "sum", NULL}, key);
+}
+
 /* An account can be named Total too, but its row is then complete. */
 static bool is_totals(const Reading *reading, const char *first) {
-    if (g_ascii_strcasecmp(first, "total") != 0 && g_ascii_strcasecmp(first, "totals") != 0)
-        return false;
     const Sheet *sheet = reading->sheet;
     for (int c = 0; c < sheet->column_count; c++)
         if (sheet->columns[c].is_required && sheet->places[c] >= 0 && !field_at(reading, sheet->places[c]))
-            return true;
+            return sheet_says_total(first);
     return false;
 }
 

@@ -39,6 +39,9 @@ bool sheet_has_column(const Sheet *sheet, int column);
 /* Valid UTF-8 with no space at either end, or NULL where the cell is empty. */
 const char *sheet_cell(const Sheet *sheet, size_t row, int column);
 
+/* Whether a cell is a word such as "Total:". */
+bool sheet_says_total(const char *cell);
+
 /* The headings that matched no column. Ends with NULL. */
 const char *const *sheet_ignored(const Sheet *sheet);
 

@@ -73,3 +73,10 @@ WHERE (account = ANY($1::integer[]) AND resource = ANY($2::smallint[]) AND start
   AND NOT (is_revoked AND EXISTS (SELECT FROM grant_revisions v JOIN entries e ON e.id = v.entry
                                   WHERE (v.id, v.revision) = (g.id, g.revision) AND e.undoes IS NOT NULL))
 ORDER BY is_revoked, id;
+
+-- name: crowded_pool
+SELECT (SELECT name FROM accounts WHERE id = p.account)
+FROM (SELECT DISTINCT account, resource FROM unnest($1::integer[], $2::smallint[]) p (account, resource)) p
+WHERE $3::integer < (SELECT sum(1 + coalesce((ends - starts) / nullif(31 * slice_months, 0), 0)) FROM grants g
+                     WHERE (g.account, g.resource) = (p.account, p.resource) AND NOT is_revoked)
+LIMIT 1;

@@ -183,6 +183,25 @@ def test_concurrent_transfers_never_move_more_than_there_is(ledger, a, b):
     assert (left(ledger, a), left(ledger, b)) == ("10", "90")
 
 
+def test_what_a_balance_shows_can_be_transferred_whole(ledger, a, b):
+    ledger.grant(a, 1)
+    ledger.upload(Job(a, hours=4 / 3600))
+    assert transfer(ledger, a, b, left(ledger, a))["amount"] == "0.998889"
+    assert ledger.pool(a)["state"] == "exhausted"
+
+
+def test_a_running_job_keeps_its_hours_and_makes_a_statement_provisional(ledger, a, b):
+    ledger.grant(a, 100)
+    ledger.sql("""INSERT INTO open_runs (cluster, job, key_time, digest, account, user_id, start_at, seconds,
+                                         count, resources, amounts)
+                  SELECT 1, 1, 1, 0, account, 0, extract(epoch FROM now()) - 60, 3600, 1, ARRAY[resource],
+                         ARRAY[30 * 3600000] FROM awards WHERE account_name = %s""", a)
+    refusal = transfer(ledger, a, b, 71, status=409)["detail"]
+    assert "at most 70" in refusal and "running jobs" in refusal
+    path = f"/v1/accounts/{a}/pools/cpu/statement"
+    assert [ledger.get(path, to=to)["provisional"] for to in (day(-2), day(1))] == [False, True]
+
+
 def test_a_transfer_leaves_what_a_booked_charge_needs(ledger, a, b):
     ledger.grant(a, 100, ends=day(50))
     charge(ledger, a, 60, day(10))

@@ -81,6 +81,11 @@ def test_one_bad_row_loads_nothing(stocked, row, status, cause):
     stocked.pool("a", status=404)
 
 
+def test_a_pool_cannot_be_crowded_with_slices(stocked):
+    rows = [f"a,cpu,1,2026-01-01,2045-12-31,R{number + 1},month" for number in range(90)]
+    assert load(stocked, *rows, header=HEADER[:-1] + ",slices\n", status=413)["code"] == "too_many_grants"
+
+
 def test_thousands_of_rows(allotd):
     rows = [f"p{number},cpu,{number},{YEAR},R{number}" for number in range(3000)]
     assert load(allotd, *rows)["totals"] == {"cpu": str(sum(range(3000)))}

@@ -60,6 +60,13 @@ Test(grant_sheet, another_row_or_an_option_settles_a_spelling) {
                  "Total cpu 5 2027-04-01 never|");
 }
 
+Test(grant_sheet, a_row_that_sums_the_others_is_no_award) {
+    const char *sheet = "project,hours\na,2\nb,3\nTotal:,5\n";
+    g_autofree char *text =
+        outcome(sheet, strlen(sheet), (GrantSheetOptions){NULL, "cpu", "2027-04-01", "never"});
+    cr_expect_str_eq(text, "a cpu 2 2027-04-01 never|b cpu 3 2027-04-01 never|");
+}
+
 Test(grant_sheet, doubts_name_the_row_and_the_cause) {
     const char *cases[][2] = {
         {HEADER "\na;cpu;1,500" YEAR, "row 3: amount \"1,500\" is ambiguous"},
