@@ -112,6 +112,8 @@ class Slurm:
     def _is_registered(self):
         if self.name not in self.sacctmgr("list", "cluster", "format=cluster").split():
             self.sacctmgr("add", "cluster", self.name)
+            if self.user != "root":  # who is there from the start; sacctmgr load serves only a known admin
+                self.sacctmgr("add", "user", self.user, "account=root", "adminlevel=admin")
         return True
 
     def up(self, daemon):
