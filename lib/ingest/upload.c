@@ -2,12 +2,21 @@
 
 #include "lib/ingest/tally.h"
 
-typedef struct {
-    const Cluster *cluster;
-    const DbRows *others;
+#include "lib/ingest/revise.h"
+
+enum {
+    RECORDS_PER_STEP = 20000
+};
+
+struct Upload {
+    Reader *reader;
+    Ingest *ingest;
+    DbRows *clusters;
+    Tally *tally;
     json_t *rejections;
     int64_t rejected, unfinished;
-} Upload;
+    bool is_dry_run;
+};
 
 static void tally_charged(IngestOutcome outcome, const StoredRun *run, G_GNUC_UNUSED const StoredRun *stored,
                           void *tally) {
@@ -23,17 +32,18 @@ static void reject(Upload *upload, int64_t line, const char *cause) {
 
 /* A name that no cluster here has is let through: an old export may carry a former one. */
 static const char *other_cluster(const Upload *upload, const char *named) {
-    if (!named || g_ascii_strcasecmp(named, upload->cluster->name) == 0 ||
-        g_ascii_strcasecmp(named, upload->cluster->slurm_name) == 0)
+    const Cluster *own = ingest_cluster(upload->ingest);
+    if (!named || g_ascii_strcasecmp(named, own->name) == 0 ||
+        g_ascii_strcasecmp(named, own->slurm_name) == 0)
         return NULL;
-    for (int row = 0; row < db_count(upload->others); row++)
+    for (int row = 0; row < db_count(upload->clusters); row++)
         for (int column = 0; column < 2; column++)
-            if (g_ascii_strcasecmp(named, db_text(upload->others, row, column)) == 0)
-                return db_text(upload->others, row, 0);
+            if (g_ascii_strcasecmp(named, db_text(upload->clusters, row, column)) == 0)
+                return db_text(upload->clusters, row, 0);
     return NULL;
 }
 
-static bool take(Upload *upload, Ingest *ingest, const Record *record, GError **error) {
+static bool take(Upload *upload, const Record *record, GError **error) {
     const char *other = other_cluster(upload, record->run.cluster);
     if (other) {
         g_autofree char *cause = g_strdup_printf("the job ran on cluster %s: import it there", other);
@@ -41,42 +51,61 @@ static bool take(Upload *upload, Ingest *ingest, const Record *record, GError **
         return true;
     }
     upload->unfinished += !run_is_finished(&record->run);
-    return ingest_add(ingest, &record->run, error);
+    return ingest_add(upload->ingest, &record->run, error);
 }
 
-static bool take_all(Upload *upload, Ingest *ingest, Reader *reader, GError **error) {
-    Record record;
-    for (ReadResult result; (result = reader_next(reader, &record, error)) != READ_END;) {
+static bool take_some(Upload *upload, bool *is_done, GError **error) {
+    for (int i = 0; i < RECORDS_PER_STEP; i++) {
+        Record record;
+        ReadResult result = reader_next(upload->reader, &record, error);
+        *is_done = result == READ_END;
+        if (*is_done)
+            return ingest_flush(upload->ingest, error);
         if (result == READ_REJECTED)
             reject(upload, record.line, record.cause);
-        else if (result == READ_FAILED || !take(upload, ingest, &record, error))
+        else if (result == READ_FAILED || !take(upload, &record, error))
             return false;
     }
-    return ingest_flush(ingest, error);
+    return true;
 }
 
-json_t *ingest_file(Db *db, const Cluster *cluster, Reader *reader, IngestOptions options, GError **error) {
-    g_autoptr(Tally) tally = tally_new();
+bool upload_step(Upload *upload, bool *is_done, GError **error) {
+    if (take_some(upload, is_done, error))
+        return true;
+    int64_t charged = ingest_counts(upload->ingest).of[INGEST_CHARGED];
+    if (charged > 0 && !upload->is_dry_run)
+        g_prefix_error(
+            error, "after %" G_GINT64_FORMAT " runs were charged (sending them again is safe): ", charged);
+    return false;
+}
+
+Upload *upload_new(Db *db, int32_t cluster, Reader *reader, IngestOptions options, GError **error) {
+    g_autoptr(Upload) upload = g_new(Upload, 1);
+    *upload =
+        (Upload){reader, .tally = tally_new(), .rejections = json_array(), .is_dry_run = options.is_dry_run};
     options.observer = tally_charged;
-    options.context = tally;
-    g_autoptr(DbRows) others = clusters_names(db, error);
-    g_autoptr(Ingest) ingest = others ? ingest_new(db, cluster->id, &options, error) : NULL;
-    if (!ingest)
-        return NULL;
-    g_autoptr(json_t) rejections = json_array();
-    Upload upload = {cluster, others, rejections};
-    bool is_done = take_all(&upload, ingest, reader, error);
-    IngestCounts counts = ingest_counts(ingest);
-    if (!is_done) {
-        if (counts.of[INGEST_CHARGED] > 0 && !options.is_dry_run)
-            g_prefix_error(error,
-                           "after %" G_GINT64_FORMAT " runs were charged (sending them again is safe): ",
-                           counts.of[INGEST_CHARGED]);
-        return NULL;
-    }
-    return json_pack("{sI sI sI sI sI sI sO so}", "charged", (json_int_t)counts.of[INGEST_CHARGED],
+    options.context = upload->tally;
+    upload->clusters = clusters_names(db, error);
+    upload->ingest = upload->clusters ? ingest_new(db, cluster, &options, error) : NULL;
+    return upload->ingest ? g_steal_pointer(&upload) : NULL;
+}
+
+void upload_free(Upload *upload) {
+    if (!upload)
+        return;
+    ingest_free(upload->ingest);
+    db_rows_free(upload->clusters);
+    tally_free(upload->tally);
+    json_decref(upload->rejections);
+    g_free(upload);
+}
+
+json_t *upload_summary(const Upload *upload) {
+    IngestCounts counts = ingest_counts(upload->ingest);
+    return json_pack("{sI sI sI sI sI sI sO so sb}", "charged", (json_int_t)counts.of[INGEST_CHARGED],
                      "duplicates", (json_int_t)counts.of[INGEST_DUPLICATE], "held",
                      (json_int_t)counts.of[INGEST_HELD], "changed", (json_int_t)counts.of[INGEST_CHANGED],
-                     "rejected", (json_int_t)upload.rejected, "unfinished", (json_int_t)upload.unfinished,
-                     "rejections", rejections, "totals", tally_json(tally));
+                     "rejected", (json_int_t)upload->rejected, "unfinished", (json_int_t)upload->unfinished,
+                     "rejections", upload->rejections, "totals", tally_json(upload->tally), "dry_run",
+                     upload->is_dry_run);
 }

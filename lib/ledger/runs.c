@@ -304,3 +304,11 @@ gboolean run_key_equal(const void *left, const void *right) {
     const RunKey *b = right;
     return a->job == b->job && a->time == b->time;
 }
+
+json_t *stored_run_charges_json(const StoredRun *stored) {
+    json_t *charges = json_array();
+    for (const Charge *charge = stored->charges; charge < stored->charges + stored->charge_count; charge++)
+        json_array_append_new(charges, json_pack("{ss so}", "resource", charge->resource, "amount",
+                                                 json_amount(charge->amount)));
+    return charges;
+}

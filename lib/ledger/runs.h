@@ -79,3 +79,6 @@ DbRows *runs_note_previewed(Db *db, DbTable *keys, GError **error);
 
 /* Queued, for the rest of the transaction: makes every look-up by key use its index. */
 void runs_prefer_indexes(Db *db);
+
+/* [{"resource", "amount"}], before any refund. */
+json_t *stored_run_charges_json(const StoredRun *stored);
