@@ -2,6 +2,7 @@
 
 #include "api/http/server.h"
 #include "daemon/log.h"
+#include "daemon/poll/pollers.h"
 #include "daemon/startup.h"
 
 #include <inttypes.h>
@@ -29,12 +30,13 @@ static Server *start_server(const DaemonSettings *settings, GError **error) {
     return server_start(&options, error);
 }
 
-static void reload(const Settings *settings, Server *server) {
+static void reload(const Settings *settings, Server *server, Pollers *pollers) {
     sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, g_get_monotonic_time());
     startup_reload_tariffs(settings);
     g_autoptr(GError) error = NULL;
     if (!server_reload_certificate(server, &error))
         log_error("keeping the old certificate: %s", error->message);
+    pollers_reload(pollers);
     log_info("reloaded");
     sd_notify(0, "READY=1");
 }
@@ -64,7 +66,7 @@ static sigset_t mask_signals(int how, int first, int second) {
     return signals;
 }
 
-static void wait_for_stop(const Settings *settings, Server *server) {
+static void wait_for_stop(const Settings *settings, Server *server, Pollers *pollers) {
     sigset_t hangup = mask_signals(SIG_BLOCK, SIGHUP, SIGHUP);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = ask_to_stop}, NULL);
@@ -72,7 +74,7 @@ static void wait_for_stop(const Settings *settings, Server *server) {
     mask_signals(SIG_UNBLOCK, SIGTERM, SIGINT);
     for (int64_t tick = 1; !is_asked_to_stop; tick++) {
         if (sigtimedwait(&hangup, NULL, &(struct timespec){.tv_sec = 1}) == SIGHUP)
-            reload(settings, server);
+            reload(settings, server, pollers);
         sd_notify(0, "WATCHDOG=1");
         g_autoptr(GError) error = NULL;
         if (tick % TIDY_PAUSE_S == 0 && !server_tidy(server, &error))
@@ -80,10 +82,11 @@ static void wait_for_stop(const Settings *settings, Server *server) {
     }
 }
 
-static void stop(Server *server) {
+static void stop(Server *server, Pollers *pollers) {
     sd_notify(0, "STOPPING=1");
     server_close(server);
     log_info("stopping");
+    pollers_stop(pollers);
     server_free(server);
     alarm(0);
 }
@@ -101,7 +104,8 @@ bool serve(const Settings *settings, GError **error) {
         return false;
     log_info("listening on %s", server_url(server));
     sd_notify(0, "READY=1");
-    wait_for_stop(settings, server);
-    stop(server);
+    Pollers *pollers = pollers_start(settings);
+    wait_for_stop(settings, server, pollers);
+    stop(server, pollers);
     return true;
 }

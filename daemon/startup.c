@@ -1,6 +1,7 @@
 #include "daemon/startup.h"
 
 #include "daemon/log.h"
+#include "daemon/poll/pollers.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/migrate.h"
@@ -105,7 +106,8 @@ bool startup_prepare(const Settings *settings, GError **error) {
 static bool reload_tariff(const Settings *settings, const ClusterSettings *cluster, GError **error) {
     g_autoptr(Tariff) tariff = load_tariff(cluster, error);
     g_autoptr(Db) db = tariff ? db_open(settings->allotd->database, RELOAD_TIMEOUT_S, error) : NULL;
-    return db && ingest_set_tariff(db, cluster->id, tariff, error);
+    return db && pollers_check_tariff(db, cluster, tariff, error) &&
+           ingest_set_tariff(db, cluster->id, tariff, error);
 }
 
 void startup_reload_tariffs(const Settings *settings) {

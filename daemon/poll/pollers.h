@@ -3,6 +3,8 @@
 #pragma once
 
 #include "daemon/settings.h"
+#include "lib/ledger/db.h"
+#include "lib/tariff/tariff.h"
 
 typedef struct Pollers Pollers;
 
@@ -10,7 +12,10 @@ typedef struct Pollers Pollers;
  * SIGPIPE is ignored. */
 Pollers *pollers_start(const Settings *settings);
 
-/* After new tariffs have been put in force: has every poller look at its tariff and poll now. */
+/* Refuses a tariff that reads a TRES which the cluster did not track when it was last asked. */
+bool pollers_check_tariff(Db *db, const ClusterSettings *cluster, const Tariff *tariff, GError **error);
+
+/* After new tariffs have been put in force: has every poller probe its source and poll now. */
 void pollers_reload(Pollers *pollers);
 
 /* Kills the commands that are running, waits for the threads, and frees. Takes NULL. */

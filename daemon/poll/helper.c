@@ -1,0 +1,48 @@
+#include "daemon/poll/helper.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    HelperRowHandler *handler;
+    void *context;
+} Listener;
+
+/* An allotd that has not been installed uses the one that was built with it. */
+static char *own_helper(void) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ? self : "/");
+    g_autofree char *built = g_build_filename(folder, "slurm", "allot-slurm", NULL);
+    return g_file_test(built, G_FILE_TEST_IS_EXECUTABLE) ? g_steal_pointer(&built)
+                                                         : g_strdup(LIBEXECDIR "/allot-slurm");
+}
+
+static bool hand_on(const HelperRow *row, void *context, GError **error) {
+    const Listener *listener = context;
+    return !listener->handler || listener->handler(row, listener->context, error);
+}
+
+static bool read_rows(int fd, void *listener, GError **error) {
+    return helper_rows_read(fd, hand_on, listener, error);
+}
+
+bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *operation, json_t *request,
+                 HelperRowHandler *handler, void *context, GError **error) {
+    g_autoptr(json_t) whole = request;
+    if (json_object_update_new(whole, json_pack("{s:i, s:s, s:s, s:s*}", "protocol", HELPER_PROTOCOL,
+                                                "operation", operation, "cluster", cluster->slurm_name,
+                                                "slurm_conf", cluster->slurm_conf)) != 0)
+        return fail(error, ERROR_INVALID, "bad_request", "a name that is not UTF-8 cannot be sent to Slurm");
+    if (cluster->source != SOURCE_SLURMDBD)
+        return fail(error, ERROR_CONFLICT, "needs_slurmdbd",
+                    "this needs source = slurmdbd, and cluster %s has source = %s", cluster->section.name,
+                    source_name(cluster->source));
+    g_autofree char *input = json_dumps(whole, JSON_COMPACT);
+    g_autofree char *own = cluster->helper ? NULL : own_helper();
+    Process process = {.words = cluster->helper ? cluster->helper : (char *[]){own, NULL},
+                       .input = input,
+                       .timeout_s = cluster->timeout_seconds,
+                       .bounds = bounds,
+                       .read = read_rows,
+                       .context = &(Listener){handler, context}};
+    return process_run(&process, error);
+}

@@ -1,0 +1,126 @@
+#include "daemon/poll/pollers.h"
+
+#include "daemon/log.h"
+#include "daemon/poll/term.h"
+#include "lib/ledger/polling.h"
+
+enum {
+    STAND_BY_MS = 500,
+    BACK_OFF_MIN_MS = 100,
+    BACK_OFF_MAX_MS = 3000,
+};
+
+typedef struct {
+    const Settings *settings;
+    const ClusterSettings *cluster;
+    pthread_t thread;
+    Bell bell;
+    atomic_bool is_leaving, is_reload_asked;
+    atomic_bool stop; /* of the present term */
+    int back_off_ms;
+} Poller;
+
+struct Pollers {
+    guint count;
+    Poller each[];
+};
+
+static bool wait_for_lock(Poller *poller, Db *db, GError **error) {
+    bool is_held = false;
+    for (int tries = 0; !poller->is_leaving; tries++) {
+        if (!polling_try_lock(db, poller->cluster->id, SILENCE_MAX_S, &is_held, error) || is_held)
+            break;
+        if (tries == 1)
+            log_info("%s: another allotd polls it; standing by", poller->cluster->section.name);
+        bell_wait(&poller->bell, STAND_BY_MS);
+    }
+    return is_held;
+}
+
+static void poll_until_stopped(Poller *poller, Term *term) {
+    while (!poller->stop) {
+        int64_t next_ms = steady_ms() + poller->cluster->poll_seconds * INT64_C(1000);
+        live_poll(term);
+        if (!poller->stop)
+            poller->back_off_ms = BACK_OFF_MIN_MS;
+        do
+            term_attend(term, next_ms);
+        while (!poller->stop && steady_ms() < next_ms && !poller->is_reload_asked);
+        if (atomic_exchange(&poller->is_reload_asked, false))
+            term->live.probe_ms = 0;
+    }
+}
+
+/* Returns when the daemon stops, or with the reason why the connection is of no more use. */
+static void serve_term(Poller *poller, GError **error) {
+    g_autoptr(Db) db = db_open(poller->settings->allotd->database, 0, error);
+    if (!db || !wait_for_lock(poller, db, error))
+        return;
+    /* In this order, so that a stop that comes between the two is not lost. */
+    poller->stop = false;
+    if (poller->is_leaving)
+        return;
+    Term term;
+    Work work = {db, poller->settings, poller->cluster, .stop = &poller->stop};
+    if (term_open(&term, work, &poller->stop, &poller->bell, error)) {
+        log_info("%s: this allotd now looks after it (source = %s)", term.name,
+                 source_name(poller->cluster->source));
+        poll_until_stopped(poller, &term);
+        *error = g_steal_pointer(&term.ending);
+    }
+    term_close(&term);
+}
+
+static void *run_poller(void *context) {
+    Poller *poller = context;
+    while (!poller->is_leaving) {
+        g_autoptr(GError) error = NULL;
+        serve_term(poller, &error);
+        if (!error || poller->is_leaving)
+            continue;
+        if (poller->back_off_ms == BACK_OFF_MIN_MS)
+            log_error("%s: polling waits for the database: %s", poller->cluster->section.name,
+                      error->message);
+        bell_wait(&poller->bell, g_random_int_range(poller->back_off_ms / 2, poller->back_off_ms));
+        poller->back_off_ms = MIN(poller->back_off_ms * 2, BACK_OFF_MAX_MS);
+    }
+    return NULL;
+}
+
+Pollers *pollers_start(const Settings *settings) {
+    Pollers *pollers = g_malloc(sizeof(Pollers) + settings->clusters->len * sizeof(Poller));
+    pollers->count = settings->clusters->len;
+    for (guint i = 0; i < pollers->count; i++) {
+        Poller *poller = &pollers->each[i];
+        *poller = (Poller){settings, settings->clusters->pdata[i], .bell = BELL_INIT,
+                           .back_off_ms = BACK_OFF_MIN_MS};
+        poller->thread = thread_start(run_poller, poller);
+    }
+    return pollers;
+}
+
+bool pollers_check_tariff(Db *db, const ClusterSettings *cluster, const Tariff *tariff, GError **error) {
+    g_autoptr(json_t) cursor = NULL;
+    g_autoptr(json_t) status = NULL;
+    return polling_load(db, cluster->id, &cursor, &status, error) && tariff_suits(tariff, status, error);
+}
+
+void pollers_reload(Pollers *pollers) {
+    for (guint i = 0; i < pollers->count; i++) {
+        pollers->each[i].is_reload_asked = true;
+        bell_ring(&pollers->each[i].bell);
+    }
+}
+
+void pollers_stop(Pollers *pollers) {
+    if (!pollers)
+        return;
+    for (guint i = 0; i < pollers->count; i++) {
+        pollers->each[i].is_leaving = true;
+        pollers->each[i].stop = true;
+        bell_ring(&pollers->each[i].bell);
+    }
+    for (guint i = 0; i < pollers->count; i++)
+        pthread_join(pollers->each[i].thread, NULL);
+    g_free(pollers);
+}

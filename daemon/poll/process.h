@@ -1,0 +1,29 @@
+/* Runs a command to its end, or kills it with all that it started. Any thread may. */
+#pragma once
+
+#include "lib/base/error.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef struct {
+    const atomic_bool *stop; /* may be NULL; once it is set the call fails as "stopped" */
+    int memory_mib;          /* 0 for no limit; a command that grows past it fails as "too_large" */
+} Bounds;
+
+typedef struct {
+    char *const *words;
+    const char *input; /* all of its standard input */
+    int timeout_s;     /* past this it fails as "source_timeout" */
+    Bounds bounds;
+
+    /* Takes its output, from a blocking descriptor that ends when the command is killed. May be NULL. */
+    bool (*read)(int fd, void *context, GError **error);
+    void *context;
+
+    /* For a program that can fail with status 0: standard error that holds this text is a failure. */
+    const char *failure_mark;
+} Process;
+
+/* Where the command fails, the message has the last that it said on standard error. */
+bool process_run(const Process *process, GError **error);

@@ -1,0 +1,104 @@
+#include "daemon/poll/slurm.h"
+
+void slurm_accounts_free(SlurmAccounts *accounts) {
+    if (!accounts)
+        return;
+    g_array_unref(accounts->associations);
+    g_array_unref(accounts->coordinators);
+    g_string_chunk_free(accounts->strings);
+    g_free(accounts);
+}
+
+static json_t *names_json(const char *const *names) {
+    json_t *array = json_array();
+    for (; *names; names++)
+        json_array_append_new(array, json_text(*names));
+    return array;
+}
+
+static const char *keep(SlurmAccounts *accounts, const HelperRow *row, int field) {
+    return row->fields[field] ? g_string_chunk_insert_const(accounts->strings, row->fields[field]) : NULL;
+}
+
+static bool is_set(const HelperRow *row, int field) {
+    return g_strcmp0(row->fields[field], "1") == 0;
+}
+
+static bool take_association(SlurmAccounts *all, const HelperRow *row, GError **error) {
+    SlurmAssociation association = {.account = keep(all, row, 0),
+                                    .user = keep(all, row, 1),
+                                    .partition = keep(all, row, 2),
+                                    .parent = keep(all, row, 3),
+                                    .is_default = is_set(row, 4),
+                                    .qos = keep(all, row, 5),
+                                    .default_qos = keep(all, row, 6),
+                                    .grp_tres = keep(all, row, 10)};
+    if (!association.account || !association.grp_tres)
+        return fail(error, ERROR_UNAVAILABLE, "bad_answer", "the helper printed half an association");
+    if (!helper_row_number(row, 7, &association.grp_jobs, error) ||
+        !helper_row_number(row, 8, &association.grp_submit_jobs, error) ||
+        !helper_row_number(row, 9, &association.priority, error))
+        return false;
+    g_array_append_val(all->associations, association);
+    return true;
+}
+
+static bool take_accounts_row(const HelperRow *row, void *context, GError **error) {
+    SlurmAccounts *all = context;
+    if (g_str_equal(row->kind, "coordinator") && row->fields[0] && row->fields[1]) {
+        SlurmCoordinator coordinator = {keep(all, row, 0), keep(all, row, 1), is_set(row, 2)};
+        g_array_append_val(all->coordinators, coordinator);
+    }
+    return !g_str_equal(row->kind, "association") || take_association(all, row, error);
+}
+
+SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,
+                                  GError **error) {
+    g_autoptr(SlurmAccounts) all = g_new(SlurmAccounts, 1);
+    *all = (SlurmAccounts){g_array_new(FALSE, FALSE, sizeof(SlurmAssociation)),
+                           g_array_new(FALSE, FALSE, sizeof(SlurmCoordinator)), g_string_chunk_new(1 << 14)};
+    json_t *request =
+        json_pack("{s:o*, s:b, s:b}", "accounts", wanted.accounts ? names_json(wanted.accounts) : NULL,
+                  "with_users", wanted.with_users, "with_qos", wanted.with_qos);
+    return helper_call(cluster, bounds, "associations", request, take_accounts_row, all, error)
+               ? g_steal_pointer(&all)
+               : NULL;
+}
+
+static bool take_name(const HelperRow *row, void *context, GError **error G_GNUC_UNUSED) {
+    char **name = context;
+    if (g_str_equal(row->kind, "user") && !*name)
+        *name = g_strdup(row->fields[1]);
+    return true;
+}
+
+char *slurm_user_name(const ClusterSettings *cluster, Bounds bounds, uint32_t uid, GError **error) {
+    g_autofree char *name = NULL;
+    if (!helper_call(cluster, bounds, "names", json_pack("{s:[I]}", "uids", (json_int_t)uid), take_name,
+                     &name, error))
+        return NULL;
+    if (!name)
+        return fail_null(error, ERROR_NOT_FOUND, "unknown_uid", "cluster %s has no user with uid %u",
+                         cluster->section.name, uid);
+    return g_steal_pointer(&name);
+}
+
+bool slurm_set_default_account(const ClusterSettings *cluster, Bounds bounds, const char *user,
+                               const char *account, GError **error) {
+    return helper_call(cluster, bounds, "set_default",
+                       json_pack("{s:s, s:s}", "user", user, "account", account), NULL, NULL, error);
+}
+
+static json_t *limit_json(int64_t limit) {
+    return limit == SLURM_KEEP ? NULL : json_integer(limit);
+}
+
+bool slurm_set_limits(const ClusterSettings *cluster, Bounds bounds, const char *const *accounts,
+                      const char *user, SlurmLimits limits, GError **error) {
+    json_t *request =
+        json_pack("{s:o, s:o*, s:o*, s:o*, s:o*, s:O*}", "accounts", names_json(accounts), "user",
+                  user ? json_text(user) : NULL, "grp_jobs", limit_json(limits.grp_jobs), "grp_submit_jobs",
+                  limit_json(limits.grp_submit_jobs), "priority", limit_json(limits.priority), "grp_tres",
+                  limits.grp_tres);
+    return helper_call(cluster, bounds, "set_limits", request, NULL, NULL, error);
+}

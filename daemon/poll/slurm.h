@@ -1,0 +1,68 @@
+/* A cluster's accounts and users in Slurm. Each call runs allot-slurm once and blocks, from any thread. Names
+ * are the cluster's own, with no realm. With a source other than slurmdbd they fail as "needs_slurmdbd". */
+#pragma once
+
+#include "daemon/poll/helper.h"
+
+enum {
+    SLURM_NO_LIMIT = -1, /* as read: none is set. As written: clear it */
+    SLURM_KEEP = -2,
+};
+
+typedef struct {
+    const char *account;
+    const char *user;      /* NULL for the account's own */
+    const char *partition; /* NULL unless it is for one partition alone */
+    const char *parent;    /* of an account; NULL for a user and for root */
+    bool is_default;       /* this is the user's default account */
+
+    /* NULL unless asked for. Those that apply, inherited ones too: "long,normal". */
+    const char *qos, *default_qos;
+
+    /* Only what is set here, and nothing that is inherited. */
+    int64_t grp_jobs, grp_submit_jobs, priority;
+    const char *grp_tres; /* "cpu=100,gres/gpu=0", or "" */
+} SlurmAssociation;
+
+typedef struct {
+    const char *account, *user;
+    bool is_direct; /* else of an account above this one */
+} SlurmCoordinator;
+
+typedef struct {
+    GArray *associations, *coordinators;
+    GStringChunk *strings;
+} SlurmAccounts;
+
+void slurm_accounts_free(SlurmAccounts *accounts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmAccounts, slurm_accounts_free)
+
+typedef struct {
+    const char *const *accounts; /* ends with NULL, and is not empty; NULL for all */
+    bool with_users;             /* and coordinators */
+    bool with_qos;               /* a second, slower query */
+} SlurmAccountsWanted;
+
+SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,
+                                  GError **error);
+
+/* As the helper's host knows it. Fails as "unknown_uid" where it does not. */
+char *slurm_user_name(const ClusterSettings *cluster, Bounds bounds, uint32_t uid, GError **error);
+
+/* Both changes are read back, and fail as "not_applied" where Slurm did not take them. Where an account does
+ * not exist or lacks the user, they fail as "no_association" and change nothing. */
+bool slurm_set_default_account(const ClusterSettings *cluster, Bounds bounds, const char *user,
+                               const char *account, GError **error);
+
+/* Start from SLURM_LIMITS_KEPT. */
+typedef struct {
+    int64_t grp_jobs, grp_submit_jobs, priority;
+    json_t *grp_tres; /* such as {"gres/gpu": 0}, or NULL; a TRES that it does not name is kept */
+} SlurmLimits;
+
+#define SLURM_LIMITS_KEPT ((SlurmLimits){SLURM_KEEP, SLURM_KEEP, SLURM_KEEP, NULL})
+
+/* On the accounts' own associations or, with a `user`, on that member's. `accounts` ends with NULL; an empty
+ * list is refused. */
+bool slurm_set_limits(const ClusterSettings *cluster, Bounds bounds, const char *const *accounts,
+                      const char *user, SlurmLimits limits, GError **error);

@@ -1,0 +1,82 @@
+#include "daemon/poll/source.h"
+
+static const SourceKind *const kinds[] = {
+    [SOURCE_SLURMDBD] = &slurmdbd_source,
+    [SOURCE_PUSH] = NULL,
+};
+
+struct JobSource {
+    const SourceKind *kind;
+    const ClusterSettings *cluster;
+    void *state;
+};
+
+void answer_free(Answer *answer) {
+    if (!answer)
+        return;
+    g_array_unref(answer->jobs);
+    g_string_chunk_free(answer->strings);
+    g_ptr_array_unref(answer->tracked);
+    g_free(answer);
+}
+
+bool answer_add(Answer *answer, const Run *run, int64_t count) {
+    if (g_strcmp0(run->state, "REVOKED") == 0)
+        return false;
+    OpenJob job = {run_copy(run, answer->strings), count};
+    g_array_append_val(answer->jobs, job);
+    return true;
+}
+
+const char *answer_keep(Answer *answer, const char *text) {
+    return text ? g_string_chunk_insert(answer->strings, text) : NULL;
+}
+
+static uint64_t mix(uint64_t digest, uint64_t value) {
+    digest = (digest ^ value) * 0x9e3779b97f4a7c15U;
+    return digest ^ digest >> 32;
+}
+
+uint64_t job_digest(const OpenJob *job) {
+    const Run *run = &job->run;
+    const int64_t numbers[] = {
+        run->job_id,   run->task_id, run->submit, run->start,   run->end,     run->end ? run->elapsed_s : 0,
+        run->limit_s,  run->nodes,   run->cpus,   run->mem_kib, run->billing, run->gpus,
+        run->energy_j, job->count};
+    const char *texts[] = {run->tres,      run->account, run->user,        run->group,
+                           run->partition, run->qos,     run->reservation, run->state};
+    uint64_t digest = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        digest = mix(digest, (uint64_t)numbers[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        digest = mix(digest, texts[i] ? g_str_hash(texts[i]) : 0);
+    return digest;
+}
+
+JobSource *source_open(const ClusterSettings *cluster) {
+    const SourceKind *kind = kinds[cluster->source];
+    if (!kind)
+        return NULL;
+    JobSource source = {kind, cluster, kind->open ? kind->open(cluster) : NULL};
+    return g_memdup2(&source, sizeof source);
+}
+
+void source_close(JobSource *source) {
+    if (source && source->kind->close)
+        source->kind->close(source->state);
+    g_free(source);
+}
+
+Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error) {
+    g_autoptr(Answer) answer = g_new(Answer, 1);
+    *answer =
+        (Answer){g_array_new(FALSE, FALSE, sizeof(OpenJob)), g_string_chunk_new(1 << 16), g_ptr_array_new()};
+    return source->kind->ask(source->state, source->cluster, question, bounds, answer, error)
+               ? g_steal_pointer(&answer)
+               : NULL;
+}
+
+Span source_charged_span(const ClusterSettings *cluster, GTimeZone *zone) {
+    return (Span){cluster->since == DAY_NONE ? 1 : MAX(zone_midnight(zone, cluster->since), 1),
+                  cluster->until == DAY_NONE ? INT64_MAX : zone_midnight(zone, cluster->until + 1) - 1};
+}

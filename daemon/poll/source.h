@@ -1,0 +1,76 @@
+/* Where a cluster's jobs are read from. To add a kind, write its SourceKind and list it in source.c. */
+#pragma once
+
+#include "daemon/poll/process.h"
+#include "daemon/settings.h"
+#include "lib/ingest/ingest.h"
+
+/* Instants, both included. */
+typedef struct {
+    int64_t from, to;
+} Span;
+
+typedef struct {
+    enum {
+        ASK_PROBE, /* that the cluster exists and all its jobs can be seen; gives `tracked` and `version` */
+        ASK_ENDED, /* the runs that ended in `span`; a few that ended just outside do no harm */
+        ASK_OPEN,  /* the jobs that run or wait, the latter with what they asked for */
+        ASK_IDS,   /* every run of the jobs with these raw ids; a source that cannot tell gives none */
+    } ask;
+    Span span;
+    const JobId *ids;
+    size_t id_count; /* 1 to QUESTION_IDS_MAX */
+} Question;
+
+enum {
+    QUESTION_IDS_MAX = 5000
+};
+
+typedef struct {
+    GArray *jobs; /* of OpenJob, finished or not */
+    GStringChunk *strings;
+    GPtrArray *tracked;     /* of TRES names; empty where the source cannot tell */
+    const char *version;    /* or NULL */
+    const char *unreadable; /* why a record was left out, or NULL */
+} Answer;
+
+void answer_free(Answer *answer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
+
+/* Copies the run, unless it is a federation's revoked sibling. Says whether it did. */
+bool answer_add(Answer *answer, const Run *run, int64_t count);
+
+/* A copy that lasts as long as the answer. Takes NULL. */
+const char *answer_keep(Answer *answer, const char *text);
+
+static inline OpenJob *answer_job(const Answer *answer, size_t index) {
+    return &g_array_index(answer->jobs, OpenJob, index);
+}
+
+/* Of all that the record says, less the elapsed time of a job that has not ended. */
+uint64_t job_digest(const OpenJob *job);
+
+typedef struct {
+    /* Both may be NULL, for a kind that keeps nothing between questions. */
+    void *(*open)(const ClusterSettings *cluster);
+    void (*close)(void *state);
+
+    /* Several threads call it at once. It gives a whole answer or fails, with a message that says what to do.
+     * After "too_large" it is asked again for less. */
+    bool (*ask)(void *state, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+                Answer *answer, GError **error);
+} SourceKind;
+
+extern const SourceKind slurmdbd_source, sacct_source;
+
+typedef struct JobSource JobSource;
+
+/* NULL for a cluster that has nothing to read. It contacts nothing yet. */
+JobSource *source_open(const ClusterSettings *cluster);
+void source_close(JobSource *source);
+
+/* Blocks. Any thread may call it. */
+Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error);
+
+/* When runs end that the cluster charges: from `since` through `until`, as days of `zone`. */
+Span source_charged_span(const ClusterSettings *cluster, GTimeZone *zone);

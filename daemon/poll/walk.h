@@ -1,0 +1,31 @@
+/* Reads the runs that ended in a long stretch of time, newest first, in windows of about WALK_ROWS runs. Two
+ * threads fetch ahead while the caller works on what has come. Backfills, sweeps and reconciling all use it.
+ */
+#pragma once
+
+#include "daemon/poll/bell.h"
+#include "daemon/poll/source.h"
+
+enum {
+    WALK_ROWS = 16000,
+    /* libslurm holds a whole answer, at about 1.4 KiB a job. */
+    WINDOW_MIB = 44,
+    LONE_WINDOW_MIB = 100,
+};
+
+typedef struct Walk Walk;
+
+/* `bell` rings whenever walk_next has something new. It and `source` outlive the walk. */
+Walk *walk_start(JobSource *source, Span span, Bell *bell);
+
+/* Kills the fetches that are under way. */
+void walk_free(Walk *walk);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Walk, walk_free)
+
+/* Never waits: `*window` is NULL where none is ready. Windows may come out of order. After a failure the walk
+ * is of no more use. */
+bool walk_next(Walk *walk, Answer **window, GError **error);
+
+/* Every run that ended after this instant has been handed over. */
+int64_t walk_position(Walk *walk);
+bool walk_is_done(Walk *walk);

@@ -1,0 +1,129 @@
+#include "daemon/slurm/catalog.h"
+#include "daemon/slurm/operations.h"
+#include "daemon/slurm/rows.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    GHashTable *tres, *qos;
+    GHashTable *inherited; /* by id: each association with the QoS that it has from its parents */
+    GString *buffer;
+} Lookups;
+
+SlurmList *requested_accounts(const Session *session, GError **error) {
+    SlurmList *accounts = slurm_list_create(NULL);
+    const json_t *names = json_object_get(session->request, "accounts"), *name = NULL;
+    size_t index = 0;
+    json_array_foreach (names, index, name)
+        if (json_string_length(name) > 0)
+            slurm_list_append(accounts, (char *)json_string_value(name));
+    if (slurm_list_is_empty(accounts) || (size_t)slurm_list_count(accounts) != json_array_size(names))
+        return fail_null(error, ERROR_INVALID, "bad_request", "\"accounts\" must be one name or more");
+    return accounts;
+}
+
+static SlurmList *get(const Session *session, SlurmList *accounts, const char *user, bool inherits,
+                      GError **error) {
+    slurmdb_assoc_cond_t condition = {.cluster_list = list_of(session->cluster),
+                                      .acct_list = accounts,
+                                      .user_list = user ? list_of(user) : NULL};
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+    condition.flags = inherits ? 0 : ASSOC_COND_FLAG_WOPL;
+#else
+    condition.without_parent_limits = !inherits;
+#endif
+    SlurmList *associations = slurmdb_associations_get(session->connection, &condition);
+    if (!associations)
+        session_fail("list associations", error);
+    return associations;
+}
+
+SlurmList *associations_get(const Session *session, SlurmList *accounts, const char *user, GError **error) {
+    return get(session, accounts, user, false, error);
+}
+
+static bool load_qos(const Session *session, SlurmList *accounts, const char *user, Lookups *lookups,
+                     GError **error) {
+    lookups->qos = catalog_qos(session, error);
+    SlurmList *all = lookups->qos ? get(session, accounts, user, true, error) : NULL;
+    for (slurmdb_assoc_rec_t *association; all && (association = slurm_list_pop(all));)
+        g_hash_table_insert(lookups->inherited, GUINT_TO_POINTER(association->id), association);
+    return all;
+}
+
+static void write_qos(const slurmdb_assoc_rec_t *association, const Lookups *lookups) {
+    GString *names = g_string_truncate(lookups->buffer, 0);
+    for (const char *id;
+         association && association->qos_list && (id = slurm_list_pop(association->qos_list));) {
+        const char *name = catalog_name(lookups->qos, strtoul(id, NULL, 10));
+        if (name)
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", name);
+    }
+    row_text(association ? names->str : NULL);
+    row_text(association ? catalog_name(lookups->qos, association->def_qos_id) : NULL);
+}
+
+static void write_limit(uint32_t limit) {
+    row_number(limit >= NO_VAL ? -1 : (int64_t)limit);
+}
+
+static const char *or_null(const char *text) {
+    return text && *text ? text : NULL;
+}
+
+static void write_association(const slurmdb_assoc_rec_t *association, const Lookups *lookups) {
+    row_begin("association");
+    row_text(association->acct);
+    row_text(or_null(association->user));
+    row_text(or_null(association->partition));
+    row_text(or_null(association->parent_acct));
+    row_number(association->is_def == 1);
+    write_qos(g_hash_table_lookup(lookups->inherited, GUINT_TO_POINTER(association->id)), lookups);
+    write_limit(association->grp_jobs);
+    write_limit(association->grp_submit_jobs);
+    write_limit(association->priority);
+    row_text(catalog_spell_tres(lookups->tres, association->grp_tres, lookups->buffer));
+    row_end();
+}
+
+static bool write_coordinators(const Session *session, SlurmList *accounts, GError **error) {
+    slurmdb_account_cond_t condition = {.assoc_cond = &(slurmdb_assoc_cond_t){.acct_list = accounts}};
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+    condition.flags = SLURMDB_ACCT_FLAG_WCOORD;
+#else
+    condition.with_coords = 1;
+#endif
+    SlurmList *all = slurmdb_accounts_get(session->connection, &condition);
+    if (!all)
+        return session_fail("list coordinators", error);
+    for (const slurmdb_account_rec_t *account; (account = slurm_list_pop(all));)
+        for (const slurmdb_coord_rec_t *user;
+             account->coordinators && (user = slurm_list_pop(account->coordinators));) {
+            row_begin("coordinator");
+            row_text(account->name);
+            row_text(user->name);
+            row_number(user->direct != 0);
+            row_end();
+        }
+    return true;
+}
+
+bool operation_associations(const Session *session, GError **error) {
+    SlurmList *accounts = NULL;
+    if (json_object_get(session->request, "accounts") && !(accounts = requested_accounts(session, error)))
+        return false;
+    /* A partial or empty list would read as members removed. */
+    if (!session_check_cluster(session, error) || !check_operator(session, error))
+        return false;
+    const char *user = json_is_true(json_object_get(session->request, "with_users")) ? NULL : "";
+    g_autoptr(GHashTable) inherited = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    Lookups lookups = {.tres = catalog_tres(session, true, error), .inherited = inherited, .buffer = buffer};
+    SlurmList *all = lookups.tres ? associations_get(session, accounts, user, error) : NULL;
+    if (!all || (json_is_true(json_object_get(session->request, "with_qos")) &&
+                 !load_qos(session, accounts, user, &lookups, error)))
+        return false;
+    for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
+        write_association(association, &lookups);
+    return user || write_coordinators(session, accounts, error);
+}

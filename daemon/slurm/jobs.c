@@ -1,0 +1,139 @@
+#include "daemon/slurm/catalog.h"
+#include "daemon/slurm/operations.h"
+#include "daemon/slurm/rows.h"
+#include "lib/base/run.h"
+
+#include <errno.h>
+
+/* Every release exports it, though no public header has it. It gives the words that sacct prints. */
+char *slurm_job_state_string(uint32_t state);
+
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+static JobId task_of(const slurmdb_job_rec_t *job) {
+    if (job->array_job_id && job->array_task_id != NO_VAL)
+        return job_id_task(job->array_job_id, job->array_task_id);
+    if (job->het_job_id && job->het_job_offset != NO_VAL)
+        return job_id_component(job->het_job_id, job->het_job_offset);
+    return 0;
+}
+
+/* slurmdbd keeps the tasks that wait as a mask in hexadecimal. */
+static int64_t waiting_tasks(const slurmdb_job_rec_t *job) {
+    int64_t count = 0;
+    if (job->array_task_str && g_str_has_prefix(job->array_task_str, "0x"))
+        for (const char *digit = job->array_task_str + 2; g_ascii_isxdigit(*digit); digit++)
+            count += __builtin_popcount((unsigned)g_ascii_xdigit_value(*digit));
+    return MAX(count, 1);
+}
+
+static int64_t limit_s_of(const slurmdb_job_rec_t *job) {
+    return job->timelimit >= NO_VAL ? RUN_UNLIMITED
+           : job->timelimit         ? job->timelimit * INT64_C(60)
+                                    : RUN_ABSENT;
+}
+
+/* In the order of JobField. */
+static void write_job(const slurmdb_job_rec_t *job, GHashTable *tres, GHashTable *qos, GString *buffer) {
+    int64_t start = job->start >= NO_VAL ? 0 : job->start;
+    bool is_waiting = !start && !job->end;
+    JobId task = task_of(job);
+    row_begin("job");
+    row_number(job->jobid);
+    row_text(task ? job_id_text(task, false).s : NULL);
+    row_number(job->submit);
+    row_number(start);
+    row_number(job->end);
+    row_number(job->elapsed);
+    row_number(limit_s_of(job));
+    row_number(is_waiting ? waiting_tasks(job) : 1);
+    row_number(job->uid);
+    row_number(job->gid);
+    row_text(or_empty(job->account));
+    row_text(job->user && *job->user ? job->user : NULL);
+    row_text(or_empty(job->partition));
+    row_text(catalog_name(qos, job->qosid));
+    row_text(or_empty(job->resv_name));
+    row_text(slurm_job_state_string(job->state));
+    row_text(catalog_spell_tres(tres, is_waiting ? job->tres_req_str : job->tres_alloc_str, buffer));
+    row_text(or_empty(job->jobname));
+    row_end();
+}
+
+static SlurmList *get_jobs(const Session *session, slurmdb_job_cond_t condition, GError **error) {
+    condition.cluster_list = list_of(session->cluster);
+    condition.db_flags = SLURMDB_JOB_FLAG_NOTSET;
+    condition.flags |= JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC | JOBCOND_FLAG_NO_STEP |
+                       JOBCOND_FLAG_NO_DEFAULT_USAGE | JOBCOND_FLAG_NO_WHOLE_HETJOB;
+    errno = 0;
+    SlurmList *jobs = slurmdb_jobs_get(session->connection, &condition);
+    if (!jobs)
+        session_fail("list all jobs", error);
+    return jobs;
+}
+
+static bool write_jobs(const Session *session, slurmdb_job_cond_t condition, GError **error) {
+    SlurmList *jobs = get_jobs(session, condition, error);
+    if (!jobs)
+        return false;
+    if (slurm_list_is_empty(jobs))
+        return session_check_cluster(session, error);
+    g_autoptr(GHashTable) tres = catalog_tres(session, true, error);
+    g_autoptr(GHashTable) qos = tres ? catalog_qos(session, error) : NULL;
+    if (!qos)
+        return false;
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    for (const slurmdb_job_rec_t *job; (job = slurm_list_pop(jobs));)
+        write_job(job, tres, qos, buffer);
+    return true;
+}
+
+static void add_state(SlurmList *states, uint64_t state) {
+    slurm_list_append(states, g_strdup_printf("%" G_GUINT64_FORMAT, state));
+}
+
+bool operation_ended(const Session *session, GError **error) {
+    json_int_t from = 0, to = 0;
+    if (json_unpack(session->request, "{sIsI}", "from", &from, "to", &to) != 0 || from < 1 || to < from)
+        return fail_request(error, "the request needs instants \"from\" and \"to\", in that order");
+    SlurmList *states = slurm_list_create(g_free);
+    for (uint64_t state = JOB_COMPLETE; state < JOB_END; state++)
+        add_state(states, state);
+    add_state(states, JOB_REQUEUE);
+    add_state(states, JOB_RESIZING);
+    return write_jobs(
+        session, (slurmdb_job_cond_t){.state_list = states, .usage_start = from, .usage_end = to}, error);
+}
+
+bool operation_open(const Session *session, GError **error) {
+    return write_jobs(session, (slurmdb_job_cond_t){.flags = JOBCOND_FLAG_RUNAWAY}, error);
+}
+
+/* Under PrivateData=jobs anyone else would silently see only a part. This query is refused to them. */
+bool check_operator(const Session *session, GError **error) {
+    SlurmList *states = slurm_list_create(g_free);
+    add_state(states, JOB_BOOT_FAIL);
+    return get_jobs(session, (slurmdb_job_cond_t){.flags = JOBCOND_FLAG_RUNAWAY, .state_list = states},
+                    error);
+}
+
+bool operation_jobs(const Session *session, GError **error) {
+    SlurmList *selected = slurm_list_create(g_free);
+    size_t index = 0;
+    const json_t *id = NULL;
+    json_array_foreach (json_object_get(session->request, "ids"), index, id) {
+        slurm_selected_step_t job = {
+            .array_task_id = NO_VAL,
+            .het_job_offset = NO_VAL,
+            .step_id = {.job_id = (uint32_t)json_integer_value(id),
+                        .step_id = NO_VAL,
+                        .step_het_comp = NO_VAL},
+        };
+        slurm_list_append(selected, g_memdup2(&job, sizeof job));
+    }
+    if (slurm_list_is_empty(selected))
+        return fail_request(error, "the request needs at least one job in \"ids\"");
+    return write_jobs(session, (slurmdb_job_cond_t){.step_list = selected}, error);
+}

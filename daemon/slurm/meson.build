@@ -1,0 +1,9 @@
+# The only program that links libslurm, which has no pkg-config file in Debian 12.
+libslurm = cc.find_library('slurm', has_headers: 'slurm/slurmdb.h', required: get_option('slurm'))
+if libslurm.found()
+  allot_slurm = executable('allot-slurm', run_command(list, '*.c', check: true).stdout().split(),
+    dependencies: [lib['base'], libslurm],
+    install: true,
+    install_dir: get_option('libexecdir'),
+  )
+endif

@@ -1,0 +1,43 @@
+/* What allot-slurm can be asked. Each names the members of its request, then the rows that it writes. */
+#pragma once
+
+#include "daemon/slurm/session.h"
+
+typedef bool Operation(const Session *session, GError **error);
+
+/* Fails unless the cluster exists and the user is an operator.
+ * "tres": name. "version": slurmdbd's, where it tells. */
+Operation operation_probe;
+
+/* from, to: instants, both included. "job" for each run that ended then. */
+Operation operation_ended;
+
+/* "job" for each that has no end. Only an operator gets an answer. */
+Operation operation_open;
+
+/* ids: raw job ids. "job" for each of their runs, and for those of the arrays that they head. */
+Operation operation_jobs;
+
+/* accounts (absent for all), with_users, with_qos.
+ * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs, GrpSubmitJobs,
+ * priority, GrpTRES. With users, also "coordinator": account, user, is direct. */
+Operation operation_associations;
+
+/* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */
+Operation operation_names;
+
+/* user, account. No rows: it fails unless the change reads back. */
+Operation operation_set_default;
+
+/* accounts, and optionally user, grp_jobs, grp_submit_jobs, priority and grp_tres (an object by TRES name).
+ * A limit of -1 is cleared. No rows: it fails unless the change reads back. */
+Operation operation_set_limits;
+
+/* The cluster's associations, with only the limits that are their own. `accounts` and `user` may be NULL for
+ * all; a user of "" gives the accounts' own. */
+SlurmList *associations_get(const Session *session, SlurmList *accounts, const char *user, GError **error);
+
+/* The request's "accounts". It is never empty, which slurmdbd would take for all. */
+SlurmList *requested_accounts(const Session *session, GError **error);
+
+bool check_operator(const Session *session, GError **error);

@@ -1,0 +1,33 @@
+/* One request, and the connection to slurmdbd that serves it. The process ends with the request, so what
+ * libslurm allocates is left to the exit. */
+#pragma once
+
+#include "lib/base/json.h"
+
+#include <slurm/slurm.h>
+#include <slurm/slurmdb.h>
+
+/* The one spelling of a list that every release knows. */
+typedef struct xlist SlurmList;
+
+typedef struct {
+    json_t *request;
+    const char *cluster;
+    void *connection;
+} Session;
+
+bool session_connect(Session *session, GError **error);
+
+/* The error for a call to libslurm that has just failed. `doing` is such as "list jobs". */
+bool session_fail(const char *doing, GError **error);
+
+/* slurmdbd answers about a cluster that it does not know with success and no rows. */
+bool session_check_cluster(const Session *session, GError **error);
+
+/* A list of one string, which it borrows. */
+SlurmList *list_of(const char *text);
+
+/* A member of the request that must be a string, and not an empty one. */
+const char *session_text(const Session *session, const char *key, GError **error);
+
+#define fail_request(error, ...) fail(error, ERROR_INVALID, "bad_request", __VA_ARGS__)

@@ -1,0 +1,12 @@
+#include "daemon/tasks/work.h"
+
+#include "lib/ingest/reprice.h"
+
+static json_t *reprice(const Work *work, const Task *task, GError **error) {
+    return repricing_run(work->db, task, work->stop, error);
+}
+
+const TaskKind task_kinds[] = {
+    {"reprice", reprice},
+    {NULL},
+};

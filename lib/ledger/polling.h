@@ -1,0 +1,20 @@
+/* What a cluster's poller keeps in the cluster's row. */
+#pragma once
+
+#include "lib/ledger/db.h"
+
+/* Takes the cluster's poller lock if it is free. From then on the server ends a connection that is silent for
+ * `silence_s`, so that a frozen daemon loses the lock. */
+bool polling_try_lock(Db *db, int32_t cluster, int silence_s, bool *is_held, GError **error);
+
+/* Both are new references to objects. */
+bool polling_load(Db *db, int32_t cluster, json_t **cursor, json_t **status, GError **error);
+
+typedef struct {
+    const json_t *cursor, *status;
+    int64_t complete_from, complete_through; /* 0 until known */
+    const char *last_error;
+} Polling;
+
+/* Writes nothing where nothing differs. */
+bool polling_save(Db *db, int32_t cluster, const Polling *polling, GError **error);
