@@ -207,6 +207,9 @@ static void cut_comment(char *text) {
 }
 
 static bool read_line(SettingsFile *file, char *text, int line, GError **error) {
+    /* Text copied from a web page has spaces that do not break. */
+    for (char *space = text; (space = strstr(space, "\u00A0"));)
+        space[0] = space[1] = ' ';
     cut_comment(text);
     if (!*g_strstrip(text))
         return true;
@@ -216,6 +219,8 @@ static bool read_line(SettingsFile *file, char *text, int line, GError **error) 
 }
 
 static bool finish(SettingsFile *file, GError **error) {
+    if (file->sections->len == 0)
+        return refuse(error, "%s: it has no section: begin it with [%s]", file->path, file->kinds->kind);
     for (const SectionKind *kind = file->kinds; kind->kind; kind++)
         if (kind->naming == SECTION_SINGLE && !find_section(file, kind, ""))
             add_section(file, kind, NULL, 1);

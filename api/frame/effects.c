@@ -2,7 +2,6 @@
 
 #include "api/frame/write.h"
 #include "lib/ledger/accounts.h"
-#include "sql/api_frame.sql.h"
 
 typedef struct {
     AccountState *before;
@@ -38,24 +37,22 @@ static Touched *find_touched(const Request *request, int32_t account) {
     return place ? &g_array_index(request->effects->touched, Touched, place - 1) : NULL;
 }
 
-/* Names were turned into ids before the lock was held. A merge in between would have raised the version. */
-static bool check_not_merged(Request *request, const GPtrArray *states, DbTable *ids, GError **error) {
-    const AccountState *first = states->pdata[0];
-    if (states->len == 1 && first->id == request->account.id &&
-        first->version == request->account.version + 1)
-        return true;
-    g_autoptr(DbRows) merged = db_query(request->db, error, sql_merged_accounts, DB_TABLE(ids));
-    if (merged && db_count(merged) > 0)
-        return fail(error, ERROR_CONFLICT, "account_merged",
-                    "%s has been merged into another account: try again", db_text(merged, 0, 0));
-    return merged;
+/* Names were turned into ids before the lock was held, so a merge may have come in between. */
+static bool check_not_merged(const GPtrArray *states, GError **error) {
+    for (guint i = 0; i < states->len; i++) {
+        const AccountState *state = states->pdata[i];
+        if (state->is_merged)
+            return fail(error, ERROR_CONFLICT, "account_merged",
+                        "%s has been merged into another account: try again", state->name);
+    }
+    return true;
 }
 
 static bool lock_and_note(Request *request, const GArray *accounts, DbTable *ids, GError **error) {
     accounts_touch(request->db, ids);
     g_autoptr(GPtrArray) states = account_states_get(
         NULL, request->db, (const AccountVersion *)accounts->data, accounts->len, request->today, error);
-    if (!states || !check_not_merged(request, states, ids, error))
+    if (!states || !check_not_merged(states, error))
         return false;
     for (guint i = 0; i < states->len; i++) {
         Touched touched = {g_steal_pointer(&states->pdata[i]), json_object()};

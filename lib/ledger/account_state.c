@@ -12,6 +12,7 @@ enum {
     COLUMN_VERSION,
     COLUMN_NAME,
     COLUMN_HELD,
+    COLUMN_IS_MERGED,
     COLUMN_RESOURCE,
     COLUMN_RESOURCE_NAME,
     COLUMN_UNIT,
@@ -110,6 +111,7 @@ static bool load(Db *db, DbTable *wanted, const AccountVersion *accounts, Day on
             AccountState made = {.id = accounts[place].id,
                                  .version = db_int(rows, row, COLUMN_VERSION),
                                  .name = g_strdup(db_text(rows, row, COLUMN_NAME)),
+                                 .is_merged = db_bool(rows, row, COLUMN_IS_MERGED),
                                  .on = on,
                                  .held_runs = db_int(rows, row, COLUMN_HELD)};
             states[place] = g_atomic_rc_box_dup(sizeof made, &made);

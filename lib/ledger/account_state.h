@@ -18,6 +18,7 @@ typedef struct {
     int32_t id;
     int64_t version;
     char *name;
+    bool is_merged; /* into another account */
     Day on;
     int64_t held_runs;
     size_t pool_count;

@@ -1,8 +1,9 @@
 -- name: account_states
 -- One statement, so that the version and the facts are of the same moment. Lists are numbers in text, which
 -- costs far less than a row for each; days count from 1970. OFFSET 0 keeps each look-up on its index, whatever
--- size the tables had when this was planned.
-SELECT w.place, a.version, a.name, a.held, p.resource, r.name, r.unit,
+-- size the tables had when this was planned. The sub-selects hide the arrays' length, or it would be planned anew
+-- for each call, which takes three times as long as running it.
+SELECT w.place, a.version, a.name, a.held, a.merged_into IS NOT NULL, p.resource, r.name, r.unit,
     (SELECT string_agg(concat_ws(' ', g.id, g.amount, g.starts - date '1970-01-01',
                                  coalesce(g.ends - date '1970-01-01', -1), g.carry_debt::integer,
                                  (g.rate IS NOT NULL)::integer, g.slice_months, g.slice_carry, g.slice_borrow), ' ')
@@ -13,8 +14,8 @@ SELECT w.place, a.version, a.name, a.held, p.resource, r.name, r.unit,
         ORDER BY d.day), ' ')),
     (SELECT string_agg(concat_ws(' ', j.start_at, j.seconds, j.amounts[array_position(j.resources, p.resource)]), ' ')
      FROM open_runs j WHERE j.account = p.account AND p.resource = ANY(j.resources))
-FROM unnest($1::integer[], $2::integer[]) w (id, place)
-CROSS JOIN LATERAL (SELECT version, name, (SELECT count(*) FROM held_runs h WHERE h.account = w.id) AS held
+FROM unnest((SELECT $1::integer[]), (SELECT $2::integer[])) w (id, place)
+CROSS JOIN LATERAL (SELECT version, name, merged_into, (SELECT count(*) FROM held_runs h WHERE h.account = w.id) AS held
                     FROM accounts WHERE id = w.id OFFSET 0) a
 LEFT JOIN LATERAL (SELECT * FROM pools WHERE account = w.id OFFSET 0) p ON true
 LEFT JOIN LATERAL (SELECT * FROM resources WHERE id = p.resource OFFSET 0) r ON true

@@ -1,9 +1,6 @@
 -- name: cursor_key
 SELECT md5('cursors ' || identity) FROM ledger;
 
--- name: merged_accounts
-SELECT name FROM accounts WHERE id = ANY($1::integer[]) AND merged_into IS NOT NULL;
-
 -- name: store_reply
 INSERT INTO replies (key, fingerprint, status, etag, body) VALUES ($1::text, $2::text, $3::smallint, $4::text, $5::json);
 

@@ -1,8 +1,8 @@
 -- name: touch_accounts
 -- The clock keeps a version from coming again with other facts after a restore or a failover.
 UPDATE accounts a SET version = greatest(version + 1, (date_part('epoch', clock_timestamp()) * 1000000)::bigint)
-FROM (SELECT id FROM accounts WHERE id = ANY($1::integer[]) ORDER BY id FOR NO KEY UPDATE) locked
-WHERE a.id = locked.id;
+WHERE id = ANY(ARRAY(SELECT id FROM accounts WHERE id = ANY((SELECT $1::integer[])::integer[])
+                     ORDER BY id FOR NO KEY UPDATE));
 
 -- name: add_totals
 WITH changes AS (
