@@ -1,5 +1,6 @@
 #include "api/runs.h"
 
+#include "lib/ingest/history.h"
 #include "lib/ingest/ingest.h"
 #include "sql/api_runs.sql.h"
 
@@ -161,13 +162,15 @@ json_t *run_explained_json(Request *request, RunKey key, GError **error) {
     g_autoptr(Cluster) cluster = rows ? cluster_get(request->db, key.cluster, error) : NULL;
     g_autoptr(Names) names = names_new();
     g_autoptr(GArray) runs = cluster ? runs_read(request->db, names, cluster, rows, error) : NULL;
-    json_t *explanation = runs ? explain(request, cluster, (const StoredRun *)runs->data, error) : NULL;
+    g_autoptr(json_t) history = runs ? run_history(request->db, key, request->caller.scope, error) : NULL;
+    json_t *explanation = history ? explain(request, cluster, (const StoredRun *)runs->data, error) : NULL;
     if (!explanation)
         return NULL;
     json_t *run = run_json((const StoredRun *)runs->data, rows, 0);
     const char *hold = json_get_text(run, "hold");
     json_object_set_new(run, "remedy", json_text(hold ? hold_remedy(hold) : NULL));
     json_object_set_new(run, "explanation", explanation);
+    json_object_set(run, "history", history);
     return run;
 }
 

@@ -11,7 +11,8 @@ static const struct {
 } undoable[] = {
     {"grant", undo_grant_change},        {"amend", undo_grant_change}, {"revoke", undo_grant_change},
     {"grant_import", undo_grant_import}, {"transfer", undo_transfer},  {"charge", undo_charge},
-    {"opening", undo_opening},
+    {"opening", undo_opening},           {"refund", undo_refund},      {"move", undo_move},
+    {"reprice", undo_repricing},
 };
 
 static Undo *find_undo(const UndoneEntry *entry, GError **error) {

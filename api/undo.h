@@ -16,3 +16,4 @@ typedef struct {
 typedef int64_t Undo(Request *request, const UndoneEntry *entry, GError **error);
 
 Undo undo_grant_change, undo_grant_import, undo_transfer, undo_charge, undo_opening;
+Undo undo_refund, undo_move, undo_repricing;

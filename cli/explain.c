@@ -79,6 +79,52 @@ static void print_charges(const json_t *run) {
     }
 }
 
+static char *version_text(const json_t *version) {
+    GString *text = g_string_new(NULL);
+    size_t i = 0;
+    json_t *charge = NULL;
+    json_array_foreach (json_object_get(version, "charges"), i, charge) {
+        g_autofree char *amount = cell_text(json_object_get(charge, "amount"), CELL_EXACT);
+        g_string_append_printf(text, "%s%s %s", i ? " and " : "", amount, json_get_text(charge, "resource"));
+    }
+    if (text->len == 0)
+        return g_string_free(g_string_append(text, "no charge"), FALSE);
+    const char *account = json_get_text(version, "account");
+    g_string_append_printf(text, " to %s", account ? account : "another account");
+    if (amount_at(version, "refund_share") != 0)
+        g_string_append_printf(text, ", %s%% refunded",
+                               amount_text(100 * amount_at(version, "refund_share")).s);
+    return g_string_free(text, FALSE);
+}
+
+/* The arithmetic after a step is that before the next, or the present one. */
+static void print_step(const json_t *step) {
+    g_autofree char *at = cell_text(json_object_get(step, "at"), CELL_INSTANT);
+    g_autofree char *entry = cell_text(json_object_get(step, "entry"), CELL_TEXT);
+    g_autofree char *undoes = cell_text(json_object_get(step, "undoes"), CELL_TEXT);
+    g_autofree char *before = version_text(json_object_get(step, "before"));
+    g_autofree char *after = version_text(json_object_get(step, "after"));
+    const char *reason = json_get_text(step, "reason");
+    putchar('\n');
+    print_line("  %s, entry %s, %s%s%s: %s", at, entry, json_get_text(step, "kind"),
+               undoes ? " of entry " : "", undoes ? undoes : "", reason ? reason : "no reason given");
+    print_line("    Before: %s", before);
+    print_line("    After:  %s", after);
+    const json_t *explanation = json_at(step, "before.explanation");
+    if (!explanation)
+        return;
+    const char *hold_reason = json_get_text(explanation, "hold_reason");
+    print_line("    Until then%s%s", hold_reason ? " it was held: " : ":", hold_reason ? hold_reason : "");
+    print_explanation(explanation);
+}
+
+static void print_history(const json_t *steps) {
+    if (json_array_size(steps) > 0)
+        puts("\nWhat has been done to it:");
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        print_step(json_array_get(steps, i));
+}
+
 static void print_run(const json_t *run, size_t number, size_t count) {
     g_autofree char *which = count > 1 ? g_strdup_printf(", run %zu of %zu", number, count) : g_strdup("");
     if (number > 1)
@@ -130,8 +176,10 @@ static bool run(Call *call, GError **error) {
         print_json(list);
         return true;
     }
-    for (size_t i = 0; i < json_array_size(runs); i++)
+    for (size_t i = 0; i < json_array_size(runs); i++) {
         print_run(json_array_get(runs, i), i + 1, json_array_size(runs));
+        print_history(json_object_get(json_array_get(runs, i), "history"));
+    }
     return runs != NULL;
 }
 

@@ -88,11 +88,7 @@ bool write_touch(Request *request, int32_t account, const char *resource, GError
 }
 
 static json_t *summary(const Request *request, const Pool *pool) {
-    Balance balance =
-        pool ? pool_balance(pool, request->now, request->service->zone) : (Balance){.state = POOL_UNFUNDED};
-    return json_pack("{soso soso ss}", "granted", json_amount(balance.granted), "used",
-                     json_amount(balance.used), "remaining", json_amount(balance.remaining), "available",
-                     json_amount(balance.available), "state", pool_state_name(balance.state));
+    return pool_summary(pool, request->now, request->service->zone);
 }
 
 static void add_effect(json_t *effects, const Request *request, const Touched *touched,

@@ -101,7 +101,7 @@ static bool attempt(G_GNUC_UNUSED Db *db, void *context, GError **error) {
     if (!effects)
         return false;
     json_object_set_new(write->reply, "dry_run", json_boolean(request->is_dry_run));
-    json_object_set_new(write->reply, "effects", effects);
+    json_object_update_missing_new(write->reply, json_pack("{so}", "effects", effects));
     if (request->is_dry_run)
         hide_secret(request, write->reply);
     if (write->key)

@@ -1,7 +1,7 @@
 /* Writes. The frame runs the handler in a transaction, rolls back a dry run, honours Idempotency-Key, and
- * adds `dry_run` and `effects` to the object that the handler gives. The handler may be run again, after a
- * deadlock or for a repeated key, and then be rolled back: it must change nothing but the database. A
- * statement whose rows it does not need should go through db_queue, which costs no round trip. */
+ * adds `dry_run` and any missing `effects` to the object that the handler gives. The handler may be run
+ * again, after a deadlock or for a repeated key, and then be rolled back: it must change nothing but the
+ * database. A statement whose rows it does not need should go through db_queue, which costs no round trip. */
 #pragma once
 
 #include "api/frame/request.h"

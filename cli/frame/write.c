@@ -16,6 +16,19 @@ void body_set_text(json_t *body, const char *key, const char *text) {
         json_object_set_new(body, key, json_text(text));
 }
 
+bool body_set_instant(json_t *body, const char *key, const char *text, GError **error) {
+    static const char midnight[] = "0000-00-00T00:00:00";
+    if (!text)
+        return true;
+    g_autofree char *whole = g_strconcat(text, &midnight[MIN(strlen(text), strlen(midnight))], NULL);
+    g_autoptr(GTimeZone) local = g_time_zone_new_local();
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(whole, local);
+    if (!time)
+        return fail(error, ERROR_INVALID, "bad_time", "\"%s\" is no time, such as 2026-03-03T08:00", text);
+    json_object_set_new(body, key, json_instant(g_date_time_to_unix(time)));
+    return true;
+}
+
 json_t *write_send(Call *call, const char *method, const GString *target, json_t *body, GError **error) {
     g_autoptr(GString) full = g_string_new(target->str);
     target_add(full, "dry_run", call->dry_run ? "true" : NULL);

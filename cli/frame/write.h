@@ -12,3 +12,7 @@ void write_report(const Call *call, const json_t *reply, const char *headline, .
 
 /* Sets a member to an option's text, unless the option was not given. */
 void body_set_text(json_t *body, const char *key, const char *text);
+
+/* The same for a time, such as "2026-03-03 08:00", or the start of a day. With no offset it is in the
+ * caller's time zone. */
+bool body_set_instant(json_t *body, const char *key, const char *text, GError **error);

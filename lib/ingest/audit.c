@@ -51,8 +51,8 @@ static bool check_payer(Ingest *ingest, Audit *audit, const StoredRun *stored, c
 
 static bool check_price(Ingest *ingest, Audit *audit, const StoredRun *stored, GError **error) {
     StoredRun priced = *stored;
-    /* A held run pays nothing, whatever its tariff would make of it by now. */
-    if (stored->marks & MARK_HELD) {
+    /* These pay nothing, whatever their tariff would make of them by now. */
+    if (stored->marks & (MARK_HELD | MARK_DISMISSED)) {
         priced.charge_count = 0;
     } else {
         Pricer *pricer = ingest_pricer(ingest, stored->tariff, error);

@@ -94,17 +94,18 @@ static json_t *make_pass(Db *db, Pass *pass, Scan scan, GError **error) {
     return json_pack("{sIso}", "runs", (json_int_t)pass->runs, "amounts", list);
 }
 
-/* The entry tells what came of it, so it is written last, under an id taken first. */
+/* The entry tells what came of it, so it is written last. Its id is taken under the locks, so that the
+ * journal has corrections in the order in which they took effect. */
 static json_t *correct(Db *db, const char *kind, const Correction *correction, Pass pass, GError **error) {
     pass.watch = correction->watch;
-    pass.entry = journal_reserve(db, error);
-    g_autoptr(json_t) outcome =
-        pass.entry ? make_pass(db, &pass, (Scan){.filter = correction->filter}, error) : NULL;
+    Scan scan = {.filter = correction->filter};
+    pass.entry = ingest_scan_lock(db, &scan, error) ? journal_reserve(db, error) : 0;
+    g_autoptr(json_t) outcome = pass.entry ? make_pass(db, &pass, scan, error) : NULL;
     if (!outcome)
         return NULL;
     if (pass.runs == 0)
         return fail_null(error, ERROR_NOT_FOUND, "no_runs",
-                         "no finished run matches, so there is nothing to %s: see `allot jobs`", kind);
+                         "no finished run matches, so there is nothing to %s: see `allot runs`", kind);
     if (pass.share)
         json_object_set_new(outcome, "share", json_amount(pass.share));
     g_autoptr(json_t) detail = json_copy(correction->detail);
@@ -158,10 +159,12 @@ json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError 
     return correct(db, "move", correction, (Pass){move, .account = account}, error);
 }
 
-static bool undo(Db *db, const Undoing *undoing, Revision *revise, GError **error) {
-    Pass pass = {revise, undoing->entry, undoing->watch, .is_undo = true};
-    g_autoptr(json_t) outcome = make_pass(db, &pass, (Scan){.altered_by = undoing->undone}, error);
-    return outcome;
+static int64_t undo(Db *db, const Entry *entry, AccountWatch watch, Revision *revise, GError **error) {
+    Scan scan = {.altered_by = entry->undoes};
+    Pass pass = {revise, .watch = watch, .is_undo = true};
+    pass.entry = ingest_scan_lock(db, &scan, error) ? journal_add(db, entry, error) : 0;
+    g_autoptr(json_t) outcome = pass.entry ? make_pass(db, &pass, scan, error) : NULL;
+    return outcome ? pass.entry : 0;
 }
 
 static bool unrefund(G_GNUC_UNUSED Ingest *ingest, Pass *pass, StoredRun *run, G_GNUC_UNUSED GError **error) {
@@ -169,8 +172,8 @@ static bool unrefund(G_GNUC_UNUSED Ingest *ingest, Pass *pass, StoredRun *run, G
     return true;
 }
 
-bool runs_undo_refund(Db *db, const Undoing *undoing, GError **error) {
-    return undo(db, undoing, unrefund, error);
+int64_t runs_undo_refund(Db *db, const Entry *entry, AccountWatch watch, GError **error) {
+    return undo(db, entry, watch, unrefund, error);
 }
 
 /* The run's tariff says who pays once no move stands, since it may have been repriced meanwhile. */
@@ -188,8 +191,8 @@ static bool unmove(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
     return pricer;
 }
 
-bool runs_undo_move(Db *db, const Undoing *undoing, GError **error) {
-    return undo(db, undoing, unmove, error);
+int64_t runs_undo_move(Db *db, const Entry *entry, AccountWatch watch, GError **error) {
+    return undo(db, entry, watch, unmove, error);
 }
 
 static bool unreprice(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
@@ -199,6 +202,6 @@ static bool unreprice(Ingest *ingest, Pass *pass, StoredRun *run, GError **error
     return pricer;
 }
 
-bool runs_undo_repricing(Db *db, const Undoing *undoing, GError **error) {
-    return repricing_check_undoable(db, undoing->undone, error) && undo(db, undoing, unreprice, error);
+int64_t runs_undo_repricing(Db *db, const Entry *entry, AccountWatch watch, GError **error) {
+    return repricing_check_undoable(db, entry->undoes, error) ? undo(db, entry, watch, unreprice, error) : 0;
 }

@@ -24,15 +24,10 @@ typedef struct {
 json_t *runs_refund(Db *db, const Correction *correction, int64_t share, GError **error);
 json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError **error);
 
-/* `entry`, which undoes `undone`, is in the journal already. The runs become what the entries that still
- * stand make them. */
-typedef struct {
-    int64_t undone, entry;
-    AccountWatch watch;
-} Undoing;
-
-bool runs_undo_refund(Db *db, const Undoing *undoing, GError **error);
-bool runs_undo_move(Db *db, const Undoing *undoing, GError **error);
+/* Each journals `entry`, which names the entry that it undoes, and gives its id, or 0. The runs become what
+ * the entries that still stand make them. */
+int64_t runs_undo_refund(Db *db, const Entry *entry, AccountWatch watch, GError **error);
+int64_t runs_undo_move(Db *db, const Entry *entry, AccountWatch watch, GError **error);
 
 /* Refused while the repricing is under way, or a later one stands on any of its runs. */
-bool runs_undo_repricing(Db *db, const Undoing *undoing, GError **error);
+int64_t runs_undo_repricing(Db *db, const Entry *entry, AccountWatch watch, GError **error);

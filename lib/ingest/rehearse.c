@@ -122,8 +122,6 @@ static void count_hold(Rehearsal *rehearsal, const StoredRun *run) {
 static bool rehearse_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED const DbRows *page, void *context,
                           GError **error) {
     Rehearsal *rehearsal = context;
-    if (!rehearsal->pricer)
-        rehearsal->pricer = pricer_new(rehearsal->repricing->tariff, ingest->zone);
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         StoredRun revised = *stored;
@@ -149,31 +147,25 @@ static json_t *amounts_json(const PoolChange *pool) {
                      json_amount(pool->new), "change", json_amount(pool->new - pool->old));
 }
 
-static json_t *balance_json(Balance balance) {
-    return json_pack("{soss}", "remaining", json_amount(balance.remaining), "state",
-                     pool_state_name(balance.state));
-}
-
 typedef struct {
     Amount change;
     json_t *json;
 } Line;
 
-static bool add_lines(Db *db, const Payer *payer, Day on, GArray *lines, GError **error) {
+static bool add_lines(Db *db, const Payer *payer, Day on, GTimeZone *zone, GArray *lines, GError **error) {
     g_autoptr(AccountState) state = payer->account ? account_state_load(db, payer->account, on, error) : NULL;
     if (payer->account && !state)
         return false;
     for (guint i = 0; i < payer->pools->len; i++) {
         const PoolChange *change = &g_array_index(payer->pools, PoolChange, i);
         const Pool *pool = state ? account_state_pool(state, change->resource) : NULL;
-        Balance after;
-        if (!pool_shifted_balance(db, payer->account, pool, change->days, on, &after, error))
+        Pool after = pool ? *pool : (Pool){0};
+        if (!pool_shifted_balance(db, payer->account, pool, change->days, on, &after.balance, error))
             return false;
         Line line = {change->new - change->old, amounts_json(change)};
         json_object_set_new(line.json, "account", json_text(state ? state->name : payer->name));
-        json_object_set_new(line.json, "before",
-                            balance_json(pool ? pool->balance : balance_on(&(PoolFacts){0}, on)));
-        json_object_set_new(line.json, "after", balance_json(after));
+        json_object_set_new(line.json, "before", pool_summary(pool, instant_now(), zone));
+        json_object_set_new(line.json, "after", pool_summary(&after, instant_now(), zone));
         g_array_append_val(lines, line);
     }
     return true;
@@ -195,7 +187,7 @@ static json_t *pools_json(Db *db, const Rehearsal *rehearsal, Day on, GError **e
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
     g_array_set_clear_func(lines, line_clear);
     for (guint i = 0; i < rehearsal->payers->len; i++)
-        if (!add_lines(db, rehearsal->payers->pdata[i], on, lines, error))
+        if (!add_lines(db, rehearsal->payers->pdata[i], on, rehearsal->repricing->zone, lines, error))
             return NULL;
     g_array_sort(lines, compare_lines);
     json_t *pools = json_array();
@@ -232,12 +224,12 @@ json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, GError **
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(json_t) holds = json_object();
-    Rehearsal rehearsal = {repricing, NULL, payers, by_id, by_name, holds};
+    g_autoptr(Pricer) pricer = pricer_new(repricing->tariff, repricing->zone);
+    Rehearsal rehearsal = {repricing, pricer, payers, by_id, by_name, holds};
     Scan scan = {.filter = {.cluster = repricing->cluster, .from = repricing->from, .to = repricing->to},
                  .visit = rehearse_page,
                  .context = &rehearsal};
     json_t *pools = ingest_scan(db, &scan, error) ? pools_json(db, &rehearsal, on, error) : NULL;
-    g_clear_pointer(&rehearsal.pricer, pricer_free);
     if (!pools)
         return NULL;
     json_t *groups = json_array();

@@ -15,7 +15,8 @@ json_t *repricing_start(Db *db, const Repricing *repricing, Actor actor, const c
     json_int_t entry = journal_add(db, &(Entry){"reprice", actor, .reason = reason, .detail = terms}, error);
     json_object_set_new(terms, "entry", json_integer(entry));
     json_int_t task = entry ? task_create(db, cluster->id, "reprice", terms, actor, error) : 0;
-    return task ? json_pack("{sIsIsb}", "id", task, "entry", entry, "is_in_force", tariff == cluster->tariff)
+    return task ? json_pack("{sI ss sI sb}", "id", task, "state", "queued", "entry", entry, "in_force",
+                            tariff == cluster->tariff)
                 : NULL;
 }
 

@@ -11,13 +11,15 @@ typedef struct {
     int32_t cluster;
     Day from, to;
     Tariff *tariff;
+    GTimeZone *zone; /* the ledger's */
 } Repricing;
 
 /* What it would do, with each pool's balance on the day `on`: the Rehearsal of api/openapi.json. Call it
  * inside a transaction, best a DB_SNAPSHOT. It writes nothing and takes no lock. */
 json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, GError **error);
 
-/* Journals it and queues its task, inside the caller's transaction. Gives {"id", "entry", "is_in_force"}. */
+/* Journals it and queues its task, inside the caller's transaction. Gives {"id", "state", "entry",
+ * "in_force"}. */
 json_t *repricing_start(Db *db, const Repricing *repricing, Actor actor, const char *reason, GError **error);
 
 /* Does a task of the kind "reprice", or the rest of one. Each page commits with its checkpoint. Gives

@@ -29,22 +29,28 @@ static bool scan_cluster(Db *db, int32_t cluster, const Scan *scan, GError **err
     return true;
 }
 
-bool ingest_scan(Db *db, const Scan *scan, GError **error) {
+/* All at once, before any account's lock, which a batch of a later cluster may be waiting for. */
+bool ingest_scan_lock(Db *db, const Scan *scan, GError **error) {
     g_autoptr(DbRows) clusters = run_scan_clusters(db, scan->filter.cluster, scan->altered_by, error);
     if (!clusters)
         return false;
-    /* All before any account's, which a batch of a later cluster may be waiting for. */
-    if (scan->writes)
-        lock_shared(db, LOCK_NAMES, 0);
-    for (int row = 0; scan->writes && row < db_count(clusters); row++)
-        lock_exclusive(db, LOCK_INGEST, db_id(clusters, row, 0));
+    lock_shared(db, LOCK_NAMES, 0);
     for (int row = 0; row < db_count(clusters); row++)
-        if (!scan_cluster(db, db_id(clusters, row, 0), scan, error))
-            return false;
+        lock_exclusive(db, LOCK_INGEST, db_id(clusters, row, 0));
     return true;
 }
 
+bool ingest_scan(Db *db, const Scan *scan, GError **error) {
+    g_autoptr(DbRows) clusters = run_scan_clusters(db, scan->filter.cluster, scan->altered_by, error);
+    for (int row = 0; clusters && row < db_count(clusters); row++)
+        if (!scan_cluster(db, db_id(clusters, row, 0), scan, error))
+            return false;
+    return clusters;
+}
+
 bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+    if (stored->marks & MARK_DISMISSED)
+        return true;
     if (!stored->user || !names_is_erased(ingest->names, stored->user->id)) {
         ingest_price_with(ingest, stored, pricer);
         return true;

@@ -11,17 +11,20 @@ typedef bool PageVisitor(Ingest *ingest, const GArray *runs, const DbRows *page,
 typedef struct {
     RunFilter filter;
     int64_t altered_by; /* an entry whose runs are wanted, in place of the filter's */
-    bool writes;        /* the visitor calls ingest_replace, so charging waits until the transaction ends */
+    bool writes;        /* the visitor calls ingest_replace: call ingest_scan_lock first */
     const atomic_bool *stop;
     PageVisitor *visit;
     void *context;
 } Scan;
 
+/* Keeps other writers off the scan's clusters until the transaction ends. */
+bool ingest_scan_lock(Db *db, const Scan *scan, GError **error);
+
 /* Inside the caller's transaction, cluster by cluster. */
 bool ingest_scan(Db *db, const Scan *scan, GError **error);
 
-/* Prices a stored run afresh. False, with the run left as it was, where the tariff would read the name of a
- * user who has been erased. */
+/* Prices a stored run afresh, unless it was dismissed. False, with the run left as it was, where the tariff
+ * would read the name of a user who has been erased. */
 bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer);
 
 /* What a run's pool is left to pay of one charge. */

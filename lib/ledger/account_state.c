@@ -214,3 +214,10 @@ GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion 
             return NULL;
     return g_steal_pointer(&states);
 }
+
+json_t *pool_summary(const Pool *pool, int64_t now, GTimeZone *zone) {
+    Balance balance = pool ? pool_balance(pool, now, zone) : (Balance){.state = POOL_UNFUNDED};
+    return json_pack("{soso soso ss}", "granted", json_amount(balance.granted), "used",
+                     json_amount(balance.used), "remaining", json_amount(balance.remaining), "available",
+                     json_amount(balance.available), "state", pool_state_name(balance.state));
+}

@@ -34,6 +34,9 @@ const Pool *account_state_pool(const AccountState *state, const char *resource);
 /* With what the open jobs add, where the balance is today's. */
 Balance pool_balance(const Pool *pool, int64_t now, GTimeZone *zone);
 
+/* Its main figures, for telling what a change does. `pool` is NULL where there is none. */
+json_t *pool_summary(const Pool *pool, int64_t now, GTimeZone *zone);
+
 /* From the database, with each pool's facts. Fails as "unknown_account" where there is none. */
 AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error);
 

@@ -77,7 +77,7 @@ WITH expected AS (
 SELECT cluster, job, key_time, 'a share of ' || pg_temp.units(coalesce(r.refund_share, 0)),
     'a share of ' || pg_temp.units(coalesce(e.share, 0)), count(*) OVER ()
 FROM runs r LEFT JOIN expected e USING (cluster, job, key_time)
-WHERE coalesce(r.refund_share, 0) <> coalesce(e.share, 0) AND r.marks & 4 = 0 LIMIT $1::integer;
+WHERE coalesce(r.refund_share, 0) <> coalesce(e.share, 0) LIMIT $1::integer;
 
 -- name: audit_moves replan
 -- A run that is marked as moved has a history, whether a move or another entry chose its account.
@@ -90,7 +90,7 @@ SELECT cluster, job, key_time,
     coalesce('moved to ' || (SELECT name FROM accounts WHERE id = account_after_merges(e.account)), 'not moved'),
     count(*) OVER ()
 FROM runs r LEFT JOIN expected e USING (cluster, job, key_time)
-WHERE r.marks & 4 = 0 AND CASE
+WHERE CASE
     WHEN e.account IS NOT NULL THEN r.marks & 2 = 0 OR (r.account IS DISTINCT FROM e.account
                                                         AND r.account IS DISTINCT FROM account_after_merges(e.account))
     WHEN r.marks & 2 <> 0 THEN NOT EXISTS (SELECT FROM standing_corrections s WHERE s.kind NOT IN ('refund', 'reprice')
@@ -103,9 +103,9 @@ SELECT cluster, job, key_time, CASE WHEN h.job IS NULL THEN 'not listed as held'
         ELSE concat('listed as held', ' for ' || (SELECT name FROM accounts WHERE id = h.account)) END,
     CASE WHEN r.job IS NULL THEN 'not listed as held'
         ELSE concat('listed as held', ' for ' || (SELECT name FROM accounts WHERE id = r.account)) END, count(*) OVER ()
-FROM held_runs h FULL JOIN (SELECT cluster, job, key_time, account, marks FROM runs WHERE marks & 1 <> 0) r
+FROM held_runs h FULL JOIN (SELECT cluster, job, key_time, account FROM runs WHERE marks & 1 <> 0) r
     USING (cluster, job, key_time)
-WHERE r.job IS NULL OR CASE WHEN h.job IS NULL THEN r.marks & 4 = 0 ELSE h.account IS DISTINCT FROM r.account END
+WHERE r.job IS NULL OR h.job IS NULL OR h.account IS DISTINCT FROM r.account
 LIMIT $1::integer;
 
 -- name: audit_run_counts replan

@@ -34,7 +34,7 @@ LEFT JOIN LATERAL (
     SELECT m.account, m.marks FROM run_history m JOIN entries e ON e.id = m.entry
     WHERE (m.cluster, m.job, m.key_time) = (h.cluster, h.job, h.key_time) AND e.kind = 'move'
     ORDER BY m.step LIMIT 1) unmoved ON true
-WHERE h.entry = $2::bigint AND h.cluster = $1::smallint AND r.marks & 20 = 0;
+WHERE h.entry = $2::bigint AND h.cluster = $1::smallint;
 
 -- name: scan_next replan
 FETCH 10000 FROM scanned_runs;

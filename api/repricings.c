@@ -1,0 +1,96 @@
+/* Rehearsing a tariff on a cluster's history, repricing by it, and the audit. */
+#include "api/handler.h"
+#include "lib/ingest/audit.h"
+#include "lib/ingest/ingest.h"
+#include "lib/ingest/reprice.h"
+
+enum {
+    BODY_BYTES_MAX = 4 * TARIFF_BYTES_MAX, /* as JSON */
+};
+
+static bool read_repricing(Request *request, Repricing *repricing, GError **error) {
+    g_autoptr(Cluster) cluster = cluster_find(request->db, field_text(request->body, "cluster"), error);
+    if (!cluster)
+        return false;
+    const char *text = field_text(request->body, "tariff");
+    Tariff *tariff =
+        text ? tariff_parse("tariff", text, error) : ingest_load_tariff(request->db, cluster->tariff, error);
+    if (!tariff)
+        return false;
+    Day from = field_day(request->body, "from");
+    Day to = field_day(request->body, "to");
+    *repricing =
+        (Repricing){cluster->id, from == DAY_NONE ? DAY_MIN : from, to == DAY_NONE ? request->today : to,
+                    request_keep(request, tariff, (GDestroyNotify)tariff_unref), request->service->zone};
+    return true;
+}
+
+typedef struct {
+    Repricing repricing;
+    Day on;
+    json_t *reply;
+} Rehearsing;
+
+static bool rehearse_snapshot(Db *db, void *context, GError **error) {
+    Rehearsing *rehearsing = context;
+    rehearsing->reply = repricing_rehearse(db, &rehearsing->repricing, rehearsing->on, error);
+    return rehearsing->reply;
+}
+
+/* Today's balances would say nothing of a year whose grants have ended. */
+static json_t *rehearse(Request *request, GError **error) {
+    Rehearsing rehearsing = {0};
+    if (!read_repricing(request, &rehearsing.repricing, error))
+        return NULL;
+    rehearsing.on = MIN(rehearsing.repricing.to, request->today);
+    if (!db_transact(request->db, DB_SNAPSHOT, rehearse_snapshot, &rehearsing, error))
+        g_clear_pointer(&rehearsing.reply, json_decref);
+    return rehearsing.reply;
+}
+
+/* Nothing is written, so the frame would find no effects. */
+static json_t *preview(Request *request, const Repricing *repricing, GError **error) {
+    json_t *reply = repricing_rehearse(request->db, repricing, request->today, error);
+    json_t *effects = json_array();
+    size_t i = 0;
+    json_t *pool = NULL;
+    json_array_foreach (json_object_get(reply, "pools"), i, pool) {
+        json_t *before = json_object_get(pool, "before");
+        json_t *after = json_object_get(pool, "after");
+        if (!json_equal(before, after))
+            json_array_append_new(
+                effects, json_pack("{ss ss sO sO}", "account", json_get_text(pool, "account"), "resource",
+                                   json_get_text(pool, "resource"), "before", before, "after", after));
+    }
+    json_object_set_new(reply, "effects", effects);
+    request->reply.status = 200;
+    return reply;
+}
+
+static json_t *reprice(Request *request, GError **error) {
+    Repricing repricing;
+    if (!read_repricing(request, &repricing, error))
+        return NULL;
+    if (request->is_dry_run)
+        return preview(request, &repricing, error);
+    return repricing_start(request->db, &repricing, request->caller.actor,
+                           field_text(request->body, "reason"), error);
+}
+
+static json_t *audit(Request *request, GError **error) {
+    return audit_ledger(request->db, &request->service->is_stopping, error);
+}
+
+const Route repricing_routes[] = {
+    {"POST", "/v1/rehearsals", FOR_STAFF, rehearse, ROUTE_READ_ONLY | ROUTE_BULK,
+     .body = FIELDS({"cluster", FIELD_NAME, FIELD_REQUIRED}, {"tariff", FIELD_TEXT, .most = TARIFF_BYTES_MAX},
+                    {"from", FIELD_DAY}, {"to", FIELD_DAY}),
+     .body_bytes_max = BODY_BYTES_MAX},
+    {"POST", "/v1/repricings", FOR_ADMIN, reprice, ROUTE_BULK, .status = 202,
+     .body = FIELDS({"cluster", FIELD_NAME, FIELD_REQUIRED}, {"tariff", FIELD_TEXT, .most = TARIFF_BYTES_MAX},
+                    {"from", FIELD_DAY, FIELD_REQUIRED}, {"to", FIELD_DAY},
+                    {"reason", FIELD_TEXT, FIELD_REQUIRED}),
+     .body_bytes_max = BODY_BYTES_MAX},
+    {"POST", "/v1/audits", FOR_STAFF, audit, ROUTE_READ_ONLY | ROUTE_BULK},
+    {0},
+};

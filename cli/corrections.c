@@ -1,0 +1,126 @@
+/* allot refund and allot move. */
+#include "cli/frame/output.h"
+#include "cli/frame/write.h"
+#include "lib/base/job_id.h"
+
+static char *cluster, *partition, *account, *user, *state, *from, *to, *running_from, *running_to, *share;
+
+#define TEXT_OPTION(name, letter, variable, help, value)                                                     \
+    { name, letter, 0, G_OPTION_ARG_STRING, &(variable), help, value }
+#define FILTER_OPTIONS                                                                                       \
+    TEXT_OPTION("cluster", 'M', cluster, "Only this cluster's runs", "NAME"),                                \
+        TEXT_OPTION("partition", 'p', partition, "Only this partition's", "NAME"),                           \
+        TEXT_OPTION("account", 'A', account, "Only those that this account pays for", "NAME"),               \
+        TEXT_OPTION("user", 'u', user, "Only this user's", "NAME"),                                          \
+        TEXT_OPTION("state", 0, state, "Only those that ended so, such as NODE_FAIL", "STATE"),              \
+        TEXT_OPTION("from", 0, from, "Only those that ended on this day or later", "DATE"),                  \
+        TEXT_OPTION("to", 0, to, "Only those that ended on this day or earlier", "DATE"),                    \
+        TEXT_OPTION("running-from", 0, running_from, "Only those that ran at some time from this one",       \
+                    "TIME"),                                                                                 \
+        TEXT_OPTION("running-to", 0, running_to, "...until this one", "TIME")
+
+#define WHICH_RUNS                                                                                           \
+    "JOB is a job id, with --cluster, for all runs of that job; or one run's id, from `allot runs "          \
+    "--json`.\n"                                                                                             \
+    "Without it, every run that matches all the options. A TIME with no offset is in your time zone.\n"      \
+    "`allot undo ENTRY` takes it back."
+
+static json_t *selection(const char *job, GError **error) {
+    g_autoptr(json_t) body = json_object();
+    g_autoptr(json_t) filter = json_object();
+    const char *conditions[][2] = {{"cluster", cluster},
+                                   {"partition", partition},
+                                   {"account", account},
+                                   {"user", user},
+                                   {"state", state},
+                                   {"from", from},
+                                   {"to", to}};
+    for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
+        body_set_text(filter, conditions[i][0], conditions[i][1]);
+    if (!body_set_instant(filter, "running_from", running_from, error) ||
+        !body_set_instant(filter, "running_to", running_to, error))
+        return NULL;
+    bool is_run = job && !job_id_parse(job);
+    body_set_text(is_run ? body : filter, is_run ? "run" : "job", job);
+    if (json_object_size(filter) > 0)
+        json_object_set(body, "filter", filter);
+    return g_steal_pointer(&body);
+}
+
+/* "12.5 cpu and 3 gpu for 2 runs" */
+static char *outcome_text(const json_t *reply) {
+    GString *text = g_string_new(NULL);
+    size_t i = 0;
+    json_t *item = NULL;
+    json_array_foreach (json_object_get(reply, "amounts"), i, item) {
+        g_autofree char *amount = cell_text(json_object_get(item, "amount"), CELL_EXACT);
+        g_string_append_printf(text, "%s%s %s", i ? " and " : "", amount, json_get_text(item, "resource"));
+    }
+    g_autofree char *runs = cell_text(json_object_get(reply, "runs"), CELL_COUNT);
+    g_string_append_printf(text, "%s for %s run%s", text->len ? "" : "nothing more", runs,
+                           g_strcmp0(runs, "1") == 0 ? "" : "s");
+    return g_string_free(text, FALSE);
+}
+
+static bool correct(Call *call, const char *job, const char *receiver, GError **error) {
+    g_autoptr(json_t) body = selection(job, error);
+    if (!body)
+        return false;
+    body_set_text(body, "share", share);
+    body_set_text(body, "to", receiver);
+    g_autoptr(GString) target = target_new("/v1/%s", receiver ? "moves" : "refunds");
+    g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
+    if (!reply)
+        return false;
+    g_autofree char *outcome = outcome_text(reply);
+    g_autofree char *entry = cell_text(json_object_get(reply, "entry"), CELL_TEXT);
+    write_report(call, reply, "%s %s%s%s%s%s.", receiver ? "Moved" : "Refunded", outcome,
+                 receiver ? " to " : "", receiver ? receiver : "", call->dry_run ? "" : ", as entry ",
+                 call->dry_run ? "" : entry);
+    json_int_t open = json_integer_value(json_object_get(reply, "still_running"));
+    if (open > 0)
+        print_note(
+            "%lld more jobs of that interval are still running, and were left out: they have no charge yet.",
+            open);
+    return true;
+}
+
+static bool refund(Call *call, GError **error) {
+    return correct(call, call->arguments[0], NULL, error);
+}
+
+static bool move(Call *call, GError **error) {
+    return correct(call, call->arguments[1], call->arguments[0], error);
+}
+
+const Command refund_command = {
+    .name = "refund",
+    .arguments = "[JOB]",
+    .arguments_max = 1,
+    .summary = "Refund a run, a share of one, or all that match",
+    .details = WHICH_RUNS,
+    .example = "allot refund 4711 --cluster rorqual --share 0.5 --reason 'slow file system'\n"
+               "allot refund --cluster rorqual --running-from 2026-03-03T08:00 --running-to 2026-03-03T11:30 "
+               "--reason outage",
+    .options =
+        (const GOptionEntry[]){
+            TEXT_OPTION("share", 0, share, "This much of each charge, such as 0.5 (default: all)", "SHARE"),
+            FILTER_OPTIONS,
+            {0}},
+    .writes = true,
+    .run = refund,
+};
+
+const Command move_command = {
+    .name = "move",
+    .arguments = "TO_ACCOUNT [JOB]",
+    .arguments_min = 1,
+    .arguments_max = 2,
+    .summary = "Have another account pay for runs",
+    .details = WHICH_RUNS,
+    .example = "allot move chemistry 4711 --cluster rorqual --reason 'submitted to the wrong account'\n"
+               "allot move chemistry --account physics --user ada --from 2026-03-01 --reason 'changed group'",
+    .options = (const GOptionEntry[]){FILTER_OPTIONS, {0}},
+    .writes = true,
+    .run = move,
+};
