@@ -19,17 +19,7 @@ static char *short_name(const json_t *run) {
 }
 
 static char *cost(const json_t *run) {
-    const json_t *charges = json_object_get(run, "charges");
-    if (json_array_size(charges) == 0)
-        return g_strdup(json_get_text(run, "hold") ? "held" : "free");
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(charges); i++) {
-        const json_t *charge = json_array_get(charges, i);
-        g_autoptr(json_t) net = json_amount(amount_at(charge, "amount") - amount_at(charge, "refunded"));
-        g_autofree char *amount = cell_text(net, CELL_AMOUNT);
-        g_string_append_printf(text, "%s%s %s", i ? " + " : "", amount, json_get_text(charge, "resource"));
-    }
-    return g_string_free(text, FALSE);
+    return json_get_text(run, "hold") ? g_strdup("held") : charges_words(json_object_get(run, "charges"));
 }
 
 static char *remark(const json_t *run) {

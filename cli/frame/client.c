@@ -243,14 +243,13 @@ bool client_download(Client *client, const GString *target, FILE *stream, GError
     return nothing != NULL;
 }
 
-json_t *client_upload(Client *client, const GString *target, const char *path, const char *content_type,
-                      GError **error) {
+json_t *client_send_file(Client *client, HttpRequest request, const char *path, GError **error) {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail_null(error, ERROR_INVALID, "unreadable", "%s is a folder; name the files in it", path);
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
     if (!file)
         return fail_null(error, ERROR_INVALID, "unreadable", "cannot read %s: %s", path, g_strerror(errno));
-    HttpRequest request = {"POST", target, .upload = file, .content_type = content_type};
+    request.upload = file;
     json_t *reply = client_request(client, &request, error);
     if (file != stdin)
         fclose(file);

@@ -29,9 +29,8 @@ json_t *client_request(Client *client, const HttpRequest *request, GError **erro
 json_t *client_get(Client *client, const GString *target, GError **error);
 bool client_download(Client *client, const GString *target, FILE *stream, GError **error);
 
-/* POSTs a file, or standard input for "-", in constant memory. */
-json_t *client_upload(Client *client, const GString *target, const char *path, const char *content_type,
-                      GError **error);
+/* Sends the request with a file as its body, or standard input for "-", in constant memory. */
+json_t *client_send_file(Client *client, HttpRequest request, const char *path, GError **error);
 
 /* Visits a list's items, a page at a time, until there are no more or `most` (0 for all) were seen.
  * `more`, unless NULL, tells whether some were left. */

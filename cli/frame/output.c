@@ -118,3 +118,16 @@ char *cell_text(const json_t *value, CellKind kind) {
         return g_steal_pointer(&text);
     }
 }
+
+char *charges_words(const json_t *charges) {
+    if (json_array_size(charges) == 0)
+        return g_strdup("free");
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(charges); i++) {
+        const json_t *charge = json_array_get(charges, i);
+        g_autoptr(json_t) net = json_amount(amount_at(charge, "amount") - amount_at(charge, "refunded"));
+        g_autofree char *amount = cell_text(net, CELL_AMOUNT);
+        g_string_append_printf(text, "%s%s %s", i ? " + " : "", amount, json_get_text(charge, "resource"));
+    }
+    return g_string_free(text, FALSE);
+}

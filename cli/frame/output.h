@@ -30,3 +30,6 @@ typedef enum {
 
 /* A value as people read it; NULL where it is absent or null. */
 char *cell_text(const json_t *value, CellKind kind);
+
+/* An array of {"resource", "amount"}, less any "refunded", as "12.50 cpu + 1.00 gpu" or "free". */
+char *charges_words(const json_t *charges);

@@ -1,0 +1,91 @@
+#include "cli/frame/cluster.h"
+#include "cli/frame/table.h"
+#include "cli/frame/task.h"
+#include "cli/frame/write.h"
+
+enum {
+    RUNS_SHOWN = 20
+};
+
+static char *cluster, *from, *to;
+static gboolean fix;
+
+static char *charge_words(const json_t *item) {
+    return charges_words(json_object_get(item, "charges"));
+}
+
+static int64_t print_finding(const json_t *finding, const char *headline) {
+    static const Column run_columns[] = {{"JOB", "job"},
+                                         {"ACCOUNT", "account"},
+                                         {"USER", "user"},
+                                         {"ENDED", "end", CELL_INSTANT},
+                                         {"CHARGE", .format = charge_words},
+                                         {0}};
+    static const Column total_columns[] = {
+        {"ACCOUNT", "account"}, {"RESOURCE", "resource"}, {"AT STAKE", "amount", CELL_EXACT}, {0}};
+    int64_t count = json_integer_value(json_object_get(finding, "runs"));
+    if (count == 0)
+        return 0;
+    print_line("%s", "");
+    print_line("%s: %" G_GINT64_FORMAT, headline, count);
+    g_autoptr(Table) table = table_new(run_columns);
+    const json_t *items = json_object_get(finding, "items");
+    for (size_t i = 0; i < MIN(json_array_size(items), RUNS_SHOWN); i++)
+        table_add(table, json_array_get(items, i));
+    if ((int64_t)table_finish(table) < count)
+        print_line("... and more: --json lists the first 1,000.");
+    print_line("%s", "");
+    table_print(total_columns, json_object_get(finding, "totals"));
+    return count;
+}
+
+static void report(const json_t *result) {
+    g_autofree char *checked = cell_text(json_object_get(result, "checked"), CELL_COUNT);
+    g_autofree char *through = cell_text(json_object_get(result, "through"), CELL_INSTANT);
+    print_line("Read %s runs from the source, through %s.", checked, through);
+    int64_t found = print_finding(json_object_get(result, "missing"),
+                                  fix ? "Missing from the ledger, and now entered"
+                                      : "Missing from the ledger (--fix charges them)");
+    found += print_finding(json_object_get(result, "changed"),
+                           fix ? "Changed at the source (see `allot changed`)"
+                               : "Changed at the source (--fix lists them for a decision)");
+    found += print_finding(json_object_get(result, "gone"),
+                           "No longer at the source: purged, or never true (their charges stand)");
+    if (found == 0)
+        print_line("The ledger has every one of them, and no other.");
+}
+
+static bool reconcile(Call *call, GError **error) {
+    g_autofree char *name = cluster_choose(call, cluster, error);
+    if (!name)
+        return false;
+    g_autoptr(json_t) body = json_pack("{sb}", "fix", fix);
+    body_set_text(body, "from", from);
+    body_set_text(body, "to", to);
+    g_autoptr(GString) target = target_new("/v1/clusters/%s/reconciliations", name);
+    g_autoptr(json_t) started = write_send(call, "POST", target, body, error);
+    g_autoptr(json_t) task = started ? task_follow(call, started, error) : NULL;
+    if (!task)
+        return false;
+    const json_t *result = json_object_get(task, "result");
+    (call->json ? print_json : report)(result);
+    if ((!fix && json_integer_value(json_at(result, "missing.runs"))) ||
+        json_integer_value(json_at(result, "changed.runs")) ||
+        json_integer_value(json_at(result, "gone.runs")))
+        call->status = STATUS_PROBLEM;
+    return true;
+}
+
+const Command reconcile_command = {
+    .name = "reconcile",
+    .summary = "Read a cluster's source again, and list what the ledger lacks",
+    .details = "It compares the runs that ended on those days, and exits with 1 if a difference remains.",
+    .example = "allot reconcile --cluster rorqual --from 2027-01-01 --to 2027-03-31 --fix",
+    .options = (const GOptionEntry[]){{"cluster", 0, 0, G_OPTION_ARG_STRING, &cluster,
+                                       "The cluster, where there are several", "CLUSTER"},
+                                      {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The first day", "DATE"},
+                                      {"to", 0, 0, G_OPTION_ARG_STRING, &to, "The last day", "DATE"},
+                                      {"fix", 0, 0, G_OPTION_ARG_NONE, &fix, "Charge the missing runs", NULL},
+                                      {0}},
+    .run = reconcile,
+};
