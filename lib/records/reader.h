@@ -4,11 +4,13 @@
 
 #include "lib/base/run.h"
 
-/* Past one of these a record is rejected, and the rest are read. */
+/* Past one of the first two a record is rejected, and the rest are read. Past another the file is refused. */
 enum {
     READER_LINE_BYTES_MAX = 4 << 20, /* a line of text, or the lines of one sacct row */
+    READER_CELLS_MAX = 4096,         /* in a sacct row, where each delimiter in free text makes one more */
+    READER_COLUMNS_MAX = 256,
     READER_JSON_DEPTH_MAX = 64,
-    READER_JSON_JOB_BYTES_MAX = 4 << 20, /* one job without its steps, or one step */
+    READER_LOOK_AHEAD_BYTES_MAX = 32 << 20, /* for a date that shows whether the day or the month is first */
 };
 
 /* All may be left out. The reader copies what it needs. */
@@ -43,7 +45,7 @@ void reader_free(Reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 
 /* An error's message begins with the file's name. Its code is one of unknown_format, missing_column,
- * bad_fields, ambiguous_dates, clipped_times, bad_json, source_error, unreadable_file and file_too_large. */
+ * bad_fields, ambiguous_dates, bad_json, source_error, unreadable_file and file_too_large. */
 ReadResult reader_next(Reader *reader, Record *record, GError **error);
 
 /* Bytes taken from `fd` so far, before decompression. */

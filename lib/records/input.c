@@ -1,0 +1,237 @@
+#include "lib/records/input.h"
+
+#include "lib/records/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum {
+    BLOCK_BYTES = 64 << 10,
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS,
+    DELETE = 0x7f
+};
+
+struct Input {
+    int fd;
+    int64_t bytes_read, bytes_given, bytes_max;
+    GError *error;
+    bool has_ended;
+
+    bool is_gzip, is_inside_member;
+    z_stream zlib; /* its next_in and avail_in hold the unused part of `raw`, gzip or not */
+    unsigned char raw[BLOCK_BYTES];
+
+    GString *buffer;
+    size_t at;
+    char line_break;
+    Line line;
+    bool is_unread;
+
+    /* While there is a mark the buffer only grows, so places in it stay good. */
+    bool is_marked, was_unread;
+    size_t mark, marked_line_at;
+    Line marked_line;
+};
+
+Input *input_new(int fd, int64_t bytes_max) {
+    Input *input = g_new0(Input, 1);
+    input->fd = fd;
+    input->bytes_max = bytes_max;
+    input->buffer = g_string_new(NULL);
+    input->line_break = '\n';
+    return input;
+}
+
+void input_free(Input *input) {
+    if (input->is_gzip)
+        inflateEnd(&input->zlib);
+    g_clear_error(&input->error);
+    g_string_free(input->buffer, TRUE);
+    g_free(input);
+}
+
+const GError *input_error(const Input *input) {
+    return input->error;
+}
+
+int64_t input_bytes_read(const Input *input) {
+    return input->bytes_read;
+}
+
+/* Reads until `raw` is full or the file ends. False where nothing came. */
+static bool read_raw(Input *input) {
+    size_t length = 0;
+    for (ssize_t got = 1; got != 0 && length < BLOCK_BYTES;) {
+        got = read(input->fd, input->raw + length, BLOCK_BYTES - length);
+        if (got < 0 && errno != EINTR)
+            return fail(&input->error, ERROR_INVALID, "unreadable_file", "%s", g_strerror(errno));
+        length += (size_t)MAX(got, 0);
+    }
+    input->bytes_read += (int64_t)length;
+    input->zlib.next_in = input->raw;
+    input->zlib.avail_in = (uInt)length;
+    return length > 0;
+}
+
+/* Files joined with cat are one gzip member after another. */
+static size_t inflate_block(Input *input, char *block) {
+    z_stream *zlib = &input->zlib;
+    zlib->next_out = (Bytef *)block;
+    zlib->avail_out = BLOCK_BYTES;
+    int status = Z_OK;
+    while (status == Z_OK && zlib->avail_out == BLOCK_BYTES) {
+        if (zlib->avail_in == 0 && !read_raw(input) && !input->is_inside_member)
+            return 0;
+        status = inflate(zlib, Z_NO_FLUSH);
+        input->is_inside_member = status != Z_STREAM_END;
+        if (status == Z_STREAM_END)
+            status = inflateReset(zlib);
+    }
+    if (status != Z_OK && !input->error)
+        error_set(&input->error, ERROR_INVALID, "unreadable_file",
+                  "its gzip data is damaged or cut short: copy the file again");
+    return BLOCK_BYTES - zlib->avail_out;
+}
+
+static size_t copy_block(Input *input, char *block) {
+    if (input->zlib.avail_in == 0 && !read_raw(input))
+        return 0;
+    size_t length = input->zlib.avail_in;
+    memcpy(block, input->raw, length);
+    input->zlib.avail_in = 0;
+    return length;
+}
+
+/* Adds a block to the buffer, after dropping what was used. False where nothing came. */
+static bool fill(Input *input) {
+    GString *buffer = input->buffer;
+    if (input->has_ended || input->error)
+        return false;
+    if (!input->is_marked) {
+        g_string_erase(buffer, 0, (gssize)input->at);
+        input->at = 0;
+    }
+    size_t before = buffer->len;
+    char *block = g_string_set_size(buffer, before + BLOCK_BYTES)->str + before;
+    size_t length = input->is_gzip ? inflate_block(input, block) : copy_block(input, block);
+    input->bytes_given += (int64_t)length;
+    if (input->bytes_max && input->bytes_given > input->bytes_max && !input->error)
+        error_set(&input->error, ERROR_TOO_LARGE, "file_too_large",
+                  "it holds more than %" PRId64 " bytes: send it in parts", input->bytes_max);
+    if (input->error)
+        length = 0;
+    for (char *nul = block; (nul = memchr(nul, '\0', length - (size_t)(nul - block)));)
+        *nul = DELETE;
+    g_string_truncate(buffer, before + length);
+    input->has_ended = length == 0;
+    return length > 0;
+}
+
+static size_t byte_order_mark(const char *text, size_t length) {
+    return length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+Span input_head(Input *input) {
+    input->has_ended = !read_raw(input);
+    input->is_gzip = input->zlib.avail_in >= 2 && input->raw[0] == 0x1f && input->raw[1] == 0x8b;
+    if (input->is_gzip && inflateInit2(&input->zlib, GZIP_WINDOW_BITS) != Z_OK)
+        error_set(&input->error, ERROR_INTERNAL, "unreadable_file", "zlib could not start");
+    while (input->buffer->len < BLOCK_BYTES && fill(input))
+        continue;
+    input->at = byte_order_mark(input->buffer->str, input->buffer->len);
+    Span head = {input->buffer->str + input->at, MIN(input->buffer->len, BLOCK_BYTES) - input->at};
+    if (!memchr(head.at, '\n', head.length) && memchr(head.at, '\r', head.length))
+        input->line_break = '\r';
+    return head;
+}
+
+/* Each of several files that were joined may have brought its own byte order mark. */
+static Span line_between(const char *from, const char *to) {
+    from += byte_order_mark(from, (size_t)(to - from));
+    while (to > from && to[-1] == '\r')
+        to--;
+    return (Span){from, (size_t)(to - from)};
+}
+
+bool input_head_line(const Input *input, Span *text, Span *line) {
+    if (text->length == 0)
+        return false;
+    const char *end = memchr(text->at, input->line_break, text->length);
+    size_t taken = end ? (size_t)(end - text->at) + 1 : text->length;
+    *line = line_between(text->at, end ? end : text->at + taken);
+    *text = (Span){text->at + taken, text->length - taken};
+    return true;
+}
+
+/* Sets how far from `at` the line ends. A line that is too long is dropped as it is read. */
+static bool find_line_end(Input *input, size_t *length, bool *is_too_long) {
+    for (size_t searched = 0;;) {
+        const char *from = input->buffer->str + input->at;
+        size_t at_hand = input->buffer->len - input->at;
+        const char *end = memchr(from + searched, input->line_break, at_hand - searched);
+        searched = *length = end ? (size_t)(end - from) : at_hand;
+        *is_too_long |= *length > READER_LINE_BYTES_MAX;
+        if (end)
+            return true;
+        if (*is_too_long) {
+            input->at += at_hand;
+            searched = *length = 0;
+        }
+        if (input->is_marked && input->buffer->len - input->mark > READER_LOOK_AHEAD_BYTES_MAX)
+            return false;
+        if (!fill(input))
+            return !input->error && (*length > 0 || *is_too_long);
+    }
+}
+
+bool input_line(Input *input, Line *line) {
+    if (!input->is_unread) {
+        size_t length;
+        bool is_too_long = false;
+        if (!find_line_end(input, &length, &is_too_long))
+            return false;
+        const char *from = input->buffer->str + input->at;
+        input->at = MIN(input->at + length + 1, input->buffer->len);
+        input->line = (Line){line_between(from, is_too_long ? from : from + length), input->line.number + 1,
+                             is_too_long};
+    }
+    input->is_unread = false;
+    *line = input->line;
+    return true;
+}
+
+bool line_check_length(Line line, GError **error) {
+    return !line.is_too_long || fail(error, ERROR_TOO_LARGE, "line_too_long",
+                                     "the line has more than %d bytes", READER_LINE_BYTES_MAX);
+}
+
+void input_unread(Input *input) {
+    input->is_unread = true;
+}
+
+void input_mark(Input *input) {
+    input->is_marked = true;
+    input->mark = input->at;
+    input->marked_line = input->line;
+    input->marked_line_at = input->is_unread ? (size_t)(input->line.text.at - input->buffer->str) : 0;
+    input->was_unread = input->is_unread;
+}
+
+void input_rewind(Input *input) {
+    input->is_marked = false;
+    input->at = input->mark;
+    input->line = input->marked_line;
+    input->line.text.at = input->buffer->str + input->marked_line_at;
+    input->is_unread = input->was_unread;
+}
+
+Span input_block(Input *input) {
+    if (input->at == input->buffer->len)
+        fill(input);
+    Span block = {input->buffer->str + input->at, input->buffer->len - input->at};
+    input->at = input->buffer->len;
+    return block;
+}

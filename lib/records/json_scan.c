@@ -1,0 +1,176 @@
+#include "lib/records/json_scan.h"
+
+#include "lib/records/reader.h"
+
+#include <string.h>
+
+enum {
+    DELETE = 0x7f,
+    REPLACEMENT = 0xfffd
+};
+
+static void give_up(Scan *scan, const char *what) {
+    if (!scan->error)
+        error_set(&scan->error, ERROR_INVALID, "bad_json",
+                  "in line %" G_GINT64_FORMAT " its JSON %s: export it again", scan->line, what);
+    scan->at = scan->end;
+}
+
+static bool refill(Scan *scan) {
+    if (scan->error)
+        return false;
+    Span block = input_block(scan->input);
+    scan->at = block.at;
+    scan->end = block.at + block.length;
+    return block.length > 0;
+}
+
+/* The input has no NUL bytes, so 0 can stand for its end. */
+static inline char current(Scan *scan) {
+    return scan->at < scan->end || refill(scan) ? *scan->at : '\0';
+}
+
+static inline char take(Scan *scan) {
+    char byte = current(scan);
+    if (byte)
+        scan->at++;
+    else
+        give_up(scan, "breaks off");
+    return byte;
+}
+
+char scan_peek(Scan *scan) {
+    char byte;
+    for (; (byte = current(scan)) == ' ' || byte == '\n' || byte == '\t' || byte == '\r'; scan->at++)
+        scan->line += byte == '\n';
+    return byte;
+}
+
+static bool expect(Scan *scan, char wanted) {
+    scan_peek(scan);
+    if (take(scan) != wanted)
+        give_up(scan, "is malformed");
+    return !scan->error;
+}
+
+static gunichar take_hex(Scan *scan) {
+    gunichar code = 0;
+    for (int i = 0; i < 4; i++) {
+        int digit = g_ascii_xdigit_value(take(scan));
+        if (digit < 0)
+            give_up(scan, "has a malformed \\u escape");
+        code = code << 4 | (gunichar)MAX(digit, 0);
+    }
+    return code;
+}
+
+static gunichar take_escape(Scan *scan) {
+    static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
+    char letter = take(scan);
+    if (letter == 'u')
+        return take_hex(scan);
+    const char *known = strchr(letters, letter);
+    return known ? (gunichar)meanings[known - letters] : (guchar)letter;
+}
+
+/* Writes what an escape stands for, and gives its length. `high` holds the first half of a surrogate pair. */
+static size_t unescape(Scan *scan, gunichar *high, char *bytes) {
+    gunichar code = take_escape(scan), first = *high;
+    *high = code >= 0xd800 && code < 0xdc00 ? code : 0;
+    if (*high)
+        return 0;
+    if (code >= 0xdc00 && code < 0xe000)
+        code = first ? 0x10000 + ((first - 0xd800) << 10) + (code - 0xdc00) : REPLACEMENT;
+    return (size_t)g_unichar_to_utf8(code ? code : DELETE, bytes);
+}
+
+static void append(ScanText *text, size_t *length, const char *bytes, size_t count) {
+    count = MIN(count, SCAN_TEXT_BYTES_MAX - *length);
+    memcpy(text->s + *length, bytes, count);
+    *length += count;
+}
+
+static void take_string(Scan *scan, ScanText *text) {
+    size_t length = 0;
+    gunichar high = 0;
+    expect(scan, '"');
+    while (current(scan)) {
+        const char *from = scan->at;
+        while (scan->at < scan->end && *scan->at != '"' && *scan->at != '\\')
+            scan->at++;
+        append(text, &length, from, (size_t)(scan->at - from));
+        if (scan->at == scan->end)
+            continue;
+        if (*scan->at == '"')
+            break;
+        char bytes[6];
+        scan->at++;
+        append(text, &length, bytes, unescape(scan, &high, bytes));
+    }
+    take(scan);
+    text->s[length] = '\0';
+}
+
+static void take_word(Scan *scan, ScanText *text) {
+    size_t length = 0;
+    for (char byte; g_ascii_isalnum(byte = current(scan)) || byte == '-' || byte == '+' || byte == '.';
+         scan->at++)
+        append(text, &length, &byte, 1);
+    text->s[length] = '\0';
+    if (length == 0)
+        give_up(scan, current(scan) ? "is malformed" : "breaks off");
+}
+
+bool scan_enter(Scan *scan, char bracket) {
+    if (scan_peek(scan) != bracket) {
+        scan_skip(scan);
+        return false;
+    }
+    scan->at++;
+    scan->wants_comma = false;
+    if (++scan->depth > READER_JSON_DEPTH_MAX)
+        give_up(scan, "is nested deeper than any of Slurm's");
+    return !scan->error;
+}
+
+static bool advance(Scan *scan, char closing) {
+    bool wants_comma = scan->wants_comma;
+    scan->wants_comma = true;
+    if (scan_peek(scan) == closing) {
+        scan->at++;
+        scan->depth--;
+        return false;
+    }
+    return wants_comma ? expect(scan, ',') : !scan->error;
+}
+
+bool scan_member(Scan *scan, ScanText *key) {
+    if (!advance(scan, '}'))
+        return false;
+    take_string(scan, key);
+    return expect(scan, ':');
+}
+
+bool scan_item(Scan *scan) {
+    return advance(scan, ']');
+}
+
+bool scan_text(Scan *scan, ScanText *text) {
+    char first = scan_peek(scan);
+    if (first == '"') {
+        take_string(scan, text);
+    } else if (first == '{' || first == '[') {
+        scan_enter(scan, first);
+        while (first == '{' ? scan_member(scan, text) : scan_item(scan))
+            scan_text(scan, text);
+        *text->s = '\0';
+    } else {
+        take_word(scan, text);
+    }
+    return first == '"';
+}
+
+void scan_skip(Scan *scan) {
+    ScanText unused;
+    scan_text(scan, &unused);
+}

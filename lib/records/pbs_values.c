@@ -1,0 +1,84 @@
+#include "lib/records/pbs_values.h"
+
+#include <string.h>
+
+#define KEY(name)                                                                                            \
+    { name, sizeof(name) - 1 }
+
+static const struct {
+    const char *name;
+    size_t length;
+} keys[PBS_KEY_COUNT] = {
+    [PBS_USER] = KEY("user"),
+    [PBS_GROUP] = KEY("group"),
+    [PBS_ACCOUNT] = KEY("account"),
+    [PBS_PROJECT] = KEY("project"),
+    [PBS_JOB_NAME] = KEY("jobname"),
+    [PBS_QUEUE] = KEY("queue"),
+    [PBS_RESERVATION] = KEY("resvname"),
+    [PBS_CTIME] = KEY("ctime"),
+    [PBS_QTIME] = KEY("qtime"),
+    [PBS_START] = KEY("start"),
+    [PBS_END] = KEY("end"),
+    [PBS_EXIT_STATUS] = KEY("Exit_status"),
+    [PBS_EXEC_HOST] = KEY("exec_host"),
+    [PBS_EXEC_VNODE] = KEY("exec_vnode"),
+    [PBS_EXEC_GPUS] = KEY("exec_gpus"),
+    [PBS_SLOTS] = KEY("total_execution_slots"),
+    [PBS_UNIQUE_NODES] = KEY("unique_node_count"),
+    [PBS_NCPUS] = KEY("Resource_List.ncpus"),
+    [PBS_PROCS] = KEY("Resource_List.procs"),
+    [PBS_NGPUS] = KEY("Resource_List.ngpus"),
+    [PBS_GPUS] = KEY("Resource_List.gpus"),
+    [PBS_GPU_TYPE] = KEY("Resource_List.gpu_type"),
+    [PBS_MEM] = KEY("Resource_List.mem"),
+    [PBS_PMEM] = KEY("Resource_List.pmem"),
+    [PBS_NODECT] = KEY("Resource_List.nodect"),
+    [PBS_NODES] = KEY("Resource_List.nodes"),
+    [PBS_SELECT] = KEY("Resource_List.select"),
+    [PBS_WALLTIME] = KEY("Resource_List.walltime"),
+    [PBS_USED_WALLTIME] = KEY("resources_used.walltime"),
+    [PBS_USED_CPUT] = KEY("resources_used.cput"),
+    [PBS_USED_MEM] = KEY("resources_used.mem"),
+};
+
+static void keep(PbsValues *values, const char *name, size_t length, const char *value) {
+    for (int key = 0; key < PBS_KEY_COUNT; key++)
+        if (keys[key].length == length && !values->of[key] && memcmp(keys[key].name, name, length) == 0)
+            values->of[key] = value;
+}
+
+/* PBS puts a value that has spaces in whichever quotes it does not hold, and escapes nothing. */
+static char *closing_quote(char *value) {
+    char *quote = value;
+    while ((quote = strchr(quote + 1, *value)) && quote[1] != ' ' && quote[1] != '\0')
+        continue;
+    return quote;
+}
+
+bool pbs_values_split(char *message, PbsValues *values, GError **error) {
+    *values = (PbsValues){0};
+    for (char *at = message, *end; *at; at = end) {
+        size_t length = strcspn(at, "= ");
+        end = at + length + (at[length] != '\0');
+        if (at[length] != '=')
+            continue;
+        char *value = end;
+        bool is_quoted = *value == '"' || *value == '\'';
+        end = is_quoted ? closing_quote(value++) : strchrnul(value, ' ');
+        if (!end)
+            return fail(error, ERROR_INVALID, "bad_record", "the quote after %.*s= is never closed",
+                        (int)MIN(length, 60), at);
+        if (*end)
+            *end++ = '\0';
+        keep(values, at, length, value);
+    }
+    return true;
+}
+
+bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError **error) {
+    if (!values->of[key])
+        return fail(error, ERROR_INVALID, "bad_record", "the record has no %s", keys[key].name);
+    return fail(error, ERROR_INVALID, "bad_record", "%s \"%.60s\" is not %s", keys[key].name, values->of[key],
+                wanted);
+}

@@ -1,0 +1,158 @@
+/* sacct text: rows become runs, and the rows of a job's steps are folded into it. */
+#include "lib/records/sacct_run.h"
+
+#include "lib/records/spelling.h"
+
+#include <string.h>
+
+typedef struct {
+    Rows rows;
+    RunMaker maker;
+    Row job;
+
+    /* A job is complete only when a row that is not its step has been read. */
+    Row ahead;
+    bool has_ahead;
+    ReadResult ahead_result;
+    GError *ahead_error;
+} Sacct;
+
+static void close_sacct(void *state) {
+    Sacct *sacct = state;
+    GString *strings[] = {sacct->job.text, sacct->ahead.text, sacct->maker.tres, sacct->maker.scratch};
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        g_string_free(strings[i], TRUE);
+    g_clear_error(&sacct->ahead_error);
+    g_free(sacct);
+}
+
+static void *open_sacct(const Source *source, GError **error) {
+    g_autofree Sacct *sacct = g_new0(Sacct, 1);
+    if (!rows_open(&sacct->rows, source, error))
+        return NULL;
+    sacct->job.text = g_string_new(NULL);
+    sacct->ahead.text = g_string_new(NULL);
+    sacct->maker.tres = g_string_new(NULL);
+    sacct->maker.scratch = g_string_new(NULL);
+    sacct->maker.clock.zone = source->options.zone;
+    sacct->maker.local_origin = source->local_origin;
+    sacct->maker.is_own_export = source->options.delimiter != NULL;
+    return g_steal_pointer(&sacct);
+}
+
+static const char *id_of(const Row *row) {
+    return row->values[FIELD_JOB_ID] ? row->values[FIELD_JOB_ID] : row->values[FIELD_JOB_ID_RAW];
+}
+
+static bool is_of_job(const Row *row, const Row *job) {
+    const char *id = id_of(row), *job_id = id_of(job);
+    size_t length = strlen(job_id);
+    return strncmp(id, job_id, length) == 0 && (id[length] == '.' || id[length] == '\0');
+}
+
+static bool has_owner(const Row *row) {
+    return row_has(row, FIELD_USER) || row_has(row, FIELD_PARTITION);
+}
+
+/* A spreadsheet writes the step 12.0 as 12, or the job 12 as 12.0, or the job 1234 as 1.234. Only a job has a
+ * user and a partition. `job` is the row before, or NULL. */
+static bool is_step(const Row *row, const Row *job) {
+    const char *id = id_of(row), *dot = strchr(id, '.');
+    if (!dot && row_is_cut_short(row, FIELD_JOB_ID) && row->values[FIELD_JOB_ID_RAW])
+        dot = strchr(id = row->values[FIELD_JOB_ID_RAW], '.');
+    if (!dot)
+        return job && !has_owner(row) && has_owner(job) &&
+               (is_of_job(row, job) || row_is_cut_short(row, FIELD_JOB_ID));
+    int64_t number;
+    if (has_owner(row) && count_parse(id, &number))
+        return job && is_of_job(row, job) && !strchr(id_of(job), '.');
+    return g_ascii_isdigit(*id);
+}
+
+static void fold_steps(Sacct *sacct, Run *run) {
+    int64_t cpu_used_s = 0;
+    while ((sacct->ahead_result = rows_next(&sacct->rows, &sacct->ahead, &sacct->ahead_error)) == READ_RUN &&
+           is_step(&sacct->ahead, &sacct->job)) {
+        if (!is_of_job(&sacct->ahead, &sacct->job))
+            continue;
+        int64_t step_cpu_s = sacct_cpu_used_s(&sacct->ahead),
+                step_peak_kib = sacct_mem_peak_kib(&sacct->ahead);
+        cpu_used_s = MIN(cpu_used_s + MAX(step_cpu_s, 0), QUANTITY_MAX);
+        run->mem_peak_kib = MAX(run->mem_peak_kib, step_peak_kib);
+    }
+    sacct->has_ahead = true;
+    if (run->cpu_used_s == RUN_ABSENT && cpu_used_s > 0)
+        run->cpu_used_s = cpu_used_s;
+}
+
+static ReadResult next_job_row(Sacct *sacct, GError **error) {
+    if (sacct->has_ahead) {
+        Row spare = sacct->job;
+        sacct->job = sacct->ahead;
+        sacct->ahead = spare;
+        sacct->has_ahead = false;
+        *error = g_steal_pointer(&sacct->ahead_error);
+        return sacct->ahead_result;
+    }
+    ReadResult result;
+    while ((result = rows_next(&sacct->rows, &sacct->job, error)) == READ_RUN && is_step(&sacct->job, NULL))
+        continue;
+    return result;
+}
+
+/* Looks ahead for a row that shows whether the day or the month comes first. */
+static DateOrder find_date_order(Sacct *sacct) {
+    Rows *rows = &sacct->rows;
+    Layout layout = rows->layout;
+    DateOrder order = sacct_row_date_order(&sacct->job);
+    input_mark(rows->input);
+    for (ReadResult result = READ_RUN;
+         order == ORDER_UNKNOWN && result != READ_END && result != READ_FAILED;) {
+        g_autoptr(GError) unread = NULL;
+        result = rows_next(rows, &sacct->ahead, &unread);
+        if (result == READ_RUN)
+            order = sacct_row_date_order(&sacct->ahead);
+    }
+    input_rewind(rows->input);
+    rows->layout = layout;
+    return order;
+}
+
+static ReadResult read_job(Sacct *sacct, Run *run, GError **error) {
+    const Row *row = &sacct->job;
+    RunMaker *maker = &sacct->maker;
+    if (row->values[FIELD_USER] && row->values[FIELD_PARTITION] && !has_owner(row) &&
+        g_ascii_isdigit(*id_of(row))) {
+        error_set(
+            error, ERROR_INVALID, "bad_row",
+            "the row has no user and no partition, like a step whose id lost its ending: export with -X");
+        return READ_REJECTED;
+    }
+    if (maker->order == ORDER_UNKNOWN && strchr(row->values[FIELD_SUBMIT], '/'))
+        maker->order = sacct_row_date_order(row);
+    if (sacct_run_read(maker, row, run, error))
+        return READ_RUN;
+    if (!error_is(*error, "ambiguous_dates"))
+        return READ_REJECTED;
+    maker->order = find_date_order(sacct);
+    if (maker->order == ORDER_UNKNOWN)
+        return READ_FAILED;
+    g_clear_error(error);
+    return sacct_run_read(maker, row, run, error) ? READ_RUN : READ_REJECTED;
+}
+
+static ReadResult next_sacct(void *state, Record *record, GError **error) {
+    Sacct *sacct = state;
+    ReadResult result = next_job_row(sacct, error);
+    record->line = sacct->job.line;
+    if (result != READ_RUN)
+        return result;
+    result = read_job(sacct, &record->run, error);
+    if (result == READ_RUN)
+        fold_steps(sacct, &record->run);
+    else if (result == READ_REJECTED)
+        fold_steps(sacct, &(Run){0});
+    return result;
+}
+
+const Format sacct_format = {open_sacct, next_sacct, close_sacct};

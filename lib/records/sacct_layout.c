@@ -1,0 +1,210 @@
+#include "lib/records/sacct_layout.h"
+
+#include <string.h>
+
+static const char *const usual_delimiters[] = {"|", "\t", ";", ","};
+
+Span cell_trimmed(Span cell) {
+    while (cell.length > 0 && (*cell.at == ' ' || *cell.at == '\t'))
+        cell = (Span){cell.at + 1, cell.length - 1};
+    while (cell.length > 0 && (cell.at[cell.length - 1] == ' ' || cell.at[cell.length - 1] == '\t'))
+        cell.length--;
+    return cell;
+}
+
+static bool begins(const char *at, const char *end, const char *prefix) {
+    return (size_t)(end - at) >= strlen(prefix) && memcmp(at, prefix, strlen(prefix)) == 0;
+}
+
+/* Spreadsheets quote cells and sacct never does, so a quote counts only if it closes at a cell's end. Gives
+ * that end, or NULL. */
+static const char *quoted_end(const char *at, const char *end, const char *delimiter) {
+    while (at < end && *at == ' ')
+        at++;
+    if (at == end || *at != '"')
+        return NULL;
+    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1))) && ++at < end && *at == '"')
+        continue;
+    while (at && at < end && *at == ' ')
+        at++;
+    return at && (at == end || begins(at, end, delimiter)) ? at : NULL;
+}
+
+/* Where a TRES item such as gres/gpu:a100=2 that begins at `at` ends, or NULL. */
+static const char *tres_item_end(const char *at, const char *end) {
+    const char *equals = at;
+    while (equals < end && (g_ascii_isalnum(*equals) || strchr("/:_.-@", *equals)))
+        equals++;
+    if (equals == at || end - equals < 2 || *equals != '=' || !g_ascii_isdigit(equals[1]))
+        return NULL;
+    const char *comma = memchr(equals, ',', (size_t)(end - equals));
+    return comma ? comma : end;
+}
+
+/* With --delimiter=, a TRES list runs over many commas. Where two lists meet, the second begins with its
+ * cpu, or with the billing before that. */
+static const char *tres_list_end(const char *at, const char *end) {
+    const char *list_end = NULL;
+    bool has_cpu = false;
+    for (const char *item_end; (item_end = tres_item_end(at, end)); at = item_end + 1) {
+        bool is_cpu = begins(at, end, "cpu=");
+        if (has_cpu && (is_cpu || (begins(at, end, "billing=") && begins(item_end, end, ",cpu="))))
+            break;
+        has_cpu |= is_cpu;
+        list_end = item_end;
+        if (item_end == end)
+            break;
+    }
+    return list_end;
+}
+
+static void split_at(const char *delimiter, bool is_fixed, Span text, Cells *cells) {
+    const char *end = text.at + text.length;
+    size_t width = strlen(delimiter);
+    bool may_quote = !is_fixed && memchr(text.at, '"', text.length);
+    bool is_comma = strcmp(delimiter, ",") == 0;
+    cells->count = 0;
+    for (const char *at = text.at; cells->count <= READER_CELLS_MAX;) {
+        const char *stop = may_quote ? quoted_end(at, end, delimiter) : NULL;
+        if (!stop && is_comma)
+            stop = tres_list_end(at, end);
+        if (!stop)
+            stop = width == 1 ? memchr(at, *delimiter, (size_t)(end - at))
+                              : memmem(at, (size_t)(end - at), delimiter, width);
+        cells->at[cells->count++] = (Span){at, (size_t)((stop ? stop : end) - at)};
+        if (!stop || stop == end)
+            break;
+        at = stop + width;
+    }
+}
+
+/* sacct cuts text to its column, but lets a long number or duration push the rest of the line along. */
+static void split_padded(const Layout *layout, Span text, Cells *cells) {
+    cells->count = 0;
+    for (size_t from = 0; from < text.length && cells->count < layout->columns.count;) {
+        size_t to = MIN(from + layout->widths[cells->count], text.length);
+        while (to < text.length && text.at[to] != ' ')
+            to++;
+        cells->at[cells->count++] = (Span){text.at + from, to - from};
+        from = to + 1;
+    }
+}
+
+void layout_split(const Layout *layout, Span text, Cells *cells) {
+    if (*layout->delimiter)
+        split_at(layout->delimiter, layout->is_fixed, text, cells);
+    else
+        split_padded(layout, text, cells);
+}
+
+/* The marks after a line's first word, such as ^|^. Those of `within` may be part of the word. */
+static void first_marks(Span line, const char *within, char *marks) {
+    size_t from = 0, length = 0;
+    while (from < line.length && !g_ascii_isalnum(line.at[from]))
+        from++;
+    while (from < line.length && (g_ascii_isalnum(line.at[from]) || strchr(within, line.at[from])))
+        from++;
+    for (; length < DELIMITER_BYTES_MAX && from + length < line.length; length++) {
+        marks[length] = line.at[from + length];
+        if (g_ascii_isalnum(marks[length]) || strchr(" \"", marks[length]))
+            break;
+    }
+    marks[length] = '\0';
+}
+
+/* How many cells name a column that is read. None where a cell holds a time, as in a row. */
+static int count_names(const char *delimiter, Span line, Cells *cells) {
+    int names = 0;
+    split_at(delimiter, false, line, cells);
+    for (int i = 0; i < cells->count; i++) {
+        Span cell = cell_trimmed(cells->at[i]);
+        if (cell.length > 0 && g_ascii_isdigit(*cell.at) && memchr(cell.at, ':', cell.length))
+            return 0;
+        names += cell.length > 0 && sacct_column_named(cell).field != FIELD_UNUSED;
+    }
+    return names;
+}
+
+/* Sets the delimiter under which the line names most columns, and gives their number. */
+static int best_delimiter(const Layout *layout, Span line, Cells *scratch, char *best) {
+    char marks[DELIMITER_BYTES_MAX + 1];
+    first_marks(line, " _\"", marks);
+    g_strlcpy(best, layout->is_fixed ? layout->delimiter : *marks ? marks : " ", DELIMITER_BYTES_MAX + 1);
+    int most = count_names(best, line, scratch);
+    for (size_t i = 0; !layout->is_fixed && i < G_N_ELEMENTS(usual_delimiters); i++) {
+        int names = count_names(usual_delimiters[i], line, scratch);
+        if (names > most) {
+            most = names;
+            g_strlcpy(best, usual_delimiters[i], DELIMITER_BYTES_MAX + 1);
+        }
+    }
+    return most;
+}
+
+bool layout_is_header(const Layout *layout, Span line, int least, Cells *scratch) {
+    char delimiter[DELIMITER_BYTES_MAX + 1];
+    return best_delimiter(layout, line, scratch, delimiter) >= least;
+}
+
+/* False unless the line is runs of dashes with one space after each. */
+static bool read_widths(Layout *layout, Span rule, Cells *scratch) {
+    split_at(" ", true, cell_trimmed(rule), scratch);
+    layout->columns.count = MIN(scratch->count, READER_COLUMNS_MAX);
+    for (int i = 0; i < layout->columns.count; i++) {
+        Span dashes = scratch->at[i];
+        if (dashes.length == 0 || *dashes.at != '-' ||
+            memcmp(dashes.at, dashes.at + 1, dashes.length - 1) != 0)
+            return false;
+        layout->widths[i] = dashes.length;
+    }
+    return true;
+}
+
+bool layout_from_header(Layout *layout, Span header, Span rule, Cells *scratch, GError **error) {
+    char delimiter[DELIMITER_BYTES_MAX + 1];
+    best_delimiter(layout, header, scratch, delimiter);
+    bool is_padded = strcmp(delimiter, " ") == 0;
+    if (is_padded && !read_widths(layout, rule, scratch))
+        return fail(error, ERROR_INVALID, "unknown_format",
+                    "its columns are parted by spaces, with no line of dashes to give their widths. Export "
+                    "with: %s",
+                    SACCT_COMMAND);
+    g_strlcpy(layout->delimiter, is_padded ? "" : delimiter, sizeof layout->delimiter);
+    layout_split(layout, header, scratch);
+    sacct_columns_clear(&layout->columns);
+    for (int i = 0; i < scratch->count; i++)
+        if (!sacct_columns_add(&layout->columns, sacct_column_named(scratch->at[i]), error))
+            return false;
+    return sacct_columns_check(&layout->columns, error);
+}
+
+static bool try_delimiter(Layout *layout, const char *delimiter, Span line, Cells *cells) {
+    SacctColumns *columns = &layout->columns;
+    if (!*delimiter)
+        return false;
+    split_at(delimiter, layout->is_fixed, line, cells);
+    if (cells->count < columns->count)
+        return false;
+    memmove(layout->delimiter, delimiter, strlen(delimiter) + 1);
+    if (cells->count > columns->count && cells->at[cells->count - 1].length == 0)
+        columns->at[columns->count++] = (SacctColumn){FIELD_UNUSED, HOLDS_NOTHING};
+    return true;
+}
+
+bool layout_from_row(Layout *layout, Span line, Cells *scratch) {
+    if (layout->is_fixed)
+        return try_delimiter(layout, layout->delimiter, line, scratch);
+    char marks[DELIMITER_BYTES_MAX + 1];
+    first_marks(line, " _\".:+-/[]=", marks);
+    if (strcmp(marks, ",") != 0 && try_delimiter(layout, marks, line, scratch))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_delimiters); i++)
+        if (try_delimiter(layout, usual_delimiters[i], line, scratch))
+            return true;
+    return false;
+}
+
+bool layout_may_spill(const Layout *layout, int column) {
+    Holds holds = layout->columns.at[column].holds;
+    return holds == HOLDS_FREE_TEXT || (holds == HOLDS_LIST && strcmp(layout->delimiter, ",") == 0);
+}

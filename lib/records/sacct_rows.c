@@ -1,0 +1,326 @@
+#include "lib/records/sacct_rows.h"
+
+#include "lib/records/dates.h"
+
+#include <string.h>
+
+G_STATIC_ASSERT(FIELD_COUNT <= 32);
+
+enum {
+    FIRST_HEADER_NAMES_MIN = 2,
+    LATER_HEADER_NAMES_MIN = 5, /* more, so that the second line of a job's name is not taken for one */
+    RESPLITS_MAX = 8
+};
+
+static bool open_fields(Rows *rows, const Source *source, GError **error) {
+    Layout *layout = &rows->layout;
+    if (!sacct_columns_parse(&layout->columns, source->options.fields, error) ||
+        !sacct_columns_check(&layout->columns, error))
+        return false;
+    for (Span rest = source->head, line; input_head_line(rows->input, &rest, &line);)
+        if (layout_is_header(layout, line, LATER_HEADER_NAMES_MIN, &rows->cells))
+            return false;
+        else if (layout_from_row(layout, line, &rows->cells))
+            return true;
+    return layout->is_fixed || source->head.length == 0 ||
+           fail(error, ERROR_INVALID, "bad_fields",
+                "the fields name %d columns, but no line has that many. Name those of the file, which must "
+                "have a "
+                "delimiter as from sacct -P",
+                layout->columns.count);
+}
+
+/* A title may name a column or two, so the first line that has all the needed ones is preferred. */
+static bool open_header(Rows *rows, const Source *source, GError **error) {
+    g_autoptr(GError) fault = NULL;
+    for (Span rest = source->head, line; input_head_line(rows->input, &rest, &line);) {
+        rows->header_line++;
+        if (!layout_is_header(&rows->layout, line, fault ? LATER_HEADER_NAMES_MIN : FIRST_HEADER_NAMES_MIN,
+                              &rows->cells))
+            continue;
+        Span after = rest, rule = {"", 0};
+        input_head_line(rows->input, &after, &rule);
+        g_clear_error(&fault);
+        if (layout_from_header(&rows->layout, line, rule, &rows->cells, &fault))
+            return true;
+    }
+    if (fault)
+        g_propagate_error(error, g_steal_pointer(&fault));
+    return rows->layout.is_fixed && source->head.length == 0;
+}
+
+bool rows_open(Rows *rows, const Source *source, GError **error) {
+    const char *delimiter = source->options.delimiter;
+    rows->input = source->input;
+    rows->layout.is_fixed = delimiter != NULL;
+    if (delimiter &&
+        g_strlcpy(rows->layout.delimiter, delimiter, DELIMITER_BYTES_MAX + 1) > DELIMITER_BYTES_MAX)
+        return fail(error, ERROR_INVALID, "bad_fields", "a delimiter has at most %d bytes",
+                    DELIMITER_BYTES_MAX);
+    if (source->options.fields && open_fields(rows, source, error))
+        return true;
+    return !*error && open_header(rows, source, error);
+}
+
+static bool has_any(Span text, guint16 kinds) {
+    for (size_t i = 0; i < text.length; i++)
+        if (g_ascii_table[(guchar)text.at[i]] & kinds)
+            return true;
+    return false;
+}
+
+static Span text_of(const Row *row) {
+    return (Span){row->text->str, row->text->len};
+}
+
+static Span unquoted(Span cell) {
+    cell = cell_trimmed(cell);
+    bool is_quoted = cell.length >= 2 && *cell.at == '"' && cell.at[cell.length - 1] == '"';
+    return is_quoted ? cell_trimmed((Span){cell.at + 1, cell.length - 2}) : cell;
+}
+
+static bool begins_with_digit(Span cell) {
+    cell = unquoted(cell);
+    return cell.length > 0 && g_ascii_isdigit(*cell.at);
+}
+
+/* Whether the line that was last split has what could be a job id where one belongs. */
+static bool has_id(const Rows *rows) {
+    const int *index_of = rows->layout.columns.index_of;
+    int column = index_of[FIELD_JOB_ID] >= 0 ? index_of[FIELD_JOB_ID] : index_of[FIELD_JOB_ID_RAW];
+    return rows->cells.count > MAX(column, 1) && begins_with_digit(rows->cells.at[column]);
+}
+
+static bool is_later_header(Rows *rows, Span line) {
+    return !has_any(line, G_ASCII_DIGIT) &&
+           layout_is_header(&rows->layout, line, LATER_HEADER_NAMES_MIN, &rows->cells);
+}
+
+static bool is_sacct_error(Span line) {
+    return line.length > 12 && memcmp(line.at, "sacct: error", 12) == 0;
+}
+
+/* Takes the next line if it goes on with the row's free text: it must not begin something of its own, nor
+ * have more than `cells_max` cells. The line is left split. */
+static bool take_continuation(Rows *rows, Row *row, int cells_max) {
+    Line line;
+    if (!input_line(rows->input, &line))
+        return false;
+    bool continues = !line.is_too_long && row->text->len + line.text.length < READER_LINE_BYTES_MAX &&
+                     !is_sacct_error(line.text) && !is_later_header(rows, line.text);
+    if (continues) {
+        layout_split(&rows->layout, line.text, &rows->cells);
+        bool is_row = !rows->layout.is_fixed && has_id(rows) && rows->cells.count > MIN(cells_max / 2, 2);
+        continues = rows->cells.count <= cells_max && !is_row;
+    }
+    if (continues)
+        g_string_append_len(g_string_append_c(row->text, '\n'), line.text.at, (gssize)line.text.length);
+    else
+        input_unread(rows->input);
+    return continues;
+}
+
+static bool has_free_text(const SacctColumns *columns, int before) {
+    for (int i = 0; i < MIN(before, columns->count); i++)
+        if (columns->at[i].holds == HOLDS_FREE_TEXT)
+            return true;
+    return false;
+}
+
+/* A row that breaks off after free text goes on in the next lines. Leaves the row split. */
+static void join_missing_cells(Rows *rows, Row *row) {
+    const SacctColumns *columns = &rows->layout.columns;
+    bool is_padded = !*rows->layout.delimiter;
+    bool is_growing = true;
+    for (int i = 0; is_growing && i < RESPLITS_MAX; i++) {
+        int missing = columns->count - rows->cells.count;
+        if (missing <= 0 || !has_free_text(columns, rows->cells.count))
+            return;
+        int cells_max = columns->count - (is_padded || columns->at[0].holds == HOLDS_FREE_TEXT ? 0 : 1);
+        while (missing > 0 && (is_growing = take_continuation(rows, row, cells_max)))
+            missing -= is_padded ? missing : rows->cells.count - 1;
+        layout_split(&rows->layout, text_of(row), &rows->cells);
+    }
+}
+
+static bool could_be(Holds holds, Span cell) {
+    cell = unquoted(cell);
+    char text[64] = "";
+    Stamp stamp;
+    memcpy(text, cell.at, MIN(cell.length, sizeof text - 1));
+    switch (holds) {
+    case HOLDS_ID:
+        return g_ascii_isdigit(*text);
+    case HOLDS_NUMBER:
+        return !*text || g_ascii_isdigit(*text) || strcmp(text, "INVALID") == 0;
+    case HOLDS_TIME:
+        return strcmp(text, "Unknown") == 0 || strcmp(text, "None") == 0 ||
+               (cell.length > 4 && stamp_parse(text, ORDER_UNKNOWN, &stamp) != STAMP_BAD);
+    case HOLDS_TRES:
+        return !*text || strchr(text, '=');
+    default:
+        return true;
+    }
+}
+
+/* Finds by how many cells the columns `from` to `to`, which lie between two that may spill, have moved: at
+ * least
+ * `*shift`. False unless exactly one shift fits, or it does not matter. */
+static bool find_shift(const Rows *rows, int from, int to, int *shift) {
+    const SacctColumns *columns = &rows->layout.columns;
+    bool matters = false;
+    for (int i = from; i < to; i++)
+        matters |= columns->at[i].field != FIELD_UNUSED;
+    int fitting = 0;
+    for (int tried = *shift; matters && tried <= rows->cells.count - columns->count; tried++) {
+        int i = from;
+        while (i < to && could_be(columns->at[i].holds, rows->cells.at[i + tried]))
+            i++;
+        if (i == to && fitting++ == 0)
+            *shift = tried;
+    }
+    return !matters || fitting == 1;
+}
+
+static int next_spilling(const Layout *layout, int from) {
+    while (from < layout->columns.count && !layout_may_spill(layout, from))
+        from++;
+    return from;
+}
+
+/* Gives the surplus cells back to the columns whose text held the delimiter. */
+static bool merge_surplus(Rows *rows) {
+    const Layout *layout = &rows->layout;
+    Span *cells = rows->cells.at;
+    int count = layout->columns.count, surplus = rows->cells.count - count, shift = 0;
+    for (int column = next_spilling(layout, 0), next; column < count; column = next) {
+        int shift_before = shift;
+        next = next_spilling(layout, column + 1);
+        if (next == count)
+            shift = surplus;
+        else if (!find_shift(rows, column + 1, next, &shift))
+            return false;
+        Span first = cells[column + shift_before], last = cells[column + shift];
+        cells[column] = (Span){first.at, (size_t)(last.at - first.at) + last.length};
+        memmove(&cells[column + 1], &cells[column + 1 + shift], (size_t)(next - column - 1) * sizeof *cells);
+    }
+    for (int i = count + shift; i < rows->cells.count; i++)
+        if (unquoted(cells[i]).length > 0)
+            return false;
+    return true;
+}
+
+/* Leaves one cell for each column, but for empty ones at the end, which editors drop. */
+static bool fit_cells(Rows *rows, GError **error) {
+    const SacctColumns *columns = &rows->layout.columns;
+    int count = rows->cells.count, wanted = columns->count;
+    if (count > READER_CELLS_MAX)
+        return fail(error, ERROR_TOO_LARGE, "bad_row", "the row has more than %d cells", READER_CELLS_MAX);
+    if (count > wanted && (rows->layout.is_fixed || !merge_surplus(rows)))
+        return fail(
+            error, ERROR_INVALID, "bad_row",
+            "the row has %d cells for %d columns, and it is not certain which is which: export without "
+            "free text such as JobName",
+            count, wanted);
+    while (wanted > count && (*rows->layout.delimiter ? columns->at[wanted - 1].holds == HOLDS_NOTHING
+                                                      : columns->at[wanted - 1].holds != HOLDS_TIME))
+        wanted--;
+    return count >= wanted || fail(error, ERROR_INVALID, "bad_row", "the row has only %d of its %d cells",
+                                   count, columns->count);
+}
+
+static void drop_doubled_quotes(char *text) {
+    char *to = text;
+    for (; *text; text += text[0] == '"' && text[1] == '"' ? 2 : 1)
+        *to++ = *text;
+    *to = '\0';
+}
+
+static void take_values(const Rows *rows, Row *row) {
+    const Layout *layout = &rows->layout;
+    row->cut_short = 0;
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        int column = layout->columns.index_of[field];
+        row->values[field] = column < 0 ? NULL : "";
+        if (column < 0 || column >= rows->cells.count)
+            continue;
+        Span cell = layout->is_fixed ? rows->cells.at[column] : unquoted(rows->cells.at[column]);
+        char *value = row->text->str + (cell.at - row->text->str);
+        bool is_quoted = cell.at > rows->cells.at[column].at && cell.at[-1] == '"';
+        value[cell.length] = '\0';
+        if (!*layout->delimiter && cell.length == layout->widths[column] && value[cell.length - 1] == '+')
+            row->cut_short |= 1U << field;
+        if (is_quoted)
+            drop_doubled_quotes(value);
+        row->values[field] = value;
+    }
+}
+
+/* The lines after a whole row that ends in free text belong to that text, unless they look like rows. Leaves
+ * the row split. */
+static void join_last_cell(Rows *rows, Row *row) {
+    const SacctColumns *columns = &rows->layout.columns;
+    if (rows->cells.count < columns->count || columns->at[columns->count - 1].holds != HOLDS_FREE_TEXT)
+        return;
+    size_t length = row->text->len;
+    while (take_continuation(rows, row, rows->layout.is_fixed ? 1 : columns->count / 2))
+        continue;
+    while (row->text->len > length && row->text->str[row->text->len - 1] == '\n')
+        g_string_truncate(row->text, row->text->len - 1);
+    layout_split(&rows->layout, text_of(row), &rows->cells);
+}
+
+static bool read_header(Rows *rows, Row *row, GError **error) {
+    Line rule = {.text = {"", 0}};
+    if (input_line(rows->input, &rule))
+        input_unread(rows->input);
+    if (layout_from_header(&rows->layout, text_of(row), rule.text, &rows->cells, error))
+        return true;
+    g_prefix_error(error, "from line %" G_GINT64_FORMAT " ", row->line);
+    return false;
+}
+
+static bool check_line(const Rows *rows, Line line, GError **error) {
+    if (!line_check_length(line, error))
+        return false;
+    if (is_sacct_error(line.text))
+        return fail(error, ERROR_INVALID, "bad_row", "the export may be incomplete: %.*s",
+                    (int)MIN(line.text.length, 200), line.text.at);
+    return line.number > rows->header_line ||
+           fail(error, ERROR_INVALID, "bad_row",
+                "the row comes before the header, so its columns are not known");
+}
+
+/* Empty rows, rules, the first header, and whatever above it is not a row. */
+static bool is_decoration(Rows *rows, Line line) {
+    if (line.is_too_long || is_sacct_error(line.text))
+        return false;
+    if (line.number >= rows->header_line)
+        return line.number == rows->header_line || !has_any(line.text, G_ASCII_ALNUM);
+    layout_split(&rows->layout, line.text, &rows->cells);
+    return !has_id(rows) || rows->cells.count <= rows->layout.columns.count / 2;
+}
+
+ReadResult rows_next(Rows *rows, Row *row, GError **error) {
+    for (Line line; input_line(rows->input, &line);) {
+        if (is_decoration(rows, line))
+            continue;
+        row->line = line.number;
+        if (!check_line(rows, line, error))
+            return READ_REJECTED;
+        g_string_append_len(g_string_truncate(row->text, 0), line.text.at, (gssize)line.text.length);
+        if (is_later_header(rows, line.text)) {
+            if (!read_header(rows, row, error))
+                return READ_FAILED;
+            continue;
+        }
+        layout_split(&rows->layout, text_of(row), &rows->cells);
+        join_missing_cells(rows, row);
+        join_last_cell(rows, row);
+        if (!fit_cells(rows, error))
+            return READ_REJECTED;
+        take_values(rows, row);
+        return READ_RUN;
+    }
+    return READ_END;
+}

@@ -1,0 +1,30 @@
+/* What the cells of a sacct row say about its run. */
+#pragma once
+
+#include "lib/records/sacct_rows.h"
+#include "lib/records/wall_clock.h"
+
+/* What is kept from one row to the next. */
+typedef struct {
+    WallClock clock;
+    DateOrder order;
+    uint32_t local_origin;
+    bool is_own_export; /* from a command that allot gave: nothing is clipped or cut short */
+    GString *tres, *scratch;
+} RunMaker;
+
+/* The run borrows from the row and from the maker. Fails with ambiguous_dates where it needs `order`. */
+bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error);
+
+/* The only order of day and month in which the row makes sense, else ORDER_UNKNOWN. */
+DateOrder sacct_row_date_order(const Row *row);
+
+/* In sacct_resources.c: the CPUs, memory, GPUs and other TRES of a run whose times are set. */
+bool sacct_resources_read(RunMaker *maker, const Row *row, Run *run, GError **error);
+
+/* What a job's or a step's row measured, or RUN_ABSENT. */
+int64_t sacct_cpu_used_s(const Row *row);
+int64_t sacct_mem_peak_kib(const Row *row);
+
+/* For `return row_refuse(...)`: says that a cell is not `wanted`, or that it was cut short. Gives false. */
+bool row_refuse(const Row *row, Field field, const char *wanted, GError **error);

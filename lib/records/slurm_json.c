@@ -1,0 +1,128 @@
+/* Slurm's JSON: one reply after another, or the list or lines of jobs that jq makes of one. */
+#include "lib/records/format.h"
+#include "lib/records/slurm_json_job.h"
+
+#include <string.h>
+
+/* Slurm up to 22.05 reports an empty result as this error. */
+#define NOTHING_FOUND "9003"
+
+typedef struct {
+    Scan scan;
+    JsonJob *job;
+    bool is_in_object; /* at the top: a reply, or a job by itself */
+    bool is_in_list;   /* of jobs */
+    bool is_reply;
+    int64_t object_line;
+    GError *reported; /* by Slurm, in the reply */
+} SlurmJson;
+
+static void *open_json(const Source *source, G_GNUC_UNUSED GError **error) {
+    const char *at = source->head.at + strspn(source->head.at, " \t\r\n");
+    const char *after = *at ? at + 1 + strspn(at + 1, " \t\r\n") : at;
+    if (!*after || !(*at == '{' ? strchr("\"}", *after) : *at == '[' ? strchr("{]", *after) : NULL))
+        return NULL;
+    SlurmJson *json = g_new0(SlurmJson, 1);
+    json->scan = (Scan){.input = source->input, .line = 1};
+    json->job = json_job_new();
+    return json;
+}
+
+static void close_json(void *state) {
+    SlurmJson *json = state;
+    json_job_free(json->job);
+    g_clear_error(&json->scan.error);
+    g_clear_error(&json->reported);
+    g_free(json);
+}
+
+static void take_error(SlurmJson *json) {
+    Scan *scan = &json->scan;
+    ScanText key, value, words = {""};
+    bool is_empty_result = false;
+    if (!scan_enter(scan, '{'))
+        return;
+    while (scan_member(scan, &key)) {
+        if (scan_text(scan, &value) && *value.s && (!*words.s || strcmp(key.s, "description") == 0))
+            words = value;
+        is_empty_result |= g_str_has_prefix(key.s, "err") && strcmp(value.s, NOTHING_FOUND) == 0;
+    }
+    if (!is_empty_result && !json->reported)
+        error_set(&json->reported, ERROR_INVALID, "source_error",
+                  "Slurm reported an error in it, so jobs may be missing: %.200s", words.s);
+}
+
+static void take_top_member(SlurmJson *json, const char *key) {
+    Scan *scan = &json->scan;
+    if (strcmp(key, "jobs") == 0) {
+        json->is_reply = true;
+        json->is_in_list = scan_enter(scan, '[');
+    } else if (strcmp(key, "errors") != 0) {
+        json_job_take(json->job, scan, key);
+    } else if (scan_enter(scan, '[')) {
+        while (scan_item(scan)) {
+            json->is_reply = true;
+            take_error(json);
+        }
+    }
+}
+
+static void take_listed_job(SlurmJson *json, Record *record) {
+    ScanText key;
+    scan_peek(&json->scan);
+    record->line = json->scan.line;
+    json_job_clear(json->job);
+    if (scan_enter(&json->scan, '{'))
+        while (scan_member(&json->scan, &key))
+            json_job_take(json->job, &json->scan, key.s);
+}
+
+static void begin_top_value(SlurmJson *json) {
+    json->object_line = json->scan.line;
+    json->is_reply = false;
+    json_job_clear(json->job);
+    if (scan_peek(&json->scan) == '[')
+        json->is_in_list = scan_enter(&json->scan, '[');
+    else if (!(json->is_in_object = scan_enter(&json->scan, '{')) && !json->reported)
+        error_set(&json->reported, ERROR_INVALID, "bad_json",
+                  "line %" G_GINT64_FORMAT " is neither a reply of Slurm's nor a job", json->object_line);
+}
+
+/* Reads on to the end of the next job. False where there is none. */
+static bool find_job(SlurmJson *json, Record *record) {
+    Scan *scan = &json->scan;
+    for (ScanText key; !scan->error;) {
+        if (json->is_in_list && (json->is_in_list = scan_item(scan))) {
+            take_listed_job(json, record);
+            return true;
+        }
+        if (!json->is_in_object) {
+            if (!scan_peek(scan))
+                return false;
+            begin_top_value(json);
+        } else if ((json->is_in_object = scan_member(scan, &key))) {
+            take_top_member(json, key.s);
+        } else if (!json->is_reply) {
+            record->line = json->object_line;
+            if (json_job_has_id(json->job) || scan->error)
+                return true;
+            error_set(
+                &scan->error, ERROR_INVALID, "unknown_format",
+                "it is JSON with no \"jobs\": give what sacct --json or slurmrestd's slurmdb/jobs wrote");
+        }
+    }
+    return false;
+}
+
+static ReadResult next_json(void *state, Record *record, GError **error) {
+    SlurmJson *json = state;
+    if (find_job(json, record) && !json->scan.error)
+        return json_job_run(json->job, &record->run, error) ? READ_RUN : READ_REJECTED;
+    const GError *fault = json->scan.error ? json->scan.error : json->reported;
+    if (!fault)
+        return READ_END;
+    *error = g_error_copy(fault);
+    return READ_FAILED;
+}
+
+const Format slurm_json_format = {open_json, next_json, close_json};

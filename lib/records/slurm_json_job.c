@@ -1,0 +1,358 @@
+#include "lib/records/slurm_json_job.h"
+
+#include "lib/records/run_texts.h"
+#include "lib/records/slurm_state.h"
+#include "lib/records/spelling.h"
+#include "lib/records/tres.h"
+
+#include <string.h>
+
+/* Besides these, a number may be RUN_ABSENT: its member is missing. */
+#define UNSET RUN_UNLIMITED /* null, "set": false, infinite, or Slurm's own mark for either */
+#define NEGATIVE INT64_C(-3)
+#define MALFORMED INT64_C(-4)
+
+enum {
+    LIST_BYTES_MAX = 64 << 10
+};
+
+typedef enum {
+    JOB_ID,
+    ARRAY_ID,
+    ARRAY_INDEX,
+    HET_ID,
+    HET_OFFSET,
+    SUBMIT,
+    START,
+    END,
+    ELAPSED,
+    LIMIT_MINUTES,
+    NODES,
+    CPU_S,
+    STEP_CPU_S,
+    RESERVATION_ID,
+    NUMBER_COUNT
+} Number;
+
+typedef enum {
+    ACCOUNT,
+    ASSOCIATION_ACCOUNT,
+    USER,
+    ASSOCIATION_USER,
+    GROUP,
+    CLUSTER,
+    PARTITION,
+    QOS,
+    RESERVATION,
+    NAME,
+    STATE,
+    TEXT_COUNT
+} Text;
+
+typedef enum {
+    ALLOCATED,
+    REQUESTED,
+    LIST_COUNT
+} List;
+
+struct JsonJob {
+    int64_t numbers[NUMBER_COUNT];
+    ScanText texts[TEXT_COUNT];
+    bool has_text[TEXT_COUNT];
+    GString *lists[LIST_COUNT], *tres;
+    int64_t steps_cpu_s, mem_peak_kib;
+};
+
+/* A table of these ends with {0}. */
+typedef struct Member {
+    const char *key;
+    void (*take)(JsonJob *job, Scan *scan, const struct Member *member);
+    int slot;
+    const struct Member *members;
+} Member;
+
+static void take_member(JsonJob *job, Scan *scan, const Member *members, const char *key) {
+    while (members->key && (*members->key != *key || strcmp(members->key, key) != 0))
+        members++;
+    if (members->key)
+        members->take(job, scan, members);
+    else
+        scan_skip(scan);
+}
+
+static void take_object(JsonJob *job, Scan *scan, const Member *member) {
+    ScanText key;
+    if (scan_enter(scan, '{'))
+        while (scan_member(scan, &key))
+            take_member(job, scan, member->members, key.s);
+}
+
+/* Takes a number's spelling. From data parser v0.0.39 many are {"set", "infinite", "number"}. */
+static void scan_number(Scan *scan, ScanText *number) {
+    if (scan_peek(scan) != '{') {
+        scan_text(scan, number);
+        return;
+    }
+    bool is_set = true;
+    ScanText key, flag;
+    *number->s = '\0';
+    for (scan_enter(scan, '{'); scan_member(scan, &key);) {
+        scan_text(scan, strcmp(key.s, "number") == 0 ? number : &flag);
+        if (strcmp(key.s, "set") == 0 || strcmp(key.s, "infinite") == 0)
+            is_set &= strcmp(flag.s, *key.s == 's' ? "true" : "false") == 0;
+    }
+    if (!is_set)
+        g_strlcpy(number->s, "null", sizeof number->s);
+}
+
+static int64_t number_of(const char *text) {
+    int64_t number;
+    if (count_parse(text, &number))
+        return number;
+    if (strcmp(text, "null") == 0 || strcmp(text, "Infinity") == 0)
+        return UNSET;
+    return *text == '-' ? NEGATIVE : MALFORMED;
+}
+
+static void take_number(JsonJob *job, Scan *scan, const Member *member) {
+    ScanText text;
+    scan_number(scan, &text);
+    int64_t number = number_of(text.s);
+    job->numbers[member->slot] = number == SLURM_NO_VALUE || number == SLURM_NO_VALUE + 1 ? UNSET : number;
+}
+
+/* Slurm 22.05 writes a name that is all digits as a number. */
+static void take_text(JsonJob *job, Scan *scan, const Member *member) {
+    ScanText *text = &job->texts[member->slot];
+    job->has_text[member->slot] = scan_text(scan, text) || g_ascii_isdigit(*text->s);
+}
+
+/* From v0.0.40 a list: the base state, then flags, of which sacct shows these in its place. */
+static void take_state(JsonJob *job, Scan *scan, const Member *member) {
+    static const char *const shown[] = {"REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESIZING", "SPECIAL_EXIT",
+                                        "REVOKED",  NULL};
+    if (scan_peek(scan) != '[') {
+        take_text(job, scan, member);
+        return;
+    }
+    for (scan_enter(scan, '['); scan_item(scan);) {
+        ScanText word;
+        if (scan_text(scan, &word) && (!job->has_text[STATE] || g_strv_contains(shown, word.s))) {
+            g_strlcpy(job->texts[STATE].s, word.s, sizeof word.s);
+            job->has_text[STATE] = true;
+        }
+    }
+}
+
+typedef struct {
+    ScanText type, name, count;
+} TresItem;
+
+static void scan_tres_item(Scan *scan, TresItem *item) {
+    *item->type.s = *item->name.s = *item->count.s = '\0';
+    ScanText key;
+    if (!scan_enter(scan, '{'))
+        return;
+    while (scan_member(scan, &key))
+        if (strcmp(key.s, "count") == 0)
+            scan_number(scan, &item->count);
+        else if (strcmp(key.s, "type") == 0)
+            scan_text(scan, &item->type);
+        else if (strcmp(key.s, "name") != 0)
+            scan_skip(scan);
+        else if (!scan_text(scan, &item->name))
+            *item->name.s = '\0';
+}
+
+/* Writes the list as sacct's text has it, so that one function reads both. */
+static void take_list(JsonJob *job, Scan *scan, const Member *member) {
+    GString *list = job->lists[member->slot];
+    TresItem item;
+    if (!scan_enter(scan, '['))
+        return;
+    while (scan_item(scan)) {
+        scan_tres_item(scan, &item);
+        if (strcmp(item.count.s, "null") == 0 || list->len > LIST_BYTES_MAX)
+            continue;
+        g_string_append(g_string_append_c(list, ','), item.type.s);
+        if (*item.name.s)
+            g_string_append(g_string_append_c(list, '/'), item.name.s);
+        g_string_append(g_string_append_c(list, '='), item.count.s);
+    }
+}
+
+/* Under a step, "requested" is what it used, and memory is in bytes. */
+static void take_peak(JsonJob *job, Scan *scan, G_GNUC_UNUSED const Member *member) {
+    TresItem item;
+    if (!scan_enter(scan, '['))
+        return;
+    while (scan_item(scan)) {
+        scan_tres_item(scan, &item);
+        int64_t bytes = number_of(item.count.s);
+        if (strcmp(item.type.s, "mem") == 0 && bytes >= 0)
+            job->mem_peak_kib = MAX(job->mem_peak_kib, (bytes + 512) / 1024);
+    }
+}
+
+static void take_steps(JsonJob *job, Scan *scan, const Member *member) {
+    if (!scan_enter(scan, '['))
+        return;
+    while (scan_item(scan)) {
+        job->numbers[STEP_CPU_S] = 0;
+        take_object(job, scan, member);
+        job->steps_cpu_s = MIN(job->steps_cpu_s + MAX(job->numbers[STEP_CPU_S], 0), QUANTITY_MAX);
+    }
+}
+
+#define MEMBERS(...)                                                                                         \
+    .members = (const Member[]) {                                                                            \
+        __VA_ARGS__, {                                                                                       \
+            0                                                                                                \
+        }                                                                                                    \
+    }
+
+static const Member step_members[] = {
+    {"time", take_object, MEMBERS({"total", take_object, MEMBERS({"seconds", take_number, STEP_CPU_S})})},
+    {"tres", take_object,
+     MEMBERS({"requested", take_object, MEMBERS({"max", take_peak}, {"total", take_peak})})},
+    {0},
+};
+
+/* Every version gives slurmdbd's own elapsed time, in seconds and net of suspension. */
+static const Member time_members[] = {
+    {"submission", take_number, SUBMIT},
+    {"start", take_number, START},
+    {"end", take_number, END},
+    {"elapsed", take_number, ELAPSED},
+    {"limit", take_number, LIMIT_MINUTES},
+    {"total", take_object, MEMBERS({"seconds", take_number, CPU_S})},
+    {0},
+};
+
+static const Member job_members[] = {
+    {"job_id", take_number, JOB_ID},
+    {"array", take_object, MEMBERS({"job_id", take_number, ARRAY_ID}, {"task_id", take_number, ARRAY_INDEX})},
+    {"het", take_object, MEMBERS({"job_id", take_number, HET_ID}, {"job_offset", take_number, HET_OFFSET})},
+    {"account", take_text, ACCOUNT},
+    {"user", take_text, USER},
+    {"association", take_object,
+     MEMBERS({"account", take_text, ASSOCIATION_ACCOUNT}, {"user", take_text, ASSOCIATION_USER})},
+    {"group", take_text, GROUP},
+    {"cluster", take_text, CLUSTER},
+    {"partition", take_text, PARTITION},
+    {"qos", take_text, QOS},
+    {"reservation", take_object,
+     MEMBERS({"id", take_number, RESERVATION_ID}, {"name", take_text, RESERVATION})},
+    {"name", take_text, NAME},
+    {"state", take_object, MEMBERS({"current", take_state, STATE})},
+    {"allocation_nodes", take_number, NODES},
+    {"time", take_object, .members = time_members},
+    {"tres", take_object, MEMBERS({"allocated", take_list, ALLOCATED}, {"requested", take_list, REQUESTED})},
+    {"steps", take_steps, .members = step_members},
+    {0},
+};
+
+JsonJob *json_job_new(void) {
+    JsonJob *job = g_new0(JsonJob, 1);
+    for (int i = 0; i < LIST_COUNT; i++)
+        job->lists[i] = g_string_new(NULL);
+    job->tres = g_string_new(NULL);
+    return job;
+}
+
+void json_job_free(JsonJob *job) {
+    for (int i = 0; i < LIST_COUNT; i++)
+        g_string_free(job->lists[i], TRUE);
+    g_string_free(job->tres, TRUE);
+    g_free(job);
+}
+
+void json_job_clear(JsonJob *job) {
+    for (int i = 0; i < NUMBER_COUNT; i++)
+        job->numbers[i] = RUN_ABSENT;
+    for (int i = 0; i < LIST_COUNT; i++)
+        g_string_truncate(job->lists[i], 0);
+    memset(job->has_text, 0, sizeof job->has_text);
+    job->steps_cpu_s = 0;
+    job->mem_peak_kib = RUN_ABSENT;
+}
+
+void json_job_take(JsonJob *job, Scan *scan, const char *key) {
+    take_member(job, scan, job_members, key);
+}
+
+bool json_job_has_id(const JsonJob *job) {
+    return job->numbers[JOB_ID] != RUN_ABSENT;
+}
+
+static const char *text_of(const JsonJob *job, Text text) {
+    return job->has_text[text] ? job->texts[text].s : NULL;
+}
+
+static const char *first_given(const char *text, const char *other) {
+    return (text && *text) || !other ? text : other;
+}
+
+static void read_names(const JsonJob *job, Run *run) {
+    run->account = first_given(text_of(job, ACCOUNT), text_of(job, ASSOCIATION_ACCOUNT));
+    run->user = first_given(text_of(job, USER), text_of(job, ASSOCIATION_USER));
+    run->group = text_of(job, GROUP);
+    run->cluster = text_of(job, CLUSTER);
+    run->partition = text_of(job, PARTITION);
+    run->qos = text_of(job, QOS);
+    run->name = text_of(job, NAME);
+    run->state = job->has_text[STATE] ? slurm_state_word(job->texts[STATE].s) : NULL;
+
+    /* Up to v0.0.38 the name is written as a number that means nothing. */
+    const char *reservation = text_of(job, RESERVATION);
+    int64_t number;
+    bool is_name = reservation && *reservation && !count_parse(reservation, &number);
+    run->reservation = is_name ? reservation : job->numbers[RESERVATION_ID] == 0 ? "" : NULL;
+}
+
+static bool read_ids(const int64_t *numbers, Run *run, GError **error) {
+    run->job_id = numbers[JOB_ID];
+    if (run->job_id < 1 || run->job_id > JOB_NUMBER_MAX)
+        return fail(error, ERROR_INVALID, "bad_job", "the job has no job_id that could be one");
+    run->task_id = job_id_task(numbers[ARRAY_ID], numbers[ARRAY_INDEX]);
+    if (!run->task_id)
+        run->task_id = job_id_component(numbers[HET_ID], numbers[HET_OFFSET]);
+    return true;
+}
+
+static bool read_times(const int64_t *numbers, Run *run, GError **error) {
+    static const char *const keys[] = {"submission", "start", "end"};
+    int64_t *instants[] = {&run->submit, &run->start, &run->end};
+    for (int i = 0; i < 3; i++) {
+        int64_t number = numbers[SUBMIT + i];
+        *instants[i] = MAX(number, 0);
+        if ((number < 0 && number != UNSET) || number > DAY_MAX * SECONDS_PER_DAY || !run->submit)
+            return fail(error, ERROR_INVALID, "bad_job",
+                        "the job has no time.%s in seconds since 1970, as sacct --json and slurmrestd's "
+                        "slurmdb/jobs give it",
+                        keys[i]);
+    }
+    run->elapsed_s = MAX(numbers[ELAPSED], RUN_ABSENT);
+    if (numbers[ELAPSED] < UNSET)
+        run->flags |= RUN_ELAPSED_INVALID;
+    int64_t minutes = numbers[LIMIT_MINUTES];
+    run->limit_s = minutes > 0 ? minutes * 60 : minutes == UNSET ? RUN_UNLIMITED : RUN_ABSENT;
+    return true;
+}
+
+bool json_job_run(JsonJob *job, Run *run, GError **error) {
+    *run = run_blank();
+    read_names(job, run);
+    if (!read_ids(job->numbers, run, error) || !read_times(job->numbers, run, error) ||
+        !slurm_state_check_end(run, error))
+        return false;
+    int64_t cpu_used_s = MAX(job->numbers[CPU_S], job->steps_cpu_s);
+    run->cpu_used_s = cpu_used_s > 0 ? cpu_used_s : RUN_ABSENT;
+    run->mem_peak_kib = job->mem_peak_kib;
+    run->nodes = MAX(job->numbers[NODES], RUN_ABSENT);
+    const GString *list = job->lists[run->start || job->lists[ALLOCATED]->len ? ALLOCATED : REQUESTED];
+    if (list->len > LIST_BYTES_MAX)
+        return fail(error, ERROR_TOO_LARGE, "bad_job", "the job's TRES take more than %d bytes",
+                    LIST_BYTES_MAX);
+    return tres_read(list->str, run, job->tres, error) && run_texts_check(run, error);
+}
