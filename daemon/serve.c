@@ -1,6 +1,7 @@
 #include "daemon/serve.h"
 
 #include "api/http/server.h"
+#include "daemon/enforce/enforcers.h"
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
 #include "daemon/startup.h"
@@ -82,11 +83,12 @@ static void wait_for_stop(const Settings *settings, Server *server, Pollers *pol
     }
 }
 
-static void stop(Server *server, Pollers *pollers) {
+static void stop(Server *server, Enforcers *enforcers, Pollers *pollers) {
     sd_notify(0, "STOPPING=1");
     server_close(server);
     log_info("stopping");
     pollers_stop(pollers);
+    enforcers_stop(enforcers);
     server_free(server);
     alarm(0);
 }
@@ -105,7 +107,8 @@ bool serve(const Settings *settings, GError **error) {
     log_info("listening on %s", server_url(server));
     sd_notify(0, "READY=1");
     Pollers *pollers = pollers_start(settings);
+    Enforcers *enforcers = enforcers_start(settings);
     wait_for_stop(settings, server, pollers);
-    stop(server, pollers);
+    stop(server, enforcers, pollers);
     return true;
 }

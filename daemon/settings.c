@@ -1,5 +1,7 @@
 #include "daemon/settings.h"
 
+#include "daemon/enforce/rules.h"
+
 #include <string.h>
 
 static const char *const sources[] = {"slurmdbd", "sacct", "pbs", "push", NULL};
@@ -33,6 +35,9 @@ static const Setting cluster_settings[] = {
     {SETTING(ClusterSettings, poll_seconds), SETTING_NUMBER, "10", .least = 1, .most = 86400},
     {SETTING(ClusterSettings, timeout_seconds), SETTING_NUMBER, "120", .least = 1, .most = 86400},
     {SETTING(ClusterSettings, enforce), SETTING_CHOICE, "off", .choices = enforcements},
+    {SETTING(ClusterSettings, confirm_percent), SETTING_NUMBER, "10", .least = 0, .most = 100},
+    {SETTING(ClusterSettings, enforce_hook), SETTING_COMMAND},
+    {SETTING(ClusterSettings, submit_file), SETTING_PATH},
     {0},
 };
 
@@ -88,12 +93,13 @@ static bool finish_cluster(void *pointer, GError **error) {
         return section_fail(section, "sacct", error, "sacct has no effect without source = sacct");
     if (cluster->since != DAY_NONE && cluster->until < cluster->since)
         return section_fail(section, "until", error, "until comes before since");
-    return true;
+    return check_enforcement(cluster, error);
 }
 
 static const SectionKind kinds[] = {
     {"allotd", SECTION_SINGLE, sizeof(DaemonSettings), daemon_settings, finish_daemon},
     {"cluster", SECTION_NAMED, sizeof(ClusterSettings), cluster_settings, finish_cluster},
+    {"policy", SECTION_MAYBE_NAMED, sizeof(PolicySettings), policy_settings, finish_policy},
     {0},
 };
 
@@ -124,6 +130,7 @@ Settings *settings_load(const char *path, GError **error) {
         .file = file,
         .allotd = settings_file_sections(file, "allotd")->pdata[0],
         .clusters = settings_file_sections(file, "cluster"),
+        .policies = settings_file_sections(file, "policy"),
     };
     return g_memdup2(&settings, sizeof settings);
 }
@@ -136,4 +143,8 @@ void settings_free(Settings *settings) {
 
 const char *source_name(Source source) {
     return sources[source];
+}
+
+const char *enforce_name(Enforce enforce) {
+    return enforcements[enforce];
 }

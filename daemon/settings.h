@@ -35,6 +35,9 @@ typedef struct {
     const char *realm;
     int poll_seconds, timeout_seconds;
     Enforce enforce;
+    int confirm_percent;
+    char **enforce_hook; /* a command's words, or NULL */
+    const char *submit_file;
 } ClusterSettings;
 
 typedef struct {
@@ -53,6 +56,7 @@ typedef struct {
     SettingsFile *file;
     const DaemonSettings *allotd;
     GPtrArray *clusters; /* of ClusterSettings, in the file's order */
+    GPtrArray *policies; /* of PolicySettings, likewise */
 } Settings;
 
 /* With no `path`: the defaults, and the cluster of the local slurm.conf. Errors begin "FILE:LINE: ". */
@@ -61,6 +65,7 @@ void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
 const char *source_name(Source source);
+const char *enforce_name(Enforce enforce);
 
 /* Never NULL for settings that have loaded. */
 GInetSocketAddress *settings_listen_address(const DaemonSettings *settings);

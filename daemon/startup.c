@@ -1,5 +1,6 @@
 #include "daemon/startup.h"
 
+#include "daemon/enforce/rules.h"
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
 #include "lib/ingest/ingest.h"
@@ -100,6 +101,7 @@ bool startup_prepare(const Settings *settings, GError **error) {
     g_autoptr(Db) db = open_ledger(settings->allotd, error);
     g_autofree char *token_path = g_build_filename(settings->allotd->state_dir, "admin.token", NULL);
     return db && register_clusters(db, settings->clusters, tariffs, error) &&
+           rules_put_in_force(db, settings, error) &&
            db_transact(db, DB_COMMIT, write_first_token, token_path, error);
 }
 

@@ -37,7 +37,8 @@ static bool take_association(SlurmAccounts *all, const HelperRow *row, GError **
         return fail(error, ERROR_UNAVAILABLE, "bad_answer", "the helper printed half an association");
     if (!helper_row_number(row, 7, &association.grp_jobs, error) ||
         !helper_row_number(row, 8, &association.grp_submit_jobs, error) ||
-        !helper_row_number(row, 9, &association.priority, error))
+        !helper_row_number(row, 9, &association.priority, error) ||
+        !helper_row_number(row, 11, &association.fairshare, error))
         return false;
     g_array_append_val(all->associations, association);
     return true;
@@ -96,9 +97,9 @@ static json_t *limit_json(int64_t limit) {
 bool slurm_set_limits(const ClusterSettings *cluster, Bounds bounds, const char *const *accounts,
                       const char *user, SlurmLimits limits, GError **error) {
     json_t *request =
-        json_pack("{s:o, s:o*, s:o*, s:o*, s:o*, s:O*}", "accounts", names_json(accounts), "user",
+        json_pack("{s:o, s:o*, s:o*, s:o*, s:o*, s:O*, s:o*, s:s*}", "accounts", names_json(accounts), "user",
                   user ? json_text(user) : NULL, "grp_jobs", limit_json(limits.grp_jobs), "grp_submit_jobs",
                   limit_json(limits.grp_submit_jobs), "priority", limit_json(limits.priority), "grp_tres",
-                  limits.grp_tres);
+                  limits.grp_tres, "fairshare", limit_json(limits.fairshare), "partition", limits.partition);
     return helper_call(cluster, bounds, "set_limits", request, NULL, NULL, error);
 }

@@ -20,7 +20,7 @@ typedef struct {
     const char *qos, *default_qos;
 
     /* Only what is set here, and nothing that is inherited. */
-    int64_t grp_jobs, grp_submit_jobs, priority;
+    int64_t grp_jobs, grp_submit_jobs, priority, fairshare;
     const char *grp_tres; /* "cpu=100,gres/gpu=0", or "" */
 } SlurmAssociation;
 
@@ -56,11 +56,12 @@ bool slurm_set_default_account(const ClusterSettings *cluster, Bounds bounds, co
 
 /* Start from SLURM_LIMITS_KEPT. */
 typedef struct {
-    int64_t grp_jobs, grp_submit_jobs, priority;
-    json_t *grp_tres; /* such as {"gres/gpu": 0}, or NULL; a TRES that it does not name is kept */
+    int64_t grp_jobs, grp_submit_jobs, priority, fairshare;
+    json_t *grp_tres;      /* such as {"gres/gpu": 0}, or NULL; a TRES that it does not name is kept */
+    const char *partition; /* only the association for this one, or with "" for none; NULL for all */
 } SlurmLimits;
 
-#define SLURM_LIMITS_KEPT ((SlurmLimits){SLURM_KEEP, SLURM_KEEP, SLURM_KEEP, NULL})
+#define SLURM_LIMITS_KEPT ((SlurmLimits){SLURM_KEEP, SLURM_KEEP, SLURM_KEEP, SLURM_KEEP})
 
 /* On the accounts' own associations or, with a `user`, on that member's. `accounts` ends with NULL; an empty
  * list is refused. */

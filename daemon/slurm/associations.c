@@ -83,6 +83,7 @@ static void write_association(const slurmdb_assoc_rec_t *association, const Look
     write_limit(association->grp_submit_jobs);
     write_limit(association->priority);
     row_text(catalog_spell_tres(lookups->tres, association->grp_tres, lookups->buffer));
+    write_limit(association->shares_raw);
     row_end();
 }
 

@@ -119,10 +119,14 @@ static bool check_limits(const Session *session, SlurmList *accounts, const char
     if (!found)
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *partition = json_get_text(session->request, "partition");
     for (const slurmdb_assoc_rec_t *actual; (actual = slurm_list_pop(found));) {
+        if (partition && !g_str_equal(partition, actual->partition ? actual->partition : ""))
+            continue;
         g_hash_table_add(seen, g_ascii_strdown(actual->acct, -1));
         if (wanted && !(has_limit(actual->grp_jobs, wanted->grp_jobs) &&
                         has_limit(actual->priority, wanted->priority) &&
+                        has_limit(actual->shares_raw, wanted->shares_raw) &&
                         has_limit(actual->grp_submit_jobs, wanted->grp_submit_jobs) &&
                         has_tres_limits(actual->grp_tres, wanted->grp_tres)))
             return fail_not_applied(error, "Slurm did not take the limits of account %s: see slurmdbd's log",
@@ -148,11 +152,14 @@ bool operation_set_limits(const Session *session, GError **error) {
     if (!user || !read_limit(session, "grp_jobs", &wanted.grp_jobs, error) ||
         !read_limit(session, "grp_submit_jobs", &wanted.grp_submit_jobs, error) ||
         !read_limit(session, "priority", &wanted.priority, error) ||
+        !read_limit(session, "fairshare", &wanted.shares_raw, error) ||
         !read_tres_limits(session, &wanted.grp_tres, error) ||
         !check_limits(session, accounts, user, NULL, error))
         return false;
+    const char *partition = json_get_text(session->request, "partition");
     slurmdb_assoc_cond_t condition = {.cluster_list = list_of(session->cluster),
                                       .acct_list = accounts,
+                                      .partition_list = partition ? list_of(partition) : NULL,
                                       .user_list = *user ? list_of(user) : NULL};
     errno = 0;
     const SlurmList *changed = slurmdb_associations_modify(session->connection, &condition, &wanted);

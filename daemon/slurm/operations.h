@@ -20,7 +20,7 @@ Operation operation_jobs;
 
 /* accounts (absent for all), with_users, with_qos.
  * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs, GrpSubmitJobs,
- * priority, GrpTRES. With users, also "coordinator": account, user, is direct. */
+ * priority, GrpTRES, fairshare. With users, also "coordinator": account, user, is direct. */
 Operation operation_associations;
 
 /* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */
@@ -29,8 +29,9 @@ Operation operation_names;
 /* user, account. No rows: it fails unless the change reads back. */
 Operation operation_set_default;
 
-/* accounts, and optionally user, grp_jobs, grp_submit_jobs, priority and grp_tres (an object by TRES name).
- * A limit of -1 is cleared. No rows: it fails unless the change reads back. */
+/* accounts, and optionally user, partition ("" for none), grp_jobs, grp_submit_jobs, priority, fairshare and
+ * grp_tres (an object by TRES name). A limit of -1 is cleared. No rows: it fails unless the change reads
+ * back. */
 Operation operation_set_limits;
 
 /* The cluster's associations, with only the limits that are their own. `accounts` and `user` may be NULL for

@@ -8,6 +8,7 @@ typedef enum {
     LOCK_NAMES,          /* shared by all that turn names into ids; see names_lock */
     LOCK_POLLER,         /* held for as long as a daemon polls the cluster */
     LOCK_INGEST,         /* held by each transaction that writes the cluster's runs */
+    LOCK_ENFORCER,       /* held for as long as a daemon enforces the cluster's policy */
 } LockKind;
 
 /* Until the transaction ends. Queued: the next statement runs once the lock is held. */

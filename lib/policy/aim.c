@@ -90,7 +90,7 @@ static const char *choose_limit(const Aim *aim, const Want *want, const PlanAsso
     if (want->policy.limit)
         return want->policy.limit;
     for (guint i = 0; i < account->kinds->len; i++) {
-        const char *tres = kind_at(account, i)->tres;
+        const char *tres = kind_at(account, i)->family;
         if (tres && catches_all_payers(aim, want, account, tres))
             return tres;
     }
@@ -145,6 +145,12 @@ static void index_account(Aim *aim, PlanAssociation *account) {
     g_ptr_array_add(g_hash_table_lookup(aim->children, account->parent), account);
 }
 
+/* Accounts of past years are rightly gone from Slurm. */
+static bool is_worth_a_report(const Want *want) {
+    static const char *const of_the_past[] = {"lapsed", "closed", "ungranted", NULL};
+    return !g_strv_contains(of_the_past, want->verdict.cause);
+}
+
 void aim_at_associations(const Scene *scene, GArray *steps) {
     g_autoptr(GHashTable) accounts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) children =
@@ -160,7 +166,7 @@ void aim_at_associations(const Scene *scene, GArray *steps) {
     for (guint i = 0; i < scene->wants->len; i++) {
         const Want *want = scene->wants->pdata[i];
         Step step = {STEP_UNMATCHED, {"", want->user ? want->user : "", "", ""}, want, .actual = LIMIT_UNSET};
-        if (want->subject.account && !g_hash_table_contains(matched, want))
+        if (is_worth_a_report(want) && !g_hash_table_contains(matched, want))
             g_array_append_val(steps, step);
     }
 }

@@ -112,14 +112,14 @@ static bool is_new_stop(const Step *step, GHashTable *confirmed) {
            !g_hash_table_contains(confirmed, step->want->account);
 }
 
-void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t account_count, int percent) {
+void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t running_count, int percent) {
     Step *all = (Step *)steps->data;
     g_autoptr(GHashTable) accounts = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < steps->len; i++)
         if (is_new_stop(&all[i], confirmed))
             g_hash_table_add(accounts, (char *)all[i].want->account);
     size_t count = g_hash_table_size(accounts);
-    if (count <= MASS_STOP_ACCOUNTS || count * 100 <= account_count * (size_t)percent)
+    if (count <= MASS_STOP_ACCOUNTS || count * 100 <= (count + running_count) * (size_t)percent)
         return;
     for (guint i = 0; i < steps->len; i++)
         if (is_new_stop(&all[i], confirmed))

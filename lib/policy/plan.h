@@ -34,6 +34,7 @@ typedef struct {
     const char *tres;   /* what they hold besides cores and memory, such as "gres/gpu:h100"; or NULL */
     const char *payer;  /* the account that they bill, folded */
     unsigned resources; /* those that they pay, as bits */
+    const char *family; /* "gres/gpu" for any GPU, where Slurm counts that; else `tres` */
 } JobKind;
 
 typedef struct {
@@ -93,8 +94,9 @@ typedef struct {
 /* An array of Step, which borrows from the scene. */
 GArray *plan_make(const Scene *scene);
 
-/* Turns new stops into STEP_UNCONFIRMED where they are of more than five accounts, and of more than `percent`
- * of `account_count`. Accounts whose names are in the set `confirmed` do not count, and go ahead. */
-void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t account_count, int percent);
+/* Turns new stops into STEP_UNCONFIRMED where they are of more than five accounts, and those are more than
+ * `percent` of themselves and the `running_count` that go on. Accounts that were stopped long ago thus dilute
+ * nothing. Those whose names are in the set `confirmed` do not count, and go ahead. */
+void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t running_count, int percent);
 
 const char *step_kind_name(StepKind kind);

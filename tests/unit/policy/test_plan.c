@@ -23,8 +23,8 @@ static void add_account(const char *name, const char *parent, const char *payer,
     if (plain_pays)
         g_array_append_vals(kinds, (&(JobKind){NULL, payer, plain_pays}), 1);
     if (gpu_pays) {
-        g_array_append_vals(kinds, (&(JobKind){"gres/gpu:h100", payer, gpu_pays}), 1);
-        g_array_append_vals(kinds, (&(JobKind){"gres/gpu", payer, gpu_pays}), 1);
+        g_array_append_vals(kinds, (&(JobKind){"gres/gpu:h100", payer, gpu_pays, "gres/gpu"}), 1);
+        g_array_append_vals(kinds, (&(JobKind){"gres/gpu", payer, gpu_pays, "gres/gpu"}), 1);
     }
     PlanAssociation account = {name, "", "", parent, kinds, (void *)LIMIT_UNSET};
     g_array_append_val(scene.associations, account);
@@ -44,7 +44,7 @@ static Want *want(const char *account, unsigned resources) {
                                     : NULL,
                    .resources = resources,
                    .policy.priority_limit = "Fairshare",
-                   .verdict.wanted = WANT_STOP};
+                   .verdict = {WANT_STOP, "exhausted"}};
     g_ptr_array_add(scene.wants, made);
     if (!g_hash_table_contains(scene.wants_by_payer, account))
         g_hash_table_insert(scene.wants_by_payer, (char *)account, g_ptr_array_new());
@@ -188,9 +188,9 @@ Test(plan, a_hook_is_told_each_change_until_it_has_heard) {
     expect("to_set a cpu; to_restore b cpu");
 }
 
-static int count_unconfirmed(GHashTable *confirmed, size_t account_count) {
+static int count_unconfirmed(GHashTable *confirmed, size_t running_count) {
     g_autoptr(GArray) steps = plan_make(&scene);
-    plan_hold_mass_stop(steps, confirmed, account_count, 10);
+    plan_hold_mass_stop(steps, confirmed, running_count, 10);
     int count = 0;
     for (guint i = 0; i < steps->len; i++)
         count += g_array_index(steps, Step, i).kind == STEP_UNCONFIRMED;
@@ -201,13 +201,13 @@ Test(plan, a_mass_stop_needs_more_than_five_accounts_and_more_than_the_share) {
     static const char *const names[] = {"a", "b", "c", "d", "e", "f"};
     g_autoptr(GHashTable) confirmed = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        cr_expect_eq(count_unconfirmed(confirmed, 6), 0);
+        cr_expect_eq(count_unconfirmed(confirmed, 0), 0);
         add_account(names[i], "root", names[i], CPU, CPU | GPU);
         want(names[i], CPU);
         want(names[i], GPU);
     }
-    cr_expect_eq(count_unconfirmed(confirmed, 59), 12);
-    cr_expect_eq(count_unconfirmed(confirmed, 60), 0);
+    cr_expect_eq(count_unconfirmed(confirmed, 53), 12);
+    cr_expect_eq(count_unconfirmed(confirmed, 54), 0);
     g_hash_table_add(confirmed, "a");
-    cr_expect_eq(count_unconfirmed(confirmed, 6), 0);
+    cr_expect_eq(count_unconfirmed(confirmed, 0), 0);
 }

@@ -1,0 +1,17 @@
+/* Which pools the jobs of a Slurm account pay. The tariff is asked the price of a small job for each
+ * partition and QOS that the ledger has seen, with and without each generic resource that Slurm counts. */
+#pragma once
+
+#include "lib/ledger/db.h"
+#include "lib/policy/plan.h"
+#include "lib/tariff/tariff.h"
+
+typedef struct Kinds Kinds;
+
+/* `tracked` names the cluster's TRES. `cluster` and `realm` must outlive the result. */
+Kinds *kinds_new(Db *db, Tariff *tariff, GTimeZone *zone, const char *cluster, const char *realm,
+                 GPtrArray *tracked, GError **error);
+void kinds_free(Kinds *kinds);
+
+/* An array of JobKind, worked out once for each account. */
+const GArray *kinds_of(Kinds *kinds, const char *slurm_account);
