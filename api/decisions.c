@@ -10,20 +10,19 @@ static json_t *list_held(Request *request, Page *page, GError **error) {
     enum {
         HOLD = 1,
         JOB = 5,
-        TIME,
-        CLUSTER
+        IS_PBS
     };
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_held_groups, DB_FIELD(request->query, "cluster"), DB_PAGE(page));
     json_t *items = rows ? json_array() : NULL;
     for (int row = 0, count = rows ? page_take(page, rows) : 0; row < count; row++) {
         const char *hold = db_text(rows, row, HOLD);
-        RunKey example = {db_id(rows, row, CLUSTER), db_int(rows, row, JOB), db_int(rows, row, TIME)};
         json_t *item = db_row_json(rows, row);
         json_object_set_new(
             item, "remedy",
             json_string(g_str_equal(hold, HOLD_CHANGED) ? changed_remedy : hold_remedy(hold)));
-        json_object_set_new(item, "example_run", run_id_json(example));
+        json_object_set_new(item, "example_job",
+                            json_string(job_id_text(db_int(rows, row, JOB), db_bool(rows, row, IS_PBS)).s));
         json_array_append_new(items, item);
     }
     return items;

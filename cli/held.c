@@ -3,6 +3,8 @@
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 
+#include <string.h>
+
 static char *cluster, *hold;
 
 #define CLUSTER_OPTION                                                                                       \
@@ -15,7 +17,8 @@ static void print_group(json_t *group, void *count) {
     print_line("%s run%s on %s (%s): %s", runs, g_str_equal(runs, "1") ? "" : "s",
                json_get_text(group, "cluster"), json_get_text(group, "hold"), json_get_text(group, "reason"));
     print_line("  %s", json_get_text(group, "remedy"));
-    print_line("  One of them: allot explain %s", json_get_text(group, "example_run"));
+    print_line("  One of them: allot explain --cluster %s %s", json_get_text(group, "cluster"),
+               json_get_text(group, "example_job"));
 }
 
 static bool held(Call *call, GError **error) {
@@ -76,14 +79,40 @@ const Command changed_command = {
     .run = changed,
 };
 
+/* A run's id stands for itself, and a job's for its only run. */
+static char *find_run(Call *call, const char *named, GError **error) {
+    if (strchr(named, '.'))
+        return g_strdup(named);
+    g_autoptr(GString) target = target_new("/v1/runs");
+    target_add(target, "job", named);
+    target_add(target, "cluster", cluster);
+    g_autoptr(json_t) reply = client_get(call->client, target, error);
+    const json_t *runs = json_object_get(reply, "items");
+    if (json_array_size(runs) == 1)
+        return g_strdup(json_get_text(json_array_get(runs, 0), "id"));
+    g_autoptr(GString) ids = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        g_string_append_printf(ids, "\n  %s  ended %s%s", json_get_text(run, "id"), json_get_text(run, "end"),
+                               json_get_text(run, "hold") ? ", held" : "");
+    }
+    if (reply && ids->len == 0)
+        error_set(error, ERROR_NOT_FOUND, "unknown_run", "job %s has no finished run", named);
+    else if (reply)
+        error_set(error, ERROR_INVALID, "ambiguous_job", "job %s has several runs; name one:%s", named,
+                  ids->str);
+    return NULL;
+}
+
 static bool decide(Call *call, const char *action, const char *headline, GError **error) {
     if (!call->arguments[0] == !hold)
-        return fail(error, ERROR_INVALID, "missing_option", "name one run, or all of a kind with --hold");
+        return fail(error, ERROR_INVALID, "missing_option", "name one job, or all of a kind with --hold");
     g_autofree char *name = hold ? cluster_choose(call, cluster, error) : NULL;
-    if (hold && !name)
+    g_autofree char *run = hold ? NULL : find_run(call, call->arguments[0], error);
+    if (!name && !run)
         return false;
     g_autoptr(json_t) body = json_pack("{ss}", "action", action);
-    body_set_text(body, "run", call->arguments[0]);
+    body_set_text(body, "run", run);
     body_set_text(body, "cluster", name);
     body_set_text(body, "hold", hold);
     g_autoptr(GString) target = target_new("/v1/decisions");
@@ -112,7 +141,7 @@ static const GOptionEntry decision_options[] = {
 
 const Command accept_command = {
     .name = "accept",
-    .arguments = "[RUN]",
+    .arguments = "[JOB]",
     .arguments_max = 1,
     .summary = "Charge a changed run by its new facts, or a likely twin as a run of its own",
     .details = "It also takes back the dismissal of a run.",
@@ -124,7 +153,7 @@ const Command accept_command = {
 
 const Command dismiss_command = {
     .name = "dismiss",
-    .arguments = "[RUN]",
+    .arguments = "[JOB]",
     .arguments_max = 1,
     .summary = "Leave a held run uncharged, or a changed run as it is charged",
     .example = "allot dismiss --hold twin --reason \"March was sent in the wrong time zone\"",

@@ -12,13 +12,12 @@ UPDATE changed_runs r SET marks = marks | 4 FROM unnest($2::bigint[], $3::bigint
 WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
 
 -- name: held_groups replan
-SELECT c.name AS cluster, h.hold, h.reason, h.runs, h.accounts, h.job AS _job, h.key_time AS _time, c.id AS _cluster,
+SELECT c.name AS cluster, h.hold, h.reason, h.runs, h.accounts, h.job AS _job, c.source = 'pbs' AS _is_pbs,
        jsonb_build_array(c.id, h.hold, h.reason) AS _key
-FROM (SELECT cluster, hold, reason, count(*) AS runs, count(DISTINCT account) AS accounts,
-             (min(ARRAY[job, key_time]))[1] AS job, (min(ARRAY[job, key_time]))[2] AS key_time
-      FROM (SELECT cluster, job, key_time, account, hold, reason FROM held_runs
+FROM (SELECT cluster, hold, reason, count(*) AS runs, count(DISTINCT account) AS accounts, max(job) AS job
+      FROM (SELECT cluster, job, account, hold, reason FROM held_runs
             UNION ALL
-            SELECT cluster, job, key_time, account, 'changed', 'it came back with facts that change its price or its pool'
+            SELECT cluster, job, account, 'changed', 'it came back with facts that change its price or its pool'
             FROM changed_runs WHERE marks & 4 = 0) waiting
       GROUP BY cluster, hold, reason) h
 JOIN clusters c ON c.id = h.cluster

@@ -1,0 +1,205 @@
+#include "daemon/poll/pbs_log.h"
+
+#include "lib/records/reader.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+enum {
+    BLOCK_BYTES = 1 << 18
+};
+
+typedef struct {
+    int64_t from_byte, to_byte, first_line;
+    Span ends, arrivals; /* empty where `to` is 0 */
+} Block;
+
+struct PbsLog {
+    char *path;
+    struct stat seen; /* at the last catch-up */
+    GArray *blocks;
+    int64_t bytes, lines; /* taken in so far */
+    char *unreadable;     /* the first line that is, and why */
+};
+
+/* Whole lines of a file that may be gzipped. */
+typedef struct {
+    gzFile file;
+    GString *line, *scratch;
+    int64_t number;
+} Lines;
+
+static void lines_clear(Lines *lines) {
+    if (!lines->file)
+        return;
+    gzclose(lines->file);
+    g_string_free(lines->line, TRUE);
+    g_string_free(lines->scratch, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
+
+static bool cannot_read(const PbsLog *log, const char *why, GError **error) {
+    return fail(error, ERROR_UNAVAILABLE, "source_error",
+                "cannot read %s: %s. allotd's user needs to read pbs_dir", log->path, why);
+}
+
+static bool lines_seek(Lines *lines, const PbsLog *log, int64_t byte, int64_t lines_before, GError **error) {
+    if (!lines->file) {
+        gzFile file = gzopen(log->path, "rbe");
+        if (!file)
+            return cannot_read(log, g_strerror(errno), error);
+        *lines = (Lines){file, g_string_new(NULL), g_string_new(NULL)};
+        gzdirect(file); /* until zlib has looked at the file, it seeks by reading */
+    }
+    lines->number = lines_before;
+    return gzseek(lines->file, byte, SEEK_SET) == byte || cannot_read(log, gzerror(lines->file, NULL), error);
+}
+
+/* False at the end, where `line` holds what has no line break yet. Of a line past the limit, it keeps enough
+ * to tell. */
+static bool lines_next(Lines *lines) {
+    char piece[4096];
+    g_string_truncate(lines->line, 0);
+    for (z_off_t from = gztell(lines->file); gzgets(lines->file, piece, sizeof piece);
+         from = gztell(lines->file)) {
+        z_off_t length = gztell(lines->file) - from;
+        bool is_whole = length > 0 && piece[length - 1] == '\n';
+        if (lines->line->len <= READER_LINE_BYTES_MAX)
+            g_string_append_len(lines->line, piece, length - is_whole);
+        if (is_whole) {
+            lines->number++;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool lines_check(const Lines *lines, const PbsLog *log, GError **error) {
+    int status = Z_OK;
+    const char *why = gzerror(lines->file, &status);
+    return status == Z_OK || cannot_read(log, why, error);
+}
+
+static void note_unreadable(PbsLog *log, int64_t line, const char *why) {
+    if (!log->unreadable)
+        log->unreadable = g_strdup_printf("%s:%" G_GINT64_FORMAT ": %s", log->path, line, why);
+}
+
+static bool read_event(PbsLog *log, Lines *lines, PbsEvent *event) {
+    g_autoptr(GError) error = NULL;
+    if (lines->line->len > READER_LINE_BYTES_MAX)
+        note_unreadable(log, lines->number, "the line is longer than 4 MiB");
+    else if (pbs_read_line(g_strchomp(lines->line->str), lines->scratch, event, &error))
+        return event->kind != PBS_OTHER;
+    else
+        note_unreadable(log, lines->number, error->message);
+    return false;
+}
+
+static bool is_finished(const PbsEvent *event) {
+    return (event->kind == PBS_ENDED || event->kind == PBS_RERUN) && !event->is_array_parent &&
+           run_is_finished(&event->run);
+}
+
+static void widen(Span *span, int64_t instant) {
+    *span = span->to ? (Span){MIN(span->from, instant), MAX(span->to, instant)} : (Span){instant, instant};
+}
+
+static bool overlap(Span a, Span b) {
+    return a.to && a.from <= b.to && b.from <= a.to;
+}
+
+static Block *last_block(PbsLog *log) {
+    GArray *blocks = log->blocks;
+    if (blocks->len == 0 ||
+        log->bytes - g_array_index(blocks, Block, blocks->len - 1).from_byte >= BLOCK_BYTES)
+        g_array_append_vals(blocks, &(Block){log->bytes, log->bytes, log->lines}, 1);
+    return &g_array_index(blocks, Block, blocks->len - 1);
+}
+
+static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
+    Block *block = last_block(log);
+    block->to_byte = log->bytes = gztell(lines->file);
+    log->lines = lines->number;
+    PbsEvent event;
+    if (!read_event(log, lines, &event))
+        return;
+    if (is_finished(&event)) {
+        widen(&block->ends, event.run.end);
+        if (reading->arrival)
+            widen(&block->arrivals, reading->arrival);
+    }
+    if (reading->visit)
+        reading->visit(&event, reading->context);
+}
+
+PbsLog *pbs_log_new(const char *path) {
+    return g_memdup2(&(PbsLog){g_strdup(path), .blocks = g_array_new(FALSE, FALSE, sizeof(Block))},
+                     sizeof(PbsLog));
+}
+
+void pbs_log_free(PbsLog *log) {
+    g_free(log->path);
+    g_free(log->unreadable);
+    g_array_unref(log->blocks);
+    g_free(log);
+}
+
+static void forget(PbsLog *log) {
+    g_free(log->unreadable);
+    *log = (PbsLog){log->path, .blocks = g_array_set_size(log->blocks, 0)};
+}
+
+bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error) {
+    struct stat now;
+    if (stat(log->path, &now) != 0)
+        return cannot_read(log, g_strerror(errno), error);
+    bool is_same_file = now.st_ino == log->seen.st_ino;
+    bool is_untouched =
+        now.st_mtim.tv_sec == log->seen.st_mtim.tv_sec && now.st_mtim.tv_nsec == log->seen.st_mtim.tv_nsec;
+    if (is_same_file && is_untouched && now.st_size == log->seen.st_size)
+        return true;
+    /* PBS only appends, so anything else is an edit, such as of a line that could not be read. */
+    if (!is_same_file || now.st_size <= log->seen.st_size || (log->unreadable && reading->is_closed))
+        forget(log);
+    g_auto(Lines) lines = {0};
+    if (!lines_seek(&lines, log, log->bytes, log->lines, error))
+        return false;
+    while (lines_next(&lines)) {
+        if (reading->stop && *reading->stop)
+            return fail(error, ERROR_UNAVAILABLE, "stopped", "allotd is stopping");
+        take_line(log, &lines, reading);
+    }
+    if (!lines_check(&lines, log, error))
+        return false;
+    if (lines.line->len > 0 && reading->is_closed)
+        note_unreadable(log, lines.number + 1, "the last line was never finished");
+    log->seen = now;
+    return true;
+}
+
+bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GError **error) {
+    g_auto(Lines) lines = {0};
+    for (guint i = 0; i < log->blocks->len; i++) {
+        const Block *block = &g_array_index(log->blocks, Block, i);
+        bool has_come = overlap(block->arrivals, span);
+        if (!has_come && !overlap(block->ends, span))
+            continue;
+        if (!lines_seek(&lines, log, block->from_byte, block->first_line, error))
+            return false;
+        PbsEvent event;
+        while (gztell(lines.file) < block->to_byte && lines_next(&lines))
+            if (read_event(log, &lines, &event) && is_finished(&event) &&
+                (has_come || overlap((Span){event.run.end, event.run.end}, span)))
+                answer_add(answer, &event.run, 1);
+        if (!lines_check(&lines, log, error))
+            return false;
+        if (answer->jobs->len > runs_max && span.from < span.to)
+            return fail(error, ERROR_TOO_LARGE, "too_large", "too many runs ended at once");
+    }
+    if (log->unreadable && !answer->unreadable)
+        answer->unreadable = answer_keep(answer, log->unreadable);
+    return true;
+}

@@ -1,0 +1,28 @@
+/* One day's PBS accounting log, which may still be growing. It remembers which stretch of the file holds
+ * which end times, so that a poll reads little more than what is new. */
+#pragma once
+
+#include "daemon/poll/source.h"
+#include "lib/records/pbs.h"
+
+typedef struct PbsLog PbsLog;
+
+PbsLog *pbs_log_new(const char *path);
+void pbs_log_free(PbsLog *log);
+
+typedef void PbsVisitor(const PbsEvent *event, void *context);
+
+typedef struct {
+    int64_t arrival;   /* when the lines that are new count as having come; 0 for long ago */
+    bool is_closed;    /* a later log exists, so a last line with no end will never be finished */
+    PbsVisitor *visit; /* may be NULL */
+    void *context;
+    const atomic_bool *stop;
+} PbsReading;
+
+/* Takes in the whole lines that are new, and all of them if the file has been replaced. */
+bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error);
+
+/* Adds the runs that ended in `span`, or whose lines came in it. Fails as "too_large" past `runs_max` in all.
+ */
+bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GError **error);

@@ -1,0 +1,172 @@
+/* `source = pbs`: a PBS server's accounting folder, with a log named YYYYMMDD for each day. */
+#include "daemon/poll/pbs_log.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    ZONE_DAYS = 1,   /* by which the server's date may differ from UTC's */
+    LATE_DAYS = 31,  /* by which a line may follow the end that it records */
+    OPEN_DAYS = 120, /* a job with no line for this long is taken to be gone */
+    RUNS_PER_MIB = 2000,
+};
+
+typedef struct {
+    Day day;
+    PbsLog *log;
+    bool is_listed, is_old; /* old: it was there when the folder was first read */
+} Entry;
+
+typedef struct {
+    Run run;
+    GStringChunk *strings;
+    Day day; /* of its last line */
+} Open;
+
+typedef struct {
+    pthread_mutex_t lock;
+    GTree *entries;   /* by file name, so by day */
+    GHashTable *open; /* of Open, by job id */
+    Day day;          /* of the log last followed */
+    bool has_listed;
+} Folder;
+
+static void entry_free(void *entry) {
+    pbs_log_free(((Entry *)entry)->log);
+    g_free(entry);
+}
+
+static void open_free(void *open) {
+    g_string_chunk_free(((Open *)open)->strings);
+    g_free(open);
+}
+
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *context) {
+    return strcmp(a, b);
+}
+
+static void *folder_open(G_GNUC_UNUSED const ClusterSettings *cluster) {
+    Folder folder = {PTHREAD_MUTEX_INITIALIZER, g_tree_new_full(compare_names, NULL, g_free, entry_free),
+                     g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, open_free)};
+    return g_memdup2(&folder, sizeof folder);
+}
+
+static void folder_close(void *state) {
+    Folder *folder = state;
+    g_tree_unref(folder->entries);
+    g_hash_table_unref(folder->open);
+    g_free(folder);
+}
+
+static Day day_of_name(const char *name) {
+    if (strspn(name, "0123456789") != 8 || (name[8] && !g_str_equal(name + 8, ".gz")))
+        return DAY_NONE;
+    int number = (int)g_ascii_strtoll(name, NULL, 10);
+    Day day = DAY_NONE;
+    day_from_date((Date){number / 10000, number / 100 % 100, number % 100}, &day);
+    return day;
+}
+
+static bool list_logs(Folder *folder, const char *path, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GDir) directory = g_dir_open(path, 0, &cause);
+    if (!directory)
+        return fail(error, ERROR_UNAVAILABLE, "source_error",
+                    "%s. Check pbs_dir, and that allotd's user may read it", cause->message);
+    for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node))
+        ((Entry *)g_tree_node_value(node))->is_listed = false;
+    bool has_any = false;
+    for (const char *name; (name = g_dir_read_name(directory));) {
+        Entry *entry = g_tree_lookup(folder->entries, name);
+        if (!entry && day_of_name(name) != DAY_NONE) {
+            g_autofree char *file = g_build_filename(path, name, NULL);
+            entry = g_memdup2(&(Entry){day_of_name(name), pbs_log_new(file), .is_old = !folder->has_listed},
+                              sizeof *entry);
+            g_tree_insert(folder->entries, g_strdup(name), entry);
+        }
+        if (entry)
+            has_any = entry->is_listed = true;
+    }
+    /* Or an unmounted share would pass for a cluster where nothing runs. */
+    if (!has_any)
+        return fail(error, ERROR_UNAVAILABLE, "source_error",
+                    "%s holds no log named YYYYMMDD. pbs_dir is the server's server_priv/accounting", path);
+    folder->has_listed = true;
+    return true;
+}
+
+static void follow(const PbsEvent *event, void *context) {
+    Folder *folder = context;
+    JobId id = event->run.task_id ? event->run.task_id : event->run.job_id;
+    /* Once an array has begun, its tasks have lines of their own. */
+    if (event->kind == PBS_ENDED || event->kind == PBS_DELETED ||
+        (event->is_array_parent && event->kind != PBS_QUEUED)) {
+        g_hash_table_remove(folder->open, &id);
+        return;
+    }
+    Open open = {.strings = g_string_chunk_new(128), .day = folder->day};
+    open.run = run_copy(&event->run, open.strings);
+    open.run.end = 0;
+    if (event->kind != PBS_STARTED)
+        open.run.start = 0;
+    g_hash_table_insert(folder->open, g_memdup2(&id, sizeof id), g_memdup2(&open, sizeof open));
+}
+
+static bool catch_up(Folder *folder, GTreeNode *node, Day today, Bounds bounds, GError **error) {
+    Entry *entry = g_tree_node_value(node);
+    /* Open jobs come from lines in their order, so a log behind the one last followed no longer counts for
+     * them. */
+    bool is_followed = entry->day >= MAX(folder->day, today - OPEN_DAYS);
+    if (is_followed)
+        folder->day = entry->day;
+    PbsReading reading = {entry->is_old ? 0 : instant_now(), g_tree_node_next(node),
+                          is_followed ? follow : NULL, folder, bounds.stop};
+    if (!pbs_log_catch_up(entry->log, &reading, error))
+        return false;
+    entry->is_old = false;
+    return true;
+}
+
+static void list_open(Folder *folder, Day today, Answer *answer) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, folder->open);
+    for (void *open; g_hash_table_iter_next(&each, NULL, &open);)
+        if (((Open *)open)->day < today - OPEN_DAYS)
+            g_hash_table_iter_remove(&each);
+        else
+            answer_add(answer, &((Open *)open)->run, 1);
+}
+
+static bool read_logs(Folder *folder, const Question *question, Bounds bounds, Answer *answer,
+                      GError **error) {
+    Day today = (Day)(instant_now() / SECONDS_PER_DAY);
+    Span span = question->span;
+    size_t runs_max = bounds.memory_mib ? (size_t)bounds.memory_mib * RUNS_PER_MIB : SIZE_MAX;
+    for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node)) {
+        const Entry *entry = g_tree_node_value(node);
+        bool is_wanted = question->ask == ASK_ENDED && entry->day - LATE_DAYS <= span.to / SECONDS_PER_DAY &&
+                         (entry->day + ZONE_DAYS >= span.from / SECONDS_PER_DAY || !g_tree_node_next(node));
+        if (!entry->is_listed || (!is_wanted && entry->day < MAX(folder->day, today - OPEN_DAYS)))
+            continue;
+        if (!catch_up(folder, node, today, bounds, error) ||
+            (is_wanted && !pbs_log_ended(entry->log, span, runs_max, answer, error)))
+            return false;
+    }
+    if (question->ask == ASK_OPEN)
+        list_open(folder, today, answer);
+    return true;
+}
+
+static bool ask(void *state, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+                Answer *answer, GError **error) {
+    Folder *folder = state;
+    if (question->ask == ASK_IDS)
+        return true;
+    pthread_mutex_lock(&folder->lock);
+    bool is_done = list_logs(folder, cluster->pbs_dir, error) &&
+                   (question->ask == ASK_PROBE || read_logs(folder, question, bounds, answer, error));
+    pthread_mutex_unlock(&folder->lock);
+    return is_done;
+}
+
+const SourceKind pbs_source = {folder_open, folder_close, ask};

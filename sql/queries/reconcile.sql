@@ -1,0 +1,23 @@
+-- name: start_reconciling
+DROP TABLE IF EXISTS pg_temp.reconciled;
+CREATE TEMPORARY TABLE reconciled (job bigint, key_time bigint);
+
+-- name: note_reconciled replan
+INSERT INTO reconciled SELECT * FROM unnest($1::bigint[], $2::bigint[]);
+
+-- name: analyse_reconciled
+ANALYZE reconciled;
+
+-- name: find_unreconciled replan
+-- Likely twins and dismissed runs are known not to be the source's.
+DECLARE unreconciled NO SCROLL CURSOR FOR
+SELECT r.*, (SELECT name FROM accounts WHERE id = r.account) FROM runs r
+WHERE cluster = $1::smallint AND last_day BETWEEN $2::date - 1 AND $3::date AND end_at BETWEEN $4::bigint AND $5::bigint
+  AND marks & 20 = 0 AND NOT EXISTS (SELECT FROM reconciled s WHERE (s.job, s.key_time) = (r.job, r.key_time))
+ORDER BY end_at;
+
+-- name: next_unreconciled replan
+FETCH 10000 FROM unreconciled;
+
+-- name: polled_through
+SELECT complete_through FROM clusters WHERE id = $1::smallint;
