@@ -21,7 +21,8 @@ struct PbsLog {
     struct stat seen; /* at the last catch-up */
     GArray *blocks;
     int64_t bytes, lines; /* taken in so far */
-    char *unreadable;     /* the first line that is, and why */
+    bool has_half_line;
+    char *unreadable; /* the first line that is, and why */
 };
 
 /* Whole lines of a file that may be gzipped. */
@@ -152,7 +153,7 @@ static void forget(PbsLog *log) {
     *log = (PbsLog){log->path, .blocks = g_array_set_size(log->blocks, 0)};
 }
 
-bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error) {
+static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **error) {
     struct stat now;
     if (stat(log->path, &now) != 0)
         return cannot_read(log, g_strerror(errno), error);
@@ -174,9 +175,16 @@ bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error) {
     }
     if (!lines_check(&lines, log, error))
         return false;
-    if (lines.line->len > 0 && reading->is_closed)
-        note_unreadable(log, lines.number + 1, "the last line was never finished");
+    log->has_half_line = lines.line->len > 0;
     log->seen = now;
+    return true;
+}
+
+bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error) {
+    if (!take_new_lines(log, reading, error))
+        return false;
+    if (log->has_half_line && reading->is_closed)
+        note_unreadable(log, log->lines + 1, "the last line was never finished");
     return true;
 }
 

@@ -1,0 +1,195 @@
+"""Job files over HTTP: whatever comes, however often and in whatever order, each run pays once."""
+import gzip
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timezone
+
+import pytest
+import requests
+
+from rig import ROOT, Job, eventually, sacct_text
+from rig.history import TARIFF, History, charged_totals, expected_totals
+
+RUNS = "/v1/clusters/rig/runs"
+CASES = ROOT / "tests" / "data" / "jobs"
+
+
+def counts(summary):
+    return {key: summary[key] for key in ("charged", "duplicates", "held", "changed", "rejected") if summary[key]}
+
+
+def used(daemon):
+    return {pool: float(amount) for pool, amount in charged_totals(daemon).items()}
+
+
+def local_text(jobs, ids="JobID"):
+    """As sacct prints by default: local times, and one kind of id."""
+    def clock(instant):
+        return datetime.fromtimestamp(instant, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S")
+
+    return f"{ids}|Account|User|Partition|State|Submit|Start|End|ElapsedRaw|AllocTRES\n" + "".join(
+        f"{job.label if ids == 'JobID' else job.id}|{job.account}|{job.user}|{job.partition}|{job.state}|"
+        f"{clock(job.submit)}|{clock(job.start)}|{clock(job.end)}|{job.elapsed_s}|cpu={job.cpus},node=1\n"
+        for job in jobs)
+
+
+@pytest.fixture(scope="module")
+def history():
+    return list(History(24000, 20, [f"p{n}" for n in range(30)], [f"u{n}" for n in range(90)], until=1780000000))
+
+
+def test_every_sample_comes_out_as_allot_price_has_it(start_allotd):
+    cases = json.loads((CASES / "expected.json").read_text())
+    options = [dict(zip(case["args"][::2], case["args"][1::2])) for case in cases]
+    daemon = start_allotd(clusters={
+        f"c{number}": {"realm": f"r{number}", "tariff": given.get("--tariff") and CASES / given["--tariff"]}
+        for number, given in enumerate(options)})
+    for number, (case, given) in enumerate(zip(cases, options)):
+        summaries = [daemon.post(f"/v1/clusters/c{number}/runs", (CASES / file).read_bytes(),
+                                 timezone=given["--timezone"]) for file in case["files"]]
+        cluster, totals = daemon.get(f"/v1/clusters/c{number}"), {}
+        for item in daemon.items("/v1/usage", group_by="account,resource", cluster=f"c{number}", from_="1970-01-01"):
+            totals.setdefault(item["account"].split("@")[0], {})[item["resource"]] = item["amount"]
+        rejected = sum(summary["rejected"] for summary in summaries)
+        assert (cluster["runs"], cluster["held"], rejected, totals) == (
+            case["runs"], case["held"], case["rejected"], case["totals"]), case["about"]
+
+
+def test_overlapping_uploads_at_once_pay_once(start_allotd, history):
+    one = start_allotd(tariff=TARIFF)
+    other = start_allotd(tariff=TARIFF, beside=one)
+    chance = random.Random(1)
+    files = [sacct_text(chance.sample(history, count)).encode() for count in (len(history), 12000, 12000, 500)]
+
+    def send(daemon, file):
+        return requests.post(daemon.url + RUNS, file, headers={"Authorization": f"Bearer {one.admin_token}"}).json()
+
+    with ThreadPoolExecutor(4) as pool:
+        summaries = list(pool.map(send, (one, other, one, other), files))
+    runs, totals = expected_totals(history)
+    assert sum(summary["charged"] for summary in summaries) == runs == one.get("/v1/clusters/rig")["runs"]
+    assert charged_totals(other) == totals
+
+
+def test_an_import_that_was_cut_off_is_run_again(start_allotd, history):
+    daemon = start_allotd(tariff=TARIFF)
+    file = gzip.compress(sacct_text(history).encode())
+    problem = daemon.post(RUNS, file[:len(file) * 2 // 3], status=400)
+    assert "after 10000 runs were charged" in problem["detail"]
+    runs, totals = expected_totals(history)
+    assert counts(daemon.post(RUNS, file)) == {"charged": runs - 10000, "duplicates": 10000}
+    assert charged_totals(daemon) == totals
+
+
+def test_a_dry_run_counts_as_the_real_one_would_and_stores_nothing(start_allotd, history):
+    daemon = start_allotd(tariff=TARIFF)
+    daemon.upload(*history[:50])
+    accounts = daemon.items("/v1/accounts")
+    twice = [*history[:11000], *history[:11000]]
+    preview = daemon.upload(*twice, dry_run=True)
+    assert daemon.items("/v1/accounts") == accounts
+    assert daemon.upload(*twice) == {**preview, "dry_run": False}
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (2, 0, 1)])
+def test_either_id_finds_an_array_task(allotd, order):
+    jobs = [Job(id=8, task=(5, 1), cpus=2), Job(id=5, task=(5, 3), cpus=3)]
+    files = [sacct_text(jobs), local_text(jobs), local_text(jobs, "JobIDRaw")]
+    assert [counts(allotd.post(RUNS, files[index])) for index in order] == [
+        {"charged": 2}, {"duplicates": 2}, {"duplicates": 2}]
+    assert used(allotd) == {"physics/cpu": 5}
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
+@pytest.mark.parametrize("first,second", [("JobID", "JobIDRaw"), ("JobIDRaw", "JobID")])
+def test_tasks_known_by_different_ids_alone_are_held(allotd, first, second, zone):
+    jobs = [Job(id=8, task=(5, 1)), Job(id=9, task=(5, 2))]
+    allotd.post(RUNS, local_text(jobs, first))
+    assert counts(allotd.post(RUNS, local_text(jobs, second), timezone=zone)) == {"held": 2}
+    assert used(allotd) == {"physics/cpu": 2}
+
+
+def test_a_file_in_the_wrong_zone_doubles_nothing(allotd):
+    jobs = [Job(cpus=2), Job(task=(7, 1), cpus=3)]
+    allotd.upload(*jobs)
+    assert counts(allotd.post(RUNS, local_text(jobs), timezone="America/Montreal")) == {"held": 2}
+    assert counts(allotd.post(RUNS, local_text(jobs), timezone="America/Montreal")) == {"duplicates": 2}
+    assert counts(allotd.post(RUNS, local_text(jobs))) == {"duplicates": 2}
+    assert used(allotd) == {"physics/cpu": 5}
+
+
+def test_a_recurring_job_is_not_its_own_twin(allotd):
+    hourly = [Job(id=7, start=1770000000 + 3600 * hour, hours=0.5) for hour in range(6)]
+    assert counts(allotd.post(RUNS, local_text(hourly))) == {"charged": 6}
+
+
+def test_a_later_record_fills_in_what_the_first_lacked(allotd):
+    job = Job(name="relax", limit_hours=3)
+    allotd.post(RUNS, local_text([job]))
+    assert counts(allotd.upload(job)) == {"duplicates": 1}
+    run, = allotd.items("/v1/runs")
+    assert (run["qos"], run["limit_seconds"], run["name"]) == ("normal", 10800, "relax")
+    assert [(item["qos"], item["amount"]) for item in allotd.items("/v1/usage", group_by="qos", from_="2026-01-01")] == [
+        ("normal", "1")]
+
+
+def test_a_run_can_pay_many_resources(start_allotd):
+    daemon = start_allotd(tariff="".join(f'resource r{n} "units"\ncharge r{n} = {n} * hours\n' for n in range(1, 9)))
+    job = Job(hours=30)
+    daemon.upload(job)
+    assert counts(daemon.upload(job)) == {"duplicates": 1}
+    assert used(daemon) == {f"physics/r{n}": 30 * n for n in range(1, 9)}
+    assert [charge["amount"] for charge in daemon.items("/v1/runs")[0]["charges"]] == [str(30 * n) for n in range(1, 9)]
+
+
+def test_accounts_ignore_letter_case(allotd):
+    assert allotd.upload(Job("Physics"), Job("PHYSICS"))["totals"] == [
+        {"account": "Physics", "resource": "cpu", "amount": "2"}]
+    allotd.upload(Job("physics"))
+    assert used(allotd) == {"Physics/cpu": 3}
+
+
+def test_a_row_of_another_cluster_is_rejected(start_allotd):
+    daemon = start_allotd(clusters={"rig": {}, "far": {"slurm_name": "remote"}})
+    header, *rows = sacct_text([Job(), Job(), Job()]).splitlines()
+    text = f"Cluster|{header}\nRIG|{rows[0]}\nremote|{rows[1]}\nformer|{rows[2]}\n"
+    summary = daemon.post(RUNS, text, token=daemon.token("ingest", cluster="rig"))
+    assert counts(summary) == {"charged": 2, "rejected": 1}
+    assert summary["rejections"] == [{"line": 3, "cause": "the job ran on cluster far: import it there"}]
+
+
+def test_a_renamed_cluster_keeps_its_history(allotd):
+    job = Job()
+    allotd.upload(job)
+    allotd.stop()
+    allotd.clusters = {"new": {"source": "push"}}
+    assert "slurm_name = rig" in allotd.refusal()
+    allotd.clusters["new"]["slurm_name"] = "rig"
+    assert counts(allotd.start().upload(job, cluster="new")) == {"duplicates": 1}
+
+
+def test_the_first_tariff_reprices_what_the_default_one_priced_and_later_ones_nothing(allotd):
+    allotd.upload(Job(cpus=4))
+    allotd.clusters["rig"]["tariff"] = 'resource su "units"\ncharge su = 2 * cpus * hours\n'
+    allotd.reload()
+    eventually(lambda: used(allotd) == {"physics/su": 8})
+    assert [pool["resource"] for pool in allotd.items("/v1/accounts/physics/pools")] == ["su"]
+    allotd.clusters["rig"]["tariff"] = 'resource su "units"\ncharge su = 3 * cpus * hours\n'
+    allotd.restart().upload(Job(cpus=1))
+    assert used(allotd) == {"physics/su": 11}
+
+
+def test_the_command_sums_up_each_file(start_allotd, history, tmp_path):
+    daemon = start_allotd(tariff=TARIFF)
+    (tmp_path / "long.gz").write_bytes(gzip.compress(sacct_text(history).encode()))
+    (tmp_path / "bad").write_text(sacct_text([history[0], Job(account="physi+")]))
+    runs, _ = expected_totals(history)
+    assert daemon.cli("import", "--dry-run", "--json", "long.gz", cwd=tmp_path).json()["charged"] == runs
+    done = daemon.cli("import", "long.gz", "bad", cwd=tmp_path, status=1)
+    assert [line.split() for line in done.stdout.splitlines()[1:]] == [
+        ["long.gz", f"{runs:,}", "0", "0", "0"], ["bad", "0", "1", "0", "1"]]
+    assert "bad:3: " in done.stderr
+    (tmp_path / "cut.gz").write_bytes((tmp_path / "long.gz").read_bytes()[:-20000])
+    assert "cut.gz" in daemon.cli("import", "cut.gz", cwd=tmp_path, status=1).stderr
+    assert "sacct" in daemon.cli("import", "-", stdin="JobID|Account\n1|a\n", status=2).stderr

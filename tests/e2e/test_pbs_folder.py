@@ -1,0 +1,126 @@
+"""source = pbs, and reconciling, which is the same for every source."""
+import gzip
+import time
+
+import pytest
+
+from rig import Job, eventually
+from test_imports import RUNS, counts, used
+
+DAY_S = 86400
+
+
+def line(kind, job, end=None, hours=1, cpus=4, account="physics", start=None):
+    end = int(end or time.time())
+    start = start or end - hours * 3600
+    facts = (f"user=ada group=lab account={account} jobname=run queue=work ctime={start - 60} qtime={start - 60} "
+             f"Resource_List.ncpus={cpus} Resource_List.nodect=1 Resource_List.walltime=10:00:00")
+    if kind != "Q":
+        facts += f" start={start}"
+    if kind in "ER":
+        facts += f" end={end} Exit_status=0 resources_used.walltime={hours:02}:00:00"
+    return f"{time.strftime('%m/%d/%Y %H:%M:%S', time.gmtime(end))};{kind};{job}.srv;{facts}\n"
+
+
+def date(days_ago, spelling="%Y-%m-%d"):
+    return time.strftime(spelling, time.gmtime(time.time() - days_ago * DAY_S))
+
+
+class Folder:
+    def __init__(self, path):
+        self.path = path
+
+    def log(self, days_ago):
+        return self.path / date(days_ago, "%Y%m%d")
+
+    def add(self, text, days_ago=0):
+        with open(self.log(days_ago), "a") as file:
+            file.write(text)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path)
+
+
+@pytest.fixture
+def start(start_allotd, folder):
+    return lambda: start_allotd(clusters={"rig": {"source": "pbs", "pbs_dir": folder.path, "poll_seconds": 1}})
+
+
+def cluster(daemon):
+    return daemon.get("/v1/clusters/rig")
+
+
+def test_it_follows_half_written_lines_midnight_and_restarts(start, folder):
+    old = line("E", 1, end=time.time() - 400 * DAY_S)
+    folder.log(400).with_suffix(".gz").write_bytes(gzip.compress(old.encode()))
+    half = line("E", 3, cpus=48)
+    cut = half.index("ncpus=4") + len("ncpus=4")
+    folder.add(line("E", 2) + half[:cut], days_ago=1)
+    daemon = start()
+    eventually(lambda: cluster(daemon)["runs"] == 2)
+    folder.add(half[cut:], days_ago=1)
+    folder.add(line("E", 4))
+    eventually(lambda: used(daemon) == {"physics/cpu": 60})
+    daemon.kill()
+    folder.add(line("E", 5))
+    eventually(lambda daemon=daemon.start(): used(daemon) == {"physics/cpu": 64})
+    folder.add(line("E", 6, end=time.time() - 300 * DAY_S))
+    eventually(lambda: used(daemon) == {"physics/cpu": 68})
+    assert counts(daemon.post(RUNS, folder.log(0).read_bytes() + old.encode())) == {"duplicates": 4}
+
+
+def test_queue_and_start_records_give_the_open_jobs(start, folder):
+    began = int(time.time()) - 3600
+    folder.add(line("Q", 1) + line("Q", 2, cpus=1) + line("Q", 3), days_ago=3)
+    folder.add(line("S", 1, start=began) + line("D", 3))
+    daemon = start()
+    daemon.grant("physics", 100)
+
+    def pool():
+        return [daemon.pool("physics")[key] for key in ("used", "reserved", "queued")]
+
+    eventually(lambda: pool() == ["0", "40", "10"])
+    folder.add(line("R", 1, start=began))
+    eventually(lambda: pool() == ["4", "0", "50"])
+
+
+def test_trouble_is_shown_and_the_rest_goes_on(start, folder):
+    daemon = start()
+    eventually(lambda: "holds no log" in (cluster(daemon)["last_error"] or ""))
+    assert cluster(daemon)["complete_through"] is None
+    folder.add(line("E", 1).replace(" start=", " start=soon") + line("E", 2))
+    eventually(lambda: cluster(daemon)["runs"] == 1 and not cluster(daemon)["last_error"])
+    assert f"{folder.log(0)}:1: " in str(cluster(daemon))
+
+
+def test_reconciling_finds_what_is_missing_changed_or_gone(start, folder):
+    end = time.time() - 30 * DAY_S
+    folder.add(line("E", 1, end) + line("E", 2, end) + line("E", 3, end), days_ago=30)
+    folder.add("")
+    daemon = start()
+    eventually(lambda: cluster(daemon)["runs"] == 3 and cluster(daemon)["complete_through"])
+    command = ("reconcile", "--from", date(40), "--to", date(0))
+    assert "every one of them" in daemon.cli(*command).stdout
+    folder.log(30).unlink()
+    folder.add(line("E", 1, end) + line("E", 2, end, cpus=6) + line("E", 4, end, cpus=7, account="chem"), days_ago=29)
+    daemon.restart().upload(Job(id=5, cpus=9, end=end), Job(id=6, end=end - 20 * DAY_S))
+
+    def findings(*more):
+        result = daemon.cli(*command, "--json", *more, status=1).json()
+        return {kind: ([item["job"] for item in result[kind]["items"]],
+                       [(total["account"], total["amount"]) for total in result[kind]["totals"]])
+                for kind in ("missing", "changed", "gone") if result[kind]["runs"]}
+
+    lasting = {"changed": (["2"], [("physics", "2")]), "gone": (["3", "5"], [("physics", "13")])}
+    assert findings() == {"missing": (["4"], [("chem", "7")]), **lasting}
+    assert (used(daemon), daemon.items("/v1/changed")) == ({"physics/cpu": 22}, [])
+    assert "AT STAKE" in daemon.cli(*command, "--fix", status=1).stdout
+    assert findings() == lasting
+    assert used(daemon) == {"physics/cpu": 22, "chem/cpu": 7}
+    assert [item["job"] for item in daemon.items("/v1/changed")] == ["2"]
+
+
+def test_a_cluster_with_no_source_cannot_be_reconciled(allotd):
+    assert "no source" in allotd.cli("reconcile", "--from", date(1), "--to", date(0), status=1).stderr
