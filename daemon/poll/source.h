@@ -61,7 +61,7 @@ typedef struct {
                 Answer *answer, GError **error);
 } SourceKind;
 
-extern const SourceKind slurmdbd_source, sacct_source;
+extern const SourceKind slurmdbd_source, sacct_source, pbs_source;
 
 typedef struct JobSource JobSource;
 

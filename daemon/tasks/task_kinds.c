@@ -1,5 +1,6 @@
 #include "daemon/tasks/work.h"
 
+#include "daemon/tasks/reconcile.h"
 #include "lib/ingest/reprice.h"
 
 static json_t *reprice(const Work *work, const Task *task, GError **error) {
@@ -7,6 +8,7 @@ static json_t *reprice(const Work *work, const Task *task, GError **error) {
 }
 
 const TaskKind task_kinds[] = {
+    {"reconcile", reconcile_task},
     {"reprice", reprice},
     {NULL},
 };
