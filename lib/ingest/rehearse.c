@@ -156,10 +156,11 @@ static bool add_lines(Db *db, const Payer *payer, Day on, GTimeZone *zone, GArra
     g_autoptr(AccountState) state = payer->account ? account_state_load(db, payer->account, on, error) : NULL;
     if (payer->account && !state)
         return false;
+    g_autoptr(GArray) no_jobs = g_array_new(FALSE, FALSE, sizeof(OpenCost));
     for (guint i = 0; i < payer->pools->len; i++) {
         const PoolChange *change = &g_array_index(payer->pools, PoolChange, i);
         const Pool *pool = state ? account_state_pool(state, change->resource) : NULL;
-        Pool after = pool ? *pool : (Pool){0};
+        Pool after = pool ? *pool : (Pool){.open = no_jobs};
         if (!pool_shifted_balance(db, payer->account, pool, change->days, on, &after.balance, error))
             return false;
         Line line = {change->new - change->old, amounts_json(change)};
