@@ -15,6 +15,8 @@ int64_t dispatch_body_bytes_max(const Route *route) {
 }
 
 static bool check_query(Request *request, GError **error) {
+    if (request->route->flags & ROUTE_IGNORES_QUERY)
+        return true;
     if (!request->is_query_checked &&
         !fields_check_query(request->query, router_query_fields(request->route).all, error))
         return false;

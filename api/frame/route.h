@@ -30,6 +30,7 @@ typedef enum {
     ROUTE_BULK = 1 << 3,             /* long work: it gets one of a few connections that reads do not need */
     ROUTE_MAKES_ACCOUNT = 1 << 4,    /* a write whose {account} comes into being if it is new */
     ROUTE_NO_DATABASE = 1 << 5,      /* with FOR_ANYONE: request->db is NULL */
+    ROUTE_IGNORES_QUERY = 1 << 6, /* a page, to whose address mail programs and sign-on proxies add things */
 } RouteFlags;
 
 /* Gives the reply's JSON, or NULL with an error, which becomes a problem document by its kind. */

@@ -66,6 +66,8 @@ static bool refuse(Request *request, int best, GError **error) {
 static const char *without_prefix(const char *path, const char *prefix) {
     if (!prefix)
         return path;
+    if (g_str_equal(path, prefix))
+        return "/dashboard";
     return g_str_has_prefix(path, prefix) ? path + strlen(prefix) : "";
 }
 

@@ -118,6 +118,20 @@ Balance *balance_series(const PoolFacts *facts, Day from, Day to) {
     return series;
 }
 
+Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily) {
+    g_auto(Walk) walk = walk_new(facts);
+    walk_to(&walk, on);
+    *daily = recent_daily_rate(&walk);
+    g_autoptr(GArray) usage = g_array_new(FALSE, FALSE, sizeof(DayUsage));
+    g_array_append_vals(usage, facts->usage, (guint)walk.usage_taken);
+    for (DayUsage next = {on + 1, *daily}; next.day <= to; next.day++)
+        g_array_append_val(usage, next);
+    PoolFacts supposed = *facts;
+    supposed.usage = (const DayUsage *)usage->data;
+    supposed.usage_count = usage->len;
+    return balance_series(&supposed, on, to);
+}
+
 Amount balance_grant_left(const PoolFacts *facts, int64_t grant_id, Day on) {
     g_auto(Walk) walk = walk_new(facts);
     walk_to(&walk, on);

@@ -78,6 +78,10 @@ void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int6
 /* The balance of each day from `from` through `to`, in one pass and with no `runs_out_on`. Free it. */
 Balance *balance_series(const PoolFacts *facts, Day from, Day to);
 
+/* The same from `on` through `to`, as if each day after `on` used the recent rate, which goes into `daily`.
+ */
+Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily);
+
 /* What can still be spent of one grant on a day: 0 where it is not live. */
 Amount balance_grant_left(const PoolFacts *facts, int64_t grant_id, Day on);
 

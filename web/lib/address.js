@@ -1,0 +1,34 @@
+// A view's address is the part after #, so that it works under any path prefix: #/projects/physics/runs?q=relax
+
+export function queryText(query) {
+  const text = new URLSearchParams(Object.entries(query).filter(([, value]) => (value ?? '') !== '')).toString();
+  return text && `?${text}`;
+}
+
+/** A tag for templates: path`/projects/${name}` escapes the name. */
+export function path(literals, ...names) {
+  return String.raw(literals, ...names.map(encodeURIComponent));
+}
+
+export function link(to, query = {}) {
+  return `#${to}${queryText(query)}`;
+}
+
+export function here() {
+  const [, at, query] = location.hash.match(/^#?([^?]*)(.*)$/);
+  return {path: at || '/', query: Object.fromEntries(new URLSearchParams(query))};
+}
+
+/** This view, with some of its query changed. */
+export function linkWith(changes) {
+  return link(here().path, {...here().query, ...changes});
+}
+
+export function redraw() {
+  dispatchEvent(new Event('hashchange'));
+}
+
+export function go(address) {
+  if (address === location.hash) redraw();
+  else location.hash = address;
+}

@@ -1,0 +1,99 @@
+// What was left day by day, against an even pace, and what the recent rate would leave.
+import {get, getAll} from '../lib/api.js';
+import {addDays, dayNumber, dayOf, monthStart} from '../lib/days.js';
+import * as format from '../lib/format.js';
+import {t} from '../lib/language.js';
+import {chart, legend} from './chart.js';
+import {poolRoute} from './pool.js';
+
+const DAYS_BACK_MAX = 730;
+
+function points(items, key) {
+  return items.map((item) => ({x: dayNumber(item.day), y: Number(item[key])}));
+}
+
+function ticksBetween(first, last) {
+  const hasMonths = last - first > 70;
+  const values = [];
+  for (let step = 0, value = first; value <= last; step++) {
+    value = hasMonths ? dayNumber(monthStart(dayOf(first), step)) : first + 7 * step;
+    if (value >= first && value <= last) values.push({value});
+  }
+  const label = (value) => format.day(dayOf(value), hasMonths ? {month: 'short', year: 'numeric'} : {month: 'short', day: 'numeric'});
+  return {values, label};
+}
+
+/** Upright lines at [{day, label}]. A label that would cover another is left out. */
+function markers(marks, colour) {
+  return {
+    id: 'markers',
+    beforeDatasetsDraw({ctx, chartArea, scales}) {
+      const taken = [];
+      ctx.save();
+      Object.assign(ctx, {strokeStyle: colour('edge'), fillStyle: colour('quiet'), lineWidth: 0.5,
+        font: `12px ${globalThis.Chart.defaults.font.family}`});
+      for (const {day, label} of marks) {
+        const x = scales.x.getPixelForValue(dayNumber(day));
+        ctx.stroke(new Path2D(`M${x} ${chartArea.top - 4}V${chartArea.bottom}`));
+        const {width} = ctx.measureText(label);
+        const left = Math.min(x - width / 2, chartArea.right - width);
+        if (taken.some(([from, to]) => left < to + 8 && left + width > from - 8)) continue;
+        taken.push([left, left + width]);
+        ctx.fillText(label, left, chartArea.top - 9);
+      }
+      ctx.restore();
+    },
+  };
+}
+
+function configuration({past, future, even, marks}, colour) {
+  const [first, last] = [past[0].x, future.at(-1).x];
+  const ticks = ticksBetween(first, last);
+  const line = (label, data, style) => ({label, data, pointRadius: 0, borderWidth: 2, backgroundColor: colour('accent-wash'), ...style});
+  // The forecast is drawn no further than to empty: what follows that depends on the centre's policy.
+  const forecast = future.map(({x, y}, index) => ({x, y: index ? Math.max(y, Math.min(future[0].y, 0)) : y}));
+  return {
+    type: 'line',
+    data: {datasets: [
+      line(t('burn.left'), past, {borderColor: colour('accent-fill'), borderWidth: 2.5, fill: 'origin',
+        pointBackgroundColor: colour('accent-fill'), pointRadius: past.map((_, index) => (index === past.length - 1 ? 3.5 : 0))}),
+      line(t('burn.forecast'), forecast, {borderColor: colour('accent-fill'), borderDash: [6, 5]}),
+      line(t('burn.even'), even, {borderColor: colour('edge'), borderWidth: 1.5, borderDash: [2, 3]}),
+    ]},
+    plugins: [markers(marks, colour)],
+    options: {
+      parsing: false,
+      layout: {padding: {top: 24}},
+      scales: {x: {type: 'linear', min: first, max: last, ticks: {callback: ticks.label},
+        afterBuildTicks: (axis) => Object.assign(axis, {ticks: ticks.values.map((tick) => ({...tick}))})}},
+      plugins: {tooltip: {callbacks: {
+        title: ([item]) => format.day(dayOf(item.raw.x)),
+        label: (item) => t('labelled', {label: item.dataset.label, value: format.amount(item.raw.y)}),
+      }}},
+    },
+  };
+}
+
+export async function burnDown(pool) {
+  const from = [pool.period_starts, addDays(pool.on, -DAYS_BACK_MAX)].sort().at(-1);
+  const [history, forecast, grants] = await Promise.all([
+    getAll(`${poolRoute(pool)}/history`, {from, to: pool.on}),
+    get(`${poolRoute(pool)}/forecast`),
+    getAll('/v1/grants', {account: pool.account, resource: pool.resource}),
+  ]);
+  const last = forecast.days.at(-1).day;
+  const ends = [...new Set(grants.map((grant) => grant.ends))].filter((day) => day >= from && day <= last);
+  const series = {
+    past: points(history, 'remaining'),
+    future: points(forecast.days, 'remaining'),
+    even: pool.period_ends ? points([...history, ...forecast.days.slice(1)], 'even_remaining') : [],
+    marks: [{day: pool.on, label: t('burn.today')}, ...ends.sort().reverse().map((day) => ({day, label: t('burn.grant_ends')}))],
+  };
+  const summary = t('burn.summary', {from: format.day(from), start: format.amount(history[0].remaining),
+    now: format.amount(pool.remaining)});
+  return [
+    await chart(summary, (colour) => configuration(series, colour)),
+    legend([['line', t('burn.left')], ['dashed', t('burn.forecast_at', {rate: format.amount(forecast.daily_rate)})],
+      pool.period_ends && ['dotted', t('burn.even')]]),
+  ];
+}

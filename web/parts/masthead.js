@@ -1,0 +1,50 @@
+import {here, link, redraw} from '../lib/address.js';
+import {send} from '../lib/api.js';
+import {h} from '../lib/dom.js';
+import {chooseLanguage, language, t} from '../lib/language.js';
+import {select} from './form.js';
+import {links} from './layout.js';
+import {problemNotice} from './region.js';
+
+function showProblem(error) {
+  document.querySelector('main > .stack').prepend(problemNotice(error));
+}
+
+function sections(me) {
+  const at = here().path;
+  const isInCentre = at.startsWith('/centre') || !me.user;
+  const isEstimate = at === '/estimate';
+  return links('tabs', t('nav.label'), [
+    me.user && {label: t('home.title'), href: link('/'), isCurrent: !isInCentre && !isEstimate},
+    me.isStaff && {label: t('centre.title'), href: link('/centre'), isCurrent: isInCentre && !isEstimate},
+    {label: t('nav.estimate'), href: link('/estimate')},
+  ]);
+}
+
+function languageMenu() {
+  return select('language', language.code, Object.entries(language.names), {
+    'aria-label': t('nav.language'),
+    'data-focus': 'language',
+    onchange: (event) => chooseLanguage(event.target.value).then(redraw, showProblem),
+  });
+}
+
+function signOut() {
+  send('DELETE', '/v1/sessions/current').then(() => dispatchEvent(new Event('signed-out')), showProblem);
+}
+
+function skip(event) {
+  event.preventDefault();
+  document.querySelector('h1').focus();
+}
+
+/** `me` is null where nobody is signed in. */
+export function masthead(me) {
+  return [
+    h('a.skip', {href: location.hash || '#', onclick: skip}, t('nav.skip')),
+    h('a.brand', {href: link('/')}, h('img', {src: 'web/icon.svg', alt: '', width: 22, height: 22}), 'allot'),
+    me && sections(me),
+    h('div.who', me && h('span', me.user ?? me.name), languageMenu(),
+      me && h('button', {type: 'button', onclick: signOut}, t('nav.sign_out'))),
+  ];
+}

@@ -1,0 +1,110 @@
+// The whole centre, for admins and readers.
+import {link, linkWith} from '../lib/address.js';
+import {get, getAll} from '../lib/api.js';
+import {h} from '../lib/dom.js';
+import * as format from '../lib/format.js';
+import {t, term} from '../lib/language.js';
+import {field, input, queryForm, select} from '../parts/form.js';
+import {badge, bar, card, heading, links} from '../parts/layout.js';
+import {gauge, isStale, projectLink, standingBadge, standingOf, STANDINGS, unitOf} from '../parts/pool.js';
+import {empty, region} from '../parts/region.js';
+import {csvLink, listTable, longTable} from '../parts/table.js';
+import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
+import {ACTS, actTab} from './acts.js';
+import {heldTab, journalTab} from './records.js';
+import {missingView} from './sign_in.js';
+
+function byRisk(a, b) {
+  const rank = (pool) => Object.keys(STANDINGS).indexOf(standingOf(pool));
+  const spent = (pool) => pool.used / pool.granted || 0;
+  return rank(a) - rank(b) || (a.runs_out_on ?? '').localeCompare(b.runs_out_on ?? '') || spent(b) - spent(a);
+}
+
+function poolsCard(pools, {search = '', standing}) {
+  const title = t('centre.pools');
+  const counts = Object.keys(STANDINGS).map((code) =>
+    [code, `${t(`standing.${code}`)} (${format.exact(pools.filter((pool) => standingOf(pool) === code).length)})`]);
+  const shown = pools.filter((pool) => pool.account.toLowerCase().includes(search.toLowerCase()) &&
+    (!standing || standingOf(pool) === standing));
+  const columns = [
+    {label: t('column.account'), kind: 'wide', cell: (pool) =>
+      h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account, ' ', h('span.quiet', pool.resource))},
+    {label: t('column.state'), cell: standingBadge},
+    {label: t('centre.share_left'), kind: 'extra', cell: gauge},
+    {label: t('pool.left'), kind: 'number', cell: (pool) => format.amount(pool.remaining)},
+    {label: t('column.granted'), kind: 'number extra', cell: (pool) => format.amount(pool.granted)},
+    {label: t('pool.runs_out'), kind: 'number extra', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
+    {label: t('burn.grant_ends'), kind: 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},
+  ];
+  const filters = queryForm('filters.inline', t('runs.search'),
+    field(t('column.account'), input('search', search, {type: 'search'})),
+    field(t('column.state'), select('standing', standing, [['', t('any')], ...counts])));
+  return card(title, {tools: [filters, csvLink(title, '/v1/pools')]},
+    region(() => longTable(title, columns, shown.sort(byRisk), 10, empty(t('centre.no_match')))));
+}
+
+function totalTile(total, unit) {
+  return h('div.card.tile', h('p.label', unit),
+    h('p.figure', format.amount(total.used), ' ', h('span.quiet', t('centre.used_of', {granted: format.amount(total.granted)}))),
+    bar(total.used / total.granted), h('p.note', t('centre.pool_count', {count: total.pools})));
+}
+
+function attentionTile(pools) {
+  const count = pools.filter((pool) => ['bad', 'warn'].includes(STANDINGS[standingOf(pool)])).length;
+  return h('div.card.tile', h('p.label', t('centre.at_risk')), h('p.figure', format.exact(count)), h('p.note', t('centre.at_risk_note')));
+}
+
+function usageSection(pools, query) {
+  const resources = [...new Set(pools.map(({resource}) => resource))].sort();
+  const resource = resources.includes(query.resource) ? query.resource : resources[0];
+  const range = rangeOf(query, pools[0].on);
+  const picker = rangePicker(range, pools[0].on);
+  if (resources.length > 1) {
+    picker.prepend(links('segments', t('column.resource'), resources.map((name) =>
+      ({label: name, href: linkWith({resource: name}), isCurrent: name === resource}))));
+  }
+  return [picker, usageOverTime({resource, ...range}, unitOf(pools.find((pool) => pool.resource === resource)))];
+}
+
+function health(cluster) {
+  if (cluster.last_error) return [badge('bad', t('cluster.failing')), h('span.note', {lang: 'en'}, cluster.last_error)];
+  if (cluster.until) return badge('plain', t('cluster.retired'));
+  if (!cluster.complete_through) return badge('plain', t(cluster.source === 'push' ? 'cluster.pushed' : 'cluster.waiting'));
+  return isStale(cluster.complete_through) ? badge('warn', t('cluster.behind')) : badge('good', t('cluster.fresh'));
+}
+
+function clustersCard() {
+  const title = t('centre.clusters');
+  const columns = [
+    {label: t('column.cluster'), cell: (cluster) => cluster.cluster},
+    {label: t('column.state'), kind: 'wide', cell: health},
+    {label: t('cluster.through'), cell: (cluster) => cluster.complete_through && format.instant(cluster.complete_through)},
+    {label: t('project.runs'), kind: 'number extra', cell: (cluster) => cluster.runs !== null && format.exact(cluster.runs)},
+    {label: t('centre.held'), kind: 'number', cell: ({held}) => (held ? h('a', {href: link('/centre/held')}, format.exact(held)) : held)},
+  ];
+  return card(title, {tools: csvLink(title, '/v1/clusters')},
+    region(() => listTable(title, columns, '/v1/clusters', {}, empty(t('centre.no_clusters')))));
+}
+
+function overviewTab(query) {
+  return [region(async () => {
+    const [pools, report] = await Promise.all([getAll('/v1/pools'), get('/v1/report', {by: 'parent'})]);
+    if (!pools.length) return h('div.card', empty(t('centre.no_pools'), t('centre.no_pools_note')));
+    const unit = ({resource}) => unitOf(pools.find((pool) => pool.resource === resource) ?? {resource});
+    return [h('div.tiles', report.totals.map((total) => totalTile(total, unit(total))), attentionTile(pools)),
+      poolsCard(pools, query), usageSection(pools, query)];
+  }), clustersCard()];
+}
+
+export function centreView({me, query}, tab) {
+  const isAdmin = me.role === 'admin';
+  if (!me.isStaff || (ACTS[tab] && !isAdmin)) return missingView();
+  const tabs = links('tabs', t('centre.title'), [
+    {label: t('project.overview'), href: link('/centre'), isCurrent: !tab},
+    {label: t('centre.held'), href: link('/centre/held')},
+    {label: t('centre.journal'), href: link('/centre/journal')},
+    ...Object.keys(isAdmin ? ACTS : {}).map((name) => ({label: term('act', name), href: link(`/centre/${name}`)})),
+  ]);
+  const draw = {held: heldTab, journal: journalTab}[tab] ?? overviewTab;
+  return [heading(t('centre.title')), tabs, ACTS[tab] ? actTab(tab, query) : draw(query)];
+}

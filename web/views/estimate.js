@@ -1,0 +1,73 @@
+// How many hours should I apply for? A typical job is priced by the cluster's own tariff.
+import {getAll, send} from '../lib/api.js';
+import {h} from '../lib/dom.js';
+import * as format from '../lib/format.js';
+import {t} from '../lib/language.js';
+import {field, input, numberInput, queryForm, select, suggesting} from '../parts/form.js';
+import {card, facts, heading, notice} from '../parts/layout.js';
+import {empty, region} from '../parts/region.js';
+
+const DEFAULTS = {nodes: '1', cpus: '32', mem_gib: '64', gpus: '0', hours: '12', count: '100', margin: '20'};
+
+function wholeField(label, name, job, min) {
+  return field(label, input(name, job[name], {type: 'number', min, required: true}));
+}
+
+function jobForm(job, clusters, accounts, partitions) {
+  const decimalField = (name) => field(t(`job.${name}`), numberInput(name, job[name], {required: true}));
+  return queryForm('fields', t('estimate.submit'),
+    field(t('column.cluster'), select('cluster', job.cluster, clusters)),
+    suggesting(field(t('column.partition'), input('partition', job.partition ?? partitions[0], {required: true})), partitions),
+    wholeField(t('job.nodes'), 'nodes', job, 1), wholeField(t('job.cpus'), 'cpus', job, 1),
+    decimalField('mem_gib'), wholeField(t('job.gpus'), 'gpus', job, 0),
+    field(t('estimate.gpu_type'), input('gpu_type', job.gpu_type), t('estimate.gpu_type_note')),
+    decimalField('hours'),
+    wholeField(t('estimate.count'), 'count', job, 1), wholeField(t('estimate.margin'), 'margin', job, 0),
+    suggesting(field(t('column.account'), input('account', job.account ?? accounts[0], {required: true})), accounts));
+}
+
+/** Up to three significant digits, as one would write it in an application. */
+function roundedUp(amount) {
+  const step = 10 ** Math.max(Math.floor(Math.log10(amount)) - 2, 0);
+  return Math.ceil(Number((amount / step).toPrecision(12))) * step;
+}
+
+function advice(charge, job) {
+  return [
+    h('div', h('p.label', t('estimate.apply_for')),
+      h('p.figure', format.amount(roundedUp(charge.amount * (1 + job.margin / 100))), ' ', h('span.quiet', charge.unit))),
+    facts('ledger', [
+      [t('estimate.each'), format.exact(charge.each)],
+      [t('estimate.all', {count: Number(job.count)}), format.exact(charge.amount)],
+      [t('estimate.with_margin', {margin: format.percent(job.margin / 100)}), format.amount(charge.amount * (1 + job.margin / 100))],
+    ]),
+  ];
+}
+
+async function answer(job, me) {
+  const gpus = Number(job.gpus);
+  const quote = await send('POST', '/v1/quotes', {
+    cluster: job.cluster, account: job.account, user: me.user ?? undefined, partition: job.partition,
+    nodes: Number(job.nodes), cpus: Number(job.cpus), mem_gib: job.mem_gib,
+    gpus: job.gpu_type && gpus ? {[job.gpu_type]: gpus} : gpus, limit_hours: job.hours, count: Number(job.count),
+  });
+  return [
+    quote.charges.map((charge) => advice(charge, job)),
+    quote.allowed && !quote.charges.length && h('p.figure', t('run.free')),
+    quote.reasons.length > 0 && notice(quote.allowed ? 'plain' : 'warn', t(quote.allowed ? 'estimate.warned' : 'estimate.refused'),
+      ...quote.reasons.map((reason) => reason.message ?? reason)),
+  ];
+}
+
+export function estimateView({me, query}) {
+  const job = {...DEFAULTS, ...query};
+  return [heading(t('estimate.title'), {below: t('estimate.note')}), region(async () => {
+    const [clusters, accounts, usage] = await Promise.all([getAll('/v1/clusters'), getAll('/v1/accounts'),
+      getAll('/v1/usage', {group_by: 'partition', user: me.user})]);
+    const partitions = new Set(usage.sort((a, b) => b.runs - a.runs).map(({partition}) => partition).filter(Boolean));
+    return h('div.columns.top',
+      card(t('estimate.job'), {note: t('estimate.job_note')}, jobForm(job, clusters.filter(({until}) => !until).map(({cluster}) => cluster),
+        accounts.map(({account}) => account), [...partitions])),
+      card(t('estimate.result'), {}, query.cluster ? region(() => answer(job, me)) : empty(t('estimate.prompt'))));
+  })];
+}

@@ -1,0 +1,83 @@
+// Why a job cost what it did, and what it asked for beside what it used.
+import {link, path} from '../lib/address.js';
+import {get} from '../lib/api.js';
+import {fill, h} from '../lib/dom.js';
+import * as format from '../lib/format.js';
+import {t} from '../lib/language.js';
+import {bar, card, facts, heading, notice, runState} from '../parts/layout.js';
+import {projectLink} from '../parts/pool.js';
+import {region} from '../parts/region.js';
+
+function step(label, ...content) {
+  return h('li', h('p.label', label), content);
+}
+
+function explained(charge, run) {
+  const {refunded} = run.charges.find(({resource}) => resource === charge.resource) ?? {};
+  const values = Object.entries(charge.values).map(([name, value]) => h('code', h('span', name), ` = ${value}`));
+  const sums = [...Object.entries(charge.steps).map(([name, sum]) => `${name} = ${sum}`), charge.arithmetic];
+  return [
+    h('div', h('p.figure', format.exact(charge.amount), ' ', h('span.quiet', charge.unit)),
+      refunded > 0 && h('p.quiet', t('run.refunded_note', {amount: format.exact(refunded)}))),
+    h('ol.steps',
+      step(t('run.rule', {line: charge.line, cluster: run.cluster}), h('pre', charge.rule)),
+      values.length > 0 && step(t('run.values'), h('p.values', values)),
+      step(t('run.arithmetic'), h('pre', sums.join('\n')))),
+  ];
+}
+
+function costCard(run, me) {
+  const {free, charges} = run.explanation;
+  if (run.hold) {
+    return card(t('run.cost'), {}, notice('warn', t('run.held_title'), h('span', {lang: 'en'}, run.hold_reason),
+      me.isStaff ? h('span', {lang: 'en'}, run.remedy) : t('run.held_note')));
+  }
+  const canRefund = me.role === 'admin' && run.charges.some((charge) => charge.refunded !== charge.amount);
+  const refund = canRefund && h('a.button.small', {href: link('/centre/refund', {run: run.id})}, t('act.refund'));
+  if (run.charges.length) return card(t('run.cost'), {tools: refund}, charges.map((charge) => explained(charge, run)));
+  return card(t('run.cost'), {}, h('p.figure', t('run.free')),
+    free && h('ol.steps', step(t('run.rule', {line: free.line, cluster: run.cluster}), h('pre', free.text))));
+}
+
+function askedAndUsed(run) {
+  const hours = (seconds) => t('run.core_hours', {amount: format.amount(seconds / 3600)});
+  const gib = (amount) => t('run.gib', {amount: format.amount(amount)});
+  const known = [
+    [t('run.time'), run.elapsed_seconds, run.limit_seconds, format.duration],
+    [t('run.cpu_time'), run.cpu_used_seconds, run.cpus * run.elapsed_seconds, hours],
+    [t('run.peak_memory'), run.mem_peak_gib, run.mem_gib, gib],
+  ].filter(([, used, asked]) => used !== null && asked > 0);
+  return known.length > 0 && card(t('run.asked_used'), {}, known.map(([label, used, asked, text]) =>
+    h('div', h('p.spread', h('span', label), h('span.quiet', format.percent(used / asked))), bar(used / asked),
+      h('p.note', t('run.used_of', {used: text(used), asked: text(asked)})))));
+}
+
+function details(run) {
+  const shown = (value, text) => (value ?? null) === null ? null : text(value);
+  return card(t('run.details'), {}, facts('ledger', [
+    [t('column.user'), run.user],
+    [t('column.state'), shown(run.state, runState)],
+    [t('column.cluster'), run.cluster],
+    [t('column.partition'), run.partition],
+    [t('column.qos'), run.qos],
+    [t('job.nodes'), shown(run.nodes, format.exact)],
+    [t('job.cpus'), shown(run.cpus, format.exact)],
+    [t('job.mem_gib'), shown(run.mem_gib, format.exact)],
+    [t('job.gpus'), shown(run.gpus || null, format.exact)],
+    [t('run.submitted'), shown(run.submit, format.instant)],
+    [t('run.started'), shown(run.start, format.instant)],
+    [t('column.ended'), shown(run.end, format.instant)],
+    [t('run.billed'), shown(run.explanation.billed_seconds, format.duration)],
+  ]));
+}
+
+export function runView({me}, id) {
+  const [above, title, below] = [h('span'), h('span', t('column.job')), h('bdi')];
+  return [heading(title, {above, below}), region(async () => {
+    const run = await get(path`/v1/runs/${id}`);
+    fill(above, run.account && h('a', {href: projectLink(run.account, {}, 'runs')}, '← ', run.account));
+    fill(title, t('run.title', {job: run.job}));
+    fill(below, run.name);
+    return h('div.split', h('div.stack', costCard(run, me), askedAndUsed(run)), details(run));
+  })];
+}
