@@ -46,11 +46,13 @@ static void print_rule(const json_t *rule, const char *text_key) {
 static void print_arithmetic(const json_t *charge) {
     print_rule(charge, "rule");
     const char *name;
-    json_t *value;
+    json_t *value, *steps = json_object_get(charge, "steps");
     json_object_foreach (json_object_get(charge, "values"), name, value) {
-        const char *step = json_get_text(json_object_get(charge, "steps"), name);
-        print_line("    %s = %s", name, step ? step : json_string_value(value));
+        if (!json_object_get(steps, name))
+            print_line("    %s = %s", name, json_string_value(value));
     }
+    json_object_foreach (steps, name, value)
+        print_line("    %s = %s", name, json_string_value(value));
     print_line("    %s = %s %s", json_get_text(charge, "resource"), json_get_text(charge, "arithmetic"),
                json_get_text(charge, "unit"));
 }

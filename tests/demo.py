@@ -74,7 +74,8 @@ def charge_real_job(slurm, daemon):
     eventually(lambda: remaining() < before, timeout_s=120)
     show(daemon, "explain", job)
     after = remaining()
-    print(f"\nJob {job} was debited {before - after} cpu: {ACCOUNT} had {before:,} left and has {after:,}.")
+    debit = (before - after).normalize()
+    print(f"\nJob {job} was debited {debit:f} cpu: {ACCOUNT} had {before:,} left, and now has {after:,}.")
 
 
 def invite(slurm, daemon):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from rig import Job, cli
+from rig import Job, cli, eventually
 
 TARIFF = """\
 resource cpu "core hours"
@@ -136,9 +136,9 @@ Job 1 on rig
   Tariff line 7: charge cpu = cores * hours when gpus == 0
     cpus = 8
     mem_gib = 64
-    cores = max(8, 64 / 4) = 16
     hours = 2
     gpus = 0
+    cores = max(8, 64 / 4) = 16
     cpu = 16 * 2 = 32 core hours
 
   Charged 32 cpu to physics.
@@ -163,9 +163,10 @@ def test_status_counts_runs(ledger):
         ["CLUSTER", "SOURCE", "RUNS", "HELD"], ["rig", "push", "6", "1"]]
 
 
-def test_status_fails_while_a_cluster_has_an_error(allotd):
-    allotd.sql("update clusters set last_error = 'slurmdbd is away'")
-    assert "rig: slurmdbd is away" in allotd.cli("status", status=1).stdout
+def test_status_fails_while_a_cluster_has_an_error(start_allotd):
+    daemon = start_allotd(clusters={"rig": {"source": "slurmdbd", "helper": "/bin/false"}})
+    eventually(lambda: daemon.get("/v1/clusters/rig")["last_error"])
+    assert re.search(r"\n\nrig: \S", daemon.cli("status", status=1).stdout)
 
 
 def test_tariff_check(tmp_path):
