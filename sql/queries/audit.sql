@@ -65,7 +65,7 @@ ORDER BY account, day LIMIT $1::integer;
 
 -- name: audit_pools replan
 SELECT pg_temp.pool_text(account, resource), 'no pool', 'a pool, since it has usage or a grant', count(*) OVER ()
-FROM (SELECT account, resource FROM pool_days UNION SELECT account, resource FROM grants
+FROM (SELECT account, resource FROM pool_days UNION SELECT account, resource FROM grants WHERE NOT is_revoked
       UNION SELECT account, resource FROM openings EXCEPT SELECT account, resource FROM pools) missing
 LIMIT $1::integer;
 

@@ -1,0 +1,165 @@
+"""Refunds and moves."""
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from rig import Job, eventually
+
+TARIFF = 'resource cpu "hours"\ncharge cpu = cpus * hours when partition != "odd"\n'
+
+
+@pytest.fixture
+def ledger(start_allotd):
+    """Whatever a test does, the audit is clean afterwards."""
+    daemon = start_allotd(tariff=TARIFF, clusters={"rig": {}, "other": {}})
+    for account in ("physics", "chemistry", "biology"):
+        daemon.grant(account, 1000)
+    yield daemon
+    assert daemon.post("/v1/audits")["differences"] == []
+
+
+def used(ledger, *accounts, **options):
+    figures = [ledger.pool(account, **options)["used"] for account in accounts or ["physics"]]
+    return figures if accounts else figures[0]
+
+
+def refund(ledger, share="1", status=None, **conditions):
+    return ledger.post("/v1/refunds", {"filter": conditions, "share": share, "reason": "outage"}, status=status)
+
+
+def move(ledger, to, status=None, **conditions):
+    return ledger.post("/v1/moves", {"filter": conditions, "to": to, "reason": "wrong account"}, status=status)
+
+
+def undo(ledger, reply, **options):
+    return ledger.post(f"/v1/entries/{reply['entry']}/undo", {"reason": "mistake"}, **options)
+
+
+def test_a_share_is_refunded_on_the_days_of_the_run(ledger):
+    ledger.upload(Job(cpus=10, start="2026-03-01T18:00", end="2026-03-02T02:00"), Job(end="2026-05-01T12:00"))
+    run = ledger.items("/v1/runs", to="2026-04-01")[0]["id"]
+    body = {"run": run, "share": "0.25", "reason": "slow disks"}
+    preview = ledger.post("/v1/refunds", body, dry_run=True)
+    assert (preview["effects"][0]["after"]["used"], used(ledger)) == ("61", "81")
+    reply = ledger.post("/v1/refunds", body)
+    assert (reply["runs"], reply["amounts"]) == (1, [{"resource": "cpu", "amount": "20"}])
+    assert (used(ledger, on="2026-03-01"), used(ledger)) == ("45", "61")
+
+
+def test_an_outage_refunds_what_ran_in_it_and_nothing_else(ledger):
+    ledger.upload(Job(cpus=1, start="2026-03-03T07:00", end="2026-03-03T08:00"),  # ended as it began
+                  Job(cpus=2, start="2026-03-03T07:30", end="2026-03-03T08:30"),
+                  Job(cpus=4, start="2026-03-01T00:00", end="2026-03-05T04:00"),
+                  Job(cpus=8, start="2026-03-03T10:00", end="2026-03-03T11:00"),  # began as it ended
+                  Job(cpus=16, start="2026-03-03T08:30", partition="long"))
+    ledger.upload(Job(cpus=32, start="2026-03-03T08:30"), cluster="other")
+    done = ledger.cli("refund", "--cluster=rig", "--partition=shared", "--running-from=2026-03-03 03:00",
+                      "--running-to=2026-03-03T10:00:00Z", "--reason=outage", env={"TZ": "America/Montreal"})
+    assert "Refunded 402 cpu for 2 runs" in done.stdout
+    assert used(ledger) == "57"
+
+
+def test_overlapping_refunds_stop_at_the_charge_and_are_undone_in_any_order(ledger):
+    ledger.upload(Job(cpus=100))
+    first, second, third = (refund(ledger, share, account="physics") for share in ("0.6", "0.7", "0.1"))
+    assert (second["amounts"][0]["amount"], third["amounts"], used(ledger)) == ("40", [], "0")
+    for reply, left in ((first, "20"), (third, "30"), (second, "100")):
+        undo(ledger, reply)
+        assert used(ledger) == left
+    assert undo(ledger, first, status=409)["code"] == "already_undone"
+
+
+def test_concurrent_refunds_add_up_to_no_more_than_the_charge(ledger):
+    ledger.upload(Job(cpus=100))
+    with ThreadPoolExecutor(2) as threads:
+        replies = list(threads.map(lambda _: refund(ledger, "0.3", user="ada"), range(6)))
+    assert sorted(int(item["amount"]) for reply in replies for item in reply["amounts"]) == [10, 30, 30, 30]
+
+
+def test_a_repeated_key_refunds_once(ledger):
+    ledger.upload(Job(cpus=100))
+    body = {"filter": {"state": "completed"}, "share": "0.1", "reason": "slow"}
+    first, second = (ledger.post("/v1/refunds", body, headers={"Idempotency-Key": "k"}) for _ in range(2))
+    assert (first, used(ledger)) == (second, "90")
+
+
+def test_a_refund_of_many_pages_is_all_or_nothing(ledger):
+    ledger.upload(*(Job(end="2026-03-01T12:00") for _ in range(10_000)), Job(end="2026-03-02T12:00", name="last"))
+    ledger.sql("alter table runs add constraint stumble check (name <> 'last' or refund_share is null)")
+    refund(ledger, cluster="rig", status=500)
+    assert used(ledger) == "10001"
+    ledger.sql("alter table runs drop constraint stumble")
+    assert (refund(ledger, cluster="rig")["runs"], used(ledger)) == (10_001, "0")
+
+
+def test_a_held_run_keeps_its_refund_until_it_is_charged(ledger):
+    ledger.upload(Job(cpus=10, partition="odd"))
+    refund(ledger, "0.5", partition="odd")
+    assert ledger.pool("physics")["held_runs"] == 1
+    ledger.clusters["rig"]["tariff"] = TARIFF + "charge cpu = 2 * cpus * hours"
+    ledger.restart()
+    eventually(lambda: used(ledger) == "10")
+
+
+def test_a_move_takes_the_refund_along_and_outlasts_the_record_coming_again(ledger):
+    job = Job(cpus=10, task=(77, 3))
+    ledger.upload(job, Job(user="bo"))
+    refund(ledger, "0.2", cluster="rig", job=str(job.id))
+    done = ledger.cli("move", "Chemistry", "77_3", "--cluster=rig", "--reason=wrong account")
+    assert "Moved 8 cpu for 1 run to Chemistry" in done.stdout
+    assert ledger.upload(job)["duplicates"] == 1
+    assert used(ledger, "physics", "chemistry") == ["1", "8"]
+
+
+def test_moves_are_undone_in_any_order(ledger):
+    ledger.upload(Job(cpus=10))
+    first, second, third = (move(ledger, to, user="ada") for to in ("chemistry", "biology", "chemistry"))
+    for reply, expected in ((third, ["0", "0", "10"]), (first, ["0", "0", "10"]), (second, ["10", "0", "0"])):
+        undo(ledger, reply)
+        assert used(ledger, "physics", "chemistry", "biology") == expected
+
+
+def test_moving_a_run_that_has_nobody_to_bill_charges_it(ledger):
+    assert ledger.upload(Job("", cpus=10))["held"] == 1
+    moved = move(ledger, "biology", user="ada")
+    assert (used(ledger, "biology"), ledger.get("/v1/clusters/rig")["held"]) == (["10"], 0)
+    undo(ledger, moved)
+    assert (used(ledger, "biology"), ledger.get("/v1/clusters/rig")["held"]) == (["0"], 1)
+
+
+def test_the_journal_has_the_reason_and_the_outcome_but_no_name(ledger):
+    ledger.upload(Job(cpus=10))
+    entry = refund(ledger, "0.5", user="ada")["entry"]
+    [(reason, detail)] = ledger.sql("select reason, detail from entries where id = %s", entry)
+    assert (reason, detail["share"], detail["amounts"][0]["amount"]) == ("outage", "0.5", "5")
+    assert "ada" not in str(detail)
+
+
+def test_a_member_sees_a_runs_history_but_not_the_account_that_it_came_from(ledger):
+    ledger.upload(Job("physics", "ada"))
+    move(ledger, "biology", user="ada")
+    ledger.sql("insert into members select a.id, u.id, 'member' from accounts a, users u where a.name = 'biology'")
+    path = f"/v1/runs/{ledger.items('/v1/runs')[0]['id']}"
+    portal = {"token": ledger.token("portal"), "headers": {"Allot-User": "ada"}}
+    for caller, source in (({}, "physics"), (portal, None)):
+        [step] = ledger.get(path, **caller)["history"]
+        assert (step["kind"], step["before"]["account"], step["after"]["account"]) == ("move", source, "biology")
+
+
+def test_bad_input_names_its_cause_and_changes_nothing(ledger):
+    ledger.upload(Job(cpus=10))
+    noon = "2026-03-01T12:00:00Z"
+    for share, conditions, status, code in (
+            ("1", {}, 400, "bad_filter"), ("1", {"cluster": None}, 400, "bad_field"),
+            ("0", {"user": "ada"}, 400, "bad_share"), ("50", {"user": "ada"}, 400, "bad_share"),
+            ("1", {"job": "12"}, 400, "bad_filter"), ("1", {"cluster": "rig", "job": "x"}, 400, "bad_filter"),
+            ("1", {"running_from": noon}, 400, "bad_filter"), ("1", {"running_to": noon}, 400, "bad_filter"),
+            ("1", {"running_from": noon, "running_to": noon}, 400, "bad_filter"),
+            ("1", {"user": "nobody"}, 404, "unknown_user"), ("1", {"account": "art"}, 404, "unknown_account"),
+            ("1", {"cluster": "none"}, 404, "unknown_cluster"), ("1", {"partition": "none"}, 404, "no_runs")):
+        assert refund(ledger, share, status, **conditions)["code"] == code
+    assert move(ledger, "art", 404, user="ada")["code"] == "unknown_account"
+    assert "reason" in ledger.post("/v1/refunds", {"filter": {"user": "ada"}}, status=400)["detail"]
+    ledger.post("/v1/refunds", {"run": "nonsense", "reason": "x"}, status=404)
+    ledger.post("/v1/refunds", {"filter": {"user": "ada"}, "reason": "x"}, token=ledger.token("reader"), status=403)
+    assert used(ledger) == "10"

@@ -1,0 +1,263 @@
+"""An admin who acts at random, from a seed, on an allotd and on a Model alike."""
+import collections
+import dataclasses
+import random
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime, timezone
+from fractions import Fraction
+from typing import Callable
+
+from .jobs import Job, instant, sacct_text
+from .model import DAY, DAY_S, FIGURES, FIRST_TARIFF, TARIFFS, Grant, Model
+from .process import eventually
+
+ACCOUNTS = ("physics", "chemistry", "biology")
+USERS = ("ada", "bo", "cy")
+RESOURCES = ("cpu", "cpu", "cpu", "gpu")
+CLUSTERS = ("north", "south")
+DAEMON_OPTIONS = {"clusters": {name: {} for name in CLUSTERS}, "tariff": FIRST_TARIFF}
+
+# allot rounds each day's share of a charge to 1/3,600,000, and the model never rounds.
+TOLERANCE = Fraction(1, 10_000)
+
+
+@dataclasses.dataclass
+class Act:
+    kind: str
+    path: str
+    body: object
+    apply: Callable  # given the reply, does it to the model; gives what undoes that, or None
+    refusals: tuple = ()  # the codes with which allot may turn it down
+    refused: Callable = None  # asserts that a refusal was right
+    method: str = "POST"
+    query: dict = dataclasses.field(default_factory=dict)
+    etag: str = None
+    key: str = dataclasses.field(default_factory=lambda: str(uuid.uuid4()))
+
+
+def _text(day):
+    return None if day == date.max else day.isoformat()
+
+
+def _moment(seconds):
+    return datetime.fromtimestamp(seconds, timezone.utc).isoformat()
+
+
+class Admin:
+    """Call step() and check() in turn, on a daemon started with DAEMON_OPTIONS. To inject faults, override send()."""
+
+    # Uploads and repricings take effect at no place in the journal's order, so they meet only acts on grants.
+    ON_GRANTS = ("grant", "grant", "amend", "revoke", "sheet", "transfer", "transfer", "charge", "opening")
+    ON_RUNS = ("refund", "refund", "move", "move", "undo", "undo", "undo")
+    UNORDERED = ("upload", "reprice")
+
+    def __init__(self, daemon, seed):
+        self.daemon, self.chance, self.model = daemon, random.Random(seed), Model()
+        self.today = datetime.now(timezone.utc).date()
+        self.undoable, self.done = {}, collections.Counter()
+        self.perform([self.grant(account) for account in ACCOUNTS] + [self.upload(name) for name in CLUSTERS])
+
+    def step(self):
+        """One act, or several at once."""
+        kinds = self.ON_GRANTS + self.ON_RUNS
+        draw = self.chance.random()
+        if draw < 0.2:
+            chosen = [self.chance.choice(self.UNORDERED), self.chance.choice(self.ON_GRANTS)]
+        else:
+            chosen = self.chance.choices(kinds, k=4 if draw < 0.6 else 1)
+        acts = [getattr(self, kind)() for kind in chosen]
+        if self.chance.random() < 0.2:
+            self.send(dataclasses.replace(acts[0], query={**acts[0].query, "dry_run": "true"}))
+        self.perform(acts)
+
+    def send(self, act):
+        """Gives the reply, which has a "code" if the act was refused."""
+        content = {"data" if isinstance(act.body, str) else "json": act.body}
+        headers = {"Idempotency-Key": act.key, "If-Match": act.etag}
+        reply = self.daemon.request(act.method, act.path, headers=headers, params=act.query, **content)
+        assert reply.ok or reply.json()["code"] in act.refusals, f"{act}: {reply.text}"
+        return reply.json()
+
+    def perform(self, acts):
+        with ThreadPoolExecutor(len(acts)) as threads:
+            replies = list(threads.map(self.send, acts))
+        for act, reply in sorted(zip(acts, replies), key=lambda pair: pair[1].get("entry") or 0):
+            if "code" in reply:
+                if act.refused and len(acts) == 1:
+                    act.refused()
+                continue
+            self.done[act.kind] += 1
+            if undo := act.apply(reply):
+                self.undoable[reply["entry"]] = (act.kind, undo)
+
+    def check(self):
+        """Every pool's balance today and on another day is the model's, and the audit is clean."""
+        days = [self.today, self.day(-130, 130)]
+        expected = self.model.balances(days)
+        zeros = dict.fromkeys(days, dict.fromkeys(FIGURES, 0))
+        for account in ACCOUNTS:
+            for day in days:
+                pools = self.daemon.items(f"/v1/accounts/{account}/pools", on=day)
+                found = {pool["resource"]: pool for pool in pools}
+                for resource in set(RESOURCES):
+                    for figure, value in expected.get((account, resource), zeros)[day].items():
+                        given = found.get(resource, zeros[day])[figure]
+                        assert abs(Fraction(given) - value) < TOLERANCE, \
+                            f"{account}/{resource} on {day}: {figure} is {given}, not {float(value)}"
+        assert self.daemon.post("/v1/audits")["differences"] == []
+
+    def day(self, first=-120, last=0):
+        return self.today + DAY * self.chance.randint(first, last)
+
+    def pool(self):
+        return self.chance.choice(ACCOUNTS), self.chance.choice(RESOURCES)
+
+    def some_grant(self, test=lambda grant: True):
+        grants = list(self.model.grants.values())
+        return self.chance.choice([grant for grant in grants if not grant.revoked and test(grant)] or grants)
+
+    def job(self):
+        pick = self.chance.choice
+        end = instant(self.day(-110, -1).isoformat()) + pick((0, self.chance.randrange(DAY_S)))
+        return Job(pick(ACCOUNTS), pick(USERS), cpus=pick((1, 3, 16)), gpus=pick((0, 0, 1)), end=end,
+                   hours=self.chance.randint(1, 70 * 3600) / 3600, partition=pick(("short", "long")),
+                   state=pick(("COMPLETED", "COMPLETED", "NODE_FAIL")))
+
+    def upload(self, cluster=None):
+        cluster = cluster or self.chance.choice(CLUSTERS)
+        again = [run.job for run in self.model.matching(lambda run: run.cluster == cluster)][::3]
+        jobs = [self.job() for _ in range(6)] + again
+        return Act("upload", f"/v1/clusters/{cluster}/runs", sacct_text(jobs),
+                   lambda reply: self.model.add_jobs(cluster, jobs))
+
+    def grant(self, account=None):
+        starts = self.day(-120, 20)
+        starts = starts.replace(day=min(starts.day, 28))
+        grant = Grant(0, account or self.pool()[0], self.pool()[1], Fraction(self.chance.randint(1, 2000)), starts,
+                      starts + DAY * self.chance.randint(0, 200), self.chance.random() < 0.3)
+        shape = self.chance.random()
+        if shape < 0.1:
+            grant.ends = date.max
+        elif shape < 0.4:
+            grant.slices = {"every": self.chance.choice(("month", "quarter")), "carry": self.chance.randint(0, 2),
+                            "borrow": self.chance.randint(0, 1)}
+        body = {"amount": str(grant.amount), "starts": _text(starts), "ends": _text(grant.ends),
+                "carry_debt": grant.carry_debt, "slices": grant.slices, "reason": "award"}
+        return Act("grant", f"/v1/accounts/{grant.account}/pools/{grant.resource}/grants", body,
+                   lambda reply: self.model.grant(dataclasses.replace(grant, id=reply["id"])))
+
+    def amend(self):
+        grant = self.some_grant()
+        changes = {"amount": Fraction(self.chance.randint(1, 2000))}
+        body = {"amount": str(changes["amount"])}
+        if self.chance.random() < 0.5:
+            changes = {"ends": grant.starts + DAY * self.chance.randint(0, 200)}
+            body = {"ends": _text(changes["ends"])}
+        return Act("amend", f"/v1/grants/{grant.id}", {**body, "reason": "second thoughts"},
+                   lambda reply: self.model.amend(grant, **changes), ("revoked", "stale"), method="PATCH",
+                   etag=self.daemon.request("GET", f"/v1/grants/{grant.id}").headers["ETag"])
+
+    def revoke(self):
+        grant = self.some_grant()
+        return Act("revoke", f"/v1/grants/{grant.id}/revoke", {"reason": "left"},
+                   lambda reply: self.model.amend(grant, revoked=True), ("revoked",))
+
+    def sheet(self):
+        """New awards. They start on a month's last days, as no others do, or they could amend one."""
+        days = [day for back in range(120) if (day := self.today - DAY * back).day > 28]
+        grants = [Grant(0, *self.pool(), Fraction(self.chance.randint(1, 500)), starts, self.day(1, 90))
+                  for starts in self.chance.sample(days, 2)]
+        rows = [f"{grant.account},{grant.resource},{grant.amount},{grant.starts},{grant.ends},"
+                f"R{self.chance.getrandbits(48)}\n" for grant in grants]
+
+        def apply(reply):
+            undos = [self.model.grant(dataclasses.replace(grant, id=row["grant"]["id"]))
+                     for grant, row in zip(grants, reply["rows"], strict=True)]
+            return lambda: [undo() for undo in undos]
+
+        return Act("sheet", "/v1/grants/import", "account,resource,amount,starts,ends,reference\n" + "".join(rows),
+                   apply, query={"reason": "committee"})
+
+    def transfer(self):
+        source = self.some_grant(lambda grant: grant.starts <= self.today <= grant.ends)
+        receiver = self.chance.choice([account for account in ACCOUNTS if account != source.account])
+        amount = self.chance.randint(1, 200)
+        body = {"grant": source.id, "to": receiver, "amount": str(amount), "reason": "spare"}
+        return Act("transfer", "/v1/transfers", body,
+                   lambda reply: self.model.transfer(source, receiver, amount, reply["received"]["id"], self.today),
+                   ("insufficient",))
+
+    def charge(self):
+        pool, day, amount = self.pool(), self.day(), self.chance.randint(1, 300)
+        return Act("charge", "/v1/accounts/{}/pools/{}/charges".format(*pool),
+                   {"amount": str(amount), "on": _text(day), "reason": "reservation"},
+                   lambda reply: self.model.charge(*pool, day, amount), ("before_opening",))
+
+    def opening(self):
+        pool, day, amount = self.pool(), self.day(-120, -80), self.chance.randint(0, 300)
+        return Act("opening", "/v1/accounts/{}/pools/{}/opening".format(*pool),
+                   {"amount": str(amount), "through": _text(day), "reason": "old system"},
+                   lambda reply: self.model.opening(*pool, day, amount))
+
+    def selection(self):
+        """A filter, and the same as a test of the model's runs."""
+        like = self.chance.choice(list(self.model.runs.values()))
+        job, first, account = like.job, like.job.end - self.chance.randrange(30 * DAY_S), like.account
+        conditions = self.chance.sample([
+            ({"cluster": like.cluster, "job": job.label}, lambda run: run is like),
+            ({"cluster": like.cluster}, lambda run: run.cluster == like.cluster),
+            ({"account": account}, lambda run: run.account == account),
+            ({"user": job.user}, lambda run: run.job.user == job.user),
+            ({"state": job.state}, lambda run: run.job.state == job.state),
+            ({"partition": job.partition}, lambda run: run.job.partition == job.partition),
+            ({"to": _text(like.last_day)}, lambda run: run.last_day <= like.last_day),
+            ({"running_from": _moment(first), "running_to": _moment(job.end + 1)},
+             lambda run: run.job.end > first and run.job.start <= job.end),
+        ], 2)
+        return {**conditions[0][0], **conditions[1][0]}, lambda run: all(test(run) for _, test in conditions)
+
+    def correction(self, kind, fields, apply):
+        conditions, test = self.selection()
+
+        def checked(reply):
+            assert reply["runs"] == len(self.model.matching(test)), conditions
+            return apply(test)
+
+        def refused():
+            assert not self.model.matching(test), conditions
+
+        return Act(kind, f"/v1/{kind}s", {"filter": conditions, **fields, "reason": "mishap"}, checked,
+                   ("no_runs",), refused)
+
+    def refund(self):
+        share = self.chance.choice(("1", "0.5", "0.3", "0.125"))
+        return self.correction("refund", {"share": share}, lambda test: self.model.refund(test, Fraction(share)))
+
+    def move(self):
+        account = self.chance.choice(ACCOUNTS)
+        return self.correction("move", {"to": account}, lambda test: self.model.move(test, account))
+
+    def reprice(self):
+        cluster, tariff = self.chance.choice(CLUSTERS), self.chance.choice(list(TARIFFS))
+        first, last = self.day(-120, -50), self.day(-50, 0)
+
+        def apply(reply):
+            eventually(lambda: self.daemon.get(f"/v1/tasks/{reply['id']}")["state"] == "done")
+            return self.model.reprice(lambda run: run.cluster == cluster and first <= run.last_day <= last, tariff)
+
+        body = {"cluster": cluster, "tariff": tariff, "from": _text(first), "to": _text(last), "reason": "rates"}
+        return Act("reprice", "/v1/repricings", body, apply)
+
+    def undo(self):
+        entry = self.chance.choice(list(self.undoable)[-12:])
+        kind, undo = self.undoable[entry]
+
+        def apply(reply):
+            self.done[f"undo {kind}"] += 1
+            del self.undoable[entry]
+            undo()
+
+        always_possible = kind in ("refund", "move", "charge")
+        refusals = () if always_possible else ("changed_since", "repriced_since", "insufficient")
+        return Act("undo", f"/v1/entries/{entry}/undo", {"reason": "mistake"}, apply, ("already_undone", *refusals))

@@ -1,0 +1,193 @@
+"""The ledger as docs/balances.md describes it, as plainly as can be, with no code in common with allot.
+
+Amounts are Fractions, and days are dates in UTC. Each act gives a function that undoes it.
+"""
+import collections
+import dataclasses
+import itertools
+from datetime import date, timedelta
+from fractions import Fraction
+
+DAY = timedelta(1)
+DAY_S = 86400
+EPOCH = date(1970, 1, 1)
+FIGURES = ("granted", "used", "remaining", "debt", "unfunded", "expired", "written_off")
+
+# Each tariff's text, and the same as a function from a Job to who pays and the hourly rate of each resource.
+TARIFFS = {
+    'resource cpu "hours" resource gpu "hours"\ncharge cpu = cpus * hours\ncharge gpu = gpus * hours\n':
+        lambda job: (job.account, {"cpu": job.cpus, "gpu": job.gpus}),
+    'resource cpu "hours"\nfree when state == "NODE_FAIL"\ncharge cpu = (cpus + 8 * gpus) * hours\n':
+        lambda job: (job.account, {"cpu": 0 if job.state == "NODE_FAIL" else job.cpus + 8 * job.gpus}),
+    'resource cpu "hours"\nbill to if(user == "ada", "physics", account)\ncharge cpu = cpus * hours / 4\n':
+        lambda job: ("physics" if job.user == "ada" else job.account, {"cpu": Fraction(job.cpus, 4)}),
+}
+FIRST_TARIFF = next(iter(TARIFFS))
+
+
+def day_of(instant):
+    return EPOCH + DAY * (instant // DAY_S)
+
+
+@dataclasses.dataclass
+class Grant:
+    id: int
+    account: str
+    resource: str
+    amount: Fraction
+    starts: date
+    ends: date = date.max
+    carry_debt: bool = False
+    slices: dict = None  # of a grant that starts by the 28th of a month
+    revoked: bool = False
+
+    def pieces(self):
+        """(last day, first day, amount) of each part that is drawn on and expires by itself."""
+        if not self.slices:
+            return [(self.ends, self.starts, self.amount)]
+        months = itertools.count(self.starts.year * 12 + self.starts.month - 1,
+                                 {"month": 1, "quarter": 3}[self.slices["every"]])
+        firsts = (date(month // 12, month % 12 + 1, self.starts.day) for month in months)
+        edges = [*itertools.takewhile(lambda first: first <= self.ends, firsts), self.ends + DAY]
+        count = len(edges) - 1
+        return [(edges[min(n + 1 + self.slices["carry"], count)] - DAY, edges[max(n - self.slices["borrow"], 0)],
+                 self.amount * Fraction((edges[n + 1] - edges[n]).days, (edges[-1] - edges[0]).days))
+                for n in range(count)]
+
+
+@dataclasses.dataclass
+class Piece:
+    ends: date
+    starts: date
+    left: Fraction
+    grant: Grant
+
+
+def balances(grants, usage, days):
+    """FIGURES on each of `days`, from a pool's grants and its usage by day."""
+    pieces = sorted((Piece(*piece, grant) for grant in grants for piece in grant.pieces()),
+                    key=lambda piece: (piece.ends, piece.starts, piece.grant.id))
+    totals, drawn, found = collections.Counter(), collections.Counter(), {}
+    debt, carries = 0, False
+    edges = [day for piece in pieces for day in (piece.starts, piece.ends) if day <= max(days)]
+    for day in sorted({*usage, *days, *edges}):
+        live = [grant for grant in grants if grant.starts <= day <= grant.ends]
+        carries = carries and not live
+        if live or carries:
+            debt += usage.get(day, 0)
+        else:
+            totals["unfunded"] += usage.get(day, 0)
+        usable = [piece for piece in pieces if piece.starts <= day <= piece.ends]
+        for piece in usable:
+            paid = min(piece.left, debt)
+            piece.left -= paid
+            drawn[piece.grant.id] += paid
+            debt -= paid
+        found[day] = {**dict.fromkeys(FIGURES, 0), **totals, "debt": debt,
+                      "granted": sum(grant.amount for grant in live),
+                      "used": sum(drawn[grant.id] for grant in live) + debt,
+                      "remaining": sum(piece.left for piece in usable) - debt}
+        totals["expired"] += sum(piece.left for piece in usable if piece.ends == day)
+        largest = max(live, key=lambda grant: (grant.amount, grant.ends, grant.carry_debt), default=None)
+        if largest and largest.ends == day:
+            carries = largest.carry_debt
+            if not carries:
+                totals["written_off"] += debt
+                debt = 0
+    return {day: found[day] for day in days}
+
+
+class Run:
+    """Its tariffs, payers and refunds are each a dict in the order of the acts that still stand."""
+
+    def __init__(self, cluster, job):
+        self.cluster, self.job = cluster, job
+        self.tariffs, self.moves, self.refunds = {None: FIRST_TARIFF}, {}, {}
+        self.last_day = day_of(job.end - 1)
+
+    @property
+    def tariff(self):
+        return list(self.tariffs.values())[-1]
+
+    @property
+    def account(self):
+        return [TARIFFS[self.tariff](self.job)[0], *self.moves.values()][-1]
+
+    def usage(self):
+        kept = 1 - min(sum(self.refunds.values()), 1)
+        for midnight in range(self.job.start // DAY_S * DAY_S, self.job.end, DAY_S):
+            hours = Fraction(min(self.job.end, midnight + DAY_S) - max(self.job.start, midnight), 3600)
+            for resource, rate in TARIFFS[self.tariff](self.job)[1].items():
+                yield resource, day_of(midnight), rate * hours * kept
+
+
+def _note(books, value):
+    """Write `value` last in each of some dicts."""
+    key = object()
+    for book in books:
+        book[key] = value
+    return lambda: [book.pop(key) for book in books]
+
+
+class Model:
+    def __init__(self):
+        self.runs, self.grants, self.charges = {}, {}, {}
+        self.openings = collections.defaultdict(dict)
+
+    def add_jobs(self, cluster, jobs):
+        for job in jobs:
+            self.runs.setdefault((cluster, job.id), Run(cluster, job))
+
+    def grant(self, grant):
+        self.grants[grant.id] = grant
+        return lambda: setattr(grant, "revoked", True)
+
+    def amend(self, grant, **changes):
+        earlier = {name: getattr(grant, name) for name in changes}
+        vars(grant).update(changes)
+        return lambda: vars(grant).update(earlier)
+
+    def transfer(self, source, receiver, amount, new_id, today):
+        source.amount -= amount
+        revoke = self.grant(Grant(new_id, receiver, source.resource, amount, max(today, source.starts), source.ends))
+        return lambda: (revoke(), self.amend(source, amount=source.amount + amount))
+
+    def charge(self, account, resource, day, amount):
+        return _note([self.charges], (account, resource, day, amount))
+
+    def opening(self, account, resource, through, amount):
+        return _note([self.openings[account, resource]], (through, amount))
+
+    def matching(self, test):
+        return [run for run in self.runs.values() if test(run)]
+
+    def refund(self, test, share):
+        return _note([run.refunds for run in self.matching(test)], share)
+
+    def move(self, test, account):
+        return _note([run.moves for run in self.matching(test)], account)
+
+    def reprice(self, test, tariff):
+        return _note([run.tariffs for run in self.matching(test) if run.tariff != tariff], tariff)
+
+    def usage(self):
+        """By pool, and then by day."""
+        pools = collections.defaultdict(collections.Counter)
+        for run in self.runs.values():
+            for resource, day, amount in run.usage():
+                pools[run.account, resource][day] += amount
+        for account, resource, day, amount in self.charges.values():
+            pools[account, resource][day] += amount
+        for pool, openings in self.openings.items():
+            for through, amount in list(openings.values())[-1:]:
+                pools[pool] = {through: amount, **{day: used for day, used in pools[pool].items() if day > through}}
+        return pools
+
+    def balances(self, days):
+        """By pool, and then by day."""
+        usage = self.usage()
+        grants = collections.defaultdict(list)
+        for grant in self.grants.values():
+            if not grant.revoked:
+                grants[grant.account, grant.resource].append(grant)
+        return {pool: balances(grants[pool], usage[pool], days) for pool in {*usage, *grants}}
