@@ -13,6 +13,12 @@ typedef int32_t Day;
 #define DAY_NONE INT32_MAX /* no such day: an end that never comes, a date not given */
 #define SECONDS_PER_DAY INT64_C(86400)
 
+/* Two time zones lie a whole number of steps apart, and at most from UTC-12 to UTC+14. */
+enum {
+    ZONE_STEP_S = 15 * 60,
+    ZONES_APART_MAX_S = 26 * 3600,
+};
+
 typedef struct {
     int year, month, day;
 } Date;

@@ -2,10 +2,7 @@
 
 #include "lib/pricing/identity.h"
 
-/* Time zones lie whole quarters of an hour apart, so twins share a bucket and a recurring job's runs seldom
- * do. */
 enum {
-    ZONE_STEP_S = 900,
     LINKS_PER_RUN = 3
 };
 
@@ -40,13 +37,14 @@ static void *bucket_of(int64_t a, int64_t b) {
     return GUINT_TO_POINTER((((uint64_t)a * 0x9e3779b97f4a7c15U + (uint64_t)b) * 0xbf58476d1ce4e5b9U) >> 32);
 }
 
+/* Twins share a bucket, and a recurring job's runs seldom do. */
 static void *id_bucket(const Run *run, JobId id) {
     return bucket_of(id, run_key_time(run) % ZONE_STEP_S);
 }
 
 /* Runs that have half an id can only be matched by their times, and only with the other half. */
 static void *half_bucket(const Run *run, bool has_raw_id) {
-    return bucket_of(run->end, has_raw_id ? run->submit : -run->submit);
+    return bucket_of(run->end - run->submit, run->submit % ZONE_STEP_S * 2 + has_raw_id);
 }
 
 static void link_into(KnownRuns *runs, void *bucket, Known *known) {

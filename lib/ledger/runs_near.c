@@ -3,9 +3,7 @@
 
 #include "sql/run_store.sql.h"
 
-/* A recurring job keeps one id for years, so look only as far as two time zones can lie apart. */
 enum {
-    ZONES_APART_MAX_S = 27 * 3600,
     ID_GAP_MAX = 4
 };
 
@@ -50,10 +48,11 @@ DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_tim
         /* A record that has both ids finds the run under whichever is its key. */
         add_id(lone_ids, run->job_id && run->task_id ? 0 : run->job_id + run->task_id);
         if (!run->job_id || (run->flags & RUN_RAW_ID_ONLY))
-            db_table_add(half_times, DB_INT(run->job_id ? -time : time));
+            db_table_add(half_times, DB_INT(time % ZONE_STEP_S * 2 + (run->job_id != 0)));
     }
     g_autoptr(DbTable) keys = stretches_of(ids);
     g_autoptr(DbTable) others = stretches_of(lone_ids);
+    /* A recurring job keeps one id for years, so look only as far as two time zones can lie apart. */
     return db_query(db, error, sql_runs_near, DB_INT(cluster), DB_TABLE(keys), DB_TABLE(others),
                     DB_TABLE(half_times), DB_INT((Amount)first - ZONES_APART_MAX_S),
                     DB_INT((Amount)last + ZONES_APART_MAX_S));

@@ -1,8 +1,6 @@
 #include "lib/pricing/identity.h"
 
 enum {
-    ZONE_STEP_S = 15 * 60,
-    ZONES_APART_MAX_S = 26 * 3600, /* from UTC-12 to UTC+14 */
     SUMMER_TIME_S = 3600,
     ROUNDING_PARTS = 190, /* 1.00G can stand for 1.005G */
 };

@@ -14,9 +14,9 @@ SELECT r.* FROM unnest($4::bigint[], $5::bigint[]) ids (low, high), LATERAL (
     SELECT * FROM runs WHERE cluster = $1::smallint AND other_job BETWEEN low AND high OFFSET 0) r
 WHERE r.key_time BETWEEN $7::bigint AND $8::bigint
 UNION ALL
-SELECT r.* FROM (SELECT DISTINCT unnest($6::bigint[])) times (signed), LATERAL (
+SELECT r.* FROM (SELECT DISTINCT unnest($6::bigint[])) halves (code), LATERAL (
     SELECT * FROM runs WHERE cluster = $1::smallint AND marks & 8 <> 0
-      AND CASE WHEN job < 0 THEN -key_time ELSE key_time END = signed OFFSET 0) r;
+      AND key_time % 900 * 2 + (job < 0)::integer = code AND key_time BETWEEN $7::bigint AND $8::bigint OFFSET 0) r;
 
 -- name: runs_by_key
 SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time),

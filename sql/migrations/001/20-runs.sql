@@ -42,7 +42,8 @@ CREATE TABLE runs (
     PRIMARY KEY (cluster, job, key_time)
 );
 CREATE INDEX runs_by_other_job ON runs (cluster, other_job) WHERE other_job IS NOT NULL;
-CREATE INDEX runs_with_half_id ON runs (cluster, (CASE WHEN job < 0 THEN -key_time ELSE key_time END))
+-- By which half, and by the second within a quarter of an hour, which is the same in every time zone.
+CREATE INDEX runs_with_half_id ON runs (cluster, (key_time % 900 * 2 + (job < 0)::integer), key_time)
     WHERE marks & 8 <> 0;
 -- A day, not an instant, so that B-tree deduplication makes these a third of the size.
 CREATE INDEX runs_by_day ON runs (last_day);
