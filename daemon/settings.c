@@ -127,6 +127,7 @@ Settings *settings_load(const char *path, GError **error) {
     if (!file)
         return NULL;
     Settings settings = {
+        .path = path,
         .file = file,
         .allotd = settings_file_sections(file, "allotd")->pdata[0],
         .clusters = settings_file_sections(file, "cluster"),

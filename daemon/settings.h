@@ -53,6 +53,7 @@ typedef struct {
 
 /* Does not change while allotd runs. */
 typedef struct {
+    const char *path; /* as settings_load was given it */
     SettingsFile *file;
     const DaemonSettings *allotd;
     GPtrArray *clusters; /* of ClusterSettings, in the file's order */

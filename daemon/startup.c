@@ -105,8 +105,18 @@ bool startup_prepare(const Settings *settings, GError **error) {
            db_transact(db, DB_COMMIT, write_first_token, token_path, error);
 }
 
+static const ClusterSettings *find_cluster(const Settings *settings, const char *name, GError **error) {
+    for (guint i = 0; i < settings->clusters->len; i++)
+        if (g_str_equal(((ClusterSettings *)settings->clusters->pdata[i])->section.name, name))
+            return settings->clusters->pdata[i];
+    return fail_null(error, ERROR_INVALID, "bad_setting", "the settings no longer have it: restart allotd");
+}
+
+/* The settings are read again only for where each tariff now is. */
 static bool reload_tariff(const Settings *settings, const ClusterSettings *cluster, GError **error) {
-    g_autoptr(Tariff) tariff = load_tariff(cluster, error);
+    g_autoptr(Settings) present = settings_load(settings->path, error);
+    const ClusterSettings *edited = present ? find_cluster(present, cluster->section.name, error) : NULL;
+    g_autoptr(Tariff) tariff = edited ? load_tariff(edited, error) : NULL;
     g_autoptr(Db) db = tariff ? db_open(settings->allotd->database, RELOAD_TIMEOUT_S, error) : NULL;
     return db && pollers_check_tariff(db, cluster, tariff, error) &&
            ingest_set_tariff(db, cluster->id, tariff, error);

@@ -13,5 +13,5 @@ char *cluster_choose(Call *call, const char *named, GError **error) {
     const json_t *clusters = json_object_get(reply, "items");
     if (json_array_size(clusters) != 1)
         return fail_null(error, ERROR_INVALID, "missing_option", "say which cluster with --cluster");
-    return g_strdup(json_get_text(json_array_get(clusters, 0), "name"));
+    return g_strdup(json_get_text(json_array_get(clusters, 0), "cluster"));
 }
