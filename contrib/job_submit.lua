@@ -76,9 +76,10 @@ function slurm_job_submit(job)
 end
 
 -- Only a change that brings a job under a stop is refused, so that a waiting job can still be edited.
+-- The name is that of whoever asks for it: a waiting job's own record has none.
 function slurm_job_modify(change, job)
     local moves = change.account and change.account:lower() ~= job.account
-    return verdict(change.account or job.account, job.user_name, function(tres)
+    return verdict(change.account or job.account, change.user_name, function(tres)
         if tres == "" then
             return moves
         end

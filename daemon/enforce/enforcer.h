@@ -21,8 +21,9 @@ typedef struct {
 
     SlurmAccounts *slurm; /* as last read, or NULL */
     int64_t slurm_read_at_ms;
-    json_t *listing; /* as last stored, or NULL */
-    bool is_asking;  /* for confirmation */
+    bool needs_users; /* most associations are users', so they are read only where they matter */
+    json_t *listing;  /* as last stored, or NULL */
+    bool is_asking;   /* for confirmation */
 } Enforcer;
 
 /* The ledger and Slurm at one moment, and what follows from them. It borrows from `slurm` and `kinds`. */

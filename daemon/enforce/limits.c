@@ -17,7 +17,7 @@ static bool learn_kinds(Enforcer *enforcer, GError **error) {
 
 static bool read_slurm(Enforcer *enforcer, GError **error) {
     enforcer->slurm = slurm_get_accounts(enforcer->cluster, enforcer->bounds,
-                                         (SlurmAccountsWanted){.with_users = true}, error);
+                                         (SlurmAccountsWanted){.with_users = enforcer->needs_users}, error);
     enforcer->slurm_read_at_ms = steady_ms();
     return enforcer->slurm;
 }

@@ -23,6 +23,10 @@ static bool read_standing(Enforcer *enforcer, Survey *survey, GError **error) {
     survey->is_paused = db_bool(row, 0, 2);
     survey->confirmed = db_json(row, 0, 3);
     survey->is_backfilling = db_bool(row, 0, 5);
+    bool needs_users = db_bool(row, 0, 6) || enforcer->cluster->submit_file;
+    if (needs_users && !enforcer->needs_users)
+        g_clear_pointer(&enforcer->slurm, slurm_accounts_free);
+    enforcer->needs_users = needs_users;
     return follow_tariff(enforcer, db_id(row, 0, 0), db_id(row, 0, 4), error);
 }
 

@@ -14,7 +14,8 @@ SELECT r.name, r.id FROM clusters c JOIN resources r ON r.id = ANY(c.resources) 
 
 -- name: enforcement_standing
 SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed), (SELECT max(id) FROM classes),
-    c.source <> 'push' AND c.complete_through IS NULL
+    c.source <> 'push' AND c.complete_through IS NULL,
+    EXISTS (SELECT FROM member_caps) OR EXISTS (SELECT FROM enforced_limits WHERE cluster = c.id AND user_name <> '')
 FROM clusters c JOIN enforcement e ON e.cluster = c.id WHERE c.id = $1::smallint;
 
 -- name: enforced_accounts

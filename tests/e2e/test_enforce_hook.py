@@ -1,0 +1,114 @@
+"""Enforcement through a hook, the guard against mass stops, and policies that must not start."""
+import json
+import struct
+import time
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from rig import Job, eventually
+from rig.history import DAY_S
+
+
+class Hook:
+    """Writes down what it is told, and fails while the file `broken` exists."""
+
+    def __init__(self, folder):
+        self.broken, self._told = folder / "broken", folder / "told"
+        self._told.touch()
+        self.settings = {"enforce": "on", "poll_seconds": 1,
+                         "enforce_hook": f"sh -c 'test ! -e {self.broken} && cat >> {self._told}'"}
+
+    @property
+    def told(self):
+        return [json.loads(line) for line in self._told.read_text().splitlines()]
+
+    def await_told(self, count):
+        eventually(lambda: len(self.told) >= count)
+        return self.told
+
+
+@pytest.fixture
+def hook(tmp_path):
+    return Hook(tmp_path)
+
+
+def standing(daemon):
+    return daemon.get("/v1/enforcement")["items"][0]
+
+
+def test_a_shared_pool_stops_both_clusters_and_a_failed_hook_is_run_again(start_allotd, hook):
+    daemon = start_allotd(clusters={"rig": hook.settings, "twin": hook.settings, "idle": {}})
+    standby = start_allotd(beside=daemon, clusters=daemon.clusters)
+    hook.broken.touch()
+    daemon.grant("physics", 10)
+    daemon.upload(Job("physics", cpus=12), Job("ungranted", cpus=12))
+    eventually(lambda: "could not make physics stopped" in daemon.cli("enforce", "status").stdout)
+    hook.broken.unlink()
+    assert sorted(hook.await_told(2), key=lambda change: change["cluster"]) == [
+        {"cluster": cluster, "account": "physics", "resource": "cpu", "user": None, "state": "stopped",
+         "cause": "exhausted", "reason": "physics has used 12 of its 10 cpu (-2 left)",
+         "balance": {"granted": "10", "used": "12", "remaining": "-2", "reserved": "0"}}
+        for cluster in ("rig", "twin")]
+
+    eventually(lambda: [step["status"] for step in daemon.items("/v1/enforcement/steps")] == ["in_force"] * 2)
+    daemon.stop()
+    standby.grant("physics", 10)
+    assert [change["state"] for change in hook.await_told(4)[2:]] == ["running"] * 2
+    standby.sql("update accounts set state = 'suspended' where name = 'physics'")
+    assert {(change["resource"], change["cause"]) for change in hook.await_told(6)[4:]} == {(None, "suspended")}
+    assert standby.post("/v1/clusters/idle/enforcement/release", {}, status=409)["code"] == "not_enforced"
+
+
+def write_zone(folder, offset_s):
+    """A TZif file of one fixed offset, which stands in for UTC under TZDIR."""
+    header = b"TZif" + bytes(16) + struct.pack(">6i", 0, 0, 0, 0, 1, 4)
+    (folder / "Etc").mkdir(exist_ok=True)
+    (folder / "Etc" / "UTC").write_bytes(header + struct.pack(">ibb", offset_s, 0, 0) + b"UTC\0")
+
+
+def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, tmp_path):
+    write_zone(tmp_path, 0)
+    daemon = start_allotd(timezone="Etc/UTC", env={"TZDIR": str(tmp_path)})
+    accounts = [f"project{number}" for number in range(8)]
+    midnight = round(time.time() / DAY_S) * DAY_S
+    new_year = datetime.fromtimestamp(midnight, timezone.utc).date()
+    eve = new_year - timedelta(days=1)
+    for account in accounts:
+        daemon.grant(account, 100, starts="2020-01-01", ends=str(eve))
+    # The ledger's midnight comes in two seconds, and nothing else changes.
+    write_zone(tmp_path, midnight - int(time.time()) - 2)
+    daemon.clusters["rig"].update(hook.settings)
+    daemon.restart()
+    eventually(lambda: standing(daemon)["unconfirmed"] == 8)
+    daemon.wait_for_log("allot enforce confirm")
+    daemon.grant(accounts[0], 100, starts=str(new_year))
+    eventually(lambda: standing(daemon)["unconfirmed"] == 7)
+    daemon.cli("enforce", "confirm", "--dry-run")
+    daemon.post("/v1/clusters/rig/enforcement/confirm", {}, token=daemon.token("reader"), status=403)
+    assert hook.told == []
+
+    assert daemon.cli("enforce", "confirm", "--json").json()["items"][0]["confirmed"] == accounts[1:]
+    assert [(change["account"], change["cause"]) for change in hook.await_told(7)] == [
+        (account, "lapsed") for account in accounts[1:]]
+    for account in accounts[1:]:
+        daemon.grant(account, 100, starts="2020-01-02")
+    eventually(lambda: len(hook.told) == 14 and standing(daemon)["limits"] == 0)
+    daemon.sql("update grants set ends = %s where starts < %s;"
+               "update accounts set version = version + 1", eve, eve)
+    eventually(lambda: standing(daemon)["unconfirmed"] == 7)
+
+
+@pytest.mark.parametrize("text, complaint", [
+    ("[policy]\nstop_at = lots", "stop_at: \"lots\" is neither"),
+    ("[policy]\nstop = 100%", "did you mean stop_at?"),
+    ("[policy]\nlimit = GrpTRESMins", "neither GrpJobs nor a TRES"),
+    ("[policy]\nstop_at = 90%\nlower_priority_at = 95%", "comes after stop_at"),
+    ("[policy]\nstop_at = 90%\ngrace_days = 3", "needs a stop_at of 100%"),
+    ("[policy gpu]\nstop_at = never", "only a label"),
+    ("[policy typo]\nresources = gpus", "applies to nothing"),
+    ("[policy typo]\nclusters = gir", "applies to nothing"),
+    ("[cluster pbs]\nsource = push\nenforce = on", "needs enforce_hook"),
+])
+def test_a_bad_policy_stops_the_start(start_allotd, text, complaint):
+    said = start_allotd(start=False, more=text + "\n").refusal()
+    assert complaint in said and "allotd.conf:" in said
