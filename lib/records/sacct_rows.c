@@ -9,7 +9,8 @@ G_STATIC_ASSERT(FIELD_COUNT <= 32);
 enum {
     FIRST_HEADER_NAMES_MIN = 2,
     LATER_HEADER_NAMES_MIN = 5, /* more, so that the second line of a job's name is not taken for one */
-    RESPLITS_MAX = 8
+    RESPLITS_MAX = 8,
+    ANY_LINE = -1
 };
 
 static bool open_fields(Rows *rows, const Source *source, GError **error) {
@@ -111,7 +112,7 @@ static bool take_continuation(Rows *rows, Row *row, int cells_max) {
     if (continues) {
         layout_split(&rows->layout, line.text, &rows->cells);
         bool is_row = !rows->layout.is_fixed && has_id(rows) && rows->cells.count > MIN(cells_max / 2, 2);
-        continues = rows->cells.count <= cells_max && !is_row;
+        continues = cells_max == ANY_LINE || (rows->cells.count <= cells_max && !is_row);
     }
     if (continues)
         g_string_append_len(g_string_append_c(row->text, '\n'), line.text.at, (gssize)line.text.length);
@@ -136,7 +137,10 @@ static void join_missing_cells(Rows *rows, Row *row) {
         int missing = columns->count - rows->cells.count;
         if (missing <= 0 || !has_free_text(columns, rows->cells.count))
             return;
-        int cells_max = columns->count - (is_padded || columns->at[0].holds == HOLDS_FREE_TEXT ? 0 : 1);
+        /* Where free text is the first column, the line that ends it looks like a whole row. */
+        bool is_in_first = !is_padded && columns->at[0].holds == HOLDS_FREE_TEXT && !has_id(rows) &&
+                           missing >= columns->count / 2;
+        int cells_max = is_in_first ? ANY_LINE : columns->count - !is_padded;
         while (missing > 0 && (is_growing = take_continuation(rows, row, cells_max)))
             missing -= is_padded ? missing : rows->cells.count - 1;
         layout_split(&rows->layout, text_of(row), &rows->cells);

@@ -35,13 +35,13 @@ static bool is_waiting_tasks(const char *text, JobId *array) {
     return *array != 0;
 }
 
-static bool read_ids(const Row *row, Run *run, GError **error) {
+static bool read_ids(const Row *row, Run *run, bool *has_run, GError **error) {
     const char *text = row->values[FIELD_JOB_ID];
     if (row->values[FIELD_JOB_ID_RAW] && (run->job_id = id_parse(row->values[FIELD_JOB_ID_RAW])) <= 0)
         return row_refuse(row, FIELD_JOB_ID_RAW, "a job id", error);
     JobId id = text ? id_parse(text) : 0;
     if (!id && text && is_waiting_tasks(text, &id))
-        run->start = 0;
+        *has_run = false;
     else if (!id && run->job_id && (!text || row_is_cut_short(row, FIELD_JOB_ID)))
         run->flags |= RUN_RAW_ID_ONLY;
     else if (!id)
@@ -114,7 +114,7 @@ static bool read_elapsed(const Row *row, Run *run, GError **error) {
     return true;
 }
 
-static bool read_times(RunMaker *maker, const Row *row, Run *run, GError **error) {
+static bool read_times(RunMaker *maker, const Row *row, bool has_run, Run *run, GError **error) {
     Instants submit, start, end;
     if (!read_time(maker, row, FIELD_SUBMIT, run, &submit, error) ||
         !read_time(maker, row, FIELD_START, run, &start, error) ||
@@ -128,7 +128,7 @@ static bool read_times(RunMaker *maker, const Row *row, Run *run, GError **error
             return row_refuse(row, FIELD_SUSPENDED, "a length of time", error);
         suspended_s = 0;
     }
-    wall_clock_settle(submit, start, end, suspended_s, run);
+    wall_clock_settle(submit, has_run ? start : (Instants){0}, end, suspended_s, run);
     if (run->elapsed_s == RUN_ABSENT && suspended_s > 0 && run->start && run->end)
         run->elapsed_s = MAX(run->end - run->start - suspended_s, 0);
     return true;
@@ -177,11 +177,12 @@ static bool read_names(const RunMaker *maker, const Row *row, Run *run, GError *
 }
 
 bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error) {
+    bool has_run = true;
     *run = run_blank();
     run->limit_s = limit_of(row);
     run->cpu_used_s = sacct_cpu_used_s(row);
     run->mem_peak_kib = sacct_mem_peak_kib(row);
-    return read_times(maker, row, run, error) && read_ids(row, run, error) &&
+    return read_ids(row, run, &has_run, error) && read_times(maker, row, has_run, run, error) &&
            read_names(maker, row, run, error) &&
            (maker->is_own_export || slurm_state_check_end(run, error)) &&
            sacct_resources_read(maker, row, run, error) && run_texts_check(run, error);

@@ -17,11 +17,19 @@ typedef struct {
     GError *reported; /* by Slurm, in the reply */
 } SlurmJson;
 
-static void *open_json(const Source *source, G_GNUC_UNUSED GError **error) {
-    const char *at = source->head.at + strspn(source->head.at, " \t\r\n");
+static bool begins_json(const char *at) {
+    at += strspn(at, " \t\r\n");
     const char *after = *at ? at + 1 + strspn(at + 1, " \t\r\n") : at;
-    if (!*after || !(*at == '{' ? strchr("\"}", *after) : *at == '[' ? strchr("{]", *after) : NULL))
+    return *after && (*at == '{' ? strchr("\"}", *after) : *at == '[' ? strchr("{]", *after) : NULL);
+}
+
+static void *open_json(const Source *source, GError **error) {
+    if (!begins_json(source->head.at)) {
+        const char *first_end = source->head.at + strcspn(source->head.at, "|;\n");
+        if (*first_end == '\n' && begins_json(first_end))
+            error_set(error, ERROR_INVALID, "bad_json", "line 1, above its JSON, is not JSON: remove it");
         return NULL;
+    }
     SlurmJson *json = g_new0(SlurmJson, 1);
     json->scan = (Scan){.input = source->input, .line = 1};
     json->job = json_job_new();

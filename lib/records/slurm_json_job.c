@@ -91,6 +91,8 @@ static void take_object(JsonJob *job, Scan *scan, const Member *member) {
 static void scan_number(Scan *scan, ScanText *number) {
     if (scan_peek(scan) != '{') {
         scan_text(scan, number);
+        if (g_str_has_suffix(number->s, ".0"))
+            number->s[strlen(number->s) - 2] = '\0';
         return;
     }
     bool is_set = true;

@@ -1,0 +1,96 @@
+#include "lib/records/pbs.h"
+#include "tests/unit/records/reading.h"
+
+#define WHEN "03/03/2025 11:00:00;"
+#define RAN "user=ann group=lab queue=workq ctime=1740990000 start=1740996000 end=1740999600 "
+
+static const Reading *read_end(const char *values) {
+    g_autofree char *text = g_strconcat(WHEN "E;7.srv;" RAN, values, "\n", NULL);
+    return read_text(text);
+}
+
+Test(pbs, who_pays) {
+    const char *const cases[][2] = {{"account=\"my project\" project=p", "my project"},
+                                    {"account='a\"b'", "a\"b"},
+                                    {"project=p", "p"},
+                                    {"account=\"\" project=_pbs_project_default", "lab"},
+                                    {"jobname=\"x account=other\" account=mine", "mine"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        cr_expect_str_eq(all_runs(read_end(cases[i][0]), 1)->account, cases[i][1]);
+}
+
+Test(pbs, resources_of_each_dialect) {
+    const struct {
+        const char *values;
+        int64_t nodes, cpus, mem_kib, gpus;
+    } cases[] = {
+        {"Resource_List.ncpus=8 Resource_List.nodect=2 Resource_List.mem=30GB Resource_List.ngpus=2", 2, 8,
+         30 << 20, 2},
+        {"exec_host=a/0*4+b/1*2 exec_vnode=(a:ncpus=4:mem=1024kb:ngpus=1)+(b:ncpus=2:mem=1mb)", 2, 6, 2048,
+         1},
+        {"Resource_List.select=2:ncpus=4:ngpus=2:mem=1gb+ncpus=1", RUN_ABSENT, 9, 2 << 20, 4},
+        {"exec_host=a/0-1,5+b/0 Resource_List.ncpus=1 Resource_List.nodes=2 Resource_List.pmem=1mw "
+         "exec_gpus=a-gpu/0+a-gpu/1",
+         2, 4, 32768, 2},
+        {"Resource_List.nodes=2:ppn=4:gpus=1+n7:ppn=2 Resource_List.nodect=3", 3, 10, RUN_ABSENT, 2},
+        {"exec_host=a/0+a/1 total_execution_slots=2 unique_node_count=1", 1, 2, RUN_ABSENT, 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Run *run = all_runs(read_end(cases[i].values), 1);
+        cr_expect(run->nodes == cases[i].nodes && run->cpus == cases[i].cpus &&
+                      run->mem_kib == cases[i].mem_kib && run->gpus == cases[i].gpus,
+                  "%s", cases[i].values);
+    }
+    cr_expect_str_eq(all_runs(read_end("Resource_List.ngpus=2 Resource_List.gpu_type=V100"), 1)->tres,
+                     "gres/gpu:v100=2");
+}
+
+Test(pbs, what_was_measured) {
+    const Run *run =
+        all_runs(read_end("Exit_status=0 Resource_List.walltime=48:00:00 resources_used.walltime=00:33:27 "
+                          "resources_used.cput=00:00:16 resources_used.mem=753360kb"),
+                 1);
+    cr_expect(run->limit_s == 172800 && run->elapsed_s == 2007 && run->cpu_used_s == 16 &&
+              run->mem_peak_kib == 753360 && run->flags == RUN_PBS);
+    cr_expect_str_eq(run->state, "COMPLETED");
+    cr_expect_eq(all_runs(read_end("resources_used.walltime=-5"), 1)->flags, RUN_PBS | RUN_ELAPSED_INVALID);
+}
+
+Test(pbs, events) {
+    const struct {
+        const char *line;
+        PbsEventKind kind;
+        JobId id;
+        bool has_start, has_end;
+    } cases[] = {
+        {WHEN "Q;7.srv;queue=workq", PBS_QUEUED, 7},
+        {WHEN "S;7[2].srv;start=1740996000", PBS_STARTED, job_id_task(7, 2), true},
+        {WHEN "E;7-2.srv;" RAN, PBS_ENDED, job_id_task(7, 2), true, true},
+        {WHEN "E;7[].srv;" RAN, PBS_ENDED, 7, false, true},
+        {WHEN "R;7.srv;" RAN, PBS_RERUN, 7, true, true},
+        {WHEN "R;7.srv;", PBS_RERUN, 7},
+        {WHEN "D;7.srv;requestor=ann@login", PBS_DELETED, 7},
+        {WHEN "L;license;floating license hour:0", PBS_OTHER},
+        {"", PBS_OTHER},
+    };
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *line = g_strdup(cases[i].line);
+        PbsEvent event;
+        cr_assert(pbs_read_line(line, buffer, &event, NULL), "%s", cases[i].line);
+        cr_expect(event.kind == cases[i].kind && event.run.job_id + event.run.task_id == cases[i].id &&
+                      (event.run.start != 0) == cases[i].has_start &&
+                      (event.run.end != 0) == cases[i].has_end,
+                  "%s", cases[i].line);
+    }
+}
+
+Test(pbs, bad_records_are_rejected_and_the_rest_read) {
+    const Reading *reading =
+        read_text(WHEN "Q;7.srv;queue=a\n" WHEN "E;7.srv;user=ann start=17409\n\n" WHEN "E;8.srv;" RAN "\n");
+    expect_rejection(reading, "2: the record has no end");
+    cr_expect_eq(reading->run_count, 1);
+    expect_rejection(read_end("account=\"phys"), "never closed");
+    expect_rejection(read_end("Resource_List.ncpus=many"), "Resource_List.ncpus \"many\"");
+    expect_rejection(read_end("\nnoise"), "2: the line is not a PBS record");
+}

@@ -1,0 +1,120 @@
+#include "tests/unit/records/reading.h"
+
+#define TIMES "1740990000|1740996000|1740999600"
+
+/* One job of `physics`, with more columns. */
+static const Reading *read_job(const char *columns, const char *cells) {
+    g_autofree char *text =
+        g_strdup_printf("JobID|Account|Submit|Start|End|%s\n7|physics|" TIMES "|%s\n", columns, cells);
+    return read_text(text);
+}
+
+static const Reading *read_times(const char *zone_name, const char *rows) {
+    g_autoptr(GTimeZone) zone = zone_new(zone_name, NULL);
+    g_autofree char *text = g_strconcat("JobID|Account|NCPUS|Submit|Start|End|Elapsed\n", rows, NULL);
+    return read_with(text, (ReaderOptions){.zone = zone});
+}
+
+Test(sacct_runs, ids) {
+    const Run *runs = all_runs(read_text("JobID|JobIDRaw|Account|NCPUS|Submit|Start|End\n5_1|8|a|1|" TIMES
+                                         "\n13+1|14|a|1|" TIMES "\n5_[2-9%2]|5|a|1|" TIMES "\n"),
+                               3);
+    cr_expect(runs[0].job_id == 8 && runs[0].task_id == job_id_task(5, 1) && runs[0].flags == 0);
+    cr_expect(runs[1].job_id == 14 && runs[1].task_id == job_id_component(13, 1));
+    cr_expect(runs[2].job_id == 5 && runs[2].start == 0);
+    cr_expect_eq(all_runs(read_text("JobIDRaw|Account|NCPUS|Submit|Start|End\n8|a|1|" TIMES), 1)->flags,
+                 RUN_RAW_ID_ONLY);
+    expect_rejection(read_text("JobID|Account|NCPUS|Submit|Start|End\nTotal||9|||\n"),
+                     "JobID \"Total\" is not a job id");
+}
+
+Test(sacct_runs, steps_give_peak_memory_and_processor_time) {
+    const Run *runs = all_runs(read_text("JobID|User|Account|NCPUS|Submit|Start|End|TotalCPU|MaxRSS\n"
+                                         "7|ann|a|1|" TIMES "|00:00:00|\n"
+                                         "7.batch||a|1|" TIMES "|01:30.250|2000K\n"
+                                         "7||a|1|" TIMES "|01:00:00|1.50G\n" /* 7.0, after a spreadsheet */
+                                         "7.1||a|1|" TIMES "|00:10|1M\n"
+                                         "8|ann|a|1|" TIMES "|00:00:00|\n"),
+                               2);
+    cr_expect(runs[0].cpu_used_s == 3700 && runs[0].mem_peak_kib == 1536 * 1024);
+    cr_expect(runs[1].cpu_used_s == RUN_ABSENT && runs[1].mem_peak_kib == RUN_ABSENT);
+    expect_rejection(read_job("NCPUS|User|Partition", "1||"), "like a step");
+}
+
+Test(sacct_runs, exports_from_before_tres) {
+    const Run *run =
+        all_runs(read_job("NNodes|NCPUS|ReqMem|ReqGRES|ConsumedEnergy", "2|8|2Gc|gpu:tesla:2|1.50K"), 1);
+    cr_expect(run->mem_kib == 16 << 20 && run->gpus == 4 && run->energy_j == 1500);
+    cr_expect_str_eq(run->tres, "gres/gpu:tesla=4");
+    run = all_runs(read_job("NNodes|NCPUS|ReqMem|AllocGRES", "1K|8|2147486648Mn|7696487:3"), 1);
+    cr_expect(run->nodes == 1024 && run->mem_kib == 24000 * 1024 && run->gpus == 3);
+    run = all_runs(read_job("NCPUS|ReqMem|AllocTRES|TimelimitRaw", "8|0n||90"), 1);
+    cr_expect(run->mem_kib == RUN_ABSENT && run->gpus == RUN_ABSENT && !run->tres && run->limit_s == 5400);
+    expect_rejection(read_job("NCPUS|ReqTRES", "8|cpu=8,gres/gpu=1"), "asked for GPUs");
+}
+
+Test(sacct_runs, a_waiting_job_has_what_it_requested) {
+    const Run *run = all_runs(read_text("JobID|Account|Submit|Start|End|AllocCPUS|AllocTRES|ReqTRES|"
+                                        "Timelimit\n7|a|1740990000|Unknown|Unknown|0||cpu=64|UNLIMITED\n"),
+                              1);
+    cr_expect(run->cpus == 64 && run->start == 0 && !run_is_finished(run) && run->limit_s == RUN_UNLIMITED);
+}
+
+Test(sacct_runs, elapsed) {
+    cr_expect_eq(all_runs(read_job("NCPUS|Suspended", "1|00:10:00"), 1)->elapsed_s, 3000);
+    cr_expect_eq(all_runs(read_job("NCPUS|Elapsed", "1|INVALID"), 1)->flags, RUN_ELAPSED_INVALID);
+    expect_rejection(read_job("NCPUS|Elapsed", "1|1:00"), "Elapsed \"1:00\"");
+    expect_rejection(read_job("NCPUS|State", "1|RUNNING"), "without -T");
+}
+
+Test(sacct_runs, names_are_checked_and_job_names_cut) {
+    expect_rejection(read_job("NCPUS|User", "1|caf\xe9"), "the user is not UTF-8");
+    expect_rejection(read_job("NCPUS|QOS", "1|\x1b[2J"), "control character");
+    g_autofree char *name = g_strnfill(1000, 'x');
+    g_autofree char *cells = g_strconcat("1|", name, NULL);
+    cr_expect_eq(strlen(all_runs(read_job("NCPUS|JobName", cells), 1)->name), 255);
+}
+
+Test(sacct_runs, the_hour_that_comes_twice) {
+    const int64_t back = 1761440400; /* when Berlin's clocks went from 03:00 to 02:00 */
+    const Run *runs = all_runs(
+        read_times("Europe/Berlin",
+                   "1|a|1|2025-10-26T01:00:00|2025-10-26T02:30:00|2025-10-26T02:40:00|01:10:00\n"
+                   "2|a|1|2025-10-26T01:00:00|2025-10-26T02:30:00|2025-10-26T04:00:00|01:30:00\n"
+                   "3|a|1|2025-10-26T02:50:00|2025-10-26T02:10:00|2025-10-26T02:20:00|00:10:00\n"
+                   "4|a|1|2025-10-26T01:00:00|2025-10-26T02:30:00|2025-10-26T04:00:00|\n"
+                   "5|a|1|2025-10-26 01:00:00 CEST|2025-10-26 02:30:00 CET|2025-10-26 04:00:00 CET|\n"
+                   "6|a|1|2025-03-30T01:00:00|2025-03-30T01:30:00|2025-03-30T03:30:00|\n"),
+        6);
+    cr_expect(runs[0].start == back - 1800 && runs[0].end == back + 2400);
+    cr_expect_eq(runs[1].start, back + 1800);
+    cr_expect(runs[2].submit == back - 600 && runs[2].start == back + 600);
+    cr_expect_eq(runs[3].flags, RUN_ELAPSED_INVALID);
+    cr_expect(runs[4].start == back + 1800 && runs[4].flags == 0);
+    cr_expect_eq(runs[5].end - runs[5].start, 3600);
+    expect_rejection(read_times("UTC", "1|a|1|2025-10-26 01:00:00 CEST|None|None|\n"), "time zone");
+}
+
+Test(sacct_runs, only_local_times_have_an_origin) {
+    const char *row = "1|a|1|2025-03-03T10:00:00|None|None|\n";
+    uint32_t in_utc = all_runs(read_times("UTC", row), 1)->local_origin;
+    cr_expect(in_utc && in_utc == all_runs(read_times("UTC", row), 1)->local_origin);
+    cr_expect_neq(in_utc, all_runs(read_times("Asia/Tokyo", row), 1)->local_origin);
+    cr_expect_eq(
+        all_runs(read_times("Asia/Tokyo", "1|a|1|2025-03-03T10:00:00Z|1740996000|None|\n"), 1)->local_origin,
+        0);
+}
+
+Test(sacct_runs, the_file_settles_the_order_of_day_and_month) {
+    const char *unclear = "1|a|1|03/04/2025 10:00:00|None|None|\n";
+    expect_failure(read_times("UTC", unclear), "ambiguous_dates",
+                   "in line 2, Submit \"03/04/2025 10:00:00\"");
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (int i = 0; i < 5000; i++)
+        g_string_append(rows, unclear);
+    g_string_append(rows, "2|a|1|03/14/2025 10:00:00|None|None|\n");
+    cr_expect_eq(all_runs(read_times("UTC", rows->str), 5001)->submit, TEN + 86400);
+    const char *overnight = "1|a|1|03/04/2025 10:00:00|03/04/2025 10:00:00|04/04/2025 10:00:00|1-00:00:00\n";
+    cr_expect_eq(all_runs(read_times("UTC", overnight), 1)->submit, TEN + 31 * 86400);
+    expect_rejection(read_times("UTC", "1|a|1|2025-03-03 10:00|None|None|\n"), "exact to the second");
+}
