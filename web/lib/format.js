@@ -40,9 +40,8 @@ export function percent(share) {
 
 export function duration(seconds) {
   const parts = [['hour', Math.floor(seconds / 3600)], ['minute', Math.floor(seconds / 60) % 60], ['second', seconds % 60]];
-  const shown = seconds >= 3600 ? parts.slice(0, 2) : parts.slice(1);
-  return shown.filter(([unit, count]) => count || (!seconds && unit === 'second'))
-    .map(([unit, count]) => number(count, {style: 'unit', unit, unitDisplay: 'short'})).join(' ');
+  return parts.filter(([unit, count]) => count || (!seconds && unit === 'second'))
+    .map(([unit, count]) => number(count, {style: 'unit', unit, unitDisplay: 'narrow'})).join(' ');
 }
 
 export function day(text, options = {dateStyle: 'medium'}) {

@@ -12,6 +12,11 @@ function points(items, key) {
   return items.map((item) => ({x: dayNumber(item.day), y: Number(item[key])}));
 }
 
+// What happens to an empty pool depends on the centre's policy, so the line stops there.
+function untilEmpty(line) {
+  return line.map(({x, y}, index) => ({x, y: y > 0 ? y : line[index - 1]?.y > 0 ? 0 : null}));
+}
+
 function ticksBetween(first, last) {
   const hasMonths = last - first > 70;
   const values = [];
@@ -50,14 +55,12 @@ function configuration({past, future, even, marks}, colour) {
   const [first, last] = [past[0].x, future.at(-1).x];
   const ticks = ticksBetween(first, last);
   const line = (label, data, style) => ({label, data, pointRadius: 0, borderWidth: 2, backgroundColor: colour('accent-wash'), ...style});
-  // The forecast is drawn no further than to empty: what follows that depends on the centre's policy.
-  const forecast = future.map(({x, y}, index) => ({x, y: index ? Math.max(y, Math.min(future[0].y, 0)) : y}));
   return {
     type: 'line',
     data: {datasets: [
       line(t('burn.left'), past, {borderColor: colour('accent-fill'), borderWidth: 2.5, fill: 'origin',
         pointBackgroundColor: colour('accent-fill'), pointRadius: past.map((_, index) => (index === past.length - 1 ? 3.5 : 0))}),
-      line(t('burn.forecast'), forecast, {borderColor: colour('accent-fill'), borderDash: [6, 5]}),
+      line(t('burn.forecast'), future, {borderColor: colour('accent-fill'), borderDash: [6, 5]}),
       line(t('burn.even'), even, {borderColor: colour('edge'), borderWidth: 1.5, borderDash: [2, 3]}),
     ]},
     plugins: [markers(marks, colour)],
@@ -83,17 +86,22 @@ export async function burnDown(pool) {
   ]);
   const last = forecast.days.at(-1).day;
   const ends = [...new Set(grants.map((grant) => grant.ends))].filter((day) => day >= from && day <= last);
+  const runsOut = pool.runs_out_on > pool.on && pool.runs_out_on <= last ? [[pool.runs_out_on, 'pool.runs_out']] : [];
   const series = {
     past: points(history, 'remaining'),
-    future: points(forecast.days, 'remaining'),
+    future: untilEmpty(points(forecast.days, 'remaining')),
     even: pool.period_ends ? points([...history, ...forecast.days.slice(1)], 'even_remaining') : [],
-    marks: [{day: pool.on, label: t('burn.today')}, ...ends.sort().reverse().map((day) => ({day, label: t('burn.grant_ends')}))],
+    marks: [[pool.on, 'burn.today'], ...runsOut, ...ends.sort().reverse().map((day) => [day, 'burn.grant_ends'])]
+      .map(([day, key]) => ({day, label: t(key)})),
   };
   const summary = t('burn.summary', {from: format.day(from), start: format.amount(history[0].remaining),
     now: format.amount(pool.remaining)});
   return [
     await chart(summary, (colour) => configuration(series, colour)),
-    legend([['line', t('burn.left')], ['dashed', t('burn.forecast_at', {rate: format.amount(forecast.daily_rate)})],
-      pool.period_ends && ['dotted', t('burn.even')]]),
+    legend([
+      ['line', t('burn.left')],
+      series.future.some(({y}) => y) && ['dashed', t('burn.forecast_at', {rate: format.amount(forecast.daily_rate)})],
+      pool.period_ends && ['dotted', t('burn.even')],
+    ]),
   ];
 }

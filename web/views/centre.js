@@ -5,10 +5,10 @@ import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
 import {field, input, queryForm, select} from '../parts/form.js';
-import {badge, bar, card, heading, links} from '../parts/layout.js';
+import {badge, bar, card, heading, links, notice} from '../parts/layout.js';
 import {gauge, isStale, projectLink, standingBadge, standingOf, STANDINGS, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
-import {csvLink, listTable, longTable} from '../parts/table.js';
+import {csvLink, longTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
 import {ACTS, actTab} from './acts.js';
 import {heldTab, journalTab} from './records.js';
@@ -36,17 +36,17 @@ function poolsCard(pools, {search = '', standing}) {
     {label: t('pool.runs_out'), kind: 'number extra', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
     {label: t('burn.grant_ends'), kind: 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},
   ];
-  const filters = queryForm('filters.inline', t('runs.search'),
+  const filters = queryForm('filters', t('runs.search'),
     field(t('column.account'), input('search', search, {type: 'search'})),
     field(t('column.state'), select('standing', standing, [['', t('any')], ...counts])));
-  return card(title, {tools: [filters, csvLink(title, '/v1/pools')]},
+  return card(title, {tools: csvLink(title, '/v1/pools')}, filters,
     region(() => longTable(title, columns, shown.sort(byRisk), 10, empty(t('centre.no_match')))));
 }
 
 function totalTile(total, unit) {
   return h('div.card.tile', h('p.label', unit),
-    h('p.figure', format.amount(total.used), ' ', h('span.quiet', t('centre.used_of', {granted: format.amount(total.granted)}))),
-    bar(total.used / total.granted), h('p.note', t('centre.pool_count', {count: total.pools})));
+    h('p.figure', format.amount(total.remaining), ' ', h('span.quiet', t('centre.left_of', {granted: format.amount(total.granted)}))),
+    bar(total.remaining / total.granted), h('p.note', t('centre.pool_count', {count: total.pools})));
 }
 
 function attentionTile(pools) {
@@ -73,7 +73,7 @@ function health(cluster) {
   return isStale(cluster.complete_through) ? badge('warn', t('cluster.behind')) : badge('good', t('cluster.fresh'));
 }
 
-function clustersCard() {
+function clustersCard(clusters) {
   const title = t('centre.clusters');
   const columns = [
     {label: t('column.cluster'), cell: (cluster) => cluster.cluster},
@@ -83,17 +83,24 @@ function clustersCard() {
     {label: t('centre.held'), kind: 'number', cell: ({held}) => (held ? h('a', {href: link('/centre/held')}, format.exact(held)) : held)},
   ];
   return card(title, {tools: csvLink(title, '/v1/clusters')},
-    region(() => listTable(title, columns, '/v1/clusters', {}, empty(t('centre.no_clusters')))));
+    clusters.length ? table(title, columns, clusters) : empty(t('centre.no_clusters')));
+}
+
+function poolSections(pools, totals, query) {
+  if (!pools.length) return h('div.card', empty(t('centre.no_pools'), t('centre.no_pools_note')));
+  const unit = ({resource}) => unitOf(pools.find((pool) => pool.resource === resource) ?? {resource});
+  return [h('div.tiles', totals.map((total) => totalTile(total, unit(total))), attentionTile(pools)),
+    poolsCard(pools, query), usageSection(pools, query)];
 }
 
 function overviewTab(query) {
-  return [region(async () => {
-    const [pools, report] = await Promise.all([getAll('/v1/pools'), get('/v1/report', {by: 'parent'})]);
-    if (!pools.length) return h('div.card', empty(t('centre.no_pools'), t('centre.no_pools_note')));
-    const unit = ({resource}) => unitOf(pools.find((pool) => pool.resource === resource) ?? {resource});
-    return [h('div.tiles', report.totals.map((total) => totalTile(total, unit(total))), attentionTile(pools)),
-      poolsCard(pools, query), usageSection(pools, query)];
-  }), clustersCard()];
+  return region(async () => {
+    const [pools, {totals}, clusters] = await Promise.all([getAll('/v1/pools'), get('/v1/report', {by: 'parent'}),
+      getAll('/v1/clusters')]);
+    const failing = clusters.filter((cluster) => cluster.last_error).map(({cluster}) => cluster);
+    return [failing.length > 0 && notice('bad', t('cluster.trouble', {clusters: failing.join(', ')})),
+      poolSections(pools, totals, query), clustersCard(clusters)];
+  });
 }
 
 export function centreView({me, query}, tab) {

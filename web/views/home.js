@@ -11,8 +11,8 @@ import {csvLink, listTable} from '../parts/table.js';
 import {topUsers} from '../parts/usage.js';
 
 function summary(pool) {
-  const title = [h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account, ' ',
-    h('span.quiet', unitOf(pool)))];
+  const title = [h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account), ' ',
+    h('span.quiet', unitOf(pool))];
   return poolCard(pool, title, topUsers(pool));
 }
 

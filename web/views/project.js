@@ -17,9 +17,9 @@ import {statementTab} from './statement.js';
 const RUN_STATES = ['COMPLETED', 'FAILED', 'CANCELLED', 'TIMEOUT', 'OUT_OF_MEMORY', 'NODE_FAIL', 'PREEMPTED', 'REQUEUED'];
 
 function figures(pool) {
-  const always = ['used', 'available'];
-  return facts('ledger', ['used', 'running', 'queued', 'available', 'expired', 'written_off', 'unfunded']
-    .filter((name) => always.includes(name) || pool[name] > 0).map((name) => [t(`pool.${name}`), format.amount(pool[name])]));
+  const names = ['used', ...['even_share', 'running', 'queued', 'expired', 'written_off', 'unfunded'].filter((name) => pool[name] > 0)];
+  if (pool.reserved > 0) names.push('available');
+  return facts('ledger', names.map((name) => [t(`pool.${name}`), format.amount(pool[name])]));
 }
 
 function overviewTab(pool, query) {
@@ -27,7 +27,7 @@ function overviewTab(pool, query) {
   const filter = {account: pool.account, resource: pool.resource, ...range};
   return [
     poolCard(pool, unitOf(pool), pool.state !== 'unfunded' && figures(pool)),
-    pool.period_starts && card(t('burn.title'), {note: t('burn.note', {unit: unitOf(pool)})}, region(() => burnDown(pool))),
+    pool.period_starts && card(t('burn.title'), {note: pool.period_ends && t('burn.note')}, region(() => burnDown(pool))),
     rangePicker(range, pool.on, pool.period_starts),
     usageOverTime(filter, unitOf(pool)),
     h('div.columns', ['user', 'partition', 'cluster'].map((key) => usageBy(filter, key))),
