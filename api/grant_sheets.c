@@ -27,16 +27,16 @@ static void loading_clear(Loading *loading) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
 
-/* The bit for a choice's place in `names`, or 0. */
-static unsigned choice_bit(const char *choice, const char *const *names) {
+/* A choice's place in `names`, from 1, or 0. */
+static unsigned choice_number(const char *choice, const char *const *names) {
     for (unsigned place = 0; choice && names[place]; place++)
         if (g_str_equal(choice, names[place]))
-            return 1U << place;
+            return place + 1;
     return 0;
 }
 
 static const char *const decimal_names[] = {"point", "comma", NULL};
-static const char *const order_names[] = {"dmy", "mdy", "ymd", NULL};
+static const char *const order_names[] = {"dmy", "mdy", NULL};
 
 static GrantSheet *read_sheet(const Request *request, GError **error) {
     const json_t *query = request->query;
@@ -45,8 +45,8 @@ static GrantSheet *read_sheet(const Request *request, GError **error) {
         .resource = field_text(query, "resource"),
         .starts = field_text(query, "starts"),
         .ends = field_text(query, "ends"),
-        .decimal = choice_bit(field_text(query, "decimal"), decimal_names),
-        .date_order = choice_bit(field_text(query, "date_order"), order_names),
+        .decimal = choice_number(field_text(query, "decimal"), decimal_names),
+        .date_order = choice_number(field_text(query, "date_order"), order_names),
     };
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(request->upload), FALSE, error);
     return !file ? NULL

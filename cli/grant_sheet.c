@@ -120,7 +120,7 @@ const Command grant_import_command = {
             {"ends", 0, 0, G_OPTION_ARG_STRING, &ends, "For a sheet with no such column", "DATE"},
             {"decimal", 0, 0, G_OPTION_ARG_STRING, &decimal, "point or comma, where the sheet leaves it open",
              "MARK"},
-            {"date-order", 0, 0, G_OPTION_ARG_STRING, &date_order, "dmy, mdy or ymd, likewise", "ORDER"},
+            {"date-order", 0, 0, G_OPTION_ARG_STRING, &date_order, "dmy or mdy, likewise", "ORDER"},
             {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Such as windows-1252, where it is not UTF-8",
              "NAME"},
             CONFIRM_OPTION,

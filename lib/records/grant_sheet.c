@@ -122,8 +122,7 @@ static bool ends_with_totals(const GrantSheet *sheet) {
 }
 
 static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GError **error) {
-    Cursor at = {sheet->cells, 0, options->decimal ? options->decimal : DECIMAL_ANY,
-                 options->date_order ? options->date_order : ORDER_ANY};
+    Cursor at = {sheet->cells, 0, options->decimal, options->date_order};
     if (!sheet_settle_amounts(at.cells, (int[]){AMOUNT, RATE, -1}, &at.decimal, error) ||
         !sheet_settle_days(at.cells, (int[]){STARTS, ENDS, -1}, &at.order, error))
         return false;

@@ -1,10 +1,19 @@
 #include "lib/records/sheet_values.h"
 
+#include "lib/records/spelling.h"
+
 #include <string.h>
+
+/* The two values of DecimalMark and of DateOrder, as a set. */
+enum {
+    FIRST = 1,
+    SECOND = 2,
+    EITHER = FIRST | SECOND
+};
 
 /* What settling needs to know of one kind of value. */
 typedef struct {
-    bool (*read)(const char *text, unsigned spelling, unsigned offered, Amount *value);
+    bool (*read)(const char *text, unsigned spelling, Amount *value);
     const char *unreadable, *ambiguous;
 } Kind;
 
@@ -63,151 +72,72 @@ bool sheet_amount(const char *text, DecimalMark mark, Amount *amount) {
            amount_parse(g_string_insert_c(plain, power + 1, '.')->str, amount, NULL);
 }
 
-/* A date's three parts, as written. */
-typedef struct {
-    int values[3], digits[3]; /* a month's name has no digits */
-    int count;
-    char separator;
-} DateParts;
-
-static int month_by_name(const char *word, size_t length) {
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
-    for (int month = 0; length >= 3 && month < 12; month++)
-        if (g_ascii_strncasecmp(word, months[month], length) == 0)
-            return month + 1;
-    return 0;
-}
-
-static const char *take_date_part(const char *at, DateParts *parts) {
-    int *value = &parts->values[parts->count], *digits = &parts->digits[parts->count];
-    parts->count++;
-    for (; g_ascii_isdigit(*at) && *digits < 8; at++, ++*digits)
-        *value = *value * 10 + (*at - '0');
-    size_t letters = 0;
-    while (g_ascii_isalpha(at[letters]))
-        letters++;
-    if (*digits)
-        return at + (letters == 2 && strstr("st nd rd th", (char[]){at[0], at[1], 0}) ? 2 : 0);
-    *value = month_by_name(at, letters);
-    return *value ? at + letters : NULL;
-}
-
-/* Any other time of day may be a midnight seen from another zone, and so stand for another day. */
-static bool is_whole_day(const char *rest) {
-    static const char *const times[] = {"",
-                                        "0:00",
-                                        "00:00",
-                                        "0:00:00",
-                                        "00:00:00",
-                                        "00:00:00Z",
-                                        "00:00:00.000",
-                                        "00:00:00.000Z",
-                                        "00:00:00+00:00",
-                                        "12:00 AM",
-                                        "12:00:00 AM",
-                                        "23:59",
-                                        "23:59:59",
-                                        "23:59:59Z",
-                                        NULL};
-    return is_one_of(rest + strspn(rest, "T, "), times);
-}
-
-static bool split_date(const char *at, DateParts *parts) {
-    while (at && parts->count < 3) {
-        if (parts->count == 1)
-            parts->separator = *at;
-        at = take_date_part(at + (parts->count ? strspn(at, " -/.,") : 0), parts);
-        if (parts->count == 1 && parts->digits[0] == 8) {
-            int all = parts->values[0];
-            *parts = (DateParts){{all / 10000, all / 100 % 100, all % 100}, {4, 2, 2}, 3};
-        }
-    }
-    return at && is_whole_day(at);
-}
-
-/* A year in full or a month's name shows the order by itself, whatever the column's. */
-static DateOrder order_of(const DateParts *parts, DateOrder order) {
-    if (parts->digits[0] == 4)
-        return ORDER_YMD;
-    if (parts->digits[0] == 0 || parts->digits[1] == 0)
-        return parts->digits[0] == 0 ? ORDER_MDY : ORDER_DMY;
-    return order;
-}
-
-static bool read_day(const char *text, DateOrder order, bool is_only_order, Day *day) {
-    DateParts parts = {0};
-    if (is_one_of(text, (const char *[]){"never", "none", "no end", NULL}))
-        return *day = DAY_NONE, true;
-    if (!split_date(text, &parts))
-        return false;
-    order = order_of(&parts, order);
-    /* Unless told, a short year is taken to come first only as in 27-04-01. */
-    if (order == ORDER_YMD && parts.digits[0] != 4 && parts.separator != '-' && !is_only_order)
-        return false;
-    int y = order == ORDER_YMD ? 0 : 2, m = order == ORDER_MDY ? 0 : 1, d = 3 - y - m;
-    Date date = {parts.values[y] + (parts.digits[y] == 2 ? 2000 : 0), parts.values[m], parts.values[d]};
-    return parts.digits[d] && date.month <= 12 && date.day <= 31 && date.year < 10000 &&
-           day_from_date(date, day);
-}
-
 bool sheet_day(const char *text, DateOrder order, Day *day) {
-    return read_day(text, order, true, day);
+    *day = DAY_NONE;
+    if (is_one_of(text, (const char *[]){"never", "none", "no end", NULL}))
+        return true;
+    int64_t n;
+    const char *rest = digits_take(text, &n);
+    if (rest && !*rest)
+        return rest - text == 8 &&
+               day_from_date((Date){(int)n / 10000, (int)n / 100 % 100, (int)n % 100}, day);
+    /* A lone number may be an amount in the wrong column, whatever day a spreadsheet would make of it. */
+    Stamp stamp;
+    if ((rest && *rest == '.' && !strchr(rest + 1, '.') && !strchr(rest, ' ')) ||
+        stamp_parse(text, order, &stamp) != STAMP_OK)
+        return false;
+    /* Any other time of day may be a midnight seen from another zone, and so stand for another day. */
+    int64_t second = stamp.seconds % SECONDS_PER_DAY;
+    *day = (Day)(stamp.seconds / SECONDS_PER_DAY);
+    return *day <= DAY_MAX && (second == 0 || second >= SECONDS_PER_DAY - 60);
 }
 
-static bool try_day(const char *text, unsigned spelling, unsigned offered, Amount *value) {
-    Day day = 0;
-    bool is_read = read_day(text, spelling, spelling == offered, &day);
+static bool try_day(const char *text, unsigned spelling, Amount *value) {
+    Day day;
+    bool is_read = sheet_day(text, spelling, &day);
     *value = day;
     return is_read;
 }
 
-static bool try_amount(const char *text, unsigned spelling, unsigned offered G_GNUC_UNUSED, Amount *value) {
-    return sheet_amount(text, spelling, value);
-}
-
 /* Gives those of `among` under which the text can be read, and whether they disagree on its value. */
-static unsigned readings(const Kind *kind, const char *text, unsigned among, unsigned offered, bool *differ) {
-    unsigned fitting = 0;
-    Amount value, previous = 0;
-    for (unsigned spelling = 1; spelling <= among; spelling <<= 1) {
-        if (!(among & spelling) || !kind->read(text, spelling, offered, &value))
-            continue;
-        *differ |= fitting && value != previous;
-        fitting |= spelling;
-        previous = value;
-    }
-    return fitting;
+static unsigned readings(const Kind *kind, const char *text, unsigned among, bool *differ) {
+    Amount first, second;
+    bool fits_first = among & FIRST && kind->read(text, FIRST, &first);
+    bool fits_second = among & SECOND && kind->read(text, SECOND, &second);
+    *differ = fits_first && fits_second && first != second;
+    return (fits_first ? FIRST : 0) | (fits_second ? SECOND : 0);
 }
 
-/* The first pass narrows the spellings, and the second finds a cell on which those that are left disagree. */
-static bool settle(const Sheet *sheet, const int *columns, const Kind *kind, unsigned *possible,
+static bool settle(const Sheet *sheet, const int *columns, const Kind *kind, unsigned *spelling,
                    GError **error) {
-    unsigned offered = *possible;
-    int narrowed_by = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t row = 0; row < sheet_row_count(sheet); row++)
-            for (const int *column = columns; *column >= 0; column++) {
-                const char *text = sheet_cell(sheet, row, *column);
-                bool differ = false;
-                unsigned fitting = text ? readings(kind, text, *possible, offered, &differ) : *possible;
-                if (!fitting && readings(kind, text, offered, offered, &differ))
-                    return sheet_fail(sheet, row, *column, error,
-                                      "is not written the way row %d is: keep to one spelling", narrowed_by);
-                if (!fitting || (differ && pass == 1))
-                    return sheet_fail(sheet, row, *column, error, "%s",
-                                      fitting ? kind->ambiguous : kind->unreadable);
-                narrowed_by = fitting == *possible ? narrowed_by : sheet_row_number(sheet, row);
-                *possible = fitting;
+    unsigned offered = *spelling ? *spelling : EITHER, possible = offered;
+    int settled_by = 0, open_column = -1;
+    size_t open_row = 0;
+    for (size_t row = 0; row < sheet_row_count(sheet); row++)
+        for (const int *column = columns; *column >= 0; column++) {
+            const char *text = sheet_cell(sheet, row, *column);
+            bool differ = false;
+            unsigned fitting = text ? readings(kind, text, offered, &differ) : offered;
+            if (!fitting)
+                return sheet_fail(sheet, row, *column, error, "%s", kind->unreadable);
+            if (!(fitting & possible))
+                return sheet_fail(sheet, row, *column, error,
+                                  "is not written the way row %d is: keep to one spelling", settled_by);
+            if (differ && open_column < 0) {
+                open_row = row;
+                open_column = *column;
             }
-    *possible &= -*possible;
-    return true;
+            settled_by = possible == EITHER ? sheet_row_number(sheet, row) : settled_by;
+            possible &= fitting;
+        }
+    *spelling = possible == EITHER ? FIRST : possible;
+    return possible != EITHER || open_column < 0 ||
+           sheet_fail(sheet, open_row, open_column, error, "%s", kind->ambiguous);
 }
 
 bool sheet_settle_amounts(const Sheet *sheet, const int *columns, DecimalMark *mark, GError **error) {
     static const Kind amounts = {
-        try_amount,
+        sheet_amount,
         "is not a number of at most a trillion: write it in full and with no unit, such as 1500.5",
         "is ambiguous, since its mark may set off thousands or decimals: give decimal as point or comma"};
     return settle(sheet, columns, &amounts, mark, error);
@@ -216,7 +146,7 @@ bool sheet_settle_amounts(const Sheet *sheet, const int *columns, DecimalMark *m
 bool sheet_settle_days(const Sheet *sheet, const int *columns, DateOrder *order, GError **error) {
     static const Kind days = {
         try_day, "is not a date: write a day alone, such as 2027-04-01",
-        "is ambiguous, since no row shows which part is the month: give date_order as dmy, mdy or ymd"};
+        "is ambiguous, since no row shows which part is the month: give date_order as dmy or mdy"};
     return settle(sheet, columns, &days, order, error);
 }
 

@@ -3,25 +3,17 @@
 #pragma once
 
 #include "lib/base/amount.h"
-#include "lib/base/day.h"
+#include "lib/records/dates.h"
 #include "lib/records/sheet.h"
 
-/* As bits, so that a set of them can stand for what is still possible. */
 typedef enum {
-    DECIMAL_POINT = 1 << 0,
-    DECIMAL_COMMA = 1 << 1,
-    DECIMAL_ANY = DECIMAL_POINT | DECIMAL_COMMA,
+    DECIMAL_UNKNOWN,
+    DECIMAL_POINT,
+    DECIMAL_COMMA,
 } DecimalMark;
 
-typedef enum {
-    ORDER_DMY = 1 << 0,
-    ORDER_MDY = 1 << 1,
-    ORDER_YMD = 1 << 2,
-    ORDER_ANY = ORDER_DMY | ORDER_MDY | ORDER_YMD,
-} DateOrder;
-
-/* Each narrows its last but one argument to a spelling that fits every cell of `columns`, which ends with
- * -1. */
+/* Each finds the spelling that fits every cell of `columns`, which ends with -1, or checks one that is known.
+ */
 bool sheet_settle_amounts(const Sheet *sheet, const int *columns, DecimalMark *mark, GError **error);
 bool sheet_settle_days(const Sheet *sheet, const int *columns, DateOrder *order, GError **error);
 

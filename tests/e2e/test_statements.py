@@ -45,6 +45,15 @@ def test_a_statement_explains_a_balance(allotd):
     assert [(row["user"], row["amount"]) for row in rows[1:3]] == [("ada", "-5"), ("'=cmd", "-3")]
 
 
+def test_a_refund_has_its_own_line(allotd):
+    allotd.grant("physics", 100)
+    job = Job(hours=8)
+    allotd.upload(job)
+    allotd.cli("refund", job.id, "--share=0.25", "--reason=outage")
+    assert lines(statement(allotd, "physics", "2026-02-01", "2026-03-31")) == [
+        ("opening", None, "100"), ("usage", "ada", "-8"), ("refund", None, "2")]
+
+
 def test_printed_lines_add_up_where_seconds_do_not_divide(allotd):
     allotd.grant("physics", 1)
     allotd.upload(*(Job(user=f"u{number}", hours=1 / 3600) for number in range(9)))
@@ -71,7 +80,9 @@ def test_a_member_sees_only_their_own_line(allotd):
     as_ada = {"token": allotd.token("portal"), "headers": {"Allot-User": "ada"}}
     allotd.get("/v1/accounts/physics/pools/cpu/statement", status=404, **as_ada)
     for role, expected in ("member", [None, "ada"]), ("manager", ["cy", "bo", "ada"]):
-        allotd.put("/v1/accounts/physics/members/ada", {"role": role})
+        allotd.sql("DELETE FROM members")
+        allotd.sql("INSERT INTO members SELECT a.id, u.id, %s FROM accounts a, users u WHERE u.name = 'ada'",
+                   role)
         seen = lines(statement(allotd, "physics", "2026-01-01", "2026-12-31", **as_ada))
         assert [user for kind, user, _ in seen if kind == "usage"] == expected
 
@@ -98,8 +109,9 @@ def test_the_report_groups_and_finds_pools_that_need_a_look(allotd):
     allotd.grant("faculty", 1, starts="2026-05-30")
     charge(allotd, "busy", 70, "2026-05-20")
     charge(allotd, "ending", 1, "2026-05-20")
-    allotd.patch("/v1/accounts/idle", {"parent": "busy", "tags": ["bio", "new"]})
-    allotd.patch("/v1/accounts/busy", {"parent": "faculty", "tags": ["bio"]})
+    for account, parent, tags in ("idle", "busy", ["bio", "new"]), ("busy", "faculty", ["bio"]):
+        allotd.sql("""UPDATE accounts SET parent = (SELECT id FROM accounts WHERE name = %s), tags = %s
+                      WHERE name = %s""", parent, tags, account)
 
     def groups(by):
         report = allotd.cli("report", "--by", by, "--on=2026-06-01", "--json").json()

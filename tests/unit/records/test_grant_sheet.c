@@ -33,7 +33,7 @@ Test(grant_sheet, spellings_give_the_same_rows) {
         "Awards, 2027;;\r\n\r\n Project ;RESOURCE;Hours;Start date;End-Date\r\n;;;;\r\n"
         "a;cpu;1.500,50;01.04.2027;31.03.2028\r\nb;gpu;20;1.4.27;31.3.28\r\nTotal;;1.520,50;;\r\n",
         "sep=,\rends,starts,amount,resource,account,note\r3/31/2028,4/1/2027,\"1,500.5\",cpu,a,\"x\ry\"\r"
-        "\"Mar 31, 2028\",1st April 2027,20.0,gpu,b,\r",
+        "\"Mar 31, 2028\",1 April 2027,20.0,gpu,b,\r",
         "account\tresource\tamount\tfrom\tto\na\xC2\xA0\tcpu\t1\xE2\x80\xAF"
         "500,5\t1-Apr-27\t31-Mar-28\n"
         "account\tresource\tamount\tfrom\tto\nb\tgpu\t20\t2027-04-01 00:00:00\t2028-03-31T23:59:59\n",
@@ -52,7 +52,7 @@ Test(grant_sheet, another_row_or_an_option_settles_a_spelling) {
     expect_start(HEADER "a;cpu;1e+05" YEAR, (GrantSheetOptions){0}, "a cpu 100000 ");
     expect_start(HEADER "a;cpu;1,50050E+03" YEAR, (GrantSheetOptions){0}, "a cpu 1500.5 ");
     expect_start(HEADER "a;cpu;1.500" YEAR, (GrantSheetOptions){.decimal = DECIMAL_COMMA}, "a cpu 1500 ");
-    expect_start(HEADER "a;cpu;1;01/04/2027;Never", (GrantSheetOptions){.date_order = ORDER_MDY},
+    expect_start(HEADER "a;cpu;1;01/04/2027;Never", (GrantSheetOptions){.date_order = ORDER_MONTH_FIRST},
                  "a cpu 1 2027-01-04 never|");
     expect_start(HEADER "\xE9;cpu;1" YEAR, (GrantSheetOptions){.encoding = "windows-1252"}, "é cpu 1 ");
     expect_start("project,hours\nTotal,5\n",
@@ -74,7 +74,7 @@ Test(grant_sheet, doubts_name_the_row_and_the_cause) {
         {HEADER "a;cpu;1.23457E+11" YEAR, "row 2: amount \"1.23457E+11\" is not a number"},
         {HEADER "a;cpu;" YEAR, "row 2: amount is empty"},
         {HEADER "a;cpu;1;01/04/2027;01/04/2028", "row 2: starts \"01/04/2027\" is ambiguous"},
-        {HEADER "a;cpu;1;27-04-01;28-03-31", "row 2: starts \"27-04-01\" is ambiguous"},
+        {HEADER "a;cpu;1;27-04-01;28-03-31", "row 2: starts \"27-04-01\" is not a date"},
         {HEADER "a;cpu;1;2027-02-30;never", "row 2: starts \"2027-02-30\" is not a date"},
         {HEADER "a;cpu;1;2027-03-31T22:00:00Z;never", "row 2: starts \"2027-03-31T22:00:00Z\" is not a date"},
         {HEADER "a;cpu;1;46478;never", "row 2: starts \"46478\" is not a date"},
