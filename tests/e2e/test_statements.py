@@ -49,7 +49,7 @@ def test_a_refund_has_its_own_line(allotd):
     allotd.grant("physics", 100)
     job = Job(hours=8)
     allotd.upload(job)
-    allotd.cli("refund", job.id, "--share=0.25", "--reason=outage")
+    allotd.cli("refund", job.id, "--cluster=rig", "--share=0.25", "--reason=outage")
     assert lines(statement(allotd, "physics", "2026-02-01", "2026-03-31")) == [
         ("opening", None, "100"), ("usage", "ada", "-8"), ("refund", None, "2")]
 
