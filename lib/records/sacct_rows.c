@@ -80,16 +80,17 @@ static Span unquoted(Span cell) {
     return is_quoted ? cell_trimmed((Span){cell.at + 1, cell.length - 2}) : cell;
 }
 
-static bool begins_with_digit(Span cell) {
-    cell = unquoted(cell);
-    return cell.length > 0 && g_ascii_isdigit(*cell.at);
+static int id_column(const SacctColumns *columns) {
+    return columns->index_of[columns->index_of[FIELD_JOB_ID] >= 0 ? FIELD_JOB_ID : FIELD_JOB_ID_RAW];
 }
 
 /* Whether the line that was last split has what could be a job id where one belongs. */
 static bool has_id(const Rows *rows) {
-    const int *index_of = rows->layout.columns.index_of;
-    int column = index_of[FIELD_JOB_ID] >= 0 ? index_of[FIELD_JOB_ID] : index_of[FIELD_JOB_ID_RAW];
-    return rows->cells.count > MAX(column, 1) && begins_with_digit(rows->cells.at[column]);
+    int column = id_column(&rows->layout.columns);
+    if (rows->cells.count <= MAX(column, 1))
+        return false;
+    Span id = unquoted(rows->cells.at[column]);
+    return id.length > 0 && g_ascii_isdigit(*id.at) && !memchr(id.at, ' ', id.length);
 }
 
 static bool is_later_header(Rows *rows, Span line) {
@@ -128,19 +129,35 @@ static bool has_free_text(const SacctColumns *columns, int before) {
     return false;
 }
 
+/* A line with all of a row's cells is a row, unless its lack of an id shows otherwise. But where free text is
+ * the first column, the line that ends it always looks like a whole row. */
+static int continuation_cells_max(const Rows *rows) {
+    const SacctColumns *columns = &rows->layout.columns;
+    if (!*rows->layout.delimiter)
+        return columns->count;
+    if (columns->at[0].holds == HOLDS_FREE_TEXT && !has_id(rows) && rows->cells.count <= columns->count / 2)
+        return ANY_LINE;
+    bool id_tells = !rows->layout.is_fixed && !has_free_text(columns, id_column(columns));
+    return id_tells ? READER_CELLS_MAX : columns->count - 1;
+}
+
+/* With sacct -p a row is not over before its closing delimiter, however many its last text held. */
+static bool lacks_closing_delimiter(const Rows *rows) {
+    const SacctColumn *last = &rows->layout.columns.at[rows->layout.columns.count - 1];
+    return last->holds == HOLDS_NOTHING && last[-1].holds == HOLDS_FREE_TEXT && rows->cells.count > 0 &&
+           rows->cells.at[rows->cells.count - 1].length > 0;
+}
+
 /* A row that breaks off after free text goes on in the next lines. Leaves the row split. */
 static void join_missing_cells(Rows *rows, Row *row) {
     const SacctColumns *columns = &rows->layout.columns;
     bool is_padded = !*rows->layout.delimiter;
     bool is_growing = true;
     for (int i = 0; is_growing && i < RESPLITS_MAX; i++) {
-        int missing = columns->count - rows->cells.count;
+        int missing = MAX(columns->count - rows->cells.count, lacks_closing_delimiter(rows));
         if (missing <= 0 || !has_free_text(columns, rows->cells.count))
             return;
-        /* Where free text is the first column, the line that ends it looks like a whole row. */
-        bool is_in_first = !is_padded && columns->at[0].holds == HOLDS_FREE_TEXT && !has_id(rows) &&
-                           missing >= columns->count / 2;
-        int cells_max = is_in_first ? ANY_LINE : columns->count - !is_padded;
+        int cells_max = continuation_cells_max(rows);
         while (missing > 0 && (is_growing = take_continuation(rows, row, cells_max)))
             missing -= is_padded ? missing : rows->cells.count - 1;
         layout_split(&rows->layout, text_of(row), &rows->cells);
