@@ -23,7 +23,12 @@ bool name_check(const char *what, const char *name, GError **error) {
 }
 
 char *name_fold(const char *name) {
-    return g_str_is_ascii(name) ? g_ascii_strdown(name, -1) : g_utf8_casefold(name, -1);
+    if (g_str_is_ascii(name))
+        return g_ascii_strdown(name, -1);
+    /* An accent may come as a character of its own, and a letter at full width. */
+    g_autofree char *folded = g_utf8_casefold(name, -1);
+    char *normal = g_utf8_normalize(folded, -1, G_NORMALIZE_NFKC);
+    return normal ? normal : g_steal_pointer(&folded);
 }
 
 char *name_in_realm(const char *name, const char *realm) {

@@ -72,6 +72,11 @@ def test_accounts_ignore_letter_case_and_keep_their_first_spelling(price):
     assert summary(done) == (2, 0, 0, {"Physics": {"cpu": "3"}})
 
 
+def test_an_accent_typed_two_ways_is_one_account(price):
+    done = price([HEADER, f"1|g\u00e9o|{HOUR}|cpu=1", f"2|ge\u0301o|{HOUR}|cpu=2"])
+    assert summary(done) == (2, 0, 0, {"g\u00e9o": {"cpu": "3"}})
+
+
 @pytest.mark.parametrize("zone, runs, held", [("UTC", 1, 0), ("Asia/Kathmandu", 2, 1)])
 def test_local_times_are_the_machines_and_a_wrong_zone_doubles_nothing(price, zone, runs, held):
     local = [HEADER, f"1|a|{HOUR}|cpu=4"]
