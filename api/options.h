@@ -2,11 +2,19 @@
 #pragma once
 
 #include <gio/gio.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *user_header; /* in lower case; NULL where no proxy is trusted */
+    const char *secret_digest, *realm;
+} SignOnProxy;
 
 typedef struct {
     GInetSocketAddress *address;
     const char *path_prefix;               /* or NULL */
     const char *tls_certificate, *tls_key; /* files, or NULL */
+    bool is_behind_tls_proxy;
+    SignOnProxy proxy;
     const char *database;
     int database_connections;
     const char *spool_dir;

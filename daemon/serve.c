@@ -23,6 +23,8 @@ static Server *start_server(const DaemonSettings *settings, GError **error) {
         .path_prefix = settings->path_prefix,
         .tls_certificate = settings->tls_certificate,
         .tls_key = settings->tls_key,
+        .is_behind_tls_proxy = settings->behind_tls_proxy,
+        .proxy = {settings->proxy_user_header, settings->proxy_secret_digest, settings->proxy_realm},
         .database = settings->database,
         .database_connections = settings->database_connections,
         .spool_dir = settings->state_dir,

@@ -1,6 +1,7 @@
 #include "daemon/settings.h"
 
 #include "daemon/enforce/rules.h"
+#include "daemon/sign_on.h"
 
 #include <string.h>
 
@@ -13,6 +14,9 @@ static const Setting daemon_settings[] = {
     {SETTING(DaemonSettings, tls_certificate), SETTING_PATH},
     {SETTING(DaemonSettings, tls_key), SETTING_PATH},
     {SETTING(DaemonSettings, behind_tls_proxy), SETTING_SWITCH, "off"},
+    {SETTING(DaemonSettings, proxy_user_header), SETTING_TEXT},
+    {SETTING(DaemonSettings, proxy_secret_file), SETTING_PATH},
+    {SETTING(DaemonSettings, proxy_realm), SETTING_NAME},
     {SETTING(DaemonSettings, database), SETTING_TEXT, "postgresql:///allot"},
     {SETTING(DaemonSettings, database_connections), SETTING_NUMBER, "16", .least = 2, .most = 500},
     {SETTING(DaemonSettings, state_dir), SETTING_PATH, "/var/lib/allot"},
@@ -60,6 +64,8 @@ static bool finish_daemon(void *pointer, GError **error) {
     if (!address)
         return section_fail(section, "listen", error,
                             "listen takes an IP address and a port, such as 127.0.0.1:8620 or [::1]:8620");
+    if (!sign_on_finish_settings(pointer, error))
+        return false;
     if (!settings->tls_certificate != !settings->tls_key)
         return section_fail(section, settings->tls_key ? "tls_key" : "tls_certificate", error,
                             "set both tls_certificate and tls_key, or neither");

@@ -45,6 +45,8 @@ typedef struct {
     const char *listen, *path_prefix;
     const char *tls_certificate, *tls_key;
     bool behind_tls_proxy;
+    const char *proxy_user_header, *proxy_secret_file, *proxy_realm;
+    char proxy_secret_digest[65];
     const char *database;
     int database_connections;
     const char *state_dir;

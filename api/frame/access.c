@@ -58,9 +58,9 @@ static bool read_caller(Request *request, const DbRows *row, GError **error) {
         return fail(error, ERROR_UNAUTHENTICATED, "expired_token",
                     "this token has expired: ask for a new one");
     request->caller = (Caller){
-        .role = credential->token_digest ? role_named(db_text(row, 0, COLUMN_ROLE)) : ROLE_USER,
+        .role = credential->user ? ROLE_USER : role_named(db_text(row, 0, COLUMN_ROLE)),
         .actor = {db_id(row, 0, COLUMN_TOKEN), db_id(row, 0, COLUMN_USER)},
-        .user = credential->token_digest ? db_text(row, 0, COLUMN_USER_NAME) : credential->user,
+        .user = credential->user ? credential->user : db_text(row, 0, COLUMN_USER_NAME),
         .cluster = db_text(row, 0, COLUMN_CLUSTER),
         .patterns = db_text(row, 0, COLUMN_PATTERNS),
         .scope = SCOPE_OF_NOTHING,

@@ -1,5 +1,6 @@
 #include "api/frame/sign_in.h"
 
+#include "api/frame/browser.h"
 #include "lib/ledger/tokens.h"
 
 #include <string.h>
@@ -21,6 +22,8 @@ static bool by_bearer_token(Request *request, Credential *credential, G_GNUC_UNU
 
 static SignIn *const ways[] = {
     by_bearer_token,
+    sign_in_by_cookie,
+    sign_in_by_proxy,
 };
 
 bool sign_in(Request *request, Credential *credential, GError **error) {

@@ -3,10 +3,12 @@
 
 #include "api/frame/request.h"
 
-/* One of these is set. Both last as long as the request. */
+/* At least one of the two texts is set: with both, the token is narrowed to that person. They last as long as
+ * the request. */
 typedef struct Credential {
     const char *token_digest; /* see token_digest; still to be checked */
     const char *user;         /* a person, with any realm, whom this way has proved */
+    bool is_from_browser;
 } Credential;
 
 /* Leaves `credential` empty where the request does not use this way. It is called once for a request, and may
