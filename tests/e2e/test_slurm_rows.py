@@ -1,0 +1,379 @@
+"""Polling, on rows put into slurmdbd's tables. Each test has a cluster of its own in one slurmdbd."""
+import contextlib
+import copy
+import itertools
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psycopg2
+import pytest
+
+from rig import BUILD, Job, Slurm, eventually, instant
+from rig.slurm import NO_VALUE, STATES
+
+HELPER = BUILD / "daemon" / "slurm" / "allot-slurm"
+SOURCES = ("slurmdbd", "sacct")
+HOUR, DAY = 3600, 86400
+NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+_numbers = itertools.count(1)
+
+
+@pytest.fixture(scope="module")
+def accounting(scratch, start_module_allotd):
+    with Slurm(scratch / "accounting", controller=False, dbd_conf="PrivateData=jobs") as slurm:
+        yield slurm
+
+
+@pytest.fixture
+def site(accounting):
+    return new_cluster(accounting)
+
+
+def new_cluster(accounting):
+    cluster = copy.copy(accounting)
+    cluster.name = f"site{next(_numbers)}"
+    accounting.sacctmgr("add", "cluster", cluster.name)
+    cluster.sacctmgr = lambda *words: accounting.sacctmgr(*words, f"cluster={cluster.name}")
+    return cluster
+
+
+@pytest.fixture
+def poll(site, start_allotd):
+    """Starts a daemon whose cluster "rig" is the site."""
+    def start(beside=None, **settings):
+        return start_allotd(slurm=site, beside=beside,
+                            clusters={"rig": {"slurm_name": site.name, **settings}})
+    return start
+
+
+def ago(seconds):
+    return int(time.time()) - seconds
+
+
+def cluster(daemon, name="rig"):
+    return daemon.get(f"/v1/clusters/{name}")
+
+
+def caught_up(daemon, name="rig"):
+    """Wait for a poll that began after this call, and give the cluster."""
+    now = int(time.time())
+
+    def check():
+        state = cluster(daemon, name)
+        assert state["complete_through"] and instant(state["complete_through"]) >= now, state
+        return state
+    return eventually(check, timeout_s=60)
+
+
+def usage(daemon):
+    return {item["account"]: float(item["amount"])
+            for item in daemon.items("/v1/usage", group_by="account,resource") if item["resource"] == "cpu"}
+
+
+def update(site, job, columns):
+    site.sql(f"update {site.name}_job_table set {columns} where id_job = {job.id}")
+
+
+def script(path, text):
+    path.write_text("#!/bin/sh\n" + text)
+    path.chmod(0o755)
+    return path
+
+
+def children(daemon):
+    return [int(pid) for listing in Path(f"/proc/{daemon.process.pid}/task").glob("*/children")
+            for pid in listing.read_text().split()]
+
+
+def test_history_with_every_odd_row(site, poll):
+    end = ago(400 * DAY)
+    unstarted = [Job("queue", state="CANCELLED", start=start, end=end, submit=end - 9, partition="a,b")
+                 for start in (0, NO_VALUE, end)]
+    site.load([
+        Job("wraps", id=77, end=end), Job("wraps", id=77, end="2011-05-01T00:00", cpus=2),
+        Job("sibling", state="REVOKED", end=end), *unstarted,
+        *(Job("states", state=state, end=end) for state, number in STATES.items() if 3 <= number <= 8192),
+        Job("absent", end=end, tres={"energy": 2**64 - 2, "billing": 2**64 - 1}),
+    ])
+    for daemon in [poll(source=source) for source in SOURCES]:
+        state = caught_up(daemon)
+        assert usage(daemon) == {"wraps": 3, "states": 11, "absent": 1}
+        assert (state["runs"], state["held"], state["last_error"]) == (14, 0, None)
+        assert state["complete_from"] == "2011-05-01T00:00:00Z"
+        assert state["status"].keys() <= {"slurm_version", "tracked_tres", "sweep"}
+
+
+def test_rows_that_change_or_vanish_move_no_money(site, poll):
+    requeued, purged, modified = jobs = [Job(name, end=ago(60)) for name in ("again", "purged", "modified")]
+    site.load(jobs)
+    daemons = [poll(source=source) for source in SOURCES]
+    for daemon in daemons:
+        assert caught_up(daemon)["runs"] == 3
+    update(site, requeued, f"state = {STATES['REQUEUED']}")
+    site.load([Job("again", id=requeued.id, submit=ago(50), start=ago(40), end=ago(4), cpus=100)])
+    site.sql(f"delete from {site.name}_job_table where id_job = {purged.id}")
+    update(site, modified, "tres_alloc = '1=9,2=1024,4=1'")
+    for daemon in daemons:
+        eventually(lambda: cluster(daemon)["changed"] == 1)
+        assert usage(daemon) == {"again": 2, "purged": 1, "modified": 1}
+
+
+def test_open_runs_are_followed_to_an_end_that_is_back_dated(site, poll):
+    start = ago(40 * DAY)
+    cold, runaway, ending = jobs = [Job(name, start=start, end=0, state="RUNNING", cpus=2, limit_hours=limit)
+                                    for name, limit in (("cold", 2000), ("runaway", 3), ("ending", 2000))]
+    site.load(jobs)
+    daemons = [poll(source=source) for source in SOURCES]
+    for daemon in daemons:
+        runaways = caught_up(daemon)["status"]["runaways"]
+        assert runaways["jobs"] == [runaway.label] and "sacctmgr show runawayjobs" in runaways["remedy"]
+        assert [daemon.pool("runaway")[field] for field in ("running", "reserved")] == ["6", "6"]
+    daemons[0].stop()
+    update(site, cold, f"state = {STATES['CANCELLED']}, time_end = {start + 5 * HOUR}")
+    update(site, runaway, f"state = {STATES['COMPLETED']}, time_end = time_start")
+    update(site, ending, f"state = {STATES['COMPLETED']}")
+    daemons[0].start()
+    for daemon in daemons:
+        eventually(lambda: usage(daemon) == {"cold": 10} and "runaways" not in cluster(daemon)["status"])
+        assert daemon.pool("runaway")["reserved"] == "0" and daemon.pool("ending")["reserved"] == "4000"
+    update(site, ending, f"time_end = {start + HOUR}")
+    for daemon in daemons:
+        eventually(lambda: usage(daemon) == {"cold": 10, "ending": 2})
+
+
+def test_an_idle_poll_writes_only_the_cursor(site, poll):
+    site.load([Job(end=ago(30)), *(Job(start=ago(60), end=0, state="RUNNING") for _ in range(50))])
+    daemon = poll()
+    assert caught_up(daemon)["status"]["open_jobs"] == 50
+    caught_up(daemon)
+    before = daemon.sql("select xmin::text, ctid from open_runs order by job")
+    with contextlib.closing(psycopg2.connect(daemon.settings["database"])) as blocker:
+        blocker.cursor().execute("lock table runs, open_runs")
+        caught_up(daemon)
+        caught_up(daemon)
+    assert daemon.sql("select xmin::text, ctid from open_runs order by job") == before
+
+
+def test_a_hung_slurmdbd_is_reported_and_then_swept(site, poll):
+    site.load([Job(end=ago(60))])
+    daemons = [poll(source=source, timeout_seconds=2) for source in SOURCES]
+    patient = poll()
+    for daemon in (*daemons, patient):
+        caught_up(daemon)
+    frozen_at = time.time()
+    site.processes["slurmdbd"].send_signal(signal.SIGSTOP)
+    try:
+        for daemon in daemons:
+            assert "no answer in 2 s" in eventually(lambda: cluster(daemon)["last_error"])
+            assert instant(cluster(daemon)["complete_through"]) <= frozen_at + 1
+            assert usage(daemon) == {"physics": 1}
+        assert "hung" in eventually(lambda: cluster(patient)["last_error"])
+        helpers = children(patient)
+        patient.stop()
+        assert helpers and not any(Path(f"/proc/{pid}").exists() for pid in helpers)
+        assert "work still in hand" not in patient.log
+        site.load([Job(end=ago(3 * DAY), cpus=10)])
+    finally:
+        site.processes["slurmdbd"].send_signal(signal.SIGCONT)
+    for daemon in daemons:
+        assert eventually(lambda: cluster(daemon)["status"].get("sweep"))["missing"] == 1
+        assert usage(daemon) == {"physics": 11} and caught_up(daemon)["last_error"] is None
+
+
+def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_allotd, tmp_path):
+    other = new_cluster(accounting)
+    site.load([Job(id=5, end="2026-03-01T12:00")])
+    other.load([Job(id=5, end="2026-03-01T12:00", cpus=2)])
+    # Like ssh, it joins its arguments for a shell and passes no environment.
+    remote = script(tmp_path / "remote", 'shift; exec env -i PATH="$PATH" sh -c "$*"\n')
+    conf = shutil.copy(site.conf, tmp_path / "it's a.conf")
+    troubles = {
+        "typo": ({}, "no cluster named typo. Set slurm_name"),
+        "typo2": ({"source": "sacct"}, "no cluster named typo2. Set slurm_name"),
+        "no_conf": ({"slurm_conf": tmp_path / "none"}, "cannot read .*none"),
+        "no_helper": ({"helper": tmp_path / "none"}, "none.*correct its path"),
+        "no_sacct": ({"source": "sacct", "sacct": f"{remote} head"}, "last word"),
+        "cut": ({"helper": script(tmp_path / "cut", "echo out of luck >&2\n")}, "cut short.*out of luck"),
+        "banner": ({"helper": script(tmp_path / "banner", "printf 'Hello\\nend\\t0\\n'\n")}, "login script"),
+    }
+    daemon = start_allotd(slurm=site, clusters={
+        site.name: {}, other.name: {"source": "sacct", "sacct": f"{remote} head sacct", "slurm_conf": conf},
+        **{name: settings for name, (settings, _) in troubles.items()}})
+    for name, (_, message) in troubles.items():
+        assert re.search(message, eventually(lambda: cluster(daemon, name)["last_error"]))
+        assert cluster(daemon, name)["complete_through"] is None
+    assert [caught_up(daemon, each.name)["runs"] for each in (site, other)] == [1, 1]
+    assert usage(daemon) == {"physics": 3}
+
+
+def test_sacct_that_fails_with_status_0_advances_nothing(site, poll, tmp_path):
+    daemon = poll(source="sacct", sacct=script(tmp_path / "sacct", "echo sacct: error: no luck >&2\n"))
+    assert "no luck" in eventually(lambda: cluster(daemon)["last_error"])
+    assert cluster(daemon)["complete_through"] is None
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+def test_operator_rights_are_required_and_the_remedy_works(site, poll, scratch):
+    site.load([Job()])
+    helper = shutil.copy(HELPER, scratch)
+    daemons = [poll(helper=f"{NOBODY} {helper}"), poll(source="sacct", sacct=f"{NOBODY} sacct")]
+    for daemon in daemons:
+        remedy = re.search(r'operator rights.*"sacctmgr (.*?)"',
+                           eventually(lambda: cluster(daemon)["last_error"]))
+        assert remedy and cluster(daemon)["complete_through"] is None
+    site.sacctmgr(*remedy[1].split())
+    for daemon in daemons:
+        assert caught_up(daemon)["runs"] == 1
+
+
+def test_a_tariff_that_reads_an_untracked_tres_charges_nothing(site, poll):
+    site.load([Job(cpus=2), Job(partition="new")])
+    untracked = 'resource cpu "h" charge cpu = (cpus + tres("gres/ve")) * hours'
+    daemon = poll(tariff=untracked)
+    assert "gres/ve" in eventually(lambda: cluster(daemon)["last_error"])
+    assert cluster(daemon)["runs"] == 0
+
+    def reload(tariff):
+        daemon.clusters["rig"]["tariff"] = tariff
+        daemon.reload()
+
+    reload('resource cpu "h" charge cpu = cpus * hours when partition == "shared"')
+    assert caught_up(daemon)["held"] == 1 and usage(daemon) == {"physics": 2}
+    reload(untracked)
+    daemon.wait_for_log("keeps its old tariff.*gres/ve")
+    assert caught_up(daemon)["last_error"] is None
+    reload('resource cpu "h" charge cpu = 5 * cpus * hours')
+    eventually(lambda: usage(daemon) == {"physics": 7})
+
+
+def test_since_and_until_bound_what_is_charged(site, poll):
+    ends = ("2026-02-28T23:59:59", "2026-03-01T00:00:00", "2026-03-31T23:59:59", "2026-04-01T00:00:00")
+    site.load([Job(end=end, cpus=10**index) for index, end in enumerate(ends)])
+    for source in SOURCES:
+        daemon = poll(source=source, since="2026-03-01", until="2026-03-31")
+        assert eventually(lambda: cluster(daemon)["complete_through"]) == "2026-03-31T23:59:59Z"
+        assert cluster(daemon)["complete_from"] == "2026-03-01T00:00:00Z"
+        assert usage(daemon) == {"physics": 110}
+    # A retired cluster's Slurm may be gone.
+    daemon.clusters["rig"]["sacct"] = "/nonexistent/sacct"
+    daemon.stop()
+    daemon.sql("update clusters set last_error = 'stale'")
+    daemon.start()
+    eventually(lambda: cluster(daemon)["last_error"] is None)
+    daemon.clusters["rig"].update(sacct=None, since=None, until=None)
+    caught_up(daemon.restart())
+    assert usage(daemon) == {"physics": 1111}
+
+
+def test_a_backfill_lets_new_jobs_by_and_resumes_after_a_crash(site, poll, tmp_path):
+    count, burst, newest = 70_000, 36_000, ago(700 * DAY)
+    ends = [newest - 200 * DAY] * burst + [newest - 60 * index for index in range(count - burst)][::-1]
+    site.load(Job(id=1000 + index, end=end) for index, end in enumerate(ends))
+    gate, requests = tmp_path / "gate", tmp_path / "requests"
+    helper = script(tmp_path / "helper", f"""request=$(cat); echo "$request" >>{requests}
+        from=$(echo "$request" | sed -n 's/.*"from":\\([0-9]*\\).*"ended".*/\\1/p')
+        [ -e {gate} ] || [ "${{from:-{newest}}}" -gt {ends[0]} ] || exec sleep 99
+        echo "$request" >{tmp_path}/$$; exec {HELPER} <{tmp_path}/$$\n""")
+    daemon = poll(helper=helper)
+    eventually(lambda: cluster(daemon)["runs"] >= 30_000, timeout_s=90)
+    site.load([Job("fresh", end=ago(1))])
+    eventually(lambda: "fresh" in usage(daemon))
+    state = cluster(daemon)
+    assert state["complete_through"] is None and state["status"]["backfill"]["runs"] >= 30_000
+    daemon.kill()
+    asked_before = len(requests.read_text().splitlines())
+    gate.touch()
+    state = caught_up(daemon.start())
+    assert usage(daemon) == {"physics": count, "fresh": 1} and "backfill" not in state["status"]
+    windows = [(index, each) for index, each in enumerate(map(json.loads, requests.read_text().splitlines()))
+               if each["operation"] == "ended" and each["to"] < ago(30 * DAY)]
+    assert all(each["to"] < newest - DAY for index, each in windows if index >= asked_before)
+    assert len(windows) < 40
+    assert all(sum(each["from"] <= end <= each["to"] for end in ends[burst:]) < 25_000 for _, each in windows)
+
+
+def test_a_second_daemon_takes_over_and_catches_up(site, poll):
+    site.load([Job(end=ago(60))])
+    first = poll()
+    caught_up(first)
+    second = poll(beside=first)
+    second.wait_for_log("standing by")
+    first.process.send_signal(signal.SIGSTOP)
+    # As if that had been a month ago.
+    second.sql("""update clusters set cursor = cursor || jsonb_build_object('through', %s, 'swept', %s)""",
+               ago(30 * DAY), ago(30 * DAY))
+    site.load([Job(end=ago(20 * DAY), cpus=10), Job(end=ago(1), cpus=100)])
+    first.kill()
+    caught_up(second)
+    assert usage(second) == {"physics": 111} and "catch-up is done" in second.log
+    second.sql("select pg_terminate_backend(pid) from pg_locks where locktype = 'advisory' and database ="
+               " (select oid from pg_database where datname = current_database())")
+    site.load([Job(end=ago(1), cpus=1000)])
+    eventually(lambda: usage(second) == {"physics": 1111})
+
+
+def ask(site, operation, **request):
+    """allot-slurm's rows, the last one included."""
+    request = {"protocol": 1, "operation": operation, "cluster": site.name, **request}
+    done = subprocess.run([HELPER], input=json.dumps(request), env=site.env, capture_output=True, text=True)
+    rows = [[None if field == r"\N" else field for field in line.split("\t")]
+            for line in done.stdout.splitlines()]
+    assert done.returncode == (rows[-1][0] == "error"), done.stderr
+    return rows
+
+
+def associations(site, **request):
+    return {(row[1], row[2]): row[4:] for row in ask(site, "associations", **request)
+            if row[0] == "association"}
+
+
+def test_the_helper_lists_associations_and_sets_a_default_account(accounting, site):
+    accounting.sacctmgr("add", "qos", "long")
+    site.sacctmgr("add", "account", "faculty", "qos=normal,long", "defaultqos=long", "priority=9")
+    site.add_account("lab", users=["grace"], parent="faculty")
+    site.add_account("club", users=["grace"])
+    site.add_account("closed", users=[])
+    accounting.sacctmgr("add", "coordinator", "account=lab", "names=grace")
+    found = associations(site, with_users=True, with_qos=True)
+    assert found["lab", None] == ["faculty", "0", "long,normal", "long", "-1", "-1", "-1", ""]
+    assert (found["lab", "grace"][:2], found["club", "grace"][:3]) == ([None, "1"], [None, "0", "normal"])
+    assert ["coordinator", "lab", "grace", "1"] in ask(site, "associations", with_users=True)
+    assert associations(site, accounts=["faculty"]) == {
+        ("faculty", None): ["root", "0", None, None, "-1", "-1", "9", ""]}
+
+    for _ in range(2):
+        assert ask(site, "set_default", user="grace", account="club") == [["end", "0"]]
+    assert ask(site, "set_default", user="grace", account="closed")[0][1] == "no_association"
+    found = associations(site, with_users=True)
+    assert (found["lab", "grace"][1], found["club", "grace"][1]) == ("0", "1")
+    assert ask(site, "names", uids=[0, 4_000_000]) == [["user", "0", "root"], ["user", "4000000", None],
+                                                       ["end", "2"]]
+
+
+def test_the_helper_sets_and_clears_only_the_limits_it_is_told(site):
+    def limits():
+        return {key: row[4:] for key, row in associations(site, with_users=True).items()
+                if row[4:] != ["-1", "-1", "-1", ""]}
+
+    for account in ("stopped", "spared"):
+        site.add_account(account, users=["alan"])
+    for wrong, code in (([], "bad_request"), ([""], "bad_request"), (None, "bad_request"),
+                        (["stopped", "none"], "no_association")):
+        assert ask(site, "set_limits", accounts=wrong, grp_jobs=0)[0][:2] == ["error", code]
+    assert "gres/ve" in ask(site, "set_limits", accounts=["stopped"], grp_tres={"gres/ve": 0})[0][2]
+    assert limits() == {}
+    for _ in range(2):
+        assert ask(site, "set_limits", accounts=["stopped"], grp_jobs=0, priority=3,
+                   grp_tres={"cpu": 0, "node": 5}) == [["end", "0"]]
+    assert ask(site, "set_limits", accounts=["spared"], user="alan", grp_submit_jobs=0) == [["end", "0"]]
+    assert limits() == {("stopped", None): ["0", "-1", "3", "cpu=0,node=5"],
+                        ("spared", "alan"): ["-1", "0", "-1", ""]}
+    assert ask(site, "set_limits", accounts=["stopped"], grp_jobs=-1, priority=-1,
+               grp_tres={"cpu": -1}) == [["end", "0"]]
+    assert limits()["stopped", None] == ["-1", "-1", "-1", "node=5"]
