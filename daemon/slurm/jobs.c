@@ -37,7 +37,8 @@ static int64_t limit_s_of(const slurmdb_job_rec_t *job) {
 
 /* In the order of JobField. */
 static void write_job(const slurmdb_job_rec_t *job, GHashTable *tres, GHashTable *qos, GString *buffer) {
-    int64_t start = job->start >= NO_VAL ? 0 : job->start;
+    /* slurmdbd reads it into an int, so that "None" may arrive as -2. */
+    int64_t start = (uint32_t)job->start >= NO_VAL ? 0 : (uint32_t)job->start;
     bool is_waiting = !start && !job->end;
     JobId task = task_of(job);
     row_begin("job");
