@@ -2,6 +2,7 @@
 
 static const SourceKind *const kinds[] = {
     [SOURCE_SLURMDBD] = &slurmdbd_source,
+    [SOURCE_SACCT] = &sacct_source,
     [SOURCE_PBS] = &pbs_source,
     [SOURCE_PUSH] = NULL,
 };
