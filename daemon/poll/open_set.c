@@ -2,13 +2,13 @@
 #include "daemon/poll/term.h"
 
 #include "daemon/log.h"
+#include "lib/balance/balance.h"
 #include "lib/ledger/open_runs.h"
 #include "lib/pricing/identity.h"
 
 enum {
     JOBS_PER_SECOND = 2000,  /* that are read on average, at the most: about 1% of a core */
     STORE_EVERY_MS = 600000, /* since what a job with no limit reserves grows with time */
-    RUNAWAY_PAST_LIMIT_S = 3600,
     RUNAWAY_UNLIMITED_DAYS = 90,
     RUNAWAYS_NAMED = 20,
 };

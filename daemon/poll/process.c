@@ -41,6 +41,10 @@ static void child_clear(Child *child) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Child, child_clear)
 
+static const char *name_of(const Process *process) {
+    return process->name ? process->name : process->words[0];
+}
+
 static void detach(void *context G_GNUC_UNUSED) {
     sigset_t none;
     sigemptyset(&none);
@@ -80,7 +84,7 @@ static int64_t resident_mib(GPid pid) {
 
 static bool may_go_on(const Child *child, GError **error) {
     const Process *process = child->process;
-    const char *name = process->words[0];
+    const char *name = name_of(process);
     if (process->bounds.stop && *process->bounds.stop)
         return fail(error, ERROR_UNAVAILABLE, "stopped", "%s was stopped", name);
     if (steady_ms() > child->deadline_ms)
@@ -151,7 +155,7 @@ static bool judge(const Child *child, int status, const GError *refusal, GError 
     }
     if (status == 0 && !(process->failure_mark && strstr(complaint, process->failure_mark)))
         return true;
-    return fail(error, ERROR_UNAVAILABLE, "command_failed", "%s failed with %s %d%s", process->words[0],
+    return fail(error, ERROR_UNAVAILABLE, "command_failed", "%s failed with %s %d%s", name_of(process),
                 WIFEXITED(status) ? "status" : "signal",
                 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), aside);
 }

@@ -23,6 +23,8 @@ typedef struct {
 
     /* For a program that can fail with status 0: standard error that holds this text is a failure. */
     const char *failure_mark;
+
+    const char *name; /* in messages; NULL for its first word */
 } Process;
 
 /* Where the command fails, the message has the last that it said on standard error. */

@@ -15,6 +15,8 @@
 #define STARTED_FIELDS "JobName,JobID," COMMON_FIELDS ",AllocTRES"
 #define ENDED_STATES "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS"
 
+#define INSTANT_MIN INT64_C(1000000) /* that sacct takes: 12 January 1970 */
+
 typedef struct {
     const ClusterSettings *cluster;
     Bounds bounds;
@@ -54,13 +56,13 @@ static bool run_script(const Call *call, const char *commands, bool (*read)(int,
     g_strv_builder_add(builder, "sh");
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_autoptr(GError) cause = NULL;
-    if (process_run(
-            &(Process){words, script, cluster->timeout_seconds, call->bounds, read, context, "error:"},
-            &cause))
+    if (process_run(&(Process){words, script, cluster->timeout_seconds, call->bounds, read, context,
+                               "error:", "sacct"},
+                    &cause))
         return true;
     if (error_is(cause, "command_failed"))
         return fail(error, ERROR_UNAVAILABLE, "slurm_unavailable",
-                    "cannot read from Slurm: %s. Check that slurmdbd is running, and that sacct and sacctmgr "
+                    "%s. Check that slurmdbd is running, and that sacct and sacctmgr "
                     "work for allotd's user",
                     cause->message);
     g_propagate_error(error, g_steal_pointer(&cause));
@@ -183,7 +185,7 @@ static bool probe_cluster(const Call *call, GError **error) {
 static char *selection_of(const Question *question) {
     if (question->ask == ASK_ENDED)
         return g_strdup_printf("-s " ENDED_STATES " -S uts%" G_GINT64_FORMAT " -E uts%" G_GINT64_FORMAT,
-                               question->span.from, question->span.to);
+                               MAX(question->span.from, INSTANT_MIN), MAX(question->span.to, INSTANT_MIN));
     GString *selection = g_string_new("-j ");
     for (size_t i = 0; i < question->id_count; i++)
         g_string_append_printf(selection, "%s%" G_GINT64_FORMAT, i ? "," : "", question->ids[i]);

@@ -167,9 +167,11 @@ void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int6
             continue;
         }
         int64_t from = MAX(job->start, began);
-        balance->running += cost_between(job, from, now);
         /* A job that overruns its limit has already cost more than the limit's worth. */
-        balance->reserved += cost_between(job, from, MAX(job->start + job->seconds, now));
+        int64_t limit = job->start + job->seconds;
+        int64_t ran_to = now - limit > RUNAWAY_PAST_LIMIT_S ? limit : now;
+        balance->running += cost_between(job, from, ran_to);
+        balance->reserved += cost_between(job, from, MAX(limit, ran_to));
     }
     balance->available = balance->remaining - balance->reserved;
 }

@@ -38,6 +38,11 @@ typedef struct {
     int64_t amount;
 } OpenCost;
 
+/* A job that is further past its limit is taken for a runaway, and counts only up to its limit. */
+enum {
+    RUNAWAY_PAST_LIMIT_S = 3600
+};
+
 typedef struct {
     const Grant *grants; /* in any order */
     size_t grant_count;

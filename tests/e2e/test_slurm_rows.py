@@ -68,7 +68,7 @@ def caught_up(daemon, name="rig"):
         state = cluster(daemon, name)
         assert state["complete_through"] and instant(state["complete_through"]) >= now, state
         return state
-    return eventually(check, timeout_s=60)
+    return eventually(check)
 
 
 def usage(daemon):
@@ -101,6 +101,8 @@ def test_history_with_every_odd_row(site, poll):
         *(Job("states", state=state, end=end) for state, number in STATES.items() if 3 <= number <= 8192),
         Job("absent", end=end, tres={"energy": 2**64 - 2, "billing": 2**64 - 1}),
     ])
+    for job in unstarted:
+        update(site, job, "tres_alloc = '', nodes_alloc = 0")
     for daemon in [poll(source=source) for source in SOURCES]:
         state = caught_up(daemon)
         assert usage(daemon) == {"wraps": 3, "states": 11, "absent": 1}
