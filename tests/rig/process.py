@@ -83,8 +83,9 @@ def spawn(command, log, env):
 
 def end(process, timeout_s=30):
     """Stop a server, by force if it lingers, and give its exit status."""
-    process.terminate()
+    # In this order: a later SIGCONT can cancel the stop that LeakSanitizer waits for at exit.
     process.send_signal(signal.SIGCONT)
+    process.terminate()
     try:
         return process.wait(timeout_s)
     except subprocess.TimeoutExpired:
