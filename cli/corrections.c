@@ -79,9 +79,7 @@ static bool correct(Call *call, const char *job, const char *receiver, GError **
                  call->dry_run ? "" : entry);
     json_int_t open = json_integer_value(json_object_get(reply, "still_running"));
     if (open > 0)
-        print_note(
-            "%lld more jobs of that interval are still running, and were left out: they have no charge yet.",
-            open);
+        print_note("Jobs of that interval that are still running, with no charge yet: %lld.", open);
     return true;
 }
 

@@ -6,7 +6,8 @@ import pytest
 from rig import Job
 
 TARIFF = 'resource cpu "hours"\nfree when user == "root"\ncharge cpu = cpus * hours when partition != "odd"\n'
-TABLES = ("runs", "held_runs", "pools", "pool_days", "usage_days", "grants", "manual_charges", "openings", "tariffs")
+TABLES = ("runs", "held_runs", "pools", "pool_days", "usage_days", "grants", "manual_charges", "openings",
+          "tariffs")
 TOTALS = {"pool_day", "usage_day"}
 
 
@@ -18,9 +19,12 @@ def sound_ledger(start_module_allotd):
                   Job(id=5, user="root"))
     daemon.cli("refund", 2, "--cluster=rig", "--share=0.333333", "--reason=slow")
     daemon.cli("move", "physics", 3, "--cluster=rig", "--reason=wrong account")
-    daemon.post("/v1/accounts/physics/pools/cpu/charges", {"amount": "0.1234567", "on": "2026-04-01", "reason": "x"})
-    daemon.post("/v1/accounts/physics/pools/cpu/opening", {"amount": "7", "through": "2026-01-31", "reason": "x"})
-    daemon.sql("create schema sound;" + "".join(f"create table sound.{name} as table {name};" for name in TABLES))
+    daemon.post("/v1/accounts/physics/pools/cpu/charges",
+                {"amount": "0.1234567", "on": "2026-04-01", "reason": "x"})
+    daemon.post("/v1/accounts/physics/pools/cpu/opening",
+                {"amount": "7", "through": "2026-01-31", "reason": "x"})
+    daemon.sql("create schema sound;" + "".join(f"create table sound.{name} as table {name};"
+                                                for name in TABLES))
     return daemon
 
 
@@ -41,9 +45,11 @@ def test_a_sound_ledger_passes_for_a_reader(ledger):
 @pytest.mark.parametrize("damage, kinds, words", [
     ("update runs set amount_1 = amount_1 + 1 where job = 1", {"charge", *TOTALS}, "stored 4 cpu (14400001/"),
     ("update runs set elapsed_s = 1800 where job = 1", {"charge"}, "job 1 of 2026-03-01T10:59:00Z on rig"),
-    ("update tariffs set text = replace(text, 'root', 'toor')", {"charge"}, "stored no charge; expected 1 cpu"),
+    ("update tariffs set text = replace(text, 'root', 'toor')", {"charge"},
+     "stored no charge; expected 1 cpu"),
     ("update runs set account = 2 where job = 1", {"account", *TOTALS}, "stored biology; expected physics"),
-    ("update runs set account = 2 where job = 3", {"move", *TOTALS}, "moved to biology; expected moved to physics"),
+    ("update runs set account = 2 where job = 3", {"move", *TOTALS},
+     "moved to biology; expected moved to physics"),
     ("update runs set marks = 2 where job = 1", {"move"}, "expected not moved"),
     ("update runs set last_day = last_day + 1 where job = 1", {"day"}, "stored 2026-03-02"),
     ("update runs set refund_share = null", {"refund", *TOTALS}, "job 2 of"),
@@ -52,7 +58,8 @@ def test_a_sound_ledger_passes_for_a_reader(ledger):
     ("delete from held_runs", {"held"}, "stored not listed as held"),
     ("update held_runs set job = 1", {"held"}, "job 1 of"),
     ("delete from pools", {"pool"}, "physics/cpu"),
-    ("update pool_days set charged = charged + 1 where day = '2026-02-28'", {"pool_day"}, "cpu on 2026-02-28"),
+    ("update pool_days set charged = charged + 1 where day = '2026-02-28'", {"pool_day"},
+     "cpu on 2026-02-28"),
     ("update usage_days set runs = 9 where day = '2026-02-28'", {"usage_day"}, "user ada, cluster rig"),
     ("delete from usage_days where cluster = 0", {"usage_day"}, "stored 0 charged"),
     ("update grants set amount = 2 * amount", {"grant"}, "stored 2000 to physics/cpu"),

@@ -9,7 +9,8 @@ def test_a_token_is_made_limited_listed_and_revoked(allotd):
     token = allotd.cli("token", "create", *options, env={"TZ": "America/Montreal"}).stdout.strip()
     assert [pool["account"] for pool in allotd.items("/v1/pools", token=token)] == ["physics"]
 
-    [listed] = [item for item in allotd.cli("token", "list", "--json").json()["items"] if item["name"] == "dean"]
+    items = allotd.cli("token", "list", "--json").json()["items"]
+    [listed] = [item for item in items if item["name"] == "dean"]
     assert listed["expires_at"] == "2099-04-01T04:00:00Z" and listed["last_used_at"]
     table = allotd.cli("token", "list").stdout
     assert "phys*" in table and token not in table
@@ -20,5 +21,6 @@ def test_a_token_is_made_limited_listed_and_revoked(allotd):
 
 def test_bad_input_names_its_cause(allotd):
     assert "role" in allotd.cli("token", "create", "x", status=2).stderr
-    assert "is no time" in allotd.cli("token", "create", "x", "--role=reader", "--expires=soon", status=2).stderr
+    assert "is no time" in allotd.cli("token", "create", "x", "--role=reader", "--expires=soon",
+                                      status=2).stderr
     assert "no such token" in allotd.cli("token", "revoke", 99, status=1).stderr

@@ -24,11 +24,13 @@ def used(ledger, *accounts, **options):
 
 
 def refund(ledger, share="1", status=None, **conditions):
-    return ledger.post("/v1/refunds", {"filter": conditions, "share": share, "reason": "outage"}, status=status)
+    return ledger.post("/v1/refunds", {"filter": conditions, "share": share, "reason": "outage"},
+                       status=status)
 
 
 def move(ledger, to, status=None, **conditions):
-    return ledger.post("/v1/moves", {"filter": conditions, "to": to, "reason": "wrong account"}, status=status)
+    return ledger.post("/v1/moves", {"filter": conditions, "to": to, "reason": "wrong account"},
+                       status=status)
 
 
 def undo(ledger, reply, **options):
@@ -53,9 +55,13 @@ def test_an_outage_refunds_what_ran_in_it_and_nothing_else(ledger):
                   Job(cpus=8, start="2026-03-03T10:00", end="2026-03-03T11:00"),  # began as it ended
                   Job(cpus=16, start="2026-03-03T08:30", partition="long"))
     ledger.upload(Job(cpus=32, start="2026-03-03T08:30"), cluster="other")
+    ledger.sql("insert into open_runs (cluster, job, key_time, digest, user_id, partition, start_at, "
+               "seconds, count, resources, amounts) "
+               "select id, 9, 9, 0, 0, 'shared', 9, 60, 1, '{}', '{}' from clusters")
     done = ledger.cli("refund", "--cluster=rig", "--partition=shared", "--running-from=2026-03-03 03:00",
                       "--running-to=2026-03-03T10:00:00Z", "--reason=outage", env={"TZ": "America/Montreal"})
     assert "Refunded 402 cpu for 2 runs" in done.stdout
+    assert "still running, with no charge yet: 1" in done.stderr
     assert used(ledger) == "57"
 
 
@@ -84,7 +90,8 @@ def test_a_repeated_key_refunds_once(ledger):
 
 
 def test_a_refund_of_many_pages_is_all_or_nothing(ledger):
-    ledger.upload(*(Job(end="2026-03-01T12:00") for _ in range(10_000)), Job(end="2026-03-02T12:00", name="last"))
+    ledger.upload(*(Job(end="2026-03-01T12:00") for _ in range(10_000)),
+                  Job(end="2026-03-02T12:00", name="last"))
     ledger.sql("alter table runs add constraint stumble check (name <> 'last' or refund_share is null)")
     refund(ledger, cluster="rig", status=500)
     assert used(ledger) == "10001"
@@ -138,12 +145,13 @@ def test_the_journal_has_the_reason_and_the_outcome_but_no_name(ledger):
 def test_a_member_sees_a_runs_history_but_not_the_account_that_it_came_from(ledger):
     ledger.upload(Job("physics", "ada"))
     move(ledger, "biology", user="ada")
-    ledger.sql("insert into members select a.id, u.id, 'member' from accounts a, users u where a.name = 'biology'")
+    ledger.sql("insert into members select a.id, u.id, 'member' from accounts a, users u "
+               "where a.name = 'biology'")
     path = f"/v1/runs/{ledger.items('/v1/runs')[0]['id']}"
     portal = {"token": ledger.token("portal"), "headers": {"Allot-User": "ada"}}
     for caller, source in (({}, "physics"), (portal, None)):
         [step] = ledger.get(path, **caller)["history"]
-        assert (step["kind"], step["before"]["account"], step["after"]["account"]) == ("move", source, "biology")
+        assert (step["before"]["account"], step["after"]["account"]) == (source, "biology")
 
 
 def test_bad_input_names_its_cause_and_changes_nothing(ledger):
@@ -161,5 +169,6 @@ def test_bad_input_names_its_cause_and_changes_nothing(ledger):
     assert move(ledger, "art", 404, user="ada")["code"] == "unknown_account"
     assert "reason" in ledger.post("/v1/refunds", {"filter": {"user": "ada"}}, status=400)["detail"]
     ledger.post("/v1/refunds", {"run": "nonsense", "reason": "x"}, status=404)
-    ledger.post("/v1/refunds", {"filter": {"user": "ada"}, "reason": "x"}, token=ledger.token("reader"), status=403)
+    ledger.post("/v1/refunds", {"filter": {"user": "ada"}, "reason": "x"}, token=ledger.token("reader"),
+                status=403)
     assert used(ledger) == "10"

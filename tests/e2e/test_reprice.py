@@ -62,7 +62,8 @@ def account_locked(ledger, name):
 
 
 def await_waiters(ledger, count):
-    query = "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
+    query = ("select count(*) from pg_stat_activity "
+             "where datname = current_database() and wait_event_type = 'Lock'")
     eventually(lambda: ledger.sql(query) == [(count,)])
 
 
@@ -77,7 +78,8 @@ def test_a_rehearsal_tells_what_repricing_then_does(ledger, new_tariff):
         ("chemistry", "gpu", "0", "2", "unfunded"), ("chemistry", "cpu", "22", "0", "active")]
     assert [(hold["hold"], hold["jobs"]) for hold in rehearsal["holds"]] == [("no_rule", ["55"])]
     sections = {part.split("\n")[0]: part for part in ledger.cli("rehearse", *march).stdout.split("\n\n")}
-    assert "physics" in sections["Would be exhausted on 2026-03-31:"] and "-22" in sections["Would gain most:"]
+    assert "physics" in sections["Would be exhausted on 2026-03-31:"]
+    assert "-22" in sections["Would gain most:"]
 
     effects = ledger.cli("reprice", *march, "--reason=rates", "--dry-run", "--json").json()["effects"]
     assert (used(ledger), ledger.sql("select count(*) from tariffs")) == (before, [(1,)])
@@ -98,7 +100,8 @@ def test_undoing_brings_back_every_charge_and_payer(ledger, new_tariff):
 
 def test_a_rehearsal_leaves_alone_what_an_opening_balance_covers(ledger):
     ledger.upload(Job(cpus=40), Job(cpus=5, end="2026-05-01T12:00"))
-    ledger.post("/v1/accounts/physics/pools/cpu/opening", {"amount": "10", "through": "2026-03-31", "reason": "x"})
+    ledger.post("/v1/accounts/physics/pools/cpu/opening",
+                {"amount": "10", "through": "2026-03-31", "reason": "x"})
     [pool] = ledger.post("/v1/rehearsals", {"cluster": "rig", "tariff": DOUBLE})["pools"]
     assert (pool["before"]["used"], pool["after"]["used"]) == ("15", "20")
 
@@ -157,17 +160,21 @@ def test_a_rehearsal_and_an_audit_wait_for_no_writer(ledger):
     ledger.upload(Job(cpus=10))
     with contextlib.closing(psycopg2.connect(ledger.settings["database"])) as connection:
         # Every advisory lock that charging or a merge takes.
-        connection.cursor().execute("select pg_advisory_xact_lock(862002, 0), pg_advisory_xact_lock(862004, 1)")
+        connection.cursor().execute("select pg_advisory_xact_lock(862002, 0), "
+                                    "pg_advisory_xact_lock(862004, 1)")
         assert ledger.post("/v1/rehearsals", {"cluster": "rig"})["runs"] == 1
         assert ledger.post("/v1/audits")["runs"] == 1
 
 
 def test_bad_input_names_its_cause(ledger, tmp_path):
     (tmp_path / "bad.tariff").write_text(OLD.replace("cpus", "cpu_s"))
-    assert "bad.tariff:2:" in ledger.cli("rehearse", tmp_path / "bad.tariff", "--cluster=rig", status=2).stderr
+    assert "bad.tariff:2:" in ledger.cli("rehearse", tmp_path / "bad.tariff", "--cluster=rig",
+                                         status=2).stderr
     assert "cpus" in start(ledger, OLD.replace("cpus", "cpu_s"), status=400)["detail"]
     assert "reason" in ledger.cli("reprice", "--cluster=rig", "--from=2026-01-01", status=2).stderr
-    assert "later than" in ledger.cli("rehearse", "-M", "rig", "--from=2026-02-01", "--to=2026-01-01", status=2).stderr
+    assert "later than" in ledger.cli("rehearse", "-M", "rig", "--from=2026-02-01", "--to=2026-01-01",
+                                      status=2).stderr
     start(ledger, DOUBLE, token=ledger.token("reader"), status=403)
-    ledger.post("/v1/rehearsals", {"cluster": "rig"}, token=ledger.token("reader", "dean", accounts=["p*"]), status=403)
+    ledger.post("/v1/rehearsals", {"cluster": "rig"}, token=ledger.token("reader", "dean", accounts=["p*"]),
+                status=403)
     assert ledger.items("/v1/tasks") == []

@@ -45,7 +45,10 @@ def _moment(seconds):
 
 
 class Admin:
-    """Call step() and check() in turn, on a daemon started with DAEMON_OPTIONS. To inject faults, override send()."""
+    """Call step() and check() in turn, on a daemon started with DAEMON_OPTIONS.
+
+    To inject faults, override send(): each Act keeps its Idempotency-Key, so it may be sent again.
+    """
 
     # Uploads and repricings take effect at no place in the journal's order, so they meet only acts on grants.
     ON_GRANTS = ("grant", "grant", "amend", "revoke", "sheet", "transfer", "transfer", "charge", "opening")
@@ -134,13 +137,14 @@ class Admin:
     def grant(self, account=None):
         starts = self.day(-120, 20)
         starts = starts.replace(day=min(starts.day, 28))
-        grant = Grant(0, account or self.pool()[0], self.pool()[1], Fraction(self.chance.randint(1, 2000)), starts,
-                      starts + DAY * self.chance.randint(0, 200), self.chance.random() < 0.3)
+        grant = Grant(0, account or self.pool()[0], self.pool()[1], Fraction(self.chance.randint(1, 2000)),
+                      starts, starts + DAY * self.chance.randint(0, 200), self.chance.random() < 0.3)
         shape = self.chance.random()
         if shape < 0.1:
             grant.ends = date.max
         elif shape < 0.4:
-            grant.slices = {"every": self.chance.choice(("month", "quarter")), "carry": self.chance.randint(0, 2),
+            grant.slices = {"every": self.chance.choice(("month", "quarter")),
+                            "carry": self.chance.randint(0, 2),
                             "borrow": self.chance.randint(0, 1)}
         body = {"amount": str(grant.amount), "starts": _text(starts), "ends": _text(grant.ends),
                 "carry_debt": grant.carry_debt, "slices": grant.slices, "reason": "award"}
@@ -176,7 +180,8 @@ class Admin:
                      for grant, row in zip(grants, reply["rows"], strict=True)]
             return lambda: [undo() for undo in undos]
 
-        return Act("sheet", "/v1/grants/import", "account,resource,amount,starts,ends,reference\n" + "".join(rows),
+        return Act("sheet", "/v1/grants/import",
+                   "account,resource,amount,starts,ends,reference\n" + "".join(rows),
                    apply, query={"reason": "committee"})
 
     def transfer(self):
@@ -184,9 +189,11 @@ class Admin:
         receiver = self.chance.choice([account for account in ACCOUNTS if account != source.account])
         amount = self.chance.randint(1, 200)
         body = {"grant": source.id, "to": receiver, "amount": str(amount), "reason": "spare"}
-        return Act("transfer", "/v1/transfers", body,
-                   lambda reply: self.model.transfer(source, receiver, amount, reply["received"]["id"], self.today),
-                   ("insufficient",))
+
+        def apply(reply):
+            return self.model.transfer(source, receiver, amount, reply["received"]["id"], self.today)
+
+        return Act("transfer", "/v1/transfers", body, apply, ("insufficient",))
 
     def charge(self):
         pool, day, amount = self.pool(), self.day(), self.chance.randint(1, 300)
@@ -232,7 +239,8 @@ class Admin:
 
     def refund(self):
         share = self.chance.choice(("1", "0.5", "0.3", "0.125"))
-        return self.correction("refund", {"share": share}, lambda test: self.model.refund(test, Fraction(share)))
+        return self.correction("refund", {"share": share},
+                               lambda test: self.model.refund(test, Fraction(share)))
 
     def move(self):
         account = self.chance.choice(ACCOUNTS)
@@ -244,9 +252,11 @@ class Admin:
 
         def apply(reply):
             eventually(lambda: self.daemon.get(f"/v1/tasks/{reply['id']}")["state"] == "done")
-            return self.model.reprice(lambda run: run.cluster == cluster and first <= run.last_day <= last, tariff)
+            return self.model.reprice(lambda run: run.cluster == cluster and first <= run.last_day <= last,
+                                      tariff)
 
-        body = {"cluster": cluster, "tariff": tariff, "from": _text(first), "to": _text(last), "reason": "rates"}
+        body = {"cluster": cluster, "tariff": tariff, "from": _text(first), "to": _text(last),
+                "reason": "rates"}
         return Act("reprice", "/v1/repricings", body, apply)
 
     def undo(self):
@@ -260,4 +270,5 @@ class Admin:
 
         always_possible = kind in ("refund", "move", "charge")
         refusals = () if always_possible else ("changed_since", "repriced_since", "insufficient")
-        return Act("undo", f"/v1/entries/{entry}/undo", {"reason": "mistake"}, apply, ("already_undone", *refusals))
+        return Act("undo", f"/v1/entries/{entry}/undo", {"reason": "mistake"}, apply,
+                   ("already_undone", *refusals))

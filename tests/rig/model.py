@@ -50,7 +50,8 @@ class Grant:
         firsts = (date(month // 12, month % 12 + 1, self.starts.day) for month in months)
         edges = [*itertools.takewhile(lambda first: first <= self.ends, firsts), self.ends + DAY]
         count = len(edges) - 1
-        return [(edges[min(n + 1 + self.slices["carry"], count)] - DAY, edges[max(n - self.slices["borrow"], 0)],
+        return [(edges[min(n + 1 + self.slices["carry"], count)] - DAY,
+                 edges[max(n - self.slices["borrow"], 0)],
                  self.amount * Fraction((edges[n + 1] - edges[n]).days, (edges[-1] - edges[0]).days))
                 for n in range(count)]
 
@@ -149,7 +150,8 @@ class Model:
 
     def transfer(self, source, receiver, amount, new_id, today):
         source.amount -= amount
-        revoke = self.grant(Grant(new_id, receiver, source.resource, amount, max(today, source.starts), source.ends))
+        revoke = self.grant(Grant(new_id, receiver, source.resource, amount, max(today, source.starts),
+                                  source.ends))
         return lambda: (revoke(), self.amend(source, amount=source.amount + amount))
 
     def charge(self, account, resource, day, amount):
@@ -180,7 +182,8 @@ class Model:
             pools[account, resource][day] += amount
         for pool, openings in self.openings.items():
             for through, amount in list(openings.values())[-1:]:
-                pools[pool] = {through: amount, **{day: used for day, used in pools[pool].items() if day > through}}
+                pools[pool] = {through: amount,
+                               **{day: used for day, used in pools[pool].items() if day > through}}
         return pools
 
     def balances(self, days):

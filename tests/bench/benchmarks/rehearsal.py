@@ -17,9 +17,11 @@ def run(bench):
         def rehearse():
             with Meter() as meter:
                 done = daemon.cli("rehearse", doubled, "--cluster=rig", "--json")
-            pools = {f"{pool['account']}/{pool['resource']}": Decimal(pool["new"]) for pool in done.json()["pools"]}
+            pools = {f"{pool['account']}/{pool['resource']}": Decimal(pool["new"])
+                     for pool in done.json()["pools"]}
             assert done.json()["runs"] == runs
-            assert all(abs(pools.get(pool, 0) - 2 * total) < Decimal("0.00001") for pool, total in totals.items())
+            assert all(abs(pools.get(pool, 0) - 2 * total) < Decimal("0.00001")
+                       for pool, total in totals.items())
             return meter.seconds
 
         def audit():

@@ -47,7 +47,8 @@ def run(bench):
             [(before,)] = daemon.sql("select count(*) from manual_charges")
             told = output_of("wrk", "-t1", f"-c{CLIENTS}", f"-d{SECONDS}", f"-s{lua}", daemon.url)
             [(after,)] = daemon.sql("select count(*) from manual_charges")
-            assert "Non-2xx" not in told and after - before >= int(re.search(r"(\d+) requests in", told)[1]), told
+            assert "Non-2xx" not in told, told
+            assert after - before >= int(re.search(r"(\d+) requests in", told)[1]), told
             return float(re.search(r"Requests/sec:\s*([\d.]+)", told)[1])
 
         pgbench, allotd = bench.alternate(with_pgbench, with_allotd)
