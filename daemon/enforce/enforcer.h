@@ -45,8 +45,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
 /* wants.c. Fills in the scene's wants, and `running_count`. */
 bool wants_collect(Enforcer *enforcer, Survey *survey, GError **error);
-void want_free(void *want);
-void known_caps_free(void *caps);
+void want_free(void *pointer);
+void known_caps_free(void *pointer);
 
 /* limits.c. The cluster's associations as the planner takes them. */
 GArray *limits_associations(Enforcer *enforcer, GError **error);

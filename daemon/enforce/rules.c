@@ -3,8 +3,6 @@
 #include "lib/policy/policy.h"
 #include "sql/enforcer.sql.h"
 
-#include <stdlib.h>
-
 const Setting policy_settings[] = {
     {SETTING(PolicySettings, clusters), SETTING_TEXT},
     {SETTING(PolicySettings, resources), SETTING_TEXT},
@@ -45,10 +43,6 @@ static json_t *rule_of(const Section *section, GError **error) {
     return g_steal_pointer(&rule);
 }
 
-static int percent_of(const json_t *rule, const char *key) {
-    return json_get_text(rule, key) ? atoi(json_get_text(rule, key)) : PERCENT_NEVER;
-}
-
 bool finish_policy(void *section, GError **error) {
     const PolicySettings *settings = section;
     g_autoptr(json_t) rule = rule_of(section, error);
@@ -59,10 +53,10 @@ bool finish_policy(void *section, GError **error) {
         return section_fail(section, NULL, error,
                             "a policy's name is only a label: say what it is for with clusters, resources or "
                             "accounts, or write [policy] for all");
-    int stop_at = percent_of(rule, "stop_at");
+    int stop_at = policy_rule_number(rule, "stop_at", PERCENT_NEVER);
     if (stop_at == PERCENT_NEVER)
         return true;
-    if (percent_of(rule, "lower_priority_at") > stop_at)
+    if (policy_rule_number(rule, "lower_priority_at", PERCENT_NEVER) > stop_at)
         return section_fail(section, "lower_priority_at", error, "lower_priority_at comes after stop_at");
     if (stop_at < 100 && settings->grace_days > 0)
         return section_fail(section, "grace_days", error,

@@ -3,7 +3,6 @@
 #include "lib/base/text.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -26,10 +25,11 @@ struct PolicyBook {
 static char *read_percent(const char *text, GError **error) {
     if (g_ascii_strcasecmp(text, "never") == 0)
         return g_strdup_printf("%d", PERCENT_NEVER);
+    int64_t percent = g_ascii_strtoll(text, NULL, 10);
     /* Without its sign, 1 could be meant as 100%. */
-    if (!g_regex_match_simple("^[0-9]{1,5}\\s*%$", text, G_REGEX_CASELESS, 0) || atoi(text) > PERCENT_MAX)
+    if (!g_regex_match_simple("^[0-9]{1,5}\\s*%$", text, G_REGEX_CASELESS, 0) || percent > PERCENT_MAX)
         return refuse(error, "\"%s\" is neither \"never\" nor a whole percentage such as 100%%", text);
-    return g_strdup_printf("%d", atoi(text));
+    return g_strdup_printf("%d", (int)percent);
 }
 
 static char *read_limit(const char *text, GError **error) {
@@ -125,19 +125,19 @@ static const char *text_or(const Rule *rule, const char *key, const char *otherw
     return text ? text : otherwise;
 }
 
-static int number_or(const Rule *rule, const char *key, int otherwise) {
-    const char *text = json_get_text(rule->values, key);
-    return text ? atoi(text) : otherwise;
+int policy_rule_number(const json_t *rule, const char *key, int otherwise) {
+    const char *text = json_get_text(rule, key);
+    return text ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
 static Policy amended(Policy policy, const Rule *rule) {
     return (Policy){
-        .stop_at = number_or(rule, "stop_at", policy.stop_at),
-        .lower_priority_at = number_or(rule, "lower_priority_at", policy.lower_priority_at),
-        .grace_days = number_or(rule, "grace_days", policy.grace_days),
-        .count_reserved = number_or(rule, "count_reserved", policy.count_reserved),
-        .stop_ungranted = number_or(rule, "stop_ungranted", policy.stop_ungranted),
-        .catch_other_jobs = number_or(rule, "catch_other_jobs", policy.catch_other_jobs),
+        .stop_at = policy_rule_number(rule->values, "stop_at", policy.stop_at),
+        .lower_priority_at = policy_rule_number(rule->values, "lower_priority_at", policy.lower_priority_at),
+        .grace_days = policy_rule_number(rule->values, "grace_days", policy.grace_days),
+        .count_reserved = policy_rule_number(rule->values, "count_reserved", policy.count_reserved),
+        .stop_ungranted = policy_rule_number(rule->values, "stop_ungranted", policy.stop_ungranted),
+        .catch_other_jobs = policy_rule_number(rule->values, "catch_other_jobs", policy.catch_other_jobs),
         .limit = text_or(rule, "limit", policy.limit),
         .priority_limit = text_or(rule, "priority_limit", policy.priority_limit),
         .ask = text_or(rule, "ask", policy.ask),

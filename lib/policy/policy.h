@@ -33,6 +33,8 @@ char *policy_value_read(const char *key, const char *text, GError **error);
  */
 bool policy_rule_covers(const json_t *rule, const char *key, const char *name);
 
+int policy_rule_number(const json_t *rule, const char *key, int otherwise);
+
 /* One cluster's rules. Never changes, and threads may share it. */
 typedef struct PolicyBook PolicyBook;
 

@@ -63,7 +63,7 @@ def limits(slurm, account, user="", partition=""):
     """Those that differ from a new association's."""
     rows = slurm.sacctmgr("list", "association", f"account={account}", "woplimits",
                           "format=user,partition," + ",".join(FIELDS))
-    row, = (row[2:] for row in (line.split("|") for line in rows.splitlines()) if row[:2] == [user, partition])
+    row, = (line.split("|")[2:] for line in rows.splitlines() if line.startswith(f"{user}|{partition}|"))
     return {name: value for name, value, usual in zip(FIELDS, row, ("", "", "1")) if value != usual}
 
 
@@ -82,7 +82,8 @@ def await_queue(slurm, job, state):
 
 
 def await_controller(slurm, account, text):
-    eventually(lambda: text in slurm.run("scontrol", "show", "assoc_mgr", f"accounts={account}", "flags=assoc"))
+    command = ["scontrol", "show", "assoc_mgr", f"accounts={account}", "flags=assoc"]
+    eventually(lambda: text in slurm.run(*command))
 
 
 def journal(daemon, *kinds):
@@ -117,7 +118,8 @@ def test_new_jobs_wait_running_ones_finish_and_a_grant_puts_the_old_limit_back(c
     daemon.grant("spent", 1000)
     daemon.grant("gpuless", 1000, "gpu")
     await_steps(daemon)
-    assert (limits(cluster, "spent"), limits(cluster, "gpuless")) == ({"GrpJobs": "7"}, {"GrpTRES": "cpu=50"})
+    assert limits(cluster, "spent") == {"GrpJobs": "7"}
+    assert limits(cluster, "gpuless") == {"GrpTRES": "cpu=50"}
     cluster.sbatch("ungranted")  # has Slurm look at its queue now
     await_queue(cluster, held, "RUNNING")
     assert set(journal(daemon, "stop", "release")) == {
@@ -125,7 +127,8 @@ def test_new_jobs_wait_running_ones_finish_and_a_grant_puts_the_old_limit_back(c
 
 
 def test_a_dry_run_lists_what_on_does_and_release_undoes_only_what_allot_set(cluster, enforce):
-    add_accounts(cluster, "duo_cpu", "duo_gpu", "pair_cpu", "pair_gpu", "both", "parent", "manual", "lifted", "slow")
+    add_accounts(cluster, "duo_cpu", "duo_gpu", "pair_cpu", "pair_gpu")
+    add_accounts(cluster, "both", "parent", "manual", "lifted", "slow")
     cluster.add_account("child", parent="parent")
     set_by_hand(cluster, "manual", "GrpJobs=0")
     set_by_hand(cluster, "slow", "Fairshare=40")
@@ -144,8 +147,8 @@ def test_a_dry_run_lists_what_on_does_and_release_undoes_only_what_allot_set(clu
     spend(daemon, "pair", 110, "rorqual_rgu")
     daemon.grant("child", 100, "rorqual_cpu")
     due = [("pair_gpu", "gres/gpu"), ("duo_cpu", "GrpJobs"), ("lifted", "GrpJobs"), ("slow", "Fairshare")]
-    others = [("both", "GrpJobs", "blocked"), ("parent", "GrpJobs", "blocked"), ("manual", "GrpJobs", "set_by_hand"),
-              (None, None, "unmatched")]
+    others = [("both", "GrpJobs", "blocked"), ("parent", "GrpJobs", "blocked"),
+              ("manual", "GrpJobs", "set_by_hand"), (None, None, "unmatched")]
     await_steps(daemon, *others, *((*each, "to_set") for each in due))
     assert "would also catch the sub-account child" in daemon.cli("enforce", "status").stdout
     assert limits(cluster, "duo_cpu") == {}
@@ -181,7 +184,8 @@ def test_a_cap_stops_one_member_and_restores_each_partition(cluster, enforce):
 
     def cap(hours):
         daemon.sql("""delete from member_caps;
-                      insert into member_caps select a.id, u.id, r.id, %s * 3600000 from accounts a, users u, resources r
+                      insert into member_caps select a.id, u.id, r.id, %s * 3600000
+                      from accounts a, users u, resources r
                       where (a.name, u.name, r.name) = ('capped', 'ada', 'cpu');
                       update accounts set version = version + 1""", hours)
 

@@ -55,7 +55,7 @@ def test_a_shared_pool_stops_both_clusters_and_a_failed_hook_is_run_again(start_
     standby.grant("physics", 10)
     assert [change["state"] for change in hook.await_told(4)[2:]] == ["running"] * 2
     standby.sql("update accounts set state = 'suspended' where name = 'physics'")
-    assert {(change["resource"], change["cause"]) for change in hook.await_told(6)[4:]} == {(None, "suspended")}
+    assert [(told["resource"], told["cause"]) for told in hook.await_told(6)[4:]] == [(None, "suspended")] * 2
     assert standby.post("/v1/clusters/idle/enforcement/release", {}, status=409)["code"] == "not_enforced"
 
 

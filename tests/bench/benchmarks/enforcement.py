@@ -1,4 +1,4 @@
-"""A pass with nothing to change, and the delay from slurmdbd having a job's end to its account being stopped."""
+"""A pass with nothing to change, and the delay from a job's end in slurmdbd to its account's stop."""
 import time
 
 from rig import Job, eventually
@@ -45,9 +45,10 @@ def measure_stops(bench, daemon):
     def all_are_stopped():
         if len(ended) < len(LATE_ACCOUNTS) and time.monotonic() - began >= len(ended) * POLL_SECONDS / 5:
             account = LATE_ACCOUNTS[len(ended)]
-            slurm.load([Job(account, slurm.user, id=FIRST_JOB_ID - 1 - len(ended), cpus=2, end=int(time.time()))])
+            job_id = FIRST_JOB_ID - 1 - len(ended)
+            slurm.load([Job(account, slurm.user, id=job_id, cpus=2, end=int(time.time()))])
             ended[account] = time.monotonic()
-        for account, in slurm.sql("select acct from rig_assoc_table where grp_jobs = 0 and acct like 'late%'"):
+        for account, in slurm.sql("select acct from rig_assoc_table where grp_jobs=0 and acct like 'late%'"):
             delays_s.setdefault(account, time.monotonic() - ended[account])
         return len(delays_s) == len(LATE_ACCOUNTS)
 
