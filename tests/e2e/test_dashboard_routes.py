@@ -1,15 +1,11 @@
 """What allotd serves for the dashboard: its files, and a pool's forecast."""
 import json
 import re
-from datetime import datetime, timedelta, timezone
 
 from rig import ROOT, Job
+from rig.browser import day
 
 LANGUAGES = {file.stem: json.loads(file.read_text()) for file in (ROOT / "web/languages").glob("*.json")}
-
-
-def day(offset):
-    return str(datetime.now(timezone.utc).date() + timedelta(days=offset))
 
 
 def test_every_file_is_served_as_it_is_written_under_a_strict_policy(allotd):

@@ -13,7 +13,7 @@ export function input(name, value, attributes = {}) {
 }
 
 export function dayInput(name, value, attributes = {}) {
-  return input(name, value, {type: 'date', min: '1970-01-01', max: '9999-12-31', ...attributes});
+  return input(name, value, {type: 'date', min: '1970-01-01', max: '2199-12-31', ...attributes});
 }
 
 /** It takes numbers as the reader's language writes them. `value` is the API's decimal text. */

@@ -1,13 +1,14 @@
 import {here, link, redraw} from '../lib/address.js';
-import {send} from '../lib/api.js';
+import {get, send} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {chooseLanguage, language, t} from '../lib/language.js';
 import {select} from './form.js';
-import {links} from './layout.js';
+import {links, notice} from './layout.js';
 import {problemNotice} from './region.js';
 
-function showProblem(error) {
-  document.querySelector('main > .stack').prepend(problemNotice(error));
+function showAbove(message) {
+  document.querySelector('main > .stack > .notice')?.remove();
+  document.querySelector('main > .stack').prepend(message);
 }
 
 function sections(me) {
@@ -25,12 +26,20 @@ function languageMenu() {
   return select('language', language.code, Object.entries(language.names), {
     'aria-label': t('nav.language'),
     'data-focus': 'language',
-    onchange: (event) => chooseLanguage(event.target.value).then(redraw, showProblem),
+    onchange: (event) => chooseLanguage(event.target.value).then(redraw, (error) => showAbove(problemNotice(error))),
   });
 }
 
-function signOut() {
-  send('DELETE', '/v1/sessions/current').then(() => dispatchEvent(new Event('signed-out')), showProblem);
+async function signOut() {
+  try {
+    await send('DELETE', '/v1/sessions/current');
+    await get('/v1/me');
+    // Still known, so a sign-on proxy vouches for this browser.
+    showAbove(notice('plain', t('sign_in.by_proxy')));
+  } catch (error) {
+    if (error.status === 401) dispatchEvent(new Event('signed-out'));
+    else showAbove(problemNotice(error));
+  }
 }
 
 function skip(event) {

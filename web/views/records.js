@@ -30,10 +30,12 @@ export function heldTab() {
   });
 }
 
+// An entry that changes a grant, as a transfer does, holds the grant's amount before and after.
 function amounts(entry) {
-  const {amount, amounts: several = []} = entry.detail ?? {};
+  const {amount, before, amounts: several = []} = entry.detail ?? {};
+  const was = before?.amount && before.amount !== amount && `${format.exact(before.amount)} → `;
   return (amount ? [{amount, resource: entry.resource}] : several).map((part) =>
-    h('div', format.amount(part.amount), ' ', h('span.quiet', part.resource)));
+    h('div', was || null, format.exact(part.amount), ' ', h('span.quiet', part.resource)));
 }
 
 export function journalTab({account, from, to}) {

@@ -1,0 +1,260 @@
+// tests/e2e/test_dashboard.py starts an allotd, puts in the figures that are expected here, and runs this.
+import axe from 'axe-core';
+import assert from 'node:assert/strict';
+import {readFile} from 'node:fs/promises';
+import {after, test} from 'node:test';
+import {base, drawn, launch, signInLink, visit} from './reader.js';
+
+const {tokens, proxyHeaders, markup, oddAccount, runs, today, runsOutOn} = JSON.parse(process.env.ALLOT_SCENE);
+const PHONE = {viewport: {width: 360, height: 740}};
+const browser = await launch();
+after(() => browser.close());
+
+/** A test that fails on any script error, breach of the policy, request elsewhere, or failure but `mayFail`. */
+function as(who, title, {mayFail, ...options}, steps) {
+  test(title, async () => {
+    const context = await browser.newContext({locale: 'en-GB', timezoneId: 'America/Vancouver', ...options});
+    context.setDefaultTimeout(20_000);
+    const page = await context.newPage();
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error.stack));
+    page.on('request', (request) => /^(data:|$)/.test(request.url()) || request.url().startsWith(base) || faults.push(request.url()));
+    page.on('console', (message) => mayFail?.test(message.text()) || faults.push(message.text()));
+    try {
+      await visit(page, who ? signInLink(tokens[who]) : '/');
+      await steps(page);
+      assert.deepEqual(faults, []);
+    } finally {
+      await context.close();
+    }
+  });
+}
+
+async function shows(page, selector, ...parts) {
+  const text = (await page.locator(selector).allInnerTexts()).join(' ').replace(/\s+/g, ' ');
+  for (const part of parts) assert.ok(text.includes(part), `"${part}" is not in: ${text}`);
+}
+
+async function press(page, role, name) {
+  await page.getByRole(role, {name, exact: true}).first().click();
+  await drawn(page);
+}
+
+async function submit(page, button, values) {
+  for (const [name, value] of Object.entries(values)) await page.fill(`main [name=${name}]`, value);
+  await press(page, 'button', button);
+}
+
+async function checkAccessible(page) {
+  if (!await page.evaluate(() => 'axe' in window)) await page.evaluate(axe.source);
+  const {violations} = await page.evaluate(() => window.axe.run({preload: false, resultTypes: ['violations']}));
+  assert.deepEqual(violations.flatMap(({id, nodes}) => nodes.map((node) => `${page.url()} ${id} ${node.html}`)), []);
+  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  assert.ok(overflow <= 0, `${page.url()} scrolls sideways by ${overflow}`);
+}
+
+async function remaining(page, account) {
+  return (await (await page.request.get(`${base}v1/accounts/${account}/pools/cpu`)).json()).remaining;
+}
+
+const physics = '.pool:has-text("physics"):has-text("core-equivalent")';
+const dayIn = (locale, day) => new Date(day).toLocaleDateString(locale, {dateStyle: 'medium', timeZone: 'UTC'});
+
+as('ada', 'the first page says what is left, when it runs out, who used it and what jobs cost', {}, async (page) => {
+  assert.equal(page.url(), `${base}#/`);
+  await shows(page, physics, 'Left 6,000 of 10,000', `Runs out ${dayIn('en-GB', runsOutOn)}`, 'ada 75%', 'bo 25%',
+    'Will run short', '1 job is not charged yet');
+  await shows(page, '.pool', 'Overdrawn by 20 beyond 100');
+  await page.locator('tr', {hasText: markup}).getByRole('link').click();
+  await drawn(page);
+  await shows(page, 'main', markup, '100 core-equivalent hours', 'max(10, 80 / 4) * 5 = 100', '5h used, of 20h asked for');
+  assert.equal(await page.locator('main img, main b').count(), 0);
+  await visit(page, `/runs/${runs.held}`);
+  await shows(page, 'main', 'not charged yet', 'no line of the tariff matches');
+  await visit(page, `/runs/${runs.free}`);
+  await shows(page, 'main', 'Free', 'free when state == "NODE_FAIL"');
+});
+
+as('ada', 'a project has a burn-down, and usage over any range', {}, async (page) => {
+  await page.locator(physics).getByRole('link', {name: 'physics'}).click();
+  await drawn(page);
+  const [left, forecast] = await page.evaluate(() => window.Chart.getChart(document.querySelector('canvas'))
+    .data.datasets.map(({data}) => data.filter(({y}) => y !== null)));
+  assert.deepEqual([left[0].y, left.at(-1).y], [10000, 6000]);
+  assert.deepEqual(forecast.at(-1), {x: Date.parse(runsOutOn) / 86_400_000, y: 0});
+  await shows(page, '.columns', 'ada 3,000 75%', 'bo 1,000 25%', 'shared 4,000 100%');
+  await submit(page, 'Show', {from: today});
+  await page.reload();
+  await drawn(page);
+  await shows(page, '.columns', 'Nothing was used in this period');
+  await page.goBack();
+  await drawn(page);
+  await press(page, 'link', 'gpu');
+  await shows(page, '.pool', 'GPU hours', 'Used with no grant 8');
+  await visit(page, '/projects/physics/statement');
+  await shows(page, 'main', 'Usage ada · 30 jobs −3,000.00 7,000.00', 'Closing balance 6,000.00');
+  await visit(page, '/');
+  await page.getByRole('link', {name: oddAccount}).click();
+  await drawn(page);
+  await shows(page, 'main', oddAccount, 'Used up');
+});
+
+as('ada', 'jobs are paged, searched and saved as CSV', {}, async (page) => {
+  await visit(page, '/projects/physics/runs');
+  assert.equal(await page.locator('tbody tr').count(), 25);
+  await press(page, 'button', 'Show more');
+  assert.equal(await page.locator('tbody tr').count(), 43);
+  await submit(page, 'Search', {search: 'RELAX', user: 'bo'});
+  assert.equal(await page.locator('tbody tr').count(), 10);
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('CSV').click()]);
+  const lines = (await readFile(await download.path(), 'utf8')).trim().split('\n');
+  assert.deepEqual([lines.length, lines.filter((line) => /\bbo\b/.test(line)).length], [11, 10]);
+  await submit(page, 'Search', {search: 'nothing like it'});
+  await shows(page, 'main', 'No job matches');
+});
+
+as('bo', 'a member sees the totals, but not who else used them', {mayFail: /404/}, async (page) => {
+  await shows(page, physics, 'Other members 75%', 'bo 25%');
+  await visit(page, `/runs/${runs.free}`);
+  await shows(page, '[role=alert]', 'does not exist');
+  await visit(page, '/centre');
+  await shows(page, 'h1', 'no such page');
+});
+
+as('ada', 'the keyboard alone reaches a job and its charge', {}, async (page) => {
+  const focused = () => page.evaluate(() => document.activeElement.getAttribute('name') ?? document.activeElement.textContent);
+  async function tabTo(pattern) {
+    for (let presses = 0; presses < 60 && !pattern.test(await focused()); presses++) await page.keyboard.press('Tab');
+    assert.match(await focused(), pattern);
+  }
+  async function enter() {
+    await page.keyboard.press('Enter');
+    await drawn(page);
+    return focused();
+  }
+  await tabTo(/^Skip/);
+  assert.equal(await enter(), 'My projects');
+  await tabTo(/^physics$/);
+  assert.equal(await enter(), 'physics');
+  await tabTo(/^Jobs$/);
+  assert.equal(await enter(), 'Jobs');
+  await tabTo(/^search$/);
+  await page.keyboard.type('onerror');
+  assert.equal(await enter(), 'search');
+  await tabTo(/^\d+$/);
+  assert.match(await enter(), /^Job \d+$/);
+  assert.match(await page.title(), /^Job \d+ · allot$/);
+});
+
+as('ada', 'French has its own numbers and dates, and a chosen language is kept', {locale: 'fr-FR'}, async (page) => {
+  await shows(page, physics, 'Restant 6 000 sur 10 000', dayIn('fr-FR', runsOutOn), 'ada 75 %');
+  const typed = await page.evaluate(async () => ['1 500,5', '2.5', '1.500', '1,2,3'].map((await import('./web/lib/format.js')).parseNumber));
+  assert.deepEqual(typed, ['1500.5', '2.5', null, null]);
+  await page.selectOption('[name=language]', 'en');
+  await page.getByRole('heading', {name: 'My projects'}).waitFor();
+  await page.reload();
+  await drawn(page);
+  await shows(page, 'html[lang=en] main', 'Left 6,000');
+});
+
+as('ada', 'a part that is slow or fails says so, and can be tried again', {mayFail: /ERR_FAILED/}, async (page) => {
+  const asked = new Promise((resolve) => page.route('**/forecast', resolve, {times: 1}));
+  await page.goto(`${base}#/projects/physics`);
+  await page.locator('.card:has-text("Balance over time") .loading').waitFor();
+  await (await asked).abort();
+  await drawn(page);
+  await shows(page, 'main', 'Left 6,000', 'The server does not answer');
+  await checkAccessible(page);
+  await press(page, 'button', 'Try again');
+  assert.equal(await page.locator('canvas').count(), 2);
+});
+
+as(null, 'a link signs in once, and signing out ends it on the server', {mayFail: /40[01]/}, async (page) => {
+  await shows(page, 'main', 'allot login');
+  const link = signInLink(tokens.bo);
+  await visit(page, link);
+  const cookies = await page.context().cookies();
+  await page.getByRole('button', {name: 'Sign out'}).click();
+  await page.getByRole('heading', {name: 'Sign in'}).waitFor();
+  await page.context().addCookies(cookies);
+  await page.reload();
+  await drawn(page);
+  await shows(page, 'h1', 'Sign in');
+  await visit(page, link);
+  await shows(page, 'main', 'That link no longer works');
+  assert.equal(page.url(), `${base}#/`);
+  await checkAccessible(page);
+});
+
+as(null, 'behind a sign-on proxy no link is needed', {extraHTTPHeaders: proxyHeaders}, async (page) => {
+  await shows(page, physics, 'bo 25%');
+  await page.getByRole('button', {name: 'Sign out'}).click();
+  await page.getByText('signed in through your institution').waitFor();
+});
+
+const PROJECT = ['/', '/projects/physics', '/projects/physics/runs', '/projects/physics/statement', `/runs/${runs.markup}`];
+const CENTRE = ['/centre', '/centre/held', '/centre/journal', '/centre/transfer'];
+for (const [who, addresses] of [['ada', PROJECT], ['admin', CENTRE]]) {
+  for (const [setting, options] of [['a desktop', {}], ['a dark French phone', {...PHONE, colorScheme: 'dark', locale: 'fr'}]]) {
+    as(who, `axe finds nothing in what ${who} sees on ${setting}`, options, async (page) => {
+      for (const address of addresses) {
+        await visit(page, address);
+        assert.equal(await page.locator('[role=alert]').count(), 0);
+        await checkAccessible(page);
+      }
+    });
+  }
+}
+
+as('ada', 'paper is light and has no controls, whatever the screen', {colorScheme: 'dark'}, async (page) => {
+  await visit(page, '/projects/physics');
+  await page.emulateMedia({media: 'print'});
+  await page.waitForFunction(() => window.Chart.getChart(document.querySelector('canvas')).options.color === '#5a6566');
+  assert.equal(await page.locator('button:visible, input:visible, nav:visible').count(), 0);
+});
+
+as('reader', 'the centre lists pools by risk, with failing clusters and held jobs', {}, async (page) => {
+  await shows(page, 'main', 'Pools at risk 2', 'Jobs are not being read from broken', 'Failing');
+  assert.deepEqual(await page.locator('.card:has-text("by risk") .badge').allInnerTexts(),
+    ['Used up', 'Will run short', 'No grant', 'On track']);
+  assert.equal(await page.getByRole('link', {name: 'Transfer'}).count(), 0);
+  await press(page, 'link', 'Held jobs');
+  await shows(page, 'main', 'No rule matches', 'Add a charge or free line');
+});
+
+// Last, because it changes the figures.
+as('admin', 'grants, transfers and refunds are previewed, then made once', {mayFail: /40\d|ERR_FAILED/}, async (page) => {
+  await press(page, 'link', 'Grant');
+  await submit(page, 'Preview', {account: 'physics', amount: '1,5', starts: today, reason: markup});
+  assert.equal(await page.locator('[name=amount]:invalid').count(), 1);
+  await submit(page, 'Preview', {amount: '9'});
+  await page.fill('[name=amount]', '1,500.5');
+  assert.equal(await page.getByRole('button', {name: 'Confirm'}).count(), 0);
+  await press(page, 'button', 'Preview');
+  await shows(page, 'main', 'physics cpu 6,000.00 7,500.50');
+  assert.equal(await remaining(page, 'physics'), '6000');
+  await checkAccessible(page);
+
+  await page.route('**/grants', (route) => route.fetch().then(() => route.abort()), {times: 1});
+  await press(page, 'button', 'Confirm');
+  await page.getByText('The server does not answer').waitFor();
+  await press(page, 'button', 'Confirm');
+  await page.getByText('Done').waitFor();
+  assert.equal(await remaining(page, 'physics'), '7500.5');
+
+  await press(page, 'link', 'Transfer');
+  await submit(page, 'Preview', {from: 'biology', to: 'physics', amount: '600', reason: 'spare'});
+  await shows(page, '[role=alert]', 'refused');
+  await submit(page, 'Preview', {amount: '200'});
+  await press(page, 'button', 'Confirm');
+  await page.getByText('Done').waitFor();
+
+  await visit(page, `/runs/${runs.markup}`);
+  await press(page, 'link', 'Refund');
+  await submit(page, 'Preview', {percent: '25', reason: 'slow disks'});
+  await press(page, 'button', 'Confirm');
+  await page.getByText('Done').waitFor();
+  assert.deepEqual([await remaining(page, 'physics'), await remaining(page, 'biology')], ['7725.5', '300']);
+  await press(page, 'link', 'Journal');
+  await shows(page, 'tbody', 'slow disks 25 cpu', `${markup} 1,500.5 cpu`, 'Transfer out biology admin spare 500 → 300 cpu');
+});

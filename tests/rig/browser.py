@@ -1,0 +1,21 @@
+"""For the dashboard's tests, and the scripts of tests/browser, which drive Chromium."""
+import os
+import subprocess
+from datetime import datetime, timedelta, timezone
+
+from .process import BUILD, ROOT
+
+
+def day(offset):
+    """Counted from today, since that is the day which the dashboard shows."""
+    return str(datetime.now(timezone.utc).date() + timedelta(days=offset))
+
+
+def run_browser_script(daemon, *arguments, **variables):
+    """Node's output, for a script that must succeed."""
+    env = {**os.environ, "ALLOT_URL": daemon.url, "ALLOT_PROGRAM": str(BUILD / "cli/allot"),
+           "ALLOT_CONFIG": str(ROOT / "tests/rig/client.conf"), **variables}
+    done = subprocess.run(["node", *map(str, arguments)], cwd=ROOT / "tests/browser", env=env, text=True,
+                          capture_output=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
