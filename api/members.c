@@ -1,0 +1,91 @@
+/* An account's members. Those whom an admin names are kept apart from those whom a cluster lists. */
+#include "api/members.h"
+
+#include "lib/ledger/locks.h"
+#include "lib/ledger/names.h"
+#include "sql/api_members.sql.h"
+
+bool path_user_find(Request *request, bool create, int32_t *user, GError **error) {
+    lock_shared(request->db, LOCK_NAMES, 0);
+    if (!name_id(request->db, NAME_USER, request_path(request, "user"), create, user, error))
+        return false;
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_is_erased, DB_INT(*user));
+    return rows && ((db_count(rows) > 0 && !db_bool(rows, 0, 0)) || not_found(error, "user"));
+}
+
+json_t *reply_with_entry(Request *request, const char *kind, json_t *detail, json_t *reply, GError **error) {
+    g_autoptr(json_t) owned_detail = detail;
+    g_autoptr(json_t) owned = reply;
+    Entry entry = write_entry(request, kind, owned_detail);
+    int64_t id = owned ? journal_add(request->db, &entry, error) : 0;
+    if (!id)
+        return NULL;
+    json_object_set_new(owned, "entry", json_integer(id));
+    return g_steal_pointer(&owned);
+}
+
+static DbRows *find_members(Request *request, const char *scope, const Page *page, int32_t user,
+                            GError **error) {
+    return db_query(request->db, error, sql_list_members, DB_TEXT(scope), DB_PAGE(page),
+                    DB_INT(request->account.id), DB_ID(user));
+}
+
+static json_t *list_members(Request *request, Page *page, GError **error) {
+    return page_of_rows(page, find_members(request, request->caller.scope, page, 0, error));
+}
+
+static json_t *put_member(Request *request, GError **error) {
+    const Account *account = &request->account;
+    const char *role = field_text(request->body, "role");
+    int32_t user;
+    if (!path_user_find(request, true, &user, error) || !write_touch(request, account->id, NULL, error))
+        return NULL;
+    db_queue(request->db, sql_put_member, DB_INT(account->id), DB_INT(user), DB_TEXT(role));
+    /* The caller's scope was found before a new account was made, and they may see this one whole. */
+    json_t *member =
+        row_or_not_found(find_members(request, "(,,,)", &(Page){0}, user, error), error, "member");
+    if (!member)
+        return NULL;
+    json_t *notices = json_array();
+    if (account->is_new)
+        notice_add(notices, "new_account", "\"%s\" is a new account", account->name);
+    if (!g_str_equal(json_get_text(member, "role"), role))
+        notice_add(notices, "follows_slurm",
+                   "they stay a manager for as long as Slurm has them as a coordinator");
+    json_object_update_new(member, json_pack("{ss so}", "account", account->name, "notices", notices));
+    return reply_with_entry(request, "member", json_pack("{si ss}", "user_id", user, "role", role), member,
+                            error);
+}
+
+static json_t *drop_member(Request *request, GError **error) {
+    const Account *account = &request->account;
+    int32_t user;
+    if (!path_user_find(request, false, &user, error) || !write_touch(request, account->id, NULL, error))
+        return NULL;
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_drop_member, DB_INT(account->id), DB_INT(user));
+    if (!row)
+        return NULL;
+    const char *role = db_text(row, 0, 0), *clusters = db_text(row, 0, 1);
+    if (!role && clusters)
+        return fail_null(error, ERROR_CONFLICT, "follows_slurm",
+                         "they are a member because Slurm says so on %s: remove them there", clusters);
+    if (!role)
+        return not_found(error, "member");
+    json_t *notices = json_array();
+    if (clusters)
+        notice_add(notices, "follows_slurm", "they stay a member until Slurm no longer says so on %s",
+                   clusters);
+    return reply_with_entry(request, "member_removal", json_pack("{si ss}", "user_id", user, "role", role),
+                            json_pack("{ss ss so}", "account", account->name, "user",
+                                      request_path(request, "user"), "notices", notices),
+                            error);
+}
+
+const Route member_routes[] = {
+    {"GET", "/v1/accounts/{account}/members", FOR_VIEWERS, .list = list_members},
+    {"PUT", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED, put_member, ROUTE_MAKES_ACCOUNT,
+     .body = FIELDS({"role", FIELD_CHOICE, FIELD_REQUIRED, CHOICES("member", "manager")}, OPTIONAL_REASON)},
+    {"DELETE", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED, drop_member,
+     .body = FIELDS(OPTIONAL_REASON)},
+    {0},
+};
