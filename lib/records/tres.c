@@ -26,8 +26,10 @@ static inline bool is(const Item *item, const char *name) {
     return item->length == strlen(name) && begins(item, name);
 }
 
-/* NO_VAL64 and INFINITE64, unsigned as libslurm gives them or signed as JSON does. */
+/* NO_VAL64 and INFINITE64, unsigned as libslurm gives them, signed as JSON does, or as sacct's word. */
 static bool is_absent(const char *value, size_t length) {
+    if (length == 4)
+        return memcmp(value, "NONE", 4) == 0;
     if (length == 2)
         return value[0] == '-' && (value[1] == '1' || value[1] == '2');
     return length == 20 && memcmp(value, "1844674407370955161", 19) == 0;

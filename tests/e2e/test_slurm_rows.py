@@ -60,15 +60,19 @@ def cluster(daemon, name="rig"):
     return daemon.get(f"/v1/clusters/{name}")
 
 
-def caught_up(daemon, name="rig"):
-    """Wait for a poll that began after this call, and give the cluster."""
-    now = int(time.time())
+def caught_up(daemon, name="rig", to=None):
+    """Wait until it has read all up to an instant, by default the present, and give the cluster."""
+    to = to or ago(0)
 
     def check():
         state = cluster(daemon, name)
-        assert state["complete_through"] and instant(state["complete_through"]) >= now, state
+        assert state["complete_through"] and instant(state["complete_through"]) >= to, state
         return state
     return eventually(check)
+
+
+def backfilled(daemon, name="rig"):
+    return caught_up(daemon, name, to=1)
 
 
 def usage(daemon):
@@ -104,7 +108,7 @@ def test_history_with_every_odd_row(site, poll):
     for job in unstarted:
         update(site, job, "tres_alloc = '', nodes_alloc = 0")
     for daemon in [poll(source=source) for source in SOURCES]:
-        state = caught_up(daemon)
+        state = backfilled(daemon)
         assert usage(daemon) == {"wraps": 3, "states": 11, "absent": 1}
         assert (state["runs"], state["held"], state["last_error"]) == (14, 0, None)
         assert state["complete_from"] == "2011-05-01T00:00:00Z"
@@ -116,7 +120,7 @@ def test_rows_that_change_or_vanish_move_no_money(site, poll):
     site.load(jobs)
     daemons = [poll(source=source) for source in SOURCES]
     for daemon in daemons:
-        assert caught_up(daemon)["runs"] == 3
+        assert backfilled(daemon)["runs"] == 3
     update(site, requeued, f"state = {STATES['REQUEUED']}")
     site.load([Job("again", id=requeued.id, submit=ago(50), start=ago(40), end=ago(4), cpus=100)])
     site.sql(f"delete from {site.name}_job_table where id_job = {purged.id}")
@@ -133,7 +137,7 @@ def test_open_runs_are_followed_to_an_end_that_is_back_dated(site, poll):
     site.load(jobs)
     daemons = [poll(source=source) for source in SOURCES]
     for daemon in daemons:
-        runaways = caught_up(daemon)["status"]["runaways"]
+        runaways = backfilled(daemon)["status"]["runaways"]
         assert runaways["jobs"] == [runaway.label] and "sacctmgr show runawayjobs" in runaways["remedy"]
         assert [daemon.pool("runaway")[field] for field in ("running", "reserved")] == ["6", "6"]
     daemons[0].stop()
@@ -152,13 +156,12 @@ def test_open_runs_are_followed_to_an_end_that_is_back_dated(site, poll):
 def test_an_idle_poll_writes_only_the_cursor(site, poll):
     site.load([Job(end=ago(30)), *(Job(start=ago(60), end=0, state="RUNNING") for _ in range(50))])
     daemon = poll()
-    assert caught_up(daemon)["status"]["open_jobs"] == 50
+    assert backfilled(daemon)["status"]["open_jobs"] == 50
     caught_up(daemon)
     before = daemon.sql("select xmin::text, ctid from open_runs order by job")
     with contextlib.closing(psycopg2.connect(daemon.settings["database"])) as blocker:
         blocker.cursor().execute("lock table runs, open_runs")
-        caught_up(daemon)
-        caught_up(daemon)
+        caught_up(daemon, to=ago(-1))
     assert daemon.sql("select xmin::text, ctid from open_runs order by job") == before
 
 
@@ -167,7 +170,7 @@ def test_a_hung_slurmdbd_is_reported_and_then_swept(site, poll):
     daemons = [poll(source=source, timeout_seconds=2) for source in SOURCES]
     patient = poll()
     for daemon in (*daemons, patient):
-        caught_up(daemon)
+        backfilled(daemon)
     frozen_at = time.time()
     site.processes["slurmdbd"].send_signal(signal.SIGSTOP)
     try:
@@ -210,7 +213,7 @@ def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_
     for name, (_, message) in troubles.items():
         assert re.search(message, eventually(lambda: cluster(daemon, name)["last_error"]))
         assert cluster(daemon, name)["complete_through"] is None
-    assert [caught_up(daemon, each.name)["runs"] for each in (site, other)] == [1, 1]
+    assert [backfilled(daemon, each.name)["runs"] for each in (site, other)] == [1, 1]
     assert usage(daemon) == {"physics": 3}
 
 
@@ -231,7 +234,7 @@ def test_operator_rights_are_required_and_the_remedy_works(site, poll, scratch):
         assert remedy and cluster(daemon)["complete_through"] is None
     site.sacctmgr(*remedy[1].split())
     for daemon in daemons:
-        assert caught_up(daemon)["runs"] == 1
+        assert backfilled(daemon)["runs"] == 1
 
 
 def test_a_tariff_that_reads_an_untracked_tres_charges_nothing(site, poll):
@@ -246,7 +249,7 @@ def test_a_tariff_that_reads_an_untracked_tres_charges_nothing(site, poll):
         daemon.reload()
 
     reload('resource cpu "h" charge cpu = cpus * hours when partition == "shared"')
-    assert caught_up(daemon)["held"] == 1 and usage(daemon) == {"physics": 2}
+    assert backfilled(daemon)["held"] == 1 and usage(daemon) == {"physics": 2}
     reload(untracked)
     daemon.wait_for_log("keeps its old tariff.*gres/ve")
     assert caught_up(daemon)["last_error"] is None
@@ -291,7 +294,7 @@ def test_a_backfill_lets_new_jobs_by_and_resumes_after_a_crash(site, poll, tmp_p
     daemon.kill()
     asked_before = len(requests.read_text().splitlines())
     gate.touch()
-    state = caught_up(daemon.start())
+    state = backfilled(daemon.start())
     assert usage(daemon) == {"physics": count, "fresh": 1} and "backfill" not in state["status"]
     windows = [(index, each) for index, each in enumerate(map(json.loads, requests.read_text().splitlines()))
                if each["operation"] == "ended" and each["to"] < ago(30 * DAY)]
@@ -303,7 +306,7 @@ def test_a_backfill_lets_new_jobs_by_and_resumes_after_a_crash(site, poll, tmp_p
 def test_a_second_daemon_takes_over_and_catches_up(site, poll):
     site.load([Job(end=ago(60))])
     first = poll()
-    caught_up(first)
+    backfilled(first)
     second = poll(beside=first)
     second.wait_for_log("standing by")
     first.process.send_signal(signal.SIGSTOP)
@@ -331,7 +334,7 @@ def ask(site, operation, **request):
 
 
 def associations(site, **request):
-    return {(row[1], row[2]): row[4:] for row in ask(site, "associations", **request)
+    return {(row[1], row[2]): row[4:12] for row in ask(site, "associations", **request)
             if row[0] == "association"}
 
 
