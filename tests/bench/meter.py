@@ -1,5 +1,6 @@
 """Time and memory of a process and its children."""
 import contextlib
+import os
 import re
 import threading
 import time
@@ -14,13 +15,24 @@ def memory_mb(pid, field="VmHWM"):
     return int(found[1]) * 1024 / 1e6 if found else 0
 
 
+def _children(pid):
+    return " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")).split()
+
+
+def processor_s(pid):
+    """The processor time that a process and its children, living or not, have used so far."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(processor_s, _children(pid)))
+    return 0
+
+
 def _family_peak_mb(pid, parents_program=None):
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         program = Path(f"/proc/{pid}/exe").readlink()
         if program == parents_program:
             return 0  # between fork and exec its memory is still its parent's
-        children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
-        return memory_mb(pid) + sum(_family_peak_mb(child, program) for child in children.split())
+        return memory_mb(pid) + sum(_family_peak_mb(child, program) for child in _children(pid))
     return 0
 
 

@@ -22,7 +22,8 @@ def program(name):
 class Postgres:
     """Use it in a `with`. Its databases belong to the role allot, which is no superuser.
 
-    It skips fsync unless `durable`. Other keywords are the server's settings.
+    It skips fsync unless `durable`. Other keywords are the server's settings. A folder that an earlier one
+    left is taken up again, with its databases.
     """
 
     def __init__(self, folder, durable=False, **settings):
@@ -38,19 +39,24 @@ class Postgres:
         self._names = (f"allot{number}" for number in itertools.count(1))
 
     def __enter__(self):
-        self.folder.mkdir(mode=0o700)
-        if os.geteuid() == 0:
-            shutil.chown(self.folder, "postgres")
-        self.tool("initdb", "--no-sync", "--username=postgres", "--auth-local=trust", "--auth-host=md5",
-                  "--encoding=UTF8", "--locale=C.UTF-8", self.data)
+        is_new = not self.data.exists()
+        if is_new:
+            self._initialise()
         with open(self.data / "postgresql.conf", "a") as file:
             file.writelines(f"{name} = '{value}'\n" for name, value in self.settings.items())
         with contextlib.ExitStack() as undo:
             undo.push(self)
             self.start()
-            self.sql(f"create role allot login password '{self.password}'")
+            self.sql(f"{'create' if is_new else 'alter'} role allot login password '{self.password}'")
             undo.pop_all()
         return self
+
+    def _initialise(self):
+        self.folder.mkdir(mode=0o700)
+        if os.geteuid() == 0:
+            shutil.chown(self.folder, "postgres")
+        self.tool("initdb", "--no-sync", "--username=postgres", "--auth-local=trust", "--auth-host=md5",
+                  "--encoding=UTF8", "--locale=C.UTF-8", self.data)
 
     def __exit__(self, *_):
         if self.running:
