@@ -3,11 +3,19 @@
 
 #include <gio/gio.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     const char *user_header; /* in lower case; NULL where no proxy is trusted */
     const char *secret_digest, *realm;
 } SignOnProxy;
+
+/* A cluster whose users sign in with MUNGE. */
+typedef struct {
+    int32_t id;
+    const char *realm;
+    const char *socket; /* NULL for MUNGE's default */
+} MungeCluster;
 
 typedef struct {
     GInetSocketAddress *address;
@@ -15,6 +23,7 @@ typedef struct {
     const char *tls_certificate, *tls_key; /* files, or NULL */
     bool is_behind_tls_proxy;
     SignOnProxy proxy;
+    const MungeCluster *munge_clusters; /* ends with a row of zeros */
     const char *database;
     int database_connections;
     const char *spool_dir;

@@ -1,5 +1,5 @@
 # What every command-line program shares: options, the HTTP client and tables.
-frame_uses = [lib['base'], curl]
+frame_uses = [lib['base'], curl, munge]
 cli_frame = declare_dependency(
   link_with: static_library('frame', run_command(list, 'frame/*.c', check: true).stdout().split(),
     c_args: '-DSYSCONFDIR="@0@"'.format(get_option('prefix') / get_option('sysconfdir')),

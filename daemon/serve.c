@@ -4,6 +4,7 @@
 #include "daemon/enforce/enforcers.h"
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
+#include "daemon/sign_on.h"
 #include "daemon/startup.h"
 
 #include <inttypes.h>
@@ -16,7 +17,7 @@ enum {
     TIDY_PAUSE_S = 600,
 };
 
-static Server *start_server(const DaemonSettings *settings, GError **error) {
+static Server *start_server(const DaemonSettings *settings, const GArray *munge_clusters, GError **error) {
     g_autoptr(GInetSocketAddress) address = settings_listen_address(settings);
     ApiOptions options = {
         .address = address,
@@ -25,6 +26,7 @@ static Server *start_server(const DaemonSettings *settings, GError **error) {
         .tls_key = settings->tls_key,
         .is_behind_tls_proxy = settings->behind_tls_proxy,
         .proxy = {settings->proxy_user_header, settings->proxy_secret_digest, settings->proxy_realm},
+        .munge_clusters = (const MungeCluster *)munge_clusters->data,
         .database = settings->database,
         .database_connections = settings->database_connections,
         .spool_dir = settings->state_dir,
@@ -103,7 +105,8 @@ bool serve(const Settings *settings, GError **error) {
         return false;
     /* Threads inherit the mask, so only this one takes these signals. */
     mask_signals(SIG_BLOCK, SIGTERM, SIGINT);
-    Server *server = start_server(settings->allotd, error);
+    g_autoptr(GArray) munge_clusters = sign_on_munge_clusters(settings);
+    Server *server = start_server(settings->allotd, munge_clusters, error);
     if (!server)
         return false;
     log_info("listening on %s", server_url(server));

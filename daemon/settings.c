@@ -2,6 +2,7 @@
 
 #include "daemon/enforce/rules.h"
 #include "daemon/sign_on.h"
+#include "lib/base/slurm_conf.h"
 
 #include <string.h>
 
@@ -36,6 +37,8 @@ static const Setting cluster_settings[] = {
     {SETTING(ClusterSettings, until), SETTING_DAY},
     {SETTING(ClusterSettings, timezone), SETTING_ZONE},
     {SETTING(ClusterSettings, realm), SETTING_NAME},
+    {SETTING(ClusterSettings, munge), SETTING_SWITCH},
+    {SETTING(ClusterSettings, munge_socket), SETTING_PATH},
     {SETTING(ClusterSettings, poll_seconds), SETTING_NUMBER, "10", .least = 1, .most = 86400},
     {SETTING(ClusterSettings, timeout_seconds), SETTING_NUMBER, "120", .least = 1, .most = 86400},
     {SETTING(ClusterSettings, enforce), SETTING_CHOICE, "off", .choices = enforcements},
@@ -85,6 +88,8 @@ static bool finish_daemon(void *pointer, GError **error) {
 static bool finish_cluster(void *pointer, GError **error) {
     ClusterSettings *cluster = pointer;
     const Section *section = pointer;
+    if (!sign_on_finish_cluster(cluster, error))
+        return false;
     if (!cluster->slurm_name)
         cluster->slurm_name = section->name;
     if (!g_regex_match_simple("^[A-Za-z0-9_][A-Za-z0-9._-]*$", section->name, 0, 0))
@@ -110,7 +115,7 @@ static const SectionKind kinds[] = {
 };
 
 static SettingsFile *describe_local_cluster(GError **error) {
-    const char *path = g_getenv("SLURM_CONF") ? g_getenv("SLURM_CONF") : "/etc/slurm/slurm.conf";
+    const char *path = slurm_conf_path();
     g_autofree char *conf = NULL;
     g_autoptr(GRegex) regex = g_regex_new("^[ \\t]*ClusterName[ \\t]*=[ \\t]*\"?([\\w.-]+)",
                                           G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);

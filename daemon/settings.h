@@ -33,6 +33,8 @@ typedef struct {
     Day since, until;
     const char *timezone; /* of its files; NULL for the ledger's */
     const char *realm;
+    bool munge;
+    const char *munge_socket; /* NULL for the one that slurm.conf names */
     int poll_seconds, timeout_seconds;
     Enforce enforce;
     int confirm_percent;

@@ -1,5 +1,6 @@
 #include "daemon/sign_on.h"
 
+#include "lib/base/slurm_conf.h"
 #include "lib/ledger/tokens.h"
 
 #include <string.h>
@@ -38,4 +39,30 @@ bool sign_on_finish_settings(DaemonSettings *settings, GError **error) {
             "proxy_user_header takes the name of a header, such as Remote-User, and none of allot's own");
     settings->proxy_user_header = g_intern_string(lower);
     return read_proxy_secret(settings, error);
+}
+
+/* A cluster that is reached through a command of its own may have another key and other uids than this host.
+ */
+bool sign_on_finish_cluster(ClusterSettings *cluster, GError **error) {
+    bool is_local = cluster->source == SOURCE_SLURMDBD && !cluster->helper;
+    if (!section_sets(&cluster->section, "munge"))
+        cluster->munge = cluster->munge_socket || (is_local && cluster->until == DAY_NONE);
+    return cluster->munge || !cluster->munge_socket ||
+           section_fail(&cluster->section, "munge_socket", error,
+                        "munge_socket has no effect with munge = off");
+}
+
+GArray *sign_on_munge_clusters(const Settings *settings) {
+    GArray *clusters = g_array_new(TRUE, TRUE, sizeof(MungeCluster));
+    for (guint i = 0; i < settings->clusters->len; i++) {
+        const ClusterSettings *cluster = settings->clusters->pdata[i];
+        if (!cluster->munge)
+            continue;
+        g_autofree char *slurms =
+            slurm_conf_munge_socket(cluster->slurm_conf ? cluster->slurm_conf : slurm_conf_path());
+        MungeCluster munge = {cluster->id, cluster->realm,
+                              g_intern_string(cluster->munge_socket ? cluster->munge_socket : slurms)};
+        g_array_append_val(clusters, munge);
+    }
+    return clusters;
 }

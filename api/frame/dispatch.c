@@ -2,6 +2,7 @@
 
 #include "api/frame/access.h"
 #include "api/frame/list.h"
+#include "api/frame/munge.h"
 #include "api/frame/problem.h"
 #include "api/frame/router.h"
 #include "api/frame/write.h"
@@ -38,6 +39,8 @@ bool dispatch_admit(Request *request, GError **error) {
 }
 
 static bool read_body(Request *request, GError **error) {
+    if (!munge_check_body(request, error))
+        return false;
     const GString *text = request->content;
     size_t mark = g_str_has_prefix(text->str, "\uFEFF") ? 3 : 0;
     json_error_t why;

@@ -1,5 +1,7 @@
 #include "api/frame/problem.h"
 
+#include "api/frame/munge.h"
+
 #include <syslog.h>
 
 enum {
@@ -24,6 +26,8 @@ static Status status_of(const GError *error) {
         [ERROR_UNAVAILABLE] = {503, "Service Unavailable"},
         [ERROR_INTERNAL] = {500, "Internal Server Error"},
     };
+    if (error_is(error, "too_many_failures"))
+        return (Status){429, "Too Many Requests"};
     return error_is(error, "method_not_allowed") ? (Status){405, "Method Not Allowed"}
                                                  : of_kind[error_kind(error)];
 }
@@ -64,8 +68,9 @@ void problem_reply(Request *request, const GError *error) {
     if (status.status != 405)
         json_object_clear(request->reply.headers);
     if (status.status == 401)
-        reply_set_header(request, "WWW-Authenticate", "Bearer");
-    if (status.status == 503)
+        reply_set_header(request, "WWW-Authenticate",
+                         request_keep(request, munge_challenge(request->service), g_free));
+    if (status.status == 503 || status.status == 429)
         reply_set_header(request, "Retry-After", "2");
     g_autoptr(json_t) problem =
         json_pack("{ss ss si ss so}", "type", "about:blank", "title", status.title, "status", status.status,

@@ -16,6 +16,7 @@ static bool read_ledger(Service *service, GError **error) {
     if (!rows)
         return false;
     service->cursor_key = g_strdup(db_text(rows, 0, 0));
+    service->public_id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, service->cursor_key, -1);
     service->accounts = account_cache_new(service->zone);
     return true;
 }
@@ -38,5 +39,6 @@ void service_free(Service *service) {
     account_cache_free(service->accounts);
     g_clear_pointer(&service->zone, g_time_zone_unref);
     g_free(service->cursor_key);
+    g_free(service->public_id);
     g_free(service);
 }

@@ -13,6 +13,7 @@ typedef struct {
     GTimeZone *zone; /* the ledger's */
     AccountCache *accounts;
     char *cursor_key;
+    char *public_id;         /* tells this ledger from others, and is no secret */
     atomic_bool is_stopping; /* long work should give up */
     _Atomic int64_t outage_logged_at;
 } Service;

@@ -1,6 +1,7 @@
 #include "api/frame/sign_in.h"
 
 #include "api/frame/browser.h"
+#include "api/frame/munge.h"
 #include "lib/ledger/tokens.h"
 
 #include <string.h>
@@ -22,6 +23,7 @@ static bool by_bearer_token(Request *request, Credential *credential, G_GNUC_UNU
 
 static SignIn *const ways[] = {
     by_bearer_token,
+    sign_in_by_munge,
     sign_in_by_cookie,
     sign_in_by_proxy,
 };

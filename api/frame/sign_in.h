@@ -8,6 +8,7 @@
 typedef struct Credential {
     const char *token_digest; /* see token_digest; still to be checked */
     const char *user;         /* a person, with any realm, whom this way has proved */
+    const char *body_digest;  /* of the only body that it is good for, or NULL for any */
     bool is_from_browser;
 } Credential;
 

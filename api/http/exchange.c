@@ -3,7 +3,9 @@
 #include "api/frame/dispatch.h"
 #include "api/frame/problem.h"
 #include "api/frame/router.h"
+#include "api/frame/tally.h"
 #include "api/http/response.h"
+#include "api/http/throttle.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -143,9 +145,17 @@ static bool run(Request *request, GError **error) {
 }
 
 bool exchange_answer(Exchange *exchange) {
-    if (exchange->failure || !run(exchange->request, &exchange->failure))
-        problem_reply(exchange->request, exchange->failure);
-    return response_queue(exchange->connection, exchange->request);
+    Request *request = exchange->request;
+    int64_t began_us = g_get_monotonic_time();
+    if (exchange->failure || !run(request, &exchange->failure)) {
+        throttle_refusal(
+            request,
+            MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+            &exchange->failure);
+        problem_reply(request, exchange->failure);
+    }
+    tally_request(request->route, request->reply.status, g_get_monotonic_time() - began_us);
+    return response_queue(exchange->connection, request);
 }
 
 void exchange_free(Exchange *exchange) {

@@ -1,6 +1,6 @@
 #include "cli/frame/client.h"
 
-#include "cli/frame/settings.h"
+#include "cli/frame/munge.h"
 
 #include <curl/curl.h>
 #include <errno.h>
@@ -18,6 +18,7 @@ enum {
 struct Client {
     ClientSettings settings;
     CURL *curl;
+    MungeChallenge challenge; /* once it has been believed */
 };
 
 /* One attempt at a request. */
@@ -30,6 +31,8 @@ typedef struct {
     CURLcode result;
     long status;
     char failure[CURL_ERROR_SIZE];
+    MungeChallenge challenge;
+    GError *refusal; /* why no credential can be sent */
 } Exchange;
 
 Client *client_new(void) {
@@ -77,11 +80,28 @@ static struct curl_slist *add_header(struct curl_slist *headers, const char *sta
 }
 
 /* Says who is calling. It runs for each attempt, so a credential may be good for one use only. */
-static struct curl_slist *sign_in(const Exchange *exchange) {
-    return add_header(NULL, "Authorization: Bearer ", exchange->client->settings.token);
+static struct curl_slist *sign_in(Exchange *exchange) {
+    const Client *client = exchange->client;
+    const HttpRequest *request = exchange->request;
+    if (!*client->challenge.ledger)
+        return add_header(NULL, "Authorization: Bearer ", client->settings.token);
+    g_autofree char *credential = munge_credential(&client->settings, &client->challenge, request->method,
+                                                   request->target->str, exchange->body, &exchange->refusal);
+    return add_header(NULL, "Authorization: Munge ", credential);
 }
 
-static struct curl_slist *headers_of(const Exchange *exchange) {
+/* With no token, allotd's first refusal says what to make MUNGE credentials for. */
+static bool take_challenge(Exchange *exchange) {
+    Client *client = exchange->client;
+    if (client->settings.token || *client->challenge.ledger || !*exchange->challenge.ledger ||
+        exchange->request->upload ||
+        !munge_check_challenger(client->curl, &client->settings, &exchange->challenge, &exchange->refusal))
+        return false;
+    client->challenge = exchange->challenge;
+    return true;
+}
+
+static struct curl_slist *headers_of(Exchange *exchange) {
     const HttpRequest *request = exchange->request;
     const char *upload_type = request->content_type ? request->content_type : "application/octet-stream";
     struct curl_slist *headers = sign_in(exchange);
@@ -119,7 +139,8 @@ static void set_method(CURL *curl, const Exchange *exchange) {
     }
 }
 
-static void attempt(Exchange *exchange) {
+/* Gives whether to send it again, signed. */
+static bool attempt(Exchange *exchange) {
     CURL *curl = exchange->client->curl;
     g_autofree char *url = g_strconcat(client_url(exchange->client), exchange->request->target->str, NULL);
     struct curl_slist *headers = headers_of(exchange);
@@ -128,13 +149,17 @@ static void attempt(Exchange *exchange) {
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, munge_read_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange->challenge);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->failure);
     set_transport(curl, &exchange->client->settings);
     set_method(curl, exchange);
     exchange->result = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    bool is_challenged = take_challenge(exchange);
     curl_easy_reset(curl);
     curl_slist_free_all(headers);
+    return is_challenged;
 }
 
 static bool answer_was_lost(const Exchange *exchange) {
@@ -155,11 +180,12 @@ static bool persist(Exchange *exchange) {
     for (int tried = 0; tried < ATTEMPTS_MAX; tried++) {
         if (tried > 0)
             g_usleep((gulong)FIRST_PAUSE_MS * 1000 << tried);
-        attempt(exchange);
+        if (attempt(exchange))
+            attempt(exchange);
         lost = lost || answer_was_lost(exchange);
         bool again = answer_was_lost(exchange) || exchange->status == 429 || exchange->status == 503 ||
                      (lost && exchange->result == CURLE_COULDNT_CONNECT);
-        if (!again || !is_repeatable(exchange))
+        if (!again || exchange->refusal || !is_repeatable(exchange))
             break;
     }
     return lost;
@@ -229,6 +255,10 @@ json_t *client_request(Client *client, const HttpRequest *request, GError **erro
     Exchange exchange = {
         .client = client, .request = request, .body = body, .idempotency_key = key, .reply = reply};
     bool lost = persist(&exchange);
+    if (exchange.refusal) {
+        g_propagate_error(error, exchange.refusal);
+        return NULL;
+    }
     return exchange.result == CURLE_OK ? read_reply(&exchange, error)
                                        : explain_failure(&exchange, lost, error);
 }

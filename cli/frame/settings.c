@@ -4,7 +4,7 @@
 
 #define DEFAULT_URL "http://127.0.0.1:8620"
 
-static const char *const known_keys[] = {"url", "token", "token_file", "ca_file", NULL};
+static const char *const known_keys[] = {"url", "token", "token_file", "ca_file", "munge_socket", NULL};
 
 static const char *variable(const char *name) {
     const char *value = g_getenv(name);
@@ -36,9 +36,10 @@ static bool read_file(GKeyFile *file, const char *path, GError **error) {
                     "%s must hold [client], then lines such as url = " DEFAULT_URL, path);
     for (char **key = keys; *key; key++)
         if (!g_strv_contains(known_keys, *key))
-            return fail(error, ERROR_INVALID, "bad_setting",
-                        "%s: there is no setting \"%s\", only url, token, token_file and ca_file", path,
-                        *key);
+            return fail(
+                error, ERROR_INVALID, "bad_setting",
+                "%s: there is no setting \"%s\", only url, token, token_file, ca_file and munge_socket", path,
+                *key);
     return true;
 }
 
@@ -86,6 +87,7 @@ bool client_settings_load(ClientSettings *settings, GError **error) {
     g_autofree char *file_url = base_url(written_url ? written_url : DEFAULT_URL);
     settings->url = base_url(variable("ALLOT_URL") ? variable("ALLOT_URL") : file_url);
     settings->ca_file = setting(file, "ca_file");
+    settings->munge_socket = setting(file, "munge_socket");
     settings->token = g_strdup(variable("ALLOT_TOKEN"));
     /* The file's token is for the file's daemon, and goes to no other. */
     bool same_daemon = strcmp(settings->url, file_url) == 0;
@@ -98,4 +100,5 @@ void client_settings_clear(ClientSettings *settings) {
     g_clear_pointer(&settings->url, g_free);
     g_clear_pointer(&settings->token, g_free);
     g_clear_pointer(&settings->ca_file, g_free);
+    g_clear_pointer(&settings->munge_socket, g_free);
 }

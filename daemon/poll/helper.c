@@ -32,7 +32,7 @@ bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *oper
                                                 "operation", operation, "cluster", cluster->slurm_name,
                                                 "slurm_conf", cluster->slurm_conf)) != 0)
         return fail(error, ERROR_INVALID, "bad_request", "a name that is not UTF-8 cannot be sent to Slurm");
-    if (cluster->source != SOURCE_SLURMDBD)
+    if (cluster->source != SOURCE_SLURMDBD && !g_str_equal(operation, "names"))
         return fail(error, ERROR_CONFLICT, "needs_slurmdbd",
                     "this needs source = slurmdbd, and cluster %s has source = %s", cluster->section.name,
                     source_name(cluster->source));

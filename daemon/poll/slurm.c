@@ -66,24 +66,6 @@ SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds,
                : NULL;
 }
 
-static bool take_name(const HelperRow *row, void *context, GError **error G_GNUC_UNUSED) {
-    char **name = context;
-    if (g_str_equal(row->kind, "user") && !*name)
-        *name = g_strdup(row->fields[1]);
-    return true;
-}
-
-char *slurm_user_name(const ClusterSettings *cluster, Bounds bounds, uint32_t uid, GError **error) {
-    g_autofree char *name = NULL;
-    if (!helper_call(cluster, bounds, "names", json_pack("{s:[I]}", "uids", (json_int_t)uid), take_name,
-                     &name, error))
-        return NULL;
-    if (!name)
-        return fail_null(error, ERROR_NOT_FOUND, "unknown_uid", "cluster %s has no user with uid %u",
-                         cluster->section.name, uid);
-    return g_steal_pointer(&name);
-}
-
 bool slurm_set_default_account(const ClusterSettings *cluster, Bounds bounds, const char *user,
                                const char *account, GError **error) {
     return helper_call(cluster, bounds, "set_default",

@@ -46,9 +46,6 @@ typedef struct {
 SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,
                                   GError **error);
 
-/* As the helper's host knows it. Fails as "unknown_uid" where it does not. */
-char *slurm_user_name(const ClusterSettings *cluster, Bounds bounds, uint32_t uid, GError **error);
-
 /* Both changes are read back, and fail as "not_applied" where Slurm did not take them. Where an account does
  * not exist or lacks the user, they fail as "no_association" and change nothing. */
 bool slurm_set_default_account(const ClusterSettings *cluster, Bounds bounds, const char *user,

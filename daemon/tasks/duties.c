@@ -1,6 +1,7 @@
 #include "daemon/tasks/work.h"
 
 #include "daemon/log.h"
+#include "daemon/tasks/uids.h"
 
 static bool retry_held(const Work *work, GError **error) {
     g_autoptr(Ingest) ingest =
@@ -15,5 +16,6 @@ static bool retry_held(const Work *work, GError **error) {
 
 const Duty duties[] = {
     {"held_runs", retry_held, .pause_s = 3600, .follows_tariff = true},
+    {"uids", uids_duty, uids_are_wanted, .pause_s = 300},
     {NULL},
 };

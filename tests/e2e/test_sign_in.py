@@ -140,3 +140,15 @@ def test_a_proxy_needs_a_strong_secret(start_allotd, tmp_path):
     assert "needs both" in start_allotd(start=False, proxy_user_header="Remote-User").refusal()
     weak = start_allotd(start=False, proxy_user_header="Remote-User", proxy_secret_file=tmp_path / "secret")
     assert "at least 32" in weak.refusal() and "hunter2" not in weak.log
+
+
+def test_failed_sign_ins_are_limited_and_lock_nobody_out(allotd):
+    for _ in range(100):
+        allotd.get("/v1/me", status=401, token="allot_wrong")
+    refusal = allotd.request("GET", "/v1/me", "allot_wrong")
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (429, "2")
+    assert "revoked" in refusal.json()["detail"]
+    allotd.get("/v1/me")
+    allotd.get("/v1/me", status=401, token=None)
+    assert use(allotd, link_code(allotd)).status_code == 201
+    assert "failed sign-ins in a minute from 127.0.0.1" in allotd.log and "allot_wrong" not in allotd.log

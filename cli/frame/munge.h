@@ -1,0 +1,23 @@
+/* Signing in with MUNGE, where there is no token: see docs/sign-in.md. */
+#pragma once
+
+#include "cli/frame/settings.h"
+
+#include <curl/curl.h>
+
+/* What allotd asks for in WWW-Authenticate. */
+typedef struct {
+    char ledger[65]; /* empty where it takes no MUNGE */
+    unsigned uid;    /* that it runs as */
+} MungeChallenge;
+
+/* For CURLOPT_HEADERFUNCTION. */
+size_t munge_read_header(char *line, size_t size, size_t count, void *challenge);
+
+/* Whether to believe the challenge that `curl` has just received. */
+bool munge_check_challenger(CURL *curl, const ClientSettings *settings, const MungeChallenge *challenge,
+                            GError **error);
+
+/* A credential that only the challenger can decode, and that is good for this request alone. */
+char *munge_credential(const ClientSettings *settings, const MungeChallenge *challenge, const char *method,
+                       const char *target, const char *body, GError **error);

@@ -1,0 +1,19 @@
+#include "lib/base/slurm_conf.h"
+
+#include <glib.h>
+
+const char *slurm_conf_path(void) {
+    return g_getenv("SLURM_CONF") ? g_getenv("SLURM_CONF") : "/etc/slurm/slurm.conf";
+}
+
+/* Slurm takes both "AuthInfo=ttl=60,socket=PATH" and the older "AuthInfo=PATH". */
+char *slurm_conf_munge_socket(const char *path) {
+    g_autofree char *text = NULL;
+    g_autoptr(GRegex) regex =
+        g_regex_new("^[ \\t]*AuthInfo[ \\t]*=[ \\t]*\"?(?:[^#\\n]*socket=)?(/[^\\s,\"#]+)",
+                    G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !g_regex_match(regex, text, 0, &match))
+        return NULL;
+    return g_match_info_fetch(match, 1);
+}

@@ -1,0 +1,8 @@
+/* The little that allot reads from slurm.conf without libslurm. */
+#pragma once
+
+/* $SLURM_CONF, or Slurm's default. */
+const char *slurm_conf_path(void);
+
+/* The socket that AuthInfo names, or NULL where the file names none or cannot be read. */
+char *slurm_conf_munge_socket(const char *path);
