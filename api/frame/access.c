@@ -143,7 +143,7 @@ static char *scope_of_account(const Account *account, int32_t user) {
 
 static bool find_scope(Request *request, GError **error) {
     Caller *caller = &request->caller;
-    if (caller->role == ROLE_INGEST)
+    if (caller->role == ROLE_INGEST || request->route->flags & ROUTE_NO_SCOPE)
         return true;
     if (caller_sees_everything(caller)) {
         caller->scope = SCOPE_OF_EVERYTHING;

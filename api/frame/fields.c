@@ -94,6 +94,8 @@ static json_t *checked_item(json_t *value, const Field *field, const char *label
         is_good = check_integer(value, field, label, error);
     else if (field->type == FIELD_BOOL)
         is_good = json_is_boolean(value) || refuse(error, "%s must be true or false", label);
+    else if (field->type == FIELD_ANY)
+        is_good = true;
     else if (field->type == FIELD_OBJECT)
         is_good = json_is_object(value)
                       ? !field->fields || check_object(value, field->fields, "field", label, error)

@@ -14,6 +14,7 @@ typedef enum {
     FIELD_DAY,
     FIELD_INSTANT,
     FIELD_OBJECT, /* of `fields`; with none, the handler checks its members */
+    FIELD_ANY,    /* only in a body; the handler checks it */
 } FieldType;
 
 typedef enum {

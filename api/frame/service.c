@@ -24,6 +24,7 @@ static bool read_ledger(Service *service, GError **error) {
 Service *service_new(const ApiOptions *options, GError **error) {
     Service *service = g_new0(Service, 1);
     service->options = *options;
+    service->terms = terms_cache_new();
     service->pool = db_pool_new(options->database, options->database_connections, STATEMENT_TIMEOUT_S);
     service->bulk_pool = db_pool_new(options->database, BULK_CONNECTIONS, BULK_STATEMENT_TIMEOUT_S);
     if (!read_ledger(service, error))
@@ -37,6 +38,7 @@ void service_free(Service *service) {
     db_pool_free(service->pool);
     db_pool_free(service->bulk_pool);
     account_cache_free(service->accounts);
+    terms_cache_free(service->terms);
     g_clear_pointer(&service->zone, g_time_zone_unref);
     g_free(service->cursor_key);
     g_free(service->public_id);

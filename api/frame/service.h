@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/options.h"
+#include "api/quote_terms.h"
 #include "lib/ledger/account_state.h"
 #include "lib/ledger/db_pool.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     DbPool *pool, *bulk_pool;
     GTimeZone *zone; /* the ledger's */
     AccountCache *accounts;
+    TermsCache *terms;
     char *cursor_key;
     char *public_id;         /* tells this ledger from others, and is no secret */
     atomic_bool is_stopping; /* long work should give up */

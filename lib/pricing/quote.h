@@ -14,7 +14,7 @@ typedef struct {
     int64_t now;   /* when it is taken to start */
 
     /* The user's, on this cluster. A quote for nobody in particular has none. */
-    const OpenJob *open_jobs;
+    const OpenJobs *open_jobs;
     size_t open_job_count;
 
     /* The account's, by the index of the tariff's resource: see tariff_find_resource(). */

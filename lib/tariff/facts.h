@@ -4,12 +4,13 @@
 #include "lib/base/amount.h"
 #include "lib/base/run.h"
 
-/* A job of the user's that is waiting or running. A number that is not known is RUN_ABSENT, and counts 0. */
+/* Like jobs of the user's, waiting or running. A number that is not known is RUN_ABSENT, and counts 0. */
 typedef struct {
     const char *partition; /* a waiting job may have several: "cpu,gpu" */
     bool is_running;
-    int64_t cpus, mem_kib, gpus;
-} OpenJob;
+    int64_t cpus, mem_kib, gpus; /* of each */
+    int64_t count;
+} OpenJobs;
 
 /* All 0 for a pool that does not exist. */
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
 /* What only `refuse` and `warn` lines may read. */
 typedef struct {
     int64_t count; /* of jobs like this one */
-    const OpenJob *open_jobs;
+    const OpenJobs *open_jobs;
     size_t open_job_count;
 
     /* By the index of the tariff's resource. */

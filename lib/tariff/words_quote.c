@@ -31,7 +31,7 @@ static bool read_pool(Evaluator *evaluator, const Node *node, Register *out) {
     return true;
 }
 
-static bool is_in_partition(const OpenJob *job, const char *pattern, Register *scratch) {
+static bool is_in_partition(const OpenJobs *job, const char *pattern, Register *scratch) {
     for (const char *at = job->partition; at && *at; at += *at == ',') {
         size_t length = strcspn(at, ",");
         if (caseless_matches(g_string_append_len(register_text(scratch), at, (gssize)length)->str, pattern))
@@ -47,14 +47,16 @@ static bool tally_open_jobs(Evaluator *evaluator, const Node *node, Register *ou
     Tally tally = (Tally)node->word->detail;
     mpq_set_ui(out->number, 0, 1);
     for (size_t i = 0; i < quote->open_job_count; i++) {
-        const OpenJob *job = &quote->open_jobs[i];
+        const OpenJobs *job = &quote->open_jobs[i];
+        mp_limb_t limb = (mp_limb_t)job->count;
+        const mpz_t count = MPZ_ROINIT_N(&limb, limb > 0);
         const int64_t shares[] = {[TALLY_JOBS] = 1,
                                   [TALLY_RUNNING] = job->is_running,
                                   [TALLY_CPUS] = job->cpus,
                                   [TALLY_MEMORY] = job->mem_kib,
                                   [TALLY_GPUS] = job->gpus};
         if (shares[tally] > 0 && (!pattern || is_in_partition(job, pattern, out)))
-            mpz_add_ui(mpq_numref(out->number), mpq_numref(out->number), (unsigned long)shares[tally]);
+            mpz_addmul_ui(mpq_numref(out->number), count, (unsigned long)shares[tally]);
     }
     mpz_set_ui(mpq_denref(out->number), tally == TALLY_MEMORY ? 1024 * 1024 : 1);
     mpq_canonicalize(out->number);

@@ -51,11 +51,12 @@ async function answer(job, me) {
     nodes: Number(job.nodes), cpus: Number(job.cpus), mem_gib: job.mem_gib,
     gpus: job.gpu_type && gpus ? {[job.gpu_type]: gpus} : gpus, limit_hours: job.hours, count: Number(job.count),
   });
+  const remarks = [...quote.reasons, ...quote.warnings];
   return [
     quote.charges.map((charge) => advice(charge, job)),
     quote.allowed && !quote.charges.length && h('p.figure', t('run.free')),
-    quote.reasons.length > 0 && notice(quote.allowed ? 'plain' : 'warn', t(quote.allowed ? 'estimate.warned' : 'estimate.refused'),
-      ...quote.reasons.map((reason) => reason.message ?? reason)),
+    remarks.length > 0 && notice(quote.allowed ? 'plain' : 'warn', t(quote.allowed ? 'estimate.warned' : 'estimate.refused'),
+      ...remarks),
   ];
 }
 

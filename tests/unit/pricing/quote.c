@@ -5,7 +5,7 @@ typedef struct {
     const char *partition;
     int count, cpus, mem_gib, minutes;
     int open_count; /* the user has so many like `open` */
-    OpenJob open;
+    OpenJobs open;
     int nodes, gpus, gpu_grant;
 } Ask;
 
@@ -17,10 +17,8 @@ static const char *reasons(Pricer *pricer, Ask ask) {
     job.cpus = MAX(ask.cpus, 1);
     job.mem_kib = ask.mem_gib * GIB;
     job.gpus = ask.gpus;
-    g_autofree OpenJob *open = g_new(OpenJob, ask.open_count);
-    for (int i = 0; i < ask.open_count; i++)
-        open[i] = ask.open;
-    QuoteRequest request = {&job, MAX(ask.count, 1), NOON, open, ask.open_count};
+    ask.open.count = ask.open_count;
+    QuoteRequest request = {&job, MAX(ask.count, 1), NOON, &ask.open, 1};
     request.pools[1] = (PoolFigures){ask.gpu_grant * AMOUNT_ONE, 2 * AMOUNT_ONE, -AMOUNT_ONE / 2};
     g_autoptr(Quote) quote = pricer_quote(pricer, &request);
     g_autoptr(GString) text = g_string_new(NULL);

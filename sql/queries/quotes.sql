@@ -1,0 +1,22 @@
+-- name: quote_terms
+-- The first column is that of quote_facts.
+SELECT concat(c.id, ' ', c.tariff, c.policy, c.realm), c.policy, c.realm, t.text
+FROM clusters c LEFT JOIN tariffs t ON t.id = c.tariff WHERE c.name = $1::text;
+
+-- name: quote_facts
+-- All that a quote reads besides the account's state: $1 is the cluster, $2 the account's folded name, $3 the user,
+-- $4 the patterns of the caller's token, and $5 the caller. With $6 there is a row for each kind of open job.
+SELECT concat(c.id, ' ', c.tariff, c.policy, c.realm), a.id, a.version, a.state,
+    $4::text[] IS NULL OR coalesce(a.name, $2::text) ILIKE ANY($4::text[]),
+    EXISTS (SELECT FROM members WHERE (account, user_id) = (a.id, $5::integer)),
+    (SELECT min(user_id) FROM member_caps WHERE (account, user_id) = (a.id, u.id)),
+    j.partition, j.is_running, j.cpus, j.mem_kib, j.gpus, j.count
+FROM clusters c
+LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $2::text)
+LEFT JOIN users u ON u.name = $3::text
+LEFT JOIN LATERAL (
+    SELECT partition, start_at <> 0 AS is_running, cpus, mem_kib, gpus, sum(count) AS count FROM open_runs o
+    WHERE $6::boolean AND (o.user_id, o.cluster) = (u.id, c.id)
+      AND ($4::text[] IS NULL OR (SELECT name FROM accounts WHERE id = o.account) ILIKE ANY($4::text[]))
+    GROUP BY 1, 2, 3, 4, 5) j ON true
+WHERE c.name = $1::text;
