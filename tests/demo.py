@@ -19,6 +19,8 @@ USERS = ["ada", "bo", "chen", "dara", "eli", "farah", "gus", "hana", "ines", "jo
 DAYS = 120
 JOBS = 12_000
 ACCOUNT = "climate"
+RESEARCHER = "ada"
+RESEARCHER_ROLES = {ACCOUNT: "manager", "genomics": "manager", "vision": "member"}
 
 
 def heading(text):
@@ -79,8 +81,15 @@ def charge_real_job(slurm, daemon):
 
 
 def invite(slurm, daemon):
+    for account, role in RESEARCHER_ROLES.items():
+        daemon.put(f"/v1/accounts/{account}/members/{RESEARCHER}", {"role": role})
     heading(f"allotd is at {daemon.url}")
     print(f"""
+Open the dashboard. Each link works once, within ten minutes; `allot login [--user {RESEARCHER}]` makes more.
+
+  as a researcher  {daemon.cli("login", "--user", RESEARCHER, "--json").json()["url"]}
+  as an admin      {daemon.cli("login", "--json").json()["url"]}
+
 In another terminal:
 
   export ALLOT_URL={daemon.url}
