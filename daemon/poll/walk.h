@@ -10,7 +10,7 @@ enum {
     WALK_ROWS = 16000,
     /* libslurm holds a whole answer, at about 1.4 KiB a job. */
     WINDOW_MIB = 44,
-    LONE_WINDOW_MIB = 100,
+    LONE_WINDOW_MIB = 90,
 };
 
 typedef struct Walk Walk;
