@@ -59,8 +59,8 @@ static void start_next(Term *term) {
     if (gaps->len > 0) {
         start_walk(term, g_array_index(gaps, Span, gaps->len - 1), false);
         if (!term->troubles[TROUBLE_HISTORY])
- log_info("%s: %s begins, back from %s", term->name, purpose_of(term),
-                 instant_text(term->history.span.to).s);
+            log_info("%s: %s begins, back from %s", term->name, purpose_of(term),
+                     instant_text(term->history.span.to).s);
     } else if (steady_ms() >= term->history.sweep_ms && term->progress.through >= term->charged.from) {
         start_sweep(term);
     }
@@ -123,12 +123,12 @@ static bool take_window(Term *term, GError **error) {
     history->rows += window->jobs->len;
     bool is_done = walk_is_done(history->walk);
     if (!history->is_sweep)
-show_gap(term, is_done);
-/* A sweep begins again from its start, so only its end shows that the trouble is past. */
-if (is_done || (!history->is_sweep && window->jobs->len > 0))
-term_note(term, TROUBLE_HISTORY, NULL);
-if (is_done)
-finish(term);
+        show_gap(term, is_done);
+    /* A sweep begins again from its start, so only its end shows that the trouble is past. */
+    if (is_done || (!history->is_sweep && window->jobs->len > 0))
+        term_note(term, TROUBLE_HISTORY, NULL);
+    if (is_done)
+        finish(term);
     term_save(term);
     return true;
 }

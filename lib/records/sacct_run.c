@@ -63,7 +63,8 @@ static bool is_any_of(const char *text, const char *const *words) {
 /* Both instants are 0 for a time that has not come. */
 static bool read_time(RunMaker *maker, const Row *row, Field field, Run *run, Instants *instants,
                       GError **error) {
-    static const char *const never[] = {"Unknown", "None", "", NULL};
+    /* With epoch times, 22.05 prints a start of None as -2. */
+    static const char *const never[] = {"Unknown", "None", "-2", "", NULL};
     const char *text = row->values[field];
     *instants = (Instants){0};
     if (is_any_of(text, never))

@@ -28,6 +28,14 @@ def plain(*options):
     return lambda slurm, account: slurm.sbatch(account, *options, script="sleep 2")
 
 
+def several(count, *options):
+    def submit(slurm, account):
+        job = plain(*options)(slurm, account)
+        eventually(lambda: len(slurm.sacct(job, "JobID")) == count)
+        return job
+    return submit
+
+
 def requeued(slurm, account):
     marker = slurm.folder / "has-run"
     job = slurm.sbatch(account, "-c2", "--requeue", script=f"[ -e {marker} ] && exec sleep 2; sleep 99")
@@ -80,7 +88,7 @@ def cancelled(slurm, account):
 
 SCENARIOS = {
     "requeued": requeued, "resized": resized, "suspended": suspended, "killed": killed,
-    "cancelled": cancelled, "array": plain("--array=1-3", "-c2"), "het": plain("-c2", ":", "-c3"),
+    "cancelled": cancelled, "array": several(3, "--array=1-3", "-c2"), "het": several(2, "-c2", ":", "-c3"),
     "typed": plain("-pgpu", "--gres=gpu:h100:2"), "named": plain(f"--job-name={FORGED_NAME}"),
     "sliced": plain("-pgpu", "--gres=gpu:nvidia_h100_80gb_hbm3_1g.10gb:1"),
 }
