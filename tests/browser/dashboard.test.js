@@ -157,6 +157,17 @@ as('ada', 'French has its own numbers and dates, and a chosen language is kept',
   await shows(page, 'html[lang=en] main', 'Left 6,000');
 });
 
+as('newcomer', 'someone with no project can work out what to apply for', {}, async (page) => {
+  await shows(page, 'main', 'You are in no project yet', 'No finished jobs yet');
+  await press(page, 'link', 'Estimate');
+  await page.selectOption('[name=cluster]', 'rig');
+  await submit(page, 'Work it out', {partition: 'shared', cpus: '10', mem_gib: '60', hours: '2.5', count: '99', margin: '10'});
+  await shows(page, 'main', 'Apply for about 4,090 core-equivalent hours', 'One job 37.5', '99 jobs 3,712.5');
+  await submit(page, 'Work it out', {gpus: '2', gpu_type: 'h100', hours: '200'});
+  await shows(page, 'main', '43,600 GPU hours', 'jobs run for at most 7 days');
+  await checkAccessible(page);
+});
+
 as('ada', 'a part that is slow or fails says so, and can be tried again', {mayFail: /ERR_FAILED/}, async (page) => {
   const asked = new Promise((resolve) => page.route('**/forecast', resolve, {times: 1}));
   await page.goto(`${base}#/projects/physics`);

@@ -1,6 +1,7 @@
 """The dashboard in Chromium, under a path prefix. The steps are in tests/browser/dashboard.test.js."""
 import json
 import re
+from urllib.parse import quote
 
 from rig import Job, eventually
 from rig.browser import day, run_browser_script
@@ -27,8 +28,7 @@ def fill_ledger(daemon):
         daemon.grant(account, amount, starts=day(-60), ends=day(300))
     for account, user, role in (("physics", "ada", "manager"), ("physics", "bo", "member"),
                                 (ODD_ACCOUNT, "ada", "member")):
-        daemon.sql("insert into members select a.id, u.id, %s from accounts a, users u "
-                   "where a.name = %s and u.name = %s", role, account, user)
+        daemon.put(f"/v1/accounts/{quote(account, safe='')}/members/{user}", {"role": role})
     return notable
 
 

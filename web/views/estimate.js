@@ -17,13 +17,13 @@ function jobForm(job, clusters, accounts, partitions) {
   const decimalField = (name) => field(t(`job.${name}`), numberInput(name, job[name], {required: true}));
   return queryForm('fields', t('estimate.submit'),
     field(t('column.cluster'), select('cluster', job.cluster, clusters)),
-    suggesting(field(t('column.partition'), input('partition', job.partition ?? partitions[0], {required: true})), partitions),
+    suggesting(field(t('column.partition'), input('partition', job.cluster ? job.partition : partitions[0])), partitions),
     wholeField(t('job.nodes'), 'nodes', job, 1), wholeField(t('job.cpus'), 'cpus', job, 1),
     decimalField('mem_gib'), wholeField(t('job.gpus'), 'gpus', job, 0),
     field(t('estimate.gpu_type'), input('gpu_type', job.gpu_type), t('estimate.gpu_type_note')),
     decimalField('hours'),
     wholeField(t('estimate.count'), 'count', job, 1), wholeField(t('estimate.margin'), 'margin', job, 0),
-    suggesting(field(t('column.account'), input('account', job.account ?? accounts[0], {required: true})), accounts));
+    suggesting(field(t('column.account'), input('account', job.account), t('estimate.account_note')), accounts));
 }
 
 /** Up to three significant digits, as one would write it in an application. */
@@ -33,30 +33,31 @@ function roundedUp(amount) {
 }
 
 function advice(charge, job) {
+  const withMargin = charge.amount * (1 + job.margin / 100);
   return [
     h('div', h('p.label', t('estimate.apply_for')),
-      h('p.figure', format.amount(roundedUp(charge.amount * (1 + job.margin / 100))), ' ', h('span.quiet', charge.unit))),
+      h('p.figure', format.amount(roundedUp(withMargin)), ' ', h('span.quiet', charge.unit))),
     facts('ledger', [
       [t('estimate.each'), format.exact(charge.each)],
       [t('estimate.all', {count: Number(job.count)}), format.exact(charge.amount)],
-      [t('estimate.with_margin', {margin: format.percent(job.margin / 100)}), format.amount(charge.amount * (1 + job.margin / 100))],
+      [t('estimate.with_margin', {margin: format.percent(job.margin / 100)}), format.amount(withMargin)],
+      charge.available && [t('estimate.available', {account: job.account}), format.amount(charge.available)],
     ]),
   ];
 }
 
-async function answer(job, me) {
+async function answer(job) {
   const gpus = Number(job.gpus);
   const quote = await send('POST', '/v1/quotes', {
-    cluster: job.cluster, account: job.account, user: me.user ?? undefined, partition: job.partition,
+    cluster: job.cluster, account: job.account ?? null, partition: job.partition ?? null,
     nodes: Number(job.nodes), cpus: Number(job.cpus), mem_gib: job.mem_gib,
     gpus: job.gpu_type && gpus ? {[job.gpu_type]: gpus} : gpus, limit_hours: job.hours, count: Number(job.count),
   });
-  const remarks = [...quote.reasons, ...quote.warnings];
   return [
     quote.charges.map((charge) => advice(charge, job)),
     quote.allowed && !quote.charges.length && h('p.figure', t('run.free')),
-    remarks.length > 0 && notice(quote.allowed ? 'plain' : 'warn', t(quote.allowed ? 'estimate.warned' : 'estimate.refused'),
-      ...remarks),
+    !quote.allowed && notice('warn', t('estimate.refused'), ...quote.reasons),
+    quote.warnings.length > 0 && notice('plain', t('estimate.warned'), ...quote.warnings),
   ];
 }
 
@@ -69,6 +70,6 @@ export function estimateView({me, query}) {
     return h('div.columns.top',
       card(t('estimate.job'), {note: t('estimate.job_note')}, jobForm(job, clusters.filter(({until}) => !until).map(({cluster}) => cluster),
         accounts.map(({account}) => account), [...partitions])),
-      card(t('estimate.result'), {}, query.cluster ? region(() => answer(job, me)) : empty(t('estimate.prompt'))));
+      card(t('estimate.result'), {}, query.cluster ? region(() => answer(job)) : empty(t('estimate.prompt'))));
   })];
 }
