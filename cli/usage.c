@@ -6,8 +6,9 @@ static char *by, *qos;
 
 /* In the order by which the API sorts. */
 static const Column keys[] = {
-    {"ACCOUNT", "account"}, {"DAY", "day"},         {"WEEK OF", "week"},        {"MONTH", "month"},
-    {"USER", "user"},       {"CLUSTER", "cluster"}, {"PARTITION", "partition"}, {"QOS", "qos"},
+    {"ACCOUNT", "account"},     {"USER", "user"},   {"DAY", "day"},
+    {"WEEK OF", "week"},        {"MONTH", "month"}, {"CLUSTER", "cluster"},
+    {"PARTITION", "partition"}, {"QOS", "qos"},
 };
 
 static const Column figures[] = {

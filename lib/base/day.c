@@ -35,6 +35,10 @@ Date day_to_date(Day day) {
     return (Date){g_date_get_year(&date), (int)g_date_get_month(&date), g_date_get_day(&date)};
 }
 
+Day day_month_start(Day day) {
+    return day - day_to_date(day).day + 1;
+}
+
 Day day_add_months(Day day, int months) {
     GDate date = to_gdate(day);
     if (months < 0)

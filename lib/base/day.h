@@ -32,6 +32,8 @@ typedef struct {
 bool day_from_date(Date date, Day *day);
 Date day_to_date(Day day);
 
+Day day_month_start(Day day);
+
 /* The same day of the month, or that month's last where it is shorter. */
 Day day_add_months(Day day, int months);
 

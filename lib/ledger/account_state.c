@@ -1,5 +1,6 @@
 #include "lib/ledger/account_state.h"
 
+#include "lib/balance/walk.h"
 #include "sql/account_state.sql.h"
 
 #include <pthread.h>
@@ -73,6 +74,10 @@ static Pool read_pool(const DbRows *rows, int row, Day on, bool keeps_facts) {
                  .open = g_array_new(FALSE, FALSE, sizeof(OpenCost)),
                  .facts = read_facts(db_text(rows, row, COLUMN_GRANTS), db_text(rows, row, COLUMN_USAGE))};
     pool.balance = balance_on(&pool.facts, on);
+    pool.ran_dry_on = DAY_NONE;
+    for (size_t i = 0; i < pool.facts.grant_count; i++)
+        if (grant_is_live(&pool.facts.grants[i], pool.balance.empty_since))
+            pool.ran_dry_on = pool.balance.empty_since;
     if (!keeps_facts)
         clear_facts(&pool.facts);
     Amount n[3];
@@ -100,10 +105,25 @@ void account_state_unref(AccountState *state) {
         g_atomic_rc_box_release_full(state, clear_state);
 }
 
-/* `wanted` has each account's id and its place in `states`. */
-static bool load(Db *db, DbTable *wanted, const AccountVersion *accounts, Day on, bool keeps_facts,
+/* An account to be read, with its usage day by day from the first of some month on. */
+typedef struct {
+    size_t place;
+    Day by_day_from;
+} Wanted;
+
+static DbRows *fetch(Db *db, const GArray *wanted, const AccountVersion *accounts, Day through,
+                     GError **error) {
+    g_autoptr(DbTable) table = db_table_new(3);
+    for (guint i = 0; i < wanted->len; i++) {
+        Wanted one = g_array_index(wanted, Wanted, i);
+        db_table_add(table, DB_INT(accounts[one.place].id), DB_INT(one.place), DB_DAY(one.by_day_from));
+    }
+    return db_query(db, error, sql_account_states, DB_TABLE(table), DB_DAY(through));
+}
+
+static bool load(Db *db, const GArray *wanted, const AccountVersion *accounts, Day on, bool keeps_facts,
                  AccountState **states, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_account_states, DB_TABLE(wanted));
+    g_autoptr(DbRows) rows = fetch(db, wanted, accounts, keeps_facts ? DAY_MAX : on, error);
     size_t found = 0;
     for (int row = 0; rows && row < db_count(rows); row++) {
         int64_t place = db_int(rows, row, COLUMN_PLACE);
@@ -123,16 +143,33 @@ static bool load(Db *db, DbTable *wanted, const AccountVersion *accounts, Day on
         state->pools = g_renew(Pool, state->pools, state->pool_count + 1);
         state->pools[state->pool_count++] = read_pool(rows, row, on, keeps_facts);
     }
-    if (rows && found < db_table_rows(wanted))
+    if (rows && found < wanted->len)
         return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no such account");
     return rows;
 }
 
 AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error) {
-    g_autoptr(DbTable) wanted = db_table_new(2);
-    db_table_add(wanted, DB_INT(account), DB_INT(0));
+    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Wanted));
+    g_array_append_vals(wanted, &(Wanted){0, DAY_MIN}, 1);
     AccountState *state = NULL;
     return load(db, wanted, &(AccountVersion){account}, on, true, &state, error) ? state : NULL;
+}
+
+/* Monthly sums give every amount, but not the day of a month on which a pool ran dry. So this drops the
+ * states that rest on such a day, and leaves them wanted, by day from that month. */
+static void keep_inexact(GArray *wanted, AccountState **states) {
+    for (guint i = wanted->len; i-- > 0;) {
+        Wanted *one = &g_array_index(wanted, Wanted, i);
+        Day earliest = DAY_NONE;
+        for (size_t j = 0; j < states[one->place]->pool_count; j++)
+            earliest = MIN(earliest, states[one->place]->pools[j].ran_dry_on);
+        if (earliest < one->by_day_from) {
+            one->by_day_from = day_month_start(earliest);
+            g_clear_pointer(&states[one->place], account_state_unref);
+        } else {
+            g_array_remove_index_fast(wanted, i);
+        }
+    }
 }
 
 const Pool *account_state_pool(const AccountState *state, const char *resource) {
@@ -182,18 +219,17 @@ static void remember(AccountCache *cache, AccountState **states, size_t count) {
 
 static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count, Day on,
                      AccountState **states, GError **error) {
-    g_autoptr(DbTable) wanted = NULL;
+    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Wanted));
     for (size_t i = 0; i < count; i++) {
         states[i] = cache ? recall(cache, accounts[i], on) : NULL;
-        if (states[i])
-            continue;
-        wanted = wanted ? wanted : db_table_new(2);
-        db_table_add(wanted, DB_INT(accounts[i].id), DB_INT(i));
+        if (!states[i])
+            g_array_append_vals(wanted, &(Wanted){i, day_month_start(MAX(on - FORECAST_DAYS, DAY_MIN))}, 1);
     }
-    if (!wanted)
+    if (wanted->len == 0)
         return true;
-    if (!load(db, wanted, accounts, on, false, states, error))
-        return false;
+    for (; wanted->len > 0; keep_inexact(wanted, states))
+        if (!load(db, wanted, accounts, on, false, states, error))
+            return false;
     if (cache && !db_in_transaction(db) && on == zone_day(cache->zone, instant_now()))
         remember(cache, states, count);
     return true;

@@ -9,6 +9,7 @@ typedef struct {
     int32_t resource;
     char *name, *unit;
     Balance balance; /* with no open jobs: see pool_balance */
+    Day ran_dry_on;  /* its empty_since, unless that is only where its grants left off */
     GArray *open;    /* of OpenCost */
     PoolFacts facts; /* only from account_state_load */
 } Pool;

@@ -10,11 +10,17 @@ typedef struct {
 } Check;
 
 static const Check checks[] = {
-    {"refund", &sql_audit_refunds, true}, {"move", &sql_audit_moves, true},
-    {"held", &sql_audit_held_runs, true}, {"run_count", &sql_audit_run_counts},
-    {"grant", &sql_audit_grants},         {"manual_charge", &sql_audit_manual_charges},
-    {"opening", &sql_audit_openings},     {"pool", &sql_audit_pools},
-    {"pool_day", &sql_audit_pool_days},   {"usage_day", &sql_audit_usage_days},
+    {"refund", &sql_audit_refunds, true},
+    {"move", &sql_audit_moves, true},
+    {"held", &sql_audit_held_runs, true},
+    {"run_count", &sql_audit_run_counts},
+    {"grant", &sql_audit_grants},
+    {"manual_charge", &sql_audit_manual_charges},
+    {"opening", &sql_audit_openings},
+    {"pool", &sql_audit_pools},
+    {"pool_day", &sql_audit_pool_totals},
+    {"usage_day", &sql_audit_usage_days},
+    {"cluster_day", &sql_audit_cluster_days},
 };
 
 void differences_add(Differences *differences, const char *kind, const char *subject, const char *stored,

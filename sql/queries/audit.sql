@@ -51,17 +51,35 @@ SELECT concat(pg_temp.pool_text(w.account, w.resource), ' on ', day, ', user ' |
 FROM wrong w LEFT JOIN users u ON u.id = user_id LEFT JOIN clusters c ON c.id = cluster
 LEFT JOIN classes k ON k.id = class ORDER BY account, day LIMIT $1::integer;
 
--- name: audit_pool_days replan
-WITH expected AS (
+-- name: audit_pool_totals replan
+WITH days AS (
     SELECT account, resource, day, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
     FROM recounted GROUP BY 1, 2, 3
+), expected AS (
+    SELECT false AS is_month, * FROM days
+    UNION ALL SELECT true, account, resource, period_of('month', day), sum(runs), sum(charged), sum(refunded)
+              FROM days GROUP BY 2, 3, 4
 )
-SELECT concat(pg_temp.pool_text(account, resource), ' on ', day), pg_temp.total_text(s.charged, s.refunded, s.runs),
-    pg_temp.total_text(e.charged, e.refunded, e.runs), count(*) OVER ()
-FROM pool_days s FULL JOIN expected e USING (account, resource, day)
+SELECT concat(pg_temp.pool_text(account, resource), CASE WHEN is_month THEN ' in the month from ' ELSE ' on ' END, day),
+    pg_temp.total_text(s.charged, s.refunded, s.runs), pg_temp.total_text(e.charged, e.refunded, e.runs::bigint),
+    count(*) OVER ()
+FROM (SELECT false AS is_month, * FROM pool_days UNION ALL SELECT true, * FROM pool_months) s
+FULL JOIN expected e USING (is_month, account, resource, day)
 WHERE (s.runs, s.charged, s.refunded) IS DISTINCT FROM (e.runs, e.charged, e.refunded)
-  AND pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
-ORDER BY account, day LIMIT $1::integer;
+  AND pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs::bigint)
+ORDER BY is_month, account, day LIMIT $1::integer;
+
+-- name: audit_cluster_days replan
+WITH expected AS (
+    SELECT day, cluster, class, resource, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
+    FROM recounted WHERE cluster <> 0 GROUP BY 1, 2, 3, 4
+)
+SELECT concat(r.name, ' on ', day, ', cluster ' || c.name, ', partition ' || k.partition, ', QOS ' || k.qos),
+    pg_temp.total_text(s.charged, s.refunded, s.runs), pg_temp.total_text(e.charged, e.refunded, e.runs), count(*) OVER ()
+FROM cluster_days s FULL JOIN expected e USING (day, cluster, class, resource)
+LEFT JOIN resources r ON r.id = resource LEFT JOIN clusters c ON c.id = cluster LEFT JOIN classes k ON k.id = class
+WHERE pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
+ORDER BY day LIMIT $1::integer;
 
 -- name: audit_pools replan
 SELECT pg_temp.pool_text(account, resource), 'no pool', 'a pool, since it has usage or a grant', count(*) OVER ()

@@ -10,8 +10,20 @@ WITH changes AS (
     FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
                 $7::integer[], $8::numeric[], $9::numeric[])
          c (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+), per_month AS (
+    INSERT INTO pool_months AS t (account, resource, day, runs, charged, refunded)
+    SELECT account, resource, period_of('month', day), sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
+    ON CONFLICT (account, resource, day) DO UPDATE
+    SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
+    RETURNING account, resource, xmax = 0 AS is_new
 ), new_pools AS (
-    INSERT INTO pools SELECT DISTINCT account, resource FROM changes ON CONFLICT DO NOTHING
+    INSERT INTO pools SELECT account, resource FROM per_month WHERE is_new ON CONFLICT DO NOTHING
+), per_cluster AS (
+    INSERT INTO cluster_days AS t (day, cluster, class, resource, runs, charged, refunded)
+    SELECT day, cluster, class, resource, sum(runs), sum(charged), sum(refunded) FROM changes WHERE cluster <> 0
+    GROUP BY 1, 2, 3, 4 HAVING (sum(runs), sum(charged), sum(refunded)) <> (0, 0, 0)
+    ON CONFLICT (day, cluster, class, resource) DO UPDATE
+    SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
 ), per_pool AS (
     INSERT INTO pool_days AS t (account, resource, day, runs, charged, refunded)
     SELECT account, resource, day, sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
@@ -26,6 +38,9 @@ SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refun
 -- name: drop_empty_days
 WITH days AS (
     SELECT DISTINCT * FROM unnest($1::integer[], $2::smallint[], $3::date[]) d (account, resource, day)
+), per_month AS (
+    DELETE FROM pool_months t USING days d
+    WHERE (t.account, t.resource, t.day) = (d.account, d.resource, period_of('month', d.day)) AND t.charged = 0 AND t.runs = 0
 ), per_pool AS (
     DELETE FROM pool_days t USING days d
     WHERE (t.account, t.resource, t.day) = (d.account, d.resource, d.day) AND t.charged = 0 AND t.runs = 0

@@ -7,8 +7,9 @@ from rig import Job
 
 TARIFF = 'resource cpu "hours"\nfree when user == "root"\ncharge cpu = cpus * hours when partition != "odd"\n'
 TABLES = ("runs", "held_runs", "pools", "pool_days", "usage_days", "grants", "manual_charges", "openings",
-          "tariffs")
+          "tariffs", "pool_months", "cluster_days")
 TOTALS = {"pool_day", "usage_day"}
+ALL_TOTALS = {"cluster_day", *TOTALS}
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,8 @@ def test_a_sound_ledger_passes_for_a_reader(ledger):
 
 
 @pytest.mark.parametrize("damage, kinds, words", [
-    ("update runs set amount_1 = amount_1 + 1 where job = 1", {"charge", *TOTALS}, "stored 4 cpu (14400001/"),
+    ("update runs set amount_1 = amount_1 + 1 where job = 1", {"charge", *ALL_TOTALS},
+     "stored 4 cpu (14400001/"),
     ("update runs set elapsed_s = 1800 where job = 1", {"charge"}, "job 1 of 2026-03-01T10:59:00Z on rig"),
     ("update tariffs set text = replace(text, 'root', 'toor')", {"charge"},
      "stored no charge; expected 1 cpu"),
@@ -52,14 +54,16 @@ def test_a_sound_ledger_passes_for_a_reader(ledger):
      "moved to biology; expected moved to physics"),
     ("update runs set marks = 2 where job = 1", {"move"}, "expected not moved"),
     ("update runs set last_day = last_day + 1 where job = 1", {"day"}, "stored 2026-03-02"),
-    ("update runs set refund_share = null", {"refund", *TOTALS}, "job 2 of"),
+    ("update runs set refund_share = null", {"refund", *ALL_TOTALS}, "job 2 of"),
     ("update runs set refund_share = 1800000 where job = 5", {"refund"}, "stored a share of 0.5"),
-    ("delete from runs where job = 1", {"run_count", *TOTALS}, "stored 5 runs; expected 4 runs"),
+    ("delete from runs where job = 1", {"run_count", *ALL_TOTALS}, "stored 5 runs; expected 4 runs"),
     ("delete from held_runs", {"held"}, "stored not listed as held"),
     ("update held_runs set job = 1", {"held"}, "job 1 of"),
     ("delete from pools", {"pool"}, "physics/cpu"),
     ("update pool_days set charged = charged + 1 where day = '2026-02-28'", {"pool_day"},
      "cpu on 2026-02-28"),
+    ("update pool_months set runs = 9", {"pool_day"}, "cpu in the month from 2026-02-01"),
+    ("delete from cluster_days where day = '2026-02-28'", {"cluster_day"}, "cpu on 2026-02-28, cluster rig"),
     ("update usage_days set runs = 9 where day = '2026-02-28'", {"usage_day"}, "user ada, cluster rig"),
     ("delete from usage_days where cluster = 0", {"usage_day"}, "stored 0 charged"),
     ("update grants set amount = 2 * amount", {"grant"}, "stored 2000 to physics/cpu"),
@@ -85,7 +89,7 @@ def test_it_counts_more_differences_than_it_lists(allotd):
     allotd.upload(*(Job() for _ in range(1200)))
     allotd.sql("update runs set refund_share = 3600000")
     audit = allotd.cli("audit", "--json", status=1).json()
-    assert (audit["difference_count"], len(audit["differences"])) == (1202, 1000)
+    assert (audit["difference_count"], len(audit["differences"])) == (1204, 1000)
 
 
 def test_charging_meanwhile_is_no_difference(allotd):
