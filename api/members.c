@@ -60,7 +60,10 @@ static json_t *put_member(Request *request, GError **error) {
 static json_t *drop_member(Request *request, GError **error) {
     const Account *account = &request->account;
     int32_t user;
-    if (!path_user_find(request, false, &user, error) || !write_touch(request, account->id, NULL, error))
+    /* A name that nobody has answers like any other that is no member's, so as not to tell who exists. */
+    lock_shared(request->db, LOCK_NAMES, 0);
+    if (!name_id(request->db, NAME_USER, request_path(request, "user"), false, &user, error) ||
+        !write_touch(request, account->id, NULL, error))
         return NULL;
     g_autoptr(DbRows) row = db_query(request->db, error, sql_drop_member, DB_INT(account->id), DB_INT(user));
     if (!row)

@@ -1,5 +1,6 @@
 #include "api/runs.h"
 
+#include "lib/base/text.h"
 #include "lib/ingest/history.h"
 #include "lib/ingest/ingest.h"
 #include "sql/api_runs.sql.h"
@@ -155,6 +156,18 @@ static json_t *explain(const Request *request, const Cluster *cluster, const Sto
     return pricer_explain(pricer, &run);
 }
 
+/* A run that was moved here must not name the account that it came from to those who may not see that. */
+static void hide_first_payer(Request *request, const Cluster *cluster, const json_t *run,
+                             json_t *explanation) {
+    const char *billed = json_get_text(explanation, "account"), *payer = json_get_text(run, "account");
+    if (!billed || !payer || caller_sees_everything(&request->caller))
+        return;
+    g_autofree char *name = name_in_realm(billed, cluster->realm);
+    if (g_ascii_strcasecmp(name, payer) != 0 &&
+        !request_find_account(request, name, false, &(Account){0}, NULL))
+        json_object_set_new(explanation, "account", json_null());
+}
+
 json_t *run_explained_json(Request *request, RunKey key, GError **error) {
     g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, error);
     if (rows && db_count(rows) == 0)
@@ -169,6 +182,7 @@ json_t *run_explained_json(Request *request, RunKey key, GError **error) {
     json_t *run = run_json((const StoredRun *)runs->data, rows, 0);
     const char *hold = json_get_text(run, "hold");
     json_object_set_new(run, "remedy", json_text(hold ? hold_remedy(hold) : NULL));
+    hide_first_payer(request, cluster, run, explanation);
     json_object_set_new(run, "explanation", explanation);
     json_object_set(run, "history", history);
     return run;

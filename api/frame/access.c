@@ -64,6 +64,7 @@ static bool read_caller(Request *request, const DbRows *row, GError **error) {
         .cluster = db_text(row, 0, COLUMN_CLUSTER),
         .patterns = db_text(row, 0, COLUMN_PATTERNS),
         .scope = SCOPE_OF_NOTHING,
+        .is_read_only = g_strcmp0(db_text(row, 0, COLUMN_ROLE), "reader") == 0,
     };
     request->freshness = db_text(row, 0, COLUMN_FRESHNESS);
     return take_view(&request->caller, request_header(request, "allot-user"), error);
@@ -81,6 +82,8 @@ static bool check_audience(const Request *request, GError **error) {
     if (!(audience & of_role[caller->role]) && !may_manage)
         return fail(error, ERROR_FORBIDDEN, "forbidden", "the role %s may not do this",
                     role_names[caller->role - 1]);
+    if (caller->is_read_only && route_changes_things(request->route) && !(audience & FOR_READER))
+        return fail(error, ERROR_FORBIDDEN, "forbidden", "the role reader may not do this");
     if (caller->patterns && !caller->user && !(audience & FOR_LIMITED))
         return fail(error, ERROR_FORBIDDEN, "forbidden",
                     "a token that is limited to some accounts may not do this");

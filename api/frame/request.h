@@ -27,6 +27,7 @@ typedef struct {
     const char *cluster;  /* an ingest token's */
     const char *patterns; /* a text[] for ILIKE, where the token is limited to some accounts */
     const char *scope;    /* see DB_SCOPE */
+    bool is_read_only;    /* a reader's token, even where it shows a person's view */
 } Caller;
 
 static inline bool caller_sees_everything(const Caller *caller) {

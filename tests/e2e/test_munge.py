@@ -20,7 +20,8 @@ HELPER = BUILD / "daemon" / "slurm" / "allot-slurm"
 # The real helper on a cluster that has other users than this host.
 RENAMING_HELPER = f"""import pathlib, re, subprocess, sys
 rows = subprocess.run([{str(HELPER)!r}], stdout=subprocess.PIPE, text=True).stdout
-print(re.sub(r"(?m)^(user\\t\\d+\\t).*", lambda m: m[1] + pathlib.Path(sys.argv[1]).read_text(), rows), end="")
+name = pathlib.Path(sys.argv[1]).read_text()
+print(re.sub(r"(?m)^(user\\t\\d+\\t).*", lambda row: row[1] + name, rows), end="")
 """
 
 
@@ -73,9 +74,7 @@ def test_balance_needs_no_set_up_on_a_real_slurm(start_allotd, slurm):
     daemon = start_allotd(slurm=slurm)
     for account in ("munge_own", "munge_other"):
         daemon.grant(account, 10)
-    daemon.sql("INSERT INTO users (name) VALUES (%s) ON CONFLICT DO NOTHING", slurm.user)
-    daemon.sql("INSERT INTO members SELECT a.id, u.id, 'member' FROM accounts a, users u "
-               "WHERE a.name = 'munge_own' AND u.name = %s", slurm.user)
+    daemon.put(f"/v1/accounts/munge_own/members/{slurm.user}", {"role": "member"})
     on_cluster = {"token": None, "env": {"SLURM_CONF": slurm.conf}}
     pools = daemon.cli("balance", "--json", "--on", "2026-06-01", **on_cluster).json()["items"]
     assert [pool["account"] for pool in pools if pool["account"].startswith("munge_")] == ["munge_own"]
@@ -136,7 +135,7 @@ def test_a_reused_uid_does_not_stay_wrong(start_allotd, cluster, sockets, tmp_pa
     assert me(status=401)["code"] == "unknown_uid"
 
 
-def test_munge_is_off_for_a_cluster_that_may_be_elsewhere(start_allotd, tmp_path):
+def test_munge_is_off_for_a_cluster_that_may_be_elsewhere(start_allotd):
     daemon = start_allotd(clusters={"far": {"source": "slurmdbd", "helper": "false"}, "pushed": {}})
     assert daemon.request("GET", "/v1/me", None).headers["WWW-Authenticate"] == "Bearer"
 
