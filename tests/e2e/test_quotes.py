@@ -11,6 +11,6 @@ def test_price_and_what_would_be_left(allotd):
     allotd.grant("physics", 100)
     assert quote(allotd, count=3, account="PHYSICS") == {
         "account": "physics", "count": 3, "allowed": True, "reasons": [], "warnings": [],
-        "charges": [{"resource": "cpu", "unit": "core hours", "each": "8", "amount": "24", "available": "100",
+        "charges": [{"resource": "cpu", "unit": "CPU hours", "each": "8", "amount": "24", "available": "100",
                      "left_after": "76"}]}
     assert quote(allotd, gpus="h100:2", account="new")["charges"][1]["amount"] == "4"
