@@ -53,8 +53,7 @@ static json_t *next_line(Request *request, Import *import) {
                    : json_pack("{sI}", "bytes_read", (json_int_t)reader_bytes_read(import->reader));
     import->is_done = true;
     problem_log(request, error);
-    return json_pack("{ss so}", "code", error_code(error), "detail",
-                     json_text(error_kind(error) == ERROR_INTERNAL ? "see allotd's log" : error->message));
+    return json_pack("{ss so}", "code", error_code(error), "detail", problem_detail(error));
 }
 
 static bool produce_progress(Request *request, GString *chunk, G_GNUC_UNUSED GError **error) {

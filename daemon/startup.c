@@ -31,11 +31,13 @@ static GPtrArray *load_tariffs(const Settings *settings, GError **error) {
 }
 
 static Db *open_ledger(const DaemonSettings *settings, GError **error) {
-    g_autoptr(Db) db = db_open(settings->database, 0, error);
+    g_autoptr(Db) db = db_open_unchecked(settings->database, 0, error);
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
     g_autoptr(GTimeZone) named = zone_new(g_time_zone_get_identifier(local), NULL);
     const char *default_zone = named ? g_time_zone_get_identifier(named) : "UTC";
-    return db && ledger_migrate(db, settings->timezone, default_zone, error) ? g_steal_pointer(&db) : NULL;
+    return db && ledger_migrate(db, settings->timezone, default_zone, error) && db_check_ledger(db, error)
+               ? g_steal_pointer(&db)
+               : NULL;
 }
 
 static bool register_clusters(Db *db, const GPtrArray *clusters, const GPtrArray *tariffs, GError **error) {
@@ -129,6 +131,10 @@ void startup_reload_tariffs(const Settings *settings) {
         if (!reload_tariff(settings, cluster, &error))
             log_error("%s keeps its old tariff: %s", cluster->section.name, error->message);
     }
+}
+
+bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
+    return reload_tariff(settings, cluster, error) && rules_put_in_force(db, settings, error);
 }
 
 char *startup_new_admin_token(const Settings *settings, GError **error) {

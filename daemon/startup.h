@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/settings.h"
+#include "lib/ledger/db.h"
 
 /* Reads the tariffs, migrates the database, registers the clusters (which gives them their ids), puts the
  * tariffs in force and, on a first start, writes admin.token. A bad tariff stops it before anything has
@@ -13,3 +14,6 @@ void startup_reload_tariffs(const Settings *settings);
 
 /* For when all are lost. Gives its secret. */
 char *startup_new_admin_token(const Settings *settings, GError **error);
+
+/* Puts the cluster's tariff file and the policy in force again, as a start would. */
+bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error);

@@ -2,6 +2,7 @@
 
 #include "api/frame/munge.h"
 
+#include <string.h>
 #include <syslog.h>
 
 enum {
@@ -33,17 +34,23 @@ static Status status_of(const GError *error) {
 }
 
 /* libpq's and the system's messages name hosts, roles and paths, so they go only to the log. */
-static const char *public_detail(const GError *error) {
+static bool is_private(const GError *error) {
+    return error_kind(error) == ERROR_INTERNAL || error_is(error, "database_unavailable");
+}
+
+json_t *problem_detail(const GError *error) {
+    if (!is_private(error))
+        return json_text(error->message);
     if (error_kind(error) == ERROR_INTERNAL)
-        return "allotd could not do this: its log says why";
-    if (error_is(error, "database_unavailable"))
-        return "the database is unavailable: try again shortly. allotd's log says why";
-    return error->message;
+        return json_string("allotd could not do this: its log says why");
+    g_autofree char *cause = g_strdup_printf("%.*s: try again shortly. allotd's log says more",
+                                             (int)strcspn(error->message, ":"), error->message);
+    return json_text(cause);
 }
 
 void problem_log(const Request *request, const GError *error) {
     Service *service = request->service;
-    if (public_detail(error) == error->message)
+    if (!is_private(error))
         return;
     int64_t period = g_get_monotonic_time() / G_USEC_PER_SEC / OUTAGE_LOG_PAUSE_S;
     if (error_kind(error) == ERROR_INTERNAL || atomic_exchange(&service->outage_logged_at, period) != period)
@@ -74,7 +81,7 @@ void problem_reply(Request *request, const GError *error) {
         reply_set_header(request, "Retry-After", "2");
     g_autoptr(json_t) problem =
         json_pack("{ss ss si ss so}", "type", "about:blank", "title", status.title, "status", status.status,
-                  "code", error_code(error), "detail", json_text(public_detail(error)));
+                  "code", error_code(error), "detail", problem_detail(error));
     request->reply.status = status.status;
     request->reply.produce = NULL;
     reply_json(request, "application/problem+json", problem);

@@ -135,6 +135,9 @@ static bool change(Batch *batch, GError **error) {
     const Step *first = batch->steps->pdata[0];
     if (!db_transact(enforcer->db, DB_COMMIT, write_down, batch, error))
         return false;
+    /* A daemon that was frozen just now may have lost the lock, and this change may no longer be wanted. */
+    if (!db_is_alive(enforcer->db))
+        return fail(error, ERROR_UNAVAILABLE, "lock_lost", "the connection that held the lock has ended");
     if (!make_call(enforcer, batch->steps, error)) {
         g_prefix_error(error, "could not make %s %s: ", first->place.account,
                        wanted_name(step_wanted(first)));

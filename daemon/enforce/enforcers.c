@@ -12,6 +12,7 @@ enum {
     STATEMENT_TIMEOUT_S = 120,
     LISTEN_MS = 200, /* how soon a thread that listens sees that it is to stop */
     RETRY_MS = 1000,
+    CALLS_IN_A_ROW = 2, /* to Slurm, with no statement between them */
 };
 
 typedef struct {
@@ -57,6 +58,8 @@ static bool serve_release(Enforcer *enforcer, GError **error) {
 /* Twice a poll, so that a charge or a grant takes effect within one, however the two threads' clocks fall. */
 static void await_next_pass(Worker *worker, Db *db, int64_t began_ms) {
     int64_t due_ms = began_ms + worker->cluster->poll_seconds * INT64_C(500);
+    lock_excuse_silence(db, worker->cluster->poll_seconds / 2);
+    db_flush(db, NULL);
     while (!db_wait_for_notification(db, LISTEN_MS) && !worker->stop && steady_ms() < due_ms &&
            db_is_alive(db))
         continue;
@@ -72,7 +75,8 @@ static void enforce_while_connected(Worker *worker, Db *db, GTimeZone *zone) {
     while (!worker->stop && db_is_alive(db)) {
         int64_t began_ms = steady_ms();
         g_autoptr(GError) failure = NULL;
-        if (serve_release(&enforcer, &failure))
+        lock_excuse_silence(db, (int64_t)CALLS_IN_A_ROW * worker->cluster->timeout_seconds);
+        if (db_check_ledger(db, &failure) && serve_release(&enforcer, &failure))
             pass_run(&enforcer, NULL, NULL, &failure);
         note_outcome(worker, failure);
         await_next_pass(worker, db, began_ms);

@@ -2,6 +2,8 @@
 
 #include "daemon/log.h"
 #include "daemon/poll/term.h"
+#include "daemon/startup.h"
+#include "lib/ledger/locks.h"
 #include "lib/ledger/polling.h"
 
 enum {
@@ -18,6 +20,7 @@ typedef struct {
     atomic_bool is_leaving, is_reload_asked;
     atomic_bool stop; /* of the present term */
     int back_off_ms;
+    int64_t tables; /* see db_tables; 0 before the first connection */
 } Poller;
 
 struct Pollers {
@@ -28,7 +31,7 @@ struct Pollers {
 static bool wait_for_lock(Poller *poller, Db *db, GError **error) {
     bool is_held = false;
     for (int tries = 0; !poller->is_leaving; tries++) {
-        if (!polling_try_lock(db, poller->cluster->id, SILENCE_MAX_S, &is_held, error) || is_held)
+        if (!lock_try_for_session(db, LOCK_POLLER, poller->cluster->id, &is_held, error) || is_held)
             break;
         if (tries == 1)
             log_info("%s: another allotd polls it; standing by", poller->cluster->section.name);
@@ -51,10 +54,27 @@ static void poll_until_stopped(Poller *poller, Term *term) {
     }
 }
 
+/* A restored dump brings back the tariff and the policy of its day, which must not price what is read again.
+ */
+static bool notice_restore(Poller *poller, Db *db, GError **error) {
+    if (!db_check_ledger(db, error))
+        return false;
+    if (poller->tables != db_tables(db)) {
+        log_warning("%s: the ledger has been restored: reading again what it lacks",
+                    poller->cluster->section.name);
+        if (!startup_redeclare(db, poller->settings, poller->cluster, error))
+            return false;
+    }
+    poller->tables = db_tables(db);
+    return true;
+}
+
 /* Returns when the daemon stops, or with the reason why the connection is of no more use. */
 static void serve_term(Poller *poller, GError **error) {
     g_autoptr(Db) db = db_open(poller->settings->allotd->database, 0, error);
-    if (!db || !wait_for_lock(poller, db, error))
+    if (db && !poller->tables)
+        poller->tables = db_tables(db);
+    if (!db || !wait_for_lock(poller, db, error) || !notice_restore(poller, db, error))
         return;
     /* In this order, so that a stop that comes between the two is not lost. */
     poller->stop = false;

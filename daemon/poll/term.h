@@ -60,8 +60,7 @@ typedef struct {
 } Term;
 
 enum {
-    SILENCE_MAX_S = 20, /* after which PostgreSQL takes the lock away */
-    CHEAP_ROWS = 1000,  /* that every poll may read again */
+    CHEAP_ROWS = 1000, /* that every poll may read again */
 };
 
 /* term.c. `work` has no source yet. Once term_open has been called, term_close must be. */

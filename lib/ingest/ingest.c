@@ -97,7 +97,8 @@ static bool run_locked(Db *db, void *context, GError **error) {
     lock_shared(db, LOCK_NAMES, 0);
     lock_exclusive(db, LOCK_INGEST, ingest->cluster->id);
     runs_prefer_indexes(db);
-    bool is_done = refresh(ingest, error) && transaction->work(ingest, transaction->context, error) &&
+    bool is_done = db_check_ledger(db, error) && refresh(ingest, error) &&
+                   transaction->work(ingest, transaction->context, error) &&
                    ingest_write_staged(ingest, error) && db_flush(db, error);
     if (!is_done)
         names_forget(ingest->names);

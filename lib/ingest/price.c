@@ -76,8 +76,10 @@ void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     /* An admin has named the payer that the record lacks. */
     if ((stored->marks & MARK_MOVED) && (!run.account || !*run.account))
         run.account = "moved";
+    /* The times of a stored charge were believed once, and a clock that is set back does not undo that. */
+    bool is_believed = stored->class && !(stored->marks & MARK_HELD);
     Price price;
-    pricer_price(pricer, &run, ingest->now, &price);
+    pricer_price(pricer, &run, is_believed ? run.end : ingest->now, &price);
     ingest_apply_price(ingest, stored, &price);
 }
 

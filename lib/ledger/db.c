@@ -1,8 +1,7 @@
-#include "lib/ledger/db.h"
+#include "lib/ledger/db_session.h"
 
 #include "sql/db.sql.h"
 
-#include <libpq-fe.h>
 #include <poll.h>
 #include <string.h>
 
@@ -10,21 +9,18 @@ enum {
     DEADLOCK_TRIES = 8
 };
 
-struct Db {
-    PGconn *connection;
-    GHashTable *prepared; /* statements' names */
-    GPtrArray *awaited;   /* for each result to come, the name that it prepares or else NULL */
-    bool has_send_failed;
-    bool in_transaction;
-};
-
-static bool is_outage(const char *state) {
-    /* Connection, resources (a full disk), shutdown, input/output, and a server that is now a standby. */
-    static const char *const prefixes[] = {"08", "53", "57P", "58", "25006", "25P03"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(state, prefixes[i]))
-            return true;
-    return false;
+/* NULL where the failure is the statement's own. */
+static const char *outage_cause(const char *state) {
+    static const char *const causes[][2] = {
+        {"53100", "its disk is full"},        {"53", "it is short of memory or connections"},
+        {"58", "it cannot use its disk"},     {"25006", "it is read-only"},
+        {"08", "the connection was lost"},    {"57P", "it ended the connection"},
+        {"25P03", "it ended the connection"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (g_str_has_prefix(state, causes[i][0]))
+            return causes[i][1];
+    return NULL;
 }
 
 static bool fail_with(const Db *db, const PGresult *result, GError **error) {
@@ -32,9 +28,11 @@ static bool fail_with(const Db *db, const PGresult *result, GError **error) {
     const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     const char *message = primary ? primary : PQerrorMessage(db->connection);
     int length = (int)strcspn(message, "\n");
-    if (!state || is_outage(state))
-        return fail(error, ERROR_UNAVAILABLE, "database_unavailable", "the database is unavailable: %.*s",
-                    length, message);
+    if (db->is_given_up)
+        return db_fail_unavailable(error, "it does not answer", "allotd has given up the connection");
+    const char *cause = outage_cause(state ? state : "08");
+    if (cause)
+        return db_fail_unavailable(error, cause, message);
     if (g_str_has_prefix(state, "40"))
         return fail(error, ERROR_BUSY, "deadlock", "another change was in the way: try again");
     if (g_str_equal(state, "57014"))
@@ -51,46 +49,9 @@ static bool is_success(const PGresult *result) {
     return PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK;
 }
 
-static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {
-}
-
-Db *db_open(const char *conninfo, int statement_timeout_s, GError **error) {
-    /* What stands before dbname is a default, which the connection string may override. */
-    static const char *const settings[][2] = {
-        {"connect_timeout", "3"},     {"target_session_attrs", "read-write"},
-        {"keepalives_idle", "5"},     {"keepalives_interval", "1"},
-        {"tcp_user_timeout", "8000"}, {"fallback_application_name", "allotd"},
-    };
-    enum {
-        COUNT = G_N_ELEMENTS(settings)
-    };
-    const char *keywords[COUNT + 3] = {[COUNT] = "dbname", "client_encoding"};
-    const char *values[COUNT + 3] = {[COUNT] = conninfo, "UTF8"};
-    for (size_t i = 0; i < COUNT; i++) {
-        keywords[i] = settings[i][0];
-        values[i] = settings[i][1];
-    }
-    g_autoptr(Db) db = g_new(Db, 1);
-    *db = (Db){.connection = PQconnectdbParams(keywords, values, true),
-               .prepared = g_hash_table_new(g_str_hash, g_str_equal),
-               .awaited = g_ptr_array_new()};
-    if (PQstatus(db->connection) != CONNECTION_OK) {
-        fail_with(db, NULL, error);
-        return NULL;
-    }
-    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
-    if (!db_exec(db, error, sql_configure_session, DB_INT(statement_timeout_s * INT64_C(1000))))
-        return NULL;
-    return g_steal_pointer(&db);
-}
-
-void db_close(Db *db) {
-    if (!db)
-        return;
-    PQfinish(db->connection);
-    g_hash_table_unref(db->prepared);
-    g_ptr_array_unref(db->awaited);
-    g_free(db);
+static PGresult *next_result(Db *db) {
+    db_await(db, true);
+    return PQgetResult(db->connection);
 }
 
 static bool await_input(const Db *db, int timeout_ms) {
@@ -129,11 +90,11 @@ void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
 static PGresult *read_awaited(Db *db) {
     PGresult *kept = NULL;
     for (guint i = 0; i < db->awaited->len; i++) {
-        PGresult *result = PQgetResult(db->connection);
+        PGresult *result = next_result(db);
         if (!result)
             result = PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
         else
-            PQclear(PQgetResult(db->connection)); /* the NULL that ends each statement's results */
+            PQclear(next_result(db)); /* the NULL that ends each statement's results */
         if (db->awaited->pdata[i] && !is_success(result))
             g_hash_table_remove(db->prepared, db->awaited->pdata[i]);
         bool is_kept = !kept || is_success(kept);
@@ -148,7 +109,7 @@ static DbRows *synchronise(Db *db, GError **error) {
     g_autoptr(DbRows) result = db->has_send_failed ? NULL : read_awaited(db);
     g_ptr_array_set_size(db->awaited, 0);
     /* Outside a transaction the commit happens here, so only this result says that the work is durable. */
-    g_autoptr(DbRows) end = db->has_send_failed ? NULL : PQgetResult(db->connection);
+    g_autoptr(DbRows) end = db->has_send_failed ? NULL : next_result(db);
     db->has_send_failed |= PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(db->connection);
     if (is_success(result) && !db->has_send_failed)
         return g_steal_pointer(&result);
@@ -165,10 +126,22 @@ bool db_flush(Db *db, GError **error) {
     return db->awaited->len == 0 || db_rows_drop(synchronise(db, error));
 }
 
+/* Outside a pipeline: the last result, or the one that asks for a COPY's rows. */
+static PGresult *last_result(Db *db) {
+    PGresult *last = NULL;
+    for (PGresult *result; PQresultStatus(last) != PGRES_COPY_IN && (result = next_result(db)); last = result)
+        PQclear(last);
+    return last;
+}
+
+static PGresult *run_text(Db *db, const char *text) {
+    return PQsendQuery(db->connection, text) ? last_result(db) : NULL;
+}
+
 bool db_script(Db *db, const char *text, GError **error) {
     if (!db_flush(db, error))
         return false;
-    g_autoptr(DbRows) result = PQexec(db->connection, text);
+    g_autoptr(DbRows) result = run_text(db, text);
     return is_success(result) || fail_with(db, result, error);
 }
 
@@ -179,15 +152,16 @@ bool db_copy(Db *db, const Sql *sql, const GString *rows, GError **error) {
     };
     if (!db_flush(db, error))
         return false;
-    g_autoptr(DbRows) start = PQexec(db->connection, sql->text);
+    g_autoptr(DbRows) start = run_text(db, sql->text);
     if (PQresultStatus(start) != PGRES_COPY_IN)
         return fail_with(db, start, error);
     PQputCopyData(db->connection, header, sizeof header);
-    for (size_t at = 0; at < rows->len; at += PIECE_BYTES)
+    for (size_t at = 0; at < rows->len; at += PIECE_BYTES) {
         PQputCopyData(db->connection, rows->str + at, (int)MIN(PIECE_BYTES, rows->len - at));
+        db_await(db, false);
+    }
     db->has_send_failed |= PQputCopyEnd(db->connection, NULL) != 1;
-    g_autoptr(DbRows) end = PQgetResult(db->connection);
-    PQclear(PQgetResult(db->connection));
+    g_autoptr(DbRows) end = last_result(db);
     return is_success(end) || fail_with(db, end, error);
 }
 

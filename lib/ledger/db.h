@@ -13,13 +13,28 @@ typedef struct {
 
 typedef struct Db Db;
 
-/* `statement_timeout_s` is 0 for none. */
+/* `statement_timeout_s` is 0 for none. It makes db_check_ledger, which only a migration can do without. */
 Db *db_open(const char *conninfo, int statement_timeout_s, GError **error);
+Db *db_open_unchecked(const char *conninfo, int statement_timeout_s, GError **error);
 void db_close(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
 /* False once the server has gone or has closed the connection. Costs no round trip. */
 bool db_is_alive(Db *db);
+
+/* Whether allotd broke the connection because nobody served it. */
+bool db_has_hung(const Db *db);
+
+/* Fails, and ends the connection, where the schema is not whole and of this version, or where a restore has
+ * replaced the tables since the last call: whatever the caller remembers of them is then void. Within a
+ * transaction, the answer holds to its end. */
+bool db_check_ledger(Db *db, GError **error);
+
+/* For a connection that has lain idle: db_is_alive and, at most once a second, db_check_ledger. */
+bool db_is_usable(Db *db);
+
+/* A number that changes when a dump is restored. */
+int64_t db_tables(const Db *db);
 
 /* Sends a statement and all that are queued before it, in one round trip, and gives its rows. Failures have
  * the codes database_unavailable, statement_timeout, deadlock, duplicate, bad_text and database_error. */

@@ -74,6 +74,16 @@ static Db *connect_to_server(DbPool *pool, GError **error) {
     return db;
 }
 
+/* Each of the idle ones would take as long to find out. */
+static void close_failed(DbPool *pool, Db *db) {
+    if (db && db_has_hung(db)) {
+        pthread_mutex_lock(&pool->lock);
+        g_ptr_array_set_size(pool->idle, 0);
+        pthread_mutex_unlock(&pool->lock);
+    }
+    db_close(db);
+}
+
 DbLoan db_pool_borrow(DbPool *pool, GError **error) {
     DbLoan loan = {0};
     if (!take_place(pool, &loan.db)) {
@@ -81,8 +91,8 @@ DbLoan db_pool_borrow(DbPool *pool, GError **error) {
         return loan;
     }
     loan.pool = pool;
-    if (!loan.db || !db_is_alive(loan.db)) {
-        db_close(loan.db);
+    if (!loan.db || !db_is_usable(loan.db)) {
+        close_failed(pool, loan.db);
         loan.db = connect_to_server(pool, error);
     }
     if (!loan.db)
@@ -97,6 +107,8 @@ void db_loan_end(DbLoan *loan) {
     /* What is still queued must not become the next borrower's failure. */
     if (loan->db)
         db_flush(loan->db, NULL);
+    if (loan->db && db_has_hung(loan->db))
+        close_failed(pool, g_steal_pointer(&loan->db));
     pthread_mutex_lock(&pool->lock);
     if (loan->db)
         g_ptr_array_add(pool->idle, loan->db);

@@ -11,9 +11,19 @@ typedef enum {
     LOCK_ENFORCER,       /* held for as long as a daemon enforces the cluster's policy */
 } LockKind;
 
+enum {
+    LOCK_SILENCE_MAX_S = 20 /* after which an allotd counts as frozen, and loses the locks that others want */
+};
+
 /* Until the transaction ends. Queued: the next statement runs once the lock is held. */
 void lock_exclusive(Db *db, LockKind kind, int32_t cluster);
 void lock_shared(Db *db, LockKind kind, int32_t cluster);
 
-/* Until the connection ends. */
+/* Until the connection ends, which it does once it has been silent for LOCK_SILENCE_MAX_S. */
 bool lock_try_for_session(Db *db, LockKind kind, int32_t cluster, bool *is_held, GError **error);
+
+/* Queued. From now on the connection may be silent for this much longer. */
+void lock_excuse_silence(Db *db, int64_t seconds);
+
+/* Queued. Ends the session of each frozen allotd that this process of the server waits for. */
+void lock_evict_blockers(Db *db, int32_t backend);

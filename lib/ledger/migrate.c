@@ -1,5 +1,6 @@
 #include "lib/ledger/migrate.h"
 
+#include "lib/ledger/db_session.h"
 #include "lib/ledger/locks.h"
 #include "sql/migrate.sql.h"
 #include "sql/migrations.h"
@@ -48,6 +49,29 @@ static bool migrate(Db *db, void *context, GError **error) {
 
 bool ledger_migrate(Db *db, const char *timezone, const char *default_timezone, GError **error) {
     return db_transact(db, DB_COMMIT, migrate, &(ZoneChoice){timezone, default_timezone}, error);
+}
+
+bool ledger_check_schema(Db *db, int64_t *tables, GError **error) {
+    static const char partial[] = "the ledger is not whole, as during a restore";
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(DbRows) rows = db_query(db, &failure, sql_check_schema);
+    if (error_is(failure, "database_error"))
+        return db_fail_unavailable(error, partial, failure->message);
+    if (!rows) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (db_count(rows) == 0)
+        return db_fail_unavailable(error, partial, "it names no schema version");
+    if (db_int(rows, 0, 0) > (int64_t)G_N_ELEMENTS(migrations))
+        return db_fail_unavailable(error, "its schema is newer than this allotd", "upgrade allotd");
+    if (db_int(rows, 0, 0) < (int64_t)G_N_ELEMENTS(migrations))
+        return db_fail_unavailable(error, "its schema is older than this allotd",
+                                   "restart allotd to migrate it");
+    g_autofree char *lack =
+        db_is_null(rows, 0, 2) ? NULL : g_strconcat("it lacks the constraint ", db_text(rows, 0, 2), NULL);
+    *tables = db_int(rows, 0, 1);
+    return !lack || db_fail_unavailable(error, partial, lack);
 }
 
 GTimeZone *ledger_zone(Db *db, GError **error) {

@@ -3,10 +3,6 @@
 
 #include "lib/ledger/db.h"
 
-/* Takes the cluster's poller lock if it is free. From then on the server ends a connection that is silent for
- * `silence_s`, so that a frozen daemon loses the lock. */
-bool polling_try_lock(Db *db, int32_t cluster, int silence_s, bool *is_held, GError **error);
-
 /* Both are new references to objects. */
 bool polling_load(Db *db, int32_t cluster, json_t **cursor, json_t **status, GError **error);
 
@@ -16,5 +12,5 @@ typedef struct {
     const char *last_error;
 } Polling;
 
-/* Writes nothing where nothing differs. */
+/* Writes nothing where nothing differs. Fails after a restore, whose older cursor must stand. */
 bool polling_save(Db *db, int32_t cluster, const Polling *polling, GError **error);

@@ -1,11 +1,29 @@
 -- name: configure_session replan
 -- Compiling a query costs more than any of ours takes. A frozen daemon must not keep its locks for ever.
--- An answered write must be durable, whatever the server's default.
-SELECT set_config('statement_timeout', $1::text, false), set_config('TimeZone', 'UTC', false),
+-- Nor must a dead one, while its last statement runs. An answered write must be durable, whatever the server's default.
+SELECT concat_ws(' ', pg_backend_pid(), date_part('epoch', pg_postmaster_start_time())),
+       set_config('client_connection_check_interval', '5s', false),
+       set_config('statement_timeout', $1::text, false), set_config('TimeZone', 'UTC', false),
        set_config('DateStyle', 'ISO', false), set_config('jit', 'off', false),
        set_config('default_transaction_isolation', 'read committed', false),
        set_config('idle_in_transaction_session_timeout', '60s', false),
        set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);
+
+-- name: find_backend replan
+SELECT pid, wait_event_type = 'Client' FROM pg_stat_activity
+WHERE concat_ws(' ', pid, date_part('epoch', pg_postmaster_start_time())) = $1::text;
+
+-- name: evict_frozen replan
+-- No time-out of the server's ends a session that waits for the rest of a COPY, or for room to send its rows.
+-- $1 is a process that waits for a lock, or else $2 and $3 are the keys of one.
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE (datname, usename, application_name) = (current_database(), session_user, current_setting('application_name'))
+  AND state <> 'idle' AND wait_event_type = 'Client' AND state_change < now() - $4::integer * interval '1 second'
+  AND (pid = ANY(pg_blocking_pids($1::integer)) OR pid IN (
+      SELECT pid FROM pg_locks WHERE (locktype, classid, objid, granted) = ('advisory', $2::oid, $3::oid, true)));
+
+-- name: limit_idle_time
+SELECT set_config('idle_session_timeout', $1::text, false);
 
 -- name: begin
 BEGIN;

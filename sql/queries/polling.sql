@@ -1,6 +1,3 @@
--- name: limit_idle_time replan
-SELECT set_config('idle_session_timeout', $1::text, false);
-
 -- name: load_polling
 SELECT cursor, status FROM clusters WHERE id = $1::smallint;
 

@@ -1,0 +1,197 @@
+/* TCP notices a host that has gone, but not a server that is frozen or a proxy that swallows what it is sent.
+ * So when an answer is late, a second connection asks the server whether it is still at work on the first. */
+#include "lib/ledger/db_session.h"
+
+#include "lib/ledger/locks.h"
+#include "lib/ledger/migrate.h"
+#include "sql/db.sql.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+enum {
+    PATIENCE_MIN_MS = 2000,
+    PATIENCE_MAX_MS = 5000,
+    RECHECK_US = G_USEC_PER_SEC,
+};
+
+bool db_fail_unavailable(GError **error, const char *cause, const char *detail) {
+    g_autofree char *line = g_strchomp(g_strdelimit(g_strdup(detail), "\n\t", ' '));
+    return fail(error, ERROR_UNAVAILABLE, "database_unavailable", "the database is unavailable (%s): %s",
+                cause, line);
+}
+
+/* What stands before dbname is a default, which the connection string may override. */
+static const char *const keywords[] = {
+    "connect_timeout",
+    "target_session_attrs",
+    "keepalives_idle",
+    "keepalives_interval",
+    "tcp_user_timeout",
+    "fallback_application_name",
+    "dbname",
+    "client_encoding",
+    "host",
+    "hostaddr",
+    "port",
+    "target_session_attrs",
+    NULL,
+};
+
+typedef struct {
+    const char *of[G_N_ELEMENTS(keywords)];
+} Values;
+
+/* With `beside`, they lead to the server that it reached, of the several that `conninfo` may name. */
+static Values values_for(const char *conninfo, const PGconn *beside) {
+    return (Values){{"3", "read-write", "5", "1", "8000", "allotd", conninfo, "UTF8", PQhost(beside),
+                     PQhostaddr(beside), PQport(beside), beside ? "any" : NULL}};
+}
+
+static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {
+}
+
+static Db *connect_to(const char *conninfo, const PGconn *beside, GError **error) {
+    g_autoptr(Db) db = g_new(Db, 1);
+    *db = (Db){.connection = PQconnectdbParams(keywords, values_for(conninfo, beside).of, true),
+               .conninfo = g_strdup(conninfo),
+               .prepared = g_hash_table_new(g_str_hash, g_str_equal),
+               .awaited = g_ptr_array_new(),
+               .is_impatient = true};
+    if (PQstatus(db->connection) != CONNECTION_OK || PQsetnonblocking(db->connection, true) != 0) {
+        db_fail_unavailable(error, "allotd cannot connect to a server that takes writes",
+                            PQerrorMessage(db->connection));
+        return NULL;
+    }
+    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
+    return g_steal_pointer(&db);
+}
+
+Db *db_open_unchecked(const char *conninfo, int statement_timeout_s, GError **error) {
+    g_autoptr(Db) db = connect_to(conninfo, NULL, error);
+    g_autoptr(DbRows) rows =
+        db ? db_query(db, error, sql_configure_session, DB_INT(statement_timeout_s * INT64_C(1000))) : NULL;
+    if (!rows)
+        return NULL;
+    db->backend = g_strdup(db_text(rows, 0, 0));
+    db->is_impatient = false;
+    return g_steal_pointer(&db);
+}
+
+bool db_check_ledger(Db *db, GError **error) {
+    if (!db_flush(db, error))
+        return false;
+    g_autoptr(GError) failure = NULL;
+    int64_t tables = 0;
+    bool is_sound = ledger_check_schema(db, &tables, &failure);
+    if (is_sound && (!db->tables || tables == db->tables)) {
+        db->tables = tables;
+        db->checked_us = g_get_monotonic_time();
+        return true;
+    }
+    if (!error_is(failure, "deadlock"))
+        shutdown(PQsocket(db->connection), SHUT_RDWR);
+    if (is_sound)
+        return db_fail_unavailable(error, "it has just been restored", "connecting again");
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+bool db_is_usable(Db *db) {
+    if (!db_is_alive(db))
+        return false;
+    db->is_impatient = true;
+    bool is_usable = g_get_monotonic_time() - db->checked_us < RECHECK_US || db_check_ledger(db, NULL);
+    db->is_impatient = false;
+    return is_usable;
+}
+
+int64_t db_tables(const Db *db) {
+    return db->tables;
+}
+
+Db *db_open(const char *conninfo, int statement_timeout_s, GError **error) {
+    g_autoptr(Db) db = db_open_unchecked(conninfo, statement_timeout_s, error);
+    if (!db)
+        return NULL;
+    db->is_impatient = true;
+    bool is_sound = db_check_ledger(db, error);
+    db->is_impatient = false;
+    return is_sound ? g_steal_pointer(&db) : NULL;
+}
+
+void db_close(Db *db) {
+    if (!db)
+        return;
+    PQfinish(db->connection);
+    g_hash_table_unref(db->prepared);
+    g_ptr_array_unref(db->awaited);
+    g_free(db->conninfo);
+    g_free(db->backend);
+    g_free(db);
+}
+
+bool db_has_hung(const Db *db) {
+    return db->is_given_up;
+}
+
+typedef enum {
+    BACKEND_AT_WORK, /* or the server is too full to say */
+    BACKEND_WAITS_FOR_US,
+    BACKEND_GONE,
+} BackendState;
+
+/* Also ends the session of a frozen allotd that stands in the backend's way. */
+static BackendState ask_after_backend(const Db *db) {
+    int64_t late_us = g_get_monotonic_time() + PATIENCE_MIN_MS * INT64_C(1000);
+    g_autoptr(Db) other = connect_to(db->conninfo, db->connection, NULL);
+    if (!other) {
+        bool is_there =
+            g_get_monotonic_time() < late_us &&
+            PQpingParams(keywords, values_for(db->conninfo, db->connection).of, true) != PQPING_NO_RESPONSE;
+        return is_there ? BACKEND_AT_WORK : BACKEND_GONE;
+    }
+    g_autoptr(DbRows) rows = db_query(other, NULL, sql_find_backend, DB_TEXT(db->backend));
+    if (!rows)
+        return other->is_given_up ? BACKEND_GONE : BACKEND_AT_WORK;
+    if (db_count(rows) == 0)
+        return BACKEND_GONE;
+    lock_evict_blockers(other, db_id(rows, 0, 0));
+    db_flush(other, NULL);
+    return db_bool(rows, 0, 1) ? BACKEND_WAITS_FOR_US : BACKEND_AT_WORK;
+}
+
+static bool has_traffic(const Db *db, bool has_unsent, int timeout_ms) {
+    struct pollfd watched = {.fd = PQsocket(db->connection),
+                             .events = has_unsent ? POLLIN | POLLOUT : POLLIN};
+    return poll(&watched, 1, timeout_ms) != 0;
+}
+
+/* A backend that waits for us may only just have answered, so it is asked after twice. */
+static bool await_traffic(const Db *db, bool has_unsent) {
+    BackendState state = BACKEND_AT_WORK;
+    int patience_ms = PATIENCE_MIN_MS;
+    while (!has_traffic(db, has_unsent, patience_ms)) {
+        BackendState earlier = state;
+        state = db->is_impatient ? BACKEND_GONE : ask_after_backend(db);
+        if (state == BACKEND_GONE || (state == BACKEND_WAITS_FOR_US && earlier == state))
+            return has_traffic(db, has_unsent, 0);
+        patience_ms = state == BACKEND_AT_WORK ? MIN(2 * patience_ms, PATIENCE_MAX_MS) : PATIENCE_MIN_MS;
+    }
+    return true;
+}
+
+void db_await(Db *db, bool wants_result) {
+    PGconn *connection = db->connection;
+    while (PQsocket(connection) >= 0) {
+        bool has_unsent = PQflush(connection) > 0;
+        if (!has_unsent && !(wants_result && PQisBusy(connection)))
+            return;
+        if (!await_traffic(db, has_unsent)) {
+            db->is_given_up = true;
+            shutdown(PQsocket(connection), SHUT_RDWR);
+        }
+        if (!PQconsumeInput(connection))
+            return;
+    }
+}
