@@ -61,6 +61,7 @@ CALLERS = {
     "browser": ({"role": "admin"}, "member", {"member"}),
     "nobody": (None, None, {"anyone"}),
 }
+CANARY = r"canary[\w-]*|(?<![\d.])777\d\d\d\b"
 SEES_COLLEAGUES = {"limited admin", "limited reader", "manager"}
 RESTRICTED = [caller for caller in CALLERS if caller not in ("admin", "reader", "nobody")]
 
@@ -221,7 +222,7 @@ def test_no_answer_names_a_canary(entangled, route):
     for request in requests_to(route, entangled):
         for caller in filter(lambda caller: is_admitted(route, caller), RESTRICTED):
             _, text = ask(entangled, caller, route["method"], *request)
-            hidden = r"canary[\w-]*|(?<![\d.])777\d\d\d\b" + ("" if caller in SEES_COLLEAGUES else "|colleague")
+            hidden = CANARY + ("" if caller in SEES_COLLEAGUES else "|colleague")
             leaked = {word for word in re.findall(hidden, text) if word not in str(request)}
             assert not leaked, f"{caller} learns of {leaked} from {request}: {text[:3000]}"
 

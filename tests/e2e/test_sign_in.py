@@ -1,9 +1,13 @@
 """Links, sessions and the sign-on proxy."""
 import concurrent.futures
+import json
 import re
 
 import pytest
 import requests
+
+from rig import Job
+from rig.process import PATH, ROOT, run
 
 SECRET = "0123456789abcdef" * 2
 OWN_PAGE = {"Allot-Request": "1"}
@@ -152,3 +156,17 @@ def test_failed_sign_ins_are_limited_and_lock_nobody_out(allotd):
     allotd.get("/v1/me", status=401, token=None)
     assert use(allotd, link_code(allotd)).status_code == 201
     assert "failed sign-ins in a minute from 127.0.0.1" in allotd.log and "allot_wrong" not in allotd.log
+
+
+def test_the_portal_authors_examples_run(allotd):
+    allotd.upload(Job("physics", "user01", id=12345), Job("physics", "user01"))
+    allotd.grant("physics", 10)
+    allotd.put("/v1/accounts/physics/members/user01", {"role": "member"})
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs" / "portals.md").read_text()))
+    variables = {"PATH": PATH, "ALLOT_URL": allotd.url, "ALLOT_TOKEN": allotd.token("portal")}
+    lines = run("bash", "-ec", script, env=variables).splitlines()
+    replies = [json.loads(line) for line in lines if line[0] == "{"]
+    pools, usage, grants, explained, link, page, refusal = replies
+    assert [len(each["items"]) for each in (pools, usage, grants, page)] == [1, 1, 1, 1]
+    assert (explained["job"], link["user"], refusal["code"]) == ("12345", "user01", "unknown_account")
+    assert len(lines) - len(replies) == 3  # the CSV
