@@ -69,13 +69,26 @@ void source_close(JobSource *source) {
     g_free(source);
 }
 
+/* The end of a short job can reach slurmdbd before its start, which leaves a stub for some seconds. What the
+ * stub lacks is absent, not empty: a tariff that reads it then holds the run until the row is whole. */
+static void mark_if_stub(Run *run) {
+    if (g_strcmp0(run->name, "allocation") != 0 || (run->partition && *run->partition) ||
+        (run->flags & RUN_PBS))
+        return;
+    run->name = run->partition = run->qos = run->reservation = run->group = NULL;
+    run->limit_s = RUN_ABSENT;
+    run->flags |= RUN_RAW_ID_ONLY;
+}
+
 Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error) {
     g_autoptr(Answer) answer = g_new(Answer, 1);
     *answer =
         (Answer){g_array_new(FALSE, FALSE, sizeof(OpenJob)), g_string_chunk_new(1 << 16), g_ptr_array_new()};
-    return source->kind->ask(source->state, source->cluster, question, bounds, answer, error)
-               ? g_steal_pointer(&answer)
-               : NULL;
+    if (!source->kind->ask(source->state, source->cluster, question, bounds, answer, error))
+        return NULL;
+    for (guint i = 0; i < answer->jobs->len; i++)
+        mark_if_stub(&answer_job(answer, i)->run);
+    return g_steal_pointer(&answer);
 }
 
 Span source_charged_span(const ClusterSettings *cluster, GTimeZone *zone) {

@@ -122,7 +122,7 @@ def charged(daemon, name, count, resource="cpu"):
     """The scenario's runs, oldest first, each with its `amount` of the resource."""
     def runs():
         found = daemon.items("/v1/runs", account=f"live_{name}")
-        assert len(found) == count
+        assert len(found) == count and all(run["partition"] for run in found)
         return found
 
     return [{**run, "amount": sum(int(each["amount"]) for each in run["charges"]

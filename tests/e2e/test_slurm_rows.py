@@ -130,6 +130,19 @@ def test_rows_that_change_or_vanish_move_no_money(site, poll):
         assert usage(daemon) == {"again": 2, "purged": 1, "modified": 1}
 
 
+def test_a_stub_of_a_short_job_is_held_until_its_row_is_whole(site, poll):
+    job = Job(name="allocation", partition="", end=ago(5))
+    site.load([job])
+    tariff = 'resource cpu "h" charge cpu = if(partition == "gpu", 9, 1) * hours'
+    daemons = [poll(source=source, tariff=tariff) for source in SOURCES]
+    for daemon in daemons:
+        assert backfilled(daemon)["held"] == 1
+    update(site, job, "job_name = 'short', `partition` = 'gpu', id_array_job = 7, id_array_task = 2")
+    for daemon in daemons:
+        eventually(lambda: usage(daemon) == {"physics": 9})
+        assert [(run["job"], run["name"]) for run in daemon.items("/v1/runs")] == [("7_2", "short")]
+
+
 def test_open_runs_are_followed_to_an_end_that_is_back_dated(site, poll):
     start = ago(40 * DAY)
     cold, runaway, ending = jobs = [Job(name, start=start, end=0, state="RUNNING", cpus=2, limit_hours=limit)
