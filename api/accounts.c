@@ -9,7 +9,10 @@ static DbRows *find_accounts(Request *request, const Page *page, int32_t id, con
 }
 
 json_t *account_json(Request *request, int32_t id, GError **error) {
-    return row_or_not_found(find_accounts(request, &(Page){0}, id, NULL, error), error, "account");
+    json_t *account = row_or_not_found(find_accounts(request, &(Page){0}, id, NULL, error), error, "account");
+    if (account)
+        reply_set_revision(request, json_integer_value(json_object_get(account, "revision")));
+    return account;
 }
 
 static json_t *get_account(Request *request, GError **error) {

@@ -12,3 +12,7 @@ executable('allot', run_command(list, '*.c', check: true).stdout().split(),
   dependencies: [cli_frame, lib['records'], lib['pricing']],
   install: true,
 )
+
+foreach name : ['service_balance', 'set_default_service']
+  executable(name.replace('_', '-'), 'wcss' / name + '.c', dependencies: cli_frame, install: true)
+endforeach

@@ -41,6 +41,8 @@ static const Setting cluster_settings[] = {
     {SETTING(ClusterSettings, munge_socket), SETTING_PATH},
     {SETTING(ClusterSettings, poll_seconds), SETTING_NUMBER, "10", .least = 1, .most = 86400},
     {SETTING(ClusterSettings, timeout_seconds), SETTING_NUMBER, "120", .least = 1, .most = 86400},
+    {SETTING(ClusterSettings, sync_members), SETTING_SWITCH, "on"},
+    {SETTING(ClusterSettings, allow_set_default), SETTING_SWITCH, "off"},
     {SETTING(ClusterSettings, enforce), SETTING_CHOICE, "off", .choices = enforcements},
     {SETTING(ClusterSettings, confirm_percent), SETTING_NUMBER, "10", .least = 0, .most = 100},
     {SETTING(ClusterSettings, enforce_hook), SETTING_COMMAND},

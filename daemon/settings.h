@@ -36,6 +36,7 @@ typedef struct {
     bool munge;
     const char *munge_socket; /* NULL for the one that slurm.conf names */
     int poll_seconds, timeout_seconds;
+    bool sync_members, allow_set_default;
     Enforce enforce;
     int confirm_percent;
     char **enforce_hook; /* a command's words, or NULL */

@@ -3,6 +3,7 @@
 #include "daemon/enforce/rules.h"
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
+#include "daemon/tasks/associations.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/migrate.h"
@@ -55,7 +56,8 @@ static bool register_clusters(Db *db, const GPtrArray *clusters, const GPtrArray
         return false;
     for (guint i = 0; i < clusters->len; i++) {
         ((ClusterSettings *)clusters->pdata[i])->id = declared[i].id;
-        if (!ingest_set_tariff(db, declared[i].id, tariffs->pdata[i], error))
+        if (!ingest_set_tariff(db, declared[i].id, tariffs->pdata[i], error) ||
+            !associations_declare(db, clusters->pdata[i], error))
             return false;
     }
     return true;

@@ -97,6 +97,12 @@ static Run small_job(const Kinds *kinds, const char *account, int class, const S
     return run;
 }
 
+static const char *account_of(Kinds *kinds, const Run *run) {
+    const char *billed = pricer_account(kinds->pricer, run);
+    g_autofree char *name = billed ? name_in_realm(billed, kinds->realm) : NULL;
+    return name ? keep(kinds, name) : NULL;
+}
+
 static const char *payer_of(Kinds *kinds, const char *billed) {
     g_autofree char *name = name_in_realm(billed, kinds->realm);
     g_autofree char *folded = name_fold(name);
@@ -155,4 +161,25 @@ const GArray *kinds_of(Kinds *kinds, const char *slurm_account) {
         assume_kind(kinds, slurm_account, found);
     g_hash_table_insert(kinds->by_account, (char *)keep(kinds, slurm_account), found);
     return found;
+}
+
+const char *kinds_own_payer(Kinds *kinds, const char *slurm_account) {
+    Run run = small_job(kinds, slurm_account, CLASSES_MAX, &(Shape){.list = ""});
+    return account_of(kinds, &run);
+}
+
+GPtrArray *kinds_payers(Kinds *kinds, const char *slurm_account, const char *user) {
+    Run run = run_blank();
+    run.cluster = kinds->cluster;
+    run.account = slurm_account;
+    run.user = user;
+    /* Most tariffs need no more than this to tell, and then no job need be tried. */
+    const char *only = account_of(kinds, &run);
+    const GArray *tried = only ? NULL : kinds_of(kinds, slurm_account);
+    GPtrArray *payers = g_ptr_array_new();
+    if (only)
+        g_ptr_array_add(payers, (char *)only);
+    for (guint i = 0; tried && i < tried->len; i++)
+        g_ptr_array_add(payers, (char *)g_array_index(tried, JobKind, i).payer);
+    return payers;
 }

@@ -15,3 +15,9 @@ void kinds_free(Kinds *kinds);
 
 /* An array of JobKind, worked out once for each account. */
 const GArray *kinds_of(Kinds *kinds, const char *slurm_account);
+
+/* The ledger's name for the account that its plainest job pays, or NULL. It lasts as long as `kinds`. */
+const char *kinds_own_payer(Kinds *kinds, const char *slurm_account);
+
+/* The same for every account that this user's jobs under it may pay, perhaps with repeats. */
+GPtrArray *kinds_payers(Kinds *kinds, const char *slurm_account, const char *user);

@@ -64,6 +64,10 @@ static void start(const Crew *crew, Worker *worker) {
     worker->thread = thread_start(run_worker, worker);
 }
 
+static int64_t pause_ms(const Crew *crew, const Duty *duty) {
+    return (duty->pause_s + duty->pause_polls * crew->work->cluster->poll_seconds) * INT64_C(1000);
+}
+
 static void collect(Crew *crew, Worker *worker) {
     pthread_join(worker->thread, NULL);
     worker->is_busy = false;
@@ -75,7 +79,7 @@ static void collect(Crew *crew, Worker *worker) {
     g_free(worker->failure);
     worker->failure = error ? g_strdup(error->message) : NULL;
     if (worker->duty)
-        worker->due_ms = error ? 0 : steady_ms() + worker->duty->pause_s * INT64_C(1000);
+        worker->due_ms = error ? 0 : steady_ms() + pause_ms(crew, worker->duty);
     else
         crew->look_ms = MIN(crew->look_ms, steady_ms() + (error ? TASK_RETRY_MS : 0));
 }

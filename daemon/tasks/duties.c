@@ -1,6 +1,7 @@
 #include "daemon/tasks/work.h"
 
 #include "daemon/log.h"
+#include "daemon/tasks/associations.h"
 #include "daemon/tasks/uids.h"
 
 static bool retry_held(const Work *work, GError **error) {
@@ -17,5 +18,6 @@ static bool retry_held(const Work *work, GError **error) {
 const Duty duties[] = {
     {"held_runs", retry_held, .pause_s = 3600, .follows_tariff = true},
     {"uids", uids_duty, uids_are_wanted, .pause_s = 300},
+    {"associations", associations_sync, associations_are_followed, .pause_polls = 3, .follows_tariff = true},
     {NULL},
 };

@@ -1,5 +1,6 @@
 #include "daemon/tasks/work.h"
 
+#include "daemon/tasks/associations.h"
 #include "daemon/tasks/reconcile.h"
 #include "daemon/tasks/uids.h"
 #include "lib/ingest/reprice.h"
@@ -13,5 +14,6 @@ const TaskKind task_kinds[] = {
     {"reconcile", reconcile_task},
     {"reprice", reprice},
     {UID_TASK, uids_task},
+    {"set_default", set_default_task},
     {NULL},
 };

@@ -27,7 +27,7 @@ typedef struct {
     const char *name;
     bool (*run)(const Work *work, GError **error);
     bool (*is_wanted)(const Settings *settings, const ClusterSettings *cluster); /* NULL for always */
-    int pause_s;                                                                 /* after a success */
+    int pause_s, pause_polls;                                                    /* after a success */
     bool follows_tariff; /* a new tariff ends the pause, and one that the source refutes keeps it from running
                           */
 } Duty;

@@ -1,6 +1,7 @@
 #include "lib/ingest/scan.h"
 
 #include "lib/ingest/state.h"
+#include "lib/ledger/erasure.h"
 #include "lib/ledger/locks.h"
 
 typedef struct {
@@ -59,6 +60,8 @@ bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     StoredRun nameless = *stored;
     StoredRun named = *stored;
     nameless.run.user = NULL;
+    if (g_strcmp0(stored->run.group, ERASED_GROUP) == 0)
+        nameless.run.group = NULL;
     ingest_price_with(ingest, &nameless, pricer);
     ingest_price_with(ingest, &named, pricer);
     if (g_strcmp0(nameless.hold_reason, named.hold_reason) != 0)

@@ -9,6 +9,7 @@ typedef enum {
     LOCK_POLLER,         /* held for as long as a daemon polls the cluster */
     LOCK_INGEST,         /* held by each transaction that writes the cluster's runs */
     LOCK_ENFORCER,       /* held for as long as a daemon enforces the cluster's policy */
+    LOCK_TREE,           /* held by whoever changes an account's parent, so that no cycle can form */
 } LockKind;
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/ledger/db_copy.h"
+#include "lib/ledger/erasure.h"
 #include "sql/run_store.sql.h"
 
 enum {
@@ -144,8 +145,11 @@ static void want_names(StoredRun *stored, Names *names, const Cluster *cluster, 
     Run *run = &stored->run;
     if (!stored->user)
         stored->user = names_want_user(names, run->user, cluster->realm, run->submit);
-    if (stored->user && names_is_erased(names, stored->user->id))
+    if (stored->user && names_is_erased(names, stored->user->id)) {
         run->name = NULL;
+        if (run->group && g_strcmp0(run->group, run->user) == 0)
+            run->group = ERASED_GROUP;
+    }
     if (!stored->class)
         stored->class = want_fields(names, NAME_CLASS, key, (const char **const[])CLASS_TEXTS(run), NULL);
     if (!stored->owner)

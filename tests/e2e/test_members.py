@@ -1,4 +1,5 @@
 """Members, caps and sheets of people, where there is no Slurm."""
+from rig import Job
 
 
 def roles(allotd, account, **options):
@@ -28,3 +29,39 @@ def test_a_limited_admin_adds_members_only_within_the_limit(allotd):
     made = allotd.put("/v1/accounts/physics/members/ada", {"role": "member"}, token=dean)
     assert [notice["code"] for notice in made["notices"]] == ["new_account"]
     allotd.put("/v1/accounts/biology/members/ada", {"role": "member"}, token=dean, status=404)
+
+
+def test_a_sheet_of_members_is_loaded_whole_or_not_at_all(allotd, tmp_path):
+    def load(text, *options, **more):
+        (tmp_path / "people.csv").write_text(text)
+        return allotd.cli("member", "import", tmp_path / "people.csv", *options, **more)
+
+    sheet = "Our people\n\nProject;Login;Role;E-mail\nphysics;ada;PI;ada@example.org\nPhysics;bob;;\n"
+    assert "row 6" in load(sheet + "physics;eve;boss;\n", status=2).stderr
+    assert "earlier row" in load(sheet + "optics;ada;;other@example.org\n", status=2).stderr
+    assert "one address" in load(sheet + "optics;eve;;a@example.org, b@example.org\n", status=2).stderr
+    assert "new accounts (1 in all): physics" in load(sheet, "--dry-run").stderr
+    assert allotd.items("/v1/accounts") == []
+    assert "2 added, 0 changed, 0 removed, 1 e-mail" in load(sheet).stdout
+    again = load(sheet)
+    assert "0 added, 0 changed, 0 removed, 0 e-mail" in again.stdout and not again.stderr
+    assert "1 added, 0 changed, 1 removed" in load("user\nada\neve\n", "--account=physics", "--replace").stdout
+    assert roles(allotd, "physics") == {"ada": "manager", "eve": "member"}
+    allotd.cli("user", "set", "eve", "--email", "eve@example.org")
+    listed = allotd.cli("members", "physics").stdout
+    assert "ada@example.org" in listed and "eve@example.org" in listed
+    assert "ada" not in str(allotd.items("/v1/entries"))
+
+
+def test_caps_show_each_member_their_own(allotd):
+    allotd.grant("physics", 100)
+    allotd.upload(Job("physics", "ada", cpus=4))
+    for user in ("ada", "bob"):
+        allotd.cli("member", "add", "physics", user)
+        allotd.cli("member", "cap", "physics", user, "cpu", "10")
+    assert allotd.items("/v1/accounts/physics/caps", token=allotd.token("user", user="ada")) == [
+        {"user": "ada", "resource": "cpu", "cap": "10", "used": "4", "reserved": "0"}]
+    allotd.cli("member", "cap", "physics", "ada", "cpu", "none")
+    allotd.cli("member", "cap", "physics", "ada", "cpu", "none", status=1)
+    allotd.cli("member", "cap", "physics", "nobody", "cpu", "5", status=1)
+    assert [line.split()[0] for line in allotd.cli("caps", "physics").stdout.splitlines()] == ["USER", "bob"]

@@ -33,6 +33,7 @@ CREATE TABLE clusters (
     policy jsonb NOT NULL DEFAULT '[]',
     -- Whether some runs still stand at the default tariff's price.
     has_default_prices boolean NOT NULL DEFAULT false,
+    allows_set_default boolean NOT NULL DEFAULT false,
     runs bigint NOT NULL DEFAULT 0,
     complete_from timestamptz,
     complete_through timestamptz,

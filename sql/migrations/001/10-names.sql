@@ -11,12 +11,18 @@ CREATE TABLE accounts (
     version bigint NOT NULL DEFAULT 0,
     state text NOT NULL DEFAULT 'open' CHECK (state IN ('open', 'suspended', 'closed')),
     parent integer,
+    -- The cluster whose associations chose the parent, or 0 where an admin did.
+    parent_source smallint,
+    -- Never an account that has itself been merged.
     merged_into integer,
+    -- Of its name, state, parent and the fields below: the ETag.
+    revision integer NOT NULL DEFAULT 1,
     title text,
     contact text,
     tags text[] NOT NULL DEFAULT '{}',
     outside_id text
 ) WITH (fillfactor = 40);
+CREATE INDEX ON accounts (merged_into) WHERE merged_into IS NOT NULL;
 
 -- Every name that leads to an account, in folded case. Old names stay after a rename or a merge.
 CREATE TABLE account_names (

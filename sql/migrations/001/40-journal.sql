@@ -20,5 +20,6 @@ BEGIN
     RAISE EXCEPTION '% is never edited: correct it with a new entry', TG_TABLE_NAME;
 END
 $$;
+-- The one exception: an erasure takes a person's name out of what admins typed.
 CREATE TRIGGER entries_are_final BEFORE UPDATE OR DELETE OR TRUNCATE ON entries
-    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+    FOR EACH STATEMENT WHEN (current_setting('allot.erasing', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION refuse_change();

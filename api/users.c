@@ -1,0 +1,47 @@
+/* A person's e-mail address, and their erasure. */
+#include "api/members.h"
+#include "lib/ledger/erasure.h"
+#include "lib/ledger/names.h"
+#include "lib/records/member_sheet.h"
+#include "sql/erasure.sql.h"
+
+static json_t *edit_user(Request *request, GError **error) {
+    const char *email = field_text(request->body, "email");
+    int32_t user;
+    if (email && !email_is_plain(email))
+        return fail_null(error, ERROR_INVALID, "bad_field",
+                         "email must be one address, such as ada@example.org");
+    if (!path_user_find(request, false, &user, error))
+        return NULL;
+    db_queue(request->db, sql_set_email, DB_INT(user), DB_TEXT(email));
+    return reply_with_entry(request, "email", json_pack("{si}", "user_id", user),
+                            json_pack("{ss ss?}", "user", request_path(request, "user"), "email", email),
+                            error);
+}
+
+/* The entry comes first, since its reason may name them too. */
+static json_t *erase_user(Request *request, GError **error) {
+    int32_t user;
+    names_lock_for_change(request->db);
+    if (!path_user_find(request, false, &user, error))
+        return NULL;
+    g_autoptr(json_t) reply =
+        reply_with_entry(request, "erasure", json_pack("{si}", "user_id", user), json_object(), error);
+    Erased erased;
+    if (!reply || !person_erase(request->db, user, &erased, error))
+        return NULL;
+    json_t *notices = json_array();
+    if (*erased.remains)
+        notice_add(notices, "name_remains", "the name is also part of things that erasure leaves: %s",
+                   erased.remains);
+    json_object_update_new(reply, json_pack("{ss sI so}", "user", erased.stand_in, "runs",
+                                            (json_int_t)erased.runs, "notices", notices));
+    return g_steal_pointer(&reply);
+}
+
+const Route user_routes[] = {
+    {"PATCH", "/v1/users/{user}", FOR_ADMIN, edit_user,
+     .body = FIELDS({"email", FIELD_NAME, FIELD_REQUIRED | FIELD_NULLABLE}, OPTIONAL_REASON)},
+    {"POST", "/v1/users/{user}/erase", FOR_ADMIN, erase_user, ROUTE_BULK, .body = FIELDS(REASON_FIELD)},
+    {0},
+};

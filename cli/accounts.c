@@ -1,0 +1,219 @@
+/* allot accounts, and allot account show, set, suspend, close, reopen, rename and merge. */
+#include "cli/frame/confirm.h"
+#include "cli/frame/list.h"
+#include "cli/frame/write.h"
+
+static char *search, *state, *tag, *title, *contact, *tags, *outside_id, *parent;
+static int revision;
+static gboolean parent_follows_slurm;
+
+static const Column columns[] = {
+    {"ACCOUNT", "account"},
+    {"STATE", "state"},
+    {"TITLE", "title", .optional = true},
+    {"PARENT", "parent", .optional = true},
+    {"TAGS", "tags", .optional = true},
+    {"CONTACT", "contact", .optional = true},
+    {"OUTSIDE ID", "outside_id", .optional = true},
+    {0},
+};
+
+static bool list(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/accounts");
+    target_add(target, "search", search);
+    target_add(target, "state", state);
+    target_add(target, "tag", tag);
+    return list_print(call, target, &(Listing){columns, "There are no such accounts."}, error);
+}
+
+static bool show(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/accounts/%s", call->arguments[0]);
+    g_autoptr(json_t) account = client_get(call->client, target, error);
+    if (!account || call->json)
+        return account && (print_json(account), true);
+    table_print_fields(columns, account);
+    print_line("This is revision %lld.", json_integer_value(json_object_get(account, "revision")));
+    return true;
+}
+
+/* An empty option clears the field. */
+static void set_or_clear(json_t *body, const char *key, const char *text) {
+    if (text)
+        json_object_set_new(body, key, *text ? json_text(text) : json_null());
+}
+
+static json_t *particulars(void) {
+    json_t *body = json_object();
+    set_or_clear(body, "title", title);
+    set_or_clear(body, "contact", contact);
+    set_or_clear(body, "outside_id", outside_id);
+    set_or_clear(body, "parent", parent);
+    if (parent_follows_slurm)
+        json_object_set_new(body, "parent_follows_slurm", json_true());
+    g_auto(GStrv) words = tags ? g_strsplit(tags, ",", -1) : NULL;
+    if (words)
+        json_object_set_new(body, "tags", json_array());
+    for (char **word = words; word && *word; word++)
+        json_array_append_new(json_object_get(body, "tags"), json_text(g_strstrip(*word)));
+    return body;
+}
+
+static bool set(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/accounts/%s", call->arguments[0]);
+    g_autoptr(json_t) body = particulars();
+    g_autofree char *header = revision ? g_strdup_printf("If-Match: \"%d\"", revision) : NULL;
+    target_add(target, "dry_run", call->dry_run ? "true" : NULL);
+    body_set_text(body, "reason", call->reason);
+    g_autoptr(json_t) reply =
+        client_request(call->client, &(HttpRequest){"PATCH", target, body, .header = header}, error);
+    if (reply)
+        write_report(call, reply, "Changed %s.", json_get_text(reply, "account"));
+    return reply;
+}
+
+/* `field`, unless NULL, takes the second argument. */
+static json_t *act(Call *call, const char *verb, const char *field, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/accounts/%s/%s", call->arguments[0], verb);
+    g_autoptr(json_t) body = json_object();
+    if (field)
+        body_set_text(body, field, call->arguments[1]);
+    return write_send(call, "POST", target, body, error);
+}
+
+static bool change_state(Call *call, const char *verb, GError **error) {
+    g_autoptr(json_t) reply = act(call, verb, NULL, error);
+    if (reply)
+        write_report(call, reply, "%s is now %s.", json_get_text(reply, "account"),
+                     json_get_text(reply, "state"));
+    return reply;
+}
+
+static bool suspend(Call *call, GError **error) {
+    return change_state(call, "suspend", error);
+}
+
+static bool close_account(Call *call, GError **error) {
+    return change_state(call, "close", error);
+}
+
+static bool reopen(Call *call, GError **error) {
+    return change_state(call, "reopen", error);
+}
+
+static bool rename_account(Call *call, GError **error) {
+    g_autoptr(json_t) reply = act(call, "rename", "name", error);
+    if (reply)
+        write_report(call, reply, "Renamed %s to %s. Both names lead to it.", call->arguments[0],
+                     call->arguments[1]);
+    return reply;
+}
+
+static bool merge(Call *call, GError **error) {
+    if (confirm_is_due(call)) {
+        print_line("Merging %s into %s cannot be undone.", call->arguments[0], call->arguments[1]);
+        if (!confirm_ask(error))
+            return false;
+    }
+    g_autoptr(json_t) reply = act(call, "merge", "into", error);
+    if (reply)
+        write_report(call, reply, "Merged %s into %s, with %lld runs.", json_get_text(reply, "merged"),
+                     json_get_text(reply, "account"), json_integer_value(json_object_get(reply, "runs")));
+    return reply;
+}
+
+const Command accounts_command = {
+    .name = "accounts",
+    .summary = "List the accounts",
+    .example = "allot accounts --tag physics --state open",
+    .options =
+        (const GOptionEntry[]){
+            {"search", 0, 0, G_OPTION_ARG_STRING, &search, "Part of the name or title", "TEXT"},
+            {"state", 0, 0, G_OPTION_ARG_STRING, &state, "open, suspended or closed", "STATE"},
+            {"tag", 0, 0, G_OPTION_ARG_STRING, &tag, "Only those with this tag", "TAG"},
+            {0}},
+    .run = list,
+};
+
+const Command account_show_command = {
+    "account show", "ACCOUNT", 1, 1, "Show an account's particulars", .example = "allot account show physics",
+    .run = show,
+};
+
+const Command account_set_command = {
+    "account set",
+    "ACCOUNT",
+    1,
+    1,
+    "Set an account's title, contact, tags, outside id or parent",
+    .details = "What is not given stays as it is, and an empty value clears it.",
+    .example = "allot account set physics --title 'Plasma physics' --tags science,large --parent sciences",
+    .options =
+        (const GOptionEntry[]){
+            {"title", 0, 0, G_OPTION_ARG_STRING, &title, "What people call it", "TEXT"},
+            {"contact", 0, 0, G_OPTION_ARG_STRING, &contact, "Whom to ask about it", "TEXT"},
+            {"tags", 0, 0, G_OPTION_ARG_STRING, &tags, "All its tags, joined by commas", "LIST"},
+            {"outside-id", 0, 0, G_OPTION_ARG_STRING, &outside_id, "Its id in another system", "ID"},
+            {"parent", 0, 0, G_OPTION_ARG_STRING, &parent, "Overrides the parent that Slurm gives",
+             "ACCOUNT"},
+            {"parent-follows-slurm", 0, 0, G_OPTION_ARG_NONE, &parent_follows_slurm, "End that override"},
+            {"revision", 0, 0, G_OPTION_ARG_INT, &revision, "Refuse if it has changed since this one", "N"},
+            {0}},
+    .writes = true,
+    .run = set,
+};
+
+const Command account_suspend_command = {
+    "account suspend",
+    "ACCOUNT",
+    1,
+    1,
+    "Stop an account's new jobs for a while",
+    .example = "allot account suspend physics --reason 'report overdue'",
+    .writes = true,
+    .run = suspend,
+};
+
+const Command account_close_command = {
+    "account close",
+    "ACCOUNT",
+    1,
+    1,
+    "Close an account; its history stays",
+    .example = "allot account close physics --reason 'project ended'",
+    .writes = true,
+    .run = close_account,
+};
+
+const Command account_reopen_command = {
+    "account reopen",
+    "ACCOUNT",
+    1,
+    1,
+    "Reopen a suspended or closed account",
+    .example = "allot account reopen physics --reason 'report received'",
+    .writes = true,
+    .run = reopen,
+};
+
+const Command account_rename_command = {
+    "account rename",
+    "ACCOUNT NEW_NAME",
+    2,
+    2,
+    "Rename an account; the old name still leads to it",
+    .example = "allot account rename physics plasma",
+    .writes = true,
+    .run = rename_account,
+};
+
+const Command account_merge_command = {
+    "account merge",
+    "ACCOUNT INTO",
+    2,
+    2,
+    "Merge an account into another, for good",
+    .example = "allot account merge optics physics --reason 'one group now' --dry-run",
+    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .writes = true,
+    .run = merge,
+};

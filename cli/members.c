@@ -1,0 +1,227 @@
+/* allot members and caps, allot member add, remove, cap and import, and allot user set and erase. */
+#include "cli/frame/confirm.h"
+#include "cli/frame/list.h"
+#include "cli/frame/write.h"
+
+static char *role, *account, *encoding, *email;
+static gboolean replace;
+
+static bool list_members(Call *call, GError **error) {
+    static const Column columns[] = {
+        {"USER", "user"},
+        {"ROLE", "role"},
+        {"E-MAIL", "email", .optional = true},
+        {"IN SLURM ON", "clusters", .optional = true},
+        {"ADDED AS", "admin_role", .optional = true},
+        {0},
+    };
+    g_autoptr(GString) target = target_new("/v1/accounts/%s/members", call->arguments[0]);
+    return list_print(call, target, &(Listing){columns, "It has no members."}, error);
+}
+
+static bool add_member(Call *call, GError **error) {
+    g_autoptr(GString) target =
+        target_new("/v1/accounts/%s/members/%s", call->arguments[0], call->arguments[1]);
+    g_autoptr(json_t) body = json_object();
+    body_set_text(body, "role", role ? role : "member");
+    g_autoptr(json_t) reply = write_send_confirmed(call, "PUT", target, body, error);
+    if (reply)
+        write_report(call, reply, "%s is a %s of %s.", json_get_text(reply, "user"),
+                     json_get_text(reply, "role"), json_get_text(reply, "account"));
+    return reply;
+}
+
+static bool remove_member(Call *call, GError **error) {
+    g_autoptr(GString) target =
+        target_new("/v1/accounts/%s/members/%s", call->arguments[0], call->arguments[1]);
+    g_autoptr(json_t) reply = write_send_confirmed(call, "DELETE", target, NULL, error);
+    if (reply)
+        write_report(call, reply, "Removed %s from %s.", call->arguments[1], json_get_text(reply, "account"));
+    return reply;
+}
+
+static bool list_caps(Call *call, GError **error) {
+    static const Column columns[] = {
+        {"USER", "user"},
+        {"RESOURCE", "resource"},
+        {"CAP", "cap", CELL_AMOUNT},
+        {"USED", "used", CELL_AMOUNT},
+        {"RESERVED", "reserved", CELL_AMOUNT, .optional = true},
+        {0},
+    };
+    g_autoptr(GString) target = target_new("/v1/accounts/%s/caps", call->arguments[0]);
+    g_autoptr(json_t) reply = client_get(call->client, target, error);
+    if (reply && call->json)
+        print_json(reply);
+    else if (reply && table_print(columns, json_object_get(reply, "items")) == 0)
+        print_line("No member has a cap.");
+    return reply;
+}
+
+static bool set_cap(Call *call, GError **error) {
+    char **words = call->arguments;
+    g_autoptr(GString) target = target_new("/v1/accounts/%s/caps/%s/%s", words[0], words[1], words[2]);
+    bool lifts = g_str_equal(words[3], "none");
+    g_autoptr(json_t) body = json_object();
+    body_set_text(body, "amount", lifts ? NULL : words[3]);
+    g_autoptr(json_t) reply = write_send_confirmed(call, lifts ? "DELETE" : "PUT", target, body, error);
+    if (reply)
+        write_report(call, reply, "The cap on %s's use of %s in %s is now %s.", words[1], words[2], words[0],
+                     words[3]);
+    return reply;
+}
+
+static long long count_in(const json_t *reply, const char *key) {
+    return json_integer_value(json_object_get(reply, key));
+}
+
+static bool import(Call *call, GError **error) {
+    static const Column columns[] = {
+        {"ACCOUNT", "account"}, {"USER", "user"}, {"WAS", "was", .optional = true}, {"NOW", "role"}, {0}};
+    g_autoptr(GString) target = target_new("/v1/members/import");
+    target_add(target, "account", account);
+    target_add(target, "encoding", encoding);
+    target_add(target, "replace", replace ? "true" : NULL);
+    target_add(target, "reason", call->reason);
+    target_add(target, "dry_run", call->dry_run ? "true" : NULL);
+    g_autoptr(json_t) reply = client_send_file(
+        call->client, (HttpRequest){"POST", target, .content_type = "text/csv"}, call->arguments[0], error);
+    if (!reply)
+        return false;
+    if (!call->json) {
+        notices_print(reply);
+        table_print(columns, json_object_get(reply, "rows"));
+    }
+    write_report(call, reply, "%lld added, %lld changed, %lld removed, %lld e-mail addresses set.",
+                 count_in(reply, "added"), count_in(reply, "changed"), count_in(reply, "removed"),
+                 count_in(reply, "emails"));
+    return true;
+}
+
+static bool set_user(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/users/%s", call->arguments[0]);
+    g_autoptr(json_t) body = json_pack("{so*}", "email",
+                                       !email   ? NULL
+                                       : *email ? json_text(email)
+                                                : json_null());
+    g_autoptr(json_t) reply = write_send(call, "PATCH", target, body, error);
+    if (reply)
+        write_report(call, reply, "Changed %s's e-mail address.", call->arguments[0]);
+    return reply;
+}
+
+static bool erase(Call *call, GError **error) {
+    if (confirm_is_due(call)) {
+        print_line("Erasing %s cannot be undone.", call->arguments[0]);
+        if (!confirm_ask(error))
+            return false;
+    }
+    g_autoptr(GString) target = target_new("/v1/users/%s/erase", call->arguments[0]);
+    g_autoptr(json_t) body = json_object();
+    g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
+    if (reply && !call->json)
+        notices_print(reply);
+    if (reply)
+        write_report(call, reply, "Erased. Their %lld runs are now those of %s.", count_in(reply, "runs"),
+                     json_get_text(reply, "user"));
+    return reply;
+}
+
+const Command members_command = {
+    "members",           "ACCOUNT", 1, 1, "List an account's members", .example = "allot members physics",
+    .run = list_members,
+};
+
+const Command member_add_command = {
+    "member add",
+    "ACCOUNT USER",
+    2,
+    2,
+    "Make someone a member or a manager",
+    .example = "allot member add physics ada --role manager",
+    .options = (const GOptionEntry[]){{"role", 0, 0, G_OPTION_ARG_STRING, &role,
+                                       "member (the default) or manager", "ROLE"},
+                                      CONFIRM_OPTION,
+                                      {0}},
+    .writes = true,
+    .run = add_member,
+};
+
+const Command member_remove_command = {
+    "member remove",
+    "ACCOUNT USER",
+    2,
+    2,
+    "Remove a member whom an admin added",
+    .example = "allot member remove physics ada",
+    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .writes = true,
+    .run = remove_member,
+};
+
+const Command member_import_command = {
+    "member import",
+    "FILE",
+    1,
+    1,
+    "Load a sheet of members and e-mail addresses, all or nothing",
+    .details = "The columns are account, user and, if you have them, role and email.",
+    .example = "allot member import people.csv --dry-run",
+    .options =
+        (const GOptionEntry[]){
+            {"account", 0, 0, G_OPTION_ARG_STRING, &account, "For a sheet with no such column", "ACCOUNT"},
+            {"replace", 0, 0, G_OPTION_ARG_NONE, &replace,
+             "Remove the members of its accounts whom it does not list"},
+            {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Where it is not UTF-8 or UTF-16", "NAME"},
+            {0}},
+    .writes = true,
+    .run = import,
+};
+
+const Command member_cap_command = {
+    "member cap",
+    "ACCOUNT USER RESOURCE AMOUNT",
+    4,
+    4,
+    "Cap one member's use of a pool; \"none\" lifts the cap",
+    .example = "allot member cap physics ada cpu 20000",
+    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .writes = true,
+    .run = set_cap,
+};
+
+const Command caps_command = {
+    "caps",
+    "ACCOUNT",
+    1,
+    1,
+    "List an account's caps, and how much of each is gone",
+    .example = "allot caps physics",
+    .run = list_caps,
+};
+
+const Command user_set_command = {
+    "user set",
+    "USER",
+    1,
+    1,
+    "Set a person's e-mail address",
+    .example = "allot user set ada --email ada@example.org",
+    .options =
+        (const GOptionEntry[]){{"email", 0, 0, G_OPTION_ARG_STRING, &email, "Empty to clear it", "ADDRESS"},
+                               {0}},
+    .writes = true,
+    .run = set_user,
+};
+
+const Command user_erase_command = {
+    "user erase",
+    "USER",
+    1,
+    1,
+    "Erase a person's name, address and job names; every total stays",
+    .example = "allot user erase ada --reason 'request 2027-14'",
+    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .writes = true,
+    .run = erase,
+};

@@ -1,0 +1,186 @@
+#include "daemon/tasks/associations.h"
+
+#include "daemon/enforce/kinds.h"
+#include "daemon/log.h"
+#include "daemon/poll/slurm.h"
+#include "lib/ingest/ingest.h"
+#include "lib/ledger/clusters.h"
+#include "lib/ledger/listed_users.h"
+#include "lib/ledger/locks.h"
+#include "lib/ledger/migrate.h"
+#include "sql/associations.sql.h"
+
+/* A user's tie to a ledger account or, with no user, an account's to its parent. */
+typedef struct {
+    const Name *account, *user, *parent;
+    const SlurmAssociation *association; /* NULL for a coordinator */
+} Tie;
+
+typedef struct {
+    const ClusterSettings *cluster;
+    const SlurmAccounts *slurm;
+    Kinds *kinds;
+    int64_t written, removed;
+} Sync;
+
+bool associations_are_followed(G_GNUC_UNUSED const Settings *settings, const ClusterSettings *cluster) {
+    return cluster->source == SOURCE_SLURMDBD && cluster->sync_members;
+}
+
+bool associations_declare(Db *db, const ClusterSettings *cluster, GError **error) {
+    return db_exec(db, error, sql_declare_people, DB_INT(cluster->id),
+                   DB_BOOL(associations_are_followed(NULL, cluster)), DB_BOOL(cluster->allow_set_default));
+}
+
+/* Slurm's root is in every cluster and above everything, and is no project. */
+static bool is_project(const char *account) {
+    return account && !g_str_equal(account, "root");
+}
+
+static const Name *own_account(const Sync *sync, Names *names, const char *slurm_account) {
+    const char *payer = is_project(slurm_account) ? kinds_own_payer(sync->kinds, slurm_account) : NULL;
+    return payer ? names_want(names, NAME_ACCOUNT, payer) : NULL;
+}
+
+static bool tie_user(const Sync *sync, Db *db, Names *names, const SlurmAssociation *own, GArray *ties,
+                     GError **error) {
+    Tie tie = {.association = own};
+    if (!names_want_listed_user(names, db, own->user, sync->cluster->realm, &tie.user, error))
+        return false;
+    g_autoptr(GPtrArray) payers = tie.user ? kinds_payers(sync->kinds, own->account, own->user) : NULL;
+    for (guint i = 0; payers && i < payers->len; i++) {
+        tie.account = names_want(names, NAME_ACCOUNT, payers->pdata[i]);
+        g_array_append_val(ties, tie);
+    }
+    return true;
+}
+
+static bool tie_associations(const Sync *sync, Db *db, Names *names, GArray *ties, GError **error) {
+    for (guint i = 0; i < sync->slurm->associations->len; i++) {
+        const SlurmAssociation *own = &g_array_index(sync->slurm->associations, SlurmAssociation, i);
+        if (own->user && is_project(own->account) && !tie_user(sync, db, names, own, ties, error))
+            return false;
+        Tie tie = {.account = own->user ? NULL : own_account(sync, names, own->account)};
+        if (tie.account && (tie.parent = own_account(sync, names, own->parent)))
+            g_array_append_val(ties, tie);
+    }
+    return true;
+}
+
+/* Slurm's coordinators belong to no cluster, so those of accounts that this one lacks are left out. */
+static bool tie_coordinators(const Sync *sync, Db *db, Names *names, GArray *ties, GError **error) {
+    g_autoptr(GHashTable) here = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < sync->slurm->associations->len; i++)
+        g_hash_table_add(here, (char *)g_array_index(sync->slurm->associations, SlurmAssociation, i).account);
+    for (guint i = 0; i < sync->slurm->coordinators->len; i++) {
+        const SlurmCoordinator *own = &g_array_index(sync->slurm->coordinators, SlurmCoordinator, i);
+        Tie tie = {.account = g_hash_table_contains(here, own->account)
+                                  ? own_account(sync, names, own->account)
+                                  : NULL};
+        if (tie.account &&
+            !names_want_listed_user(names, db, own->user, sync->cluster->realm, &tie.user, error))
+            return false;
+        if (tie.user)
+            g_array_append_val(ties, tie);
+    }
+    return true;
+}
+
+static bool write_members(Sync *sync, Db *db, const GArray *ties, GError **error) {
+    g_autoptr(DbTable) members = db_table_new(3);
+    g_autoptr(DbTable) places = db_table_new(6);
+    for (guint i = 0; i < ties->len; i++) {
+        const Tie *tie = &g_array_index(ties, Tie, i);
+        const SlurmAssociation *own = tie->association;
+        if (tie->user)
+            db_table_add(members, DB_INT(tie->account->id), DB_INT(tie->user->id),
+                         DB_TEXT(own ? "member" : "manager"));
+        if (tie->user && own)
+            db_table_add(places, DB_INT(tie->account->id), DB_INT(tie->user->id), DB_TEXT(own->account),
+                         DB_BOOL(own->is_default), DB_TEXT(own->qos), DB_TEXT(own->default_qos));
+    }
+    db_queue(db, sql_sync_associations, DB_INT(sync->cluster->id), DB_TABLE(places));
+    g_autoptr(DbRows) counts =
+        db_query(db, error, sql_sync_members, DB_INT(sync->cluster->id), DB_TABLE(members));
+    sync->written = counts ? db_int(counts, 0, 0) : 0;
+    sync->removed = counts ? db_int(counts, 0, 1) : 0;
+    return counts;
+}
+
+/* One at a time, so that each is checked for a cycle against those before it. */
+static bool write_parents(const Sync *sync, Db *db, const GArray *ties, GError **error) {
+    g_autoptr(DbTable) parents = db_table_new(2);
+    for (guint i = 0; i < ties->len; i++) {
+        const Tie *tie = &g_array_index(ties, Tie, i);
+        if (tie->parent)
+            db_table_add(parents, DB_INT(tie->account->id), DB_INT(tie->parent->id));
+    }
+    lock_exclusive(db, LOCK_TREE, 0);
+    g_autoptr(DbRows) rows =
+        db_query(db, error, sql_parents_to_sync, DB_INT(sync->cluster->id), DB_TABLE(parents));
+    for (int row = 0; rows && row < db_count(rows); row++)
+        db_queue(db, sql_sync_parent, DB_INT(sync->cluster->id), DB_INT(db_id(rows, row, 0)),
+                 DB_ID(db_id(rows, row, 1)));
+    return rows;
+}
+
+static bool write_all(Db *db, void *context, GError **error) {
+    Sync *sync = context;
+    g_autoptr(Names) names = names_new();
+    g_autoptr(GArray) ties = g_array_new(FALSE, FALSE, sizeof(Tie));
+    return names_lock(names, db, error) && tie_associations(sync, db, names, ties, error) &&
+           tie_coordinators(sync, db, names, ties, error) && names_sync(names, db, true, error) &&
+           write_members(sync, db, ties, error) && write_parents(sync, db, ties, error);
+}
+
+/* A slurmdbd that has lost its database, or is being filled, knows only root. */
+static bool has_projects(const SlurmAccounts *slurm) {
+    for (guint i = 0; i < slurm->associations->len; i++)
+        if (is_project(g_array_index(slurm->associations, SlurmAssociation, i).account))
+            return true;
+    return false;
+}
+
+static Kinds *load_kinds(const Work *work, GTimeZone *zone, GError **error) {
+    g_autoptr(Cluster) cluster = cluster_get(work->db, work->cluster->id, error);
+    g_autoptr(Tariff) tariff = cluster ? ingest_load_tariff(work->db, cluster->tariff, error) : NULL;
+    g_autoptr(GPtrArray) tracked = g_ptr_array_new();
+    g_ptr_array_add(tracked, (char *)"gres/gpu");
+    return tariff ? kinds_new(work->db, tariff, zone, work->cluster->slurm_name, work->cluster->realm,
+                              tracked, error)
+                  : NULL;
+}
+
+bool associations_sync(const Work *work, GError **error) {
+    g_autoptr(SlurmAccounts) slurm =
+        slurm_get_accounts(work->cluster, (Bounds){work->stop},
+                           (SlurmAccountsWanted){.with_users = true, .with_qos = true}, error);
+    if (!slurm || !has_projects(slurm))
+        return slurm;
+    g_autoptr(GTimeZone) zone = ledger_zone(work->db, error);
+    Sync sync = {work->cluster, slurm, zone ? load_kinds(work, zone, error) : NULL};
+    bool is_done = sync.kinds && db_transact(work->db, DB_COMMIT, write_all, &sync, error);
+    kinds_free(sync.kinds);
+    if (is_done && sync.written + sync.removed > 0)
+        log_info("%s: members follow Slurm: %" G_GINT64_FORMAT " added or changed, %" G_GINT64_FORMAT
+                 " removed",
+                 work->cluster->section.name, sync.written, sync.removed);
+    return is_done;
+}
+
+json_t *set_default_task(const Work *work, const Task *task, GError **error) {
+    const char *account = json_get_text(task->parameters, "slurm_account");
+    if (!work->cluster->allow_set_default)
+        return fail_null(error, ERROR_FORBIDDEN, "not_allowed", "the cluster's allow_set_default is off");
+    g_autoptr(DbRows) login = db_query(work->db, error, sql_login_on_cluster, DB_INT(task->cluster),
+                                       DB_INT(task->actor.user), DB_TEXT(account));
+    if (login && db_count(login) == 0)
+        return fail_null(error, ERROR_CONFLICT, "no_association", "you no longer belong to %s", account);
+    if (!login ||
+        !slurm_set_default_account(work->cluster, (Bounds){work->stop}, db_text(login, 0, 0), account,
+                                   error) ||
+        !db_exec(work->db, error, sql_note_default_account, DB_INT(task->cluster), DB_INT(task->actor.user),
+                 DB_TEXT(account)))
+        return NULL;
+    return json_pack("{ss}", "slurm_account", account);
+}

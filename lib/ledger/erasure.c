@@ -1,0 +1,59 @@
+#include "lib/ledger/erasure.h"
+
+#include "lib/ledger/accounts.h"
+#include "sql/erasure.sql.h"
+
+enum {
+    COLUMN_NAME,
+    COLUMN_EMAIL,
+    COLUMN_LOGIN,
+    COLUMN_IS_LOGIN_UNSHARED,
+};
+
+/* Their address and names as whole words. */
+static char *pattern_of(const DbRows *person) {
+    int last = db_bool(person, 0, COLUMN_IS_LOGIN_UNSHARED) ? COLUMN_LOGIN : COLUMN_EMAIL;
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (int column = COLUMN_NAME; column <= last; column++) {
+        if (db_is_null(person, 0, column))
+            continue;
+        g_autofree char *literal = g_regex_escape_string(db_text(person, 0, column), -1);
+        g_string_append_printf(choices, "%s%s", choices->len ? "|" : "", literal);
+    }
+    /* Followed by "@", it begins someone else's name or address. */
+    return g_strdup_printf("(?<![[:alnum:]])(?:%s)(?![[:alnum:]@])", choices->str);
+}
+
+static bool touch_capped_accounts(Db *db, int32_t user, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_capped_accounts, DB_INT(user));
+    g_autoptr(DbTable) ids = db_table_new(1);
+    for (int row = 0; rows && row < db_count(rows); row++)
+        db_table_add(ids, DB_INT(db_id(rows, row, 0)));
+    if (rows)
+        accounts_touch(db, ids);
+    return rows;
+}
+
+static bool erase_runs(Db *db, int32_t user, const char *login, Erased *erasure, GError **error) {
+    db_queue(db, sql_make_nameless_owners, DB_TEXT(login), DB_TEXT(ERASED_GROUP));
+    g_autoptr(DbRows) count =
+        db_query(db, error, sql_erase_runs, DB_TEXT(login), DB_TEXT(ERASED_GROUP), DB_INT(user));
+    erasure->runs = count ? db_int(count, 0, 0) : 0;
+    return count && db_exec(db, error, sql_drop_named_owners, DB_TEXT(login));
+}
+
+bool person_erase(Db *db, int32_t user, Erased *erasure, GError **error) {
+    g_autoptr(DbRows) person = db_query(db, error, sql_person_to_erase, DB_INT(user));
+    if (!person || !touch_capped_accounts(db, user, error) ||
+        !erase_runs(db, user, db_text(person, 0, COLUMN_LOGIN), erasure, error))
+        return false;
+    g_snprintf(erasure->stand_in, sizeof erasure->stand_in, "(erased %d)", user);
+    g_autofree char *pattern = pattern_of(person);
+    db_queue(db, sql_erase_person, DB_INT(user), DB_TEXT(erasure->stand_in));
+    db_queue(db, sql_allow_redaction);
+    db_queue(db, sql_redact_texts, DB_TEXT(pattern), DB_TEXT(erasure->stand_in));
+    g_autoptr(DbRows) remains = db_query(db, error, sql_name_remains, DB_TEXT(pattern));
+    if (remains)
+        g_strlcpy(erasure->remains, db_text(remains, 0, 0), sizeof erasure->remains);
+    return remains;
+}

@@ -1,0 +1,64 @@
+#include "lib/ledger/merge.h"
+
+#include "lib/ledger/manual_usage.h"
+#include "lib/ledger/totals.h"
+#include "sql/merge.sql.h"
+
+static bool check_openings(Db *db, int32_t gone, int32_t taker, GError **error) {
+    g_autoptr(DbRows) clash = db_query(db, error, sql_merge_clash, DB_INT(gone), DB_INT(taker));
+    if (!clash || db_count(clash) == 0)
+        return clash;
+    const char *other = db_text(clash, 0, 0);
+    return fail(error, ERROR_CONFLICT, "openings_differ",
+                "%s's opening balance of %s through %s would hide what %s had used by then: first give %s an "
+                "opening balance through the same day, or undo that one",
+                db_text(clash, 0, 3), db_text(clash, 0, 1), db_text(clash, 0, 2), other, other);
+}
+
+/* The sum is an entry of its own, so that the journal still accounts for every opening balance. */
+static bool add_openings(Db *db, int32_t gone, int32_t taker, const Act *act, GError **error) {
+    g_autoptr(DbRows) pairs = db_query(db, error, sql_merge_paired_openings, DB_INT(gone), DB_INT(taker));
+    for (int row = 0; pairs && row < db_count(pairs); row++) {
+        ManualUsage sum = {taker, db_id(pairs, row, 0), .day = db_day(pairs, row, 1),
+                           .amount = db_amount(pairs, row, 2)};
+        if (!opening_set(db, &sum, act, error))
+            return false;
+    }
+    return pairs;
+}
+
+static bool move_totals(Db *db, int32_t gone, int32_t taker, GError **error) {
+    g_autoptr(DbRows) days = db_query(db, error, sql_merge_usage, DB_INT(gone));
+    if (!days)
+        return false;
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(TotalChange));
+    for (int row = 0; row < db_count(days); row++)
+        for (int sign = -1; sign <= 1; sign += 2) {
+            TotalChange change = {.account = sign < 0 ? gone : taker,
+                                  .resource = db_id(days, row, 0),
+                                  .day = db_day(days, row, 1),
+                                  .user = db_id(days, row, 2),
+                                  .cluster = db_id(days, row, 3),
+                                  .class = db_id(days, row, 4),
+                                  .runs = sign * db_id(days, row, 5),
+                                  .charged = sign * db_amount(days, row, 6),
+                                  .refunded = sign * db_amount(days, row, 7)};
+            g_array_append_val(changes, change);
+        }
+    totals_write(db, changes);
+    return true;
+}
+
+bool accounts_merge(Db *db, int32_t gone, int32_t taker, const Act *act, int64_t *runs, GError **error) {
+    static const Sql *const steps[] = {&sql_merge_pools,       &sql_merge_awards,   &sql_merge_people,
+                                       &sql_merge_enforcement, &sql_merge_children, &sql_merge_particulars,
+                                       &sql_merge_names};
+    if (!check_openings(db, gone, taker, error) || !add_openings(db, gone, taker, act, error) ||
+        !move_totals(db, gone, taker, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
+        db_queue(db, *steps[i], DB_INT(gone), DB_INT(taker));
+    g_autoptr(DbRows) moved = db_query(db, error, sql_merge_runs, DB_INT(gone), DB_INT(taker));
+    *runs = moved ? db_int(moved, 0, 0) : 0;
+    return moved;
+}

@@ -1,0 +1,87 @@
+#include "lib/records/member_sheet.h"
+
+#include "lib/base/text.h"
+
+#include <string.h>
+
+enum {
+    COLUMN_ACCOUNT,
+    COLUMN_USER,
+    COLUMN_ROLE,
+    COLUMN_EMAIL,
+};
+
+bool email_is_plain(const char *text) {
+    const char *at = strchr(text, '@');
+    return name_check("email", text, NULL) && at && at != text && at[1] && !strchr(at + 1, '@') &&
+           !strpbrk(text, " \"(),:;<>[\\]");
+}
+
+void member_sheet_free(MemberSheet *members) {
+    if (!members)
+        return;
+    sheet_free(members->sheet);
+    g_array_unref(members->rows);
+    g_free(members->columns);
+    g_free(members);
+}
+
+static bool read_name(const Sheet *sheet, size_t row, int column, const char **name, GError **error) {
+    *name = sheet_cell(sheet, row, column);
+    return (*name && name_check("name", *name, NULL)) ||
+           sheet_fail(sheet, row, column, error, "give a name of up to %d bytes, on one line",
+                      NAME_BYTES_MAX);
+}
+
+static bool read_role(const Sheet *sheet, size_t row, const char **role, GError **error) {
+    const char *cell = sheet_cell(sheet, row, COLUMN_ROLE);
+    if (!cell)
+        return true;
+    g_autofree char *word = g_ascii_strdown(cell, -1);
+    if (g_strv_contains((const char *const[]){"manager", "coordinator", "pi", "owner", NULL}, word))
+        *role = "manager";
+    else if (g_strv_contains((const char *const[]){"member", "user", NULL}, word))
+        *role = "member";
+    return *role || sheet_fail(sheet, row, COLUMN_ROLE, error, "a role is member or manager");
+}
+
+/* `known` has each user's address so far. */
+static bool read_email(const Sheet *sheet, size_t row, MemberRow *member, GHashTable *known, GError **error) {
+    const char *earlier = g_hash_table_lookup(known, member->user);
+    if (!(member->email = sheet_cell(sheet, row, COLUMN_EMAIL)))
+        return true;
+    if (!email_is_plain(member->email))
+        return sheet_fail(sheet, row, COLUMN_EMAIL, error, "give one address, such as ada@example.org");
+    if (earlier && g_ascii_strcasecmp(earlier, member->email) != 0)
+        return sheet_fail(sheet, row, COLUMN_EMAIL, error, "an earlier row gives %s the address %s",
+                          member->user, earlier);
+    g_hash_table_insert(known, (char *)member->user, (char *)member->email);
+    return true;
+}
+
+MemberSheet *member_sheet_read(const char *bytes, size_t size, const char *encoding, const char *account,
+                               GError **error) {
+    const SheetColumn columns[] = {
+        [COLUMN_ACCOUNT] = {"account", "project|project id|service|allocation", true, account},
+        [COLUMN_USER] = {"user", "user name|login|member", true},
+        [COLUMN_ROLE] = {"role"},
+        [COLUMN_EMAIL] = {"email", "mail|email address"},
+        {0},
+    };
+    g_autoptr(MemberSheet) members = g_new(MemberSheet, 1);
+    *members =
+        (MemberSheet){NULL, g_memdup2(columns, sizeof columns), g_array_new(FALSE, FALSE, sizeof(MemberRow))};
+    const Sheet *sheet = members->sheet = sheet_read(bytes, size, encoding, members->columns, error);
+    if (!sheet)
+        return NULL;
+    g_autoptr(GHashTable) emails = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t row = 0; row < sheet_row_count(sheet); row++) {
+        MemberRow member = {0};
+        if (!read_name(sheet, row, COLUMN_ACCOUNT, &member.account, error) ||
+            !read_name(sheet, row, COLUMN_USER, &member.user, error) ||
+            !read_role(sheet, row, &member.role, error) || !read_email(sheet, row, &member, emails, error))
+            return NULL;
+        g_array_append_val(members->rows, member);
+    }
+    return g_steal_pointer(&members);
+}

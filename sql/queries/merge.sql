@@ -1,0 +1,70 @@
+-- $1 is the account that goes, and $2 the one that takes it in.
+
+-- name: merge_clash replan
+-- An opening balance stands for all usage up to its day, so it would swallow what the other pool has by then.
+SELECT other.name, r.name, o.through, own.name
+FROM openings o JOIN pool_usage u ON u.resource = o.resource AND u.account <> o.account AND u.day <= o.through
+JOIN accounts own ON own.id = o.account JOIN accounts other ON other.id = u.account JOIN resources r ON r.id = o.resource
+WHERE o.account IN ($1::integer, $2::integer) AND u.account IN ($1, $2)
+  AND NOT EXISTS (SELECT FROM openings p WHERE (p.account, p.resource, p.through) = (u.account, u.resource, o.through))
+LIMIT 1;
+
+-- name: merge_paired_openings
+DELETE FROM openings gone USING openings kept
+WHERE gone.account = $1::integer AND kept.account = $2::integer AND gone.resource = kept.resource
+RETURNING gone.resource, gone.through, gone.amount + kept.amount;
+
+-- name: merge_runs replan
+WITH moved AS (UPDATE runs SET account = $2::integer WHERE account = $1::integer RETURNING 1),
+    changed AS (UPDATE changed_runs SET account = $2 WHERE account = $1),
+    history AS (UPDATE run_history SET account = $2 WHERE account = $1),
+    held AS (UPDATE held_runs SET account = $2 WHERE account = $1),
+    open AS (UPDATE open_runs SET account = $2 WHERE account = $1)
+SELECT count(*) FROM moved;
+
+-- name: merge_usage
+SELECT resource, day, user_id, cluster, class, runs, charged, refunded FROM usage_days WHERE account = $1::integer;
+
+-- name: merge_pools
+WITH old_pools AS (DELETE FROM pools WHERE account = $1::integer RETURNING *)
+INSERT INTO pools SELECT $2::integer, resource FROM old_pools ON CONFLICT DO NOTHING;
+
+-- name: merge_awards
+WITH awarded AS (UPDATE grants SET account = $2::integer WHERE account = $1::integer),
+    opened AS (UPDATE openings SET account = $2 WHERE account = $1)
+UPDATE manual_charges SET account = $2 WHERE account = $1;
+
+-- name: merge_people
+WITH old_members AS (DELETE FROM members WHERE account = $1::integer RETURNING *),
+old_caps AS (DELETE FROM member_caps WHERE account = $1 RETURNING *),
+old_places AS (DELETE FROM associations WHERE account = $1 RETURNING *),
+new_members AS (
+    INSERT INTO members AS m SELECT $2::integer, user_id, role, cluster FROM old_members
+    ON CONFLICT (account, user_id, cluster) DO UPDATE SET role = least(m.role, excluded.role)
+), new_caps AS (
+    INSERT INTO member_caps AS c SELECT $2, user_id, resource, amount FROM old_caps
+    ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = c.amount + excluded.amount
+)
+INSERT INTO associations SELECT user_id, cluster, slurm_account, $2, is_default, qos, default_qos FROM old_places
+ON CONFLICT DO NOTHING;
+
+-- name: merge_enforcement
+WITH limits AS (UPDATE enforced_limits SET account = $2::integer WHERE account = $1::integer)
+UPDATE enforcement_steps SET account = $2 WHERE account = $1;
+
+-- name: merge_children
+-- A child that is the taker, or stands above it, moves up: under the taker it would close a cycle.
+UPDATE accounts SET revision = revision + 1,
+    parent = CASE WHEN id IN (SELECT account_lineage($2::integer)) THEN (SELECT parent FROM accounts WHERE id = $1::integer)
+                  ELSE $2 END
+WHERE parent = $1;
+
+-- name: merge_particulars
+UPDATE accounts a SET revision = a.revision + 1, title = coalesce(a.title, gone.title),
+    contact = coalesce(a.contact, gone.contact), outside_id = coalesce(a.outside_id, gone.outside_id),
+    tags = ARRAY(SELECT DISTINCT unnest(a.tags || gone.tags) ORDER BY 1)
+FROM accounts gone WHERE gone.id = $1::integer AND a.id = $2::integer;
+
+-- name: merge_names
+WITH names AS (UPDATE account_names SET account = $2::integer WHERE account = $1::integer)
+UPDATE accounts SET merged_into = $2, parent = NULL, tags = '{}' WHERE $1 IN (id, merged_into);

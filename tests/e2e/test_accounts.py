@@ -1,0 +1,175 @@
+"""An account's particulars, renaming, merging, and erasing a person."""
+from concurrent.futures import ThreadPoolExecutor
+
+from rig import Job
+from rig.jobs import sacct_text
+
+TARIFF = 'resource cpu "core hours"\ncharge cpu = cpus * hours when partition != "odd"\n'
+
+
+def used(allotd, account):
+    return allotd.pool(account)["used"]
+
+
+def merge(allotd, gone, into, **options):
+    return allotd.post(f"/v1/accounts/{gone}/merge", {"into": into, "reason": "one group"}, **options)
+
+
+def test_particulars_are_not_overwritten_unawares(allotd):
+    allotd.grant("physics", 100)
+    path = "/v1/accounts/physics"
+    seen = {"If-Match": allotd.request("GET", path).headers["ETag"]}
+    allotd.cli("account", "set", "physics", "--title=Plasma", "--tags=large, hot", "--contact=Ada")
+    assert allotd.patch(path, {"title": "Optics"}, headers=seen, status=412)["code"] == "stale"
+    allotd.cli("account", "set", "physics", "--contact=", "--outside-id=R-7", "--revision=2")
+    assert allotd.get(path) == {"account": "physics", "state": "open", "title": "Plasma", "contact": None,
+                                "tags": ["hot", "large"], "outside_id": "R-7", "parent": None, "revision": 3}
+    assert "Ada" not in str(allotd.items("/v1/entries"))
+    for verb, state in (("suspend", "suspended"), ("close", "closed"), ("reopen", "open")):
+        allotd.cli("account", verb, "physics")
+        assert "already" in allotd.cli("account", verb, "physics", status=1).stderr
+        assert "Plasma" in allotd.cli("accounts", "--state", state).stdout
+
+
+def test_parents_roll_up_and_form_no_cycle(allotd):
+    for account in "abc":
+        allotd.grant(account, 100)
+    allotd.patch("/v1/accounts/b", {"parent": "a"})
+    allotd.patch("/v1/accounts/c", {"parent": "b"})
+    for parent in "ac":
+        assert allotd.patch("/v1/accounts/a", {"parent": parent}, status=409)["code"] == "parent_cycle"
+    groups = allotd.get("/v1/report", by="parent")["groups"]
+    assert {group["name"]: group["granted"] for group in groups} == {"a": "300", "b": "200"}
+    merge(allotd, "a", "c")
+    assert {each["account"]: each["parent"] for each in allotd.items("/v1/accounts")} == {"b": None, "c": "b"}
+
+
+def test_an_old_name_goes_on_leading_to_the_account(allotd):
+    allotd.grant("physics", 100)
+    allotd.grant("biology", 100)
+    first = Job("physics", cpus=2)
+    allotd.upload(first)
+    assert "merge" in allotd.cli("account", "rename", "physics", "Biology", status=1).stderr
+    allotd.cli("account", "rename", "physics", "plasma")
+    assert allotd.upload(first, Job("PHYSICS", cpus=3))["charged"] == 1
+    assert (allotd.pool("physics")["account"], used(allotd, "plasma")) == ("plasma", "5")
+    merge(allotd, "biology", "plasma")
+    allotd.cli("account", "rename", "plasma", "biology")
+    assert [each["account"] for each in allotd.items("/v1/accounts")] == ["biology"]
+    allotd.cli("audit")
+
+
+def test_a_merge_takes_everything_along(start_allotd):
+    allotd = start_allotd(tariff=TARIFF)
+    for account in ("optics", "physics", "other"):
+        allotd.grant(account, 100)
+        allotd.put(f"/v1/accounts/{account}/members/ada", {"role": "manager" if account == "optics" else "member"})
+        allotd.put(f"/v1/accounts/{account}/caps/ada/cpu", {"amount": 10})
+    allotd.grant("optics", 7, "gpu")
+    refunded, moved, changed = Job("optics", cpus=2), Job("other", cpus=4), Job("optics", cpus=8)
+    jobs = [refunded, moved, changed, Job("physics", cpus=16), Job("optics", partition="odd")]
+    allotd.upload(*jobs)
+    allotd.upload(Job("optics", id=changed.id, cpus=9))
+    acts = [allotd.cli(*words, "--reason=test", "--json").json()["entry"] for words in (
+        ("refund", refunded.id), ("move", "optics", moved.id), ("charge", "optics", "cpu", 32),
+        ("transfer", "optics", "physics", "cpu", 5))]
+    before = allotd.items("/v1/pools")
+    assert merge(allotd, "optics", "physics", dry_run=True)["runs"] == 4
+    assert allotd.items("/v1/pools") == before
+    key = {"Idempotency-Key": "once"}
+    assert merge(allotd, "optics", "physics", headers=key) == merge(allotd, "optics", "physics", headers=key)
+    merge(allotd, "physics", "optics", status=409)
+    pool = allotd.pool("optics")
+    assert [pool[key] for key in ("account", "granted", "used", "held_runs")] == ["physics", "200", "60", 1]
+    assert allotd.pool("physics", "gpu")["granted"] == "7"
+    assert allotd.items("/v1/accounts/physics/members")[0]["role"] == "manager"
+    assert allotd.items("/v1/accounts/physics/caps")[0]["cap"] == "20"
+    seen = allotd.items("/v1/entries", account="physics", token=allotd.token("user", user="ada"))
+    assert acts[2] in [entry["id"] for entry in seen]
+    allotd.cli("statement", "physics", "cpu", "--from=2026-01-01")
+    allotd.cli("audit")
+    allotd.cli("accept", changed.id, "--reason=test")
+    for entry in acts:
+        allotd.post(f"/v1/entries/{entry}/undo", {"reason": "test"})
+    assert (used(allotd, "physics"), used(allotd, "other")) == ("27", "4")
+    assert allotd.pool("physics")["granted"] == "200"
+    allotd.cli("audit")
+
+
+def test_opening_balances_add_up_only_over_the_same_days(allotd):
+    def opening(account, amount, through):
+        allotd.cli("opening", account, "cpu", amount, "--through", through, "--reason=test")
+
+    for account in ("optics", "physics"):
+        allotd.grant(account, 100)
+        allotd.upload(Job(account, end="2026-03-01T12:00"), Job(account, end="2026-05-01T12:00"))
+    opening("optics", 10, "2026-03-31")
+    assert merge(allotd, "optics", "physics", status=409)["code"] == "openings_differ"
+    opening("physics", 20, "2026-04-30")
+    assert merge(allotd, "optics", "physics", status=409)["code"] == "openings_differ"
+    opening("physics", 20, "2026-03-31")
+    merge(allotd, "optics", "physics")
+    assert used(allotd, "physics") == "32"
+    allotd.cli("audit")
+
+
+def test_merges_lose_nothing_to_uploads_in_flight(allotd):
+    accounts = [f"group{number}" for number in range(8)]
+    for account in accounts:
+        allotd.grant(account, 1000)
+    batches = [[Job(account) for account in accounts for _ in range(10)] for _ in range(30)]
+    with ThreadPoolExecutor(3) as pool:
+        uploads = [pool.submit(allotd.upload, *batch) for batch in batches]
+        for index, (gone, into) in enumerate(zip(accounts, accounts[1:])):
+            uploads[index * 3].result()
+            merge(allotd, gone, into)
+    assert sum(upload.result()["charged"] for upload in uploads) == 2400
+    assert [(each["account"], each["used"]) for each in allotd.items("/v1/pools")] == [("group7", "2400")]
+    allotd.cli("audit")
+
+
+def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
+    def upload(*jobs):
+        lines = sacct_text(jobs).splitlines()
+        groups = ["Group", *(job.user for job in jobs)]
+        return allotd.post("/v1/clusters/rig/runs", "".join(f"{a}|{b}\n" for a, b in zip(lines, groups)))
+
+    allotd = start_allotd(tariff=TARIFF + 'let rate = {"bob": 1}\n'
+                          'charge cpu = rate[user] when group != ""\n')
+    allotd.grant("physics", 100)
+    jobs = [Job(user="zelda", name="secret", cpus=2), Job(user="zelda", name="secret", partition="odd"),
+            Job(user="bob", name="public")]
+    upload(*jobs)
+    upload(Job(user="zelda", name="secret", id=jobs[0].id, cpus=3))
+    key = {"Idempotency-Key": "once"}
+    allotd.put("/v1/accounts/physics/members/zelda", {"role": "manager", "reason": "Zelda leads"}, headers=key)
+    allotd.put("/v1/accounts/physics/caps/zelda/cpu", {"amount": 5})
+    allotd.cli("user", "set", "zelda", "--email=z.f@example.org")
+    allotd.cli("account", "set", "physics", "--title=Zelda's group", "--contact=z.f@example.org")
+    allotd.cli("refund", "--user=zelda", "--share=0.5", "--reason=asked by zelda")
+    token = allotd.token("user", "zelda-laptop", user="zelda")
+    allotd.cli("login", token=token)
+    before = allotd.items("/v1/usage", group_by="account,day")
+
+    allotd.cli("user", "erase", "zelda", "--reason=zelda asked", "--dry-run")
+    allotd.pool("physics", token=token)
+    assert not allotd.cli("user", "erase", "zelda", "--reason=zelda asked").stderr
+    allotd.pool("physics", token=token, status=401)
+    assert allotd.items("/v1/usage", group_by="account,day") == before
+    assert upload(*jobs, Job(user="zelda", name="secret", cpus=4))["charged"] == 1
+    sheet = allotd.post("/v1/members/import", "account,user,email\nphysics,zelda,z.f@example.org\n")
+    assert sheet["added"] == 0
+    allotd.put("/v1/accounts/physics/members/zelda", {"role": "manager", "reason": "Zelda leads"}, headers=key)
+    dump = allotd.postgres.tool("pg_dump", "--data-only", allotd.database).lower()
+    assert [line for line in dump.splitlines() if "zelda" in line or "secret\t" in line or "z.f@" in line] == []
+    assert "public\t" in dump and used(allotd, "physics") == "6"
+    allotd.cli("audit")
+
+
+def test_a_later_namesake_is_another_person(allotd):
+    allotd.upload(Job("def-ada", "ada"))
+    assert "an account's name" in allotd.cli("user", "erase", "ada", "--reason=asked").stderr
+    now = allotd.sql("SELECT extract(epoch FROM now())::bigint")[0][0]
+    allotd.upload(Job("def-ada", "ada", submit=now + 5, start=now + 5, cpus=2))
+    assert {each["user"]: each["amount"] for each in allotd.items("/v1/usage", group_by="user")} == {
+        "(erased 1)": "1", "ada": "2"}
