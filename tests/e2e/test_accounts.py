@@ -71,7 +71,8 @@ def test_a_merge_takes_everything_along(start_allotd):
     allotd.upload(*jobs)
     allotd.upload(Job("optics", id=changed.id, cpus=9))
     acts = [allotd.cli(*words, "--reason=test", "--json").json()["entry"] for words in (
-        ("refund", refunded.id), ("move", "optics", moved.id), ("charge", "optics", "cpu", 32),
+        ("refund", refunded.id, "--cluster=rig"), ("move", "optics", moved.id, "--cluster=rig"),
+        ("charge", "optics", "cpu", 32),
         ("transfer", "optics", "physics", "cpu", 5))]
     before = allotd.items("/v1/pools")
     assert merge(allotd, "optics", "physics", dry_run=True)["runs"] == 4
@@ -88,7 +89,7 @@ def test_a_merge_takes_everything_along(start_allotd):
     assert acts[2] in [entry["id"] for entry in seen]
     allotd.cli("statement", "physics", "cpu", "--from=2026-01-01")
     allotd.cli("audit")
-    allotd.cli("accept", changed.id, "--reason=test")
+    allotd.cli("accept", changed.id, "--cluster=rig", "--reason=test")
     for entry in acts:
         allotd.post(f"/v1/entries/{entry}/undo", {"reason": "test"})
     assert (used(allotd, "physics"), used(allotd, "other")) == ("27", "4")
@@ -160,7 +161,7 @@ def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
     sheet = allotd.post("/v1/members/import", "account,user,email\nphysics,zelda,z.f@example.org\n")
     assert sheet["added"] == 0
     allotd.put("/v1/accounts/physics/members/zelda", {"role": "manager", "reason": "Zelda leads"}, headers=key)
-    dump = allotd.postgres.tool("pg_dump", "--data-only", allotd.database).lower()
+    dump = allotd.postgres.tool("pg_dump", "--data-only", allotd.postgres.url(allotd.database)).lower()
     assert [line for line in dump.splitlines() if "zelda" in line or "secret\t" in line or "z.f@" in line] == []
     assert "public\t" in dump and used(allotd, "physics") == "6"
     allotd.cli("audit")
