@@ -14,3 +14,5 @@ foreach name, layer : lib
     ), timeout: 120)
   endif
 endforeach
+
+subdir('fuzz')

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "lib/records/reader.h"
-
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+#include "tests/fuzz/target.h"
 
 static inline void check_run(const Run *run) {
     g_assert(run->job_id > 0 || run->task_id < 0);
@@ -21,11 +16,7 @@ static inline void check_run(const Run *run) {
 /* Reads `prefix`, which steers the reader to one format, and then the bytes. */
 static inline void read_job_file(const char *prefix, const uint8_t *bytes, size_t size,
                                  ReaderOptions options) {
-    int fd = memfd_create("jobs", 0);
-    size_t at = strlen(prefix);
-    bool is_written =
-        pwrite(fd, prefix, at, 0) == (ssize_t)at && pwrite(fd, bytes, size, (off_t)at) == (ssize_t)size;
-    g_assert(is_written);
+    int fd = file_of(prefix, bytes, size);
     options.bytes_max = 1 << 20;
     g_autoptr(Reader) reader = reader_new(fd, &options);
     g_autoptr(GError) error = NULL;

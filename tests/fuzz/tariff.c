@@ -1,7 +1,6 @@
 /* Loads any bytes as a tariff; one that loads must price, explain and quote a job. */
 #include "lib/pricing/quote.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/target.h"
 
 static void exercise(Tariff *tariff) {
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
@@ -30,10 +29,10 @@ static void exercise(Tariff *tariff) {
     tariff_check_tres(tariff, (const char *[]){"cpu", "gres/ve", NULL}, NULL);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autofree char *text = g_strndup((const char *)data, size);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    g_autofree char *text = text_of(bytes, size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Tariff) tariff = tariff_parse("fuzz", text ? text : "", &error);
+    g_autoptr(Tariff) tariff = tariff_parse("fuzz", text, &error);
     g_assert(!tariff != !error);
     if (tariff)
         exercise(tariff);

@@ -1,0 +1,19 @@
+# What a target needs from outside lib/.
+beyond = {
+  'request': files('../../api/frame/csv.c', '../../api/frame/fields.c', '../../api/frame/list.c',
+                   '../../api/frame/request.c'),
+  'settings': files('../../daemon/enforce/rules.c', '../../daemon/settings.c', '../../daemon/settings_file.c',
+                    '../../daemon/sign_on.c'),
+}
+uses = [lib['records'], lib['pricing'], lib['policy'], lib['ledger']]
+targets = run_command(list, '*.c', check: true).stdout().split()
+
+if get_option('fuzz')
+  foreach source : targets
+    name = source.split('.')[0]
+    executable(name, source, beyond.get(name, []), dependencies: uses, link_args: '-fsanitize=fuzzer')
+  endforeach
+else
+  # So that they keep compiling.
+  static_library('fuzz-targets', targets, dependencies: uses)
+endif
