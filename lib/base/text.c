@@ -25,8 +25,10 @@ bool name_check(const char *what, const char *name, GError **error) {
 char *name_fold(const char *name) {
     if (g_str_is_ascii(name))
         return g_ascii_strdown(name, -1);
-    /* An accent may come as a character of its own, and a letter at full width. */
-    g_autofree char *folded = g_utf8_casefold(name, -1);
+    /* An accent may come as a character of its own, and a letter at full width. Some, such as ™, only
+     * become capitals by being normalised, and folding can in turn leave text that is not normal. */
+    g_autofree char *plain = g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);
+    g_autofree char *folded = g_utf8_casefold(plain ? plain : name, -1);
     char *normal = g_utf8_normalize(folded, -1, G_NORMALIZE_NFKC);
     return normal ? normal : g_steal_pointer(&folded);
 }

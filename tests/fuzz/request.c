@@ -25,7 +25,8 @@ static json_t *list_nothing(Request *request, Page *page, G_GNUC_UNUSED GError *
 
 static json_t *page_after(const char *cursor, char *key) {
     static const Route route = {"GET", "/v1/things", .list = list_nothing};
-    Service service = {.cursor_key = "key"};
+    /* libFuzzer sees what strcmp compares, so it would soon learn the signatures of a secret that stayed. */
+    Service service = {.cursor_key = key};
     Request *request = request_new(&service);
     request->route = &route;
     request->reply.state = key;

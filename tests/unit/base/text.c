@@ -22,6 +22,11 @@ Test(name, folds_letter_case_in_any_script) {
     cr_expect_str_eq(accented, "école");
 }
 
+Test(name, folds_the_capitals_that_a_sign_stands_for) {
+    g_autofree char *folded = name_fold("ℙhysics™");
+    cr_expect_str_eq(folded, "physicstm");
+}
+
 Test(name, nearest_is_offered_only_for_a_likely_slip) {
     const char *const known[] = {"hours", "nodes", "mem_gib", "partition", NULL};
     cr_expect_eq(name_nearest("huors", known), known[0]);
