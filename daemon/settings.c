@@ -1,6 +1,7 @@
 #include "daemon/settings.h"
 
 #include "daemon/enforce/rules.h"
+#include "daemon/settings_checks.h"
 #include "daemon/sign_on.h"
 #include "lib/base/slurm_conf.h"
 
@@ -69,7 +70,7 @@ static bool finish_daemon(void *pointer, GError **error) {
     if (!address)
         return section_fail(section, "listen", error,
                             "listen takes an IP address and a port, such as 127.0.0.1:8620 or [::1]:8620");
-    if (!sign_on_finish_settings(pointer, error))
+    if (!check_database(settings, error) || !sign_on_finish_settings(pointer, error))
         return false;
     if (!settings->tls_certificate != !settings->tls_key)
         return section_fail(section, settings->tls_key ? "tls_key" : "tls_certificate", error,
@@ -137,8 +138,10 @@ static SettingsFile *describe_local_cluster(GError **error) {
 
 Settings *settings_load(const char *path, GError **error) {
     SettingsFile *file = path ? settings_file_load(path, kinds, error) : describe_local_cluster(error);
-    if (!file)
+    if (!file || !check_clusters_differ(settings_file_sections(file, "cluster"), error)) {
+        settings_file_free(file);
         return NULL;
+    }
     Settings settings = {
         .path = path,
         .file = file,

@@ -41,12 +41,28 @@ def refusal(*arguments, env=None):
     ("[cluster a]\nsince = 2026-02-01\nuntil = 2026-01-01", ":3: until comes before since"),
     ("[cluster a]\nsource = pbs", ":2: source = pbs needs pbs_dir"),
     ("[cluster a]\nhelper = ssh 'login", ":2: helper: the command has a quote"),
+    ("[cluster a]\n[cluster b]\nslurm_name = A", ":2: this cluster reads the same jobs as [cluster a]"),
+    ("[cluster a]\nhelper = ssh head allot-slurm\nuntil = 2026-01-01\n[cluster b]\nslurm_name = a\n"
+     "source = sacct\nsacct = ssh head sacct\nsince = 2026-01-01", ":4: this cluster reads the same jobs"),
+    ("[cluster a]\nsource = pbs\npbs_dir = .\n[cluster b]\nsource = pbs\npbs_dir = link",
+     ":4: this cluster reads the same jobs"),
     ("# empty", ": it has no section"),
     ("[allotd]\0", ": it is UTF-16, or not text"),
 ])
 def test_a_bad_setting_stops_the_start(tmp_path, text, message):
+    (tmp_path / "link").symlink_to(tmp_path)
     (tmp_path / "allotd.conf").write_text(text)
     assert "allotd.conf" + message in refusal("--config", tmp_path / "allotd.conf")
+
+
+def test_clusters_may_share_a_name_or_a_source_that_gives_them_other_jobs(start_allotd, tmp_path):
+    logs = {"source": "pbs", "pbs_dir": tmp_path}
+    named = {"source": "slurmdbd", "slurm_name": "cluster", "helper": "false north allot-slurm"}
+    allotd = start_allotd(clusters={
+        "old": {**logs, "until": "2025-12-31"}, "new": {**logs, "since": "2026-01-01"}, "north": named,
+        "south": {**named, "helper": "false south allot-slurm"},
+        "east": {**named, "slurm_conf": tmp_path / "slurm.conf"}})
+    assert len(allotd.items("/v1/clusters")) == 5
 
 
 def test_with_no_file_it_needs_a_slurm_conf(tmp_path):

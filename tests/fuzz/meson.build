@@ -3,7 +3,7 @@ beyond = {
   'request': files('../../api/frame/csv.c', '../../api/frame/fields.c', '../../api/frame/list.c',
                    '../../api/frame/request.c'),
   'settings': files('../../daemon/enforce/rules.c', '../../daemon/settings.c', '../../daemon/settings_file.c',
-                    '../../daemon/sign_on.c'),
+                    '../../daemon/settings_checks.c', '../../daemon/sign_on.c'),
 }
 uses = [lib['records'], lib['pricing'], lib['policy'], lib['ledger']]
 targets = run_command(list, '*.c', check: true).stdout().split()
