@@ -64,6 +64,14 @@ static void warn_of_mass_stop(Pass *pass) {
     enforcer->is_asking = is_asking;
 }
 
+/* The limits are still set, so that they hold as soon as slurm.conf is mended. */
+static void check_that_limits_count(const Enforcer *enforcer, GError **error) {
+    if (enforcer->cluster->enforce != ENFORCE_OFF && enforcer->slurm && enforcer->slurm->ignores_limits)
+        error_set(error, ERROR_CONFLICT, "limits_ignored",
+                  "no stop can hold a job back: add limits to AccountingStorageEnforce in slurm.conf, and "
+                  "restart slurmctld");
+}
+
 static void publish(Pass *pass, int64_t began_ms) {
     Enforcer *enforcer = pass->enforcer;
     if (pass->survey) {
@@ -71,6 +79,8 @@ static void publish(Pass *pass, int64_t began_ms) {
         submit_file_write(enforcer, pass->survey, is_enforcing(pass) && !pass->releaser, first(pass));
         listing_store(enforcer, pass->survey, first(pass));
     }
+    if (!pass->releaser)
+        check_that_limits_count(enforcer, first(pass));
     g_autofree char *message = pass->failure ? g_utf8_make_valid(pass->failure->message, -1) : NULL;
     db_exec(enforcer->db, first(pass), sql_note_enforcement_pass, DB_INT(enforcer->cluster->id),
             DB_BOOL(pass->survey && pass->survey->is_backfilling), DB_INT(steady_ms() - began_ms),

@@ -46,6 +46,7 @@ static bool take_association(SlurmAccounts *all, const HelperRow *row, GError **
 
 static bool take_accounts_row(const HelperRow *row, void *context, GError **error) {
     SlurmAccounts *all = context;
+    all->ignores_limits |= g_str_equal(row->kind, "ignores_limits");
     if (g_str_equal(row->kind, "coordinator") && row->fields[0] && row->fields[1]) {
         SlurmCoordinator coordinator = {keep(all, row, 0), keep(all, row, 1), is_set(row, 2)};
         g_array_append_val(all->coordinators, coordinator);

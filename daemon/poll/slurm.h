@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     GArray *associations, *coordinators;
     GStringChunk *strings;
+    bool ignores_limits; /* slurmctld would apply none of them, by its slurm.conf */
 } SlurmAccounts;
 
 void slurm_accounts_free(SlurmAccounts *accounts);

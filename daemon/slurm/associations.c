@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+/* slurm.conf as libslurm read it, includes and all, and "limits" in its AccountingStorageEnforce. No public
+ * header has either. */
+extern slurm_conf_t slurm_conf;
+enum {
+    ENFORCES_LIMITS = 1 << 1
+};
+
 typedef struct {
     GHashTable *tres, *qos;
     GHashTable *inherited; /* by id: each association with the QoS that it has from its parents */
@@ -109,6 +116,15 @@ static bool write_coordinators(const Session *session, SlurmList *accounts, GErr
     return true;
 }
 
+/* The slurm.conf of another cluster of the same slurmdbd says nothing of this one. */
+static void write_whether_limits_are_ignored(const Session *session) {
+    if (slurm_conf.cluster_name && g_ascii_strcasecmp(slurm_conf.cluster_name, session->cluster) == 0 &&
+        !(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS)) {
+        row_begin("ignores_limits");
+        row_end();
+    }
+}
+
 bool operation_associations(const Session *session, GError **error) {
     SlurmList *accounts = NULL;
     if (json_object_get(session->request, "accounts") && !(accounts = requested_accounts(session, error)))
@@ -126,5 +142,6 @@ bool operation_associations(const Session *session, GError **error) {
         return false;
     for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
         write_association(association, &lookups);
+    write_whether_limits_are_ignored(session);
     return user || write_coordinators(session, accounts, error);
 }

@@ -301,3 +301,13 @@ def test_the_submit_hook_refuses_with_the_balance_and_fails_open(cluster, enforc
     await_queue(cluster, job, "AssocGrpJobsLimit")
     file.unlink()
     cluster.sbatch("refused")
+
+
+def test_a_slurm_conf_that_ignores_limits_is_reported_until_it_is_mended(cluster, enforce, tmp_path):
+    conf = tmp_path / "slurm.conf"
+    conf.write_text(cluster.conf.read_text().replace("associations,limits,qos", "associations,qos"))
+    daemon = enforce("dry-run", slurm_conf=conf)
+    assert "add limits to AccountingStorageEnforce" in standing(daemon)["last_error"]
+    assert 'allot_cluster_enforcement_failing{cluster="rig"} 1' in daemon.get("/metrics")
+    conf.write_text(cluster.conf.read_text().replace("associations,limits,qos", "safe"))
+    eventually(lambda: standing(daemon)["last_error"] is None)
