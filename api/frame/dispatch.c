@@ -7,6 +7,11 @@
 #include "api/frame/router.h"
 #include "api/frame/write.h"
 
+enum {
+    BODY_DEPTH_MAX = 16,
+    BODY_VALUES_MAX = 3 * FIELD_ITEMS_MAX,
+};
+
 int64_t dispatch_body_bytes_max(const Route *route) {
     if (route->body_bytes_max)
         return route->body_bytes_max;
@@ -38,8 +43,28 @@ bool dispatch_admit(Request *request, GError **error) {
     return is_admitted;
 }
 
+/* Before jansson sees it, whose tree for "[{},{},..." is eighty times the text's size. */
+static bool check_shape(const char *text, GError **error) {
+    int depth = 0, values = 0;
+    bool is_quoted = false;
+    for (const char *at = text; *at && depth <= BODY_DEPTH_MAX && values <= BODY_VALUES_MAX; at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            is_quoted = !is_quoted;
+        else if (!is_quoted) {
+            depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+            values += *at == ',' || *at == '[' || *at == '{';
+        }
+    }
+    if (depth > BODY_DEPTH_MAX)
+        return fail(error, ERROR_INVALID, "bad_json", "the body is nested more than %d deep", BODY_DEPTH_MAX);
+    return values <= BODY_VALUES_MAX || fail(error, ERROR_TOO_LARGE, "body_too_large",
+                                             "the body holds more than %d values", BODY_VALUES_MAX);
+}
+
 static bool read_body(Request *request, GError **error) {
-    if (!munge_check_body(request, error))
+    if (!munge_check_body(request, error) || !check_shape(request->content->str, error))
         return false;
     const GString *text = request->content;
     size_t mark = g_str_has_prefix(text->str, "\uFEFF") ? 3 : 0;

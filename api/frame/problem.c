@@ -29,6 +29,8 @@ static Status status_of(const GError *error) {
     };
     if (error_is(error, "too_many_failures"))
         return (Status){429, "Too Many Requests"};
+    if (error_is(error, "missing_if_match"))
+        return (Status){428, "Precondition Required"};
     return error_is(error, "method_not_allowed") ? (Status){405, "Method Not Allowed"}
                                                  : of_kind[error_kind(error)];
 }

@@ -13,7 +13,7 @@ struct Connection {
 struct Connections {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    GQueue idle, busy;
+    GQueue by_state[CONNECTION_STATES];
     unsigned most;
 };
 
@@ -35,16 +35,21 @@ static void move(Connections *all, Connection *connection, GQueue *queue) {
     pthread_cond_signal(&all->changed);
 }
 
+static unsigned count_in_hand(const Connections *all) {
+    return all->by_state[CONNECTION_YIELDING].length + all->by_state[CONNECTION_BUSY].length;
+}
+
 Connection *connections_add(Connections *all, int socket) {
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){.link.data = connection, .socket = socket};
     pthread_mutex_lock(&all->lock);
-    Connection *oldest = g_queue_peek_head(&all->idle);
-    if (oldest && all->idle.length + all->busy.length >= all->most) {
+    GQueue *idle = &all->by_state[CONNECTION_IDLE], *yielding = &all->by_state[CONNECTION_YIELDING];
+    Connection *oldest = g_queue_peek_head(yielding->length > idle->length ? yielding : idle);
+    if (oldest && idle->length + count_in_hand(all) >= all->most) {
         shutdown(oldest->socket, SHUT_RDWR);
         move(all, oldest, NULL);
     }
-    move(all, connection, &all->idle);
+    move(all, connection, idle);
     pthread_mutex_unlock(&all->lock);
     return connection;
 }
@@ -56,15 +61,15 @@ void connections_remove(Connections *all, Connection *connection) {
     g_free(connection);
 }
 
-void connections_set_busy(Connections *all, Connection *connection, bool is_busy) {
+void connections_set_state(Connections *all, Connection *connection, ConnectionState state) {
     pthread_mutex_lock(&all->lock);
-    move(all, connection, is_busy ? &all->busy : &all->idle);
+    move(all, connection, &all->by_state[state]);
     pthread_mutex_unlock(&all->lock);
 }
 
 void connections_wait_until_idle(Connections *all) {
     pthread_mutex_lock(&all->lock);
-    while (all->busy.length > 0)
+    while (count_in_hand(all) > 0)
         pthread_cond_wait(&all->changed, &all->lock);
     pthread_mutex_unlock(&all->lock);
 }

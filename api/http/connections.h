@@ -1,5 +1,5 @@
-/* The open connections. When there are too many, the one that has waited longest for a request is closed, so
- * that idle and slow clients cannot keep others out. */
+/* The open connections. When there are too many, one that is idle or a user's is closed, the longest waiting
+ * first, so that slow clients cannot keep others out. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,6 +14,12 @@ void connections_free(Connections *all);
 Connection *connections_add(Connections *all, int socket);
 void connections_remove(Connections *all, Connection *connection);
 
-/* A busy connection has a request in hand. */
-void connections_set_busy(Connections *all, Connection *connection, bool is_busy);
+typedef enum {
+    CONNECTION_IDLE,
+    CONNECTION_YIELDING, /* with a request in hand from someone who is not trusted to send or read in time */
+    CONNECTION_BUSY,     /* with any other request in hand */
+    CONNECTION_STATES,
+} ConnectionState;
+
+void connections_set_state(Connections *all, Connection *connection, ConnectionState state);
 void connections_wait_until_idle(Connections *all);

@@ -34,10 +34,17 @@ static void note_connection(void *context, struct MHD_Connection *connection, vo
         connections_remove(server->connections, *noted);
 }
 
-static void set_busy(Server *server, struct MHD_Connection *connection, bool is_busy) {
+static void set_state(Server *server, struct MHD_Connection *connection, ConnectionState state) {
     Connection *noted =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    connections_set_busy(server->connections, noted, is_busy);
+    connections_set_state(server->connections, noted, state);
+}
+
+/* While it sends its body or reads the answer. Anyone with a login on a cluster is a user, so users who stall
+ * must hold no place for certain, any more than strangers. */
+static ConnectionState state_while_transferring(const Exchange *exchange) {
+    Role role = exchange->request->caller.role;
+    return role == ROLE_NONE ? CONNECTION_IDLE : role == ROLE_USER ? CONNECTION_YIELDING : CONNECTION_BUSY;
 }
 
 /* Called when the headers have come, for each part of the body, and once more at its end. */
@@ -49,7 +56,7 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     if (!exchange) {
         *state = exchange = exchange_begin(server->service, connection, method, path);
         if (exchange->is_admitted)
-            set_busy(server, connection, true);
+            set_state(server, connection, state_while_transferring(exchange));
         if (!exchange->should_answer_now)
             return MHD_YES;
     } else if (*length > 0) {
@@ -57,18 +64,16 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
         *length = 0;
         return is_taken ? MHD_YES : MHD_NO;
     }
-    set_busy(server, connection, true);
+    set_state(server, connection, CONNECTION_BUSY);
     bool is_answered = exchange_answer(exchange);
-    /* A stranger who never reads the answer must not hold a place. */
-    if (exchange->request->caller.role == ROLE_NONE)
-        set_busy(server, connection, false);
+    set_state(server, connection, state_while_transferring(exchange));
     return is_answered ? MHD_YES : MHD_NO;
 }
 
 static void complete(void *context, struct MHD_Connection *connection, void **state,
                      G_GNUC_UNUSED enum MHD_RequestTerminationCode why) {
     exchange_free(g_steal_pointer(state));
-    set_busy(context, connection, false);
+    set_state(context, connection, CONNECTION_IDLE);
 }
 
 /* The router unescapes each segment by itself, so that a name may hold a slash. */

@@ -118,7 +118,7 @@ def test_two_admins_cannot_overwrite_each_other(ledger, a):
     grant = ledger.grant(a, 100)
     path = f"/v1/grants/{grant['id']}"
     assert ledger.request("GET", path).headers["ETag"] == '"1"'
-    assert ledger.patch(path, {"amount": 1, **WHY}, status=400)["code"] == "missing_if_match"
+    assert ledger.patch(path, {"amount": 1, **WHY}, status=428)["code"] == "missing_if_match"
     with ThreadPoolExecutor(6) as threads:
         replies = list(threads.map(lambda amount: ledger.request(
             "PATCH", path, json={"amount": amount, **WHY}, headers={"If-Match": '"1"'}), range(6)))

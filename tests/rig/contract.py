@@ -31,6 +31,13 @@ class Contract:
         fault = jsonschema.exceptions.best_match(validator.iter_errors(reply.json()))
         assert fault is None, f"{what} breaks openapi.json at {fault.json_path}: {fault.message[:500]}"
 
+    def reads(self, **segments):
+        """Each path that takes GET, with these values or else 1 in it, and its query's schemas by name."""
+        for template, route in self.document["paths"].items():
+            parameters = map(self._follow, route.get("get", {}).get("parameters", ()))
+            query = {one["name"]: self._follow(one["schema"]) for one in parameters if one["in"] == "query"}
+            yield re.sub(r"\{(\w+)\}", lambda name: segments.get(name[1], "1"), template), query
+
     def check(self, reply):
         method, path, status = reply.request.method, urlsplit(reply.request.url).path, reply.status_code
         what = f"{method} {path} ({status})"

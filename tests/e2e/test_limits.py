@@ -1,0 +1,143 @@
+"""docs/limits.md, on an allotd that the kernel ends if it takes too much memory or processor time."""
+import contextlib
+import gzip
+import re
+import resource
+import socket
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from rig import Job
+from rig.jobs import sacct_text
+
+MIB = 1 << 20
+RUNS, SHEETS, GRANTS = "/v1/clusters/rig/runs", "/v1/grants/import", "/v1/accounts/a/pools/cpu/grants"
+GRANT = {"amount": "1", "starts": "2026-01-01", "ends": None, "reason": "award"}
+
+
+def is_sanitized(daemon):
+    return re.search(r"lib[at]san", Path(f"/proc/{daemon.process.pid}/maps").read_text())
+
+
+def cap(daemon, memory_mib=256, processor_s=60):
+    if not is_sanitized(daemon):
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (memory_mib * MIB,) * 2)
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_CPU, (processor_s,) * 2)
+    return daemon
+
+
+@pytest.fixture(scope="module")
+def capped(start_module_allotd):
+    daemon = cap(start_module_allotd())
+    daemon.grant("a", 10)
+    daemon.upload(Job("a"))
+    return daemon
+
+
+def sheet(rows, resource="cpu"):
+    return "account,resource,amount,starts,ends\n" + "".join(
+        f"p{row},{resource.format(row)},1,2026-01-01,2026-12-31\n" for row in range(rows))
+
+
+def connect(daemon):
+    return socket.create_connection(("127.0.0.1", urlsplit(daemon.url).port), timeout=30)
+
+
+@pytest.mark.parametrize("path, body, status, cause", [
+    ("/v1/tokens", '{"accounts":' + "[" * 16 + "]" * 16 + "}", 400, "nested more than 16"),
+    ("/v1/tokens", '{"accounts":[' + "{}," * 300_000 + "{}]}", 413, "more than 30000 values"),
+    ("/v1/tokens", {"name": "n", "role": "reader", "accounts": ["a"] * 10_001}, 400, "at most 10000 items"),
+    ("/v1/quotes", " " * 16_385, 413, "at most 16384 bytes"),
+    (GRANTS, {**GRANT, "reason": "r" * 2001}, 400, "longer than 2000 bytes"),
+    (GRANTS, {**GRANT, "amount": "1000000000001"}, 400, "1000000000000 units"),
+    (GRANTS, {**GRANT, "ends": "2200-01-01"}, 400, "2199"),
+    (GRANTS, {**GRANT, "ends": "2046-01-01", "slices": {"every": "month"}}, 400, "240"),
+    (SHEETS + "?reason=r", sheet(20_001), 413, "20000"),
+    (SHEETS + "?reason=r", sheet(65, "r{}"), 400, "more than 64 resources"),
+    (SHEETS + "?reason=r", " " * (16 * MIB + 1), 413, "at most 16777216 bytes"),
+    (RUNS, '{"jobs":[{"x":' + "[" * 100_000, 400, "nested deeper"),
+    ("/v1/repricings", {"cluster": "rig", "from": "2026-01-01", "reason": "r",
+                        "tariff": 'resource cpu "h"\ncharge cpu = ' + "(" * 100_000}, 400, "64"),
+], ids=lambda value: str(value)[:24])
+def test_past_a_limit_comes_a_refusal_that_names_it(capped, path, body, status, cause):
+    assert cause in capped.post(path, body, status=status)["detail"]
+
+
+def test_the_most_that_a_body_may_hold_is_taken(capped):
+    accounts = [f"a{number}" for number in range(10_000)]
+    assert capped.post("/v1/tokens", {"name": "n", "role": "reader", "accounts": accounts})["token"]
+    brackets = '\\"[{,' * 400
+    assert capped.post(GRANTS, {**GRANT, "reason": brackets}, dry_run=True)["dry_run"]
+
+
+@pytest.mark.parametrize("head, status", [("GET /" + "a" * 33_000 + " HTTP/1.1", b"414"),
+                                          ("GET / HTTP/1.1\r\nA: " + "a" * 33_000, b"431")], ids=len)
+def test_long_headers_are_refused(capped, head, status):
+    with connect(capped) as connection:
+        connection.sendall(f"{head}\r\nHost: here\r\n\r\n".encode())
+        assert connection.recv(12)[9:] == status
+
+
+def test_a_line_that_unpacks_to_more_than_the_memory_costs_only_its_record(capped):
+    before, after = sacct_text([Job("long")]), Job("long").sacct_row()
+    packed = gzip.compress(before.encode()) + gzip.compress(b"x" * MIB) * 300
+    counts = capped.post(RUNS, packed + gzip.compress(f"\n{after}\n".encode()))
+    assert (counts["charged"], counts["rejected"]) == (2, 1)
+
+
+def extremes(schema):
+    if schema.get("format") == "date":
+        return ["1970-01-01", "2199-12-31"]
+    if schema.get("type") == "integer":
+        return [schema.get("minimum", 0), schema.get("maximum", 2 ** 31), schema.get("maximum", 2 ** 53)]
+    return []
+
+
+def test_every_read_takes_the_extremes_of_its_parameters(capped):
+    asked = 0
+    for path, schemas in capped.contract.reads(account="a", resource="cpu"):
+        values = {name: extremes(schema) for name, schema in schemas.items()}
+        queries = [{name: value} for name in values for value in values[name]]
+        if values.get("from"):
+            queries.append({"from": values["from"][0], "to": values["to"][-1]})
+        for query in queries:
+            reply = capped.request("GET", path, params=query)
+            assert reply.status_code < 500, f"{path} {query}: {capped.log[-500:]}"
+            asked += reply.ok
+    assert asked > 50
+
+
+def processor_ns(daemon):
+    return time.clock_gettime_ns(~daemon.process.pid << 3 | 2)  # what clock_getcpuclockid gives
+
+
+@pytest.mark.parametrize("rows, send", [
+    (1000, lambda daemon, rows: daemon.upload(*(Job(f"a{row % 50}") for row in range(rows)), dry_run=True)),
+    (50, lambda daemon, rows: daemon.post(SHEETS, sheet(rows), reason="r", dry_run=True)),
+], ids=["jobs", "sheet"])
+def test_ten_times_the_input_is_nowhere_near_a_hundred_times_the_work(capped, rows, send):
+    def work(count):
+        before = processor_ns(capped)
+        send(capped, count)
+        return processor_ns(capped) - before
+
+    assert work(10 * rows) < 40 * work(rows)
+
+
+def test_a_user_who_stalls_on_every_connection_keeps_no_portal_out(start_allotd):
+    daemon = start_allotd(start=False)
+    daemon.wrapper = ["prlimit", "--nofile=400:400"]  # which leaves allotd 200 connections
+    daemon.start()
+    user, portal = daemon.token("user", user="ada"), daemon.token("portal")
+    daemon.session.close()
+    head = (f"POST /v1/quotes HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {user}\r\n"
+            "Expect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n").encode()
+    with contextlib.ExitStack() as stack:
+        for _ in range(450):
+            stalled = stack.enter_context(connect(daemon))
+            stalled.sendall(head)
+            assert stalled.recv(12) == b"HTTP/1.1 100"
+        assert daemon.get("/v1/users/ada/pools", token=portal, headers={"Allot-User": "ada"})["items"] == []
