@@ -10,6 +10,7 @@ from rig import Job
 
 FIRST_DAY = date(2024, 1, 1)
 ACCOUNTS = ("plain", "odd", "sliced", "opened")
+KEYS = ("account", "user", "cluster", "partition")
 
 
 def facts_of(day, account, user, cluster, partition):
@@ -36,7 +37,8 @@ def ledger(start_module_allotd):
     daemon.grant("odd", 700, starts="2024-11-30", ends="2025-06-01")
     daemon.grant("sliced", 800, starts="2024-03-15", ends="2025-03-14", slices={"every": "month", "carry": 1})
     daemon.grant("opened", 900, starts="2024-01-01")
-    daemon.post("/v1/accounts/opened/pools/cpu/opening", {"amount": "70", "through": "2024-04-12", "reason": "x"})
+    daemon.post("/v1/accounts/opened/pools/cpu/opening",
+                {"amount": "70", "through": "2024-04-12", "reason": "x"})
     daemon.put("/v1/accounts/odd/members/ada", {"role": "manager"})
     daemon.put("/v1/accounts/plain/members/ada", {"role": "member"})
     return daemon
@@ -55,10 +57,10 @@ def test_a_balance_is_that_of_its_history_day_by_day(ledger, account):
 def test_usage_in_any_groups_and_pages_is_the_sum_of_the_charges(ledger, viewer):
     chance = random.Random(2)
     for _ in range(60):
-        keys = [*chance.sample(("account", "user", "cluster", "partition"), chance.randint(0, 2)),
+        keys = [*chance.sample(KEYS, chance.randint(0, 2)),
                 *chance.choice(([], [], ["month"], ["month"], ["week"], ["day"]))]
         sample, _ = chance.choice(ledger.charges[:-1])
-        filters = {key: sample[key] for key in ("account", "user", "cluster", "partition") if chance.random() < 0.2}
+        filters = {key: sample[key] for key in KEYS if chance.random() < 0.2}
         first = chance.choice(("1970-01-01", "2024-03-01", "2024-03-02", "2024-12-31"))
         last = chance.choice(("2199-12-31", "2025-01-01", "2025-01-31", "2025-02-27"))
         is_personal = "user" in (*keys, *filters)
@@ -68,7 +70,7 @@ def test_usage_in_any_groups_and_pages_is_the_sum_of_the_charges(ledger, viewer)
                 facts["user"] == viewer if is_personal else facts["account"] == "plain")
             if is_seen and first <= facts["day"] <= last and filters.items() <= facts.items():
                 expected[tuple(facts[key] for key in keys)] += amount
-        items = ledger.items("/v1/usage", group_by=",".join([*keys, "resource"]), from_=first, to=last, **filters,
-                             limit=len(expected) // 4 + 1, headers={"Allot-User": viewer})
+        items = ledger.items("/v1/usage", group_by=",".join([*keys, "resource"]), from_=first, to=last,
+                             limit=len(expected) // 4 + 1, headers={"Allot-User": viewer}, **filters)
         found = [(tuple(item[key] for key in keys), Decimal(item["amount"])) for item in items]
         assert Counter(found) == Counter(expected.items()), (keys, filters, first, last)

@@ -1,0 +1,163 @@
+"""Every GET route, and the main writes and commands, at one million runs and at ten million."""
+import functools
+import itertools
+import json
+import statistics
+import time
+from decimal import Decimal
+
+from rig.history import DAY_S
+
+from ..centres import BUSIEST, TOLERANCE, large_centre, small_centre
+from ..client import times_ms
+
+INTERACTIVE_MS = 200
+PAGE = 100
+
+# Besides each route as it is with no parameters.
+FOR_AN_ACCOUNT = """
+/v1/accounts/{account}/pools/cpu?on={yesterday}
+/v1/accounts/{account}/pools/cpu/statement?from={year_ago}&to={yesterday}
+/v1/usage?account={account}&group_by=user&from={quarter_ago}
+/v1/usage?account={account}&group_by=partition&from={year_ago}
+/v1/usage?account={account}&group_by=month
+/v1/usage?user={user}
+/v1/runs?account={account}&limit=100
+/v1/runs?account={account}&limit=100&to={first_weeks}&cursor={last_page}
+/v1/runs?account={account}&limit=100&state=NODE_FAIL
+/v1/runs?account={account}&limit=100&search=no-such-name
+/v1/runs?user={user}&limit=100
+/v1/grants?account={account}
+/v1/entries?account={account}
+""".split()
+FOR_THE_CENTRE = """
+/v1/pools?on={yesterday}
+/v1/usage?group_by=month
+/v1/usage?group_by=week,cluster,partition&from={year_ago}
+/v1/usage?group_by=account&from={quarter_ago}
+/v1/usage?group_by=user&from={quarter_ago}
+/v1/runs?job={job}
+/v1/runs?held=true
+/v1/runs?limit=100&search=no-such-name
+/v1/accounts?search=project77
+/v1/report?by=parent
+""".split()
+# These must cost at most twice as much at ten million. The busiest account then has ten times the members,
+# and its usage by user ten times the lines.
+FLAT = {"/v1/accounts/{account}/pools/{resource}", *FOR_AN_ACCOUNT[:1], *FOR_AN_ACCOUNT[6:8]}
+FLAT_WHERE_SMALL = set(FOR_AN_ACCOUNT[1:5])
+
+POOL = "/v1/accounts/{account}/pools/cpu"
+WRITES = (
+    ("POST", POOL + "/grants", {"amount": "100", "starts": "{year_ago}", "ends": None}),
+    ("POST", POOL + "/charges", {"amount": "1"}),
+    ("PATCH", "/v1/grants/{grant}", {"amount": "1000000000"}),
+    ("POST", "/v1/transfers", {"grant": "{grant}", "to": "project1", "amount": "0.001"}),
+    ("PUT", "/v1/accounts/{account}/members/newcomer", {"role": "member"}),
+    ("POST", "/v1/refunds", {"run": "{run}"}),
+    ("POST", "/v1/refunds", {"filter": {"account": "{account}", "from": "{run_day}", "to": "{run_day}"}}),
+    ("POST", "/v1/moves", {"run": "{run}", "to": "project1"}),
+)
+QUOTE = {"cluster": "cluster0", "account": "{account}", "user": "{user}", "partition": "shared", "nodes": 1,
+         "cpus": 4, "mem_gib": 4, "limit_hours": 2}
+COMMANDS = ("balance {account}", "usage {account} --from {quarter_ago}", "runs {account}",
+            "statement {account} cpu", "explain {job} --cluster {cluster}")
+
+
+def last_page(daemon, **query):
+    cursor, page = None, daemon.get("/v1/runs", **query)
+    while page["next"]:
+        cursor = page["next"]
+        page = daemon.get("/v1/runs", cursor=cursor, **query)
+    return cursor
+
+
+def words_for(centre, account):
+    """What fills the braces above."""
+    daemon = centre.daemon
+    run = daemon.get("/v1/runs", account=account, state="COMPLETED", limit=1)["items"][0]
+    # The page that holds the account's oldest run.
+    weeks = daemon.get("/v1/usage", account=account, group_by="day", limit=4)["items"][-1]["day"]
+    return {
+        "account": account, "resource": "cpu", "user": run["user"], "cluster": run["cluster"], "run": run["id"],
+        "job": run["job"], "run_day": run["end"][:10], "yesterday": centre.day(), "quarter_ago": centre.day(89),
+        "year_ago": centre.day(364), "first_weeks": weeks,
+        "last_page": last_page(daemon, account=account, to=weeks, limit=2 if account != BUSIEST else PAGE),
+        "grant": daemon.items("/v1/grants", account=account, on=daemon.pool(account)["on"])[0]["id"],
+        "entry": daemon.get("/v1/entries", limit=1)["items"][0]["id"],
+    }
+
+
+def check_account(centre, account):
+    daemon = centre.daemon
+    for key in ("user", "month", "partition"):
+        items = daemon.items("/v1/usage", account=account, group_by=key, resource="cpu")
+        assert abs(sum(Decimal(item["amount"]) for item in items) - centre.total(f"{account}/cpu")) < TOLERANCE
+    ends = [run["end"] for run in daemon.get("/v1/runs", account=account, limit=PAGE)["items"]]
+    assert ends == sorted(ends, reverse=True) and len(ends) == min(PAGE, centre.facts["runs"][account])
+    assert ends[0] < time.strftime("%F", time.gmtime(centre.facts["until"] + DAY_S))
+
+
+def routes_of(daemon):
+    """The GET routes. A ledger at rest has no task to ask for."""
+    ids = {"/v1/runs/{id}": "/v1/runs/{run}", "/v1/grants/{id}": "/v1/grants/{grant}",
+           "/v1/entries/{id}": "/v1/entries/{entry}"}
+    paths = [ids.get(path, path) for path, methods in daemon.get("/v1/openapi.json")["paths"].items()
+             if "get" in methods]
+    return [path for path in paths if not any(word in path for word in ("{id}", "{file"))]
+
+
+def reading(template):
+    return template, lambda daemon, words: times_ms(daemon, "GET", template.format(**words))
+
+
+def writing(method, template, body, query="?dry_run=true"):
+    def measure(daemon, words):
+        text = json.dumps({**body, "reason": "benchmark"} if query else body)
+        text = text.replace('"{grant}"', str(words["grant"]))
+        for name, value in words.items():
+            text = text.replace(f"{{{name}}}", str(value))
+        return times_ms(daemon, method, template.format(**words) + query, text, {"If-Match": '"1"'})
+    return f"{method} {template}{' by filter' * ('filter' in body)}", measure
+
+
+def commanding(template):
+    def once(daemon, words):
+        began = time.perf_counter()
+        daemon.cli(*template.format(**words).split())
+        return [(time.perf_counter() - began) * 1000]
+    return f"allot {template}", once
+
+
+def table(bench, title, cases, sides, flat):
+    """Gives the milliseconds of each case at ten million, and the growth of the `flat` ones."""
+    print(f"  {title + ', in ms':78}{'small':>8}{'large':>8}{'ratio':>7}")
+    slowest, growths = [], []
+    for label, measure in cases:
+        turns = bench.alternate(*(functools.partial(measure, *side) for side in sides))
+        small, large = (statistics.median(itertools.chain(*times)) for times in turns)
+        print(f"    {label:76}{small:8.1f}{large:8.1f}{large / small:7.1f}")
+        slowest.append(large)
+        growths += [large / small] * (label in flat)
+    return slowest, growths
+
+
+def run(bench):
+    centres = small_centre(bench), large_centre(bench)
+    routes = routes_of(centres[0].daemon)
+    of_account = [route for route in routes if any(word in route for word in ("{account}", "{user}", "{run}"))]
+    cases = [*map(reading, of_account + FOR_AN_ACCOUNT), *(writing(*write) for write in WRITES),
+             writing("POST", "/v1/quotes", QUOTE, query=""), *map(commanding, COMMANDS)]
+    small_account = f"project{centres[0].accounts_each // 4 * 2}"
+    times, growths = [], []
+    for account, flat in ((small_account, FLAT | FLAT_WHERE_SMALL), (BUSIEST, FLAT)):
+        for centre in centres:
+            check_account(centre, account)
+        sides = [(centre.daemon, words_for(centre, account)) for centre in centres]
+        counts = " and ".join(f"{centre.facts['runs'][account]:,}" for centre in centres)
+        own_times, own_growths = table(bench, f"an account with {counts} runs", cases, sides, flat)
+        times, growths = times + own_times, growths + own_growths
+    others = [route for route in routes if route not in of_account]
+    times += table(bench, "the whole centre", map(reading, others + FOR_THE_CENTRE), sides, ())[0]
+    bench.target("balances, reports and pages of runs, large / small", max(growths), at_most=2)
+    bench.target("the slowest call on the large ledger", max(times), "ms", at_most=INTERACTIVE_MS)
