@@ -24,14 +24,15 @@ json_t *reply_with_entry(Request *request, const char *kind, json_t *detail, jso
     return g_steal_pointer(&owned);
 }
 
-static DbRows *find_members(Request *request, const char *scope, const Page *page, int32_t user,
-                            GError **error) {
-    return db_query(request->db, error, sql_list_members, DB_TEXT(scope), DB_PAGE(page),
-                    DB_INT(request->account.id), DB_ID(user));
+/* With a `user` of 0, all of them. */
+static DbRows *find_members(Request *request, const Page *page, int32_t user, GError **error) {
+    return db_query(request->db, error, sql_list_members, DB_INT(request->account.id), DB_PAGE(page),
+                    DB_ID(user));
 }
 
 static json_t *list_members(Request *request, Page *page, GError **error) {
-    return page_of_rows(page, find_members(request, request->caller.scope, page, 0, error));
+    int32_t only = request->account.sees_members ? 0 : request->caller.actor.user;
+    return page_of_rows(page, find_members(request, page, only, error));
 }
 
 static json_t *put_member(Request *request, GError **error) {
@@ -41,9 +42,7 @@ static json_t *put_member(Request *request, GError **error) {
     if (!path_user_find(request, true, &user, error) || !write_touch(request, account->id, NULL, error))
         return NULL;
     db_queue(request->db, sql_put_member, DB_INT(account->id), DB_INT(user), DB_TEXT(role));
-    /* The caller's scope was found before a new account was made, and they may see this one whole. */
-    json_t *member =
-        row_or_not_found(find_members(request, "(,,,)", &(Page){0}, user, error), error, "member");
+    json_t *member = row_or_not_found(find_members(request, &(Page){0}, user, error), error, "member");
     if (!member)
         return NULL;
     json_t *notices = json_array();

@@ -141,15 +141,24 @@ static const Name *want_fields(Names *names, NameKind kind, GString *key, const 
     return names_want(names, kind, key->str);
 }
 
+/* A record that comes from outside still has the name. */
+static void drop_erased_name(StoredRun *stored) {
+    Run *run = &stored->run;
+    run->name = NULL;
+    if (!run->user || g_strcmp0(run->user, stored->user->key) == 0)
+        return;
+    if (g_strcmp0(run->group, run->user) == 0)
+        run->group = ERASED_GROUP;
+    if (stored->hold_reason && strstr(stored->hold_reason, run->user))
+        stored->hold_reason = "the tariff cannot price the job of a user who has been erased";
+}
+
 static void want_names(StoredRun *stored, Names *names, const Cluster *cluster, GString *key) {
     Run *run = &stored->run;
     if (!stored->user)
         stored->user = names_want_user(names, run->user, cluster->realm, run->submit);
-    if (stored->user && names_is_erased(names, stored->user->id)) {
-        run->name = NULL;
-        if (run->group && g_strcmp0(run->group, run->user) == 0)
-            run->group = ERASED_GROUP;
-    }
+    if (stored->user && names_is_erased(names, stored->user->id))
+        drop_erased_name(stored);
     if (!stored->class)
         stored->class = want_fields(names, NAME_CLASS, key, (const char **const[])CLASS_TEXTS(run), NULL);
     if (!stored->owner)

@@ -3,8 +3,7 @@
 SELECT u.name AS "user", min(m.role) AS role, u.email, min(m.role) FILTER (WHERE m.cluster = 0) AS admin_role,
     coalesce(jsonb_agg(c.name ORDER BY c.name) FILTER (WHERE m.cluster <> 0), '[]') AS clusters, u.name AS _key
 FROM members m JOIN users u ON u.id = m.user_id LEFT JOIN clusters c ON c.id = m.cluster
-WHERE m.account = $4::integer AND sees_work($1::scope, m.account, m.user_id) AND ($2::text IS NULL OR u.name > $2)
-  AND ($5::integer IS NULL OR u.id = $5)
+WHERE m.account = $1::integer AND ($2::text IS NULL OR u.name > $2) AND ($4::integer IS NULL OR u.id = $4)
 GROUP BY u.id ORDER BY u.name LIMIT $3::integer;
 
 -- name: put_member

@@ -1,4 +1,5 @@
 """An account's particulars, renaming, merging, and erasing a person."""
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from rig import Job
@@ -63,7 +64,7 @@ def test_a_merge_takes_everything_along(start_allotd):
     allotd = start_allotd(tariff=TARIFF)
     for account in ("optics", "physics", "other"):
         allotd.grant(account, 100)
-        allotd.put(f"/v1/accounts/{account}/members/ada", {"role": "manager" if account == "optics" else "member"})
+        allotd.cli("member", "add", account, "ada", "--role", "manager" if account == "optics" else "member")
         allotd.put(f"/v1/accounts/{account}/caps/ada/cpu", {"amount": 10})
     allotd.grant("optics", 7, "gpu")
     refunded, moved, changed = Job("optics", cpus=2), Job("other", cpus=4), Job("optics", cpus=8)
@@ -135,6 +136,10 @@ def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
         groups = ["Group", *(job.user for job in jobs)]
         return allotd.post("/v1/clusters/rig/runs", "".join(f"{a}|{b}\n" for a, b in zip(lines, groups)))
 
+    def appoint():
+        allotd.put("/v1/accounts/physics/members/zelda", {"role": "manager", "reason": "Zelda leads"},
+                   headers={"Idempotency-Key": "once"})
+
     allotd = start_allotd(tariff=TARIFF + 'let rate = {"bob": 1}\n'
                           'charge cpu = rate[user] when group != ""\n')
     allotd.grant("physics", 100)
@@ -142,8 +147,7 @@ def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
             Job(user="bob", name="public")]
     upload(*jobs)
     upload(Job(user="zelda", name="secret", id=jobs[0].id, cpus=3))
-    key = {"Idempotency-Key": "once"}
-    allotd.put("/v1/accounts/physics/members/zelda", {"role": "manager", "reason": "Zelda leads"}, headers=key)
+    appoint()
     allotd.put("/v1/accounts/physics/caps/zelda/cpu", {"amount": 5})
     allotd.cli("user", "set", "zelda", "--email=z.f@example.org")
     allotd.cli("account", "set", "physics", "--title=Zelda's group", "--contact=z.f@example.org")
@@ -160,9 +164,9 @@ def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
     assert upload(*jobs, Job(user="zelda", name="secret", cpus=4))["charged"] == 1
     sheet = allotd.post("/v1/members/import", "account,user,email\nphysics,zelda,z.f@example.org\n")
     assert sheet["added"] == 0
-    allotd.put("/v1/accounts/physics/members/zelda", {"role": "manager", "reason": "Zelda leads"}, headers=key)
+    appoint()
     dump = allotd.postgres.tool("pg_dump", "--data-only", allotd.postgres.url(allotd.database)).lower()
-    assert [line for line in dump.splitlines() if "zelda" in line or "secret\t" in line or "z.f@" in line] == []
+    assert re.findall(r".*(?:zelda|secret\t|z\.f@).*", dump) == []
     assert "public\t" in dump and used(allotd, "physics") == "6"
     allotd.cli("audit")
 

@@ -1,7 +1,7 @@
 """Members that follow Slurm, and WCSS's two commands."""
 import re
 
-from rig import Job, eventually
+from rig import Job, eventually, instant
 
 TARIFF = '''resource cpu "CPU hours" resource gpu "GPU hours"
 bill to strip_suffix(account, "_cpu", "_gpu")
@@ -50,6 +50,28 @@ def test_members_and_parents_follow_slurm(start_allotd, slurm):
     assert roles(allotd.restart(), "studio") == {"guest": "member"}
 
 
+def test_an_emptied_slurmdbd_removes_nobody(start_allotd, slurm):
+    def polled_through():
+        return instant((allotd.get("/v1/clusters/rig")["complete_through"] or "1970-01-02").rstrip("Z"))
+
+    slurm.sacctmgr("add", "cluster", "spare")
+    slurm.sacctmgr("add", "account", "lone", "cluster=spare")
+    slurm.sacctmgr("add", "user", "uma", "account=lone", "cluster=spare")
+    allotd = start_allotd(slurm=slurm, clusters={"rig": {"slurm_name": "spare"}},
+                          tariff=TARIFF.replace('strip_suffix(account, "_cpu", "_gpu")',
+                                                'if(gpus > 0, "accelerated", account)'))
+    eventually(lambda: roles(allotd, "lone") == roles(allotd, "accelerated") == {"uma": "member"})
+    allotd.stop()
+    slurm.sacctmgr("delete", "user", "uma")
+    slurm.sacctmgr("delete", "account", "lone")
+    allotd.start()
+    started = polled_through()
+    eventually(lambda: polled_through() > started + 6)
+    assert roles(allotd, "lone") == {"uma": "member"}
+    allotd.stop()
+    slurm.sacctmgr("delete", "cluster", "spare")
+
+
 def cells(output):
     return [[cell.strip() for cell in line.split("|")] for line in output.splitlines() if "|" in line]
 
@@ -82,7 +104,8 @@ def test_wcss_commands(start_allotd, slurm):
         ["", "", "GPU", "N/A", "N/A", "---"]]
     assert allotd.cli("--user", "ola", program="service-balance").stdout == table
     in_seconds = cells(run("service-balance", "--service", "hpc-second", "--timeunit", "seconds").stdout)
-    assert [row[3:5] for row in in_seconds] == [["Available [s]", "Used [s]"], ["720000.0", "73080.0"], ["N/A"] * 2]
+    assert [row[3:5] for row in in_seconds] == [
+        ["Available [s]", "Used [s]"], ["720000.0", "73080.0"], ["N/A"] * 2]
     assert "--timeunit" in run("service-balance", "-h").stdout
     run("service-balance", "--user", "jan", status=1)
     run("service-balance", "--service", "hpc-foreign", status=1)

@@ -45,7 +45,8 @@ def test_a_sheet_of_members_is_loaded_whole_or_not_at_all(allotd, tmp_path):
     assert "2 added, 0 changed, 0 removed, 1 e-mail" in load(sheet).stdout
     again = load(sheet)
     assert "0 added, 0 changed, 0 removed, 0 e-mail" in again.stdout and not again.stderr
-    assert "1 added, 0 changed, 1 removed" in load("user\nada\neve\n", "--account=physics", "--replace").stdout
+    replaced = load("user,role\nada,\neve,\n", "--account=physics", "--replace")
+    assert "1 added, 0 changed, 1 removed" in replaced.stdout
     assert roles(allotd, "physics") == {"ada": "manager", "eve": "member"}
     allotd.cli("user", "set", "eve", "--email", "eve@example.org")
     listed = allotd.cli("members", "physics").stdout
