@@ -101,7 +101,7 @@ static bool revisit_charged(Ingest *ingest, Batch *batch, Known *known, Verdict 
 static bool judge(Ingest *ingest, Batch *batch, guint index, GError **error) {
     Verdict *verdict = &batch->verdicts[index];
     *verdict = (Verdict){.outcome = INGEST_DUPLICATE, .run = &batch->places[index]};
-    *verdict->run = ingest_fresh_run(ingest, &g_array_index(ingest->batch, Run, index));
+    *verdict->run = ingest_fresh_run(ingest, &g_array_index(ingest->batch.runs, Run, index));
     const Known *twin = NULL;
     Known *known = known_runs_find(batch->known, &verdict->run->run, &twin);
     if (!known)
@@ -123,7 +123,7 @@ static void add_key(DbTable *keys, const StoredRun *run) {
 static bool stage_changed(Ingest *ingest, const Batch *batch, GError **error) {
     g_autoptr(GHashTable) latest = g_hash_table_new(run_key_hash, run_key_equal);
     g_autoptr(DbTable) keys = db_table_new(2);
-    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch->len; verdict++)
+    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch.runs->len; verdict++)
         if (verdict->outcome == INGEST_CHANGED && g_hash_table_replace(latest, &verdict->run->key, verdict))
             add_key(keys, verdict->run);
     if (db_table_rows(keys) == 0)
@@ -151,7 +151,7 @@ static bool stage_changed(Ingest *ingest, const Batch *batch, GError **error) {
 static bool discount_previewed(Ingest *ingest, const Batch *batch, GError **error) {
     g_autoptr(DbTable) keys = db_table_new(2);
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
-    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch->len; verdict++)
+    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch.runs->len; verdict++)
         if (!verdict->stored) {
             add_key(keys, verdict->run);
             g_ptr_array_add(fresh, verdict);
@@ -177,14 +177,16 @@ static void stage_known(Ingest *ingest, const KnownRuns *runs) {
 static bool judge_all(Ingest *ingest, void *context, GError **error) {
     Batch *batch = context;
     GArray *near = ingest_read(
-        ingest, runs_near(ingest->db, ingest->cluster->id, ingest->batch, run_key_time, error), error);
+        ingest,
+        runs_near(ingest->db, ingest->cluster->id, ingest->lane, ingest->batch.runs, run_key_time, error),
+        error);
     if (!near)
         return false;
-    g_autoptr(KnownRuns) known = known_runs_new((size_t)near->len + ingest->batch->len);
+    g_autoptr(KnownRuns) known = known_runs_new((size_t)near->len + ingest->batch.runs->len);
     batch->known = known;
     for (guint i = 0; i < near->len; i++)
         known_runs_add(known, &g_array_index(near, StoredRun, i), &g_array_index(near, StoredRun, i));
-    for (guint i = 0; i < ingest->batch->len; i++)
+    for (guint i = 0; i < ingest->batch.runs->len; i++)
         if (!judge(ingest, batch, i, error))
             return false;
     if (!stage_changed(ingest, batch, error))
@@ -196,7 +198,7 @@ static bool judge_all(Ingest *ingest, void *context, GError **error) {
 }
 
 bool ingest_flush(Ingest *ingest, GError **error) {
-    guint count = ingest->batch->len;
+    guint count = ingest->batch.runs->len;
     g_autofree Verdict *verdicts = g_new(Verdict, count);
     g_autofree StoredRun *places = g_new(StoredRun, count);
     bool is_done = count == 0 || ingest_transact(ingest, judge_all, &(Batch){verdicts, places}, error);
@@ -206,18 +208,31 @@ bool ingest_flush(Ingest *ingest, GError **error) {
             ingest->options.observer(verdicts[i].outcome, verdicts[i].run, verdicts[i].stored,
                                      ingest->options.context);
     }
-    g_array_set_size(ingest->batch, 0);
-    g_string_chunk_clear(ingest->batch_strings);
+    g_array_set_size(ingest->batch.runs, 0);
+    g_string_chunk_clear(ingest->batch.strings);
     return is_done;
 }
 
-bool ingest_add(Ingest *ingest, const Run *run, GError **error) {
+RunBatch run_batch_new(void) {
+    return (RunBatch){g_array_new(FALSE, FALSE, sizeof(Run)), g_string_chunk_new(STRING_BLOCK_BYTES)};
+}
+
+void run_batch_clear(RunBatch *batch) {
+    g_array_unref(batch->runs);
+    g_string_chunk_free(batch->strings);
+}
+
+bool run_batch_add(RunBatch *batch, const Run *run) {
     if (!run_is_finished(run) || !run_has_started(run))
-        return true;
-    Run copy = run_copy(run, ingest->batch_strings);
+        return false;
+    Run copy = run_copy(run, batch->strings);
     /* Their columns hold 68 years. A run that claims more is held for its times. */
     copy.elapsed_s = MIN(copy.elapsed_s, INT32_MAX);
     copy.limit_s = MIN(copy.limit_s, INT32_MAX);
-    g_array_append_val(ingest->batch, copy);
-    return ingest->batch->len < BATCH_RUNS || ingest_flush(ingest, error);
+    g_array_append_val(batch->runs, copy);
+    return batch->runs->len >= BATCH_RECORDS;
+}
+
+bool ingest_add(Ingest *ingest, const Run *run, GError **error) {
+    return !run_batch_add(&ingest->batch, run) || ingest_flush(ingest, error);
 }

@@ -5,10 +5,6 @@
 #include "lib/ledger/migrate.h"
 #include "lib/pricing/spread.h"
 
-enum {
-    STRING_BLOCK_BYTES = 1 << 16
-};
-
 Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError **error) {
     g_autoptr(Ingest) ingest = g_new(Ingest, 1);
     *ingest = (Ingest){.db = db,
@@ -16,8 +12,8 @@ Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError
                        .names = names_new(),
                        .pricers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pricer_free),
                        .shares = g_array_new(FALSE, FALSE, sizeof(DayShare)),
-                       .batch = g_array_new(FALSE, FALSE, sizeof(Run)),
-                       .batch_strings = g_string_chunk_new(STRING_BLOCK_BYTES),
+                       .batch = run_batch_new(),
+                       .lane = LANE_ALL,
                        .strings = g_string_chunk_new(STRING_BLOCK_BYTES),
                        .rows = g_ptr_array_new_with_free_func((GDestroyNotify)db_rows_free),
                        .read = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
@@ -40,9 +36,8 @@ void ingest_free(Ingest *ingest) {
     cluster_free(ingest->cluster);
     g_hash_table_unref(ingest->pricers);
     g_array_unref(ingest->shares);
-    g_array_unref(ingest->batch);
+    run_batch_clear(&ingest->batch);
     g_array_unref(ingest->removed);
-    g_string_chunk_free(ingest->batch_strings);
     g_string_chunk_free(ingest->strings);
     GPtrArray *arrays[] = {ingest->rows, ingest->read, ingest->copies, ingest->added, ingest->changed};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -95,7 +90,9 @@ static bool run_locked(Db *db, void *context, GError **error) {
     Ingest *ingest = transaction->ingest;
     /* Always the names before a cluster, or a merge could deadlock with a batch. */
     lock_shared(db, LOCK_NAMES, 0);
-    lock_exclusive(db, LOCK_INGEST, ingest->cluster->id);
+    (ingest->lane == LANE_ALL ? lock_exclusive : lock_shared)(db, LOCK_INGEST, ingest->cluster->id);
+    if (ingest->lane != LANE_ALL)
+        lock_exclusive(db, LOCK_LANE, ingest->cluster->id * INGEST_LANES + ingest->lane);
     runs_prefer_indexes(db);
     bool is_done = db_check_ledger(db, error) && refresh(ingest, error) &&
                    transaction->work(ingest, transaction->context, error) &&

@@ -4,13 +4,26 @@
 #include "lib/ingest/revise.h"
 
 enum {
-    BATCH_RUNS = 10000
+    BATCH_RUNS = 10000,    /* stored ones, in one page */
+    BATCH_RECORDS = 20000, /* new ones: the more days a batch spans, the fewer totals are written twice */
+    STRING_BLOCK_BYTES = 1 << 16,
 };
 
 typedef struct {
     const StoredRun *stored;
     int64_t entry;
 } Removal;
+
+typedef struct {
+    GArray *runs;
+    GStringChunk *strings;
+} RunBatch;
+
+RunBatch run_batch_new(void);
+void run_batch_clear(RunBatch *batch);
+
+/* Copies a run that has started and finished, and says whether the batch is now full. */
+bool run_batch_add(RunBatch *batch, const Run *run);
 
 struct Ingest {
     Db *db;
@@ -22,8 +35,8 @@ struct Ingest {
     GHashTable *pricers;       /* by tariff id */
     GArray *shares;            /* scratch, of DayShare */
 
-    GArray *batch; /* of Run */
-    GStringChunk *batch_strings;
+    RunBatch batch;
+    int lane; /* of all the runs that it is given, or LANE_ALL */
 
     /* Of the transaction in hand. */
     Cluster *cluster;

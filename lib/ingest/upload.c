@@ -2,7 +2,7 @@
 
 #include "lib/ingest/tally.h"
 
-#include "lib/ingest/revise.h"
+#include "lib/ingest/lanes.h"
 
 enum {
     RECORDS_PER_STEP = 20000
@@ -10,7 +10,8 @@ enum {
 
 struct Upload {
     Reader *reader;
-    Ingest *ingest;
+    Lanes *lanes;
+    Cluster *cluster;
     DbRows *clusters;
     Tally *tally;
     json_t *rejections;
@@ -32,7 +33,7 @@ static void reject(Upload *upload, int64_t line, const char *cause) {
 
 /* A name that no cluster here has is let through: an old export may carry a former one. */
 static const char *other_cluster(const Upload *upload, const char *named) {
-    const Cluster *own = ingest_cluster(upload->ingest);
+    const Cluster *own = upload->cluster;
     if (!named || g_ascii_strcasecmp(named, own->name) == 0 ||
         g_ascii_strcasecmp(named, own->slurm_name) == 0)
         return NULL;
@@ -51,7 +52,7 @@ static bool take(Upload *upload, const Record *record, GError **error) {
         return true;
     }
     upload->unfinished += !run_is_finished(&record->run);
-    return ingest_add(upload->ingest, &record->run, error);
+    return lanes_add(upload->lanes, &record->run, error);
 }
 
 static bool take_some(Upload *upload, bool *is_done, GError **error) {
@@ -60,7 +61,7 @@ static bool take_some(Upload *upload, bool *is_done, GError **error) {
         ReadResult result = reader_next(upload->reader, &record, error);
         *is_done = result == READ_END;
         if (*is_done)
-            return ingest_flush(upload->ingest, error);
+            return lanes_flush(upload->lanes, error);
         if (result == READ_REJECTED)
             reject(upload, record.line, record.cause);
         else if (result == READ_FAILED || !take(upload, &record, error))
@@ -72,36 +73,39 @@ static bool take_some(Upload *upload, bool *is_done, GError **error) {
 bool upload_step(Upload *upload, bool *is_done, GError **error) {
     if (take_some(upload, is_done, error))
         return true;
-    int64_t charged = ingest_counts(upload->ingest).of[INGEST_CHARGED];
+    int64_t charged = lanes_counts(upload->lanes).of[INGEST_CHARGED];
     if (charged > 0 && !upload->is_dry_run)
         g_prefix_error(
             error, "after %" G_GINT64_FORMAT " runs were charged (sending them again is safe): ", charged);
     return false;
 }
 
-Upload *upload_new(Db *db, int32_t cluster, Reader *reader, IngestOptions options, GError **error) {
+Upload *upload_new(Db *const *dbs, int db_count, int32_t cluster, Reader *reader, IngestOptions options,
+                   GError **error) {
     g_autoptr(Upload) upload = g_new(Upload, 1);
     *upload =
         (Upload){reader, .tally = tally_new(), .rejections = json_array(), .is_dry_run = options.is_dry_run};
     options.observer = tally_charged;
     options.context = upload->tally;
-    upload->clusters = clusters_names(db, error);
-    upload->ingest = upload->clusters ? ingest_new(db, cluster, &options, error) : NULL;
-    return upload->ingest ? g_steal_pointer(&upload) : NULL;
+    upload->cluster = cluster_get(dbs[0], cluster, error);
+    upload->clusters = upload->cluster ? clusters_names(dbs[0], error) : NULL;
+    upload->lanes = upload->clusters ? lanes_new(dbs, db_count, cluster, options, error) : NULL;
+    return upload->lanes ? g_steal_pointer(&upload) : NULL;
 }
 
 void upload_free(Upload *upload) {
     if (!upload)
         return;
-    ingest_free(upload->ingest);
+    lanes_free(upload->lanes);
+    cluster_free(upload->cluster);
     db_rows_free(upload->clusters);
     tally_free(upload->tally);
     json_decref(upload->rejections);
     g_free(upload);
 }
 
-json_t *upload_summary(const Upload *upload) {
-    IngestCounts counts = ingest_counts(upload->ingest);
+json_t *upload_summary(Upload *upload) {
+    IngestCounts counts = lanes_counts(upload->lanes);
     return json_pack("{sI sI sI sI sI sI sO so sb}", "charged", (json_int_t)counts.of[INGEST_CHARGED],
                      "duplicates", (json_int_t)counts.of[INGEST_DUPLICATE], "held",
                      (json_int_t)counts.of[INGEST_HELD], "changed", (json_int_t)counts.of[INGEST_CHANGED],

@@ -10,8 +10,9 @@ enum {
 
 typedef struct Upload Upload;
 
-/* Borrows `db` and `reader`. `options` has no observer. */
-Upload *upload_new(Db *db, int32_t cluster, Reader *reader, IngestOptions options, GError **error);
+/* Borrows `reader`, and the connections: see lanes.h. `options` has no observer. */
+Upload *upload_new(Db *const *dbs, int db_count, int32_t cluster, Reader *reader, IngestOptions options,
+                   GError **error);
 void upload_free(Upload *upload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upload, upload_free)
 
@@ -21,4 +22,4 @@ bool upload_step(Upload *upload, bool *is_done, GError **error);
 
 /* {"charged", "duplicates", "held", "changed", "rejected", "unfinished"}, the first "rejections" as
  * [{"line", "cause"}], and what was charged as "totals" (see tally.h). */
-json_t *upload_summary(const Upload *upload);
+json_t *upload_summary(Upload *upload);

@@ -96,10 +96,11 @@ static bool write_runs(Ingest *ingest, GError **error) {
     g_hash_table_iter_init(&each, touched);
     for (void *account; g_hash_table_iter_next(&each, &account, NULL);)
         db_table_add(accounts, DB_INT(GPOINTER_TO_INT(account)));
+    /* This locks the cluster's row, so lanes take turns from here and cannot deadlock on the totals. */
+    cluster_count_runs(db, ingest->cluster, ingest->added->len - ingest->removed->len);
     /* Last, so that admins wait on these accounts for as short a time as can be. */
     accounts_touch(db, accounts);
     totals_write(db, totals);
-    cluster_count_runs(db, ingest->cluster, ingest->added->len - ingest->removed->len);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 enum {
+    KEPT_FOR_OTHERS = 2,
     WAIT_MAX_S = 20
 };
 
@@ -38,15 +39,15 @@ void db_pool_free(DbPool *pool) {
     g_free(pool);
 }
 
-static bool take_place(DbPool *pool, Db **idle) {
+static bool take_place(DbPool *pool, bool is_spare, Db **idle) {
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += WAIT_MAX_S;
     pthread_mutex_lock(&pool->lock);
-    while (pool->unlent == 0 &&
+    while (pool->unlent == 0 && !is_spare &&
            pthread_cond_clockwait(&pool->returned, &pool->lock, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT)
         continue;
-    bool has_place = pool->unlent > 0;
+    bool has_place = pool->unlent > (is_spare ? KEPT_FOR_OTHERS : 0);
     pool->unlent -= has_place;
     if (has_place && pool->idle->len > 0)
         *idle = g_ptr_array_steal_index(pool->idle, pool->idle->len - 1);
@@ -84,9 +85,9 @@ static void close_failed(DbPool *pool, Db *db) {
     db_close(db);
 }
 
-DbLoan db_pool_borrow(DbPool *pool, GError **error) {
+static DbLoan borrow(DbPool *pool, bool is_spare, GError **error) {
     DbLoan loan = {0};
-    if (!take_place(pool, &loan.db)) {
+    if (!take_place(pool, is_spare, &loan.db)) {
         error_set(error, ERROR_BUSY, "busy", "allotd has too much in hand: try again shortly");
         return loan;
     }
@@ -98,6 +99,14 @@ DbLoan db_pool_borrow(DbPool *pool, GError **error) {
     if (!loan.db)
         db_loan_end(&loan);
     return loan;
+}
+
+DbLoan db_pool_borrow(DbPool *pool, GError **error) {
+    return borrow(pool, false, error);
+}
+
+DbLoan db_pool_borrow_spare(DbPool *pool) {
+    return borrow(pool, true, NULL);
 }
 
 void db_loan_end(DbLoan *loan) {

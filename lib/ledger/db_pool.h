@@ -19,6 +19,9 @@ typedef struct {
 
 DbLoan db_pool_borrow(DbPool *pool, GError **error);
 
+/* For work that goes faster with one more. It never waits, and leaves some for others. */
+DbLoan db_pool_borrow_spare(DbPool *pool);
+
 /* May be called early, and more than once. */
 void db_loan_end(DbLoan *loan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DbLoan, db_loan_end)

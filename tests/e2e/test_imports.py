@@ -16,7 +16,8 @@ CASES = ROOT / "tests" / "data" / "jobs"
 
 
 def counts(summary):
-    return {key: summary[key] for key in ("charged", "duplicates", "held", "changed", "rejected") if summary[key]}
+    keys = ("charged", "duplicates", "held", "changed", "rejected")
+    return {key: summary[key] for key in keys if summary[key]}
 
 
 def used(daemon):
@@ -36,7 +37,8 @@ def local_text(jobs, ids="JobID"):
 
 @pytest.fixture(scope="module")
 def history():
-    return list(History(24000, 20, [f"p{n}" for n in range(30)], [f"u{n}" for n in range(90)], until=1780000000))
+    accounts, users = [f"p{n}" for n in range(30)], [f"u{n}" for n in range(90)]
+    return list(History(24000, 20, accounts, users, until=1780000000))
 
 
 def test_every_sample_comes_out_as_allot_price_has_it(start_allotd):
@@ -49,7 +51,7 @@ def test_every_sample_comes_out_as_allot_price_has_it(start_allotd):
         summaries = [daemon.post(f"/v1/clusters/c{number}/runs", (CASES / file).read_bytes(),
                                  timezone=given["--timezone"]) for file in case["files"]]
         cluster, totals = daemon.get(f"/v1/clusters/c{number}"), {}
-        for item in daemon.items("/v1/usage", group_by="account,resource", cluster=f"c{number}", from_="1970-01-01"):
+        for item in daemon.items("/v1/usage", group_by="account", cluster=f"c{number}", from_="1970-01-01"):
             totals.setdefault(item["account"].split("@")[0], {})[item["resource"]] = item["amount"]
         rejected = sum(summary["rejected"] for summary in summaries)
         assert (cluster["runs"], cluster["held"], rejected, totals) == (
@@ -60,10 +62,11 @@ def test_overlapping_uploads_at_once_pay_once(start_allotd, history):
     one = start_allotd(tariff=TARIFF)
     other = start_allotd(tariff=TARIFF, beside=one)
     chance = random.Random(1)
-    files = [sacct_text(chance.sample(history, count)).encode() for count in (len(history), 12000, 12000, 500)]
+    files = [sacct_text(chance.sample(history, count)).encode() for count in (24000, 12000, 12000, 500)]
 
     def send(daemon, file):
-        return requests.post(daemon.url + RUNS, file, headers={"Authorization": f"Bearer {one.admin_token}"}).json()
+        headers = {"Authorization": f"Bearer {one.admin_token}"}
+        return requests.post(daemon.url + RUNS, file, headers=headers).json()
 
     with ThreadPoolExecutor(4) as pool:
         summaries = list(pool.map(send, (one, other, one, other), files))
@@ -75,10 +78,10 @@ def test_overlapping_uploads_at_once_pay_once(start_allotd, history):
 def test_an_import_that_was_cut_off_is_run_again(start_allotd, history):
     daemon = start_allotd(tariff=TARIFF)
     file = gzip.compress(sacct_text(history).encode())
-    problem = daemon.post(RUNS, file[:len(file) * 2 // 3], status=400)
-    assert "after 10000 runs were charged" in problem["detail"]
+    problem = daemon.post(RUNS, file[:-2000], status=400)
+    assert "after 20000 runs were charged" in problem["detail"]
     runs, totals = expected_totals(history)
-    assert counts(daemon.post(RUNS, file)) == {"charged": runs - 10000, "duplicates": 10000}
+    assert counts(daemon.post(RUNS, file)) == {"charged": runs - 20000, "duplicates": 20000}
     assert charged_totals(daemon) == totals
 
 
@@ -86,7 +89,7 @@ def test_a_dry_run_counts_as_the_real_one_would_and_stores_nothing(start_allotd,
     daemon = start_allotd(tariff=TARIFF)
     daemon.upload(*history[:50])
     accounts = daemon.items("/v1/accounts")
-    twice = [*history[:11000], *history[:11000]]
+    twice = history * 2
     preview = daemon.upload(*twice, dry_run=True)
     assert daemon.items("/v1/accounts") == accounts
     assert daemon.upload(*twice) == {**preview, "dry_run": False}
@@ -130,17 +133,19 @@ def test_a_later_record_fills_in_what_the_first_lacked(allotd):
     assert counts(allotd.upload(job)) == {"duplicates": 1}
     run, = allotd.items("/v1/runs")
     assert (run["qos"], run["limit_seconds"], run["name"]) == ("normal", 10800, "relax")
-    assert [(item["qos"], item["amount"]) for item in allotd.items("/v1/usage", group_by="qos", from_="2026-01-01")] == [
-        ("normal", "1")]
+    usage, = allotd.items("/v1/usage", group_by="qos", from_="2026-01-01")
+    assert (usage["qos"], usage["amount"]) == ("normal", "1")
 
 
 def test_a_run_can_pay_many_resources(start_allotd):
-    daemon = start_allotd(tariff="".join(f'resource r{n} "units"\ncharge r{n} = {n} * hours\n' for n in range(1, 9)))
+    lines = (f'resource r{n} "units"\ncharge r{n} = {n} * hours\n' for n in range(1, 9))
+    daemon = start_allotd(tariff="".join(lines))
     job = Job(hours=30)
     daemon.upload(job)
     assert counts(daemon.upload(job)) == {"duplicates": 1}
     assert used(daemon) == {f"physics/r{n}": 30 * n for n in range(1, 9)}
-    assert [charge["amount"] for charge in daemon.items("/v1/runs")[0]["charges"]] == [str(30 * n) for n in range(1, 9)]
+    run, = daemon.items("/v1/runs")
+    assert [charge["amount"] for charge in run["charges"]] == [str(30 * n) for n in range(1, 9)]
 
 
 def test_accounts_ignore_letter_case(allotd):

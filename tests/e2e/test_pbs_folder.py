@@ -13,7 +13,7 @@ DAY_S = 86400
 def line(kind, job, end=None, hours=1, cpus=4, account="physics", start=None):
     end = int(end or time.time())
     start = start or end - hours * 3600
-    facts = (f"user=ada group=lab account={account} jobname=run queue=work ctime={start - 60} qtime={start - 60} "
+    facts = (f"user=ada group=lab account={account} jobname=run queue=work ctime={start - 60} "
              f"Resource_List.ncpus={cpus} Resource_List.nodect=1 Resource_List.walltime=10:00:00")
     if kind != "Q":
         facts += f" start={start}"
@@ -45,7 +45,8 @@ def folder(tmp_path):
 
 @pytest.fixture
 def start(start_allotd, folder):
-    return lambda: start_allotd(clusters={"rig": {"source": "pbs", "pbs_dir": folder.path, "poll_seconds": 1}})
+    settings = {"source": "pbs", "pbs_dir": folder.path, "poll_seconds": 1}
+    return lambda: start_allotd(clusters={"rig": settings})
 
 
 def cluster(daemon):
@@ -104,7 +105,8 @@ def test_reconciling_finds_what_is_missing_changed_or_gone(start, folder):
     command = ("reconcile", "--from", date(40), "--to", date(0))
     assert "every one of them" in daemon.cli(*command).stdout
     folder.log(30).unlink()
-    folder.add(line("E", 1, end) + line("E", 2, end, cpus=6) + line("E", 4, end, cpus=7, account="chem"), days_ago=29)
+    folder.add(line("E", 1, end) + line("E", 2, end, cpus=6) + line("E", 4, end, cpus=7, account="chem"),
+               days_ago=29)
     daemon.restart().upload(Job(id=5, cpus=9, end=end), Job(id=6, end=end - 20 * DAY_S))
 
     def findings(*more):

@@ -11,8 +11,9 @@ def slurm_json(job):
             for name, count in job.tres.items()]
     array, index = job.task or (0, None)
     return json.dumps({
-        "job_id": job.id, "array": {"job_id": array, "task_id": index}, "name": job.name, "account": job.account,
-        "user": job.user, "partition": job.partition, "qos": job.qos, "state": {"current": job.state},
+        "job_id": job.id, "array": {"job_id": array, "task_id": index}, "name": job.name,
+        "account": job.account, "user": job.user, "partition": job.partition, "qos": job.qos,
+        "state": {"current": job.state},
         "time": {"submission": job.submit, "start": job.start, "end": job.end, "elapsed": job.elapsed_s,
                  "limit": job.limit_minutes},
         "tres": {"allocated": tres if job.start else []}})
@@ -31,9 +32,10 @@ def write_pbs(jobs, file):
         walltime = 0 if job.state == "NODE_FAIL" else job.elapsed_s
         file.write(
             f"{time.strftime('%m/%d/%Y %H:%M:%S', time.gmtime(job.end))};E;{label}.server;user={job.user} "
-            f"account={job.account} jobname={job.name} queue={job.partition} ctime={job.submit} start={job.start} "
-            f"Resource_List.ncpus={job.cpus} Resource_List.ngpus={job.gpus} Resource_List.mem={job.mem_mib}mb "
-            f"Resource_List.nodect={job.nodes} end={job.end} Exit_status=0 resources_used.walltime={walltime}\n")
+            f"account={job.account} jobname={job.name} queue={job.partition} ctime={job.submit} "
+            f"start={job.start} Resource_List.ncpus={job.cpus} Resource_List.ngpus={job.gpus} "
+            f"Resource_List.mem={job.mem_mib}mb Resource_List.nodect={job.nodes} end={job.end} "
+            f"Exit_status=0 resources_used.walltime={walltime}\n")
 
 
 def import_twice(bench, path):
@@ -63,7 +65,8 @@ def run(bench):
         with open(path, "w") as file:
             write(bench.history, file)
         imports.append(import_twice(bench, path))
-        bench.figure(f"the same jobs as {name} ({path.stat().st_size >> 20} MiB)", [imports[-1][0].seconds], "s")
+        label = f"the same jobs as {name} ({path.stat().st_size >> 20} MiB)"
+        bench.figure(label, [imports[-1][0].seconds], "s")
         path.unlink()
-    bench.target("allotd's peak memory in all of these", max(meter.peak_mb for pair in imports for meter in pair),
-                 "MB", at_most=150)
+    peak_mb = max(meter.peak_mb for pair in imports for meter in pair)
+    bench.target("allotd's peak memory in all of these", peak_mb, "MB", at_most=150)
