@@ -173,3 +173,12 @@ def test_a_listener_gets_credentials_only_for_its_own_uid(allotd, sockets, tmp_p
     decoded = subprocess.run(["unmunge", f"--socket={sockets}/here"], input=received[0].split()[1],
                              capture_output=True, text=True, check=True).stdout
     assert re.search(rf"UID_RESTRICTION: .*\({UID}\)", decoded)
+
+
+@pytest.mark.parametrize("listen", ["[::1]:0", "127.0.0.2:0"])
+def test_the_command_signs_in_on_any_loopback_and_under_a_prefix(start_allotd, cluster, sockets, tmp_path,
+                                                                 listen):
+    daemon = start_allotd(clusters={"rig": cluster("here", "u1")}, listen=listen, path_prefix="/allot")
+    (tmp_path / "conf").write_text(f"[client]\nmunge_socket = {sockets}/here\n")
+    link = daemon.cli("login", "--json", token=None, env={"ALLOT_CONFIG": tmp_path / "conf"}).json()
+    assert link["user"] == "u1" and link["url"].startswith(daemon.url + "/#/login/")
