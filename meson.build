@@ -30,10 +30,14 @@ systemd = dependency('libsystemd')
 zlib = dependency('zlib')
 csv = cc.find_library('csv', has_headers: 'csv.h')
 
+# By name, for their manual pages.
+programs = {}
+
 subdir('sql')
 subdir('lib')
 subdir('api')
 subdir('daemon')
 subdir('cli')
 subdir('systemd')
+subdir('contrib')
 subdir('tests')

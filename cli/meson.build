@@ -8,11 +8,12 @@ cli_frame = declare_dependency(
   dependencies: frame_uses,
 )
 
-executable('allot', run_command(list, '*.c', check: true).stdout().split(),
+programs += {'allot': executable('allot', run_command(list, '*.c', check: true).stdout().split(),
   dependencies: [cli_frame, lib['records'], lib['pricing']],
   install: true,
-)
+)}
 
 foreach name : ['service_balance', 'set_default_service']
-  executable(name.replace('_', '-'), 'wcss' / name + '.c', dependencies: cli_frame, install: true)
+  program = name.replace('_', '-')
+  programs += {program: executable(program, 'wcss' / name + '.c', dependencies: cli_frame, install: true)}
 endforeach

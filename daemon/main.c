@@ -1,17 +1,20 @@
 #include "api/frame/router.h"
+#include "daemon/check.h"
 #include "daemon/log.h"
 #include "daemon/serve.h"
 #include "daemon/startup.h"
 
 typedef struct {
     char *config;
-    gboolean new_admin_token, routes, version;
+    gboolean check, new_admin_token, routes, version;
 } Options;
 
 static bool read_options(Options *options, int count, char **arguments, GError **error) {
     const GOptionEntry entries[] = {
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &options->config,
          "The settings; without it, poll the cluster of the local slurm.conf", "FILE"},
+        {"check", 0, 0, G_OPTION_ARG_NONE, &options->check,
+         "Try the settings, the database and each cluster, change nothing, and exit"},
         {"new-admin-token", 0, 0, G_OPTION_ARG_NONE, &options->new_admin_token,
          "Print a new admin token, and exit"},
         {"routes", 0, 0, G_OPTION_ARG_NONE, &options->routes,
@@ -46,6 +49,8 @@ static bool run(const Options *options, GError **error) {
     g_autoptr(Settings) settings = settings_load(options->config, error);
     if (!settings)
         return false;
+    if (options->check)
+        return check_settings(settings, error);
     if (!options->new_admin_token)
         return serve(settings, error);
     g_autofree char *token = startup_new_admin_token(settings, error);

@@ -6,13 +6,11 @@ foreach source : run_command(list, '*.c', '*/*.c', check: true).stdout().split()
   endif
 endforeach
 
-executable('allotd', sources,
+programs += {'allotd': executable('allotd', sources,
   c_args: '-DLIBEXECDIR="@0@"'.format(get_option('prefix') / get_option('libexecdir')),
   dependencies: [api, systemd, curl],
   install: true,
   install_dir: get_option('sbindir'),
-)
+)}
 
-if import('fs').exists('slurm/meson.build')
-  subdir('slurm')
-endif
+subdir('slurm')

@@ -31,17 +31,19 @@ static GPtrArray *load_tariffs(const Settings *settings, GError **error) {
     return g_steal_pointer(&tariffs);
 }
 
-static Db *open_ledger(const DaemonSettings *settings, GError **error) {
-    g_autoptr(Db) db = db_open_unchecked(settings->database, 0, error);
+static bool migrate(Db *db, const DaemonSettings *settings, GError **error) {
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
     g_autoptr(GTimeZone) named = zone_new(g_time_zone_get_identifier(local), NULL);
     const char *default_zone = named ? g_time_zone_get_identifier(named) : "UTC";
-    return db && ledger_migrate(db, settings->timezone, default_zone, error) && db_check_ledger(db, error)
-               ? g_steal_pointer(&db)
-               : NULL;
+    return ledger_migrate(db, settings->timezone, default_zone, error);
 }
 
-static bool register_clusters(Db *db, const GPtrArray *clusters, const GPtrArray *tariffs, GError **error) {
+static Db *open_ledger(const DaemonSettings *settings, GError **error) {
+    g_autoptr(Db) db = db_open_unchecked(settings->database, 0, error);
+    return db && migrate(db, settings, error) && db_check_ledger(db, error) ? g_steal_pointer(&db) : NULL;
+}
+
+static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error) {
     g_autofree ClusterDeclaration *declared = g_new(ClusterDeclaration, clusters->len + 1);
     for (guint i = 0; i < clusters->len; i++) {
         const ClusterSettings *cluster = clusters->pdata[i];
@@ -54,12 +56,16 @@ static bool register_clusters(Db *db, const GPtrArray *clusters, const GPtrArray
     }
     if (!clusters_register(db, declared, clusters->len, error))
         return false;
-    for (guint i = 0; i < clusters->len; i++) {
+    for (guint i = 0; i < clusters->len; i++)
         ((ClusterSettings *)clusters->pdata[i])->id = declared[i].id;
-        if (!ingest_set_tariff(db, declared[i].id, tariffs->pdata[i], error) ||
+    return true;
+}
+
+static bool declare_clusters(Db *db, const GPtrArray *clusters, const GPtrArray *tariffs, GError **error) {
+    for (guint i = 0; i < clusters->len; i++)
+        if (!ingest_set_tariff(db, ((ClusterSettings *)clusters->pdata[i])->id, tariffs->pdata[i], error) ||
             !associations_declare(db, clusters->pdata[i], error))
             return false;
-    }
     return true;
 }
 
@@ -104,9 +110,32 @@ bool startup_prepare(const Settings *settings, GError **error) {
         return false;
     g_autoptr(Db) db = open_ledger(settings->allotd, error);
     g_autofree char *token_path = g_build_filename(settings->allotd->state_dir, "admin.token", NULL);
-    return db && register_clusters(db, settings->clusters, tariffs, error) &&
+    return db && register_clusters(db, settings->clusters, error) &&
+           declare_clusters(db, settings->clusters, tariffs, error) &&
            rules_put_in_force(db, settings, error) &&
            db_transact(db, DB_COMMIT, write_first_token, token_path, error);
+}
+
+typedef struct {
+    const Settings *settings;
+    GTimeZone *zone;
+} Rehearsal;
+
+static bool rehearse(Db *db, void *context, GError **error) {
+    Rehearsal *rehearsal = context;
+    if (!migrate(db, rehearsal->settings->allotd, error) ||
+        !register_clusters(db, rehearsal->settings->clusters, error))
+        return false;
+    rehearsal->zone = ledger_zone(db, error);
+    return rehearsal->zone;
+}
+
+GTimeZone *startup_rehearse(const Settings *settings, GError **error) {
+    g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, 0, error);
+    Rehearsal rehearsal = {settings};
+    if (db && !db_transact(db, DB_ROLL_BACK, rehearse, &rehearsal, error))
+        g_clear_pointer(&rehearsal.zone, g_time_zone_unref);
+    return rehearsal.zone;
 }
 
 static const ClusterSettings *find_cluster(const Settings *settings, const char *name, GError **error) {

@@ -9,6 +9,10 @@
  * changed. */
 bool startup_prepare(const Settings *settings, GError **error);
 
+/* Migrates and registers the clusters, then rolls all back. Gives the zone that the ledger has or would get.
+ */
+GTimeZone *startup_rehearse(const Settings *settings, GError **error);
+
 /* Reads each tariff again. One that is bad is logged, and its predecessor stays in force. */
 void startup_reload_tariffs(const Settings *settings);
 

@@ -6,7 +6,7 @@ foreach unit : run_command(list, '*.service', '*.timer', check: true).stdout().s
     output: unit,
     command: [find_program('sed'),
       '-e', 's|=/usr/sbin/|=@0@/|'.format(prefix / get_option('sbindir')),
-      '-e', 's|=/usr/bin/allot|=@0@/allot|'.format(prefix / get_option('bindir')),
+      '-e', 's|/usr/bin/allot|@0@/allot|'.format(prefix / get_option('bindir')),
       '-e', 's|/etc/allot/|@0@/allot/|'.format(prefix / get_option('sysconfdir')),
       '@INPUT@'],
     capture: true,

@@ -1,6 +1,6 @@
 #include "api/frame/list.h"
 
-#include "api/frame/csv.h"
+#include "lib/records/csv_rows.h"
 
 #include <string.h>
 

@@ -6,4 +6,5 @@ if libslurm.found()
     install: true,
     install_dir: get_option('libexecdir'),
   )
+  programs += {'allot-slurm': allot_slurm}
 endif

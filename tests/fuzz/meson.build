@@ -1,7 +1,6 @@
 # What a target needs from outside lib/.
 beyond = {
-  'request': files('../../api/frame/csv.c', '../../api/frame/fields.c', '../../api/frame/list.c',
-                   '../../api/frame/request.c'),
+  'request': files('../../api/frame/fields.c', '../../api/frame/list.c', '../../api/frame/request.c'),
   'settings': files('../../daemon/enforce/rules.c', '../../daemon/settings.c', '../../daemon/settings_file.c',
                     '../../daemon/settings_checks.c', '../../daemon/sign_on.c'),
 }

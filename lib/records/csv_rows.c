@@ -1,4 +1,4 @@
-#include "api/frame/csv.h"
+#include "lib/records/csv_rows.h"
 
 #include "lib/base/text.h"
 

@@ -1,0 +1,134 @@
+#include "daemon/check.h"
+
+#include "api/http/tls.h"
+#include "daemon/poll/source.h"
+#include "daemon/poll/term.h"
+#include "daemon/startup.h"
+#include "lib/base/text.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* Frees `finding` and clears `error`, one of which is set. Gives the number of failures, 0 or 1. */
+static int report(const char *subject, char *finding, GError **error) {
+    g_autofree char *line = text_printable(*error ? (*error)->message : finding);
+    int failures = *error != NULL;
+    printf("%-6s  %s: %s\n", failures ? "FAILED" : "ok", subject, line);
+    fflush(stdout);
+    g_free(finding);
+    g_clear_error(error);
+    return failures;
+}
+
+static char *check_folder(const char *path, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail_null(error, ERROR_INVALID, "bad_setting", "%s is a file: name a folder", path);
+    if (access(path, W_OK | X_OK) == 0)
+        return g_strdup_printf("%s is writable", path);
+    return fail_null(error, ERROR_INVALID, "bad_setting",
+                     "cannot write to %s: %s. As root, run \"install -d -o %s %s\"", path, g_strerror(errno),
+                     g_get_user_name(), path);
+}
+
+static char *check_state_dir(const char *path, GError **error) {
+    g_autofree char *existing = g_strdup(path);
+    while (access(existing, F_OK) != 0 && errno == ENOENT) {
+        g_autofree char *missing = existing;
+        existing = g_path_get_dirname(missing);
+    }
+    g_autofree char *can_be_made = g_str_equal(existing, path) ? NULL : check_folder(existing, NULL);
+    return can_be_made ? g_strdup_printf("the first start will make %s", path) : check_folder(path, error);
+}
+
+static char *check_listening(const DaemonSettings *settings, GError **error) {
+    if (settings->tls_key && !tls_load(settings->tls_certificate, settings->tls_key, error))
+        return NULL;
+    tls_unload();
+    g_autoptr(GSocketAddress) address = G_SOCKET_ADDRESS(settings_listen_address(settings));
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GSocket) socket = g_socket_new(g_socket_address_get_family(address), G_SOCKET_TYPE_STREAM,
+                                             G_SOCKET_PROTOCOL_TCP, &cause);
+    if (socket && g_socket_bind(socket, address, TRUE, &cause))
+        return g_strdup_printf("%s is free", settings->listen);
+    if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_ADDRESS_IN_USE))
+        return g_strdup_printf("%s is in use, which is right only if allotd is running", settings->listen);
+    return fail_null(error, ERROR_INVALID, "bad_setting",
+                     "%s. Set listen to an address of this host, and a port above 1023", cause->message);
+}
+
+static char *check_database(const Settings *settings, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GTimeZone) zone = startup_rehearse(settings, &cause);
+    if (zone)
+        return g_strdup_printf("usable, with days counted in %s", g_time_zone_get_identifier(zone));
+    g_autofree char *remedy = g_strdup_printf(
+        ". PostgreSQL must be running, with a database that allotd owns. For the default one, run "
+        "\"createuser %s\" and \"createdb --owner %s allot\" as postgres",
+        g_get_user_name(), g_get_user_name());
+    bool has_own_remedy = !error_is(cause, "database_unavailable") && !error_is(cause, "database_error");
+    return fail_null(error, ERROR_INVALID, "bad_database", "%s%s", cause->message,
+                     has_own_remedy ? "" : remedy);
+}
+
+/* Fills `tracked` with the TRES that the source names. */
+static char *check_source(const ClusterSettings *cluster, json_t *tracked, GError **error) {
+    JobSource *source = source_open(cluster);
+    if (!source)
+        return g_strdup("takes uploads");
+    g_autoptr(Answer) answer = source_ask(source, &(Question){ASK_PROBE}, (Bounds){0}, error);
+    source_close(source);
+    if (!answer)
+        return NULL;
+    for (guint i = 0; i < answer->tracked->len; i++)
+        json_array_append_new(tracked, json_text(answer->tracked->pdata[i]));
+    return g_strdup_printf("%s%s%s can be read, with everyone's jobs", source_name(cluster->source),
+                           answer->version ? " " : "", answer->version ? answer->version : "");
+}
+
+static char *check_tariff(const ClusterSettings *cluster, json_t *tracked, GError **error) {
+    if (!cluster->tariff)
+        return g_strdup("none is set, so it charges core-hours and GPU-hours");
+    g_autoptr(Tariff) tariff = tariff_load(cluster->tariff, error);
+    g_autoptr(json_t) status = json_pack("{sO}", "tracked_tres", tracked);
+    return tariff && tariff_suits(tariff, status, error) ? g_strdup_printf("%s is valid", cluster->tariff)
+                                                         : NULL;
+}
+
+static int check_cluster(const ClusterSettings *cluster) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) tracked = json_array();
+    g_autofree char *source = g_strdup_printf("cluster %s", cluster->section.name);
+    g_autofree char *tariff = g_strdup_printf("tariff of %s", cluster->section.name);
+    int failures = 0;
+    if (cluster->until != DAY_NONE && cluster->until < instant_now() / SECONDS_PER_DAY - 1)
+        report(source, g_strdup("retired, so its source is not tried"), &error);
+    else
+        failures += report(source, check_source(cluster, tracked, &error), &error);
+    failures += report(tariff, check_tariff(cluster, tracked, &error), &error);
+    if (!cluster->submit_file)
+        return failures;
+    g_autofree char *subject = g_strdup_printf("submit_file of %s", cluster->section.name);
+    g_autofree char *folder = g_path_get_dirname(cluster->submit_file);
+    return failures + report(subject, check_folder(folder, &error), &error);
+}
+
+static char *check_clusters_exist(const Settings *settings, GError **error) {
+    if (settings->clusters->len > 0)
+        return g_strdup_printf("valid; trying them as the user %s", g_get_user_name());
+    return fail_null(error, ERROR_INVALID, "bad_setting",
+                     "%s names no cluster: add [cluster NAME], with the ClusterName of slurm.conf",
+                     settings->path);
+}
+
+bool check_settings(const Settings *settings, GError **error) {
+    signal(SIGPIPE, SIG_IGN);
+    g_autoptr(GError) cause = NULL;
+    int failures = report("settings", check_clusters_exist(settings, &cause), &cause);
+    failures += report("state_dir", check_state_dir(settings->allotd->state_dir, &cause), &cause);
+    failures += report("listen", check_listening(settings->allotd, &cause), &cause);
+    failures += report("database", check_database(settings, &cause), &cause);
+    for (guint i = 0; i < settings->clusters->len; i++)
+        failures += check_cluster(settings->clusters->pdata[i]);
+    return failures == 0 || fail(error, ERROR_INVALID, "check_failed", "%d of the checks failed", failures);
+}
