@@ -29,16 +29,19 @@ static json_t *change_cap(Request *request, GError **error) {
     int32_t account = request->account.id, user;
     g_autoptr(json_t) notices = json_array();
     Resource resource;
-    if (!path_user_find(request, false, &user, error) || !path_pool_touch(request, &resource, notices, error))
-        return NULL;
     bool is_set = field_is_given(request->body, "amount");
+    /* An unknown name is likely a slip, but a limited token must not learn whom the ledger knows. */
+    bool create = is_set && !caller_sees_everything(&request->caller);
+    if (!path_user_find(request, create, &user, error) ||
+        !path_pool_touch(request, &resource, notices, error))
+        return NULL;
     Amount amount = field_amount(request->body, "amount", 0);
     g_autoptr(DbRows) rows = is_set ? db_query(request->db, error, sql_put_cap, DB_INT(account), DB_INT(user),
                                                DB_INT(resource.id), DB_AMOUNT(amount))
                                     : db_query(request->db, error, sql_drop_cap, DB_INT(account),
                                                DB_INT(user), DB_INT(resource.id));
     if (!rows || (!is_set && db_count(rows) == 0))
-        return rows ? not_found(error, "cap") : NULL;
+        return rows ? not_found(error, "user") : NULL;
     g_autoptr(json_t) cap = is_set ? json_amount(amount) : json_null();
     return reply_with_entry(
         request, "cap", json_pack("{si ss sO}", "user_id", user, "resource", resource.name, "cap", cap),

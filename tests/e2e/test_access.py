@@ -32,13 +32,19 @@ BODIES = {
     "POST /v1/transfers": {"from": "{account}", "resource": "cpu", "to": "{payee}", "amount": "1", **WHY},
     "PUT /v1/accounts/{account}/members/{user}": {"role": "manager"},
     "DELETE /v1/accounts/{account}/members/{user}": {},
+    "PUT /v1/accounts/{account}/caps/{user}/{resource}": {"amount": "5"},
+    "DELETE /v1/accounts/{account}/caps/{user}/{resource}": {},
+    "PATCH /v1/accounts/{account}": {"title": "walk", "parent": "{payee}"},
+    **{"POST /v1/accounts/{account}/" + verb: WHY for verb in ("suspend", "close", "reopen")},
+    "POST /v1/default-account": {"account": "{account}"},
     "POST /v1/quotes": {"cluster": "{cluster}", "account": "{account}", "user": "{user}", "nodes": 1,
                         "partition": "shared", "cpus": 1, "mem_gib": 1, "limit_hours": 1},
     "POST /v1/clusters/{cluster}/runs": "JobID|Account|User|State|Submit|Start|End|AllocTRES\n",
     "POST /v1/tasks/{id}/cancel": {},
 }
-# Only an admin starts tasks in these ledgers, so the others must find none.
-NOTHING_TO_FIND = {"GET /v1/tasks/{id}", "POST /v1/tasks/{id}/cancel"}
+# In these ledgers only an admin starts tasks, every account is open, and there is no Slurm.
+NOTHING_TO_FIND = {"GET /v1/tasks/{id}", "POST /v1/tasks/{id}/cancel", "POST /v1/accounts/{account}/reopen",
+                   "POST /v1/default-account"}
 VALUES = {"account": ["own", "canary"], "payee": ["own2", "canary"], "user": ["member", "canary-user"],
           "resource": ["cpu"], "cluster": ["rig", "far"]}
 FILTERS = {**VALUES, "search": ["canary"], "job": ["777001"], "held": ["true"], "format": ["csv"],
@@ -93,6 +99,8 @@ def start_ledger(start):
                 {"amount": "3", "user": "colleague", "reason": "colleague's licence"})
     for user, role in {"member": "member", "manager": "manager", "both": "member"}.items():
         daemon.put(f"/v1/accounts/own/members/{user}", {"role": role})
+    daemon.put("/v1/accounts/own/caps/colleague/cpu", {"amount": "100"})
+    daemon.put("/v1/accounts/own/caps/member/cpu", {"amount": "100"})
     daemon.callers = {caller: sign_in(daemon, caller) for caller in CALLERS}
     return daemon
 
@@ -108,6 +116,7 @@ def add_canary(daemon):
     daemon.post("/v1/refunds", {"filter": {"account": "canary"}, "share": "0.5", "reason": "canary-reason"})
     for user in ("canary-user", "both"):
         daemon.put(f"/v1/accounts/canary/members/{user}", {"role": "manager"})
+    daemon.put("/v1/accounts/canary/caps/canary-user/cpu", {"amount": "777000"})
     daemon.token("user", "canary-token", user="canary-user")
     daemon.post("/v1/repricings", {"cluster": "far", "from": "2026-01-01", "reason": "canary-reason"})
     return daemon

@@ -83,6 +83,16 @@ def test_balance_needs_no_set_up_on_a_real_slurm(start_allotd, slurm):
     assert len([task for task in daemon.items("/v1/tasks") if task["kind"] == "look_up_uids"]) == 1
 
 
+def test_wcss_commands_need_no_set_up(start_allotd, slurm):
+    slurm.add_account("munge_service")
+    daemon = start_allotd(slurm=slurm, clusters={"rig": {"allow_set_default": True}})
+    on_cluster = {"token": None, "env": {"SLURM_CONF": slurm.conf}}
+    eventually(lambda: "munge_service" in daemon.cli(program="service-balance", **on_cluster).stdout)
+    daemon.cli("munge_service", program="set-default-service", **on_cluster)
+    assert slurm.sacctmgr("list", "user", slurm.user, "format=defaultaccount").strip() == "munge_service"
+    slurm.sacctmgr("modify", "user", slurm.user, "set", "defaultaccount=root")
+
+
 def test_the_key_decides_the_cluster_and_its_realm(start_allotd, cluster, sockets):
     daemon = start_allotd(clusters={"a": cluster("here", "u1", realm="north"), "b": cluster("other", "root")})
     assert daemon.get("/v1/me", **signed(daemon, sockets / "twin", cluster="b"))["user"] == "u1@north"
