@@ -1,0 +1,255 @@
+"""The database goes away, hangs, is promoted, is restored or is migrated, under a running allotd."""
+import contextlib
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from chaos.centre import Client
+from chaos.faults import frozen, pids_of
+from chaos.host import Clock, Disk, can_mount, can_set_clock
+from chaos.wire import Link, Wire
+from rig import Allotd, Job, Postgres, eventually, sacct_text, scratch_folder
+
+TARIFF = 'resource cpu "core-hours"\ncharge cpu = {} * cpus * hours\n'
+GRANTS = "/v1/accounts/physics/pools/cpu/grants"
+GRANT = {"amount": "1", "starts": "2026-01-01", "ends": None, "reason": "award"}
+BACK_WITHIN_S = 10
+needs_tmpfs = pytest.mark.skipif(not can_mount(), reason="only root can mount a tmpfs")
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as closing:
+        yield closing
+
+
+@pytest.fixture
+def folder(stack):
+    return stack.enter_context(scratch_folder())
+
+
+@pytest.fixture
+def wire(postgres):
+    with Wire(postgres) as proxy:
+        yield proxy
+
+
+def wired(daemon, wire):
+    daemon.settings["database"] = wire.url(daemon.database)
+    return daemon
+
+
+def why_not_ready(daemon):
+    reply = daemon.request("GET", "/readyz", timeout=30)
+    assert reply.status_code == 503 and reply.headers["Retry-After"] and "127.0.0.1" not in reply.text
+    return reply.json()["detail"]
+
+
+def is_ready(daemon):
+    return daemon.request("GET", "/readyz").ok
+
+
+def synchronous_standby(primary, folder):
+    standby = Postgres(folder)
+    primary.tool("pg_basebackup", "--host", primary.folder, "--port", primary.port, "--username=postgres",
+                 "--checkpoint=fast", "--no-sync", "--write-recovery-conf", "--pgdata", primary.folder / "copy")
+    standby.folder, standby.data = primary.folder, primary.folder / "copy"
+    with open(standby.data / "postgresql.conf", "a") as file:
+        file.write(f"port = {standby.port}\n")
+    standby.start()
+    primary.sql("alter system set synchronous_standby_names = '*'")
+    primary.sql("select pg_reload_conf()")
+    eventually(lambda: primary.sql("select sync_state from pg_stat_replication") == [("sync",)])
+    return standby
+
+
+@pytest.mark.parametrize("failure", ["crash", "freeze"])
+def test_a_promoted_standby_has_every_answered_write(stack, folder, failure):
+    primary = stack.enter_context(Postgres(folder / "primary"))
+    daemon = Allotd(primary, folder / "allotd", database=primary.create_database())
+    standby = stack.push(synchronous_standby(primary, folder))
+    daemon.settings["database"] = primary.url(daemon.database).replace(
+        f":{primary.port}/", f":{primary.port},127.0.0.1:{standby.port}/")
+    stack.callback(daemon.start().stop)
+    client, ending, grants = Client([daemon]), threading.Event(), []
+
+    def write():
+        while not ending.wait(0.02):
+            grants.append(client.post(GRANTS, GRANT)["id"])
+            client.upload(Job())
+
+    with ThreadPoolExecutor() as threads, contextlib.ExitStack() as failed:
+        failed.callback(ending.set)
+        writers = [threads.submit(write) for _ in range(4)]
+        eventually(lambda: len(grants) > 20)
+        if failure == "crash":
+            primary.stop("immediate")
+        else:
+            failed.enter_context(frozen(*pids_of(primary)))
+        standby.sql("select pg_promote()")
+        before = len(grants)
+        eventually(lambda: len(grants) > before + len(writers), BACK_WITHIN_S)
+        ending.set()
+        for writer in writers:
+            writer.result()
+        assert sorted(grant["id"] for grant in client.items("/v1/grants")) == sorted(grants)
+        assert client.pool("physics")["used"] == str(len(grants))
+        assert client.post("/v1/audits")["differences"] == []
+
+
+def test_an_absent_or_frozen_server_is_a_503_that_says_why(stack, folder):
+    postgres = stack.enter_context(Postgres(folder / "postgres"))
+    daemon = Allotd(postgres, folder / "allotd").start()
+    stack.callback(daemon.stop)
+    with frozen(*pids_of(postgres)):
+        assert "the database is unavailable (" in why_not_ready(daemon)
+    eventually(lambda: is_ready(daemon))
+    postgres.stop("immediate")
+    assert "cannot connect" in why_not_ready(daemon)
+    assert daemon.request("POST", GRANTS, json=GRANT, timeout=2).status_code == 503
+    postgres.start()
+    assert daemon.items("/v1/grants") == []
+
+
+@pytest.mark.parametrize("fault", [Link.cut, Link.hang])
+def test_a_commit_whose_answer_is_lost_is_found_by_its_key(start_allotd, wire, fault):
+    daemon = wired(start_allotd(start=False), wire).start()
+    wire.set_trap("write/answer", fault)
+    first, second = (daemon.request("POST", GRANTS, json=GRANT, headers={"Idempotency-Key": "1"}, timeout=30)
+                     for _ in range(2))
+    assert (first.status_code, second.status_code, second.headers["Idempotent-Replayed"]) == (503, 201, "true")
+    assert daemon.pool("physics")["granted"] == "1"
+
+
+def test_a_slow_statement_is_waited_for(allotd):
+    allotd.sql("create function dawdle() returns trigger language plpgsql as 'begin perform pg_sleep(5); "
+               "return new; end'; create trigger slow before insert on grants for each row execute function dawdle()")
+    assert allotd.grant("physics", 1)["amount"] == "1"
+
+
+def test_a_daemon_frozen_in_a_copy_loses_its_locks(start_allotd, wire, tmp_path):
+    """Its poller's, its enforcer's, and the batch's, which none of PostgreSQL's time-outs would free."""
+    told = tmp_path / "told"
+    clusters = {"rig": {"enforce": "on", "enforce_hook": f"tee -a {told}", "poll_seconds": 1,
+                        "timeout_seconds": 1}}
+    first = wired(start_allotd(start=False, clusters=clusters), wire).start()
+    first.grant("physics", 1)
+    first.wait_for_log("now looks after it")
+    eventually(lambda: first.get("/v1/enforcement")["items"][0]["checked_at"])
+    second, job, thawed = start_allotd(beside=first, clusters=clusters), Job(cpus=2), threading.Event()
+    trap = wire.set_trap("batch/copy_done", lambda link: thawed.wait())
+    with ThreadPoolExecutor() as threads:
+        late = threads.submit(first.request, "POST", "/v1/clusters/rig/runs", data=sacct_text([job]))
+        assert trap.sprung.wait(30)
+        with contextlib.ExitStack() as freeze:
+            freeze.callback(thawed.set)
+            freeze.enter_context(frozen(first.process.pid))
+            assert second.request("POST", "/v1/clusters/rig/runs", data=sacct_text([job]), timeout=60).ok
+            second.wait_for_log("now looks after it")
+            eventually(lambda: told.exists() and '"stopped"' in told.read_text())
+        assert late.result().status_code == 503
+    assert first.pool("physics")["used"] == "2"
+
+
+def owner_tool(postgres, name, database, *arguments):
+    return postgres.tool(name, "--dbname", postgres.url(database), *arguments)
+
+
+@pytest.mark.parametrize("into", ["a new database", "the one in use"])
+def test_polling_brings_back_what_a_restored_dump_lacks(start_allotd, postgres, slurm, into):
+    """The jobs ended long ago, beyond any sweep, so only the dump's own cursor leads back to them."""
+    account, now = f"restored{len(into)}", int(time.time())
+    dump = postgres.folder / f"{account}.dump"
+    slurm.load([Job(account, cpus=1, end=now - 40 * 86400)])
+    since = time.strftime("%F", time.gmtime(now - 45 * 86400))
+    daemon = start_allotd(slurm=slurm, tariff=TARIFF.format(1), clusters={"rig": {"since": since}})
+    eventually(lambda: daemon.get("/v1/clusters/rig")["complete_through"])
+    daemon.stop()
+    daemon.sql("update clusters set cursor = cursor || jsonb_build_object('through', %s, 'swept', %s)",
+               *[now - 30 * 86400] * 2)
+    owner_tool(postgres, "pg_dump", daemon.database, "--format=custom", "--file", dump)
+    slurm.load([Job(account, cpus=10, end=now - days * 86400) for days in (20, 1, 0)])
+    daemon.clusters["rig"]["tariff"] = TARIFF.format(2)
+    daemon.start()
+
+    def has_all():
+        return daemon.pool(account)["unfunded"] == "61" and not daemon.get("/v1/clusters/rig").get("backfill")
+
+    eventually(has_all)
+    daemon.grant(f"{account}-later", 5)
+    if into == "a new database":
+        postgres.drop_database(daemon.database)
+        postgres.sql(f"create database {daemon.database} owner allot")
+    # A restore that meets one of allotd's transactions can lose a deadlock, and then changes nothing.
+    eventually(lambda: [owner_tool(postgres, "pg_restore", daemon.database, "--clean", "--if-exists",
+                                   "--single-transaction", dump)])
+    eventually(has_all)
+    daemon.pool(f"{account}-later", status=404)
+    daemon.cli("audit")
+
+
+def test_a_half_restored_ledger_is_not_written_to(allotd, postgres):
+    dump = postgres.folder / f"{allotd.database}.dump"
+    allotd.upload(job := Job())
+    owner_tool(postgres, "pg_dump", allotd.database, "--format=custom", "--file", dump)
+    postgres.drop_database(allotd.database)
+    postgres.sql(f"create database {allotd.database} owner allot")
+    for section in ("pre-data", "data", "post-data"):
+        assert "the ledger is not whole" in why_not_ready(allotd)
+        allotd.upload(job, status=503)
+        owner_tool(postgres, "pg_restore", allotd.database, f"--section={section}", dump)
+    assert allotd.upload(job)["duplicates"] == 1
+
+
+def test_a_newer_schema_is_refused_at_the_start_and_while_running(start_allotd, allotd):
+    allotd.sql("insert into migrations select version + 1, now(), constraints from migrations")
+    assert "upgrade allotd" in start_allotd(start=False, beside=allotd).refusal()
+    assert "its schema is newer" in eventually(lambda: why_not_ready(allotd))
+    allotd.post(GRANTS, GRANT, status=503)
+
+
+def test_an_interrupted_migration_leaves_nothing_behind(start_allotd, wire):
+    daemon = wired(start_allotd(start=False), wire)
+    trap = wire.set_trap("script/db.commit", lambda link: (daemon.process.kill(), link.cut()))
+    daemon.launch()
+    assert trap.sprung.wait(30)
+    daemon.kill()
+    assert daemon.sql("select relname from pg_class where relnamespace = 'public'::regnamespace") == []
+    assert daemon.start().upload(Job())["charged"] == 1
+
+
+def test_sigterm_does_not_wait_for_a_hung_database(start_allotd, wire):
+    daemon = wired(start_allotd(start=False), wire).start()
+    trap = wire.set_trap("batch/copy_data", Link.hang)
+    with ThreadPoolExecutor() as threads:
+        threads.submit(daemon.upload, Job())
+        assert trap.sprung.wait(30)
+        daemon.process.terminate()
+        assert daemon.process.wait(5) == 0
+    assert daemon.sql("select count(*) from runs") == [(0,)]
+
+
+@needs_tmpfs
+def test_an_upload_that_meets_a_full_state_folder_is_refused_whole(stack, folder, start_allotd):
+    disk = stack.enter_context(Disk(folder / "disk", 1))
+    daemon = start_allotd(state_dir=disk.folder)
+    too_many = [Job() for _ in range(15000)]
+    assert daemon.upload(*too_many, status=503)["code"] == "spool_unavailable"
+    with disk.full():
+        assert daemon.upload(Job(), status=503)["code"] == "spool_unavailable"
+    assert daemon.upload(Job())["charged"] == daemon.get("/v1/clusters/rig")["runs"] == 1
+
+
+@pytest.mark.skipif(not can_set_clock(), reason="libfaketime cannot be loaded beside AddressSanitizer")
+def test_a_repricing_under_a_clock_set_back_holds_nothing(start_allotd, tmp_path):
+    clock = Clock(tmp_path / "clock")
+    daemon = start_allotd(env=clock.env, tariff=TARIFF.format(1))
+    daemon.upload(Job(end=time.time() - 3600))
+    clock.set(-3 * 86400)
+    task = daemon.post("/v1/repricings", {"cluster": "rig", "tariff": TARIFF.format(2), "from": "2026-01-01",
+                                          "to": time.strftime("%F", time.gmtime()), "reason": "rates"})
+    assert eventually(lambda: daemon.get(f"/v1/tasks/{task['id']}")["result"])["held"] == 0
+    clock.set(0)
+    assert daemon.pool("physics")["unfunded"] == "2"
