@@ -2,6 +2,7 @@
  * So when an answer is late, a second connection asks the server whether it is still at work on the first. */
 #include "lib/ledger/db_session.h"
 
+#include "lib/ledger/db_hosts.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/migrate.h"
 #include "sql/db.sql.h"
@@ -42,18 +43,17 @@ typedef struct {
     const char *of[G_N_ELEMENTS(keywords)];
 } Values;
 
-/* With `beside`, they lead to the server that it reached, of the several that `conninfo` may name. */
-static Values values_for(const char *conninfo, const PGconn *beside) {
-    return (Values){{"3", "read-write", "5", "1", "8000", "allotd", conninfo, "UTF8", PQhost(beside),
-                     PQhostaddr(beside), PQport(beside), beside ? "any" : NULL}};
+static Values values_for(const char *conninfo, DbHosts hosts, const char *kind) {
+    return (Values){{"3", "read-write", "5", "1", "8000", "allotd", conninfo, "UTF8", hosts.host,
+                     hosts.hostaddr, hosts.port, kind}};
 }
 
 static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {
 }
 
-static Db *connect_to(const char *conninfo, const PGconn *beside, GError **error) {
+static Db *connect_to(const char *conninfo, const Values *values, GError **error) {
     g_autoptr(Db) db = g_new(Db, 1);
-    *db = (Db){.connection = PQconnectdbParams(keywords, values_for(conninfo, beside).of, true),
+    *db = (Db){.connection = PQconnectdbParams(keywords, values->of, true),
                .conninfo = g_strdup(conninfo),
                .prepared = g_hash_table_new(g_str_hash, g_str_equal),
                .awaited = g_ptr_array_new(),
@@ -68,11 +68,14 @@ static Db *connect_to(const char *conninfo, const PGconn *beside, GError **error
 }
 
 Db *db_open_unchecked(const char *conninfo, int statement_timeout_s, GError **error) {
-    g_autoptr(Db) db = connect_to(conninfo, NULL, error);
+    g_auto(DbHosts) hosts = db_hosts_in_order();
+    Values values = values_for(conninfo, hosts, NULL);
+    g_autoptr(Db) db = connect_to(conninfo, &values, error);
     g_autoptr(DbRows) rows =
         db ? db_query(db, error, sql_configure_session, DB_INT(statement_timeout_s * INT64_C(1000))) : NULL;
     if (!rows)
         return NULL;
+    db_hosts_put_first(db->connection);
     db->backend = g_strdup(db_text(rows, 0, 0));
     db->is_impatient = false;
     return g_steal_pointer(&db);
@@ -144,11 +147,12 @@ typedef enum {
 /* Also ends the session of a frozen allotd that stands in the backend's way. */
 static BackendState ask_after_backend(const Db *db) {
     int64_t late_us = g_get_monotonic_time() + PATIENCE_MIN_MS * INT64_C(1000);
-    g_autoptr(Db) other = connect_to(db->conninfo, db->connection, NULL);
+    DbHosts same = {PQhost(db->connection), PQhostaddr(db->connection), PQport(db->connection)};
+    Values values = values_for(db->conninfo, same, "any");
+    g_autoptr(Db) other = connect_to(db->conninfo, &values, NULL);
     if (!other) {
         bool is_there =
-            g_get_monotonic_time() < late_us &&
-            PQpingParams(keywords, values_for(db->conninfo, db->connection).of, true) != PQPING_NO_RESPONSE;
+            g_get_monotonic_time() < late_us && PQpingParams(keywords, values.of, true) != PQPING_NO_RESPONSE;
         return is_there ? BACKEND_AT_WORK : BACKEND_GONE;
     }
     g_autoptr(DbRows) rows = db_query(other, NULL, sql_find_backend, DB_TEXT(db->backend));
@@ -189,6 +193,7 @@ void db_await(Db *db, bool wants_result) {
             return;
         if (!await_traffic(db, has_unsent)) {
             db->is_given_up = true;
+            db_hosts_put_last(connection);
             shutdown(PQsocket(connection), SHUT_RDWR);
         }
         if (!PQconsumeInput(connection))

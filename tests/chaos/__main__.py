@@ -9,7 +9,7 @@ from rig.process import unwind_on_signals
 from .host import can_mount
 from .runs import fault_run, soak
 
-# The first quarter of a soak fills the pools and caches. From the second to the last, a measure may rise by this.
+# A soak's first quarter fills the pools and caches. From the second to the last, a measure may rise by this.
 GROWTH_SHARE, GROWTH_UNITS = 0.05, 2
 
 

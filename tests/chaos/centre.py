@@ -28,13 +28,14 @@ class Node(Allotd):
     def __init__(self, centre, name, is_faulty):
         stack, folder = centre.stack, centre.folder
         self.wire = stack.enter_context(Wire(centre.postgres))
-        self.disk = stack.enter_context(Disk(folder / f"{name}-disk", 4)) if is_faulty and can_mount() else None
+        self.disk = stack.enter_context(Disk(folder / f"{name}-disk", 4)) if centre.disk else None
         self.clock = Clock(folder / f"{name}.clock") if is_faulty and can_set_clock() else None
         since = datetime.now(timezone.utc).date() - timedelta(3)
         polled = {"source": "slurmdbd", "slurm_conf": centre.slurm.conf, "poll_seconds": 1, "since": since,
                   "timeout_seconds": 10, "enforce": "on"}
-        super().__init__(centre.postgres, folder / name, database=centre.database, tariff=DAEMON_OPTIONS["tariff"],
-                         clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "rig": polled}, env=self.clock and self.clock.env)
+        super().__init__(centre.postgres, folder / name, database=centre.database,
+                         clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "rig": polled},
+                         tariff=DAEMON_OPTIONS["tariff"], env=self.clock and self.clock.env)
         self.settings.update(database=self.wire.url(self.database),
                              state_dir=self.disk.folder if self.disk else self.folder)
         stack.callback(self.stop)
@@ -65,7 +66,7 @@ class Client(Allotd):
 
     @contextlib.contextmanager
     def counting(self, node, among):
-        """For a while the node is among the .shunned, which get no requests, or the .favoured, which get all."""
+        """Puts a node among the .shunned, which get no requests, or the .favoured, which get all."""
         with self.lock:
             among.add(node)
         try:
@@ -130,7 +131,8 @@ class Centre:
         self.database = self.postgres.create_database()
         self.slurm = stack.enter_context(Slurm(folder / "slurm"))
         self.slurm.add_account(",".join(BUSY_ACCOUNTS + SWINGING_ACCOUNTS))
-        self.slurm.sacctmgr("modify", "account", ",".join(SWINGING_ACCOUNTS), "set", f"GrpJobs={USUAL_JOB_LIMIT}")
+        self.slurm.sacctmgr("modify", "account", ",".join(SWINGING_ACCOUNTS), "set",
+                            f"GrpJobs={USUAL_JOB_LIMIT}")
         self.nodes = [Node(self, name, is_faulty).start() for name in ("first", "second")]
         self.nodes[1].admin_token = self.nodes[0].admin_token
         self.client = Client(self.nodes)

@@ -1,4 +1,4 @@
-"""The faults. Each function does one, undoes it, and gives its name, or None if it found nothing to strike."""
+"""The faults. Each function does one, undoes it, and gives its name if it found something to strike."""
 import contextlib
 import functools
 import os

@@ -1,6 +1,7 @@
 """A proxy in front of PostgreSQL that knows which statement is passing, and can spring a trap there.
 
-A step is named "WORK/STATEMENT", such as "batch/db.commit". "WORK/answer" lies between the commit and its answer.
+A step is named "WORK/STATEMENT", such as "batch/db.commit".
+"WORK/answer" lies between the commit and its answer.
 """
 import contextlib
 import socket

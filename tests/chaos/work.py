@@ -63,7 +63,8 @@ class Work:
 
     def past_jobs(self, chance):
         return [Job(chance.choice(BUSY_ACCOUNTS), self.slurm.user, cpus=chance.randint(1, 8),
-                    hours=chance.randint(1, 30 * 3600) / 3600, end=int(time.time()) - chance.randint(60, LATEST_S))
+                    hours=chance.randint(1, 30 * 3600) / 3600,
+                    end=int(time.time()) - chance.randint(60, LATEST_S))
                 for _ in range(3)]
 
     def deliver_late(self, chance):
@@ -143,9 +144,10 @@ class Work:
             f"the journal and the answered writes differ in {set(written) ^ set(self.client.entries)}"
 
     def check_limits(self):
-        rows = self.slurm.sacctmgr("list", "association", "woplimits", "format=account,user,GrpJobs").splitlines()
-        found = {row for row in rows if not row.endswith("|")}
-        wanted = {f"{account}||{0 if self.is_spent(account) else USUAL_JOB_LIMIT}" for account in SWINGING_ACCOUNTS}
+        rows = self.slurm.sacctmgr("list", "association", "woplimits", "format=account,user,GrpJobs")
+        found = {row for row in rows.splitlines() if not row.endswith("|")}
+        wanted = {f"{account}||{0 if self.is_spent(account) else USUAL_JOB_LIMIT}"
+                  for account in SWINGING_ACCOUNTS}
         assert found == wanted, f"Slurm's limits are {found}, not {wanted}"
         return True
 
@@ -165,6 +167,7 @@ class Work:
         node.cli("reconcile", "--cluster", "rig", "--from", self.today - 2 * DAY, "--to", self.today)
 
     def summary(self):
-        return (f"{len(self.polled.runs) + len(self.admin.model.runs)} runs ({len(self.real_jobs)} real jobs), "
+        runs = len(self.polled.runs) + len(self.admin.model.runs)
+        return (f"{runs} runs ({len(self.real_jobs)} real jobs), "
                 f"{len(self.client.entries)} writes ({self.admin.done['reprice']} repricings), "
                 f"{self.client.retries} retries, {self.client.replays} answered from their key")

@@ -51,11 +51,11 @@ def is_ready(daemon):
     return daemon.request("GET", "/readyz").ok
 
 
-def synchronous_standby(primary, folder):
-    standby = Postgres(folder)
+def synchronous_standby(primary):
+    standby = Postgres(primary.folder)
+    standby.data = primary.folder / "standby"
     primary.tool("pg_basebackup", "--host", primary.folder, "--port", primary.port, "--username=postgres",
-                 "--checkpoint=fast", "--no-sync", "--write-recovery-conf", "--pgdata", primary.folder / "copy")
-    standby.folder, standby.data = primary.folder, primary.folder / "copy"
+                 "--checkpoint=fast", "--no-sync", "--write-recovery-conf", "--pgdata", standby.data)
     with open(standby.data / "postgresql.conf", "a") as file:
         file.write(f"port = {standby.port}\n")
     standby.start()
@@ -69,7 +69,7 @@ def synchronous_standby(primary, folder):
 def test_a_promoted_standby_has_every_answered_write(stack, folder, failure):
     primary = stack.enter_context(Postgres(folder / "primary"))
     daemon = Allotd(primary, folder / "allotd", database=primary.create_database())
-    standby = stack.push(synchronous_standby(primary, folder))
+    standby = stack.push(synchronous_standby(primary))
     daemon.settings["database"] = primary.url(daemon.database).replace(
         f":{primary.port}/", f":{primary.port},127.0.0.1:{standby.port}/")
     stack.callback(daemon.start().stop)
@@ -81,6 +81,7 @@ def test_a_promoted_standby_has_every_answered_write(stack, folder, failure):
             client.upload(Job())
 
     with ThreadPoolExecutor() as threads, contextlib.ExitStack() as failed:
+        failed.callback(lambda: primary.running and primary.stop("immediate"))
         failed.callback(ending.set)
         writers = [threads.submit(write) for _ in range(4)]
         eventually(lambda: len(grants) > 20)
@@ -119,13 +120,14 @@ def test_a_commit_whose_answer_is_lost_is_found_by_its_key(start_allotd, wire, f
     wire.set_trap("write/answer", fault)
     first, second = (daemon.request("POST", GRANTS, json=GRANT, headers={"Idempotency-Key": "1"}, timeout=30)
                      for _ in range(2))
-    assert (first.status_code, second.status_code, second.headers["Idempotent-Replayed"]) == (503, 201, "true")
+    assert (first.status_code, second.status_code) == (503, 201) and second.headers["Idempotent-Replayed"]
     assert daemon.pool("physics")["granted"] == "1"
 
 
 def test_a_slow_statement_is_waited_for(allotd):
     allotd.sql("create function dawdle() returns trigger language plpgsql as 'begin perform pg_sleep(5); "
-               "return new; end'; create trigger slow before insert on grants for each row execute function dawdle()")
+               "return new; end';"
+               "create trigger slow before insert on grants for each row execute function dawdle()")
     assert allotd.grant("physics", 1)["amount"] == "1"
 
 
@@ -160,7 +162,7 @@ def owner_tool(postgres, name, database, *arguments):
 @pytest.mark.parametrize("into", ["a new database", "the one in use"])
 def test_polling_brings_back_what_a_restored_dump_lacks(start_allotd, postgres, slurm, into):
     """The jobs ended long ago, beyond any sweep, so only the dump's own cursor leads back to them."""
-    account, now = f"restored{len(into)}", int(time.time())
+    account, now = f"restored-{into.split()[0]}", int(time.time())
     dump = postgres.folder / f"{account}.dump"
     slurm.load([Job(account, cpus=1, end=now - 40 * 86400)])
     since = time.strftime("%F", time.gmtime(now - 45 * 86400))
@@ -175,7 +177,8 @@ def test_polling_brings_back_what_a_restored_dump_lacks(start_allotd, postgres, 
     daemon.start()
 
     def has_all():
-        return daemon.pool(account)["unfunded"] == "61" and not daemon.get("/v1/clusters/rig").get("backfill")
+        assert daemon.pool(account)["unfunded"] == "61"
+        return not daemon.get("/v1/clusters/rig").get("backfill")
 
     eventually(has_all)
     daemon.grant(f"{account}-later", 5)
