@@ -21,8 +21,10 @@ SELECT a.id, a.version, a.name, $2::text[] IS NULL OR coalesce(a.name, $1::text)
 FROM (SELECT) one LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $1::text);
 
 -- name: find_scope
+-- ILIKE would lower both sides anew for each pair of a name and a pattern.
 WITH covered (ids) AS MATERIALIZED (
-    SELECT CASE WHEN $1::text[] IS NOT NULL THEN ARRAY(SELECT id FROM accounts WHERE name ILIKE ANY($1::text[])) END
+    SELECT CASE WHEN $1::text[] IS NOT NULL THEN ARRAY(
+        SELECT id FROM accounts WHERE lower(name) LIKE ANY(ARRAY(SELECT lower(p) FROM unnest($1::text[]) p))) END
 ), own AS (
     SELECT account, role FROM members, covered WHERE user_id = $2::integer AND (ids IS NULL OR account = ANY(ids))
 )

@@ -12,13 +12,16 @@ SELECT encode(erased_digest, 'hex'), id, extract(epoch FROM erased_at)::bigint F
 WHERE erased_at IS NOT NULL ORDER BY erased_at;
 
 -- name: create_accounts
-WITH wanted AS (
+-- IS TRUE makes the last test a hashed look-up. As a join it would be quadratic under prefer_indexes.
+WITH missing AS (
     SELECT DISTINCT ON (folded) name, folded FROM unnest($1::text[], $2::text[]) WITH ORDINALITY w (name, folded, place)
     WHERE NOT EXISTS (SELECT FROM account_names n WHERE n.folded = w.folded) ORDER BY folded, place
+), wanted AS (
+    SELECT *, nextval('accounts_id_seq')::integer AS id FROM missing
 ), made AS (
-    INSERT INTO account_names SELECT folded, nextval('accounts_id_seq') FROM wanted ON CONFLICT DO NOTHING RETURNING *
+    INSERT INTO account_names SELECT folded, id FROM wanted ON CONFLICT DO NOTHING RETURNING account
 )
-INSERT INTO accounts (id, name) SELECT account, name FROM made JOIN wanted USING (folded);
+INSERT INTO accounts (id, name) SELECT id, name FROM wanted WHERE (id IN (SELECT account FROM made)) IS TRUE;
 
 -- name: find_accounts
 SELECT place, account FROM unnest($1::text[], $2::text[]) WITH ORDINALITY w (name, folded, place)
