@@ -4,10 +4,15 @@
 #include <pthread.h>
 #include <sys/socket.h>
 
+enum {
+    YIELDING_BYTES_MAX = 128 << 20
+};
+
 struct Connection {
     GList link;
     GQueue *queue; /* NULL once it has been told to close */
     int socket;
+    size_t yielding_bytes;
 };
 
 struct Connections {
@@ -15,6 +20,7 @@ struct Connections {
     pthread_cond_t changed;
     GQueue by_state[CONNECTION_STATES];
     unsigned most;
+    size_t yielding_bytes;
 };
 
 Connections *connections_new(unsigned most) {
@@ -30,9 +36,16 @@ static void move(Connections *all, Connection *connection, GQueue *queue) {
     if (connection->queue)
         g_queue_unlink(connection->queue, &connection->link);
     connection->queue = queue;
+    all->yielding_bytes -= connection->yielding_bytes;
+    connection->yielding_bytes = 0;
     if (queue)
         g_queue_push_tail_link(queue, &connection->link);
     pthread_cond_signal(&all->changed);
+}
+
+static void cut_off(Connections *all, Connection *connection) {
+    shutdown(connection->socket, SHUT_RDWR);
+    move(all, connection, NULL);
 }
 
 static unsigned count_in_hand(const Connections *all) {
@@ -45,10 +58,8 @@ Connection *connections_add(Connections *all, int socket) {
     pthread_mutex_lock(&all->lock);
     GQueue *idle = &all->by_state[CONNECTION_IDLE], *yielding = &all->by_state[CONNECTION_YIELDING];
     Connection *oldest = g_queue_peek_head(yielding->length > idle->length ? yielding : idle);
-    if (oldest && idle->length + count_in_hand(all) >= all->most) {
-        shutdown(oldest->socket, SHUT_RDWR);
-        move(all, oldest, NULL);
-    }
+    if (oldest && idle->length + count_in_hand(all) >= all->most)
+        cut_off(all, oldest);
     move(all, connection, idle);
     pthread_mutex_unlock(&all->lock);
     return connection;
@@ -61,9 +72,14 @@ void connections_remove(Connections *all, Connection *connection) {
     g_free(connection);
 }
 
-void connections_set_state(Connections *all, Connection *connection, ConnectionState state) {
+void connections_set_state(Connections *all, Connection *connection, ConnectionState state,
+                           size_t unread_bytes) {
     pthread_mutex_lock(&all->lock);
     move(all, connection, &all->by_state[state]);
+    if (state == CONNECTION_YIELDING)
+        all->yielding_bytes += connection->yielding_bytes = unread_bytes;
+    while (all->yielding_bytes > YIELDING_BYTES_MAX)
+        cut_off(all, g_queue_peek_head(&all->by_state[CONNECTION_YIELDING]));
     pthread_mutex_unlock(&all->lock);
 }
 

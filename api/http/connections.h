@@ -2,7 +2,7 @@
  * first, so that slow clients cannot keep others out. */
 #pragma once
 
-#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct Connections Connections;
 typedef struct Connection Connection;
@@ -21,5 +21,8 @@ typedef enum {
     CONNECTION_STATES,
 } ConnectionState;
 
-void connections_set_state(Connections *all, Connection *connection, ConnectionState state);
+/* `unread_bytes` is the size of the answer that waits for it. Those of yielding connections are bounded too.
+ */
+void connections_set_state(Connections *all, Connection *connection, ConnectionState state,
+                           size_t unread_bytes);
 void connections_wait_until_idle(Connections *all);

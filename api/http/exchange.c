@@ -10,12 +10,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 #include <syslog.h>
 #include <unistd.h>
 
 /* A client that is still sending when its connection closes never reads the refusal. */
 #define DROPPED_BYTES_MAX (INT64_C(64) << 20)
+
+enum {
+    LARGE_REPLY_BYTES = 4 << 20
+};
 
 static bool add_header(Request *request, const char *name, const char *value, GError **error) {
     static const char *const singles[] = {"authorization", "allot-user", "content-length", "idempotency-key",
@@ -158,10 +163,19 @@ bool exchange_answer(Exchange *exchange) {
     return response_queue(exchange->connection, request);
 }
 
+size_t exchange_reply_bytes(const Exchange *exchange) {
+    GBytes *bytes = exchange->request->reply.bytes;
+    return bytes ? g_bytes_get_size(bytes) : 0;
+}
+
 void exchange_free(Exchange *exchange) {
     if (!exchange)
         return;
+    bool was_large = exchange_reply_bytes(exchange) > LARGE_REPLY_BYTES;
     request_free(exchange->request);
+    /* Its JSON was ten times as large, in pieces that malloc would keep, once for each thread's arena. */
+    if (was_large)
+        malloc_trim(0);
     g_clear_error(&exchange->failure);
     g_free(exchange);
 }

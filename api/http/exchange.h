@@ -22,4 +22,7 @@ Exchange *exchange_begin(Service *service, struct MHD_Connection *connection, co
 bool exchange_receive(Exchange *exchange, const char *data, size_t length);
 bool exchange_answer(Exchange *exchange);
 
+/* The size of the answer, or of the first part of one that streams. */
+size_t exchange_reply_bytes(const Exchange *exchange);
+
 void exchange_free(Exchange *exchange);

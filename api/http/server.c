@@ -34,10 +34,11 @@ static void note_connection(void *context, struct MHD_Connection *connection, vo
         connections_remove(server->connections, *noted);
 }
 
-static void set_state(Server *server, struct MHD_Connection *connection, ConnectionState state) {
+static void set_state(Server *server, struct MHD_Connection *connection, ConnectionState state,
+                      size_t unread_bytes) {
     Connection *noted =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    connections_set_state(server->connections, noted, state);
+    connections_set_state(server->connections, noted, state, unread_bytes);
 }
 
 /* While it sends its body or reads the answer. Anyone with a login on a cluster is a user, so users who stall
@@ -56,7 +57,7 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     if (!exchange) {
         *state = exchange = exchange_begin(server->service, connection, method, path);
         if (exchange->is_admitted)
-            set_state(server, connection, state_while_transferring(exchange));
+            set_state(server, connection, state_while_transferring(exchange), 0);
         if (!exchange->should_answer_now)
             return MHD_YES;
     } else if (*length > 0) {
@@ -64,16 +65,16 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
         *length = 0;
         return is_taken ? MHD_YES : MHD_NO;
     }
-    set_state(server, connection, CONNECTION_BUSY);
+    set_state(server, connection, CONNECTION_BUSY, 0);
     bool is_answered = exchange_answer(exchange);
-    set_state(server, connection, state_while_transferring(exchange));
+    set_state(server, connection, state_while_transferring(exchange), exchange_reply_bytes(exchange));
     return is_answered ? MHD_YES : MHD_NO;
 }
 
 static void complete(void *context, struct MHD_Connection *connection, void **state,
                      G_GNUC_UNUSED enum MHD_RequestTerminationCode why) {
     exchange_free(g_steal_pointer(state));
-    set_state(context, connection, CONNECTION_IDLE);
+    set_state(context, connection, CONNECTION_IDLE, 0);
 }
 
 /* The router unescapes each segment by itself, so that a name may hold a slash. */

@@ -5,12 +5,14 @@ import re
 import resource
 import socket
 import time
+from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+import requests
 
-from rig import Job
+from rig import Job, eventually
 from rig.jobs import sacct_text
 
 MIB = 1 << 20
@@ -111,20 +113,46 @@ def test_every_read_takes_the_extremes_of_its_parameters(capped):
 
 
 def processor_ns(daemon):
-    return time.clock_gettime_ns(~daemon.process.pid << 3 | 2)  # what clock_getcpuclockid gives
+    """By process: allotd, and PostgreSQL's on its behalf."""
+    backends = daemon.sql("select pid from pg_stat_activity where datname = %s and usename = 'allot'",
+                          daemon.database)
+    # The clock is the one that clock_getcpuclockid gives.
+    return Counter({pid: time.clock_gettime_ns(~pid << 3 | 2) for pid, in [(daemon.process.pid,), *backends]})
 
 
 @pytest.mark.parametrize("rows, send", [
-    (1000, lambda daemon, rows: daemon.upload(*(Job(f"a{row % 50}") for row in range(rows)), dry_run=True)),
+    (1000, lambda daemon, rows: daemon.upload(*(Job(f"a{rows}-{row}", f"u{row}") for row in range(rows)))),
     (50, lambda daemon, rows: daemon.post(SHEETS, sheet(rows), reason="r", dry_run=True)),
-], ids=["jobs", "sheet"])
-def test_ten_times_the_input_is_nowhere_near_a_hundred_times_the_work(capped, rows, send):
+], ids=["jobs of new accounts", "sheet"])
+def test_ten_times_the_input_is_nowhere_near_a_hundred_times_the_work(allotd, rows, send):
     def work(count):
-        before = processor_ns(capped)
-        send(capped, count)
-        return processor_ns(capped) - before
+        before = processor_ns(allotd)
+        send(allotd, count)
+        return (processor_ns(allotd) - before).total()
 
-    assert work(10 * rows) < 40 * work(rows)
+    cap(allotd)
+    assert work(rows) * 25 > work(10 * rows)
+
+
+def resident_mib(daemon):
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{daemon.process.pid}/status").read_text())[1]) >> 10
+
+
+def test_answers_that_a_user_leaves_unread_are_bounded_and_their_memory_given_back(allotd):
+    long = "x" * 255
+    allotd.upload(*(Job(long, long, name=long, partition=long, qos=long) for _ in range(5000)))
+    allotd.put(f"/v1/accounts/{long}/members/{long}", {"role": "member"})
+    headers = {"Authorization": "Bearer " + allotd.token("user", user=long)}
+    before_mib = resident_mib(allotd)
+    with contextlib.ExitStack() as stack:
+        replies = []
+        while sum(int(reply.headers["Content-Length"]) for reply in replies) <= 128 * MIB:
+            replies.append(stack.enter_context(
+                allotd.session.get(allotd.url + "/v1/runs?limit=5000", headers=headers, stream=True)))
+        assert len(replies[-1].json()["items"]) == 5000
+        with pytest.raises((requests.RequestException, ValueError)):
+            replies[0].json()
+    eventually(lambda: is_sanitized(allotd) or resident_mib(allotd) < before_mib + 30)
 
 
 def test_a_user_who_stalls_on_every_connection_keeps_no_portal_out(start_allotd):
