@@ -48,14 +48,8 @@ static void write_sample(GString *text, const Gauge *gauge, const GString *label
 
 static GPtrArray *visible_accounts(Request *request, GError **error) {
     g_autoptr(DbRows) rows = db_query(request->db, error, sql_accounts_to_measure, DB_SCOPE(request));
-    if (!rows)
-        return NULL;
-    size_t count = (size_t)db_count(rows);
-    g_autofree AccountVersion *accounts = g_new(AccountVersion, count);
-    for (int row = 0; row < db_count(rows); row++)
-        accounts[row] = (AccountVersion){db_id(rows, row, 0), db_int(rows, row, 1)};
-    return account_states_get(request->service->accounts, request->db, accounts, count, request->today,
-                              error);
+    return rows ? account_states_of(request->service->accounts, request->db, rows, request->today, error)
+                : NULL;
 }
 
 /* A gauge's samples must stand together, so each has a text of its own. */

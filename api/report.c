@@ -59,39 +59,38 @@ static json_t *groups_json(GTree *groups) {
     return items;
 }
 
-static void add_finding(json_t *list, const AccountState *account, const Pool *pool, Day last_used) {
+static void add_finding(json_t *list, const AccountState *account, const Pool *pool) {
     const Balance *balance = &pool->balance;
     json_array_append_new(
-        list, json_pack("{ss ss ss so so so so so so}", "account", account->name, "resource", pool->name,
-                        "state", pool_state_name(balance->state), "granted", json_amount(balance->granted),
-                        "remaining", json_amount(balance->remaining), "last_used_on", json_day(last_used),
-                        "runs_out_on", json_day(balance->runs_out_on), "expires_on",
-                        json_day(balance->expires_on), "expiring", json_amount(balance->expiring)));
+        list,
+        json_pack("{ss ss ss so so so so so so}", "account", account->name, "resource", pool->name, "state",
+                  pool_state_name(balance->state), "granted", json_amount(balance->granted), "remaining",
+                  json_amount(balance->remaining), "last_used_on", json_day(pool->last_used_on),
+                  "runs_out_on", json_day(balance->runs_out_on), "expires_on", json_day(balance->expires_on),
+                  "expiring", json_amount(balance->expiring)));
 }
 
-static void add_pool(Report *report, const AccountState *account, const Pool *pool, const json_t *groups,
-                     const json_t *last_day) {
+static void add_pool(Report *report, const AccountState *account, const Pool *pool, const json_t *groups) {
     const Balance *balance = &pool->balance;
     add_to_group(report->totals, NULL, pool);
     for (size_t i = 0; i < json_array_size(groups); i++)
         add_to_group(report->groups, json_string_value(json_array_get(groups, i)), pool);
-    Day last_used = json_is_integer(last_day) ? (Day)json_integer_value(last_day) : DAY_NONE;
+    Day last_used = pool->last_used_on;
     Day since = report->on - report->days, soon = report->on + report->days;
     bool has_been_quiet = (last_used == DAY_NONE || last_used <= since) && balance->period_starts <= since;
     if (balance->remaining > 0 && has_been_quiet && pool->open->len == 0)
-        add_finding(report->idle, account, pool, last_used);
+        add_finding(report->idle, account, pool);
     if (balance->runs_out_on <= soon || balance->state == POOL_LOW)
-        add_finding(report->running_out, account, pool, last_used);
+        add_finding(report->running_out, account, pool);
     if (balance->expires_on <= soon)
-        add_finding(report->expiring, account, pool, last_used);
+        add_finding(report->expiring, account, pool);
 }
 
 static void add_account(Report *report, const AccountState *account, const DbRows *rows, int row) {
     g_autoptr(json_t) groups = db_json(rows, row, 2);
-    g_autoptr(json_t) last_days = db_json(rows, row, 3);
     for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++)
         if (!report->resource || g_str_equal(report->resource, pool->name))
-            add_pool(report, account, pool, groups, json_object_get(last_days, pool->name));
+            add_pool(report, account, pool, groups);
 }
 
 static json_t *groups_as_csv(Request *request, const json_t *groups) {
@@ -103,21 +102,14 @@ static json_t *groups_as_csv(Request *request, const json_t *groups) {
     return reply_bytes(request, CSV_MEDIA_TYPE, g_string_free_to_bytes(text));
 }
 
-static GPtrArray *load_accounts(Request *request, const DbRows *rows, Day on, GError **error) {
-    g_autofree AccountVersion *accounts = g_new(AccountVersion, (size_t)db_count(rows));
-    for (int row = 0; row < db_count(rows); row++)
-        accounts[row] = (AccountVersion){db_id(rows, row, 0), db_int(rows, row, 1)};
-    return account_states_get(request->service->accounts, request->db, accounts, (size_t)db_count(rows), on,
-                              error);
-}
-
 static json_t *get_report(Request *request, GError **error) {
     const json_t *query = request->query;
     const char *by = field_is_given(query, "by") ? field_text(query, "by") : "account";
     Day on = field_is_given(query, "on") ? field_day(query, "on") : request->today;
     g_autoptr(DbRows) rows =
-        db_query(request->db, error, sql_report_accounts, DB_SCOPE(request), DB_TEXT(by), DB_DAY(on));
-    g_autoptr(GPtrArray) accounts = rows ? load_accounts(request, rows, on, error) : NULL;
+        db_query(request->db, error, sql_report_accounts, DB_SCOPE(request), DB_TEXT(by));
+    g_autoptr(GPtrArray) accounts =
+        rows ? account_states_of(request->service->accounts, request->db, rows, on, error) : NULL;
     if (!accounts)
         return NULL;
     g_autoptr(GTree) groups = g_tree_new_full(compare_groups, NULL, group_free, NULL);

@@ -11,6 +11,7 @@ typedef struct {
 typedef struct Effects {
     GArray *touched;
     GHashTable *places; /* by account, counted from 1 */
+    GPtrArray *after;   /* of AccountState */
 } Effects;
 
 static void clear_touched(void *pointer) {
@@ -23,6 +24,7 @@ static void effects_free(void *pointer) {
     Effects *effects = pointer;
     g_array_unref(effects->touched);
     g_hash_table_unref(effects->places);
+    g_clear_pointer(&effects->after, g_ptr_array_unref);
     g_free(effects);
 }
 
@@ -48,10 +50,29 @@ static bool check_not_merged(const GPtrArray *states, GError **error) {
     return true;
 }
 
-static bool lock_and_note(Request *request, const GArray *accounts, DbTable *ids, GError **error) {
-    accounts_touch(request->db, ids);
-    g_autoptr(GPtrArray) states = account_states_get(
-        NULL, request->db, (const AccountVersion *)accounts->data, accounts->len, request->today, error);
+/* Notes the versions that they had, under which their balances may be remembered. */
+static bool lock(Db *db, GArray *accounts, GError **error) {
+    g_autoptr(DbTable) ids = db_table_new(1);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < accounts->len; i++) {
+        AccountVersion *account = &g_array_index(accounts, AccountVersion, i);
+        db_table_add(ids, DB_INT(account->id));
+        g_hash_table_insert(by_id, GINT_TO_POINTER(account->id), account);
+    }
+    g_autoptr(DbRows) rows = accounts_touch_now(db, ids, error);
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        AccountVersion *account = g_hash_table_lookup(by_id, GINT_TO_POINTER(db_id(rows, row, 0)));
+        account->version = db_int(rows, row, 1);
+    }
+    return rows;
+}
+
+static bool lock_and_note(Request *request, GArray *accounts, GError **error) {
+    if (!lock(request->db, accounts, error))
+        return false;
+    g_autoptr(GPtrArray) states =
+        account_states_get(request->service->accounts, request->db, (const AccountVersion *)accounts->data,
+                           accounts->len, request->today, error);
     if (!states || !check_not_merged(states, error))
         return false;
     for (guint i = 0; i < states->len; i++) {
@@ -65,16 +86,13 @@ static bool lock_and_note(Request *request, const GArray *accounts, DbTable *ids
 
 bool write_touch_all(Request *request, const Touch *touches, size_t count, GError **error) {
     g_autoptr(GArray) accounts = g_array_new(FALSE, FALSE, sizeof(AccountVersion));
-    g_autoptr(DbTable) ids = db_table_new(1);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < count; i++) {
         AccountVersion account = {touches[i].account, ACCOUNT_VERSION_UNKNOWN};
-        if (g_hash_table_add(seen, GINT_TO_POINTER(account.id)) && !find_touched(request, account.id)) {
+        if (g_hash_table_add(seen, GINT_TO_POINTER(account.id)) && !find_touched(request, account.id))
             g_array_append_val(accounts, account);
-            db_table_add(ids, DB_INT(account.id));
-        }
     }
-    if (accounts->len > 0 && !lock_and_note(request, accounts, ids, error))
+    if (accounts->len > 0 && !lock_and_note(request, accounts, error))
         return false;
     for (size_t i = 0; i < count; i++)
         if (touches[i].resource)
@@ -106,7 +124,7 @@ json_t *effects_end(Request *request, GError **error) {
     g_autofree AccountVersion *accounts = g_new(AccountVersion, count + 1);
     for (size_t i = 0; i < count; i++)
         accounts[i] = (AccountVersion){touched[i].before->id, ACCOUNT_VERSION_UNKNOWN};
-    g_autoptr(GPtrArray) states =
+    const GPtrArray *states = request->effects->after =
         account_states_get(NULL, request->db, accounts, count, request->today, error);
     json_t *effects = states ? json_array() : NULL;
     for (size_t i = 0; states && i < count; i++) {
@@ -118,4 +136,9 @@ json_t *effects_end(Request *request, GError **error) {
                 add_effect(effects, request, &touched[i], after, before->pools[j].name);
     }
     return effects;
+}
+
+void effects_remember(const Request *request) {
+    const GPtrArray *states = request->effects->after;
+    account_cache_add(request->service->accounts, (AccountState *const *)states->pdata, states->len);
 }

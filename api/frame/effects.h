@@ -8,3 +8,6 @@ void effects_begin(Request *request);
 
 /* After it: an array of {account, resource, before, after}. */
 json_t *effects_end(Request *request, GError **error);
+
+/* After the commit: the balances that it worked out serve the next read or write. */
+void effects_remember(const Request *request);

@@ -130,8 +130,11 @@ json_t *write_run(Request *request, GError **error) {
     if (!read_key(&write, error))
         return NULL;
     g_autoptr(GError) failure = NULL;
-    if (db_transact(request->db, request->is_dry_run ? DB_ROLL_BACK : DB_COMMIT, attempt, &write, &failure))
+    if (db_transact(request->db, request->is_dry_run ? DB_ROLL_BACK : DB_COMMIT, attempt, &write, &failure)) {
+        if (!request->is_dry_run)
+            effects_remember(request);
         return g_steal_pointer(&write.reply);
+    }
     if (write.key && error_kind(failure) != ERROR_UNAVAILABLE) {
         g_autoptr(DbRows) stored = db_query(request->db, error, sql_find_reply, DB_TEXT(write.key));
         if (!stored || db_count(stored) > 0)

@@ -19,7 +19,8 @@ enum {
     COLUMN_UNIT,
     COLUMN_GRANTS,
     COLUMN_USAGE,
-    COLUMN_OPEN
+    COLUMN_OPEN,
+    COLUMN_LAST_USED
 };
 
 struct AccountCache {
@@ -71,6 +72,7 @@ static Pool read_pool(const DbRows *rows, int row, Day on, bool keeps_facts) {
     Pool pool = {.resource = db_id(rows, row, COLUMN_RESOURCE),
                  .name = g_strdup(db_text(rows, row, COLUMN_RESOURCE_NAME)),
                  .unit = g_strdup(db_text(rows, row, COLUMN_UNIT)),
+                 .last_used_on = db_day(rows, row, COLUMN_LAST_USED),
                  .open = g_array_new(FALSE, FALSE, sizeof(OpenCost)),
                  .facts = read_facts(db_text(rows, row, COLUMN_GRANTS), db_text(rows, row, COLUMN_USAGE))};
     pool.balance = balance_on(&pool.facts, on);
@@ -209,7 +211,7 @@ static AccountState *recall(AccountCache *cache, AccountVersion account, Day on)
     return state;
 }
 
-static void remember(AccountCache *cache, AccountState **states, size_t count) {
+void account_cache_add(AccountCache *cache, AccountState *const *states, size_t count) {
     pthread_mutex_lock(&cache->lock);
     for (size_t i = 0; i < count; i++)
         g_hash_table_insert(cache->states, GINT_TO_POINTER(states[i]->id),
@@ -231,7 +233,7 @@ static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts
         if (!load(db, wanted, accounts, on, false, states, error))
             return false;
     if (cache && !db_in_transaction(db) && on == zone_day(cache->zone, instant_now()))
-        remember(cache, states, count);
+        account_cache_add(cache, states, count);
     return true;
 }
 
@@ -249,6 +251,13 @@ GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion 
                       (AccountState **)states->pdata + i, error))
             return NULL;
     return g_steal_pointer(&states);
+}
+
+GPtrArray *account_states_of(AccountCache *cache, Db *db, const DbRows *rows, Day on, GError **error) {
+    g_autofree AccountVersion *accounts = g_new(AccountVersion, (size_t)db_count(rows));
+    for (int row = 0; row < db_count(rows); row++)
+        accounts[row] = (AccountVersion){db_id(rows, row, 0), db_int(rows, row, 1)};
+    return account_states_get(cache, db, accounts, (size_t)db_count(rows), on, error);
 }
 
 json_t *pool_summary(const Pool *pool, int64_t now, GTimeZone *zone) {

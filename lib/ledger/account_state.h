@@ -8,10 +8,11 @@
 typedef struct {
     int32_t resource;
     char *name, *unit;
-    Balance balance; /* with no open jobs: see pool_balance */
-    Day ran_dry_on;  /* its empty_since, unless that is only where its grants left off */
-    GArray *open;    /* of OpenCost */
-    PoolFacts facts; /* only from account_state_load */
+    Balance balance;  /* with no open jobs: see pool_balance */
+    Day ran_dry_on;   /* its empty_since, unless that is only where its grants left off */
+    Day last_used_on; /* or DAY_NONE; from account_state_load, it may lie after the day asked for */
+    GArray *open;     /* of OpenCost */
+    PoolFacts facts;  /* only from account_state_load */
 } Pool;
 
 /* Never changes, and threads may share it. */
@@ -47,6 +48,9 @@ AccountCache *account_cache_new(GTimeZone *zone);
 void account_cache_free(AccountCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AccountCache, account_cache_free)
 
+/* For today's states that were read inside a transaction, once it has committed. */
+void account_cache_add(AccountCache *cache, AccountState *const *states, size_t count);
+
 /* `version` is accounts.version as just read, or ACCOUNT_VERSION_UNKNOWN. */
 typedef struct {
     int32_t id;
@@ -62,3 +66,6 @@ AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion acco
 /* The same for many, in few round trips: an array of AccountState in the same order. */
 GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
                               Day on, GError **error);
+
+/* The same for rows whose first two columns are an account's id and its version. */
+GPtrArray *account_states_of(AccountCache *cache, Db *db, const DbRows *rows, Day on, GError **error);

@@ -8,3 +8,6 @@
  * fine. */
 void accounts_touch(Db *db, DbTable *ids);
 void account_touch(Db *db, int32_t id);
+
+/* The same, not queued. Gives each one's id, and the version that it had. */
+DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error);

@@ -19,7 +19,9 @@ SELECT w.place, a.version, a.name, a.held, a.merged_into IS NOT NULL, p.resource
         FROM pool_months m WHERE (m.account, m.resource) = (p.account, p.resource) AND m.day <= (SELECT $4::date)
         ORDER BY m.day), ' ')),
     (SELECT string_agg(concat_ws(' ', j.start_at, j.seconds, j.amounts[array_position(j.resources, p.resource)]), ' ')
-     FROM open_runs j WHERE j.account = p.account AND p.resource = ANY(j.resources))
+     FROM open_runs j WHERE j.account = p.account AND p.resource = ANY(j.resources)),
+    (SELECT day FROM pool_days d WHERE (d.account, d.resource) = (p.account, p.resource) AND day <= (SELECT $4::date)
+     ORDER BY day DESC LIMIT 1)
 FROM unnest((SELECT $1::integer[]), (SELECT $2::integer[]), (SELECT $3::date[])) w (id, place, by_day_from)
 CROSS JOIN LATERAL (SELECT version, name, merged_into, (SELECT count(*) FROM held_runs h WHERE h.account = w.id) AS held
                     FROM accounts WHERE id = w.id OFFSET 0) a

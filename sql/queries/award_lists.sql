@@ -50,8 +50,7 @@ WHERE a.state <> 'closed' AND NOT EXISTS (
 ORDER BY account_name, resource_name LIMIT $6::integer;
 
 -- name: report_accounts replan
--- Each account with the groups that it counts in, and each of its pools' last day of use. A parent counts itself
--- and all below it.
+-- Each account with the groups that it counts in. A parent counts itself and all below it.
 WITH RECURSIVE above (id, ancestor) AS (
     SELECT id, id FROM accounts WHERE $2::text = 'parent'
       AND id IN (SELECT parent FROM accounts)
@@ -63,10 +62,7 @@ WITH RECURSIVE above (id, ancestor) AS (
 )
 SELECT a.id, a.version,
     to_jsonb(coalesce(CASE $2 WHEN 'parent' THEN parents.names WHEN 'tag' THEN nullif(a.tags, '{}') ELSE ARRAY[a.name] END,
-                      '{NULL}')),
-    (SELECT jsonb_object_agg(r.name, (SELECT max(day) - date '1970-01-01' FROM pool_days d
-                                      WHERE (d.account, d.resource) = (p.account, p.resource) AND day <= $3::date))
-     FROM pools p JOIN resources r ON r.id = p.resource WHERE p.account = a.id)
+                      '{NULL}'))
 FROM accounts a LEFT JOIN parents USING (id)
 WHERE sees_account($1::scope, a.id) AND EXISTS (SELECT FROM pools WHERE account = a.id) ORDER BY a.name;
 

@@ -1,8 +1,9 @@
 -- name: touch_accounts
 -- The clock keeps a version from coming again with other facts after a restore or a failover.
-UPDATE accounts a SET version = greatest(version + 1, (date_part('epoch', clock_timestamp()) * 1000000)::bigint)
-WHERE id = ANY(ARRAY(SELECT id FROM accounts WHERE id = ANY((SELECT $1::integer[])::integer[])
-                     ORDER BY id FOR NO KEY UPDATE));
+UPDATE accounts a SET version = greatest(a.version + 1, (date_part('epoch', clock_timestamp()) * 1000000)::bigint)
+FROM (SELECT id, version FROM accounts WHERE id = ANY((SELECT $1::integer[])::integer[])
+      ORDER BY id FOR NO KEY UPDATE) former
+WHERE a.id = former.id RETURNING a.id, former.version;
 
 -- name: add_totals
 WITH changes AS (

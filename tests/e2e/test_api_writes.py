@@ -62,5 +62,5 @@ def test_a_limited_token_makes_only_the_accounts_that_it_covers(allotd):
 
 def test_a_merged_account_takes_no_write(allotd):
     grant(allotd, "merged")
-    allotd.sql("UPDATE accounts SET merged_into = id + 1 WHERE name = 'merged'")
+    allotd.sql("UPDATE accounts SET merged_into = id + 1, version = version + 1 WHERE name = 'merged'")
     assert grant(allotd, "merged", status=409)["code"] == "account_merged"
