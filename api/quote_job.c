@@ -80,7 +80,8 @@ static bool read_tres(Request *request, Run *job, GError **error) {
     if (!tres_read(list->str, job, request_keep(request, g_string_new(NULL), free_string), error))
         return false;
     return (job->cpus == RUN_ABSENT && job->nodes == RUN_ABSENT && job->mem_kib == RUN_ABSENT) ||
-           fail(error, ERROR_INVALID, "bad_field", "tres cannot give cpu, node or mem: they have own fields");
+           fail(error, ERROR_INVALID, "bad_field",
+                "tres cannot give cpu, node or mem: each has a field of its own");
 }
 
 /* The field times `factor`, to the nearest; RUN_ABSENT for null. */
@@ -100,11 +101,14 @@ bool quote_job_read(Request *request, Run *job, GError **error) {
         !read_scaled(body, "mem_gib", KIB_PER_GIB, COUNT_MAX, &job->mem_kib, error) ||
         !read_scaled(body, "limit_hours", 3600, LIMIT_HOURS_MAX, &job->limit_s, error))
         return false;
+    /* Six decimals of a GiB can miss by a KiB the whole MiB that Slurm counts in. */
+    if (job->mem_kib > 1 && (job->mem_kib + 1) % 1024 <= 2)
+        job->mem_kib = (job->mem_kib + 1) / 1024 * 1024;
     job->nodes = field_integer(body, "nodes", 1);
     job->cpus = field_integer(body, "cpus", 1);
     job->cluster = field_text(body, "cluster");
     job->group = field_text(body, "group");
-    job->partition = field_text(body, "partition");
+    job->partition = field_text(body, "partition") ? field_text(body, "partition") : "";
     job->qos = field_text(body, "qos");
     job->reservation = field_text(body, "reservation");
     return true;

@@ -1,10 +1,21 @@
-"""POST /v1/quotes."""
+"""POST /v1/quotes and `allot quote`."""
+import time
+from decimal import Decimal
+
+from rig import Job, eventually
+from rig.process import ROOT
+
 JOB = {"cluster": "rig", "account": "physics", "partition": "cpu", "nodes": 1, "cpus": 4, "mem_gib": 1.5,
        "limit_hours": 2}
+SITES = ROOT / "contrib" / "sites"
 
 
 def quote(allotd, token=None, status=None, **changes):
     return allotd.post("/v1/quotes", {**JOB, **changes}, token=token or allotd.admin_token, status=status)
+
+
+def amounts(answer, key="amount"):
+    return {charge["resource"]: charge[key] for charge in answer["charges"]}
 
 
 def test_price_and_what_would_be_left(allotd):
@@ -13,4 +24,127 @@ def test_price_and_what_would_be_left(allotd):
         "account": "physics", "count": 3, "allowed": True, "reasons": [], "warnings": [],
         "charges": [{"resource": "cpu", "unit": "CPU hours", "each": "8", "amount": "24", "available": "100",
                      "left_after": "76"}]}
-    assert quote(allotd, gpus="h100:2", account="new")["charges"][1]["amount"] == "4"
+    dear = quote(allotd, count=13)
+    assert dear["allowed"] and amounts(dear, "left_after") == {"cpu": "-4"}
+    assert "costs 104 cpu, and physics has 100 available" in dear["warnings"][0]
+    stranger = quote(allotd, account="new")
+    assert stranger["allowed"] and amounts(stranger, "left_after") == {"cpu": None} and stranger["warnings"]
+    assert [item["account"] for item in allotd.items("/v1/accounts")] == ["physics"]
+
+
+def test_bad_bodies_are_named(allotd):
+    for field, value in [("gpus", -1), ("gpus", "h100:two"), ("gpus", [1]), ("gpus", {"a,cpu": 1}),
+                         ("tres", "cpu=9"), ("limit_hours", 0), ("limit_hours", 10**11), ("count", 0)]:
+        assert field in quote(allotd, status=400, **{field: value})["detail"]
+    assert quote(allotd, cluster="none", status=404)["code"] == "unknown_cluster"
+
+
+def test_the_policy_decides(start_allotd):
+    allotd = start_allotd(more="[policy]\nask = the help desk\n[policy paced]\naccounts = paced\nstop_at = never\n")
+    for account in "physics", "paced", "capped":
+        allotd.grant(account, 100 if account == "capped" else 10)
+        allotd.upload(Job(account, cpus=10))
+    spent = quote(allotd)
+    assert not spent["allowed"] and spent["reasons"] == ["physics has used 10 of its 10 cpu (0 left)"]
+    assert spent["warnings"] == ["To ask for more: the help desk"]
+    assert quote(allotd, account="paced")["allowed"]
+
+    allotd.sql("insert into member_caps select a.id, u.id, r.id, 15 * 3600000 from accounts a, users u, "
+               "resources r where a.name = 'capped' and r.name = 'cpu'")
+    assert "the member's cap leaves 5" in quote(allotd, account="capped", user="ada")["warnings"][0]
+    allotd.upload(Job("capped", cpus=5))
+    assert "has a cap of 15" in quote(allotd, account="capped", user="ada")["reasons"][0]
+    assert quote(allotd, account="capped", user="bob")["allowed"]
+    allotd.sql("update accounts set state = 'suspended' where name = 'capped'")
+    assert quote(allotd, account="capped")["reasons"] == ["capped is suspended"]
+
+
+def test_a_quote_shows_only_what_the_caller_may_see(allotd):
+    allotd.grant("physics", 100)
+    allotd.grant("secret", 100)
+    allotd.put("/v1/accounts/physics/members/ada", {"role": "member"})
+    ada = allotd.token("user", user="ada")
+    for token in ada, allotd.token("reader", accounts=["phys*"]):
+        assert amounts(quote(allotd, token), "left_after") == {"cpu": "92"}
+        hidden, absent = (str(quote(allotd, token, 404, account=name)) for name in ("secret", "absent"))
+        assert hidden.replace("secret", "absent") == absent
+        assert amounts(quote(allotd, token, account=None)) == {"cpu": "8"}
+    assert quote(allotd, ada, 404, user="bob")["code"] == "unknown_user"
+
+
+def test_site_limits_typed_gpus_and_a_new_tariff(start_allotd):
+    allotd = start_allotd(clusters={"rig": {"tariff": SITES / "rorqual.tariff", "realm": "ca"}})
+    allotd.grant("physics@ca", 1000, "rorqual_rgu")
+    job = {"account": "physics_gpu", "cpus": 32, "mem_gib": 124, "limit_hours": 1, "user": "ada"}
+    for gpus in "h100", "H100:1", {"h100": 1}:
+        assert amounts(quote(allotd, **job, gpus=gpus), "left_after") == {"rorqual_rgu": "975.6"}
+    assert "cannot be priced" in quote(allotd, **job, gpus=1)["reasons"][0]
+    assert "168 hours" in quote(allotd, limit_hours=169)["reasons"][0]
+
+    allotd.upload(Job(user="ada"))
+    allotd.sql("insert into open_runs select c.id, 1, %s, 0, null, u.id, 'cpu', 0, 60, 998, 1, 1, 0, '{}', '{}' "
+               "from clusters c, users u", int(time.time()))
+    assert quote(allotd, user="ada", count=2)["allowed"] and quote(allotd, user="bob", count=3)["allowed"]
+    assert "1000 jobs" in quote(allotd, user="ada", count=3)["reasons"][0]
+
+    allotd.clusters["rig"]["tariff"] = 'resource su "units"\ncharge su = if(qos == "high", 2, 1) * hours'
+    allotd.reload()
+    eventually(lambda: amounts(quote(allotd)) == {"su": "2"})
+    assert "QOS" in quote(allotd)["warnings"][0] and amounts(quote(allotd, qos="high")) == {"su": "4"}
+
+
+def test_command(start_allotd):
+    allotd = start_allotd(tariff=SITES / "ufv.tariff")
+    allotd.grant("physics", 10000)
+    script = "#!/bin/sh\n#PBS -q qtime\n#PBS -l select=1:ncpus=8:mem=4gb,walltime=10:00:00\n#PBS -J 1-4\n./run\n"
+    told = allotd.cli("quote", "-", "--count", 2, stdin=script).stdout
+    assert "640.00" in told and "9,360.00" in told and "Assumed: your only account, physics" in told
+    refused = allotd.cli("quote", "-", "--time", "4-0", "--json", stdin=script, status=1).json()
+    assert "72 hours" in refused["reasons"][0] and refused["job"]["limit_hours"] == "96"
+    plain = allotd.cli("quote", "-n", 3, "--json", env={"SBATCH_TIMELIMIT": "120"}).json()
+    assert amounts(plain) == {"cpu": "6"} and "--time as $SBATCH_TIMELIMIT has it" in plain["assumed"]
+    assert "-:2: --mem takes" in allotd.cli("quote", "-", stdin="\n#SBATCH --mem=lots", status=2).stderr
+
+
+# Slurm's shortest limit is a minute, so here each job takes that long at least, as at a site with a least charge.
+TARIFF = """resource cpu "h" resource mem "h" resource gpu "h" resource su "h" resource node "h"
+let time = max(seconds, 60)
+let weight = {"h100": 3, "nvidia_h100_80gb_hbm3_1g.10gb": 0.5}
+charge cpu = cpus * time  charge mem = mem_gib * time  charge gpu = gpu_sum(weight) * time
+charge su = billing * time  charge node = nodes * time
+"""
+SCRIPTS = ["-n 3 -c 2 --mem-per-cpu=1001", "-N2 --ntasks-per-node=2 --mem=3G", "-n 90", "-p small --mem=0",
+           "--exclusive --mem=1G", "--array=1-5:2 -c2", "-p gpu -n2 --gpus-per-task=h100:1 --mem-per-gpu=2G",
+           "-p gpu --gres=gpu:nvidia_h100_80gb_hbm3_1g.10gb:2 --cpus-per-gpu=4 --mem=1G"]
+
+
+def submit_and_quote(allotd, slurm, account, options, command):
+    script = allotd.folder / f"{account}.sh"
+    script.write_text(f"#!/bin/sh\n#SBATCH -A {account} -o /dev/null -t 1\n#SBATCH {options}\n{command}\n")
+    quoted = allotd.cli("quote", script, "--json", env={key: slurm.env[key] for key in ("SLURM_CONF", "PATH")})
+    eventually(lambda: slurm.run("sbatch", script), timeout_s=10)
+    return quoted.json()
+
+
+def charged(allotd, account):
+    return {item["resource"]: item["amount"] for item in allotd.items("/v1/usage", group_by="resource", account=account)}
+
+
+def test_a_quote_equals_the_charge_for_what_slurm_allocates(start_allotd, slurm):
+    accounts = [f"quoted{number}" for number in range(len(SCRIPTS))]
+    slurm.add_account(",".join(accounts))
+    allotd = start_allotd(slurm=slurm, tariff=TARIFF)
+    quotes = [submit_and_quote(allotd, slurm, *each, "true") for each in zip(accounts, SCRIPTS)]
+    for account, quoted in zip(accounts, quotes):
+        eventually(lambda: len(allotd.items("/v1/runs", account=account)) == quoted["count"], timeout_s=60)
+        assert charged(allotd, account) == amounts(quoted), quoted
+
+
+def test_a_quote_equals_the_charge_of_a_job_that_ran_for_the_quoted_time(start_allotd, slurm):
+    slurm.add_account("timed")
+    allotd = start_allotd(slurm=slurm, tariff=SITES / "rorqual.tariff")
+    job = submit_and_quote(allotd, slurm, "timed", "-c 2 --mem=10001M", "sleep 2")["job"]
+    [run] = eventually(lambda: allotd.items("/v1/runs", account="timed"), timeout_s=60)
+    hours = f"{Decimal(run['elapsed_seconds']) / 3600:.6f}"
+    assert run["elapsed_seconds"] >= 2
+    assert amounts(allotd.post("/v1/quotes", {**job, "limit_hours": hours})) == charged(allotd, "timed")
