@@ -1,6 +1,7 @@
 #include "daemon/serve.h"
 
 #include "api/http/server.h"
+#include "daemon/alerts/alerts.h"
 #include "daemon/enforce/enforcers.h"
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
@@ -87,12 +88,13 @@ static void wait_for_stop(const Settings *settings, Server *server, Pollers *pol
     }
 }
 
-static void stop(Server *server, Enforcers *enforcers, Pollers *pollers) {
+static void stop(Server *server, Alerts *alerts, Enforcers *enforcers, Pollers *pollers) {
     sd_notify(0, "STOPPING=1");
     server_close(server);
     log_info("stopping");
     pollers_stop(pollers);
     enforcers_stop(enforcers);
+    alerts_stop(alerts);
     server_free(server);
     alarm(0);
 }
@@ -113,7 +115,8 @@ bool serve(const Settings *settings, GError **error) {
     sd_notify(0, "READY=1");
     Pollers *pollers = pollers_start(settings);
     Enforcers *enforcers = enforcers_start(settings);
+    Alerts *alerts = alerts_start(settings);
     wait_for_stop(settings, server, pollers);
-    stop(server, enforcers, pollers);
+    stop(server, alerts, enforcers, pollers);
     return true;
 }

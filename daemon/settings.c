@@ -1,5 +1,6 @@
 #include "daemon/settings.h"
 
+#include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
 #include "daemon/settings_checks.h"
 #include "daemon/sign_on.h"
@@ -114,21 +115,18 @@ static const SectionKind kinds[] = {
     {"allotd", SECTION_SINGLE, sizeof(DaemonSettings), daemon_settings, finish_daemon},
     {"cluster", SECTION_NAMED, sizeof(ClusterSettings), cluster_settings, finish_cluster},
     {"policy", SECTION_MAYBE_NAMED, sizeof(PolicySettings), policy_settings, finish_policy},
+    {"alerts", SECTION_SINGLE, sizeof(AlertSettings), alert_settings, finish_alerts},
     {0},
 };
 
 static SettingsFile *describe_local_cluster(GError **error) {
     const char *path = slurm_conf_path();
-    g_autofree char *conf = NULL;
-    g_autoptr(GRegex) regex = g_regex_new("^[ \\t]*ClusterName[ \\t]*=[ \\t]*\"?([\\w.-]+)",
-                                          G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_file_get_contents(path, &conf, NULL, NULL) || !g_regex_match(regex, conf, 0, &match))
+    g_autofree char *name = slurm_conf_cluster_name(path);
+    if (!name)
         return fail_null(
             error, ERROR_INVALID, "bad_setting",
             "found no ClusterName in %s: name your clusters in a settings file, and give it with --config",
             path);
-    g_autofree char *name = g_match_info_fetch(match, 1);
     /* Slurm keeps clusters' names in lower case. */
     g_autofree char *lower = g_ascii_strdown(name, -1);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -148,6 +146,7 @@ Settings *settings_load(const char *path, GError **error) {
         .allotd = settings_file_sections(file, "allotd")->pdata[0],
         .clusters = settings_file_sections(file, "cluster"),
         .policies = settings_file_sections(file, "policy"),
+        .alerts = settings_file_sections(file, "alerts")->pdata[0],
     };
     return g_memdup2(&settings, sizeof settings);
 }

@@ -63,6 +63,7 @@ typedef struct {
     const DaemonSettings *allotd;
     GPtrArray *clusters; /* of ClusterSettings, in the file's order */
     GPtrArray *policies; /* of PolicySettings, likewise */
+    const struct AlertSettings *alerts;
 } Settings;
 
 /* With no `path`: the defaults, and the cluster of the local slurm.conf. Errors begin "FILE:LINE: ". */

@@ -10,7 +10,9 @@ typedef enum {
     LOCK_INGEST,         /* held by each transaction that writes the cluster's runs */
     LOCK_ENFORCER,       /* held for as long as a daemon enforces the cluster's policy */
     LOCK_TREE,           /* held by whoever changes an account's parent, so that no cycle can form */
-    LOCK_LANE, /* with LOCK_INGEST shared: held by a transaction that writes one lane of those runs */
+    LOCK_LANE,    /* with LOCK_INGEST shared: held by a transaction that writes one lane of those runs */
+    LOCK_WATCHER, /* held for as long as a daemon looks for what to alert of */
+    LOCK_EVENTS,  /* held by each transaction that adds events */
 } LockKind;
 
 enum {

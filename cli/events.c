@@ -1,0 +1,40 @@
+#include "cli/frame/list.h"
+
+static char *kind, *from, *after;
+static gboolean csv;
+
+static const Column columns[] = {
+    {"ID", "id"},
+    {"WHEN", "at", CELL_INSTANT},
+    {"KIND", "kind"},
+    {"WHAT", "summary"},
+    {"UNDELIVERED", "undelivered", CELL_COUNT, .optional = true},
+    {"BECAUSE", "delivery_error", .optional = true},
+    {0},
+};
+
+static bool run(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/events");
+    target_add(target, "account", call->arguments[0]);
+    target_add(target, "kind", kind);
+    target_add(target, "from", from);
+    target_add(target, "after", after);
+    return list_print(call, target, &(Listing){columns, "No alerts match.", .csv = csv}, error);
+}
+
+const Command events_command = {
+    .name = "events",
+    .arguments = "[ACCOUNT]",
+    .arguments_max = 1,
+    .summary = "List alerts, oldest first, and any that are still to be delivered",
+    .example = "allot events physics\nallot events --kind threshold --from 2027-03-01",
+    .options =
+        (const GOptionEntry[]){
+            {"kind", 0, 0, G_OPTION_ARG_STRING, &kind, "Only those of a kind, such as threshold", "KIND"},
+            {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Only from this day on", "YYYY-MM-DD"},
+            {"after", 0, 0, G_OPTION_ARG_STRING, &after, "Only those after this one", "ID"},
+            {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"},
+            {0},
+        },
+    .run = run,
+};

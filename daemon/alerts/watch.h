@@ -1,0 +1,27 @@
+/* Looking for what to tell. One daemon does it at a time, on the connection that holds LOCK_WATCHER. */
+#pragma once
+
+#include "daemon/alerts/section.h"
+#include "daemon/settings.h"
+#include "lib/ledger/events.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    const Settings *settings;
+    Destinations destinations;
+    const atomic_bool *stop;
+    Db *db;
+    GTimeZone *zone;
+
+    GHashTable *judged; /* each account's version when it was last judged, by its id */
+    Day judged_on;
+    char *unsettled;      /* the resources that were left out then, as a list of ids */
+    GHashTable *progress; /* how far each cluster had come, and since when, by its id */
+} Watch;
+
+/* Thresholds, forecasts and expiries, of the accounts that have changed. */
+bool watch_pools(Watch *watch, GError **error);
+
+/* Held runs and stalls. */
+bool watch_clusters(Watch *watch, GError **error);

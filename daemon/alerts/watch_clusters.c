@@ -1,0 +1,104 @@
+#include "daemon/alerts/watch.h"
+#include "daemon/poll/bell.h"
+#include "lib/pricing/pricing.h"
+#include "sql/alerts.sql.h"
+
+#include <inttypes.h>
+
+enum {
+    POLLS_MISSED = 3
+};
+
+enum {
+    COLUMN_ID,
+    COLUMN_NAME,
+    COLUMN_PROGRESS,
+    COLUMN_STALLED_AT,
+    COLUMN_THROUGH,
+    COLUMN_ERROR,
+};
+
+typedef struct {
+    int64_t since_ms;
+    char mark[64];
+} Sighting;
+
+static bool tell_of_holds(const Watch *watch, GError **error) {
+    g_autoptr(DbRows) rows = db_query(watch->db, error, sql_new_holds);
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        const char *cluster = db_text(rows, row, COLUMN_NAME), *hold = db_text(rows, row, 2);
+        int64_t runs = db_int(rows, row, 3);
+        g_autofree char *summary = g_strdup_printf("%s has runs that cannot be charged (%s)", cluster, hold);
+        g_autofree char *message =
+            g_strdup_printf("Held so far: %" PRId64 ". Why: %s. %s `allot held` lists them.", runs,
+                            db_text(rows, row, 4), hold_remedy(hold));
+        g_autoptr(json_t) detail = json_pack("{ss sI}", "hold", hold, "runs", (json_int_t)runs);
+        event_add(watch->db,
+                  &(Event){"held_runs", 0, 0, db_id(rows, row, COLUMN_ID), summary, message, detail},
+                  &watch->destinations);
+    }
+    return rows;
+}
+
+/* By this daemon's own clock, and since it began to watch: its own time down is no stall. */
+static bool has_stood_still(const Watch *watch, int32_t id, const char *mark) {
+    Sighting *seen = g_hash_table_lookup(watch->progress, GINT_TO_POINTER(id));
+    if (!seen || !g_str_equal(seen->mark, mark)) {
+        seen = g_new(Sighting, 1);
+        seen->since_ms = steady_ms();
+        g_strlcpy(seen->mark, mark, sizeof seen->mark);
+        g_hash_table_insert(watch->progress, GINT_TO_POINTER(id), seen);
+    }
+    int64_t patience_s = watch->settings->alerts->stall_seconds;
+    for (guint i = 0; i < watch->settings->clusters->len; i++) {
+        const ClusterSettings *cluster = watch->settings->clusters->pdata[i];
+        if (cluster->id == id)
+            patience_s = MAX(patience_s, cluster->poll_seconds * POLLS_MISSED);
+    }
+    return steady_ms() - seen->since_ms >= patience_s * 1000;
+}
+
+static void tell_of_stall(const Watch *watch, const DbRows *rows, int row, bool has_ended) {
+    const char *failure = db_text(rows, row, COLUMN_ERROR);
+    int64_t through = db_instant(rows, row, COLUMN_THROUGH);
+    g_autofree char *summary = g_strdup_printf(
+        has_ended ? "%s is being charged again" : "%s is not being charged", db_text(rows, row, COLUMN_NAME));
+    g_autoptr(GString) message = g_string_new("Its history has not been read yet.");
+    if (through)
+        g_string_printf(message, "Its jobs are charged through %s.", instant_text(through).s);
+    if (!has_ended)
+        g_string_append_printf(message, " %s%s", failure ? "Its last error: " : "",
+                               failure ? failure : "It shows no error: check that an allotd polls it.");
+    g_autoptr(json_t) detail =
+        json_pack("{so so}", "complete_through", json_instant(through), "last_error", json_text(failure));
+    event_add(watch->db,
+              &(Event){has_ended ? "cluster_recovered" : "cluster_stalled", 0, 0, db_id(rows, row, COLUMN_ID),
+                       summary, message->str, detail},
+              &watch->destinations);
+}
+
+static bool tell_of_stalls(const Watch *watch, GError **error) {
+    g_autoptr(DbRows) rows =
+        db_query(watch->db, error, sql_cluster_progress, DB_DAY(zone_day(watch->zone, instant_now())));
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        int32_t id = db_id(rows, row, COLUMN_ID);
+        const char *mark = db_text(rows, row, COLUMN_PROGRESS),
+                   *stalled_at = db_text(rows, row, COLUMN_STALLED_AT);
+        if (has_stood_still(watch, id, mark) && !stalled_at) {
+            db_queue(watch->db, sql_remember_stall, DB_INT(id), DB_TEXT(mark));
+            tell_of_stall(watch, rows, row, false);
+        } else if (stalled_at && !g_str_equal(stalled_at, mark)) {
+            db_queue(watch->db, sql_forget_stall, DB_INT(id));
+            tell_of_stall(watch, rows, row, true);
+        }
+    }
+    return rows;
+}
+
+static bool look(G_GNUC_UNUSED Db *db, void *watch, GError **error) {
+    return tell_of_holds(watch, error) && tell_of_stalls(watch, error);
+}
+
+bool watch_clusters(Watch *watch, GError **error) {
+    return db_transact(watch->db, DB_COMMIT, look, watch, error);
+}

@@ -1,0 +1,19 @@
+/* Events, and the outbox of what is still to be delivered. */
+#pragma once
+
+#include "lib/ledger/db.h"
+
+typedef struct {
+    const char *kind;
+    int32_t account, resource, cluster; /* each 0 for none */
+    const char *summary, *message;
+    const json_t *detail;
+} Event;
+
+typedef struct {
+    bool has_webhook, has_mail;
+    const char *admin_mail; /* for events of no account; or NULL */
+} Destinations;
+
+/* Queued, in a transaction. An account's events are mailed to its managers and its contact. */
+void event_add(Db *db, const Event *event, const Destinations *destinations);

@@ -1,0 +1,69 @@
+#include "lib/policy/alerts.h"
+
+static Amount whole_of(const Balance *balance) {
+    return balance->used + balance->remaining;
+}
+
+static int threshold_reached(const AlertRules *rules, Amount used, Amount whole) {
+    int highest = 0;
+    for (int i = 0; i < THRESHOLDS_MAX; i++)
+        if (used > 0 && used * 100 >= whole * rules->thresholds[i])
+            highest = MAX(highest, rules->thresholds[i]);
+    return highest;
+}
+
+static bool will_run_out(const AlertRules *rules, const Balance *balance) {
+    return rules->forecast_days > 0 && balance->remaining > 0 &&
+           balance->runs_out_on < balance->period_ends &&
+           balance->runs_out_on - balance->on <= rules->forecast_days;
+}
+
+/* A short grant is left in peace for its first half. */
+static bool will_expire(const AlertRules *rules, const Balance *balance) {
+    return balance->expiring > 0 && balance->expires_on - balance->on < rules->expiry_days &&
+           balance->expires_on - balance->on <= balance->on - balance->period_starts &&
+           balance->expiring * 100 >= balance->granted * rules->unspent_percent;
+}
+
+static bool is_new_period(const Balance *today, const PoolMemory *memory) {
+    return memory->whole > 0 && today->period_starts > memory->period_ends;
+}
+
+PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolMemory *memory) {
+    if (today->state == POOL_UNFUNDED)
+        return 0;
+    if (is_new_period(today, memory))
+        memory->threshold = 0, memory->forecast_granted = 0;
+    int threshold = threshold_reached(rules, today->used, whole_of(today));
+    PoolAlerts due = threshold > memory->threshold ? ALERT_THRESHOLD : 0;
+    memory->threshold = threshold;
+    memory->whole = whole_of(today);
+    memory->period_ends = today->period_ends;
+
+    /* A forecast comes and goes with each week's work, so only another grant calls for another. */
+    if (will_run_out(rules, today) && memory->forecast_granted != today->granted) {
+        due |= ALERT_FORECAST;
+        memory->forecast_granted = today->granted;
+    }
+    if (will_expire(rules, today) && memory->expires_on != today->expires_on) {
+        due |= ALERT_EXPIRY;
+        memory->expires_on = today->expires_on;
+    }
+    return due;
+}
+
+PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today, const Balance *earlier,
+                                  const PoolMemory *memory) {
+    Amount whole = whole_of(today), used_before = today->used - (today->usage - earlier->usage);
+    bool has_shrunk = whole < memory->whole || is_new_period(today, memory);
+    PoolAlerts old = 0;
+    if (!has_shrunk &&
+        threshold_reached(rules, used_before, whole) == threshold_reached(rules, today->used, whole))
+        old |= ALERT_THRESHOLD;
+    if (!has_shrunk && will_run_out(rules, earlier) && earlier->granted == today->granted &&
+        earlier->period_ends == today->period_ends)
+        old |= ALERT_FORECAST;
+    if (will_expire(rules, earlier) && earlier->expires_on == today->expires_on)
+        old |= ALERT_EXPIRY;
+    return old;
+}

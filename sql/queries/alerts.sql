@@ -1,0 +1,90 @@
+-- name: add_event
+-- $8 says whether it goes to the webhook and $9 by mail; $10 holds the admins' addresses. A contact is free text.
+WITH event AS (
+    INSERT INTO events (kind, account, resource, cluster, summary, message, detail)
+    VALUES ($1::text, $2::integer, $3::smallint, $4::smallint, $5::text, $6::text, $7::jsonb) RETURNING id
+), people (text) AS (
+    SELECT contact FROM accounts WHERE id = $2
+    UNION ALL SELECT u.email FROM members m JOIN users u ON u.id = m.user_id WHERE m.account = $2 AND m.role = 'manager'
+    UNION ALL SELECT $10::text WHERE $2 IS NULL
+), addresses AS (
+    SELECT '' AS address WHERE $8::boolean
+    UNION ALL SELECT min(found[1]) FROM people, regexp_matches(text, '([[:alnum:]_][[:alnum:]._%+''=-]*@[[:alnum:].-]*[[:alnum:]])', 'g') found
+    WHERE $9::boolean AND length(found[1]) <= 254 GROUP BY lower(found[1])
+)
+INSERT INTO outbox (event, address) SELECT id, address FROM event, addresses;
+
+-- name: list_events replan
+-- $8 says whether the caller may see how delivery goes.
+SELECT e.*,
+    CASE WHEN $8::boolean THEN (SELECT count(*) FROM outbox WHERE event = e.id) END AS undelivered,
+    CASE WHEN $8 THEN (SELECT string_agg(coalesce(nullif(address, ''), 'webhook') || ': ' || last_error, '; ' ORDER BY address)
+                       FROM outbox WHERE event = e.id) END AS delivery_error,
+    e.id AS _key
+FROM told_events e
+WHERE sees_account($1::scope, e._account) AND e.id > greatest($2::bigint, $4::bigint, 0)
+  AND ($5::text IS NULL OR e._account = (SELECT account FROM account_names WHERE folded = $5))
+  AND ($6::text IS NULL OR e.kind = $6)
+  AND ($7::date IS NULL OR e.at >= (SELECT $7::timestamp AT TIME ZONE timezone FROM ledger))
+ORDER BY e.id LIMIT $3::integer;
+
+-- name: take_delivery
+-- The one that is most overdue, of the webhook's ($1) or the mail's. Nobody else takes it for $2 seconds.
+WITH taken AS (
+    UPDATE outbox SET due_at = now() + make_interval(secs => $2::integer), attempts = attempts + 1
+    WHERE (event, address) = (SELECT event, address FROM outbox WHERE (address = '') = $1::boolean AND due_at <= now()
+                              ORDER BY due_at, event LIMIT 1 FOR UPDATE SKIP LOCKED)
+    RETURNING event, address, attempts
+)
+SELECT t.event AS _event, t.address AS _address, t.attempts AS _attempts, e.* FROM taken t JOIN told_events e ON e.id = t.event;
+
+-- name: end_delivery
+DELETE FROM outbox WHERE (event, address) = ($1::bigint, $2::text);
+
+-- name: postpone_delivery
+UPDATE outbox SET due_at = now() + make_interval(secs => $3::integer), last_error = $4::text
+WHERE (event, address) = ($1::bigint, $2::text);
+
+-- name: unsettled_resources
+-- Those of which a first backfill is still bringing in the usage.
+SELECT ARRAY(SELECT DISTINCT unnest(resources) FROM clusters
+             WHERE source <> 'push' AND complete_through IS NULL
+               AND id NOT IN (SELECT cluster FROM cluster_alerts WHERE kind = 'cluster_stalled') ORDER BY 1);
+
+-- name: watched_accounts
+SELECT id, version FROM accounts WHERE merged_into IS NULL AND state <> 'closed';
+
+-- name: recall_pool
+SELECT m.threshold, m.whole, m.period_ends, m.forecast_granted, m.expires_on,
+    (SELECT through FROM openings WHERE (account, resource) = ($1::integer, $2::smallint))
+FROM (SELECT) one LEFT JOIN pool_alerts m ON (m.account, m.resource) = ($1::integer, $2::smallint);
+
+-- name: remember_pool
+INSERT INTO pool_alerts VALUES ($1::integer, $2::smallint, $3::integer, $4::numeric, $5::date, $6::numeric, $7::date)
+ON CONFLICT (account, resource) DO UPDATE SET (threshold, whole, period_ends, forecast_granted, expires_on) =
+    (excluded.threshold, excluded.whole, excluded.period_ends, excluded.forecast_granted, excluded.expires_on);
+
+-- name: new_holds
+-- Each cause that a cluster has come to hold runs for. One that holds none any more is forgotten.
+WITH holds AS (
+    SELECT cluster, hold, count(*) AS runs, min(reason) AS reason FROM held_runs GROUP BY 1, 2
+), mended AS (
+    DELETE FROM cluster_alerts WHERE kind = 'held_runs' AND (cluster, mark) NOT IN (SELECT cluster, hold FROM holds)
+), fresh AS (
+    INSERT INTO cluster_alerts SELECT cluster, 'held_runs', hold FROM holds ON CONFLICT DO NOTHING RETURNING cluster, mark AS hold
+)
+SELECT c.id, c.name, hold, h.runs, h.reason FROM fresh JOIN holds h USING (cluster, hold) JOIN clusters c ON c.id = cluster
+ORDER BY c.name, hold;
+
+-- name: cluster_progress
+-- Uploads are no progress of a poller's, so runs count only until its first backfill is done.
+SELECT c.id, c.name, coalesce(extract(epoch FROM c.complete_through)::text, md5(concat(c.runs, c.cursor -> 'gaps'))), a.mark,
+    c.complete_through, c.last_error
+FROM clusters c LEFT JOIN cluster_alerts a ON (a.cluster, a.kind) = (c.id, 'cluster_stalled')
+WHERE c.source <> 'push' AND coalesce(c.until >= $1::date, true);
+
+-- name: remember_stall
+INSERT INTO cluster_alerts VALUES ($1::smallint, 'cluster_stalled', $2::text);
+
+-- name: forget_stall
+DELETE FROM cluster_alerts WHERE (cluster, kind) = ($1::smallint, 'cluster_stalled');

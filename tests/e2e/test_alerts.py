@@ -1,0 +1,168 @@
+"""Alerts: when they are raised, who sees them, and their delivery."""
+import datetime
+import hmac
+import itertools
+import json
+import socket
+import time
+
+import pytest
+
+from rig import Job, eventually
+from rig.inboxes import mail_server, webhook_server
+
+SECRET = "a secret of some length"
+QUICK = "[alerts]\ncheck_seconds = 1\n"
+_markers = itertools.count(1)
+
+
+def day(offset):
+    return str(datetime.datetime.utcnow().date() + datetime.timedelta(days=offset))
+
+
+def use(allotd, account, hours, days_ago=0, **options):
+    allotd.upload(Job(account, cpus=hours, end=time.time() - days_ago * 86400), **options)
+
+
+def settled(allotd, **filters):
+    """The events, once all that came before has been looked at: a marker's alert shows when."""
+    for _ in range(2):
+        marker = f"marker{next(_markers)}"
+        allotd.grant(marker, 1)
+        use(allotd, marker, 1)
+        eventually(lambda: allotd.items("/v1/events", account=marker))
+    return [event for event in allotd.items("/v1/events", **filters) if "marker" not in event["summary"]]
+
+
+def percents(events):
+    return [(event["account"], event["detail"]["percent"]) for event in events]
+
+
+@pytest.fixture
+def inboxes(tmp_path):
+    (tmp_path / "secret").write_text(SECRET + "\n")
+    with mail_server() as mail, webhook_server() as hook:
+        yield mail, hook, (f"{QUICK}smtp_url = {mail.url}\nmail_from = allot@example.org\n"
+                           f"admin_mail = ops@example.org\nwebhook_url = {hook.url}/in\n"
+                           f"webhook_secret_file = {tmp_path}/secret\n")
+
+
+def test_one_crossing_one_alert_with_two_daemons_and_two_clusters(start_allotd):
+    options = {"clusters": {"rig": {}, "other": {}}, "more": QUICK + "forecast_days = 0\n"}
+    first = start_allotd(**options)
+    second = start_allotd(beside=first, **options)
+    first.grant("physics", 100)
+    use(first, "physics", 79)
+    use(second, "physics", 1, cluster="other")
+    eventually(lambda: second.items("/v1/events"))
+    use(first, "physics", 2)
+    first.restart()
+    second.kill()
+    assert percents(settled(first)) == [("physics", 80)]
+
+    first.grant("physics", 100)
+    assert len(settled(first)) == 1
+    use(first, "physics", 100)
+    told = eventually(lambda: first.items("/v1/events", account="physics")[1:])
+    assert percents(told) == [("physics", 90)]
+    assert first.items("/v1/events", after=told[0]["id"]) == []
+    assert first.sql("select count(*) from outbox") == [(0,)]
+    assert "physics has used 90% of its cpu" in first.cli("events", "physics").stdout
+
+
+def test_history_is_no_news_but_forecasts_and_expiries_are(start_allotd, inboxes):
+    _, hook, settings = inboxes
+    allotd = start_allotd(more=settings)
+    for account in "old", "opened", "fast":
+        allotd.grant(account, 100, starts=day(-200), ends=day(165))
+    allotd.grant("idle", 100, starts=day(-200), ends=day(28))
+    allotd.grant("long-idle", 100, starts=day(-200), ends=day(3))
+    use(allotd, "old", 150, days_ago=20)
+    use(allotd, "fast", 50)
+    allotd.cli("opening", "opened", "cpu", "95", "--through", day(-1), "--reason", "cut-over")
+    told = {(event["account"], event["kind"]) for event in settled(allotd)}
+    assert told == {("fast", "forecast"), ("idle", "expiring"), ("long-idle", "expiring")}
+    eventually(lambda: allotd.sql("select count(*) from outbox") == [(0,)])
+    sent = {json.loads(body)["account"] for _, body in hook.taken}
+    assert {"fast", "idle"} <= sent and "long-idle" not in sent
+
+
+def test_delivery_is_retried_under_one_id_and_names_stay_text(start_allotd, inboxes):
+    mail, hook, settings = inboxes
+    mail.refuses = hook.refuses = True
+    allotd = start_allotd(more=settings)
+    name = "équipe =?UTF-8?B?eA==?= " + "é" * 60
+    allotd.grant(name, 10)
+    for user, role in ("ada", "manager"), ("bob", "member"):
+        allotd.put(f"/v1/accounts/{name.replace('?', '%3F')}/members/{user}", {"role": role})
+    allotd.sql("update users set email = name || '@example.org'")
+    allotd.sql("update accounts set contact = %s", "The lab <lab@example.org>,\r\nBcc: ADA@example.org")
+    allotd.grant("elsewhere", 10)
+    use(allotd, name, 10)
+    [event] = eventually(lambda: [each for each in allotd.items("/v1/events")
+                                  if (each["delivery_error"] or "").count(";") == 2])
+    assert event["undelivered"] == 3 and "webhook: it answered 503" in event["delivery_error"]
+    [own] = allotd.items("/v1/events", token=allotd.token("user", user="bob"))
+    assert (own["id"], own["delivery_error"]) == (event["id"], None)
+    assert allotd.items("/v1/events", token=allotd.token("reader", accounts=["else*"])) == []
+
+    allotd.restart()
+    mail.refuses = hook.refuses = False
+    eventually(lambda: allotd.items("/v1/events")[0]["undelivered"] == 0)
+    assert sorted(each.recipients[0].lower() for each in mail.taken) == ["ada@example.org", "lab@example.org"]
+    assert {each["Message-ID"] for each in mail.tried} == {f"<{event['uid']}@example.org>"}
+    assert mail.taken[0]["Subject"] == f"[allot] {name} has used 100% of its cpu" and not mail.taken[0]["Bcc"]
+    assert f"{name} has used 10 of its 10 cpu" in mail.taken[0].get_content()
+    [(headers, body)] = hook.taken
+    assert {each["Allot-Event"] for each, _ in hook.tried} == {event["uid"]} == {json.loads(body)["uid"]}
+    signed = headers["Allot-Timestamp"].encode() + b"." + body
+    assert headers["Allot-Signature"] == "sha256=" + hmac.new(SECRET.encode(), signed, "sha256").hexdigest()
+
+
+def test_a_mail_server_that_hangs_holds_up_nothing(start_allotd, inboxes):
+    mail, hook, settings = inboxes
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        allotd = start_allotd(more=settings.replace(mail.url, f"smtp://127.0.0.1:{silent.getsockname()[1]}"),
+                              tariff='resource cpu "hours"\ncharge cpu = hours when partition == "shared"')
+        allotd.upload(Job(partition="odd"))
+        silent.settimeout(30)
+        with silent.accept()[0]:
+            allotd.upload(Job(partition="odder"), Job())
+            assert allotd.pool("physics")["unfunded"] == "1"
+            eventually(lambda: hook.taken)
+            [held] = settled(allotd)
+            assert (held["kind"], held["cluster"], held["detail"]["hold"]) == ("held_runs", "rig", "no_rule")
+            allotd.stop()
+    assert "work still in hand" not in allotd.log
+
+
+def test_a_cluster_that_nobody_polls_is_stalled(start_allotd, inboxes):
+    mail, _, settings = inboxes
+    allotd = start_allotd(more=settings + "stall_seconds = 1\n")
+    allotd.sql("insert into clusters (name, slurm_name, source, timezone, complete_through) "
+               "values ('far', 'far', 'slurmdbd', 'UTC', '2026-05-01')")
+    [told] = eventually(lambda: mail.taken)
+    assert (told["Subject"], told.recipients) == ("[allot] far is not being charged", ["ops@example.org"])
+    assert [event["kind"] for event in settled(allotd)] == ["cluster_stalled"]
+    allotd.sql("update clusters set complete_through = now()")
+    eventually(lambda: allotd.items("/v1/events", kind="cluster_recovered"))
+
+
+def test_a_pool_waits_for_the_first_backfill(start_allotd):
+    allotd = start_allotd(more=QUICK)
+    allotd.grant("physics", 1, "gpu")
+    allotd.sql("insert into clusters (name, slurm_name, source, timezone, resources) "
+               "select 'new', 'new', 'slurmdbd', 'UTC', array[id] from resources where name = 'gpu'")
+    assert settled(allotd) == []
+    allotd.upload(Job(gpus=1, end=time.time()))
+    assert settled(allotd) == []
+    allotd.sql("update clusters set complete_through = now()")
+    assert percents(eventually(lambda: allotd.items("/v1/events", account="physics"))) == [("physics", 100)]
+
+
+@pytest.mark.parametrize("line, complaint", [
+    ("thresholds = 80, most", "whole percentages"), ("webhook_url = https://example.org", "needs webhook_secret_file"),
+    ("smtp_url = example.org\nmail_from = a@example.org", "smtp_url takes"),
+    ("smtp_url = smtp://127.0.0.1:1\nmail_from = A <a@example.org>", "one bare address")])
+def test_bad_settings_stop_the_start(start_allotd, line, complaint):
+    assert complaint in start_allotd(start=False, more=f"[alerts]\n{line}\n").refusal()
