@@ -28,7 +28,7 @@ def paragraph(text: str) -> str:
     if first == "Help Options:":
         return ""
     if first == "Example:":
-        return "```\n" + "\n".join(line.strip() for line in rest) + "\n```"
+        return "Example:\n\n```\n" + "\n".join(line.strip() for line in rest) + "\n```"
     if first.endswith("Options:"):
         options = [re.split(r" {2,}", line.strip(), maxsplit=1) for line in rest]
         return "\n\n".join(f"**{escaped(option)}**\n: {escaped(meaning)}" for option, meaning in options)
@@ -75,7 +75,8 @@ def main(page: str, summary: str, *sources: str) -> None:
     roff = output_of("lowdown", "-s", "-tman", "--out-no-smarty", "--parse-no-autolink", "--parse-no-metadata",
                      "--parse-no-super", f"-Mtitle={name.upper()}", f"-Msection={section}", "-Msource=allot",
                      "-Mdate=", text="\n\n".join(parts) + "\n")
-    sys.stdout.buffer.write(roff.encode())
+    # On a terminal, only bold sets code apart.
+    sys.stdout.buffer.write(roff.replace("\\fC", "\\fB").encode())
 
 
 if __name__ == "__main__":

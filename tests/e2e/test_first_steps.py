@@ -58,7 +58,7 @@ def test_drafted_tariff_agrees_with_slurm(slurm, tmp_path):
     for job in jobs:
         slurm.wait(job)
     draft = cli("tariff", "from-slurm", env=slurm.env).stdout
-    (tmp_path / "jobs").write_text(slurm.run("sacct", "-aXP", "--noconvert", "-Adrafted",
+    (tmp_path / "jobs").write_text(slurm.run("sacct", "-aXP", "--noconvert", "-j" + ",".join(map(str, jobs)),
                                              "-oJobID,Account,Partition,QOS,Submit,Start,End,State,AllocTRES"))
 
     def price(tariff):

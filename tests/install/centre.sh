@@ -28,7 +28,8 @@ start_slurm() {
   install -m 644 /input/slurm.conf /etc/slurm
   install -m 600 -o slurm /input/slurmdbd.conf /etc/slurm
   systemctl start munge mariadb
-  mariadb -e 'create user slurm@localhost identified via unix_socket; grant all on slurm_acct_db.* to slurm@localhost'
+  mariadb -e 'create database slurm_acct_db; create user slurm@localhost identified via unix_socket;
+    grant all on slurm_acct_db.* to slurm@localhost'
   systemctl restart slurmdbd
   eventually sacctmgr -i add cluster rorqual
   useradd ada

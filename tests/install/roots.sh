@@ -6,7 +6,7 @@ roots=${ALLOT_ROOTS:-/var/cache/allot-roots}
 # enter ROOT [OPTION...] COMMAND...: the roots of one suite share their downloads.
 enter() {
   systemd-nspawn --quiet --register=no --keep-unit --link-journal=no --console=pipe --timezone=off \
-    --directory "$roots/$1" --machine "allot-$1-$BASHPID" --hostname localhost \
+    --directory "$roots/$1" --machine "allot-$1" --hostname localhost \
     --bind "$roots/cache/${1%%-*}:/var/cache/apt/archives" --setenv DEBIAN_FRONTEND=noninteractive "${@:2}"
 }
 

@@ -104,10 +104,14 @@ class Slurm:
             "mariadbd": (["mariadbd", *self._database_options(), f"--socket={self._socket}",
                           "--skip-networking", f"--innodb-buffer-pool-size={self.buffer_pool}",
                           "--innodb-lock-wait-timeout=900"],
-                         lambda: self.sql("select 1", database="mysql")),
+                         self._has_database),
             "slurmdbd": (["slurmdbd", "-D"], self._is_registered),
             "slurmctld": (["slurmctld", "-D"], lambda: self.run("scontrol", "ping")),
         }[daemon]
+
+    def _has_database(self):
+        """slurmdbd would make it, but then cannot reconnect through Debian 13's client library."""
+        return self.sql("create database if not exists slurm_acct_db; select 1", database="mysql")
 
     def _is_registered(self):
         if self.name not in self.sacctmgr("list", "cluster", "format=cluster").split():
