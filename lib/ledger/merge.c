@@ -50,9 +50,9 @@ static bool move_totals(Db *db, int32_t gone, int32_t taker, GError **error) {
 }
 
 bool accounts_merge(Db *db, int32_t gone, int32_t taker, const Act *act, int64_t *runs, GError **error) {
-    static const Sql *const steps[] = {&sql_merge_pools,       &sql_merge_awards,   &sql_merge_people,
-                                       &sql_merge_enforcement, &sql_merge_children, &sql_merge_particulars,
-                                       &sql_merge_names};
+    static const Sql *const steps[] = {
+        &sql_merge_pools,    &sql_merge_awards,      &sql_merge_people, &sql_merge_limits_and_alerts,
+        &sql_merge_children, &sql_merge_particulars, &sql_merge_names};
     if (!check_openings(db, gone, taker, error) || !add_openings(db, gone, taker, act, error) ||
         !move_totals(db, gone, taker, error))
         return false;

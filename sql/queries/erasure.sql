@@ -39,6 +39,7 @@ WITH no_member AS (DELETE FROM members WHERE user_id = $1::integer),
     no_step AS (DELETE FROM enforcement_steps WHERE user_id = $1),
     no_uid AS (DELETE FROM uids i USING clusters c, users u
                WHERE c.id = i.cluster AND u.id = $1 AND u.name = concat(i.name, '@' || c.realm)),
+    no_mail AS (DELETE FROM outbox WHERE lower(address) = (SELECT lower(email) FROM users WHERE id = $1)),
     no_session AS (DELETE FROM sessions WHERE user_id = $1),
     no_token AS (UPDATE tokens SET name = $2::text, revoked_at = coalesce(revoked_at, now()) WHERE user_id = $1)
 UPDATE users SET name = $2, email = NULL, erased_at = now(),
@@ -62,6 +63,10 @@ WITH journal AS (
     WHERE concat_ws(' ', parameters, result, error) ~* $1
 ), held AS (
     UPDATE held_runs SET reason = regexp_replace(reason, $1, $2, 'gi') WHERE reason ~* $1
+), alerts AS (
+    UPDATE events SET summary = regexp_replace(summary, $1, $2, 'gi'), message = regexp_replace(message, $1, $2, 'gi'),
+        detail = redacted(detail, $1, $2)
+    WHERE concat_ws(' ', summary, message, detail) ~* $1
 ), keys AS (
     UPDATE tokens SET name = regexp_replace(name, $1, $2, 'gi') WHERE name ~* $1
 )

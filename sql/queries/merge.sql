@@ -48,8 +48,10 @@ new_members AS (
 INSERT INTO associations SELECT user_id, cluster, slurm_account, $2, is_default, qos, default_qos FROM old_places
 ON CONFLICT DO NOTHING;
 
--- name: merge_enforcement
-WITH limits AS (UPDATE enforced_limits SET account = $2::integer WHERE account = $1::integer)
+-- name: merge_limits_and_alerts
+WITH limits AS (UPDATE enforced_limits SET account = $2::integer WHERE account = $1::integer),
+    told AS (UPDATE events SET account = $2 WHERE account = $1),
+    forgotten AS (DELETE FROM pool_alerts WHERE account = $1)
 UPDATE enforcement_steps SET account = $2 WHERE account = $1;
 
 -- name: merge_children

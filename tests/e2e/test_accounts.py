@@ -1,8 +1,12 @@
 """An account's particulars, renaming, merging, and erasing a person."""
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
-from rig import Job
+import pytest
+
+from rig import Job, eventually
+from rig.inboxes import mail_server
 from rig.jobs import sacct_text
 
 TARIFF = 'resource cpu "core hours"\ncharge cpu = cpus * hours when partition != "odd"\n'
@@ -130,7 +134,14 @@ def test_merges_lose_nothing_to_uploads_in_flight(allotd):
     allotd.cli("audit")
 
 
-def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
+@pytest.fixture
+def refusing_mail():
+    with mail_server() as mail:
+        mail.refuses = True
+        yield mail
+
+
+def test_an_erased_name_is_nowhere_in_the_database(start_allotd, refusing_mail):
     def upload(*jobs):
         lines = sacct_text(jobs).splitlines()
         groups = ["Group", *(job.user for job in jobs)]
@@ -141,7 +152,9 @@ def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
                    headers={"Idempotency-Key": "once"})
 
     allotd = start_allotd(tariff=TARIFF + 'let rate = {"bob": 1}\n'
-                          'charge cpu = rate[user] when group != ""\n')
+                          'charge cpu = rate[user] when group != ""\n',
+                          more="[alerts]\ncheck_seconds = 1\nmail_from = allot@example.org\n"
+                          f"smtp_url = {refusing_mail.url}\n")
     allotd.grant("physics", 100)
     jobs = [Job(user="zelda", name="secret", cpus=2), Job(user="zelda", name="secret", partition="odd"),
             Job(user="bob", name="public")]
@@ -154,6 +167,10 @@ def test_an_erased_name_is_nowhere_in_the_database(start_allotd):
     allotd.cli("refund", "--user=zelda", "--share=0.5", "--reason=asked by zelda")
     token = allotd.token("user", "zelda-laptop", user="zelda")
     allotd.cli("login", token=token)
+    allotd.grant("optics", 1)
+    allotd.put("/v1/accounts/optics/members/zelda", {"role": "manager"})
+    allotd.upload(Job("optics", "bob", end=time.time()))
+    eventually(lambda: allotd.items("/v1/events", kind="held_runs") and allotd.sql("TABLE outbox"))
     before = allotd.items("/v1/usage", group_by="account,day")
 
     allotd.cli("user", "erase", "zelda", "--reason=zelda asked", "--dry-run")
