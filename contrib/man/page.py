@@ -45,7 +45,7 @@ def from_program(program: str) -> str:
     if not commands:
         return "# DESCRIPTION\n\n" + from_help(overview)
     return "# COMMANDS\n\n" + "\n\n".join(
-        f"## {command}\n\n" + from_help(output_of(program, *command.split(), "--help")) for command in commands)
+        f"## {name}\n\n" + from_help(output_of(program, *name.split(), "--help")) for name in commands)
 
 
 def as_list(table: re.Match[str]) -> str:
@@ -55,7 +55,8 @@ def as_list(table: re.Match[str]) -> str:
     items = []
     for row in rows:
         (_, term), *others = [(heading, cell) for heading, cell in zip(headings, row) if cell]
-        parts = [f"{heading}: {cell}." if heading and heading != headings[-1] else cell for heading, cell in others]
+        parts = [f"{heading}: {cell}." if heading and heading != headings[-1] else cell
+                 for heading, cell in others]
         items.append(f"{term}\n: {' '.join(parts)}\n\n" if parts else f"{term}\n\n")
     return "".join(items)
 
@@ -70,11 +71,11 @@ def main(page: str, summary: str, *sources: str) -> None:
     name, section = page.rsplit(".", 1)
     others = ", ".join("**{}**({})".format(*other.rsplit(".", 1)) for other in SEE_ALSO if other != page)
     parts = [f"# NAME\n\n{name} - {summary}",
-             *(from_docs(Path(source)) if source.endswith(".md") else from_program(source) for source in sources),
+             *(from_docs(Path(path)) if path.endswith(".md") else from_program(path) for path in sources),
              f"# SEE ALSO\n\n{others}, and the .md files in share/doc/allot."]
-    roff = output_of("lowdown", "-s", "-tman", "--out-no-smarty", "--parse-no-autolink", "--parse-no-metadata",
-                     "--parse-no-super", f"-Mtitle={name.upper()}", f"-Msection={section}", "-Msource=allot",
-                     "-Mdate=", text="\n\n".join(parts) + "\n")
+    roff = output_of("lowdown", "-s", "-tman", "--out-no-smarty", "--parse-no-autolink", "--parse-no-super",
+                     "--parse-no-metadata", f"-Mtitle={name.upper()}", f"-Msection={section}",
+                     "-Msource=allot", "-Mdate=", text="\n\n".join(parts) + "\n")
     # On a terminal, only bold sets code apart.
     sys.stdout.buffer.write(roff.replace("\\fC", "\\fB").encode())
 

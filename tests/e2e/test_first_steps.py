@@ -58,8 +58,9 @@ def test_drafted_tariff_agrees_with_slurm(slurm, tmp_path):
     for job in jobs:
         slurm.wait(job)
     draft = cli("tariff", "from-slurm", env=slurm.env).stdout
-    (tmp_path / "jobs").write_text(slurm.run("sacct", "-aXP", "--noconvert", "-j" + ",".join(map(str, jobs)),
-                                             "-oJobID,Account,Partition,QOS,Submit,Start,End,State,AllocTRES"))
+    (tmp_path / "jobs").write_text(slurm.run(
+        "sacct", "-aXP", "--noconvert", "-j" + ",".join(map(str, jobs)),
+        "-oJobID,Account,Partition,QOS,Submit,Start,End,State,AllocTRES"))
 
     def price(tariff):
         (tmp_path / "tariff").write_text(tariff)
@@ -67,7 +68,8 @@ def test_drafted_tariff_agrees_with_slurm(slurm, tmp_path):
 
     by_weights = price(draft[:draft.index("# Partitions that have gone")])
     assert by_weights == price('resource billing "billing hours"\ncharge billing = billing * hours')
-    assert (by_weights["runs"], by_weights["held"]) == (3, 0) and Decimal(by_weights["totals"][0]["amount"]) > 0
+    assert (by_weights["runs"], by_weights["held"]) == (3, 0)
+    assert Decimal(by_weights["totals"][0]["amount"]) > 0
 
 
 @pytest.mark.parametrize("flags, weights, formula", [
@@ -82,7 +84,8 @@ def test_drafted_tariff_agrees_with_slurm(slurm, tmp_path):
     ("NO_FAIR_TREE,MAX_TRES_GRES", "CPU=1,Mem=1G,GRES/gpu=8", "(max(cpus, mem_gib) + gpus * 8)"),
 ])
 def test_weights_become_formulas(tmp_path, flags, weights, formula):
-    answers = {"scontrol": f"ClusterName = c\nPriorityFlags = {flags}\nPartitionName=p TRESBillingWeights={weights}",
+    partition = f"PartitionName=p TRESBillingWeights={weights}"
+    answers = {"scontrol": f"ClusterName = c\nPriorityFlags = {flags}\n{partition}",
                "sacctmgr": "normal|1.000000\nurgent|2.500000"}
     for program, answer in answers.items():
         (tmp_path / program).write_text(f"#!/bin/sh\necho '{answer}'\n")
@@ -94,7 +97,7 @@ def test_weights_become_formulas(tmp_path, flags, weights, formula):
 
 def test_drafts_say_where_to_run_them(tmp_path):
     for kind in "tariff", "grant":
-        assert "a host with Slurm's commands" in cli(kind, "from-slurm", env={"PATH": tmp_path}, status=2).stderr
+        assert "with Slurm's commands" in cli(kind, "from-slurm", env={"PATH": tmp_path}, status=2).stderr
 
 
 def test_drafted_sheet_loads(start_allotd, slurm, tmp_path):

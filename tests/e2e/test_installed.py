@@ -9,7 +9,8 @@ import pytest
 from rig.process import BUILD, ROOT, run
 
 pytestmark = pytest.mark.xdist_group("installed")
-PROGRAMS = ("bin/allot", "bin/service-balance", "bin/set-default-service", "sbin/allotd", "libexec/allot-slurm")
+PROGRAMS = ("bin/allot", "bin/service-balance", "bin/set-default-service", "sbin/allotd",
+            "libexec/allot-slurm")
 
 
 def install(folder):
@@ -29,7 +30,8 @@ def test_version(prefix, program):
 
 
 def test_unit_is_exposed_little(prefix):
-    report = run("systemd-analyze", "security", "--offline=true", prefix / "lib/systemd/system/allotd.service")
+    unit = prefix / "lib/systemd/system/allotd.service"
+    report = run("systemd-analyze", "security", "--offline=true", unit)
     assert float(re.search(r"Overall exposure level for allotd.service: ([\d.]+)", report)[1]) <= 2.0
 
 
@@ -57,7 +59,8 @@ def test_commented_settings_exist():
 @pytest.mark.skipif(BUILD.name == "build-sanitize", reason="a sanitized build has no manual pages")
 @pytest.mark.parametrize("page, words", [
     ("allot.1", ["grant from-slurm", "--dry-run", "ALLOT_TOKEN"]), ("allotd.8", ["--check"]),
-    ("allotd.conf.5", ["poll_seconds"]), ("allot.tariff.5", ["gpu_sum"]), ("allot-slurm.8", ["standard input"]),
+    ("allotd.conf.5", ["poll_seconds"]), ("allot.tariff.5", ["gpu_sum"]),
+    ("allot-slurm.8", ["standard input"]),
     ("service-balance.1", ["--json"]), ("set-default-service.1", ["--json"]),
 ])
 def test_manual_pages(prefix, page, words):

@@ -1,4 +1,4 @@
-"""two_slurms.py ROOT COMMAND...: one allotd polls this host's Slurm and that of ROOT, which COMMAND enters."""
+"""two_slurms.py ROOT COMMAND...: one allotd polls the local Slurm and that of ROOT, which COMMAND enters."""
 import json
 import subprocess
 import sys
