@@ -11,8 +11,8 @@ typedef struct {
     unsigned uid;    /* that it runs as */
 } MungeChallenge;
 
-/* For CURLOPT_HEADERFUNCTION. */
-size_t munge_read_header(char *line, size_t size, size_t count, void *challenge);
+/* For CURLOPT_HEADERFUNCTION, whose data is a MungeChallenge. */
+size_t munge_read_header(char *line, size_t size, size_t count, void *data);
 
 /* Whether to believe the challenge that `curl` has just received. */
 bool munge_check_challenger(CURL *curl, const ClientSettings *settings, const MungeChallenge *challenge,
