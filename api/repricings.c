@@ -1,8 +1,10 @@
 /* Rehearsing a tariff on a cluster's history, repricing by it, and the audit. */
+#include "api/frame/progress.h"
 #include "api/handler.h"
 #include "lib/ingest/audit.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ingest/reprice.h"
+#include "sql/api_runs.sql.h"
 
 enum {
     BODY_BYTES_MAX = 4 * TARIFF_BYTES_MAX, /* as JSON */
@@ -28,12 +30,27 @@ static bool read_repricing(Request *request, Repricing *repricing, GError **erro
 typedef struct {
     Repricing repricing;
     Day on;
+    Watch *watch;
     json_t *reply;
 } Rehearsing;
 
+static void rehearsing_free(void *pointer) {
+    tariff_unref(((Rehearsing *)pointer)->repricing.tariff);
+    g_free(pointer);
+}
+
 static bool rehearse_snapshot(Db *db, void *context, GError **error) {
     Rehearsing *rehearsing = context;
-    rehearsing->reply = repricing_rehearse(db, &rehearsing->repricing, rehearsing->on, error);
+    rehearsing->reply =
+        repricing_rehearse(db, &rehearsing->repricing, rehearsing->on, rehearsing->watch, error);
+    return rehearsing->reply;
+}
+
+static json_t *run_rehearsal(Db *db, void *context, Watch *watch, GError **error) {
+    Rehearsing *rehearsing = context;
+    rehearsing->watch = watch;
+    if (!db_transact(db, DB_SNAPSHOT, rehearse_snapshot, rehearsing, error))
+        g_clear_pointer(&rehearsing->reply, json_decref);
     return rehearsing->reply;
 }
 
@@ -43,14 +60,15 @@ static json_t *rehearse(Request *request, GError **error) {
     if (!read_repricing(request, &rehearsing.repricing, error))
         return NULL;
     rehearsing.on = MIN(rehearsing.repricing.to, request->today);
-    if (!db_transact(request->db, DB_SNAPSHOT, rehearse_snapshot, &rehearsing, error))
-        g_clear_pointer(&rehearsing.reply, json_decref);
-    return rehearsing.reply;
+    tariff_ref(rehearsing.repricing.tariff);
+    LongWork work = {run_rehearsal, g_memdup2(&rehearsing, sizeof rehearsing), rehearsing_free, .total = -1};
+    return progress_run(request, work, error);
 }
 
 /* Nothing is written, so the frame would find no effects. */
 static json_t *preview(Request *request, const Repricing *repricing, GError **error) {
-    json_t *reply = repricing_rehearse(request->db, repricing, request->today, error);
+    json_t *reply = repricing_rehearse(request->db, repricing, request->today,
+                                       &(Watch){&request->service->is_stopping}, error);
     json_t *effects = json_array();
     size_t i = 0;
     json_t *pool = NULL;
@@ -77,12 +95,17 @@ static json_t *reprice(Request *request, GError **error) {
                            field_text(request->body, "reason"), error);
 }
 
+static json_t *run_audit(Db *db, G_GNUC_UNUSED void *context, Watch *watch, GError **error) {
+    return audit_ledger(db, watch, error);
+}
+
 static json_t *audit(Request *request, GError **error) {
-    return audit_ledger(request->db, &request->service->is_stopping, error);
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_count_all_runs);
+    return rows ? progress_run(request, (LongWork){run_audit, .total = db_int(rows, 0, 0)}, error) : NULL;
 }
 
 const Route repricing_routes[] = {
-    {"POST", "/v1/rehearsals", FOR_STAFF, rehearse, ROUTE_READ_ONLY | ROUTE_BULK,
+    {"POST", "/v1/rehearsals", FOR_STAFF, rehearse, ROUTE_READ_ONLY | ROUTE_BULK, .query = PROGRESS_QUERY,
      .body = FIELDS({"cluster", FIELD_NAME, FIELD_REQUIRED}, {"tariff", FIELD_TEXT, .most = TARIFF_BYTES_MAX},
                     {"from", FIELD_DAY}, {"to", FIELD_DAY}),
      .body_bytes_max = BODY_BYTES_MAX},
@@ -91,6 +114,6 @@ const Route repricing_routes[] = {
                     {"from", FIELD_DAY, FIELD_REQUIRED}, {"to", FIELD_DAY},
                     {"reason", FIELD_TEXT, FIELD_REQUIRED}),
      .body_bytes_max = BODY_BYTES_MAX},
-    {"POST", "/v1/audits", FOR_STAFF, audit, ROUTE_READ_ONLY | ROUTE_BULK},
+    {"POST", "/v1/audits", FOR_STAFF, audit, ROUTE_READ_ONLY | ROUTE_BULK, .query = PROGRESS_QUERY},
     {0},
 };

@@ -9,6 +9,10 @@
 
 /* The columns that follow the run's own, counted back from the end. */
 enum {
+    RUNS_SEARCHED_PER_PAGE = 100000
+};
+
+enum {
     FROM_END_CLUSTER = 5,
     FROM_END_ACCOUNT = 4,
     FROM_END_HOLD = 3,
@@ -103,7 +107,7 @@ static void add_lines(json_t *items, json_t *run) {
     }
 }
 
-static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, GError **error) {
+static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, Day from, GError **error) {
     const json_t *query = key ? NULL : request->query;
     const char *job_text = field_text(query, "job");
     JobId job = key ? key->job : job_text ? job_id_parse(job_text) : 0;
@@ -117,12 +121,38 @@ static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, 
     return db_query(request->db, error, sql_list_runs, DB_SCOPE(request), DB_PAGE(page), DB_ID(job),
                     DB_TEXT(key_text), DB_TEXT(request_folded(request, field_text(query, "account"))),
                     DB_FIELD(query, "user"), DB_FIELD(query, "cluster"), DB_FIELD(query, "partition"),
-                    DB_TEXT(capitals), DB_FIELD(query, "from"), DB_FIELD(query, "to"),
-                    DB_FIELD(query, "held"), DB_FIELD(query, "search"), DB_FIELD(query, "resource"));
+                    DB_TEXT(capitals), DB_DAY(from), DB_FIELD(query, "to"), DB_FIELD(query, "held"),
+                    DB_FIELD(query, "search"), DB_FIELD(query, "resource"));
+}
+
+/* No index finds part of a name, so a page of a search stops at a day, full or not. DAY_NONE for no need. */
+static bool find_horizon(Request *request, const Page *page, Day *horizon, GError **error) {
+    const json_t *query = request->query;
+    *horizon = DAY_NONE;
+    if (!field_text(query, "search") || field_text(query, "job") || field_bool(query, "held"))
+        return true;
+    g_autoptr(DbRows) rows =
+        db_query(request->db, error, sql_search_horizon, DB_SCOPE(request), DB_INT(RUNS_SEARCHED_PER_PAGE),
+                 DB_TEXT(page->after), DB_FIELD(query, "to"), DB_FIELD(query, "from"),
+                 DB_ACCOUNT_FILTER(request), DB_FIELD(query, "user"));
+    if (rows && db_count(rows) > 0)
+        *horizon = db_day(rows, 0, 0);
+    return rows;
+}
+
+static DbRows *find_page(Request *request, Page *page, GError **error) {
+    Day horizon;
+    if (!find_horizon(request, page, &horizon, error))
+        return NULL;
+    Day from = horizon == DAY_NONE ? field_day(request->query, "from") : horizon;
+    DbRows *rows = find_runs(request, page, NULL, from, error);
+    if (rows && horizon != DAY_NONE && db_count(rows) <= page->limit)
+        page->next = g_strdup_printf("{%d,%" PRId64 ",0,0,0}", horizon - 1, INT64_MAX);
+    return rows;
 }
 
 static json_t *list_runs(Request *request, Page *page, GError **error) {
-    g_autoptr(DbRows) rows = find_runs(request, page, NULL, error);
+    g_autoptr(DbRows) rows = find_page(request, page, error);
     g_autoptr(Names) names = names_new();
     /* The cluster matters only to a name without its realm, which is not shown. */
     g_autoptr(GArray) runs = rows ? runs_read(request->db, names, &(Cluster){0}, rows, error) : NULL;
@@ -169,7 +199,7 @@ static void hide_first_payer(Request *request, const Cluster *cluster, const jso
 }
 
 json_t *run_explained_json(Request *request, RunKey key, GError **error) {
-    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, error);
+    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, DAY_NONE, error);
     if (rows && db_count(rows) == 0)
         return not_found(error, "run");
     g_autoptr(Cluster) cluster = rows ? cluster_get(request->db, key.cluster, error) : NULL;

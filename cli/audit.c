@@ -1,5 +1,6 @@
 #include "cli/frame/command.h"
 #include "cli/frame/output.h"
+#include "cli/frame/task.h"
 
 static void print_audit(const json_t *audit, json_int_t count) {
     const json_t *listed = json_object_get(audit, "differences");
@@ -22,8 +23,7 @@ static void print_audit(const json_t *audit, json_int_t count) {
 }
 
 static bool run(Call *call, GError **error) {
-    g_autoptr(GString) target = target_new("/v1/audits");
-    g_autoptr(json_t) audit = client_request(call->client, &(HttpRequest){"POST", target}, error);
+    g_autoptr(json_t) audit = task_await(call, "/v1/audits", NULL, error);
     if (!audit)
         return false;
     json_int_t count = json_integer_value(json_object_get(audit, "difference_count"));

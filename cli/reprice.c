@@ -117,9 +117,7 @@ static void print_rehearsal(const Call *call, const json_t *reply) {
 
 static bool rehearse(Call *call, GError **error) {
     g_autoptr(json_t) body = body_of(call, error);
-    g_autoptr(GString) target = target_new("/v1/rehearsals");
-    g_autoptr(json_t) reply =
-        body ? client_request(call->client, &(HttpRequest){"POST", target, body}, error) : NULL;
+    g_autoptr(json_t) reply = body ? task_await(call, "/v1/rehearsals", body, error) : NULL;
     if (reply)
         print_rehearsal(call, reply);
     return reply;

@@ -60,19 +60,20 @@ void problem_log(const Request *request, const GError *error) {
                              request->route ? request->route->path : "", error->message);
 }
 
-static int append(const char *text, size_t length, void *string) {
-    g_string_append_len(string, text, (gssize)length);
-    return 0;
-}
-
 void reply_json(Request *request, const char *media_type, const json_t *value) {
     GString *text = g_string_sized_new(1000);
-    json_dump_callback(value, append, text, JSON_COMPACT);
-    reply_bytes(request, media_type, g_string_free_to_bytes(g_string_append_c(text, '\n')));
+    json_append_line(text, value);
+    reply_bytes(request, media_type, g_string_free_to_bytes(text));
+}
+
+json_t *problem_json(const Request *request, const GError *error) {
+    problem_log(request, error);
+    Status status = status_of(error);
+    return json_pack("{ss ss si ss so}", "type", "about:blank", "title", status.title, "status",
+                     status.status, "code", error_code(error), "detail", problem_detail(error));
 }
 
 void problem_reply(Request *request, const GError *error) {
-    problem_log(request, error);
     Status status = status_of(error);
     if (status.status != 405)
         json_object_clear(request->reply.headers);
@@ -81,9 +82,7 @@ void problem_reply(Request *request, const GError *error) {
                          request_keep(request, munge_challenge(request->service), g_free));
     if (status.status == 503 || status.status == 429)
         reply_set_header(request, "Retry-After", "2");
-    g_autoptr(json_t) problem =
-        json_pack("{ss ss si ss so}", "type", "about:blank", "title", status.title, "status", status.status,
-                  "code", error_code(error), "detail", problem_detail(error));
+    g_autoptr(json_t) problem = problem_json(request, error);
     request->reply.status = status.status;
     request->reply.produce = NULL;
     reply_json(request, "application/problem+json", problem);

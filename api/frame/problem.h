@@ -6,6 +6,9 @@
 /* Replaces whatever reply the request had. */
 void problem_reply(Request *request, const GError *error);
 
+/* The document alone. It makes problem_log. */
+json_t *problem_json(const Request *request, const GError *error);
+
 /* What the caller may be told of it. */
 json_t *problem_detail(const GError *error);
 

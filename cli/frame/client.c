@@ -61,6 +61,15 @@ static bool prepare(Client *client, GError **error) {
     return client->curl || fail(error, ERROR_INTERNAL, "internal", "libcurl would not start");
 }
 
+static void take_progress(Exchange *exchange) {
+    GString *text = exchange->reply;
+    for (const char *end; g_str_has_prefix(text->str, "{\"done\":") && (end = strchr(text->str, '\n'));) {
+        g_autoptr(json_t) progress = json_loadb(text->str, (size_t)(end - text->str), 0, NULL);
+        exchange->request->on_progress(progress);
+        g_string_erase(text, 0, end + 1 - text->str);
+    }
+}
+
 static size_t receive(char *bytes, size_t size, size_t count, void *data) {
     Exchange *exchange = data;
     curl_easy_getinfo(exchange->client->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
@@ -71,6 +80,8 @@ static size_t receive(char *bytes, size_t size, size_t count, void *data) {
     if (exchange->reply->len + count > REPLY_BYTES_MAX)
         return 0;
     g_string_append_len(exchange->reply, bytes, (gssize)count);
+    if (exchange->request->on_progress)
+        take_progress(exchange);
     return count;
 }
 
@@ -215,18 +226,19 @@ static ErrorKind kind_of(long status) {
 
 static json_t *read_reply(const Exchange *exchange, GError **error) {
     const GString *text = exchange->reply;
-    bool good = exchange->status / 100 == 2;
     g_autoptr(json_t) reply = text->len ? json_loadb(text->str, text->len, 0, NULL) : json_null();
-    if (good && reply)
+    /* After lines of progress, only the last line can say that it failed. */
+    const json_t *late_status = exchange->request->on_progress ? json_object_get(reply, "status") : NULL;
+    long status = late_status ? (long)json_integer_value(late_status) : exchange->status;
+    if (status / 100 == 2 && reply)
         return g_steal_pointer(&reply);
     const char *code = json_get_text(reply, "code"), *detail = json_get_text(reply, "detail");
     if (!code || !detail)
-        return fail_null(error, exchange->status >= 500 ? kind_of(exchange->status) : ERROR_INTERNAL,
-                         "bad_reply", "%s answered with status %ld, and not as allotd does; check ALLOT_URL",
-                         client_url(exchange->client), exchange->status);
-    return fail_null(error, kind_of(exchange->status), g_intern_string(code), "%s%s", detail,
-                     exchange->status == 401 ? "\nSet ALLOT_TOKEN, or token in ~/.config/allot/client.conf."
-                                             : "");
+        return fail_null(error, status >= 500 ? kind_of(status) : ERROR_INTERNAL, "bad_reply",
+                         "%s answered with status %ld, and not as allotd does; check ALLOT_URL",
+                         client_url(exchange->client), status);
+    return fail_null(error, kind_of(status), g_intern_string(code), "%s%s", detail,
+                     status == 401 ? "\nSet ALLOT_TOKEN, or token in ~/.config/allot/client.conf." : "");
 }
 
 static json_t *explain_failure(const Exchange *exchange, bool lost, GError **error) {

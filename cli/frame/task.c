@@ -42,6 +42,24 @@ static json_t *await_end(Call *call, const char *id, json_t *first, GError **err
     return task;
 }
 
+static void show_runs_read(const json_t *progress) {
+    g_autofree char *done = cell_text(json_object_get(progress, "done"), CELL_COUNT);
+    g_autofree char *total = cell_text(json_object_get(progress, "total"), CELL_COUNT);
+    if (done && isatty(STDERR_FILENO))
+        fprintf(stderr, "\rRead %s%s%s runs. Ctrl-C cancels.\033[K", done, total ? " of " : "",
+                total ? total : "");
+}
+
+json_t *task_await(Call *call, const char *path, const json_t *body, GError **error) {
+    g_autoptr(GString) target = g_string_new(path);
+    target_add(target, "progress", "true");
+    json_t *reply = client_request(
+        call->client, &(HttpRequest){"POST", target, body, .on_progress = show_runs_read}, error);
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+    return reply;
+}
+
 json_t *task_follow(Call *call, json_t *task, GError **error) {
     g_autofree char *id = cell_text(json_object_get(task, "id"), CELL_TEXT);
     if (!id)

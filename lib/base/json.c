@@ -22,3 +22,13 @@ json_t *json_instant(int64_t instant) {
 const char *json_get_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
+
+static int append(const char *text, size_t length, void *string) {
+    g_string_append_len(string, text, (gssize)length);
+    return 0;
+}
+
+void json_append_line(GString *text, const json_t *value) {
+    json_dump_callback(value, append, text, JSON_COMPACT);
+    g_string_append_c(text, '\n');
+}

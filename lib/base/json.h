@@ -16,3 +16,6 @@ json_t *json_instant(int64_t instant);
 
 /* A string member, or NULL. */
 const char *json_get_text(const json_t *object, const char *key);
+
+/* Compact, with a line feed after it. */
+void json_append_line(GString *text, const json_t *value);

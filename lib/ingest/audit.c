@@ -7,7 +7,7 @@
 #include "lib/pricing/spread.h"
 
 typedef struct {
-    const atomic_bool *stop;
+    Watch *watch;
     Differences differences;
     GArray *totals; /* of TotalChange, not yet handed to the database */
     json_int_t runs, unpriced;
@@ -93,18 +93,18 @@ static bool audit_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED const D
 
 static bool audit_snapshot(Db *db, void *context, GError **error) {
     Audit *audit = context;
-    Scan scan = {.filter = RUN_FILTER_ALL, .stop = audit->stop, .visit = audit_page, .context = audit};
+    Scan scan = {.filter = RUN_FILTER_ALL, .watch = audit->watch, .visit = audit_page, .context = audit};
     scan.filter.has_set_aside = true;
     if (!ingest_scan(db, &scan, error))
         return false;
     hand_over(db, audit);
-    return audit_compare(db, &audit->differences, error);
+    return audit_compare(db, &audit->differences, audit->watch->stop, error);
 }
 
-json_t *audit_ledger(Db *db, const atomic_bool *stop, GError **error) {
+json_t *audit_ledger(Db *db, Watch *watch, GError **error) {
     g_autoptr(json_t) listed = json_array();
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(TotalChange));
-    Audit audit = {stop, {listed}, totals};
+    Audit audit = {watch, {listed}, totals};
     int64_t now = instant_now();
     if (!audit_begin(db, error) || !db_transact(db, DB_SNAPSHOT, audit_snapshot, &audit, error) ||
         !audit_end(db, error))

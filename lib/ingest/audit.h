@@ -2,9 +2,8 @@
  * journal. It reads one snapshot, in bounded memory, and holds nobody up. */
 #pragma once
 
+#include "lib/base/watch.h"
 #include "lib/ledger/db.h"
 
-#include <stdatomic.h>
-
-/* Outside any transaction. Gives the Audit of api/openapi.json. `stop` may be NULL. */
-json_t *audit_ledger(Db *db, const atomic_bool *stop, GError **error);
+/* Outside any transaction. Gives the Audit of api/openapi.json. */
+json_t *audit_ledger(Db *db, Watch *watch, GError **error);

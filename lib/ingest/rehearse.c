@@ -220,7 +220,7 @@ static json_t *totals_json(Rehearsal *rehearsal) {
     return totals;
 }
 
-json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, GError **error) {
+json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, Watch *watch, GError **error) {
     g_autoptr(GPtrArray) payers = g_ptr_array_new_with_free_func(payer_free);
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -228,6 +228,7 @@ json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, GError **
     g_autoptr(Pricer) pricer = pricer_new(repricing->tariff, repricing->zone);
     Rehearsal rehearsal = {repricing, pricer, payers, by_id, by_name, holds};
     Scan scan = {.filter = {.cluster = repricing->cluster, .from = repricing->from, .to = repricing->to},
+                 .watch = watch,
                  .visit = rehearse_page,
                  .context = &rehearsal};
     json_t *pools = ingest_scan(db, &scan, error) ? pools_json(db, &rehearsal, on, error) : NULL;

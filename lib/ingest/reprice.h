@@ -1,10 +1,9 @@
 /* Pricing a cluster's history under another tariff. Refunds keep their share, and moves their account. */
 #pragma once
 
+#include "lib/base/watch.h"
 #include "lib/ledger/tasks.h"
 #include "lib/tariff/tariff.h"
-
-#include <stdatomic.h>
 
 /* Of the runs whose last day lies from `from` through `to`. */
 typedef struct {
@@ -16,7 +15,7 @@ typedef struct {
 
 /* What it would do, with each pool's balance on the day `on`: the Rehearsal of api/openapi.json. Call it
  * inside a transaction, best a DB_SNAPSHOT. It writes nothing and takes no lock. */
-json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, GError **error);
+json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, Watch *watch, GError **error);
 
 /* Journals it and queues its task, inside the caller's transaction. Gives {"id", "state", "entry",
  * "in_force"}. */

@@ -16,11 +16,14 @@ static bool visit_page(Ingest *ingest, void *context, GError **error) {
     if (!runs)
         return false;
     paging->is_over = runs->len == 0;
+    if (paging->scan->watch)
+        paging->scan->watch->done += runs->len;
     return paging->is_over || paging->scan->visit(ingest, runs, page, paging->scan->context, error);
 }
 
 static bool scan_cluster(Db *db, int32_t cluster, const Scan *scan, GError **error) {
-    g_autoptr(Ingest) ingest = ingest_new(db, cluster, &(IngestOptions){.stop = scan->stop}, error);
+    g_autoptr(Ingest) ingest =
+        ingest_new(db, cluster, &(IngestOptions){.stop = scan->watch ? scan->watch->stop : NULL}, error);
     if (!ingest || !(scan->altered_by ? run_scan_altered_by(db, cluster, scan->altered_by, error)
                                       : run_scan_matching(db, cluster, &scan->filter, error)))
         return false;

@@ -1,6 +1,7 @@
 /* Visiting stored runs in bounded memory: what corrections, rehearsals and the audit share. */
 #pragma once
 
+#include "lib/base/watch.h"
 #include "lib/ingest/revise.h"
 #include "lib/ledger/run_scan.h"
 
@@ -12,7 +13,7 @@ typedef struct {
     RunFilter filter;
     int64_t altered_by; /* an entry whose runs are wanted, in place of the filter's */
     bool writes;        /* the visitor calls ingest_replace: call ingest_scan_lock first */
-    const atomic_bool *stop;
+    Watch *watch;       /* or NULL */
     PageVisitor *visit;
     void *context;
 } Scan;

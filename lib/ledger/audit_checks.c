@@ -74,10 +74,13 @@ static bool make_check(Db *db, const Check *check, Differences *differences, GEr
     return true;
 }
 
-bool audit_compare(Db *db, Differences *differences, GError **error) {
+bool audit_compare(Db *db, Differences *differences, const atomic_bool *stop, GError **error) {
     db_queue(db, sql_recount_manual_charges);
-    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        if (*stop)
+            return fail(error, ERROR_UNAVAILABLE, "stopped", "allotd is stopping");
         if (!make_check(db, &checks[i], differences, error))
             return false;
+    }
     return true;
 }

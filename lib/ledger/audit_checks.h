@@ -3,6 +3,8 @@
 
 #include "lib/ledger/runs.h"
 
+#include <stdatomic.h>
+
 enum {
     DIFFERENCES_LISTED_MAX = 1000
 };
@@ -28,4 +30,4 @@ bool audit_end(Db *db, GError **error);
 void audit_recount(Db *db, GArray *totals);
 
 /* Once every run has been recounted. */
-bool audit_compare(Db *db, Differences *differences, GError **error);
+bool audit_compare(Db *db, Differences *differences, const atomic_bool *stop, GError **error);

@@ -34,3 +34,16 @@ CROSS JOIN LATERAL (SELECT * FROM runs WHERE (cluster, job, key_time) = (page.cl
 LEFT JOIN LATERAL (SELECT hold, reason FROM held_runs
                    WHERE r.marks & 1 <> 0 AND (cluster, job, key_time) = (r.cluster, r.job, r.key_time) OFFSET 0) h ON true
 ORDER BY r.last_day DESC, r.end_at DESC, r.job DESC, r.key_time DESC, r.cluster DESC;
+
+-- name: search_horizon replan
+-- The day on which $2 runs have been passed, counting back from the day before the cursor's ($3), or else from $4.
+SELECT last_day FROM runs
+WHERE sees_work($1::scope, account, user_id)
+  AND ($3::bigint[] IS NULL OR last_day < date '1970-01-01' + $3[1]::integer)
+  AND ($4::date IS NULL OR last_day <= $4) AND ($5::date IS NULL OR last_day > $5)
+  AND ($6::text IS NULL OR account = (SELECT account FROM account_names WHERE folded = $6))
+  AND ($7::text IS NULL OR user_id = (SELECT id FROM users WHERE name = $7))
+ORDER BY last_day DESC OFFSET $2::integer LIMIT 1;
+
+-- name: count_all_runs
+SELECT coalesce(sum(runs), 0)::bigint FROM clusters;

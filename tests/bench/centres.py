@@ -55,8 +55,8 @@ class Centre:
             self._fill()
 
     def _allotd(self, postgres, folder, database):
-        clusters = dict.fromkeys(self.clusters, {})
-        return contextlib.closing(Allotd(postgres, folder, database=database, tariff=TARIFF, clusters=clusters))
+        return contextlib.closing(Allotd(postgres, folder, database=database, tariff=TARIFF,
+                                         clusters=dict.fromkeys(self.clusters, {})))
 
     @contextlib.contextmanager
     def copy(self, bench):
@@ -96,7 +96,8 @@ class Centre:
                 self._upload(cluster, jobs)
         self._award()
         accounts, users = zip(*{pair for history in histories.values() for pair in history.associations()})
-        self.daemon.sql("""insert into members select a.id, u.id, 'member' from unnest(%s, %s) m (account, name)
+        self.daemon.sql("""insert into members select a.id, u.id, 'member'
+                           from unnest(%s, %s) m (account, name)
                            join accounts a on a.name = m.account join users u on u.name = m.name""",
                         list(accounts), list(users))
         self.daemon.sql("vacuum analyze")

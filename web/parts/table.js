@@ -46,8 +46,11 @@ async function growingTable(label, columns, nextPage, whenEmpty) {
 export function listTable(label, columns, route, query, whenEmpty) {
   let cursor = null;
   return growingTable(label, columns, async () => {
-    const page = await get(route, {limit: 25, ...query, cursor});
-    cursor = page.next;
+    let page;
+    do {
+      page = await get(route, {limit: 25, ...query, cursor});
+      cursor = page.next;
+    } while (cursor && !page.items.length);
     return {items: page.items, hasMore: Boolean(cursor)};
   }, whenEmpty);
 }

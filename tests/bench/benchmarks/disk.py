@@ -3,7 +3,7 @@ from rig import sacct_text
 
 from ..centres import large_centre, small_centre, uploads
 
-PARTS = """select case when relname = 'runs' then 'runs' when relname ~ '_(days|months)$' then 'totals' else 'rest' end,
+PARTS = """select case when relname = 'runs' then 'runs' when relname ~ '_(days|months)$' then 'totals' end,
     sum(pg_total_relation_size(relid)) from pg_stat_user_tables group by 1"""
 
 

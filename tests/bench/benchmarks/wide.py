@@ -2,6 +2,7 @@
 import functools
 import itertools
 import json
+import re
 import statistics
 import time
 from decimal import Decimal
@@ -79,9 +80,9 @@ def words_for(centre, account):
     # The page that holds the account's oldest run.
     weeks = daemon.get("/v1/usage", account=account, group_by="day", limit=4)["items"][-1]["day"]
     return {
-        "account": account, "resource": "cpu", "user": run["user"], "cluster": run["cluster"], "run": run["id"],
-        "job": run["job"], "run_day": run["end"][:10], "yesterday": centre.day(), "quarter_ago": centre.day(89),
-        "year_ago": centre.day(364), "first_weeks": weeks,
+        "account": account, "resource": "cpu", "user": run["user"], "cluster": run["cluster"],
+        "run": run["id"], "job": run["job"], "run_day": run["end"][:10], "yesterday": centre.day(),
+        "quarter_ago": centre.day(89), "year_ago": centre.day(364), "first_weeks": weeks,
         "last_page": last_page(daemon, account=account, to=weeks, limit=2 if account != BUSIEST else PAGE),
         "grant": daemon.items("/v1/grants", account=account, on=daemon.pool(account)["on"])[0]["id"],
         "entry": daemon.get("/v1/entries", limit=1)["items"][0]["id"],
@@ -92,7 +93,8 @@ def check_account(centre, account):
     daemon = centre.daemon
     for key in ("user", "month", "partition"):
         items = daemon.items("/v1/usage", account=account, group_by=key, resource="cpu")
-        assert abs(sum(Decimal(item["amount"]) for item in items) - centre.total(f"{account}/cpu")) < TOLERANCE
+        total = sum(Decimal(item["amount"]) for item in items)
+        assert abs(total - centre.total(f"{account}/cpu")) < TOLERANCE
     ends = [run["end"] for run in daemon.get("/v1/runs", account=account, limit=PAGE)["items"]]
     assert ends == sorted(ends, reverse=True) and len(ends) == min(PAGE, centre.facts["runs"][account])
     assert ends[0] < time.strftime("%F", time.gmtime(centre.facts["until"] + DAY_S))
@@ -145,7 +147,7 @@ def table(bench, title, cases, sides, flat):
 def run(bench):
     centres = small_centre(bench), large_centre(bench)
     routes = routes_of(centres[0].daemon)
-    of_account = [route for route in routes if any(word in route for word in ("{account}", "{user}", "{run}"))]
+    of_account = [route for route in routes if re.search("{(account|user|run)}", route)]
     cases = [*map(reading, of_account + FOR_AN_ACCOUNT), *(writing(*write) for write in WRITES),
              writing("POST", "/v1/quotes", QUOTE, query=""), *map(commanding, COMMANDS)]
     small_account = f"project{centres[0].accounts_each // 4 * 2}"
