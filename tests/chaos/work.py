@@ -139,7 +139,8 @@ class Work:
 
     def check_journal(self):
         written = [entry["id"] for entry in self.client.items("/v1/entries", limit=10000)
-                   if entry["id"] not in self.earlier_entries and entry["kind"] not in ENFORCEMENT_ENTRIES]
+                   if entry["id"] not in self.earlier_entries and entry["kind"] not in ENFORCEMENT_ENTRIES
+                   and "part_of" not in entry["detail"]]
         assert sorted(written) == sorted(self.client.entries), \
             f"the journal and the answered writes differ in {set(written) ^ set(self.client.entries)}"
 

@@ -1,5 +1,6 @@
 """The database goes away, hangs, is promoted, is restored or is migrated, under a running allotd."""
 import contextlib
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -238,10 +239,10 @@ def test_sigterm_does_not_wait_for_a_hung_database(start_allotd, wire):
 def test_an_upload_that_meets_a_full_state_folder_is_refused_whole(stack, folder, start_allotd):
     disk = stack.enter_context(Disk(folder / "disk", 1))
     daemon = start_allotd(state_dir=disk.folder)
-    too_many = [Job() for _ in range(15000)]
-    assert daemon.upload(*too_many, status=503)["code"] == "spool_unavailable"
     with disk.full():
         assert daemon.upload(Job(), status=503)["code"] == "spool_unavailable"
+    assert daemon.upload(*(Job() for _ in range(15000)), status=503)["code"] == "spool_unavailable"
+    eventually(lambda: shutil.disk_usage(disk.folder).free > 1 << 19)
     assert daemon.upload(Job())["charged"] == daemon.get("/v1/clusters/rig")["runs"] == 1
 
 
