@@ -115,6 +115,7 @@ static json_t *replay(const Write *write, const DbRows *stored, GError **error) 
         return fail_null(
             error, ERROR_CONFLICT, "idempotency_key_reused",
             "this Idempotency-Key was used for another request: send a new key with each new request");
+    db_confirm_earlier_commits(request->db);
     json_object_clear(request->reply.headers);
     request->reply.status = db_id(stored, 0, 1);
     if (!db_is_null(stored, 0, 2))

@@ -194,6 +194,8 @@ static bool judge_all(Ingest *ingest, void *context, GError **error) {
     if (ingest->options.is_dry_run)
         return discount_previewed(ingest, batch, error);
     stage_known(ingest, known);
+    if (ingest->added->len == 0)
+        db_confirm_earlier_commits(ingest->db);
     return true;
 }
 

@@ -204,6 +204,10 @@ bool db_in_transaction(const Db *db) {
     return db->in_transaction;
 }
 
+void db_confirm_earlier_commits(Db *db) {
+    db_queue(db, sql_touch_log);
+}
+
 static bool take_notifications(Db *db) {
     bool has_any = false;
     for (PGnotify *notification; (notification = PQnotifies(db->connection)); has_any = true)

@@ -74,6 +74,10 @@ typedef bool DbWork(Db *db, void *context, GError **error);
 bool db_transact(Db *db, DbEnding ending, DbWork *work, void *context, GError **error);
 bool db_in_transaction(const Db *db);
 
+/* Queued. Makes the commit wait for a synchronous standby, though nothing was changed. "It is there already"
+ * needs that: a commit whose wait was cut off can be seen on the primary before any standby has it. */
+void db_confirm_earlier_commits(Db *db);
+
 /* After a LISTEN: waits up to `timeout_ms`, and says whether any notification has come since the last call.
  */
 bool db_wait_for_notification(Db *db, int timeout_ms);

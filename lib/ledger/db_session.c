@@ -48,7 +48,11 @@ static Values values_for(const char *conninfo, DbHosts hosts, const char *kind) 
                      hosts.hostaddr, hosts.port, kind}};
 }
 
-static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message) {
+/* A commit whose wait for the standby is cancelled succeeds with a mere warning, in the server's language. */
+static void read_notice(void *context, const PGresult *notice) {
+    Db *db = context;
+    db->has_send_failed |=
+        g_strcmp0(PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN") == 0;
 }
 
 static Db *connect_to(const char *conninfo, const Values *values, GError **error) {
@@ -63,7 +67,7 @@ static Db *connect_to(const char *conninfo, const Values *values, GError **error
                             PQerrorMessage(db->connection));
         return NULL;
     }
-    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
+    PQsetNoticeReceiver(db->connection, read_notice, db);
     return g_steal_pointer(&db);
 }
 

@@ -34,6 +34,10 @@ BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 -- name: commit
 COMMIT;
 
+-- name: touch_log
+-- The weakest of row locks, for the record that it writes.
+SELECT FROM ledger FOR KEY SHARE;
+
 -- name: lock_exclusive
 SELECT pg_advisory_xact_lock($1::integer, $2::integer);
 

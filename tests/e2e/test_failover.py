@@ -66,14 +66,43 @@ def synchronous_standby(primary):
     return standby
 
 
-@pytest.mark.parametrize("failure", ["crash", "freeze"])
-def test_a_promoted_standby_has_every_answered_write(stack, folder, failure):
+@pytest.fixture
+def replicated(stack, folder):
+    """A primary, its standby, and an allotd that knows both."""
     primary = stack.enter_context(Postgres(folder / "primary"))
     daemon = Allotd(primary, folder / "allotd", database=primary.create_database())
     standby = stack.push(synchronous_standby(primary))
     daemon.settings["database"] = primary.url(daemon.database).replace(
         f":{primary.port}/", f":{primary.port},127.0.0.1:{standby.port}/")
     stack.callback(daemon.start().stop)
+    return primary, standby, daemon
+
+
+def test_nothing_is_answered_that_the_standby_lacks(replicated):
+    """Neither after a cancelled wait, nor when the repeat finds the write on the primary."""
+    primary, standby, daemon = replicated
+    daemon.upload(Job("chemistry"))
+    standby.stop()
+
+    def cancel_waits():
+        primary.sql("select pg_cancel_backend(pid) from pg_stat_activity where wait_event = 'SyncRep'")
+        return True
+
+    writes = {GRANTS: {"json": GRANT, "headers": {"Idempotency-Key": "1"}},
+              "/v1/clusters/rig/runs": {"data": sacct_text([Job()])}}
+    with ThreadPoolExecutor() as threads:
+        for path, options in 2 * list(writes.items()):
+            reply = threads.submit(daemon.request, "POST", path, **options)
+            eventually(lambda: cancel_waits() and reply.done())
+            assert reply.result().status_code == 503
+    standby.start()
+    assert all(daemon.request("POST", path, **options).ok for path, options in writes.items())
+    assert (daemon.pool("physics")["granted"], daemon.pool("physics")["used"]) == ("1", "1")
+
+
+@pytest.mark.parametrize("failure", ["crash", "freeze"])
+def test_a_promoted_standby_has_every_answered_write(replicated, failure):
+    primary, standby, daemon = replicated
     client, ending, grants = Client([daemon]), threading.Event(), []
 
     def write():
