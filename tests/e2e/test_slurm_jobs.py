@@ -146,7 +146,8 @@ def test_a_requeued_job_pays_for_both_runs(daemon, records):
 
 def test_a_resized_job_pays_for_each_size_once(daemon, records):
     first, second = records["resized"]
-    assert first["State"] == "RESIZING" and second["Start"] == first["Start"]
+    # 22.05 gives the second row the whole job's start, and 24.11 the resize's.
+    assert first["State"] == "RESIZING" and second["Start"] in (first["Start"], second["Submit"])
     assert amounts(daemon, "resized", 2) == [6 * elapsed(first),
                                              3 * (int(second["End"]) - int(second["Submit"]))]
 

@@ -27,7 +27,9 @@ class Contract:
         return next((route[method] for route in matching if method in route), None)
 
     def _validate(self, what, schema, reply):
-        validator = jsonschema.Draft202012Validator(schema, resolver=self.resolver)
+        # Newer versions of jsonschema look for nested references in the schema itself.
+        whole = {**schema, "components": self.document["components"]}
+        validator = jsonschema.Draft202012Validator(whole, resolver=self.resolver)
         fault = jsonschema.exceptions.best_match(validator.iter_errors(reply.json()))
         assert fault is None, f"{what} breaks openapi.json at {fault.json_path}: {fault.message[:500]}"
 
