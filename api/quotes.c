@@ -182,7 +182,7 @@ static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
         if (policy.ask && *policy.ask)
             quote_add_reason(quoting->quote, false, 0, "To ask for more: %s", policy.ask);
     } else if (balance->state == POOL_UNFUNDED) {
-        quote_add_reason(quoting->quote, false, 0, "no grant of %s's would pay for this %s", facts.account,
+        quote_add_reason(quoting->quote, false, 0, "%s has no live %s grant to pay for this", facts.account,
                          facts.resource);
     } else if (cost > balance->available) {
         quote_add_reason(

@@ -96,7 +96,9 @@ static bool read_header(JobScript *script, Input *input, Header *header, int64_t
             return refuse_script(error, "a script has at most %d directives, of %d KiB in all",
                                  DIRECTIVES_MAX, DIRECTIVES_BYTES_MAX / 1024);
     }
-    return !input_error(input) || refuse_script(error, "%s", input_error(input)->message);
+    if (input_error(input))
+        return refuse_script(error, "%s", input_error(input)->message);
+    return input_bytes_read(input) > 0 || refuse_script(error, "the script is empty");
 }
 
 static bool take_directive(JobScript *script, GHashTable *resources, const Directive *directive,

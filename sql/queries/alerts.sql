@@ -48,7 +48,7 @@ WHERE (event, address) = ($1::bigint, $2::text);
 -- name: unsettled_resources
 -- Those of which a first backfill is still bringing in the usage.
 SELECT ARRAY(SELECT DISTINCT unnest(resources) FROM clusters
-             WHERE source <> 'push' AND complete_through IS NULL
+             WHERE source <> 'push' AND complete_through IS NULL AND coalesce(until >= current_date, true)
                AND id NOT IN (SELECT cluster FROM cluster_alerts WHERE kind = 'cluster_stalled') ORDER BY 1);
 
 -- name: watched_accounts

@@ -92,7 +92,8 @@ Test(job_script, lines) {
            {"#SBATCH --time = 10", "job:1: --time takes*"}, {"#SBATCH -n $TASKS", "job:1: --ntasks takes*"},
            {"#SBATCH --mem=1.5G", "job:1: --mem takes*"}, {"#SBATCH \u2013-mem=1G", "job:1: *not an option*"},
            {"#SBATCH -J \"open", "job:1: a quotation mark*"}, {"#SBATCH -n", "job:1: --ntasks needs a value"},
-           {"#SBATCH --array=9-1", "job:1: --array takes*"}, {"#SBATCH hetjob", "job:1: *quote each alone"},
+           {"#SBATCH --array=9-1", "job:1: --array takes*"}, {"", "job:1: the script is empty"},
+           {"#SBATCH hetjob", "job:1: *quote each alone"},
            {"#SBATCH --mem=1G\n#SBATCH --mem-per-cpu=1G", "job:2: give only one*"});
 }
 
