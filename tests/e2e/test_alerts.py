@@ -10,6 +10,7 @@ import pytest
 
 from rig import Job, eventually
 from rig.inboxes import mail_server, webhook_server
+from rig.jobs import instant
 
 SECRET = "a secret of some length"
 QUICK = "[alerts]\ncheck_seconds = 1\n"
@@ -161,8 +162,19 @@ def test_a_pool_waits_for_the_first_backfill(start_allotd):
 
 
 @pytest.mark.parametrize("line, complaint", [
-    ("thresholds = 80, most", "whole percentages"), ("webhook_url = https://example.org", "needs webhook_secret_file"),
+    ("thresholds = 80, most", "whole percentages"),
+    ("webhook_url = https://example.org", "needs webhook_secret_file"),
     ("smtp_url = example.org\nmail_from = a@example.org", "smtp_url takes"),
     ("smtp_url = smtp://127.0.0.1:1\nmail_from = A <a@example.org>", "one bare address")])
 def test_bad_settings_stop_the_start(start_allotd, line, complaint):
     assert complaint in start_allotd(start=False, more=f"[alerts]\n{line}\n").refusal()
+
+
+def test_a_quiet_cluster_is_not_stalled(start_allotd, tmp_path):
+    (tmp_path / day(0).replace("-", "")).touch()
+    idle = {"source": "pbs", "pbs_dir": tmp_path, "poll_seconds": 1}
+    allotd = start_allotd(clusters={"rig": {}, "idle": idle},
+                          more=QUICK + "stall_seconds = 1\n")
+    first = eventually(lambda: allotd.get("/v1/clusters/idle")["complete_through"])
+    eventually(lambda: instant(allotd.get("/v1/clusters/idle")["complete_through"]) > instant(first) + 4)
+    assert settled(allotd) == []

@@ -40,7 +40,8 @@ def test_bad_bodies_are_named(allotd):
 
 
 def test_the_policy_decides(start_allotd):
-    allotd = start_allotd(more="[policy]\nask = the help desk\n[policy paced]\naccounts = paced\nstop_at = never\n")
+    allotd = start_allotd(more="[policy]\nask = the help desk\n"
+                               "[policy paced]\naccounts = paced\nstop_at = never\n")
     for account in "physics", "paced", "capped":
         allotd.grant(account, 100 if account == "capped" else 10)
         allotd.upload(Job(account, cpus=10))
@@ -82,8 +83,8 @@ def test_site_limits_typed_gpus_and_a_new_tariff(start_allotd):
     assert "168 hours" in quote(allotd, limit_hours=169)["reasons"][0]
 
     allotd.upload(Job(user="ada"))
-    allotd.sql("insert into open_runs select c.id, 1, %s, 0, null, u.id, 'cpu', 0, 60, 998, 1, 1, 0, '{}', '{}' "
-               "from clusters c, users u", int(time.time()))
+    allotd.sql("insert into open_runs select c.id, 1, %s, 0, null, u.id, 'cpu', 0, 60, 998, 1, 1, 0, "
+               "'{}', '{}' from clusters c, users u", int(time.time()))
     assert quote(allotd, user="ada", count=2)["allowed"] and quote(allotd, user="bob", count=3)["allowed"]
     assert "1000 jobs" in quote(allotd, user="ada", count=3)["reasons"][0]
 
@@ -96,7 +97,7 @@ def test_site_limits_typed_gpus_and_a_new_tariff(start_allotd):
 def test_command(start_allotd):
     allotd = start_allotd(tariff=SITES / "ufv.tariff")
     allotd.grant("physics", 10000)
-    script = "#!/bin/sh\n#PBS -q qtime\n#PBS -l select=1:ncpus=8:mem=4gb,walltime=10:00:00\n#PBS -J 1-4\n./run\n"
+    script = "#!/bin/sh\n#PBS -q qtime -J 1-4\n#PBS -l select=1:ncpus=8:mem=4gb,walltime=10:00:00\n./run\n"
     told = allotd.cli("quote", "-", "--count", 2, stdin=script).stdout
     assert "640.00" in told and "9,360.00" in told and "Assumed: your only account, physics" in told
     refused = allotd.cli("quote", "-", "--time", "4-0", "--json", stdin=script, status=1).json()
@@ -106,7 +107,7 @@ def test_command(start_allotd):
     assert "-:2: --mem takes" in allotd.cli("quote", "-", stdin="\n#SBATCH --mem=lots", status=2).stderr
 
 
-# Slurm's shortest limit is a minute, so here each job takes that long at least, as at a site with a least charge.
+# Slurm's shortest limit is a minute. So that the jobs need not last that long, each pays for one at least.
 TARIFF = """resource cpu "h" resource mem "h" resource gpu "h" resource su "h" resource node "h"
 let time = max(seconds, 60)
 let weight = {"h100": 3, "nvidia_h100_80gb_hbm3_1g.10gb": 0.5}
@@ -121,13 +122,14 @@ SCRIPTS = ["-n 3 -c 2 --mem-per-cpu=1001", "-N2 --ntasks-per-node=2 --mem=3G", "
 def submit_and_quote(allotd, slurm, account, options, command):
     script = allotd.folder / f"{account}.sh"
     script.write_text(f"#!/bin/sh\n#SBATCH -A {account} -o /dev/null -t 1\n#SBATCH {options}\n{command}\n")
-    quoted = allotd.cli("quote", script, "--json", env={key: slurm.env[key] for key in ("SLURM_CONF", "PATH")})
+    on_cluster = {key: slurm.env[key] for key in ("SLURM_CONF", "PATH")}
+    quoted = allotd.cli("quote", script, "--json", env=on_cluster)
     eventually(lambda: slurm.run("sbatch", script), timeout_s=10)
     return quoted.json()
 
 
 def charged(allotd, account):
-    return {item["resource"]: item["amount"] for item in allotd.items("/v1/usage", group_by="resource", account=account)}
+    return amounts({"charges": allotd.items("/v1/usage", group_by="resource", account=account)})
 
 
 def test_a_quote_equals_the_charge_for_what_slurm_allocates(start_allotd, slurm):

@@ -1,9 +1,8 @@
 #include "lib/records/job_script.h"
+#include "tests/fuzz/target.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     int fd = memfd_create("script", 0);

@@ -34,4 +34,5 @@ def run(bench):
         load("balance", 'wrk.format("GET", "/v1/accounts/" .. account .. "/pools/cpu", headers)'),
         load("quote", f'wrk.format("POST", "/v1/quotes", headers, string.format([[{body}]], account))'))
     baseline = bench.figure("allotd: a pool's balance", reads, "/s")
-    bench.target("quotes / balance reads", bench.figure("allotd: a quote", quotes, "/s") / baseline, at_least=0.5)
+    ours = bench.figure("allotd: a quote", quotes, "/s")
+    bench.target("quotes / balance reads", ours / baseline, at_least=0.5)
