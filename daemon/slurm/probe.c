@@ -2,7 +2,8 @@
 #include "daemon/slurm/operations.h"
 #include "daemon/slurm/rows.h"
 
-/* What slurmdb_config_get lists. No public header has it. */
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0)
+/* What slurmdb_config_get lists until then. No public header has it. */
 typedef struct {
     char *name, *value;
 } ConfigPair;
@@ -16,6 +17,10 @@ static void write_version(const Session *session) {
             row_end();
         }
 }
+#else
+static void write_version(const Session *session G_GNUC_UNUSED) {
+}
+#endif
 
 static void write_tres(void *id G_GNUC_UNUSED, void *name, void *context G_GNUC_UNUSED) {
     row_begin("tres");
