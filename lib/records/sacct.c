@@ -1,9 +1,14 @@
 /* sacct text: rows become runs, and the rows of a job's steps are folded into it. */
 #include "lib/records/sacct_run.h"
 
+#include "lib/records/slurm_state.h"
 #include "lib/records/spelling.h"
 
 #include <string.h>
+
+enum {
+    ROUND_TIME_S = 900 /* which midnight is a multiple of, in every time zone */
+};
 
 typedef struct {
     Rows rows;
@@ -15,6 +20,10 @@ typedef struct {
     bool has_ahead;
     ReadResult ahead_result;
     GError *ahead_error;
+
+    /* The window of sacct -T, as the file spells it. A running job that has an end betrays it. */
+    bool has_met_run;
+    char *clipped_start, *clipped_end;
 } Sacct;
 
 static void close_sacct(void *state) {
@@ -23,6 +32,8 @@ static void close_sacct(void *state) {
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_string_free(strings[i], TRUE);
     g_clear_error(&sacct->ahead_error);
+    g_free(sacct->clipped_start);
+    g_free(sacct->clipped_end);
     g_free(sacct);
 }
 
@@ -100,22 +111,57 @@ static ReadResult next_job_row(Sacct *sacct, GError **error) {
     return result;
 }
 
-/* Looks ahead for a row that shows whether the day or the month comes first. */
-static DateOrder find_date_order(Sacct *sacct) {
+/* Shows `learn` the job's row and those after it, until it returns true. They will all be read again. */
+static void look_ahead(Sacct *sacct, bool (*learn)(Sacct *, const Row *)) {
     Rows *rows = &sacct->rows;
     Layout layout = rows->layout;
-    DateOrder order = sacct_row_date_order(&sacct->job);
+    bool has_learnt = learn(sacct, &sacct->job);
     input_mark(rows->input);
-    for (ReadResult result = READ_RUN;
-         order == ORDER_UNKNOWN && result != READ_END && result != READ_FAILED;) {
+    for (ReadResult result = READ_RUN; !has_learnt && result != READ_END && result != READ_FAILED;) {
         g_autoptr(GError) unread = NULL;
         result = rows_next(rows, &sacct->ahead, &unread);
-        if (result == READ_RUN)
-            order = sacct_row_date_order(&sacct->ahead);
+        has_learnt = result == READ_RUN && learn(sacct, &sacct->ahead);
     }
     input_rewind(rows->input);
     rows->layout = layout;
-    return order;
+}
+
+static bool note_date_order(Sacct *sacct, const Row *row) {
+    sacct->maker.order = sacct_row_date_order(row);
+    return sacct->maker.order != ORDER_UNKNOWN;
+}
+
+static bool note_clipped_end(Sacct *sacct, const Row *row) {
+    if (!row_has(row, FIELD_STATE) || !slurm_state_is_running(slurm_state_word(row->values[FIELD_STATE])) ||
+        !strpbrk(row->values[FIELD_END], "123456789") || is_step(row, NULL))
+        return false;
+    g_free(sacct->clipped_end);
+    sacct->clipped_end = g_strdup(row->values[FIELD_END]);
+    return true;
+}
+
+/* The oldest job comes first, so under -T the first run is one that was clipped to -S, which is a round time.
+ */
+static bool check_not_clipped(Sacct *sacct, const Run *run, GError **error) {
+    const Row *row = &sacct->job;
+    if (!run->start || run->start == run->end)
+        return true;
+    if (!sacct->has_met_run && run->submit < run->start && run->start % ROUND_TIME_S == 0) {
+        if (!sacct->clipped_end && row->values[FIELD_STATE])
+            look_ahead(sacct, note_clipped_end);
+        sacct->clipped_start = sacct->clipped_end ? g_strdup(row->values[FIELD_START]) : NULL;
+    }
+    sacct->has_met_run = true;
+    if (!sacct->clipped_end)
+        return true;
+    const char *start = row->values[FIELD_START];
+    /* Of joined exports, the next begins where this one ends. */
+    bool began_earlier = run->submit < run->start && (g_strcmp0(start, sacct->clipped_start) == 0 ||
+                                                      g_str_equal(start, sacct->clipped_end));
+    return (!began_earlier && !g_str_equal(row->values[FIELD_END], sacct->clipped_end)) ||
+           fail(error, ERROR_INVALID, "clipped_times",
+                "the run touches the edge of an export made with sacct -T, which shortens such runs: export "
+                "again without -T");
 }
 
 static ReadResult read_job(Sacct *sacct, Run *run, GError **error) {
@@ -134,7 +180,7 @@ static ReadResult read_job(Sacct *sacct, Run *run, GError **error) {
         return READ_RUN;
     if (!error_is(*error, "ambiguous_dates"))
         return READ_REJECTED;
-    maker->order = find_date_order(sacct);
+    look_ahead(sacct, note_date_order);
     if (maker->order == ORDER_UNKNOWN)
         return READ_FAILED;
     g_clear_error(error);
@@ -148,6 +194,10 @@ static ReadResult next_sacct(void *state, Record *record, GError **error) {
     if (result != READ_RUN)
         return result;
     result = read_job(sacct, &record->run, error);
+    if (result == READ_REJECTED && error_is(*error, "clipped_times"))
+        note_clipped_end(sacct, &sacct->job);
+    if (result == READ_RUN && !sacct->maker.is_own_export && !check_not_clipped(sacct, &record->run, error))
+        result = READ_REJECTED;
     if (result == READ_RUN)
         fold_steps(sacct, &record->run);
     else if (result == READ_REJECTED)

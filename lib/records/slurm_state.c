@@ -15,9 +15,12 @@ const char *slurm_state_word(const char *text) {
     return text;
 }
 
+bool slurm_state_is_running(const char *word) {
+    return g_strcmp0(word, "RUNNING") == 0 || g_strcmp0(word, "SUSPENDED") == 0;
+}
+
 bool slurm_state_check_end(const Run *run, GError **error) {
-    if (!run->end || !run->state ||
-        (strcmp(run->state, "RUNNING") != 0 && strcmp(run->state, "SUSPENDED") != 0))
+    if (!run->end || !slurm_state_is_running(run->state))
         return true;
     return fail(error, ERROR_INVALID, "clipped_times",
                 "the job is %s and yet has an end, as with sacct -T, which also shortens other runs: export "

@@ -12,3 +12,6 @@ const char *slurm_state_word(const char *text);
 
 /* False for a run that has an end although it is running: sacct -T made that end up. */
 bool slurm_state_check_end(const Run *run, GError **error);
+
+/* Or suspended. Takes NULL. */
+bool slurm_state_is_running(const char *word);

@@ -67,6 +67,20 @@ Test(sacct_runs, elapsed) {
     expect_rejection(read_job("NCPUS|State", "1|RUNNING"), "without -T");
 }
 
+Test(sacct_runs, runs_at_the_edges_of_a_clipped_export_are_rejected) {
+#define FINISHED                                                                                             \
+    "JobID|Account|NCPUS|State|Submit|Start|End\n"                                                           \
+    "1|a|1|COMPLETED|2025-02-27T09:12:13|2025-03-01T00:00:00|2025-03-02T08:00:01\n"                          \
+    "2|a|1|COMPLETED|2025-03-03T09:12:13|2025-03-03T10:00:00|2025-03-03T11:00:01\n"                          \
+    "3|a|1|COMPLETED|2025-03-30T09:12:13|2025-03-30T10:00:07|2025-04-01T00:00:00\n"
+    const Reading *reading =
+        read_text(FINISHED "4|a|1|RUNNING|2025-03-30T09:12:13|2025-03-30T10:00:07|2025-04-01T00:00:00\n"
+                           "3|a|1|COMPLETED|2025-03-30T09:12:13|2025-04-01T00:00:00|2025-04-02T07:00:01\n");
+    cr_assert(reading->run_count == 1 && reading->rejected_count == 4, "%s", reading->rejections);
+    cr_expect_eq(reading->runs->job_id, 2);
+    all_runs(read_text(FINISHED "4|a|1|RUNNING|2025-03-30T09:12:13|2025-03-30T10:00:07|Unknown\n"), 4);
+}
+
 Test(sacct_runs, names_are_checked_and_job_names_cut) {
     expect_rejection(read_job("NCPUS|User", "1|caf\xe9"), "the user is not UTF-8");
     expect_rejection(read_job("NCPUS|QOS", "1|\x1b[2J"), "control character");
