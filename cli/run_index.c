@@ -13,7 +13,7 @@ enum {
 
 /* What many runs have in common. Its strings are interned, so it is compared as bytes. */
 typedef struct {
-    const char *cluster, *account, *user, *partition;
+    const char *cluster, *account, *user, *partition, *state;
     int64_t cpus, nodes;
 } Kind;
 
@@ -80,6 +80,7 @@ static const Kind *kind_of(RunIndex *index, const Run *run) {
                  intern(index, run->account),
                  intern(index, run->user),
                  intern(index, run->partition),
+                 intern(index, run->state),
                  run->cpus,
                  run->nodes};
     Kind *known = g_hash_table_lookup(index->kinds, &kind);
@@ -103,6 +104,7 @@ static RunMatch match_seen(const Seen *seen, const Run *run) {
                    .account = kind->account,
                    .user = kind->user,
                    .partition = kind->partition,
+                   .state = kind->state,
                    .local_origin = seen->local_origin,
                    .flags = seen->flags};
     return run_match(&earlier, run);

@@ -51,12 +51,21 @@ static bool are_alike(const Run *a, const Run *b) {
            texts_agree(a->partition, b->partition);
 }
 
+/* With no elapsed time, a run across a change of the clocks gains or loses an hour in the wrong zone. The
+ * runs of a requeued job are told from that by their states. */
+static bool differ_by_summer_time(const Run *a, const Run *b) {
+    return (a->elapsed_s < 0 || b->elapsed_s < 0) &&
+           ABS((a->end - a->start) - (b->end - b->start)) == SUMMER_TIME_S &&
+           a->start - a->submit == b->start - b->submit && a->state && g_strcmp0(a->state, b->state) == 0;
+}
+
 RunMatch run_match(const Run *a, const Run *b) {
     bool at_once = run_key_time(a) == run_key_time(b);
+    if (share_an_id(a, b) && at_once)
+        return MATCH_SAME;
     if (share_an_id(a, b))
-        return at_once                                            ? MATCH_SAME
-               : are_a_zone_apart(a, b) && have_same_length(a, b) ? MATCH_TWIN
-                                                                  : MATCH_NONE;
+        return are_a_zone_apart(a, b) && (have_same_length(a, b) || differ_by_summer_time(a, b)) ? MATCH_TWIN
+                                                                                                 : MATCH_NONE;
     bool are_halves =
         (has_only_raw_id(a) && has_only_task_id(b)) || (has_only_task_id(a) && has_only_raw_id(b));
     return are_halves && (at_once || are_a_zone_apart(a, b)) && are_alike(a, b) ? MATCH_TWIN : MATCH_NONE;

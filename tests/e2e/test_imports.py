@@ -198,3 +198,15 @@ def test_the_command_sums_up_each_file(start_allotd, history, tmp_path):
     (tmp_path / "cut.gz").write_bytes((tmp_path / "long.gz").read_bytes()[:-20000])
     assert "cut.gz" in daemon.cli("import", "cut.gz", cwd=tmp_path, status=1).stderr
     assert "sacct" in daemon.cli("import", "-", stdin="JobID|Account\n1|a\n", status=2).stderr
+
+
+def test_the_wrong_zone_doubles_nothing_across_a_change_of_the_clocks(allotd, tmp_path):
+    header = "JobID|Account|NCPUS|State|Submit|Start|End\n"
+    local, exact = tmp_path / "local", tmp_path / "exact"
+    local.write_text(header + "1|a|1|COMPLETED|2026-03-29T00:10:00|2026-03-29T00:30:00|2026-03-29T05:30:00\n")
+    exact.write_text(header + "1|a|1|COMPLETED|1774739400|1774740600|1774755000\n")
+    allotd.post(RUNS, local.read_bytes(), timezone="Europe/Paris")
+    assert counts(allotd.post(RUNS, local.read_bytes(), timezone="UTC")) == {"held": 1}
+    assert used(allotd) == {"a/cpu": 4}
+    priced = allotd.cli("price", "--json", "--timezone", "UTC", exact, local).json()
+    assert (priced["held"], [total["amount"] for total in priced["totals"]]) == (1, ["4"])

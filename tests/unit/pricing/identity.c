@@ -49,6 +49,15 @@ Test(identity, pbs_goes_by_the_start_and_slurm_by_the_submit_time) {
     cr_expect_eq(match(first, rerun), MATCH_SAME);
 }
 
+Test(identity, a_twin_with_no_elapsed_time_may_have_gained_the_hour_of_summer_time) {
+    Run local = shifted(HOUR, 1);
+    local.end += HOUR;
+    local.elapsed_s = RUN_ABSENT;
+    cr_expect_eq(match(shifted(0, 0), local), MATCH_TWIN);
+    local.state = "REQUEUED";
+    cr_expect_eq(match(shifted(0, 0), local), MATCH_NONE);
+}
+
 Test(identity, a_zone_apart_is_a_twin_only_across_a_file_of_local_times) {
     cr_expect_eq(match(shifted(0, 0), shifted(5 * HOUR + 2700, 1)), MATCH_TWIN);
     cr_expect_eq(match(shifted(0, 2), shifted(-HOUR, 1)), MATCH_TWIN);
