@@ -27,6 +27,8 @@ static GPtrArray *load_tariffs(const Settings *settings, GError **error) {
         if (!tariff)
             return NULL;
         g_ptr_array_add(tariffs, tariff);
+        if (!pollers_check_tariff(NULL, settings->clusters->pdata[i], tariff, error))
+            return NULL;
     }
     return g_steal_pointer(&tariffs);
 }

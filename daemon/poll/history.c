@@ -1,5 +1,5 @@
 /* What lies behind the polls of the present: the gaps, newest first, and when there are none, sweeps of
- * recent days for records that arrived late. */
+ * recent days for records that arrived late, and the flaws in turn. */
 #include "daemon/poll/term.h"
 
 #include "daemon/log.h"
@@ -20,18 +20,18 @@ void history_suspect(Term *term) {
 
 void history_drop(Term *term, bool is_doubted) {
     History *history = &term->history;
-    if (history->walk && history->is_sweep)
+    if (history->walk && history->purpose == WALK_SWEEP)
         history_suspect(term);
-    else if (history->walk && is_doubted)
+    else if (history->walk && history->purpose == WALK_GAP && is_doubted)
         progress_narrow(&term->progress, history->span.from, history->span.to);
     g_clear_pointer(&history->walk, walk_free);
 }
 
-static void start_walk(Term *term, Span span, bool is_sweep) {
+static void start_walk(Term *term, Span span, WalkPurpose purpose) {
     History *history = &term->history;
     history->walk = walk_start(term->work.source, span, term->bell);
     history->span = span;
-    history->is_sweep = is_sweep;
+    history->purpose = purpose;
     history->began = instant_now();
     history->rows = 0;
     history->counts = (IngestCounts){0};
@@ -47,7 +47,13 @@ static void start_sweep(Term *term) {
     history->sweep_pause_ms = MIN(history->sweep_pause_ms * 2, SWEEP_PAUSE_MAX_MS);
     int64_t reach_s = (history->is_deep ? DEEP_SWEEP_DAYS : SWEEP_DAYS) * SECONDS_PER_DAY;
     int64_t from = MIN(progress->swept, progress->through) - reach_s;
-    start_walk(term, (Span){MAX(from, term->charged.from), progress->through}, true);
+    start_walk(term, (Span){MAX(from, term->charged.from), progress->through}, WALK_SWEEP);
+}
+
+static void start_flaw(Term *term) {
+    Span span = progress_doubt_flaw(&term->progress, term->history.flaw_turn++ % term->progress.flaws->len);
+    if (span.from <= term->progress.through)
+        start_walk(term, (Span){span.from, MIN(span.to, term->progress.through)}, WALK_FLAW);
 }
 
 static const char *purpose_of(const Term *term) {
@@ -57,12 +63,14 @@ static const char *purpose_of(const Term *term) {
 static void start_next(Term *term) {
     const GArray *gaps = term->progress.gaps;
     if (gaps->len > 0) {
-        start_walk(term, g_array_index(gaps, Span, gaps->len - 1), false);
+        start_walk(term, g_array_index(gaps, Span, gaps->len - 1), WALK_GAP);
         if (!term->troubles[TROUBLE_HISTORY])
             log_info("%s: %s begins, back from %s", term->name, purpose_of(term),
                      instant_text(term->history.span.to).s);
     } else if (steady_ms() >= term->history.sweep_ms && term->progress.through >= term->charged.from) {
         start_sweep(term);
+    } else if (term->progress.flaws->len > 0 && steady_ms() >= term->history.flaw_ms) {
+        start_flaw(term);
     }
 }
 
@@ -103,8 +111,13 @@ static void show_sweep(Term *term) {
 
 static void finish(Term *term) {
     History *history = &term->history;
-    if (history->is_sweep)
+    if (history->purpose == WALK_SWEEP)
         show_sweep(term);
+    if (history->purpose == WALK_FLAW) {
+        progress_drop_doubted(&term->progress);
+        history->flaw_ms =
+            steady_ms() + (1 + history->rows / CHEAP_ROWS) * term->work.cluster->poll_seconds * 1000;
+    }
     /* So quiet a stretch can be read at every poll. */
     if (history->rows <= CHEAP_ROWS && history->span.to + 1 >= term->live.from)
         term->live.from = MIN(term->live.from, history->span.from);
@@ -122,10 +135,10 @@ static bool take_window(Term *term, GError **error) {
         return true;
     history->rows += window->jobs->len;
     bool is_done = walk_is_done(history->walk);
-    if (!history->is_sweep)
+    if (history->purpose == WALK_GAP)
         show_gap(term, is_done);
     /* A sweep begins again from its start, so only its end shows that the trouble is past. */
-    if (is_done || (!history->is_sweep && window->jobs->len > 0))
+    if (is_done || (history->purpose == WALK_GAP && window->jobs->len > 0))
         term_note(term, TROUBLE_HISTORY, NULL);
     if (is_done)
         finish(term);

@@ -17,12 +17,7 @@ static bool probe(Term *term, GError **error) {
     if (!answer)
         return false;
     term->live.probe_ms = steady_ms() + PROBE_EVERY_MS;
-    json_t *tracked = json_array();
-    for (guint i = 0; i < answer->tracked->len; i++) {
-        g_autofree char *name = g_ascii_strdown(answer->tracked->pdata[i], -1);
-        json_array_append_new(tracked, json_text(name));
-    }
-    term_show(term, "tracked_tres", tracked);
+    term_show(term, "tracked_tres", answer_tracked(answer));
     term_show(term, "slurm_version", answer->version ? json_text(answer->version) : NULL);
     return true;
 }
@@ -90,7 +85,7 @@ static bool poll_ended(Term *term, GError **error) {
 
 static bool is_retired(const Term *term) {
     const Progress *progress = &term->progress;
-    return progress->through >= term->charged.to && progress->gaps->len == 0 &&
+    return progress->through >= term->charged.to && progress->gaps->len == 0 && progress->flaws->len == 0 &&
            progress->swept > term->charged.to;
 }
 

@@ -8,7 +8,9 @@
 #include <zlib.h>
 
 enum {
-    BLOCK_BYTES = 1 << 18
+    BLOCK_BYTES = 1 << 18,
+    ZONE_AHEAD_MAX_S = 14 * 3600,
+    ZONE_BEHIND_MAX_S = 12 * 3600,
 };
 
 typedef struct {
@@ -18,11 +20,12 @@ typedef struct {
 
 struct PbsLog {
     char *path;
+    Span day;         /* in any time zone */
     struct stat seen; /* at the last catch-up */
     GArray *blocks;
     int64_t bytes, lines; /* taken in so far */
     bool has_half_line;
-    char *unreadable; /* the first line that is, and why */
+    char *unreadable; /* the first line that is and may be a run's, and why */
 };
 
 /* Whole lines of a file that may be gzipped. */
@@ -90,11 +93,12 @@ static void note_unreadable(PbsLog *log, int64_t line, const char *why) {
 
 static bool read_event(PbsLog *log, Lines *lines, PbsEvent *event) {
     g_autoptr(GError) error = NULL;
+    bool may_be_run = pbs_may_be_run(lines->line->str, lines->line->len);
     if (lines->line->len > READER_LINE_BYTES_MAX)
         note_unreadable(log, lines->number, "the line is longer than 4 MiB");
     else if (pbs_read_line(g_strchomp(lines->line->str), lines->scratch, event, &error))
         return event->kind != PBS_OTHER;
-    else
+    else if (may_be_run)
         note_unreadable(log, lines->number, error->message);
     return false;
 }
@@ -105,11 +109,11 @@ static bool is_finished(const PbsEvent *event) {
 }
 
 static void widen(Span *span, int64_t instant) {
-    *span = span->to ? (Span){MIN(span->from, instant), MAX(span->to, instant)} : (Span){instant, instant};
+    *span = span->to ? spans_joined(*span, (Span){instant, instant}) : (Span){instant, instant};
 }
 
 static bool overlap(Span a, Span b) {
-    return a.to && a.from <= b.to && b.from <= a.to;
+    return a.to && spans_overlap(a, b);
 }
 
 static Block *last_block(PbsLog *log) {
@@ -136,8 +140,10 @@ static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
         reading->visit(&event, reading->context);
 }
 
-PbsLog *pbs_log_new(const char *path) {
-    return g_memdup2(&(PbsLog){g_strdup(path), .blocks = g_array_new(FALSE, FALSE, sizeof(Block))},
+PbsLog *pbs_log_new(const char *path, Day day) {
+    Span instants = {day * SECONDS_PER_DAY - ZONE_AHEAD_MAX_S,
+                     (day + 1) * SECONDS_PER_DAY + ZONE_BEHIND_MAX_S};
+    return g_memdup2(&(PbsLog){g_strdup(path), instants, .blocks = g_array_new(FALSE, FALSE, sizeof(Block))},
                      sizeof(PbsLog));
 }
 
@@ -150,7 +156,7 @@ void pbs_log_free(PbsLog *log) {
 
 static void forget(PbsLog *log) {
     g_free(log->unreadable);
-    *log = (PbsLog){log->path, .blocks = g_array_set_size(log->blocks, 0)};
+    *log = (PbsLog){log->path, log->day, .blocks = g_array_set_size(log->blocks, 0)};
 }
 
 static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **error) {
@@ -175,7 +181,7 @@ static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **erro
     }
     if (!lines_check(&lines, log, error))
         return false;
-    log->has_half_line = lines.line->len > 0;
+    log->has_half_line = lines.line->len > 0 && pbs_may_be_run(lines.line->str, lines.line->len);
     log->seen = now;
     return true;
 }
@@ -207,7 +213,7 @@ bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GErr
         if (answer->jobs->len > runs_max && span.from < span.to)
             return fail(error, ERROR_TOO_LARGE, "too_large", "too many runs ended at once");
     }
-    if (log->unreadable && !answer->unreadable)
-        answer->unreadable = answer_keep(answer, log->unreadable);
+    if (log->unreadable && spans_overlap(log->day, span))
+        answer_miss(answer, log->day, log->unreadable);
     return true;
 }

@@ -7,7 +7,8 @@
 
 typedef struct PbsLog PbsLog;
 
-PbsLog *pbs_log_new(const char *path);
+/* `day` is the one in its name. */
+PbsLog *pbs_log_new(const char *path, Day day);
 void pbs_log_free(PbsLog *log);
 
 typedef void PbsVisitor(const PbsEvent *event, void *context);

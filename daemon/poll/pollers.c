@@ -7,6 +7,7 @@
 #include "lib/ledger/polling.h"
 
 enum {
+    CHECK_TIMEOUT_S = 5,
     STAND_BY_MS = 500,
     BACK_OFF_MIN_MS = 100,
     BACK_OFF_MAX_MS = 3000,
@@ -119,10 +120,29 @@ Pollers *pollers_start(const Settings *settings) {
     return pollers;
 }
 
+/* NULL where the source does not answer at once, or is retired. */
+static json_t *ask_tracked(const ClusterSettings *cluster) {
+    if (cluster->until != DAY_NONE && cluster->until < instant_now() / SECONDS_PER_DAY)
+        return NULL;
+    ClusterSettings hasty = *cluster;
+    hasty.timeout_seconds = MIN(hasty.timeout_seconds, CHECK_TIMEOUT_S);
+    JobSource *source = source_open(&hasty);
+    g_autoptr(Answer) answer = source ? source_ask(source, &(Question){ASK_PROBE}, (Bounds){0}, NULL) : NULL;
+    source_close(source);
+    return answer ? answer_tracked(answer) : NULL;
+}
+
 bool pollers_check_tariff(Db *db, const ClusterSettings *cluster, const Tariff *tariff, GError **error) {
+    bool reads_no_tres = tariff_check_tres(tariff, (const char *[]){NULL}, NULL);
+    if (reads_no_tres)
+        return true;
+    g_autoptr(json_t) tracked = ask_tracked(cluster);
+    if (tracked || !db)
+        return tariff_suits(tariff, tracked, error);
     g_autoptr(json_t) cursor = NULL;
     g_autoptr(json_t) status = NULL;
-    return polling_load(db, cluster->id, &cursor, &status, error) && tariff_suits(tariff, status, error);
+    return polling_load(db, cluster->id, &cursor, &status, error) &&
+           tariff_suits(tariff, json_object_get(status, "tracked_tres"), error);
 }
 
 void pollers_reload(Pollers *pollers) {

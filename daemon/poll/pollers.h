@@ -12,7 +12,8 @@ typedef struct Pollers Pollers;
  * SIGPIPE is ignored. */
 Pollers *pollers_start(const Settings *settings);
 
-/* Refuses a tariff that reads a TRES which the cluster did not track when it was last asked. */
+/* Refuses a tariff that reads a TRES which the cluster does not track. Where its source does not answer
+ * within seconds, it goes by the last answer, or without `db` lets the tariff pass. SIGPIPE is ignored. */
 bool pollers_check_tariff(Db *db, const ClusterSettings *cluster, const Tariff *tariff, GError **error);
 
 /* After new tariffs have been put in force: has every poller probe its source and poll now. */

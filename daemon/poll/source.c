@@ -19,6 +19,7 @@ void answer_free(Answer *answer) {
     g_array_unref(answer->jobs);
     g_string_chunk_free(answer->strings);
     g_ptr_array_unref(answer->tracked);
+    g_array_unref(answer->misses);
     g_free(answer);
 }
 
@@ -30,8 +31,24 @@ bool answer_add(Answer *answer, const Run *run, int64_t count) {
     return true;
 }
 
+void answer_miss(Answer *answer, Span span, const char *cause) {
+    const Miss *last =
+        answer->misses->len ? &g_array_index(answer->misses, Miss, answer->misses->len - 1) : NULL;
+    if (!last || last->span.from != span.from || last->span.to != span.to)
+        g_array_append_vals(answer->misses, &(Miss){span, answer_keep(answer, cause)}, 1);
+}
+
 const char *answer_keep(Answer *answer, const char *text) {
     return text ? g_string_chunk_insert(answer->strings, text) : NULL;
+}
+
+json_t *answer_tracked(const Answer *answer) {
+    json_t *tracked = json_array();
+    for (guint i = 0; i < answer->tracked->len; i++) {
+        g_autofree char *name = g_ascii_strdown(answer->tracked->pdata[i], -1);
+        json_array_append_new(tracked, json_text(name));
+    }
+    return tracked;
 }
 
 static uint64_t mix(uint64_t digest, uint64_t value) {
@@ -82,8 +99,8 @@ static void mark_if_stub(Run *run) {
 
 Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error) {
     g_autoptr(Answer) answer = g_new(Answer, 1);
-    *answer =
-        (Answer){g_array_new(FALSE, FALSE, sizeof(OpenJob)), g_string_chunk_new(1 << 16), g_ptr_array_new()};
+    *answer = (Answer){g_array_new(FALSE, FALSE, sizeof(OpenJob)), g_string_chunk_new(1 << 16),
+                       g_ptr_array_new(), .misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
     if (!source->kind->ask(source->state, source->cluster, question, bounds, answer, error))
         return NULL;
     for (guint i = 0; i < answer->jobs->len; i++)

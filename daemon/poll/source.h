@@ -10,6 +10,14 @@ typedef struct {
     int64_t from, to;
 } Span;
 
+static inline bool spans_overlap(Span a, Span b) {
+    return a.from <= b.to && b.from <= a.to;
+}
+
+static inline Span spans_joined(Span a, Span b) {
+    return (Span){MIN(a.from, b.from), MAX(a.to, b.to)};
+}
+
 typedef struct {
     enum {
         ASK_PROBE, /* that the cluster exists and all its jobs can be seen; gives `tracked` and `version` */
@@ -26,12 +34,18 @@ enum {
     QUESTION_IDS_MAX = 5000
 };
 
+/* A record that was left out, since it cannot be read. */
+typedef struct {
+    Span span; /* in which its run ended */
+    const char *cause;
+} Miss;
+
 typedef struct {
     GArray *jobs; /* of OpenJob, finished or not */
     GStringChunk *strings;
-    GPtrArray *tracked;     /* of TRES names; empty where the source cannot tell */
-    const char *version;    /* or NULL */
-    const char *unreadable; /* why a record was left out, or NULL */
+    GPtrArray *tracked;  /* of TRES names; empty where the source cannot tell */
+    const char *version; /* or NULL */
+    GArray *misses;      /* of Miss */
 } Answer;
 
 void answer_free(Answer *answer);
@@ -40,8 +54,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
 /* Copies the run, unless it is a federation's revoked sibling. Says whether it did. */
 bool answer_add(Answer *answer, const Run *run, int64_t count);
 
+/* Of several misses in a row that have one span, it keeps the first. */
+void answer_miss(Answer *answer, Span span, const char *cause);
+
 /* A copy that lasts as long as the answer. Takes NULL. */
 const char *answer_keep(Answer *answer, const char *text);
+
+/* `tracked` as a list, in lower case. */
+json_t *answer_tracked(const Answer *answer);
 
 static inline OpenJob *answer_job(const Answer *answer, size_t index) {
     return &g_array_index(answer->jobs, OpenJob, index);

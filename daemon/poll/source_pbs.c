@@ -80,7 +80,8 @@ static bool list_logs(Folder *folder, const char *path, GError **error) {
         Entry *entry = g_tree_lookup(folder->entries, name);
         if (!entry && day_of_name(name) != DAY_NONE) {
             g_autofree char *file = g_build_filename(path, name, NULL);
-            entry = g_memdup2(&(Entry){day_of_name(name), pbs_log_new(file), .is_old = !folder->has_listed},
+            entry = g_memdup2(&(Entry){day_of_name(name), pbs_log_new(file, day_of_name(name)),
+                                       .is_old = !folder->has_listed},
                               sizeof *entry);
             g_tree_insert(folder->entries, g_strdup(name), entry);
         }

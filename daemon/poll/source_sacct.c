@@ -1,6 +1,7 @@
 /* source = sacct. The setting's last word is the program, and any before it lead to its host: "ssh head
  * sacct". ssh would split arguments again and drop the environment, so both go as a script to a shell's
  * input. */
+#include "daemon/poll/bell.h"
 #include "daemon/poll/source.h"
 #include "lib/records/reader.h"
 #include "lib/records/spelling.h"
@@ -17,11 +18,23 @@
 
 #define INSTANT_MIN INT64_C(1000000) /* that sacct takes: 12 January 1970 */
 
+enum {
+    POLLS_PER_SQUEUE = 6, /* since each call locks slurmctld */
+    SQUEUE_TIMEOUT_S = 5,
+};
+
 typedef struct {
     const ClusterSettings *cluster;
     Bounds bounds;
     Answer *answer;
+    const Question *question;
 } Call;
+
+/* sacct lists a job that is held, or waits for another, only by its id, and only squeue knows those. */
+typedef struct {
+    GArray *ids; /* of JobId: what squeue last listed as waiting */
+    int64_t ask_ms;
+} Queue;
 
 typedef struct {
     Answer *answer;
@@ -31,6 +44,8 @@ typedef struct {
         KEEP_WAITING,
         KEEP_RUNNING,
     } keep;
+    const Question *question;
+    GHashTable *waiting; /* the raw ids of the waiting jobs that the answer has */
 } Listing;
 
 typedef struct {
@@ -41,6 +56,15 @@ typedef struct {
 
 static const char *program_of(const ClusterSettings *cluster) {
     return cluster->sacct[g_strv_length(cluster->sacct) - 1];
+}
+
+/* Shell for the path of another of Slurm's programs: beside sacct, or else on the PATH. */
+static char *sibling_of(const ClusterSettings *cluster, const char *name) {
+    const char *program = program_of(cluster), *slash = strrchr(program, '/');
+    g_autofree char *beside =
+        g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - program) : 0, program, name);
+    g_autofree char *quoted = g_shell_quote(beside);
+    return g_strdup_printf("\"$(command -v %s || echo %s)\"", quoted, name);
 }
 
 static bool run_script(const Call *call, const char *commands, bool (*read)(int, void *, GError **),
@@ -86,8 +110,11 @@ static int64_t waiting_tasks(const char *id) {
 }
 
 static void take_run(const Listing *listing, const Run *run) {
-    if (listing->keep == KEEP_ALL || (!run->end && (listing->keep == KEEP_RUNNING) == (run->start != 0)))
-        answer_add(listing->answer, run, listing->keep == KEEP_WAITING ? waiting_tasks(run->name) : 1);
+    if (listing->keep == KEEP_ALL || (listing->keep == KEEP_RUNNING && run->start && !run->end))
+        answer_add(listing->answer, run, 1);
+    else if (listing->keep == KEEP_WAITING && !run->start && !run->end &&
+             g_hash_table_add(listing->waiting, GSIZE_TO_POINTER(run->job_id)))
+        answer_add(listing->answer, run, waiting_tasks(run->name));
 }
 
 static bool read_jobs(int fd, void *context, GError **error) {
@@ -99,8 +126,11 @@ static bool read_jobs(int fd, void *context, GError **error) {
             return false;
         if (result == READ_RUN)
             take_run(listing, &record.run);
-        else if (!listing->answer->unreadable)
-            listing->answer->unreadable = answer_keep(listing->answer, record.cause);
+        else if (listing->question->ask == ASK_ENDED)
+            answer_miss(listing->answer, listing->question->span, record.cause);
+        else if (listing->question->ask == ASK_IDS)
+            return fail(error, ERROR_UNAVAILABLE, "bad_answer", "sacct printed a line that is no job: %s",
+                        record.cause);
     }
     return true;
 }
@@ -117,6 +147,7 @@ static bool list_jobs(const Call *call, const char *selection, Listing listing, 
         "exec %s -a -X -D -P -n --noconvert --delimiter='%s' -M %s --format=%s %s", program, delimiter,
         cluster, is_waiting ? "JobID," COMMON_FIELDS ",ReqTRES" : STARTED_FIELDS, selection);
     listing.answer = call->answer;
+    listing.question = call->question;
     listing.options =
         (ReaderOptions){.name = "sacct",
                         .delimiter = delimiter,
@@ -124,7 +155,8 @@ static bool list_jobs(const Call *call, const char *selection, Listing listing, 
     return run_script(call, command, read_jobs, &listing, error);
 }
 
-static void take_finding(Probe *probe, const char *line) {
+static void take_finding(void *context, const char *line) {
+    Probe *probe = context;
     Answer *answer = probe->answer;
     const char *value = strchrnul(line, ' ');
     value += *value == ' ';
@@ -138,12 +170,18 @@ static void take_finding(Probe *probe, const char *line) {
     probe->is_operator |= g_str_equal(line, "operator");
 }
 
-static bool read_findings(int fd, void *probe, GError **error) {
+typedef struct {
+    void (*take)(void *context, const char *line);
+    void *context;
+} Lines;
+
+static bool read_lines(int fd, void *context, GError **error) {
+    const Lines *lines = context;
     FILE *output = fdopen(dup(fd), "r");
     if (!output)
         return fail(error, ERROR_UNAVAILABLE, "command_failed", "there are too many open files");
     for (char line[1024]; fgets(line, sizeof line, output);)
-        take_finding(probe, g_strchomp(line));
+        lines->take(lines->context, g_strchomp(line));
     fclose(output);
     return true;
 }
@@ -162,14 +200,10 @@ static const char probe_script[] =
 
 static bool probe_cluster(const Call *call, GError **error) {
     const ClusterSettings *cluster = call->cluster;
-    const char *program = program_of(cluster), *slash = strrchr(program, '/');
-    g_autofree char *beside =
-        g_strdup_printf("%.*ssacctmgr", slash ? (int)(slash + 1 - program) : 0, program);
-    g_autofree char *sacctmgr = g_shell_quote(beside), *name = g_shell_quote(cluster->slurm_name);
-    g_autofree char *commands = g_strdup_printf("cluster=%s sacctmgr=$(command -v %s || echo sacctmgr)\n%s",
-                                                name, sacctmgr, probe_script);
+    g_autofree char *sacctmgr = sibling_of(cluster, "sacctmgr"), *name = g_shell_quote(cluster->slurm_name);
+    g_autofree char *commands = g_strdup_printf("cluster=%s sacctmgr=%s\n%s", name, sacctmgr, probe_script);
     Probe probe = {call->answer, .user = "USER"};
-    if (!run_script(call, commands, read_findings, &probe, error))
+    if (!run_script(call, commands, read_lines, &(Lines){take_finding, &probe}, error))
         return false;
     if (!probe.has_cluster)
         return fail(
@@ -192,21 +226,70 @@ static char *selection_of(const Question *question) {
     return g_string_free(selection, FALSE);
 }
 
-static bool ask(void *state G_GNUC_UNUSED, const ClusterSettings *cluster, const Question *question,
-                Bounds bounds, Answer *answer, GError **error) {
-    const Call call = {cluster, bounds, answer};
+static void *queue_new(const ClusterSettings *cluster G_GNUC_UNUSED) {
+    return g_memdup2(&(Queue){g_array_new(FALSE, FALSE, sizeof(JobId))}, sizeof(Queue));
+}
+
+static void queue_free(void *queue) {
+    g_array_unref(((Queue *)queue)->ids);
+    g_free(queue);
+}
+
+static void take_id(void *ids, const char *line) {
+    JobId id = job_id_parse(line);
+    if (id > 0)
+        g_array_append_val(ids, id);
+}
+
+/* Charging does not wait for slurmctld: where squeue fails, its last list stands. */
+static void refresh_queue(const Call *call, Queue *queue) {
+    if (steady_ms() < queue->ask_ms)
+        return;
+    ClusterSettings hasty = *call->cluster;
+    hasty.timeout_seconds = MIN(hasty.timeout_seconds, SQUEUE_TIMEOUT_S);
+    g_autofree char *squeue = sibling_of(&hasty, "squeue"), *name = g_shell_quote(hasty.slurm_name);
+    g_autofree char *command = g_strdup_printf("exec %s -a -h -t PD -o %%A -M %s", squeue, name);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    if (run_script(&(Call){&hasty, call->bounds}, command, read_lines, &(Lines){take_id, ids}, NULL))
+        g_array_append_vals(g_array_set_size(queue->ids, 0), ids->data, ids->len);
+    queue->ask_ms = steady_ms() + hasty.poll_seconds * INT64_C(1000) * POLLS_PER_SQUEUE;
+}
+
+/* In this order, a job that starts in between is never listed twice: it is looked up by id. */
+static bool list_open(const Call *call, Queue *queue, GError **error) {
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    Listing waiting = {.keep = KEEP_WAITING, .waiting = listed};
+    if (!list_jobs(call, "-S now -E now+1days", (Listing){.keep = KEEP_RUNNING}, error) ||
+        !list_jobs(call, "-s PD -S now -E now+3650days", waiting, error))
+        return false;
+    refresh_queue(call, queue);
+    g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(JobId));
+    for (guint i = 0; i < queue->ids->len; i++)
+        if (!g_hash_table_contains(listed, GSIZE_TO_POINTER(g_array_index(queue->ids, JobId, i))))
+            g_array_append_val(rest, g_array_index(queue->ids, JobId, i));
+    for (guint first = 0; first < rest->len; first += QUESTION_IDS_MAX) {
+        g_autofree char *selection =
+            selection_of(&(Question){ASK_IDS, .ids = &g_array_index(rest, JobId, first),
+                                     .id_count = MIN(rest->len - first, QUESTION_IDS_MAX)});
+        if (!list_jobs(call, selection, waiting, error))
+            return false;
+    }
+    return true;
+}
+
+static bool ask(void *queue, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+                Answer *answer, GError **error) {
+    const Call call = {cluster, bounds, answer, question};
     const char *slash = strrchr(program_of(cluster), '/');
     if (!strstr(slash ? slash : program_of(cluster), "sacct"))
         return fail(error, ERROR_INVALID, "bad_setting",
                     "the last word of the setting sacct must be the program, as in \"ssh head sacct\"");
     if (question->ask == ASK_PROBE)
         return probe_cluster(&call, error);
-    /* In this order, a job that starts between the two is never listed twice: it is looked up by id. */
     if (question->ask == ASK_OPEN)
-        return list_jobs(&call, "-S now -E now+1days", (Listing){.keep = KEEP_RUNNING}, error) &&
-               list_jobs(&call, "-s PD -S now -E now+365days", (Listing){.keep = KEEP_WAITING}, error);
+        return list_open(&call, queue, error);
     g_autofree char *selection = selection_of(question);
     return list_jobs(&call, selection, (Listing){.keep = KEEP_ALL}, error);
 }
 
-const SourceKind sacct_source = {.ask = ask};
+const SourceKind sacct_source = {queue_new, queue_free, ask};

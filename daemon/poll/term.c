@@ -86,8 +86,7 @@ static bool load_tariff(Term *term, GError **error) {
     return term->tariff;
 }
 
-bool tariff_suits(const Tariff *tariff, const json_t *status, GError **error) {
-    const json_t *tracked = json_object_get(status, "tracked_tres");
+bool tariff_suits(const Tariff *tariff, const json_t *tracked, GError **error) {
     g_autofree const char **names = g_new0(const char *, json_array_size(tracked) + 1);
     for (size_t i = 0; i < json_array_size(tracked); i++)
         names[i] = json_string_value(json_array_get(tracked, i));
@@ -97,7 +96,7 @@ bool tariff_suits(const Tariff *tariff, const json_t *status, GError **error) {
 bool term_check_tariff(Term *term, GError **error) {
     if (!load_tariff(term, error))
         return false;
-    if (tariff_suits(term->tariff, term->status, error))
+    if (tariff_suits(term->tariff, json_object_get(term->status, "tracked_tres"), error))
         return true;
     g_prefix_error(error, "nothing is charged until the tariff is mended: ");
     return false;
@@ -157,17 +156,13 @@ Answer *term_ask(Term *term, const Question *question, int memory_mib, GError **
     return asking.answer;
 }
 
-static void note_unreadable(Term *term, const char *cause) {
-    if (g_strcmp0(cause, json_get_text(json_object_get(term->status, "unreadable"), "cause")) == 0)
-        return;
-    log_error("%s: a record cannot be read, and is not charged: %s", term->name, cause);
-    term_show(term, "unreadable",
-              json_pack("{s:o, s:o}", "at", json_instant(instant_now()), "cause", json_text(cause)));
-}
-
 bool term_charge(Term *term, const Answer *answer, IngestCounts *counts, GError **error) {
-    if (answer->unreadable)
-        note_unreadable(term, answer->unreadable);
+    for (guint i = 0; i < answer->misses->len; i++) {
+        const Miss *miss = &g_array_index(answer->misses, Miss, i);
+        g_autofree char *cause = text_printable(miss->cause);
+        if (progress_add_flaw(&term->progress, miss->span, term->charged, cause))
+            log_error("%s: a record cannot be read, and is not charged: %s", term->name, cause);
+    }
     if (answer->jobs->len > 0 && !term_check_tariff(term, error))
         return false;
     IngestCounts before = ingest_counts(term->ingest);
@@ -205,6 +200,17 @@ void term_note(Term *term, Trouble trouble, const char *message) {
     term->troubles[trouble] = printable;
 }
 
+static char *last_error_of(const Term *term) {
+    const char *trouble = term->troubles[term->troubles[TROUBLE_LIVE] ? TROUBLE_LIVE : TROUBLE_HISTORY];
+    const Flaw *flaw = term->work.source ? progress_first_flaw(&term->progress) : NULL;
+    if (trouble || !flaw)
+        return g_strdup(trouble);
+    return g_strdup_printf(
+        "a record cannot be read, and is not charged: %s. Mend or remove it at the source. "
+        "Other runs are charged, but complete_through waits for it",
+        flaw->cause);
+}
+
 void term_save(Term *term) {
     if (*term->stop)
         return;
@@ -212,7 +218,7 @@ void term_save(Term *term) {
     term_show(term, "failing_duties", crew_failures(term->crew));
     g_autoptr(json_t) cursor = progress_json(&term->progress);
     Span complete = progress_complete(&term->progress);
-    const char *trouble = term->troubles[term->troubles[TROUBLE_LIVE] ? TROUBLE_LIVE : TROUBLE_HISTORY];
+    g_autofree char *trouble = last_error_of(term);
     g_autoptr(GError) error = NULL;
     if (!polling_save(term->work.db, term->work.cluster->id,
                       &(Polling){cursor, term->status, complete.from, complete.to, trouble}, &error))

@@ -20,15 +20,24 @@ typedef struct {
     int64_t ask_ms, store_ms; /* when it is next asked for, and stored even if it is the same */
 } OpenSet;
 
-/* The walk through a gap, or the sweep, that is under way. */
+typedef enum {
+    WALK_GAP,
+    WALK_SWEEP,
+    WALK_FLAW, /* to see whether its record has been mended */
+} WalkPurpose;
+
+/* The walk that is under way. */
 typedef struct {
     Walk *walk;
     Span span;
-    bool is_sweep, is_deep;
+    WalkPurpose purpose;
+    bool is_deep;
     int64_t began, rows, report_ms, retry_ms;
     IngestCounts counts;
     int64_t sweep_ms, sweep_pause_ms;
     bool owes_deep_sweep;
+    int64_t flaw_ms; /* when the next flaw is read again */
+    guint flaw_turn;
 } History;
 
 typedef enum {
@@ -73,8 +82,8 @@ void term_attend(Term *term, int64_t until_ms);
 /* Attends until the source has answered. */
 Answer *term_ask(Term *term, const Question *question, int memory_mib, GError **error);
 
-/* Against the tracked_tres of a status. */
-bool tariff_suits(const Tariff *tariff, const json_t *status, GError **error);
+/* Against a list from answer_tracked. One that is NULL or empty suits all. */
+bool tariff_suits(const Tariff *tariff, const json_t *tracked, GError **error);
 
 /* Learns which tariff is in force, and fails where it reads a TRES that the source does not track. */
 bool term_check_tariff(Term *term, GError **error);

@@ -41,9 +41,10 @@ static bool read_source(const Work *work, const Task *task, Span span, Reconcili
             return false;
         if (!window)
             bell_wait(&bell, LOOK_EVERY_MS);
-        else if (window->unreadable)
+        else if (window->misses->len > 0)
             return fail(error, ERROR_CONFLICT, "unreadable_record",
-                        "nothing is proved while a record cannot be read: %s", window->unreadable);
+                        "nothing is proved while a record cannot be read: %s",
+                        g_array_index(window->misses, Miss, 0).cause);
         else if (!reconciliation_add(reconciliation, (const OpenJob *)window->jobs->data, window->jobs->len,
                                      error))
             return false;

@@ -1,6 +1,7 @@
 #include "lib/records/helper_rows.h"
 
 #include "lib/base/text.h"
+#include "lib/records/run_texts.h"
 #include "lib/records/spelling.h"
 #include "lib/records/tres.h"
 
@@ -106,13 +107,6 @@ bool helper_row_number(const HelperRow *row, int field, int64_t *number, GError 
     return (rest && !*rest) || fail_answer(error, "the helper printed no number in field %d", field + 1);
 }
 
-static const char *name_or_null(const char *text) {
-    for (const char *at = text; at && *at; at++)
-        if (!g_ascii_isgraph(*at))
-            return name_check("name", text, NULL) ? text : NULL;
-    return text;
-}
-
 bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GError **error) {
     Run *run = &job->run;
     *run = run_blank();
@@ -132,7 +126,8 @@ bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GErro
     const char **names[] = {&run->account, &run->user,        &run->partition,
                             &run->qos,     &run->reservation, &run->state};
     for (int i = 0; i < (int)G_N_ELEMENTS(names); i++)
-        *names[i] = name_or_null(row->fields[JOB_FIELD_ACCOUNT + i]);
+        *names[i] = row->fields[JOB_FIELD_ACCOUNT + i];
+    run_texts_drop_bad(run);
     run->name = row->fields[JOB_FIELD_NAME];
     run->task_id = row->fields[JOB_FIELD_TASK_ID] ? job_id_parse(row->fields[JOB_FIELD_TASK_ID]) : 0;
     Run counted = *run;

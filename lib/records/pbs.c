@@ -163,15 +163,14 @@ static void close_pbs(void *state) {
     g_free(pbs);
 }
 
-/* Only ends and reruns make runs, so the other records are not even parsed. */
-static bool is_passed_over(Span line) {
-    return is_record(line.at, line.length) && line.at[TYPE_AT] != 'E' && line.at[TYPE_AT] != 'R';
+bool pbs_may_be_run(const char *line, size_t length) {
+    return !is_record(line, length) || line[TYPE_AT] == 'E' || line[TYPE_AT] == 'R';
 }
 
 static ReadResult next_pbs(void *state, Record *record, GError **error) {
     Pbs *pbs = state;
     for (Line line; input_line(pbs->input, &line);) {
-        if (line.number < pbs->first_line || is_passed_over(line.text))
+        if (line.number < pbs->first_line || !pbs_may_be_run(line.text.at, line.text.length))
             continue;
         record->line = line.number;
         g_string_append_len(g_string_truncate(pbs->line, 0), line.text.at, (gssize)line.text.length);

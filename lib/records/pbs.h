@@ -23,3 +23,6 @@ typedef struct {
 /* `line` has no line break and is cut up in place. The run borrows from it and from `buffer`, which is
  * overwritten. False for a line that cannot be read. */
 bool pbs_read_line(char *line, GString *buffer, PbsEvent *event, GError **error);
+
+/* False for a record that is neither an end nor a rerun, and so need not even be parsed for a charge. */
+bool pbs_may_be_run(const char *line, size_t length);

@@ -16,3 +16,17 @@ bool run_texts_check(const Run *run, GError **error) {
         ((char *)run->name)[NAME_BYTES_MAX] = '\0';
     return true;
 }
+
+static const char *name_or_null(const char *text) {
+    for (const char *at = text; at && *at; at++)
+        if (!g_ascii_isgraph(*at))
+            return name_check("name", text, NULL) ? text : NULL;
+    return text && strlen(text) <= NAME_BYTES_MAX ? text : NULL;
+}
+
+void run_texts_drop_bad(Run *run) {
+    const char **names[] = {&run->account, &run->user,        &run->group, &run->partition,
+                            &run->qos,     &run->reservation, &run->state};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        *names[i] = name_or_null(*names[i]);
+}

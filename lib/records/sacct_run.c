@@ -121,7 +121,7 @@ static bool read_times(RunMaker *maker, const Row *row, bool has_run, Run *run, 
         !read_time(maker, row, FIELD_START, run, &start, error) ||
         !read_time(maker, row, FIELD_END, run, &end, error) || !read_elapsed(row, run, error))
         return false;
-    if (!submit.early)
+    if (!submit.early && !maker->is_own_export)
         return row_refuse(row, FIELD_SUBMIT, "a time, which a run needs to be told from others", error);
     int64_t suspended_s = 0;
     if (row_has(row, FIELD_SUSPENDED) && !length_parse(row->values[FIELD_SUSPENDED], &suspended_s)) {
@@ -177,16 +177,28 @@ static bool read_names(const RunMaker *maker, const Row *row, Run *run, GError *
     return true;
 }
 
+/* A poller's row cannot be exported again, so what is wrong in it is absent, as it is through libslurm. */
+static void keep_what_is_sound(RunMaker *maker, const Row *row, Run *run) {
+    Run counted = *run;
+    if (sacct_resources_read(maker, row, &counted, NULL))
+        *run = counted;
+    run_texts_drop_bad(run);
+}
+
 bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error) {
     bool has_run = true;
     *run = run_blank();
     run->limit_s = limit_of(row);
     run->cpu_used_s = sacct_cpu_used_s(row);
     run->mem_peak_kib = sacct_mem_peak_kib(row);
-    return read_ids(row, run, &has_run, error) && read_times(maker, row, has_run, run, error) &&
-           read_names(maker, row, run, error) &&
-           (maker->is_own_export || slurm_state_check_end(run, error)) &&
-           sacct_resources_read(maker, row, run, error) && run_texts_check(run, error);
+    if (!read_ids(row, run, &has_run, error) || !read_times(maker, row, has_run, run, error) ||
+        !read_names(maker, row, run, error))
+        return false;
+    if (maker->is_own_export)
+        keep_what_is_sound(maker, row, run);
+    else if (!slurm_state_check_end(run, error) || !sacct_resources_read(maker, row, run, error))
+        return false;
+    return run_texts_check(run, error);
 }
 
 static bool agrees_with_elapsed(const Row *row, DateOrder order) {

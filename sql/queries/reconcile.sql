@@ -20,4 +20,5 @@ ORDER BY end_at;
 FETCH 10000 FROM unreconciled;
 
 -- name: polled_through
-SELECT complete_through FROM clusters WHERE id = $1::smallint;
+-- Not complete_through, which stops short of a gap or an unreadable record: those are what reconciling should show.
+SELECT to_timestamp((cursor->>'through')::bigint) FROM clusters WHERE id = $1::smallint;

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from rig import Job, eventually
+from rig import Job, eventually, instant
 from test_imports import RUNS, counts, used
 
 DAY_S = 86400
@@ -91,9 +91,36 @@ def test_trouble_is_shown_and_the_rest_goes_on(start, folder):
     daemon = start()
     eventually(lambda: "holds no log" in (cluster(daemon)["last_error"] or ""))
     assert cluster(daemon)["complete_through"] is None
-    folder.add(line("E", 1).replace(" start=", " start=soon") + line("E", 2))
+    folder.add(line("S", 1).replace(" start=", " start=soon") + line("E", 2))
     eventually(lambda: cluster(daemon)["runs"] == 1 and not cluster(daemon)["last_error"])
-    assert f"{folder.log(0)}:1: " in str(cluster(daemon))
+
+
+def test_the_ledger_is_not_complete_past_a_line_that_cannot_be_read(start, folder):
+    end = time.time() - 60 * DAY_S
+    spoilt, cut = line("E", 1, end, cpus=10), line("E", 2, end + 20 * DAY_S, cpus=100)
+    folder.add(spoilt.replace(" start=", " start=soon"), days_ago=60)
+    folder.add(cut[:-9], days_ago=40)
+    folder.add(line("E", 3, cpus=1))
+    daemon = start()
+
+    def stops_at(place, before):
+        state = cluster(daemon)
+        assert place in state["last_error"]
+        return before - 2 * DAY_S < instant(state["complete_through"] or 0) < before
+
+    eventually(lambda: cluster(daemon)["complete_through"])
+    assert stops_at(f"{folder.log(60)}:1: ", end)
+    daemon.restart()
+    folder.add(line("E", 4, cpus=1))
+    eventually(lambda: used(daemon) == {"physics/cpu": 2})
+    assert stops_at(f"{folder.log(60)}:1: ", end)
+    assert "cannot be read" in daemon.cli("reconcile", "--from", date(70), "--to", date(0), status=1).stderr
+    folder.log(60).write_text(spoilt)
+    eventually(lambda: stops_at("never finished", end + 20 * DAY_S))
+    folder.add(cut[-9:], days_ago=40)
+    eventually(lambda: not cluster(daemon)["last_error"])
+    assert used(daemon) == {"physics/cpu": 112}
+    assert instant(cluster(daemon)["complete_through"]) > time.time() - 3600
 
 
 def test_reconciling_finds_what_is_missing_changed_or_gone(start, folder):

@@ -183,7 +183,7 @@ def test_a_typed_gpu_counts_once(daemon, records, name, weight):
 
 def test_a_name_cannot_forge_a_row(daemon):
     assert [run["name"] for run in charged(daemon, "named", 1)] == [FORGED_NAME]
-    assert "unreadable" not in daemon.get("/v1/clusters/rig")["status"]
+    assert daemon.get("/v1/clusters/rig")["last_error"] is None
 
 
 def test_open_jobs_reserve_their_limits_until_they_go(shared_slurm, daemons, records):
@@ -196,11 +196,14 @@ def test_open_jobs_reserve_their_limits_until_they_go(shared_slurm, daemons, rec
     running = shared_slurm.sbatch("live_open", "-psmall", "--time=10", script="sleep 99")
     waiting = shared_slurm.sbatch("live_open", "-c2", "--time=5", "--array=1-200:4,300%2",
                                   "--begin=now+1hour")
+    held = shared_slurm.sbatch("live_open", "--time=1", "--array=1-3", "--hold")
+    dependent = shared_slurm.sbatch("live_open", "--time=7", f"--dependency=afterok:{held}")
+    queued = 51 * 2 * 300 + 3 * 60 + 420
     for daemon in daemons.values():
         # The exclusive job has all 80 cores of its node.
-        eventually(lambda: figures(daemon) == (str(80 * 600), str(51 * 2 * 300), "52000"))
+        eventually(lambda: figures(daemon) == (str(80 * 600), str(queued), "52000"))
         eventually(lambda: float(daemon.pool("live_open")["running"]) >= 80)
-    shared_slurm.run("scancel", str(running), str(waiting))
+    shared_slurm.run("scancel", *map(str, (running, waiting, dependent, held)))
     [record] = shared_slurm.wait(running)
     for daemon in daemons.values():
         eventually(lambda: figures(daemon) == ("0", "0", str(100_000 - 80 * elapsed(record))))

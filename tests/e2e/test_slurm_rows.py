@@ -250,11 +250,43 @@ def test_operator_rights_are_required_and_the_remedy_works(site, poll, scratch):
         assert backfilled(daemon)["runs"] == 1
 
 
-def test_a_tariff_that_reads_an_untracked_tres_charges_nothing(site, poll):
+def test_a_row_with_bad_values_is_held_or_charged_alike_by_both_sources(site, poll):
+    nameless, uncounted, unsubmitted = jobs = [Job(end=ago(60)) for _ in range(3)]
+    site.load(jobs)
+    update(site, nameless, "`partition` = concat('a', char(27))")
+    update(site, uncounted, "tres_alloc = '1=9000000000000000000,4=1'")
+    update(site, unsubmitted, "time_submit = 0")
+    tariff = 'resource cpu "h" charge cpu = cpus * hours when partition != "free"'
+    for daemon in [poll(source=source, tariff=tariff) for source in SOURCES]:
+        state = caught_up(daemon)
+        assert (state["runs"], state["held"], state["last_error"]) == (3, 2, None)
+        assert usage(daemon) == {"physics": 1}
+
+
+def test_the_ledger_is_not_complete_past_a_row_of_sacct_that_cannot_be_read(site, poll, tmp_path):
+    site.load([Job(id=2424242, end=ago(3 * DAY), cpus=10), Job(end=ago(60))])
+    sacct = script(tmp_path / "sacct", 'sacct "$@" | sed "s/|2424242|/|x|/g"\n')
+    daemon = poll(source="sacct", sacct=sacct, since=time.strftime("%F", time.gmtime(ago(5 * DAY))))
+    state = backfilled(daemon)
+    assert "cannot be read" in state["last_error"] and instant(state["complete_through"]) < ago(3 * DAY)
+    assert usage(daemon) == {"physics": 1}
+    script(tmp_path / "mended", 'exec sacct "$@"\n').replace(sacct)
+    assert caught_up(daemon)["last_error"] is None and usage(daemon) == {"physics": 11}
+
+
+def test_a_tariff_that_reads_an_untracked_tres_charges_nothing(site, poll, start_allotd):
     site.load([Job(cpus=2), Job(partition="new")])
     untracked = 'resource cpu "h" charge cpu = (cpus + tres("gres/ve")) * hours'
-    daemon = poll(tariff=untracked)
-    assert "gres/ve" in eventually(lambda: cluster(daemon)["last_error"])
+    for source in SOURCES:
+        settings = {"slurm_name": site.name, "source": source, "tariff": untracked}
+        refusal = start_allotd(slurm=site, start=False, clusters={"rig": settings}).refusal()
+        assert re.search(r"rig.tariff:1:\d+: .*gres/ve", refusal)
+    site.down("slurmdbd")
+    try:
+        daemon = poll(tariff=untracked)
+    finally:
+        site.up("slurmdbd")
+    eventually(lambda: "gres/ve" in cluster(daemon)["last_error"])
     assert cluster(daemon)["runs"] == 0
 
     def reload(tariff):
