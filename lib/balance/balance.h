@@ -4,6 +4,12 @@
 #include "lib/base/amount.h"
 #include "lib/base/day.h"
 
+/* What a transfer took out of a grant in slices. */
+typedef struct {
+    Day day;
+    Amount amount;
+} Cut;
+
 typedef struct {
     int64_t id; /* a lower id is an older entry */
     Amount amount;
@@ -12,6 +18,8 @@ typedef struct {
     bool is_rate;     /* awarded as a pace, such as 50 core-years */
     int slice_months; /* 0 for no slices, 1 or 3 */
     int slice_carry, slice_borrow;
+    const Cut *cuts; /* oldest first; `amount` is already net of them */
+    size_t cut_count;
 } Grant;
 
 enum {

@@ -8,8 +8,8 @@ static Day own_end(const Grant *grant, int index, int count) {
     return index >= count - 1 ? grant->ends : own_start(grant, index + 1) - 1;
 }
 
-static Amount share_before(const Grant *grant, Day day) {
-    return amount_scale(grant->amount, day - grant->starts, grant->ends - grant->starts + 1);
+static Amount share_before(const Grant *grant, Amount whole, Day day) {
+    return amount_scale(whole, day - grant->starts, grant->ends - grant->starts + 1);
 }
 
 int slice_count(const Grant *grant) {
@@ -20,25 +20,53 @@ int slice_count(const Grant *grant) {
     return own_start(grant, steps) > grant->ends ? steps : steps + 1;
 }
 
-Slice slice_of(const Grant *grant, int index, int count) {
-    Slice slice = {grant, index, grant->starts, grant->ends, grant->amount};
+static Slice slice_of(const Grant *grant, Amount whole, int index, int count) {
+    Slice slice = {grant, index, grant->starts, grant->ends, whole};
     if (count > 1) {
         slice.from = own_start(grant, MAX(index - grant->slice_borrow, 0));
         slice.to = own_end(grant, index + grant->slice_carry, count);
-        slice.amount = share_before(grant, own_end(grant, index, count) + 1) -
-                       share_before(grant, own_start(grant, index));
+        slice.amount = share_before(grant, whole, own_end(grant, index, count) + 1) -
+                       share_before(grant, whole, own_start(grant, index));
     }
     slice.left = slice.amount;
     return slice;
 }
 
+static Amount take(Slice *slice, Amount most) {
+    Amount taken = MIN(slice->amount, most);
+    slice->left = slice->amount -= taken;
+    return taken;
+}
+
+/* Usage draws on the earliest slices, so what is unspent on a day lies in the latest that are usable then. */
+static void apply_cut(Slice *slices, int count, Cut cut) {
+    Day day = MAX(cut.day, slices->from);
+    for (int i = count - 1; i >= 0; i--)
+        if (slices[i].from <= day && day <= slices[i].to)
+            cut.amount -= take(&slices[i], cut.amount);
+    /* An amendment may since have left those too small. */
+    for (int i = count - 1; i >= 0 && cut.amount > 0; i--)
+        cut.amount -= take(&slices[i], cut.amount);
+}
+
+int slices_of(const Grant *grant, Slice *slices) {
+    int count = slice_count(grant);
+    Amount whole = grant->amount;
+    for (size_t i = 0; i < grant->cut_count; i++)
+        whole += grant->cuts[i].amount;
+    for (int i = 0; i < count; i++)
+        slices[i] = slice_of(grant, whole, i, count);
+    for (size_t i = 0; i < grant->cut_count; i++)
+        apply_cut(slices, count, grant->cuts[i]);
+    return count;
+}
+
 Amount grant_released(const Grant *grant, Day from, Day to) {
+    g_autofree Slice *slices = g_new(Slice, (size_t)slice_count(grant));
     Amount released = 0;
-    for (int i = 0, count = slice_count(grant); i < count; i++) {
-        Slice slice = slice_of(grant, i, count);
-        if (slice.from >= from && slice.from <= to)
-            released += slice.amount;
-    }
+    for (int i = 0, count = slices_of(grant, slices); i < count; i++)
+        if (slices[i].from >= from && slices[i].from <= to)
+            released += slices[i].amount;
     return released;
 }
 

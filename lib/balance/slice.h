@@ -12,5 +12,5 @@ typedef struct {
 
 int slice_count(const Grant *grant);
 
-/* The slices of a grant add up to its amount exactly. `count` is slice_count(grant). */
-Slice slice_of(const Grant *grant, int index, int count);
+/* Fills in slice_count(grant) slices, which add up to its amount exactly, and gives that count. */
+int slices_of(const Grant *grant, Slice *slices);

@@ -27,8 +27,7 @@ Walk walk_new(const PoolFacts *facts) {
         walk.slice_count += (size_t)slice_count(&grants[g]);
     Slice *next = walk.slices = g_new(Slice, walk.slice_count + 1);
     for (size_t g = 0; g < facts->grant_count; g++)
-        for (int i = 0, count = slice_count(&grants[g]); i < count; i++)
-            *next++ = slice_of(&grants[g], i, count);
+        next += slices_of(&grants[g], next);
     qsort(walk.slices, walk.slice_count, sizeof(Slice), compare_drawing);
     return walk;
 }

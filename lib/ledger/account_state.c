@@ -36,10 +36,18 @@ static bool take_numbers(const char **list, Amount *numbers, int count) {
     return true;
 }
 
+static const Cut *read_cuts(const char **list, size_t count) {
+    Cut *cuts = g_new0(Cut, count);
+    Amount n[2];
+    for (size_t i = 0; i < count && take_numbers(list, n, 2); i++)
+        cuts[i] = (Cut){(Day)n[0], n[1]};
+    return cuts;
+}
+
 static PoolFacts read_facts(const char *grant_list, const char *usage_list) {
-    Amount n[9];
+    Amount n[10];
     GArray *grants = g_array_new(FALSE, FALSE, sizeof(Grant));
-    while (take_numbers(&grant_list, n, 9)) {
+    while (take_numbers(&grant_list, n, 10)) {
         Grant grant = {.id = (int64_t)n[0],
                        .amount = n[1],
                        .starts = (Day)n[2],
@@ -48,7 +56,9 @@ static PoolFacts read_facts(const char *grant_list, const char *usage_list) {
                        .is_rate = n[5],
                        .slice_months = (int)n[6],
                        .slice_carry = (int)n[7],
-                       .slice_borrow = (int)n[8]};
+                       .slice_borrow = (int)n[8],
+                       .cuts = read_cuts(&grant_list, (size_t)n[9]),
+                       .cut_count = (size_t)n[9]};
         g_array_append_val(grants, grant);
     }
     GArray *usage = g_array_new(FALSE, FALSE, sizeof(DayUsage));
@@ -63,6 +73,8 @@ static PoolFacts read_facts(const char *grant_list, const char *usage_list) {
 }
 
 static void clear_facts(PoolFacts *facts) {
+    for (size_t i = 0; i < facts->grant_count; i++)
+        g_free((void *)facts->grants[i].cuts);
     g_free((void *)facts->grants);
     g_free((void *)facts->usage);
     *facts = (PoolFacts){0};

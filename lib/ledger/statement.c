@@ -58,13 +58,20 @@ static Balance balance_so_far(const Draft *draft, Day on) {
     return balance_on(&facts, on);
 }
 
+/* Makes a grant's next transfer (1), or takes its latest back (-1). */
+static void shift_transfer(const Draft *draft, Grant *source, int row, int sign) {
+    source->amount -= sign * db_amount(draft->transfers, row, AMOUNT);
+    if (source->cuts)
+        source->cut_count += (size_t)sign;
+}
+
 /* A transfer lowers its grant for all days. A statement shows it on its own day, so that last month's closing
  * balance is still this month's opening. */
 static void put_back_transfers(Draft *draft) {
     for (int row = 0; row < db_count(draft->transfers); row++) {
         Grant *source = find_grant(draft, db_int(draft->transfers, row, SOURCE));
         if (source && db_day(draft->transfers, row, DAY) >= draft->query->from)
-            source->amount += db_amount(draft->transfers, row, AMOUNT);
+            shift_transfer(draft, source, row, -1);
     }
 }
 
@@ -91,7 +98,7 @@ static void add_transfers_out(Draft *draft) {
         if (!source || day < query->from || day > query->to)
             continue;
         Amount before = grant_released(source, DAY_MIN, query->to);
-        source->amount -= db_amount(draft->transfers, row, AMOUNT);
+        shift_transfer(draft, source, row, 1);
         add_line(draft, "transfer_out", grant_released(source, DAY_MIN, query->to) - before,
                  grant_fields(draft, source, day, db_text(draft->transfers, row, TAKER)));
     }

@@ -26,19 +26,23 @@ bool transfer_find_source(Db *db, int32_t account, const char *resource, Day tod
     return *grant || fail(error, ERROR_CONFLICT, "insufficient", "%s has no %s left", state->name, resource);
 }
 
-/* The balance on a day if one grant held `amount`. */
-static Balance balance_with(const PoolFacts *facts, const Grant *terms, Amount amount, Day on) {
+/* The balance on a day if one more cut were made in a grant. */
+static Balance balance_after(const PoolFacts *facts, int64_t grant, Cut cut, Day on) {
     g_autofree Grant *grants = g_memdup2(facts->grants, facts->grant_count * sizeof(Grant));
-    for (size_t i = 0; i < facts->grant_count; i++)
-        if (grants[i].id == terms->id)
-            grants[i].amount = amount;
+    g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(Cut));
+    for (Grant *each = grants; each < grants + facts->grant_count; each++)
+        if (each->id == grant) {
+            g_array_append_vals(cuts, each->cuts, (guint)each->cut_count++);
+            each->cuts = (const Cut *)g_array_append_val(cuts, cut)->data;
+            each->amount -= cut.amount;
+        }
     return balance_on(&(PoolFacts){grants, facts->grant_count, facts->usage, facts->usage_count}, on);
 }
 
 /* Whether lowering a grant leaves usage unpaid, counting what is already booked for later days. */
-static bool uncovers_usage(const PoolFacts *facts, const Grant *terms, Amount by) {
+static bool uncovers_usage(const PoolFacts *facts, const Grant *terms, Cut cut) {
     Day last = MIN(terms->ends, DAY_MAX);
-    Balance before = balance_on(facts, last), after = balance_with(facts, terms, terms->amount - by, last);
+    Balance before = balance_on(facts, last), after = balance_after(facts, terms->id, cut, last);
     return after.debt + after.written_off > before.debt + before.written_off;
 }
 
@@ -54,16 +58,10 @@ static bool check_spare(const Pool *pool, Transfer *transfer, Day on, GTimeZone 
         return fail(error, ERROR_CONFLICT, "insufficient", "at most %s can be moved from grant %" PRId64 "%s",
                     amount_text(most).s, terms->id,
                     most < left ? ": running jobs need the rest" : ": that is what is left of it");
-    if (uncovers_usage(&pool->facts, terms, amount))
+    if (uncovers_usage(&pool->facts, terms, (Cut){on, amount}))
         return fail(error, ERROR_CONFLICT, "insufficient",
                     "grant %" PRId64 " cannot spare %s: usage that is already booked needs it", terms->id,
                     amount_text(amount).s);
-    /* Every slice shrinks with its grant, so part of the amount would come out of slices that are gone. */
-    if (balance_with(&pool->facts, terms, terms->amount - amount, on).expired < pool->balance.expired)
-        return fail(error, ERROR_CONFLICT, "insufficient",
-                    "slices of grant %" PRId64 " have expired, and lowering it would move hours out of them: "
-                    "amend it and give the receiver a grant instead",
-                    terms->id);
     return true;
 }
 
@@ -133,8 +131,8 @@ static bool check_return(Db *db, const Award *source, const Award *received, Amo
                     "grant %" PRId64 " has changed since: undo the later entries first",
                     source->is_revoked ? source->terms.id : received->terms.id);
     g_autoptr(AccountState) state = account_state_load(db, received->account, today, error);
-    if (state &&
-        uncovers_usage(&account_state_pool(state, received->resource_name)->facts, &received->terms, amount))
+    if (state && uncovers_usage(&account_state_pool(state, received->resource_name)->facts, &received->terms,
+                                (Cut){today, amount}))
         return fail(error, ERROR_CONFLICT, "insufficient",
                     "%s has spent some of it: transfer back what is left of grant %" PRId64 " instead",
                     state->name, received->terms.id);

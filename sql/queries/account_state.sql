@@ -31,7 +31,10 @@ LEFT JOIN LATERAL (SELECT * FROM openings WHERE (account, resource) = (p.account
 CROSS JOIN LATERAL (
     SELECT string_agg(concat_ws(' ', id, amount, starts - date '1970-01-01', coalesce(ends - date '1970-01-01', -1),
                                 carry_debt::integer, (rate IS NOT NULL)::integer, slice_months, slice_carry,
-                                slice_borrow), ' ') AS list,
+                                slice_borrow, CASE WHEN slice_months = 0 THEN '0' ELSE (
+                                    SELECT concat_ws(' ', count(*), string_agg(
+                                        concat(t.day - date '1970-01-01', ' ', t.amount), ' ' ORDER BY t.entry))
+                                    FROM transfers t WHERE t.source = grants.id) END), ' ') AS list,
         array_agg(period_of('month', starts)) FILTER (WHERE starts <> period_of('month', starts))
             || array_agg(period_of('month', ends)) FILTER (WHERE ends >= period_of('month', ends + 1)) AS divided,
         min(period_of('month', starts)) FILTER (WHERE slice_months > 0 AND starts <> period_of('month', starts))

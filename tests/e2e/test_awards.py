@@ -5,6 +5,7 @@ import pty
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
+from decimal import Decimal
 
 import pytest
 
@@ -211,9 +212,31 @@ def test_a_transfer_leaves_what_a_booked_charge_needs(ledger, a, b):
     assert transfer(ledger, a, b, 1, status=409)["code"] == "ambiguous_grant"
 
 
-def test_a_transfer_cannot_revive_expired_slices(ledger, a, b):
-    ledger.grant(a, 3650, starts=day(-100), ends=day(264), slices={"every": "month"})
-    assert "expired" in transfer(ledger, a, b, 10, status=409)["detail"]
+@pytest.mark.parametrize("carry, borrow", [(0, 0), (1, 1)])
+def test_a_transfer_takes_from_the_slices_that_can_be_spent_today(ledger, a, b, carry, borrow):
+    def figures():
+        pool = ledger.pool(a)
+        return [Decimal(pool[key]) for key in ("granted", "remaining", "used", "expired", "unreleased")]
+
+    grant = ledger.grant(a, 3650, starts=day(-100), ends=day(264),
+                         slices={"every": "month", "carry": carry, "borrow": borrow})
+    charge(ledger, a, 30, day(0))
+    path = f"/v1/accounts/{a}/pools/cpu/statement"
+    before, earlier = figures(), ledger.get(path, to=day(-1))
+    granted, remaining, *others = before
+    assert transfer(ledger, a, b, str(remaining + 1), status=409)["code"] == "insufficient"
+    moves = [transfer(ledger, a, b, str(amount)) for amount in (10, remaining - 10)]
+    assert figures() == [granted - remaining, 0, *others]
+    assert ledger.get(path, to=day(-1)) == earlier
+    assert [Decimal(line["amount"]) for line in ledger.get(path)["lines"]
+            if line["kind"] in ("transfer_out", "rounding")] == [-10, 10 - remaining]
+    for move in moves:
+        undo(ledger, move)
+    assert figures() == before
+    transfer(ledger, a, b, 200)
+    amend(ledger, ledger.get(f"/v1/grants/{grant['id']}"), amount=165)
+    after_all = ledger.pool(a, on=day(265))
+    assert Decimal(after_all["expired"]) - Decimal(after_all["written_off"]) == 165 - 30
 
 
 def test_an_opening_balance_stands_for_runs_stored_before_or_after(ledger, a):
