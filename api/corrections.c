@@ -3,6 +3,7 @@
 #include "api/runs.h"
 #include "api/undo.h"
 #include "lib/ingest/correct.h"
+#include "lib/ledger/manual_usage.h"
 
 static const Field filter_fields[] = {
     {"cluster", FIELD_NAME},
@@ -125,8 +126,11 @@ static json_t *move(Request *request, GError **error) {
     if (!read_correction(request, &correction, error) ||
         !request_find_account(request, field_text(request->body, "to"), false, &receiver, error))
         return NULL;
-    return answer(request, &correction.filter, runs_move(request->db, &correction, receiver.id, error),
-                  error);
+    g_autoptr(json_t) outcome = runs_move(request->db, &correction, receiver.id, error);
+    if (!outcome || !openings_check_move(request->db, json_integer_value(json_object_get(outcome, "entry")),
+                                         request->service->zone, error))
+        return NULL;
+    return answer(request, &correction.filter, g_steal_pointer(&outcome), error);
 }
 
 typedef int64_t UndoRuns(Db *db, const Entry *entry, AccountWatch watch, GError **error);

@@ -127,20 +127,15 @@ static Import import_of(const GrantSheet *sheet) {
     return import;
 }
 
-/* Both the sheet's accounts and those from which a reference would take a grant. */
-static bool touch_accounts(Loading *loading, GError **error) {
+/* The sheet's accounts, and once its rows are matched, those from which a reference takes a grant. */
+static bool touch_accounts(const Loading *loading, GError **error) {
     const Import *import = &loading->import;
-    g_autoptr(DbTable) references = db_table_new(1);
-    g_autoptr(GArray) touches = g_array_new(FALSE, FALSE, sizeof(Touch));
+    g_autofree Touch *touches = g_new(Touch, import->count);
     for (size_t i = 0; i < import->count; i++) {
-        g_array_append_vals(touches, &(Touch){import->rows[i].change.after.account}, 1);
-        db_table_add(references, DB_TEXT(import->rows[i].change.after.reference));
+        const GrantChange *change = &import->rows[i].change;
+        touches[i] = (Touch){change->before.revision ? change->before.account : change->after.account};
     }
-    Db *db = loading->request->db;
-    g_autoptr(DbRows) rows = db_query(db, error, sql_accounts_of_references, DB_TABLE(references));
-    for (int row = 0; rows && row < db_count(rows); row++)
-        g_array_append_vals(touches, &(Touch){db_id(rows, row, 0)}, 1);
-    return rows && write_touch_all(loading->request, (Touch *)touches->data, touches->len, error);
+    return write_touch_all(loading->request, touches, import->count, error);
 }
 
 static json_t *count_outcomes(const Import *import) {
@@ -218,7 +213,7 @@ static json_t *import_sheet(Request *request, GError **error) {
         return NULL;
     g_autoptr(DbRows) stored = import_match(request->db, &loading.import, error);
     g_autoptr(json_t) reply = count_outcomes(&loading.import);
-    if (!stored || !write_rows(&loading, reply, error))
+    if (!stored || !touch_accounts(&loading, error) || !write_rows(&loading, reply, error))
         return NULL;
     json_t *ignored = json_array();
     for (const char *const *heading = sheet_ignored(loading.sheet->cells); *heading; heading++)

@@ -46,11 +46,20 @@ int64_t undo_grant_import(Request *request, const UndoneEntry *entry, GError **e
                : 0;
 }
 
+static bool touch_transfer(Request *request, const UndoneEntry *entry, GError **error) {
+    int32_t giver, taker, giver_now, taker_now;
+    if (!transfer_accounts(request->db, entry->id, &giver, &taker, error) ||
+        !write_touch_all(request, (Touch[]){{giver}, {taker}}, 2, error) ||
+        !transfer_accounts(request->db, entry->id, &giver_now, &taker_now, error))
+        return false;
+    return (giver == giver_now && taker == taker_now) ||
+           fail(error, ERROR_STALE, "stale",
+                "one of its grants has just moved to another account: try again");
+}
+
 int64_t undo_transfer(Request *request, const UndoneEntry *entry, GError **error) {
-    int32_t giver, taker;
     Act act = request_act(request);
-    return transfer_accounts(request->db, entry->id, &giver, &taker, error) &&
-                   write_touch_all(request, (Touch[]){{giver}, {taker}}, 2, error)
+    return touch_transfer(request, entry, error)
                ? transfer_undo(request->db, entry->id, &act, request->today, error)
                : 0;
 }

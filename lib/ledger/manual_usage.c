@@ -91,6 +91,11 @@ int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
     ManualUsage opening = usage_from_row(rows);
     g_autoptr(json_t) detail = detail_of(&opening, "through");
     if (!db_is_null(rows, 0, 5)) {
+        if (!db_is_null(rows, 0, 7))
+            return fail(error, ERROR_CONFLICT, "changed_since",
+                        "the opening balance before it knows nothing of the merge in entry %s: "
+                        "give a new opening balance instead",
+                        db_text(rows, 0, 7));
         g_autoptr(json_t) earlier = db_json(rows, 0, 6);
         if (!amount_parse(json_get_text(earlier, "amount"), &opening.amount, error) ||
             !day_parse(json_get_text(earlier, "through"), &opening.day, error))
@@ -99,6 +104,19 @@ int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
     }
     Entry undo = entry_of("undo", &opening, act, detail, entry);
     return journal_add(db, &undo, error);
+}
+
+bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_moves_across_openings, DB_INT(entry));
+    for (int row = 0; rows && row < db_count(rows); row++)
+        if (zone_day(zone, db_int(rows, row, 2)) <= db_day(rows, row, 1))
+            return fail(
+                error, ERROR_CONFLICT, "crosses_opening",
+                "%s's opening balance stands for all its usage through %s and the other account's does not, "
+                "so runs begun by then would be paid twice or not at all: move only later runs, "
+                "or give both an opening balance through the same day",
+                db_text(rows, row, 0), db_text(rows, row, 1));
+    return rows;
 }
 
 bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error) {

@@ -19,6 +19,10 @@ int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error
 int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error);
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error);
 
+/* Once an entry has moved runs. Fails as "crosses_opening" where an opening balance stands for a day of
+ * theirs on one side only, so that it would be paid twice or not at all. */
+bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error);
+
 /* The account that an entry's charge or opening balance is on now. Fails as "changed_since" where neither
  * stands. */
 bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error);

@@ -166,16 +166,14 @@ WHERE ((s.account, s.resource, s.day) = (e.account, e.resource, e.day) AND abs(s
 ORDER BY entry LIMIT $1::integer;
 
 -- name: audit_openings replan
--- A merge may have added two opening balances together, so the accounts that took part in one are left out.
 WITH journalled AS (
-    SELECT DISTINCT ON (account, resource) account, resource, (detail ->> 'through')::date AS through,
+    SELECT DISTINCT ON (1, 2) account_after_merges(account) AS account, resource, (detail ->> 'through')::date AS through,
         (detail ->> 'amount')::numeric * 3600000 AS amount
     FROM entries e WHERE kind = 'opening' AND NOT EXISTS (SELECT FROM entries u WHERE u.undoes = e.id)
-    ORDER BY account, resource, id DESC
+    ORDER BY 1, 2, id DESC
 )
 SELECT pg_temp.pool_text(account, resource), coalesce(pg_temp.units(s.amount) || ' through ' || s.through, 'nothing'),
     coalesce(pg_temp.units(e.amount) || ' through ' || e.through, 'nothing'), count(*) OVER ()
 FROM openings s FULL JOIN journalled e USING (account, resource)
 WHERE (s.through = e.through AND abs(s.amount - e.amount) < 2) IS NOT TRUE
-  AND account NOT IN (SELECT unnest(ARRAY[id, merged_into]) FROM accounts WHERE merged_into IS NOT NULL)
 LIMIT $1::integer;

@@ -65,6 +65,3 @@ SELECT a.id, a.version,
                       '{NULL}'))
 FROM accounts a LEFT JOIN parents USING (id)
 WHERE sees_account($1::scope, a.id) AND EXISTS (SELECT FROM pools WHERE account = a.id) ORDER BY a.name;
-
--- name: accounts_of_references replan
-SELECT DISTINCT account FROM grants WHERE reference = ANY($1::text[]) AND NOT is_revoked;

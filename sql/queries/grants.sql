@@ -53,6 +53,7 @@ SELECT g.*, p.id, a.id, p.resource, p.amount, p.starts, p.ends, p.carry_debt, p.
      g.is_revoked, g.reference) IS DISTINCT FROM
     (v.resource, v.amount, v.starts, v.ends, v.carry_debt, v.rate, v.slice_months, v.slice_carry, v.slice_borrow,
      v.is_revoked, v.reference)
+    OR g.account <> (SELECT coalesce(merged_into, id) FROM accounts WHERE id = v.account)
     OR EXISTS (SELECT FROM transfers t WHERE t.source = g.id AND t.entry > v.entry)
 FROM grant_revisions v,
     LATERAL (SELECT * FROM awards WHERE id = v.id OFFSET 0) g,

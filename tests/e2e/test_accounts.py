@@ -115,8 +115,14 @@ def test_opening_balances_add_up_only_over_the_same_days(allotd):
     assert merge(allotd, "optics", "physics", status=409)["code"] == "openings_differ"
     opening("physics", 20, "2026-03-31")
     merge(allotd, "optics", "physics")
+    total = max(entry["id"] for entry in allotd.items("/v1/entries") if entry["kind"] == "opening")
+    assert allotd.post(f"/v1/entries/{total}/undo", {"reason": "r"}, status=409)["code"] == "changed_since"
+    opening("physics", 50, "2026-03-31")
+    allotd.cli("undo", total + 2, "--reason=test")
     assert used(allotd, "physics") == "32"
     allotd.cli("audit")
+    allotd.sql("UPDATE openings SET amount = amount / 2")
+    assert [each["subject"] for each in allotd.post("/v1/audits")["differences"]] == ["physics/cpu"]
 
 
 def test_merges_lose_nothing_to_uploads_in_flight(allotd):

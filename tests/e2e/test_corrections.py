@@ -172,3 +172,26 @@ def test_bad_input_names_its_cause_and_changes_nothing(ledger):
     ledger.post("/v1/refunds", {"filter": {"user": "ada"}, "reason": "x"}, token=ledger.token("reader"),
                 status=403)
     assert used(ledger) == "10"
+
+
+def test_a_move_across_an_opening_balance_pays_no_day_twice_or_never(ledger):
+    def opening(account, through):
+        ledger.post(f"/v1/accounts/{account}/pools/cpu/opening",
+                    {"amount": 10, "through": through, "reason": "cut-over"})
+
+    def outcome(job, to):
+        body = {"filter": {"cluster": "rig", "job": job.label}, "to": to, "reason": "wrong account"}
+        return ledger.request("POST", "/v1/moves", json=body).json().get("code")
+
+    early, across, late = (Job(hours=2, end=f"2026-{end}:00") for end in ("03-01T12", "04-01T01", "04-01T02"))
+    others = Job("chemistry", hours=2, end="2026-03-01T12:00")
+    ledger.upload(early, across, late, others)
+    opening("physics", "2026-03-31")
+    assert [outcome(job, "chemistry") for job in (early, across, late)] == [*["crosses_opening"] * 2, None]
+    assert outcome(others, "physics") == "crosses_opening"
+    assert used(ledger, "physics", "chemistry") == ["11", "4"]
+    opening("chemistry", "2026-03-15")
+    assert [outcome(job, "chemistry") for job in (early, across)] == [None, "crosses_opening"]
+    opening("chemistry", "2026-03-31")
+    assert outcome(across, "chemistry") is None
+    assert used(ledger, "physics", "chemistry") == ["10", "13"]

@@ -1,4 +1,6 @@
 """Loading and renewing committees' sheets."""
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 HEADER = "account,resource,amount,starts,ends,reference\n"
@@ -44,6 +46,26 @@ def test_a_corrected_sheet_amends_and_can_be_undone(allotd):
     assert amounts(allotd) == [("c", "1"), ("a", "10"), ("b", "20")]
     allotd.post(f"/v1/entries/{first['entry']}/undo", WHY)
     assert outcomes(load(allotd, f"a,cpu,10,{YEAR},R1", f"b,cpu,20,{YEAR},")) == {"created": 2}
+
+
+def test_a_grant_that_a_later_sheet_moved_has_changed(allotd):
+    first, second, third = (load(allotd, f"{account},cpu,10,{YEAR},R1") for account in "abc")
+    assert allotd.post(f"/v1/entries/{second['entry']}/undo", WHY, status=409)["code"] == "changed_since"
+    for sheet in third, second, first:
+        allotd.post(f"/v1/entries/{sheet['entry']}/undo", WHY)
+    assert amounts(allotd) == []
+
+
+def test_sheets_that_race_for_a_grant_leave_it_in_one_balance(allotd):
+    def take(account):
+        return allotd.request("POST", "/v1/grants/import?reason=r",
+                              data=f"{HEADER}{account},cpu,10,{YEAR},R1").status_code
+
+    assert take("a") == 200
+    with ThreadPoolExecutor(4) as threads:
+        for _ in range(10):
+            assert set(threads.map(take, "abcd")) - {412} == {200}
+            assert sum(int(pool["granted"]) for pool in allotd.items("/v1/pools")) == 10
 
 
 def test_loading_again_gives_back_nothing_that_was_moved_or_revoked(allotd):
