@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 from fractions import Fraction
 
 from rig import Job, eventually
-from rig.acts import CLUSTERS, TOLERANCE, Admin
+from rig.acts import CLUSTERS, MERGE_REASON, TOLERANCE, Admin
 from rig.model import DAY, Grant, Model
 
 from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMIT
@@ -140,7 +140,8 @@ class Work:
     def check_journal(self):
         written = [entry["id"] for entry in self.client.items("/v1/entries", limit=10000)
                    if entry["id"] not in self.earlier_entries and entry["kind"] not in ENFORCEMENT_ENTRIES
-                   and "part_of" not in entry["detail"]]
+                   and "part_of" not in entry["detail"]
+                   and (entry["kind"], entry["reason"]) != ("opening", MERGE_REASON)]
         assert sorted(written) == sorted(self.client.entries), \
             f"the journal and the answered writes differ in {set(written) ^ set(self.client.entries)}"
 

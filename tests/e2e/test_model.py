@@ -7,7 +7,7 @@ from rig.acts import DAEMON_OPTIONS, Admin
 
 FIRST_SEED, _, LAST_SEED = os.environ.get("ALLOT_SEEDS", "1-2").partition("-")
 STEPS = 60
-KINDS = {*Admin.ON_GRANTS, *Admin.ON_RUNS, *Admin.UNORDERED}
+KINDS = {*Admin.ON_GRANTS, *Admin.ON_RUNS, *Admin.UNORDERED, "merge"}
 
 
 @pytest.mark.parametrize("seed", range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1))

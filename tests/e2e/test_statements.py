@@ -14,6 +14,8 @@ def statement(allotd, account, first, last, **options):
     """Checks that it adds up as printed."""
     reply = allotd.get(f"/v1/accounts/{account}/pools/cpu/statement", from_=first, to=last, **options)
     assert sum(Decimal(line["amount"]) for line in reply["lines"][:-1]) == Decimal(reply["closing"])
+    assert all(abs(Decimal(line["amount"])) <= len(reply["lines"]) * Decimal("0.0000005")
+               for line in reply["lines"] if line["kind"] == "rounding")
     return reply
 
 
@@ -80,9 +82,7 @@ def test_a_member_sees_only_their_own_line(allotd):
     as_ada = {"token": allotd.token("portal"), "headers": {"Allot-User": "ada"}}
     allotd.get("/v1/accounts/physics/pools/cpu/statement", status=404, **as_ada)
     for role, expected in ("member", [None, "ada"]), ("manager", ["cy", "bo", "ada"]):
-        allotd.sql("DELETE FROM members")
-        allotd.sql("INSERT INTO members SELECT a.id, u.id, %s FROM accounts a, users u WHERE u.name = 'ada'",
-                   role)
+        allotd.put("/v1/accounts/physics/members/ada", {"role": role})
         seen = lines(statement(allotd, "physics", "2026-01-01", "2026-12-31", **as_ada))
         assert [user for kind, user, _ in seen if kind == "usage"] == expected
 
@@ -110,8 +110,7 @@ def test_the_report_groups_and_finds_pools_that_need_a_look(allotd):
     charge(allotd, "busy", 70, "2026-05-20")
     charge(allotd, "ending", 1, "2026-05-20")
     for account, parent, tags in ("idle", "busy", ["bio", "new"]), ("busy", "faculty", ["bio"]):
-        allotd.sql("""UPDATE accounts SET parent = (SELECT id FROM accounts WHERE name = %s), tags = %s
-                      WHERE name = %s""", parent, tags, account)
+        allotd.patch(f"/v1/accounts/{account}", {"parent": parent, "tags": tags})
 
     def groups(by):
         report = allotd.cli("report", "--by", by, "--on=2026-06-01", "--json").json()

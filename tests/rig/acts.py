@@ -13,6 +13,7 @@ from .model import DAY, DAY_S, FIGURES, FIRST_TARIFF, TARIFFS, Grant, Model
 from .process import eventually
 
 ACCOUNTS = ("physics", "chemistry", "biology")
+MERGE_REASON = "one group"
 USERS = ("ada", "bo", "cy")
 RESOURCES = ("cpu", "cpu", "cpu", "gpu")
 CLUSTERS = ("north", "south")
@@ -29,7 +30,7 @@ class Act:
     body: object
     apply: Callable  # given the reply, does it to the model; gives what undoes that, or None
     refusals: tuple = ()  # the codes with which allot may turn it down
-    refused: Callable = None  # asserts that a refusal was right
+    refused: Callable = None  # given the code, asserts that a refusal was right
     method: str = "POST"
     query: dict = dataclasses.field(default_factory=dict)
     etag: str = None
@@ -50,8 +51,9 @@ class Admin:
     To inject faults, override send(): each Act keeps its Idempotency-Key, so it may be sent again.
     """
 
-    # Uploads and repricings take effect at no place in the journal's order, so they meet only acts on grants.
-    ON_GRANTS = ("grant", "grant", "amend", "revoke", "sheet", "transfer", "transfer", "charge", "opening")
+    # Uploads and repricings take effect at no place in the journal's order, so they never meet acts on runs.
+    ON_GRANTS = ("grant", "grant", "rate", "amend", "revoke", "sheet", "corrected_sheet",
+                 "transfer", "transfer", "charge", "opening", "rename")
     ON_RUNS = ("refund", "refund", "move", "move", "undo", "undo", "undo")
     UNORDERED = ("upload", "reprice")
 
@@ -59,13 +61,16 @@ class Admin:
         self.daemon, self.chance, self.model = daemon, random.Random(seed), Model()
         self.today = datetime.now(timezone.utc).date()
         self.undoable, self.done = {}, collections.Counter()
+        self.accounts = list(ACCOUNTS)
         self.perform([self.grant(account) for account in ACCOUNTS] + [self.upload(name) for name in CLUSTERS])
 
     def step(self):
         """One act, or several at once."""
         kinds = self.ON_GRANTS + self.ON_RUNS
         draw = self.chance.random()
-        if draw < 0.2:
+        if draw < 0.06:
+            return self.regroup()
+        if draw < 0.25:
             chosen = [self.chance.choice(self.UNORDERED), self.chance.choice(self.ON_GRANTS)]
         else:
             chosen = self.chance.choices(kinds, k=4 if draw < 0.6 else 1)
@@ -73,6 +78,22 @@ class Admin:
         if self.chance.random() < 0.2:
             self.send(dataclasses.replace(acts[0], query={**acts[0].query, "dry_run": "true"}))
         self.perform(acts)
+
+    def regroup(self):
+        """A merge, while runs are charged. A new account then takes the place of the one that went."""
+        gone, taker = self.chance.sample(self.accounts, 2)
+        for resource in sorted(set(RESOURCES)):
+            if any(self.model.openings[account, resource] for account in (gone, taker)) \
+                    and self.chance.random() < 0.8:
+                day = self.day(-120, -80)
+                self.perform([self.opening((account, resource), day) for account in (gone, taker)])
+        merge = Act("merge", f"/v1/accounts/{self.name(gone)}/merge",
+                    {"into": self.name(taker), "reason": MERGE_REASON},
+                    lambda reply: self.model.merge(gone, taker), ("openings_differ",))
+        self.perform([merge, getattr(self, self.chance.choice(self.UNORDERED))()])
+        if self.model.home(gone) == taker:
+            self.accounts[self.accounts.index(gone)] = newcomer = self.new_name()
+            self.perform([self.grant(newcomer)])
 
     def send(self, act):
         """Gives the reply, which has a "code" if the act was refused."""
@@ -88,18 +109,18 @@ class Admin:
         for act, reply in sorted(zip(acts, replies), key=lambda pair: pair[1].get("entry") or 0):
             if "code" in reply:
                 if act.refused and len(acts) == 1:
-                    act.refused()
+                    act.refused(reply["code"])
                 continue
             self.done[act.kind] += 1
-            if undo := act.apply(reply):
+            if (undo := act.apply(reply)) and reply["entry"]:
                 self.undoable[reply["entry"]] = (act.kind, undo)
 
     def check(self):
-        """Every pool's balance today and on another day is the model's, and the audit is clean."""
+        """Every pool's balance today and on another day is the model's; statements and the audit agree."""
         days = [self.today, self.day(-130, 130)]
         expected = self.model.balances(days)
         zeros = dict.fromkeys(days, dict.fromkeys(FIGURES, 0))
-        for account in ACCOUNTS:
+        for account in self.accounts:
             for day in days:
                 pools = self.daemon.items(f"/v1/accounts/{account}/pools", on=day)
                 found = {pool["resource"]: pool for pool in pools}
@@ -108,13 +129,43 @@ class Admin:
                         given = found.get(resource, zeros[day])[figure]
                         assert abs(Fraction(given) - value) < TOLERANCE, \
                             f"{account}/{resource} on {day}: {figure} is {given}, not {float(value)}"
+            if found and self.chance.random() < 0.5:
+                resource = self.chance.choice(sorted(found))
+                self.check_statements(account, resource, expected.get((account, resource), zeros)[self.today])
         assert self.daemon.post("/v1/audits")["differences"] == []
+
+    def check_statements(self, account, resource, figures):
+        """Two periods that end with today lead to its balance, with no rounding line to cover a gap."""
+        first, middle = self.day(-130, -61), self.day(-60, -1)
+        path = f"/v1/accounts/{account}/pools/{resource}/statement"
+        earlier = self.daemon.get(path, from_=first, to=middle)
+        later = self.daemon.get(path, from_=middle + DAY, to=self.today)
+        assert earlier["closing"] == later["opening"]
+        assert abs(Fraction(later["closing"]) - figures["remaining"]) < TOLERANCE
+        for statement in earlier, later:
+            total = sum(Fraction(line["amount"]) for line in statement["lines"]
+                        if line["kind"] not in ("rounding", "closing"))
+            assert abs(total - Fraction(statement["closing"])) < TOLERANCE, statement
 
     def day(self, first=-120, last=0):
         return self.today + DAY * self.chance.randint(first, last)
 
     def pool(self):
-        return self.chance.choice(ACCOUNTS), self.chance.choice(RESOURCES)
+        return self.name(), self.chance.choice(RESOURCES)
+
+    def name(self, account=None):
+        """Any of the names, old or new, that lead to this account or to some account."""
+        account = account or self.chance.choice(self.accounts)
+        others = [name for name in self.model.leads_to if self.model.home(name) == account]
+        return self.chance.choice([account, *others])
+
+    def new_name(self):
+        return f"n{self.chance.getrandbits(48)}"
+
+    def rename(self):
+        account, name = self.chance.choice(self.accounts), self.new_name()
+        return Act("rename", f"/v1/accounts/{self.name(account)}/rename", {"name": name},
+                   lambda reply: self.model.rename(account, name))
 
     def some_grant(self, test=lambda grant: True):
         grants = list(self.model.grants.values())
@@ -123,7 +174,7 @@ class Admin:
     def job(self):
         pick = self.chance.choice
         end = instant(self.day(-110, -1).isoformat()) + pick((0, self.chance.randrange(DAY_S)))
-        return Job(pick(ACCOUNTS), pick(USERS), cpus=pick((1, 3, 16)), gpus=pick((0, 0, 1)), end=end,
+        return Job(self.name(), pick(USERS), cpus=pick((1, 3, 16)), gpus=pick((0, 0, 1)), end=end,
                    hours=self.chance.randint(1, 70 * 3600) / 3600, partition=pick(("short", "long")),
                    state=pick(("COMPLETED", "COMPLETED", "NODE_FAIL")))
 
@@ -138,7 +189,8 @@ class Admin:
         starts = self.day(-120, 20)
         starts = starts.replace(day=min(starts.day, 28))
         grant = Grant(0, account or self.pool()[0], self.pool()[1], Fraction(self.chance.randint(1, 2000)),
-                      starts, starts + DAY * self.chance.randint(0, 200), self.chance.random() < 0.3)
+                      starts, starts + DAY * self.chance.randint(0, 200), self.chance.random() < 0.3,
+                      reference=self.new_name())
         shape = self.chance.random()
         if shape < 0.1:
             grant.ends = date.max
@@ -147,8 +199,18 @@ class Admin:
                             "carry": self.chance.randint(0, 2),
                             "borrow": self.chance.randint(0, 1)}
         body = {"amount": str(grant.amount), "starts": _text(starts), "ends": _text(grant.ends),
-                "carry_debt": grant.carry_debt, "slices": grant.slices, "reason": "award"}
+                "carry_debt": grant.carry_debt, "slices": grant.slices, "reference": grant.reference,
+                "reason": "award"}
         return Act("grant", f"/v1/accounts/{grant.account}/pools/{grant.resource}/grants", body,
+                   lambda reply: self.model.grant(dataclasses.replace(grant, id=reply["id"])))
+
+    def rate(self):
+        starts, days, rate = self.day(), self.chance.randint(1, 200), self.chance.choice(("0.25", "1"))
+        grant = Grant(0, *self.pool(), Fraction(rate) * 24 * days, starts, starts + DAY * (days - 1),
+                      rate=Fraction(rate), reference=self.new_name())
+        body = {"rate": rate, "starts": _text(starts), "ends": _text(grant.ends),
+                "reference": grant.reference, "reason": "award"}
+        return Act("rate", f"/v1/accounts/{grant.account}/pools/{grant.resource}/grants", body,
                    lambda reply: self.model.grant(dataclasses.replace(grant, id=reply["id"])))
 
     def amend(self):
@@ -159,41 +221,62 @@ class Admin:
             changes = {"ends": grant.starts + DAY * self.chance.randint(0, 200)}
             body = {"ends": _text(changes["ends"])}
         return Act("amend", f"/v1/grants/{grant.id}", {**body, "reason": "second thoughts"},
-                   lambda reply: self.model.amend(grant, **changes), ("revoked", "stale"), method="PATCH",
+                   lambda reply: self.model.amend(grant, **changes),
+                   ("revoked", "stale", "already_transferred"), method="PATCH",
                    etag=self.daemon.request("GET", f"/v1/grants/{grant.id}").headers["ETag"])
 
     def revoke(self):
         grant = self.some_grant()
         return Act("revoke", f"/v1/grants/{grant.id}/revoke", {"reason": "left"},
-                   lambda reply: self.model.amend(grant, revoked=True), ("revoked",))
+                   lambda reply: self.model.amend(grant, revoked=True), ("revoked", "stale"))
 
-    def sheet(self):
-        """New awards. They start on a month's last days, as no others do, or they could amend one."""
-        days = [day for back in range(120) if (day := self.today - DAY * back).day > 28]
-        grants = [Grant(0, *self.pool(), Fraction(self.chance.randint(1, 500)), starts, self.day(1, 90))
-                  for starts in self.chance.sample(days, 2)]
-        rows = [f"{grant.account},{grant.resource},{grant.amount},{grant.starts},{grant.ends},"
-                f"R{self.chance.getrandbits(48)}\n" for grant in grants]
+    def load(self, kind, grants, refusals=()):
+        """A sheet with these grants as its rows. One that has an id stands for the grant of that id."""
+        def change(grant, row):
+            stored = self.model.grants.get(grant.id)
+            if row["outcome"] == "created":
+                assert not stored or stored.revoked, f"{stored} was granted twice"
+                return self.model.grant(dataclasses.replace(grant, id=row["grant"]["id"]))
+            return self.model.amend(stored, account=grant.account, ends=grant.ends,
+                                    amount=grant.amount - stored.transferred)
 
         def apply(reply):
-            undos = [self.model.grant(dataclasses.replace(grant, id=row["grant"]["id"]))
-                     for grant, row in zip(grants, reply["rows"], strict=True)]
+            undos = [change(grant, row) for grant, row in zip(grants, reply["rows"], strict=True)
+                     if row["outcome"] != "left_revoked"]
             return lambda: [undo() for undo in undos]
 
-        return Act("sheet", "/v1/grants/import",
+        rows = [f"{grant.account},{grant.resource},{grant.amount},{grant.starts},{grant.ends},"
+                f"{grant.reference}\n" for grant in grants]
+        return Act(kind, "/v1/grants/import",
                    "account,resource,amount,starts,ends,reference\n" + "".join(rows),
-                   apply, query={"reason": "committee"})
+                   apply, refusals, query={"reason": "committee"})
+
+    def sheet(self):
+        """New awards."""
+        return self.load("sheet", [Grant(0, *self.pool(), Fraction(self.chance.randint(1, 500)),
+                                         self.day(-120, -1), self.day(1, 90), reference=self.new_name())
+                                   for _ in range(2)])
+
+    def corrected_sheet(self):
+        """Another amount and end for an award, and at times another account."""
+        awards = [grant for grant in self.model.grants.values() if grant.reference]
+        old = self.chance.choice([grant for grant in awards if not grant.revoked] or awards)
+        row = Grant(old.id, self.chance.choice((old.account, self.name())), old.resource,
+                    Fraction(self.chance.randint(1, 2000)), old.starts,
+                    old.starts + DAY * self.chance.randint(0, 200), reference=old.reference)
+        return self.load("corrected_sheet", [row], ("already_transferred", "stale", "reference_in_use"))
 
     def transfer(self):
         source = self.some_grant(lambda grant: grant.starts <= self.today <= grant.ends)
-        receiver = self.chance.choice([account for account in ACCOUNTS if account != source.account])
+        giver = self.model.home(source.account)
+        receiver = self.name(self.chance.choice([account for account in self.accounts if account != giver]))
         amount = self.chance.randint(1, 200)
         body = {"grant": source.id, "to": receiver, "amount": str(amount), "reason": "spare"}
 
         def apply(reply):
             return self.model.transfer(source, receiver, amount, reply["received"]["id"], self.today)
 
-        return Act("transfer", "/v1/transfers", body, apply, ("insufficient",))
+        return Act("transfer", "/v1/transfers", body, apply, ("insufficient", "stale", "same_account"))
 
     def charge(self):
         pool, day, amount = self.pool(), self.day(), self.chance.randint(1, 300)
@@ -201,8 +284,8 @@ class Admin:
                    {"amount": str(amount), "on": _text(day), "reason": "reservation"},
                    lambda reply: self.model.charge(*pool, day, amount), ("before_opening",))
 
-    def opening(self):
-        pool, day, amount = self.pool(), self.day(-120, -80), self.chance.randint(0, 300)
+    def opening(self, pool=None, day=None):
+        pool, day, amount = pool or self.pool(), day or self.day(-120, -80), self.chance.randint(0, 300)
         return Act("opening", "/v1/accounts/{}/pools/{}/opening".format(*pool),
                    {"amount": str(amount), "through": _text(day), "reason": "old system"},
                    lambda reply: self.model.opening(*pool, day, amount))
@@ -214,7 +297,7 @@ class Admin:
         conditions = self.chance.sample([
             ({"cluster": like.cluster, "job": job.label}, lambda run: run is like),
             ({"cluster": like.cluster}, lambda run: run.cluster == like.cluster),
-            ({"account": account}, lambda run: run.account == account),
+            ({"account": self.name(account)}, lambda run: run.account == account),
             ({"user": job.user}, lambda run: run.job.user == job.user),
             ({"state": job.state}, lambda run: run.job.state == job.state),
             ({"partition": job.partition}, lambda run: run.job.partition == job.partition),
@@ -224,18 +307,18 @@ class Admin:
         ], 2)
         return {**conditions[0][0], **conditions[1][0]}, lambda run: all(test(run) for _, test in conditions)
 
-    def correction(self, kind, fields, apply):
+    def correction(self, kind, fields, apply, refusals=()):
         conditions, test = self.selection()
 
         def checked(reply):
             assert reply["runs"] == len(self.model.matching(test)), conditions
             return apply(test)
 
-        def refused():
-            assert not self.model.matching(test), conditions
+        def refused(code):
+            assert bool(self.model.matching(test)) == (code != "no_runs"), conditions
 
         return Act(kind, f"/v1/{kind}s", {"filter": conditions, **fields, "reason": "mishap"}, checked,
-                   ("no_runs",), refused)
+                   ("no_runs", *refusals), refused)
 
     def refund(self):
         share = self.chance.choice(("1", "0.5", "0.3", "0.125"))
@@ -243,8 +326,9 @@ class Admin:
                                lambda test: self.model.refund(test, Fraction(share)))
 
     def move(self):
-        account = self.chance.choice(ACCOUNTS)
-        return self.correction("move", {"to": account}, lambda test: self.model.move(test, account))
+        account = self.name()
+        return self.correction("move", {"to": account}, lambda test: self.model.move(test, account),
+                               ("crosses_opening",))
 
     def reprice(self):
         cluster, tariff = self.chance.choice(CLUSTERS), self.chance.choice(list(TARIFFS))
@@ -269,6 +353,6 @@ class Admin:
             undo()
 
         always_possible = kind in ("refund", "move", "charge")
-        refusals = () if always_possible else ("changed_since", "repriced_since", "insufficient")
+        refusals = () if always_possible else ("changed_since", "repriced_since", "insufficient", "stale")
         return Act("undo", f"/v1/entries/{entry}/undo", {"reason": "mistake"}, apply,
                    ("already_undone", *refusals))

@@ -40,6 +40,13 @@ class Grant:
     carry_debt: bool = False
     slices: dict = None  # of a grant that starts by the 28th of a month
     revoked: bool = False
+    rate: Fraction = None
+    reference: str = None
+    cuts: dict = dataclasses.field(default_factory=dict)  # (day, amount) of each transfer out that stands
+
+    @property
+    def transferred(self):
+        return sum(amount for _, amount in self.cuts.values())
 
     def pieces(self):
         """(last day, first day, amount) of each part that is drawn on and expires by itself."""
@@ -50,10 +57,16 @@ class Grant:
         firsts = (date(month // 12, month % 12 + 1, self.starts.day) for month in months)
         edges = [*itertools.takewhile(lambda first: first <= self.ends, firsts), self.ends + DAY]
         count = len(edges) - 1
-        return [(edges[min(n + 1 + self.slices["carry"], count)] - DAY,
-                 edges[max(n - self.slices["borrow"], 0)],
-                 self.amount * Fraction((edges[n + 1] - edges[n]).days, (edges[-1] - edges[0]).days))
-                for n in range(count)]
+        daily = (self.amount + self.transferred) / (edges[-1] - edges[0]).days
+        pieces = [[edges[min(n + 1 + self.slices["carry"], count)] - DAY,
+                   edges[max(n - self.slices["borrow"], 0)], daily * (edges[n + 1] - edges[n]).days]
+                  for n in range(count)]
+        for day, owed in self.cuts.values():
+            for piece in sorted(pieces[::-1], key=lambda it: not it[1] <= max(day, self.starts) <= it[0]):
+                taken = min(owed, piece[2])
+                piece[2] -= taken
+                owed -= taken
+        return pieces
 
 
 @dataclasses.dataclass
@@ -101,8 +114,8 @@ def balances(grants, usage, days):
 class Run:
     """Its tariffs, payers and refunds are each a dict in the order of the acts that still stand."""
 
-    def __init__(self, cluster, job):
-        self.cluster, self.job = cluster, job
+    def __init__(self, cluster, job, home):
+        self.cluster, self.job, self.home = cluster, job, home
         self.tariffs, self.moves, self.refunds = {None: FIRST_TARIFF}, {}, {}
         self.last_day = day_of(job.end - 1)
 
@@ -112,7 +125,7 @@ class Run:
 
     @property
     def account(self):
-        return [TARIFFS[self.tariff](self.job)[0], *self.moves.values()][-1]
+        return self.home([TARIFFS[self.tariff](self.job)[0], *self.moves.values()][-1])
 
     def usage(self):
         kept = 1 - min(sum(self.refunds.values()), 1)
@@ -134,31 +147,56 @@ class Model:
     def __init__(self):
         self.runs, self.grants, self.charges = {}, {}, {}
         self.openings = collections.defaultdict(dict)
+        self.leads_to = {}  # from each new name, and each account that was merged
+
+    def home(self, name):
+        """The first name of the account that a name leads to."""
+        return self.home(self.leads_to[name]) if name in self.leads_to else name
+
+    def rename(self, account, name):
+        self.leads_to[name] = account
+
+    def merge(self, gone, taker):
+        self.leads_to[gone] = taker
+        for resource in [resource for account, resource in self.openings if account == gone]:
+            theirs, ours = self.openings.pop((gone, resource)), self.openings[taker, resource]
+            if theirs and ours:
+                (day, amount), (through, more) = (list(book.values())[-1] for book in (theirs, ours))
+                assert day == through
+                self.opening(taker, resource, through, amount + more)
+            elif theirs:
+                self.openings[taker, resource] = theirs
 
     def add_jobs(self, cluster, jobs):
         for job in jobs:
-            self.runs.setdefault((cluster, job.id), Run(cluster, job))
+            self.runs.setdefault((cluster, job.id), Run(cluster, job, self.home))
 
     def grant(self, grant):
         self.grants[grant.id] = grant
         return lambda: setattr(grant, "revoked", True)
 
     def amend(self, grant, **changes):
+        if "amount" in changes:
+            changes["rate"] = None
+        elif "ends" in changes and grant.rate:
+            days = (changes["ends"] - grant.starts).days + 1
+            changes["amount"] = Fraction(grant.rate * 24 * days) - grant.transferred
         earlier = {name: getattr(grant, name) for name in changes}
         vars(grant).update(changes)
         return lambda: vars(grant).update(earlier)
 
     def transfer(self, source, receiver, amount, new_id, today):
         source.amount -= amount
+        uncut = _note([source.cuts], (today, amount))
         revoke = self.grant(Grant(new_id, receiver, source.resource, amount, max(today, source.starts),
                                   source.ends))
-        return lambda: (revoke(), self.amend(source, amount=source.amount + amount))
+        return lambda: (revoke(), uncut(), setattr(source, "amount", source.amount + amount))
 
     def charge(self, account, resource, day, amount):
         return _note([self.charges], (account, resource, day, amount))
 
     def opening(self, account, resource, through, amount):
-        return _note([self.openings[account, resource]], (through, amount))
+        return _note([self.openings[self.home(account), resource]], (through, amount))
 
     def matching(self, test):
         return [run for run in self.runs.values() if test(run)]
@@ -179,7 +217,7 @@ class Model:
             for resource, day, amount in run.usage():
                 pools[run.account, resource][day] += amount
         for account, resource, day, amount in self.charges.values():
-            pools[account, resource][day] += amount
+            pools[self.home(account), resource][day] += amount
         for pool, openings in self.openings.items():
             for through, amount in list(openings.values())[-1:]:
                 pools[pool] = {through: amount,
@@ -192,5 +230,5 @@ class Model:
         grants = collections.defaultdict(list)
         for grant in self.grants.values():
             if not grant.revoked:
-                grants[grant.account, grant.resource].append(grant)
+                grants[self.home(grant.account), grant.resource].append(grant)
         return {pool: balances(grants[pool], usage[pool], days) for pool in {*usage, *grants}}
