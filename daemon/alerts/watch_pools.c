@@ -75,16 +75,25 @@ static void tell_all(const Subject *subject, PoolAlerts due, PoolAlerts old, int
              old & ALERT_EXPIRY ? &(Destinations){0} : everyone);
 }
 
-/* An opening balance is history, however late its day. */
+/* An opening balance is history, however late its day. A run that has just ended is news, however early it
+ * began. */
 static bool find_history(const Subject *subject, Day opening, const PoolMemory *memory, PoolAlerts *old,
                          GError **error) {
+    const Watch *watch = subject->watch;
     const Balance *today = &subject->pool->balance;
-    Day day = MAX(today->on - ALERT_RECENT_DAYS, opening <= today->on ? opening : DAY_MIN);
-    g_autoptr(AccountState) then = account_state_load(subject->watch->db, subject->account->id, day, error);
+    bool is_opened = opening <= today->on;
+    Day day = MAX(today->on - ALERT_RECENT_DAYS, is_opened ? opening : DAY_MIN);
+    g_autoptr(DbRows) late = db_query(watch->db, error, sql_late_usage, DB_INT(subject->account->id),
+                                      DB_INT(subject->pool->resource), DB_DAY(day),
+                                      DB_INT(is_opened ? zone_midnight(watch->zone, opening + 1) : 0),
+                                      DB_INT(zone_midnight(watch->zone, day + 1)));
+    g_autoptr(AccountState) then =
+        late ? account_state_load(watch->db, subject->account->id, day, error) : NULL;
     const Pool *pool = then ? account_state_pool(then, subject->pool->name) : NULL;
-    if (pool)
-        *old =
-            pool_alerts_of_history(&subject->watch->settings->alerts->rules, today, &pool->balance, memory);
+    if (pool) {
+        Balance earlier = balance_as_known_on(&pool->facts, day, db_amount(late, 0, 0));
+        *old = pool_alerts_of_history(&watch->settings->alerts->rules, today, &earlier, memory);
+    }
     return then;
 }
 

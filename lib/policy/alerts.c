@@ -67,3 +67,13 @@ PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today,
         old |= ALERT_EXPIRY;
     return old;
 }
+
+Balance balance_as_known_on(const PoolFacts *facts, Day on, Amount late) {
+    g_autofree DayUsage *usage = g_memdup2(facts->usage, facts->usage_count * sizeof *usage);
+    for (size_t i = facts->usage_count; i > 0; i--) {
+        Amount taken = usage[i - 1].day <= on ? MIN(late, usage[i - 1].amount) : 0;
+        usage[i - 1].amount -= taken;
+        late -= taken;
+    }
+    return balance_on(&(PoolFacts){facts->grants, facts->grant_count, usage, facts->usage_count}, on);
+}

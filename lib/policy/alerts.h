@@ -36,3 +36,7 @@ PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolMe
  * pool_alerts_due. */
 PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today, const Balance *earlier,
                                   const PoolMemory *memory);
+
+/* The balance of a past day without `late`, the part of its usage that runs which ended afterwards spread
+ * back over it. That is what could be known then. */
+Balance balance_as_known_on(const PoolFacts *facts, Day on, Amount late);

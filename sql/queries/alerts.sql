@@ -59,6 +59,14 @@ SELECT m.threshold, m.whole, m.period_ends, m.forecast_granted, m.expires_on,
     (SELECT through FROM openings WHERE (account, resource) = ($1::integer, $2::smallint))
 FROM (SELECT) one LEFT JOIN pool_alerts m ON (m.account, m.resource) = ($1::integer, $2::smallint);
 
+-- name: late_usage
+-- What the pool's runs that ended after the day $3 cost between the instants $4 and $5, less their refunds.
+SELECT coalesce(round(sum(c.amount::numeric * (3600000 - coalesce(r.refund_share, 0)) / 3600000
+                          * ($5::bigint - greatest(began, $4::bigint)) / (r.end_at - began))), 0)
+FROM runs r, run_charges(r) c, greatest(r.start_at, coalesce(r.submit_at, r.key_time)) began
+WHERE (r.account, c.resource) = ($1::integer, $2::smallint) AND r.last_day > $3::date
+  AND began < $5::bigint AND r.end_at > began;
+
 -- name: remember_pool
 INSERT INTO pool_alerts VALUES ($1::integer, $2::smallint, $3::integer, $4::numeric, $5::date, $6::numeric, $7::date)
 ON CONFLICT (account, resource) DO UPDATE SET (threshold, whole, period_ends, forecast_granted, expires_on) =

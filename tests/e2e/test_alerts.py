@@ -88,6 +88,15 @@ def test_history_is_no_news_but_forecasts_and_expiries_are(start_allotd, inboxes
     assert {"fast", "idle"} <= sent and "long-idle" not in sent
 
 
+def test_a_long_job_is_news_when_it_ends(start_allotd):
+    allotd = start_allotd(more=QUICK)
+    for account, granted, days_ago in ("spent", 600, 0), ("fast", 2000, 0), ("imported", 600, 9):
+        allotd.grant(account, granted, starts=day(-200), ends=day(165))
+        allotd.upload(Job(account, hours=40 * 24, limit_hours=2160, end=time.time() - days_ago * 86400))
+    told = {(event["account"], event["kind"]) for event in settled(allotd)}
+    assert told == {("spent", "threshold"), ("fast", "forecast")}
+
+
 def test_delivery_is_retried_under_one_id_and_names_stay_text(start_allotd, inboxes):
     mail, hook, settings = inboxes
     mail.refuses = hook.refuses = True
