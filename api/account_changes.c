@@ -91,7 +91,7 @@ static json_t *rename_account(Request *request, GError **error) {
     names_lock_for_change(db);
     g_autoptr(DbRows) before = begin_change(request, error);
     g_autoptr(DbRows) holder = before ? db_query(db, error, sql_claim_account_name, DB_INT(id),
-                                                 DB_TEXT(request_folded(request, name)))
+                                                 DB_TEXT(request_folded(request, name)), DB_TEXT(name))
                                       : NULL;
     if (!holder)
         return NULL;

@@ -24,6 +24,7 @@ typedef struct {
     bool needs_users; /* most associations are users', so they are read only where they matter */
     json_t *listing;  /* as last stored, or NULL */
     bool is_asking;   /* for confirmation */
+    bool has_warned_of_leftovers;
 } Enforcer;
 
 /* The ledger and Slurm at one moment, and what follows from them. It borrows from `slurm` and `kinds`. */

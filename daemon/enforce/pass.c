@@ -64,6 +64,18 @@ static void warn_of_mass_stop(Pass *pass) {
     enforcer->is_asking = is_asking;
 }
 
+static void warn_of_leftovers(const Pass *pass) {
+    Enforcer *enforcer = pass->enforcer;
+    guint count = pass->survey->scene.memories->len;
+    if (enforcer->cluster->enforce == ENFORCE_ON || count == 0 || enforcer->has_warned_of_leftovers)
+        return;
+    log_warning(
+        "%s: allot still holds jobs back (%u limits), and with enforce = %s no grant will release them: "
+        "run `allot enforce release --all`",
+        enforcer->cluster->section.name, count, enforce_name(enforcer->cluster->enforce));
+    enforcer->has_warned_of_leftovers = true;
+}
+
 /* The limits are still set, so that they hold as soon as slurm.conf is mended. */
 static void check_that_limits_count(const Enforcer *enforcer, GError **error) {
     if (enforcer->cluster->enforce != ENFORCE_OFF && enforcer->slurm && enforcer->slurm->ignores_limits)
@@ -76,6 +88,7 @@ static void publish(Pass *pass, int64_t began_ms) {
     Enforcer *enforcer = pass->enforcer;
     if (pass->survey) {
         warn_of_mass_stop(pass);
+        warn_of_leftovers(pass);
         submit_file_write(enforcer, pass->survey, is_enforcing(pass) && !pass->releaser, first(pass));
         listing_store(enforcer, pass->survey, first(pass));
     }

@@ -31,6 +31,7 @@ void want_free(void *pointer) {
     Want *want = pointer;
     verdict_clear(&want->verdict);
     json_decref(want->balance);
+    g_slist_free(want->names);
     g_free(want);
 }
 
@@ -96,12 +97,12 @@ static const GArray *caps_of(Enforcer *enforcer, const AccountState *state, GErr
     return read.caps;
 }
 
-/* NULL for a person of another realm. */
-static const char *name_on_cluster(const Judging *judging, const char *user) {
-    const char *realm = judging->enforcer->cluster->realm, *at = strrchr(user, '@');
+/* NULL for a person or an account of another realm. */
+static const char *name_on_cluster(const Judging *judging, const char *name) {
+    const char *realm = judging->enforcer->cluster->realm, *at = strrchr(name, '@');
     if (realm && (!at || !g_str_equal(at + 1, realm)))
         return NULL;
-    return realm ? g_string_chunk_insert_len(judging->survey->strings, user, at - user) : keep(judging, user);
+    return realm ? g_string_chunk_insert_len(judging->survey->strings, name, at - name) : keep(judging, name);
 }
 
 static bool judge_members(const Judging *judging, const AccountState *state, GPtrArray *own, GError **error) {
@@ -167,11 +168,20 @@ static bool judge_accounts(Judging *judging, const DbRows *rows, GError **error)
     return states;
 }
 
+static void add_name(const Judging *judging, const GPtrArray *wants, const char *name) {
+    const char *own = name_on_cluster(judging, name);
+    for (guint i = 0; own && i < wants->len; i++) {
+        Want *want = wants->pdata[i];
+        want->names = g_slist_insert_sorted(want->names, (char *)own, (GCompareFunc)strcmp);
+    }
+}
+
 /* An account that only Slurm knows has had no grant either. */
 static void judge_stranger(void *name, G_GNUC_UNUSED void *value, void *context) {
     const Judging *judging = context;
     GPtrArray *own = g_ptr_array_new();
     judge_pools(judging, &(AccountState){.name = name}, own);
+    add_name(judging, own, name);
     g_hash_table_insert(judging->survey->scene.wants_by_payer, name, own);
 }
 
@@ -190,9 +200,11 @@ static void find_payers(Judging *judging, const DbRows *names) {
 static void index_by_name(const Judging *judging, const DbRows *names) {
     for (int row = 0; row < db_count(names); row++) {
         GPtrArray *own = g_hash_table_lookup(judging->by_id, GINT_TO_POINTER(db_id(names, row, 1)));
-        if (own)
-            g_hash_table_insert(judging->survey->scene.wants_by_payer,
-                                (char *)keep(judging, db_text(names, row, 0)), g_ptr_array_ref(own));
+        if (!own)
+            continue;
+        add_name(judging, own, db_text(names, row, 2));
+        g_hash_table_insert(judging->survey->scene.wants_by_payer,
+                            (char *)keep(judging, db_text(names, row, 0)), g_ptr_array_ref(own));
     }
 }
 

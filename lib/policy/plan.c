@@ -21,12 +21,13 @@ static void clear_step(void *pointer) {
     g_free(((Step *)pointer)->note);
 }
 
-static void aim_at_hook(const Scene *scene, GArray *steps) {
-    for (guint i = 0; i < scene->wants->len; i++) {
-        const Want *want = scene->wants->pdata[i];
-        Place place = {want->account, want->user ? want->user : "", "", want->resource ? want->resource : "",
+static void aim_at_hook(const Want *want, GArray *steps) {
+    for (const GSList *name = want->names; name; name = name->next) {
+        Place place = {name->data, want->user ? want->user : "", "", want->resource ? want->resource : "",
                        .is_hook = true};
         Step step = {STEP_SET, place, want, .actual = LIMIT_UNSET};
+        if (!g_str_equal(place.account, want->account))
+            step.note = g_strdup_printf("under the name %s", place.account);
         g_array_append_val(steps, step);
     }
 }
@@ -84,8 +85,8 @@ GArray *plan_make(const Scene *scene) {
     g_autoptr(GArray) aimed = g_array_new(FALSE, FALSE, sizeof(Step));
     if (scene->associations)
         aim_at_associations(scene, aimed);
-    if (scene->has_hook)
-        aim_at_hook(scene, aimed);
+    for (guint i = 0; scene->has_hook && i < scene->wants->len; i++)
+        aim_at_hook(scene->wants->pdata[i], aimed);
 
     Memory *memories = (Memory *)scene->memories->data;
     g_autoptr(GHashTable) unclaimed = g_hash_table_new(hash_place, is_same_place);

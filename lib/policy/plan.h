@@ -5,8 +5,7 @@
 
 #define LIMIT_UNSET INT64_C(-1)
 
-/* Where a limit is. Text that does not apply is "". For a hook, `account` is the ledger's and `limit` is the
- * resource. */
+/* Where a limit is. Text that does not apply is "". For a hook, `limit` is the resource. */
 typedef struct {
     const char *account, *user, *partition, *limit;
     bool is_hook;
@@ -27,6 +26,7 @@ typedef struct {
     Policy policy;
     Verdict verdict;
     json_t *balance; /* or NULL */
+    GSList *names;   /* each that the cluster may know the account by: a rename or a merge leaves several */
 } Want;
 
 /* Jobs that the tariff treats alike. */

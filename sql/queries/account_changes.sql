@@ -20,7 +20,7 @@ WHERE id = $1::integer AND id NOT IN (SELECT account_lineage($2::integer)) RETUR
 UPDATE accounts SET state = $2::text, revision = revision + 1 WHERE id = $1::integer;
 
 -- name: claim_account_name
-INSERT INTO account_names VALUES ($2::text, $1::integer)
+INSERT INTO account_names VALUES ($2::text, $1::integer, $3::text)
 ON CONFLICT (folded) DO UPDATE SET account = account_names.account RETURNING account;
 
 -- name: free_merged_name

@@ -22,7 +22,7 @@ FROM clusters c JOIN enforcement e ON e.cluster = c.id WHERE c.id = $1::smallint
 SELECT id, version, state, id IN (SELECT account FROM member_caps) FROM accounts WHERE merged_into IS NULL ORDER BY id;
 
 -- name: all_account_names
-SELECT folded, account FROM account_names;
+SELECT folded, account, spelled FROM account_names;
 
 -- name: recent_classes
 SELECT partition, qos FROM classes ORDER BY id DESC LIMIT $1::integer;

@@ -19,7 +19,7 @@ WITH missing AS (
 ), wanted AS (
     SELECT *, nextval('accounts_id_seq')::integer AS id FROM missing
 ), made AS (
-    INSERT INTO account_names SELECT folded, id FROM wanted ON CONFLICT DO NOTHING RETURNING account
+    INSERT INTO account_names SELECT folded, id, name FROM wanted ON CONFLICT DO NOTHING RETURNING account
 )
 INSERT INTO accounts (id, name) SELECT id, name FROM wanted WHERE (id IN (SELECT account FROM made)) IS TRUE;
 

@@ -33,7 +33,7 @@ def hook(tmp_path):
 
 
 def standing(daemon):
-    return daemon.get("/v1/enforcement")["items"][0]
+    return daemon.get("/v1/enforcement", cluster="rig")["items"][0]
 
 
 def test_a_shared_pool_stops_both_clusters_and_a_failed_hook_is_run_again(start_allotd, hook):
@@ -57,6 +57,31 @@ def test_a_shared_pool_stops_both_clusters_and_a_failed_hook_is_run_again(start_
     standby.sql("update accounts set state = 'suspended' where name = 'physics'")
     assert [(told["resource"], told["cause"]) for told in hook.await_told(6)[4:]] == [(None, "suspended")] * 2
     assert standby.post("/v1/clusters/idle/enforcement/release", {}, status=409)["code"] == "not_enforced"
+
+
+def test_the_hook_hears_the_names_that_its_cluster_knows(start_allotd, hook):
+    daemon = start_allotd(clusters={"rig": {**hook.settings, "realm": "north"}, "far": {"realm": "south"}})
+
+    def await_stopped(*accounts):
+        def stopped():
+            states = {told["account"]: told["state"] for told in hook.told}
+            return {account for account, state in states.items() if state == "stopped"}
+        eventually(lambda: stopped() == set(accounts) and standing(daemon)["limits"] == len(accounts))
+
+    for account in "Physics@north", "Physics@south":
+        daemon.grant(account, 10)
+    daemon.upload(Job("Physics", cpus=12), cluster="far")
+    daemon.upload(Job("Physics", cpus=12), Job("optics"))
+    await_stopped("Physics")
+    daemon.post("/v1/accounts/Physics@north/rename", {"name": "science", "reason": "new name"})
+    daemon.post("/v1/accounts/optics@north/merge", {"into": "science", "reason": "one team"})
+    await_stopped("Physics", "optics")
+    assert len(hook.told) == 2
+
+    daemon.clusters["rig"]["enforce"] = "dry-run"
+    daemon.restart().wait_for_log(r"still holds jobs back \(2 limits\)")
+    daemon.cli("enforce", "release", "--all")
+    await_stopped()
 
 
 def write_zone(folder, offset_s):

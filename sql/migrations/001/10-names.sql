@@ -27,7 +27,9 @@ CREATE INDEX ON accounts (merged_into) WHERE merged_into IS NOT NULL;
 -- Every name that leads to an account, in folded case. Old names stay after a rename or a merge.
 CREATE TABLE account_names (
     folded text PRIMARY KEY,
-    account integer NOT NULL
+    account integer NOT NULL,
+    -- As it was first given.
+    spelled text NOT NULL
 );
 
 CREATE TABLE users (

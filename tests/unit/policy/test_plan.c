@@ -177,6 +177,7 @@ Test(plan, a_hook_is_told_each_change_until_it_has_heard) {
     scene.associations = NULL;
     scene.has_hook = true;
     Want *cpu = want("a", CPU);
+    cpu->names = &(GSList){"a"};
     g_array_append_vals(scene.memories,
                         (&(Memory){{"a", "", "", "cpu", true}, {1}, STAGE_SETTING, WANT_STOP}), 1);
     g_array_append_vals(scene.memories,
