@@ -41,7 +41,8 @@ CREATE TABLE runs (
     more_charges bigint[],
     PRIMARY KEY (cluster, job, key_time)
 );
-CREATE INDEX runs_by_other_job ON runs (cluster, other_job) WHERE other_job IS NOT NULL;
+-- An array task's id is negative and falls with time. Pages fill only where entries come in the index's order.
+CREATE INDEX runs_by_other_job ON runs (cluster, other_job DESC) WHERE other_job IS NOT NULL;
 -- By which half, and by the second within a quarter of an hour, which is the same in every time zone.
 CREATE INDEX runs_with_half_id ON runs (cluster, (key_time % 900 * 2 + (job < 0)::integer), key_time)
     WHERE marks & 8 <> 0;
