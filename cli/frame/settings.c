@@ -1,6 +1,7 @@
 #include "cli/frame/settings.h"
 
-#include <gio/gio.h>
+#include "lib/base/url.h"
+
 #include <string.h>
 
 #define DEFAULT_URL "http://127.0.0.1:8620"
@@ -68,20 +69,11 @@ static bool read_token(ClientSettings *settings, GKeyFile *file, GError **error)
     return true;
 }
 
-static bool crosses_a_network_in_the_clear(const char *url) {
-    g_autofree char *host = NULL;
-    if (!g_str_has_prefix(url, "http://") ||
-        !g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL))
-        return g_str_has_prefix(url, "http://");
-    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
-    return address ? !g_inet_address_get_is_loopback(address) : g_ascii_strcasecmp(host, "localhost") != 0;
-}
-
 static bool check(ClientSettings *settings, GError **error) {
     if (!g_str_has_prefix(settings->url, "http://") && !g_str_has_prefix(settings->url, "https://"))
         return fail(error, ERROR_INVALID, "bad_setting",
                     "allotd's address must begin with http:// or https://, and is \"%s\"", settings->url);
-    if (settings->token && crosses_a_network_in_the_clear(settings->url) &&
+    if (settings->token && g_str_has_prefix(settings->url, "http://") && !url_is_loopback(settings->url) &&
         g_strcmp0(variable("ALLOT_PRIVATE_NETWORK"), "1") != 0)
         return fail(error, ERROR_INVALID, "bad_setting",
                     "your token would go to %s in the clear: use https://, or set ALLOT_PRIVATE_NETWORK=1 if "

@@ -1,6 +1,7 @@
 #include "daemon/alerts/section.h"
 
-#include <gio/gio.h>
+#include "lib/base/url.h"
+
 #include <string.h>
 
 enum {
@@ -85,14 +86,6 @@ static bool read_secret(const Section *section, const char *key, const char *pat
                         ALERT_SECRET_BYTES_MAX);
 }
 
-static bool is_on_this_host(const char *url) {
-    g_autofree char *host = NULL;
-    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL))
-        return false;
-    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
-    return address ? g_inet_address_get_is_loopback(address) : g_ascii_strcasecmp(host, "localhost") == 0;
-}
-
 bool finish_alerts(void *pointer, GError **error) {
     AlertSettings *settings = pointer;
     const Section *section = pointer;
@@ -100,7 +93,7 @@ bool finish_alerts(void *pointer, GError **error) {
         if (section_sets(section, needs[i][0]) && !section_sets(section, needs[i][1]))
             return section_fail(section, needs[i][0], error, "%s needs %s", needs[i][0], needs[i][1]);
     if (settings->smtp_url && !section_sets(section, "smtp_tls"))
-        settings->smtp_tls = !is_on_this_host(settings->smtp_url);
+        settings->smtp_tls = !url_is_loopback(settings->smtp_url);
     return read_thresholds(settings, error) &&
            check_spelling(section, "smtp_url", settings->smtp_url, "^smtps?://[^\\s@/]+(/\\S*)?$",
                           "an address such as smtp://mail.example.org:587, with no password in it", error) &&

@@ -1,14 +1,16 @@
 """The claims of docs/security.md that belong to no one feature."""
 import csv
 import io
+import json
 import re
+from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
 import psycopg2
 import pytest
 
-from rig import Job
+from rig import Job, eventually
 from rig.process import ROOT
 
 # Each would do harm in one of SQL, an array's or a row's literal, LIKE, printf, a page, a label or a shell.
@@ -64,6 +66,29 @@ def test_a_sources_words_cannot_forge_a_line_of_the_log(start_allotd, tmp_path):
     daemon = start_allotd(clusters={"rig": {"source": "slurmdbd", "helper": f"cat {tmp_path}/say"}})
     daemon.wait_for_log("one\ufffdtwo\ufffd\\[2J")
     assert all(re.match(r"\d{4}-", line) for line in daemon.log.splitlines())
+
+
+def test_a_name_stays_text_for_the_hook_and_in_the_submit_file(start_allotd, tmp_path):
+    """This helper's Slurm has no jobs, and one account that is stopped by hand, with odd members."""
+    account = "$(id);-x"
+    rows = [f"association\t{account}\t{user}\t\\N\troot\t0\t\\N\t\\N\t0\t-1\t-1\t\t1\n"
+            for user in ("\\N", "ada", "x,bob", "x\\nphysics\\t,eve")]
+    (tmp_path / "rows").write_text("".join(rows) + "end\t4\n")
+    (tmp_path / "helper").write_text(f"grep -q associations && cat {tmp_path}/rows || printf 'end\\t0\\n'")
+    (tmp_path / "hook").write_text(f'echo "$# $(cat)" >>{tmp_path}/told')
+    daemon = start_allotd(clusters={"rig": {
+        "source": "slurmdbd", "helper": f"sh {tmp_path}/helper", "since": date.today(), "poll_seconds": 1,
+        "enforce": "on", "enforce_hook": f"sh {tmp_path}/hook", "submit_file": tmp_path / "stopped"}})
+    daemon.grant(account, 1)
+    daemon.post(f"/v1/accounts/{quote(account)}/suspend", {"reason": "odd"})
+
+    def lines(name):
+        return (tmp_path / name).read_text().splitlines() if (tmp_path / name).exists() else []
+
+    [stop] = eventually(lambda: lines("stopped")[1:])
+    assert stop.split("\t")[:3] == [account, ",ada,", ""]
+    arguments, change = eventually(lambda: lines("told"))[0].split(" ", 1)
+    assert (arguments, json.loads(change)["account"]) == ("0", account)
 
 
 def test_no_secret_reaches_the_log_a_reply_the_database_or_a_command(start_allotd, postgres, tmp_path):

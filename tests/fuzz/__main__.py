@@ -17,7 +17,7 @@ SEEDS = {
     "pbs": ["tests/data/jobs/*.pbs", "tests/unit/records/test_pbs.c"],
     "request": ["tests/e2e/test_api_*.py", "tests/e2e/test_awards.py"],
     "sacct": ["tests/data/jobs/*.sacct", "tests/unit/records/test_sacct*.c"],
-    "settings": ["tests/e2e/test_daemon.py", "docs/settings.md", "docs/sources.md", "docs/enforcement.md"],
+    "settings": ["tests/e2e/test_daemon.py", "docs/settings.md", "docs/alerts.md", "docs/enforcement.md"],
     "sheet": ["tests/unit/records/test_grant_sheet.c", "docs/grant-sheets.md"],
     "slurm_json": ["tests/unit/records/test_slurm_json.c", "tests/data/jobs/life-cycles.json"],
     "tariff": ["contrib/sites/*.tariff", "tests/unit/tariff/*.c", "tests/unit/pricing/*.c"],

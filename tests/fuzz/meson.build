@@ -1,8 +1,8 @@
 # What a target needs from outside lib/.
 beyond = {
   'request': files('../../api/frame/fields.c', '../../api/frame/list.c', '../../api/frame/request.c'),
-  'settings': files('../../daemon/enforce/rules.c', '../../daemon/settings.c', '../../daemon/settings_file.c',
-                    '../../daemon/settings_checks.c', '../../daemon/sign_on.c'),
+  'settings': files('../../daemon/alerts/section.c', '../../daemon/enforce/rules.c', '../../daemon/settings.c',
+                    '../../daemon/settings_checks.c', '../../daemon/settings_file.c', '../../daemon/sign_on.c'),
 }
 uses = [lib['records'], lib['pricing'], lib['policy'], lib['ledger']]
 targets = run_command(list, '*.c', check: true).stdout().split()
