@@ -1,13 +1,8 @@
 #include "lib/records/job_script.h"
 #include "tests/fuzz/target.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    int fd = memfd_create("script", 0);
-    bool is_written = pwrite(fd, bytes, size, 0) == (ssize_t)size;
-    g_assert(is_written);
+    int fd = file_of("", bytes, size);
     const PartitionFacts known = {"gpu", 3600, 7200, 1024, 0, size % 3 == 0, 64, 1 << 20, 4, "h100"},
                          unknown = {0};
     g_autoptr(JobScript) script = job_script_new();
