@@ -34,7 +34,7 @@ def await_poll(daemon):
 
 
 def run(bench):
-    with Slurm(bench.scratch / "idle", controller=False) as slurm:
+    with Slurm(bench.scratch / "idle", buffer_pool="512M") as slurm:
         slurm.add_associations([(account, f"{account}-user") for account in ACCOUNTS])
         slurm.load(open_jobs())
         with bench.allotd(slurm=slurm, clusters={"rig": {"poll_seconds": None}}) as daemon:
