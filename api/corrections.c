@@ -147,7 +147,8 @@ int64_t undo_refund(Request *request, const UndoneEntry *entry, GError **error) 
 }
 
 int64_t undo_move(Request *request, const UndoneEntry *entry, GError **error) {
-    return undo_runs(request, entry, runs_undo_move, error);
+    int64_t made = undo_runs(request, entry, runs_undo_move, error);
+    return made && openings_check_move(request->db, made, request->service->zone, error) ? made : 0;
 }
 
 int64_t undo_repricing(Request *request, const UndoneEntry *entry, GError **error) {

@@ -195,3 +195,6 @@ def test_a_move_across_an_opening_balance_pays_no_day_twice_or_never(ledger):
     opening("chemistry", "2026-03-31")
     assert outcome(across, "chemistry") is None
     assert used(ledger, "physics", "chemistry") == ["10", "13"]
+    opening("chemistry", "2026-04-01")
+    moved = ledger.cli("journal", "--kind=move", "--limit=1", "--json").json()["items"][0]["id"]
+    assert ledger.post(f"/v1/entries/{moved}/undo", {"reason": "r"}, status=409)["code"] == "crosses_opening"

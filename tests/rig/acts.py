@@ -352,7 +352,7 @@ class Admin:
             del self.undoable[entry]
             undo()
 
-        always_possible = kind in ("refund", "move", "charge")
-        refusals = () if always_possible else ("changed_since", "repriced_since", "insufficient", "stale")
+        refusals = {"refund": (), "charge": (), "move": ("crosses_opening",)}.get(
+            kind, ("changed_since", "repriced_since", "insufficient", "stale"))
         return Act("undo", f"/v1/entries/{entry}/undo", {"reason": "mistake"}, apply,
                    ("already_undone", *refusals))

@@ -1,0 +1,55 @@
+#include "cli/frame/list.h"
+
+static char *resource, *kind, *from, *to;
+static int limit = 50;
+static gboolean csv;
+
+static char *actor(const json_t *entry) {
+    const char *user = json_get_text(entry, "user"), *token = json_get_text(entry, "token");
+    return g_strdup(user ? user : token ? token : "allotd");
+}
+
+static const Column columns[] = {
+    {"ENTRY", "id"},
+    {"WHEN", "at", CELL_INSTANT},
+    {"WHO", .format = actor},
+    {"ACT", "kind"},
+    {"ACCOUNT", "account", .optional = true},
+    {"RESOURCE", "resource", .optional = true},
+    {"AMOUNT", "detail.amount", CELL_AMOUNT, .optional = true},
+    {"RUNS", "detail.runs", CELL_COUNT, .optional = true},
+    {"UNDOES", "undoes", .optional = true},
+    {"UNDONE BY", "undone_by", .optional = true},
+    {"REASON", "reason"},
+    {0},
+};
+
+static bool run(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/entries");
+    target_add(target, "account", call->arguments[0]);
+    target_add(target, "resource", resource);
+    target_add(target, "kind", kind);
+    target_add(target, "from", from);
+    target_add(target, "to", to);
+    return list_print(call, target, &(Listing){columns, "No entries match.", limit, csv}, error);
+}
+
+const Command journal_command = {
+    .name = "journal",
+    .arguments = "[ACCOUNT]",
+    .arguments_max = 1,
+    .summary = "List who changed what, when and why, latest first",
+    .details = "A grant's AMOUNT is what the entry left it with. --json gives each entry's whole detail.",
+    .example = "allot journal physics\nallot journal --kind refund --from 2027-03-01",
+    .options =
+        (const GOptionEntry[]){
+            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only those about a resource", "NAME"},
+            {"kind", 0, 0, G_OPTION_ARG_STRING, &kind, "Only those of a kind, such as transfer", "KIND"},
+            {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Only from this day on", "YYYY-MM-DD"},
+            {"to", 0, 0, G_OPTION_ARG_STRING, &to, "Only through this day", "YYYY-MM-DD"},
+            {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "At most this many (default 50; 0 for all)", "N"},
+            {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"},
+            {0},
+        },
+    .run = run,
+};
