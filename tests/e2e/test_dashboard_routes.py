@@ -41,6 +41,18 @@ def test_every_language_is_listed_and_has_every_message(allotd):
         assert blanks(messages) == blanks(LANGUAGES["en"])
 
 
+def test_the_languages_name_each_kind_of_entry_and_no_code_that_is_gone():
+    files = [file for top in ("api", "lib", "daemon") for file in (ROOT / top).rglob("*.[ch]")]
+    source = "".join(file.read_text() for file in files)
+    writers = (r"(?:write_entry|reply_with_entry|end_change|set_state)\(\s*request, |entry_of\(|correct\(db, "
+               r"|journal\(batch, step, |(?:Entry|GrantChange)(?: \w+ = |\))\{(?:\.kind = )?")
+    kinds = set(re.findall(rf'(?:{writers})"(\w+)"', source))
+    assert {"rename", "refund", "grant", "release"} <= kinds
+    assert {f"entry.{kind}" for kind in kinds} - LANGUAGES["en"].keys() == set()
+    for family, _, code in (key.partition(".") for key in LANGUAGES["en"]):
+        assert family not in ("entry", "refusal", "notice", "hold") or f'"{code}"' in source
+
+
 def test_the_forecast_reaches_zero_on_the_day_that_the_pool_runs_out(allotd):
     allotd.grant("physics", 1000, starts=day(-60), ends=day(100))
     allotd.grant("physics", 900, starts=day(-60), ends=day(5))

@@ -50,7 +50,7 @@ export function t(key, values = {}) {
   });
 }
 
-/** The name of one of the API's codes, such as a state, or the code itself where there is none. */
-export function term(family, code) {
-  return Object.hasOwn(messages, `${family}.${code}`) ? t(`${family}.${code}`) : code.replaceAll('_', ' ');
+/** The name of one of the API's codes, such as a state, or else `otherwise`. */
+export function term(family, code, otherwise = code.replaceAll('_', ' ')) {
+  return Object.hasOwn(messages, `${family}.${code}`) ? t(`${family}.${code}`) : otherwise;
 }

@@ -1,7 +1,7 @@
 // Parts of a page that wait for the API. Each shows its own loading, empty and error state.
 import {Problem} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
-import {t} from '../lib/language.js';
+import {t, term} from '../lib/language.js';
 
 const PROBLEMS = {0: 'problem.unreachable', 401: 'problem.signed_out', 403: 'problem.forbidden', 404: 'problem.missing',
   502: 'problem.unreachable', 503: 'problem.unavailable', 504: 'problem.unreachable'};
@@ -14,9 +14,10 @@ export function problemNotice(error, retry) {
   if (!(error instanceof Problem)) reportError(error);
   if (error.status === 401) dispatchEvent(new Event('signed-out'));
   const isRefusal = error.status >= 400 && error.status < 500;
+  const general = t(PROBLEMS[error.status] ?? (isRefusal ? 'problem.refused' : 'problem.failed'));
   return h('div.notice.bad', {role: 'alert'},
     h('div',
-      h('p.notice-title', t(PROBLEMS[error.status] ?? (isRefusal ? 'problem.refused' : 'problem.failed'))),
+      h('p.notice-title', term('refusal', error.code, general)),
       error.detail && h('p', {lang: 'en'}, error.detail)),
     retry && !isRefusal && h('button', {type: 'button', onclick: retry}, t('problem.retry')));
 }

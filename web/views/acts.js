@@ -3,7 +3,7 @@ import {link, path} from '../lib/address.js';
 import {get, getAll, send} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
-import {t} from '../lib/language.js';
+import {t, term} from '../lib/language.js';
 import {dayInput, field, form, input, numberInput, select, suggesting} from '../parts/form.js';
 import {card, notice} from '../parts/layout.js';
 import {projectLink} from '../parts/pool.js';
@@ -69,7 +69,7 @@ export const ACTS = {
 function outcome(act, reply) {
   return [
     h('p', act.summary(reply)),
-    reply.notices?.map(({detail}) => notice('warn', h('span', {lang: 'en'}, detail))),
+    reply.notices?.map(({code, detail}) => notice('warn', term('notice', code), h('span', {lang: 'en'}, detail))),
     table(t('act.effects'), [
       {label: t('column.account'), kind: 'wide', cell: ({account, resource}) =>
         [reply.dry_run ? account : h('a', {href: projectLink(account, {resource})}, account), ' ', h('span.quiet', resource)]},
