@@ -9,6 +9,7 @@ import psycopg2
 import pytest
 
 from rig import BUILD, Job, eventually
+from rig.props import make_certificate
 
 TARIFF = 'resource cpu "core-hours"\ncharge cpu = {} * cpus * hours\n'
 
@@ -112,15 +113,6 @@ def test_a_path_prefix(start_allotd):
     allotd = start_allotd(path_prefix="/hpc/allot")
     assert allotd.session.get(allotd.url + "/readyz").status_code == 200
     assert allotd.session.get(allotd.url.removesuffix("/hpc/allot") + "/readyz").status_code == 404
-
-
-def make_certificate(folder, name):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-                    "-nodes",
-                    "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1",
-                    "-keyout", folder / "key.pem", "-out", folder / "cert.pem"], check=True,
-                   capture_output=True)
-    return (folder / "cert.pem").read_text()
 
 
 def test_tls_and_a_new_certificate(start_allotd, tmp_path):

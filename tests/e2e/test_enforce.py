@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 from rig import Job, Slurm, eventually
+from rig.browser import day
 from rig.process import BUILD
+from rig.props import Hook, Midnight
 
 SOURCE = Path(__file__).parents[2]
 SITE_TARIFF = SOURCE / "contrib" / "sites" / "rorqual.tariff"
@@ -172,6 +174,41 @@ def test_a_dry_run_lists_what_on_does_and_release_undoes_only_what_allot_set(clu
     assert limits(cluster, "duo_cpu") == {"GrpJobs": "0"}
     daemon.cli("enforce", "release", "--all")
     assert (limits(cluster, "duo_cpu"), limits(cluster, "lifted")) == ({}, {"GrpJobs": "2"})
+
+
+def test_new_year_changes_nothing_in_slurm_until_it_is_confirmed(cluster, start_module_allotd, tmp_path):
+    lapsing = [f"lapsing{number}" for number in range(6)]
+    add_accounts(cluster, *lapsing, "renewed")
+    midnight = Midnight(tmp_path)
+    daemon = start_module_allotd(slurm=cluster, clusters={"rig": {"enforce": "on"}}, **midnight.settings)
+    for account in lapsing:
+        daemon.grant(account, 100, starts="2020-01-01", ends=str(midnight.eve))
+    daemon.grant("renewed", 100, starts=str(midnight.new_year))
+    daemon.grant("renewed", 1, starts="2020-01-01", ends=str(midnight.eve))
+    daemon.post("/v1/accounts/renewed/pools/cpu/charges",
+                {"amount": "2", "on": "2020-06-01", "reason": "test"})
+    await_steps(daemon, ("renewed", "GrpJobs", "in_force"))
+
+    midnight.come_in(2)
+    await_steps(daemon.restart(), *((account, "GrpJobs", "unconfirmed") for account in lapsing))
+    assert limits(cluster, "renewed") == limits(cluster, lapsing[0]) == {}
+    daemon.cli("enforce", "confirm")
+    await_steps(daemon, *((account, "GrpJobs", "in_force") for account in lapsing))
+    assert limits(cluster, lapsing[0]) == {"GrpJobs": "0"}
+    daemon.cli("enforce", "release", "--all")
+    daemon.stop()
+
+
+def test_a_cluster_read_through_sacct_is_stopped_by_its_hook(cluster, enforce, tmp_path):
+    add_accounts(cluster, "viasacct")
+    hook = Hook(tmp_path)
+    daemon = enforce(source="sacct", since=day(-1), **hook.settings)
+    daemon.grant("viasacct", "0.0001")
+    cluster.sbatch("viasacct")
+    assert [(told["account"], told["state"]) for told in hook.await_told(1)] == [("viasacct", "stopped")]
+    daemon.grant("viasacct", 10)
+    assert hook.await_told(2)[1]["state"] == "running"
+    assert limits(cluster, "viasacct") == {}
 
 
 def test_a_cap_stops_one_member_and_restores_each_partition(cluster, enforce):

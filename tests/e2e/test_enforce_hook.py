@@ -1,30 +1,7 @@
 """Enforcement through a hook, the guard against mass stops, and policies that must not start."""
-import json
-import struct
-import time
-from datetime import datetime, timedelta, timezone
-
 import pytest
 from rig import Job, eventually
-from rig.history import DAY_S
-
-
-class Hook:
-    """Writes down what it is told, and fails while the file `broken` exists."""
-
-    def __init__(self, folder):
-        self.broken, self._told = folder / "broken", folder / "told"
-        self._told.touch()
-        self.settings = {"enforce": "on", "poll_seconds": 1,
-                         "enforce_hook": f"sh -c 'test ! -e {self.broken} && cat >> {self._told}'"}
-
-    @property
-    def told(self):
-        return [json.loads(line) for line in self._told.read_text().splitlines()]
-
-    def await_told(self, count):
-        eventually(lambda: len(self.told) >= count)
-        return self.told
+from rig.props import Hook, Midnight
 
 
 @pytest.fixture
@@ -84,24 +61,14 @@ def test_the_hook_hears_the_names_that_its_cluster_knows(start_allotd, hook):
     await_stopped()
 
 
-def write_zone(folder, offset_s):
-    """A TZif file of one fixed offset, which stands in for UTC under TZDIR."""
-    header = b"TZif" + bytes(16) + struct.pack(">6i", 0, 0, 0, 0, 1, 4)
-    (folder / "Etc").mkdir(exist_ok=True)
-    (folder / "Etc" / "UTC").write_bytes(header + struct.pack(">ibb", offset_s, 0, 0) + b"UTC\0")
-
-
 def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, tmp_path):
-    write_zone(tmp_path, 0)
-    daemon = start_allotd(timezone="Etc/UTC", env={"TZDIR": str(tmp_path)})
+    midnight = Midnight(tmp_path)
+    daemon = start_allotd(**midnight.settings)
     accounts = [f"project{number}" for number in range(8)]
-    midnight = round(time.time() / DAY_S) * DAY_S
-    new_year = datetime.fromtimestamp(midnight, timezone.utc).date()
-    eve = new_year - timedelta(days=1)
+    eve, new_year = midnight.eve, midnight.new_year
     for account in accounts:
         daemon.grant(account, 100, starts="2020-01-01", ends=str(eve))
-    # The ledger's midnight comes in two seconds, and nothing else changes.
-    write_zone(tmp_path, midnight - int(time.time()) - 2)
+    midnight.come_in(2)
     daemon.clusters["rig"].update(hook.settings)
     daemon.restart()
     eventually(lambda: standing(daemon)["unconfirmed"] == 8)
@@ -132,6 +99,7 @@ def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, 
     ("[policy gpu]\nstop_at = never", "only a label"),
     ("[policy typo]\nresources = gpus", "applies to nothing"),
     ("[policy typo]\nclusters = gir", "applies to nothing"),
+    ("[cluster text]\nsource = sacct\nenforce = on", "needs enforce_hook"),
     ("[cluster pbs]\nsource = push\nenforce = on", "needs enforce_hook"),
 ])
 def test_a_bad_policy_stops_the_start(start_allotd, text, complaint):

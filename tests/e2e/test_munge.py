@@ -5,6 +5,7 @@ import http.server
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ import pytest
 
 from rig import eventually
 from rig.process import BUILD, PATH, end, run, spawn
+from rig.props import make_certificate
 
 UID = os.geteuid()
 HELPER = BUILD / "daemon" / "slurm" / "allot-slurm"
@@ -81,6 +83,38 @@ def test_balance_needs_no_set_up_on_a_real_slurm(start_allotd, slurm):
     assert daemon.cli("login", "--json", **on_cluster).json()["user"] == slurm.user
     assert "the role user may not" in daemon.cli("token", "list", status=1, **on_cluster).stderr
     assert len([task for task in daemon.items("/v1/tasks") if task["kind"] == "look_up_uids"]) == 1
+
+
+@pytest.mark.skipif(UID != 0, reason="only root can act as other users")
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_researcher_and_a_daemon_of_two_uids(start_allotd, sockets, scheme):
+    """Neither is root, and both run copies, since the build may lie in a private folder."""
+    folder = sockets / scheme
+    folder.mkdir()
+    for program in HELPER, BUILD / "cli" / "allot":
+        shutil.copy(program, folder)
+    make_certificate(folder, "allotd")
+    tls = {"tls_certificate": folder / "cert.pem", "tls_key": folder / "key.pem"} if scheme == "https" else {}
+    daemon = start_allotd(start=False, **tls, clusters={
+        "rig": {"munge_socket": sockets / "here", "helper": folder / HELPER.name}})
+    daemon.program = shutil.copy(daemon.program, folder)
+    daemon.wrapper = ["setpriv", "--reuid=daemon", "--regid=daemon", "--clear-groups", "--pdeathsig=TERM"]
+    daemon.session.verify = str(folder / "cert.pem")
+    for private in daemon.folder, folder / "key.pem":
+        shutil.chown(private, "daemon")
+    daemon.start().grant("others", 10)
+    daemon.grant("own", 10)
+    daemon.put("/v1/accounts/own/members/nobody", {"role": "member"})
+    (folder / "conf").write_text(
+        f"[client]\nurl = {daemon.url}\nca_file = {folder}/cert.pem\nmunge_socket = {sockets}/twin\n")
+
+    def ask(*words):
+        return json.loads(run(folder / "allot", *words, "--json", user="nobody", extra_groups=[],
+                              env={"ALLOT_CONFIG": str(folder / "conf")}))
+
+    assert daemon.url.startswith(f"{scheme}://")
+    assert [pool["account"] for pool in ask("balance")["items"]] == ["own"]
+    assert ask("login")["user"] == "nobody"
 
 
 def test_wcss_commands_need_no_set_up(start_allotd, slurm):

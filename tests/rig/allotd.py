@@ -67,6 +67,7 @@ class Allotd:
         self.clusters = {name: {**source, "tariff": tariff, **own}
                          for name, own in ({"rig": {}} if clusters is None else clusters).items()}
         self.env = {**os.environ, **(env or {})}
+        self.program = BUILD / "daemon" / "allotd"
         self.wrapper = []  # a command that goes on to run allotd
         self.config = self.folder / "allotd.conf"
         self.process = self.url = self.admin_token = self.contract = None
@@ -88,7 +89,7 @@ class Allotd:
     def launch(self):
         """Start the process and wait for nothing."""
         self.write_config()
-        command = [*self.wrapper, BUILD / "daemon" / "allotd", "--config", self.config]
+        command = [*self.wrapper, self.program, "--config", self.config]
         self.process = spawn(command, self._log, self.env)
 
     def start(self):
