@@ -68,7 +68,7 @@ static void check_limits(Pricer *pricer, const QuoteRequest *request, Quote *quo
     for (int i = 0; i < quote->charge_count; i++)
         costs[quote->charges[i].resource_index] = quote->charges[i].total;
     QuoteFacts facts = {request->count, request->open_jobs, request->open_job_count,
-                        .costs = quote->hold ? NULL : costs};
+                        .costs = quote->hold ? NULL : costs, .lacks_account = request->lacks_account};
     memcpy(facts.pools, request->pools, sizeof facts.pools);
     pricer->evaluator->facts.quote = &facts;
     for (guint i = 0; i < pricer->tariff->rules->len; i++) {

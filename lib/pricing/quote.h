@@ -19,6 +19,7 @@ typedef struct {
 
     /* The account's, by the index of the tariff's resource: see tariff_find_resource(). */
     PoolFigures pools[CHARGES_MAX];
+    bool lacks_account; /* then a line that reads a pool is not checked */
 } QuoteRequest;
 
 typedef struct {

@@ -26,6 +26,8 @@ typedef struct {
     /* By the index of the tariff's resource. */
     PoolFigures pools[CHARGES_MAX];
     const Amount *costs; /* of all `count` jobs; NULL where they cannot be priced */
+
+    bool lacks_account; /* and so has no pools to read */
 } QuoteFacts;
 
 typedef struct {

@@ -7,6 +7,7 @@ typedef struct {
     int open_count; /* the user has so many like `open` */
     OpenJobs open;
     int nodes, gpus, gpu_grant;
+    bool lacks_account;
 } Ask;
 
 /* A line for each reason. It frees the pricer. */
@@ -18,7 +19,7 @@ static const char *reasons(Pricer *pricer, Ask ask) {
     job.mem_kib = ask.mem_gib * GIB;
     job.gpus = ask.gpus;
     ask.open.count = ask.open_count;
-    QuoteRequest request = {&job, MAX(ask.count, 1), NOON, &ask.open, 1};
+    QuoteRequest request = {&job, MAX(ask.count, 1), NOON, &ask.open, 1, .lacks_account = ask.lacks_account};
     request.pools[1] = (PoolFigures){ask.gpu_grant * AMOUNT_ONE, 2 * AMOUNT_ONE, -AMOUNT_ONE / 2};
     g_autoptr(Quote) quote = pricer_quote(pricer, &request);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -37,6 +38,12 @@ static void expect_reason(const char *site, Ask ask, const char *pattern) {
     const char *given = reasons(pricer_of_site(site), ask);
     cr_expect(g_pattern_match_simple(pattern, given) && !strchr(given, '\n'), "%s: \"%s\" is not \"%s\"",
               site, given, pattern);
+}
+
+Test(quote, no_account_is_not_an_empty_pool) {
+    expect_reason("wcss", (Ask){"gpu", .gpus = 1, .lacks_account = true},
+                  "warn: *no GPU grant* was not checked: the job names no account");
+    expect_reason("wcss", (Ask){"cpu", .lacks_account = true}, "");
 }
 
 Test(quote, prices_each_job_at_its_time_limit) {
