@@ -7,7 +7,6 @@
  * transaction ends, in id order, and gives them a new version. `ids` has one column; nulls and repeats are
  * fine. */
 void accounts_touch(Db *db, DbTable *ids);
-void account_touch(Db *db, int32_t id);
 
 /* The same, not queued. Gives each one's id, and the version that it had. */
 DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error);

@@ -111,13 +111,6 @@ json_t *db_row_json(const DbRows *rows, int row) {
     return object;
 }
 
-json_t *db_rows_json(const DbRows *rows) {
-    json_t *array = json_array();
-    for (int row = 0; row < PQntuples(rows); row++)
-        json_array_append_new(array, db_row_json(rows, row));
-    return array;
-}
-
 bool db_list_next(const char **at, Amount *number) {
     const char *next = *at;
     while (next && *next && *next != '-' && !g_ascii_isdigit(*next))

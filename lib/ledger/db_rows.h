@@ -31,7 +31,6 @@ json_t *db_json(const DbRows *rows, int row, int column);
 
 /* A row as an object, by its columns' names. Columns whose names begin with "_" are left out. */
 json_t *db_row_json(const DbRows *rows, int row);
-json_t *db_rows_json(const DbRows *rows);
 
 /* Takes the next integer from a list such as "{1,-2}" or "1 2 3", or gives false at its end. `*at` may be
  * NULL. */

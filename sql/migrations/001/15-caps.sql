@@ -1,5 +1,5 @@
 -- The most that one member may use of a pool in its current period. A change to it changes the account's
--- version: call account_touch first.
+-- version: call accounts_touch first.
 CREATE TABLE member_caps (
     account integer NOT NULL REFERENCES accounts,
     user_id integer NOT NULL REFERENCES users,
