@@ -103,7 +103,7 @@ def test_every_read_takes_the_extremes_of_its_parameters(capped):
     for path, schemas in capped.contract.reads(account="a", resource="cpu"):
         values = {name: extremes(schema) for name, schema in schemas.items()}
         queries = [{name: value} for name in values for value in values[name]]
-        if values.get("from"):
+        if values.get("from") and values.get("to"):
             queries.append({"from": values["from"][0], "to": values["to"][-1]})
         for query in queries:
             reply = capped.request("GET", path, params=query)
