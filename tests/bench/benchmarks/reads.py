@@ -34,9 +34,9 @@ def check_balance(centre):
 
 
 def during_an_import(bench, centre, load):
-    """A copy of the ledger takes older history for the same accounts, for as long as the load lasts."""
+    """A copy of the ledger takes more history for the same accounts, for as long as the load lasts."""
     histories = (centre.history(centre.clusters[0], JOBS_PER_IMPORT, 55, seed, days_before=55 * seed)
-                 for seed in range(1, 9))
+                 for seed in range(1, 13))
     texts = [sacct_text(history) for history in histories]
     with centre.copy(bench) as daemon, ThreadPoolExecutor(1) as thread:
         is_over = threading.Event()
@@ -73,5 +73,5 @@ def run(bench):
     bench.target("p99", bench.figure("p99 of each round", (load.p99_ms for load in loads), "ms"), "ms",
                  at_most=10)
     busy = during_an_import(bench, centre, lambda target: Load(target, lua, CONNECTIONS))
-    bench.figure("allotd, while it imports older history", [busy.per_second], "/s")
+    bench.figure("allotd, while it imports", [busy.per_second], "/s")
     bench.target("p99 meanwhile", busy.p99_ms, "ms", at_most=50)
