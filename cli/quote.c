@@ -127,8 +127,24 @@ static json_t *body_of(const char *cluster, const JobAsk *ask, const SlurmPartit
         (json_int_t)ask->count * count);
 }
 
+/* As Slurm would. A token that is no person's has none, and is refused. */
+static bool take_default_account(Call *call, json_t *body, json_t *assumed) {
+    g_autoptr(GString) target = target_new("/v1/services");
+    target_add(target, "cluster", json_get_text(body, "cluster"));
+    target_add(target, "user", user);
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(json_t) reply = client_get(call->client, target, &refusal);
+    const json_t *first = json_array_get(json_object_get(reply, "items"), 0);
+    if (!json_is_true(json_object_get(first, "is_default")))
+        return false;
+    const char *account = json_get_text(first, "account");
+    json_object_set_new(body, "account", json_text(account));
+    json_array_append_new(assumed, json_sprintf("your default account, %s (--account)", account));
+    return true;
+}
+
 static bool choose_account(Call *call, json_t *body, json_t *assumed, GError **error) {
-    if (json_get_text(body, "account"))
+    if (json_get_text(body, "account") || take_default_account(call, body, assumed))
         return true;
     g_autoptr(GString) target = target_new("/v1/accounts");
     target_add(target, "limit", "2");

@@ -132,6 +132,19 @@ def charged(allotd, account):
     return amounts({"charges": allotd.items("/v1/usage", group_by="resource", account=account)})
 
 
+def test_a_script_with_no_account_is_quoted_for_the_default_one(start_allotd, slurm):
+    slurm.add_associations([("quoted_usual", "quoter"), ("quoted_other", "quoter")])
+    allotd = start_allotd(slurm=slurm, tariff=SITES / "wcss.tariff")
+    allotd.grant("quoted_usual", 10, "gpu")
+    token = allotd.token("user", user="quoter")
+    eventually(lambda: len(allotd.items("/v1/services", token=token)) == 2)
+    quoted = allotd.cli("quote", "--gres", "gpu:1", "--json", token=token).json()
+    assert "your default account, quoted_usual (--account)" in quoted["assumed"]
+    assert amounts(quoted, "left_after")["gpu"] == "9"
+    assert quote(allotd, token, account=None, gpus=1)["allowed"]
+    assert not quote(allotd, token, account="quoted_other", gpus=1)["allowed"]
+
+
 def test_a_quote_equals_the_charge_for_what_slurm_allocates(start_allotd, slurm):
     accounts = [f"quoted{number}" for number in range(len(SCRIPTS))]
     slurm.add_account(",".join(accounts))
