@@ -88,11 +88,8 @@ static char *scontrol_show(const char *what) {
 }
 
 /* Only the cluster's own hosts can know its defaults and its nodes. */
-static bool ask_slurm(const char *cluster, const JobScript *script, GStringChunk *strings,
-                      SlurmPartition *partition) {
-    g_autofree char *local = slurm_conf_cluster_name(slurm_conf_path());
-    g_autofree char *partitions =
-        local && !g_ascii_strcasecmp(local, cluster) ? scontrol_show("partition") : NULL;
+static bool ask_slurm(const JobScript *script, GStringChunk *strings, SlurmPartition *partition) {
+    g_autofree char *partitions = scontrol_show("partition");
     g_autofree char *config = partitions ? scontrol_show("config") : NULL;
     return config &&
            scontrol_find_partition(config, partitions, job_script_partition(script), strings, partition);
@@ -166,10 +163,12 @@ static json_t *describe_job(Call *call, json_t *assumed, GError **error) {
     if ((call->argument_count && !read_script(script, call->arguments[0], error)) ||
         !apply_overrides(script, assumed, error))
         return NULL;
-    g_autofree char *cluster = cluster_choose(call, job_script_cluster(script), error);
+    g_autofree char *local = slurm_conf_cluster_name(slurm_conf_path());
+    g_autofree char *cluster = cluster_guess(call, job_script_cluster(script), local, error);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     SlurmPartition partition = {0};
-    bool is_known = cluster && ask_slurm(cluster, script, strings, &partition);
+    bool is_known =
+        cluster && local && !g_ascii_strcasecmp(local, cluster) && ask_slurm(script, strings, &partition);
     JobAsk ask;
     if (!cluster || !take_node_options(&partition.facts, error) ||
         !job_script_resolve(script, &partition.facts, &ask, error))

@@ -1,6 +1,6 @@
 #include "cli/frame/cluster.h"
 
-char *cluster_choose(Call *call, const char *named, GError **error) {
+char *cluster_guess(Call *call, const char *named, const char *likely, GError **error) {
     if (named)
         return g_strdup(named);
     g_autoptr(GString) target = target_new("/v1/clusters");
@@ -11,7 +11,14 @@ char *cluster_choose(Call *call, const char *named, GError **error) {
         return NULL;
     }
     const json_t *clusters = json_object_get(reply, "items");
-    if (json_array_size(clusters) != 1)
-        return fail_null(error, ERROR_INVALID, "missing_option", "say which cluster with --cluster");
-    return g_strdup(json_get_text(json_array_get(clusters, 0), "cluster"));
+    for (size_t i = 0; i < json_array_size(clusters); i++) {
+        const char *name = json_get_text(json_array_get(clusters, i), "cluster");
+        if (json_array_size(clusters) == 1 || (likely && g_ascii_strcasecmp(name, likely) == 0))
+            return g_strdup(name);
+    }
+    return fail_null(error, ERROR_INVALID, "missing_option", "say which cluster with --cluster");
+}
+
+char *cluster_choose(Call *call, const char *named, GError **error) {
+    return cluster_guess(call, named, NULL, error);
 }

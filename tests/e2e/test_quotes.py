@@ -132,13 +132,15 @@ def charged(allotd, account):
     return amounts({"charges": allotd.items("/v1/usage", group_by="resource", account=account)})
 
 
-def test_a_script_with_no_account_is_quoted_for_the_default_one(start_allotd, slurm):
+def test_a_silent_script_is_quoted_for_this_cluster_and_the_default_account(start_allotd, slurm):
     slurm.add_associations([("quoted_usual", "quoter"), ("quoted_other", "quoter")])
-    allotd = start_allotd(slurm=slurm, tariff=SITES / "wcss.tariff")
+    allotd = start_allotd(slurm=slurm, tariff=SITES / "wcss.tariff", more="[cluster far]\nsource = push\n")
     allotd.grant("quoted_usual", 10, "gpu")
     token = allotd.token("user", user="quoter")
     eventually(lambda: len(allotd.items("/v1/services", token=token)) == 2)
-    quoted = allotd.cli("quote", "--gres", "gpu:1", "--json", token=token).json()
+    on_cluster = {key: slurm.env[key] for key in ("SLURM_CONF", "PATH")}
+    quoted = allotd.cli("quote", "-p", "gpu", "-t", 60, "-G", 1, "--json", token=token, env=on_cluster).json()
+    assert quoted["job"]["cluster"] == "rig"
     assert "your default account, quoted_usual (--account)" in quoted["assumed"]
     assert amounts(quoted, "left_after")["gpu"] == "9"
     assert quote(allotd, token, account=None, gpus=1)["allowed"]
