@@ -1,12 +1,14 @@
 -- name: list_services replan
--- The default account first. A user's only QoS is their default one. Where no tariff declares a resource, it is
--- still shown for an account that has such a pool.
+-- The default account first. A user's only QoS is their default one. An account shows the pools that it has, and
+-- the resources of the clusters where the user has it: of all, where none lists them.
 WITH person AS (SELECT id FROM users WHERE name = $2::text),
 chosen AS (SELECT id, resources FROM clusters WHERE $4::text IS NULL OR name = $4),
 places AS (SELECT * FROM associations WHERE user_id = (TABLE person) AND cluster IN (SELECT id FROM chosen))
 SELECT a.id AS _id, a.version AS _version,
     to_jsonb(ARRAY(SELECT name FROM resources r
-                   WHERE r.id IN (SELECT unnest(resources) FROM chosen UNION SELECT resource FROM pools WHERE account = a.id)
+                   WHERE r.id IN (SELECT unnest(resources) FROM chosen c
+                                  WHERE (SELECT coalesce(bool_or(cluster = c.id), true) FROM places WHERE account = a.id)
+                                  UNION SELECT resource FROM pools WHERE account = a.id)
                    ORDER BY name)) AS _resources,
     a.name AS account, EXISTS (SELECT FROM places WHERE account = a.id AND is_default) AS is_default,
     (SELECT coalesce(jsonb_agg(q ORDER BY q.is_default DESC, q.name), '[]')

@@ -87,7 +87,8 @@ def test_wcss_commands(start_allotd, slurm):
         slurm.add_account(account, users=[user])
     slurm.sacctmgr("add", "qos", "hpc-first")
     slurm.sacctmgr("modify", "account", "hpc-first", "set", "qos=normal,hpc-first", "defaultqos=hpc-first")
-    allotd = start_allotd(slurm=slurm, tariff=TARIFF)
+    elsewhere = {"source": "push", "slurm_conf": None, "tariff": 'resource su "units" charge su = hours'}
+    allotd = start_allotd(slurm=slurm, tariff=TARIFF, clusters={"rig": {}, "elsewhere": elsewhere})
     allotd.grant("hpc-first", 300000)
     allotd.grant("hpc-first", 200, "gpu")
     allotd.grant("hpc-second", 200)
