@@ -127,6 +127,9 @@ def test_tls_and_a_new_certificate(start_allotd, tmp_path):
     allotd.reload()
     allotd.wait_for_log("keeping the old certificate")
     assert ssl.get_server_certificate(("127.0.0.1", urlsplit(allotd.url).port)) == second
+    connect = ["openssl", "s_client", "-connect", urlsplit(allotd.url).netloc, "-cipher", "ALL:@SECLEVEL=0"]
+    assert [subprocess.run([*connect, version], input=b"", capture_output=True).returncode
+            for version in ("-tls1_1", "-tls1_2")] == [1, 0]
 
 
 def test_systemd_is_kept_informed(start_allotd, tmp_path):
