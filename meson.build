@@ -16,7 +16,6 @@ add_project_arguments(
 
 root = include_directories('.')
 python = find_program('python3')
-list = [find_program('sh'), '-c', 'for f; do for g in $f; do [ ! -e "$g" ] || echo "$g"; done; done', '-']
 
 glib = dependency('gio-unix-2.0', version: '>= 2.68', include_type: 'system')
 jansson = dependency('jansson', version: '>= 2.14')

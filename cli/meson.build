@@ -1,14 +1,64 @@
+frame_sources = files(
+  'frame/client.c',
+  'frame/cluster.c',
+  'frame/command.c',
+  'frame/confirm.c',
+  'frame/list.c',
+  'frame/munge.c',
+  'frame/output.c',
+  'frame/settings.c',
+  'frame/table.c',
+  'frame/target.c',
+  'frame/task.c',
+  'frame/write.c',
+)
+
+allot_sources = files(
+  'accounts.c',
+  'adjust.c',
+  'audit.c',
+  'balance.c',
+  'corrections.c',
+  'enforce.c',
+  'events.c',
+  'explain.c',
+  'filter.c',
+  'grant.c',
+  'grant_from_slurm.c',
+  'grant_sheet.c',
+  'held.c',
+  'import.c',
+  'journal.c',
+  'login.c',
+  'main.c',
+  'members.c',
+  'price.c',
+  'price_tally.c',
+  'quote.c',
+  'reconcile.c',
+  'reprice.c',
+  'run_index.c',
+  'runs.c',
+  'slurm_tools.c',
+  'statement.c',
+  'status.c',
+  'tariff_check.c',
+  'tariff_from_slurm.c',
+  'tokens.c',
+  'usage.c',
+)
+
 # What every command-line program shares: options, the HTTP client and tables.
 frame_uses = [lib['base'], curl, munge]
 cli_frame = declare_dependency(
-  link_with: static_library('frame', run_command(list, 'frame/*.c', check: true).stdout().split(),
+  link_with: static_library('frame', frame_sources,
     c_args: '-DSYSCONFDIR="@0@"'.format(get_option('prefix') / get_option('sysconfdir')),
     dependencies: frame_uses,
   ),
   dependencies: frame_uses,
 )
 
-programs += {'allot': executable('allot', run_command(list, '*.c', check: true).stdout().split(),
+programs += {'allot': executable('allot', allot_sources,
   dependencies: [cli_frame, lib['records'], lib['pricing']],
   install: true,
 )}

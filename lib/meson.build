@@ -16,7 +16,7 @@ foreach name, uses : layers
   foreach layer : uses[0]
     dependencies += lib[layer]
   endforeach
-  sources = run_command(list, name / '*.c', name / '*/*.c', check: true).stdout().split()
-  built = sources.length() == 0 ? [] : static_library(name, sources, include_directories: root, dependencies: dependencies)
+  subdir(name)
+  built = static_library(name, sources, include_directories: root, dependencies: dependencies)
   lib += {name: declare_dependency(link_with: built, include_directories: root, dependencies: dependencies)}
 endforeach

@@ -1,6 +1,10 @@
 # The units name Debian's paths; the installed copies name this prefix's.
 prefix = get_option('prefix')
-foreach unit : run_command(list, '*.service', '*.timer', check: true).stdout().split()
+foreach unit : [
+  'allot-audit.service',
+  'allotd.service',
+  'allot-audit.timer',
+]
   custom_target(
     input: unit,
     output: unit,

@@ -5,7 +5,18 @@ beyond = {
                     '../../daemon/settings_checks.c', '../../daemon/settings_file.c', '../../daemon/sign_on.c'),
 }
 uses = [lib['records'], lib['pricing'], lib['policy'], lib['ledger']]
-targets = run_command(list, '*.c', check: true).stdout().split()
+targets = [
+  'helper_rows.c',
+  'job_script.c',
+  'pbs.c',
+  'request.c',
+  'sacct.c',
+  'settings.c',
+  'sheet.c',
+  'slurm_json.c',
+  'tariff.c',
+  'values.c',
+]
 
 if get_option('fuzz')
   foreach source : targets

@@ -29,8 +29,8 @@ def is_shell_script(path):
 def test_clang_tidy():
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     compiled = {(BUILD / command["file"]).resolve() for command in commands}
-    sources = [path for path in files_ending(".c") if ROOT / path in compiled]
-    assert sources
+    sources = files_ending(".c")
+    assert [path for path in sources if ROOT / path not in compiled] == [], "add these to their meson.build"
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         report("".join(pool.map(lambda path: findings("clang-tidy", "--quiet", "-p", BUILD, path), sources)))
 
@@ -51,6 +51,5 @@ def test_mypy():
     report(findings("mypy", *(path for path in files_ending(".py") if path.parts[0] != "tests")))
 
 
-@pytest.mark.skipif(not (ROOT / "web").exists(), reason="there is no JavaScript")
 def test_eslint():
     report(findings("npm", "run", "--silent", "--prefix", "tests/browser", "lint"))

@@ -1,0 +1,5 @@
+sources = files(
+  'balance.c',
+  'slice.c',
+  'walk.c',
+)

@@ -1,0 +1,11 @@
+sources = files(
+  'amount.c',
+  'day.c',
+  'error.c',
+  'job_id.c',
+  'json.c',
+  'run.c',
+  'slurm_conf.c',
+  'text.c',
+  'url.c',
+)

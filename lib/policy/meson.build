@@ -1,0 +1,7 @@
+sources = files(
+  'aim.c',
+  'alerts.c',
+  'plan.c',
+  'policy.c',
+  'verdict.c',
+)

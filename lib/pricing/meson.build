@@ -1,0 +1,8 @@
+sources = files(
+  'billable.c',
+  'explain.c',
+  'identity.c',
+  'pricing.c',
+  'quote.c',
+  'spread.c',
+)

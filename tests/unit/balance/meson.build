@@ -1,0 +1,4 @@
+sources = files(
+  'test_balance.c',
+  'test_model.c',
+)

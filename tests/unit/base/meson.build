@@ -1,0 +1,7 @@
+sources = files(
+  'amount.c',
+  'day.c',
+  'job_id.c',
+  'text.c',
+  'url.c',
+)

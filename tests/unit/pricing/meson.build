@@ -1,0 +1,8 @@
+sources = files(
+  'billable.c',
+  'identity.c',
+  'language.c',
+  'quote.c',
+  'sample.c',
+  'sites.c',
+)
