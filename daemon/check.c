@@ -90,9 +90,8 @@ static char *check_tariff(const ClusterSettings *cluster, json_t *tracked, GErro
     if (!cluster->tariff)
         return g_strdup("none is set, so it charges core-hours and GPU-hours");
     g_autoptr(Tariff) tariff = tariff_load(cluster->tariff, error);
-    g_autoptr(json_t) status = json_pack("{sO}", "tracked_tres", tracked);
-    return tariff && tariff_suits(tariff, status, error) ? g_strdup_printf("%s is valid", cluster->tariff)
-                                                         : NULL;
+    return tariff && tariff_suits(tariff, tracked, error) ? g_strdup_printf("%s is valid", cluster->tariff)
+                                                          : NULL;
 }
 
 static int check_cluster(const ClusterSettings *cluster) {
