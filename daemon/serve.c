@@ -9,6 +9,7 @@
 #include "daemon/startup.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@
 enum {
     STOP_DEADLINE_S = 4,
     TIDY_PAUSE_S = 600,
+    MAPPED_BYTES_MIN = 128 << 10,
 };
 
 static Server *start_server(const DaemonSettings *settings, const GArray *munge_clusters, GError **error) {
@@ -100,6 +102,9 @@ static void stop(Server *server, Alerts *alerts, Enforcers *enforcers, Pollers *
 }
 
 bool serve(const Settings *settings, GError **error) {
+    /* Left to itself malloc raises this, and each thread's arena then keeps the largest batch that it served.
+     */
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES_MIN);
     signal(SIGPIPE, SIG_IGN);
     /* Until it serves, a stop needs no care, but a reload must wait. */
     mask_signals(SIG_BLOCK, SIGHUP, SIGHUP);
