@@ -10,7 +10,7 @@
 
 #define COUNT "\\d{1,9}"
 #define SIZE "(?i:\\d{1,12}[kmgtp]?[bw]?)"
-#define CHUNK_PART "((ncpus|ngpus)=" COUNT "|mem=" SIZE "|(?!(ncpus|ngpus|mem)=)\\w+=[^:+]+)"
+#define CHUNK_PART "((ncpus|ngpus)=" COUNT "|mem=" SIZE "|(?!(ncpus|ngpus|mem)=)[A-Za-z_]\\w*=[^:+]+)"
 #define CHUNK "([1-9]\\d{0,8}|" CHUNK_PART ")(:" CHUNK_PART ")*"
 #define NODE "([1-9]\\d{0,8}|[A-Za-z][\\w.-]*)(:((ppn|gpus)=" COUNT "|(?!(ppn|gpus)=)[\\w.=-]+))*"
 

@@ -109,6 +109,11 @@ Test(job_script, is_bounded) {
         g_str_has_prefix(asked_of(text->str, &unknown, NULL, NULL), "job:1001: a script has at most 1000"));
 }
 
+Test(job_script, a_resources_name_is_never_taken_for_a_count_of_chunks) {
+    EXPECT(&unknown, {"#PBS -l select=2ncpus=4", "*select takes the like of*"},
+           {"#PBS -l select=1+99999999999999999999c=1", "*select takes the like of*"});
+}
+
 Test(scontrol, partition_and_billing) {
     const char *config = "DefMemPerCPU            = 2048\nPriorityFlags           = MAX_TRES\n";
     const char *partitions =
