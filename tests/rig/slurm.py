@@ -179,8 +179,9 @@ class Slurm:
     def wait(self, job, fields="JobID,State,ElapsedRaw,AllocCPUS,Start"):
         """Wait until slurmdbd has the end of every run of a job, and give those runs."""
         def ended():
-            runs = self.sacct(job, fields + ",End")
-            return all(each["End"].isdigit() for each in runs) and runs
+            # A short job's end can reach slurmdbd before its start, which brings the partition.
+            runs = self.sacct(job, fields + ",End,Partition")
+            return all(each["End"].isdigit() and each["Partition"] for each in runs) and runs
         return eventually(ended, timeout_s=90, pause_s=0.1)
 
     def wait_for_state(self, job, state):
