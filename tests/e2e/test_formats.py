@@ -1,5 +1,5 @@
-"""A ledger stored by each released version opens whole. tests/data/formats has, for each schema version, a dump
-and the answers that its own version gave. Neither is ever edited."""
+"""A ledger stored by each released version opens whole. tests/data/formats has, for each schema version,
+a dump and the answers that its own version gave. Neither is ever edited."""
 import json
 
 import pytest
@@ -27,7 +27,8 @@ def test_a_stored_ledger_opens_whole(start_allotd, postgres, version):
     run(program("psql"), "--quiet", "--set=ON_ERROR_STOP=1", "--file", FORMATS / f"{version}.sql",
         postgres.url(daemon.database))
     daemon.start()
-    daemon.admin_token = run(BUILD / "daemon" / "allotd", "--config", daemon.config, "--new-admin-token").strip()
+    token = run(BUILD / "daemon" / "allotd", "--config", daemon.config, "--new-admin-token")
+    daemon.admin_token = token.strip()
     for target, answer in kept["answers"].items():
         assert has_all_of(daemon.get(target), answer), target
     assert daemon.cli("audit", "--json").json()["differences"] == []
