@@ -56,7 +56,7 @@ def test_commented_settings_exist():
     assert keys and [key for key in keys if f"Settings, {key})" not in table] == []
 
 
-@pytest.mark.skipif(BUILD.name in ("build-sanitize", "build-threads"), reason="a sanitized build has none")
+@pytest.mark.skipif(BUILD.name in ("build-sanitize", "build-threads"), reason="such a build has none")
 @pytest.mark.parametrize("page, words", [
     ("allot.1", ["grant from-slurm", "--dry-run", "ALLOT_TOKEN"]), ("allotd.8", ["--check"]),
     ("allotd.conf.5", ["poll_seconds"]), ("allot.tariff.5", ["gpu_sum"]),
