@@ -35,13 +35,14 @@ void ingest_add_totals(Ingest *ingest, const StoredRun *stored, int sign, GArray
 }
 
 typedef struct {
+    Ingest *ingest;
     GArray *totals;
     guint summed;         /* their length when last summed */
     GHashTable *accounts; /* a set of ids */
 } Effect;
 
-static void note_effect(Ingest *ingest, const StoredRun *stored, int sign, Effect *effect) {
-    ingest_add_totals(ingest, stored, sign, effect->totals);
+static void note_effect(const StoredRun *stored, int sign, Effect *effect) {
+    ingest_add_totals(effect->ingest, stored, sign, effect->totals);
     if (stored->account)
         g_hash_table_add(effect->accounts, GINT_TO_POINTER(stored->account));
     /* Runs that last for months each add many days. */
@@ -51,13 +52,17 @@ static void note_effect(Ingest *ingest, const StoredRun *stored, int sign, Effec
     }
 }
 
+static void note_added(const StoredRun *stored, void *effect) {
+    note_effect(stored, 1, effect);
+}
+
 static void delete_removed(Ingest *ingest, Effect *effect) {
     g_autoptr(DbTable) keys = db_table_new(3);
     for (guint i = 0; i < ingest->removed->len; i++) {
         const Removal *removal = &g_array_index(ingest->removed, Removal, i);
         db_table_add(keys, DB_INT(removal->stored->key.job), DB_INT(removal->stored->key.time),
                      DB_ID(removal->entry));
-        note_effect(ingest, removal->stored, -1, effect);
+        note_effect(removal->stored, -1, effect);
     }
     if (ingest->removed->len > 0)
         runs_delete(ingest->db, ingest->cluster->id, keys);
@@ -83,15 +88,13 @@ static bool write_runs(Ingest *ingest, GError **error) {
     g_autoptr(DbTable) accounts = db_table_new(1);
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(TotalChange));
     g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
-    Effect effect = {.totals = totals, .accounts = touched};
+    Effect effect = {.ingest = ingest, .totals = totals, .accounts = touched};
     if (!runs_resolve(db, ingest->names, ingest->cluster, ingest->added, error) ||
         !close_open_runs(ingest, accounts, error))
         return false;
     delete_removed(ingest, &effect);
-    if (!runs_insert(db, ingest->added, error))
+    if (!runs_insert(db, ingest->added, note_added, &effect, error))
         return false;
-    for (guint i = 0; i < ingest->added->len; i++)
-        note_effect(ingest, ingest->added->pdata[i], 1, &effect);
     GHashTableIter each;
     g_hash_table_iter_init(&each, touched);
     for (void *account; g_hash_table_iter_next(&each, &account, NULL);)

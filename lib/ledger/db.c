@@ -145,10 +145,10 @@ bool db_script(Db *db, const char *text, GError **error) {
     return is_success(result) || fail_with(db, result, error);
 }
 
-bool db_copy(Db *db, const Sql *sql, const GString *rows, GError **error) {
+bool db_copy(Db *db, const Sql *sql, size_t count, DbEncoder *encode, void *context, GError **error) {
     static const char header[19] = "PGCOPY\n\377\r\n";
     enum {
-        PIECE_BYTES = 1 << 16
+        PIECE_BYTES = 1 << 15
     };
     if (!db_flush(db, error))
         return false;
@@ -156,8 +156,11 @@ bool db_copy(Db *db, const Sql *sql, const GString *rows, GError **error) {
     if (PQresultStatus(start) != PGRES_COPY_IN)
         return fail_with(db, start, error);
     PQputCopyData(db->connection, header, sizeof header);
-    for (size_t at = 0; at < rows->len; at += PIECE_BYTES) {
-        PQputCopyData(db->connection, rows->str + at, (int)MIN(PIECE_BYTES, rows->len - at));
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (size_t index = 0; index < count; g_string_truncate(rows, 0)) {
+        while (index < count && rows->len < PIECE_BYTES)
+            encode(rows, index++, context);
+        PQputCopyData(db->connection, rows->str, (int)rows->len);
         db_await(db, false);
     }
     db->has_send_failed |= PQputCopyEnd(db->connection, NULL) != 1;

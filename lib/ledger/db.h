@@ -58,8 +58,12 @@ bool db_flush(Db *db, GError **error);
 /* Several statements with no parameters. */
 bool db_script(Db *db, const char *text, GError **error);
 
-/* `sql` is a COPY ... FROM STDIN (FORMAT binary); `rows` is built with db_copy.h. */
-bool db_copy(Db *db, const Sql *sql, const GString *rows, GError **error);
+/* Appends one row with db_copy.h. It may not use the connection. */
+typedef void DbEncoder(GString *rows, size_t index, void *context);
+
+/* `sql` is a COPY ... FROM STDIN (FORMAT binary). The server stores the first rows while the later are made.
+ */
+bool db_copy(Db *db, const Sql *sql, size_t count, DbEncoder *encode, void *context, GError **error);
 
 typedef enum {
     DB_COMMIT,

@@ -242,14 +242,24 @@ static void encode(GString *rows, const StoredRun *stored) {
     encode_tail(rows, stored);
 }
 
-static bool copy_runs(Db *db, const Sql *sql, const GPtrArray *runs, GError **error) {
-    g_autoptr(GString) rows = g_string_sized_new((size_t)runs->len * 256);
-    for (guint i = 0; i < runs->len; i++)
-        encode(rows, runs->pdata[i]);
-    return runs->len == 0 || db_copy(db, sql, rows, error);
+typedef struct {
+    const GPtrArray *runs;
+    RunVisitor *visit;
+    void *context;
+} Copy;
+
+static void copy_run(GString *rows, size_t index, void *context) {
+    const Copy *copy = context;
+    encode(rows, copy->runs->pdata[index]);
+    if (copy->visit)
+        copy->visit(copy->runs->pdata[index], copy->context);
 }
 
-bool runs_insert(Db *db, const GPtrArray *runs, GError **error) {
+static bool copy_runs(Db *db, const Sql *sql, Copy copy, GError **error) {
+    return copy.runs->len == 0 || db_copy(db, sql, copy.runs->len, copy_run, &copy, error);
+}
+
+bool runs_insert(Db *db, const GPtrArray *runs, RunVisitor *meanwhile, void *context, GError **error) {
     g_autoptr(DbTable) held = db_table_new(6);
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = runs->pdata[i];
@@ -259,7 +269,7 @@ bool runs_insert(Db *db, const GPtrArray *runs, GError **error) {
     }
     if (db_table_rows(held) > 0)
         db_queue(db, sql_hold_runs, DB_TABLE(held));
-    return copy_runs(db, &sql_copy_runs, runs, error);
+    return copy_runs(db, &sql_copy_runs, (Copy){runs, meanwhile, context}, error);
 }
 
 bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError **error) {
@@ -270,7 +280,7 @@ bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError
     }
     if (runs->len > 0)
         db_queue(db, sql_unlist_changed_runs, DB_INT(cluster), DB_TABLE(keys));
-    return copy_runs(db, &sql_copy_changed_runs, runs, error);
+    return copy_runs(db, &sql_copy_changed_runs, (Copy){runs}, error);
 }
 
 void runs_delete(Db *db, int32_t cluster, DbTable *keys) {
