@@ -10,8 +10,17 @@ enum {
 
 typedef struct {
     Request *request;
+    struct MHD_Connection *connection;
     size_t sent_bytes; /* of request->reply.bytes */
 } Stream;
+
+/* libmicrohttpd counts the time that allotd takes as the client's silence. This starts the count again. */
+static void restart_timeout(struct MHD_Connection *connection) {
+    unsigned timeout_s =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_TIMEOUT)->connection_timeout;
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, timeout_s);
+}
 
 static bool refill(Stream *stream) {
     Request *request = stream->request;
@@ -20,6 +29,7 @@ static bool refill(Stream *stream) {
     bool is_produced = request->reply.produce(request, chunk, &error);
     reply_bytes(request, request->reply.media_type, g_string_free_to_bytes(chunk));
     stream->sent_bytes = 0;
+    restart_timeout(stream->connection);
     if (error)
         problem_log(request, error);
     return is_produced;
@@ -40,17 +50,18 @@ static ssize_t read_stream(void *context, G_GNUC_UNUSED uint64_t position, char 
     return (ssize_t)length;
 }
 
-static struct MHD_Response *create(Request *request) {
+static struct MHD_Response *create(struct MHD_Connection *connection, Request *request) {
     if (request->reply.produce)
         return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_stream,
-                                                 g_memdup2(&(Stream){request}, sizeof(Stream)), g_free);
+                                                 g_memdup2(&(Stream){request, connection}, sizeof(Stream)),
+                                                 g_free);
     size_t size;
     const void *data = g_bytes_get_data(request->reply.bytes, &size);
     return MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_PERSISTENT);
 }
 
 bool response_queue(struct MHD_Connection *connection, Request *request) {
-    struct MHD_Response *response = create(request);
+    struct MHD_Response *response = create(connection, request);
     if (!response)
         return false;
     MHD_add_response_header(response, "Content-Type", request->reply.media_type);

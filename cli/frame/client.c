@@ -85,6 +85,12 @@ static size_t receive(char *bytes, size_t size, size_t count, void *data) {
     return count;
 }
 
+/* libcurl's own reader takes an error for the end, and allotd would then take the part for the whole. */
+static size_t read_upload(char *bytes, size_t size, size_t count, void *file) {
+    size_t length = fread(bytes, size, count, file);
+    return ferror(file) ? CURL_READFUNC_ABORT : length;
+}
+
 static struct curl_slist *add_header(struct curl_slist *headers, const char *start, const char *value) {
     g_autofree char *line = g_strconcat(start, value, NULL);
     return value ? curl_slist_append(headers, line) : headers;
@@ -141,6 +147,7 @@ static void set_method(CURL *curl, const Exchange *exchange) {
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     if (request->upload) {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_upload);
         curl_easy_setopt(curl, CURLOPT_READDATA, request->upload);
     } else if (strcmp(request->method, "GET") != 0) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, exchange->body ? exchange->body : "");
