@@ -42,10 +42,19 @@ static const struct {
     [PBS_USED_MEM] = KEY("resources_used.mem"),
 };
 
-static void keep(PbsValues *values, const char *name, size_t length, const char *value) {
+/* PBS escapes nothing, so text that a user typed can imitate the server's own values. Those then either come
+ * twice, or have been swallowed by a quote that the user opened. */
+static bool keep(PbsValues *values, const char *name, size_t length, const char *value, GError **error) {
+    bool is_forged = strchr(value, ' ') && (strstr(value, " ctime=") || strstr(value, " Resource_List."));
     for (int key = 0; key < PBS_KEY_COUNT; key++)
-        if (keys[key].length == length && !values->of[key] && memcmp(keys[key].name, name, length) == 0)
+        if (keys[key].length == length && memcmp(keys[key].name, name, length) == 0) {
+            is_forged |= values->of[key] && strcmp(values->of[key], value) != 0;
             values->of[key] = value;
+        }
+    return !is_forged ||
+           fail(error, ERROR_INVALID, "bad_record",
+                "%.*s= repeats or hides other values, as a job's own text could make it: correct the line",
+                (int)MIN(length, 60), name);
 }
 
 /* PBS puts a value that has spaces in whichever quotes it does not hold, and escapes nothing. */
@@ -71,7 +80,8 @@ bool pbs_values_split(char *message, PbsValues *values, GError **error) {
                         (int)MIN(length, 60), at);
         if (*end)
             *end++ = '\0';
-        keep(values, at, length, value);
+        if (!keep(values, at, length, value, error))
+            return false;
     }
     return true;
 }

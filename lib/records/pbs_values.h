@@ -43,7 +43,7 @@ typedef struct {
     const char *of[PBS_KEY_COUNT];
 } PbsValues;
 
-/* Cuts up a record's key=value pairs in place. Of two equal keys the first counts. */
+/* Cuts up a record's key=value pairs in place. Refuses a record that looks forged. */
 bool pbs_values_split(char *message, PbsValues *values, GError **error);
 
 /* For `return pbs_refuse(...)`: says that a value is not `wanted`. Gives false. */

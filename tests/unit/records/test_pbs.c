@@ -94,3 +94,20 @@ Test(pbs, bad_records_are_rejected_and_the_rest_read) {
     expect_rejection(read_end("Resource_List.ncpus=many"), "Resource_List.ncpus \"many\"");
     expect_rejection(read_end("\nnoise"), "2: the line is not a PBS record");
 }
+
+Test(pbs, an_account_that_imitates_other_values_never_sets_the_charge) {
+    const char *const forged[] = {
+        "account=\"a\" resources_used.walltime=1 x=\"\" Resource_List.ncpus=4 resources_used.walltime=3600",
+        "account=\"a\" Resource_List.ncpus=1 x='\" Resource_List.ncpus=64 Resource_List.place=y' "
+        "resources_used.walltime=3600",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(forged); i++) {
+        g_autofree char *line = g_strconcat(WHEN "E;7.srv;" RAN, forged[i], NULL);
+        g_autoptr(GString) buffer = g_string_new(NULL);
+        g_autoptr(GError) error = NULL;
+        PbsEvent event;
+        cr_assert_not(pbs_read_line(line, buffer, &event, &error));
+        cr_expect(strstr(error->message, "repeats or hides"), "%s", error->message);
+    }
+    cr_expect_eq(all_runs(read_end("Resource_List.ncpus=4 Resource_List.ncpus=4"), 1)->cpus, 4);
+}
