@@ -21,13 +21,6 @@ static const Field filter_fields[] = {
 
 #define CORRECTION_FIELDS {"run", FIELD_TEXT}, {"filter", FIELD_OBJECT, .fields = filter_fields}, REASON_FIELD
 
-static bool touch_accounts(const GArray *accounts, void *request, GError **error) {
-    g_autofree Touch *touches = g_new0(Touch, accounts->len + 1);
-    for (guint i = 0; i < accounts->len; i++)
-        touches[i].account = g_array_index(accounts, int32_t, i);
-    return write_touch_all(request, touches, accounts->len, error);
-}
-
 static bool read_names(Request *request, const json_t *given, RunFilter *filter, GError **error) {
     const char *user = field_text(given, "user");
     if (user && !name_id(request->db, NAME_USER, user, false, &filter->user, error))
@@ -85,7 +78,7 @@ static bool read_correction(Request *request, Correction *correction, GError **e
                                .actor = request->caller.actor,
                                .reason = field_text(request->body, "reason"),
                                .detail = request_keep(request, json_object(), (GDestroyNotify)json_decref),
-                               .watch = {touch_accounts, request}};
+                               .watch = {write_touch_accounts, request}};
     if (!run == (json_object_size(given) == 0))
         return fail(error, ERROR_INVALID, "bad_filter",
                     "say which runs: give either a run's id, or a filter with at least one condition");
@@ -139,7 +132,7 @@ static int64_t undo_runs(Request *request, const UndoneEntry *undone, UndoRuns *
     Entry entry = write_entry(request, "undo", NULL);
     entry.account = undone->account;
     entry.undoes = undone->id;
-    return undo(request->db, &entry, (AccountWatch){touch_accounts, request}, error);
+    return undo(request->db, &entry, (AccountWatch){write_touch_accounts, request}, error);
 }
 
 int64_t undo_refund(Request *request, const UndoneEntry *entry, GError **error) {

@@ -57,13 +57,6 @@ static json_t *list_changed(Request *request, Page *page, GError **error) {
     return items;
 }
 
-static bool touch(const GArray *accounts, void *request, GError **error) {
-    g_autofree Touch *touches = g_new0(Touch, accounts->len + 1);
-    for (guint i = 0; i < accounts->len; i++)
-        touches[i].account = g_array_index(accounts, int32_t, i);
-    return write_touch_all(request, touches, accounts->len, error);
-}
-
 static Cluster *read_subject(Request *request, Decision *decision, RunKey *key, GError **error) {
     const char *run = field_text(request->body, "run");
     const char *cluster = field_text(request->body, "cluster");
@@ -78,7 +71,7 @@ static Cluster *read_subject(Request *request, Decision *decision, RunKey *key, 
 
 static json_t *decide(Request *request, GError **error) {
     const char *action = field_text(request->body, "action");
-    Decision decision = {.accepts = g_str_equal(action, "accept"), .watch = {touch, request}};
+    Decision decision = {.accepts = g_str_equal(action, "accept"), .watch = {write_touch_accounts, request}};
     RunKey key;
     g_autoptr(Cluster) cluster = read_subject(request, &decision, &key, error);
     if (!cluster)

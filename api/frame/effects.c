@@ -101,6 +101,13 @@ bool write_touch_all(Request *request, const Touch *touches, size_t count, GErro
     return true;
 }
 
+bool write_touch_accounts(const GArray *accounts, void *request, GError **error) {
+    g_autofree Touch *touches = g_new0(Touch, accounts->len + 1);
+    for (guint i = 0; i < accounts->len; i++)
+        touches[i].account = g_array_index(accounts, int32_t, i);
+    return write_touch_all(request, touches, accounts->len, error);
+}
+
 bool write_touch(Request *request, int32_t account, const char *resource, GError **error) {
     return write_touch_all(request, &(Touch){account, resource}, 1, error);
 }

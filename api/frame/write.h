@@ -16,6 +16,9 @@ typedef struct {
 bool write_touch_all(Request *request, const Touch *touches, size_t count, GError **error);
 bool write_touch(Request *request, int32_t account, const char *resource, GError **error);
 
+/* The same for a GArray of ids, in the shape of an AccountWatch whose context is the request. */
+bool write_touch_accounts(const GArray *accounts, void *request, GError **error);
+
 /* A journal entry by the caller, with the body's `reason` and the path's {account}. */
 Entry write_entry(const Request *request, const char *kind, const json_t *detail);
 

@@ -45,7 +45,7 @@ static void show_runaways(Term *term, const Answer *open) {
 }
 
 static RunKey key_of(const Run *run) {
-    return (RunKey){0, run->job_id ? run->job_id : run->task_id, run_key_time(run)};
+    return (RunKey){0, run_key_job(run), run_key_time(run)};
 }
 
 static int compare_keys(const void *left, const void *right) {

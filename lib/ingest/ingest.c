@@ -53,10 +53,6 @@ Db *ingest_db(const Ingest *ingest) {
     return ingest->db;
 }
 
-const Cluster *ingest_cluster(const Ingest *ingest) {
-    return ingest->cluster;
-}
-
 GTimeZone *ingest_zone(const Ingest *ingest) {
     return ingest->zone;
 }

@@ -86,8 +86,7 @@ Known *known_runs_find(const KnownRuns *runs, const Run *run, const Known **twin
         for (const Link *link = chains[i]; link; link = link->next) {
             const StoredRun *other = link->known->current;
             /* A row's key must stay its own, even where the scheduler or the other id disagrees. */
-            bool has_key = other->key.time == run_key_time(run) &&
-                           other->key.job == (run->job_id ? run->job_id : run->task_id);
+            bool has_key = other->key.time == run_key_time(run) && other->key.job == run_key_job(run);
             RunMatch match = has_key ? MATCH_SAME : run_match(&other->run, run);
             if (match == MATCH_SAME && (!same || (same->current->marks & MARK_TWIN)))
                 same = link->known;

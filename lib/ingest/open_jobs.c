@@ -89,8 +89,8 @@ static bool set_open(Ingest *ingest, void *context, GError **error) {
                         .count = CLAMP(job->count, 1, INT32_MAX)};
         open.seconds = reserved_seconds(run, open.from, ingest->now);
         open.digest = digest_of(run, &open, cluster->tariff);
-        Listed *same = g_hash_table_lookup(
-            by_key, &(RunKey){cluster->id, run->job_id ? run->job_id : run->task_id, run_key_time(run)});
+        Listed *same =
+            g_hash_table_lookup(by_key, &(RunKey){cluster->id, run_key_job(run), run_key_time(run)});
         if (same && same->digest == open.digest) {
             same->is_seen = true;
             continue;

@@ -45,8 +45,7 @@ void stored_run_set_facts(StoredRun *stored, const Run *facts, GTimeZone *zone) 
 }
 
 StoredRun ingest_fresh_run(const Ingest *ingest, const Run *run) {
-    StoredRun stored = {
-        .key = {ingest->cluster->id, run->job_id ? run->job_id : run->task_id, run_key_time(run)}};
+    StoredRun stored = {.key = {ingest->cluster->id, run_key_job(run), run_key_time(run)}};
     stored_run_set_facts(&stored, run, ingest->zone);
     stored.run.cluster = ingest->cluster->name;
     return stored;

@@ -17,7 +17,6 @@ bool ingest_transact(Ingest *ingest, IngestWork *work, void *context, GError **e
 bool ingest_inspect(Ingest *ingest, IngestWork *work, void *context, GError **error);
 
 Db *ingest_db(const Ingest *ingest);
-const Cluster *ingest_cluster(const Ingest *ingest);
 GTimeZone *ingest_zone(const Ingest *ingest);
 
 /* See runs_read. Keeps the rows and the array. `rows` may be NULL after a failed query. */

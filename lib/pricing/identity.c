@@ -9,6 +9,10 @@ int64_t run_key_time(const Run *run) {
     return run->flags & RUN_PBS ? run->start : run->submit;
 }
 
+JobId run_key_job(const Run *run) {
+    return run->job_id ? run->job_id : run->task_id;
+}
+
 static bool has_only_raw_id(const Run *run) {
     return (run->flags & RUN_RAW_ID_ONLY) && !run->task_id;
 }

@@ -6,6 +6,9 @@
 /* With the cluster and either id, this identifies a run: Slurm's submit time, PBS's start. */
 int64_t run_key_time(const Run *run);
 
+/* The id under which a new run is stored: the raw one, where the record has it. */
+JobId run_key_job(const Run *run);
+
 typedef enum {
     MATCH_NONE,
     MATCH_SAME,
