@@ -11,8 +11,6 @@ enum {
     LIMIT_HOURS_MAX = 100 * 8766,
 };
 
-#define KIB_PER_GIB (INT64_C(1) << 20)
-
 const Field quote_fields[] = {
     {"cluster", FIELD_NAME, FIELD_REQUIRED},
     {"account", FIELD_NAME, FIELD_REQUIRED | FIELD_NULLABLE},
@@ -99,7 +97,7 @@ bool quote_job_read(Request *request, Run *job, GError **error) {
     *job = run_blank();
     if (!read_tres(request, job, error) ||
         !read_scaled(body, "mem_gib", KIB_PER_GIB, COUNT_MAX, &job->mem_kib, error) ||
-        !read_scaled(body, "limit_hours", 3600, LIMIT_HOURS_MAX, &job->limit_s, error))
+        !read_scaled(body, "limit_hours", SECONDS_PER_HOUR, LIMIT_HOURS_MAX, &job->limit_s, error))
         return false;
     /* Six decimals of a GiB can miss by a KiB the whole MiB that Slurm counts in. */
     if (job->mem_kib > 1 && (job->mem_kib + 1) % 1024 <= 2)

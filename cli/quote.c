@@ -13,8 +13,6 @@ enum {
     COUNT_MAX = 1000 * 1000 * 1000
 };
 
-#define KIB_PER_GIB (INT64_C(1) << 20)
-
 /* sbatch's own: the long name, the letter, the variable that can stand for it, the help and its argument. */
 #define SBATCH_OPTIONS(X)                                                                                    \
     X(account, "account", 'A', "SBATCH_ACCOUNT", "The account to bill", "NAME")                              \
@@ -120,7 +118,7 @@ static json_t *body_of(const char *cluster, const JobAsk *ask, const SlurmPartit
         json_text(job->partition), "qos", json_text(job->qos), "reservation", json_text(job->reservation),
         "nodes", (json_int_t)job->nodes, "cpus", (json_int_t)job->cpus, "mem_gib",
         json_amount(amount_scale(job->mem_kib, AMOUNT_ONE, KIB_PER_GIB)), "tres", json_text(list->str),
-        "limit_hours", json_amount(amount_scale(job->limit_s, AMOUNT_ONE, 3600)), "count",
+        "limit_hours", json_amount(amount_scale(job->limit_s, AMOUNT_ONE, SECONDS_PER_HOUR)), "count",
         (json_int_t)ask->count * count);
 }
 

@@ -29,9 +29,9 @@ static char *describe(const Subject *subject, const char *advice) {
                                  ? g_strdup("")
                                  : g_strconcat(" until ", day_text(balance->period_ends).s, NULL);
     return g_strdup_printf("%s has used %s of its %s %s (%s), and has %s left%s.%s", subject->account->name,
-                           rounded(balance->used).s, rounded(balance->used + balance->remaining).s,
-                           subject->pool->name, subject->pool->unit ? subject->pool->unit : "units",
-                           rounded(balance->remaining).s, until, advice);
+                           rounded(balance->used).s, rounded(balance_whole(balance)).s, subject->pool->name,
+                           subject->pool->unit ? subject->pool->unit : "units", rounded(balance->remaining).s,
+                           until, advice);
 }
 
 /* Takes `summary` and `detail`. */

@@ -82,6 +82,11 @@ typedef struct {
     PoolState state;
 } Balance;
 
+/* What a share such as "80% used" is of. Slices that have expired or are still to come are no part of it. */
+static inline Amount balance_whole(const Balance *balance) {
+    return balance->used + balance->remaining;
+}
+
 /* The balance before the midnight that closes `on`, with no open jobs. */
 Balance balance_on(const PoolFacts *facts, Day on);
 

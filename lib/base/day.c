@@ -112,19 +112,19 @@ GTimeZone *zone_new(const char *name, GError **error) {
     return zone;
 }
 
-static int64_t offset_at(GTimeZone *zone, int64_t instant) {
+int32_t zone_offset_s(GTimeZone *zone, int64_t instant) {
     return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, instant));
 }
 
 Day zone_day(GTimeZone *zone, int64_t instant) {
-    return day_of(instant + offset_at(zone, instant));
+    return day_of(instant + zone_offset_s(zone, instant));
 }
 
 int64_t zone_midnight(GTimeZone *zone, Day day) {
     /* Where the clocks change at midnight it comes twice or not at all: take the day's first instant. */
     int64_t local = day * SECONDS_PER_DAY;
-    int64_t by_old_offset = local - offset_at(zone, local - SECONDS_PER_DAY);
-    int64_t by_new_offset = local - offset_at(zone, local + SECONDS_PER_DAY);
+    int64_t by_old_offset = local - zone_offset_s(zone, local - SECONDS_PER_DAY);
+    int64_t by_new_offset = local - zone_offset_s(zone, local + SECONDS_PER_DAY);
     int64_t first = MIN(by_old_offset, by_new_offset);
     return by_old_offset == by_new_offset || zone_day(zone, first) >= day ? first
                                                                           : MAX(by_old_offset, by_new_offset);

@@ -11,12 +11,14 @@ typedef int32_t Day;
 #define DAY_MIN 0          /* 1970-01-01 */
 #define DAY_MAX 84005      /* 2199-12-31 */
 #define DAY_NONE INT32_MAX /* no such day: an end that never comes, a date not given */
+#define SECONDS_PER_HOUR 3600
 #define SECONDS_PER_DAY INT64_C(86400)
 
 /* Two time zones lie a whole number of steps apart, and at most from UTC-12 to UTC+14. */
 enum {
     ZONE_STEP_S = 15 * 60,
-    ZONES_APART_MAX_S = 26 * 3600,
+    ZONES_APART_MAX_S = 26 * SECONDS_PER_HOUR,
+    SUMMER_TIME_S = SECONDS_PER_HOUR,
 };
 
 typedef struct {
@@ -48,6 +50,9 @@ int64_t instant_now(void);
 
 /* A zone by its IANA name, such as America/Montreal. It may be shared between threads. */
 GTimeZone *zone_new(const char *name, GError **error);
+
+/* How many seconds its clocks are ahead of UTC. */
+int32_t zone_offset_s(GTimeZone *zone, int64_t instant);
 Day zone_day(GTimeZone *zone, int64_t instant);
 
 /* The first instant of a day. */

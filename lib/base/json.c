@@ -23,6 +23,14 @@ const char *json_get_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
+json_int_t json_get_integer(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool json_get_flag(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
 static int append(const char *text, size_t length, void *string) {
     g_string_append_len(string, text, (gssize)length);
     return 0;

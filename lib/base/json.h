@@ -17,5 +17,9 @@ json_t *json_instant(int64_t instant);
 /* A string member, or NULL. */
 const char *json_get_text(const json_t *object, const char *key);
 
+/* A member that is missing, or of another type, is 0 or false. */
+json_int_t json_get_integer(const json_t *object, const char *key);
+bool json_get_flag(const json_t *object, const char *key);
+
 /* Compact, with a line feed after it. */
 void json_append_line(GString *text, const json_t *value);

@@ -1,5 +1,12 @@
 #include "lib/base/run.h"
 
+const char *const run_states[] = {
+    "COMPLETED",    "FAILED",       "CANCELLED", "TIMEOUT",   "OUT_OF_MEMORY",
+    "RUNNING",      "PENDING",      "NODE_FAIL", "PREEMPTED", "REQUEUED",
+    "RESIZING",     "SUSPENDED",    "DEADLINE",  "BOOT_FAIL", "REQUEUE_FED",
+    "REQUEUE_HOLD", "SPECIAL_EXIT", "REVOKED",   NULL,
+};
+
 Run run_blank(void) {
     return (Run){.elapsed_s = RUN_ABSENT,
                  .limit_s = RUN_ABSENT,

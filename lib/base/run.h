@@ -1,5 +1,4 @@
-/* A run: one stretch of a job on one allocation, as a scheduler recorded it, whichever door it came through.
- */
+/* A run: one stretch of a job on one allocation, as a scheduler recorded it, whatever its source. */
 #pragma once
 
 #include "lib/base/day.h"
@@ -10,6 +9,9 @@
 
 /* A time limit that is given, but is no number: UNLIMITED or Partition_Limit. */
 #define RUN_UNLIMITED INT64_C(-2)
+
+#define KIB_PER_MIB INT64_C(1024)
+#define KIB_PER_GIB (1024 * KIB_PER_MIB)
 
 /* These values are stored. */
 typedef enum {
@@ -49,6 +51,9 @@ typedef struct {
     uint32_t local_origin;
     unsigned flags;
 } Run;
+
+/* Slurm's words for a job's state, the commonest first, then NULL. */
+extern const char *const run_states[];
 
 /* A run that lacks everything. */
 Run run_blank(void);

@@ -67,6 +67,16 @@ const char *name_nearest(const char *name, const char *const *candidates) {
     return nearest;
 }
 
+bool word_is_among(const char *word, const char *const *words) {
+    while (*words && g_ascii_strcasecmp(word, *words) != 0)
+        words++;
+    return *words;
+}
+
+const char *text_after_bom(const char *text) {
+    return g_str_has_prefix(text, "\ufeff") ? g_utf8_next_char(text) : text;
+}
+
 char *text_printable(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *line = g_string_new(NULL);

@@ -20,5 +20,11 @@ char *name_in_realm(const char *name, const char *realm);
 /* The candidate that `name` is most likely a slip for, or NULL. `candidates` ends with NULL. */
 const char *name_nearest(const char *name, const char *const *candidates);
 
+/* Whether it is one of `words`, which ends with NULL, whatever the case of its ASCII letters. */
+bool word_is_among(const char *word, const char *const *words);
+
+/* The text past the byte order mark that Windows puts at the start of a file, if it has one. */
+const char *text_after_bom(const char *text);
+
 /* One line of valid UTF-8 that can neither drive a terminal nor forge a line of a log. */
 char *text_printable(const char *text);

@@ -1,9 +1,5 @@
 #include "lib/policy/alerts.h"
 
-static Amount whole_of(const Balance *balance) {
-    return balance->used + balance->remaining;
-}
-
 static int threshold_reached(const AlertRules *rules, Amount used, Amount whole) {
     int highest = 0;
     for (int i = 0; i < THRESHOLDS_MAX; i++)
@@ -34,10 +30,10 @@ PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolMe
         return 0;
     if (is_new_period(today, memory))
         memory->threshold = 0, memory->forecast_granted = 0;
-    int threshold = threshold_reached(rules, today->used, whole_of(today));
+    int threshold = threshold_reached(rules, today->used, balance_whole(today));
     PoolAlerts due = threshold > memory->threshold ? ALERT_THRESHOLD : 0;
     memory->threshold = threshold;
-    memory->whole = whole_of(today);
+    memory->whole = balance_whole(today);
     memory->period_ends = today->period_ends;
 
     /* A forecast comes and goes with each week's work, so only another grant calls for another. */
@@ -54,7 +50,7 @@ PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolMe
 
 PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today, const Balance *earlier,
                                   const PoolMemory *memory) {
-    Amount whole = whole_of(today), used_before = today->used - (today->usage - earlier->usage);
+    Amount whole = balance_whole(today), used_before = today->used - (today->usage - earlier->usage);
     bool has_shrunk = whole < memory->whole || is_new_period(today, memory);
     PoolAlerts old = 0;
     if (!has_shrunk &&

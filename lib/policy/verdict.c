@@ -16,16 +16,11 @@ Verdict policy_judge_account(const PolicyCase *facts) {
     return (Verdict){WANT_STOP, cause, g_strdup_printf("%s is %s", facts->account, cause)};
 }
 
-/* Slices that have expired or are still to come are no part of the whole. */
-static Amount whole_of(const Balance *balance) {
-    return balance->used + balance->remaining;
-}
-
 static bool has_reached(const Policy *policy, const Balance *balance, int percent) {
     if (percent == PERCENT_NEVER)
         return false;
     Amount spent = balance->used + (policy->count_reserved ? balance->reserved : 0);
-    return balance->state == POOL_UNFUNDED || spent * 100 >= whole_of(balance) * percent;
+    return balance->state == POOL_UNFUNDED || spent * 100 >= balance_whole(balance) * percent;
 }
 
 static GString *describe(const Policy *policy, const PolicyCase *facts) {
@@ -36,7 +31,7 @@ static GString *describe(const Policy *policy, const PolicyCase *facts) {
         return text;
     }
     g_string_append_printf(text, " has used %s of its %s %s (%s left)", amount_text(balance->used).s,
-                           amount_text(whole_of(balance)).s, facts->resource,
+                           amount_text(balance_whole(balance)).s, facts->resource,
                            amount_text(balance->remaining).s);
     if (policy->count_reserved && balance->reserved > 0)
         g_string_append_printf(text, ", and its running jobs reserve %s", amount_text(balance->reserved).s);

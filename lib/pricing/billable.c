@@ -5,8 +5,7 @@
 
 /* Elapsed may pass end minus start by a clock's correction, or in local times by the hour of summer time. */
 enum {
-    CLOCK_SLACK_S = 60,
-    SUMMER_TIME_S = 3600
+    CLOCK_SLACK_S = 60
 };
 
 static bool has_state(const Run *run, const char *state) {

@@ -1,7 +1,6 @@
 #include "lib/pricing/identity.h"
 
 enum {
-    SUMMER_TIME_S = 3600,
     ROUNDING_PARTS = 190, /* 1.00G can stand for 1.005G */
 };
 

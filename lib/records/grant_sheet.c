@@ -81,12 +81,12 @@ static bool read_slice_count(const Cursor *at, int column, bool has_slices, int 
 }
 
 static bool read_slices(const Cursor *at, GrantRow *row, GError **error) {
-    g_autofree char *every = g_ascii_strdown(cell(at, SLICES) ? cell(at, SLICES) : "none", -1);
-    if (g_str_equal(every, "month") || g_str_equal(every, "monthly"))
+    const char *every = cell(at, SLICES) ? cell(at, SLICES) : "none";
+    if (word_is_among(every, (const char *[]){"month", "monthly", NULL}))
         row->slice_months = 1;
-    else if (g_str_equal(every, "quarter") || g_str_equal(every, "quarterly"))
+    else if (word_is_among(every, (const char *[]){"quarter", "quarterly", NULL}))
         row->slice_months = 3;
-    else if (!g_str_equal(every, "none"))
+    else if (g_ascii_strcasecmp(every, "none") != 0)
         return sheet_fail(at->cells, at->row, SLICES, error, "is not month, quarter or empty");
     return read_slice_count(at, CARRY, row->slice_months, &row->slice_carry, error) &&
            read_slice_count(at, BORROW, row->slice_months, &row->slice_borrow, error);

@@ -37,10 +37,9 @@ static bool read_role(const Sheet *sheet, size_t row, const char **role, GError 
     const char *cell = sheet_cell(sheet, row, COLUMN_ROLE);
     if (!cell)
         return true;
-    g_autofree char *word = g_ascii_strdown(cell, -1);
-    if (g_strv_contains((const char *const[]){"manager", "coordinator", "pi", "owner", NULL}, word))
+    if (word_is_among(cell, (const char *const[]){"manager", "coordinator", "pi", "owner", NULL}))
         *role = "manager";
-    else if (g_strv_contains((const char *const[]){"member", "user", NULL}, word))
+    else if (word_is_among(cell, (const char *const[]){"member", "user", NULL}))
         *role = "member";
     return *role || sheet_fail(sheet, row, COLUMN_ROLE, error, "a role is member or manager");
 }

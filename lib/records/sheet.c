@@ -1,5 +1,7 @@
 #include "lib/records/sheet.h"
 
+#include "lib/base/text.h"
+
 #include <csv.h>
 #include <string.h>
 
@@ -263,7 +265,7 @@ static char *decode(const char *bytes, size_t size, const char *encoding, GError
             "windows-1252",
             encoding);
     char *to = text;
-    for (const char *at = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text; *at; at++)
+    for (const char *at = text_after_bom(text); *at; at++)
         if (at[0] != '\r' || at[1] != '\n')
             *to++ = *at == '\r' ? '\n' : *at;
     *to = '\0';

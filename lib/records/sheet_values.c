@@ -1,5 +1,6 @@
 #include "lib/records/sheet_values.h"
 
+#include "lib/base/text.h"
 #include "lib/records/spelling.h"
 
 #include <string.h>
@@ -16,12 +17,6 @@ typedef struct {
     bool (*read)(const char *text, unsigned spelling, Amount *value);
     const char *unreadable, *ambiguous;
 } Kind;
-
-static bool is_one_of(const char *text, const char *const *words) {
-    while (*words && g_ascii_strcasecmp(text, *words) != 0)
-        words++;
-    return *words;
-}
 
 static bool is_group_mark(gunichar c, DecimalMark mark) {
     return c == (mark == DECIMAL_POINT ? ',' : '.') || c == '\'' || c == 0x2019 || g_unichar_isspace(c);
@@ -74,7 +69,7 @@ bool sheet_amount(const char *text, DecimalMark mark, Amount *amount) {
 
 bool sheet_day(const char *text, DateOrder order, Day *day) {
     *day = DAY_NONE;
-    if (is_one_of(text, (const char *[]){"never", "none", "no end", NULL}))
+    if (word_is_among(text, (const char *[]){"never", "none", "no end", NULL}))
         return true;
     int64_t n;
     const char *rest = digits_take(text, &n);
@@ -152,11 +147,11 @@ bool sheet_settle_days(const Sheet *sheet, const int *columns, DateOrder *order,
 
 bool sheet_flag(const Sheet *sheet, size_t row, int column, bool *flag, GError **error) {
     const char *text = sheet_cell(sheet, row, column);
-    *flag = text && is_one_of(text, (const char *[]){"yes", "y", "true", "t", "1", "x", "oui", "vrai", "ja",
-                                                     "wahr", NULL});
+    *flag = text && word_is_among(text, (const char *[]){"yes", "y", "true", "t", "1", "x", "oui", "vrai",
+                                                         "ja", "wahr", NULL});
     if (!text || *flag ||
-        is_one_of(text,
-                  (const char *[]){"no", "n", "false", "f", "0", "non", "faux", "nein", "falsch", NULL}))
+        word_is_among(text,
+                      (const char *[]){"no", "n", "false", "f", "0", "non", "faux", "nein", "falsch", NULL}))
         return true;
     return sheet_fail(sheet, row, column, error, "is neither yes nor no");
 }

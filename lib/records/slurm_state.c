@@ -3,15 +3,10 @@
 #include <string.h>
 
 const char *slurm_state_word(const char *text) {
-    static const char *const words[] = {
-        "COMPLETED", "FAILED",    "CANCELLED",   "TIMEOUT",      "OUT_OF_MEMORY", "RUNNING",
-        "PENDING",   "NODE_FAIL", "PREEMPTED",   "REQUEUED",     "RESIZING",      "SUSPENDED",
-        "DEADLINE",  "BOOT_FAIL", "REQUEUE_FED", "REQUEUE_HOLD", "SPECIAL_EXIT",  "REVOKED",
-    };
     size_t length = strcspn(text, " +");
-    for (size_t i = 0; length > 0 && i < G_N_ELEMENTS(words); i++)
-        if (g_ascii_strncasecmp(text, words[i], length) == 0 && (!words[i][length] || text[length] == '+'))
-            return words[i];
+    for (const char *const *word = run_states; length > 0 && *word; word++)
+        if (g_ascii_strncasecmp(text, *word, length) == 0 && (!(*word)[length] || text[length] == '+'))
+            return *word;
     return text;
 }
 

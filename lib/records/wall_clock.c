@@ -2,24 +2,16 @@
 
 #include <stdlib.h>
 
-static int interval_at(GTimeZone *zone, int64_t instant) {
-    return g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, instant);
-}
-
-static int32_t offset_at(GTimeZone *zone, int64_t instant) {
-    return g_time_zone_get_offset(zone, interval_at(zone, instant));
-}
-
 static Instants look_up(WallClock *clock, int64_t reading) {
     int64_t day = reading / SECONDS_PER_DAY;
     size_t slot = (size_t)day % G_N_ELEMENTS(clock->days);
     if (clock->days[slot].day_plus_one != day + 1) {
-        int32_t before = offset_at(clock->zone, (day - 1) * SECONDS_PER_DAY);
-        int32_t after = offset_at(clock->zone, (day + 2) * SECONDS_PER_DAY);
+        int32_t before = zone_offset_s(clock->zone, (day - 1) * SECONDS_PER_DAY);
+        int32_t after = zone_offset_s(clock->zone, (day + 2) * SECONDS_PER_DAY);
         if (before != after) {
             /* A reading that the clocks skipped fits neither offset, and keeps the old one. */
-            bool fits_before = offset_at(clock->zone, reading - before) == before;
-            bool fits_after = offset_at(clock->zone, reading - after) == after;
+            bool fits_before = zone_offset_s(clock->zone, reading - before) == before;
+            bool fits_after = zone_offset_s(clock->zone, reading - after) == after;
             return (Instants){reading - (fits_after && !fits_before ? after : before),
                               reading - (fits_after ? after : before)};
         }
@@ -30,8 +22,8 @@ static Instants look_up(WallClock *clock, int64_t reading) {
 }
 
 static bool is_called(GTimeZone *zone, int64_t instant, const char *abbreviation) {
-    return g_ascii_strcasecmp(g_time_zone_get_abbreviation(zone, interval_at(zone, instant)), abbreviation) ==
-           0;
+    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, instant);
+    return g_ascii_strcasecmp(g_time_zone_get_abbreviation(zone, interval), abbreviation) == 0;
 }
 
 bool wall_clock_read(WallClock *clock, const Stamp *stamp, Instants *instants) {

@@ -1,13 +1,8 @@
+#include "lib/base/text.h"
 #include "lib/tariff/caseless.h"
 #include "lib/tariff/parser.h"
 
 #include <string.h>
-
-static const char *const states[] = {
-    "BOOT_FAIL",     "CANCELLED",    "COMPLETED",   "DEADLINE",     "FAILED",  "NODE_FAIL", "PENDING",
-    "OUT_OF_MEMORY", "PREEMPTED",    "REQUEUED",    "RESIZING",     "REVOKED", "RUNNING",   "SUSPENDED",
-    "TIMEOUT",       "REQUEUE_HOLD", "REQUEUE_FED", "SPECIAL_EXIT", NULL,
-};
 
 static const char *type_name(Type type) {
     return type == TYPE_NUMBER  ? "a number"
@@ -106,10 +101,9 @@ static bool check_comparable(Parser *parser, const Node *variable, const Node *o
         Day day;
         return day_parse(text, &day, &cause) || parser_fail(parser, other->source, "%s", cause->message);
     }
-    g_autofree char *state = g_ascii_strup(text, -1);
-    if (g_strv_contains(states, state))
+    if (word_is_among(text, run_states))
         return true;
-    g_autofree char *suggestion = suggestion_for(text, states);
+    g_autofree char *suggestion = suggestion_for(text, run_states);
     return parser_fail(parser, other->source, "no job has the state \"%s\"%s", text, suggestion);
 }
 

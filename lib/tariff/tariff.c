@@ -13,8 +13,7 @@ static const char default_text[] = "resource cpu \"CPU hours\"\n"
 bool tariff_fail(const Tariff *tariff, const char *at, GError **error, const char *format, ...) {
     int line = 1;
     int column = 1;
-    const char *first = tariff->text + (g_str_has_prefix(tariff->text, "\xef\xbb\xbf") ? 3 : 0);
-    for (const char *before = first; before < at; before = g_utf8_next_char(before)) {
+    for (const char *before = text_after_bom(tariff->text); before < at; before = g_utf8_next_char(before)) {
         line += ends_line(before);
         column = ends_line(before) ? 1 : column + 1;
     }
@@ -74,6 +73,7 @@ Tariff *tariff_parse(const char *file, const char *text, GError **error) {
     return parse_bytes(file, text, strnlen(text, TARIFF_BYTES_MAX + 1), error);
 }
 
+/* Not g_file_get_contents, which has no limit. */
 Tariff *tariff_load(const char *path, GError **error) {
     g_autofree char *text = g_malloc(TARIFF_BYTES_MAX + 1);
     FILE *file = fopen(path, "rbe");

@@ -60,7 +60,7 @@ static bool tally_open_jobs(Evaluator *evaluator, const Node *node, Register *ou
         if (shares[tally] > 0 && (!pattern || is_in_partition(job, pattern, out)))
             mpz_addmul_ui(mpq_numref(out->number), count, (unsigned long)shares[tally]);
     }
-    mpz_set_ui(mpq_denref(out->number), tally == TALLY_MEMORY ? 1024 * 1024 : 1);
+    mpz_set_ui(mpq_denref(out->number), tally == TALLY_MEMORY ? KIB_PER_GIB : 1);
     mpq_canonicalize(out->number);
     return true;
 }

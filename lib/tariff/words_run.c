@@ -7,9 +7,6 @@
 #define FIELD(name) offsetof(Run, name)
 
 enum {
-    SECONDS_PER_HOUR = 3600,
-    KIB_PER_MIB = 1024,
-    KIB_PER_GIB = 1024 * 1024,
     JOULES_PER_KWH = 3600000,
 };
 

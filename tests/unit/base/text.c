@@ -38,3 +38,8 @@ Test(text, printable_replaces_controls_and_bad_bytes) {
     g_autofree char *line = text_printable("é\033[31m\n\xff\xc2\x9b.");
     cr_expect_str_eq(line, "é\ufffd[31m\ufffd\ufffd\ufffd.");
 }
+
+Test(text, a_byte_order_mark_is_passed_over) {
+    cr_expect_str_eq(text_after_bom("\xef\xbb\xbfé"), "é");
+    cr_expect_str_eq(text_after_bom("é"), "é");
+}
