@@ -109,7 +109,7 @@ static json_t *merge_account(Request *request, GError **error) {
     Account gone = request->account, taker;
     names_lock_for_change(request->db);
     lock_exclusive(request->db, LOCK_TREE, 0);
-    if (!request_find_account(request, field_text(request->body, "into"), false, &taker, error))
+    if (!request_find_account(request, field_text(request->body, "to_account"), false, &taker, error))
         return NULL;
     if (taker.id == gone.id)
         return fail_null(error, ERROR_CONFLICT, "same_account", "both names already lead to %s", taker.name);
@@ -147,6 +147,6 @@ const Route account_change_routes[] = {
     {"POST", "/v1/accounts/{account}/rename", FOR_ADMIN, rename_account, ROUTE_BULK,
      .body = FIELDS({"name", FIELD_NAME, FIELD_REQUIRED}, OPTIONAL_REASON)},
     {"POST", "/v1/accounts/{account}/merge", FOR_ADMIN, merge_account, ROUTE_BULK,
-     .body = FIELDS({"into", FIELD_NAME, FIELD_REQUIRED}, REASON_FIELD)},
+     .body = FIELDS({"to_account", FIELD_NAME, FIELD_REQUIRED}, REASON_FIELD)},
     {0},
 };

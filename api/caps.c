@@ -4,7 +4,7 @@
 #include "api/members.h"
 #include "sql/api_caps.sql.h"
 
-static json_t *list_caps(Request *request, GError **error) {
+static json_t *list_caps(Request *request, Page *page, GError **error) {
     const Account *account = &request->account;
     g_autoptr(AccountState) state =
         account_state_get(request->service->accounts, request->db,
@@ -13,7 +13,7 @@ static json_t *list_caps(Request *request, GError **error) {
     g_autoptr(GArray) caps = state ? member_caps_get(request->db, state, only, error) : NULL;
     if (!caps)
         return NULL;
-    json_t *items = json_array();
+    g_autoptr(json_t) items = json_array();
     for (guint i = 0; i < caps->len; i++) {
         const MemberCap *cap = &g_array_index(caps, MemberCap, i);
         json_array_append_new(items,
@@ -21,7 +21,7 @@ static json_t *list_caps(Request *request, GError **error) {
                                         "cap", json_amount(cap->cap), "used", json_amount(cap->used),
                                         "reserved", json_amount(cap->reserved)));
     }
-    return json_pack("{so sn}", "items", items, "next");
+    return page_of_items(page, items);
 }
 
 /* With no `amount` in the body, the cap is lifted. */
@@ -51,7 +51,7 @@ static json_t *change_cap(Request *request, GError **error) {
 }
 
 const Route cap_routes[] = {
-    {"GET", "/v1/accounts/{account}/caps", FOR_VIEWERS, list_caps},
+    {"GET", "/v1/accounts/{account}/caps", FOR_VIEWERS, .list = list_caps},
     {"PUT", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED, change_cap,
      .body = FIELDS({"amount", FIELD_AMOUNT, FIELD_REQUIRED}, OPTIONAL_REASON)},
     {"DELETE", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED, change_cap,

@@ -117,7 +117,7 @@ static json_t *move(Request *request, GError **error) {
     Correction correction;
     Account receiver;
     if (!read_correction(request, &correction, error) ||
-        !request_find_account(request, field_text(request->body, "to"), false, &receiver, error))
+        !request_find_account(request, field_text(request->body, "to_account"), false, &receiver, error))
         return NULL;
     g_autoptr(json_t) outcome = runs_move(request->db, &correction, receiver.id, error);
     if (!outcome || !openings_check_move(request->db, json_integer_value(json_object_get(outcome, "entry")),
@@ -152,6 +152,6 @@ const Route correction_routes[] = {
     {"POST", "/v1/refunds", FOR_ADMIN, refund, ROUTE_BULK, .status = 201,
      .body = FIELDS(CORRECTION_FIELDS, {"share", FIELD_AMOUNT})},
     {"POST", "/v1/moves", FOR_ADMIN, move, ROUTE_BULK, .status = 201,
-     .body = FIELDS(CORRECTION_FIELDS, {"to", FIELD_NAME, FIELD_REQUIRED})},
+     .body = FIELDS(CORRECTION_FIELDS, {"to_account", FIELD_NAME, FIELD_REQUIRED})},
     {0},
 };

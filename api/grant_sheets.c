@@ -190,7 +190,7 @@ static json_t *changed_rows(const Import *import) {
 /* What the sheet awards of each resource, to hold against the committee's own sum. */
 static json_t *totals(const Import *import) {
     g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    json_t *object = json_object();
+    g_autoptr(json_t) object = json_object();
     for (size_t i = 0; i < import->count; i++) {
         const Award *award = &import->rows[i].change.after;
         Amount *sum = g_hash_table_lookup(sums, award->resource_name);
@@ -199,7 +199,11 @@ static json_t *totals(const Import *import) {
         *sum += award->terms.amount + award->transferred;
         json_object_set_new(object, award->resource_name, json_amount(*sum));
     }
-    return object;
+    json_t *list = json_array(), *amount;
+    const char *resource;
+    json_object_foreach (object, resource, amount)
+        json_array_append_new(list, json_pack("{ss sO}", "resource", resource, "amount", amount));
+    return list;
 }
 
 static json_t *import_sheet(Request *request, GError **error) {

@@ -122,7 +122,7 @@ static json_t *list_grants(Request *request, Page *page, GError **error) {
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_list_grants, DB_SCOPE(request), DB_ACCOUNT_FILTER(request),
                  DB_FIELD(query, "resource"), DB_FIELD(query, "on"), DB_FIELD(query, "reference"),
-                 DB_BOOL(field_bool(query, "revoked")), DB_PAGE(page));
+                 DB_BOOL(field_bool(query, "include_revoked")), DB_PAGE(page));
     if (!rows)
         return NULL;
     json_t *items = json_array();
@@ -139,7 +139,7 @@ const Route grant_routes[] = {
      ROUTE_MAKES_ACCOUNT, .body = FIELDS({"starts", FIELD_DAY, FIELD_REQUIRED}, TERMS_FIELDS), .status = 201},
     {"GET", "/v1/grants", FOR_VIEWERS, .list = list_grants,
      .query = FIELDS({"account", FIELD_NAME}, {"resource", FIELD_NAME}, {"on", FIELD_DAY},
-                     {"reference", FIELD_NAME}, {"revoked", FIELD_BOOL})},
+                     {"reference", FIELD_NAME}, {"include_revoked", FIELD_BOOL})},
     {"GET", "/v1/grants/{id}", FOR_VIEWERS, get_grant},
     {"PATCH", "/v1/grants/{id}", FOR_ADMIN | FOR_LIMITED, amend_grant,
      .body = FIELDS({"starts", FIELD_DAY}, TERMS_FIELDS)},

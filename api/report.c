@@ -104,7 +104,7 @@ static json_t *groups_as_csv(Request *request, const json_t *groups) {
 
 static json_t *get_report(Request *request, GError **error) {
     const json_t *query = request->query;
-    const char *by = field_is_given(query, "by") ? field_text(query, "by") : "account";
+    const char *by = field_is_given(query, "group_by") ? field_text(query, "group_by") : "account";
     Day on = field_is_given(query, "on") ? field_day(query, "on") : request->today;
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_report_accounts, DB_SCOPE(request), DB_TEXT(by));
@@ -125,9 +125,9 @@ static json_t *get_report(Request *request, GError **error) {
     for (int row = 0; row < db_count(rows); row++)
         add_account(&report, accounts->pdata[row], rows, row);
     g_autoptr(json_t) reply =
-        json_pack("{so ss si so so so so so}", "on", json_day(on), "by", by, "days", report.days, "totals",
-                  groups_json(totals), "groups", groups_json(groups), "idle", report.idle, "running_out",
-                  report.running_out, "expiring", report.expiring);
+        json_pack("{so ss si so so so so so}", "on", json_day(on), "group_by", by, "days", report.days,
+                  "totals", groups_json(totals), "groups", groups_json(groups), "idle", report.idle,
+                  "running_out", report.running_out, "expiring", report.expiring);
     if (g_strcmp0(field_text(query, "format"), "csv") == 0)
         return groups_as_csv(request, json_object_get(reply, "groups"));
     return g_steal_pointer(&reply);
@@ -135,7 +135,7 @@ static json_t *get_report(Request *request, GError **error) {
 
 const Route report_routes[] = {
     {"GET", "/v1/report", FOR_STAFF | FOR_LIMITED, get_report, ROUTE_BULK,
-     .query = FIELDS({"by", FIELD_CHOICE, CHOICES("account", "parent", "tag")}, {"on", FIELD_DAY},
+     .query = FIELDS({"group_by", FIELD_CHOICE, CHOICES("account", "parent", "tag")}, {"on", FIELD_DAY},
                      {"resource", FIELD_NAME}, {"days", FIELD_INTEGER, .least = 1, .most = DAYS_MOST},
                      {"format", FIELD_CHOICE, CHOICES("json", "csv")})},
     {0},

@@ -1,6 +1,6 @@
 /* Rehearsing a tariff on a cluster's history, repricing by it, and the audit. */
 #include "api/frame/progress.h"
-#include "api/handler.h"
+#include "api/tasks.h"
 #include "lib/ingest/audit.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ingest/reprice.h"
@@ -91,8 +91,12 @@ static json_t *reprice(Request *request, GError **error) {
         return NULL;
     if (request->is_dry_run)
         return preview(request, &repricing, error);
-    return repricing_start(request->db, &repricing, request->caller.actor,
-                           field_text(request->body, "reason"), error);
+    g_autoptr(json_t) started = repricing_start(request->db, &repricing, request->caller.actor,
+                                                field_text(request->body, "reason"), error);
+    json_t *task =
+        started ? task_json(request, json_integer_value(json_object_get(started, "id")), error) : NULL;
+    json_object_update(task, started);
+    return task;
 }
 
 static json_t *run_audit(Db *db, G_GNUC_UNUSED void *context, Watch *watch, GError **error) {

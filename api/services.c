@@ -47,7 +47,7 @@ static bool check_cluster(Request *request, const char *name, GError **error) {
     return !name || cluster;
 }
 
-static json_t *list_services(Request *request, GError **error) {
+static json_t *list_services(Request *request, Page *page, GError **error) {
     const char *own = request->caller.user, *asked = field_text(request->query, "user");
     const char *user = asked ? asked : own, *cluster = field_text(request->query, "cluster");
     if (!user)
@@ -63,7 +63,8 @@ static json_t *list_services(Request *request, GError **error) {
     for (int row = 0; rows && row < db_count(rows); row++)
         if (json_array_append_new(items, service_json(request, rows, row, error)) != 0)
             return NULL;
-    return rows ? json_pack("{ss sO sn}", "user", user, "items", items, "next") : NULL;
+    page->beside = json_pack("{ss}", "user", user);
+    return rows ? page_of_items(page, items) : NULL;
 }
 
 static bool check_candidates(const DbRows *rows, const char *asked, GError **error) {
@@ -110,7 +111,7 @@ static json_t *set_default_account(Request *request, GError **error) {
 }
 
 const Route service_routes[] = {
-    {"GET", "/v1/services", FOR_VIEWERS, list_services,
+    {"GET", "/v1/services", FOR_VIEWERS, .list = list_services,
      .query = FIELDS({"user", FIELD_NAME}, {"account", FIELD_NAME}, {"cluster", FIELD_NAME})},
     {"POST", "/v1/default-account", FOR_MEMBER, set_default_account,
      .body = FIELDS({"account", FIELD_NAME, FIELD_REQUIRED}, {"cluster", FIELD_NAME}, OPTIONAL_REASON),

@@ -12,7 +12,7 @@ static DbRows *find_tasks(Request *request, const Page *page, DbParam id, const 
                     DB_ID(caller->user ? 0 : caller->actor.token), DB_FIELD(filters, "state"));
 }
 
-static json_t *task_json(Request *request, int64_t id, GError **error) {
+json_t *task_json(Request *request, int64_t id, GError **error) {
     return row_or_not_found(find_tasks(request, &(Page){0}, DB_INT(id), NULL, error), error, "task");
 }
 

@@ -4,11 +4,12 @@
 /* The grant that the body names, or the account and resource in which to look for one. */
 static bool find_giver(Request *request, Award *source, GError **error) {
     const json_t *body = request->body;
-    bool has_from = field_is_given(body, "from"), has_resource = field_is_given(body, "resource");
+    bool has_from = field_is_given(body, "from_account"), has_resource = field_is_given(body, "resource");
     if (!field_is_given(body, "grant") && !(has_from && has_resource))
-        return fail(error, ERROR_INVALID, "missing_field", "grant is missing: give it, or from and resource");
+        return fail(error, ERROR_INVALID, "missing_field",
+                    "grant is missing: give it, or from_account and resource");
     Account from = {0};
-    if (has_from && !request_find_account(request, field_text(body, "from"), false, &from, error))
+    if (has_from && !request_find_account(request, field_text(body, "from_account"), false, &from, error))
         return false;
     *source = (Award){.account = from.id, .resource_name = field_text(body, "resource")};
     if (!field_is_given(body, "grant"))
@@ -18,7 +19,7 @@ static bool find_giver(Request *request, Award *source, GError **error) {
     if ((has_from && source->account != from.id) ||
         (has_resource && !g_str_equal(source->resource_name, field_text(body, "resource"))))
         return fail(error, ERROR_INVALID, "bad_field",
-                    "grant is of %s's %s, which from and resource do not name", source->account_name,
+                    "grant is of %s's %s, which from_account and resource do not name", source->account_name,
                     source->resource_name);
     return true;
 }
@@ -28,7 +29,7 @@ static json_t *create_transfer(Request *request, GError **error) {
     Award *source = &transfer.out.before;
     Account to;
     if (!find_giver(request, source, error) ||
-        !request_find_account(request, field_text(request->body, "to"), false, &to, error))
+        !request_find_account(request, field_text(request->body, "to_account"), false, &to, error))
         return NULL;
     transfer.in.after = (Award){.account = to.id, .account_name = to.name};
     Touch touches[] = {{source->account, source->resource_name}, {to.id, source->resource_name}};
@@ -46,8 +47,8 @@ static json_t *create_transfer(Request *request, GError **error) {
 
 const Route transfer_routes[] = {
     {"POST", "/v1/transfers", FOR_ADMIN | FOR_LIMITED, create_transfer,
-     .body = FIELDS({"grant", FIELD_INTEGER, .least = 1, .most = G_MAXINT64}, {"from", FIELD_NAME},
-                    {"resource", FIELD_NAME}, {"to", FIELD_NAME, FIELD_REQUIRED},
+     .body = FIELDS({"grant", FIELD_INTEGER, .least = 1, .most = G_MAXINT64}, {"from_account", FIELD_NAME},
+                    {"resource", FIELD_NAME}, {"to_account", FIELD_NAME, FIELD_REQUIRED},
                     {"amount", FIELD_AMOUNT, FIELD_REQUIRED | FIELD_POSITIVE}, REASON_FIELD),
      .status = 201},
     {0},

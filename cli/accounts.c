@@ -114,7 +114,7 @@ static bool merge(Call *call, GError **error) {
         if (!confirm_ask(error))
             return false;
     }
-    g_autoptr(json_t) reply = act(call, "merge", "into", error);
+    g_autoptr(json_t) reply = act(call, "merge", "to_account", error);
     if (reply)
         write_report(call, reply, "Merged %s into %s, with %lld runs.", json_get_text(reply, "merged"),
                      json_get_text(reply, "account"), json_integer_value(json_object_get(reply, "runs")));

@@ -8,7 +8,7 @@ static char *day, *user;
 static gint64 grant;
 
 static bool transfer(Call *call, GError **error) {
-    static const char *const keys[] = {"from", "to", "resource", "amount"};
+    static const char *const keys[] = {"from_account", "to_account", "resource", "amount"};
     g_autoptr(json_t) body = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         body_set_text(body, keys[i], call->arguments[i]);

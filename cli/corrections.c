@@ -52,7 +52,7 @@ static char *outcome_text(const json_t *reply) {
     GString *text = g_string_new(NULL);
     size_t i = 0;
     json_t *item = NULL;
-    json_array_foreach (json_object_get(reply, "amounts"), i, item) {
+    json_array_foreach (json_object_get(reply, "totals"), i, item) {
         g_autofree char *amount = cell_text(json_object_get(item, "amount"), CELL_EXACT);
         g_string_append_printf(text, "%s%s %s", i ? " and " : "", amount, json_get_text(item, "resource"));
     }
@@ -67,7 +67,7 @@ static bool correct(Call *call, const char *job, const char *receiver, GError **
     if (!body)
         return false;
     body_set_text(body, "share", share);
-    body_set_text(body, "to", receiver);
+    body_set_text(body, "to_account", receiver);
     g_autoptr(GString) target = target_new("/v1/%s", receiver ? "moves" : "refunds");
     g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
     if (!reply)

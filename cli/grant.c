@@ -221,7 +221,7 @@ static bool list(Call *call, GError **error) {
     target_add(target, "account", call->arguments[0]);
     target_add(target, "resource", list_resource);
     target_add(target, "on", list_on);
-    target_add(target, "revoked", lists_revoked ? "true" : NULL);
+    target_add(target, "include_revoked", lists_revoked ? "true" : NULL);
     return list_print(call, target, &(Listing){columns, "There are no such grants.", .csv = lists_csv},
                       error);
 }

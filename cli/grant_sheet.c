@@ -63,11 +63,11 @@ static int count_of(const json_t *reply, const char *outcome) {
 
 static void print_preview(const json_t *reply) {
     print_rows(json_object_get(reply, "rows"));
-    const char *name;
-    json_t *total;
-    json_object_foreach (json_object_get(reply, "totals"), name, total) {
-        g_autofree char *size = cell_text(total, CELL_EXACT);
-        print_line("The sheet awards %s %s in all.", size, name);
+    size_t i;
+    const json_t *total;
+    json_array_foreach (json_object_get(reply, "totals"), i, total) {
+        g_autofree char *size = cell_text(json_object_get(total, "amount"), CELL_EXACT);
+        print_line("The sheet awards %s %s in all.", size, json_get_text(total, "resource"));
     }
     g_autofree char *ignored = cell_text(json_object_get(reply, "ignored_columns"), CELL_TEXT);
     if (ignored && *ignored)

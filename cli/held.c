@@ -15,7 +15,8 @@ static void print_group(json_t *group, void *count) {
     if ((*(int *)count)++)
         print_line("%s", "");
     print_line("%s run%s on %s (%s): %s", runs, g_str_equal(runs, "1") ? "" : "s",
-               json_get_text(group, "cluster"), json_get_text(group, "hold"), json_get_text(group, "reason"));
+               json_get_text(group, "cluster"), json_get_text(group, "hold"),
+               json_get_text(group, "hold_reason"));
     print_line("  %s", json_get_text(group, "remedy"));
     print_line("  One of them: allot explain --cluster %s %s", json_get_text(group, "cluster"),
                json_get_text(group, "example_job"));

@@ -50,12 +50,7 @@ static bool list_caps(Call *call, GError **error) {
         {0},
     };
     g_autoptr(GString) target = target_new("/v1/accounts/%s/caps", call->arguments[0]);
-    g_autoptr(json_t) reply = client_get(call->client, target, error);
-    if (reply && call->json)
-        print_json(reply);
-    else if (reply && table_print(columns, json_object_get(reply, "items")) == 0)
-        print_line("No member has a cap.");
-    return reply;
+    return list_print(call, target, &(Listing){columns, "No member has a cap."}, error);
 }
 
 static bool set_cap(Call *call, GError **error) {

@@ -81,7 +81,7 @@ static void print_report(const json_t *report) {
         print_line("%s", "");
         print_line("%" JSON_INTEGER_FORMAT " held, such as job %s: %s",
                    json_integer_value(json_object_get(hold, "runs")), json_get_text(hold, "job"),
-                   json_get_text(hold, "reason"));
+                   json_get_text(hold, "hold_reason"));
         print_line("  %s", json_get_text(hold, "remedy"));
     }
 }

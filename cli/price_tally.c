@@ -121,7 +121,7 @@ static gboolean count_hold(G_GNUC_UNUSED void *number, void *value, void *by_rea
     g_autofree char *reason = text_printable(held->reason);
     json_t *group = json_object_get(by_reason, reason);
     if (!group) {
-        group = json_pack("{ss ss si ss ss?}", "code", held->code, "reason", reason, "runs", 0, "job",
+        group = json_pack("{ss ss si ss ss?}", "hold", held->code, "hold_reason", reason, "runs", 0, "job",
                           run_label(&held->run).s, "remedy", hold_remedy(held->code));
         json_object_set_new(by_reason, reason, group);
     }

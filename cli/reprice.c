@@ -40,7 +40,7 @@ static const Column pool_columns[] = {
 };
 
 static const Column hold_columns[] = {
-    {"RUNS", "runs", CELL_COUNT}, {"REASON", "reason"}, {"SUCH AS", "jobs"}, {0}};
+    {"RUNS", "runs", CELL_COUNT}, {"REASON", "hold_reason"}, {"SUCH AS", "jobs"}, {0}};
 
 /* The file is parsed here too, so that a fault is told with the file's name. */
 static json_t *body_of(const Call *call, GError **error) {

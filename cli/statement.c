@@ -142,7 +142,7 @@ static void print_findings(const json_t *report, const char *key, const char *ti
 }
 
 static void print_report(const json_t *report) {
-    g_autofree char *title = g_ascii_strup(json_get_text(report, "by"), -1);
+    g_autofree char *title = g_ascii_strup(json_get_text(report, "group_by"), -1);
     const Column columns[] = {
         {title, "name"},
         {"RESOURCE", "resource"},
@@ -165,7 +165,7 @@ static void print_report(const json_t *report) {
 
 static bool report(Call *call, GError **error) {
     g_autoptr(GString) target = target_new("/v1/report");
-    target_add(target, "by", by);
+    target_add(target, "group_by", by);
     target_add(target, "on", on);
     target_add(target, "resource", resource);
     target_add(target, "days", days);

@@ -41,6 +41,17 @@ json_t *page_of_rows(Page *page, DbRows *rows) {
     return items;
 }
 
+json_t *page_of_items(Page *page, const json_t *all) {
+    size_t first = page->after ? g_ascii_strtoull(page->after, NULL, 10) : 0;
+    size_t end = MIN(json_array_size(all), first + (size_t)page->limit);
+    json_t *items = json_array();
+    for (size_t i = first; i < end; i++)
+        json_array_append(items, json_array_get(all, i));
+    if (end < json_array_size(all))
+        page->next = g_strdup_printf("%zu", end);
+    return items;
+}
+
 /* A cursor is signed together with its query, so that listers can trust the key in it. */
 static char *sign(const Request *request, const char *encoded_key) {
     g_autoptr(json_t) query = json_copy(request->query);

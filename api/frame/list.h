@@ -31,6 +31,9 @@ int page_take(Page *page, const DbRows *rows);
 /* Those rows as db_row_json gives them. Frees `rows`, and gives NULL for NULL. */
 json_t *page_of_rows(Page *page, DbRows *rows);
 
+/* One page of a short list that is worked out whole. */
+json_t *page_of_items(Page *page, const json_t *all);
+
 /* For the frame. */
 extern const Field list_fields[];
 json_t *list_run(Request *request, GError **error);

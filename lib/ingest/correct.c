@@ -91,7 +91,7 @@ static json_t *make_pass(Db *db, Pass *pass, Scan scan, GError **error) {
     pass->account = pass->account ? pass->account : only_account(accounts);
     json_t *list = json_array();
     g_tree_foreach(amounts, list_amount, list);
-    return json_pack("{sIso}", "runs", (json_int_t)pass->runs, "amounts", list);
+    return json_pack("{sIso}", "runs", (json_int_t)pass->runs, "totals", list);
 }
 
 /* The entry tells what came of it, so it is written last. Its id is taken under the locks, so that the

@@ -19,7 +19,7 @@ typedef struct {
     AccountWatch watch;
 } Correction;
 
-/* Both journal the act and give {"entry", "runs", "amounts": [{"resource", "amount"}]}, or fail as "no_runs".
+/* Both journal the act and give {"entry", "runs", "totals": [{"resource", "amount"}]}, or fail as "no_runs".
  * Shares add up, and stop at the whole charge, which is AMOUNT_ONE. */
 json_t *runs_refund(Db *db, const Correction *correction, int64_t share, GError **error);
 json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError **error);

@@ -109,8 +109,8 @@ static void count_hold(Rehearsal *rehearsal, const StoredRun *run) {
     if (!group && json_object_size(rehearsal->holds) == HOLD_REASONS_MAX)
         return;
     if (!group) {
-        group = json_pack("{sssosis[]}", "hold", run->hold, "reason", json_text(run->hold_reason), "runs", 0,
-                          "jobs");
+        group = json_pack("{sssosis[]}", "hold", run->hold, "hold_reason", json_text(run->hold_reason),
+                          "runs", 0, "jobs");
         json_object_set_new_nocheck(rehearsal->holds, run->hold_reason, group);
     }
     json_t *count = json_object_get(group, "runs");

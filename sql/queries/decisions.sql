@@ -12,7 +12,7 @@ UPDATE changed_runs r SET marks = marks | 4 FROM unnest($2::bigint[], $3::bigint
 WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
 
 -- name: held_groups replan
-SELECT c.name AS cluster, h.hold, h.reason, h.runs, h.accounts, h.job AS _job, c.source = 'pbs' AS _is_pbs,
+SELECT c.name AS cluster, h.hold, h.reason AS hold_reason, h.runs, h.accounts, h.job AS _job, c.source = 'pbs' AS _is_pbs,
        jsonb_build_array(c.id, h.hold, h.reason) AS _key
 FROM (SELECT cluster, hold, reason, count(*) AS runs, count(DISTINCT account) AS accounts, max(job) AS job
       FROM (SELECT cluster, job, account, hold, reason FROM held_runs

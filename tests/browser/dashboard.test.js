@@ -254,7 +254,7 @@ as('admin', 'grants, transfers and refunds are previewed, then made once', {mayF
   assert.equal(await remaining(page, 'physics'), '7500.5');
 
   await press(page, 'link', 'Transfer');
-  await submit(page, 'Preview', {from: 'biology', to: 'physics', amount: '600', reason: 'spare'});
+  await submit(page, 'Preview', {from_account: 'biology', to_account: 'physics', amount: '600', reason: 'spare'});
   await shows(page, '[role=alert]', 'refused');
   await submit(page, 'Preview', {amount: '200'});
   await press(page, 'button', 'Confirm');

@@ -29,7 +29,8 @@ BODIES = {
     "POST " + POOL + "/opening": {"amount": "1", "through": "2026-01-15", **WHY},
     "PATCH /v1/grants/{id}": {"amount": "2000", **WHY},
     "POST /v1/grants/{id}/revoke": WHY,
-    "POST /v1/transfers": {"from": "{account}", "resource": "cpu", "to": "{payee}", "amount": "1", **WHY},
+    "POST /v1/transfers": {"from_account": "{account}", "resource": "cpu", "to_account": "{payee}",
+                           "amount": "1", **WHY},
     "PUT /v1/accounts/{account}/members/{user}": {"role": "manager"},
     "DELETE /v1/accounts/{account}/members/{user}": {},
     "PUT /v1/accounts/{account}/caps/{user}/{resource}": {"amount": "5"},
@@ -48,7 +49,7 @@ NOTHING_TO_FIND = {"GET /v1/tasks/{id}", "POST /v1/tasks/{id}/cancel", "POST /v1
 VALUES = {"account": ["own", "canary"], "payee": ["own2", "canary"], "user": ["member", "canary-user"],
           "resource": ["cpu"], "cluster": ["rig", "far"]}
 FILTERS = {**VALUES, "search": ["canary"], "job": ["777001"], "held": ["true"], "format": ["csv"],
-           "partition": ["canary-queue"], "reference": ["canary-award"], "revoked": ["true"],
+           "partition": ["canary-queue"], "reference": ["canary-award"], "include_revoked": ["true"],
            "group_by": ["account", "user", "cluster,partition,qos,day"]}
 TARIFF = 'resource cpu "core-hours"\ncharge cpu = cpus * hours when qos != "odd"\n'
 # Who calls: the token's fields, Allot-User, and the audiences that a route must have to let them in.
@@ -138,11 +139,11 @@ def entangled(start_module_allotd):
     daemon = add_canary(start_ledger(start_module_allotd))
     for giver, payee in (("own", "canary"), ("canary", "own")):
         grant = min(grant["id"] for grant in daemon.items("/v1/grants", account=giver))
-        daemon.post("/v1/transfers", {"grant": grant, "to": payee, "amount": "9", **WHY})
+        daemon.post("/v1/transfers", {"grant": grant, "to_account": payee, "amount": "9", **WHY})
     daemon.upload(Job("canary", "colleague", id=4), Job("own", "colleague", id=5))
     for job, payee in ((4, "own"), (5, "canary")):
         [run] = daemon.items("/v1/runs", job=job)
-        daemon.post("/v1/moves", {"run": run["id"], "to": payee, **WHY})
+        daemon.post("/v1/moves", {"run": run["id"], "to_account": payee, **WHY})
     daemon.post("/v1/refunds", {"filter": {"user": "colleague"}, **WHY})
     return daemon
 

@@ -17,7 +17,7 @@ def used(allotd, account):
 
 
 def merge(allotd, gone, into, **options):
-    return allotd.post(f"/v1/accounts/{gone}/merge", {"into": into, "reason": "one group"}, **options)
+    return allotd.post(f"/v1/accounts/{gone}/merge", {"to_account": into, "reason": "one group"}, **options)
 
 
 def test_particulars_are_not_overwritten_unawares(allotd):
@@ -43,7 +43,7 @@ def test_parents_roll_up_and_form_no_cycle(allotd):
     allotd.patch("/v1/accounts/c", {"parent": "b"})
     for parent in "ac":
         assert allotd.patch("/v1/accounts/a", {"parent": parent}, status=409)["code"] == "parent_cycle"
-    groups = allotd.get("/v1/report", by="parent")["groups"]
+    groups = allotd.get("/v1/report", group_by="parent")["groups"]
     assert {group["name"]: group["granted"] for group in groups} == {"a": "300", "b": "200"}
     merge(allotd, "a", "c")
     assert {each["account"]: each["parent"] for each in allotd.items("/v1/accounts")} == {"b": None, "c": "b"}

@@ -44,7 +44,7 @@ def charge(ledger, account, amount, on, **options):
 
 
 def transfer(ledger, giver, taker, amount, **options):
-    body = {"from": giver, "to": taker, "resource": "cpu", "amount": amount, **WHY}
+    body = {"from_account": giver, "to_account": taker, "resource": "cpu", "amount": amount, **WHY}
     return ledger.post("/v1/transfers", body, **options)
 
 
@@ -156,7 +156,8 @@ def test_a_limited_token_meets_only_its_own_grants(ledger, a, b):
     assert {item["account"] for item in ledger.items("/v1/grants", token=token)} == {b}
     ledger.get(f"/v1/grants/{grant['id']}", token=token, status=404)
     ledger.post(f"/v1/grants/{grant['id']}/revoke", WHY, token=token, status=404)
-    ledger.post("/v1/transfers", {"grant": grant["id"], "to": b, "amount": 1, **WHY}, token=token, status=404)
+    ledger.post("/v1/transfers", {"grant": grant["id"], "to_account": b, "amount": 1, **WHY},
+                token=token, status=404)
 
 
 def test_a_transfer_keeps_the_end_and_can_be_undone(ledger, a, b):
@@ -177,7 +178,7 @@ def test_a_transfer_keeps_the_end_and_can_be_undone(ledger, a, b):
 
 def test_concurrent_transfers_never_move_more_than_there_is(ledger, a, b):
     grant = ledger.grant(a, 100)
-    body = {"grant": grant["id"], "to": b, "amount": 30, **WHY}
+    body = {"grant": grant["id"], "to_account": b, "amount": 30, **WHY}
     with ThreadPoolExecutor(8) as threads:
         replies = threads.map(lambda _: ledger.request("POST", "/v1/transfers", json=body), range(8))
     assert sorted(reply.status_code for reply in replies) == [201] * 3 + [409] * 5

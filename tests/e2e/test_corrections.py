@@ -29,7 +29,7 @@ def refund(ledger, share="1", status=None, **conditions):
 
 
 def move(ledger, to, status=None, **conditions):
-    return ledger.post("/v1/moves", {"filter": conditions, "to": to, "reason": "wrong account"},
+    return ledger.post("/v1/moves", {"filter": conditions, "to_account": to, "reason": "wrong account"},
                        status=status)
 
 
@@ -44,7 +44,7 @@ def test_a_share_is_refunded_on_the_days_of_the_run(ledger):
     preview = ledger.post("/v1/refunds", body, dry_run=True)
     assert (preview["effects"][0]["after"]["used"], used(ledger)) == ("61", "81")
     reply = ledger.post("/v1/refunds", body)
-    assert (reply["runs"], reply["amounts"]) == (1, [{"resource": "cpu", "amount": "20"}])
+    assert (reply["runs"], reply["totals"]) == (1, [{"resource": "cpu", "amount": "20"}])
     assert (used(ledger, on="2026-03-01"), used(ledger)) == ("45", "61")
 
 
@@ -68,7 +68,7 @@ def test_an_outage_refunds_what_ran_in_it_and_nothing_else(ledger):
 def test_overlapping_refunds_stop_at_the_charge_and_are_undone_in_any_order(ledger):
     ledger.upload(Job(cpus=100))
     first, second, third = (refund(ledger, share, account="physics") for share in ("0.6", "0.7", "0.1"))
-    assert (second["amounts"][0]["amount"], third["amounts"], used(ledger)) == ("40", [], "0")
+    assert (second["totals"][0]["amount"], third["totals"], used(ledger)) == ("40", [], "0")
     for reply, left in ((first, "20"), (third, "30"), (second, "100")):
         undo(ledger, reply)
         assert used(ledger) == left
@@ -79,7 +79,7 @@ def test_concurrent_refunds_add_up_to_no_more_than_the_charge(ledger):
     ledger.upload(Job(cpus=100))
     with ThreadPoolExecutor(2) as threads:
         replies = list(threads.map(lambda _: refund(ledger, "0.3", user="ada"), range(6)))
-    assert sorted(int(item["amount"]) for reply in replies for item in reply["amounts"]) == [10, 30, 30, 30]
+    assert sorted(int(item["amount"]) for reply in replies for item in reply["totals"]) == [10, 30, 30, 30]
 
 
 def test_a_repeated_key_refunds_once(ledger):
@@ -138,7 +138,7 @@ def test_the_journal_has_the_reason_and_the_outcome_but_no_name(ledger):
     ledger.upload(Job(cpus=10))
     entry = refund(ledger, "0.5", user="ada")["entry"]
     [(reason, detail)] = ledger.sql("select reason, detail from entries where id = %s", entry)
-    assert (reason, detail["share"], detail["amounts"][0]["amount"]) == ("outage", "0.5", "5")
+    assert (reason, detail["share"], detail["totals"][0]["amount"]) == ("outage", "0.5", "5")
     assert "ada" not in str(detail)
 
 
@@ -180,7 +180,7 @@ def test_a_move_across_an_opening_balance_pays_no_day_twice_or_never(ledger):
                     {"amount": 10, "through": through, "reason": "cut-over"})
 
     def outcome(job, to):
-        body = {"filter": {"cluster": "rig", "job": job.label}, "to": to, "reason": "wrong account"}
+        body = {"filter": {"cluster": "rig", "job": job.label}, "to_account": to, "reason": "wrong account"}
         return ledger.request("POST", "/v1/moves", json=body).json().get("code")
 
     early, across, late = (Job(hours=2, end=f"2026-{end}:00") for end in ("03-01T12", "04-01T01", "04-01T02"))

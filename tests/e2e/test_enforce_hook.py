@@ -51,7 +51,7 @@ def test_the_hook_hears_the_names_that_its_cluster_knows(start_allotd, hook):
     daemon.upload(Job("Physics", cpus=12), Job("optics"))
     await_stopped("Physics")
     daemon.post("/v1/accounts/Physics@north/rename", {"name": "science", "reason": "new name"})
-    daemon.post("/v1/accounts/optics@north/merge", {"into": "science", "reason": "one team"})
+    daemon.post("/v1/accounts/optics@north/merge", {"to_account": "science", "reason": "one team"})
     await_stopped("Physics", "optics")
     assert len(hook.told) == 2
 

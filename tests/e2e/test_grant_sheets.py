@@ -71,7 +71,8 @@ def test_sheets_that_race_for_a_grant_leave_it_in_one_balance(allotd):
 def test_loading_again_gives_back_nothing_that_was_moved_or_revoked(allotd):
     rows = f"a,cpu,100,{YEAR},", f"b,cpu,100,{YEAR},", f"c,cpu,100,{YEAR},"
     revoked = load(allotd, *rows)["rows"][2]["grant"]
-    allotd.post("/v1/transfers", {"from": "a", "to": "b", "resource": "cpu", "amount": 40, **WHY})
+    allotd.post("/v1/transfers",
+                {"from_account": "a", "to_account": "b", "resource": "cpu", "amount": 40, **WHY})
     allotd.post(f"/v1/grants/{revoked['id']}/revoke", WHY)
     assert outcomes(load(allotd, *rows)) == {"unchanged": 2, "left_revoked": 1}
     assert load(allotd, f"a,cpu,30,{YEAR},", status=409)["code"] == "already_transferred"
@@ -110,7 +111,7 @@ def test_a_pool_cannot_be_crowded_with_slices(stocked):
 
 def test_thousands_of_rows(allotd):
     rows = [f"p{number},cpu,{number},{YEAR},R{number}" for number in range(3000)]
-    assert load(allotd, *rows)["totals"] == {"cpu": str(sum(range(3000)))}
+    assert load(allotd, *rows)["totals"] == [{"resource": "cpu", "amount": str(sum(range(3000)))}]
     assert outcomes(load(allotd, *rows[1:], f"p0,cpu,5,{YEAR},R0")) == {"amended": 1, "unchanged": 2999}
     assert allotd.pool("p2999")["granted"] == "2999"
 

@@ -88,7 +88,7 @@ class Admin:
                 day = self.day(-120, -80)
                 self.perform([self.opening((account, resource), day) for account in (gone, taker)])
         merge = Act("merge", f"/v1/accounts/{self.name(gone)}/merge",
-                    {"into": self.name(taker), "reason": MERGE_REASON},
+                    {"to_account": self.name(taker), "reason": MERGE_REASON},
                     lambda reply: self.model.merge(gone, taker), ("openings_differ",))
         self.perform([merge, getattr(self, self.chance.choice(self.UNORDERED))()])
         if self.model.home(gone) == taker:
@@ -271,7 +271,7 @@ class Admin:
         giver = self.model.home(source.account)
         receiver = self.name(self.chance.choice([account for account in self.accounts if account != giver]))
         amount = self.chance.randint(1, 200)
-        body = {"grant": source.id, "to": receiver, "amount": str(amount), "reason": "spare"}
+        body = {"grant": source.id, "to_account": receiver, "amount": str(amount), "reason": "spare"}
 
         def apply(reply):
             return self.model.transfer(source, receiver, amount, reply["received"]["id"], self.today)
@@ -327,7 +327,7 @@ class Admin:
 
     def move(self):
         account = self.name()
-        return self.correction("move", {"to": account}, lambda test: self.model.move(test, account),
+        return self.correction("move", {"to_account": account}, lambda test: self.model.move(test, account),
                                ("crosses_opening",))
 
     def reprice(self):

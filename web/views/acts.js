@@ -47,8 +47,8 @@ export const ACTS = {
   },
   transfer: {
     fields: (names, query) => [
-      suggesting(field(t('act.from'), input('from', query.account, required)), names.accounts),
-      suggesting(field(t('act.to'), input('to', '', required)), names.accounts),
+      suggesting(field(t('act.from'), input('from_account', query.account, required)), names.accounts),
+      suggesting(field(t('act.to'), input('to_account', '', required)), names.accounts),
       resourceAndAmount(names, query),
       field(t('act.grant_number'), input('grant', '', {inputmode: 'numeric', pattern: '[0-9]{1,15}'}), t('act.grant_number_note')),
     ],
@@ -62,7 +62,7 @@ export const ACTS = {
     request: ({run, cluster, job, percent, reason}) =>
       ['/v1/refunds', {...run ? {run} : {filter: {cluster, job}}, share: (percent / 100).toFixed(2), reason}],
     summary: (reply) => t('act.refund_summary', {count: reply.runs,
-      amounts: reply.amounts.map(({amount, resource}) => `${format.exact(amount)} ${resource}`).join(', ') || '0'}),
+      amounts: reply.totals.map(({amount, resource}) => `${format.exact(amount)} ${resource}`).join(', ') || '0'}),
   },
 };
 

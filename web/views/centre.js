@@ -95,7 +95,7 @@ function poolSections(pools, totals, query) {
 
 function overviewTab(query) {
   return region(async () => {
-    const [pools, {totals}, clusters] = await Promise.all([getAll('/v1/pools'), get('/v1/report', {by: 'parent'}),
+    const [pools, {totals}, clusters] = await Promise.all([getAll('/v1/pools'), get('/v1/report', {group_by: 'parent'}),
       getAll('/v1/clusters')]);
     const failing = clusters.filter((cluster) => cluster.last_error).map(({cluster}) => cluster);
     return [failing.length > 0 && notice('bad', t('cluster.trouble', {clusters: failing.join(', ')})),

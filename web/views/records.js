@@ -16,7 +16,7 @@ export function heldTab() {
     {label: t('column.cluster'), cell: (group) => group.cluster},
     {label: t('held.remedy'), kind: 'wide', cell: (group) =>
       [h('a', {href: runLink({id: group.example_run})}, term('hold', group.hold)),
-        h('div', {lang: 'en'}, group.reason, h('span.note', group.remedy))]},
+        h('div', {lang: 'en'}, group.hold_reason, h('span.note', group.remedy))]},
     {label: t('project.runs'), kind: 'number', cell: (group) => format.exact(group.runs)},
   ];
   return region(async () => {

@@ -18,7 +18,7 @@ def start(daemon):
 def first_report(centre):
     """With no balance in memory."""
     began = time.perf_counter()
-    report = centre.daemon.session.get(centre.daemon.url + "/v1/report?by=parent",
+    report = centre.daemon.session.get(centre.daemon.url + "/v1/report?group_by=parent",
                                        headers={"Authorization": f"Bearer {centre.daemon.admin_token}"})
     assert sum(total["pools"] for total in report.json()["totals"]) == len(centre.facts["totals"])
     return time.perf_counter() - began

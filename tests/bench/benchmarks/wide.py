@@ -41,7 +41,7 @@ FOR_THE_CENTRE = """
 /v1/runs?held=true
 /v1/runs?limit=100&search=no-such-name
 /v1/accounts?search=project77
-/v1/report?by=parent
+/v1/report?group_by=parent
 """.split()
 # These must cost at most twice as much at ten million. The busiest account then has ten times the members,
 # and its usage by user ten times the lines.
@@ -53,11 +53,11 @@ WRITES = (
     ("POST", POOL + "/grants", {"amount": "100", "starts": "{year_ago}", "ends": None}),
     ("POST", POOL + "/charges", {"amount": "1"}),
     ("PATCH", "/v1/grants/{grant}", {"amount": "1000000000"}),
-    ("POST", "/v1/transfers", {"grant": "{grant}", "to": "project1", "amount": "0.001"}),
+    ("POST", "/v1/transfers", {"grant": "{grant}", "to_account": "project1", "amount": "0.001"}),
     ("PUT", "/v1/accounts/{account}/members/newcomer", {"role": "member"}),
     ("POST", "/v1/refunds", {"run": "{run}"}),
     ("POST", "/v1/refunds", {"filter": {"account": "{account}", "from": "{run_day}", "to": "{run_day}"}}),
-    ("POST", "/v1/moves", {"run": "{run}", "to": "project1"}),
+    ("POST", "/v1/moves", {"run": "{run}", "to_account": "project1"}),
 )
 QUOTE = {"cluster": "cluster0", "account": "{account}", "user": "{user}", "partition": "shared", "nodes": 1,
          "cpus": 4, "mem_gib": 4, "limit_hours": 2}
