@@ -1,7 +1,7 @@
 #include "api/awards.h"
 #include "lib/ledger/grant_import.h"
 #include "lib/ledger/names.h"
-#include "lib/records/grant_sheet.h"
+#include "lib/records/sheet/grants.h"
 #include "sql/award_lists.sql.h"
 
 enum {

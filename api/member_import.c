@@ -1,7 +1,7 @@
 /* Loading members and their e-mail addresses from a sheet. */
 #include "api/members.h"
 #include "lib/ledger/listed_users.h"
-#include "lib/records/member_sheet.h"
+#include "lib/records/sheet/members.h"
 #include "sql/member_import.sql.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The whole centre on one page: what is granted, used and left, and the pools that need a look. */
 #include "api/handler.h"
-#include "lib/records/csv_rows.h"
+#include "lib/records/sheet/csv_rows.h"
 #include "sql/award_lists.sql.h"
 
 enum {

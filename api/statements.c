@@ -1,6 +1,6 @@
 #include "api/handler.h"
 #include "lib/ledger/statement.h"
-#include "lib/records/csv_rows.h"
+#include "lib/records/sheet/csv_rows.h"
 
 enum {
     DAYS_WITHOUT_GRANT = 365

@@ -1,8 +1,8 @@
 /* A person's e-mail address, and their erasure. */
 #include "api/members.h"
+#include "lib/base/text.h"
 #include "lib/ledger/erasure.h"
 #include "lib/ledger/names.h"
-#include "lib/records/member_sheet.h"
 #include "sql/erasure.sql.h"
 
 static json_t *edit_user(Request *request, GError **error) {

@@ -1,7 +1,7 @@
 #include "cli/frame/command.h"
 #include "cli/frame/output.h"
 #include "cli/slurm_tools.h"
-#include "lib/records/csv_rows.h"
+#include "lib/records/sheet/csv_rows.h"
 #include "lib/records/spelling.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/frame/cluster.h"
 #include "cli/frame/table.h"
 #include "lib/base/slurm_conf.h"
-#include "lib/records/scontrol.h"
+#include "lib/records/script/scontrol.h"
 #include "lib/records/spelling.h"
 
 #include <errno.h>

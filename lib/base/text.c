@@ -37,6 +37,12 @@ char *name_in_realm(const char *name, const char *realm) {
     return realm ? g_strconcat(name, "@", realm, NULL) : g_strdup(name);
 }
 
+bool email_is_plain(const char *text) {
+    const char *at = strchr(text, '@');
+    return name_check("email", text, NULL) && at && at != text && at[1] && !strchr(at + 1, '@') &&
+           !strpbrk(text, " \"(),:;<>[\\]");
+}
+
 static size_t edit_distance(const char *from, const char *to) {
     size_t length = strlen(to);
     g_autofree size_t *row = g_new(size_t, length + 1);

@@ -17,6 +17,9 @@ char *name_fold(const char *name);
 /* "name@realm", or the name itself where `realm` is NULL. */
 char *name_in_realm(const char *name, const char *realm);
 
+/* One bare address, with nothing that a mail header would read as more. */
+bool email_is_plain(const char *text);
+
 /* The candidate that `name` is most likely a slip for, or NULL. `candidates` ends with NULL. */
 const char *name_nearest(const char *name, const char *const *candidates);
 

@@ -1,4 +1,4 @@
-#include "lib/records/scontrol.h"
+#include "lib/records/script/scontrol.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Slurm's JSON: one reply after another, or the list or lines of jobs that jq makes of one. */
 #include "lib/records/format.h"
-#include "lib/records/slurm_json_job.h"
+#include "lib/records/json/job.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "lib/records/sheet_values.h"
+#include "lib/records/sheet/values.h"
 
 #include "lib/base/text.h"
 #include "lib/records/spelling.h"

@@ -1,4 +1,4 @@
-#include "lib/records/csv_rows.h"
+#include "lib/records/sheet/csv_rows.h"
 
 #include "lib/base/text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/run.h"
-#include "lib/records/json_scan.h"
+#include "lib/records/json/scan.h"
 
 typedef struct JsonJob JsonJob;
 

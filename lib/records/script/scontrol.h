@@ -1,7 +1,7 @@
 /* A partition, from what `scontrol show config` and `scontrol --oneliner show partition` print. */
 #pragma once
 
-#include "lib/records/job_script.h"
+#include "lib/records/script/script.h"
 
 typedef struct {
     PartitionFacts facts; /* a node is the partition's average one */

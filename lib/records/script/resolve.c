@@ -1,5 +1,5 @@
 /* From a script's options to what the scheduler would give the job. */
-#include "lib/records/script_options.h"
+#include "lib/records/script/options.h"
 
 #include <inttypes.h>
 #include <string.h>

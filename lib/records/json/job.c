@@ -1,4 +1,4 @@
-#include "lib/records/slurm_json_job.h"
+#include "lib/records/json/job.h"
 
 #include "lib/records/run_texts.h"
 #include "lib/records/slurm_state.h"

@@ -1,4 +1,4 @@
-#include "lib/records/script_options.h"
+#include "lib/records/script/options.h"
 #include "lib/records/spelling.h"
 #include "lib/records/tres.h"
 

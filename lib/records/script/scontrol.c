@@ -1,6 +1,6 @@
-#include "lib/records/scontrol.h"
+#include "lib/records/script/scontrol.h"
 
-#include "lib/records/script_options.h"
+#include "lib/records/script/options.h"
 #include "lib/records/tres.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "lib/records/json_scan.h"
+#include "lib/records/json/scan.h"
 
 #include "lib/records/reader.h"
 

@@ -1,7 +1,7 @@
 /* The inside of a JobScript, for the files that fill and read it. */
 #pragma once
 
-#include "lib/records/job_script.h"
+#include "lib/records/script/script.h"
 
 typedef enum {
     OPTION_ACCOUNT,
@@ -61,7 +61,7 @@ bool sbatch_take_option(JobScript *script, const char *name, const char *value, 
 bool qsub_take_words(JobScript *script, GHashTable *resources, char **words, GError **error);
 bool qsub_finish(JobScript *script, GHashTable *resources, GError **error);
 
-/* In script_values.c. Each says whether the text is well formed. */
+/* In values.c. Each says whether the text is well formed. */
 
 /* Up to three numbers joined by colons, the last being seconds. */
 bool script_clock_parse(const char *text, int64_t *seconds);

@@ -1,4 +1,4 @@
-#include "lib/records/sheet.h"
+#include "lib/records/sheet/sheet.h"
 
 #include "lib/base/text.h"
 

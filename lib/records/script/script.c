@@ -1,5 +1,5 @@
 #include "lib/records/input.h"
-#include "lib/records/script_options.h"
+#include "lib/records/script/options.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "lib/base/amount.h"
 #include "lib/records/dates.h"
-#include "lib/records/sheet.h"
+#include "lib/records/sheet/sheet.h"
 
 typedef enum {
     DECIMAL_UNKNOWN,

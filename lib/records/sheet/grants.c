@@ -1,4 +1,4 @@
-#include "lib/records/grant_sheet.h"
+#include "lib/records/sheet/grants.h"
 
 #include "lib/base/text.h"
 

@@ -1,7 +1,7 @@
 /* A sheet of members: account, user, and perhaps role and email. See docs/accounts.md. */
 #pragma once
 
-#include "lib/records/sheet.h"
+#include "lib/records/sheet/sheet.h"
 
 typedef struct {
     const char *account, *user;
@@ -20,6 +20,3 @@ MemberSheet *member_sheet_read(const char *bytes, size_t size, const char *encod
                                GError **error);
 void member_sheet_free(MemberSheet *members);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MemberSheet, member_sheet_free)
-
-/* One bare address, with nothing that a mail header would read as more. */
-bool email_is_plain(const char *text);

@@ -1,7 +1,7 @@
 /* A committee's sheet of awards, one grant to a row: see docs/grant-sheets.md. */
 #pragma once
 
-#include "lib/records/sheet_values.h"
+#include "lib/records/sheet/values.h"
 
 enum {
     GRANT_SHEET_ROWS_MAX = 20000

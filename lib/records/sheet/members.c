@@ -1,4 +1,4 @@
-#include "lib/records/member_sheet.h"
+#include "lib/records/sheet/members.h"
 
 #include "lib/base/text.h"
 
@@ -10,12 +10,6 @@ enum {
     COLUMN_ROLE,
     COLUMN_EMAIL,
 };
-
-bool email_is_plain(const char *text) {
-    const char *at = strchr(text, '@');
-    return name_check("email", text, NULL) && at && at != text && at[1] && !strchr(at + 1, '@') &&
-           !strpbrk(text, " \"(),:;<>[\\]");
-}
 
 void member_sheet_free(MemberSheet *members) {
     if (!members)

@@ -1,5 +1,5 @@
 #include "lib/base/text.h"
-#include "lib/records/script_options.h"
+#include "lib/records/script/options.h"
 
 #include <string.h>
 
