@@ -32,7 +32,7 @@ export function heldTab() {
 
 // An entry that changes a grant, as a transfer does, holds the grant's amount before and after.
 function amounts(entry) {
-  const {amount, before, amounts: several = []} = entry.detail ?? {};
+  const {amount, before, totals: several = []} = entry.detail ?? {};
   const was = before?.amount && before.amount !== amount && `${format.exact(before.amount)} → `;
   return (amount ? [{amount, resource: entry.resource}] : several).map((part) =>
     h('div', was || null, format.exact(part.amount), ' ', h('span.quiet', part.resource)));
