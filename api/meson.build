@@ -1,39 +1,3 @@
-web_files = files(
-  '../web/icon.svg',
-  '../web/index.html',
-  '../web/main.js',
-  '../web/languages/en.json',
-  '../web/languages/fr.json',
-  '../web/lib/address.js',
-  '../web/lib/api.js',
-  '../web/lib/days.js',
-  '../web/lib/dom.js',
-  '../web/lib/format.js',
-  '../web/lib/language.js',
-  '../web/parts/burn_down.js',
-  '../web/parts/chart.js',
-  '../web/parts/form.js',
-  '../web/parts/layout.js',
-  '../web/parts/masthead.js',
-  '../web/parts/pool.js',
-  '../web/parts/region.js',
-  '../web/parts/runs.js',
-  '../web/parts/table.js',
-  '../web/parts/usage.js',
-  '../web/styles/base.css',
-  '../web/styles/parts.css',
-  '../web/styles/print.css',
-  '../web/views/acts.js',
-  '../web/views/centre.js',
-  '../web/views/estimate.js',
-  '../web/views/home.js',
-  '../web/views/project.js',
-  '../web/views/records.js',
-  '../web/views/run.js',
-  '../web/views/sign_in.js',
-  '../web/views/statement.js',
-)
-
 api_sources = files(
   'account_changes.c',
   'accounts.c',
@@ -104,10 +68,11 @@ openapi = custom_target(
   capture: true,
 )
 
+# Made at every build, so that no list of the files need be kept. An output that is the same rebuilds nothing.
 web = custom_target(
   output: 'web_files.h',
   command: [python, files('embed_web.py'), meson.project_source_root() / 'web', files(get_option('chart_js'))],
-  depend_files: web_files,
+  build_always_stale: true,
   capture: true,
 )
 

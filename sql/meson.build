@@ -51,32 +51,15 @@ queries = files(
   'queries/undo.sql',
 )
 
-migrations = files(
-  'migrations/001/00-ledger.sql',
-  'migrations/001/10-names.sql',
-  'migrations/001/15-caps.sql',
-  'migrations/001/16-associations.sql',
-  'migrations/001/20-runs.sql',
-  'migrations/001/30-totals.sql',
-  'migrations/001/40-journal.sql',
-  'migrations/001/45-corrections.sql',
-  'migrations/001/50-grants.sql',
-  'migrations/001/60-access.sql',
-  'migrations/001/65-sessions.sql',
-  'migrations/001/66-munge.sql',
-  'migrations/001/70-tasks.sql',
-  'migrations/001/80-enforcement.sql',
-  'migrations/001/85-alerts.sql',
-)
-
 embed = [python, files('embed.py')]
 
 headers = []
 foreach file : queries
   headers += custom_target(input: file, output: '@PLAINNAME@.h', command: [embed, 'queries', '@INPUT@'], capture: true)
 endforeach
+# Made at every build, so that no list of the files need be kept. An output that is the same rebuilds nothing.
 headers += custom_target(
-  input: migrations,
+  build_always_stale: true,
   output: 'migrations.h',
   command: [embed, 'migrations', meson.current_source_dir() / 'migrations'],
   capture: true,
