@@ -5,6 +5,8 @@
 
 `-- name: NAME replan` marks a query that is planned afresh with its values on each call, which suits
 optional filters. Any other is prepared once for each connection.
+
+A block with the line `-- for: TABLE.COLUMN ...` is repeated for each, in place of $table and $column.
 """
 import json
 import re
@@ -17,12 +19,22 @@ def literal(text: str) -> str:
     return "\n".join("    " + json.dumps(line, ensure_ascii=False).replace("??", "?\\?") for line in lines)
 
 
+def repeated(block: str) -> list[str]:
+    listed = re.search(r"(?m)^-- for: (.*)", block)
+    if not listed:
+        return [block]
+    pairs = (pair.split(".") for pair in listed[1].split())
+    return [block.replace("$table", table).replace("$column", column) for table, column in pairs]
+
+
 def queries(file: Path) -> None:
     print('#include "lib/ledger/db.h"')
-    parts = re.split(r"^-- name: (\w+)( replan)?$", file.read_text("utf-8"), flags=re.MULTILINE)
-    for name, replan, text in zip(parts[1::3], parts[2::3], parts[3::3]):
-        flag = "true" if replan else "false"
-        print(f'static const Sql sql_{name} = {{"{file.stem}.{name}", {flag},\n{literal(text)}}};')
+    for block in re.split(r"(?m)^-- name: ", file.read_text("utf-8"))[1:]:
+        for query in repeated(block):
+            heading, text = query.split("\n", 1)
+            name, *marks = heading.split()
+            replan = {(): "false", ("replan",): "true"}[tuple(marks)]
+            print(f'static const Sql sql_{name} = {{"{file.stem}.{name}", {replan},\n{literal(text)}}};')
 
 
 def migrations(folder: Path) -> None:

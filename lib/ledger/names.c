@@ -165,10 +165,10 @@ static int32_t erased_user(const Names *names, const char *name, int64_t instant
 const Name *names_want_user(Names *names, const char *name, const char *realm, int64_t instant) {
     if (!name || !*name)
         return NULL;
-    g_autofree char *in_realm = realm ? name_in_realm(name, realm) : NULL;
-    int32_t erased = erased_user(names, realm ? in_realm : name, instant);
-    return erased ? names_want_id(names, NAME_USER, erased)
-                  : names_want(names, NAME_USER, realm ? in_realm : name);
+    g_autofree char *in_realm = realm ? name_in_realm(name, realm) : NULL; /* no copy for most runs */
+    const char *key = realm ? in_realm : name;
+    int32_t erased = erased_user(names, key, instant);
+    return erased ? names_want_id(names, NAME_USER, erased) : names_want(names, NAME_USER, key);
 }
 
 bool names_is_erased(const Names *names, int32_t user) {

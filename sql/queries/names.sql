@@ -27,55 +27,15 @@ INSERT INTO accounts (id, name) SELECT id, name FROM wanted WHERE (id IN (SELECT
 SELECT place, account FROM unnest($1::text[], $2::text[]) WITH ORDINALITY w (name, folded, place)
 JOIN account_names USING (folded);
 
--- name: resolve_accounts
-SELECT place, name FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN accounts USING (id);
+-- name: create_$table
+-- for: resources.name users.name classes.key owners.key shapes.key
+INSERT INTO $table ($column) SELECT w FROM unnest($1::text[]) w
+WHERE NOT EXISTS (SELECT FROM $table WHERE $column = w) ORDER BY w ON CONFLICT DO NOTHING;
 
--- name: create_resources
-INSERT INTO resources (name) SELECT w FROM unnest($1::text[]) w
-WHERE NOT EXISTS (SELECT FROM resources WHERE name = w) ORDER BY w ON CONFLICT DO NOTHING;
+-- name: find_$table
+-- for: resources.name users.name classes.key owners.key shapes.key
+SELECT place, id FROM unnest($1::text[]) WITH ORDINALITY w ($column, place) JOIN $table USING ($column);
 
--- name: find_resources
-SELECT place, id FROM unnest($1::text[]) WITH ORDINALITY w (name, place) JOIN resources USING (name);
-
--- name: resolve_resources
-SELECT place, name FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN resources USING (id);
-
--- name: create_users
-INSERT INTO users (name) SELECT w FROM unnest($1::text[]) w
-WHERE NOT EXISTS (SELECT FROM users WHERE name = w) ORDER BY w ON CONFLICT DO NOTHING;
-
--- name: find_users
-SELECT place, id FROM unnest($1::text[]) WITH ORDINALITY w (name, place) JOIN users USING (name);
-
--- name: resolve_users
-SELECT place, name FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN users USING (id);
-
--- name: create_classes
-INSERT INTO classes (key) SELECT w FROM unnest($1::text[]) w
-WHERE NOT EXISTS (SELECT FROM classes WHERE key = w) ORDER BY w ON CONFLICT DO NOTHING;
-
--- name: find_classes
-SELECT place, id FROM unnest($1::text[]) WITH ORDINALITY w (key, place) JOIN classes USING (key);
-
--- name: resolve_classes
-SELECT place, key FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN classes USING (id);
-
--- name: create_owners
-INSERT INTO owners (key) SELECT w FROM unnest($1::text[]) w
-WHERE NOT EXISTS (SELECT FROM owners WHERE key = w) ORDER BY w ON CONFLICT DO NOTHING;
-
--- name: find_owners
-SELECT place, id FROM unnest($1::text[]) WITH ORDINALITY w (key, place) JOIN owners USING (key);
-
--- name: resolve_owners
-SELECT place, key FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN owners USING (id);
-
--- name: create_shapes
-INSERT INTO shapes (key) SELECT w FROM unnest($1::text[]) w
-WHERE NOT EXISTS (SELECT FROM shapes WHERE key = w) ORDER BY w ON CONFLICT DO NOTHING;
-
--- name: find_shapes
-SELECT place, id FROM unnest($1::text[]) WITH ORDINALITY w (key, place) JOIN shapes USING (key);
-
--- name: resolve_shapes
-SELECT place, key FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN shapes USING (id);
+-- name: resolve_$table
+-- for: resources.name users.name classes.key owners.key shapes.key accounts.name
+SELECT place, $column FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN $table USING (id);
