@@ -4,7 +4,7 @@
 #include "lib/ledger/locks.h"
 #include "lib/ledger/merge.h"
 #include "lib/ledger/names.h"
-#include "sql/account_changes.sql.h"
+#include "sql/api_accounts.sql.h"
 
 enum {
     COLUMN_REVISION,

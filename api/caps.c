@@ -2,7 +2,7 @@
 #include "lib/ledger/caps.h"
 
 #include "api/members.h"
-#include "sql/api_caps.sql.h"
+#include "sql/api_members.sql.h"
 
 static json_t *list_caps(Request *request, Page *page, GError **error) {
     const Account *account = &request->account;

@@ -1,7 +1,7 @@
 /* The runs that wait for an admin, and the admin's word on them. */
 #include "api/runs.h"
 #include "lib/ingest/decide.h"
-#include "sql/decisions.sql.h"
+#include "sql/api_decisions.sql.h"
 
 static const char changed_remedy[] = "Compare the two with `allot changed`. Accept the new facts to charge "
                                      "by them, or dismiss them to keep the charge.";

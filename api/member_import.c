@@ -2,7 +2,7 @@
 #include "api/members.h"
 #include "lib/ledger/listed_users.h"
 #include "lib/records/sheet/members.h"
-#include "sql/member_import.sql.h"
+#include "sql/api_members.sql.h"
 
 enum {
     COLUMN_JOURNALLED = 5

@@ -1,6 +1,6 @@
 #include "api/quote_terms.h"
 
-#include "sql/quotes.sql.h"
+#include "sql/api_quotes.sql.h"
 
 #include <pthread.h>
 

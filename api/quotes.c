@@ -4,7 +4,7 @@
 #include "lib/ledger/caps.h"
 #include "lib/policy/verdict.h"
 #include "lib/pricing/quote.h"
-#include "sql/quotes.sql.h"
+#include "sql/api_quotes.sql.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "api/frame/browser.h"
 #include "api/handler.h"
 #include "lib/ledger/tokens.h"
-#include "sql/sessions.sql.h"
+#include "sql/api_sessions.sql.h"
 
 enum {
     LINK_LIFE_S = 10 * 60,

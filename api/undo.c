@@ -1,7 +1,7 @@
 #include "api/undo.h"
 
 #include "api/awards.h"
-#include "sql/undo.sql.h"
+#include "sql/api_entries.sql.h"
 
 #include <inttypes.h>
 

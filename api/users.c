@@ -3,7 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/ledger/erasure.h"
 #include "lib/ledger/names.h"
-#include "sql/erasure.sql.h"
+#include "sql/api_members.sql.h"
 
 static json_t *edit_user(Request *request, GError **error) {
     const char *email = field_text(request->body, "email");

@@ -2,7 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/ledger/tokens.h"
-#include "sql/sessions.sql.h"
+#include "sql/api_sessions.sql.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "lib/ledger/audit_checks.h"
 
 #include "lib/ledger/totals.h"
-#include "sql/audit.sql.h"
+#include "sql/audit_checks.sql.h"
 
 typedef struct {
     const char *kind;

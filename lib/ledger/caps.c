@@ -1,6 +1,6 @@
 #include "lib/ledger/caps.h"
 
-#include "sql/cap_usage.sql.h"
+#include "sql/caps.sql.h"
 
 static void clear_cap(void *pointer) {
     MemberCap *cap = pointer;

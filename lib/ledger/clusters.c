@@ -2,7 +2,7 @@
 
 #include "lib/ledger/locks.h"
 #include "lib/ledger/names.h"
-#include "sql/cluster_registry.sql.h"
+#include "sql/clusters.sql.h"
 
 enum {
     COLUMN_ID,

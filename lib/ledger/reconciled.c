@@ -1,6 +1,6 @@
 #include "lib/ledger/reconciled.h"
 
-#include "sql/reconcile.sql.h"
+#include "sql/reconciled.sql.h"
 
 bool reconciled_start(Db *db, GError **error) {
     return db_script(db, sql_start_reconciling.text, error);

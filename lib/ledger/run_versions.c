@@ -1,6 +1,6 @@
 #include "lib/ledger/run_versions.h"
 
-#include "sql/run_history.sql.h"
+#include "sql/run_versions.sql.h"
 
 enum {
     ENTRY_COLUMNS = 6

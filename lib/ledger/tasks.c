@@ -1,6 +1,6 @@
 #include "lib/ledger/tasks.h"
 
-#include "sql/task_queue.sql.h"
+#include "sql/tasks.sql.h"
 
 void task_free(Task *task) {
     if (!task)

@@ -1,6 +1,6 @@
 #include "lib/ledger/tokens.h"
 
-#include "sql/token_store.sql.h"
+#include "sql/tokens.sql.h"
 
 #include <errno.h>
 #include <unistd.h>

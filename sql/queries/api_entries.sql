@@ -15,3 +15,10 @@ WHERE sees_work($1::scope, coalesce((SELECT merged_into FROM accounts WHERE id =
   AND ($8::date IS NULL OR e.at >= (SELECT $8::timestamp AT TIME ZONE timezone FROM ledger))
   AND ($9::date IS NULL OR e.at < (SELECT ($9 + 1)::timestamp AT TIME ZONE timezone FROM ledger))
 ORDER BY e.id DESC LIMIT $3::integer;
+
+-- name: lock_entry
+SELECT FROM entries WHERE id = $1::bigint FOR UPDATE;
+
+-- name: entry_to_undo
+SELECT kind, account, resource, detail, (SELECT id FROM entries u WHERE u.undoes = e.id) FROM entries e
+WHERE id = $1::bigint;

@@ -84,6 +84,3 @@ SELECT concat_ws(', ',
     (SELECT 'a tariff' FROM tariffs WHERE text ~* $1 LIMIT 1),
     (SELECT 'a grant''s reference' FROM grant_revisions WHERE reference ~* $1 LIMIT 1),
     (SELECT 'a limit in Slurm that is still to be lifted' FROM enforced_limits WHERE user_name ~* $1 LIMIT 1));
-
--- name: set_email
-UPDATE users SET email = $2::text WHERE id = $1::integer;
