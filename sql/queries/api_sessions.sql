@@ -2,18 +2,18 @@
 WITH forgotten AS (
     DELETE FROM sessions WHERE digest IN (SELECT digest FROM sessions WHERE expires_at < now() FOR UPDATE SKIP LOCKED)
 )
-INSERT INTO sessions (digest, token, user_id, expires_at)
+INSERT INTO sessions (digest, token_id, user_id, expires_at)
 VALUES ($1::text, $2::integer, $3::integer, now() + make_interval(secs => $4::integer))
 RETURNING expires_at;
 
 -- name: open_session
 UPDATE sessions s SET digest = $2::text, is_open = true, expires_at = now() + make_interval(secs => $3::integer)
 WHERE digest = $1::text AND NOT is_open AND expires_at > now()
-    AND NOT EXISTS (SELECT FROM tokens t WHERE t.id = s.token AND (t.revoked_at IS NOT NULL OR t.expires_at <= now()))
+    AND NOT EXISTS (SELECT FROM tokens t WHERE t.id = s.token_id AND (t.revoked_at IS NOT NULL OR t.expires_at <= now()))
 RETURNING expires_at;
 
 -- name: find_session
-SELECT t.digest, u.name FROM sessions s LEFT JOIN tokens t ON t.id = s.token LEFT JOIN users u ON u.id = s.user_id
+SELECT t.digest, u.name FROM sessions s LEFT JOIN tokens t ON t.id = s.token_id LEFT JOIN users u ON u.id = s.user_id
 WHERE s.digest = $1::text AND s.is_open AND s.expires_at > now()
     AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true) AND u.erased_at IS NULL;
 

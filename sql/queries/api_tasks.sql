@@ -1,6 +1,6 @@
 -- name: list_tasks replan
 SELECT id, kind, (SELECT name FROM clusters WHERE id = t.cluster) AS cluster, state, is_cancel_asked AS cancelling, done,
-    nullif(total, -1) AS total, parameters, result, error, created_at, finished_at, id AS _key
+    total, parameters, result, error, created_at, finished_at, id AS _key
 FROM tasks t
 WHERE ($1::boolean OR user_id = $5::integer OR token_id = $6::integer) AND ($2::bigint IS NULL OR id < $2)
   AND ($4::bigint IS NULL OR id = $4) AND ($7::text IS NULL OR state = $7)

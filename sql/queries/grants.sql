@@ -53,13 +53,13 @@ SELECT g.*, p.id, a.id, p.resource, p.amount, p.starts, p.ends, p.carry_debt, p.
      g.is_revoked, g.reference) IS DISTINCT FROM
     (v.resource, v.amount, v.starts, v.ends, v.carry_debt, v.rate, v.slice_months, v.slice_carry, v.slice_borrow,
      v.is_revoked, v.reference)
-    OR g.account <> (SELECT coalesce(merged_into, id) FROM accounts WHERE id = v.account)
+    OR g.account <> account_after_merges(v.account)
     OR EXISTS (SELECT FROM transfers t WHERE t.source = g.id AND t.entry > v.entry)
 FROM grant_revisions v,
     LATERAL (SELECT * FROM awards WHERE id = v.id OFFSET 0) g,
     LATERAL (SELECT * FROM grant_revisions WHERE (id, revision) = (v.id, greatest(v.revision - 1, 1)) OFFSET 0) p,
     LATERAL (SELECT id, name FROM accounts WHERE id = CASE WHEN p.account = v.account THEN g.account
-             ELSE (SELECT coalesce(merged_into, id) FROM accounts WHERE id = p.account) END OFFSET 0) a,
+             ELSE account_after_merges(p.account) END OFFSET 0) a,
     LATERAL (SELECT name FROM resources WHERE id = p.resource OFFSET 0) r
 WHERE (v.entry = $1::bigint OR v.part_of = $1::bigint)
   AND NOT EXISTS (SELECT FROM entries WHERE undoes = v.entry OFFSET 0)

@@ -23,8 +23,9 @@ CREATE TABLE clusters (
     slurm_name text NOT NULL,
     source text NOT NULL,
     realm text,
-    -- Of its files.
+    -- The zone of the local times in its files.
     timezone text NOT NULL,
+    -- The last day that it charges, once it is retired.
     until date,
     tariff integer NOT NULL DEFAULT 0,
     -- Those that the tariff in force declares.
@@ -35,6 +36,7 @@ CREATE TABLE clusters (
     has_default_prices boolean NOT NULL DEFAULT false,
     allows_set_default boolean NOT NULL DEFAULT false,
     runs bigint NOT NULL DEFAULT 0,
+    -- Every run that ended between these two has been read.
     complete_from timestamptz,
     complete_through timestamptz,
     last_error text,

@@ -9,6 +9,7 @@ CREATE TABLE grants (
     carry_debt boolean NOT NULL DEFAULT false,
     -- Units kept busy day and night, where it was awarded as a pace: 50 for 50 core-years a year.
     rate numeric,
+    -- 0 where it is not released in slices.
     slice_months smallint NOT NULL DEFAULT 0,
     slice_carry smallint NOT NULL DEFAULT 0,
     slice_borrow smallint NOT NULL DEFAULT 0,
@@ -26,13 +27,14 @@ CREATE INDEX ON grant_revisions (part_of) WHERE part_of IS NOT NULL;
 -- The transfers that stand. The source grant's amount is already net of them.
 CREATE TABLE transfers (
     entry bigint PRIMARY KEY,
-    source bigint NOT NULL,
-    received bigint NOT NULL UNIQUE,
+    source bigint NOT NULL REFERENCES grants,
+    received bigint NOT NULL UNIQUE REFERENCES grants,
     day date NOT NULL,
     amount numeric NOT NULL CHECK (amount > 0)
 );
 CREATE INDEX ON transfers (source);
 
+-- Grants with their names and transfers, in the order of award_from_row in lib/ledger/grants.c.
 -- Subqueries, not joins: just after a sheet is loaded the statistics are stale, and a join could be quadratic.
 CREATE VIEW awards AS
 SELECT g.id, g.account, g.resource, g.amount, g.starts, g.ends, g.carry_debt, g.rate, g.slice_months, g.slice_carry,
@@ -58,7 +60,8 @@ CREATE TABLE openings (
 CREATE TABLE manual_charges (
     entry bigint PRIMARY KEY,
     account integer NOT NULL,
-    user_id integer NOT NULL DEFAULT 0,
+    -- 0 where it names nobody.
+    user_id integer NOT NULL,
     day date NOT NULL,
     resource smallint NOT NULL,
     amount numeric NOT NULL CHECK (amount > 0)

@@ -4,11 +4,13 @@ CREATE TABLE tasks (
     cluster smallint NOT NULL REFERENCES clusters,
     kind text NOT NULL,
     parameters jsonb NOT NULL,
-    token_id integer,
-    user_id integer,
+    -- Who asked for it, as in entries.
+    token_id integer REFERENCES tokens,
+    user_id integer REFERENCES users,
     state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'running', 'done', 'failed', 'cancelled')),
     is_cancel_asked boolean NOT NULL DEFAULT false,
     done bigint NOT NULL DEFAULT 0,
+    -- Null where it is not known.
     total bigint,
     -- Where it resumes after a crash.
     checkpoint jsonb,

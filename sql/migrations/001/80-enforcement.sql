@@ -24,8 +24,10 @@ CREATE TABLE enforced_limits (
     account integer NOT NULL,
     resource smallint NOT NULL,
     user_id integer NOT NULL,
+    -- A Stage of lib/policy/plan.h, and a Wanted of lib/policy/verdict.h.
     stage smallint NOT NULL,
     state smallint NOT NULL,
+    -- What the limit was before, or -1 where there was none.
     replaced bigint NOT NULL,
     PRIMARY KEY (cluster, is_hook, account_name, user_name, partition, limit_name)
 );
