@@ -41,7 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmAccounts, slurm_accounts_free)
 typedef struct {
     const char *const *accounts; /* ends with NULL, and is not empty; NULL for all */
     bool with_users;             /* and coordinators */
-    bool with_qos;               /* a second, slower query */
+    bool with_qos;               /* with what is inherited, which goes for the priority too */
 } SlurmAccountsWanted;
 
 SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,

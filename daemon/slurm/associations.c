@@ -12,8 +12,8 @@ enum {
 };
 
 typedef struct {
-    GHashTable *tres, *qos;
-    GHashTable *inherited; /* by id: each association with the QoS that it has from its parents */
+    GHashTable *tres;
+    GHashTable *qos; /* NULL where none is asked for */
     GString *buffer;
 } Lookups;
 
@@ -49,25 +49,16 @@ SlurmList *associations_get(const Session *session, SlurmList *accounts, const c
     return get(session, accounts, user, false, error);
 }
 
-static bool load_qos(const Session *session, SlurmList *accounts, const char *user, Lookups *lookups,
-                     GError **error) {
-    lookups->qos = catalog_qos(session, error);
-    SlurmList *all = lookups->qos ? get(session, accounts, user, true, error) : NULL;
-    for (slurmdb_assoc_rec_t *association; all && (association = slurm_list_pop(all));)
-        g_hash_table_insert(lookups->inherited, GUINT_TO_POINTER(association->id), association);
-    return all;
-}
-
 static void write_qos(const slurmdb_assoc_rec_t *association, const Lookups *lookups) {
     GString *names = g_string_truncate(lookups->buffer, 0);
     for (const char *id;
-         association && association->qos_list && (id = slurm_list_pop(association->qos_list));) {
+         lookups->qos && association->qos_list && (id = slurm_list_pop(association->qos_list));) {
         const char *name = catalog_name(lookups->qos, strtoul(id, NULL, 10));
         if (name)
             g_string_append_printf(names, "%s%s", names->len ? "," : "", name);
     }
-    row_text(association ? names->str : NULL);
-    row_text(association ? catalog_name(lookups->qos, association->def_qos_id) : NULL);
+    row_text(lookups->qos ? names->str : NULL);
+    row_text(lookups->qos ? catalog_name(lookups->qos, association->def_qos_id) : NULL);
 }
 
 static void write_limit(uint32_t limit) {
@@ -85,7 +76,7 @@ static void write_association(const slurmdb_assoc_rec_t *association, const Look
     row_text(or_null(association->partition));
     row_text(or_null(association->parent_acct));
     row_number(association->is_def == 1);
-    write_qos(g_hash_table_lookup(lookups->inherited, GUINT_TO_POINTER(association->id)), lookups);
+    write_qos(association, lookups);
     write_limit(association->grp_jobs);
     write_limit(association->grp_submit_jobs);
     write_limit(association->priority);
@@ -133,12 +124,13 @@ bool operation_associations(const Session *session, GError **error) {
     if (!session_check_cluster(session, error) || !check_operator(session, error))
         return false;
     const char *user = json_is_true(json_object_get(session->request, "with_users")) ? NULL : "";
-    g_autoptr(GHashTable) inherited = g_hash_table_new(NULL, NULL);
+    bool with_qos = json_is_true(json_object_get(session->request, "with_qos"));
     g_autoptr(GString) buffer = g_string_new(NULL);
-    Lookups lookups = {.tres = catalog_tres(session, true, error), .inherited = inherited, .buffer = buffer};
-    SlurmList *all = lookups.tres ? associations_get(session, accounts, user, error) : NULL;
-    if (!all || (json_is_true(json_object_get(session->request, "with_qos")) &&
-                 !load_qos(session, accounts, user, &lookups, error)))
+    Lookups lookups = {.tres = catalog_tres(session, true, error), .buffer = buffer};
+    if (!lookups.tres || (with_qos && !(lookups.qos = catalog_qos(session, error))))
+        return false;
+    SlurmList *all = get(session, accounts, user, with_qos, error);
+    if (!all)
         return false;
     for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
         write_association(association, &lookups);

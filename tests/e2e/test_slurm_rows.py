@@ -392,7 +392,7 @@ def test_the_helper_lists_associations_and_sets_a_default_account(accounting, si
     site.add_account("closed", users=[])
     accounting.sacctmgr("add", "coordinator", "account=lab", "names=grace")
     found = associations(site, with_users=True, with_qos=True)
-    assert found["lab", None] == ["faculty", "0", "normal,long", "long", "-1", "-1", "-1", ""]
+    assert found["lab", None] == ["faculty", "0", "normal,long", "long", "-1", "-1", "9", ""]
     assert (found["lab", "grace"][:2], found["club", "grace"][:3]) == ([None, "1"], [None, "0", "normal"])
     assert ["coordinator", "lab", "grace", "1"] in ask(site, "associations", with_users=True)
     assert associations(site, accounts=["faculty"]) == {
