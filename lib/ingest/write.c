@@ -2,6 +2,7 @@
 #include "lib/ingest/state.h"
 
 #include "lib/ledger/accounts.h"
+#include "lib/ledger/locks.h"
 #include "lib/ledger/open_runs.h"
 #include "lib/ledger/totals.h"
 #include "lib/pricing/spread.h"
@@ -83,14 +84,23 @@ static bool close_open_runs(Ingest *ingest, DbTable *accounts, GError **error) {
            open_runs_delete(ingest->db, ingest->cluster->id, keys, accounts, error);
 }
 
+/* The other lane soon meets the same new names, and would wait for this whole batch to commit. */
+static bool publish_names(const Ingest *ingest, GError **error) {
+    if (ingest->lane == LANE_ALL)
+        return true;
+    if (!lock_commit_and_keep(ingest->db, error))
+        return false;
+    runs_prefer_indexes(ingest->db);
+    return db_check_ledger(ingest->db, error);
+}
+
 static bool write_runs(Ingest *ingest, GError **error) {
     Db *db = ingest->db;
     g_autoptr(DbTable) accounts = db_table_new(1);
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(TotalChange));
     g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
     Effect effect = {.ingest = ingest, .totals = totals, .accounts = touched};
-    if (!runs_resolve(db, ingest->names, ingest->cluster, ingest->added, error) ||
-        !close_open_runs(ingest, accounts, error))
+    if (!close_open_runs(ingest, accounts, error))
         return false;
     delete_removed(ingest, &effect);
     if (!runs_insert(db, ingest->added, note_added, &effect, error))
@@ -108,9 +118,12 @@ static bool write_runs(Ingest *ingest, GError **error) {
 }
 
 bool ingest_write_staged(Ingest *ingest, GError **error) {
-    if (ingest->changed->len > 0 &&
-        !(runs_resolve(ingest->db, ingest->names, ingest->cluster, ingest->changed, error) &&
-          runs_list_as_changed(ingest->db, ingest->cluster->id, ingest->changed, error)))
-        return false;
-    return ingest->added->len == 0 || write_runs(ingest, error);
+    Db *db = ingest->db;
+    if (ingest->changed->len + ingest->added->len == 0)
+        return true;
+    return runs_resolve(db, ingest->names, ingest->cluster, ingest->changed, error) &&
+           runs_resolve(db, ingest->names, ingest->cluster, ingest->added, error) &&
+           publish_names(ingest, error) &&
+           runs_list_as_changed(db, ingest->cluster->id, ingest->changed, error) &&
+           (ingest->added->len == 0 || write_runs(ingest, error));
 }

@@ -10,6 +10,18 @@ void lock_shared(Db *db, LockKind kind, int32_t cluster) {
     db_queue(db, sql_lock_shared, DB_INT(kind), DB_INT(cluster));
 }
 
+bool lock_commit_and_keep(Db *db, GError **error) {
+    db_queue(db, sql_hold_locks, DB_BOOL(true));
+    db_queue(db, sql_skip_commit_wait);
+    db_queue(db, sql_commit_and_chain);
+    db_queue(db, sql_hold_locks, DB_BOOL(false));
+    if (db_exec(db, error, sql_release_session_locks))
+        return true;
+    /* A rollback alone would leave the locks with the session. */
+    db_script(db, "ROLLBACK; SELECT pg_advisory_unlock_all()", NULL);
+    return false;
+}
+
 void lock_excuse_silence(Db *db, int64_t seconds) {
     db_queue(db, sql_limit_idle_time, DB_INT(MIN((LOCK_SILENCE_MAX_S + seconds) * 1000, INT32_MAX)));
 }

@@ -23,6 +23,10 @@ enum {
 void lock_exclusive(Db *db, LockKind kind, int32_t cluster);
 void lock_shared(Db *db, LockKind kind, int32_t cluster);
 
+/* Commits what the transaction has done, and begins another that has its locks, with no gap. The first is
+ * durable once the second is. Not for a connection that holds a lock of its own. */
+bool lock_commit_and_keep(Db *db, GError **error);
+
 /* Until the connection ends, which it does once it has been silent for LOCK_SILENCE_MAX_S. */
 bool lock_try_for_session(Db *db, LockKind kind, int32_t cluster, bool *is_held, GError **error);
 

@@ -46,3 +46,20 @@ SELECT pg_advisory_xact_lock_shared($1::integer, $2::integer);
 
 -- name: lock_try_for_session
 SELECT pg_try_advisory_lock($1::integer, $2::integer);
+
+-- name: hold_locks
+-- The connection's advisory locks once more, for its session or else for its transaction. A holder never waits.
+SELECT CASE WHEN $1::boolean AND mode = 'ShareLock' THEN pg_advisory_lock_shared(classid::integer, objid::integer)
+            WHEN $1 THEN pg_advisory_lock(classid::integer, objid::integer)
+            WHEN mode = 'ShareLock' THEN pg_advisory_xact_lock_shared(classid::integer, objid::integer)
+            ELSE pg_advisory_xact_lock(classid::integer, objid::integer) END
+FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
+
+-- name: release_session_locks
+SELECT pg_advisory_unlock_all();
+
+-- name: skip_commit_wait
+SELECT set_config('synchronous_commit', 'off', true);
+
+-- name: commit_and_chain
+COMMIT AND CHAIN;

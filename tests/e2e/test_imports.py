@@ -1,10 +1,12 @@
 """Job files over HTTP: whatever comes, however often and in whatever order, each run pays once."""
+import contextlib
 import gzip
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 
+import psycopg2
 import pytest
 import requests
 
@@ -73,6 +75,22 @@ def test_overlapping_uploads_at_once_pay_once(start_allotd, history):
     runs, totals = expected_totals(history)
     assert sum(summary["charged"] for summary in summaries) == runs == one.get("/v1/clusters/rig")["runs"]
     assert charged_totals(other) == totals
+
+
+def test_both_halves_of_a_large_import_get_past_new_names_with_their_locks(start_allotd, history):
+    daemon = start_allotd(tariff=TARIFF)
+    copying = """select pid from pg_locks join pg_stat_activity using (pid)
+                 where datname = current_database() and relation = 'runs'::regclass and not granted"""
+    locks = "select mode, count(*) from pg_locks where locktype = 'advisory' and pid = any(%s) group by 1"
+    with ThreadPoolExecutor() as pool:
+        with contextlib.closing(psycopg2.connect(daemon.settings["database"])) as blocker:
+            blocker.cursor().execute("lock table runs in share mode")
+            upload = pool.submit(daemon.upload, *history)
+            eventually(lambda: len(daemon.sql(copying)) == 2)
+            pids = [pid for pid, in daemon.sql(copying)]
+            assert dict(daemon.sql(locks, pids)) == {"ShareLock": 4, "ExclusiveLock": 2}
+        assert upload.result()["charged"] == expected_totals(history)[0]
+    assert daemon.sql(locks, pids) == []
 
 
 def test_an_import_that_was_cut_off_is_run_again(start_allotd, history):
