@@ -162,13 +162,13 @@ const Command member_import_command = {
     "Load a sheet of members and e-mail addresses, all or nothing",
     .details = "The columns are account, user and, if you have them, role and email.",
     .example = "allot member import people.csv --dry-run",
-    .options =
-        (const GOptionEntry[]){
-            {"account", 0, 0, G_OPTION_ARG_STRING, &account, "For a sheet with no such column", "ACCOUNT"},
-            {"replace", 0, 0, G_OPTION_ARG_NONE, &replace,
-             "Remove the members of its accounts whom it does not list"},
-            {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Where it is not UTF-8 or UTF-16", "NAME"},
-            {0}},
+    .options = (const GOptionEntry[]){{"account", 0, 0, G_OPTION_ARG_STRING, &account,
+                                       "For a sheet with no such column", "ACCOUNT"},
+                                      {"replace", 0, 0, G_OPTION_ARG_NONE, &replace,
+                                       "Remove the members of its accounts whom it does not list"},
+                                      {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding,
+                                       "Such as windows-1252, where it is not UTF-8", "NAME"},
+                                      {0}},
     .writes = true,
     .run = import,
 };

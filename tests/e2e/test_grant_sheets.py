@@ -24,7 +24,7 @@ def test_a_sheet_as_a_spreadsheet_saves_it(allotd, tmp_path):
     sheet = tmp_path / "awards.csv"
     sheet.write_text("Awards 2027;;\r\n\r\nProject;PI;Resource;Hours;Core-years;Start date;End date\r\n"
                      "physics;Ångström;CPU;1.500,5;;01.04.2027;31.03.2028\r\n"
-                     "chemistry;;cpu;;0,5;01.04.2027;31.03.2028\r\n", encoding="utf-16")
+                     "chemistry;;cpu;;0,5;01.04.2027;31.03.2028\r\n", encoding="utf-8-sig")
     preview = allotd.cli("grant", "import", sheet, "--reason=round", "--dry-run")
     assert "5,892.5 cpu in all" in preview.stdout and "not read: PI" in preview.stdout
     assert "new accounts: physics, chemistry" in preview.stderr and amounts(allotd) == []

@@ -42,16 +42,6 @@ static const char *cell(const Cursor *at, int column) {
     return sheet_cell(at->cells, at->row, column);
 }
 
-static bool read_name(const Cursor *at, int column, const char **name, GError **error) {
-    *name = cell(at, column);
-    if (!*name)
-        return column == REFERENCE || sheet_fail(at->cells, at->row, column, error, "is empty");
-    if (name_check(grant_columns[column].name, *name, error))
-        return true;
-    g_prefix_error(error, "row %d: ", sheet_row_number(at->cells, at->row));
-    return false;
-}
-
 static bool read_amount(const Cursor *at, GrantRow *row, GError **error) {
     row->is_rate = cell(at, RATE);
     if (row->is_rate && cell(at, AMOUNT))
@@ -94,8 +84,9 @@ static bool read_slices(const Cursor *at, GrantRow *row, GError **error) {
 
 static bool read_row(const Cursor *at, GrantRow *row, GError **error) {
     row->number = sheet_row_number(at->cells, at->row);
-    return read_name(at, ACCOUNT, &row->account, error) && read_name(at, RESOURCE, &row->resource, error) &&
-           read_name(at, REFERENCE, &row->reference, error) && read_amount(at, row, error) &&
+    return sheet_name(at->cells, at->row, ACCOUNT, &row->account, error) &&
+           sheet_name(at->cells, at->row, RESOURCE, &row->resource, error) &&
+           sheet_name(at->cells, at->row, REFERENCE, &row->reference, error) && read_amount(at, row, error) &&
            read_days(at, row, error) && read_slices(at, row, error) &&
            sheet_flag(at->cells, at->row, CARRY_DEBT, &row->carry_debt, error);
 }
@@ -140,11 +131,11 @@ static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GErro
 GrantSheet *grant_sheet_read(const char *bytes, size_t size, const GrantSheetOptions *options,
                              GError **error) {
     g_autoptr(GrantSheet) sheet = g_new0(GrantSheet, 1);
-    sheet->columns = g_memdup2(grant_columns, sizeof grant_columns);
-    sheet->columns[RESOURCE].fallback = options->resource;
-    sheet->columns[STARTS].fallback = options->starts;
-    sheet->columns[ENDS].fallback = options->ends;
-    sheet->cells = sheet_read(bytes, size, options->encoding, sheet->columns, error);
+    g_autofree SheetColumn *columns = g_memdup2(grant_columns, sizeof grant_columns);
+    columns[RESOURCE].fallback = options->resource;
+    columns[STARTS].fallback = options->starts;
+    columns[ENDS].fallback = options->ends;
+    sheet->cells = sheet_read(bytes, size, options->encoding, columns, error);
     if (!sheet->cells || !check_columns(sheet->cells, error) || !read_rows(sheet, options, error))
         return NULL;
     return g_steal_pointer(&sheet);
@@ -154,7 +145,6 @@ void grant_sheet_free(GrantSheet *sheet) {
     if (!sheet)
         return;
     sheet_free(sheet->cells);
-    g_free(sheet->columns);
     g_free(sheet->rows);
     g_free(sheet);
 }

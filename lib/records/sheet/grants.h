@@ -31,7 +31,6 @@ typedef struct {
     size_t row_count;
     bool has_carry_debt, has_slices; /* whether the sheet has these columns */
     Sheet *cells;
-    SheetColumn *columns;
 } GrantSheet;
 
 /* Fails on the first row that cannot be read with certainty. */

@@ -2,8 +2,6 @@
 
 #include "lib/base/text.h"
 
-#include <string.h>
-
 enum {
     COLUMN_ACCOUNT,
     COLUMN_USER,
@@ -16,15 +14,7 @@ void member_sheet_free(MemberSheet *members) {
         return;
     sheet_free(members->sheet);
     g_array_unref(members->rows);
-    g_free(members->columns);
     g_free(members);
-}
-
-static bool read_name(const Sheet *sheet, size_t row, int column, const char **name, GError **error) {
-    *name = sheet_cell(sheet, row, column);
-    return (*name && name_check("name", *name, NULL)) ||
-           sheet_fail(sheet, row, column, error, "give a name of up to %d bytes, on one line",
-                      NAME_BYTES_MAX);
 }
 
 static bool read_role(const Sheet *sheet, size_t row, const char **role, GError **error) {
@@ -35,7 +25,7 @@ static bool read_role(const Sheet *sheet, size_t row, const char **role, GError 
         *role = "manager";
     else if (word_is_among(cell, (const char *const[]){"member", "user", NULL}))
         *role = "member";
-    return *role || sheet_fail(sheet, row, COLUMN_ROLE, error, "a role is member or manager");
+    return *role || sheet_fail(sheet, row, COLUMN_ROLE, error, "is neither member nor manager");
 }
 
 /* `known` has each user's address so far. */
@@ -44,9 +34,9 @@ static bool read_email(const Sheet *sheet, size_t row, MemberRow *member, GHashT
     if (!(member->email = sheet_cell(sheet, row, COLUMN_EMAIL)))
         return true;
     if (!email_is_plain(member->email))
-        return sheet_fail(sheet, row, COLUMN_EMAIL, error, "give one address, such as ada@example.org");
+        return sheet_fail(sheet, row, COLUMN_EMAIL, error, "is not one address, such as ada@example.org");
     if (earlier && g_ascii_strcasecmp(earlier, member->email) != 0)
-        return sheet_fail(sheet, row, COLUMN_EMAIL, error, "an earlier row gives %s the address %s",
+        return sheet_fail(sheet, row, COLUMN_EMAIL, error, "is not what an earlier row gives %s: %s",
                           member->user, earlier);
     g_hash_table_insert(known, (char *)member->user, (char *)member->email);
     return true;
@@ -62,16 +52,15 @@ MemberSheet *member_sheet_read(const char *bytes, size_t size, const char *encod
         {0},
     };
     g_autoptr(MemberSheet) members = g_new(MemberSheet, 1);
-    *members =
-        (MemberSheet){NULL, g_memdup2(columns, sizeof columns), g_array_new(FALSE, FALSE, sizeof(MemberRow))};
-    const Sheet *sheet = members->sheet = sheet_read(bytes, size, encoding, members->columns, error);
+    *members = (MemberSheet){NULL, g_array_new(FALSE, FALSE, sizeof(MemberRow))};
+    const Sheet *sheet = members->sheet = sheet_read(bytes, size, encoding, columns, error);
     if (!sheet)
         return NULL;
     g_autoptr(GHashTable) emails = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t row = 0; row < sheet_row_count(sheet); row++) {
         MemberRow member = {0};
-        if (!read_name(sheet, row, COLUMN_ACCOUNT, &member.account, error) ||
-            !read_name(sheet, row, COLUMN_USER, &member.user, error) ||
+        if (!sheet_name(sheet, row, COLUMN_ACCOUNT, &member.account, error) ||
+            !sheet_name(sheet, row, COLUMN_USER, &member.user, error) ||
             !read_role(sheet, row, &member.role, error) || !read_email(sheet, row, &member, emails, error))
             return NULL;
         g_array_append_val(members->rows, member);

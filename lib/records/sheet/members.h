@@ -11,7 +11,6 @@ typedef struct {
 
 typedef struct {
     Sheet *sheet;
-    SheetColumn *columns;
     GArray *rows; /* of MemberRow */
 } MemberSheet;
 

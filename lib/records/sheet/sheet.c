@@ -11,28 +11,35 @@ enum {
 };
 
 struct Sheet {
-    const SheetColumn *columns;
+    SheetColumn *columns;
     int column_count;
     int *places; /* each column's field, or -1 */
     GStringChunk *strings;
     GPtrArray *cells, *ignored;
-    GArray *numbers;
+    GArray *numbers; /* of the rows that were kept */
 };
+
+/* What a cell of the header stands for. */
+typedef struct {
+    int column; /* -1 for none */
+    bool is_alias;
+} Heading;
 
 /* One pass over the text with one separator. */
 typedef struct {
     Sheet *sheet;
-    GHashTable *headings; /* a heading's key to its column * 2, plus 1 for an alias */
+    GHashTable *headings; /* by heading_key */
     GPtrArray *fields;
     int row_number;
     guint header_width, narrowest, widest;
     int widest_number;
     int most_matched; /* of the rows that were no header, and the required column that the best lacks */
     const char *lacking;
-    bool wants_rows;
+    bool wants_rows; /* else the pass only tries its separator on the header */
     GError *error;
 } Reading;
 
+/* "Start date", "START_DATE" and "Start-Date" are one heading. */
 static char *heading_key(const char *text) {
     g_autofree char *plain = g_utf8_normalize(text, -1, G_NORMALIZE_ALL);
     GString *key = g_string_new(NULL);
@@ -43,12 +50,14 @@ static char *heading_key(const char *text) {
 }
 
 static GHashTable *index_headings(const SheetColumn *columns) {
-    GHashTable *headings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *headings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (int c = 0; columns[c].name; c++) {
         g_auto(GStrv) aliases = g_strsplit(columns[c].aliases ? columns[c].aliases : "", "|", -1);
         for (char **alias = aliases; *alias; alias++)
-            g_hash_table_insert(headings, heading_key(*alias), GINT_TO_POINTER(c * 2 + 1));
-        g_hash_table_insert(headings, heading_key(columns[c].name), GINT_TO_POINTER(c * 2));
+            g_hash_table_insert(headings, heading_key(*alias),
+                                g_memdup2(&(Heading){c, true}, sizeof(Heading)));
+        g_hash_table_insert(headings, heading_key(columns[c].name),
+                            g_memdup2(&(Heading){c}, sizeof(Heading)));
     }
     return headings;
 }
@@ -57,12 +66,11 @@ static const char *field_at(const Reading *reading, int place) {
     return place >= 0 && (guint)place < reading->fields->len ? reading->fields->pdata[place] : NULL;
 }
 
-static int match_heading(const Reading *reading, int place) {
+static Heading heading_at(const Reading *reading, int place) {
     const char *field = field_at(reading, place);
     g_autofree char *key = field && strlen(field) <= SHEET_CELL_BYTES_MAX ? heading_key(field) : NULL;
-    void *match;
-    return key && g_hash_table_lookup_extended(reading->headings, key, NULL, &match) ? GPOINTER_TO_INT(match)
-                                                                                     : -1;
+    const Heading *heading = key ? g_hash_table_lookup(reading->headings, key) : NULL;
+    return heading ? *heading : (Heading){-1};
 }
 
 /* Gives the number of columns that this row would head. */
@@ -71,12 +79,13 @@ static int place_columns(Reading *reading) {
     int matched = 0;
     memset(sheet->places, -1, sizeof(int) * (size_t)sheet->column_count);
     for (int place = 0; (guint)place < reading->fields->len; place++) {
-        int match = match_heading(reading, place);
-        if (match < 0)
+        Heading heading = heading_at(reading, place);
+        if (heading.column < 0)
             continue;
-        matched += sheet->places[match / 2] < 0;
-        if (sheet->places[match / 2] < 0 || match % 2 == 0)
-            sheet->places[match / 2] = place;
+        bool is_first = sheet->places[heading.column] < 0;
+        matched += is_first;
+        if (is_first || !heading.is_alias)
+            sheet->places[heading.column] = place;
     }
     return matched;
 }
@@ -86,15 +95,15 @@ static void accept_header(Reading *reading) {
     reading->header_width = reading->fields->len;
     for (int place = 0; reading->wants_rows && !reading->error && (guint)place < reading->fields->len;
          place++) {
-        int match = match_heading(reading, place);
-        int chosen = match < 0 ? -1 : sheet->places[match / 2];
+        Heading heading = heading_at(reading, place);
+        int chosen = heading.column < 0 ? -1 : sheet->places[heading.column];
         if (chosen == place || !field_at(reading, place))
             continue;
-        if (chosen >= 0 && match == match_heading(reading, chosen))
+        if (chosen >= 0 && heading.is_alias == heading_at(reading, chosen).is_alias)
             error_set(&reading->error, ERROR_INVALID, "bad_sheet",
                       "row %d: both \"%s\" and \"%s\" could be the %s column: rename one",
                       reading->row_number, field_at(reading, chosen), field_at(reading, place),
-                      sheet->columns[match / 2].name);
+                      sheet->columns[heading.column].name);
         g_ptr_array_add(sheet->ignored, g_string_chunk_insert(sheet->strings, field_at(reading, place)));
     }
 }
@@ -130,11 +139,9 @@ static bool is_totals(const Reading *reading, const char *first) {
 
 static bool repeats_header(const Reading *reading) {
     const Sheet *sheet = reading->sheet;
-    for (int c = 0; c < sheet->column_count; c++) {
-        int match = sheet->places[c] < 0 ? c * 2 : match_heading(reading, sheet->places[c]);
-        if (match < 0 || match / 2 != c)
+    for (int c = 0; c < sheet->column_count; c++)
+        if (sheet->places[c] >= 0 && heading_at(reading, sheet->places[c]).column != c)
             return false;
-    }
     return true;
 }
 
@@ -226,18 +233,29 @@ static bool fail_no_header(const Reading *reading, GError **error) {
                 "the sheet has no header: it needs a row that names its columns, from among %s", names->str);
 }
 
+/* The first under which the start of the text has a header, or 0. */
+static char find_separator(Reading *reading, const char *text) {
+    size_t head = strnlen(text, HEADER_WITHIN_BYTES);
+    if (text[head])
+        head = (size_t)(g_utf8_prev_char(text + head) - text);
+    for (const char *separator = ",;\t|"; *separator; separator++) {
+        parse(reading, text, head, *separator);
+        if (reading->header_width)
+            return *separator;
+    }
+    return '\0';
+}
+
 static bool read_rows(Reading *reading, const char *text, GError **error) {
-    size_t size = strlen(text), head = MIN(size, HEADER_WITHIN_BYTES);
-    while ((text[head] & 0xC0) == 0x80)
-        head--;
-    const char *separator = ",;\t|";
-    while (parse(reading, text, head, *separator), !reading->header_width)
-        if (!*++separator)
-            return fail_no_header(reading, error);
+    char separator = find_separator(reading, text);
+    if (!separator)
+        return fail_no_header(reading, error);
     reading->wants_rows = true;
-    bool is_whole = parse(reading, text, size, *separator);
-    if (reading->error)
-        return g_propagate_error(error, reading->error), false;
+    bool is_whole = parse(reading, text, strlen(text), separator);
+    if (reading->error) {
+        g_propagate_error(error, reading->error);
+        return false;
+    }
     if (!is_whole)
         return fail(error, ERROR_INVALID, "bad_sheet",
                     "row %d has a stray quote: close it, or write it twice inside a quoted cell",
@@ -248,38 +266,37 @@ static bool read_rows(Reading *reading, const char *text, GError **error) {
     return true;
 }
 
-/* Gives UTF-8 whose lines end in LF. */
 static char *decode(const char *bytes, size_t size, const char *encoding, GError **error) {
-    if (size >= 4 && (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "\xD0\xCF\x11\xE0", 4) == 0))
-        return fail_null(error, ERROR_INVALID, "bad_sheet", "this is a workbook: save the sheet as CSV");
-    if (size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
-        encoding = "UTF-16";
-    encoding = encoding ? encoding : "UTF-8";
     size_t length;
     g_autofree char *text =
         g_convert(size ? bytes : "", (gssize)size, "UTF-8", encoding, NULL, &length, NULL);
     if (!text || !g_utf8_validate_len(text, length, NULL))
         return fail_null(
             error, ERROR_INVALID, "bad_sheet",
-            "the sheet is not %.40s text: save it as \"CSV UTF-8\", or give its encoding, such as "
-            "windows-1252",
+            "the sheet is not %.40s text: save the workbook as \"CSV UTF-8\", or give the file's "
+            "encoding, such as windows-1252 or UTF-16",
             encoding);
-    char *to = text;
-    for (const char *at = text_after_bom(text); *at; at++)
-        if (at[0] != '\r' || at[1] != '\n')
-            *to++ = *at == '\r' ? '\n' : *at;
-    *to = '\0';
     return g_steal_pointer(&text);
 }
 
+/* libcsv would take CRLF for two rows, and the rows' numbers would be wrong. */
+static char *end_lines_with_lf(char *text) {
+    char *to = text;
+    for (const char *at = text; *at; at++)
+        if (at[0] != '\r' || at[1] != '\n')
+            *to++ = *at == '\r' ? '\n' : *at;
+    *to = '\0';
+    return text;
+}
+
 static Sheet *sheet_new(const SheetColumn *columns) {
-    Sheet sheet = {.columns = columns,
-                   .strings = g_string_chunk_new(1 << 16),
+    Sheet sheet = {.strings = g_string_chunk_new(1 << 16),
                    .cells = g_ptr_array_new(),
                    .ignored = g_ptr_array_new(),
                    .numbers = g_array_new(FALSE, FALSE, sizeof(int))};
     while (columns[sheet.column_count].name)
         sheet.column_count++;
+    sheet.columns = g_memdup2(columns, (size_t)(sheet.column_count + 1) * sizeof *columns);
     sheet.places = g_new(int, (size_t)sheet.column_count);
     return g_memdup2(&sheet, sizeof sheet);
 }
@@ -289,11 +306,12 @@ Sheet *sheet_read(const char *bytes, size_t size, const char *encoding, const Sh
     if (size > SHEET_BYTES_MAX)
         return fail_null(error, ERROR_TOO_LARGE, "sheet_too_large", "the sheet is over %d MiB: split it",
                          SHEET_BYTES_MAX >> 20);
-    g_autofree char *text = decode(bytes, size, encoding, error);
+    g_autofree char *text = decode(bytes, size, encoding ? encoding : "UTF-8", error);
     g_autoptr(Sheet) sheet = sheet_new(columns);
     g_autoptr(GHashTable) headings = index_headings(columns);
     g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func(g_free);
-    if (!text || !read_rows(&(Reading){sheet, headings, fields, .narrowest = G_MAXUINT}, text, error))
+    Reading reading = {sheet, headings, fields, .narrowest = G_MAXUINT};
+    if (!text || !read_rows(&reading, text_after_bom(end_lines_with_lf(text)), error))
         return NULL;
     g_ptr_array_add(sheet->ignored, NULL);
     return g_steal_pointer(&sheet);
@@ -302,6 +320,7 @@ Sheet *sheet_read(const char *bytes, size_t size, const char *encoding, const Sh
 void sheet_free(Sheet *sheet) {
     if (!sheet)
         return;
+    g_free(sheet->columns);
     g_free(sheet->places);
     g_string_chunk_free(sheet->strings);
     g_ptr_array_unref(sheet->cells);
@@ -341,4 +360,14 @@ bool sheet_fail(const Sheet *sheet, size_t row, int column, GError **error, cons
     g_autofree char *shown = cell ? g_strdup_printf(" \"%.60s\"", cell) : g_strdup("");
     return fail(error, ERROR_INVALID, "bad_sheet", "row %d: %s%s %s", sheet_row_number(sheet, row),
                 sheet->columns[column].name, shown, cause);
+}
+
+bool sheet_name(const Sheet *sheet, size_t row, int column, const char **name, GError **error) {
+    *name = sheet_cell(sheet, row, column);
+    if (!*name)
+        return !sheet->columns[column].is_required || sheet_fail(sheet, row, column, error, "is empty");
+    if (name_check(sheet->columns[column].name, *name, error))
+        return true;
+    g_prefix_error(error, "row %d: ", sheet_row_number(sheet, row));
+    return false;
 }

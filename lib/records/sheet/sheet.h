@@ -1,5 +1,5 @@
-/* A table as people save it from a spreadsheet: any usual separator, UTF-8 or UTF-16, a title above the
- * header, empty rows, columns in any order and letter case. See docs/grant-sheets.md. */
+/* A table as people save it from a spreadsheet: any usual separator, a title above the header, empty rows,
+ * columns in any order and letter case. See docs/grant-sheets.md. */
 #pragma once
 
 #include "lib/base/error.h"
@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct Sheet Sheet;
 
-/* `encoding` is NULL for UTF-8, or for UTF-16 with its byte-order mark. `columns` must outlive the sheet.
- * Fails as "bad_sheet" or "sheet_too_large". */
+/* `encoding` is NULL for UTF-8. The texts in `columns` must outlive the sheet. Fails as "bad_sheet" or
+ * "sheet_too_large". */
 Sheet *sheet_read(const char *bytes, size_t size, const char *encoding, const SheetColumn *columns,
                   GError **error);
 void sheet_free(Sheet *sheet);
@@ -38,6 +38,9 @@ bool sheet_has_column(const Sheet *sheet, int column);
 
 /* Valid UTF-8 with no space at either end, or NULL where the cell is empty. */
 const char *sheet_cell(const Sheet *sheet, size_t row, int column);
+
+/* A cell that passes name_check. Only in a column that is not required may it be empty, and so NULL. */
+bool sheet_name(const Sheet *sheet, size_t row, int column, const char **name, GError **error);
 
 /* Whether a cell is a word such as "Total:". */
 bool sheet_says_total(const char *cell);

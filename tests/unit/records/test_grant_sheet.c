@@ -42,8 +42,10 @@ Test(grant_sheet, spellings_give_the_same_rows) {
         expect_start(sheets[i], (GrantSheetOptions){0}, BOTH);
     size_t size;
     g_autofree char *wide = g_convert(sheets[0], -1, "UTF-16", "UTF-8", NULL, &size, NULL);
-    g_autofree char *text = outcome(wide, size, (GrantSheetOptions){0});
+    g_autofree char *text = outcome(wide, size, (GrantSheetOptions){.encoding = "UTF-16"});
     cr_expect_str_eq(text, BOTH);
+    g_autofree char *refusal = outcome(wide, size, (GrantSheetOptions){0});
+    cr_expect(strstr(refusal, "or UTF-16"), "%s", refusal);
 }
 
 Test(grant_sheet, another_row_or_an_option_settles_a_spelling) {
@@ -89,7 +91,7 @@ Test(grant_sheet, doubts_name_the_row_and_the_cause) {
         {"account,resource,amount,starts\n", "the header has no ends column"},
         {"account,resource,hours,award,starts,ends\n", "row 1: both \"hours\" and \"award\""},
         {"", "the sheet has no header"},
-        {"PK\3\4", "this is a workbook"},
+        {"PK\3\4\x9c", "the sheet is not UTF-8 text: save the workbook as"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         expect_start(cases[i][0], (GrantSheetOptions){0}, cases[i][1]);
