@@ -69,10 +69,10 @@ static bool apply_overrides(JobScript *script, json_t *assumed, GError **error) 
         if (!value && variable && !(has_memory && g_str_has_prefix(name, "mem")) &&
             (value = g_getenv(variable)))
             json_array_append_new(assumed, json_sprintf("--%s as $%s has it", name, variable));
-        if (value && !job_script_override(script, name, value, error))
+        if (value && !job_script_set_option(script, name, value, error))
             return false;
     }
-    return !exclusive || job_script_override(script, "exclusive", "", error);
+    return !exclusive || job_script_set_option(script, "exclusive", "", error);
 }
 
 static char *scontrol_show(const char *what) {

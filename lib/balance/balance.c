@@ -3,7 +3,7 @@
 #include "lib/balance/walk.h"
 
 enum {
-    LOW_ONE_IN = 10,
+    LOW_PERCENT = 10,      /* left of what can be spent today */
     FORECAST_DAYS_MIN = 7, /* so that a new pool's first busy day is not taken for its habit */
 };
 
@@ -58,7 +58,7 @@ static PoolState state_of(const Balance *balance, Amount usable) {
         return POOL_UNFUNDED;
     if (balance->remaining <= 0)
         return POOL_EXHAUSTED;
-    return balance->remaining * LOW_ONE_IN <= usable ? POOL_LOW : POOL_ACTIVE;
+    return balance->remaining * 100 <= usable * LOW_PERCENT ? POOL_LOW : POOL_ACTIVE;
 }
 
 static Balance read_balance(const Walk *walk) {

@@ -25,7 +25,7 @@ Walk walk_new(const PoolFacts *facts) {
     const Grant *grants = facts->grants;
     for (size_t g = 0; g < facts->grant_count; g++)
         walk.slice_count += (size_t)slice_count(&grants[g]);
-    Slice *next = walk.slices = g_new(Slice, walk.slice_count + 1);
+    Slice *next = walk.slices = g_new(Slice, walk.slice_count + 1); /* qsort takes no NULL */
     for (size_t g = 0; g < facts->grant_count; g++)
         next += slices_of(&grants[g], next);
     qsort(walk.slices, walk.slice_count, sizeof(Slice), compare_drawing);
@@ -36,7 +36,8 @@ void walk_clear(Walk *walk) {
     g_free(walk->slices);
 }
 
-/* The last test keeps the order of entry from deciding between twins. */
+/* The leader is the live grant whose end settles the debt. Of two that are otherwise equal, one that carries
+ * debt leads, so that the order of entry decides nothing. */
 static bool leads(const Grant *a, const Grant *b) {
     if (a->amount != b->amount)
         return a->amount > b->amount;

@@ -28,8 +28,10 @@ static bool is_new_period(const Balance *today, const PoolMemory *memory) {
 PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolMemory *memory) {
     if (today->state == POOL_UNFUNDED)
         return 0;
-    if (is_new_period(today, memory))
-        memory->threshold = 0, memory->forecast_granted = 0;
+    if (is_new_period(today, memory)) {
+        memory->threshold = 0;
+        memory->forecast_granted = 0;
+    }
     int threshold = threshold_reached(rules, today->used, balance_whole(today));
     PoolAlerts due = threshold > memory->threshold ? ALERT_THRESHOLD : 0;
     memory->threshold = threshold;

@@ -27,7 +27,7 @@ static char *read_percent(const char *text, GError **error) {
         return g_strdup_printf("%d", PERCENT_NEVER);
     int64_t percent = g_ascii_strtoll(text, NULL, 10);
     /* Without its sign, 1 could be meant as 100%. */
-    if (!g_regex_match_simple("^[0-9]{1,5}\\s*%$", text, G_REGEX_CASELESS, 0) || percent > PERCENT_MAX)
+    if (!g_regex_match_simple("^[0-9]{1,5}\\s*%$", text, 0, 0) || percent > PERCENT_MAX)
         return refuse(error, "\"%s\" is neither \"never\" nor a whole percentage such as 100%%", text);
     return g_strdup_printf("%d", (int)percent);
 }
@@ -106,6 +106,7 @@ PolicyBook *policy_book_new(const json_t *rules) {
     for (size_t i = 0; i < json_array_size(rules); i++) {
         json_t *values = json_deep_copy(json_array_get(rules, i));
         Rule rule = {values, globs_of(values, "accounts"), globs_of(values, "resources")};
+        /* Naming accounts outweighs naming resources, which outweighs naming clusters. */
         rule.narrowness = 4 * !!rule.accounts + 2 * !!rule.resources + !!json_object_get(values, "clusters");
         g_array_append_val(book.rules, rule);
     }

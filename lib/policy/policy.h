@@ -1,7 +1,4 @@
-/* What a centre wants done about a pool that runs low: see docs/enforcement.md.
- *
- * To judge a job on any daemon: make a PolicyBook of the cluster's `clusters.policy`, and for each resource
- * that the job pays call policy_for, then policy_judge (verdict.h). */
+/* What a centre wants done about a pool that runs low: see docs/enforcement.md. verdict.h applies it. */
 #pragma once
 
 #include "lib/base/json.h"

@@ -86,14 +86,3 @@ Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts) {
                                      spent > facts->member_used ? "used or reserved" : "used",
                                      amount_text(spent).s, facts->resource, amount_text(facts->cap).s)};
 }
-
-static Verdict stricter(Verdict first, Verdict second) {
-    bool keeps_first = first.wanted > second.wanted || (first.wanted == second.wanted && first.cause);
-    verdict_clear(keeps_first ? &second : &first);
-    return keeps_first ? first : second;
-}
-
-Verdict policy_judge(const Policy *policy, const PolicyCase *facts) {
-    Verdict shared = stricter(policy_judge_account(facts), policy_judge_pool(policy, facts));
-    return stricter(shared, policy_judge_member(policy, facts));
-}

@@ -36,9 +36,6 @@ typedef struct {
 void verdict_clear(Verdict *verdict);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verdict, verdict_clear)
 
-/* The strictest of the three below. */
-Verdict policy_judge(const Policy *policy, const PolicyCase *facts);
-
 /* By the account's state, by the pool's balance, and by the member's cap, each alone. */
 Verdict policy_judge_account(const PolicyCase *facts);
 Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts);

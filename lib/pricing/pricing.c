@@ -29,7 +29,7 @@ bool rule_test(Evaluator *evaluator, const Rule *rule, bool *applies) {
     return value != NULL;
 }
 
-static void begin(Pricer *pricer, const Run *run, int64_t seconds) {
+static void turn_to_run(Pricer *pricer, const Run *run, int64_t seconds) {
     evaluator_begin(pricer->evaluator, &(Facts){run, run_billed_from(run), seconds, pricer->zone});
     pricer->free_rule = NULL;
     memset(pricer->applied, 0, sizeof pricer->applied);
@@ -50,7 +50,7 @@ static const char *find_account(Pricer *pricer) {
     return NULL;
 }
 
-/* A line that matches wins, even where another cannot be worked out. */
+/* False where no `free` line matches and one cannot be worked out, so that the run may yet be free. */
 static bool find_free_rule(Pricer *pricer) {
     bool is_certain = true;
     for (guint i = 0; i < pricer->tariff->rules->len; i++) {
@@ -98,7 +98,7 @@ static bool apply_charges(Pricer *pricer) {
                                  partition ? ", in partition " : "", partition ? partition : "");
 }
 
-static void finish(Pricer *pricer, const char *times_fault, Price *price) {
+static void work_out_price(Pricer *pricer, const char *times_fault, Price *price) {
     Evaluator *evaluator = pricer->evaluator;
     *price = (Price){.account = find_account(pricer)};
     if (times_fault)
@@ -116,12 +116,12 @@ static void finish(Pricer *pricer, const char *times_fault, Price *price) {
 }
 
 void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price) {
-    begin(pricer, run, run_billed_seconds(run));
-    finish(pricer, run_times_fault(run, now), price);
+    turn_to_run(pricer, run, run_billed_seconds(run));
+    work_out_price(pricer, run_times_fault(run, now), price);
 }
 
 const char *pricer_account(Pricer *pricer, const Run *run) {
-    begin(pricer, run, RUN_ABSENT);
+    turn_to_run(pricer, run, RUN_ABSENT);
     return find_account(pricer);
 }
 
@@ -137,8 +137,8 @@ void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t second
         projected->partition =
             g_string_append_len(pricer->partition, run->partition, comma - run->partition)->str;
     }
-    begin(pricer, projected, seconds);
-    finish(pricer, NULL, price);
+    turn_to_run(pricer, projected, seconds);
+    work_out_price(pricer, NULL, price);
 }
 
 static const struct {

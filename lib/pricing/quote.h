@@ -40,8 +40,8 @@ typedef struct {
     int charge_count; /* charges of 0 are left out */
     QuoteCharge charges[CHARGES_MAX];
     bool allowed; /* no reason refuses */
-    GArray
-        *reasons; /* of QuoteReason, in the tariff's order. A line that cannot be worked out warns of that */
+    /* Of QuoteReason, in the tariff's order. A line that cannot be worked out warns of that. */
+    GArray *reasons;
 } Quote;
 
 Quote *pricer_quote(Pricer *pricer, const QuoteRequest *request);

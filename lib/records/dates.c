@@ -32,7 +32,7 @@ static inline int two_digits(const char *text) {
     return (text[0] - '0') * 10 + (text[1] - '0');
 }
 
-/* sacct's own format, which nearly every file has. */
+/* sacct's own format, which nearly every file has, three times a run: so it is read with no allocation. */
 static bool standard_parse(const char *text, Stamp *stamp) {
     static const char shape[] = "0000-00-00T00:00:00";
     for (size_t i = 0; i < sizeof shape; i++)
@@ -45,6 +45,7 @@ static bool standard_parse(const char *text, Stamp *stamp) {
     return assemble(date, &parts, stamp);
 }
 
+/* Seconds since 1970, or where it is small enough, a spreadsheet's serial number of days. */
 static bool number_parse(const char *text, Stamp *stamp) {
     Quantity number;
     const char *end = quantity_take(text, &number);
@@ -62,7 +63,7 @@ static bool number_parse(const char *text, Stamp *stamp) {
 }
 
 /* NULL unless there are `least` to `most` digits. */
-static const char *take(const char *text, int least, int most, int *value) {
+static const char *take_digits(const char *text, int least, int most, int *value) {
     int64_t number = 0;
     const char *end = digits_take(text, &number);
     *value = (int)MIN(number, G_MAXINT);
@@ -70,24 +71,25 @@ static const char *take(const char *text, int least, int most, int *value) {
 }
 
 static const char *take_time(const char *at, Parts *parts, Stamp *stamp) {
-    if (parts->has_time || !(at = take(at, 1, 2, &parts->hour)) || !(at = take(at + 1, 2, 2, &parts->minute)))
+    if (parts->has_time || !(at = take_digits(at, 1, 2, &parts->hour)) ||
+        !(at = take_digits(at + 1, 2, 2, &parts->minute)))
         return NULL;
     parts->has_time = true;
     stamp->has_seconds = *at == ':';
     if (stamp->has_seconds)
-        at = take(at + 1, 2, 2, &parts->second);
+        at = take_digits(at + 1, 2, 2, &parts->second);
     return at && *at == '.' ? at + 1 + strspn(at + 1, "0123456789") : at;
 }
 
 /* +01, +0100 or +01:00. */
 static const char *take_offset(const char *sign, Parts *parts, Stamp *stamp) {
     int hours, minutes = 0;
-    const char *at = take(sign + 1, 4, 4, &hours);
+    const char *at = take_digits(sign + 1, 4, 4, &hours);
     if (at) {
         minutes = hours % 100;
         hours /= 100;
-    } else if ((at = take(sign + 1, 1, 2, &hours)) && *at == ':') {
-        at = take(at + 1, 2, 2, &minutes);
+    } else if ((at = take_digits(sign + 1, 1, 2, &hours)) && *at == ':') {
+        at = take_digits(at + 1, 2, 2, &minutes);
     }
     if (!at || hours > 14 || minutes > 59)
         return NULL;
@@ -97,7 +99,7 @@ static const char *take_offset(const char *sign, Parts *parts, Stamp *stamp) {
 }
 
 static const char *take_number(const char *at, Parts *parts) {
-    const char *end = parts->count < 3 ? take(at, 1, 4, &parts->numbers[parts->count]) : NULL;
+    const char *end = parts->count < 3 ? take_digits(at, 1, 4, &parts->numbers[parts->count]) : NULL;
     if (!end)
         return NULL;
     if (parts->count == 0)

@@ -18,7 +18,8 @@ typedef struct {
     bool has_ended;
 } Answer;
 
-/* Unescapes in place. `*at` moves to the next field, or becomes NULL after the last. */
+/* Unescapes in place, where g_strcompress would allocate for each field of each job. `*at` moves to the next
+ * field, or becomes NULL after the last. */
 static const char *take_field(char **at) {
     char *field = *at, *from = field + strcspn(field, "\t\\"), *to = from;
     bool is_absent = field[0] == '\\' && field[1] == 'N';

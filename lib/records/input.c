@@ -10,8 +10,7 @@
 
 enum {
     BLOCK_BYTES = 64 << 10,
-    GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    DELETE = 0x7f
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS
 };
 
 struct Input {
@@ -76,7 +75,8 @@ static bool read_raw(Input *input) {
     return length > 0;
 }
 
-/* Files joined with cat are one gzip member after another. */
+/* Files joined with cat are one gzip member after another. Not gzread, which takes a damaged member for the
+ * end of the file, and would lose its jobs in silence. */
 static size_t inflate_block(Input *input, char *block) {
     z_stream *zlib = &input->zlib;
     zlib->next_out = (Bytef *)block;
@@ -124,7 +124,7 @@ static bool fill(Input *input) {
     if (input->error)
         length = 0;
     for (char *nul = block; (nul = memchr(nul, '\0', length - (size_t)(nul - block)));)
-        *nul = DELETE;
+        *nul = INPUT_NUL;
     g_string_truncate(buffer, before + length);
     input->has_ended = length == 0;
     return length > 0;

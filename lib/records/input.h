@@ -1,10 +1,12 @@
 /* The bytes and lines of a file or pipe, gunzipped where need be, with no byte order mark. A NUL byte comes
- * out as DEL, so that it can end no string early and no name can hold it. */
+ * out as INPUT_NUL, so that it can end no string early and no name can hold it. */
 #pragma once
 
 #include "lib/base/error.h"
 
 #include <stdint.h>
+
+#define INPUT_NUL '\x7f'
 
 /* Not terminated. What an Input gives lasts until its next call. */
 typedef struct {

@@ -18,10 +18,7 @@ bool run_texts_check(const Run *run, GError **error) {
 }
 
 static const char *name_or_null(const char *text) {
-    for (const char *at = text; at && *at; at++)
-        if (!g_ascii_isgraph(*at))
-            return name_check("name", text, NULL) ? text : NULL;
-    return text && strlen(text) <= NAME_BYTES_MAX ? text : NULL;
+    return text && (!*text || name_check("name", text, NULL)) ? text : NULL;
 }
 
 void run_texts_drop_bad(Run *run) {

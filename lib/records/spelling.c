@@ -1,6 +1,7 @@
 #include "lib/records/spelling.h"
 
-#include <glib.h>
+#include "lib/base/day.h"
+
 #include <string.h>
 
 enum {
@@ -8,6 +9,7 @@ enum {
     DURATION_PART_MAX = INT32_MAX
 };
 
+/* These read a dozen numbers of each run, so they do without strtoll, its locale and its errno. */
 static inline bool is_digit(char character) {
     return character >= '0' && character <= '9';
 }
@@ -52,6 +54,10 @@ bool quantity_in(Quantity quantity, Unit unstated, Unit wanted, int64_t *value) 
         scaled = (scaled + divisor / 2) / divisor;
     *value = (int64_t)MIN(scaled, QUANTITY_MAX);
     return scaled <= QUANTITY_MAX;
+}
+
+int64_t quantity_product(int64_t a, int64_t b) {
+    return b > 0 && a > QUANTITY_MAX / b ? QUANTITY_MAX : a * b;
 }
 
 bool quantity_is_rounded(Quantity quantity, Unit unit) {
@@ -117,6 +123,6 @@ bool duration_parse(const char *text, int64_t *seconds) {
     }
     if (colons > 0 && (*text == '.' || *text == ','))
         text = digits_take(text + 1, &part);
-    *seconds = days * 86400 + total;
+    *seconds = days * SECONDS_PER_DAY + total;
     return text && !*text && (!has_days || colons == 2);
 }

@@ -14,6 +14,8 @@ typedef enum {
     UNIT_KILO,
     UNIT_MEGA,
     UNIT_GIGA,
+    UNIT_TERA,
+    UNIT_PETA,
 } Unit;
 
 /* 62.50G is 6250 with a divisor of 100, in UNIT_GIGA. */
@@ -30,6 +32,9 @@ const char *quantity_take(const char *text, Quantity *quantity);
 
 /* In the unit `wanted`, to the nearest; one with no suffix is in `unstated`. False past QUANTITY_MAX. */
 bool quantity_in(Quantity quantity, Unit unstated, Unit wanted, int64_t *value);
+
+/* Of two that are not negative. It stops at QUANTITY_MAX, which no tariff can price. */
+int64_t quantity_product(int64_t a, int64_t b);
 
 /* Whether sacct, which prints two decimals, may have rounded a whole number of `unit`. */
 bool quantity_is_rounded(Quantity quantity, Unit unit);

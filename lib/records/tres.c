@@ -22,7 +22,7 @@ static bool begins(const Item *item, const char *prefix) {
     return item->length >= strlen(prefix) && g_ascii_strncasecmp(item->name, prefix, strlen(prefix)) == 0;
 }
 
-static inline bool is(const Item *item, const char *name) {
+static inline bool is_named(const Item *item, const char *name) {
     return item->length == strlen(name) && begins(item, name);
 }
 
@@ -35,7 +35,7 @@ static bool is_absent(const char *value, size_t length) {
     return length == 20 && memcmp(value, "1844674407370955161", 19) == 0;
 }
 
-static bool is_name(const Item *item) {
+static bool has_plain_name(const Item *item) {
     for (size_t i = 0; i < item->length; i++)
         if (!g_ascii_isgraph(item->name[i]))
             return false;
@@ -46,28 +46,28 @@ static bool read_count(Item *item, const char *value, const char *end, Run *run)
     Quantity quantity;
     if (quantity_take(value, &quantity) != end)
         return false;
-    if (is(item, "mem")) {
+    if (is_named(item, "mem")) {
         if (quantity_is_rounded(quantity, UNIT_MEGA))
             run->flags |= RUN_MEMORY_ROUNDED;
         return quantity_in(quantity, UNIT_MEGA, UNIT_KILO, &item->count);
     }
-    Unit unit = is(item, "gres/gpumem") || begins(item, "bb/") ? UNIT_MEGA : UNIT_ONE;
+    Unit unit = is_named(item, "gres/gpumem") || begins(item, "bb/") ? UNIT_MEGA : UNIT_ONE;
     return quantity_in(quantity, unit, unit, &item->count);
 }
 
 static bool store(Item item, Run *run, Others *others) {
-    int64_t *field = is(&item, "cpu")        ? &run->cpus
-                     : is(&item, "mem")      ? &run->mem_kib
-                     : is(&item, "node")     ? &run->nodes
-                     : is(&item, "billing")  ? &run->billing
-                     : is(&item, "energy")   ? &run->energy_j
-                     : is(&item, "gres/gpu") ? &others->untyped_gpus
-                                             : NULL;
+    int64_t *field = is_named(&item, "cpu")        ? &run->cpus
+                     : is_named(&item, "mem")      ? &run->mem_kib
+                     : is_named(&item, "node")     ? &run->nodes
+                     : is_named(&item, "billing")  ? &run->billing
+                     : is_named(&item, "energy")   ? &run->energy_j
+                     : is_named(&item, "gres/gpu") ? &others->untyped_gpus
+                                                   : NULL;
     if (field) {
         *field = item.count;
         return true;
     }
-    if (others->count == TRES_ITEMS_MAX || !is_name(&item))
+    if (others->count == TRES_ITEMS_MAX || !has_plain_name(&item))
         return false;
     if (begins(&item, "gres/gpu:"))
         others->typed_gpus += item.count;
@@ -82,6 +82,7 @@ static int compare_items(const void *left, const void *right) {
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }
 
+/* g_string_append_printf would allocate twice for each. */
 static void append_count(GString *buffer, int64_t count) {
     if (count >= 10)
         append_count(buffer, count / 10);
@@ -108,7 +109,7 @@ static bool write_others(Others *others, GString *buffer) {
 bool tres_read(const char *list, Run *run, GString *buffer, GError **error) {
     if (!*list)
         return true;
-    Others others;
+    Others others; /* its items are too many to clear for each run */
     others.count = 0;
     others.untyped_gpus = others.typed_gpus = 0;
     for (const char *at = list, *end; *at; at = *end ? end + 1 : end) {

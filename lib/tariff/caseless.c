@@ -23,6 +23,7 @@ bool caseless_matches(const char *text, const char *pattern) {
                     FNM_CASEFOLD);
 }
 
+/* g_str_hash, blind to the bit that tells an ASCII capital, so that a look-up need not copy its key. */
 static guint hash_key(gconstpointer key) {
     guint hash = 5381;
     for (const unsigned char *at = key; *at; at++)

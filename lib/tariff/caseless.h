@@ -9,8 +9,7 @@ int caseless_compare(const char *a, const char *b);
 /* A shell pattern, with *, ? and [a-z]. */
 bool caseless_matches(const char *text, const char *pattern);
 
-/* A map that owns its keys. `caseless_add` gives false, and changes nothing, where the key is there already.
- */
+/* A map that owns its keys. Adding a key that is there already changes nothing, and gives false. */
 GHashTable *caseless_map_new(void);
 bool caseless_add(GHashTable *map, const char *key, const void *value);
 const void *caseless_find(GHashTable *map, const char *key);

@@ -4,8 +4,7 @@
 #include "lib/base/json.h"
 #include "lib/tariff/evaluator.h"
 
-/* The expression with values in the place of names, and only the chosen side of an `if`: "max(2, 10 / 4) *
- * 1". */
+/* With values in the place of names, and only the chosen side of an `if`: "max(2, 10 / 4) * 1". */
 char *describe_arithmetic(const Evaluator *evaluator, const Node *node);
 
 /* Adds to `values` the text of each variable, let, table entry and the like that was read, by its name. Adds

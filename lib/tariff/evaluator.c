@@ -11,6 +11,12 @@ void register_clear(Register *reg) {
         g_string_free(reg->text, TRUE);
 }
 
+GString *register_text(Register *reg) {
+    if (!reg->text)
+        reg->text = g_string_new(NULL);
+    return g_string_truncate(reg->text, 0);
+}
+
 Evaluator *evaluator_new(const Tariff *tariff) {
     Evaluator *evaluator = g_new(Evaluator, 1);
     *evaluator = (Evaluator){.tariff = tariff,

@@ -17,6 +17,12 @@ struct Evaluator {
     GString *hold_reason;
 };
 
+void register_init(Register *reg);
+void register_clear(Register *reg);
+
+/* The register's own text, emptied. */
+GString *register_text(Register *reg);
+
 Evaluator *evaluator_new(const Tariff *tariff);
 void evaluator_free(Evaluator *evaluator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluator, evaluator_free)

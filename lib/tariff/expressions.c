@@ -172,7 +172,7 @@ static const Node *parse_right_side(Parser *parser, const Token *first, const No
 
 static const Node *parse_from_level(Parser *parser, Level least) {
     const Token *first = parser->token;
-    /* An operator's right side is no nesting to the eye, and there are only so many levels of those. */
+    /* Only brackets, calls and signs count: operators by themselves recurse at most once for each Level. */
     int step = least == LEVEL_OR || token_is(first, "not") || token_is(first, "-");
     if (parser->nesting + step > NESTING_MAX) {
         parser_fail(parser, first->source, "expressions nest at most %d deep: name a part with let",

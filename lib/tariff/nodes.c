@@ -68,6 +68,7 @@ static bool check_count(Parser *parser, const Node *node) {
                        listed, listed == 1 ? "" : "s", node->argument_count, parser_comma_advice(parser));
 }
 
+/* Also gives the node its type. Word.takes explains the letters. */
 static bool check_types(Parser *parser, Node *node) {
     const Word *word = node->word;
     Type shared = 0;
@@ -108,6 +109,7 @@ static bool check_comparable(Parser *parser, const Node *variable, const Node *o
 }
 
 static bool check_comparison(Parser *parser, const Node *node) {
+    /* `matches` has no order in which it holds, and its pattern need be no whole date or state. */
     bool compares = node->word->level == LEVEL_COMPARISON && node->word->detail;
     for (int i = 1; compares && i < node->argument_count; i++)
         if (!check_comparable(parser, node->arguments[0], node->arguments[i]) ||
@@ -157,14 +159,15 @@ static void index_list(Node *node) {
         caseless_add(node->entries, node->arguments[i]->constant->value.text, node->arguments[i]);
 }
 
+/* What reads nothing of the job is worked out now. Anything else gets a register. */
 static bool fold(Parser *parser, Node *node) {
     if (node->reads) {
         node->register_index = parser->tariff->register_count++;
         return true;
     }
     make_constant(node);
-    return evaluate_into(parser->folder, node, node->constant) ||
-           parser_fail(parser, node->source, "%s", parser->folder->hold_reason->str);
+    return evaluate_into(parser->evaluator, node, node->constant) ||
+           parser_fail(parser, node->source, "%s", parser->evaluator->hold_reason->str);
 }
 
 const Node *node_apply(Parser *parser, const Token *first, const Word *word, const Node *const *arguments,

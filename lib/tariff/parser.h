@@ -14,9 +14,9 @@ enum {
 typedef struct {
     Tariff *tariff;
     const Token *first_token;
-    const Token *token; /* the next one */
-    GHashTable *lets;   /* name to Node */
-    Evaluator *folder;  /* works out constants */
+    const Token *token;   /* the next one */
+    GHashTable *lets;     /* name to Node */
+    Evaluator *evaluator; /* for what is constant */
     int nesting;
     const Token *tight_comma; /* the statement's last comma that stood right between two digits */
     GError **error;

@@ -64,6 +64,7 @@ static Value bound(Claim test, int index) {
     return test.node->arguments[index]->constant->value;
 }
 
+/* How the subject may compare with the bound: ORDER_LESS and its kin, as a set. */
 static int orders(Claim test) {
     int allowed = (int)test.node->word->detail;
     return test.holds ? allowed : ~allowed & (ORDER_LESS | ORDER_EQUAL | ORDER_GREATER);
@@ -91,8 +92,8 @@ static bool test_implies(Prover *prover, Claim a, Claim b) {
     }
     if (is_pattern(a) || is_pattern(b) || a.node->entries || b.node->entries)
         return false;
-    /* Against b's bound, a value on the far side of a's lies the same way; one on the near side lies any way.
-     */
+    /* With different bounds, as in `x > 4` and `x > 2`: `a` must allow nothing on the side of its bound that
+     * faces b's, and `b` must allow the side on which a's bound lies. */
     int apart = value_order(a.node->arguments[0]->type, bound(a, 1), bound(b, 1));
     if (apart == ORDER_EQUAL)
         return !(orders(a) & ~orders(b));

@@ -156,9 +156,9 @@ bool parse_statements(Tariff *tariff, GError **error) {
     if (!tokens)
         return false;
     g_autoptr(GHashTable) lets = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(Evaluator) folder = evaluator_new(tariff);
+    g_autoptr(Evaluator) evaluator = evaluator_new(tariff);
     const Token *first = &g_array_index(tokens, Token, 0);
-    Parser parser = {tariff, first, first, lets, folder, .error = error};
+    Parser parser = {tariff, first, first, lets, evaluator, .error = error};
     while (parser.token->kind != TOKEN_END)
         if (!parse_statement(&parser))
             return false;

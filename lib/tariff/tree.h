@@ -1,5 +1,4 @@
-/* A loaded tariff: its lines, and their expressions as trees of words. Only lib/tariff and lib/pricing see
- * it. */
+/* A loaded tariff: its lines, and their expressions as trees. Only for lib/tariff and lib/pricing. */
 #pragma once
 
 #include "lib/tariff/number.h"
@@ -146,6 +145,3 @@ bool tariff_fail(const Tariff *tariff, const char *at, GError **error, const cha
 
 /* "; did you mean X?" or "", for the end of a message. `known` ends with NULL. */
 char *suggestion_for(const char *name, const char *const *known);
-
-void register_init(Register *reg);
-void register_clear(Register *reg);

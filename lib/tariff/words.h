@@ -15,9 +15,6 @@ extern const Word not_word, minus_word, lookup_word, let_word;
 /* The value of a key, or else of "*", or else NULL. */
 const Value *table_find(const Node *table, const char *key);
 
-/* The register's own text, emptied. */
-GString *register_text(Register *reg);
-
 /* A comparison's `detail` has a bit for each order in which it holds. */
 enum {
     ORDER_LESS = 1,

@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-GString *register_text(Register *reg) {
-    if (!reg->text)
-        reg->text = g_string_new(NULL);
-    return g_string_truncate(reg->text, 0);
-}
-
 static bool choose(Evaluator *evaluator, const Node *node, Register *out) {
     const Value *condition = evaluate(evaluator, node->arguments[0]);
     const Value *chosen = condition ? evaluate(evaluator, node->arguments[condition->truth ? 1 : 2]) : NULL;
@@ -25,6 +19,7 @@ static bool extreme(Evaluator *evaluator, const Node *node, Register *out) {
     return true;
 }
 
+/* These three set only the numerator: the denominator of their register is always 1. */
 static bool round_up(Evaluator *evaluator, const Node *node, Register *out) {
     mpq_srcptr number = argument(evaluator, node, 0).number;
     mpz_cdiv_q(mpq_numref(out->number), mpq_numref(number), mpq_denref(number));

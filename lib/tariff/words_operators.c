@@ -8,10 +8,14 @@ static bool calculate(Evaluator *evaluator, const Node *node, Register *out) {
     if (sign == '/' && mpq_sgn(right) == 0)
         return evaluator_hold(evaluator, "division_by_zero", "line %d of the tariff divides by zero",
                               node->line);
-    (sign == '*'   ? mpq_mul
-     : sign == '/' ? mpq_div
-     : sign == '+' ? mpq_add
-                   : mpq_sub)(out->number, left, right);
+    if (sign == '*')
+        mpq_mul(out->number, left, right);
+    else if (sign == '/')
+        mpq_div(out->number, left, right);
+    else if (sign == '+')
+        mpq_add(out->number, left, right);
+    else
+        mpq_sub(out->number, left, right);
     return true;
 }
 
@@ -54,7 +58,7 @@ static bool matches(Evaluator *evaluator, const Node *node, Register *out) {
 }
 
 /* `detail` is the truth that settles the matter without the right side. */
-static bool connect(Evaluator *evaluator, const Node *node, Register *out) {
+static bool and_or(Evaluator *evaluator, const Node *node, Register *out) {
     const Value *side = evaluate(evaluator, node->arguments[0]);
     if (side && side->truth != node->word->detail)
         side = evaluate(evaluator, node->arguments[1]);
@@ -96,8 +100,8 @@ const Word lookup_word = {"[]", "Tt", 'v', look_up};
 const Word let_word = {"let", "a", 'a', pass_on};
 
 const Word operator_words[] = {
-    {"or", "cc", 'c', connect, IS_LAZY, true, LEVEL_OR},
-    {"and", "cc", 'c', connect, IS_LAZY, false, LEVEL_AND},
+    {"or", "cc", 'c', and_or, IS_LAZY, true, LEVEL_OR},
+    {"and", "cc", 'c', and_or, IS_LAZY, false, LEVEL_AND},
     {"==", "oo", 'c', compare, 0, ORDER_EQUAL, LEVEL_COMPARISON},
     {"!=", "oo", 'c', compare, 0, ORDER_LESS | ORDER_GREATER, LEVEL_COMPARISON},
     {"<", "oo", 'c', compare, 0, ORDER_LESS, LEVEL_COMPARISON},

@@ -28,8 +28,8 @@ static bool read_cost(Evaluator *evaluator, const Node *node, Register *out) {
 static bool read_pool(Evaluator *evaluator, const Node *node, Register *out) {
     if (evaluator->facts.quote->lacks_account)
         return evaluator_hold(evaluator, "missing_value", "the job names no account");
-    const char *pool = (const char *)&evaluator->facts.quote->pools[node->resource];
-    number_set_amount(out->number, *(const Amount *)(const void *)(pool + node->word->detail));
+    const PoolFigures *pool = &evaluator->facts.quote->pools[node->resource];
+    number_set_amount(out->number, G_STRUCT_MEMBER(Amount, pool, node->word->detail));
     return true;
 }
 

@@ -15,12 +15,8 @@ static bool lacks(Evaluator *evaluator, const char *what) {
                           what);
 }
 
-static const void *field_at(const Evaluator *evaluator, int64_t offset) {
-    return (const char *)evaluator->facts.run + offset;
-}
-
 static bool read_text(Evaluator *evaluator, const Node *node, Register *out) {
-    out->value.text = *(const char *const *)field_at(evaluator, node->word->detail);
+    out->value.text = G_STRUCT_MEMBER(const char *, evaluator->facts.run, node->word->detail);
     return out->value.text || lacks(evaluator, node->word->name);
 }
 
@@ -31,7 +27,8 @@ static bool set_measure(Evaluator *evaluator, const Node *node, int64_t count, i
 }
 
 static bool read_count(Evaluator *evaluator, const Node *node, Register *out) {
-    return set_measure(evaluator, node, *(const int64_t *)field_at(evaluator, node->word->detail), 1, out);
+    return set_measure(evaluator, node, G_STRUCT_MEMBER(int64_t, evaluator->facts.run, node->word->detail), 1,
+                       out);
 }
 
 static bool read_time(Evaluator *evaluator, const Node *node, Register *out) {
@@ -106,7 +103,7 @@ static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
     for (size_t i = 0; i < G_N_ELEMENTS(own_fields); i++) {
         if (strcmp(node->tres, own_fields[i].name) != 0)
             continue;
-        int64_t count = *(const int64_t *)field_at(evaluator, own_fields[i].field);
+        int64_t count = G_STRUCT_MEMBER(int64_t, evaluator->facts.run, own_fields[i].field);
         number_set_ratio(out->number, MAX(count, 0), own_fields[i].per_unit);
         return count >= 0 || knows_tres(evaluator);
     }

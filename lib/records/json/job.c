@@ -100,8 +100,10 @@ static void scan_number(Scan *scan, ScanText *number) {
     *number->s = '\0';
     for (scan_enter(scan, '{'); scan_member(scan, &key);) {
         scan_text(scan, strcmp(key.s, "number") == 0 ? number : &flag);
-        if (strcmp(key.s, "set") == 0 || strcmp(key.s, "infinite") == 0)
-            is_set &= strcmp(flag.s, *key.s == 's' ? "true" : "false") == 0;
+        if (strcmp(key.s, "set") == 0)
+            is_set &= strcmp(flag.s, "true") == 0;
+        else if (strcmp(key.s, "infinite") == 0)
+            is_set &= strcmp(flag.s, "false") == 0;
     }
     if (!is_set)
         g_strlcpy(number->s, "null", sizeof number->s);
@@ -206,12 +208,9 @@ static void take_steps(JsonJob *job, Scan *scan, const Member *member) {
     }
 }
 
-#define MEMBERS(...)                                                                                         \
-    .members = (const Member[]) {                                                                            \
-        __VA_ARGS__, {                                                                                       \
-            0                                                                                                \
-        }                                                                                                    \
-    }
+/* clang-format off */
+#define MEMBERS(...) .members = (const Member[]){__VA_ARGS__, {0}}
+/* clang-format on */
 
 static const Member step_members[] = {
     {"time", take_object, MEMBERS({"total", take_object, MEMBERS({"seconds", take_number, STEP_CPU_S})})},

@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-    DELETE = 0x7f,
     REPLACEMENT = 0xfffd
 };
 
@@ -81,7 +80,7 @@ static size_t unescape(Scan *scan, gunichar *high, char *bytes) {
         return 0;
     if (code >= 0xdc00 && code < 0xe000)
         code = first ? 0x10000 + ((first - 0xd800) << 10) + (code - 0xdc00) : REPLACEMENT;
-    return (size_t)g_unichar_to_utf8(code ? code : DELETE, bytes);
+    return (size_t)g_unichar_to_utf8(code ? code : INPUT_NUL, bytes);
 }
 
 static void append(ScanText *text, size_t *length, const char *bytes, size_t count) {

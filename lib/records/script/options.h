@@ -40,7 +40,7 @@ typedef struct {
 
 struct JobScript {
     OptionValue of[OPTION_COUNT];
-    bool is_overriding;
+    bool is_reading; /* else what is set comes from the command line, and wins */
     GStringChunk *strings;
     GPtrArray *assumed;
 };
@@ -53,9 +53,6 @@ void script_set(JobScript *script, Option option, const char *text, int64_t numb
 
 /* The words of one #SBATCH line. */
 bool sbatch_take_words(JobScript *script, char **words, GError **error);
-
-/* Checks the value as sbatch would. `name` is a long option's, without its dashes. */
-bool sbatch_take_option(JobScript *script, const char *name, const char *value, GError **error);
 
 /* The words of one #PBS line. `resources` gathers the -l lists, by name, for qsub_finish. */
 bool qsub_take_words(JobScript *script, GHashTable *resources, char **words, GError **error);
@@ -75,6 +72,3 @@ bool script_array_parse(const char *text, int64_t *count);
 /* "gpu:h100:2,ve:8", or with `name` "h100:2". Appends each as ",gres/NAME=COUNT*times" unless `list` is NULL.
  */
 bool script_gres_parse(const char *text, const char *name, int64_t times, GString *list, int64_t *gpus);
-
-/* Stops at QUANTITY_MAX. */
-int64_t script_product(int64_t a, int64_t b);

@@ -64,7 +64,7 @@ static bool take_resources(JobScript *script, GHashTable *resources, const char 
 }
 
 static bool take_as(JobScript *script, char letter, const char *name, const char *value, GError **error) {
-    return sbatch_take_option(script, name, value, NULL) ||
+    return job_script_set_option(script, name, value, NULL) ||
            refuse_script(error, "-%c cannot take \"%.60s\"", letter, value);
 }
 

@@ -1,5 +1,6 @@
 /* From a script's options to what the scheduler would give the job. */
 #include "lib/records/script/options.h"
+#include "lib/records/spelling.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -25,8 +26,8 @@ static const char *text(const Sizing *sizing, Option option) {
     return sizing->script->of[option].text;
 }
 
-/* Rounded up; 0 where either is not known. */
-static int64_t parts(int64_t whole, int64_t each) {
+/* How many of size `each` hold `whole`; 0 where either is not known. */
+static int64_t count_needed(int64_t whole, int64_t each) {
     return each > 0 ? (whole + each - 1) / each : 0;
 }
 
@@ -41,25 +42,28 @@ static int64_t gpus_per_node(const Sizing *sizing) {
 static int64_t nodes_to_fit(const Sizing *sizing) {
     int64_t tasks_a_node = sizing->partition->node_cpus / or_else(number(sizing, OPTION_CPUS_PER_TASK), 1);
     int64_t gpus = or_else(number(sizing, OPTION_GPUS),
-                           script_product(number(sizing, OPTION_GPUS_PER_TASK), sizing->tasks));
-    return MAX(1, MAX(parts(sizing->tasks, tasks_a_node), parts(gpus, sizing->partition->node_gpus)));
+                           quantity_product(number(sizing, OPTION_GPUS_PER_TASK), sizing->tasks));
+    return MAX(
+        1, MAX(count_needed(sizing->tasks, tasks_a_node), count_needed(gpus, sizing->partition->node_gpus)));
 }
 
 static void size_nodes_and_tasks(Sizing *sizing) {
     int64_t gpus = number(sizing, OPTION_GPUS), per_node = number(sizing, OPTION_TASKS_PER_NODE);
     int64_t nodes = number(sizing, OPTION_NODES);
-    sizing->tasks = or_else(number(sizing, OPTION_TASKS), parts(gpus, number(sizing, OPTION_GPUS_PER_TASK)));
+    sizing->tasks =
+        or_else(number(sizing, OPTION_TASKS), count_needed(gpus, number(sizing, OPTION_GPUS_PER_TASK)));
     if (nodes && strchr(text(sizing, OPTION_NODES), '-')) {
-        nodes = MAX(nodes, parts(sizing->tasks, per_node));
+        nodes = MAX(nodes, count_needed(sizing->tasks, per_node));
         script_assume(sizing->script, "the fewest nodes of %s", text(sizing, OPTION_NODES));
     }
-    nodes = or_else(nodes, or_else(parts(sizing->tasks, per_node), parts(gpus, gpus_per_node(sizing))));
+    nodes = or_else(
+        nodes, or_else(count_needed(sizing->tasks, per_node), count_needed(gpus, gpus_per_node(sizing))));
     if (!nodes) {
         nodes = nodes_to_fit(sizing);
         script_assume(sizing->script, "%" PRId64 " node%s (--nodes)", nodes, nodes == 1 ? "" : "s");
     }
     sizing->job->nodes = sizing->tasks ? MIN(nodes, sizing->tasks) : nodes;
-    sizing->tasks = or_else(sizing->tasks, script_product(per_node, nodes));
+    sizing->tasks = or_else(sizing->tasks, quantity_product(per_node, nodes));
 }
 
 /* Appends the GPUs, by the option that says most about them. */
@@ -75,10 +79,10 @@ static void size_gpus(Sizing *sizing, GString *list) {
     int64_t each;
     if (text(sizing, option))
         script_gres_parse(text(sizing, option), option == OPTION_GRES ? NULL : "gpu", times, list, &each);
-    job->gpus = or_else(script_product(number(sizing, option), times),
-                        parts(sizing->tasks, number(sizing, OPTION_TASKS_PER_GPU)));
+    job->gpus = or_else(quantity_product(number(sizing, option), times),
+                        count_needed(sizing->tasks, number(sizing, OPTION_TASKS_PER_GPU)));
     if (sizing->takes_whole_nodes)
-        job->gpus = MAX(job->gpus, script_product(sizing->partition->node_gpus, job->nodes));
+        job->gpus = MAX(job->gpus, quantity_product(sizing->partition->node_gpus, job->nodes));
 }
 
 /* Keeps those of a list's items that are typed GPUs, or else those that are no GPUs, and gives their number.
@@ -115,15 +119,15 @@ static void size_tres(Sizing *sizing) {
 
 static void size_cpus(const Sizing *sizing) {
     Run *job = sizing->job;
-    int64_t tasks = or_else(sizing->tasks, script_product(number(sizing, OPTION_TASKS_PER_GPU), job->gpus));
+    int64_t tasks = or_else(sizing->tasks, quantity_product(number(sizing, OPTION_TASKS_PER_GPU), job->gpus));
     int64_t per_task = number(sizing, OPTION_CPUS_PER_TASK);
-    int64_t least = MAX(script_product(number(sizing, OPTION_CPUS_PER_GPU), job->gpus),
-                        script_product(number(sizing, OPTION_CPUS_PER_NODE), job->nodes));
-    job->cpus = script_product(tasks && !number(sizing, OPTION_OVERCOMMIT) ? tasks : job->nodes,
-                               or_else(per_task, 1));
+    int64_t least = MAX(quantity_product(number(sizing, OPTION_CPUS_PER_GPU), job->gpus),
+                        quantity_product(number(sizing, OPTION_CPUS_PER_NODE), job->nodes));
+    job->cpus = quantity_product(tasks && !number(sizing, OPTION_OVERCOMMIT) ? tasks : job->nodes,
+                                 or_else(per_task, 1));
     job->cpus = MAX(job->cpus, least);
     if (sizing->takes_whole_nodes && sizing->partition->node_cpus) {
-        job->cpus = MAX(job->cpus, script_product(sizing->partition->node_cpus, job->nodes));
+        job->cpus = MAX(job->cpus, quantity_product(sizing->partition->node_cpus, job->nodes));
         script_assume(sizing->script, "whole nodes of %" PRId64 " CPUs (--node-cpus)",
                       sizing->partition->node_cpus);
     } else if (sizing->takes_whole_nodes) {
@@ -139,7 +143,7 @@ static void assume_memory(const Sizing *sizing) {
     const PartitionFacts *partition = sizing->partition;
     int64_t each_kib = or_else(partition->mem_per_cpu_kib, partition->mem_per_node_kib);
     sizing->job->mem_kib =
-        script_product(each_kib, partition->mem_per_cpu_kib ? sizing->job->cpus : sizing->job->nodes);
+        quantity_product(each_kib, partition->mem_per_cpu_kib ? sizing->job->cpus : sizing->job->nodes);
     if (each_kib)
         script_assume(sizing->script, "the default memory, %" PRId64 "M a %s (--mem)", each_kib / 1024,
                       partition->mem_per_cpu_kib ? "CPU" : "node");
@@ -155,8 +159,8 @@ static bool size_memory(const Sizing *sizing, GError **error) {
             continue;
         if (option == OPTION_MEM_PER_GPU && !job->gpus)
             return refuse_script(error, "--mem-per-gpu needs GPUs: add --gpus");
-        job->mem_kib = or_else(script_product(number(sizing, option), times[option - OPTION_MEM_PER_NODE]),
-                               script_product(sizing->partition->node_mem_kib, job->nodes));
+        job->mem_kib = or_else(quantity_product(number(sizing, option), times[option - OPTION_MEM_PER_NODE]),
+                               quantity_product(sizing->partition->node_mem_kib, job->nodes));
         return job->mem_kib ||
                refuse_script(error, "a memory of 0 takes all that a node has: give that with --node-mem");
     }
@@ -193,7 +197,6 @@ static void name_partition(const Sizing *sizing) {
 
 bool job_script_resolve(JobScript *script, const PartitionFacts *partition, JobAsk *ask, GError **error) {
     *ask = (JobAsk){run_blank(), 1, script->assumed};
-    script->is_overriding = true;
     Sizing sizing = {script, partition, &ask->job};
     sizing.takes_whole_nodes = partition->is_exclusive || number(&sizing, OPTION_EXCLUSIVE);
     ask->job.account = text(&sizing, OPTION_ACCOUNT);

@@ -154,14 +154,14 @@ static const char *full_name(const char *given, const char *const *names, GError
 static bool make_room_for_memory(JobScript *script, Option option, GError **error) {
     for (Option other = OPTION_MEM_PER_NODE; other <= OPTION_MEM_PER_JOB; other++) {
         OptionValue *value = &script->of[other];
-        if (other != option && value->text && value->is_override == script->is_overriding)
+        if (other != option && value->text && value->is_override == !script->is_reading)
             return refuse_script(error, "give only one of --mem, --mem-per-cpu and --mem-per-gpu");
         *value = (OptionValue){0};
     }
     return true;
 }
 
-bool sbatch_take_option(JobScript *script, const char *name, const char *value, GError **error) {
+bool job_script_set_option(JobScript *script, const char *name, const char *value, GError **error) {
     if (is_among(name, BEYOND_A_QUOTE))
         return refuse_script(error, "--%s cannot be quoted: use --gpus, --gpus-per-node or --cpus-per-task",
                              name);
@@ -186,8 +186,8 @@ bool sbatch_take_option(JobScript *script, const char *name, const char *value, 
 static bool take_with_value(JobScript *script, const char *name, const char *attached, char ***word,
                             GError **error) {
     if (attached || is_among(name, SWITCHES))
-        return sbatch_take_option(script, name, attached ? attached : "", error);
-    return (*word)[1] ? sbatch_take_option(script, name, *++*word, error)
+        return job_script_set_option(script, name, attached ? attached : "", error);
+    return (*word)[1] ? job_script_set_option(script, name, *++*word, error)
                       : refuse_script(error, "--%s needs a value", name);
 }
 
@@ -198,7 +198,7 @@ static bool take_letters(JobScript *script, char ***word, GError **error) {
             return refuse_script(error, "%.60s is not an option of sbatch", **word);
         if (!is_among(name, SWITCHES))
             return take_with_value(script, name, at[1] ? at + 1 : NULL, word, error);
-        if (!sbatch_take_option(script, name, "", error))
+        if (!job_script_set_option(script, name, "", error))
             return false;
     }
     return true;

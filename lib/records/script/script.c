@@ -42,15 +42,15 @@ void script_assume(JobScript *script, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    /* What is assumed of the job itself comes last, and always has room. */
-    bool has_room = script->is_overriding || script->assumed->len < ASSUMED_MAX;
+    /* A script of many idle lines must not crowd out what is assumed of the job itself. */
+    bool has_room = !script->is_reading || script->assumed->len < ASSUMED_MAX;
     if (has_room && !g_ptr_array_find_with_equal_func(script->assumed, sentence, g_str_equal, NULL))
         g_ptr_array_add(script->assumed, g_steal_pointer(&sentence));
 }
 
 void script_set(JobScript *script, Option option, const char *text, int64_t number) {
     script->of[option] =
-        (OptionValue){g_string_chunk_insert(script->strings, text), number, script->is_overriding};
+        (OptionValue){g_string_chunk_insert(script->strings, text), number, !script->is_reading};
 }
 
 /* What follows the word, or NULL. */
@@ -80,7 +80,8 @@ static void take_line(JobScript *script, Header *header, Line line) {
         g_array_append_vals(header->directives,
                             &(Directive){line.number, g_strdup(sbatch ? sbatch : pbs), pbs}, 1);
         header->bytes += line.text.length;
-        *(pbs ? &header->has_pbs : &header->has_sbatch) = true;
+        header->has_pbs |= pbs != NULL;
+        header->has_sbatch |= sbatch != NULL;
     }
 }
 
@@ -89,7 +90,7 @@ static bool read_header(JobScript *script, Input *input, Header *header, int64_t
         *at = line.number;
         if (!header->first_command && !line_check_length(line, error))
             return false;
-        if (!header->first_command && line.text.length && memchr(line.text.at, '\x7f', line.text.length))
+        if (!header->first_command && line.text.length && memchr(line.text.at, INPUT_NUL, line.text.length))
             return refuse_script(error, "this is not a text file: give a batch script, saved as UTF-8");
         take_line(script, header, line);
         if (header->directives->len > DIRECTIVES_MAX || header->bytes > DIRECTIVES_BYTES_MAX)
@@ -141,17 +142,14 @@ bool job_script_read(JobScript *script, int fd, const char *name, GError **error
     Input *input = input_new(fd, JOB_SCRIPT_BYTES_MAX);
     input_head(input);
     int64_t at = 1;
+    script->is_reading = true;
     bool is_read =
         read_header(script, input, &header, &at, error) && take_header(script, &header, &at, error);
+    script->is_reading = false;
     input_free(input);
     if (!is_read)
         g_prefix_error(error, "%s:%" PRId64 ": ", name, at);
     return is_read;
-}
-
-bool job_script_override(JobScript *script, const char *option, const char *value, GError **error) {
-    script->is_overriding = true;
-    return sbatch_take_option(script, option, value, error);
 }
 
 const char *job_script_cluster(const JobScript *script) {

@@ -18,8 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobScript, job_script_free)
 /* Errors begin "NAME:LINE: ". */
 bool job_script_read(JobScript *script, int fd, const char *name, GError **error);
 
-/* An option of sbatch's command line, by its long name. Call it after reading: it wins over the script. */
-bool job_script_override(JobScript *script, const char *option, const char *value, GError **error);
+/* An option of sbatch's, by its long name, checked as sbatch would. Once the script is read, it wins over it.
+ */
+bool job_script_set_option(JobScript *script, const char *name, const char *value, GError **error);
 
 /* NULL where it names none. */
 const char *job_script_cluster(const JobScript *script);

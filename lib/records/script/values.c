@@ -10,10 +10,6 @@ enum {
     ARRAY_INDEX_MAX = 4 * 1000 * 1000, /* Slurm's highest */
 };
 
-int64_t script_product(int64_t a, int64_t b) {
-    return b > 0 && a > QUANTITY_MAX / b ? QUANTITY_MAX : a * b;
-}
-
 /* Gives how many numbers there were, or 0. */
 static int take_clock(const char *text, int64_t *total) {
     *total = 0;
@@ -59,8 +55,8 @@ bool script_memory_parse(const char *text, int64_t *kib) {
     const char *end = strchr(text, '.') ? NULL : quantity_take(text, &quantity);
     if (!end || !quantity_in(quantity, UNIT_MEGA, UNIT_KILO, kib))
         return false;
-    *kib = (*kib + 1023) / 1024 * 1024;
-    return !end[quantity.unit != UNIT_UNSTATED && g_ascii_tolower(*end) == 'b'];
+    *kib = (*kib + KIB_PER_MIB - 1) / KIB_PER_MIB * KIB_PER_MIB;
+    return !*end || (quantity.unit != UNIT_UNSTATED && g_ascii_strcasecmp(end, "b") == 0);
 }
 
 static const char *take_range(const char *text, int64_t *first, int64_t *last, int64_t *step) {
@@ -123,7 +119,7 @@ bool script_gres_parse(const char *text, const char *name, int64_t times, GStrin
         if (g_str_equal(item, "gpu") || g_str_has_prefix(item, "gpu:"))
             *gpus += count;
         if (list)
-            g_string_append_printf(list, ",gres/%s=%" PRId64, item, script_product(count, times));
+            g_string_append_printf(list, ",gres/%s=%" PRId64, item, quantity_product(count, times));
     }
     return *items;
 }

@@ -4,7 +4,8 @@
 
 #define UNITS(n) ((Amount)(n)*AMOUNT_ONE)
 #define FACTS(grants, usage) (&(PoolFacts){grants, G_N_ELEMENTS(grants), usage, G_N_ELEMENTS(usage)})
-#define expect_units(amount, text) cr_expect_str_eq(amount_text(amount).s, text)
+/* Criterion keeps the pointer past the end of the expression, where a returned struct is gone. */
+#define expect_units(amount, text) cr_expect_str_eq(g_intern_string(amount_text(amount).s), text)
 
 static Day day(const char *text) {
     Day parsed = DAY_NONE;

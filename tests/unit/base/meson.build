@@ -1,7 +1,7 @@
 sources = files(
-  'amount.c',
-  'day.c',
-  'job_id.c',
-  'text.c',
-  'url.c',
+  'test_amount.c',
+  'test_day.c',
+  'test_job_id.c',
+  'test_text.c',
+  'test_url.c',
 )

@@ -24,12 +24,15 @@ static Balance balance_after(int used, const char *on) {
     return balance_on(&(PoolFacts){&grant, 1, &usage, 1}, day(on));
 }
 
+/* Judges whatever the facts are about. */
 static void expect(const char *rules, PolicyCase facts, Wanted wanted, const char *reason) {
     g_autoptr(PolicyBook) book = book_of(rules);
     facts.account = "physics";
     facts.resource = "cpu";
     Policy policy = policy_for(book, facts.account, facts.resource);
-    g_auto(Verdict) verdict = policy_judge(&policy, &facts);
+    g_auto(Verdict) verdict = facts.account_state ? policy_judge_account(&facts)
+                              : facts.has_cap     ? policy_judge_member(&policy, &facts)
+                                                  : policy_judge_pool(&policy, &facts);
     cr_expect_eq(verdict.wanted, wanted, "%s: %s", rules, verdict.reason);
     cr_expect_eq(!verdict.reason, !verdict.cause);
     if (reason)

@@ -1,8 +1,8 @@
 sources = files(
-  'billable.c',
-  'identity.c',
-  'language.c',
-  'quote.c',
   'sample.c',
-  'sites.c',
+  'test_billable.c',
+  'test_identity.c',
+  'test_language.c',
+  'test_quote.c',
+  'test_sites.c',
 )

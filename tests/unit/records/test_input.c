@@ -40,7 +40,13 @@ Test(input, a_file_that_breaks_off_or_is_too_large_gives_no_part_of_a_row) {
     cr_expect(reading->run_count > 5000 && reading->rejected_count == 0);
     reading = read_bytes(file->str, file->len, (ReaderOptions){.bytes_max = 100000});
     expect_failure(reading, "file_too_large", "100000 bytes");
-    cr_expect(reading->run_count < 2100 && reading->rejected_count == 0);
+    cr_expect(reading->run_count > 0 && reading->run_count < 2100 && reading->rejected_count == 0);
+}
+
+Test(input, a_damaged_gzip_member_is_not_the_end_of_the_file) {
+    g_autoptr(GString) file = two_gzipped_exports();
+    file->str[file->len / 2] = 'x';
+    expect_failure(read_bytes(file->str, file->len, (ReaderOptions){0}), "unreadable_file", "damaged");
 }
 
 Test(input, a_row_past_a_limit_is_rejected_and_the_rest_are_read) {

@@ -17,7 +17,7 @@ static const char *asked_of(const char *text, const PartitionFacts *partition, c
     g_autoptr(GError) error = NULL;
     JobAsk ask;
     bool is_read = job_script_read(script, fd, "job", &error) &&
-                   (!option || job_script_override(script, option, value, &error)) &&
+                   (!option || job_script_set_option(script, option, value, &error)) &&
                    job_script_resolve(script, partition, &ask, &error);
     close(fd);
     if (!is_read)

@@ -2,7 +2,7 @@
 
 #define TIME "'time': {'submission': 1740990000, 'start': 1740996000, 'end': 1740999600, 'elapsed': 3000"
 #define JOB "{'job_id': 7, 'account': 'physics', " TIME "}}"
-#define SET(number) "{'set': true, 'infinite': false, 'number': " #number "}"
+#define SET_TO "{'set': true, 'infinite': false, 'number': "
 #define NOT_SET "{'set': false, 'infinite': false, 'number': 0}"
 
 static const Reading *read_json(const char *text) {
@@ -19,15 +19,12 @@ Test(slurm_json, old_and_new_shapes_give_one_run) {
         "'tres': {'allocated': [{'type': 'cpu', 'name': null, 'count': 4}, {'type': 'energy', 'name': null, "
         "'count': null}, "
         "{'type': 'mem', 'count': 1000}, {'type': 'gres', 'name': 'gpu:h100', 'count': 2}]}}]}",
-        "{'jobs': [{'job_id': 8, 'account': 'physics', 'array': {'job_id': 5, 'task_id': " SET(
-            0) "}, "
-               "'het': {'job_id': 0, 'job_offset': " NOT_SET
-               "}, 'reservation': {'id': 0, 'name': ''}, 'state': {'current': ['PENDING', 'REQUEUED']}, " TIME
-               ", 'limit': " SET(90) "}, "
-                                     "'tres': {'allocated': [{'type': 'cpu', 'name': '', 'count': 4}, "
-                                     "{'type': 'energy', 'name': '', 'count': -2.0}, "
-                                     "{'count': 1000, 'type': 'mem'}, {'type': 'gres', 'name': 'gpu:h100', "
-                                     "'count': 2}]}}], 'errors': []}",
+        "{'jobs': [{'job_id': 8, 'account': 'physics', 'array': {'job_id': 5, 'task_id': " SET_TO "0}}, "
+        "'het': {'job_id': 0, 'job_offset': " NOT_SET "}, 'reservation': {'id': 0, 'name': ''}, "
+        "'state': {'current': ['PENDING', 'REQUEUED']}, " TIME ", 'limit': " SET_TO "90}}, "
+        "'tres': {'allocated': [{'type': 'cpu', 'name': '', 'count': 4}, "
+        "{'type': 'energy', 'name': '', 'count': -2.0}, {'count': 1000, 'type': 'mem'}, "
+        "{'type': 'gres', 'name': 'gpu:h100', 'count': 2}]}}], 'errors': []}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         const Run *run = all_runs(read_json(texts[i]), 1);

@@ -1,3 +1,3 @@
 sources = files(
-  'loading.c',
+  'test_loading.c',
 )

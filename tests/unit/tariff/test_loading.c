@@ -108,19 +108,19 @@ Test(loading, lines_that_can_never_apply) {
     expect_second_line("gpus > 0 and qos == \"a\"", "gpus > 0", true);
 }
 
+static bool holds(int x, const char *sign, int bound) {
+    if (*sign == '!')
+        return x != bound;
+    return strchr(sign, x < bound ? '<' : x == bound ? '=' : '>');
+}
+
 Test(loading, a_line_that_can_apply_is_never_refused) {
-    const char *signs[] = {
-        "<", "==", "<=", ">", "!=", ">="}; /* bits of the index plus one: less, equal, greater */
+    const char *signs[] = {"<", "==", "<=", ">", "!=", ">="};
     for (int i = 0; i < 6 * 6 * 3; i++) {
         int first = i % 6, second = i / 6 % 6, bound = 2 + 2 * (i / 36);
         bool can_apply = false;
         for (int x = 1; x <= 7; x++)
-            can_apply |= !((first + 1) & (x < 4    ? 1
-                                          : x == 4 ? 2
-                                                   : 4)) &&
-                         ((second + 1) & (x < bound    ? 1
-                                          : x == bound ? 2
-                                                       : 4));
+            can_apply |= !holds(x, signs[first], 4) && holds(x, signs[second], bound);
         g_autofree char *above = g_strdup_printf("hours %s 4", signs[first]);
         g_autofree char *below = g_strdup_printf("hours %s %d", signs[second], bound);
         expect_second_line(above, below, can_apply);
