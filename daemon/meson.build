@@ -42,6 +42,7 @@ sources = files(
   'poll/term.c',
   'poll/walk.c',
   'poll/windows.c',
+  'poll/witnesses.c',
   'tasks/associations.c',
   'tasks/crew.c',
   'tasks/duties.c',

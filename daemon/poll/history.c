@@ -29,7 +29,7 @@ void history_drop(Term *term, bool is_doubted) {
 
 static void start_walk(Term *term, Span span, WalkPurpose purpose) {
     History *history = &term->history;
-    history->walk = walk_start(term->work.source, span, term->bell);
+    history->walk = walk_start(term->work.source, span, purpose != WALK_SWEEP, term->bell);
     history->span = span;
     history->purpose = purpose;
     history->began = instant_now();
@@ -95,9 +95,12 @@ static void show_gap(Term *term, bool is_done) {
 static void show_sweep(Term *term) {
     const History *history = &term->history;
     const int64_t *of = history->counts.of;
-    term->progress.swept = history->began;
-    if (history->is_deep)
-        term->progress.swept_deep = history->began;
+    /* What a blind one covered is left to the next, unless no run is to come that could be its witness. */
+    if (!walk_is_blind(history->walk) || term->progress.through >= term->charged.to) {
+        term->progress.swept = history->began;
+        if (history->is_deep)
+            term->progress.swept_deep = history->began;
+    }
     json_int_t missing = of[INGEST_CHARGED] + of[INGEST_HELD];
     term_show(term, "sweep",
               json_pack("{s:o, s:o, s:o, s:I, s:I, s:I}", "at", json_instant(history->began), "from",
@@ -125,11 +128,25 @@ static void finish(Term *term) {
     bell_ring(term->bell);
 }
 
+/* A source that gives no run at all may be new. Then the first sweep that finds one reads this stretch again.
+ */
+static bool check_sight(Term *term, GError **error) {
+    const History *history = &term->history;
+    if (history->purpose == WALK_SWEEP || !walk_is_blind(history->walk))
+        return true;
+    if (term->progress.has_read_runs)
+        return fail(error, ERROR_UNAVAILABLE, "false_answer",
+                    "slurmdbd answers with no jobs for all of time, though it had some: look for \"Problem "
+                    "getting jobs\" in its log. If all were purged, this clears when the next job ends");
+    term->progress.swept = MIN(term->progress.swept, history->span.from);
+    return true;
+}
+
 static bool take_window(Term *term, GError **error) {
     History *history = &term->history;
     g_autoptr(Answer) window = NULL;
     if (!walk_next(history->walk, &window, error) ||
-        (window && !term_charge(term, window, &history->counts, error)))
+        (window && !(check_sight(term, error) && term_charge(term, window, &history->counts, error))))
         return false;
     if (!window)
         return true;

@@ -34,6 +34,7 @@ Progress progress_read(const json_t *cursor) {
                          .gaps = g_array_new(FALSE, FALSE, sizeof(Span)),
                          .flaws = g_array_new(FALSE, FALSE, sizeof(Flaw)),
                          .oldest_end = number_at(cursor, "oldest_end"),
+                         .has_read_runs = json_is_true(json_object_get(cursor, "has_read_runs")),
                          .swept = number_at(cursor, "swept"),
                          .swept_deep = number_at(cursor, "swept_deep")};
     size_t index = 0;
@@ -59,10 +60,10 @@ json_t *progress_json(const Progress *progress) {
         json_array_append_new(flaws, json_pack("{s:I, s:I, s:o}", "from", (json_int_t)flaw->span.from, "to",
                                                (json_int_t)flaw->span.to, "cause", json_text(flaw->cause)));
     }
-    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:I, s:I}", "from", (json_int_t)progress->from, "through",
-                     (json_int_t)progress->through, "gaps", gaps, "flaws", flaws, "oldest_end",
-                     (json_int_t)progress->oldest_end, "swept", (json_int_t)progress->swept, "swept_deep",
-                     (json_int_t)progress->swept_deep);
+    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:b, s:I, s:I}", "from", (json_int_t)progress->from,
+                     "through", (json_int_t)progress->through, "gaps", gaps, "flaws", flaws, "oldest_end",
+                     (json_int_t)progress->oldest_end, "has_read_runs", progress->has_read_runs, "swept",
+                     (json_int_t)progress->swept, "swept_deep", (json_int_t)progress->swept_deep);
 }
 
 void progress_clear(Progress *progress) {

@@ -12,11 +12,12 @@ typedef struct {
 } Flaw;
 
 typedef struct {
-    int64_t from, through;     /* 0 before the first start */
-    GArray *gaps;              /* of Span, oldest first: the backfill, and what outages have left */
-    GArray *flaws;             /* of Flaw, oldest first */
-    int64_t oldest_end;        /* of the runs read so far */
-    int64_t swept, swept_deep; /* when the last sweep, and the last that reached far back, began */
+    int64_t from, through; /* 0 before the first start */
+    GArray *gaps;          /* of Span, oldest first: the backfill, and what outages have left */
+    GArray *flaws;         /* of Flaw, oldest first */
+    int64_t oldest_end;    /* of the runs read so far */
+    bool has_read_runs;
+    int64_t swept, swept_deep; /* when the last sweep that found a run, and the last deep one, began */
 } Progress;
 
 Progress progress_read(const json_t *cursor);

@@ -51,27 +51,6 @@ json_t *answer_tracked(const Answer *answer) {
     return tracked;
 }
 
-static uint64_t mix(uint64_t digest, uint64_t value) {
-    digest = (digest ^ value) * 0x9e3779b97f4a7c15U;
-    return digest ^ digest >> 32;
-}
-
-uint64_t job_digest(const OpenJob *job) {
-    const Run *run = &job->run;
-    const int64_t numbers[] = {
-        run->job_id,   run->task_id, run->submit, run->start,   run->end,     run->end ? run->elapsed_s : 0,
-        run->limit_s,  run->nodes,   run->cpus,   run->mem_kib, run->billing, run->gpus,
-        run->energy_j, job->count};
-    const char *texts[] = {run->tres,      run->account, run->user,        run->group,
-                           run->partition, run->qos,     run->reservation, run->state};
-    uint64_t digest = 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        digest = mix(digest, (uint64_t)numbers[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        digest = mix(digest, texts[i] ? g_str_hash(texts[i]) : 0);
-    return digest;
-}
-
 JobSource *source_open(const ClusterSettings *cluster) {
     const SourceKind *kind = kinds[cluster->source];
     if (!kind)
@@ -84,6 +63,10 @@ void source_close(JobSource *source) {
     if (source && source->kind->close)
         source->kind->close(source->state);
     g_free(source);
+}
+
+bool source_can_fail_silently(const JobSource *source) {
+    return source->kind->can_fail_silently;
 }
 
 /* The end of a short job can reach slurmdbd before its start, which leaves a stub for some seconds. What the

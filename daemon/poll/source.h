@@ -67,8 +67,9 @@ static inline OpenJob *answer_job(const Answer *answer, size_t index) {
     return &g_array_index(answer->jobs, OpenJob, index);
 }
 
-/* Of all that the record says, less the elapsed time of a job that has not ended. */
-uint64_t job_digest(const OpenJob *job);
+static inline bool answer_is_empty(const Answer *answer) {
+    return answer->jobs->len == 0 && answer->misses->len == 0;
+}
 
 typedef struct {
     /* Both may be NULL, for a kind that keeps nothing between questions. */
@@ -79,6 +80,8 @@ typedef struct {
      * After "too_large" it is asked again for less. */
     bool (*ask)(void *state, const ClusterSettings *cluster, const Question *question, Bounds bounds,
                 Answer *answer, GError **error);
+
+    bool can_fail_silently; /* with an empty answer: see witnesses.h */
 } SourceKind;
 
 extern const SourceKind slurmdbd_source, sacct_source, pbs_source;
@@ -88,6 +91,8 @@ typedef struct JobSource JobSource;
 /* NULL for a cluster that has nothing to read. It contacts nothing yet. */
 JobSource *source_open(const ClusterSettings *cluster);
 void source_close(JobSource *source);
+
+bool source_can_fail_silently(const JobSource *source);
 
 /* Blocks. Any thread may call it. */
 Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error);

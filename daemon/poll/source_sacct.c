@@ -292,4 +292,4 @@ static bool ask(void *queue, const ClusterSettings *cluster, const Question *que
     return list_jobs(&call, selection, (Listing){.keep = KEEP_ALL}, error);
 }
 
-const SourceKind sacct_source = {queue_new, queue_free, ask};
+const SourceKind sacct_source = {queue_new, queue_free, ask, .can_fail_silently = true};

@@ -142,4 +142,4 @@ static bool ask(void *directory, const ClusterSettings *cluster, const Question 
     return is_named;
 }
 
-const SourceKind slurmdbd_source = {directory_new, directory_free, ask};
+const SourceKind slurmdbd_source = {directory_new, directory_free, ask, .can_fail_silently = true};

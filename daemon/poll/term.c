@@ -173,6 +173,7 @@ bool term_charge(Term *term, const Answer *answer, IngestCounts *counts, GError 
         if (!ingest_add(term->ingest, run, error))
             return false;
         term->progress.oldest_end = MIN(term->progress.oldest_end, run->end);
+        term->progress.has_read_runs = true;
     }
     if (!ingest_flush(term->ingest, error))
         return false;

@@ -15,8 +15,9 @@ enum {
 
 typedef struct Walk Walk;
 
-/* `bell` rings whenever walk_next has something new. It and `source` outlive the walk. */
-Walk *walk_start(JobSource *source, Span span, Bell *bell);
+/* `bell` rings whenever walk_next has something new. It and `source` outlive the walk. An empty window is
+ * handed over once a witness has proved it so; with `may_scout`, one is looked for outside `span` too. */
+Walk *walk_start(JobSource *source, Span span, bool may_scout, Bell *bell);
 
 /* Kills the fetches that are under way. */
 void walk_free(Walk *walk);
@@ -29,3 +30,6 @@ bool walk_next(Walk *walk, Answer **window, GError **error);
 /* Every run that ended after this instant has been handed over. */
 int64_t walk_position(Walk *walk);
 bool walk_is_done(Walk *walk);
+
+/* No witness was found, so the windows, which are all empty, prove nothing. It shows with the first. */
+bool walk_is_blind(Walk *walk);

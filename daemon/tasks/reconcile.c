@@ -32,7 +32,7 @@ static bool choose_span(const Work *work, const Task *task, Span *span, GError *
 static bool read_source(const Work *work, const Task *task, Span span, Reconciliation *reconciliation,
                         GError **error) {
     Bell bell = BELL_INIT;
-    g_autoptr(Walk) walk = walk_start(work->source, span, &bell);
+    g_autoptr(Walk) walk = walk_start(work->source, span, true, &bell);
     while (!walk_is_done(walk)) {
         g_autoptr(Answer) window = NULL;
         if (*work->stop)

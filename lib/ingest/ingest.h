@@ -62,6 +62,9 @@ typedef struct {
     int64_t count;
 } OpenJob;
 
+/* Of all that the record says, less the elapsed time of a job that has not ended. */
+uint64_t job_digest(const OpenJob *job);
+
 /* Makes these the cluster's open jobs, and writes only what differs from last time. One that has been stored
  * as finished is left out. Look up those that have left the set first: see open_runs_list. */
 bool ingest_set_open(Ingest *ingest, const OpenJob *jobs, size_t count, GError **error);

@@ -28,17 +28,25 @@ static int64_t reserved_seconds(const Run *run, int64_t from, int64_t now) {
     return MIN(days, HORIZON_MAX_DAYS) * SECONDS_PER_DAY;
 }
 
-static int64_t digest_of(const Run *run, const OpenRun *open, int32_t tariff) {
-    const char *texts[] = {run->tres,      run->account, run->user,       run->group,
-                           run->partition, run->qos,     run->reservation};
-    const int64_t numbers[] = {run->nodes, run->cpus,     run->mem_kib, run->billing, run->gpus,
-                               open->from, open->seconds, open->count,  tariff};
-    uint64_t digest = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        digest = (digest ^ (texts[i] ? g_str_hash(texts[i]) : 0)) * 0x100000001b3U;
+static uint64_t mix(uint64_t digest, uint64_t value) {
+    digest = (digest ^ value) * 0x9e3779b97f4a7c15U;
+    return digest ^ digest >> 32;
+}
+
+uint64_t job_digest(const OpenJob *job) {
+    const Run *run = &job->run;
+    const int64_t numbers[] = {
+        run->job_id,   run->task_id, run->submit, run->start,   run->end,     run->end ? run->elapsed_s : 0,
+        run->limit_s,  run->nodes,   run->cpus,   run->mem_kib, run->billing, run->gpus,
+        run->energy_j, job->count};
+    const char *texts[] = {run->tres,      run->account, run->user,        run->group,
+                           run->partition, run->qos,     run->reservation, run->state};
+    uint64_t digest = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        digest = (digest ^ (uint64_t)numbers[i]) * 0x100000001b3U;
-    return (int64_t)(digest >> 1);
+        digest = mix(digest, (uint64_t)numbers[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        digest = mix(digest, texts[i] ? g_str_hash(texts[i]) : 0);
+    return digest;
 }
 
 static void price(Ingest *ingest, Pricer *pricer, const Run *run, OpenRun *open) {
@@ -88,7 +96,8 @@ static bool set_open(Ingest *ingest, void *context, GError **error) {
         OpenRun open = {.from = run->start ? run_billed_from(run) : 0,
                         .count = CLAMP(job->count, 1, INT32_MAX)};
         open.seconds = reserved_seconds(run, open.from, ingest->now);
-        open.digest = digest_of(run, &open, cluster->tariff);
+        open.digest =
+            (int64_t)(mix(mix(job_digest(job), (uint64_t)open.seconds), (uint64_t)cluster->tariff) >> 1);
         Listed *same =
             g_hash_table_lookup(by_key, &(RunKey){cluster->id, run_key_job(run), run_key_time(run)});
         if (same && same->digest == open.digest) {

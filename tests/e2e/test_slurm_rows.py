@@ -204,6 +204,55 @@ def test_a_hung_slurmdbd_is_reported_and_then_swept(site, poll):
         assert usage(daemon) == {"physics": 11} and caught_up(daemon)["last_error"] is None
 
 
+@contextlib.contextmanager
+def failing_queries(site, condition):
+    """While it lasts, MySQL fails each query that comes upon such a row, after it has begun to answer."""
+    table = f"{site.name}_job_table"
+    columns = [f"`{row[0]}`" for row in site.sql(f"show columns from {table}") if row[0] != "job_name"]
+    name = f"if({condition}, (select job_name union all select 'a second row'), job_name) job_name"
+    site.sql(f"create view {table}_ as select 1; rename table {table} to {site.name}_rows; create or replace "
+             f"view {table}_ as select {', '.join(columns)}, {name} from {site.name}_rows; "
+             f"rename table {table}_ to {table}")
+    try:
+        yield
+    finally:
+        site.sql(f"rename table {table} to {table}_, {site.name}_rows to {table}; drop view {table}_")
+
+
+@pytest.mark.parametrize("failing", [0, 1, 2], ids=["newest", "middle", "oldest"])
+def test_a_window_that_slurmdbd_fails_to_read_is_not_taken_for_empty(site, poll, failing):
+    jobs = [Job(end=ago(days * DAY), cpus=cpus) for days, cpus in ((9, 1), (60, 10), (400, 100))]
+    site.load(jobs)
+    with failing_queries(site, f"id_job = {jobs[failing].id}"):
+        assert ask(site, "ended", **{"from": 1, "to": ago(0)}) == [["end", "0"]]
+        daemons = [poll(source=source) for source in SOURCES]
+        for daemon in daemons:
+            assert "Problem getting jobs" in eventually(lambda: cluster(daemon)["last_error"])
+        daemons[0].restart()
+        assert all(cluster(daemon)["complete_through"] is None for daemon in daemons)
+    for daemon in daemons:
+        assert backfilled(daemon)["runs"] == 3 and usage(daemon) == {"physics": 111}
+        eventually(lambda: cluster(daemon)["last_error"] is None)
+
+
+def test_a_slurmdbd_that_gives_no_job_at_all_loses_none(site, poll):
+    site.load([Job(end=ago(400 * DAY))])
+    with failing_queries(site, "true"):
+        daemon = poll()
+        assert backfilled(daemon)["runs"] == 0  # as for a new cluster
+    daemon.restart()
+    eventually(lambda: usage(daemon) == {"physics": 1} and cluster(daemon)["status"].get("sweep"))
+    daemon.stop()
+    daemon.sql("update clusters set cursor = cursor || jsonb_build_object('through', %s)", ago(30 * DAY))
+    site.load([Job(end=ago(20 * DAY), cpus=10)])
+    with failing_queries(site, "true"):
+        daemon.start()
+        assert "all of time" in eventually(lambda: cluster(daemon)["last_error"])
+        assert instant(cluster(daemon)["complete_through"]) < ago(20 * DAY)
+    caught_up(daemon)
+    assert usage(daemon) == {"physics": 11}
+
+
 def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_allotd, tmp_path):
     other = new_cluster(accounting)
     site.load([Job(id=5, end="2026-03-01T12:00")])
