@@ -25,7 +25,8 @@ typedef struct {
     SignOnProxy proxy;
     const MungeCluster *munge_clusters; /* ends with a row of zeros */
     const char *database;
-    int database_connections;
+    int database_connections, database_wait_seconds, statement_seconds;
+    int64_t upload_bytes_max;
     const char *spool_dir;
     void (*log)(int priority, const char *format, ...) G_GNUC_PRINTF(2, 3);
 } ApiOptions;

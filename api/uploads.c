@@ -6,11 +6,9 @@
 #include <sys/stat.h>
 
 enum {
-    LARGE_BYTES = 1 << 20
+    LARGE_BYTES = 1 << 20,
+    UNPACKED_PER_SENT = 4, /* by default that is some 400 million rows of sacct's text */
 };
-
-/* Some 400 million rows of sacct's text. */
-#define UNPACKED_BYTES_MAX (INT64_C(64) << 30)
 
 /* It outlives the handler where progress is streamed, so it has connections of its own. */
 typedef struct {
@@ -57,7 +55,7 @@ static Import *import_start(Request *request, GError **error) {
     ReaderOptions options = {.name = "the file",
                              .fields = field_text(request->query, "fields"),
                              .zone = zone,
-                             .bytes_max = UNPACKED_BYTES_MAX};
+                             .bytes_max = UNPACKED_PER_SENT * request->service->options.upload_bytes_max};
     IngestOptions how = {.is_dry_run = request->is_dry_run, .stop = &request->service->is_stopping};
     import->reader = reader_new(fileno(request->upload), &options);
     Db *dbs[INGEST_LANES];

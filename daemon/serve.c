@@ -32,6 +32,9 @@ static Server *start_server(const DaemonSettings *settings, const GArray *munge_
         .munge_clusters = (const MungeCluster *)munge_clusters->data,
         .database = settings->database,
         .database_connections = settings->database_connections,
+        .database_wait_seconds = settings->database_wait_seconds,
+        .statement_seconds = settings->statement_seconds,
+        .upload_bytes_max = (int64_t)settings->upload_mib << 20,
         .spool_dir = settings->state_dir,
         .log = log_line,
     };

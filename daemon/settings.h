@@ -51,7 +51,8 @@ typedef struct {
     const char *proxy_user_header, *proxy_secret_file, *proxy_realm;
     char proxy_secret_digest[65];
     const char *database;
-    int database_connections;
+    int database_connections, database_wait_seconds, statement_seconds;
+    int upload_mib;
     const char *state_dir;
     const char *timezone;
 } DaemonSettings;

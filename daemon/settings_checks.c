@@ -6,10 +6,18 @@
 #include <sys/stat.h>
 
 bool check_database(const DaemonSettings *settings, GError **error) {
-    return conninfo_is_sound(settings->database) ||
+    if (!conninfo_is_sound(settings->database))
+        return section_fail(
+            &settings->section, "database", error,
+            "database must look like postgresql://USER@HOST/NAME or host=HOST dbname=NAME. Keep "
+            "a password in ~/.pgpass, or write its @, / and %% as %%40, %%2F and %%25");
+    g_autofree char *missing = conninfo_missing_authority(settings->database);
+    return !missing ||
            section_fail(&settings->section, "database", error,
-                        "database must look like postgresql://USER@HOST/NAME or host=HOST dbname=NAME. Keep "
-                        "a password in ~/.pgpass, or write its @, / and %% as %%40, %%2F and %%25");
+                        "a database on another host is reached by TLS, and its certificate checked: put the "
+                        "authority's certificate in %s, or name it in database with sslrootcert=FILE. On a "
+                        "network that you trust, sslmode=prefer there does without",
+                        missing);
 }
 
 static bool is_same_file(const char *one, const char *other) {

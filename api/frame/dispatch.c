@@ -12,11 +12,12 @@ enum {
     BODY_VALUES_MAX = 3 * FIELD_ITEMS_MAX,
 };
 
-int64_t dispatch_body_bytes_max(const Route *route) {
+int64_t dispatch_body_bytes_max(const Request *request) {
+    const Route *route = request->route;
     if (route->body_bytes_max)
         return route->body_bytes_max;
     if (route->flags & ROUTE_UPLOAD)
-        return INT64_C(16) << 30;
+        return request->service->options.upload_bytes_max;
     return route->body && !(route->audience & FOR_ANYONE) ? INT64_C(1) << 20 : BODY_BYTES_SMALL;
 }
 

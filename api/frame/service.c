@@ -4,8 +4,7 @@
 #include "sql/api_frame.sql.h"
 
 enum {
-    STATEMENT_TIMEOUT_S = 30,
-    BULK_STATEMENT_TIMEOUT_S = 900,
+    BULK_PATIENCE = 30, /* times that with a request's statement */
     BULK_CONNECTIONS = 4,
 };
 
@@ -25,8 +24,11 @@ Service *service_new(const ApiOptions *options, GError **error) {
     Service *service = g_new0(Service, 1);
     service->options = *options;
     service->terms = terms_cache_new();
-    service->pool = db_pool_new(options->database, options->database_connections, STATEMENT_TIMEOUT_S);
-    service->bulk_pool = db_pool_new(options->database, BULK_CONNECTIONS, BULK_STATEMENT_TIMEOUT_S);
+    service->pool = db_pool_new(options->database, options->database_connections, options->statement_seconds,
+                                options->database_wait_seconds);
+    service->bulk_pool =
+        db_pool_new(options->database, BULK_CONNECTIONS, BULK_PATIENCE * options->statement_seconds,
+                    options->database_wait_seconds);
     if (!read_ledger(service, error))
         g_clear_pointer(&service, service_free);
     return service;

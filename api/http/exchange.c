@@ -73,7 +73,7 @@ static bool check_open(const Service *service, GError **error) {
 }
 
 static bool check_size(const Request *request, int64_t bytes, GError **error) {
-    int64_t most = dispatch_body_bytes_max(request->route);
+    int64_t most = dispatch_body_bytes_max(request);
     return bytes <= most || fail(error, ERROR_TOO_LARGE, "body_too_large",
                                  "this route takes a body of at most %" PRId64 " bytes", most);
 }

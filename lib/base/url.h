@@ -2,5 +2,6 @@
 
 #include <stdbool.h>
 
-/* Whether its host is localhost or a loopback address. No name is looked up. */
+/* Whether it is localhost or a loopback address. No name is looked up. */
+bool host_is_loopback(const char *host);
 bool url_is_loopback(const char *url);

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    DEADLOCK_TRIES = 8
+    DEADLOCK_TRIES = 8,
+    COPY_PIECE_BYTES = 1 << 15,
 };
 
 /* NULL where the failure is the statement's own. */
@@ -15,7 +16,7 @@ static const char *outage_cause(const char *state) {
         {"53100", "its disk is full"},        {"53", "it is short of memory or connections"},
         {"58", "it cannot use its disk"},     {"25006", "it is read-only"},
         {"08", "the connection was lost"},    {"57P", "it ended the connection"},
-        {"25P03", "it ended the connection"},
+        {"25P03", "it ended the connection"}, {"25P04", "it ended the connection"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
         if (g_str_has_prefix(state, causes[i][0]))
@@ -29,12 +30,14 @@ static bool fail_with(const Db *db, const PGresult *result, GError **error) {
     const char *message = primary ? primary : PQerrorMessage(db->connection);
     int length = (int)strcspn(message, "\n");
     if (db->is_given_up)
-        return db_fail_unavailable(error, "it does not answer", "allotd has given up the connection");
+        return db_fail_silent(error);
     const char *cause = outage_cause(state ? state : "08");
     if (cause)
         return db_fail_unavailable(error, cause, message);
     if (g_str_has_prefix(state, "40"))
         return fail(error, ERROR_BUSY, "deadlock", "another change was in the way: try again");
+    if (g_str_equal(state, "55P03")) /* the server's or the role's lock_timeout */
+        return fail(error, ERROR_BUSY, "busy", "another change was in the way: try again");
     if (g_str_equal(state, "57014"))
         return fail(error, ERROR_UNAVAILABLE, "statement_timeout",
                     "the database took too long: ask for less");
@@ -145,25 +148,28 @@ bool db_script(Db *db, const char *text, GError **error) {
     return is_success(result) || fail_with(db, result, error);
 }
 
-bool db_copy(Db *db, const Sql *sql, size_t count, DbEncoder *encode, void *context, GError **error) {
+/* libpq drops a piece for which it has no memory, and would go on with the next. */
+static bool put_rows(Db *db, size_t count, DbEncoder *encode, void *context) {
     static const char header[19] = "PGCOPY\n\377\r\n";
-    enum {
-        PIECE_BYTES = 1 << 15
-    };
+    g_autoptr(GString) rows = g_string_new_len(header, sizeof header);
+    for (size_t index = 0; index < count || rows->len > 0; g_string_truncate(rows, 0)) {
+        while (index < count && rows->len < COPY_PIECE_BYTES)
+            encode(rows, index++, context);
+        if (PQputCopyData(db->connection, rows->str, (int)rows->len) != 1)
+            return false;
+        db_await(db, false);
+    }
+    return true;
+}
+
+bool db_copy(Db *db, const Sql *sql, size_t count, DbEncoder *encode, void *context, GError **error) {
     if (!db_flush(db, error))
         return false;
     g_autoptr(DbRows) start = run_text(db, sql->text);
     if (PQresultStatus(start) != PGRES_COPY_IN)
         return fail_with(db, start, error);
-    PQputCopyData(db->connection, header, sizeof header);
-    g_autoptr(GString) rows = g_string_new(NULL);
-    for (size_t index = 0; index < count; g_string_truncate(rows, 0)) {
-        while (index < count && rows->len < PIECE_BYTES)
-            encode(rows, index++, context);
-        PQputCopyData(db->connection, rows->str, (int)rows->len);
-        db_await(db, false);
-    }
-    db->has_send_failed |= PQputCopyEnd(db->connection, NULL) != 1;
+    const char *refusal = put_rows(db, count, encode, context) ? NULL : "allotd could not send every row";
+    db->has_send_failed |= PQputCopyEnd(db->connection, refusal) != 1;
     g_autoptr(DbRows) end = last_result(db);
     return is_success(end) || fail_with(db, end, error);
 }

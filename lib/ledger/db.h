@@ -37,7 +37,8 @@ bool db_is_usable(Db *db);
 int64_t db_tables(const Db *db);
 
 /* Sends a statement and all that are queued before it, in one round trip, and gives its rows. Failures have
- * the codes database_unavailable, statement_timeout, deadlock, duplicate, bad_text and database_error. */
+ * the codes database_unavailable, statement_timeout, deadlock, busy, duplicate, bad_text and database_error.
+ */
 #define db_query(db, error, ...) DB_CALL(db_query_params, db, error, __VA_ARGS__, DB_END)
 
 /* The same, where only success matters. */

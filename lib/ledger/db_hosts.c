@@ -19,10 +19,14 @@ void db_hosts_clear(DbHosts *hosts) {
     g_free(hosts->port);
 }
 
-static char **list_of(const PQconninfoOption *options, const char *keyword) {
+const char *db_option(const PQconninfoOption *options, const char *keyword) {
     while (!g_str_equal(options->keyword, keyword))
         options++;
-    return g_strsplit(options->val ? options->val : "", ",", -1);
+    return options->val ? options->val : "";
+}
+
+char **db_option_list(const PQconninfoOption *options, const char *keyword) {
+    return g_strsplit(db_option(options, keyword), ",", -1);
 }
 
 /* A list may be absent, name one port for all hosts, or leave a place to the default. */
@@ -39,9 +43,11 @@ static char *rotated(char **list, guint first) {
 
 static void begin_at(PGconn *connection, guint past_it) {
     PQconninfoOption *options = PQconninfo(connection);
-    g_auto(GStrv) hosts = list_of(options, "host");
-    g_auto(GStrv) addresses = list_of(options, "hostaddr");
-    g_auto(GStrv) ports = list_of(options, "port");
+    if (!options)
+        return;
+    g_auto(GStrv) hosts = db_option_list(options, "host");
+    g_auto(GStrv) addresses = db_option_list(options, "hostaddr");
+    g_auto(GStrv) ports = db_option_list(options, "port");
     PQconninfoFree(options);
     guint count = MAX(g_strv_length(hosts), g_strv_length(addresses));
     guint place = 0;

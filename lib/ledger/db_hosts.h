@@ -18,3 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DbHosts, db_hosts_clear)
 /* From now on this connection's server is tried first, or last. */
 void db_hosts_put_first(PGconn *connection);
 void db_hosts_put_last(PGconn *connection);
+
+/* One of libpq's options, which is empty where it is not set; and the same, split at its commas. */
+const char *db_option(const PQconninfoOption *options, const char *keyword);
+char **db_option_list(const PQconninfoOption *options, const char *keyword);

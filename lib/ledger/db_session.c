@@ -2,7 +2,7 @@
  * So when an answer is late, a second connection asks the server whether it is still at work on the first. */
 #include "lib/ledger/db_session.h"
 
-#include "lib/ledger/db_hosts.h"
+#include "lib/ledger/db_options.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/migrate.h"
 #include "sql/db.sql.h"
@@ -14,6 +14,8 @@ enum {
     PATIENCE_MIN_MS = 2000,
     PATIENCE_MAX_MS = 5000,
     RECHECK_US = G_USEC_PER_SEC,
+    TLS_PAUSE_MS = 5,
+    SERVER_MAJOR_MIN = 14,
 };
 
 bool db_fail_unavailable(GError **error, const char *cause, const char *detail) {
@@ -22,30 +24,8 @@ bool db_fail_unavailable(GError **error, const char *cause, const char *detail) 
                 cause, line);
 }
 
-/* What stands before dbname is a default, which the connection string may override. */
-static const char *const keywords[] = {
-    "connect_timeout",
-    "target_session_attrs",
-    "keepalives_idle",
-    "keepalives_interval",
-    "tcp_user_timeout",
-    "fallback_application_name",
-    "dbname",
-    "client_encoding",
-    "host",
-    "hostaddr",
-    "port",
-    "target_session_attrs",
-    NULL,
-};
-
-typedef struct {
-    const char *of[G_N_ELEMENTS(keywords)];
-} Values;
-
-static Values values_for(const char *conninfo, DbHosts hosts, const char *kind) {
-    return (Values){{"3", "read-write", "5", "1", "8000", "allotd", conninfo, "UTF8", hosts.host,
-                     hosts.hostaddr, hosts.port, kind}};
+bool db_fail_silent(GError **error) {
+    return db_fail_unavailable(error, "it does not answer", "allotd has given up the connection");
 }
 
 /* A commit whose wait for the standby is cancelled succeeds with a mere warning, in the server's language. */
@@ -55,9 +35,9 @@ static void read_notice(void *context, const PGresult *notice) {
         g_strcmp0(PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN") == 0;
 }
 
-static Db *connect_to(const char *conninfo, const Values *values, GError **error) {
+static Db *connect_to(const char *conninfo, const DbOptions *options, GError **error) {
     g_autoptr(Db) db = g_new(Db, 1);
-    *db = (Db){.connection = PQconnectdbParams(keywords, values->of, true),
+    *db = (Db){.connection = PQconnectdbParams(options->keywords, options->values, true),
                .conninfo = g_strdup(conninfo),
                .prepared = g_hash_table_new(g_str_hash, g_str_equal),
                .awaited = g_ptr_array_new(),
@@ -73,10 +53,15 @@ static Db *connect_to(const char *conninfo, const Values *values, GError **error
 
 Db *db_open_unchecked(const char *conninfo, int statement_timeout_s, GError **error) {
     g_auto(DbHosts) hosts = db_hosts_in_order();
-    Values values = values_for(conninfo, hosts, NULL);
-    g_autoptr(Db) db = connect_to(conninfo, &values, error);
+    DbOptions options = db_options(conninfo, hosts, NULL);
+    g_autoptr(Db) db = connect_to(conninfo, &options, error);
+    if (!db)
+        return NULL;
+    if (PQserverVersion(db->connection) < SERVER_MAJOR_MIN * 10000)
+        return fail_null(error, ERROR_INVALID, "bad_database", "allot needs PostgreSQL %d or later, not %s",
+                         SERVER_MAJOR_MIN, PQparameterStatus(db->connection, "server_version"));
     g_autoptr(DbRows) rows =
-        db ? db_query(db, error, sql_configure_session, DB_INT(statement_timeout_s * INT64_C(1000))) : NULL;
+        db_query(db, error, sql_configure_session, DB_INT(statement_timeout_s * INT64_C(1000)));
     if (!rows)
         return NULL;
     db_hosts_put_first(db->connection);
@@ -152,11 +137,11 @@ typedef enum {
 static BackendState ask_after_backend(const Db *db) {
     int64_t late_us = g_get_monotonic_time() + PATIENCE_MIN_MS * INT64_C(1000);
     DbHosts same = {PQhost(db->connection), PQhostaddr(db->connection), PQport(db->connection)};
-    Values values = values_for(db->conninfo, same, "any");
-    g_autoptr(Db) other = connect_to(db->conninfo, &values, NULL);
+    DbOptions options = db_options(db->conninfo, same, "any");
+    g_autoptr(Db) other = connect_to(db->conninfo, &options, NULL);
     if (!other) {
-        bool is_there =
-            g_get_monotonic_time() < late_us && PQpingParams(keywords, values.of, true) != PQPING_NO_RESPONSE;
+        bool is_there = g_get_monotonic_time() < late_us &&
+                        PQpingParams(options.keywords, options.values, true) != PQPING_NO_RESPONSE;
         return is_there ? BACKEND_AT_WORK : BACKEND_GONE;
     }
     g_autoptr(DbRows) rows = db_query(other, NULL, sql_find_backend, DB_TEXT(db->backend));
@@ -172,7 +157,7 @@ static BackendState ask_after_backend(const Db *db) {
 static bool has_traffic(const Db *db, bool has_unsent, int timeout_ms) {
     struct pollfd watched = {.fd = PQsocket(db->connection),
                              .events = has_unsent ? POLLIN | POLLOUT : POLLIN};
-    return poll(&watched, 1, timeout_ms) != 0;
+    return watched.fd < 0 || poll(&watched, 1, timeout_ms) != 0;
 }
 
 /* A backend that waits for us may only just have answered, so it is asked after twice. */
@@ -189,11 +174,17 @@ static bool await_traffic(const Db *db, bool has_unsent) {
     return true;
 }
 
+/* Before 15.19, libpq can leave the end of a long TLS record unread, where poll does not see it. */
+static bool has_held_back_result(const Db *db) {
+    return PQsslInUse(db->connection) && !has_traffic(db, false, TLS_PAUSE_MS) &&
+           PQconsumeInput(db->connection) && !PQisBusy(db->connection);
+}
+
 void db_await(Db *db, bool wants_result) {
     PGconn *connection = db->connection;
     while (PQsocket(connection) >= 0) {
         bool has_unsent = PQflush(connection) > 0;
-        if (!has_unsent && !(wants_result && PQisBusy(connection)))
+        if (!has_unsent && (!wants_result || !PQisBusy(connection) || has_held_back_result(db)))
             return;
         if (!await_traffic(db, has_unsent)) {
             db->is_given_up = true;

@@ -22,6 +22,7 @@ struct Db {
 
 /* `cause` is for anyone to read, and so has no colon; `detail` may name hosts. */
 bool db_fail_unavailable(GError **error, const char *cause, const char *detail);
+bool db_fail_silent(GError **error);
 
 /* Returns once all is sent and, with `wants_result`, PQgetResult will not block. A slow statement is waited
  * for as long as it takes; a connection that nobody serves is broken. */

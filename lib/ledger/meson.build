@@ -7,6 +7,7 @@ sources = files(
   'conninfo.c',
   'db.c',
   'db_hosts.c',
+  'db_options.c',
   'db_params.c',
   'db_pool.c',
   'db_rows.c',

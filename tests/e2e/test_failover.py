@@ -18,6 +18,7 @@ GRANTS = "/v1/accounts/physics/pools/cpu/grants"
 GRANT = {"amount": "1", "starts": "2026-01-01", "ends": None, "reason": "award"}
 BACK_WITHIN_S = 10
 needs_tmpfs = pytest.mark.skipif(not can_mount(), reason="only root can mount a tmpfs")
+needs_clock = pytest.mark.skipif(not can_set_clock(), reason="libfaketime cannot be loaded beside ASan")
 
 
 @pytest.fixture
@@ -42,8 +43,8 @@ def wired(daemon, wire):
     return daemon
 
 
-def why_not_ready(daemon):
-    reply = daemon.request("GET", "/readyz", timeout=30)
+def why_not_ready(daemon, timeout_s=30):
+    reply = daemon.request("GET", "/readyz", timeout=timeout_s)
     assert reply.status_code == 503 and reply.headers["Retry-After"] and "127.0.0.1" not in reply.text
     return reply.json()["detail"]
 
@@ -134,12 +135,21 @@ def test_an_absent_or_frozen_server_is_a_503_that_says_why(stack, folder):
     postgres = stack.enter_context(Postgres(folder / "postgres"))
     daemon = Allotd(postgres, folder / "allotd").start()
     stack.callback(daemon.stop)
+
+    def refuses_at_once():
+        """The deadline is shorter than any of allotd's waits for the server."""
+        for method, path in (("GET", "/v1/pools"), ("POST", GRANTS), ("POST", "/v1/clusters/rig/runs")):
+            reply = daemon.request(method, path, timeout=1.5)
+            assert reply.status_code == 503 and reply.headers["Retry-After"]
+        return why_not_ready(daemon, 1.5)
+
     with frozen(*pids_of(postgres)):
-        assert "the database is unavailable (" in why_not_ready(daemon)
-    eventually(lambda: is_ready(daemon))
+        assert "it does not answer" in why_not_ready(daemon)
+        eventually(lambda: "cannot connect" in refuses_at_once())
+        refuses_at_once()
+    eventually(lambda: is_ready(daemon), 2)
     postgres.stop("immediate")
-    assert "cannot connect" in why_not_ready(daemon)
-    assert daemon.request("POST", GRANTS, json=GRANT, timeout=2).status_code == 503
+    assert "cannot connect" in refuses_at_once()
     postgres.start()
     assert daemon.items("/v1/grants") == []
 
@@ -148,9 +158,10 @@ def test_an_absent_or_frozen_server_is_a_503_that_says_why(stack, folder):
 def test_a_commit_whose_answer_is_lost_is_found_by_its_key(start_allotd, wire, fault):
     daemon = wired(start_allotd(start=False), wire).start()
     wire.set_trap("write/answer", fault)
-    first, second = (daemon.request("POST", GRANTS, json=GRANT, headers={"Idempotency-Key": "1"}, timeout=30)
-                     for _ in range(2))
-    assert (first.status_code, second.status_code) == (503, 201) and second.headers["Idempotent-Replayed"]
+    write = {"json": GRANT, "headers": {"Idempotency-Key": "1"}, "timeout": 30}
+    assert daemon.request("POST", GRANTS, **write).status_code == 503
+    eventually(lambda: is_ready(daemon))
+    assert daemon.request("POST", GRANTS, **write).headers["Idempotent-Replayed"]
     assert daemon.pool("physics")["granted"] == "1"
 
 
@@ -223,6 +234,40 @@ def test_polling_brings_back_what_a_restored_dump_lacks(start_allotd, postgres, 
     daemon.cli("audit")
 
 
+@needs_clock
+def test_a_day_old_dump_is_made_up_with_default_settings(start_allotd, postgres, slurm, tmp_path):
+    """Yesterday's allotd makes the dump. The day's jobs are then charged, lost with it, and found again."""
+    now, dump = int(time.time()), postgres.folder / "yesterday.dump"
+    jobs = [Job("overnight", cpus=1, end=now - hours * 3600) for hours in (50, 25, 23, 18, 12, 6, 1, 0)]
+    clock = Clock(tmp_path / "clock")
+    clock.set(-86400)
+    slurm.load(jobs[:2])
+    daemon = start_allotd(slurm=slurm, clusters={"rig": {"poll_seconds": None}}, env=clock.env)
+
+    def has_just(wanted):
+        cluster = daemon.get("/v1/clusters/rig")
+        assert cluster["complete_through"] and not cluster.get("backfill")
+        stored = sorted(run["job"] for run in daemon.items("/v1/runs", account="overnight"))
+        assert stored == sorted(job.label for job in wanted)
+        return daemon.pool("overnight")["unfunded"] == str(len(wanted))
+
+    eventually(lambda: has_just(jobs[:2]), 60)
+    owner_tool(postgres, "pg_dump", daemon.database, "--format=custom", "--file", dump)
+    daemon.stop()
+    clock.set(0)
+    slurm.load(jobs[2:])
+    daemon.start()
+    eventually(lambda: has_just(jobs), 60)
+    daemon.stop()
+    postgres.drop_database(daemon.database)
+    postgres.sql(f"create database {daemon.database} owner allot")
+    owner_tool(postgres, "pg_restore", daemon.database, "--single-transaction", dump)
+    assert daemon.sql("select complete_through <= now() - interval '23 hours' from clusters") == [(True,)]
+    daemon.start()
+    eventually(lambda: has_just(jobs), 60)
+    daemon.cli("audit")
+
+
 def test_a_half_restored_ledger_is_not_written_to(allotd, postgres):
     dump = postgres.folder / f"{allotd.database}.dump"
     allotd.upload(job := Job())
@@ -275,7 +320,7 @@ def test_an_upload_that_meets_a_full_state_folder_is_refused_whole(stack, folder
     assert daemon.upload(Job())["charged"] == daemon.get("/v1/clusters/rig")["runs"] == 1
 
 
-@pytest.mark.skipif(not can_set_clock(), reason="libfaketime cannot be loaded beside AddressSanitizer")
+@needs_clock
 def test_a_repricing_under_a_clock_set_back_holds_nothing(start_allotd, tmp_path):
     clock = Clock(tmp_path / "clock")
     daemon = start_allotd(env=clock.env, tariff=TARIFF.format(1))

@@ -6,9 +6,11 @@ import resource
 import socket
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psycopg2
 import pytest
 import requests
 
@@ -88,6 +90,58 @@ def test_a_line_that_unpacks_to_more_than_the_memory_costs_only_its_record(cappe
     packed = gzip.compress(before.encode()) + gzip.compress(b"x" * MIB) * 300
     counts = capped.post(RUNS, packed + gzip.compress(f"\n{after}\n".encode()))
     assert (counts["charged"], counts["rejected"]) == (2, 1)
+
+
+def test_an_upload_that_declares_too_much_is_refused_unread(capped):
+    with connect(capped) as connection:
+        connection.sendall(f"POST {RUNS} HTTP/1.1\r\nHost: here\r\nContent-Length: {(16 << 30) + 1}\r\n"
+                           f"Authorization: Bearer {capped.admin_token}\r\n\r\n".encode())
+        reply = connection.makefile("rb").read()
+    assert reply.startswith(b"HTTP/1.1 413") and b"at most 17179869184 bytes" in reply
+
+
+@pytest.fixture(scope="module")
+def strict(start_module_allotd):
+    return cap(start_module_allotd(upload_mib=1, statement_seconds=1, database_wait_seconds=1))
+
+
+def test_an_upload_is_limited_as_sent_and_as_unpacked(strict):
+    def padded(size):
+        return sacct_text([Job()]).encode().ljust(size, b"\n")
+
+    assert strict.post(RUNS, padded(MIB))["charged"] == 1
+    for body in (padded(MIB + 1), iter([padded(MIB), b"\n"])):
+        assert "at most 1048576 bytes" in strict.post(RUNS, body, status=413)["detail"]
+    assert strict.post(RUNS, gzip.compress(padded(4 * MIB)))["charged"] == 1
+    for body in (gzip.compress(padded(4 * MIB + 1)),
+                 gzip.compress(padded(MIB)) + gzip.compress(b"x" * MIB) * 900):
+        assert "more than 4194304 bytes" in strict.post(RUNS, body, status=413)["detail"]
+
+
+@contextlib.contextmanager
+def grants_locked(daemon):
+    with contextlib.closing(psycopg2.connect(daemon.settings["database"])) as connection:
+        connection.cursor().execute("lock grants in exclusive mode")
+        yield
+
+
+def test_a_statement_that_takes_too_long_is_cancelled_and_changes_nothing(strict):
+    with grants_locked(strict):
+        reply = strict.request("POST", GRANTS, json=GRANT, timeout=10)
+    assert (reply.status_code, reply.json()["code"]) == (503, "statement_timeout")
+    assert strict.items("/v1/grants") == []
+
+
+def test_a_request_does_not_wait_for_ever_for_a_connection(start_allotd):
+    daemon = cap(start_allotd(database_connections=2, database_wait_seconds=1))
+    with ThreadPoolExecutor() as threads:
+        with grants_locked(daemon):
+            writes = [threads.submit(daemon.request, "POST", GRANTS, json=GRANT) for _ in range(2)]
+            eventually(lambda: daemon.sql("select count(*) from pg_stat_activity where datname = %s and "
+                                          "wait_event_type = 'Lock'", daemon.database) == [(2,)])
+            reply = daemon.request("GET", "/v1/pools", timeout=10)
+        assert reply.status_code == 503 and "came free within 1 s" in reply.json()["detail"]
+        assert reply.headers["Retry-After"] and all(write.result().ok for write in writes)
 
 
 def extremes(schema):

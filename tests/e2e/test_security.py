@@ -1,8 +1,10 @@
 """The claims of docs/security.md that belong to no one feature."""
+import contextlib
 import csv
 import io
 import json
 import re
+import shutil
 from datetime import date
 from pathlib import Path
 from urllib.parse import quote
@@ -10,8 +12,9 @@ from urllib.parse import quote
 import psycopg2
 import pytest
 
-from rig import Job, eventually
+from rig import Allotd, Job, Postgres, eventually, scratch_folder
 from rig.process import ROOT
+from rig.props import make_certificate
 
 # Each would do harm in one of SQL, an array's or a row's literal, LIKE, printf, a page, a label or a shell.
 NAMES = ["x'); DROP TABLE entries; --", '{"a",NULL}', "NULL", "(1,\\)", "%_\\", "%s%n%s", "<img src=x>",
@@ -121,6 +124,57 @@ def test_a_mistyped_connection_string_does_not_show_its_password(start_allotd, p
     daemon.settings["database"] = database.format(host=f"127.0.0.1:{postgres.port}")
     message = daemon.refusal()
     assert "database must look like" in message and "hunter" not in message
+
+
+# 127.1 stands for another host: allot cannot know it to be this one. Nothing here gets as far as connecting.
+@pytest.mark.parametrize("database, env", [
+    ("postgresql://allot@127.1:{port}/allot", {}),
+    ("host=127.0.0.1,127.1 port={port}", {}),
+    ("host=localhost hostaddr=127.1 port={port}", {}),
+    ("host=127.1,/nowhere hostaddr=,127.0.0.1 port={port}", {}),
+    ("allot", {"PGHOST": "127.1", "PGSSLMODE": "prefer"}),
+    ("postgresql:///allot", {"PGHOSTADDR": "127.1"}),
+    ("postgresql:///allot", {"PGSERVICE": "far"}),
+    ("service=far", {}),
+])
+def test_a_database_on_another_host_must_prove_itself(start_allotd, postgres, tmp_path, database, env):
+    (tmp_path / "services").write_text("[far]\nhost=127.1\nsslmode=disable\n")
+    env = {"HOME": str(tmp_path), "PGSERVICEFILE": f"{tmp_path}/services", "PGPORT": f"{postgres.port}",
+           **env}
+    daemon = start_allotd(start=False, env=env)
+    daemon.settings["database"] = database.format(port=postgres.port)
+    assert f"put the authority's certificate in {tmp_path}/.postgresql/root.crt" in daemon.refusal()
+
+
+@pytest.mark.parametrize("far", ["host=127.1 sslmode=prefer", "host=127.1 sslrootcert=/ca.pem", "host=::1",
+                                 "host=LocalHost,/tmp,@abstract,", "host=far hostaddr=127.0.0.1"])
+def test_no_authority_is_asked_for_where_none_is_lacking(start_allotd, tmp_path, far):
+    """The settings fail at the check that comes next, so nothing is connected to."""
+    daemon = start_allotd(start=False, env={"HOME": str(tmp_path)}, tls_key="key.pem")
+    daemon.settings["database"] = far
+    assert "set both tls_certificate and tls_key" in daemon.refusal()
+
+
+def test_the_database_is_reached_by_verified_tls(tmp_path):
+    make_certificate(tmp_path, "stranger")
+    with scratch_folder() as folder, Postgres(folder / "postgres") as postgres:
+        make_certificate(postgres.data, "database")
+        for name in ("cert.pem", "key.pem"):
+            shutil.chown(postgres.data / name, postgres.data.owner())
+        for setting in ("ssl_cert_file = 'cert.pem'", "ssl_key_file = 'key.pem'", "ssl = on"):
+            postgres.sql("alter system set " + setting)
+        postgres.stop()
+        postgres.start()
+        daemon = Allotd(postgres, folder / "allotd")
+        url = daemon.settings["database"] + "?sslmode=verify-full&sslrootcert="
+        daemon.settings["database"] = f"{url}{tmp_path}/cert.pem"
+        assert "certificate verify failed" in daemon.refusal()
+        daemon.settings["database"] = f"{url}{postgres.data}/cert.pem"
+        with contextlib.closing(daemon.start()):
+            assert daemon.upload(*(Job() for _ in range(3000)))["charged"] == 3000
+            assert len(daemon.items("/v1/runs", limit=3000)) == 3000
+            assert daemon.sql("select distinct ssl from pg_stat_ssl join pg_stat_activity using (pid) "
+                              "where usename = 'allot'") == [(True,)]
 
 
 def test_a_token_goes_in_the_clear_only_to_loopback(allotd):

@@ -4,7 +4,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     g_autofree char *text = text_of(bytes, size);
     /* Such a setting would have this read whatever file the fuzzer happens to spell. */
-    if (strcasestr(text, "secret_file") || strcasestr(text, "password_file"))
+    if (strcasestr(text, "secret_file") || strcasestr(text, "password_file") || strcasestr(text, "service"))
         return 0;
     int fd = file_of("", bytes, size);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
