@@ -97,6 +97,7 @@ static bool decode(const MungeCluster *all, const char *text, Proof *proof, GErr
     return refuse(error, "MUNGE refuses the credential: %s", munge_strerror(failure));
 }
 
+/* libmicrohttpd has read a "+" in the request's query as a space, so the target's must be read alike. */
 static bool is_for_target(const Request *request, const char *target) {
     size_t length = strlen(request->target);
     if (!target || strcspn(target, "?") != length || !g_str_has_prefix(target, request->target))
@@ -104,7 +105,7 @@ static bool is_for_target(const Request *request, const char *target) {
     g_autoptr(json_t) query = json_object();
     GUriParamsIter parameters;
     g_uri_params_iter_init(&parameters, target + length + (target[length] == '?'), -1, "&",
-                           G_URI_PARAMS_NONE);
+                           G_URI_PARAMS_WWW_FORM);
     for (char *name, *value; g_uri_params_iter_next(&parameters, &name, &value, NULL);
          g_free(name), g_free(value))
         json_object_set_new(query, name, json_string(value));

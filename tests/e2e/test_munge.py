@@ -156,6 +156,8 @@ def test_a_credential_is_good_for_one_request_to_one_ledger(start_allotd, cluste
     daemon, other = (start_allotd(clusters={"rig": cluster("here", "u1")}) for _ in range(2))
     here = sockets / "here"
     daemon.get("/v1/pools", account="a+b é", **signed(daemon, here, "/v1/pools?account=a%2Bb%20%C3%A9"))
+    daemon.get("/v1/pools?account=a+b", **signed(daemon, here, "/v1/pools?account=a+b"))
+    daemon.get("/v1/pools?account=a%2Bb", status=401, **signed(daemon, here, "/v1/pools?account=a+b"))
     wrong = [signed(other, here, "/v1/pools"), signed(daemon, here), signed(daemon, here, "/v1/pools/x"),
              signed(daemon, here, "/v1/pools?account=a"), signed(daemon, here, "/v1/pools", "POST"),
              signed(daemon, here, "/v1/pools", body=b"{}"), signed(daemon, here, "/v1/pools", nonce=None),
