@@ -90,11 +90,12 @@ static bool declare(Db *db, const ClusterSettings *cluster, GPtrArray *sections,
     g_autoptr(json_t) rules = json_array();
     for (guint i = 0; i < sections->len; i++) {
         g_autoptr(json_t) rule = rule_of(sections->pdata[i], NULL);
-        if (policy_rule_covers(rule, "clusters", cluster->section.name) &&
-            covers_a_resource(rule, resources)) {
-            json_array_append(rules, rule);
+        if (!policy_rule_covers(rule, "clusters", cluster->section.name))
+            continue;
+        /* Whatever its resources, since a reloaded tariff may add one. */
+        json_array_append(rules, rule);
+        if (covers_a_resource(rule, resources))
             g_ptr_array_remove(unused, sections->pdata[i]);
-        }
     }
     return db_exec(db, error, sql_declare_enforcement, DB_INT(cluster->id),
                    DB_TEXT(enforce_name(cluster->enforce)), DB_JSON(rules));

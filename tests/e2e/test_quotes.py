@@ -60,6 +60,20 @@ def test_the_policy_decides(start_allotd):
     assert quote(allotd, account="capped")["reasons"] == ["capped is suspended"]
 
 
+def test_a_policy_covers_a_resource_that_a_reloaded_tariff_adds(start_allotd):
+    tariff = 'resource {0} "hours"\ncharge {0} = cpus * hours\n'
+    allotd = start_allotd(clusters={"rig": {"tariff": tariff.format("cpu")},
+                                    "other": {"tariff": tariff.format("fast")}},
+                          more="[policy lenient]\nresources = fast\nstop_at = never\n")
+    allotd.clusters["rig"]["tariff"] = tariff.format("fast")
+    allotd.reload()
+    allotd.wait_for_log("reloaded")
+    allotd.grant("physics", 10, "fast")
+    allotd.upload(Job("physics", cpus=10))
+    assert allotd.pool("physics", "fast")["state"] == "exhausted"
+    assert quote(allotd)["allowed"]
+
+
 def test_a_quote_shows_only_what_the_caller_may_see(allotd):
     allotd.grant("physics", 100)
     allotd.grant("secret", 100)
