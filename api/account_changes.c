@@ -116,6 +116,7 @@ static json_t *merge_account(Request *request, GError **error) {
     Act act = request_act(request);
     int64_t runs;
     if (!write_touch_all(request, (Touch[]){{gone.id}, {taker.id}}, 2, error) ||
+        !db_rows_drop(begin_change(request, error)) ||
         !accounts_merge(request->db, gone.id, taker.id, &act, &runs, error))
         return NULL;
     request->account = taker;

@@ -26,6 +26,8 @@ def test_particulars_are_not_overwritten_unawares(allotd):
     seen = {"If-Match": allotd.request("GET", path).headers["ETag"]}
     allotd.cli("account", "set", "physics", "--title=Plasma", "--tags=large, hot", "--contact=Ada")
     assert allotd.patch(path, {"title": "Optics"}, headers=seen, status=412)["code"] == "stale"
+    allotd.grant("optics", 100)
+    assert merge(allotd, "physics", "optics", headers=seen, status=412)["code"] == "stale"
     allotd.cli("account", "set", "physics", "--contact=", "--outside-id=R-7", "--revision=2")
     assert allotd.get(path) == {"account": "physics", "state": "open", "title": "Plasma", "contact": None,
                                 "tags": ["hot", "large"], "outside_id": "R-7", "parent": None, "revision": 3}
