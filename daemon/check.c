@@ -71,7 +71,7 @@ static char *check_database(const Settings *settings, GError **error) {
                      has_own_remedy ? "" : remedy);
 }
 
-/* Fills `tracked` with the TRES that the source names. */
+/* Adds the TRES that the source tracks to `tracked`. */
 static char *check_source(const ClusterSettings *cluster, json_t *tracked, GError **error) {
     JobSource *source = source_open(cluster);
     if (!source)
@@ -80,8 +80,8 @@ static char *check_source(const ClusterSettings *cluster, json_t *tracked, GErro
     source_close(source);
     if (!answer)
         return NULL;
-    for (guint i = 0; i < answer->tracked->len; i++)
-        json_array_append_new(tracked, json_text(answer->tracked->pdata[i]));
+    g_autoptr(json_t) names = answer_tracked(answer);
+    json_array_extend(tracked, names);
     return g_strdup_printf("%s%s%s can be read, with everyone's jobs", source_name(cluster->source),
                            answer->version ? " " : "", answer->version ? answer->version : "");
 }

@@ -42,7 +42,7 @@ static void note_outcome(Worker *worker, const GError *failure) {
 
 static bool serve_release(Enforcer *enforcer, GError **error) {
     g_autoptr(Task) task = NULL;
-    if (!task_take(enforcer->db, enforcer->cluster->id, (const char *const[]){"release", NULL}, &task, error))
+    if (!task_take(enforcer->db, enforcer->cluster->id, "release", &task, error))
         return false;
     if (!task)
         return true;

@@ -46,7 +46,6 @@ bool term_open(Term *term, Work work, atomic_bool *stop, Bell *bell, GError **er
         return false;
     term->progress = progress_read(cursor);
     follow_settings(term, zone);
-    term->work.is_backfilling = term->work.source && progress_is_backfilling(&term->progress);
     term->crew = crew_new(&term->work, bell);
     term->ingest = ingest_new(work.db, work.cluster->id, &(IngestOptions){.stop = stop}, error);
     return term->ingest;
@@ -215,7 +214,6 @@ static char *last_error_of(const Term *term) {
 void term_save(Term *term) {
     if (*term->stop)
         return;
-    term->work.is_backfilling = term->work.source && progress_is_backfilling(&term->progress);
     term_show(term, "failing_duties", crew_failures(term->crew));
     g_autoptr(json_t) cursor = progress_json(&term->progress);
     Span complete = progress_complete(&term->progress);

@@ -23,13 +23,13 @@ typedef struct {
     int64_t written, removed;
 } Sync;
 
-bool associations_are_followed(G_GNUC_UNUSED const Settings *settings, const ClusterSettings *cluster) {
+bool associations_are_followed(const ClusterSettings *cluster) {
     return cluster->source == SOURCE_SLURMDBD && cluster->sync_members;
 }
 
 bool associations_declare(Db *db, const ClusterSettings *cluster, GError **error) {
     return db_exec(db, error, sql_declare_people, DB_INT(cluster->id),
-                   DB_BOOL(associations_are_followed(NULL, cluster)), DB_BOOL(cluster->allow_set_default));
+                   DB_BOOL(associations_are_followed(cluster)), DB_BOOL(cluster->allow_set_default));
 }
 
 /* Slurm's root is in every cluster and above everything, and is no project. */

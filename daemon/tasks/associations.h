@@ -7,7 +7,7 @@
  * followed. */
 bool associations_declare(Db *db, const ClusterSettings *cluster, GError **error);
 
-bool associations_are_followed(const Settings *settings, const ClusterSettings *cluster);
+bool associations_are_followed(const ClusterSettings *cluster);
 bool associations_sync(const Work *work, GError **error);
 
 /* Makes the parameters' `slurm_account` the default one of the user who asked. */

@@ -89,7 +89,7 @@ Crew *crew_new(const Work *work, Bell *bell) {
     for (const TaskKind *kind = task_kinds; kind->name; kind++)
         g_array_append_vals(crew.workers, &(Worker){.kind = kind, .bell = bell}, 1);
     for (const Duty *duty = duties; duty->name; duty++)
-        if (!duty->is_wanted || duty->is_wanted(work->settings, work->cluster))
+        if (!duty->is_wanted || duty->is_wanted(work->cluster))
             g_array_append_vals(crew.workers, &(Worker){.duty = duty, .bell = bell}, 1);
     return g_memdup2(&crew, sizeof crew);
 }
@@ -111,8 +111,7 @@ static bool start_tasks(Crew *crew, GError **error) {
         Worker *worker = worker_at(crew, i);
         if (!worker->kind || worker->is_busy)
             continue;
-        if (!task_take(crew->work->db, crew->work->cluster->id, (const char *[]){worker->kind->name, NULL},
-                       &worker->task, error))
+        if (!task_take(crew->work->db, crew->work->cluster->id, worker->kind->name, &worker->task, error))
             return false;
         if (worker->task)
             start(crew, worker);

@@ -33,6 +33,6 @@ bool uids_duty(const Work *work, GError **error) {
     return look_up(work, true, error);
 }
 
-bool uids_are_wanted(G_GNUC_UNUSED const Settings *settings, const ClusterSettings *cluster) {
+bool uids_are_wanted(const ClusterSettings *cluster) {
     return cluster->munge;
 }

@@ -6,4 +6,4 @@
 json_t *uids_task(const Work *work, const Task *task, GError **error);
 
 bool uids_duty(const Work *work, GError **error);
-bool uids_are_wanted(const Settings *settings, const ClusterSettings *cluster);
+bool uids_are_wanted(const ClusterSettings *cluster);

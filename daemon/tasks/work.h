@@ -11,7 +11,6 @@ typedef struct {
     const ClusterSettings *cluster;
     JobSource *source;       /* NULL for a cluster that only takes uploads */
     const atomic_bool *stop; /* the daemon is stopping or has lost the lock: return within a second */
-    bool is_backfilling;     /* the first reading of its history has not finished */
 } Work;
 
 /* Queued with task_create. One of each kind runs at a time, oldest first. */
@@ -26,10 +25,11 @@ typedef struct {
 typedef struct {
     const char *name;
     bool (*run)(const Work *work, GError **error);
-    bool (*is_wanted)(const Settings *settings, const ClusterSettings *cluster); /* NULL for always */
-    int pause_s, pause_polls;                                                    /* after a success */
-    bool follows_tariff; /* a new tariff ends the pause, and one that the source refutes keeps it from running
-                          */
+    bool (*is_wanted)(const ClusterSettings *cluster); /* NULL for always */
+    int pause_s, pause_polls;                          /* after a success */
+    /* A new tariff ends the pause, and one that reads what the source does not track keeps it from running.
+     */
+    bool follows_tariff;
 } Duty;
 
 /* Each ends with a row that has no name. */

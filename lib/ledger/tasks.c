@@ -5,7 +5,6 @@
 void task_free(Task *task) {
     if (!task)
         return;
-    g_free(task->kind);
     json_decref(task->parameters);
     json_decref(task->checkpoint);
     g_free(task);
@@ -22,19 +21,15 @@ bool tasks_listen(Db *db, GError **error) {
     return db_exec(db, error, sql_listen_for_tasks);
 }
 
-bool task_take(Db *db, int32_t cluster, const char *const *kinds, Task **task, GError **error) {
-    g_autoptr(DbTable) wanted = db_table_new(1);
-    for (; *kinds; kinds++)
-        db_table_add(wanted, DB_TEXT(*kinds));
-    g_autoptr(DbRows) rows = db_query(db, error, sql_take_task, DB_INT(cluster), DB_TABLE(wanted));
+bool task_take(Db *db, int32_t cluster, const char *kind, Task **task, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_take_task, DB_INT(cluster), DB_TEXT(kind));
     *task = rows && db_count(rows) > 0 ? g_new(Task, 1) : NULL;
     if (*task)
         **task = (Task){.id = db_int(rows, 0, 0),
                         .cluster = cluster,
-                        .kind = g_strdup(db_text(rows, 0, 1)),
-                        .parameters = db_json(rows, 0, 2),
-                        .checkpoint = db_json(rows, 0, 3),
-                        .actor = {db_id(rows, 0, 4), db_id(rows, 0, 5)}};
+                        .parameters = db_json(rows, 0, 1),
+                        .checkpoint = db_json(rows, 0, 2),
+                        .actor = {db_id(rows, 0, 3), db_id(rows, 0, 4)}};
     return rows;
 }
 

@@ -6,7 +6,6 @@
 typedef struct {
     int64_t id;
     int32_t cluster;
-    char *kind;
     json_t *parameters;
     json_t *checkpoint; /* JSON null, unless it is being resumed */
     Actor actor;
@@ -22,9 +21,9 @@ int64_t task_create(Db *db, int32_t cluster, const char *kind, const json_t *par
 /* After this, db_wait_for_notification tells of new tasks. */
 bool tasks_listen(Db *db, GError **error);
 
-/* Marks the cluster's oldest unfinished task of one of `kinds` (which ends with NULL) as running; one that a
+/* Marks the cluster's oldest unfinished task of this kind as running; one that a
  * crash cut off comes again. `*task` is NULL where there is none. One runner at a time takes each kind. */
-bool task_take(Db *db, int32_t cluster, const char *const *kinds, Task **task, GError **error);
+bool task_take(Db *db, int32_t cluster, const char *kind, Task **task, GError **error);
 
 /* Inside the transaction of a step, the checkpoint commits with it. `total` is -1 where it is not known, and
  * `checkpoint` may be NULL. Fails as "cancelled" once that has been asked for. */

@@ -9,8 +9,8 @@ LISTEN allot_tasks;
 -- name: take_task
 UPDATE tasks SET state = 'running'
 WHERE state IN ('queued', 'running') AND id = (
-    SELECT min(id) FROM tasks WHERE cluster = $1::smallint AND state IN ('queued', 'running') AND kind = ANY($2::text[]))
-RETURNING id, kind, parameters, checkpoint, token_id, user_id;
+    SELECT min(id) FROM tasks WHERE cluster = $1::smallint AND state IN ('queued', 'running') AND kind = $2::text)
+RETURNING id, parameters, checkpoint, token_id, user_id;
 
 -- name: report_task
 UPDATE tasks SET done = $2::bigint, total = $3::bigint, checkpoint = coalesce($4::jsonb, checkpoint)
