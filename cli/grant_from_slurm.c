@@ -1,6 +1,7 @@
 #include "cli/frame/command.h"
 #include "cli/frame/output.h"
 #include "cli/slurm_tools.h"
+#include "lib/records/script/scontrol.h"
 #include "lib/records/sheet/csv_rows.h"
 #include "lib/records/spelling.h"
 
@@ -79,10 +80,11 @@ static bool note_qos_limits(GError **error) {
 }
 
 static bool read_sheet(Sheet *sheet, GError **error) {
-    g_auto(SlurmCluster) cluster = {0};
-    if (!slurm_describe_cluster(&cluster, error))
+    g_autofree char *config = slurm_config(error);
+    if (!config)
         return false;
-    g_autofree char *where = g_strconcat("cluster=", cluster.name, NULL);
+    const char *cluster = scontrol_value(config, "ClusterName");
+    g_autofree char *where = g_strconcat("cluster=", cluster, NULL);
     g_auto(GStrv) lines = slurm_lines((const char *[]){"sacctmgr", "-nP", "show", "associations", where,
                                                        "format=account,user,grptresmins", NULL},
                                       error);
@@ -92,7 +94,7 @@ static bool read_sheet(Sheet *sheet, GError **error) {
     return lines && note_qos_limits(error) &&
            (json_array_size(sheet->rows) > 0 ||
             fail(error, ERROR_NOT_FOUND, "no_limits", "no account that you can see on %s has GrpTRESMins",
-                 cluster.name));
+                 cluster));
 }
 
 static void print_sheet(const Sheet *sheet) {

@@ -1,7 +1,8 @@
 #include "cli/frame/cluster.h"
 #include "cli/frame/table.h"
+#include "cli/slurm_tools.h"
 #include "lib/base/slurm_conf.h"
-#include "lib/records/script/scontrol.h"
+#include "lib/records/script/billing.h"
 #include "lib/records/spelling.h"
 
 #include <errno.h>
@@ -75,22 +76,12 @@ static bool apply_overrides(JobScript *script, json_t *assumed, GError **error) 
     return !exclusive || job_script_set_option(script, "exclusive", "", error);
 }
 
-static char *scontrol_show(const char *what) {
-    const char *command[] = {"scontrol", "--oneliner", "show", what, NULL};
-    g_autofree char *output = NULL;
-    int status;
-    bool is_done =
-        g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
-                     NULL, &output, NULL, &status, NULL);
-    return is_done && status == 0 ? g_steal_pointer(&output) : NULL;
-}
-
 /* Only the cluster's own hosts can know its defaults and its nodes. */
-static bool ask_slurm(const JobScript *script, GStringChunk *strings, SlurmPartition *partition) {
-    g_autofree char *partitions = scontrol_show("partition");
-    g_autofree char *config = partitions ? scontrol_show("config") : NULL;
-    return config &&
-           scontrol_find_partition(config, partitions, job_script_partition(script), strings, partition);
+static bool ask_slurm(const JobScript *script, SlurmPartition *partition) {
+    g_autofree char *partitions =
+        slurm_output((const char *[]){"scontrol", "--oneliner", "show", "partition", NULL}, NULL);
+    g_autofree char *config = partitions ? slurm_config(NULL) : NULL;
+    return config && scontrol_find_partition(config, partitions, job_script_partition(script), partition);
 }
 
 static bool take_node_options(PartitionFacts *facts, GError **error) {
@@ -109,7 +100,7 @@ static json_t *body_of(const char *cluster, const JobAsk *ask, const SlurmPartit
     const Run *job = &ask->job;
     g_autoptr(GString) list = g_string_new(job->tres);
     if (slurm)
-        g_string_append_printf(list, ",billing=%" PRId64, scontrol_billing(slurm, job));
+        g_string_append_printf(list, ",billing=%" PRId64, billing_of(slurm, job));
     if (tres)
         g_string_append_printf(list, ",%s", tres);
     return json_pack(
@@ -163,10 +154,8 @@ static json_t *describe_job(Call *call, json_t *assumed, GError **error) {
         return NULL;
     g_autofree char *local = slurm_conf_cluster_name(slurm_conf_path());
     g_autofree char *cluster = cluster_guess(call, job_script_cluster(script), local, error);
-    g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     SlurmPartition partition = {0};
-    bool is_known =
-        cluster && local && !g_ascii_strcasecmp(local, cluster) && ask_slurm(script, strings, &partition);
+    bool is_known = cluster && local && !g_ascii_strcasecmp(local, cluster) && ask_slurm(script, &partition);
     JobAsk ask;
     if (!cluster || !take_node_options(&partition.facts, error) ||
         !job_script_resolve(script, &partition.facts, &ask, error))

@@ -1,6 +1,8 @@
 #include "cli/slurm_tools.h"
 
-char **slurm_lines(const char *const *words, GError **error) {
+#include "lib/records/script/scontrol.h"
+
+char *slurm_output(const char *const *words, GError **error) {
     g_autofree char *output = NULL, *complaint = NULL;
     g_autoptr(GError) cause = NULL;
     int status;
@@ -12,30 +14,18 @@ char **slurm_lines(const char *const *words, GError **error) {
         return fail_null(error, ERROR_UNAVAILABLE, "slurm_unavailable",
                          "%s failed; it must work here, or with the slurm.conf in SLURM_CONF:\n%s", words[0],
                          g_strstrip(*complaint ? complaint : output));
-    return g_strsplit(g_strstrip(output), "\n", 0);
+    return g_strstrip(g_steal_pointer(&output));
 }
 
-char *lines_find(char *const *lines, const char *pattern) {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    for (; *lines; lines++) {
-        g_autoptr(GMatchInfo) match = NULL;
-        if (g_regex_match(regex, *lines, 0, &match))
-            return g_match_info_fetch(match, 1);
-    }
-    return NULL;
+char **slurm_lines(const char *const *words, GError **error) {
+    g_autofree char *output = slurm_output(words, error);
+    return output ? g_strsplit(output, "\n", 0) : NULL;
 }
 
-bool slurm_describe_cluster(SlurmCluster *cluster, GError **error) {
-    g_auto(GStrv) lines = slurm_lines((const char *[]){"scontrol", "show", "config", NULL}, error);
-    if (!lines)
-        return false;
-    *cluster = (SlurmCluster){lines_find(lines, "^ClusterName *= *([\\w.-]+)"),
-                              lines_find(lines, "^PriorityFlags *= *(\\S+)")};
-    return cluster->name ||
-           fail(error, ERROR_UNAVAILABLE, "slurm_unavailable", "scontrol show config gave no ClusterName");
-}
-
-void slurm_cluster_clear(SlurmCluster *cluster) {
-    g_free(cluster->name);
-    g_free(cluster->priority_flags);
+char *slurm_config(GError **error) {
+    g_autofree char *config = slurm_output((const char *[]){"scontrol", "show", "config", NULL}, error);
+    if (config && !scontrol_value(config, "ClusterName"))
+        return fail_null(error, ERROR_UNAVAILABLE, "slurm_unavailable",
+                         "scontrol show config gave no ClusterName");
+    return g_steal_pointer(&config);
 }

@@ -1,7 +1,7 @@
-/* Follows assoc_mgr_tres_weighted in Slurm's source. */
 #include "cli/frame/command.h"
 #include "cli/frame/output.h"
 #include "cli/slurm_tools.h"
+#include "lib/records/script/billing.h"
 #include "lib/tariff/tariff.h"
 
 #include <math.h>
@@ -10,12 +10,6 @@
 enum {
     DECIMALS_MAX = 28
 };
-
-typedef struct {
-    bool takes_largest; /* MAX_TRES or MAX_TRES_GRES */
-    bool adds_gres;     /* MAX_TRES_GRES */
-    const char *factor; /* what follows "* hours" */
-} Rules;
 
 /* The shortest plain decimal that reads back as the same number. */
 static void add_number(GString *text, double number) {
@@ -28,47 +22,21 @@ static void add_number(GString *text, double number) {
     g_string_append(text, digits);
 }
 
-/* A suffix gives the weight for each K, M, G, T or P. Memory and burst buffers are counted in M. */
-static char *term_of(const char *tres, const char *weight) {
-    static const char suffixes[] = "kmgtp";
+static char *term_of(BillingWeight weight) {
     static const char *const words[][2] = {
         {"cpu", "cpus"}, {"mem", "mem_gib"}, {"node", "nodes"}, {"gres/gpu", "gpus"}};
-    char *suffix;
-    double number = strtod(weight, &suffix);
-    if (number == 0 || g_str_equal(tres, "billing") || g_str_equal(tres, "energy"))
-        return NULL; /* neither has a count when Slurm weighs a job */
-    bool is_memory = g_str_equal(tres, "mem");
-    const char *unit = *suffix ? strchr(suffixes, *suffix) : NULL;
-    int power = unit ? (int)(unit - suffixes) + 1 : 0;
-    power = MAX(power - (is_memory || g_str_has_prefix(tres, "bb/") ? 2 : 0), 0) - is_memory;
     GString *term = g_string_new(NULL);
-    g_string_printf(term, "tres(\"%s\")", tres);
+    g_string_printf(term, "tres(\"%s\")", weight.tres);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (g_str_equal(tres, words[i][0]))
+        if (g_str_equal(weight.tres, words[i][0]))
             g_string_assign(term, words[i][1]);
-    if (number != 1)
-        add_number(g_string_append(term, " * "), number);
+    if (weight.weight != 1)
+        add_number(g_string_append(term, " * "), weight.weight);
+    /* A tariff counts memory in GiB, and Slurm in MiB. */
+    int power = weight.power - g_str_equal(weight.tres, "mem");
     if (power != 0)
         g_string_append_printf(term, " %c %.0f", power > 0 ? '/' : '*', pow(1024, abs(power)));
     return g_string_free(term, FALSE);
-}
-
-static bool competes_for_largest(const char *tres, const Rules *rules) {
-    return rules->takes_largest && (g_strv_contains((const char *[]){"cpu", "mem", "node", NULL}, tres) ||
-                                    (g_str_has_prefix(tres, "gres/") && !rules->adds_gres));
-}
-
-/* Of a TRES that is named twice, Slurm keeps the last weight. */
-static json_t *weights_by_tres(const char *list) {
-    g_autofree char *lower = g_ascii_strdown(list, -1);
-    g_auto(GStrv) items = g_strsplit(lower, ",", 0);
-    json_t *weights = json_object();
-    for (char **item = items; *item; item++) {
-        g_auto(GStrv) pair = g_strsplit(*item, "=", 2);
-        if (pair[0] && pair[1])
-            json_object_set_new(weights, pair[0], json_text(pair[1]));
-    }
-    return weights;
 }
 
 static char *join(GPtrArray *terms, const char *separator) {
@@ -76,18 +44,16 @@ static char *join(GPtrArray *terms, const char *separator) {
     return g_strjoinv(separator, (char **)terms->pdata);
 }
 
-static char *formula_of(const char *list, const Rules *rules) {
-    g_autoptr(json_t) weights = weights_by_tres(list);
+static char *formula_of(const SlurmPartition *partition) {
+    g_autoptr(GArray) weights = billing_weights(partition);
     g_autoptr(GPtrArray) largest = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) added = g_ptr_array_new_with_free_func(g_free);
-    const char *tres;
-    json_t *weight;
-    json_object_foreach (weights, tres, weight) {
-        char *term = term_of(tres, json_string_value(weight));
-        if (term)
-            g_ptr_array_add(competes_for_largest(tres, rules) ? largest : added, term);
+    bool has_negative = false;
+    for (guint i = 0; i < weights->len; i++) {
+        BillingWeight weight = g_array_index(weights, BillingWeight, i);
+        g_ptr_array_add(weight.competes ? largest : added, term_of(weight));
+        has_negative |= weight.weight < 0;
     }
-    bool has_negative = strstr(list, "=-");
     if (has_negative && largest->len > 0)
         g_ptr_array_add(largest, g_strdup("0"));
     guint rivals = largest->len;
@@ -99,14 +65,14 @@ static char *formula_of(const char *list, const Rules *rules) {
     return g_strdup_printf(has_negative ? "max(%s, 0)" : count > 1 ? "(%s)" : "%s", count ? sum : "0");
 }
 
-static void add_partition(GString *text, char *line, const Rules *rules) {
-    g_autofree char *name = lines_find((char *[]){line, NULL}, "^PartitionName=(\\S+)");
-    g_autofree char *weights = lines_find((char *[]){line, NULL}, " TRESBillingWeights=(\\S+=\\S+)");
-    if (!name)
+/* `factor` is what follows "* hours". */
+static void add_partition(GString *text, SlurmPartition partition, const char *factor) {
+    if (!partition.facts.name)
         return;
-    g_autofree char *formula = weights ? formula_of(weights, rules) : g_strdup("cpus");
+    g_autofree char *formula = partition.weights ? formula_of(&partition) : g_strdup("cpus");
     g_string_append_printf(text, "\n# %s\ncharge billing = %s * hours%s when partition == \"%s\"\n",
-                           weights ? weights : "No weights.", formula, rules->factor, name);
+                           partition.weights ? partition.weights : "No weights.", formula, factor,
+                           partition.facts.name);
 }
 
 /* Says whether any QOS has a UsageFactor other than 1. */
@@ -126,22 +92,20 @@ static bool add_usage_factors(GString *text, char **lines) {
     return table->len > 0;
 }
 
-static char *draft(const SlurmCluster *cluster, char **partitions, char **factors) {
+static char *draft(const char *config, char **partitions, char **factors) {
     GString *text = g_string_new(NULL);
     g_string_printf(text,
                     "# Drafted from the TRESBillingWeights of %s. Slurm cuts their result to a whole number\n"
                     "# and this does not: put floor() around a formula to do the same.\n"
                     "resource billing \"billing hours\"\n",
-                    cluster->name);
-    const char *flags = cluster->priority_flags ? cluster->priority_flags : "";
-    Rules rules = {strstr(flags, "MAX_TRES"), strstr(flags, "MAX_TRES_GRES"),
-                   add_usage_factors(text, factors) ? " * usage_factor[qos]" : ""};
+                    scontrol_value(config, "ClusterName"));
+    const char *factor = add_usage_factors(text, factors) ? " * usage_factor[qos]" : "";
     for (; *partitions; partitions++)
-        add_partition(text, *partitions, &rules);
+        add_partition(text, scontrol_partition(config, *partitions), factor);
     g_string_append_printf(text,
                            "\n# Partitions that have gone, or come later: the billing that Slurm recorded.\n"
                            "charge billing = billing * hours%s",
-                           rules.factor);
+                           factor);
     return g_string_free(text, FALSE);
 }
 
@@ -150,15 +114,16 @@ static bool run(Call *call, GError **error) {
                                                   "show",     "partition", NULL};
     static const char *const show_factors[] = {"sacctmgr", "-nP", "show", "qos", "format=name,usagefactor",
                                                NULL};
-    g_auto(SlurmCluster) cluster = {0};
-    g_auto(GStrv) partitions =
-        slurm_describe_cluster(&cluster, error) ? slurm_lines(show_partitions, error) : NULL;
+    g_autofree char *config = slurm_config(error);
+    g_auto(GStrv) partitions = config ? slurm_lines(show_partitions, error) : NULL;
     g_auto(GStrv) factors = partitions ? slurm_lines(show_factors, error) : NULL;
     if (!factors)
         return false;
-    g_autofree char *text = draft(&cluster, partitions, factors);
+    g_autofree char *text = draft(config, partitions, factors);
     if (call->json) {
-        g_autoptr(json_t) reply = json_pack("{ss so}", "cluster", cluster.name, "tariff", json_text(text));
+        g_autoptr(json_t) reply =
+            json_pack("{so so}", "cluster", json_text(scontrol_value(config, "ClusterName")), "tariff",
+                      json_text(text));
         print_json(reply);
     } else {
         g_auto(GStrv) lines = g_strsplit(text, "\n", 0);

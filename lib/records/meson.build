@@ -20,6 +20,7 @@ sources = files(
   'json/format.c',
   'json/job.c',
   'json/scan.c',
+  'script/billing.c',
   'script/qsub.c',
   'script/resolve.c',
   'script/sbatch.c',

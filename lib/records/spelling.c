@@ -27,8 +27,13 @@ const char *digits_take(const char *text, int64_t *value) {
     return text;
 }
 
-const char *quantity_take(const char *text, Quantity *quantity) {
+Unit unit_of_suffix(char letter) {
     static const char suffixes[] = "KMGTP";
+    const char *suffix = letter > '9' ? strchr(suffixes, g_ascii_toupper(letter)) : NULL;
+    return suffix ? (Unit)(UNIT_KILO + (suffix - suffixes)) : UNIT_UNSTATED;
+}
+
+const char *quantity_take(const char *text, Quantity *quantity) {
     *quantity = (Quantity){.divisor = 1, .unit = UNIT_UNSTATED};
     text = digits_take(text, &quantity->digits);
     if (!text)
@@ -39,10 +44,8 @@ const char *quantity_take(const char *text, Quantity *quantity) {
                 quantity->digits = quantity->digits * 10 + (*text - '0');
                 quantity->divisor *= 10;
             }
-    const char *suffix = *text > '9' ? strchr(suffixes, g_ascii_toupper(*text)) : NULL;
-    if (suffix)
-        quantity->unit = (Unit)(UNIT_KILO + (suffix - suffixes));
-    return suffix ? text + 1 : text;
+    quantity->unit = unit_of_suffix(*text);
+    return quantity->unit == UNIT_UNSTATED ? text : text + 1;
 }
 
 bool quantity_in(Quantity quantity, Unit unstated, Unit wanted, int64_t *value) {

@@ -27,7 +27,10 @@ typedef struct {
 /* Reads digits, of at most QUANTITY_MAX, and returns what follows them. NULL where there are none. */
 const char *digits_take(const char *text, int64_t *value);
 
-/* Reads "4", "4.0" or "62.50G" (K to P, in either case), and returns what follows it, or NULL. */
+/* K to P, in either case. Anything else is UNIT_UNSTATED. */
+Unit unit_of_suffix(char letter);
+
+/* Reads "4", "4.0" or "62.50G", and returns what follows it, or NULL. */
 const char *quantity_take(const char *text, Quantity *quantity);
 
 /* In the unit `wanted`, to the nearest; one with no suffix is in `unstated`. False past QUANTITY_MAX. */

@@ -1,4 +1,4 @@
-#include "lib/records/script/scontrol.h"
+#include "lib/records/script/billing.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
@@ -121,14 +121,30 @@ Test(scontrol, partition_and_billing) {
         "PartitionName=b Default=YES DefaultTime=NONE MaxTime=1-00:00:00 DefMemPerNode=UNLIMITED "
         "TRES=cpu=128,mem=500G,node=2,gres/gpu=8,gres/gpu:a100=8 "
         "TRESBillingWeights=CPU=1,Mem=0.25G,GRES/gpu=16\n";
-    g_autoptr(GStringChunk) strings = g_string_chunk_new(64);
     SlurmPartition found;
-    cr_assert_not(scontrol_find_partition(config, partitions, "c", strings, &found));
-    cr_assert(scontrol_find_partition(config, partitions, NULL, strings, &found));
+    cr_assert_not(scontrol_find_partition(config, partitions, "c", &found));
+    cr_assert(scontrol_find_partition(config, partitions, NULL, &found));
     cr_expect(g_str_has_prefix(asked_of("#SBATCH --exclusive", &found.facts, NULL, NULL),
                                "1 x 1n 64c 131072M 86400s gres/gpu=4,gres/gpu:a100=4 |"));
     Run job = {.cpus = 4, .nodes = 1, .mem_kib = 90 << 20, .tres = "gres/gpu=1"};
-    cr_expect_eq(scontrol_billing(&found, &job), 22);
-    found.bills_largest = false;
-    cr_expect_eq(scontrol_billing(&found, &job), 42);
+    cr_expect_eq(billing_of(&found, &job), 22);
+}
+
+Test(scontrol, billing_follows_the_priority_flags_and_slurms_units) {
+    const struct {
+        const char *flags, *weights;
+        int64_t billing;
+    } cases[] = {
+        {"", NULL, 4},
+        {"", "CPU=1,Mem=0.25G,GRES/gpu=16", 42},
+        {"MAX_TRES", "CPU=1,Mem=0.25G,GRES/gpu=32", 32},
+        {"MAX_TRES_GRES", "CPU=1,Mem=0.25G,GRES/gpu=32", 54},
+        {"", "cpu=1,CPU=3", 12},
+        {"", "Mem=1K", 90 * 1024},
+    };
+    Run job = {.cpus = 4, .nodes = 1, .mem_kib = 90 << 20, .tres = "gres/gpu=1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SlurmPartition partition = {.weights = cases[i].weights, .priority_flags = cases[i].flags};
+        cr_expect_eq(billing_of(&partition, &job), cases[i].billing, "case %zu", i);
+    }
 }
