@@ -36,6 +36,7 @@ api_sources = files(
   'undo.c',
   'undo_awards.c',
   'uploads.c',
+  'urgent_pools.c',
   'usage.c',
   'users.c',
   'frame/access.c',

@@ -1,6 +1,6 @@
 /* /metrics, in Prometheus's text format. */
 #include "api/frame/tally.h"
-#include "api/handler.h"
+#include "api/pools.h"
 #include "sql/metrics.sql.h"
 
 typedef struct {
@@ -46,12 +46,6 @@ static void write_sample(GString *text, const Gauge *gauge, const GString *label
         g_string_append(text, parts[i]);
 }
 
-static GPtrArray *visible_accounts(Request *request, GError **error) {
-    g_autoptr(DbRows) rows = db_query(request->db, error, sql_accounts_to_measure, DB_SCOPE(request));
-    return rows ? account_states_of(request->service->accounts, request->db, rows, request->today, error)
-                : NULL;
-}
-
 /* A gauge's samples must stand together, so each has a text of its own. */
 static void write_account(const Request *request, const AccountState *account, GString *const *texts) {
     for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++) {
@@ -66,7 +60,7 @@ static void write_account(const Request *request, const AccountState *account, G
 }
 
 static bool write_pools(Request *request, GString *text, GError **error) {
-    g_autoptr(GPtrArray) accounts = visible_accounts(request, error);
+    g_autoptr(GPtrArray) accounts = pools_visible_accounts(request, error);
     if (!accounts)
         return false;
     GString *texts[G_N_ELEMENTS(pool_gauges)];

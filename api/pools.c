@@ -71,12 +71,18 @@ static json_t *get_pool(Request *request, GError **error) {
     return pool_json(request, account, pool);
 }
 
-static json_t *new_items(const Request *request, Page *page) {
+json_t *pools_new_items(const Request *request, Page *page) {
     if (page->is_csv) {
         g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(OpenCost));
         page->example = pool_json(request, &(AccountState){.name = ""}, &(Pool){.name = "", .open = none});
     }
     return json_array();
+}
+
+GPtrArray *pools_visible_accounts(Request *request, GError **error) {
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_accounts_with_pools, DB_SCOPE(request));
+    return rows ? account_states_of(request->service->accounts, request->db, rows, request->today, error)
+                : NULL;
 }
 
 /* An account's pools are all in memory, so the key is the last one's name. */
@@ -87,7 +93,7 @@ static json_t *list_account_pools(Request *request, Page *page, GError **error) 
     const Pool *last = page->after ? account_state_pool(account, page->after) : NULL;
     size_t first = last ? (size_t)(last - account->pools) + 1 : 0;
     size_t end = MIN(account->pool_count, first + (size_t)page->limit);
-    json_t *items = new_items(request, page);
+    json_t *items = pools_new_items(request, page);
     for (size_t i = first; i < end; i++)
         json_array_append_new(items, pool_json(request, account, &account->pools[i]));
     if (end < account->pool_count)
@@ -118,7 +124,7 @@ static json_t *page_of_pools(Request *request, Page *page, DbRows *rows, GError 
     g_autoptr(DbRows) owned = rows;
     int count = owned ? page_take(page, owned) : 0;
     g_autoptr(GPtrArray) states = owned ? states_of(request, owned, count, error) : NULL;
-    json_t *items = states ? new_items(request, page) : NULL;
+    json_t *items = states ? pools_new_items(request, page) : NULL;
     for (int row = 0, place = 0; states && row < count; row++) {
         place += row > 0 && db_id(owned, row, COLUMN_ACCOUNT) != db_id(owned, row - 1, COLUMN_ACCOUNT);
         const Pool *pool = account_state_pool(states->pdata[place], db_text(owned, row, COLUMN_RESOURCE));

@@ -3,6 +3,7 @@ sources = files(
   'check.c',
   'log.c',
   'main.c',
+  'refresher.c',
   'serve.c',
   'settings.c',
   'settings_checks.c',

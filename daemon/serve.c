@@ -5,6 +5,7 @@
 #include "daemon/enforce/enforcers.h"
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
+#include "daemon/refresher.h"
 #include "daemon/sign_on.h"
 #include "daemon/startup.h"
 
@@ -93,13 +94,14 @@ static void wait_for_stop(const Settings *settings, Server *server, Pollers *pol
     }
 }
 
-static void stop(Server *server, Alerts *alerts, Enforcers *enforcers, Pollers *pollers) {
+static void stop(Server *server, Refresher *refresher, Alerts *alerts, Enforcers *enforcers, Pollers *pollers) {
     sd_notify(0, "STOPPING=1");
     server_close(server);
     log_info("stopping");
     pollers_stop(pollers);
     enforcers_stop(enforcers);
     alerts_stop(alerts);
+    refresher_stop(refresher);
     server_free(server);
     alarm(0);
 }
@@ -121,10 +123,11 @@ bool serve(const Settings *settings, GError **error) {
         return false;
     log_info("listening on %s", server_url(server));
     sd_notify(0, "READY=1");
+    Refresher *refresher = refresher_start(server_service(server));
     Pollers *pollers = pollers_start(settings);
     Enforcers *enforcers = enforcers_start(settings);
     Alerts *alerts = alerts_start(settings);
     wait_for_stop(settings, server, pollers);
-    stop(server, alerts, enforcers, pollers);
+    stop(server, refresher, alerts, enforcers, pollers);
     return true;
 }

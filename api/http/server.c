@@ -146,6 +146,10 @@ const char *server_url(const Server *server) {
     return server->url;
 }
 
+Service *server_service(const Server *server) {
+    return server->service;
+}
+
 bool server_reload_certificate(Server *server, GError **error) {
     const ApiOptions *options = &server->service->options;
     return !options->tls_key || tls_load(options->tls_certificate, options->tls_key, error);

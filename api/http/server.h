@@ -1,7 +1,7 @@
 /* The HTTP server: one thread for each connection, so that a slow request stalls only its own client. */
 #pragma once
 
-#include "api/options.h"
+#include "api/frame/service.h"
 
 #include <stdbool.h>
 
@@ -12,6 +12,8 @@ Server *server_start(const ApiOptions *options, GError **error);
 
 /* With the port that it got, and the path prefix. */
 const char *server_url(const Server *server);
+
+Service *server_service(const Server *server);
 
 bool server_reload_certificate(Server *server, GError **error);
 

@@ -272,6 +272,20 @@ GPtrArray *account_states_of(AccountCache *cache, Db *db, const DbRows *rows, Da
     return account_states_get(cache, db, accounts, (size_t)db_count(rows), on, error);
 }
 
+bool account_cache_refresh(AccountCache *cache, Db *db, const atomic_bool *stop, GError **error) {
+    for (int32_t before = INT32_MAX; !*stop;) {
+        g_autoptr(DbRows) rows = db_query(db, error, sql_accounts_before, DB_INT(before));
+        if (!rows || db_count(rows) == 0)
+            return rows;
+        g_autoptr(GPtrArray) states =
+            account_states_of(cache, db, rows, zone_day(cache->zone, instant_now()), error);
+        if (!states)
+            return false;
+        before = db_id(rows, db_count(rows) - 1, 0);
+    }
+    return true;
+}
+
 json_t *pool_summary(const Pool *pool, int64_t now, GTimeZone *zone) {
     Balance balance = pool ? pool_balance(pool, now, zone) : (Balance){.state = POOL_UNFUNDED};
     return json_pack("{soso soso ss}", "granted", json_amount(balance.granted), "used",

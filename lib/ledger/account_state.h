@@ -5,6 +5,8 @@
 #include "lib/balance/balance.h"
 #include "lib/ledger/db.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     int32_t resource;
     char *name, *unit;
@@ -50,6 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AccountCache, account_cache_free)
 
 /* For today's states that were read inside a transaction, once it has committed. */
 void account_cache_add(AccountCache *cache, AccountState *const *states, size_t count);
+
+/* Works out whichever of today's states are not in memory, unless it is told to stop. */
+bool account_cache_refresh(AccountCache *cache, Db *db, const atomic_bool *stop, GError **error);
 
 /* `version` is accounts.version as just read, or ACCOUNT_VERSION_UNKNOWN. */
 typedef struct {

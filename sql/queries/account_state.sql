@@ -41,3 +41,6 @@ CROSS JOIN LATERAL (
             AS sliced_from
     FROM grants WHERE (account, resource) = (p.account, p.resource) AND NOT is_revoked) g
 ORDER BY r.name;
+
+-- name: accounts_before
+SELECT id, version FROM accounts WHERE id < $1::integer AND merged_into IS NULL ORDER BY id DESC LIMIT 1000;

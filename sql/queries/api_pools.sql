@@ -17,3 +17,7 @@ CROSS JOIN LATERAL (SELECT resource FROM pools WHERE account = m.account OFFSET 
 JOIN resources r ON r.id = p.resource
 WHERE sees_account($1::scope, a.id) AND ($2::text[] IS NULL OR ARRAY[a.name, r.name] > $2)
 ORDER BY a.name, r.name LIMIT $3::integer;
+
+-- name: accounts_with_pools replan
+SELECT id, version FROM accounts
+WHERE sees_account($1::scope, id) AND merged_into IS NULL AND id IN (SELECT account FROM pools) ORDER BY name;

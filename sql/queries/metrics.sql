@@ -1,7 +1,3 @@
--- name: accounts_to_measure replan
-SELECT id, version FROM accounts
-WHERE sees_account($1::scope, id) AND merged_into IS NULL AND id IN (SELECT account FROM pools) ORDER BY name;
-
 -- name: measure_clusters
 -- The columns after the name follow cluster_gauges in api/metrics.c. A null gives no sample.
 SELECT c.name,

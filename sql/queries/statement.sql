@@ -6,23 +6,27 @@ JOIN grants r ON r.id = t.received JOIN accounts taker ON taker.id = r.account
 WHERE (g.account, g.resource) = ($1::integer, $2::smallint)
 GROUP BY t.entry, giver.name, taker.name ORDER BY t.entry;
 
--- name: statement_usage
+-- name: statement_usage replan
+-- Planned with the values, or the busiest account's days would be sorted instead of hashed.
 WITH opening AS (SELECT * FROM openings WHERE (account, resource) = ($1::integer, $2::smallint)),
 used AS (
-    SELECT * FROM usage_days WHERE (account, resource) = ($1, $2) AND day BETWEEN $3::date AND $4::date
+    SELECT CASE WHEN cluster = 0 THEN day END AS day, user_id, sum(runs) AS runs, sum(charged) AS charged,
+        sum(refunded) AS refunded
+    FROM usage_days WHERE (account, resource) = ($1, $2) AND day BETWEEN $3::date AND $4::date
       AND day > coalesce((SELECT through FROM opening), '-infinity')
+    GROUP BY 1, 2
 ), lines AS (
     SELECT 1 AS place, 'earlier_usage' AS kind, through AS day, NULL::integer AS user_id, NULL::bigint AS runs,
         -amount AS amount FROM opening WHERE through BETWEEN $3 AND $4
     UNION ALL
-    SELECT CASE WHEN cluster = 0 THEN 3 ELSE 2 END, CASE WHEN cluster = 0 THEN 'charge' ELSE 'usage' END,
-        CASE WHEN cluster = 0 THEN day END, CASE WHEN $5::boolean OR user_id = $6::integer THEN nullif(user_id, 0) END,
-        nullif(sum(runs), 0), -sum(charged) FROM used GROUP BY 1, 2, 3, 4
+    SELECT CASE WHEN day IS NULL THEN 2 ELSE 3 END, CASE WHEN day IS NULL THEN 'usage' ELSE 'charge' END, day,
+        CASE WHEN $5::boolean OR user_id = $6::integer THEN nullif(user_id, 0) END,
+        nullif(sum(runs), 0)::bigint, -sum(charged) FROM used GROUP BY 1, 2, 3, 4
     UNION ALL
     SELECT 4, 'refund', NULL, NULL, NULL, sum(refunded) FROM used
 )
-SELECT kind, day, u.name AS "user", runs, amount AS _amount FROM lines LEFT JOIN users u ON u.id = user_id
-WHERE amount <> 0 ORDER BY place, day, amount, u.name;
+SELECT kind, day, (SELECT name FROM users WHERE id = user_id) AS "user", runs, amount AS _amount FROM lines
+WHERE amount <> 0 ORDER BY place, day, amount, 3;
 
 -- name: statement_doubts
 SELECT (SELECT count(*) FROM open_runs WHERE account = $1::integer AND $2::smallint = ANY(resources)

@@ -124,6 +124,18 @@ def test_runs_are_filtered_and_newest_first(allotd, filters, cpus):
     assert values(allotd.items("/v1/runs", **filters), "cpus") == cpus
 
 
+def test_pools_are_ranked_by_urgency(allotd):
+    route = "/v1/pools/by-urgency"
+    assert values(allotd.items(route, limit=1), "account", "resource", "state") == [
+        ("chem/x", "cpu", "exhausted"), ("physics", "gpu", "unfunded"), ("physics", "cpu", "active")]
+    found = allotd.get(route, search="PHY", standing="active")
+    assert values(found["items"], "account", "resource") == [("physics", "cpu")]
+    assert found["standings"] == {"exhausted": 1, "low": 0, "early": 0, "unfunded": 1, "active": 1}
+    assert found["units"] == {"cpu": "core-hours", "gpu": "GPU hours"}
+    own = allotd.get(route, headers={"Allot-User": "ada"})
+    assert (set(values(own["items"], "account")), own["standings"]["exhausted"]) == ({"physics"}, 0)
+
+
 def test_a_charge_and_a_hold_are_explained(allotd):
     charged, held = (allotd.get("/v1/runs/" + allotd.get("/v1/runs", **filters)["items"][0]["id"])
                      for filters in ({"resource": "gpu"}, {"held": True}))

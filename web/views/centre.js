@@ -6,26 +6,19 @@ import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
 import {field, input, queryForm, select} from '../parts/form.js';
 import {badge, bar, card, heading, links, notice} from '../parts/layout.js';
-import {gauge, isStale, projectLink, standingBadge, standingOf, STANDINGS, unitOf} from '../parts/pool.js';
+import {gauge, isStale, projectLink, standingBadge, STANDINGS, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
-import {csvLink, longTable, table} from '../parts/table.js';
+import {csvLink, listTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
 import {ACTS, actTab} from './acts.js';
 import {heldTab, journalTab} from './records.js';
 import {missingView} from './sign_in.js';
 
-function byRisk(a, b) {
-  const rank = (pool) => Object.keys(STANDINGS).indexOf(standingOf(pool));
-  const spent = (pool) => pool.used / pool.granted || 0;
-  return rank(a) - rank(b) || (a.runs_out_on ?? '').localeCompare(b.runs_out_on ?? '') || spent(b) - spent(a);
-}
+const URGENT = '/v1/pools/by-urgency';
 
-function poolsCard(pools, {search = '', standing}) {
+function poolsCard(standings, {search = '', standing}) {
   const title = t('centre.pools');
-  const counts = Object.keys(STANDINGS).map((code) =>
-    [code, `${t(`standing.${code}`)} (${format.exact(pools.filter((pool) => standingOf(pool) === code).length)})`]);
-  const shown = pools.filter((pool) => pool.account.toLowerCase().includes(search.toLowerCase()) &&
-    (!standing || standingOf(pool) === standing));
+  const counts = Object.keys(STANDINGS).map((code) => [code, `${t(`standing.${code}`)} (${format.exact(standings[code])})`]);
   const columns = [
     {label: t('column.account'), kind: 'wide', cell: (pool) =>
       h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account, ' ', h('span.quiet', pool.resource))},
@@ -40,7 +33,7 @@ function poolsCard(pools, {search = '', standing}) {
     field(t('column.account'), input('search', search, {type: 'search'})),
     field(t('column.state'), select('standing', standing, [['', t('any')], ...counts])));
   return card(title, {tools: csvLink(title, '/v1/pools')}, filters,
-    region(() => longTable(title, columns, shown.sort(byRisk), 10, empty(t('centre.no_match')))));
+    region(() => listTable(title, columns, URGENT, {search, standing}, empty(t('centre.no_match')))));
 }
 
 function totalTile(total, unit) {
@@ -49,21 +42,21 @@ function totalTile(total, unit) {
     bar(total.remaining / total.granted), h('p.note', t('centre.pool_count', {count: total.pools})));
 }
 
-function attentionTile(pools) {
-  const count = pools.filter((pool) => ['bad', 'warn'].includes(STANDINGS[standingOf(pool)])).length;
+function attentionTile({exhausted, low, early}) {
+  const count = exhausted + low + early;
   return h('div.card.tile', h('p.label', t('centre.at_risk')), h('p.figure', format.exact(count)), h('p.note', t('centre.at_risk_note')));
 }
 
-function usageSection(pools, query) {
-  const resources = [...new Set(pools.map(({resource}) => resource))].sort();
+function usageSection(units, today, query) {
+  const resources = Object.keys(units).sort();
   const resource = resources.includes(query.resource) ? query.resource : resources[0];
-  const range = rangeOf(query, pools[0].on);
-  const picker = rangePicker(range, pools[0].on);
+  const range = rangeOf(query, today);
+  const picker = rangePicker(range, today);
   if (resources.length > 1) {
     picker.prepend(links('segments', t('column.resource'), resources.map((name) =>
       ({label: name, href: linkWith({resource: name}), isCurrent: name === resource}))));
   }
-  return [picker, usageOverTime({resource, ...range}, unitOf(pools.find((pool) => pool.resource === resource)))];
+  return [picker, usageOverTime({resource, ...range}, unitOf({resource, unit: units[resource]}))];
 }
 
 function health(cluster) {
@@ -86,16 +79,16 @@ function clustersCard(clusters) {
     clusters.length ? table(title, columns, clusters) : empty(t('centre.no_clusters')));
 }
 
-function poolSections(pools, totals, query) {
-  if (!pools.length) return h('div.card', empty(t('centre.no_pools'), t('centre.no_pools_note')));
-  const unit = ({resource}) => unitOf(pools.find((pool) => pool.resource === resource) ?? {resource});
-  return [h('div.tiles', totals.map((total) => totalTile(total, unit(total))), attentionTile(pools)),
-    poolsCard(pools, query), usageSection(pools, query)];
+function poolSections({items, standings, units}, totals, query) {
+  if (!items.length) return h('div.card', empty(t('centre.no_pools'), t('centre.no_pools_note')));
+  const unit = ({resource}) => unitOf({resource, unit: units[resource]});
+  return [h('div.tiles', totals.map((total) => totalTile(total, unit(total))), attentionTile(standings)),
+    poolsCard(standings, query), usageSection(units, items[0].on, query)];
 }
 
 function overviewTab(query) {
   return region(async () => {
-    const [pools, {totals}, clusters] = await Promise.all([getAll('/v1/pools'), get('/v1/report', {group_by: 'parent'}),
+    const [pools, {totals}, clusters] = await Promise.all([get(URGENT, {limit: 1}), get('/v1/report', {group_by: 'parent'}),
       getAll('/v1/clusters')]);
     const failing = clusters.filter((cluster) => cluster.last_error).map(({cluster}) => cluster);
     return [failing.length > 0 && notice('bad', t('cluster.trouble', {clusters: failing.join(', ')})),
