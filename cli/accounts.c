@@ -131,6 +131,7 @@ const Command accounts_command = {
             {"state", 0, 0, G_OPTION_ARG_STRING, &state, "open, suspended or closed", "STATE"},
             {"tag", 0, 0, G_OPTION_ARG_STRING, &tag, "Only those with this tag", "TAG"},
             {0}},
+    .has_csv = true,
     .run = list,
 };
 

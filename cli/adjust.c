@@ -67,11 +67,12 @@ const Command charge_command = {
     .arguments_max = 3,
     .summary = "Enter usage that is no job, such as a reservation",
     .example = "allot charge physics cpu 1536 --on 2027-05-04 --reason \"reservation for the workshop\"",
-    .options = (const GOptionEntry[]){{"on", 0, 0, G_OPTION_ARG_STRING, &day,
-                                       "The day that it counts on; today by default", "DATE"},
-                                      {"user", 0, 0, G_OPTION_ARG_STRING, &user, "Whose usage it is", "NAME"},
-                                      CONFIRM_OPTION,
-                                      {0}},
+    .options =
+        (const GOptionEntry[]){
+            {"on", 0, 0, G_OPTION_ARG_STRING, &day, "The day that it counts on; today by default", "DATE"},
+            {"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Whose usage it is", "NAME"},
+            CONFIRM_OPTION,
+            {0}},
     .writes = true,
     .run = charge,
 };

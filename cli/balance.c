@@ -105,8 +105,10 @@ static bool run(Call *call, GError **error) {
     g_autoptr(GString) target = pools_target();
     target_add(target, "on", on);
     Caveats caveats = {0};
-    Listing listing = {columns, "There are no pools to show: a pool begins with its first grant or charge.",
-                       .csv = filter.csv, .visit = note_caveats, .data = &caveats};
+    Listing listing = {columns,
+                       "There are no pools that you may see. A pool begins with its first grant or charge, "
+                       "and is shown to its members and to admins.",
+                       .visit = note_caveats, .data = &caveats};
     if (!list_print(call, target, &listing, error))
         return false;
     if (!call->json)
@@ -127,5 +129,6 @@ const Command balance_command = {
             POOL_FILTER_OPTIONS(filter),
             {0},
         },
+    .has_csv = true,
     .run = run,
 };

@@ -22,7 +22,7 @@ static char *cluster, *partition, *account, *user, *state, *from, *to, *running_
 #define WHICH_RUNS                                                                                           \
     "JOB is a job id, with --cluster, for all runs of that job; or one run's id, from `allot runs "          \
     "--json`.\n"                                                                                             \
-    "Without it, every run that matches all the options. A TIME with no offset is in your time zone.\n"      \
+    "With no JOB, every run that matches all the options. A TIME with no offset is in your time zone.\n"     \
     "`allot undo ENTRY` takes it back."
 
 static json_t *selection(const char *job, GError **error) {

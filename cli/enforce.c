@@ -6,7 +6,7 @@ static char *cluster_name;
 static gboolean is_for_all;
 
 #define CLUSTER_OPTION                                                                                       \
-    { "cluster", 0, 0, G_OPTION_ARG_STRING, &cluster_name, "Only this cluster", "NAME" }
+    { "cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster_name, "Only this cluster", "NAME" }
 
 static bool is_true(const json_t *item, const char *key) {
     return json_is_true(json_object_get(item, key));

@@ -1,7 +1,6 @@
 #include "cli/frame/list.h"
 
 static char *kind, *from, *after;
-static gboolean csv;
 
 static const Column columns[] = {
     {"ID", "id"},
@@ -19,7 +18,7 @@ static bool run(Call *call, GError **error) {
     target_add(target, "kind", kind);
     target_add(target, "from", from);
     target_add(target, "after", after);
-    return list_print(call, target, &(Listing){columns, "No alerts match.", .csv = csv}, error);
+    return list_print(call, target, &(Listing){columns, "No alerts match."}, error);
 }
 
 const Command events_command = {
@@ -31,10 +30,10 @@ const Command events_command = {
     .options =
         (const GOptionEntry[]){
             {"kind", 0, 0, G_OPTION_ARG_STRING, &kind, "Only those of a kind, such as threshold", "KIND"},
-            {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Only from this day on", "YYYY-MM-DD"},
+            {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Only from this day on", "DATE"},
             {"after", 0, 0, G_OPTION_ARG_STRING, &after, "Only those after this one", "ID"},
-            {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"},
             {0},
         },
+    .has_csv = true,
     .run = run,
 };

@@ -5,15 +5,13 @@
 
 typedef struct {
     char *account, *user, *resource, *cluster, *partition, *from, *to;
-    gboolean csv;
 } Filter;
 
 /* clang-format off */
 #define POOL_FILTER_OPTIONS(filter) \
     {"account", 'A', 0, G_OPTION_ARG_STRING, &(filter).account, "Only this account", "NAME"}, \
     {"user", 'u', 0, G_OPTION_ARG_STRING, &(filter).user, "Only this person's", "NAME"}, \
-    {"resource", 0, 0, G_OPTION_ARG_STRING, &(filter).resource, "Only this resource", "NAME"}, \
-    {"csv", 0, 0, G_OPTION_ARG_NONE, &(filter).csv, "Print all of it as CSV, for spreadsheets"}
+    {"resource", 0, 0, G_OPTION_ARG_STRING, &(filter).resource, "Only this resource", "NAME"}
 
 #define RUN_FILTER_OPTIONS(filter) \
     POOL_FILTER_OPTIONS(filter), \

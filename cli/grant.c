@@ -204,7 +204,7 @@ const Command grant_show_command = {
 };
 
 static char *list_resource, *list_on;
-static gboolean lists_revoked, lists_csv;
+static gboolean lists_revoked;
 
 static bool list(Call *call, GError **error) {
     static const Column columns[] = {
@@ -222,8 +222,7 @@ static bool list(Call *call, GError **error) {
     target_add(target, "resource", list_resource);
     target_add(target, "on", list_on);
     target_add(target, "include_revoked", lists_revoked ? "true" : NULL);
-    return list_print(call, target, &(Listing){columns, "There are no such grants.", .csv = lists_csv},
-                      error);
+    return list_print(call, target, &(Listing){columns, "There are no such grants."}, error);
 }
 
 const Command grants_command = {
@@ -237,7 +236,7 @@ const Command grants_command = {
             {"resource", 0, 0, G_OPTION_ARG_STRING, &list_resource, "Only of this resource", "NAME"},
             {"on", 0, 0, G_OPTION_ARG_STRING, &list_on, "Only those live on this day", "DATE"},
             {"revoked", 0, 0, G_OPTION_ARG_NONE, &lists_revoked, "Revoked ones too"},
-            {"csv", 0, 0, G_OPTION_ARG_NONE, &lists_csv, "Print CSV"},
             {0}},
+    .has_csv = true,
     .run = list,
 };

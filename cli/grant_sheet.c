@@ -87,7 +87,7 @@ static bool preview_and_ask(Call *call, GError **error) {
     if (!preview)
         return false;
     print_preview(preview);
-    print_counts("To be ", preview, "");
+    print_counts("That would be ", preview, "");
     return count_of(preview, "created") + count_of(preview, "amended") == 0 || confirm_ask(error);
 }
 
@@ -99,7 +99,7 @@ static bool import(Call *call, GError **error) {
         return reply && (print_json(reply), true);
     if (!asks)
         print_preview(reply);
-    print_counts(call->dry_run ? "Dry run, so nothing was changed. To be " : "Done: ", reply,
+    print_counts(call->dry_run ? "Dry run, so nothing was changed. That would be " : "Done: ", reply,
                  entry_words(call, reply).s);
     return true;
 }
@@ -134,7 +134,8 @@ static bool renew(Call *call, GError **error) {
     target_add(target, "on", on);
     target_add(target, "resource", resource);
     target_add(target, "percent", percent);
-    return list_print(call, target, &(Listing){.csv = !call->json}, error);
+    call->csv = !call->json;
+    return list_print(call, target, &(Listing){0}, error);
 }
 
 const Command grant_renew_command = {

@@ -8,7 +8,7 @@
 static char *cluster, *hold;
 
 #define CLUSTER_OPTION                                                                                       \
-    { "cluster", 0, 0, G_OPTION_ARG_STRING, &cluster, "Only this cluster's", "CLUSTER" }
+    { "cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Only this cluster's", "NAME" }
 
 static void print_group(json_t *group, void *count) {
     g_autofree char *runs = cell_text(json_object_get(group, "runs"), CELL_COUNT);

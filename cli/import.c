@@ -141,8 +141,8 @@ const Command import_command = {
         "No run is charged twice, so an import that was cut off is simply run again. Files may be gzipped;\n"
         "- is standard input. It exits with 1 if a record was rejected.",
     .example = "allot import --cluster rorqual --timezone America/Montreal history/*.sacct.gz",
-    .options = (const GOptionEntry[]){{"cluster", 0, 0, G_OPTION_ARG_STRING, &cluster,
-                                       "The cluster that ran them, where there are several", "CLUSTER"},
+    .options = (const GOptionEntry[]){{"cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster,
+                                       "The cluster that ran them, where there are several", "NAME"},
                                       {"fields", 0, 0, G_OPTION_ARG_STRING, &fields,
                                        "The columns of files that have no header", "LIST"},
                                       {"timezone", 0, 0, G_OPTION_ARG_STRING, &zone,

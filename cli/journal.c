@@ -2,7 +2,6 @@
 
 static char *resource, *kind, *from, *to;
 static int limit = 50;
-static gboolean csv;
 
 static char *actor(const json_t *entry) {
     const char *user = json_get_text(entry, "user"), *token = json_get_text(entry, "token");
@@ -31,7 +30,7 @@ static bool run(Call *call, GError **error) {
     target_add(target, "kind", kind);
     target_add(target, "from", from);
     target_add(target, "to", to);
-    return list_print(call, target, &(Listing){columns, "No entries match.", limit, csv}, error);
+    return list_print(call, target, &(Listing){columns, "No entries match.", limit}, error);
 }
 
 const Command journal_command = {
@@ -45,11 +44,11 @@ const Command journal_command = {
         (const GOptionEntry[]){
             {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only those about a resource", "NAME"},
             {"kind", 0, 0, G_OPTION_ARG_STRING, &kind, "Only those of a kind, such as transfer", "KIND"},
-            {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Only from this day on", "YYYY-MM-DD"},
-            {"to", 0, 0, G_OPTION_ARG_STRING, &to, "Only through this day", "YYYY-MM-DD"},
+            {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Only from this day on", "DATE"},
+            {"to", 0, 0, G_OPTION_ARG_STRING, &to, "Only through this day", "DATE"},
             {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "At most this many (default 50; 0 for all)", "N"},
-            {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"},
             {0},
         },
+    .has_csv = true,
     .run = run,
 };

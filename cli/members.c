@@ -123,7 +123,13 @@ static bool erase(Call *call, GError **error) {
 }
 
 const Command members_command = {
-    "members",           "ACCOUNT", 1, 1, "List an account's members", .example = "allot members physics",
+    "members",
+    "ACCOUNT",
+    1,
+    1,
+    "List an account's members",
+    .example = "allot members physics",
+    .has_csv = true,
     .run = list_members,
 };
 
@@ -162,8 +168,8 @@ const Command member_import_command = {
     "Load a sheet of members and e-mail addresses, all or nothing",
     .details = "The columns are account, user and, if you have them, role and email.",
     .example = "allot member import people.csv --dry-run",
-    .options = (const GOptionEntry[]){{"account", 0, 0, G_OPTION_ARG_STRING, &account,
-                                       "For a sheet with no such column", "ACCOUNT"},
+    .options = (const GOptionEntry[]){{"account", 'A', 0, G_OPTION_ARG_STRING, &account,
+                                       "For a sheet with no such column", "NAME"},
                                       {"replace", 0, 0, G_OPTION_ARG_NONE, &replace,
                                        "Remove the members of its accounts whom it does not list"},
                                       {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding,
@@ -192,6 +198,7 @@ const Command caps_command = {
     1,
     "List an account's caps, and how much of each is gone",
     .example = "allot caps physics",
+    .has_csv = true,
     .run = list_caps,
 };
 

@@ -51,7 +51,7 @@ static bool run(Call *call, GError **error) {
     target_add(target, "state", state);
     target_add(target, "search", search);
     target_add(target, "held", held ? "true" : NULL);
-    return list_print(call, target, &(Listing){columns, "No finished runs match.", limit, filter.csv}, error);
+    return list_print(call, target, &(Listing){columns, "No finished runs match.", limit}, error);
 }
 
 const Command runs_command = {
@@ -72,5 +72,6 @@ const Command runs_command = {
             {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "At most this many (50); 0 for all", "N"},
             {0},
         },
+    .has_csv = true,
     .run = run,
 };

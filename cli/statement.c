@@ -2,15 +2,10 @@
 #include "cli/frame/list.h"
 
 static char *from, *to, *on, *by, *resource, *days;
-static gboolean csv;
-
-#define CSV_OPTION                                                                                           \
-    { "csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV" }
 
 static const GOptionEntry period_options[] = {
     {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The first day; by default that of the live grants", "DATE"},
     {"to", 0, 0, G_OPTION_ARG_STRING, &to, "The last day; today by default", "DATE"},
-    CSV_OPTION,
     {0},
 };
 
@@ -23,8 +18,8 @@ static GString *period_target(const Call *call, const char *route) {
 }
 
 static bool print_document(Call *call, const GString *target, void (*print)(const json_t *), GError **error) {
-    if (csv)
-        return list_print(call, target, &(Listing){.csv = true}, error);
+    if (call->csv)
+        return list_print(call, target, &(Listing){0}, error);
     g_autoptr(json_t) reply = client_get(call->client, target, error);
     if (reply)
         (call->json ? print_json : print)(reply);
@@ -98,6 +93,7 @@ const Command statement_command = {
     .summary = "Show why a balance is what it is, line by line",
     .example = "allot statement physics cpu --from 2027-04-01 --to 2027-06-30",
     .options = period_options,
+    .has_csv = true,
     .run = statement,
 };
 
@@ -112,7 +108,7 @@ static bool history(Call *call, GError **error) {
         {0},
     };
     g_autoptr(GString) target = period_target(call, "history");
-    return list_print(call, target, &(Listing){columns, "There are no such days.", .csv = csv}, error);
+    return list_print(call, target, &(Listing){columns, "There are no such days."}, error);
 }
 
 const Command history_command = {
@@ -123,6 +119,7 @@ const Command history_command = {
     .summary = "Show a pool's balance and pace day by day",
     .example = "allot history physics cpu --from 2027-06-01",
     .options = period_options,
+    .has_csv = true,
     .run = history,
 };
 
@@ -182,7 +179,7 @@ const Command report_command = {
             {"on", 0, 0, G_OPTION_ARG_STRING, &on, "As of this day, not today", "DATE"},
             {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only this resource", "NAME"},
             {"days", 0, 0, G_OPTION_ARG_STRING, &days, "How far to look back and ahead; 30 by default", "N"},
-            CSV_OPTION,
             {0}},
+    .has_csv = true,
     .run = report,
 };

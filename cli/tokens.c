@@ -1,4 +1,4 @@
-/* allot token create, list and revoke. */
+/* allot tokens, token create and token revoke. */
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 
@@ -76,21 +76,23 @@ const Command token_create_command = {
     .options =
         (const GOptionEntry[]){
             {"role", 0, 0, G_OPTION_ARG_STRING, &role, "admin, reader, portal, ingest or user", "ROLE"},
-            {"account", 0, 0, G_OPTION_ARG_STRING_ARRAY, &accounts, "Only these accounts; may be repeated",
+            {"account", 'A', 0, G_OPTION_ARG_STRING_ARRAY, &accounts, "Only these accounts; may be repeated",
              "GLOB"},
             {"expires", 0, 0, G_OPTION_ARG_STRING, &expires,
-             "A time, or the start of a day, in your time zone", "WHEN"},
-            {"user", 0, 0, G_OPTION_ARG_STRING, &user, "Whose it is, for the role user", "NAME"},
-            {"cluster", 0, 0, G_OPTION_ARG_STRING, &cluster, "Where it pushes, for the role ingest", "NAME"},
+             "A time, or the start of a day, in your time zone", "TIME"},
+            {"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Whose it is, for the role user", "NAME"},
+            {"cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Where it pushes, for the role ingest",
+             "NAME"},
             {0}},
     .writes = true,
     .run = create,
 };
 
-const Command token_list_command = {
-    .name = "token list",
+const Command tokens_command = {
+    .name = "tokens",
     .summary = "List the tokens, with their last use",
-    .example = "allot token list",
+    .example = "allot tokens",
+    .has_csv = true,
     .run = list,
 };
 

@@ -54,7 +54,7 @@ static bool run(Call *call, GError **error) {
     target_add(target, "qos", qos);
     g_autoptr(GArray) columns = columns_for(grouping);
     g_autoptr(json_t) totals = json_object();
-    Listing listing = {&g_array_index(columns, Column, 0), "No usage matches.", .csv = filter.csv,
+    Listing listing = {&g_array_index(columns, Column, 0), "No usage matches.",
                        .visit = call->json ? NULL : add_to_totals, .data = totals};
     if (!list_print(call, target, &listing, error))
         return false;
@@ -75,8 +75,9 @@ const Command usage_command = {
         (const GOptionEntry[]){
             {"by", 0, 0, G_OPTION_ARG_STRING, &by, "What to group by, with commas between", "KEYS"},
             RUN_FILTER_OPTIONS(filter),
-            {"qos", 0, 0, G_OPTION_ARG_STRING, &qos, "Only this QOS", "NAME"},
+            {"qos", 'q', 0, G_OPTION_ARG_STRING, &qos, "Only this QOS", "NAME"},
             {0},
         },
+    .has_csv = true,
     .run = run,
 };

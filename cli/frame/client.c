@@ -231,6 +231,16 @@ static ErrorKind kind_of(long status) {
     return status / 100 == 4 ? ERROR_INVALID : ERROR_INTERNAL;
 }
 
+/* A refusal may only mean that the caller is not whom they think. */
+static char *advice_on_sign_in(const Client *client, long status) {
+    if (status == 401)
+        return g_strdup("\nSet ALLOT_TOKEN, or token in ~/.config/allot/client.conf.");
+    if ((status == 403 || status == 404) && *client->challenge.ledger)
+        return g_strdup_printf("\nMUNGE signed you in as %s. To act as an admin, set ALLOT_TOKEN.",
+                               g_get_user_name());
+    return g_strdup("");
+}
+
 static json_t *read_reply(const Exchange *exchange, GError **error) {
     const GString *text = exchange->reply;
     g_autoptr(json_t) reply = text->len ? json_loadb(text->str, text->len, 0, NULL) : json_null();
@@ -244,8 +254,10 @@ static json_t *read_reply(const Exchange *exchange, GError **error) {
         return fail_null(error, status >= 500 ? kind_of(status) : ERROR_INTERNAL, "bad_reply",
                          "%s answered with status %ld, and not as allotd does; check ALLOT_URL",
                          client_url(exchange->client), status);
-    return fail_null(error, kind_of(status), g_intern_string(code), "%s%s", detail,
-                     status == 401 ? "\nSet ALLOT_TOKEN, or token in ~/.config/allot/client.conf." : "");
+    if (status == 401 && !exchange->client->settings.token && !*exchange->challenge.ledger)
+        detail = "you have no token, and this allotd signs nobody in by MUNGE (its munge setting)";
+    g_autofree char *advice = advice_on_sign_in(exchange->client, status);
+    return fail_null(error, kind_of(status), g_intern_string(code), "%s%s", detail, advice);
 }
 
 static json_t *explain_failure(const Exchange *exchange, bool lost, GError **error) {

@@ -46,9 +46,13 @@ static GArray *options_of(const Command *command, Call *call, gboolean *wants_ve
         {"json", 0, 0, G_OPTION_ARG_NONE, &call->json, "Print JSON, for programs"},
         {"version", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, wants_version},
     };
+    const GOptionEntry csv = {
+        "csv", 0, 0, G_OPTION_ARG_NONE, &call->csv, "Print all of it as CSV, for spreadsheets"};
     GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     for (const GOptionEntry *option = command->options; option && option->long_name; option++)
         g_array_append_vals(options, option, 1);
+    if (command->has_csv)
+        g_array_append_val(options, csv);
     if (command->writes)
         g_array_append_vals(options, writing, G_N_ELEMENTS(writing));
     return g_array_append_vals(options, common, G_N_ELEMENTS(common));
@@ -68,6 +72,41 @@ static const char *option_meant(const GOptionEntry *options, char **argv) {
             return name_nearest(name, (const char **)names->pdata);
     }
     return NULL;
+}
+
+static const GOptionEntry *option_with_value(const GOptionEntry *options, const char *word) {
+    for (; word[0] == '-' && options->long_name; options++)
+        if (word[1] == '-' ? g_str_equal(word + 2, options->long_name)
+                           : word[1] && word[1] == options->short_name)
+            return options->arg_description ? options : NULL;
+    return NULL;
+}
+
+/* A copy in which Slurm's way of writing "-N2", which GOption lacks, has become "--nodes=2". */
+static char **spell_out(const GOptionEntry *options, char **given) {
+    char **words = g_strdupv(given);
+    for (char **word = words + 1; *word && !g_str_equal(*word, "--"); word++) {
+        const GOptionEntry *option = option_with_value(options, *word);
+        if (option && (*word)[1] != '-' && (*word)[2]) {
+            g_autofree char *joined = *word;
+            *word = g_strdup_printf("--%s=%s", option->long_name, joined + 2);
+        } else if (option && word[1]) {
+            word++;
+        }
+    }
+    return words;
+}
+
+/* allotd names the field that it lacks, which here is an option. */
+static void name_missing_option(const GOptionEntry *options, GError **error) {
+    for (; error_is(*error, "missing_field") && options->long_name; options++) {
+        g_autofree char *message = g_strconcat(options->long_name, " is required", NULL);
+        if (g_str_equal((*error)->message, message)) {
+            g_clear_error(error);
+            error_set(error, ERROR_INVALID, "usage", "needs --%s %s (%s)", options->long_name,
+                      options->arg_description, options->description);
+        }
+    }
 }
 
 static bool parse_options(const Command *command, const GOptionEntry *options, char ***words,
@@ -115,15 +154,17 @@ static int execute(const Command *command, const char *program, char **words) {
     Call call = {.client = client};
     gboolean wants_version = FALSE;
     g_autoptr(GArray) options = options_of(command, &call, &wants_version);
-    g_auto(GStrv) left = g_strdupv(words);
+    const GOptionEntry *entries = &g_array_index(options, GOptionEntry, 0);
+    g_auto(GStrv) left = spell_out(entries, words);
     g_autoptr(GError) error = NULL;
-    bool ok = parse_options(command, &g_array_index(options, GOptionEntry, 0), &left, &error);
+    bool ok = parse_options(command, entries, &left, &error);
     G_GNUC_UNUSED g_autofree char *reason = call.reason;
     if (ok && wants_version)
         return print_version();
     if (ok && take_arguments(command, &call, left + 1, &error) && command->run(&call, &error) &&
         flush_output(&error))
         return (int)call.status;
+    name_missing_option(entries, &error);
     g_auto(GStrv) lines = g_strsplit(error->message, "\n", 0);
     for (char **line = lines; *line; line++)
         print_note("%s%s%s", line == lines ? program : "", line == lines ? ": " : "  ", *line);
@@ -179,12 +220,22 @@ static bool asks_for_help(const char *word) {
 }
 
 int command_dispatch(const Command *const *commands, int argc, char **argv) {
+    if (argc > 2 && g_str_equal(argv[1], "help")) {
+        /* allot help grant is allot grant --help. */
+        memmove(argv + 1, argv + 2, (size_t)(argc - 2) * sizeof *argv);
+        argv[argc - 1] = (char *)"--help";
+    }
     if (argc < 2 || asks_for_help(argv[1])) {
         list_commands(argc < 2 ? stderr : stdout, commands, "");
         return argc < 2 ? STATUS_BAD_INPUT : STATUS_OK;
     }
     if (strcmp(argv[1], "--version") == 0)
         return print_version();
+    g_autofree char *plural = g_strconcat(argv[1], "s", NULL);
+    if (argc == 3 && g_str_equal(argv[2], "list") && find_command(commands, plural)) {
+        print_note("allot: there is no command \"%s list\"; did you mean \"%s\"?", argv[1], plural);
+        return STATUS_BAD_INPUT;
+    }
     g_autofree char *two_words = g_strconcat(argv[1], " ", argv[2], NULL);
     const Command *command = find_command(commands, two_words);
     char **last_word = command ? argv + 2 : argv + 1;

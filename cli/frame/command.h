@@ -16,6 +16,7 @@ typedef struct {
     char **arguments; /* what is left after the options; ends with NULL */
     int argument_count;
     gboolean json;
+    gboolean csv;     /* only where the command `has_csv` */
     gboolean dry_run; /* this and the next only where the command `writes` */
     char *reason;
     Client *client;    /* reads its settings and connects on first use */
@@ -34,7 +35,8 @@ typedef struct {
     const char *details; /* more for --help, or NULL */
     const char *example; /* one or more lines */
     const GOptionEntry *options;
-    bool writes; /* adds --dry-run and --reason: see write.h */
+    bool writes;  /* adds --dry-run and --reason: see write.h */
+    bool has_csv; /* adds --csv: see list.h */
     bool (*run)(Call *call, GError **error);
 } Command;
 

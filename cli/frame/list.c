@@ -28,7 +28,7 @@ static bool print_csv(Call *call, const GString *target, GError **error) {
 }
 
 bool list_print(Call *call, const GString *target, const Listing *listing, GError **error) {
-    if (listing->csv)
+    if (call->csv)
         return print_csv(call, target, error);
     if (listing->most < 0)
         return fail(error, ERROR_INVALID, "usage", "--limit takes a count, or 0 for all");

@@ -1,4 +1,5 @@
-/* Prints one of the API's lists, however long: as a table, or with --json as one {"items": [...]}. */
+/* Prints one of the API's lists, however long: as a table, with --json as one {"items": [...]}, or with --csv
+ * as the API's own CSV. */
 #pragma once
 
 #include "cli/frame/command.h"
@@ -8,7 +9,6 @@ typedef struct {
     const Column *columns;
     const char *when_empty; /* a sentence for people */
     int most;               /* 0 for all. A command that sets it offers --limit. */
-    bool csv;               /* the API's own CSV, whole, in place of the table */
     ItemVisitor visit;      /* also sees each item, or NULL */
     void *data;
 } Listing;

@@ -48,6 +48,24 @@ def test_every_command_has_help_with_an_example():
         assert f"allot {command}" in text.partition("Example:")[2]
 
 
+def test_an_option_has_one_short_form_everywhere():
+    commands = re.findall(r"^  (\S+(?: \S+)?)  ", cli("--help").stdout, re.MULTILINE)
+    forms = {form for command in commands
+             for form in re.findall(r"(?m)^  (?:(-\w), )?(--[\w-]+)", cli("help", *command.split()).stdout)}
+    assert ("-M", "--cluster") in forms
+    assert len(forms) == len({name for _, name in forms}), sorted(forms, key=lambda form: form[1])
+
+
+def test_a_short_option_may_touch_its_value(script):
+    script.replies = [EMPTY]
+    script.cli("runs", "-Mnorth", "--search", "-Along", "-u", "ada")
+    assert {"cluster=north", "search=-Along", "user=ada"} <= set(re.split("[?&]", script.requests[0].path))
+
+
+def test_a_missing_field_is_named_as_an_option(allotd):
+    assert "needs --reason TEXT" in allotd.cli(*GRANT[:-2], status=2).stderr
+
+
 def test_version():
     assert re.fullmatch(r"allot \d+\.\d+\.\d+\n", cli("--version").stdout)
 
@@ -57,6 +75,7 @@ def test_version():
     (["status", "--jsno"], "did you mean --json?"),
     (["status", "extra"], 'did not expect "extra"'),
     (["explain"], "needs JOB"),
+    (["grant", "list"], 'did you mean "grants"?'),
     (["tariff"], "tariff check"),
     ([], "Usage: allot"),
 ])

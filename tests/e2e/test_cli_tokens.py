@@ -9,10 +9,10 @@ def test_a_token_is_made_limited_listed_and_revoked(allotd):
     token = allotd.cli("token", "create", *options, env={"TZ": "America/Montreal"}).stdout.strip()
     assert [pool["account"] for pool in allotd.items("/v1/pools", token=token)] == ["physics"]
 
-    items = allotd.cli("token", "list", "--json").json()["items"]
+    items = allotd.cli("tokens", "--json").json()["items"]
     [listed] = [item for item in items if item["name"] == "dean"]
     assert listed["expires_at"] == "2099-04-01T04:00:00Z" and listed["last_used_at"]
-    table = allotd.cli("token", "list").stdout
+    table = allotd.cli("tokens").stdout
     assert "phys*" in table and token not in table
 
     assert "Revoked the token dean" in allotd.cli("token", "revoke", listed["id"], "--reason=left").stdout

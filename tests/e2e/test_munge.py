@@ -81,7 +81,7 @@ def test_balance_needs_no_set_up_on_a_real_slurm(start_allotd, slurm):
     pools = daemon.cli("balance", "--json", "--on", "2026-06-01", **on_cluster).json()["items"]
     assert [pool["account"] for pool in pools if pool["account"].startswith("munge_")] == ["munge_own"]
     assert daemon.cli("login", "--json", **on_cluster).json()["user"] == slurm.user
-    assert "the role user may not" in daemon.cli("token", "list", status=1, **on_cluster).stderr
+    assert "the role user may not" in daemon.cli("tokens", status=1, **on_cluster).stderr
     assert len([task for task in daemon.items("/v1/tasks") if task["kind"] == "look_up_uids"]) == 1
 
 
