@@ -28,6 +28,7 @@ const Setting alert_settings[] = {
     {SETTING(AlertSettings, admin_mail), SETTING_TEXT},
     {SETTING(AlertSettings, dashboard_url), SETTING_TEXT},
     {SETTING(AlertSettings, webhook_url), SETTING_TEXT},
+    {SETTING(AlertSettings, webhook_tls), SETTING_SWITCH},
     {SETTING(AlertSettings, webhook_secret_file), SETTING_PATH},
     {SETTING(AlertSettings, webhook_proxy), SETTING_TEXT},
     {SETTING(AlertSettings, ca_file), SETTING_PATH},
@@ -86,19 +87,34 @@ static bool read_secret(const Section *section, const char *key, const char *pat
                         ALERT_SECRET_BYTES_MAX);
 }
 
+/* What leaves this host goes by TLS, unless a setting says otherwise. A proxy could pass it on to anywhere.
+ */
+static bool choose_tls(AlertSettings *settings, GError **error) {
+    const Section *section = &settings->section;
+    if (settings->smtp_url && !section_sets(section, "smtp_tls"))
+        settings->smtp_tls = !url_is_loopback(settings->smtp_url);
+    if (settings->webhook_url && !section_sets(section, "webhook_tls"))
+        settings->webhook_tls = settings->webhook_proxy || !url_is_loopback(settings->webhook_url);
+    return !settings->webhook_tls || !settings->webhook_url ||
+           g_str_has_prefix(settings->webhook_url, "https://") ||
+           section_fail(
+               section, "webhook_url", error,
+               "balances would cross the network in the clear: use https://, or set webhook_tls = off "
+               "if nobody else can listen on the way");
+}
+
 bool finish_alerts(void *pointer, GError **error) {
     AlertSettings *settings = pointer;
     const Section *section = pointer;
     for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
         if (section_sets(section, needs[i][0]) && !section_sets(section, needs[i][1]))
             return section_fail(section, needs[i][0], error, "%s needs %s", needs[i][0], needs[i][1]);
-    if (settings->smtp_url && !section_sets(section, "smtp_tls"))
-        settings->smtp_tls = !url_is_loopback(settings->smtp_url);
     return read_thresholds(settings, error) &&
            check_spelling(section, "smtp_url", settings->smtp_url, "^smtps?://[^\\s@/]+(/\\S*)?$",
                           "an address such as smtp://mail.example.org:587, with no password in it", error) &&
            check_spelling(section, "webhook_url", settings->webhook_url, "^https?://[^\\s/]\\S*$",
                           "an address such as https://portal.example.org/hooks/allot", error) &&
+           choose_tls(settings, error) &&
            check_spelling(section, "mail_from", settings->mail_from, "^" ADDRESS "$",
                           "one bare address, such as allot@example.org", error) &&
            check_spelling(section, "admin_mail", settings->admin_mail, "^" ADDRESS "([, ]+" ADDRESS ")*$",

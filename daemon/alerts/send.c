@@ -37,8 +37,12 @@ static bool perform(CURL *curl, const AlertSettings *settings, atomic_bool *stop
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, heed_stop);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, stop);
     curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
-    if (settings->ca_file)
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, ""); /* or no_proxy would overrule the settings */
+    curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    if (settings->ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL); /* some builds would trust the system's as well */
+    }
     CURLcode result = curl_easy_perform(curl);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
     g_autofree char *why = text_printable(*failure ? failure : curl_easy_strerror(result));

@@ -11,6 +11,7 @@ import pytest
 from rig import Job, eventually
 from rig.inboxes import mail_server, webhook_server
 from rig.jobs import instant
+from rig.props import make_certificate
 
 SECRET = "a secret of some length"
 QUICK = "[alerts]\ncheck_seconds = 1\n"
@@ -39,13 +40,16 @@ def percents(events):
     return [(event["account"], event["detail"]["percent"]) for event in events]
 
 
+def settings_for(mail, hook, folder):
+    (folder / "secret").write_text(SECRET + "\n")
+    return (f"{QUICK}smtp_url = {mail.url}\nmail_from = allot@example.org\nadmin_mail = ops@example.org\n"
+            f"webhook_url = {hook.url}/in\nwebhook_secret_file = {folder}/secret\n")
+
+
 @pytest.fixture
 def inboxes(tmp_path):
-    (tmp_path / "secret").write_text(SECRET + "\n")
     with mail_server() as mail, webhook_server() as hook:
-        yield mail, hook, (f"{QUICK}smtp_url = {mail.url}\nmail_from = allot@example.org\n"
-                           f"admin_mail = ops@example.org\nwebhook_url = {hook.url}/in\n"
-                           f"webhook_secret_file = {tmp_path}/secret\n")
+        yield mail, hook, settings_for(mail, hook, tmp_path)
 
 
 def test_one_crossing_one_alert_with_two_daemons_and_two_clusters(start_allotd):
@@ -129,6 +133,53 @@ def test_delivery_is_retried_under_one_id_and_names_stay_text(start_allotd, inbo
     assert headers["Allot-Signature"] == "sha256=" + hmac.new(SECRET.encode(), signed, "sha256").hexdigest()
 
 
+def raise_an_alert(allotd):
+    allotd.grant("physics", 1)
+    allotd.sql("update accounts set contact = 'lab@example.org'")
+    use(allotd, "physics", 1)
+
+
+def wait_for_errors(allotd, cause, count):
+    eventually(lambda: [event for event in allotd.items("/v1/events")
+                        if (event["delivery_error"] or "").count(cause) == count])
+
+
+@pytest.mark.parametrize("scheme", ["smtp", "smtps"])
+def test_tls_delivers_only_to_a_server_that_proves_itself(start_allotd, tmp_path, scheme):
+    certificate = make_certificate(tmp_path, "servers")
+    (tmp_path / "trusted").mkdir()
+    make_certificate(tmp_path / "trusted", "stranger")
+    with mail_server(scheme, tmp_path) as mail, webhook_server(tmp_path) as hook:
+        allotd = start_allotd(more=settings_for(mail, hook, tmp_path) + (
+            f"smtp_tls = on\nsmtp_user = allot\nsmtp_password_file = {tmp_path}/secret\n"
+            f"ca_file = {tmp_path}/trusted/cert.pem\n"))
+        raise_an_alert(allotd)
+        wait_for_errors(allotd, "SSL certificate problem", 2)
+        assert mail.logins == mail.tried == hook.tried == []
+        (tmp_path / "trusted/cert.pem").write_text(certificate)
+        eventually(lambda: mail.taken and hook.taken)
+        assert mail.taken[0].came_by_tls and mail.logins == [["allot", SECRET]]
+
+
+def test_mail_that_needs_tls_does_not_go_without(start_allotd, inboxes, tmp_path):
+    mail, _, settings = inboxes
+    allotd = start_allotd(
+        more=f"{settings}smtp_tls = on\nsmtp_user = allot\nsmtp_password_file = {tmp_path}/secret\n")
+    raise_an_alert(allotd)
+    wait_for_errors(allotd, "STARTTLS not supported", 1)
+    assert mail.logins == mail.tried == []
+
+
+def test_only_the_settings_choose_a_proxy(start_allotd, inboxes):
+    mail, hook, settings = inboxes
+    with webhook_server() as chosen, webhook_server() as other:
+        allotd = start_allotd(more=f"{settings}webhook_proxy = {chosen.url}\nwebhook_tls = off\n",
+                              env={"all_proxy": other.url, "http_proxy": other.url, "no_proxy": "*"})
+        raise_an_alert(allotd)
+        eventually(lambda: chosen.taken and mail.taken)
+        assert hook.tried == other.tried == []
+
+
 def test_a_mail_server_that_hangs_holds_up_nothing(start_allotd, inboxes):
     mail, hook, settings = inboxes
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -173,6 +224,8 @@ def test_a_pool_waits_for_the_first_backfill(start_allotd):
 @pytest.mark.parametrize("line, complaint", [
     ("thresholds = 80, most", "whole percentages"),
     ("webhook_url = https://example.org", "needs webhook_secret_file"),
+    ("webhook_url = http://127.1:1\nwebhook_secret_file = secret", "in the clear"),
+    ("webhook_url = http://[::1]:1\nwebhook_secret_file = secret\nwebhook_proxy = 127.1:1", "in the clear"),
     ("smtp_url = example.org\nmail_from = a@example.org", "smtp_url takes"),
     ("smtp_url = smtp://127.0.0.1:1\nmail_from = A <a@example.org>", "one bare address")])
 def test_bad_settings_stop_the_start(start_allotd, line, complaint):
