@@ -3,18 +3,6 @@
 #include "lib/ledger/names.h"
 #include "sql/award_lists.sql.h"
 
-Act request_act(const Request *request) {
-    return (Act){request->caller.actor, field_text(request->body, "reason")};
-}
-
-void notice_add(json_t *notices, const char *code, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *detail = g_strdup_vprintf(format, values);
-    va_end(values);
-    json_array_append_new(notices, json_pack("{ss so}", "code", code, "detail", json_text(detail)));
-}
-
 bool resource_want(Request *request, const char *name, Resource *resource, json_t *notices, GError **error) {
     g_autoptr(DbRows) rows = db_query(request->db, error, sql_find_resource, DB_TEXT(name));
     if (!rows)
@@ -27,8 +15,7 @@ bool resource_want(Request *request, const char *name, Resource *resource, json_
 }
 
 bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error) {
-    if (request->account.is_new)
-        notice_add(notices, "new_account", "\"%s\" is a new account", request->account.name);
+    notice_new_account(notices, request);
     return resource_want(request, request_path(request, "resource"), resource, notices, error) &&
            write_touch(request, request->account.id, resource->name, error);
 }

@@ -1,17 +1,8 @@
 /* What the routes that give, move or state hours share. */
 #pragma once
 
-#include "api/handler.h"
+#include "api/notices.h"
 #include "lib/ledger/grants.h"
-
-#define REASON_FIELD                                                                                         \
-    { "reason", FIELD_TEXT, FIELD_REQUIRED }
-
-/* The caller, with the body's `reason`. */
-Act request_act(const Request *request);
-
-/* Adds to a reply's `notices`: what a write did that its caller may not have meant. */
-void notice_add(json_t *notices, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 typedef struct {
     int32_t id;

@@ -1,6 +1,7 @@
 /* The most that one member may use of a pool. */
 #include "lib/ledger/caps.h"
 
+#include "api/awards.h"
 #include "api/members.h"
 #include "sql/api_members.sql.h"
 

@@ -129,7 +129,7 @@ static json_t *move(Request *request, GError **error) {
 typedef int64_t UndoRuns(Db *db, const Entry *entry, AccountWatch watch, GError **error);
 
 static int64_t undo_runs(Request *request, const UndoneEntry *undone, UndoRuns *undo, GError **error) {
-    Entry entry = write_entry(request, "undo", NULL);
+    Entry entry = act_entry(request, "undo", NULL);
     entry.account = undone->account;
     entry.undoes = undone->id;
     return undo(request->db, &entry, (AccountWatch){write_touch_accounts, request}, error);

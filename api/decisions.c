@@ -78,7 +78,7 @@ static json_t *decide(Request *request, GError **error) {
         return NULL;
     g_autoptr(json_t) detail = json_pack("{ss ss* ss*}", "cluster", cluster->name, "run",
                                          field_text(request->body, "run"), "hold", decision.hold);
-    Entry entry = write_entry(request, action, detail);
+    Entry entry = act_entry(request, action, detail);
     decision.entry = journal_add(request->db, &entry, error);
     g_autoptr(Ingest) ingest = decision.entry ? ingest_new(request->db, cluster->id, NULL, error) : NULL;
     if (!ingest || !ingest_decide(ingest, &decision, error))
@@ -90,9 +90,8 @@ const Route decision_routes[] = {
     {"GET", "/v1/held", FOR_STAFF, .list = list_held, .query = FIELDS({"cluster", FIELD_NAME})},
     {"GET", "/v1/changed", FOR_STAFF, .list = list_changed, .query = FIELDS({"cluster", FIELD_NAME})},
     {"POST", "/v1/decisions", FOR_ADMIN, decide, ROUTE_BULK,
-     .body =
-         FIELDS({"action", FIELD_CHOICE, FIELD_REQUIRED, CHOICES("accept", "dismiss")}, {"run", FIELD_NAME},
-                {"cluster", FIELD_NAME}, {"hold", FIELD_NAME}, {"reason", FIELD_TEXT, FIELD_REQUIRED}),
+     .body = FIELDS({"action", FIELD_CHOICE, FIELD_REQUIRED, CHOICES("accept", "dismiss")},
+                    {"run", FIELD_NAME}, {"cluster", FIELD_NAME}, {"hold", FIELD_NAME}, REASON_FIELD),
      .status = 201},
     {0},
 };

@@ -32,9 +32,7 @@ static json_t *release(Request *request, GError **error) {
     if (db_count(rows) == 0 || !db_bool(rows, 0, 0))
         return fail_null(error, ERROR_CONFLICT, "not_enforced",
                          "enforcement is off on %s, and allot has set nothing there", cluster->name);
-    g_autoptr(json_t) detail = json_pack("{ss}", "cluster", cluster->name);
-    Entry entry = write_entry(request, "release_all", detail);
-    journal_queue(request->db, &entry);
+    act_journal(request, "release_all", json_pack("{ss}", "cluster", cluster->name));
     return task_start(request, cluster->id, "release", NULL, error);
 }
 
@@ -48,15 +46,13 @@ static json_t *confirm(Request *request, GError **error) {
     if (db_count(rows) == 0)
         return fail_null(error, ERROR_CONFLICT, "not_enforced", "%s does not have enforce = on",
                          cluster->name);
-    json_t *reply = db_row_json(rows, 0);
-    Entry entry = write_entry(request, "confirm_stops", reply);
-    journal_queue(request->db, &entry);
-    return reply;
+    act_journal(request, "confirm_stops", db_row_json(rows, 0));
+    return db_row_json(rows, 0);
 }
 
 static const Field cluster_filter[] = {{"cluster", FIELD_NAME}, {0}};
 static const Field step_filters[] = {{"cluster", FIELD_NAME}, {"account", FIELD_NAME}, {0}};
-static const Field reason[] = {{"reason", FIELD_TEXT}, {0}};
+static const Field reason[] = {OPTIONAL_REASON, {0}};
 
 const Route enforcement_routes[] = {
     {"GET", "/v1/enforcement", FOR_STAFF, .list = list_clusters, .query = cluster_filter},

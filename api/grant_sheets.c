@@ -1,3 +1,4 @@
+/* A round of awards: loading a sheet of grants, and drafting the next one. */
 #include "api/awards.h"
 #include "lib/ledger/grant_import.h"
 #include "lib/ledger/names.h"
@@ -5,8 +6,7 @@
 #include "sql/award_lists.sql.h"
 
 enum {
-    SHEET_RESOURCES_MAX = 64,
-    NOTICE_NAMES_MAX = 10,
+    SHEET_RESOURCES_MAX = 64
 };
 
 static const char *const outcome_names[IMPORT_OUTCOMES] = {"created", "amended", "unchanged", "left_revoked"};
@@ -15,14 +15,12 @@ typedef struct {
     Request *request;
     GrantSheet *sheet;
     Import import;
-    Names *names;
     json_t *notices;
 } Loading;
 
 static void loading_clear(Loading *loading) {
     grant_sheet_free(loading->sheet);
     g_free(loading->import.rows);
-    names_free(loading->names);
     json_decref(loading->notices);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
@@ -54,39 +52,20 @@ static GrantSheet *read_sheet(const Request *request, GError **error) {
                                     &options, error);
 }
 
-/* Names the first few of an object's keys. */
-static void notice_of_many(json_t *notices, const char *code, const char *what, json_t *keys) {
-    g_autoptr(GString) list = g_string_new(NULL);
-    void *at = json_object_iter(keys);
-    for (int shown = 0; at && shown < NOTICE_NAMES_MAX; shown++, at = json_object_iter_next(keys, at))
-        g_string_append_printf(list, "%s%s", shown ? ", " : "", json_object_iter_key(at));
-    if (at)
-        g_string_append_printf(list, " and %zu more", json_object_size(keys) - NOTICE_NAMES_MAX);
-    if (list->len > 0)
-        notice_add(notices, code, "%s: %s", what, list->str);
-}
-
 static bool find_accounts(Loading *loading, GError **error) {
-    Db *db = loading->request->db;
     const GrantSheet *sheet = loading->sheet;
+    g_autoptr(Names) names = names_new();
     g_autofree const Name **wanted = g_new(const Name *, sheet->row_count);
     for (size_t i = 0; i < sheet->row_count; i++)
-        wanted[i] = names_want(loading->names, NAME_ACCOUNT, sheet->rows[i].account);
-    if (!names_sync(loading->names, db, false, error))
+        wanted[i] = names_want(names, NAME_ACCOUNT, sheet->rows[i].account);
+    if (!names_sync(names, loading->request->db, true, error))
         return false;
-    g_autoptr(json_t) fresh = json_object();
-    g_autoptr(Names) made = names_new();
-    for (size_t i = 0; i < sheet->row_count; i++)
-        if (!wanted[i]->id) {
-            json_object_set_new(fresh, sheet->rows[i].account, json_null());
-            wanted[i] = names_want(made, NAME_ACCOUNT, sheet->rows[i].account);
-        }
-    notice_of_many(loading->notices, "new_account", "new accounts", fresh);
-    if (!names_sync(made, db, true, error))
-        return false;
-    for (size_t i = 0; i < sheet->row_count; i++)
+    g_autoptr(DbTable) ids = db_table_new(1);
+    for (size_t i = 0; i < sheet->row_count; i++) {
         loading->import.rows[i].change.after.account = wanted[i]->id;
-    return true;
+        db_table_add(ids, DB_INT(wanted[i]->id));
+    }
+    return notice_new_accounts(loading->notices, loading->request, ids, error);
 }
 
 static bool find_resources(Loading *loading, GError **error) {
@@ -160,8 +139,8 @@ static bool write_rows(const Loading *loading, json_t *summary, GError **error) 
     for (size_t i = 0; i < import->count; i++)
         if (is_written(&import->rows[i]))
             g_array_append_val(changes, import->rows[i].change);
-    Act act = {request->caller.actor, field_text(request->query, "reason")};
-    Entry whole = {"grant_import", act.actor, .reason = act.reason, .detail = summary};
+    Act act = request_act(request);
+    Entry whole = act_entry(request, "grant_import", summary);
     GrantChange *written = (GrantChange *)changes->data;
     if (changes->len > 0 && (!(act.part_of = journal_add(request->db, &whole, error)) ||
                              !grants_write(request->db, written, changes->len, &act, error)))
@@ -207,8 +186,7 @@ static json_t *totals(const Import *import) {
 }
 
 static json_t *import_sheet(Request *request, GError **error) {
-    g_auto(Loading) loading = {request, read_sheet(request, error), .names = names_new(),
-                               .notices = json_array()};
+    g_auto(Loading) loading = {request, read_sheet(request, error), .notices = json_array()};
     if (!loading.sheet)
         return NULL;
     loading.import = import_of(loading.sheet);

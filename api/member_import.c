@@ -1,5 +1,5 @@
 /* Loading members and their e-mail addresses from a sheet. */
-#include "api/members.h"
+#include "api/notices.h"
 #include "lib/ledger/listed_users.h"
 #include "lib/records/sheet/members.h"
 #include "sql/api_members.sql.h"
@@ -45,20 +45,17 @@ static bool resolve(Db *db, const GArray *rows, DbTable *table, DbTable *account
     return true;
 }
 
-static json_t *notices_of(Db *db, const Sheet *sheet, DbTable *accounts, size_t erased, GError **error) {
-    g_autoptr(DbRows) fresh = db_query(db, error, sql_new_account_names, DB_TABLE(accounts));
-    if (!fresh)
+static json_t *notices_of(const Request *request, const Sheet *sheet, DbTable *accounts, size_t erased,
+                          GError **error) {
+    g_autoptr(json_t) notices = json_array();
+    if (!notice_new_accounts(notices, request, accounts, error))
         return NULL;
-    json_t *notices = json_array();
-    if (db_int(fresh, 0, 0) > 0)
-        notice_add(notices, "new_account", "new accounts (%s in all): %s", db_text(fresh, 0, 0),
-                   db_text(fresh, 0, 1));
     if (erased > 0)
         notice_add(notices, "erased", "rows left out because they name a person who was erased: %zu", erased);
     g_autofree char *ignored = g_strjoinv(", ", (char **)sheet_ignored(sheet));
     if (*ignored)
         notice_add(notices, "ignored_columns", "columns that were not read: %s", ignored);
-    return notices;
+    return g_steal_pointer(&notices);
 }
 
 static json_t *import_members(Request *request, GError **error) {
@@ -69,20 +66,16 @@ static json_t *import_members(Request *request, GError **error) {
     if (!sheet || !resolve(db, sheet->rows, table, accounts, error))
         return NULL;
     g_autoptr(json_t) notices =
-        notices_of(db, sheet->sheet, accounts, sheet->rows->len - db_table_rows(table), error);
+        notices_of(request, sheet->sheet, accounts, sheet->rows->len - db_table_rows(table), error);
     g_autoptr(DbRows) done = notices ? db_query(db, error, sql_import_members, DB_TABLE(table),
                                                 DB_BOOL(field_bool(request->query, "replace")))
                                      : NULL;
     if (!done)
         return NULL;
-    g_autoptr(json_t) detail = json_pack("{so}", "members", db_json(done, 0, COLUMN_JOURNALLED));
-    Entry entry = write_entry(request, "member_import", detail);
-    entry.reason = field_text(request->query, "reason");
-    int64_t id = journal_add(db, &entry, error);
-    json_t *reply = id ? db_row_json(done, 0) : NULL;
-    if (reply)
-        json_object_update_new(reply, json_pack("{sI sO}", "entry", (json_int_t)id, "notices", notices));
-    return reply;
+    json_t *reply = db_row_json(done, 0);
+    json_object_set(reply, "notices", notices);
+    return reply_with_entry(request, "member_import",
+                            json_pack("{so}", "members", db_json(done, 0, COLUMN_JOURNALLED)), reply, error);
 }
 
 const Route member_import_routes[] = {

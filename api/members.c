@@ -13,17 +13,6 @@ bool path_user_find(Request *request, bool create, int32_t *user, GError **error
     return rows && ((db_count(rows) > 0 && !db_bool(rows, 0, 0)) || not_found(error, "user"));
 }
 
-json_t *reply_with_entry(Request *request, const char *kind, json_t *detail, json_t *reply, GError **error) {
-    g_autoptr(json_t) owned_detail = detail;
-    g_autoptr(json_t) owned = reply;
-    Entry entry = write_entry(request, kind, owned_detail);
-    int64_t id = owned ? journal_add(request->db, &entry, error) : 0;
-    if (!id)
-        return NULL;
-    json_object_set_new(owned, "entry", json_integer(id));
-    return g_steal_pointer(&owned);
-}
-
 /* With a `user` of 0, all of them. */
 static DbRows *find_members(Request *request, const Page *page, int32_t user, GError **error) {
     return db_query(request->db, error, sql_list_members, DB_INT(request->account.id), DB_PAGE(page),
@@ -46,8 +35,7 @@ static json_t *put_member(Request *request, GError **error) {
     if (!member)
         return NULL;
     json_t *notices = json_array();
-    if (account->is_new)
-        notice_add(notices, "new_account", "\"%s\" is a new account", account->name);
+    notice_new_account(notices, request);
     if (!g_str_equal(json_get_text(member, "role"), role))
         notice_add(notices, "follows_slurm",
                    "they stay a manager for as long as Slurm has them as a coordinator");

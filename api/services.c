@@ -1,5 +1,4 @@
 /* A person's accounts as Slurm has them, and their choice of a default one. */
-#include "api/members.h"
 #include "api/tasks.h"
 #include "lib/ledger/clusters.h"
 #include "sql/api_services.sql.h"

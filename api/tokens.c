@@ -61,11 +61,8 @@ static json_t *create_token(Request *request, GError **error) {
 
 static json_t *revoke_token(Request *request, GError **error) {
     g_autoptr(DbRows) revoked = db_query(request->db, error, sql_revoke_token, DB_INT(request_id(request)));
-    if (revoked && db_count(revoked) > 0) {
-        g_autoptr(json_t) detail = db_row_json(revoked, 0);
-        Entry entry = write_entry(request, "token_revoked", detail);
-        journal_queue(request->db, &entry);
-    }
+    if (revoked && db_count(revoked) > 0)
+        act_journal(request, "token_revoked", db_row_json(revoked, 0));
     return revoked ? token_json(request, request_id(request), error) : NULL;
 }
 
@@ -76,13 +73,13 @@ static const Field token_fields[] = {
     {"cluster", FIELD_NAME, FIELD_NULLABLE},
     {"accounts", FIELD_NAME, FIELD_LIST | FIELD_NULLABLE},
     {"expires_at", FIELD_INSTANT, FIELD_NULLABLE},
-    {"reason", FIELD_TEXT},
+    OPTIONAL_REASON,
     {0},
 };
 
 const Route token_routes[] = {
     {"GET", "/v1/tokens", FOR_ADMIN, .list = list_tokens},
     {"POST", "/v1/tokens", FOR_ADMIN, create_token, .body = token_fields, .status = 201, .secret = "token"},
-    {"DELETE", "/v1/tokens/{id}", FOR_ADMIN, revoke_token, .body = FIELDS({"reason", FIELD_TEXT})},
+    {"DELETE", "/v1/tokens/{id}", FOR_ADMIN, revoke_token, .body = FIELDS(OPTIONAL_REASON)},
     {0},
 };

@@ -37,7 +37,7 @@ int64_t undo_grant_change(Request *request, const UndoneEntry *entry, GError **e
 int64_t undo_grant_import(Request *request, const UndoneEntry *entry, GError **error) {
     g_auto(GrantPlan) plan = {0};
     Act act = request_act(request);
-    Entry whole = write_entry(request, "undo", NULL);
+    Entry whole = act_entry(request, "undo", NULL);
     whole.undoes = entry->id;
     return plan_undo(request, entry, &plan, error) &&
                    (act.part_of = journal_add(request->db, &whole, error)) &&

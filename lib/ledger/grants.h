@@ -33,13 +33,6 @@ bool award_settle(Award *award, GError **error);
 /* Whether both give the same pool the same thing. */
 bool award_is_same(const Award *a, const Award *b);
 
-/* Who does something, and why. */
-typedef struct {
-    Actor actor;
-    const char *reason;
-    int64_t part_of; /* the entry of the whole, where this is one of its parts */
-} Act;
-
 typedef struct {
     const char *kind; /* of its entry */
     Award before;     /* all 0 for a new grant */

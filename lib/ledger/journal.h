@@ -8,6 +8,13 @@ typedef struct {
     int32_t token, user;
 } Actor;
 
+/* Who does something, and why. */
+typedef struct {
+    Actor actor;
+    const char *reason;
+    int64_t part_of; /* the entry of the whole, where this is one of its parts */
+} Act;
+
 typedef struct {
     const char *kind; /* "grant", "transfer", "refund", ... */
     Actor actor;

@@ -1,7 +1,7 @@
 /* Making one account of two. */
 #pragma once
 
-#include "lib/ledger/grants.h"
+#include "lib/ledger/journal.h"
 
 /* Moves all that `gone` has to `taker`, and makes its names lead there. The caller holds
  * names_lock_for_change and LOCK_TREE, and has touched both. Gives the number of runs moved in `runs`. Fails

@@ -42,3 +42,10 @@ WITH confirmations AS (
     FROM accounts a WHERE a.id = $1::integer AND a.name = ANY(e.confirmed)
 )
 UPDATE accounts SET name = $2, revision = revision + 1 WHERE id = $1;
+
+-- name: new_account_names replan
+-- The first $2 of those whose row this transaction wrote, in the list's order; null where there are none.
+SELECT array_to_string((array_agg(name ORDER BY place))[:$2::integer], ', ')
+    || CASE WHEN count(*) > $2 THEN format(' and %s more', count(*) - $2) ELSE '' END
+FROM (SELECT id, min(place) AS place FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) GROUP BY id) listed
+JOIN accounts a USING (id) WHERE a.xmin = pg_current_xact_id()::xid;

@@ -45,10 +45,6 @@ SELECT count(*) FILTER (WHERE was IS NULL) AS added, count(*) FILTER (WHERE role
     coalesce(jsonb_agg(jsonb_build_array(account, user_id, role)), '[]') AS _journalled
 FROM changes JOIN accounts a ON a.id = account JOIN users u ON u.id = user_id;
 
--- name: new_account_names
-SELECT count(*), array_to_string((array_agg(name ORDER BY name))[:10], ', ') FROM accounts
-WHERE id = ANY($1::integer[]) AND xmin = pg_current_xact_id()::xid;
-
 -- name: set_email
 UPDATE users SET email = $2::text WHERE id = $1::integer;
 

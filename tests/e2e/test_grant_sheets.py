@@ -34,6 +34,14 @@ def test_a_sheet_as_a_spreadsheet_saves_it(allotd, tmp_path):
     assert (outcomes(again), again["entry"]) == ({"unchanged": 2}, None)
 
 
+def test_only_the_first_new_accounts_are_named(allotd):
+    allotd.grant("old", 1)
+    names = ["Old", *"zyxwvutsrqpo"]
+    rows = [f"{name},{resource},1,{YEAR}," for resource in ("cpu", "gpu") for name in names]
+    assert [notice["detail"] for notice in load(allotd, *rows)["notices"]] == [
+        "new accounts: z, y, x, w, v, u, t, s, r, q and 2 more"]
+
+
 def test_a_corrected_sheet_amends_and_can_be_undone(allotd):
     allotd.grant("c", 1, carry_debt=True)
     first = load(allotd, f"a,cpu,10,{YEAR},R1", f"b,cpu,20,{YEAR},")

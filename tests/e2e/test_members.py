@@ -40,7 +40,7 @@ def test_a_sheet_of_members_is_loaded_whole_or_not_at_all(allotd, tmp_path):
     assert "row 6" in load(sheet + "physics;eve;boss;\n", status=2).stderr
     assert "earlier row" in load(sheet + "optics;ada;;other@example.org\n", status=2).stderr
     assert "one address" in load(sheet + "optics;eve;;a@example.org, b@example.org\n", status=2).stderr
-    assert "new accounts (1 in all): physics" in load(sheet, "--dry-run").stderr
+    assert "new accounts: physics" in load(sheet, "--dry-run").stderr
     assert allotd.items("/v1/accounts") == []
     assert "2 added, 0 changed, 0 removed, 1 e-mail" in load(sheet).stdout
     again = load(sheet)
