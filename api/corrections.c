@@ -1,7 +1,5 @@
-/* Refunding runs, moving them to another account, and undoing either or a repricing. */
-#include "api/awards.h"
+/* Refunding runs, and moving them to another account. */
 #include "api/runs.h"
-#include "api/undo.h"
 #include "lib/ingest/correct.h"
 #include "lib/ledger/manual_usage.h"
 
@@ -124,28 +122,6 @@ static json_t *move(Request *request, GError **error) {
                                          request->service->zone, error))
         return NULL;
     return answer(request, &correction.filter, g_steal_pointer(&outcome), error);
-}
-
-typedef int64_t UndoRuns(Db *db, const Entry *entry, AccountWatch watch, GError **error);
-
-static int64_t undo_runs(Request *request, const UndoneEntry *undone, UndoRuns *undo, GError **error) {
-    Entry entry = act_entry(request, "undo", NULL);
-    entry.account = undone->account;
-    entry.undoes = undone->id;
-    return undo(request->db, &entry, (AccountWatch){write_touch_accounts, request}, error);
-}
-
-int64_t undo_refund(Request *request, const UndoneEntry *entry, GError **error) {
-    return undo_runs(request, entry, runs_undo_refund, error);
-}
-
-int64_t undo_move(Request *request, const UndoneEntry *entry, GError **error) {
-    int64_t made = undo_runs(request, entry, runs_undo_move, error);
-    return made && openings_check_move(request->db, made, request->service->zone, error) ? made : 0;
-}
-
-int64_t undo_repricing(Request *request, const UndoneEntry *entry, GError **error) {
-    return undo_runs(request, entry, runs_undo_repricing, error);
 }
 
 const Route correction_routes[] = {

@@ -1,6 +1,6 @@
 api_sources = files(
-  'account_changes.c',
   'accounts.c',
+  'audits.c',
   'awards.c',
   'caps.c',
   'clusters.c',
@@ -35,7 +35,6 @@ api_sources = files(
   'tokens.c',
   'transfers.c',
   'undo.c',
-  'undo_awards.c',
   'uploads.c',
   'urgent_pools.c',
   'usage.c',

@@ -1,10 +1,8 @@
-/* Rehearsing a tariff on a cluster's history, repricing by it, and the audit. */
+/* Rehearsing a tariff on a cluster's history, and repricing by it. */
 #include "api/frame/progress.h"
 #include "api/tasks.h"
-#include "lib/ingest/audit.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ingest/reprice.h"
-#include "sql/api_runs.sql.h"
 
 enum {
     BODY_BYTES_MAX = 4 * TARIFF_BYTES_MAX, /* as JSON */
@@ -99,15 +97,6 @@ static json_t *reprice(Request *request, GError **error) {
     return task;
 }
 
-static json_t *run_audit(Db *db, G_GNUC_UNUSED void *context, Watch *watch, GError **error) {
-    return audit_ledger(db, watch, error);
-}
-
-static json_t *audit(Request *request, GError **error) {
-    g_autoptr(DbRows) rows = db_query(request->db, error, sql_count_all_runs);
-    return rows ? progress_run(request, (LongWork){run_audit, .total = db_int(rows, 0, 0)}, error) : NULL;
-}
-
 const Route repricing_routes[] = {
     {"POST", "/v1/rehearsals", FOR_STAFF, rehearse, ROUTE_READ_ONLY | ROUTE_BULK, .query = PROGRESS_QUERY,
      .body = FIELDS({"cluster", FIELD_NAME, FIELD_REQUIRED}, {"tariff", FIELD_TEXT, .most = TARIFF_BYTES_MAX},
@@ -117,6 +106,5 @@ const Route repricing_routes[] = {
      .body = FIELDS({"cluster", FIELD_NAME, FIELD_REQUIRED}, {"tariff", FIELD_TEXT, .most = TARIFF_BYTES_MAX},
                     {"from", FIELD_DAY, FIELD_REQUIRED}, {"to", FIELD_DAY}, REASON_FIELD),
      .body_bytes_max = BODY_BYTES_MAX},
-    {"POST", "/v1/audits", FOR_STAFF, audit, ROUTE_READ_ONLY | ROUTE_BULK, .query = PROGRESS_QUERY},
     {0},
 };

@@ -7,11 +7,11 @@
 
 #include <inttypes.h>
 
-/* The columns that follow the run's own, counted back from the end. */
 enum {
     RUNS_SEARCHED_PER_PAGE = 100000
 };
 
+/* The columns that follow the run's own, counted back from the end. */
 enum {
     FROM_END_CLUSTER = 5,
     FROM_END_ACCOUNT = 4,
@@ -108,7 +108,7 @@ static void add_lines(json_t *items, json_t *run) {
 }
 
 static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, Day from, GError **error) {
-    const json_t *query = key ? NULL : request->query;
+    const json_t *query = request->query;
     const char *job_text = field_text(query, "job");
     JobId job = key ? key->job : job_text ? job_id_parse(job_text) : 0;
     if (job_text && !job)
@@ -119,10 +119,10 @@ static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, 
     g_autofree char *key_text =
         key ? g_strdup_printf("{%d,%" PRId64 ",%" PRId64 "}", key->cluster, key->job, key->time) : NULL;
     return db_query(request->db, error, sql_list_runs, DB_SCOPE(request), DB_PAGE(page), DB_ID(job),
-                    DB_TEXT(key_text), DB_TEXT(request_folded(request, field_text(query, "account"))),
-                    DB_FIELD(query, "user"), DB_FIELD(query, "cluster"), DB_FIELD(query, "partition"),
-                    DB_TEXT(capitals), DB_DAY(from), DB_FIELD(query, "to"), DB_FIELD(query, "held"),
-                    DB_FIELD(query, "search"), DB_FIELD(query, "resource"));
+                    DB_TEXT(key_text), DB_ACCOUNT_FILTER(request), DB_FIELD(query, "user"),
+                    DB_FIELD(query, "cluster"), DB_FIELD(query, "partition"), DB_TEXT(capitals), DB_DAY(from),
+                    DB_FIELD(query, "to"), DB_FIELD(query, "held"), DB_FIELD(query, "search"),
+                    DB_FIELD(query, "resource"));
 }
 
 /* No index finds part of a name, so a page of a search stops at a day, full or not. DAY_NONE for no need. */
@@ -146,6 +146,7 @@ static DbRows *find_page(Request *request, Page *page, GError **error) {
         return NULL;
     Day from = horizon == DAY_NONE ? field_day(request->query, "from") : horizon;
     DbRows *rows = find_runs(request, page, NULL, from, error);
+    /* A key after every run of the day before, in the form of list_runs's own. */
     if (rows && horizon != DAY_NONE && db_count(rows) <= page->limit)
         page->next = g_strdup_printf("{%d,%" PRId64 ",0,0,0}", horizon - 1, INT64_MAX);
     return rows;
@@ -198,7 +199,10 @@ static void hide_first_payer(Request *request, const Cluster *cluster, const jso
         json_object_set_new(explanation, "account", json_null());
 }
 
-json_t *run_explained_json(Request *request, RunKey key, GError **error) {
+static json_t *get_run(Request *request, GError **error) {
+    RunKey key;
+    if (!run_id_parse(request_path(request, "id"), &key, error))
+        return NULL;
     g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, DAY_NONE, error);
     if (rows && db_count(rows) == 0)
         return not_found(error, "run");
@@ -216,12 +220,6 @@ json_t *run_explained_json(Request *request, RunKey key, GError **error) {
     json_object_set_new(run, "explanation", explanation);
     json_object_set(run, "history", history);
     return run;
-}
-
-static json_t *get_run(Request *request, GError **error) {
-    RunKey key;
-    return run_id_parse(request_path(request, "id"), &key, error) ? run_explained_json(request, key, error)
-                                                                  : NULL;
 }
 
 static const Field filters[] = {

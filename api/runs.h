@@ -9,6 +9,3 @@ json_t *run_id_json(RunKey key);
 
 /* Fails as "unknown_run" for text that is no such id. It does not look for the run. */
 bool run_id_parse(const char *text, RunKey *key, GError **error);
-
-/* The run with its explanation, or "unknown_run" where there is none that the caller may see. */
-json_t *run_explained_json(Request *request, RunKey key, GError **error);

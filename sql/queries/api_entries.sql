@@ -20,5 +20,5 @@ ORDER BY e.id DESC LIMIT $3::integer;
 SELECT FROM entries WHERE id = $1::bigint FOR UPDATE;
 
 -- name: entry_to_undo
-SELECT kind, account, resource, detail, (SELECT id FROM entries u WHERE u.undoes = e.id) FROM entries e
+SELECT kind, account, detail ->> 'part_of', (SELECT id FROM entries u WHERE u.undoes = e.id) FROM entries e
 WHERE id = $1::bigint;
