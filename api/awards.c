@@ -21,7 +21,7 @@ bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GErr
 }
 
 static bool load(Request *request, int64_t id, Award *award, GError **error) {
-    return request_keep(request, award_load(request->db, id, award, error), (GDestroyNotify)db_rows_free);
+    return request_keep(request, award_load(request->db, id, award, error), db_rows_free);
 }
 
 bool grant_find(Request *request, int64_t id, Award *award, GError **error) {

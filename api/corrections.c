@@ -30,11 +30,7 @@ static bool read_names(Request *request, const json_t *given, RunFilter *filter,
     if (name && !request_find_account(request, name, false, &account, error))
         return false;
     filter->account = account.id;
-    if (!field_text(given, "cluster"))
-        return true;
-    g_autoptr(Cluster) cluster = cluster_find(request->db, field_text(given, "cluster"), error);
-    filter->cluster = cluster ? cluster->id : 0;
-    return cluster;
+    return cluster_find_id(request->db, field_text(given, "cluster"), &filter->cluster, error);
 }
 
 static bool read_filter(Request *request, const json_t *given, RunFilter *filter, GError **error) {
@@ -75,7 +71,7 @@ static bool read_correction(Request *request, Correction *correction, GError **e
     *correction = (Correction){.filter = RUN_FILTER_ALL,
                                .actor = request->caller.actor,
                                .reason = field_text(request->body, "reason"),
-                               .detail = request_keep(request, json_object(), (GDestroyNotify)json_decref),
+                               .detail = request_keep(request, json_object(), json_decref),
                                .watch = {write_touch_accounts, request}};
     if (!run == (json_object_size(given) == 0))
         return fail(error, ERROR_INVALID, "bad_filter",

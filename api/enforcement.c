@@ -3,24 +3,20 @@
 #include "lib/ledger/clusters.h"
 #include "sql/api_enforcement.sql.h"
 
-static bool check_cluster_filter(Request *request, GError **error) {
-    const char *name = field_text(request->query, "cluster");
-    g_autoptr(Cluster) cluster = name ? cluster_find(request->db, name, error) : NULL;
-    return cluster || !name;
-}
-
 static json_t *list_clusters(Request *request, Page *page, GError **error) {
-    if (!check_cluster_filter(request, error))
+    int32_t cluster;
+    if (!cluster_find_id(request->db, field_text(request->query, "cluster"), &cluster, error))
         return NULL;
-    return page_of_rows(page, db_query(request->db, error, sql_list_enforcement, DB_PAGE(page),
-                                       DB_FIELD(request->query, "cluster")));
+    return page_of_rows(page,
+                        db_query(request->db, error, sql_list_enforcement, DB_PAGE(page), DB_ID(cluster)));
 }
 
 static json_t *list_steps(Request *request, Page *page, GError **error) {
-    if (!check_cluster_filter(request, error))
+    int32_t cluster;
+    if (!cluster_find_id(request->db, field_text(request->query, "cluster"), &cluster, error))
         return NULL;
-    return page_of_rows(page, db_query(request->db, error, sql_list_steps, DB_PAGE(page),
-                                       DB_FIELD(request->query, "cluster"), DB_ACCOUNT_FILTER(request)));
+    return page_of_rows(page, db_query(request->db, error, sql_list_steps, DB_PAGE(page), DB_ID(cluster),
+                                       DB_ACCOUNT_FILTER(request)));
 }
 
 static json_t *release(Request *request, GError **error) {

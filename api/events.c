@@ -1,3 +1,4 @@
+/* The alerts that have been raised. */
 #include "api/handler.h"
 #include "sql/alerts.sql.h"
 

@@ -208,11 +208,10 @@ static json_t *import_sheet(Request *request, GError **error) {
 
 static json_t *draft_renewal(Request *request, Page *page, GError **error) {
     const json_t *query = request->query;
-    return page_of_rows(
-        page,
-        db_query(request->db, error, sql_renewal, DB_SCOPE(request),
-                 DB_DAY(field_is_given(query, "on") ? field_day(query, "on") : request->today),
-                 DB_FIELD(query, "resource"), DB_INT(field_integer(query, "percent", 100)), DB_PAGE(page)));
+    return page_of_rows(page, db_query(request->db, error, sql_renewal, DB_SCOPE(request),
+                                       DB_DAY(field_day_or(query, "on", request->today)),
+                                       DB_FIELD(query, "resource"),
+                                       DB_INT(field_integer(query, "percent", 100)), DB_PAGE(page)));
 }
 
 const Route grant_sheet_routes[] = {

@@ -1,3 +1,4 @@
+/* One grant at a time: giving, amending, revoking and reading it. */
 #include "api/awards.h"
 #include "sql/award_lists.sql.h"
 
@@ -28,8 +29,7 @@ static bool read_terms(const json_t *body, Award *award, GError **error) {
     terms->is_rate = field_is_given(body, "rate") || (terms->is_rate && !field_is_given(body, "amount"));
     terms->amount = field_amount(body, "amount", terms->amount);
     award->rate = field_amount(body, "rate", award->rate);
-    if (field_is_given(body, "starts"))
-        terms->starts = field_day(body, "starts");
+    terms->starts = field_day_or(body, "starts", terms->starts);
     if (field_is_given(body, "ends"))
         terms->ends = field_day(body, "ends");
     if (field_is_given(body, "carry_debt"))
@@ -63,6 +63,7 @@ static json_t *create_grant(Request *request, GError **error) {
                          "ends is missing: give a date, or null for never");
     GrantChange change = {"grant",
                           .after = {.account = request->account.id, .account_name = request->account.name}};
+    /* A rate with no end runs for a year. */
     change.after.terms.ends = MIN(day_add_months(field_day(body, "starts"), 12) - 1, DAY_MAX);
     g_autoptr(json_t) notices = json_array();
     Resource resource;
@@ -106,15 +107,13 @@ static json_t *get_grant(Request *request, GError **error) {
     Award award;
     if (!grant_find(request, request_id(request), &award, error))
         return NULL;
-    g_autoptr(json_t) history = grant_history(request->db, award.terms.id, error);
-    if (!history)
-        return NULL;
-    json_t *reply = award_json(&award);
+    g_autoptr(json_t) reply = award_json(&award);
     /* Admins' names and reasons are for staff. */
-    if (!request->caller.user)
-        json_object_set(reply, "history", history);
+    if (!request->caller.user &&
+        json_object_set_new(reply, "history", grant_history(request->db, award.terms.id, error)) != 0)
+        return NULL;
     reply_set_revision(request, award.revision);
-    return reply;
+    return g_steal_pointer(&reply);
 }
 
 static json_t *list_grants(Request *request, Page *page, GError **error) {

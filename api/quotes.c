@@ -1,3 +1,4 @@
+/* What a job would cost, and whether it would be let in. */
 #include "api/quote_job.h"
 #include "api/quote_terms.h"
 #include "lib/base/text.h"
@@ -37,18 +38,16 @@ typedef struct {
     Quote *quote;
 } Quoting;
 
-#define KEEP(request, pointer, destroy) request_keep(request, pointer, (GDestroyNotify)(destroy))
-
 /* A name may come as the cluster or as the ledger spells it. */
 static const char *outside_realm(const Quoting *quoting, const char *name) {
     const char *at = name ? strrchr(name, '@') : NULL;
     if (!at || g_strcmp0(at + 1, quoting->terms->realm) != 0)
         return name;
-    return KEEP(quoting->request, g_strndup(name, (size_t)(at - name)), g_free);
+    return request_keep(quoting->request, g_strndup(name, (size_t)(at - name)), g_free);
 }
 
 static const char *inside_realm(const Quoting *quoting, const char *name) {
-    return name ? KEEP(quoting->request, name_in_realm(name, quoting->terms->realm), g_free) : NULL;
+    return name ? request_keep(quoting->request, name_in_realm(name, quoting->terms->realm), g_free) : NULL;
 }
 
 /* Takes `terms`, which may be NULL. */
@@ -56,19 +55,19 @@ static bool read_facts(Quoting *quoting, Terms *terms, GError **error) {
     Request *request = quoting->request;
     const Caller *caller = &request->caller;
     Run *job = &quoting->job;
-    quoting->terms = KEEP(request, terms, terms_unref);
+    quoting->terms = request_keep(request, terms, terms_unref);
     if (!terms)
         return false;
     job->account = outside_realm(quoting, field_text(request->body, "account"));
     job->user = outside_realm(quoting, caller->user ? caller->user : field_text(request->body, "user"));
-    quoting->pricer = KEEP(request, pricer_new(terms->tariff, request->service->zone), pricer_free);
+    quoting->pricer = request_keep(request, pricer_new(terms->tariff, request->service->zone), pricer_free);
     quoting->payer = inside_realm(quoting, pricer_account(quoting->pricer, job));
     DbRows *facts = db_query(request->db, error, sql_quote_facts, DB_TEXT(job->cluster),
                              DB_TEXT(request_folded(request, quoting->payer)),
                              DB_TEXT(caller->user ? caller->user : inside_realm(quoting, job->user)),
                              DB_TEXT(caller->patterns), DB_ID(caller->actor.user),
                              DB_BOOL(tariff_reads_open_jobs(terms->tariff)));
-    quoting->facts = KEEP(request, facts, db_rows_free);
+    quoting->facts = request_keep(request, facts, db_rows_free);
     return facts;
 }
 
@@ -105,11 +104,11 @@ static bool read_account(Quoting *quoting, GError **error) {
         return true;
     AccountState *state =
         account_state_get(request->service->accounts, request->db, account, request->today, error);
-    quoting->account = KEEP(request, state, account_state_unref);
+    quoting->account = request_keep(request, state, account_state_unref);
     int32_t user = db_id(quoting->facts, 0, COLUMN_CAPPED_USER);
     if (!state || !user)
         return state;
-    quoting->caps = KEEP(request, member_caps_get(request->db, state, user, error), g_array_unref);
+    quoting->caps = request_keep(request, member_caps_get(request->db, state, user, error), g_array_unref);
     return quoting->caps;
 }
 
@@ -137,7 +136,7 @@ static Quote *price(const Quoting *quoting, const Run *job) {
         Balance balance = balance_of(quoting, tariff_resource_name(tariff, i));
         asked.pools[i] = (PoolFigures){balance.granted, balance.remaining, balance.available};
     }
-    return KEEP(quoting->request, pricer_quote(quoting->pricer, &asked), quote_free);
+    return request_keep(quoting->request, pricer_quote(quoting->pricer, &asked), quote_free);
 }
 
 /* Slurm gives a QOS to a job that names none, so a tariff that reads it needs a guess. */

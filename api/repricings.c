@@ -17,11 +17,9 @@ static bool read_repricing(Request *request, Repricing *repricing, GError **erro
         text ? tariff_parse("tariff", text, error) : ingest_load_tariff(request->db, cluster->tariff, error);
     if (!tariff)
         return false;
-    Day from = field_day(request->body, "from");
-    Day to = field_day(request->body, "to");
-    *repricing =
-        (Repricing){cluster->id, from == DAY_NONE ? DAY_MIN : from, to == DAY_NONE ? request->today : to,
-                    request_keep(request, tariff, (GDestroyNotify)tariff_unref), request->service->zone};
+    *repricing = (Repricing){cluster->id, field_day_or(request->body, "from", DAY_MIN),
+                             field_day_or(request->body, "to", request->today),
+                             request_keep(request, tariff, tariff_unref), request->service->zone};
     return true;
 }
 

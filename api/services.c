@@ -41,23 +41,19 @@ static json_t *service_json(Request *request, const DbRows *rows, int row, GErro
     return service;
 }
 
-static bool check_cluster(Request *request, const char *name, GError **error) {
-    g_autoptr(Cluster) cluster = name ? cluster_find(request->db, name, error) : NULL;
-    return !name || cluster;
-}
-
 static json_t *list_services(Request *request, Page *page, GError **error) {
     const char *own = request->caller.user, *asked = field_text(request->query, "user");
-    const char *user = asked ? asked : own, *cluster = field_text(request->query, "cluster");
+    const char *user = asked ? asked : own;
     if (!user)
         return fail_null(error, ERROR_INVALID, "no_user", "this token is no person's: say which user");
     if (own && !g_str_equal(user, own))
         return fail_null(error, ERROR_NOT_FOUND, "unknown_user", "you can see only your own accounts, as %s",
                          own);
-    if (!check_cluster(request, cluster, error))
+    int32_t cluster;
+    if (!cluster_find_id(request->db, field_text(request->query, "cluster"), &cluster, error))
         return NULL;
     g_autoptr(DbRows) rows = db_query(request->db, error, sql_list_services, DB_SCOPE(request), DB_TEXT(user),
-                                      DB_ACCOUNT_FILTER(request), DB_TEXT(cluster));
+                                      DB_ACCOUNT_FILTER(request), DB_ID(cluster));
     g_autoptr(json_t) items = json_array();
     for (int row = 0; rows && row < db_count(rows); row++)
         if (json_array_append_new(items, service_json(request, rows, row, error)) != 0)
@@ -92,12 +88,13 @@ static bool check_not_waiting(Request *request, int32_t cluster, GError **error)
 }
 
 static json_t *set_default_account(Request *request, GError **error) {
-    const char *asked = field_text(request->body, "account"), *on = field_text(request->body, "cluster");
-    if (!check_cluster(request, on, error))
+    const char *asked = field_text(request->body, "account");
+    int32_t named_cluster;
+    if (!cluster_find_id(request->db, field_text(request->body, "cluster"), &named_cluster, error))
         return NULL;
-    g_autoptr(DbRows) rows =
-        db_query(request->db, error, sql_default_candidates, DB_SCOPE(request),
-                 DB_INT(request->caller.actor.user), DB_TEXT(request_folded(request, asked)), DB_TEXT(on));
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_default_candidates, DB_SCOPE(request),
+                                      DB_INT(request->caller.actor.user),
+                                      DB_TEXT(request_folded(request, asked)), DB_ID(named_cluster));
     if (!rows || !check_candidates(rows, asked, error))
         return NULL;
     int32_t cluster = db_id(rows, 0, CANDIDATE_CLUSTER);

@@ -33,13 +33,9 @@ static bool check_token(const Request *request, const TokenRequest *token, GErro
 }
 
 static bool find_holder(Request *request, TokenRequest *token, GError **error) {
-    const char *user = field_text(request->body, "user"),
-               *cluster_name = field_text(request->body, "cluster");
-    if (!cluster_name)
-        return !user || name_id(request->db, NAME_USER, user, true, &token->user, error);
-    g_autoptr(Cluster) cluster = cluster_find(request->db, cluster_name, error);
-    token->cluster = cluster ? cluster->id : 0;
-    return cluster;
+    const char *user = field_text(request->body, "user");
+    return (!user || name_id(request->db, NAME_USER, user, true, &token->user, error)) &&
+           cluster_find_id(request->db, field_text(request->body, "cluster"), &token->cluster, error);
 }
 
 static json_t *create_token(Request *request, GError **error) {

@@ -1,4 +1,6 @@
+/* Moving unspent hours to another account. */
 #include "lib/ledger/transfers.h"
+
 #include "api/awards.h"
 
 /* The grant that the body names, or the account and resource in which to look for one. */

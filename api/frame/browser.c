@@ -47,7 +47,7 @@ bool sign_in_by_cookie(Request *request, Credential *credential, GError **error)
     if (!digest)
         return true;
     DbRows *session = db_query(request->db, error, sql_find_session, DB_TEXT(digest));
-    if (!request_keep(request, session, (GDestroyNotify)db_rows_free) || db_count(session) == 0)
+    if (!request_keep(request, session, db_rows_free) || db_count(session) == 0)
         return session;
     credential->token_digest = db_text(session, 0, 0);
     credential->user = db_text(session, 0, 1);

@@ -3,7 +3,6 @@
 #include "api/frame/access.h"
 #include "api/frame/list.h"
 #include "api/frame/munge.h"
-#include "api/frame/problem.h"
 #include "api/frame/router.h"
 #include "api/frame/write.h"
 

@@ -45,7 +45,7 @@ static bool check_amount(const char *text, const Field *field, const char *label
     Amount amount;
     if (!with_label(amount_parse(text, &amount, error), label, error))
         return false;
-    if (amount < 0 && !(field->flags & FIELD_SIGNED))
+    if (amount < 0)
         return fail(error, ERROR_INVALID, "bad_amount", "%s cannot be negative", label);
     if (amount == 0 && field->flags & FIELD_POSITIVE)
         return fail(error, ERROR_INVALID, "bad_amount", "%s must be more than 0", label);
@@ -242,10 +242,14 @@ Amount field_amount(const json_t *object, const char *name, Amount fallback) {
     return text && amount_parse(text, &amount, NULL) ? amount : fallback;
 }
 
-Day field_day(const json_t *object, const char *name) {
+Day field_day_or(const json_t *object, const char *name, Day fallback) {
     const char *text = field_text(object, name);
     Day day;
-    return text && day_parse(text, &day, NULL) ? day : DAY_NONE;
+    return text && day_parse(text, &day, NULL) ? day : fallback;
+}
+
+Day field_day(const json_t *object, const char *name) {
+    return field_day_or(object, name, DAY_NONE);
 }
 
 int64_t field_instant(const json_t *object, const char *name) {

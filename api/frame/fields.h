@@ -10,7 +10,7 @@ typedef enum {
     FIELD_CHOICE,  /* one of `choices` */
     FIELD_INTEGER, /* from `least` through `most`, by default 0 through 2^53 */
     FIELD_BOOL,
-    FIELD_AMOUNT, /* a decimal, as text or as a number; never negative without FIELD_SIGNED */
+    FIELD_AMOUNT, /* a decimal, as text or as a number; never negative */
     FIELD_DAY,
     FIELD_INSTANT,
     FIELD_OBJECT, /* of `fields`; with none, the handler checks its members */
@@ -20,9 +20,8 @@ typedef enum {
 typedef enum {
     FIELD_REQUIRED = 1 << 0,
     FIELD_NULLABLE = 1 << 1,
-    FIELD_LIST = 1 << 2, /* up to FIELD_ITEMS_MAX: an array in a body, joined by commas in a query */
-    FIELD_SIGNED = 1 << 3,
-    FIELD_POSITIVE = 1 << 4, /* an amount that may not be 0 */
+    FIELD_LIST = 1 << 2,     /* up to FIELD_ITEMS_MAX: an array in a body, joined by commas in a query */
+    FIELD_POSITIVE = 1 << 3, /* an amount that may not be 0 */
 } FieldFlags;
 
 enum {
@@ -51,6 +50,7 @@ bool field_bool(const json_t *object, const char *name);
 int64_t field_integer(const json_t *object, const char *name, int64_t fallback);
 Amount field_amount(const json_t *object, const char *name, Amount fallback);
 Day field_day(const json_t *object, const char *name);
+Day field_day_or(const json_t *object, const char *name, Day fallback);
 int64_t field_instant(const json_t *object, const char *name);
 bool field_lists(const json_t *object, const char *name, const char *item);
 

@@ -120,7 +120,7 @@ static bool export_page(Request *request, Export *export, GString *chunk, GError
         return false;
     json_t *example = json_array_size(items) > 0 ? json_array_get(items, 0) : page->example;
     if (!export->columns && example) {
-        export->columns = request_keep(request, json_incref(example), (GDestroyNotify)json_decref);
+        export->columns = request_keep(request, json_incref(example), json_decref);
         csv_add_header(chunk, example);
     }
     for (size_t i = 0; i < json_array_size(items); i++)

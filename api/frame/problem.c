@@ -60,12 +60,6 @@ void problem_log(const Request *request, const GError *error) {
                              request->route ? request->route->path : "", error->message);
 }
 
-void reply_json(Request *request, const char *media_type, const json_t *value) {
-    GString *text = g_string_sized_new(1000);
-    json_append_line(text, value);
-    reply_bytes(request, media_type, g_string_free_to_bytes(text));
-}
-
 json_t *problem_json(const Request *request, const GError *error) {
     problem_log(request, error);
     Status status = status_of(error);

@@ -14,6 +14,3 @@ json_t *problem_detail(const GError *error);
 
 /* Logs an error that is the daemon's and not the caller's. */
 void problem_log(const Request *request, const GError *error);
-
-/* Makes a JSON value the reply's body. */
-void reply_json(Request *request, const char *media_type, const json_t *value);

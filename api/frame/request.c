@@ -42,7 +42,7 @@ void request_free(Request *request) {
     g_free(request);
 }
 
-void *request_keep(Request *request, void *pointer, GDestroyNotify destroy) {
+void *request_keep_any(Request *request, void *pointer, GDestroyNotify destroy) {
     Kept kept = {pointer, destroy};
     if (pointer)
         g_array_append_val(request->kept, kept);
@@ -99,6 +99,12 @@ json_t *reply_bytes(Request *request, const char *media_type, GBytes *bytes) {
     request->reply.bytes = bytes;
     request->reply.media_type = media_type;
     return json_null();
+}
+
+void reply_json(Request *request, const char *media_type, const json_t *value) {
+    GString *text = g_string_sized_new(1000);
+    json_append_line(text, value);
+    reply_bytes(request, media_type, g_string_free_to_bytes(text));
 }
 
 static char *entity_tag(int64_t revision) {

@@ -86,7 +86,8 @@ Request *request_new(Service *service);
 void request_free(Request *request);
 
 /* Frees `pointer` with the request, and gives it back. */
-void *request_keep(Request *request, void *pointer, GDestroyNotify destroy);
+#define request_keep(request, pointer, destroy) request_keep_any(request, pointer, (GDestroyNotify)(destroy))
+void *request_keep_any(Request *request, void *pointer, GDestroyNotify destroy);
 
 /* NULL where it was not sent. `name` is in lower case. */
 const char *request_header(const Request *request, const char *name);
@@ -127,6 +128,9 @@ typedef struct {
 json_t *object_of(const JsonMember *members, size_t count);
 
 void reply_set_header(Request *request, const char *name, const char *value);
+
+/* Makes a JSON value the reply's body. */
+void reply_json(Request *request, const char *media_type, const json_t *value);
 
 /* For a handler to return where its reply is not JSON. Takes `bytes`. */
 json_t *reply_bytes(Request *request, const char *media_type, GBytes *bytes);

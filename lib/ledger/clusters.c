@@ -148,6 +148,12 @@ Cluster *cluster_find(Db *db, const char *name, GError **error) {
     return load(db, 0, name, error);
 }
 
+bool cluster_find_id(Db *db, const char *name, int32_t *id, GError **error) {
+    g_autoptr(Cluster) cluster = name ? cluster_find(db, name, error) : NULL;
+    *id = cluster ? cluster->id : 0;
+    return cluster || !name;
+}
+
 void cluster_free(Cluster *cluster) {
     if (!cluster)
         return;

@@ -67,11 +67,9 @@ static bool check_spare(const Pool *pool, Transfer *transfer, Day on, GTimeZone 
 
 static bool check_transfer(const Transfer *transfer, Day today, GError **error) {
     const Award *source = &transfer->out.before;
-    if (transfer->amount <= 0)
-        return fail(error, ERROR_INVALID, "bad_amount", "amount must be more than 0");
     if (source->account == transfer->in.after.account)
         return fail(error, ERROR_INVALID, "same_account",
-                    "the grant is already %s's: name another account in to", source->account_name);
+                    "the grant is already %s's: name another account in to_account", source->account_name);
     if (source->is_revoked || source->terms.ends < today)
         return fail(error, ERROR_CONFLICT, "insufficient",
                     "grant %" PRId64 " has %s, so nothing is left of it", source->terms.id,

@@ -6,7 +6,7 @@
 typedef struct {
     GrantChange out; /* `before` is the grant to lower; its entry is the transfer's */
     GrantChange in;  /* `after` comes with the receiver's account and its name */
-    Amount amount;
+    Amount amount;   /* more than 0 */
 } Transfer;
 
 /* The one grant of a pool that has something left today. Fails, naming them, where there are several. */

@@ -5,7 +5,7 @@ SELECT c.name AS cluster, e.mode, e.is_paused AS paused, e.is_backfilling AS bac
         AS unconfirmed,
     e.checked_at, e.pass_ms, e.last_error, c.name AS _key
 FROM enforcement e JOIN clusters c ON c.id = e.cluster
-WHERE ($1::text IS NULL OR c.name > $1) AND ($3::text IS NULL OR c.name = $3) ORDER BY c.name LIMIT $2::integer;
+WHERE ($1::text IS NULL OR c.name > $1) AND ($3::smallint IS NULL OR c.id = $3) ORDER BY c.name LIMIT $2::integer;
 
 -- name: list_steps
 SELECT c.name AS cluster, coalesce(a.name, s.account_name) AS account, r.name AS resource, u.name AS user, s.wanted,
@@ -13,7 +13,7 @@ SELECT c.name AS cluster, coalesce(a.name, s.account_name) AS account, r.name AS
     s.reason, s.note, s.cluster::bigint << 32 | s.place AS _key
 FROM enforcement_steps s JOIN clusters c ON c.id = s.cluster LEFT JOIN accounts a ON a.id = s.account
 LEFT JOIN resources r ON r.id = s.resource LEFT JOIN users u ON u.id = s.user_id
-WHERE ($1::bigint IS NULL OR s.cluster::bigint << 32 | s.place > $1) AND ($3::text IS NULL OR c.name = $3)
+WHERE ($1::bigint IS NULL OR s.cluster::bigint << 32 | s.place > $1) AND ($3::smallint IS NULL OR c.id = $3)
   AND ($4::text IS NULL OR s.account = (SELECT account FROM account_names WHERE folded = $4))
 ORDER BY s.cluster, s.place LIMIT $2::integer;
 

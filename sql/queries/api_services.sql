@@ -2,7 +2,7 @@
 -- The default account first. A user's only QoS is their default one. An account shows the pools that it has, and
 -- the resources of the clusters where the user has it: of all, where none lists them.
 WITH person AS (SELECT id FROM users WHERE name = $2::text),
-chosen AS (SELECT id, resources FROM clusters WHERE $4::text IS NULL OR name = $4),
+chosen AS (SELECT id, resources FROM clusters WHERE $4::smallint IS NULL OR id = $4),
 places AS (SELECT * FROM associations WHERE user_id = (TABLE person) AND cluster IN (SELECT id FROM chosen))
 SELECT a.id AS _id, a.version AS _version,
     to_jsonb(ARRAY(SELECT name FROM resources r
@@ -25,7 +25,7 @@ ORDER BY is_default DESC, a.name;
 SELECT DISTINCT ON (c.name, slurm_account) c.id, c.name, slurm_account, account, allows_set_default
 FROM (SELECT a.*, rank() OVER (ORDER BY allows_set_default DESC, slurm_account = $3::text DESC)
       FROM associations a JOIN clusters c ON c.id = a.cluster
-      WHERE user_id = $2::integer AND sees_account($1::scope, account) AND ($4::text IS NULL OR c.name = $4)
+      WHERE user_id = $2::integer AND sees_account($1::scope, account) AND ($4::smallint IS NULL OR c.id = $4)
         AND (slurm_account = $3 OR account = (SELECT account FROM account_names WHERE folded = $3))) a
 JOIN clusters c ON c.id = a.cluster WHERE rank = 1 ORDER BY c.name, slurm_account;
 

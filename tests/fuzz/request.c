@@ -8,7 +8,7 @@ static const Field fields[] = {
     {"role", FIELD_CHOICE, CHOICES("admin", "reader")},
     {"cpus", FIELD_INTEGER},
     {"dry_run", FIELD_BOOL},
-    {"amount", FIELD_AMOUNT, FIELD_SIGNED},
+    {"amount", FIELD_AMOUNT},
     {"from", FIELD_DAY},
     {"to", FIELD_DAY, FIELD_NULLABLE},
     {"expires", FIELD_INSTANT},
