@@ -1,6 +1,7 @@
 /* Job files, sent over HTTP. */
 #include "api/frame/problem.h"
 #include "api/handler.h"
+#include "lib/ingest/lanes.h"
 #include "lib/ingest/upload.h"
 
 #include <sys/stat.h>

@@ -9,10 +9,9 @@ typedef struct {
     const StoredRun *stored;
 } Verdict;
 
-/* Each record has one verdict, and one place for the run that it becomes. */
+/* Each record has one verdict. */
 typedef struct {
     Verdict *verdicts;
-    StoredRun *places;
     KnownRuns *known;
 } Batch;
 
@@ -100,7 +99,7 @@ static bool revisit_charged(Ingest *ingest, Batch *batch, Known *known, Verdict 
 
 static bool judge(Ingest *ingest, Batch *batch, guint index, GError **error) {
     Verdict *verdict = &batch->verdicts[index];
-    *verdict = (Verdict){.outcome = INGEST_DUPLICATE, .run = &batch->places[index]};
+    *verdict = (Verdict){.outcome = INGEST_DUPLICATE, .run = &ingest->places[index]};
     *verdict->run = ingest_fresh_run(ingest, &g_array_index(ingest->batch.runs, Run, index));
     const Known *twin = NULL;
     Known *known = known_runs_find(batch->known, &verdict->run->run, &twin);
@@ -177,9 +176,7 @@ static void stage_known(Ingest *ingest, const KnownRuns *runs) {
 static bool judge_all(Ingest *ingest, void *context, GError **error) {
     Batch *batch = context;
     GArray *near = ingest_read(
-        ingest,
-        runs_near(ingest->db, ingest->cluster->id, ingest->lane, ingest->batch.runs, run_key_time, error),
-        error);
+        ingest, runs_near(ingest->db, ingest->cluster->id, ingest->batch.runs, run_key_time, error), error);
     if (!near)
         return false;
     g_autoptr(KnownRuns) known = known_runs_new((size_t)near->len + ingest->batch.runs->len);
@@ -202,8 +199,8 @@ static bool judge_all(Ingest *ingest, void *context, GError **error) {
 bool ingest_flush(Ingest *ingest, GError **error) {
     guint count = ingest->batch.runs->len;
     g_autofree Verdict *verdicts = g_new(Verdict, count);
-    g_autofree StoredRun *places = g_new(StoredRun, count);
-    bool is_done = count == 0 || ingest_transact(ingest, judge_all, &(Batch){verdicts, places}, error);
+    ingest->places = g_renew(StoredRun, ingest->places, count);
+    bool is_done = count == 0 || ingest_transact(ingest, judge_all, &(Batch){verdicts}, error);
     for (guint i = 0; is_done && i < count; i++) {
         ingest->counts.of[verdicts[i].outcome]++;
         if (ingest->options.observer)

@@ -13,7 +13,6 @@ Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError
                        .pricers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pricer_free),
                        .shares = g_array_new(FALSE, FALSE, sizeof(DayShare)),
                        .batch = run_batch_new(),
-                       .lane = LANE_ALL,
                        .strings = g_string_chunk_new(STRING_BLOCK_BYTES),
                        .rows = g_ptr_array_new_with_free_func((GDestroyNotify)db_rows_free),
                        .read = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
@@ -37,6 +36,7 @@ void ingest_free(Ingest *ingest) {
     g_hash_table_unref(ingest->pricers);
     g_array_unref(ingest->shares);
     run_batch_clear(&ingest->batch);
+    g_free(ingest->places);
     g_array_unref(ingest->removed);
     g_string_chunk_free(ingest->strings);
     GPtrArray *arrays[] = {ingest->rows, ingest->read, ingest->copies, ingest->added, ingest->changed};
@@ -86,9 +86,7 @@ static bool run_locked(Db *db, void *context, GError **error) {
     Ingest *ingest = transaction->ingest;
     /* Always the names before a cluster, or a merge could deadlock with a batch. */
     lock_shared(db, LOCK_NAMES, 0);
-    (ingest->lane == LANE_ALL ? lock_exclusive : lock_shared)(db, LOCK_INGEST, ingest->cluster->id);
-    if (ingest->lane != LANE_ALL)
-        lock_exclusive(db, LOCK_LANE, ingest->cluster->id * INGEST_LANES + ingest->lane);
+    (ingest->is_lane ? lock_shared : lock_exclusive)(db, LOCK_INGEST, ingest->cluster->id);
     runs_prefer_indexes(db);
     bool is_done = db_check_ledger(db, error) && refresh(ingest, error) &&
                    transaction->work(ingest, transaction->context, error) &&

@@ -34,7 +34,8 @@ void known_runs_free(KnownRuns *runs) {
 }
 
 static void *bucket_of(int64_t a, int64_t b) {
-    return GUINT_TO_POINTER((((uint64_t)a * 0x9e3779b97f4a7c15U + (uint64_t)b) * 0xbf58476d1ce4e5b9U) >> 32);
+    uint64_t hash = ((uint64_t)a * 0x9e3779b97f4a7c15U + (uint64_t)b) * 0xbf58476d1ce4e5b9U;
+    return GSIZE_TO_POINTER((hash ^ hash >> 32) | 1);
 }
 
 /* Twins share a bucket, and a recurring job's runs seldom do. */
@@ -45,6 +46,17 @@ static void *id_bucket(const Run *run, JobId id) {
 /* Runs that have half an id can only be matched by their times, and only with the other half. */
 static void *half_bucket(const Run *run, bool has_raw_id) {
     return bucket_of(run->end - run->submit, run->submit % ZONE_STEP_S * 2 + has_raw_id);
+}
+
+/* NULL where the run has none of that kind. It is filed under its own half, and seeks the other. */
+typedef struct {
+    void *of[LINKS_PER_RUN];
+} Buckets;
+
+static Buckets buckets_of(const Run *run, bool is_seeking) {
+    return (Buckets){{run->job_id ? id_bucket(run, run->job_id) : NULL,
+                      run->task_id ? id_bucket(run, run->task_id) : NULL,
+                      run_has_half_id(run) ? half_bucket(run, (run->job_id != 0) != is_seeking) : NULL}};
 }
 
 static void link_into(KnownRuns *runs, void *bucket, Known *known) {
@@ -67,23 +79,20 @@ Known *known_runs_add(KnownRuns *runs, const StoredRun *stored, StoredRun *curre
             return NULL;
     Known *known = &runs->items[runs->count++];
     *known = (Known){stored, current};
-    known_runs_index(runs, known, run->job_id);
-    known_runs_index(runs, known, run->task_id);
-    if (current->marks & MARK_HALF_ID)
-        link_into(runs, half_bucket(run, run->job_id), known);
+    Buckets own = buckets_of(run, false);
+    for (int i = 0; i < LINKS_PER_RUN; i++)
+        if (own.of[i])
+            link_into(runs, own.of[i], known);
     return known;
 }
 
 Known *known_runs_find(const KnownRuns *runs, const Run *run, const Known **twin) {
-    const Link *chains[] = {
-        run->job_id ? g_hash_table_lookup(runs->buckets, id_bucket(run, run->job_id)) : NULL,
-        run->task_id ? g_hash_table_lookup(runs->buckets, id_bucket(run, run->task_id)) : NULL,
-        run_has_half_id(run) ? g_hash_table_lookup(runs->buckets, half_bucket(run, !run->job_id)) : NULL,
-    };
+    Buckets sought = buckets_of(run, true);
     Known *same = NULL;
     *twin = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(chains); i++)
-        for (const Link *link = chains[i]; link; link = link->next) {
+    for (int i = 0; i < LINKS_PER_RUN; i++)
+        for (const Link *link = sought.of[i] ? g_hash_table_lookup(runs->buckets, sought.of[i]) : NULL; link;
+             link = link->next) {
             const StoredRun *other = link->known->current;
             /* A row's key must stay its own, even where the scheduler or the other id disagrees. */
             bool has_key = other->key.time == run_key_time(run) && other->key.job == run_key_job(run);
@@ -104,4 +113,20 @@ size_t known_runs_count(const KnownRuns *runs) {
 
 Known *known_runs_at(const KnownRuns *runs, size_t index) {
     return &runs->items[index];
+}
+
+bool runs_trace(const GArray *runs, GHashTable *trace, GHashTable *other_trace) {
+    bool may_match = false;
+    g_hash_table_remove_all(trace);
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = &g_array_index(runs, Run, i);
+        Buckets own = buckets_of(run, false);
+        Buckets sought = buckets_of(run, true);
+        for (int kind = 0; kind < LINKS_PER_RUN; kind++)
+            if (own.of[kind]) {
+                g_hash_table_add(trace, own.of[kind]);
+                may_match = may_match || g_hash_table_contains(other_trace, sought.of[kind]);
+            }
+    }
+    return may_match;
 }

@@ -1,13 +1,14 @@
 #include "lib/ingest/lanes.h"
 
+#include "lib/ingest/known.h"
 #include "lib/ingest/state.h"
-#include "lib/pricing/identity.h"
+#include "lib/ledger/locks.h"
 
 #include <pthread.h>
 
 typedef struct {
     Ingest *ingest;
-    RunBatch next;
+    GHashTable *trace; /* of its last batch */
     pthread_t writer;
     bool is_writing;
     GError *failure;
@@ -16,7 +17,8 @@ typedef struct {
 struct Lanes {
     IngestOptions options;
     pthread_mutex_t observing;
-    int count;
+    int count, turn;
+    RunBatch next;
     Lane each[INGEST_LANES];
 };
 
@@ -27,18 +29,36 @@ static void observe(IngestOutcome outcome, const StoredRun *run, const StoredRun
     pthread_mutex_unlock(&lanes->observing);
 }
 
+static void release(Db *const *dbs, int count) {
+    for (int i = 0; i < count; i++)
+        lock_release_all(dbs[i]);
+}
+
+/* Each connection holds its own lock, so a lane stays guarded even if the other's connection is lost. */
+static bool claim(Db *const *dbs, int32_t cluster) {
+    bool is_held = true;
+    for (int i = 0; is_held && i < INGEST_LANES; i++)
+        lock_try(dbs[i], LOCK_LANE, cluster * INGEST_LANES + i, &is_held, NULL);
+    if (!is_held)
+        release(dbs, INGEST_LANES);
+    return is_held;
+}
+
 Lanes *lanes_new(Db *const *dbs, int count, int32_t cluster, IngestOptions options, GError **error) {
-    Lanes *lanes = g_memdup2(&(Lanes){options, PTHREAD_MUTEX_INITIALIZER}, sizeof *lanes);
+    Lanes *lanes =
+        g_memdup2(&(Lanes){options, PTHREAD_MUTEX_INITIALIZER, .next = run_batch_new()}, sizeof *lanes);
     options.observer = options.observer ? observe : NULL;
     options.context = lanes;
-    for (; lanes->count < count; lanes->count++) {
+    bool are_two = count == INGEST_LANES && !options.is_dry_run && claim(dbs, cluster);
+    for (; lanes->count < (are_two ? INGEST_LANES : 1); lanes->count++) {
         Ingest *ingest = ingest_new(dbs[lanes->count], cluster, &options, error);
         if (!ingest) {
+            release(dbs, count);
             lanes_free(lanes);
             return NULL;
         }
-        ingest->lane = count > 1 ? lanes->count : LANE_ALL;
-        lanes->each[lanes->count] = (Lane){ingest, run_batch_new()};
+        ingest->is_lane = are_two;
+        lanes->each[lanes->count] = (Lane){ingest, g_hash_table_new(NULL, NULL)};
     }
     return lanes;
 }
@@ -50,12 +70,17 @@ static void await(Lane *lane) {
 }
 
 void lanes_free(Lanes *lanes) {
-    for (int i = 0; lanes && i < lanes->count; i++) {
-        await(&lanes->each[i]);
-        ingest_free(lanes->each[i].ingest);
-        run_batch_clear(&lanes->each[i].next);
-        g_clear_error(&lanes->each[i].failure);
+    if (!lanes)
+        return;
+    for (Lane *lane = lanes->each; lane < lanes->each + lanes->count; lane++) {
+        await(lane);
+        if (lane->ingest->is_lane)
+            lock_release_all(lane->ingest->db);
+        ingest_free(lane->ingest);
+        g_hash_table_unref(lane->trace);
+        g_clear_error(&lane->failure);
     }
+    run_batch_clear(&lanes->next);
     g_free(lanes);
 }
 
@@ -72,26 +97,28 @@ static void *write_batch(void *context) {
     return NULL;
 }
 
-static bool start_writing(Lane *lane, GError **error) {
-    if (!await_success(lane, error))
+static bool start_writing(Lanes *lanes, GError **error) {
+    Lane *other = &lanes->each[lanes->turn];
+    lanes->turn = (lanes->turn + 1) % lanes->count;
+    Lane *lane = &lanes->each[lanes->turn];
+    bool may_match = lane != other && runs_trace(lanes->next.runs, lane->trace, other->trace);
+    if (!await_success(lane, error) || (may_match && !await_success(other, error)))
         return false;
     RunBatch emptied = lane->ingest->batch;
-    lane->ingest->batch = lane->next;
-    lane->next = emptied;
+    lane->ingest->batch = lanes->next;
+    lanes->next = emptied;
     lane->is_writing = pthread_create(&lane->writer, NULL, write_batch, lane) == 0;
     return lane->is_writing ||
            fail(error, ERROR_BUSY, "busy", "allotd cannot start a thread: try again shortly");
 }
 
 bool lanes_add(Lanes *lanes, const Run *run, GError **error) {
-    Lane *lane = &lanes->each[(uint64_t)run_key_time(run) % (uint64_t)lanes->count];
-    return !run_batch_add(&lane->next, run) || start_writing(lane, error);
+    return !run_batch_add(&lanes->next, run) || start_writing(lanes, error);
 }
 
 bool lanes_flush(Lanes *lanes, GError **error) {
-    for (int i = 0; i < lanes->count; i++)
-        if (!start_writing(&lanes->each[i], error))
-            return false;
+    if (!start_writing(lanes, error))
+        return false;
     for (int i = 0; i < lanes->count; i++)
         if (!await_success(&lanes->each[i], error))
             return false;

@@ -36,7 +36,8 @@ struct Ingest {
     GArray *shares;            /* scratch, of DayShare */
 
     RunBatch batch;
-    int lane; /* of all the runs that it is given, or LANE_ALL */
+    StoredRun *places; /* what its records become: kept, as fresh memory for each batch costs a tenth more */
+    bool is_lane;      /* it shares the cluster with another, whose runs cannot match its own: see lanes.h */
 
     /* Of the transaction in hand. */
     Cluster *cluster;

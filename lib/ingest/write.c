@@ -86,7 +86,7 @@ static bool close_open_runs(Ingest *ingest, DbTable *accounts, GError **error) {
 
 /* The other lane soon meets the same new names, and would wait for this whole batch to commit. */
 static bool publish_names(const Ingest *ingest, GError **error) {
-    if (ingest->lane == LANE_ALL)
+    if (!ingest->is_lane)
         return true;
     if (!lock_commit_and_keep(ingest->db, error))
         return false;

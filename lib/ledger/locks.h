@@ -10,9 +10,9 @@ typedef enum {
     LOCK_INGEST,         /* held by each transaction that writes the cluster's runs */
     LOCK_ENFORCER,       /* held for as long as a daemon enforces the cluster's policy */
     LOCK_TREE,           /* held by whoever changes an account's parent, so that no cycle can form */
-    LOCK_LANE,    /* with LOCK_INGEST shared: held by a transaction that writes one lane of those runs */
-    LOCK_WATCHER, /* held for as long as a daemon looks for what to alert of */
-    LOCK_EVENTS,  /* held by each transaction that adds events */
+    LOCK_LANE,           /* one for each lane: held by the one import whose batches may share LOCK_INGEST */
+    LOCK_WATCHER,        /* held for as long as a daemon looks for what to alert of */
+    LOCK_EVENTS,         /* held by each transaction that adds events */
 } LockKind;
 
 enum {
@@ -24,8 +24,12 @@ void lock_exclusive(Db *db, LockKind kind, int32_t cluster);
 void lock_shared(Db *db, LockKind kind, int32_t cluster);
 
 /* Commits what the transaction has done, and begins another that has its locks, with no gap. The first is
- * durable once the second is. Not for a connection that holds a lock of its own. */
+ * durable once the second is. A failure also releases the session's locks. */
 bool lock_commit_and_keep(Db *db, GError **error);
+
+/* Until lock_release_all. */
+bool lock_try(Db *db, LockKind kind, int32_t cluster, bool *is_held, GError **error);
+void lock_release_all(Db *db);
 
 /* Until the connection ends, which it does once it has been silent for LOCK_SILENCE_MAX_S. */
 bool lock_try_for_session(Db *db, LockKind kind, int32_t cluster, bool *is_held, GError **error);

@@ -15,14 +15,6 @@ typedef struct {
 guint run_key_hash(const void *pointer);
 gboolean run_key_equal(const void *left, const void *right);
 
-/* A run's lane is its key time modulo this. Runs that may be the same or twins are always in one lane, so the
- * lanes can be written at once. */
-enum {
-    INGEST_LANES = 2,
-    LANE_ALL = -1
-};
-G_STATIC_ASSERT(ZONE_STEP_S % INGEST_LANES == 0);
-
 /* These values are stored. */
 typedef enum {
     MARK_HELD = 1 << 0,
@@ -57,7 +49,7 @@ GArray *runs_read(Db *db, Names *names, const Cluster *cluster, const DbRows *ro
 
 /* Rows for runs_read: every stored run that may be one of `runs` (of Run, with these key times), or its twin.
  */
-DbRows *runs_near(Db *db, int32_t cluster, int lane, const GArray *runs, int64_t (*key_time)(const Run *),
+DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_time)(const Run *),
                   GError **error);
 
 /* The same for a table of (job, key_time). */

@@ -31,7 +31,7 @@ static void add_id(GArray *ids, JobId id) {
         g_array_append_val(ids, id);
 }
 
-DbRows *runs_near(Db *db, int32_t cluster, int lane, const GArray *runs, int64_t (*key_time)(const Run *),
+DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_time)(const Run *),
                   GError **error) {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
     g_autoptr(GArray) lone_ids = g_array_new(FALSE, FALSE, sizeof(JobId));
@@ -55,6 +55,5 @@ DbRows *runs_near(Db *db, int32_t cluster, int lane, const GArray *runs, int64_t
     /* A recurring job keeps one id for years, so look only as far as two time zones can lie apart. */
     return db_query(db, error, sql_runs_near, DB_INT(cluster), DB_TABLE(keys), DB_TABLE(others),
                     DB_TABLE(half_times), DB_INT((Amount)first - ZONES_APART_MAX_S),
-                    DB_INT((Amount)last + ZONES_APART_MAX_S), DB_INT(lane == LANE_ALL ? 1 : INGEST_LANES),
-                    DB_INT(MAX(lane, 0)));
+                    DB_INT((Amount)last + ZONES_APART_MAX_S));
 }

@@ -47,13 +47,18 @@ SELECT pg_advisory_xact_lock_shared($1::integer, $2::integer);
 -- name: lock_try_for_session
 SELECT pg_try_advisory_lock($1::integer, $2::integer);
 
--- name: hold_locks
--- The connection's advisory locks once more, for its session or else for its transaction. A holder never waits.
-SELECT CASE WHEN $1::boolean AND mode = 'ShareLock' THEN pg_advisory_lock_shared(classid::integer, objid::integer)
-            WHEN $1 THEN pg_advisory_lock(classid::integer, objid::integer)
-            WHEN mode = 'ShareLock' THEN pg_advisory_xact_lock_shared(classid::integer, objid::integer)
-            ELSE pg_advisory_xact_lock(classid::integer, objid::integer) END
+-- name: copy_locks_to_session
+-- PostgreSQL counts how often a connection holds a lock, and grants it again at once to one that holds it.
+SELECT CASE mode WHEN 'ShareLock' THEN pg_advisory_lock_shared(classid::integer, objid::integer)
+                 ELSE pg_advisory_lock(classid::integer, objid::integer) END
 FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
+
+-- name: move_locks_to_transaction
+SELECT CASE WHEN is_shared THEN pg_advisory_unlock_shared(kind, id) ELSE pg_advisory_unlock(kind, id) END
+FROM (SELECT classid::integer, objid::integer, mode = 'ShareLock',
+          CASE mode WHEN 'ShareLock' THEN pg_advisory_xact_lock_shared(classid::integer, objid::integer)
+                    ELSE pg_advisory_xact_lock(classid::integer, objid::integer) END
+      FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid() OFFSET 0) taken (kind, id, is_shared);
 
 -- name: release_session_locks
 SELECT pg_advisory_unlock_all();

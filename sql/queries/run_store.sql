@@ -8,7 +8,7 @@ SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan'
 -- A run that has two ids may come twice. OFFSET 0 keeps each look-up on its index, with or without statistics.
 SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) ids (low, high), LATERAL (
     SELECT * FROM runs WHERE cluster = $1::smallint AND job BETWEEN low AND high
-      AND key_time BETWEEN $7::bigint AND $8::bigint AND key_time % $9::integer = $10::integer OFFSET 0) r
+      AND key_time BETWEEN $7::bigint AND $8::bigint OFFSET 0) r
 UNION ALL
 SELECT r.* FROM unnest($4::bigint[], $5::bigint[]) ids (low, high), LATERAL (
     SELECT * FROM runs WHERE cluster = $1::smallint AND other_job BETWEEN low AND high OFFSET 0) r
