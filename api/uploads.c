@@ -1,5 +1,6 @@
 /* Job files, sent over HTTP. */
 #include "api/frame/problem.h"
+#include "api/frame/progress.h"
 #include "api/handler.h"
 #include "lib/ingest/lanes.h"
 #include "lib/ingest/upload.h"
@@ -31,7 +32,7 @@ static void import_free(void *import) {
     g_free(import);
 }
 
-/* A large file gets a connection for each lane, if that leaves nobody waiting. */
+/* A large file gets a connection for each lane, if that leaves nobody waiting. Gives how many it has. */
 static int borrow_lanes(Request *request, Import *import, Db **dbs, GError **error) {
     DbPool *pool = request->service->bulk_pool;
     struct stat file;
@@ -40,7 +41,7 @@ static int borrow_lanes(Request *request, Import *import, Db **dbs, GError **err
         import->loans[i] = i == 0 ? db_pool_borrow(pool, error) : db_pool_borrow_spare(pool);
         dbs[i] = import->loans[i].db;
         if (!dbs[i])
-            return i > 0;
+            return MIN(i, 1); /* all lanes, or one */
     }
     return is_large ? INGEST_LANES : 1;
 }
@@ -67,13 +68,12 @@ static Import *import_start(Request *request, GError **error) {
 
 static json_t *next_line(Request *request, Import *import) {
     g_autoptr(GError) error = NULL;
-    if (import->is_done || upload_step(import->upload, &import->is_done, &error))
-        return import->is_done
-                   ? upload_summary(import->upload)
-                   : json_pack("{sI}", "bytes_read", (json_int_t)reader_bytes_read(import->reader));
-    import->is_done = true;
-    problem_log(request, error);
-    return json_pack("{ss so}", "code", error_code(error), "detail", problem_detail(error));
+    if (!import->is_done && !upload_step(import->upload, &import->is_done, &error)) {
+        import->is_done = true;
+        return problem_json(request, error);
+    }
+    return import->is_done ? upload_summary(import->upload)
+                           : json_pack("{sI}", "bytes_read", (json_int_t)reader_bytes_read(import->reader));
 }
 
 static bool produce_progress(Request *request, GString *chunk, G_GNUC_UNUSED GError **error) {
@@ -81,8 +81,7 @@ static bool produce_progress(Request *request, GString *chunk, G_GNUC_UNUSED GEr
     if (!import->upload)
         return true;
     g_autoptr(json_t) line = next_line(request, import);
-    g_autofree char *text = json_dumps(line, JSON_COMPACT);
-    g_string_append_printf(chunk, "%s\n", text);
+    json_append_line(chunk, line);
     if (import->is_done)
         import_end(import);
     return true;
@@ -93,11 +92,8 @@ static json_t *upload_runs(Request *request, GError **error) {
     /* The first step comes before the reply begins, so that a file that cannot be read is still a problem. */
     if (!import || !upload_step(import->upload, &import->is_done, error))
         return NULL;
-    if (field_bool(request->query, "progress")) {
-        request->reply.state = import;
-        request->reply.produce = produce_progress;
-        return reply_bytes(request, "application/x-ndjson", g_bytes_new_static("", 0));
-    }
+    if (field_bool(request->query, "progress"))
+        return progress_stream(request, produce_progress, import);
     while (!import->is_done)
         if (!upload_step(import->upload, &import->is_done, error))
             return NULL;

@@ -40,7 +40,8 @@ static bool is_private(const GError *error) {
     return error_kind(error) == ERROR_INTERNAL || error_is(error, "database_unavailable");
 }
 
-json_t *problem_detail(const GError *error) {
+/* What the caller may be told of it. */
+static json_t *detail_of(const GError *error) {
     if (!is_private(error))
         return json_text(error->message);
     if (error_kind(error) == ERROR_INTERNAL)
@@ -64,7 +65,7 @@ json_t *problem_json(const Request *request, const GError *error) {
     problem_log(request, error);
     Status status = status_of(error);
     return json_pack("{ss ss si ss so}", "type", "about:blank", "title", status.title, "status",
-                     status.status, "code", error_code(error), "detail", problem_detail(error));
+                     status.status, "code", error_code(error), "detail", detail_of(error));
 }
 
 void problem_reply(Request *request, const GError *error) {

@@ -6,11 +6,8 @@
 /* Replaces whatever reply the request had. */
 void problem_reply(Request *request, const GError *error);
 
-/* The document alone. It makes problem_log. */
+/* The document alone. It also calls problem_log. */
 json_t *problem_json(const Request *request, const GError *error);
-
-/* What the caller may be told of it. */
-json_t *problem_detail(const GError *error);
 
 /* Logs an error that is the daemon's and not the caller's. */
 void problem_log(const Request *request, const GError *error);

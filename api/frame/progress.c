@@ -58,23 +58,24 @@ static json_t *progress_json(const Worker *worker) {
                      total < 0 ? json_null() : json_integer(total));
 }
 
-/* Takes `value`. */
-static GString *add_line(GString *text, json_t *value) {
-    json_append_line(text, value);
-    json_decref(value);
-    return text;
-}
-
 static bool produce(Request *request, GString *chunk, G_GNUC_UNUSED GError **error) {
     Worker *worker = request->reply.state;
     if (worker->is_told)
         return true;
     worker->stop = worker->service->is_stopping;
     worker->is_told = finishes_soon(worker);
-    add_line(chunk, !worker->is_told ? progress_json(worker)
-                    : worker->result ? json_incref(worker->result)
-                                     : problem_json(request, worker->failure));
+    g_autoptr(json_t) line = !worker->is_told ? progress_json(worker)
+                             : worker->result ? json_incref(worker->result)
+                                              : problem_json(request, worker->failure);
+    json_append_line(chunk, line);
     return true;
+}
+
+json_t *progress_stream(Request *request, Producer *producer, void *state) {
+    request->reply.state = state;
+    request->reply.produce = producer;
+    reply_set_header(request, "X-Accel-Buffering", "no"); /* nginx would hold the lines back */
+    return reply_bytes(request, "application/jsonl", g_bytes_new_static("", 0));
 }
 
 json_t *progress_run(Request *request, LongWork long_work, GError **error) {
@@ -88,9 +89,8 @@ json_t *progress_run(Request *request, LongWork long_work, GError **error) {
     worker->has_thread = pthread_create(&worker->thread, NULL, work, worker) == 0;
     if (!worker->has_thread)
         return fail_null(error, ERROR_BUSY, "busy", "allotd has too much in hand: try again shortly");
-    request->reply.state = worker;
-    request->reply.produce = produce;
-    reply_set_header(request, "X-Accel-Buffering", "no"); /* nginx would hold the lines back */
-    return reply_bytes(request, "application/jsonl",
-                       g_string_free_to_bytes(add_line(g_string_new(NULL), progress_json(worker))));
+    g_autoptr(json_t) first = progress_json(worker);
+    json_t *reply = progress_stream(request, produce, worker);
+    reply_json(request, request->reply.media_type, first);
+    return reply;
 }

@@ -17,3 +17,6 @@ typedef struct {
 
 /* For a ROUTE_BULK handler to return. */
 json_t *progress_run(Request *request, LongWork work, GError **error);
+
+/* For a handler to return whose own `producer` makes the lines. */
+json_t *progress_stream(Request *request, Producer *producer, void *state);
