@@ -1,5 +1,5 @@
 /* Where a pool's balance goes if it keeps to its recent rate. */
-#include "api/pools.h"
+#include "api/handler.h"
 
 enum {
     DAYS_WITHOUT_END = 365,

@@ -2,7 +2,9 @@
 
 #include "sql/api_pools.sql.h"
 
-int64_t pool_complete_through(const Request *request, int32_t resource) {
+/* The instant through which every polled cluster that charges the resource has been read, or 0 for not known.
+ * The query `identify` says how `freshness` is laid out. */
+static int64_t complete_through(const Request *request, int32_t resource) {
     int64_t earliest = INT64_MAX, last_retired = 0;
     Amount through, until, charged;
     for (const char *at = request->freshness; db_list_next(&at, &through) && db_list_next(&at, &until);) {
@@ -44,14 +46,13 @@ json_t *pool_json(const Request *request, const AccountState *account, const Poo
         {"period_ends", json_day(balance.period_ends)},
         {"runs_out_on", json_day(balance.runs_out_on)},
         {"held_runs", json_integer(account->held_runs)},
-        {"complete_through", json_instant(pool_complete_through(request, pool->resource))},
+        {"complete_through", json_instant(complete_through(request, pool->resource))},
     };
     return object_of(members, G_N_ELEMENTS(members));
 }
 
 static Day day_asked(const Request *request) {
-    Day on = field_day(request->query, "on");
-    return on == DAY_NONE ? request->today : on;
+    return field_day_or(request->query, "on", request->today);
 }
 
 static AccountState *path_account_state(Request *request, GError **error) {
@@ -85,20 +86,14 @@ GPtrArray *pools_visible_accounts(Request *request, GError **error) {
                 : NULL;
 }
 
-/* An account's pools are all in memory, so the key is the last one's name. */
 static json_t *list_account_pools(Request *request, Page *page, GError **error) {
     g_autoptr(AccountState) account = path_account_state(request, error);
     if (!account)
         return NULL;
-    const Pool *last = page->after ? account_state_pool(account, page->after) : NULL;
-    size_t first = last ? (size_t)(last - account->pools) + 1 : 0;
-    size_t end = MIN(account->pool_count, first + (size_t)page->limit);
-    json_t *items = pools_new_items(request, page);
-    for (size_t i = first; i < end; i++)
+    g_autoptr(json_t) items = pools_new_items(request, page);
+    for (size_t i = 0; i < account->pool_count; i++)
         json_array_append_new(items, pool_json(request, account, &account->pools[i]));
-    if (end < account->pool_count)
-        page->next = g_strdup(account->pools[end - 1].name);
-    return items;
+    return page_of_items(page, items);
 }
 
 enum {

@@ -10,7 +10,3 @@ json_t *pools_new_items(const Request *request, Page *page);
 
 /* Today's AccountState of each account with a pool that the caller may see, by name. */
 GPtrArray *pools_visible_accounts(Request *request, GError **error);
-
-/* The instant through which every polled cluster that charges the resource has been read, or 0 for not known.
- */
-int64_t pool_complete_through(const Request *request, int32_t resource);
