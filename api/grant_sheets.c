@@ -61,11 +61,14 @@ static bool find_accounts(Loading *loading, GError **error) {
     if (!names_sync(names, loading->request->db, true, error))
         return false;
     g_autoptr(DbTable) ids = db_table_new(1);
+    g_autoptr(DbTable) pools = db_table_new(2);
     for (size_t i = 0; i < sheet->row_count; i++) {
         loading->import.rows[i].change.after.account = wanted[i]->id;
         db_table_add(ids, DB_INT(wanted[i]->id));
+        db_table_add(pools, DB_INT(wanted[i]->id), DB_INT(loading->import.rows[i].change.after.resource));
     }
-    return notice_new_accounts(loading->notices, loading->request, ids, error);
+    return new_pools_check(loading->request, pools, error) &&
+           notice_new_accounts(loading->notices, loading->request, ids, error);
 }
 
 static bool find_resources(Loading *loading, GError **error) {

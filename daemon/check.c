@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Frees `finding` and clears `error`, one of which is set. Gives the number of failures, 0 or 1. */
@@ -62,10 +63,12 @@ static char *check_database(const Settings *settings, GError **error) {
     g_autoptr(GTimeZone) zone = startup_rehearse(settings, &cause);
     if (zone)
         return g_strdup_printf("usable, with days counted in %s", g_time_zone_get_identifier(zone));
-    g_autofree char *remedy = g_strdup_printf(
-        ". PostgreSQL must be running, with a database that allotd owns. For the default one, run "
-        "\"createuser %s\" and \"createdb --owner %s allot\" as postgres",
-        g_get_user_name(), g_get_user_name());
+    const char *remedy =
+        geteuid() == 0 && strstr(cause->message, "\"root\"")
+            ? ". Run the check as allotd's own user: runuser -u allot -- allotd --config FILE --check"
+            : ". PostgreSQL must be running, with a database that allotd owns. For the default one, run as "
+              "postgres: "
+              "createuser allot; createdb --owner allot --encoding UTF8 --template template0 allot";
     bool has_own_remedy = !error_is(cause, "database_unavailable") && !error_is(cause, "database_error");
     return fail_null(error, ERROR_INVALID, "bad_database", "%s%s", cause->message,
                      has_own_remedy ? "" : remedy);
@@ -114,7 +117,9 @@ static int check_cluster(const ClusterSettings *cluster) {
 
 static char *check_clusters_exist(const Settings *settings, GError **error) {
     if (settings->clusters->len > 0)
-        return g_strdup_printf("valid; trying them as the user %s", g_get_user_name());
+        return g_strdup_printf("%s; trying them as the user %s",
+                               settings->path ? "valid" : "the defaults, since no --config names a file",
+                               g_get_user_name());
     return fail_null(error, ERROR_INVALID, "bad_setting",
                      "%s names no cluster: add [cluster NAME], with the ClusterName of slurm.conf",
                      settings->path);

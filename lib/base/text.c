@@ -62,9 +62,11 @@ static size_t edit_distance(const char *from, const char *to) {
 const char *name_nearest(const char *name, const char *const *candidates) {
     size_t length = strlen(name);
     const char *nearest = NULL;
-    size_t least = length / 2 + 2;
+    size_t least = length / 3 + 2;
     for (; length <= NAME_BYTES_MAX && *candidates; candidates++) {
         size_t distance = edit_distance(name, *candidates);
+        if (length >= 3 && g_str_has_prefix(*candidates, name))
+            distance = MIN(distance, 2); /* a name cut short */
         if (distance < least) {
             least = distance;
             nearest = *candidates;

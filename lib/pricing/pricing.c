@@ -144,9 +144,9 @@ void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t second
 static const struct {
     const char *hold, *remedy;
 } remedies[] = {
-    {"no_rule", "Add a charge or free line for these jobs to the tariff, and reload."},
-    {"unknown_gpu", "Add the GPU type, or a \"*\" entry, to the tariff's table, and reload."},
-    {"unknown_key", "Add the key, or a \"*\" entry, to the tariff's table, and reload."},
+    {"no_rule", "Add a charge or free line for these jobs to the tariff, and reload allotd."},
+    {"unknown_gpu", "Add the GPU type, or a \"*\" entry, to the tariff's table, and reload allotd."},
+    {"unknown_key", "Add the key, or a \"*\" entry, to the tariff's table, and reload allotd."},
     {"missing_value",
      "Import the jobs again with the missing field, or change the tariff so that it does not read it."},
     {"no_account",
@@ -154,8 +154,9 @@ static const struct {
     {"impossible_times",
      "Mend the record at its source, or check the file's time zone, and import it again."},
     {"overflow", "Check the record's figures and the tariff's line; mend whichever is wrong."},
-    {"division_by_zero", "Guard the tariff's division with if() or when, and reload."},
-    {"negative_charge", "Keep the tariff's charge from going below zero, as with max(0, ...), and reload."},
+    {"division_by_zero", "Guard the tariff's division with if() or when, and reload allotd."},
+    {"negative_charge",
+     "Keep the tariff's charge from going below zero, as with max(0, ...), and reload allotd."},
     {"twin",
      "Compare it with the stored run. If they are one job, dismiss it and check the file's time zone."},
 };

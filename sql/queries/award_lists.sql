@@ -7,6 +7,19 @@ SELECT r.id, coalesce(r.name, $1::text),
 FROM (SELECT) one
 LEFT JOIN (SELECT * FROM resources WHERE lower(name) = lower($1) ORDER BY name <> $1, id LIMIT 1) r ON true;
 
+-- name: find_billed_elsewhere replan
+-- Of some pools, one whose account has just been made, under what is Slurm's name for another account on every
+-- cluster that charges the resource.
+SELECT new.name, min(payer.name)
+FROM (SELECT DISTINCT name, resource FROM unnest($1::integer[], $2::smallint[]) pool (id, resource)
+      JOIN accounts made USING (id) WHERE made.xmin = pg_current_xact_id()::xid) new
+JOIN associations a ON lower(a.slurm_account) = lower(new.name)
+JOIN accounts payer ON payer.id = a.account
+GROUP BY new.name, new.resource
+HAVING count(DISTINCT payer.id) = 1
+   AND array_agg(a.cluster) @> ARRAY(SELECT id FROM clusters WHERE new.resource = ANY(resources))
+ORDER BY 1 LIMIT 1;
+
 -- name: sees_grant
 SELECT id FROM grants WHERE sees_account($1::scope, account) AND id = $2::bigint;
 

@@ -27,6 +27,13 @@ def test_members_and_parents_follow_slurm(start_allotd, slurm):
     assert allotd.get("/v1/accounts/lab@uni")["parent"] == "faculty@uni"
     assert allotd.delete("/v1/accounts/lab@uni/members/ben@uni", status=409)["code"] == "follows_slurm"
 
+    terms = ("--starts=2026-01-01", "--ends=never", "--reason=award")
+    for misled in (allotd.cli("grant", "LAB_cpu", "cpu", 1, *terms, status=2),
+                   allotd.cli("grant", "import", "-", *terms, status=2,
+                              stdin="account,resource,amount\nnewcomer,cpu,1\nlab_gpu,gpu,1\n")):
+        assert 'are billed to "lab@uni"' in misled.stderr
+    allotd.get("/v1/accounts/newcomer", status=404)
+
     allotd.cli("member", "add", "lab@uni", "guest")
     allotd.cli("account", "set", "annex@uni", "--parent=lab@uni")
     allotd.cli("account", "rename", "lab@uni", "studio")
