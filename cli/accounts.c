@@ -26,28 +26,22 @@ static bool list(Call *call, GError **error) {
     return list_print(call, target, &(Listing){columns, "There are no such accounts."}, error);
 }
 
-static bool show(Call *call, GError **error) {
-    g_autoptr(GString) target = target_new("/v1/accounts/%s", call->arguments[0]);
-    g_autoptr(json_t) account = client_get(call->client, target, error);
-    if (!account || call->json)
-        return account && (print_json(account), true);
+static void print_account(const json_t *account) {
     table_print_fields(columns, account);
-    print_line("This is revision %lld.", json_integer_value(json_object_get(account, "revision")));
-    return true;
+    print_line("This is revision %lld.", json_get_integer(account, "revision"));
 }
 
-/* An empty option clears the field. */
-static void set_or_clear(json_t *body, const char *key, const char *text) {
-    if (text)
-        json_object_set_new(body, key, *text ? json_text(text) : json_null());
+static bool show(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/accounts/%s", call->arguments[0]);
+    return document_print(call, target, print_account, error);
 }
 
 static json_t *particulars(void) {
     json_t *body = json_object();
-    set_or_clear(body, "title", title);
-    set_or_clear(body, "contact", contact);
-    set_or_clear(body, "outside_id", outside_id);
-    set_or_clear(body, "parent", parent);
+    body_set_or_clear(body, "title", title);
+    body_set_or_clear(body, "contact", contact);
+    body_set_or_clear(body, "outside_id", outside_id);
+    body_set_or_clear(body, "parent", parent);
     if (parent_follows_slurm)
         json_object_set_new(body, "parent_follows_slurm", json_true());
     g_auto(GStrv) words = tags ? g_strsplit(tags, ",", -1) : NULL;
@@ -61,11 +55,7 @@ static json_t *particulars(void) {
 static bool set(Call *call, GError **error) {
     g_autoptr(GString) target = target_new("/v1/accounts/%s", call->arguments[0]);
     g_autoptr(json_t) body = particulars();
-    g_autofree char *header = revision ? g_strdup_printf("If-Match: \"%d\"", revision) : NULL;
-    target_add(target, "dry_run", call->dry_run ? "true" : NULL);
-    body_set_text(body, "reason", call->reason);
-    g_autoptr(json_t) reply =
-        client_request(call->client, &(HttpRequest){"PATCH", target, body, .header = header}, error);
+    g_autoptr(json_t) reply = write_send_at(call, "PATCH", target, body, revision, error);
     if (reply)
         write_report(call, reply, "Changed %s.", json_get_text(reply, "account"));
     return reply;
@@ -109,15 +99,13 @@ static bool rename_account(Call *call, GError **error) {
 }
 
 static bool merge(Call *call, GError **error) {
-    if (confirm_is_due(call)) {
-        print_line("Merging %s into %s cannot be undone.", call->arguments[0], call->arguments[1]);
-        if (!confirm_ask(error))
-            return false;
-    }
+    g_autofree char *deed = g_strdup_printf("Merging %s into %s", call->arguments[0], call->arguments[1]);
+    if (!confirm_final(call, deed, error))
+        return false;
     g_autoptr(json_t) reply = act(call, "merge", "to_account", error);
     if (reply)
         write_report(call, reply, "Merged %s into %s, with %lld runs.", json_get_text(reply, "merged"),
-                     json_get_text(reply, "account"), json_integer_value(json_object_get(reply, "runs")));
+                     json_get_text(reply, "account"), json_get_integer(reply, "runs"));
     return reply;
 }
 
@@ -136,16 +124,17 @@ const Command accounts_command = {
 };
 
 const Command account_show_command = {
-    "account show", "ACCOUNT", 1, 1, "Show an account's particulars", .example = "allot account show physics",
+    .name = "account show",
+    .arguments = "ACCOUNT",
+    .summary = "Show an account's particulars",
+    .example = "allot account show physics",
     .run = show,
 };
 
 const Command account_set_command = {
-    "account set",
-    "ACCOUNT",
-    1,
-    1,
-    "Set an account's title, contact, tags, outside id or parent",
+    .name = "account set",
+    .arguments = "ACCOUNT",
+    .summary = "Set an account's title, contact, tags, outside id or parent",
     .details = "What is not given stays as it is, and an empty value clears it.",
     .example = "allot account set physics --title 'Plasma physics' --tags science,large --parent sciences",
     .options =
@@ -164,55 +153,45 @@ const Command account_set_command = {
 };
 
 const Command account_suspend_command = {
-    "account suspend",
-    "ACCOUNT",
-    1,
-    1,
-    "Stop an account's new jobs for a while",
+    .name = "account suspend",
+    .arguments = "ACCOUNT",
+    .summary = "Stop an account's new jobs for a while",
     .example = "allot account suspend physics --reason 'report overdue'",
     .writes = true,
     .run = suspend,
 };
 
 const Command account_close_command = {
-    "account close",
-    "ACCOUNT",
-    1,
-    1,
-    "Close an account; its history stays",
+    .name = "account close",
+    .arguments = "ACCOUNT",
+    .summary = "Close an account; its history stays",
     .example = "allot account close physics --reason 'project ended'",
     .writes = true,
     .run = close_account,
 };
 
 const Command account_reopen_command = {
-    "account reopen",
-    "ACCOUNT",
-    1,
-    1,
-    "Reopen a suspended or closed account",
+    .name = "account reopen",
+    .arguments = "ACCOUNT",
+    .summary = "Reopen a suspended or closed account",
     .example = "allot account reopen physics --reason 'report received'",
     .writes = true,
     .run = reopen,
 };
 
 const Command account_rename_command = {
-    "account rename",
-    "ACCOUNT NEW_NAME",
-    2,
-    2,
-    "Rename an account; the old name still leads to it",
+    .name = "account rename",
+    .arguments = "ACCOUNT NEW_NAME",
+    .summary = "Rename an account; the old name still leads to it",
     .example = "allot account rename physics plasma",
     .writes = true,
     .run = rename_account,
 };
 
 const Command account_merge_command = {
-    "account merge",
-    "ACCOUNT INTO",
-    2,
-    2,
-    "Merge an account into another, for good",
+    .name = "account merge",
+    .arguments = "ACCOUNT INTO",
+    .summary = "Merge an account into another, for good",
     .example = "allot account merge optics physics --reason 'one group now' --dry-run",
     .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
     .writes = true,

@@ -28,8 +28,6 @@ static bool transfer(Call *call, GError **error) {
 const Command transfer_command = {
     .name = "transfer",
     .arguments = "FROM TO RESOURCE AMOUNT",
-    .arguments_min = 4,
-    .arguments_max = 4,
     .summary = "Move unspent hours to another account",
     .example = "allot transfer physics chemistry cpu 5000 --reason \"agreed by both\"",
     .options = (const GOptionEntry[]){{"grant", 0, 0, G_OPTION_ARG_INT64, &grant,
@@ -49,7 +47,7 @@ static bool state_usage(Call *call, const char *route, const char *day_key, GErr
     g_autoptr(json_t) reply = write_send_confirmed(call, "POST", target, body, error);
     if (!reply)
         return false;
-    g_autofree char *size = cell_text(json_object_get(reply, "amount"), CELL_EXACT);
+    g_autofree char *size = cell_at(reply, "amount", CELL_EXACT);
     write_report(call, reply, "%s used %s %s %s %s%s.", json_get_text(reply, "account"), size,
                  json_get_text(reply, "resource"), day_key, json_get_text(reply, day_key),
                  entry_words(call, reply).s);
@@ -63,8 +61,6 @@ static bool charge(Call *call, GError **error) {
 const Command charge_command = {
     .name = "charge",
     .arguments = "ACCOUNT RESOURCE AMOUNT",
-    .arguments_min = 3,
-    .arguments_max = 3,
     .summary = "Enter usage that is no job, such as a reservation",
     .example = "allot charge physics cpu 1536 --on 2027-05-04 --reason \"reservation for the workshop\"",
     .options =
@@ -84,8 +80,6 @@ static bool opening(Call *call, GError **error) {
 const Command opening_command = {
     .name = "opening",
     .arguments = "ACCOUNT RESOURCE USED",
-    .arguments_min = 3,
-    .arguments_max = 3,
     .summary = "State what a pool had used through a cut-over day",
     .details = "It stands in for all usage through that day, so runs until then are not debited again.",
     .example = "allot opening physics cpu 41200 --through 2027-03-31 --reason \"from the old ledger\"",
@@ -109,8 +103,6 @@ static bool undo(Call *call, GError **error) {
 const Command undo_command = {
     .name = "undo",
     .arguments = "ENTRY",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Take back a journal entry, by a new one",
     .example = "allot undo 318 --reason \"wrong account\"",
     .writes = true,

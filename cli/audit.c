@@ -10,13 +10,13 @@ static void print_audit(const json_t *audit, json_int_t count) {
         print_line("%s: %s: stored %s; expected %s", json_get_text(item, "kind"),
                    json_get_text(item, "subject"), json_get_text(item, "stored"),
                    json_get_text(item, "expected"));
-    g_autofree char *runs = cell_text(json_object_get(audit, "runs"), CELL_COUNT);
+    g_autofree char *runs = cell_at(audit, "runs", CELL_COUNT);
     if (count == 0)
         print_line("Audited %s runs: every charge and total is right.", runs);
     else
         print_line("Audited %s runs: %lld difference%s%s.", runs, count, count == 1 ? "" : "s",
                    (size_t)count > json_array_size(listed) ? ", of which the first are listed" : "");
-    json_int_t skipped = json_integer_value(json_object_get(audit, "skipped"));
+    json_int_t skipped = json_get_integer(audit, "skipped");
     if (skipped > 0)
         print_line("%lld were not priced again: their tariff read the name of a user who has been erased.",
                    skipped);
@@ -26,7 +26,7 @@ static bool run(Call *call, GError **error) {
     g_autoptr(json_t) audit = task_await(call, "/v1/audits", NULL, error);
     if (!audit)
         return false;
-    json_int_t count = json_integer_value(json_object_get(audit, "difference_count"));
+    json_int_t count = json_get_integer(audit, "difference_count");
     if (call->json)
         print_json(audit);
     else

@@ -56,7 +56,7 @@ static void note_caveats(json_t *pool, void *data) {
     caveats->has_reserved |= amount_at(pool, "reserved") != 0;
     caveats->has_unreleased |= amount_at(pool, "unreleased") != 0;
     caveats->has_unfunded |= amount_at(pool, "unfunded") != 0;
-    caveats->has_held |= json_integer_value(json_object_get(pool, "held_runs")) > 0;
+    caveats->has_held |= json_get_integer(pool, "held_runs") > 0;
     const char *text = json_get_text(pool, "complete_through");
     int64_t through;
     if (text && instant_parse(text, &through, NULL) &&
@@ -119,7 +119,6 @@ static bool run(Call *call, GError **error) {
 const Command balance_command = {
     .name = "balance",
     .arguments = "[ACCOUNT]",
-    .arguments_max = 1,
     .summary = "Show what is granted, used and left",
     .details = "With no account, every pool that you may see.",
     .example = "allot balance\nallot balance physics --on 2026-12-31",

@@ -47,21 +47,6 @@ static json_t *selection(const char *job, GError **error) {
     return g_steal_pointer(&body);
 }
 
-/* "12.5 cpu and 3 gpu for 2 runs" */
-static char *outcome_text(const json_t *reply) {
-    GString *text = g_string_new(NULL);
-    size_t i = 0;
-    json_t *item = NULL;
-    json_array_foreach (json_object_get(reply, "totals"), i, item) {
-        g_autofree char *amount = cell_text(json_object_get(item, "amount"), CELL_EXACT);
-        g_string_append_printf(text, "%s%s %s", i ? " and " : "", amount, json_get_text(item, "resource"));
-    }
-    g_autofree char *runs = cell_text(json_object_get(reply, "runs"), CELL_COUNT);
-    g_string_append_printf(text, "%s for %s run%s", text->len ? "" : "nothing more", runs,
-                           g_strcmp0(runs, "1") == 0 ? "" : "s");
-    return g_string_free(text, FALSE);
-}
-
 static bool correct(Call *call, const char *job, const char *receiver, GError **error) {
     g_autoptr(json_t) body = selection(job, error);
     if (!body)
@@ -72,12 +57,11 @@ static bool correct(Call *call, const char *job, const char *receiver, GError **
     g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
     if (!reply)
         return false;
-    g_autofree char *outcome = outcome_text(reply);
-    g_autofree char *entry = cell_text(json_object_get(reply, "entry"), CELL_TEXT);
-    write_report(call, reply, "%s %s%s%s%s%s.", receiver ? "Moved" : "Refunded", outcome,
-                 receiver ? " to " : "", receiver ? receiver : "", call->dry_run ? "" : ", as entry ",
-                 call->dry_run ? "" : entry);
-    json_int_t open = json_integer_value(json_object_get(reply, "still_running"));
+    g_autofree char *amounts = amounts_words(json_object_get(reply, "totals")), *runs = runs_words(reply);
+    g_autofree char *whither = receiver ? g_strconcat(" to ", receiver, NULL) : g_strdup("");
+    write_report(call, reply, "%s %s for %s%s%s.", receiver ? "Moved" : "Refunded",
+                 amounts ? amounts : "nothing more", runs, whither, entry_words(call, reply).s);
+    json_int_t open = json_get_integer(reply, "still_running");
     if (open > 0)
         print_note("Jobs of that interval that are still running, with no charge yet: %lld.", open);
     return true;
@@ -94,7 +78,6 @@ static bool move(Call *call, GError **error) {
 const Command refund_command = {
     .name = "refund",
     .arguments = "[JOB]",
-    .arguments_max = 1,
     .summary = "Refund a run, a share of one, or all that match",
     .details = WHICH_RUNS,
     .example = "allot refund 4711 --cluster rorqual --share 0.5 --reason 'slow file system'\n"
@@ -112,8 +95,6 @@ const Command refund_command = {
 const Command move_command = {
     .name = "move",
     .arguments = "TO_ACCOUNT [JOB]",
-    .arguments_min = 1,
-    .arguments_max = 2,
     .summary = "Have another account pay for runs",
     .details = WHICH_RUNS,
     .example = "allot move chemistry 4711 --cluster rorqual --reason 'submitted to the wrong account'\n"

@@ -8,37 +8,29 @@ static gboolean is_for_all;
 #define CLUSTER_OPTION                                                                                       \
     { "cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster_name, "Only this cluster", "NAME" }
 
-static bool is_true(const json_t *item, const char *key) {
-    return json_is_true(json_object_get(item, key));
-}
-
-static long long count_of(const json_t *item, const char *key) {
-    return json_integer_value(json_object_get(item, key));
-}
-
 static bool has_mode(const json_t *cluster, const char *mode) {
     return g_strcmp0(json_get_text(cluster, "mode"), mode) == 0;
 }
 
 static char *format_waiting(const json_t *cluster) {
-    if (is_true(cluster, "paused"))
+    if (json_get_flag(cluster, "paused"))
         return g_strdup("paused: allot enforce confirm resumes");
-    if (is_true(cluster, "backfilling"))
+    if (json_get_flag(cluster, "backfilling"))
         return g_strdup("for the first backfill");
-    long long count = count_of(cluster, "unconfirmed");
+    long long count = json_get_integer(cluster, "unconfirmed");
     return count ? g_strdup_printf("for allot enforce confirm, to stop %lld accounts", count) : NULL;
 }
 
 static char *format_place(const json_t *step) {
     const char *account = json_get_text(step, "slurm_account"), *partition = json_get_text(step, "partition");
     if (!account)
-        return is_true(step, "hook") ? g_strdup("the hook") : NULL;
+        return json_get_flag(step, "hook") ? g_strdup("the hook") : NULL;
     return g_strconcat(account, partition ? " in " : NULL, partition, NULL);
 }
 
 static char *format_actual(const json_t *step) {
     const char *limit = json_get_text(step, "limit");
-    g_autofree char *value = cell_text(json_object_get(step, "actual"), CELL_TEXT);
+    g_autofree char *value = cell_at(step, "actual", CELL_TEXT);
     return limit ? g_strconcat(limit, value ? "=" : " unset", value, NULL) : NULL;
 }
 
@@ -72,16 +64,11 @@ static const Column step_columns[] = {
     {0},
 };
 
-static void collect(json_t *item, void *items) {
-    json_array_append(items, item);
-}
-
 static json_t *fetch(Call *call, const char *path, const char *account, GError **error) {
     g_autoptr(GString) target = g_string_new(path);
     target_add(target, "cluster", cluster_name);
     target_add(target, "account", account);
-    g_autoptr(json_t) items = json_array();
-    return client_each(call->client, target, 0, collect, items, NULL, error) ? g_steal_pointer(&items) : NULL;
+    return client_get_all(call->client, target, error);
 }
 
 static bool run_status(Call *call, GError **error) {
@@ -118,13 +105,12 @@ static bool act_on_clusters(Call *call, Act *act, const char *when_idle, GError 
         if (reply)
             json_array_append_new(replies, reply);
         if (failure) {
-            print_note("%s: %s", json_get_text(cluster, "cluster"), failure->message);
+            print_lines(stderr, "  ", "%s: %s", json_get_text(cluster, "cluster"), failure->message);
             call->status = STATUS_PROBLEM;
         }
     }
-    g_autoptr(json_t) all = json_pack("{sO}", "items", replies);
     if (call->json)
-        print_json(all);
+        print_json_items(replies);
     else if (json_array_size(replies) == 0 && call->status == STATUS_OK)
         print_line("%s", when_idle);
     return true;
@@ -137,14 +123,14 @@ static json_t *send_to(Call *call, const char *name, const char *act, GError **e
 }
 
 static json_t *release(Call *call, const json_t *cluster, const char *name, GError **error) {
-    if (!has_mode(cluster, "on") && count_of(cluster, "limits") == 0)
+    if (!has_mode(cluster, "on") && json_get_integer(cluster, "limits") == 0)
         return NULL;
     g_autoptr(json_t) task = send_to(call, name, "release", error);
     json_t *ended = task && !call->dry_run ? task_follow(call, task, error) : json_incref(task);
     if (ended && !call->json)
         write_report(call, ended, "Changes undone on %s: %lld.%s", name,
-                     call->dry_run ? count_of(cluster, "limits")
-                                   : count_of(json_object_get(ended, "result"), "released"),
+                     call->dry_run ? json_get_integer(cluster, "limits")
+                                   : json_get_integer(json_object_get(ended, "result"), "released"),
                      has_mode(cluster, "on") ? " It is paused until `allot enforce confirm`." : "");
     return ended;
 }
@@ -157,13 +143,14 @@ static bool run_release(Call *call, GError **error) {
 }
 
 static json_t *confirm(Call *call, const json_t *cluster, const char *name, GError **error) {
-    if (!has_mode(cluster, "on") || (!is_true(cluster, "paused") && count_of(cluster, "unconfirmed") == 0))
+    if (!has_mode(cluster, "on") ||
+        (!json_get_flag(cluster, "paused") && json_get_integer(cluster, "unconfirmed") == 0))
         return NULL;
     json_t *reply = send_to(call, name, "confirm", error);
     if (reply && !call->json)
         write_report(call, reply, "Stops confirmed on %s: %zu.%s", name,
                      json_array_size(json_object_get(reply, "confirmed")),
-                     is_true(reply, "resumed") ? " It is no longer paused." : "");
+                     json_get_flag(reply, "resumed") ? " It is no longer paused." : "");
     return reply;
 }
 
@@ -182,7 +169,6 @@ static const GOptionEntry release_options[] = {
 const Command enforce_status_command = {
     .name = "enforce status",
     .arguments = "[ACCOUNT]",
-    .arguments_max = 1,
     .summary = "Show which accounts are stopped or due to be, and why",
     .example = "allot enforce status\nallot enforce status physics --cluster rorqual",
     .options = cluster_options,

@@ -24,7 +24,6 @@ static bool run(Call *call, GError **error) {
 const Command events_command = {
     .name = "events",
     .arguments = "[ACCOUNT]",
-    .arguments_max = 1,
     .summary = "List alerts, oldest first, and any that are still to be delivered",
     .example = "allot events physics\nallot events --kind threshold --from 2027-03-01",
     .options =

@@ -12,7 +12,7 @@ static char *allocation(const json_t *run) {
                  {"gpus", "GPU", "GPUs"}};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        g_autofree char *count = cell_text(json_object_get(run, parts[i].key), CELL_EXACT);
+        g_autofree char *count = cell_at(run, parts[i].key, CELL_EXACT);
         if (count && !g_str_equal(count, "0"))
             g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", count,
                                    g_str_equal(count, "1") ? parts[i].one : parts[i].many);
@@ -39,8 +39,8 @@ static const Column facts[] = {
 
 static void print_rule(const json_t *rule, const char *text_key) {
     putchar('\n');
-    print_line("  Tariff line %d: %s", (int)json_integer_value(json_object_get(rule, "line")),
-               json_get_text(rule, text_key));
+    print_lines(stdout, "    ", "  Tariff line %lld: %s", json_get_integer(rule, "line"),
+                json_get_text(rule, text_key));
 }
 
 static void print_arithmetic(const json_t *charge) {
@@ -49,10 +49,10 @@ static void print_arithmetic(const json_t *charge) {
     json_t *value, *steps = json_object_get(charge, "steps");
     json_object_foreach (json_object_get(charge, "values"), name, value) {
         if (!json_object_get(steps, name))
-            print_line("    %s = %s", name, json_string_value(value));
+            print_lines(stdout, "      ", "    %s = %s", name, json_string_value(value));
     }
     json_object_foreach (steps, name, value)
-        print_line("    %s = %s", name, json_string_value(value));
+        print_lines(stdout, "      ", "    %s = %s", name, json_string_value(value));
     print_line("    %s = %s %s", json_get_text(charge, "resource"), json_get_text(charge, "arithmetic"),
                json_get_text(charge, "unit"));
 }
@@ -72,8 +72,8 @@ static void print_charges(const json_t *run) {
         print_line("  It cost nothing.");
     for (size_t i = 0; i < json_array_size(charges); i++) {
         const json_t *charge = json_array_get(charges, i);
-        g_autofree char *amount = cell_text(json_object_get(charge, "amount"), CELL_EXACT);
-        g_autofree char *refunded = cell_text(json_object_get(charge, "refunded"), CELL_EXACT);
+        g_autofree char *amount = cell_at(charge, "amount", CELL_EXACT);
+        g_autofree char *refunded = cell_at(charge, "refunded", CELL_EXACT);
         print_line("  Charged %s %s to %s.", amount, json_get_text(charge, "resource"),
                    json_get_text(run, "account"));
         if (amount_at(charge, "refunded") != 0)
@@ -82,15 +82,10 @@ static void print_charges(const json_t *run) {
 }
 
 static char *version_text(const json_t *version) {
-    GString *text = g_string_new(NULL);
-    size_t i = 0;
-    json_t *charge = NULL;
-    json_array_foreach (json_object_get(version, "charges"), i, charge) {
-        g_autofree char *amount = cell_text(json_object_get(charge, "amount"), CELL_EXACT);
-        g_string_append_printf(text, "%s%s %s", i ? " and " : "", amount, json_get_text(charge, "resource"));
-    }
-    if (text->len == 0)
-        return g_string_free(g_string_append(text, "no charge"), FALSE);
+    g_autofree char *charges = amounts_words(json_object_get(version, "charges"));
+    if (!charges)
+        return g_strdup("no charge");
+    GString *text = g_string_new(charges);
     const char *account = json_get_text(version, "account");
     g_string_append_printf(text, " to %s", account ? account : "another account");
     if (amount_at(version, "refund_share") != 0)
@@ -101,9 +96,9 @@ static char *version_text(const json_t *version) {
 
 /* The arithmetic after a step is that before the next, or the present one. */
 static void print_step(const json_t *step) {
-    g_autofree char *at = cell_text(json_object_get(step, "at"), CELL_INSTANT);
-    g_autofree char *entry = cell_text(json_object_get(step, "entry"), CELL_TEXT);
-    g_autofree char *undoes = cell_text(json_object_get(step, "undoes"), CELL_TEXT);
+    g_autofree char *at = cell_at(step, "at", CELL_INSTANT);
+    g_autofree char *entry = cell_at(step, "entry", CELL_TEXT);
+    g_autofree char *undoes = cell_at(step, "undoes", CELL_TEXT);
     g_autofree char *before = version_text(json_object_get(step, "before"));
     g_autofree char *after = version_text(json_object_get(step, "after"));
     const char *reason = json_get_text(step, "reason");
@@ -144,29 +139,27 @@ static void print_run(const json_t *run, size_t number, size_t count) {
     print_charges(run);
 }
 
-static void prepend(json_t *run, void *runs) {
-    json_array_insert(runs, 0, run);
-}
-
 /* Earliest first. */
 static json_t *explained_runs(Client *client, const char *job, GError **error) {
     g_autoptr(GString) target = target_new("/v1/runs");
     target_add(target, "job", job);
     target_add(target, "cluster", cluster);
-    g_autoptr(json_t) runs = json_array();
-    if (!client_each(client, target, 0, prepend, runs, NULL, error))
+    g_autoptr(json_t) latest_first = client_get_all(client, target, error);
+    if (!latest_first)
         return NULL;
-    if (json_array_size(runs) == 0)
+    if (json_array_size(latest_first) == 0)
         return fail_null(error, ERROR_NOT_FOUND, "unknown_run",
                          "job %s has no finished run that you may see\nA job is charged soon after it ends; "
                          "one that never started costs nothing.",
                          job);
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        g_autoptr(GString) one = target_new("/v1/runs/%s", json_get_text(json_array_get(runs, i), "id"));
+    g_autoptr(json_t) runs = json_array();
+    for (size_t i = json_array_size(latest_first); i-- > 0;) {
+        g_autoptr(GString) one =
+            target_new("/v1/runs/%s", json_get_text(json_array_get(latest_first, i), "id"));
         json_t *explained = client_get(client, one, error);
         if (!explained)
             return NULL;
-        json_array_set_new(runs, i, explained);
+        json_array_append_new(runs, explained);
     }
     return g_steal_pointer(&runs);
 }
@@ -174,8 +167,7 @@ static json_t *explained_runs(Client *client, const char *job, GError **error) {
 static bool run(Call *call, GError **error) {
     g_autoptr(json_t) runs = explained_runs(call->client, call->arguments[0], error);
     if (runs && call->json) {
-        g_autoptr(json_t) list = json_pack("{sO}", "items", runs);
-        print_json(list);
+        print_json_items(runs);
         return true;
     }
     for (size_t i = 0; i < json_array_size(runs); i++) {
@@ -188,8 +180,6 @@ static bool run(Call *call, GError **error) {
 const Command explain_command = {
     .name = "explain",
     .arguments = "JOB",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Show the arithmetic behind a job's charge",
     .details = "A job that was requeued or resized has several runs, and each is shown.",
     .example = "allot explain 4815162\nallot explain 4815170_3 --cluster rorqual",

@@ -23,34 +23,20 @@ static gboolean carries_debt, drops_debt;
     { "revision", 0, 0, G_OPTION_ARG_INT, &revision, "Only if it is still at this revision", "N" }
 
 char *grant_words(const json_t *grant) {
-    g_autofree char *size = cell_text(json_object_get(grant, "amount"), CELL_EXACT);
+    g_autofree char *size = cell_at(grant, "amount", CELL_EXACT);
     const char *last = json_get_text(grant, "ends");
     const json_t *sliced = json_object_get(grant, "slices");
     GString *words = g_string_new(NULL);
     g_string_printf(words, "%s %s from %s %s%s", size, json_get_text(grant, "resource"),
                     json_get_text(grant, "starts"), last ? "through " : "with no end", last ? last : "");
     if (json_is_object(sliced))
-        g_string_append_printf(words, ", by %s (carry %d, borrow %d)", json_get_text(sliced, "every"),
-                               (int)json_integer_value(json_object_get(sliced, "carry")),
-                               (int)json_integer_value(json_object_get(sliced, "borrow")));
-    if (json_is_true(json_object_get(grant, "carry_debt")))
+        g_string_append_printf(words, ", by %s (carry %lld, borrow %lld)", json_get_text(sliced, "every"),
+                               json_get_integer(sliced, "carry"), json_get_integer(sliced, "borrow"));
+    if (json_get_flag(grant, "carry_debt"))
         g_string_append(words, ", carrying debt");
-    if (json_is_true(json_object_get(grant, "revoked")))
+    if (json_get_flag(grant, "revoked"))
         g_string_append(words, ", revoked");
     return g_string_free(words, FALSE);
-}
-
-EntryWords entry_words(const Call *call, const json_t *reply) {
-    EntryWords words = {""};
-    json_int_t entry = json_integer_value(json_object_get(reply, "entry"));
-    json_int_t grant = json_integer_value(json_object_get(reply, "id"));
-    if (!entry || call->dry_run)
-        return words;
-    if (grant)
-        g_snprintf(words.s, sizeof words.s, " (grant %lld, entry %lld)", grant, entry);
-    else
-        g_snprintf(words.s, sizeof words.s, " (entry %lld)", entry);
-    return words;
 }
 
 static json_t *terms_body(const char *size, GError **error) {
@@ -92,8 +78,6 @@ static bool create(Call *call, GError **error) {
 const Command grant_command = {
     .name = "grant",
     .arguments = "ACCOUNT RESOURCE [AMOUNT]",
-    .arguments_min = 2,
-    .arguments_max = 3,
     .summary = "Give an account hours",
     .details = "A rate lasts a year unless --ends says otherwise. See also allot grant import, renew, show, "
                "amend\nand revoke.",
@@ -111,13 +95,8 @@ static bool change(Call *call, const char *method, const char *suffix, json_t *b
     g_autoptr(json_t) grant = client_get(call->client, target, error);
     if (!grant)
         return false;
-    g_autofree char *header =
-        g_strdup_printf("If-Match: \"%" JSON_INTEGER_FORMAT "\"",
-                        revision ? revision : json_integer_value(json_object_get(grant, "revision")));
-    target_add(g_string_append(target, suffix), "dry_run", call->dry_run ? "true" : NULL);
-    body_set_text(body, "reason", call->reason);
-    g_autoptr(json_t) reply =
-        client_request(call->client, &(HttpRequest){method, target, body, .header = header}, error);
+    g_autoptr(json_t) reply = write_send_at(call, method, g_string_append(target, suffix), body,
+                                            revision ? revision : json_get_integer(grant, "revision"), error);
     if (!reply)
         return false;
     g_autofree char *before = grant_words(json_object_get(reply, "before"));
@@ -138,8 +117,6 @@ static bool amend(Call *call, GError **error) {
 const Command grant_amend_command = {
     .name = "grant amend",
     .arguments = "GRANT",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Change a grant's amount, dates or terms",
     .example = "allot grant amend 12 --ends 2028-03-31 --reason \"extended by the committee\"",
     .options = (const GOptionEntry[]){{"amount", 0, 0, G_OPTION_ARG_STRING, &amount, "Its new amount", "N"},
@@ -160,8 +137,6 @@ static bool revoke_grant(Call *call, GError **error) {
 const Command grant_revoke_command = {
     .name = "grant revoke",
     .arguments = "GRANT",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Take a grant back, as if it had never been given",
     .details = "To stop a grant and let it pay for the past, amend its end instead.",
     .example = "allot grant revoke 12 --reason \"given to the wrong account\"",
@@ -170,7 +145,7 @@ const Command grant_revoke_command = {
     .run = revoke_grant,
 };
 
-static bool show(Call *call, GError **error) {
+static void print_grant(const json_t *grant) {
     static const Column history[] = {
         {"REVISION", "revision", CELL_COUNT},
         {"ENTRY", "entry"},
@@ -181,23 +156,22 @@ static bool show(Call *call, GError **error) {
         {"REASON", "reason"},
         {0},
     };
-    g_autoptr(GString) target = target_new("/v1/grants/%s", call->arguments[0]);
-    g_autoptr(json_t) grant = client_get(call->client, target, error);
-    if (!grant || call->json)
-        return grant && (print_json(grant), true);
     g_autofree char *words = grant_words(grant);
-    print_line("Grant %s of %s: %s.", call->arguments[0], json_get_text(grant, "account"), words);
+    print_line("Grant %lld of %s: %s.", json_get_integer(grant, "id"), json_get_text(grant, "account"),
+               words);
     if (json_object_get(grant, "history"))
         putchar('\n');
     table_print(history, json_object_get(grant, "history"));
-    return true;
+}
+
+static bool show(Call *call, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/grants/%s", call->arguments[0]);
+    return document_print(call, target, print_grant, error);
 }
 
 const Command grant_show_command = {
     .name = "grant show",
     .arguments = "GRANT",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Show a grant, and who changed it when and why",
     .example = "allot grant show 12",
     .run = show,
@@ -228,7 +202,6 @@ static bool list(Call *call, GError **error) {
 const Command grants_command = {
     .name = "grants",
     .arguments = "[ACCOUNT]",
-    .arguments_max = 1,
     .summary = "List grants",
     .example = "allot grants physics --on 2027-06-01",
     .options =

@@ -119,9 +119,8 @@ static bool run(Call *call, GError **error) {
     Sheet sheet = {rows, resources};
     if (!read_sheet(&sheet, error))
         return false;
-    g_autoptr(json_t) reply = json_pack("{sO}", "items", rows);
     if (call->json)
-        print_json(reply);
+        print_json_items(rows);
     else
         print_sheet(&sheet);
     return true;

@@ -57,19 +57,15 @@ static void print_rows(const json_t *rows) {
         putchar('\n');
 }
 
-static int count_of(const json_t *reply, const char *outcome) {
-    return (int)json_integer_value(json_object_get(reply, outcome));
-}
-
 static void print_preview(const json_t *reply) {
     print_rows(json_object_get(reply, "rows"));
     size_t i;
     const json_t *total;
     json_array_foreach (json_object_get(reply, "totals"), i, total) {
-        g_autofree char *size = cell_text(json_object_get(total, "amount"), CELL_EXACT);
+        g_autofree char *size = cell_at(total, "amount", CELL_EXACT);
         print_line("The sheet awards %s %s in all.", size, json_get_text(total, "resource"));
     }
-    g_autofree char *ignored = cell_text(json_object_get(reply, "ignored_columns"), CELL_TEXT);
+    g_autofree char *ignored = cell_at(reply, "ignored_columns", CELL_TEXT);
     if (ignored && *ignored)
         print_line("Columns that were not read: %s.", ignored);
     fflush(stdout);
@@ -77,9 +73,9 @@ static void print_preview(const json_t *reply) {
 }
 
 static void print_counts(const char *before, const json_t *reply, const char *after) {
-    print_line("%s%d created, %d amended, %d unchanged, %d left revoked%s.", before,
-               count_of(reply, "created"), count_of(reply, "amended"), count_of(reply, "unchanged"),
-               count_of(reply, "left_revoked"), after);
+    print_line("%s%lld created, %lld amended, %lld unchanged, %lld left revoked%s.", before,
+               json_get_integer(reply, "created"), json_get_integer(reply, "amended"),
+               json_get_integer(reply, "unchanged"), json_get_integer(reply, "left_revoked"), after);
 }
 
 static bool preview_and_ask(Call *call, GError **error) {
@@ -88,15 +84,20 @@ static bool preview_and_ask(Call *call, GError **error) {
         return false;
     print_preview(preview);
     print_counts("That would be ", preview, "");
-    return count_of(preview, "created") + count_of(preview, "amended") == 0 || confirm_ask(error);
+    return json_get_integer(preview, "created") + json_get_integer(preview, "amended") == 0 ||
+           confirm_ask(error);
 }
 
 static bool import(Call *call, GError **error) {
     bool asks = confirm_is_due(call) && g_file_test(call->arguments[0], G_FILE_TEST_IS_REGULAR);
     g_autoptr(json_t) reply =
         !asks || preview_and_ask(call, error) ? send_sheet(call, call->dry_run, error) : NULL;
-    if (!reply || call->json)
-        return reply && (print_json(reply), true);
+    if (!reply)
+        return false;
+    if (call->json) {
+        print_json(reply);
+        return true;
+    }
     if (!asks)
         print_preview(reply);
     print_counts(call->dry_run ? "Dry run, so nothing was changed. That would be " : "Done: ", reply,
@@ -107,8 +108,6 @@ static bool import(Call *call, GError **error) {
 const Command grant_import_command = {
     .name = "grant import",
     .arguments = "FILE",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Load a sheet of awards, all or nothing",
     .details = "Its columns are account, resource, amount or rate, starts and ends, and perhaps reference.\n"
                "Loading a corrected sheet amends the grants that it made before.",

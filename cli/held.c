@@ -11,11 +11,10 @@ static char *cluster, *hold;
     { "cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Only this cluster's", "NAME" }
 
 static void print_group(json_t *group, void *count) {
-    g_autofree char *runs = cell_text(json_object_get(group, "runs"), CELL_COUNT);
+    g_autofree char *runs = runs_words(group);
     if ((*(int *)count)++)
-        print_line("%s", "");
-    print_line("%s run%s on %s (%s): %s", runs, g_str_equal(runs, "1") ? "" : "s",
-               json_get_text(group, "cluster"), json_get_text(group, "hold"),
+        putchar('\n');
+    print_line("%s on %s (%s): %s", runs, json_get_text(group, "cluster"), json_get_text(group, "hold"),
                json_get_text(group, "hold_reason"));
     print_line("  %s", json_get_text(group, "remedy"));
     print_line("  One of them: allot explain --cluster %s %s", json_get_text(group, "cluster"),
@@ -45,7 +44,7 @@ const Command held_command = {
 };
 
 static char *side_words(const json_t *side) {
-    if (json_is_true(json_object_get(side, "held")))
+    if (json_get_flag(side, "held"))
         return g_strdup("held");
     g_autofree char *charges = charges_words(json_object_get(side, "charges"));
     return g_strdup_printf("%s to %s", charges, json_get_text(side, "account"));
@@ -120,8 +119,8 @@ static bool decide(Call *call, const char *action, const char *headline, GError 
     g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
     if (!reply)
         return false;
-    g_autofree char *runs = cell_text(json_object_get(reply, "runs"), CELL_COUNT);
-    write_report(call, reply, "%s %s run%s.", headline, runs, g_str_equal(runs, "1") ? "" : "s");
+    g_autofree char *runs = runs_words(reply);
+    write_report(call, reply, "%s %s.", headline, runs);
     return true;
 }
 
@@ -143,7 +142,6 @@ static const GOptionEntry decision_options[] = {
 const Command accept_command = {
     .name = "accept",
     .arguments = "[JOB]",
-    .arguments_max = 1,
     .summary = "Charge a changed run by its new facts, or a likely twin as a run of its own",
     .details = "It also takes back the dismissal of a run.",
     .example = "allot accept --hold changed --reason \"GPU counts were corrected in Slurm\"",
@@ -155,7 +153,6 @@ const Command accept_command = {
 const Command dismiss_command = {
     .name = "dismiss",
     .arguments = "[JOB]",
-    .arguments_max = 1,
     .summary = "Leave a held run uncharged, or a changed run as it is charged",
     .example = "allot dismiss --hold twin --reason \"March was sent in the wrong time zone\"",
     .options = decision_options,

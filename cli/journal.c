@@ -36,7 +36,6 @@ static bool run(Call *call, GError **error) {
 const Command journal_command = {
     .name = "journal",
     .arguments = "[ACCOUNT]",
-    .arguments_max = 1,
     .summary = "List who changed what, when and why, latest first",
     .details = "A grant's AMOUNT is what the entry left it with. --json gives each entry's whole detail.",
     .example = "allot journal physics\nallot journal --kind refund --from 2027-03-01",

@@ -24,7 +24,7 @@ static bool run(Call *call, GError **error) {
         print_json(reply);
         return true;
     }
-    g_autofree char *end = cell_text(json_object_get(reply, "expires_at"), CELL_INSTANT);
+    g_autofree char *end = cell_at(reply, "expires_at", CELL_INSTANT);
     print_line("%s", url);
     print_note("Open it in your browser. It works once, until %s.", end);
     return true;

@@ -66,10 +66,6 @@ static bool set_cap(Call *call, GError **error) {
     return reply;
 }
 
-static long long count_in(const json_t *reply, const char *key) {
-    return json_integer_value(json_object_get(reply, key));
-}
-
 static bool import(Call *call, GError **error) {
     static const Column columns[] = {
         {"ACCOUNT", "account"}, {"USER", "user"}, {"WAS", "was", .optional = true}, {"NOW", "role"}, {0}};
@@ -88,17 +84,15 @@ static bool import(Call *call, GError **error) {
         table_print(columns, json_object_get(reply, "rows"));
     }
     write_report(call, reply, "%lld added, %lld changed, %lld removed, %lld e-mail addresses set.",
-                 count_in(reply, "added"), count_in(reply, "changed"), count_in(reply, "removed"),
-                 count_in(reply, "emails"));
+                 json_get_integer(reply, "added"), json_get_integer(reply, "changed"),
+                 json_get_integer(reply, "removed"), json_get_integer(reply, "emails"));
     return true;
 }
 
 static bool set_user(Call *call, GError **error) {
     g_autoptr(GString) target = target_new("/v1/users/%s", call->arguments[0]);
-    g_autoptr(json_t) body = json_pack("{so*}", "email",
-                                       !email   ? NULL
-                                       : *email ? json_text(email)
-                                                : json_null());
+    g_autoptr(json_t) body = json_object();
+    body_set_or_clear(body, "email", email);
     g_autoptr(json_t) reply = write_send(call, "PATCH", target, body, error);
     if (reply)
         write_report(call, reply, "Changed %s's e-mail address.", call->arguments[0]);
@@ -106,39 +100,33 @@ static bool set_user(Call *call, GError **error) {
 }
 
 static bool erase(Call *call, GError **error) {
-    if (confirm_is_due(call)) {
-        print_line("Erasing %s cannot be undone.", call->arguments[0]);
-        if (!confirm_ask(error))
-            return false;
-    }
+    g_autofree char *deed = g_strdup_printf("Erasing %s", call->arguments[0]);
+    if (!confirm_final(call, deed, error))
+        return false;
     g_autoptr(GString) target = target_new("/v1/users/%s/erase", call->arguments[0]);
     g_autoptr(json_t) body = json_object();
     g_autoptr(json_t) reply = write_send(call, "POST", target, body, error);
     if (reply && !call->json)
         notices_print(reply);
     if (reply)
-        write_report(call, reply, "Erased. Their %lld runs are now those of %s.", count_in(reply, "runs"),
-                     json_get_text(reply, "user"));
+        write_report(call, reply, "Erased. Their %lld runs are now those of %s.",
+                     json_get_integer(reply, "runs"), json_get_text(reply, "user"));
     return reply;
 }
 
 const Command members_command = {
-    "members",
-    "ACCOUNT",
-    1,
-    1,
-    "List an account's members",
+    .name = "members",
+    .arguments = "ACCOUNT",
+    .summary = "List an account's members",
     .example = "allot members physics",
     .has_csv = true,
     .run = list_members,
 };
 
 const Command member_add_command = {
-    "member add",
-    "ACCOUNT USER",
-    2,
-    2,
-    "Make someone a member or a manager",
+    .name = "member add",
+    .arguments = "ACCOUNT USER",
+    .summary = "Make someone a member or a manager",
     .example = "allot member add physics ada --role manager",
     .options = (const GOptionEntry[]){{"role", 0, 0, G_OPTION_ARG_STRING, &role,
                                        "member (the default) or manager", "ROLE"},
@@ -149,11 +137,9 @@ const Command member_add_command = {
 };
 
 const Command member_remove_command = {
-    "member remove",
-    "ACCOUNT USER",
-    2,
-    2,
-    "Remove a member whom an admin added",
+    .name = "member remove",
+    .arguments = "ACCOUNT USER",
+    .summary = "Remove a member whom an admin added",
     .example = "allot member remove physics ada",
     .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
     .writes = true,
@@ -161,11 +147,9 @@ const Command member_remove_command = {
 };
 
 const Command member_import_command = {
-    "member import",
-    "FILE",
-    1,
-    1,
-    "Load a sheet of members and e-mail addresses, all or nothing",
+    .name = "member import",
+    .arguments = "FILE",
+    .summary = "Load a sheet of members and e-mail addresses, all or nothing",
     .details = "The columns are account, user and, if you have them, role and email.",
     .example = "allot member import people.csv --dry-run",
     .options = (const GOptionEntry[]){{"account", 'A', 0, G_OPTION_ARG_STRING, &account,
@@ -180,11 +164,9 @@ const Command member_import_command = {
 };
 
 const Command member_cap_command = {
-    "member cap",
-    "ACCOUNT USER RESOURCE AMOUNT",
-    4,
-    4,
-    "Cap one member's use of a pool; \"none\" lifts the cap",
+    .name = "member cap",
+    .arguments = "ACCOUNT USER RESOURCE AMOUNT",
+    .summary = "Cap one member's use of a pool; \"none\" lifts the cap",
     .example = "allot member cap physics ada cpu 20000",
     .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
     .writes = true,
@@ -192,22 +174,18 @@ const Command member_cap_command = {
 };
 
 const Command caps_command = {
-    "caps",
-    "ACCOUNT",
-    1,
-    1,
-    "List an account's caps, and how much of each is gone",
+    .name = "caps",
+    .arguments = "ACCOUNT",
+    .summary = "List an account's caps, and how much of each is gone",
     .example = "allot caps physics",
     .has_csv = true,
     .run = list_caps,
 };
 
 const Command user_set_command = {
-    "user set",
-    "USER",
-    1,
-    1,
-    "Set a person's e-mail address",
+    .name = "user set",
+    .arguments = "USER",
+    .summary = "Set a person's e-mail address",
     .example = "allot user set ada --email ada@example.org",
     .options =
         (const GOptionEntry[]){{"email", 0, 0, G_OPTION_ARG_STRING, &email, "Empty to clear it", "ADDRESS"},
@@ -217,11 +195,9 @@ const Command user_set_command = {
 };
 
 const Command user_erase_command = {
-    "user erase",
-    "USER",
-    1,
-    1,
-    "Erase a person's name, address and job names; every total stays",
+    .name = "user erase",
+    .arguments = "USER",
+    .summary = "Erase a person's name, address and job names; every total stays",
     .example = "allot user erase ada --reason 'request 2027-14'",
     .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
     .writes = true,

@@ -1,14 +1,12 @@
 #include "cli/frame/cluster.h"
+#include "cli/frame/file.h"
 #include "cli/frame/table.h"
 #include "cli/slurm_tools.h"
 #include "lib/base/slurm_conf.h"
 #include "lib/records/script/billing.h"
 #include "lib/records/spelling.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum {
     COUNT_MAX = 1000 * 1000 * 1000
@@ -54,12 +52,8 @@ static gboolean exclusive;
 static int count = 1, node_cpus, node_gpus;
 
 static bool read_script(JobScript *script, const char *path, GError **error) {
-    int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return fail(error, ERROR_INVALID, "bad_script", "cannot read %s: %s", path, g_strerror(errno));
-    bool is_read = job_script_read(script, fd, path, error);
-    close(fd);
-    return is_read;
+    g_autoptr(FILE) file = file_open(path, error);
+    return file && job_script_read(script, fileno(file), path, error);
 }
 
 /* As with sbatch, the environment wins over the script, and the command line over both. */
@@ -121,7 +115,7 @@ static bool take_default_account(Call *call, json_t *body, json_t *assumed) {
     g_autoptr(GError) refusal = NULL;
     g_autoptr(json_t) reply = client_get(call->client, target, &refusal);
     const json_t *first = json_array_get(json_object_get(reply, "items"), 0);
-    if (!json_is_true(json_object_get(first, "is_default")))
+    if (!json_get_flag(first, "is_default"))
         return false;
     const char *account = json_get_text(first, "account");
     json_object_set_new(body, "account", json_text(account));
@@ -227,7 +221,7 @@ static bool run(Call *call, GError **error) {
         return false;
     json_object_set(quote, "job", body);
     json_object_set(quote, "assumed", assumed);
-    bool is_allowed = json_is_true(json_object_get(quote, "allowed"));
+    bool is_allowed = json_get_flag(quote, "allowed");
     if (call->json)
         print_json(quote);
     else
@@ -252,7 +246,6 @@ static const GOptionEntry options[] = {
 const Command quote_command = {
     .name = "quote",
     .arguments = "[SCRIPT]",
-    .arguments_max = 1,
     .summary = "Price a job before you submit it",
     .details =
         "Reads the script's #SBATCH or #PBS lines; options win over them. Exits with 1 if the job is not "

@@ -23,10 +23,10 @@ static int64_t print_finding(const json_t *finding, const char *headline) {
                                          {0}};
     static const Column total_columns[] = {
         {"ACCOUNT", "account"}, {"RESOURCE", "resource"}, {"AT STAKE", "amount", CELL_EXACT}, {0}};
-    int64_t count = json_integer_value(json_object_get(finding, "runs"));
+    int64_t count = json_get_integer(finding, "runs");
     if (count == 0)
         return 0;
-    print_line("%s", "");
+    putchar('\n');
     print_line("%s: %" G_GINT64_FORMAT, headline, count);
     g_autoptr(Table) table = table_new(run_columns);
     const json_t *items = json_object_get(finding, "items");
@@ -34,14 +34,14 @@ static int64_t print_finding(const json_t *finding, const char *headline) {
         table_add(table, json_array_get(items, i));
     if ((int64_t)table_finish(table) < count)
         print_line("... and more: --json lists the first 1,000.");
-    print_line("%s", "");
+    putchar('\n');
     table_print(total_columns, json_object_get(finding, "totals"));
     return count;
 }
 
 static void report(const json_t *result) {
-    g_autofree char *checked = cell_text(json_object_get(result, "checked"), CELL_COUNT);
-    g_autofree char *through = cell_text(json_object_get(result, "through"), CELL_INSTANT);
+    g_autofree char *checked = cell_at(result, "checked", CELL_COUNT);
+    g_autofree char *through = cell_at(result, "through", CELL_INSTANT);
     print_line("Read %s runs from the source, through %s.", checked, through);
     int64_t found = print_finding(json_object_get(result, "missing"),
                                   fix ? "Missing from the ledger, and now entered"

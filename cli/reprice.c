@@ -57,11 +57,11 @@ static json_t *body_of(const Call *call, GError **error) {
 }
 
 static void print_counts(const json_t *counts, const char *verb) {
-    g_autofree char *runs = cell_text(json_object_get(counts, "runs"), CELL_COUNT);
-    g_autofree char *changed = cell_text(json_object_get(counts, "changed"), CELL_COUNT);
-    g_autofree char *held = cell_text(json_object_get(counts, "held"), CELL_COUNT);
+    g_autofree char *runs = cell_at(counts, "runs", CELL_COUNT);
+    g_autofree char *changed = cell_at(counts, "changed", CELL_COUNT);
+    g_autofree char *held = cell_at(counts, "held", CELL_COUNT);
     print_line("Of %s runs, %s %s charged otherwise, and %s %s held.", runs, changed, verb, held, verb);
-    json_int_t skipped = json_integer_value(json_object_get(counts, "skipped"));
+    json_int_t skipped = json_get_integer(counts, "skipped");
     if (skipped > 0)
         print_line("%lld keep their price: the tariff reads the name of a user who has been erased.",
                    skipped);
@@ -124,7 +124,7 @@ static bool rehearse(Call *call, GError **error) {
 }
 
 static bool follow(Call *call, json_t *started, GError **error) {
-    json_int_t entry = json_integer_value(json_object_get(started, "entry"));
+    json_int_t entry = json_get_integer(started, "entry");
     g_autoptr(json_t) task = task_follow(call, started, error);
     if (!task) {
         print_note("What it has repriced stands: run it again to finish, or `allot undo %lld`.", entry);
@@ -139,7 +139,7 @@ static bool follow(Call *call, json_t *started, GError **error) {
     }
     print_line("Repriced, as entry %lld.", entry);
     print_counts(outcome, "are now");
-    if (!json_is_true(json_object_get(outcome, "in_force")))
+    if (!json_get_flag(outcome, "in_force"))
         print_line("New runs still pay by the tariff in allotd's settings, which is another.");
     return true;
 }
@@ -158,7 +158,6 @@ static bool reprice(Call *call, GError **error) {
 const Command rehearse_command = {
     .name = "rehearse",
     .arguments = "[TARIFF]",
-    .arguments_max = 1,
     .summary = "Show what history would have cost under another tariff",
     .details =
         "It changes nothing. Without a file, the tariff is the one in force. Balances are those of --to.",
@@ -170,7 +169,6 @@ const Command rehearse_command = {
 const Command reprice_command = {
     .name = "reprice",
     .arguments = "[TARIFF]",
-    .arguments_max = 1,
     .summary = "Charge history again under another tariff",
     .details = "Without a file, the tariff is the one in force. Refunds and moves are kept.\n"
                "allotd does the work, and resumes it after a crash. `allot undo ENTRY` takes it back.",

@@ -57,7 +57,6 @@ static bool run(Call *call, GError **error) {
 const Command runs_command = {
     .name = "runs",
     .arguments = "[ACCOUNT]",
-    .arguments_max = 1,
     .summary = "List finished runs and what each cost, latest first",
     .example =
         "allot runs physics --user ada --from 2027-03-01\nallot runs --state failed --csv > failed.csv",

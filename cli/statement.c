@@ -17,15 +17,6 @@ static GString *period_target(const Call *call, const char *route) {
     return target;
 }
 
-static bool print_document(Call *call, const GString *target, void (*print)(const json_t *), GError **error) {
-    if (call->csv)
-        return list_print(call, target, &(Listing){0}, error);
-    g_autoptr(json_t) reply = client_get(call->client, target, error);
-    if (reply)
-        (call->json ? print_json : print)(reply);
-    return reply;
-}
-
 static char *line_words(const json_t *line) {
     static const char *const words[][2] = {
         {"opening", "Opening balance"},
@@ -50,7 +41,7 @@ static char *line_words(const json_t *line) {
 }
 
 static void print_at_close(const json_t *statement, const char *key, const char *fate) {
-    g_autofree char *size = cell_text(json_object_get(statement, key), CELL_EXACT);
+    g_autofree char *size = cell_at(statement, key, CELL_EXACT);
     if (g_strcmp0(size, "0") != 0)
         print_line("At the midnight after %s, %s %s.", json_get_text(statement, "to"), size, fate);
 }
@@ -70,10 +61,9 @@ static void print_statement(const json_t *statement) {
     print_line("Statement of %s's %s, %s through %s", json_get_text(statement, "account"),
                json_get_text(statement, "resource"), json_get_text(statement, "from"),
                json_get_text(statement, "to"));
-    if (json_is_true(json_object_get(statement, "provisional")))
-        print_line("Provisional: %d running and %d held runs overlap it.",
-                   (int)json_integer_value(json_object_get(statement, "open_runs")),
-                   (int)json_integer_value(json_object_get(statement, "held_runs")));
+    if (json_get_flag(statement, "provisional"))
+        print_line("Provisional: %lld running and %lld held runs overlap it.",
+                   json_get_integer(statement, "open_runs"), json_get_integer(statement, "held_runs"));
     putchar('\n');
     table_print(columns, json_object_get(statement, "lines"));
     print_at_close(statement, "expires_at_close", "expires");
@@ -82,14 +72,12 @@ static void print_statement(const json_t *statement) {
 
 static bool statement(Call *call, GError **error) {
     g_autoptr(GString) target = period_target(call, "statement");
-    return print_document(call, target, print_statement, error);
+    return document_print(call, target, print_statement, error);
 }
 
 const Command statement_command = {
     .name = "statement",
     .arguments = "ACCOUNT RESOURCE",
-    .arguments_min = 2,
-    .arguments_max = 2,
     .summary = "Show why a balance is what it is, line by line",
     .example = "allot statement physics cpu --from 2027-04-01 --to 2027-06-30",
     .options = period_options,
@@ -114,8 +102,6 @@ static bool history(Call *call, GError **error) {
 const Command history_command = {
     .name = "history",
     .arguments = "ACCOUNT RESOURCE",
-    .arguments_min = 2,
-    .arguments_max = 2,
     .summary = "Show a pool's balance and pace day by day",
     .example = "allot history physics cpu --from 2027-06-01",
     .options = period_options,
@@ -126,9 +112,8 @@ const Command history_command = {
 static void print_findings(const json_t *report, const char *key, const char *title, Column first,
                            Column second) {
     const json_t *pools = json_object_get(report, key);
-    print_line("%s", "");
-    print_line("%s %d days: %zu", title, (int)json_integer_value(json_object_get(report, "days")),
-               json_array_size(pools));
+    putchar('\n');
+    print_line("%s %lld days: %zu", title, json_get_integer(report, "days"), json_array_size(pools));
     table_print((Column[]){{"ACCOUNT", "account"},
                            {"RESOURCE", "resource"},
                            {"LEFT", "remaining", CELL_AMOUNT},
@@ -166,7 +151,7 @@ static bool report(Call *call, GError **error) {
     target_add(target, "on", on);
     target_add(target, "resource", resource);
     target_add(target, "days", days);
-    return print_document(call, target, print_report, error);
+    return document_print(call, target, print_report, error);
 }
 
 const Command report_command = {

@@ -36,8 +36,6 @@ static bool run(Call *call, GError **error) {
 const Command tariff_check_command = {
     .name = "tariff check",
     .arguments = "FILE",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Check a tariff file, with no daemon",
     .details = "Whether the cluster tracks each TRES that the tariff reads is checked later, by allotd.",
     .example = "allot tariff check /etc/allot/rorqual.tariff",

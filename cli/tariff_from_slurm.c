@@ -126,9 +126,7 @@ static bool run(Call *call, GError **error) {
                       json_text(text));
         print_json(reply);
     } else {
-        g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-        for (char **line = lines; *line; line++)
-            print_line("%s", *line);
+        print_lines(stdout, "", "%s", text);
     }
     g_autoptr(Tariff) tariff = tariff_parse("the draft needs mending: line", text, error);
     return tariff;

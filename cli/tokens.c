@@ -38,7 +38,7 @@ static bool create(Call *call, GError **error) {
     g_autoptr(json_t) reply = body ? write_send(call, "POST", target, body, error) : NULL;
     if (!reply)
         return false;
-    json_int_t id = json_integer_value(json_object_get(reply, "id"));
+    json_int_t id = json_get_integer(reply, "id");
     if (!call->dry_run && !json_get_text(reply, "token"))
         return fail(error, ERROR_CONFLICT, "token_lost",
                     "token %lld was made, but the answer that held it was lost: revoke it, and make another",
@@ -68,8 +68,6 @@ static bool revoke_token(Call *call, GError **error) {
 const Command token_create_command = {
     .name = "token create",
     .arguments = "NAME",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Make a token, and print it once",
     .example = "allot token create portal --role portal > portal.token\n"
                "allot token create dean --role reader --account 'phys*' --expires 2027-04-01",
@@ -99,8 +97,6 @@ const Command tokens_command = {
 const Command token_revoke_command = {
     .name = "token revoke",
     .arguments = "ID",
-    .arguments_min = 1,
-    .arguments_max = 1,
     .summary = "Revoke a token at once",
     .example = "allot token revoke 7 --reason 'laptop lost'",
     .writes = true,

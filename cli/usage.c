@@ -66,7 +66,6 @@ static bool run(Call *call, GError **error) {
 const Command usage_command = {
     .name = "usage",
     .arguments = "[ACCOUNT]",
-    .arguments_max = 1,
     .summary = "Add up usage by account, user, month and the like",
     .details = "--by takes account, user, cluster, partition, qos, and one of day, week and month.\n"
                "Without it, one account is split by user, and anything else by account.",

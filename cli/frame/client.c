@@ -1,9 +1,9 @@
 #include "cli/frame/client.h"
 
+#include "cli/frame/file.h"
 #include "cli/frame/munge.h"
 
 #include <curl/curl.h>
-#include <errno.h>
 #include <string.h>
 
 enum {
@@ -61,9 +61,14 @@ static bool prepare(Client *client, GError **error) {
     return client->curl || fail(error, ERROR_INTERNAL, "internal", "libcurl would not start");
 }
 
+/* The line after the last of these is the reply itself. */
+static bool begins_with_progress(const char *text) {
+    return g_str_has_prefix(text, "{\"done\":") || g_str_has_prefix(text, "{\"bytes_read\":");
+}
+
 static void take_progress(Exchange *exchange) {
     GString *text = exchange->reply;
-    for (const char *end; g_str_has_prefix(text->str, "{\"done\":") && (end = strchr(text->str, '\n'));) {
+    for (const char *end; begins_with_progress(text->str) && (end = strchr(text->str, '\n'));) {
         g_autoptr(json_t) progress = json_loadb(text->str, (size_t)(end - text->str), 0, NULL);
         exchange->request->on_progress(progress);
         g_string_erase(text, 0, end + 1 - text->str);
@@ -305,16 +310,8 @@ bool client_download(Client *client, const GString *target, FILE *stream, GError
 }
 
 json_t *client_send_file(Client *client, HttpRequest request, const char *path, GError **error) {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fail_null(error, ERROR_INVALID, "unreadable", "%s is a folder; name the files in it", path);
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
-    if (!file)
-        return fail_null(error, ERROR_INVALID, "unreadable", "cannot read %s: %s", path, g_strerror(errno));
-    request.upload = file;
-    json_t *reply = client_request(client, &request, error);
-    if (file != stdin)
-        fclose(file);
-    return reply;
+    g_autoptr(FILE) file = request.upload = file_open(path, error);
+    return file ? client_request(client, &request, error) : NULL;
 }
 
 static json_t *get_page(Client *client, const GString *target, int size, const char *cursor, GError **error) {
@@ -342,4 +339,13 @@ bool client_each(Client *client, const GString *target, int most, ItemVisitor vi
     if (more)
         *more = cursor != NULL;
     return true;
+}
+
+static void collect(json_t *item, void *items) {
+    json_array_append(items, item);
+}
+
+json_t *client_get_all(Client *client, const GString *target, GError **error) {
+    g_autoptr(json_t) items = json_array();
+    return client_each(client, target, 0, collect, items, NULL, error) ? g_steal_pointer(&items) : NULL;
 }

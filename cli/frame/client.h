@@ -40,5 +40,8 @@ typedef void (*ItemVisitor)(json_t *item, void *data);
 bool client_each(Client *client, const GString *target, int most, ItemVisitor visit, void *data, bool *more,
                  GError **error);
 
+/* All of a short list's items, as an array. */
+json_t *client_get_all(Client *client, const GString *target, GError **error);
+
 /* The daemon's address, once a request has been made. */
 const char *client_url(const Client *client);

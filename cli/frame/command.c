@@ -131,10 +131,15 @@ static bool parse_options(const Command *command, const GOptionEntry *options, c
 static bool take_arguments(const Command *command, Call *call, char **arguments, GError **error) {
     call->arguments = arguments;
     call->argument_count = (int)g_strv_length(arguments);
-    if (call->argument_count > command->arguments_max)
-        return fail(error, ERROR_INVALID, "usage", "did not expect \"%s\"; see %s --help",
-                    arguments[command->arguments_max], g_get_prgname());
-    if (call->argument_count < command->arguments_min)
+    const char *usage = command->arguments ? command->arguments : "";
+    g_auto(GStrv) names = g_strsplit(usage, " ", 0);
+    int least = 0, most = (int)g_strv_length(names);
+    while (least < most && names[least][0] != '[')
+        least++;
+    if (call->argument_count > most && !g_str_has_suffix(usage, "..."))
+        return fail(error, ERROR_INVALID, "usage", "did not expect \"%s\"; see %s --help", arguments[most],
+                    g_get_prgname());
+    if (call->argument_count < least)
         return fail(error, ERROR_INVALID, "usage", "needs %s. For example:\n%s", command->arguments,
                     command->example);
     return true;
@@ -165,9 +170,7 @@ static int execute(const Command *command, const char *program, char **words) {
         flush_output(&error))
         return (int)call.status;
     name_missing_option(entries, &error);
-    g_auto(GStrv) lines = g_strsplit(error->message, "\n", 0);
-    for (char **line = lines; *line; line++)
-        print_note("%s%s%s", line == lines ? program : "", line == lines ? ": " : "  ", *line);
+    print_lines(stderr, "  ", "%s: %s", program, error->message);
     return (int)(call.status ? call.status : status_of(error));
 }
 

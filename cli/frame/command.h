@@ -23,17 +23,12 @@ typedef struct {
     ExitStatus status; /* a command may set it; else the error's kind decides */
 } Call;
 
-enum {
-    ARGUMENTS_ANY = G_MAXINT
-};
-
 typedef struct {
     const char *name;      /* one word or two: "tariff check" */
-    const char *arguments; /* for the help: "FILE..." */
-    int arguments_min, arguments_max;
-    const char *summary; /* one line, with no full stop */
-    const char *details; /* more for --help, or NULL */
-    const char *example; /* one or more lines */
+    const char *arguments; /* "ACCOUNT [JOB]" or "FILE...", from which their number follows; or NULL */
+    const char *summary;   /* one line, with no full stop */
+    const char *details;   /* more for --help, or NULL */
+    const char *example;   /* one or more lines */
     const GOptionEntry *options;
     bool writes;  /* adds --dry-run and --reason: see write.h */
     bool has_csv; /* adds --csv: see list.h */

@@ -19,6 +19,13 @@ bool confirm_ask(GError **error) {
            fail(error, ERROR_CONFLICT, "declined", "nothing was changed");
 }
 
+bool confirm_final(const Call *call, const char *deed, GError **error) {
+    if (!confirm_is_due(call))
+        return true;
+    print_line("%s cannot be undone.", deed);
+    return confirm_ask(error);
+}
+
 size_t notices_print(const json_t *reply) {
     const json_t *notices = json_object_get(reply, "notices");
     for (size_t i = 0; i < json_array_size(notices); i++)

@@ -13,6 +13,9 @@ bool confirm_is_due(const Call *call);
 /* Fails as "declined" unless the answer is yes. */
 bool confirm_ask(GError **error);
 
+/* Where it is due, warns that a deed such as "Erasing ada" cannot be undone, and asks. */
+bool confirm_final(const Call *call, const char *deed, GError **error);
+
 /* Prints a reply's `notices` on standard error, and gives how many. */
 size_t notices_print(const json_t *reply);
 

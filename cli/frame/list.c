@@ -45,3 +45,12 @@ bool list_print(Call *call, const GString *target, const Listing *listing, GErro
         print_note("These are the first %zu; --limit 0 shows all.", printer.count);
     return true;
 }
+
+bool document_print(Call *call, const GString *target, void (*print)(const json_t *), GError **error) {
+    if (call->csv)
+        return print_csv(call, target, error);
+    g_autoptr(json_t) reply = client_get(call->client, target, error);
+    if (reply)
+        (call->json ? print_json : print)(reply);
+    return reply;
+}

@@ -14,3 +14,6 @@ typedef struct {
 } Listing;
 
 bool list_print(Call *call, const GString *target, const Listing *listing, GError **error);
+
+/* The same for a reply that is one object, which `print` shows to people. */
+bool document_print(Call *call, const GString *target, void (*print)(const json_t *), GError **error);

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 G_GNUC_PRINTF(2, 0) static void print_safely(FILE *stream, const char *format, va_list values) {
     g_autofree char *text = g_strdup_vprintf(format, values);
@@ -26,9 +27,49 @@ void print_note(const char *format, ...) {
     va_end(values);
 }
 
+void print_lines(FILE *stream, const char *indent, const char *format, ...) {
+    fflush(stdout);
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_auto(GStrv) lines = g_strsplit(g_strdelimit(text, "\t", ' '), "\n", 0);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *printable = text_printable(*line);
+        fprintf(stream, "%s%s\n", line == lines ? "" : indent, printable);
+    }
+}
+
+void print_progress(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values), *line = text_printable(text);
+    va_end(values);
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "\r%s\033[K", line);
+}
+
+void clear_progress(void) {
+    print_progress("%s", "");
+}
+
+int text_width(const char *text) {
+    int width = 0;
+    for (; text && *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        width += g_unichar_iswide(character) ? 2 : !g_unichar_iszerowidth(character);
+    }
+    return width;
+}
+
 void print_json(const json_t *value) {
     json_dumpf(value, stdout, JSON_OUTPUT_FLAGS | JSON_INDENT(2));
     putchar('\n');
+}
+
+void print_json_items(json_t *items) {
+    g_autoptr(json_t) list = json_pack("{sO}", "items", items);
+    print_json(list);
 }
 
 json_t *json_at(const json_t *object, const char *path) {
@@ -117,6 +158,25 @@ char *cell_text(const json_t *value, CellKind kind) {
     default:
         return g_steal_pointer(&text);
     }
+}
+
+char *cell_at(const json_t *object, const char *path, CellKind kind) {
+    return cell_text(json_at(object, path), kind);
+}
+
+char *runs_words(const json_t *object) {
+    g_autofree char *count = cell_at(object, "runs", CELL_COUNT);
+    return g_strdup_printf("%s run%s", count, json_get_integer(object, "runs") == 1 ? "" : "s");
+}
+
+char *amounts_words(const json_t *amounts) {
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(amounts); i++) {
+        const json_t *item = json_array_get(amounts, i);
+        g_autofree char *amount = cell_at(item, "amount", CELL_EXACT);
+        g_string_append_printf(text, "%s%s %s", i ? " and " : "", amount, json_get_text(item, "resource"));
+    }
+    return g_string_free(text, text->len == 0);
 }
 
 char *charges_words(const json_t *charges) {

@@ -3,15 +3,30 @@
 
 #include "lib/base/json.h"
 
+#include <stdio.h>
+
 /* One line on standard output, and one on standard error. Both add the newline. */
 void print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void print_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* For text whose line breaks are meant, as in a tariff's rule. Each line after the first gets `indent`. */
+void print_lines(FILE *stream, const char *indent, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* A line on standard error that the next one overwrites, and that only a terminal gets. */
+void print_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void clear_progress(void);
+
+/* The columns that valid UTF-8 takes on a terminal. NULL takes none. */
+int text_width(const char *text);
 
 enum {
     JSON_OUTPUT_FLAGS = JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)
 };
 
 void print_json(const json_t *value);
+
+/* An array, as {"items": [...]}. */
+void print_json_items(json_t *items);
 
 /* The member at a path such as "after.remaining", or NULL. */
 json_t *json_at(const json_t *object, const char *path);
@@ -30,6 +45,13 @@ typedef enum {
 
 /* A value as people read it; NULL where it is absent or null. */
 char *cell_text(const json_t *value, CellKind kind);
+char *cell_at(const json_t *object, const char *path, CellKind kind);
+
+/* An object's "runs", as "1 run" or "1,200 runs". */
+char *runs_words(const json_t *object);
+
+/* An array of {"resource", "amount"}, exactly: "12.5 cpu and 3 gpu". NULL where it is empty. */
+char *amounts_words(const json_t *amounts);
 
 /* An array of {"resource", "amount"}, less any "refunded", as "12.50 cpu + 1.00 gpu" or "free". */
 char *charges_words(const json_t *charges);

@@ -1,5 +1,6 @@
 #include "cli/frame/settings.h"
 
+#include "lib/base/text.h"
 #include "lib/base/url.h"
 
 #include <string.h>
@@ -29,7 +30,7 @@ static bool read_file(GKeyFile *file, const char *path, GError **error) {
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, &cause))
         return fail(error, ERROR_INVALID, "bad_setting", "%s", cause->message);
-    const char *first = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+    const char *first = text_after_bom(text);
     /* GKeyFile's own message would quote the line, which may hold a token. */
     bool parsed = g_key_file_load_from_data(file, first, strlen(first), G_KEY_FILE_NONE, NULL);
     g_auto(GStrv) keys = g_key_file_get_keys(file, "client", NULL, NULL);

@@ -21,18 +21,8 @@ struct Table {
     GPtrArray *waiting; /* rows of cells; NULL once the widths are set */
 };
 
-static int width_of(const char *text) {
-    int width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar character = g_utf8_get_char(text);
-        width += g_unichar_iswide(character) ? 2 : !g_unichar_iszerowidth(character);
-    }
-    return width;
-}
-
 static char *cell_of(const Column *column, const json_t *item) {
-    g_autofree char *text =
-        column->format ? column->format(item) : cell_text(json_at(item, column->path), column->kind);
+    g_autofree char *text = column->format ? column->format(item) : cell_at(item, column->path, column->kind);
     return text_printable(text && *text ? text : "-");
 }
 
@@ -47,7 +37,7 @@ Table *table_new(const Column *columns) {
         table->column_count++;
     table->layouts = g_new(Layout, table->column_count);
     for (size_t i = 0; i < table->column_count; i++)
-        table->layouts[i] = (Layout){width_of(columns[i].title), !columns[i].optional};
+        table->layouts[i] = (Layout){text_width(columns[i].title), !columns[i].optional};
     table->waiting = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     return table;
 }
@@ -68,7 +58,7 @@ static void print_row(const Table *table, char **cells) {
             continue;
         const Column *column = &table->columns[i];
         const char *cell = cells ? cells[i] : column->title;
-        int padding = MAX(table->layouts[i].width - width_of(cell), 0);
+        int padding = MAX(table->layouts[i].width - text_width(cell), 0);
         bool left = column->kind == CELL_TEXT || column->kind == CELL_INSTANT;
         g_string_append_printf(line, "%*s%s%*s  ", left ? 0 : padding, "", cell, left ? padding : 0, "");
     }
@@ -87,7 +77,7 @@ static void measure(Table *table, char **cells) {
     bool is_long = table->row_count == MEASURED_ROWS;
     for (size_t i = 0; i < table->column_count; i++) {
         Layout *layout = &table->layouts[i];
-        int width = MIN(width_of(cells[i]), PADDED_WIDTH_MAX);
+        int width = MIN(text_width(cells[i]), PADDED_WIDTH_MAX);
         layout->width = MAX(layout->width, width);
         layout->shown = layout->shown || is_long || !is_blank(cells[i]);
     }
@@ -124,7 +114,7 @@ size_t table_print(const Column *columns, const json_t *items) {
 void table_print_fields(const Column *columns, const json_t *item) {
     int width = 0;
     for (const Column *column = columns; column->title; column++)
-        width = MAX(width, width_of(column->title));
+        width = MAX(width, text_width(column->title));
     for (const Column *column = columns; column->title; column++) {
         g_autofree char *cell = cell_of(column, item);
         if (!column->optional || !is_blank(cell))

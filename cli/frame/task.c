@@ -1,10 +1,6 @@
 #include "cli/frame/task.h"
 
 #include "cli/frame/output.h"
-#include "lib/base/text.h"
-
-#include <string.h>
-#include <unistd.h>
 
 enum {
     FIRST_PAUSE_MS = 20,
@@ -16,38 +12,31 @@ static bool is_in_state(const json_t *task, const char *state) {
 }
 
 static void show_progress(const char *id, const json_t *task) {
-    g_autofree char *done = cell_text(json_object_get(task, "done"), CELL_COUNT);
-    g_autofree char *total = cell_text(json_object_get(task, "total"), CELL_COUNT);
-    g_autofree char *text =
-        g_strdup_printf("Task %s is %s: %s of %s. It goes on if you press Ctrl-C.", id,
-                        json_get_text(task, "state"), done ? done : "0", total ? total : "?");
-    g_autofree char *line = text_printable(text);
-    fprintf(stderr, "\r%s\033[K", line);
+    g_autofree char *done = cell_at(task, "done", CELL_COUNT);
+    g_autofree char *total = cell_at(task, "total", CELL_COUNT);
+    print_progress("Task %s is %s: %s of %s. It goes on if you press Ctrl-C.", id,
+                   json_get_text(task, "state"), done ? done : "0", total ? total : "?");
 }
 
 static json_t *await_end(Call *call, const char *id, json_t *first, GError **error) {
     g_autoptr(GString) target = target_new("/v1/tasks/%s", id);
-    bool watched = isatty(STDERR_FILENO);
     json_t *task = json_incref(first);
     for (gulong pause_ms = FIRST_PAUSE_MS; is_in_state(task, "queued") || is_in_state(task, "running");
          pause_ms = MIN(pause_ms * 2, LAST_PAUSE_MS)) {
-        if (watched)
-            show_progress(id, task);
+        show_progress(id, task);
         g_usleep(pause_ms * 1000);
         json_decref(task);
         task = client_get(call->client, target, error);
     }
-    if (watched)
-        fputs("\r\033[K", stderr);
+    clear_progress();
     return task;
 }
 
 static void show_runs_read(const json_t *progress) {
-    g_autofree char *done = cell_text(json_object_get(progress, "done"), CELL_COUNT);
-    g_autofree char *total = cell_text(json_object_get(progress, "total"), CELL_COUNT);
-    if (done && isatty(STDERR_FILENO))
-        fprintf(stderr, "\rRead %s%s%s runs. Ctrl-C cancels.\033[K", done, total ? " of " : "",
-                total ? total : "");
+    g_autofree char *done = cell_at(progress, "done", CELL_COUNT);
+    g_autofree char *total = cell_at(progress, "total", CELL_COUNT);
+    if (done)
+        print_progress("Read %s%s%s runs. Ctrl-C cancels.", done, total ? " of " : "", total ? total : "");
 }
 
 json_t *task_await(Call *call, const char *path, const json_t *body, GError **error) {
@@ -55,13 +44,12 @@ json_t *task_await(Call *call, const char *path, const json_t *body, GError **er
     target_add(target, "progress", "true");
     json_t *reply = client_request(
         call->client, &(HttpRequest){"POST", target, body, .on_progress = show_runs_read}, error);
-    if (isatty(STDERR_FILENO))
-        fputs("\r\033[K", stderr);
+    clear_progress();
     return reply;
 }
 
 json_t *task_follow(Call *call, json_t *task, GError **error) {
-    g_autofree char *id = cell_text(json_object_get(task, "id"), CELL_TEXT);
+    g_autofree char *id = cell_at(task, "id", CELL_TEXT);
     if (!id)
         return fail_null(error, ERROR_INTERNAL, "bad_reply", "allotd's answer names no task");
     g_autoptr(json_t) last = await_end(call, id, task, error);
@@ -71,7 +59,7 @@ json_t *task_follow(Call *call, json_t *task, GError **error) {
         return g_steal_pointer(&last);
     if (is_in_state(last, "cancelled"))
         return fail_null(error, ERROR_CONFLICT, "task_cancelled", "task %s was cancelled", id);
-    g_autofree char *why = cell_text(json_object_get(last, "error"), CELL_TEXT);
+    g_autofree char *why = cell_at(last, "error", CELL_TEXT);
     return fail_null(error, ERROR_CONFLICT, "task_failed", "task %s failed: %s", id,
                      why ? why : "see allotd's log");
 }

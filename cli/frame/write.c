@@ -16,6 +16,11 @@ void body_set_text(json_t *body, const char *key, const char *text) {
         json_object_set_new(body, key, json_text(text));
 }
 
+void body_set_or_clear(json_t *body, const char *key, const char *text) {
+    if (text)
+        json_object_set_new(body, key, *text ? json_text(text) : json_null());
+}
+
 bool body_set_instant(json_t *body, const char *key, const char *text, GError **error) {
     static const char midnight[] = "0000-00-00T00:00:00";
     if (!text)
@@ -29,12 +34,18 @@ bool body_set_instant(json_t *body, const char *key, const char *text, GError **
     return true;
 }
 
-json_t *write_send(Call *call, const char *method, const GString *target, json_t *body, GError **error) {
+json_t *write_send_at(Call *call, const char *method, const GString *target, json_t *body,
+                      json_int_t revision, GError **error) {
     g_autoptr(GString) full = g_string_new(target->str);
     target_add(full, "dry_run", call->dry_run ? "true" : NULL);
     g_autoptr(json_t) sent = body ? json_copy(body) : call->reason ? json_object() : NULL;
     body_set_text(sent, "reason", call->reason);
-    return client_request(call->client, &(HttpRequest){method, full, sent}, error);
+    g_autofree char *header = revision ? g_strdup_printf("If-Match: \"%lld\"", revision) : NULL;
+    return client_request(call->client, &(HttpRequest){method, full, sent, .header = header}, error);
+}
+
+json_t *write_send(Call *call, const char *method, const GString *target, json_t *body, GError **error) {
+    return write_send_at(call, method, target, body, 0, error);
 }
 
 void write_report(const Call *call, const json_t *reply, const char *headline, ...) {
@@ -53,4 +64,17 @@ void write_report(const Call *call, const json_t *reply, const char *headline, .
     table_print(effect_columns, effects);
     if (call->dry_run)
         puts("\nNothing was changed. Repeat without --dry-run to do it.");
+}
+
+EntryWords entry_words(const Call *call, const json_t *reply) {
+    EntryWords words = {""};
+    json_int_t entry = json_get_integer(reply, "entry");
+    json_int_t grant = json_get_integer(reply, "id");
+    if (!entry || call->dry_run)
+        return words;
+    if (grant)
+        g_snprintf(words.s, sizeof words.s, " (grant %lld, entry %lld)", grant, entry);
+    else
+        g_snprintf(words.s, sizeof words.s, " (entry %lld)", entry);
+    return words;
 }

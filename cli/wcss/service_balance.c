@@ -32,7 +32,7 @@ static char *one_decimal(Amount part, Amount whole) {
 }
 
 static char *marked(const json_t *item, const char *key, const char *mark) {
-    bool is_default = json_is_true(json_object_get(item, "is_default"));
+    bool is_default = json_get_flag(item, "is_default");
     return g_strdup_printf("%3s %s", is_default ? mark : "", json_get_text(item, key));
 }
 
@@ -78,15 +78,11 @@ static GPtrArray *cells_of(const json_t *items, const TimeUnit *unit) {
     return cells;
 }
 
-static int width_of(const char *text) {
-    return text ? (int)g_utf8_strlen(text, -1) : 0;
-}
-
 /* Gives the table's width. The two columns of names share what the table lacks of its usual one. */
 static int measure(const GPtrArray *cells, int *widths) {
     int total = GAP * (COLUMNS - 1);
     for (guint i = 0; i < cells->len; i++)
-        widths[i % COLUMNS] = MAX(widths[i % COLUMNS], width_of(cells->pdata[i]));
+        widths[i % COLUMNS] = MAX(widths[i % COLUMNS], text_width(cells->pdata[i]));
     for (int column = 0; column < COLUMNS; column++)
         total += widths[column];
     for (; total < WIDTH_MIN; total++)
@@ -107,14 +103,14 @@ static void print_banner(const char *name, int width) {
         "* (D) marks the default Service and (d) marks the default QoS for each Service"};
     print_rule('#', 0, width);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
-        print_line("# %s%*s #", lines[i], MAX(width - 4 - width_of(lines[i]), 0), "");
+        print_line("# %s%*s #", lines[i], MAX(width - 4 - text_width(lines[i]), 0), "");
     print_rule('#', 0, width);
 }
 
 static void print_row(char *const *row, const int *widths) {
     g_autoptr(GString) line = g_string_new(NULL);
     for (int column = 0; column < COLUMNS; column++) {
-        int padding = widths[column] - width_of(row[column]), before = column >= AVAILABLE ? padding : 0;
+        int padding = widths[column] - text_width(row[column]), before = column >= AVAILABLE ? padding : 0;
         g_string_append_printf(line, "%s%*s%s%*s", column ? " | " : "", before, "",
                                row[column] ? row[column] : "", padding - before, "");
     }

@@ -28,8 +28,6 @@ int main(int argc, char **argv) {
     const Command command = {
         .name = "set-default-service",
         .arguments = "SERVICE",
-        .arguments_min = 1,
-        .arguments_max = 1,
         .summary = "Choose the service that pays for your jobs when they name none",
         .example = "set-default-service hpc-physics-2027",
         .options = (const GOptionEntry[]){{"cluster", 0, 0, G_OPTION_ARG_STRING, &cluster,

@@ -177,3 +177,13 @@ def test_tariff_check(tmp_path):
     path.write_text(TARIFF.replace("max(cpus", "max(cpsu"))
     assert f'{path}:4:17: unknown name "cpsu"' in cli("tariff", "check", path, status=2).stderr
     assert cli("tariff", "check", path, "--json", status=2).json()["valid"] is False
+
+
+def test_line_breaks_that_are_meant_reach_the_reader(start_allotd, tmp_path):
+    daemon = start_allotd(tariff='resource cpu "h"\ncharge cpu = cpus * hours\n\twhen nodes > 0\n')
+    daemon.upload(Job(id=1))
+    assert "2: charge cpu = cpus * hours\n     when nodes > 0\n" in daemon.cli("explain", "1").stdout
+    (tmp_path / "jobs").write_text("JobID|Account|NCPUS|Submit|Start|End\n"
+                                   "2|a|1|1740990000|1740996000|1740999600\n")
+    assert daemon.cli("import", "--dry-run", tmp_path / "jobs").stdout.endswith(
+        "\n\nThis was a dry run: nothing has changed.\n")

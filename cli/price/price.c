@@ -1,13 +1,10 @@
 #include "cli/frame/command.h"
+#include "cli/frame/file.h"
 #include "cli/frame/table.h"
-#include "cli/price_tally.h"
+#include "cli/price/tally.h"
 #include "lib/records/reader.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
 
 enum {
     REJECTIONS_SHOWN = 100
@@ -38,9 +35,13 @@ static void reject(Reading *reading, const char *name, const Record *record) {
         print_note("More records are rejected: they are counted, but not shown.");
 }
 
-static bool read_records(Reading *reading, int fd, const char *name, GError **error) {
+static bool read_file(Reading *reading, const char *path, GError **error) {
+    g_autoptr(FILE) file = file_open(path, error);
+    if (!file)
+        return false;
+    const char *name = g_str_equal(path, "-") ? "standard input" : path;
     g_autoptr(Reader) reader =
-        reader_new(fd, &(ReaderOptions){.name = name, .fields = fields, .zone = reading->zone});
+        reader_new(fileno(file), &(ReaderOptions){.name = name, .fields = fields, .zone = reading->zone});
     Record record;
     ReadResult result;
     while ((result = reader_next(reader, &record, error)) == READ_RUN || result == READ_REJECTED) {
@@ -53,17 +54,6 @@ static bool read_records(Reading *reading, int fd, const char *name, GError **er
     return result == READ_END;
 }
 
-static bool read_file(Reading *reading, const char *path, GError **error) {
-    if (strcmp(path, "-") == 0)
-        return read_records(reading, STDIN_FILENO, "standard input", error);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return fail(error, ERROR_INVALID, "unreadable_file", "%s: %s", path, g_strerror(errno));
-    bool is_read = read_records(reading, fd, path, error);
-    close(fd);
-    return is_read;
-}
-
 static void print_report(const json_t *report) {
     static const Column totals[] = {
         {"ACCOUNT", "account"}, {"RESOURCE", "resource"}, {"AMOUNT", "amount", CELL_EXACT}, {0}};
@@ -73,15 +63,14 @@ static void print_report(const json_t *report) {
                                     {"Rejected", "rejected", CELL_COUNT},
                                     {0}};
     if (table_print(totals, json_object_get(report, "totals")) > 0)
-        print_line("%s", "");
+        putchar('\n');
     table_print_fields(counts, report);
     size_t i;
     const json_t *hold;
     json_array_foreach (json_object_get(report, "holds"), i, hold) {
-        print_line("%s", "");
-        print_line("%" JSON_INTEGER_FORMAT " held, such as job %s: %s",
-                   json_integer_value(json_object_get(hold, "runs")), json_get_text(hold, "job"),
-                   json_get_text(hold, "hold_reason"));
+        putchar('\n');
+        print_line("%" JSON_INTEGER_FORMAT " held, such as job %s: %s", json_get_integer(hold, "runs"),
+                   json_get_text(hold, "job"), json_get_text(hold, "hold_reason"));
         print_line("  %s", json_get_text(hold, "remedy"));
     }
 }
@@ -125,8 +114,6 @@ static bool run(Call *call, GError **error) {
 const Command price_command = {
     .name = "price",
     .arguments = "FILE...",
-    .arguments_min = 1,
-    .arguments_max = ARGUMENTS_ANY,
     .summary = "Price job files with a tariff, with no daemon",
     .details =
         "Reads sacct text, Slurm JSON and PBS accounting logs, plain or gzipped; - is standard input.\n"

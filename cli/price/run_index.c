@@ -1,13 +1,11 @@
-#include "cli/run_index.h"
+#include "cli/price/run_index.h"
 
 #include <string.h>
 
-/* Twins are a whole number of quarter hours apart, and at most 26 hours. So they agree in the rest, and lie
- * in one window or the next. */
+/* Twins are a whole number of ZONE_STEP_S apart, and at most ZONES_APART_MAX_S. So their times leave the same
+ * remainder, and lie in one window or the next: chain_key files a run by those two. */
 enum {
-    STEP_S = 15 * 60,
-    REACH_S = 26 * 3600,
-    WINDOW_S = 8 * 86400,
+    WINDOW_S = 8 * SECONDS_PER_DAY,
     KEYS_MAX = 3
 };
 
@@ -125,7 +123,7 @@ static int keys_of(const Run *run, bool is_looking, guint64 *keys) {
 }
 
 static void *chain_key(guint64 key, int64_t time) {
-    return GSIZE_TO_POINTER(mix(mix(mix(0, (int64_t)key), time % STEP_S), time / WINDOW_S));
+    return GSIZE_TO_POINTER(mix(mix(mix(0, (int64_t)key), time % ZONE_STEP_S), time / WINDOW_S));
 }
 
 /* Raises `match` to the best that the chain has. */
@@ -144,8 +142,9 @@ static void search_chain(const RunIndex *index, const void *key, const Run *run,
 
 static RunMatch search(const RunIndex *index, const Run *run, guint *number) {
     guint64 keys[KEYS_MAX];
-    int64_t before = MAX(run_key_time(run) - REACH_S, run_key_time(run) % STEP_S),
-            after = run_key_time(run) + REACH_S;
+    /* Both keep the run's remainder, also in 1970. */
+    int64_t before = MAX(run_key_time(run) - ZONES_APART_MAX_S, run_key_time(run) % ZONE_STEP_S),
+            after = run_key_time(run) + ZONES_APART_MAX_S;
     RunMatch match = MATCH_NONE;
     for (int i = 0, count = keys_of(run, true, keys); i < count; i++) {
         search_chain(index, chain_key(keys[i], before), run, &match, number);

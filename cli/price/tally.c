@@ -1,6 +1,6 @@
-#include "cli/price_tally.h"
+#include "cli/price/tally.h"
 
-#include "cli/run_index.h"
+#include "cli/price/run_index.h"
 #include "lib/base/text.h"
 
 #include <string.h>
@@ -93,10 +93,10 @@ static void charge(Tally *tally, guint number, const Run *run) {
         return;
     }
     g_tree_remove(tally->held, GUINT_TO_POINTER(number));
-    for (int i = 0; i < price.charge_count; i++)
-        for (int resource = 0; resource < tariff_resource_count(tally->tariff); resource++)
-            if (strcmp(price.charges[i].resource, tariff_resource_name(tally->tariff, resource)) == 0)
-                account_named(tally, price.account)->amounts[resource] += price.charges[i].amount;
+    for (int i = 0; i < price.charge_count; i++) {
+        int resource = tariff_find_resource(tally->tariff, price.charges[i].resource);
+        account_named(tally, price.account)->amounts[resource] += price.charges[i].amount;
+    }
 }
 
 void tally_add(Tally *tally, const Run *run) {
@@ -104,7 +104,8 @@ void tally_add(Tally *tally, const Run *run) {
         return;
     guint number;
     RunMatch match = run_index_add(tally->index, run, &number);
-    *(match == MATCH_SAME ? &tally->duplicates : &tally->runs) += 1;
+    tally->duplicates += match == MATCH_SAME;
+    tally->runs += match != MATCH_SAME;
     const Held *held = g_tree_lookup(tally->held, GUINT_TO_POINTER(number));
     Run merged;
     if (match == MATCH_NONE)
