@@ -1,4 +1,5 @@
 frame_sources = files(
+  'frame/cells.c',
   'frame/client.c',
   'frame/cluster.c',
   'frame/command.c',

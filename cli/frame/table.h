@@ -1,7 +1,7 @@
 /* Aligned tables of JSON objects on standard output, in constant memory: the first rows set the widths. */
 #pragma once
 
-#include "cli/frame/output.h"
+#include "cli/frame/cells.h"
 
 /* A table's columns end with {0}. Numbers align to the right. */
 typedef struct {
