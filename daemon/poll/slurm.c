@@ -20,25 +20,20 @@ static const char *keep(SlurmAccounts *accounts, const HelperRow *row, int field
     return row->fields[field] ? g_string_chunk_insert_const(accounts->strings, row->fields[field]) : NULL;
 }
 
-static bool is_set(const HelperRow *row, int field) {
-    return g_strcmp0(row->fields[field], "1") == 0;
-}
-
 static bool take_association(SlurmAccounts *all, const HelperRow *row, GError **error) {
     SlurmAssociation association = {.account = keep(all, row, 0),
                                     .user = keep(all, row, 1),
                                     .partition = keep(all, row, 2),
                                     .parent = keep(all, row, 3),
-                                    .is_default = is_set(row, 4),
+                                    .is_default = g_strcmp0(row->fields[4], "1") == 0,
                                     .qos = keep(all, row, 5),
                                     .default_qos = keep(all, row, 6),
-                                    .grp_tres = keep(all, row, 10)};
+                                    .grp_tres = keep(all, row, 9)};
     if (!association.account || !association.grp_tres)
         return fail(error, ERROR_UNAVAILABLE, "bad_answer", "the helper printed half an association");
     if (!helper_row_number(row, 7, &association.grp_jobs, error) ||
-        !helper_row_number(row, 8, &association.grp_submit_jobs, error) ||
-        !helper_row_number(row, 9, &association.priority, error) ||
-        !helper_row_number(row, 11, &association.fairshare, error))
+        !helper_row_number(row, 8, &association.priority, error) ||
+        !helper_row_number(row, 10, &association.fairshare, error))
         return false;
     g_array_append_val(all->associations, association);
     return true;
@@ -48,7 +43,7 @@ static bool take_accounts_row(const HelperRow *row, void *context, GError **erro
     SlurmAccounts *all = context;
     all->ignores_limits |= g_str_equal(row->kind, "ignores_limits");
     if (g_str_equal(row->kind, "coordinator") && row->fields[0] && row->fields[1]) {
-        SlurmCoordinator coordinator = {keep(all, row, 0), keep(all, row, 1), is_set(row, 2)};
+        SlurmCoordinator coordinator = {keep(all, row, 0), keep(all, row, 1)};
         g_array_append_val(all->coordinators, coordinator);
     }
     return !g_str_equal(row->kind, "association") || take_association(all, row, error);
@@ -59,9 +54,7 @@ SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds,
     g_autoptr(SlurmAccounts) all = g_new(SlurmAccounts, 1);
     *all = (SlurmAccounts){g_array_new(FALSE, FALSE, sizeof(SlurmAssociation)),
                            g_array_new(FALSE, FALSE, sizeof(SlurmCoordinator)), g_string_chunk_new(1 << 14)};
-    json_t *request =
-        json_pack("{s:o*, s:b, s:b}", "accounts", wanted.accounts ? names_json(wanted.accounts) : NULL,
-                  "with_users", wanted.with_users, "with_qos", wanted.with_qos);
+    json_t *request = json_pack("{s:b, s:b}", "with_users", wanted.with_users, "with_qos", wanted.with_qos);
     return helper_call(cluster, bounds, "associations", request, take_accounts_row, all, error)
                ? g_steal_pointer(&all)
                : NULL;
@@ -80,9 +73,9 @@ static json_t *limit_json(int64_t limit) {
 bool slurm_set_limits(const ClusterSettings *cluster, Bounds bounds, const char *const *accounts,
                       const char *user, SlurmLimits limits, GError **error) {
     json_t *request =
-        json_pack("{s:o, s:o*, s:o*, s:o*, s:o*, s:O*, s:o*, s:s*}", "accounts", names_json(accounts), "user",
-                  user ? json_text(user) : NULL, "grp_jobs", limit_json(limits.grp_jobs), "grp_submit_jobs",
-                  limit_json(limits.grp_submit_jobs), "priority", limit_json(limits.priority), "grp_tres",
-                  limits.grp_tres, "fairshare", limit_json(limits.fairshare), "partition", limits.partition);
+        json_pack("{s:o, s:o*, s:o*, s:o*, s:O*, s:o*, s:s*}", "accounts", names_json(accounts), "user",
+                  user ? json_text(user) : NULL, "grp_jobs", limit_json(limits.grp_jobs), "priority",
+                  limit_json(limits.priority), "grp_tres", limits.grp_tres, "fairshare",
+                  limit_json(limits.fairshare), "partition", limits.partition);
     return helper_call(cluster, bounds, "set_limits", request, NULL, NULL, error);
 }

@@ -20,13 +20,13 @@ typedef struct {
     const char *qos, *default_qos;
 
     /* Only what is set here, and nothing that is inherited. */
-    int64_t grp_jobs, grp_submit_jobs, priority, fairshare;
+    int64_t grp_jobs, priority, fairshare;
     const char *grp_tres; /* "cpu=100,gres/gpu=0", or "" */
 } SlurmAssociation;
 
+/* Of the account itself, or of one above it. */
 typedef struct {
     const char *account, *user;
-    bool is_direct; /* else of an account above this one */
 } SlurmCoordinator;
 
 typedef struct {
@@ -39,9 +39,8 @@ void slurm_accounts_free(SlurmAccounts *accounts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmAccounts, slurm_accounts_free)
 
 typedef struct {
-    const char *const *accounts; /* ends with NULL, and is not empty; NULL for all */
-    bool with_users;             /* and coordinators */
-    bool with_qos;               /* with what is inherited, which goes for the priority too */
+    bool with_users; /* and coordinators */
+    bool with_qos;   /* with what is inherited, which goes for the priority too */
 } SlurmAccountsWanted;
 
 SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,
@@ -54,12 +53,12 @@ bool slurm_set_default_account(const ClusterSettings *cluster, Bounds bounds, co
 
 /* Start from SLURM_LIMITS_KEPT. */
 typedef struct {
-    int64_t grp_jobs, grp_submit_jobs, priority, fairshare;
+    int64_t grp_jobs, priority, fairshare;
     json_t *grp_tres;      /* such as {"gres/gpu": 0}, or NULL; a TRES that it does not name is kept */
     const char *partition; /* only the association for this one, or with "" for none; NULL for all */
 } SlurmLimits;
 
-#define SLURM_LIMITS_KEPT ((SlurmLimits){SLURM_KEEP, SLURM_KEEP, SLURM_KEEP, SLURM_KEEP})
+#define SLURM_LIMITS_KEPT ((SlurmLimits){SLURM_KEEP, SLURM_KEEP, SLURM_KEEP})
 
 /* On the accounts' own associations or, with a `user`, on that member's. `accounts` ends with NULL; an empty
  * list is refused. */

@@ -17,18 +17,6 @@ typedef struct {
     GString *buffer;
 } Lookups;
 
-SlurmList *requested_accounts(const Session *session, GError **error) {
-    SlurmList *accounts = slurm_list_create(NULL);
-    const json_t *names = json_object_get(session->request, "accounts"), *name = NULL;
-    size_t index = 0;
-    json_array_foreach (names, index, name)
-        if (json_string_length(name) > 0)
-            slurm_list_append(accounts, (char *)json_string_value(name));
-    if (slurm_list_is_empty(accounts) || (size_t)slurm_list_count(accounts) != json_array_size(names))
-        return fail_null(error, ERROR_INVALID, "bad_request", "\"accounts\" must be one name or more");
-    return accounts;
-}
-
 static SlurmList *get(const Session *session, SlurmList *accounts, const char *user, bool inherits,
                       GError **error) {
     slurmdb_assoc_cond_t condition = {.cluster_list = list_of(session->cluster),
@@ -78,15 +66,14 @@ static void write_association(const slurmdb_assoc_rec_t *association, const Look
     row_number(association->is_def == 1);
     write_qos(association, lookups);
     write_limit(association->grp_jobs);
-    write_limit(association->grp_submit_jobs);
     write_limit(association->priority);
     row_text(catalog_spell_tres(lookups->tres, association->grp_tres, lookups->buffer));
     write_limit(association->shares_raw);
     row_end();
 }
 
-static bool write_coordinators(const Session *session, SlurmList *accounts, GError **error) {
-    slurmdb_account_cond_t condition = {.assoc_cond = &(slurmdb_assoc_cond_t){.acct_list = accounts}};
+static bool write_coordinators(const Session *session, GError **error) {
+    slurmdb_account_cond_t condition = {.assoc_cond = &(slurmdb_assoc_cond_t){0}};
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
     condition.flags = SLURMDB_ACCT_FLAG_WCOORD;
 #else
@@ -101,7 +88,6 @@ static bool write_coordinators(const Session *session, SlurmList *accounts, GErr
             row_begin("coordinator");
             row_text(account->name);
             row_text(user->name);
-            row_number(user->direct != 0);
             row_end();
         }
     return true;
@@ -117,9 +103,6 @@ static void write_whether_limits_are_ignored(const Session *session) {
 }
 
 bool operation_associations(const Session *session, GError **error) {
-    SlurmList *accounts = NULL;
-    if (json_object_get(session->request, "accounts") && !(accounts = requested_accounts(session, error)))
-        return false;
     /* A partial or empty list would read as members removed. */
     if (!session_check_cluster(session, error) || !check_operator(session, error))
         return false;
@@ -129,11 +112,11 @@ bool operation_associations(const Session *session, GError **error) {
     Lookups lookups = {.tres = catalog_tres(session, true, error), .buffer = buffer};
     if (!lookups.tres || (with_qos && !(lookups.qos = catalog_qos(session, error))))
         return false;
-    SlurmList *all = get(session, accounts, user, with_qos, error);
+    SlurmList *all = get(session, NULL, user, with_qos, error);
     if (!all)
         return false;
     for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
         write_association(association, &lookups);
     write_whether_limits_are_ignored(session);
-    return user || write_coordinators(session, accounts, error);
+    return user || write_coordinators(session, error);
 }

@@ -127,7 +127,6 @@ static bool check_limits(const Session *session, SlurmList *accounts, const char
         if (wanted && !(has_limit(actual->grp_jobs, wanted->grp_jobs) &&
                         has_limit(actual->priority, wanted->priority) &&
                         has_limit(actual->shares_raw, wanted->shares_raw) &&
-                        has_limit(actual->grp_submit_jobs, wanted->grp_submit_jobs) &&
                         has_tres_limits(actual->grp_tres, wanted->grp_tres)))
             return fail_not_applied(error, "Slurm did not take the limits of account %s: see slurmdbd's log",
                                     actual->acct);
@@ -141,6 +140,19 @@ static bool check_limits(const Session *session, SlurmList *accounts, const char
     return true;
 }
 
+/* Never empty, which slurmdbd would take for all. */
+static SlurmList *requested_accounts(const Session *session, GError **error) {
+    SlurmList *accounts = slurm_list_create(NULL);
+    const json_t *names = json_object_get(session->request, "accounts"), *name = NULL;
+    size_t index = 0;
+    json_array_foreach (names, index, name)
+        if (json_string_length(name) > 0)
+            slurm_list_append(accounts, (char *)json_string_value(name));
+    if (slurm_list_is_empty(accounts) || (size_t)slurm_list_count(accounts) != json_array_size(names))
+        return fail_null(error, ERROR_INVALID, "bad_request", "\"accounts\" must be one name or more");
+    return accounts;
+}
+
 bool operation_set_limits(const Session *session, GError **error) {
     /* A zeroed record would set every other limit to 0. */
     slurmdb_assoc_rec_t wanted;
@@ -150,7 +162,6 @@ bool operation_set_limits(const Session *session, GError **error) {
         return false;
     const char *user = json_object_get(session->request, "user") ? session_text(session, "user", error) : "";
     if (!user || !read_limit(session, "grp_jobs", &wanted.grp_jobs, error) ||
-        !read_limit(session, "grp_submit_jobs", &wanted.grp_submit_jobs, error) ||
         !read_limit(session, "priority", &wanted.priority, error) ||
         !read_limit(session, "fairshare", &wanted.shares_raw, error) ||
         !read_tres_limits(session, &wanted.grp_tres, error) ||

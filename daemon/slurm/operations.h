@@ -18,9 +18,9 @@ Operation operation_open;
 /* ids: raw job ids. "job" for each of their runs, and for those of the arrays that they head. */
 Operation operation_jobs;
 
-/* accounts (absent for all), with_users, with_qos.
- * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs, GrpSubmitJobs,
- * priority, GrpTRES, fairshare. With users, also "coordinator": account, user, is direct. */
+/* with_users, with_qos.
+ * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs,
+ * priority, GrpTRES, fairshare. With users, also "coordinator": account, user. */
 Operation operation_associations;
 
 /* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */
@@ -29,7 +29,7 @@ Operation operation_names;
 /* user, account. No rows: it fails unless the change reads back. */
 Operation operation_set_default;
 
-/* accounts, and optionally user, partition ("" for none), grp_jobs, grp_submit_jobs, priority, fairshare and
+/* accounts, and optionally user, partition ("" for none), grp_jobs, priority, fairshare and
  * grp_tres (an object by TRES name). A limit of -1 is cleared. No rows: it fails unless the change reads
  * back. */
 Operation operation_set_limits;
@@ -38,7 +38,5 @@ Operation operation_set_limits;
  * all; a user of "" gives the accounts' own. */
 SlurmList *associations_get(const Session *session, SlurmList *accounts, const char *user, GError **error);
 
-/* The request's "accounts". It is never empty, which slurmdbd would take for all. */
-SlurmList *requested_accounts(const Session *session, GError **error);
-
+/* Fails as "not_operator" where slurmdbd would show this user only a part. */
 bool check_operator(const Session *session, GError **error);

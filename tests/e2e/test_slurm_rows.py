@@ -429,7 +429,7 @@ def ask(site, operation, **request):
 
 
 def associations(site, **request):
-    return {(row[1], row[2]): row[4:12] for row in ask(site, "associations", **request)
+    return {(row[1], row[2]): row[4:11] for row in ask(site, "associations", **request)
             if row[0] == "association"}
 
 
@@ -441,11 +441,11 @@ def test_the_helper_lists_associations_and_sets_a_default_account(accounting, si
     site.add_account("closed", users=[])
     accounting.sacctmgr("add", "coordinator", "account=lab", "names=grace")
     found = associations(site, with_users=True, with_qos=True)
-    assert found["lab", None] == ["faculty", "0", "normal,long", "long", "-1", "-1", "9", ""]
+    assert found["lab", None] == ["faculty", "0", "normal,long", "long", "-1", "9", ""]
     assert (found["lab", "grace"][:2], found["club", "grace"][:3]) == ([None, "1"], [None, "0", "normal"])
-    assert ["coordinator", "lab", "grace", "1"] in ask(site, "associations", with_users=True)
-    assert associations(site, accounts=["faculty"]) == {
-        ("faculty", None): ["root", "0", None, None, "-1", "-1", "9", ""]}
+    assert ["coordinator", "lab", "grace"] in ask(site, "associations", with_users=True)
+    assert associations(site)["faculty", None] == ["root", "0", None, None, "-1", "9", ""]
+    assert [user for _, user in associations(site) if user] == []
 
     for _ in range(2):
         assert ask(site, "set_default", user="grace", account="club") == [["end", "0"]]
@@ -459,7 +459,7 @@ def test_the_helper_lists_associations_and_sets_a_default_account(accounting, si
 def test_the_helper_sets_and_clears_only_the_limits_it_is_told(site):
     def limits():
         return {key: row[4:] for key, row in associations(site, with_users=True).items()
-                if row[4:] != ["-1", "-1", "-1", ""]}
+                if row[4:] != ["-1", "-1", ""]}
 
     for account in ("stopped", "spared"):
         site.add_account(account, users=["alan"])
@@ -471,9 +471,9 @@ def test_the_helper_sets_and_clears_only_the_limits_it_is_told(site):
     for _ in range(2):
         assert ask(site, "set_limits", accounts=["stopped"], grp_jobs=0, priority=3,
                    grp_tres={"cpu": 0, "node": 5}) == [["end", "0"]]
-    assert ask(site, "set_limits", accounts=["spared"], user="alan", grp_submit_jobs=0) == [["end", "0"]]
-    assert limits() == {("stopped", None): ["0", "-1", "3", "cpu=0,node=5"],
-                        ("spared", "alan"): ["-1", "0", "-1", ""]}
+    assert ask(site, "set_limits", accounts=["spared"], user="alan", grp_jobs=0) == [["end", "0"]]
+    assert limits() == {("stopped", None): ["0", "3", "cpu=0,node=5"],
+                        ("spared", "alan"): ["0", "-1", ""]}
     assert ask(site, "set_limits", accounts=["stopped"], grp_jobs=-1, priority=-1,
                grp_tres={"cpu": -1}) == [["end", "0"]]
-    assert limits()["stopped", None] == ["-1", "-1", "-1", "node=5"]
+    assert limits()["stopped", None] == ["-1", "-1", "node=5"]
