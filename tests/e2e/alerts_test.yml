@@ -45,7 +45,7 @@ tests:
           - {labels: '{alertname="AllotRequestsFailing", instance="a"}', value: 1}
           - {labels: '{alertname="AllotBalancesSlow", instance="a"}', value: 1}
           - {labels: '{alertname="AllotPoolExhausted", account="spent", resource="cpu"}', value: 1}
-  # The join with metrix that docs/monitoring.md gives.
+  # The join with metrix that docs/operations.md gives.
   - interval: 1m
     input_series:
       - {series: 'slurm_job:used_core:sum_user_account{cluster="c", account="rrg-a_cpu", user="u"}', values: "50"}

@@ -1,6 +1,6 @@
 #!/bin/bash
 # centre.sh package|source: runs inside a booted throwaway Debian, as a centre's admin who follows the manual.
-# /input holds this folder, install.md, and the packages or a git repository.
+# /input holds this folder, two pages of the manual, and the packages or a git repository.
 set -Eeuo pipefail
 trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -n 30 --no-pager -u "allot*" -u "slurm*"' ERR
 export HOME=/root DEBIAN_FRONTEND=noninteractive
@@ -14,10 +14,10 @@ eventually() {
   "$@"
 }
 
-# manual N: the manual's Nth block of commands, for this installation's folder of settings.
+# manual PAGE N: the page's Nth block of commands, for this installation's folder of settings.
 manual() {
   local commands
-  commands=$(awk -v wanted="$1" '/^```/ { inside = $0 == "```sh" && ++seen == wanted; next } inside' /input/install.md)
+  commands=$(awk -v wanted="$2" '/^```/ { inside = $0 == "```sh" && ++seen == wanted; next } inside' "/input/$1.md")
   echo "$commands"
   eval "${commands//\/etc\/allot/$etc}"
 }
@@ -62,7 +62,7 @@ daemon() {
 }
 
 set_up_and_use() {
-  for block in 2 3 4 5 6; do manual "$block"; done
+  for block in 2 3 4 5 6; do manual install "$block"; done
   charge_a_job
   echo "A researcher, signed in by MUNGE:"
   runuser -u ada -- env -u ALLOT_TOKEN HOME=/ allot balance | grep physics
@@ -89,6 +89,13 @@ is_stopped() {
   test "$(daemon ActiveState)" = inactive
 }
 
+restore() {
+  manual operations 1
+  charge_a_job
+  manual operations 2
+  eventually has_used "$(used)"
+}
+
 upgrade() {
   local package process
   mkdir /root/later
@@ -109,7 +116,7 @@ remove_and_return() {
   is_stopped
   apt-get purge -y -qq allotd allot
   test ! -e "$etc/allotd.conf"
-  manual 1
+  manual install 1
   is_stopped
   cp /root/allotd.conf "$etc"
   # Or the usage could come from there again.
@@ -123,11 +130,12 @@ from_packages() {
   cp /input/*.deb .
   apt-get install -y -qq ./allot_*.deb
   test -z "$(ldd /usr/bin/allot | grep -e libpq -e libslurm -e libmicrohttpd || true)"
-  manual 1
+  manual install 1
   is_stopped
   test "$(daemon UnitFileState)" = disabled
   set_up_and_use
   try_the_unit
+  restore
   upgrade
   remove_and_return
 }
@@ -136,7 +144,7 @@ from_source() {
   etc=/opt/allot/etc/allot
   git clone -q file:///input/allot.git clone
   cd clone
-  manual 7
+  manual install 7
   echo '# The admin was here.' >>"$etc/allotd.conf"
   meson install --quiet -C build-install
   grep 'admin was here' "$etc/allotd.conf"

@@ -41,7 +41,7 @@ need_root() {
 check_install() {
   local input=$roots/input
   rm -rf "$input" && mkdir "$input"
-  cp tests/install/{centre.sh,*.conf} docs/install.md "$input"
+  cp tests/install/{centre.sh,*.conf} docs/{install,operations}.md "$input"
   if [[ $1 == package ]]; then
     cp build-package/allot{,d}_*.deb "$input"
     enter "$2" --bind-ro "$input:/input" sh -ec \
