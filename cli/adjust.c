@@ -82,7 +82,7 @@ const Command opening_command = {
     .arguments = "ACCOUNT RESOURCE USED",
     .summary = "State what a pool had used through a cut-over day",
     .details = "It stands in for all usage through that day, so runs until then are not debited again.",
-    .example = "allot opening physics cpu 41200 --through 2027-03-31 --reason \"from the old ledger\"",
+    .example = "allot opening physics cpu 41200 --through 2026-03-31 --reason \"from the old ledger\"",
     .options =
         (const GOptionEntry[]){
             {"through", 0, 0, G_OPTION_ARG_STRING, &day, "The cut-over day", "DATE"}, CONFIRM_OPTION, {0}},

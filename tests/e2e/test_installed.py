@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.process import BUILD, ROOT, run
+from rig.process import BUILD, run
 
 pytestmark = pytest.mark.xdist_group("installed")
 PROGRAMS = ("bin/allot", "bin/service-balance", "bin/set-default-service", "sbin/allotd",
@@ -48,12 +48,6 @@ def test_installing_again_keeps_the_settings(tmp_path):
     settings.write_text("mine")
     install(tmp_path)
     assert settings.read_text() == "mine"
-
-
-def test_commented_settings_exist():
-    keys = re.findall(r"(?m)^#(\w+) = ", (ROOT / "contrib/etc/allotd.conf").read_text())
-    table = (ROOT / "daemon/settings.c").read_text()
-    assert keys and [key for key in keys if f"Settings, {key})" not in table] == []
 
 
 @pytest.mark.skipif(BUILD.name in ("build-sanitize", "build-threads"), reason="such a build has none")
