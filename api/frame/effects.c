@@ -116,33 +116,37 @@ static json_t *summary(const Request *request, const Pool *pool) {
     return pool_summary(pool, request->now, request->service->zone);
 }
 
-static void add_effect(json_t *effects, const Request *request, const Touched *touched,
-                       const AccountState *state, const char *resource) {
+static void add_effect(Request *request, const Touched *touched, const AccountState *state,
+                       const char *resource) {
     g_autoptr(json_t) before = summary(request, account_state_pool(touched->before, resource));
     g_autoptr(json_t) after = summary(request, account_state_pool(state, resource));
     if (json_object_get(touched->resources, resource) || !json_equal(before, after))
-        json_array_append_new(effects, json_pack("{ssss sOsO}", "account", state->name, "resource", resource,
-                                                 "before", before, "after", after));
+        write_list_add(request, json_pack("{ssss sOsO}", "account", state->name, "resource", resource,
+                                          "before", before, "after", after));
 }
 
-json_t *effects_end(Request *request, GError **error) {
+bool effects_end(Request *request, GError **error) {
     const Touched *touched = (const Touched *)request->effects->touched->data;
     size_t count = request->effects->touched->len;
     g_autofree AccountVersion *accounts = g_new(AccountVersion, count + 1);
     for (size_t i = 0; i < count; i++)
         accounts[i] = (AccountVersion){touched[i].before->id, ACCOUNT_VERSION_UNKNOWN};
-    const GPtrArray *states = request->effects->after =
-        account_states_get(NULL, request->db, accounts, count, request->today, error);
-    json_t *effects = states ? json_array() : NULL;
-    for (size_t i = 0; states && i < count; i++) {
+    request->effects->after = account_states_get(NULL, request->db, accounts, count, request->today, error);
+    return request->effects->after;
+}
+
+void effects_list(Request *request) {
+    const Touched *touched = (const Touched *)request->effects->touched->data;
+    const GPtrArray *states = request->effects->after;
+    write_list_begin(request, "effects");
+    for (size_t i = 0; i < states->len; i++) {
         const AccountState *before = touched[i].before, *after = states->pdata[i];
         for (size_t j = 0; j < after->pool_count; j++)
-            add_effect(effects, request, &touched[i], after, after->pools[j].name);
+            add_effect(request, &touched[i], after, after->pools[j].name);
         for (size_t j = 0; j < before->pool_count; j++)
             if (!account_state_pool(after, before->pools[j].name))
-                add_effect(effects, request, &touched[i], after, before->pools[j].name);
+                add_effect(request, &touched[i], after, before->pools[j].name);
     }
-    return effects;
 }
 
 void effects_remember(const Request *request) {

@@ -6,8 +6,9 @@
 /* Before each run of the handler. */
 void effects_begin(Request *request);
 
-/* After it: an array of {account, resource, before, after}. */
-json_t *effects_end(Request *request, GError **error);
+/* After it. The second adds `effects` to the reply: a list of {account, resource, before, after}. */
+bool effects_end(Request *request, GError **error);
+void effects_list(Request *request);
 
 /* After the commit: the balances that it worked out serve the next read or write. */
 void effects_remember(const Request *request);

@@ -79,6 +79,7 @@ struct Request {
     struct Credential *credential;
     const char *freshness;
     struct Effects *effects;
+    GString *lists; /* see write_list_begin */
     GArray *kept;
 };
 

@@ -17,13 +17,15 @@ typedef struct {
     Account account; /* both as they were before any attempt */
     Actor actor;
     char *key, *fingerprint; /* digests; NULL without an Idempotency-Key */
-    json_t *reply;
+    GString *text;           /* the reply */
 } Write;
 
 static void write_clear(Write *write) {
     g_free(write->key);
     g_free(write->fingerprint);
-    json_decref(write->reply);
+    write->request->lists = NULL;
+    if (write->text)
+        g_string_free(write->text, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Write, write_clear)
 
@@ -33,6 +35,26 @@ Entry write_entry(const Request *request, const char *kind, const json_t *detail
                    .account = request->account.id,
                    .reason = field_text(request->body, "reason"),
                    .detail = detail};
+}
+
+void write_list_begin(Request *request, const char *name) {
+    g_string_append_printf(request->lists, ",\"%s\":[]", name);
+}
+
+void write_list_add(Request *request, json_t *item) {
+    GString *text = g_string_truncate(request->lists, request->lists->len - 1);
+    if (text->str[text->len - 1] != '[')
+        g_string_append_c(text, ',');
+    json_append(text, item);
+    g_string_append_c(text, ']');
+    json_decref(item);
+}
+
+/* Puts the members of `object` before the lists, which makes the whole reply. */
+static GString *enclose(GString *lists, const json_t *object) {
+    g_autoptr(GString) head = g_string_new(NULL);
+    json_append(head, object);
+    return g_string_append(g_string_prepend_len(lists, head->str, (gssize)head->len - 1), "}\n");
 }
 
 /* Takes `parts`. */
@@ -68,12 +90,22 @@ static void hide_secret(const Request *request, json_t *reply) {
         json_object_set_new(reply, request->route->secret, json_null());
 }
 
-static void store_reply(const Write *write) {
+static void store_reply(const Write *write, const GString *text) {
     const Request *request = write->request;
-    g_autoptr(json_t) stored = json_copy(write->reply);
-    hide_secret(request, stored);
-    db_queue(request->db, sql_store_reply, DB_TEXT(write->key), DB_TEXT(write->fingerprint),
-             DB_INT(request->reply.status), DB_FIELD(request->reply.headers, "ETag"), DB_JSON(stored));
+    if (write->key)
+        db_queue(request->db, sql_store_reply, DB_TEXT(write->key), DB_TEXT(write->fingerprint),
+                 DB_INT(request->reply.status), DB_FIELD(request->reply.headers, "ETag"), DB_TEXT(text->str));
+}
+
+static void finish_reply(const Write *write, json_t *reply) {
+    const Request *request = write->request;
+    json_object_set_new(reply, "dry_run", json_boolean(request->is_dry_run));
+    if (request->is_dry_run)
+        hide_secret(request, reply);
+    g_autoptr(GString) secretless = request->route->secret ? g_string_new(write->text->str) : NULL;
+    enclose(write->text, reply);
+    hide_secret(request, reply);
+    store_reply(write, secretless ? enclose(secretless, reply) : write->text);
 }
 
 /* What an attempt that was rolled back made is gone. */
@@ -81,7 +113,7 @@ static bool prepare(Write *write, GError **error) {
     Request *request = write->request;
     request->account = write->account;
     request->caller.actor = write->actor;
-    g_clear_pointer(&write->reply, json_decref);
+    request->lists = g_string_truncate(write->text, 0);
     effects_begin(request);
     if (request->upload)
         rewind(request->upload);
@@ -95,21 +127,21 @@ static bool prepare(Write *write, GError **error) {
 static bool attempt(G_GNUC_UNUSED Db *db, void *context, GError **error) {
     Write *write = context;
     Request *request = write->request;
-    if (!prepare(write, error) || !(write->reply = request->route->handle(request, error)))
+    g_autoptr(json_t) reply = prepare(write, error) ? request->route->handle(request, error) : NULL;
+    if (!reply || !effects_end(request, error))
         return false;
-    json_t *effects = effects_end(request, error);
-    if (!effects)
-        return false;
-    json_object_set_new(write->reply, "dry_run", json_boolean(request->is_dry_run));
-    json_object_update_missing_new(write->reply, json_pack("{so}", "effects", effects));
-    if (request->is_dry_run)
-        hide_secret(request, write->reply);
-    if (write->key)
-        store_reply(write);
+    if (!json_object_get(reply, "effects"))
+        effects_list(request);
+    finish_reply(write, reply);
     return true;
 }
 
-static json_t *replay(const Write *write, const DbRows *stored, GError **error) {
+static json_t *answer(Write *write) {
+    return reply_bytes(write->request, "application/json",
+                       g_string_free_to_bytes(g_steal_pointer(&write->text)));
+}
+
+static json_t *replay(Write *write, const DbRows *stored, GError **error) {
     Request *request = write->request;
     if (!g_str_equal(db_text(stored, 0, 0), write->fingerprint))
         return fail_null(
@@ -121,20 +153,21 @@ static json_t *replay(const Write *write, const DbRows *stored, GError **error) 
     if (!db_is_null(stored, 0, 2))
         reply_set_header(request, "ETag", db_text(stored, 0, 2));
     reply_set_header(request, "Idempotent-Replayed", "true");
-    return db_json(stored, 0, 3);
+    g_string_assign(write->text, db_text(stored, 0, 3));
+    return answer(write);
 }
 
 /* A key is not looked up first, which would cost every write a round trip. A repeat, even a concurrent one,
  * fails on the key's uniqueness if not before, is rolled back, and only then finds the first reply. */
 json_t *write_run(Request *request, GError **error) {
-    g_auto(Write) write = {request, request->account, request->caller.actor};
+    g_auto(Write) write = {request, request->account, request->caller.actor, .text = g_string_new(NULL)};
     if (!read_key(&write, error))
         return NULL;
     g_autoptr(GError) failure = NULL;
     if (db_transact(request->db, request->is_dry_run ? DB_ROLL_BACK : DB_COMMIT, attempt, &write, &failure)) {
         if (!request->is_dry_run)
             effects_remember(request);
-        return g_steal_pointer(&write.reply);
+        return answer(&write);
     }
     if (write.key && error_kind(failure) != ERROR_UNAVAILABLE) {
         g_autoptr(DbRows) stored = db_query(request->db, error, sql_find_reply, DB_TEXT(write.key));

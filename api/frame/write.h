@@ -19,6 +19,11 @@ bool write_touch(Request *request, int32_t account, const char *resource, GError
 /* The same for a GArray of ids, in the shape of an AccountWatch whose context is the request. */
 bool write_touch_accounts(const GArray *accounts, void *request, GError **error);
 
+/* A member of the reply that may be long. Each item is taken and kept as text, at a tenth of its tree's size.
+ */
+void write_list_begin(Request *request, const char *name);
+void write_list_add(Request *request, json_t *item);
+
 /* A journal entry by the caller, with the body's `reason` and the path's {account}. */
 Entry write_entry(const Request *request, const char *kind, const json_t *detail);
 

@@ -36,7 +36,11 @@ static int append(const char *text, size_t length, void *string) {
     return 0;
 }
 
-void json_append_line(GString *text, const json_t *value) {
+void json_append(GString *text, const json_t *value) {
     json_dump_callback(value, append, text, JSON_COMPACT);
+}
+
+void json_append_line(GString *text, const json_t *value) {
+    json_append(text, value);
     g_string_append_c(text, '\n');
 }

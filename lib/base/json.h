@@ -21,5 +21,6 @@ const char *json_get_text(const json_t *object, const char *key);
 json_int_t json_get_integer(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
 
-/* Compact, with a line feed after it. */
+/* Compact; the second puts a line feed after it. */
+void json_append(GString *text, const json_t *value);
 void json_append_line(GString *text, const json_t *value);
