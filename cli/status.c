@@ -22,23 +22,26 @@ static const Column columns[] = {
     {0},
 };
 
-static void note_failure(json_t *cluster, void *failing) {
+static void note_failures(json_t *cluster, void *failures) {
+    const char *name = json_get_text(cluster, "cluster"), *duty;
     if (json_get_text(cluster, "last_error"))
-        json_array_append(failing, cluster);
+        g_ptr_array_add(failures, g_strdup_printf("%s: %s", name, json_get_text(cluster, "last_error")));
+    json_t *duties = json_object_get(json_object_get(cluster, "status"), "failing_duties"), *cause;
+    json_object_foreach (duties, duty, cause)
+        g_ptr_array_add(failures, g_strdup_printf("%s, %s: %s", name, duty, json_string_value(cause)));
 }
 
 static bool run(Call *call, GError **error) {
     g_autoptr(GString) target = target_new("/v1/clusters");
-    g_autoptr(json_t) failing = json_array();
-    Listing listing = {columns, "allotd has no clusters.", .visit = note_failure, .data = failing};
+    g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
+    Listing listing = {columns, "allotd has no clusters.", .visit = note_failures, .data = failures};
     if (!list_print(call, target, &listing, error))
         return false;
-    for (size_t i = 0; i < json_array_size(failing) && !call->json; i++) {
-        const json_t *cluster = json_array_get(failing, i);
+    for (guint i = 0; i < failures->len && !call->json; i++) {
         putchar('\n');
-        print_line("%s: %s", json_get_text(cluster, "cluster"), json_get_text(cluster, "last_error"));
+        print_line("%s", (char *)failures->pdata[i]);
     }
-    call->status = json_array_size(failing) > 0 ? STATUS_PROBLEM : STATUS_OK;
+    call->status = failures->len > 0 ? STATUS_PROBLEM : STATUS_OK;
     return true;
 }
 

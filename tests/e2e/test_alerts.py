@@ -1,5 +1,4 @@
 """Alerts: when they are raised, who sees them, and their delivery."""
-import datetime
 import hmac
 import itertools
 import json
@@ -8,7 +7,7 @@ import time
 
 import pytest
 
-from rig import Job, eventually
+from rig import Job, day, eventually
 from rig.inboxes import mail_server, webhook_server
 from rig.jobs import instant
 from rig.props import make_certificate
@@ -16,10 +15,6 @@ from rig.props import make_certificate
 SECRET = "a secret of some length"
 QUICK = "[alerts]\ncheck_seconds = 1\n"
 _markers = itertools.count(1)
-
-
-def day(offset):
-    return str(datetime.datetime.utcnow().date() + datetime.timedelta(days=offset))
 
 
 def use(allotd, account, hours, days_ago=0, **options):

@@ -4,12 +4,11 @@ import os
 import pty
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 import pytest
 
-from rig import BUILD, Job
+from rig import BUILD, Job, day
 
 WHY = {"reason": "test"}
 _names = (f"award{number}" for number in itertools.count())
@@ -28,10 +27,6 @@ def a():
 @pytest.fixture
 def b(ledger):
     return ledger.grant(next(_names), 0)["account"]
-
-
-def day(offset):
-    return str(datetime.now(timezone.utc).date() + timedelta(offset))
 
 
 def left(ledger, account, **options):

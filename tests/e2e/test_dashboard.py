@@ -3,8 +3,8 @@ import json
 import re
 from urllib.parse import quote
 
-from rig import Job, eventually
-from rig.browser import day, run_browser_script
+from rig import Job, day, eventually
+from rig.browser import run_browser_script
 from rig.history import TARIFF
 
 MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>'

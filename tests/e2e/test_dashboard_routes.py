@@ -2,8 +2,7 @@
 import json
 import re
 
-from rig import ROOT, Job
-from rig.browser import day
+from rig import Job, ROOT, day
 
 LANGUAGES = {file.stem: json.loads(file.read_text()) for file in (ROOT / "web/languages").glob("*.json")}
 

@@ -3,8 +3,7 @@ import time
 from pathlib import Path
 
 import pytest
-from rig import Job, Slurm, eventually
-from rig.browser import day
+from rig import Job, Slurm, day, eventually
 from rig.process import BUILD
 from rig.props import Hook, Midnight
 

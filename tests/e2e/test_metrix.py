@@ -3,7 +3,6 @@ import html
 import re
 import signal
 import sys
-from datetime import datetime, timedelta, timezone
 
 import django
 import pytest
@@ -11,7 +10,7 @@ from django import template
 from django.conf import settings
 from django.core.cache import cache
 
-from rig import Job
+from rig import Job, day
 from rig.process import ROOT
 
 # The one filter of metrix's own that the panel uses.
@@ -22,10 +21,6 @@ TARIFF = 'resource cpu "core-hours"\nresource rgu "RGU hours"\ncharge cpu = cpus
 RESOURCES = {"cpu": {"kind": "cpu", "suffix": "_cpu"},
              "rgu": {"kind": "gpu", "suffix": "_gpu", "units_per_device": 12.2}}
 GROUP = [{"name": "rrg-group_cpu", "cpu": 52.5}, {"name": "rrg-group_gpu", "gpu": 2}]
-
-
-def day(offset):
-    return str(datetime.now(timezone.utc).date() + timedelta(offset))
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,11 @@
 """Throwaway servers on loopback, shared by the end-to-end tests, the demo and the benchmark."""
 from .allotd import Allotd, cli
-from .jobs import Job, instant, sacct_text
+from .jobs import Job, day, instant, sacct_text
 from .postgres import Postgres
 from .process import BUILD, ROOT, eventually, free_ports, scratch_folder
 from .slurm import Slurm
 
 __all__ = [
-    "Allotd", "BUILD", "Job", "Postgres", "ROOT", "Slurm", "cli", "eventually", "free_ports", "instant",
-    "sacct_text", "scratch_folder",
+    "Allotd", "BUILD", "Job", "Postgres", "ROOT", "Slurm", "cli", "day", "eventually", "free_ports",
+    "instant", "sacct_text", "scratch_folder",
 ]

@@ -1,14 +1,8 @@
 """For the dashboard's tests, and the scripts of tests/browser, which drive Chromium."""
 import os
 import subprocess
-from datetime import datetime, timedelta, timezone
 
 from .process import BUILD, ROOT
-
-
-def day(offset):
-    """Counted from today, since that is the day which the dashboard shows."""
-    return str(datetime.now(timezone.utc).date() + timedelta(days=offset))
 
 
 def run_browser_script(daemon, *arguments, **variables):

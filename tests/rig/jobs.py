@@ -1,11 +1,16 @@
 """Made-up jobs, described once for both doors: sacct's text and slurmdbd's table."""
 import itertools
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 SACCT_FIELDS = ("JobID", "JobIDRaw", "JobName", "Account", "User", "Partition", "QOS", "State", "Submit",
                 "Start", "End", "ElapsedRaw", "TimelimitRaw", "AllocTRES")
 
 _ids = itertools.count(10_000_000)
+
+
+def day(offset):
+    """Counted from today in UTC."""
+    return str(datetime.now(timezone.utc).date() + timedelta(days=offset))
 
 
 def instant(when):

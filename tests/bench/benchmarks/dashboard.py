@@ -1,7 +1,8 @@
 """The busiest project's page in Chromium, from an empty cache until its charts are drawn."""
 import json
 
-from rig.browser import day, run_browser_script
+from rig import day
+from rig.browser import run_browser_script
 
 
 def run(bench):
