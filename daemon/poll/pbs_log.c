@@ -26,6 +26,11 @@ struct PbsLog {
     int64_t bytes, lines; /* taken in so far */
     bool has_half_line;
     char *unreadable; /* the first line that is and may be a run's, and why */
+    PbsTracker *tracker;
+    GHashTable *
+        joined; /* from a line's number to its Run, or to NULL, where that is not what the line alone gives */
+    GStringChunk *strings;
+    bool has_lack;
 };
 
 /* Whole lines of a file that may be gzipped. */
@@ -124,6 +129,29 @@ static Block *last_block(PbsLog *log) {
     return &g_array_index(blocks, Block, blocks->len - 1);
 }
 
+/* Whether a run ends with this line. */
+static bool track(PbsLog *log, int64_t line, const PbsEvent *event, Run *run) {
+    g_autoptr(GError) error = NULL;
+    PbsOutcome outcome = pbs_tracker_take(log->tracker, event, run, &error);
+    if (outcome == PBS_LACKS_START)
+        note_unreadable(log, line, error->message);
+    log->has_lack |= outcome == PBS_LACKS_START;
+    if (outcome == PBS_JOINED_RUN)
+        g_hash_table_insert(log->joined, GSIZE_TO_POINTER(line),
+                            g_memdup2((Run[]){run_copy(run, log->strings)}, sizeof(Run)));
+    else if (outcome != PBS_OWN_RUN && is_finished(event))
+        g_hash_table_insert(log->joined, GSIZE_TO_POINTER(line), NULL);
+    return outcome == PBS_OWN_RUN || outcome == PBS_JOINED_RUN;
+}
+
+/* The same, of a line that is read again. NULL for none. */
+static const Run *run_of(const PbsLog *log, int64_t line, const PbsEvent *event) {
+    void *joined = NULL;
+    if (g_hash_table_lookup_extended(log->joined, GSIZE_TO_POINTER(line), NULL, &joined))
+        return joined;
+    return is_finished(event) ? &event->run : NULL;
+}
+
 static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
     Block *block = last_block(log);
     block->to_byte = log->bytes = gztell(lines->file);
@@ -131,8 +159,9 @@ static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
     PbsEvent event;
     if (!read_event(log, lines, &event))
         return;
-    if (is_finished(&event)) {
-        widen(&block->ends, event.run.end);
+    Run run;
+    if (track(log, lines->number, &event, &run)) {
+        widen(&block->ends, run.end);
         if (reading->arrival)
             widen(&block->arrivals, reading->arrival);
     }
@@ -143,11 +172,20 @@ static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
 PbsLog *pbs_log_new(const char *path, Day day) {
     Span instants = {day * SECONDS_PER_DAY - ZONE_AHEAD_MAX_S,
                      (day + 1) * SECONDS_PER_DAY + ZONE_BEHIND_MAX_S};
-    return g_memdup2(&(PbsLog){g_strdup(path), instants, .blocks = g_array_new(FALSE, FALSE, sizeof(Block))},
+    return g_memdup2(&(PbsLog){g_strdup(path), instants, .blocks = g_array_new(FALSE, FALSE, sizeof(Block)),
+                               .joined = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                               .strings = g_string_chunk_new(256)},
                      sizeof(PbsLog));
 }
 
+void pbs_log_rest(PbsLog *log) {
+    g_clear_pointer(&log->tracker, pbs_tracker_free);
+}
+
 void pbs_log_free(PbsLog *log) {
+    pbs_log_rest(log);
+    g_hash_table_unref(log->joined);
+    g_string_chunk_free(log->strings);
     g_free(log->path);
     g_free(log->unreadable);
     g_array_unref(log->blocks);
@@ -156,7 +194,11 @@ void pbs_log_free(PbsLog *log) {
 
 static void forget(PbsLog *log) {
     g_free(log->unreadable);
-    *log = (PbsLog){log->path, log->day, .blocks = g_array_set_size(log->blocks, 0)};
+    pbs_log_rest(log);
+    g_hash_table_remove_all(log->joined);
+    g_string_chunk_clear(log->strings);
+    *log = (PbsLog){log->path, log->day, .blocks = g_array_set_size(log->blocks, 0), .joined = log->joined,
+                    .strings = log->strings};
 }
 
 static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **error) {
@@ -171,6 +213,10 @@ static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **erro
     /* PBS only appends, so anything else is an edit, such as of a line that could not be read. */
     if (!is_same_file || now.st_size <= log->seen.st_size || (log->unreadable && reading->is_closed))
         forget(log);
+    if (!log->tracker && log->bytes == 0 && reading->previous)
+        log->tracker = g_steal_pointer(&reading->previous->tracker);
+    if (!log->tracker)
+        log->tracker = pbs_tracker_new();
     g_auto(Lines) lines = {0};
     if (!lines_seek(&lines, log, log->bytes, log->lines, error))
         return false;
@@ -194,6 +240,27 @@ bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error) {
     return true;
 }
 
+bool pbs_log_take_lack(PbsLog *log) {
+    bool has_lack = log->has_lack;
+    log->has_lack = false;
+    return has_lack;
+}
+
+bool pbs_log_read_after(PbsLog *log, const GPtrArray *earlier, const PbsReading *reading, GError **error) {
+    PbsReading again = {reading->arrival, reading->is_closed, .stop = reading->stop};
+    bool is_done = true;
+    for (guint i = 0; i < earlier->len && is_done; i++) {
+        PbsLog *copy = pbs_log_new(((PbsLog *)earlier->pdata[i])->path, 0);
+        is_done = take_new_lines(copy, &again, error);
+        g_clear_pointer(&again.previous, pbs_log_free);
+        again.previous = copy;
+    }
+    forget(log);
+    is_done = is_done && pbs_log_catch_up(log, &again, error);
+    g_clear_pointer(&again.previous, pbs_log_free);
+    return is_done;
+}
+
 bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GError **error) {
     g_auto(Lines) lines = {0};
     for (guint i = 0; i < log->blocks->len; i++) {
@@ -204,10 +271,11 @@ bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GErr
         if (!lines_seek(&lines, log, block->from_byte, block->first_line, error))
             return false;
         PbsEvent event;
-        while (gztell(lines.file) < block->to_byte && lines_next(&lines))
-            if (read_event(log, &lines, &event) && is_finished(&event) &&
-                (has_come || overlap((Span){event.run.end, event.run.end}, span)))
-                answer_add(answer, &event.run, 1);
+        while (gztell(lines.file) < block->to_byte && lines_next(&lines)) {
+            const Run *run = read_event(log, &lines, &event) ? run_of(log, lines.number, &event) : NULL;
+            if (run && (has_come || overlap((Span){run->end, run->end}, span)))
+                answer_add(answer, run, 1);
+        }
         if (!lines_check(&lines, log, error))
             return false;
         if (answer->jobs->len > runs_max && span.from < span.to)

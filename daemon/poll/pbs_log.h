@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/poll/source.h"
-#include "lib/records/pbs.h"
+#include "lib/records/pbs_tracker.h"
 
 typedef struct PbsLog PbsLog;
 
@@ -19,10 +19,20 @@ typedef struct {
     PbsVisitor *visit; /* may be NULL */
     void *context;
     const atomic_bool *stop;
+    PbsLog *previous; /* or NULL. One that has just been read hands on the jobs that it left running */
 } PbsReading;
 
 /* Takes in the whole lines that are new, and all of them if the file has been replaced. */
 bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error);
+
+/* Whether a line has been taken in, since the last call, that needs an S record from an earlier log. */
+bool pbs_log_take_lack(PbsLog *log);
+
+/* Reads the log again after the `earlier` ones, oldest first, which are read only for their running jobs. */
+bool pbs_log_read_after(PbsLog *log, const GPtrArray *earlier, const PbsReading *reading, GError **error);
+
+/* Lets go of the jobs that it left running. */
+void pbs_log_rest(PbsLog *log);
 
 /* Adds the runs that ended in `span`, or whose lines came in it. Fails as "too_large" past `runs_max` in all.
  */

@@ -99,6 +99,9 @@ static bool list_logs(Folder *folder, const char *path, GError **error) {
 static void follow(const PbsEvent *event, void *context) {
     Folder *folder = context;
     JobId id = event->run.task_id ? event->run.task_id : event->run.job_id;
+    if (event->kind == PBS_CHECKPOINTED || event->kind == PBS_RESTARTED || event->kind == PBS_PHASE ||
+        event->kind == PBS_LAST_PHASE)
+        return;
     /* Once an array has begun, its tasks have lines of their own. */
     if (event->kind == PBS_ENDED || event->kind == PBS_DELETED ||
         (event->is_array_parent && event->kind != PBS_QUEUED)) {
@@ -113,6 +116,34 @@ static void follow(const PbsEvent *event, void *context) {
     g_hash_table_insert(folder->open, g_memdup2(&id, sizeof id), g_memdup2(&open, sizeof open));
 }
 
+/* The logs before this one that are not older than `day`, oldest first, and one of each day. */
+static GPtrArray *logs_before(GTreeNode *node, Day day) {
+    GPtrArray *logs = g_ptr_array_new();
+    Day last = ((Entry *)g_tree_node_value(node))->day;
+    while ((node = g_tree_node_previous(node))) {
+        const Entry *entry = g_tree_node_value(node);
+        if (entry->day < day)
+            break;
+        if (entry->is_listed && entry->day < last) {
+            g_ptr_array_insert(logs, 0, entry->log);
+            last = entry->day;
+        }
+    }
+    return logs;
+}
+
+/* History is read newest first, so a log may need the start of a job from one that has not been read. */
+static bool find_starts(GTreeNode *node, const PbsReading *reading, GError **error) {
+    static const int reaches[] = {2, 16, OPEN_DAYS};
+    const Entry *entry = g_tree_node_value(node);
+    for (size_t i = 0; pbs_log_take_lack(entry->log) && i < G_N_ELEMENTS(reaches); i++) {
+        g_autoptr(GPtrArray) earlier = logs_before(node, entry->day - reaches[i]);
+        if (!pbs_log_read_after(entry->log, earlier, reading, error))
+            return false;
+    }
+    return true;
+}
+
 static bool catch_up(Folder *folder, GTreeNode *node, Day today, Bounds bounds, GError **error) {
     Entry *entry = g_tree_node_value(node);
     /* Open jobs come from lines in their order, so a log behind the one last followed no longer counts for
@@ -122,7 +153,9 @@ static bool catch_up(Folder *folder, GTreeNode *node, Day today, Bounds bounds, 
         folder->day = entry->day;
     PbsReading reading = {entry->is_old ? 0 : instant_now(), g_tree_node_next(node),
                           is_followed ? follow : NULL, folder, bounds.stop};
-    if (!pbs_log_catch_up(entry->log, &reading, error))
+    g_autoptr(GPtrArray) earlier = logs_before(node, entry->day - OPEN_DAYS);
+    reading.previous = earlier->len ? earlier->pdata[earlier->len - 1] : NULL;
+    if (!pbs_log_catch_up(entry->log, &reading, error) || !find_starts(node, &reading, error))
         return false;
     entry->is_old = false;
     return true;
@@ -153,6 +186,9 @@ static bool read_logs(Folder *folder, const Question *question, Bounds bounds, A
             (is_wanted && !pbs_log_ended(entry->log, span, runs_max, answer, error)))
             return false;
     }
+    for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node))
+        if (((Entry *)g_tree_node_value(node))->day < folder->day)
+            pbs_log_rest(((Entry *)g_tree_node_value(node))->log);
     if (question->ask == ASK_OPEN)
         list_open(folder, today, answer);
     return true;

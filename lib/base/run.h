@@ -19,6 +19,7 @@ typedef enum {
     RUN_MEMORY_ROUNDED = 1 << 1,  /* printed as 3.91G or the like, so good to about half a percent */
     RUN_RAW_ID_ONLY = 1 << 2,     /* the file has no JobID column, so this may be an array task */
     RUN_ELAPSED_INVALID = 1 << 3, /* the record gives an elapsed time that cannot be one */
+    RUN_END_UNRECORDED = 1 << 4,  /* its end is only when the job next started */
 } RunFlags;
 
 /* A run borrows its strings. All but `name` are valid UTF-8 with no control characters. */

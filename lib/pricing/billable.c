@@ -47,6 +47,8 @@ const char *run_times_fault(const Run *run, int64_t now) {
         return "it ends in the future";
     if (run->flags & RUN_ELAPSED_INVALID)
         return "its elapsed time is invalid";
+    if (run->flags & RUN_END_UNRECORDED)
+        return "the job started again, and the log does not say when this run had ended";
     return run->flags & RUN_PBS ? NULL : slurm_times_fault(run);
 }
 

@@ -121,6 +121,11 @@ static bool merge_instant(int64_t *merged, int64_t stored, bool is_less_exact) {
 }
 
 static bool merge_times(Run *merged, const Run *stored) {
+    bool was_unrecorded = stored->flags & RUN_END_UNRECORDED;
+    if ((merged->flags & RUN_END_UNRECORDED) && !was_unrecorded) {
+        merged->end = stored->end;
+        take_flag(merged, stored, RUN_END_UNRECORDED);
+    }
     bool is_less_exact = merged->local_origin && !stored->local_origin;
     bool differs = merge_number(&merged->submit, stored->submit, 0);
     differs |= merge_instant(&merged->start, stored->start, is_less_exact);

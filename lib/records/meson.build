@@ -4,6 +4,7 @@ sources = files(
   'input.c',
   'pbs.c',
   'pbs_resources.c',
+  'pbs_tracker.c',
   'pbs_values.c',
   'reader.c',
   'run_texts.c',

@@ -2,6 +2,7 @@
 #include "lib/records/pbs.h"
 
 #include "lib/records/format.h"
+#include "lib/records/pbs_tracker.h"
 #include "lib/records/pbs_values.h"
 #include "lib/records/run_texts.h"
 #include "lib/records/spelling.h"
@@ -13,10 +14,21 @@ enum {
     ID_AT = TYPE_AT + 2
 };
 
-/* The log's own time is local and is not read: every time that matters is in seconds since 1970. */
 static bool is_record(const char *line, size_t length) {
     return length >= ID_AT && g_ascii_isdigit(line[0]) && line[2] == '/' && line[TYPE_AT - 1] == ';' &&
            g_ascii_isalpha(line[TYPE_AT]) && line[ID_AT - 1] == ';';
+}
+
+/* 0 where it is no time. */
+static int64_t stamp_of(const char *line) {
+    int64_t parts[6];
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (!(line = digits_take(line + (i > 0), &parts[i])) || parts[i] > 9999 || !*line)
+            return 0;
+    Day day = DAY_NONE;
+    if (!day_from_date((Date){(int)parts[2], (int)parts[0], (int)parts[1]}, &day))
+        return 0;
+    return day * SECONDS_PER_DAY + parts[3] * 3600 + parts[4] * 60 + parts[5];
 }
 
 static PbsEventKind kind_of(char type) {
@@ -32,6 +44,14 @@ static PbsEventKind kind_of(char type) {
     case 'D':
     case 'A':
         return PBS_DELETED;
+    case 'C':
+        return PBS_CHECKPOINTED;
+    case 'T':
+        return PBS_RESTARTED;
+    case 'u':
+        return PBS_PHASE;
+    case 'e':
+        return PBS_LAST_PHASE;
     default:
         return PBS_OTHER;
     }
@@ -81,7 +101,7 @@ static bool read_times(const PbsValues *values, PbsEvent *event, GError **error)
         run->submit = run->start;
     if (event->kind == PBS_QUEUED || event->is_array_parent)
         run->start = 0;
-    if (event->kind == PBS_QUEUED || event->kind == PBS_STARTED)
+    if (event->kind != PBS_ENDED && event->kind != PBS_RERUN)
         run->end = 0;
     return true;
 }
@@ -96,6 +116,8 @@ static const char *account_of(const PbsValues *values) {
 
 /* In Slurm's words, so that one tariff serves both. */
 static const char *state_of(PbsEventKind kind, const char *exit_status) {
+    if (kind == PBS_PHASE)
+        return "RESIZING";
     if (kind != PBS_ENDED)
         return kind == PBS_QUEUED ? "PENDING" : kind == PBS_STARTED ? "RUNNING" : "REQUEUED";
     return !exit_status ? NULL : strcmp(exit_status, "0") == 0 ? "COMPLETED" : "FAILED";
@@ -123,12 +145,16 @@ bool pbs_read_line(char *line, GString *buffer, PbsEvent *event, GError **error)
     event->kind = kind_of(line[TYPE_AT]);
     if (event->kind == PBS_OTHER)
         return true;
+    event->stamp = stamp_of(line);
+    if (!event->stamp && event->kind != PBS_ENDED)
+        return fail(error, ERROR_INVALID, "bad_record",
+                    "\"%.19s\" is not a date and time as MM/DD/YYYY HH:MM:SS", line);
     char *message = strchrnul(line + ID_AT, ';');
     if (*message)
         *message++ = '\0';
     if (!read_id(line + ID_AT, event, error))
         return false;
-    if (event->kind == PBS_DELETED)
+    if (event->kind == PBS_DELETED || event->kind == PBS_CHECKPOINTED || event->kind == PBS_RESTARTED)
         return true;
     PbsValues values;
     if (!pbs_values_split(message, &values, error) || !read_times(&values, event, error))
@@ -141,6 +167,7 @@ typedef struct {
     Input *input;
     GString *line, *tres;
     int64_t first_line; /* what comes before it is a title */
+    PbsTracker *tracker;
 } Pbs;
 
 static void *open_pbs(const Source *source, G_GNUC_UNUSED GError **error) {
@@ -152,7 +179,7 @@ static void *open_pbs(const Source *source, G_GNUC_UNUSED GError **error) {
     if (!is_record(line.at, line.length))
         return NULL;
     Pbs *pbs = g_new(Pbs, 1);
-    *pbs = (Pbs){source->input, g_string_new(NULL), g_string_new(NULL), number};
+    *pbs = (Pbs){source->input, g_string_new(NULL), g_string_new(NULL), number, pbs_tracker_new()};
     return pbs;
 }
 
@@ -160,26 +187,32 @@ static void close_pbs(void *state) {
     Pbs *pbs = state;
     g_string_free(pbs->line, TRUE);
     g_string_free(pbs->tres, TRUE);
+    pbs_tracker_free(pbs->tracker);
     g_free(pbs);
 }
 
 bool pbs_may_be_run(const char *line, size_t length) {
-    return !is_record(line, length) || line[TYPE_AT] == 'E' || line[TYPE_AT] == 'R';
+    return !is_record(line, length) || strchr("ERTue", line[TYPE_AT]);
 }
 
 static ReadResult next_pbs(void *state, Record *record, GError **error) {
     Pbs *pbs = state;
     for (Line line; input_line(pbs->input, &line);) {
-        if (line.number < pbs->first_line || !pbs_may_be_run(line.text.at, line.text.length))
+        bool may_be_run = pbs_may_be_run(line.text.at, line.text.length);
+        if (line.number < pbs->first_line || (!may_be_run && line.text.at[TYPE_AT] == 'Q'))
             continue;
         record->line = line.number;
         g_string_append_len(g_string_truncate(pbs->line, 0), line.text.at, (gssize)line.text.length);
         PbsEvent event;
-        if (!line_check_length(line, error) || !pbs_read_line(pbs->line->str, pbs->tres, &event, error))
-            return READ_REJECTED;
-        record->run = event.run;
-        if (run_is_finished(&event.run))
-            return READ_RUN;
+        if (!line_check_length(line, error) ||
+            !pbs_read_line(pbs->line->str, pbs->tres, &event, may_be_run ? error : NULL)) {
+            if (may_be_run)
+                return READ_REJECTED;
+            continue;
+        }
+        PbsOutcome outcome = pbs_tracker_take(pbs->tracker, &event, &record->run, error);
+        if (outcome != PBS_NO_RUN)
+            return outcome == PBS_LACKS_START ? READ_REJECTED : READ_RUN;
     }
     return READ_END;
 }

@@ -10,6 +10,10 @@ typedef enum {
     PBS_ENDED,   /* E: it is finished */
     PBS_RERUN,   /* R: the job waits again. The run is finished, unless the log does not give its times */
     PBS_DELETED, /* D and A: only the id is sure. An E follows for a job that was running */
+    PBS_CHECKPOINTED, /* C: only the id */
+    PBS_RESTARTED,    /* T, from a checkpoint: only the id */
+    PBS_PHASE,        /* u: what it held until it released nodes. It has no end */
+    PBS_LAST_PHASE,   /* e: what it held after that. It has no end, and an E follows */
 } PbsEventKind;
 
 typedef struct {
@@ -17,6 +21,7 @@ typedef struct {
     /* The parent of an array, 301[], has its number in `run.job_id`. It stands for its tasks, so its run
      * never counts as started. A task has only `run.task_id`. */
     bool is_array_parent;
+    int64_t stamp; /* the line's own time, which is local, as if it were UTC */
     Run run;
 } PbsEvent;
 
@@ -24,5 +29,5 @@ typedef struct {
  * overwritten. False for a line that cannot be read. */
 bool pbs_read_line(char *line, GString *buffer, PbsEvent *event, GError **error);
 
-/* False for a record that is neither an end nor a rerun, and so need not even be parsed for a charge. */
+/* False for a record whose loss could leave no run uncharged in silence. */
 bool pbs_may_be_run(const char *line, size_t length);

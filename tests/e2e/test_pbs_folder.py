@@ -87,6 +87,28 @@ def test_queue_and_start_records_give_the_open_jobs(start, folder):
     eventually(lambda: pool() == ["4", "0", "50"])
 
 
+def test_a_rerun_of_torque_finds_its_start_in_an_earlier_log(start, folder):
+    def rerun(job, at):
+        return line("R", job, at).split(";user=")[0] + ";\n"
+
+    now = int(time.time())
+    old, recent = now - 400 * DAY_S, now - 2 * DAY_S
+    folder.add(line("S", 1, old, cpus=1, start=old), days_ago=400)
+    folder.add(rerun(1, old + 100 * DAY_S), days_ago=300)
+    folder.add(line("S", 2, recent, account="chem", start=recent) + line("S", 3, recent, start=recent), 2)
+    folder.add("")
+    daemon = start()
+    eventually(lambda: cluster(daemon)["complete_through"])
+    folder.add(rerun(2, now) + line("S", 3, now, start=now).replace(str(now - 60), str(recent - 60)))
+    eventually(lambda: used(daemon) == {"physics/cpu": 2400, "chem/cpu": 192})
+    assert "does not say when" in daemon.cli("held").stdout
+    eventually(lambda: not cluster(daemon)["last_error"])
+    assert counts(daemon.post(RUNS, line("R", 3, recent + 3600).encode())) == {"charged": 1}
+    whole = folder.log(2).read_bytes() + folder.log(0).read_bytes()
+    assert counts(daemon.post(RUNS, whole)) == {"duplicates": 2}
+    assert used(daemon) == {"physics/cpu": 2404, "chem/cpu": 192} and daemon.items("/v1/changed") == []
+
+
 def test_trouble_is_shown_and_the_rest_goes_on(start, folder):
     daemon = start()
     eventually(lambda: "holds no log" in (cluster(daemon)["last_error"] or ""))

@@ -111,3 +111,64 @@ Test(pbs, an_account_that_imitates_other_values_never_sets_the_charge) {
     }
     cr_expect_eq(all_runs(read_end("Resource_List.ncpus=4 Resource_List.ncpus=4"), 1)->cpus, 4);
 }
+
+/* The log's clock is five hours behind UTC, and the job starts at TEN. */
+#define AT(time) "03/03/2025 " time ":00;"
+#define JOB(cpus, start) ";7.srv;user=ann ctime=1740990000 Resource_List.ncpus=" #cpus " start=" #start
+#define STARTED AT("05:00") "S" JOB(8, 1740996000) "\n"
+#define USED(time) " resources_used.walltime=" time "\n"
+#define SECOND_RUN AT("09:00") "E" JOB(8, 1741006800) " end=1741010400" USED("01:00:00")
+
+static void expect_run(const Run *run, int64_t from_s, int64_t to_s, int64_t elapsed_s, int64_t cpus) {
+    cr_expect(run->start == TEN + from_s && run->end == TEN + to_s && run->elapsed_s == elapsed_s &&
+                  run->cpus == cpus && run->flags == RUN_PBS,
+              "%ld to %ld, %ld s on %ld", run->start - TEN, run->end - TEN, run->elapsed_s, run->cpus);
+}
+
+Test(pbs, a_rerun_of_torque_lasts_from_its_start_record_to_its_own_line) {
+    const Run *runs = all_runs(read_text(STARTED AT("06:30") "R;7.srv;\n" AT("06:31") "R;7.srv;\n" AT(
+                                   "08:00") "S" JOB(8, 1741006800) "\n" SECOND_RUN AT("09:01") "R;7.srv;\n"),
+                               2);
+    expect_run(&runs[0], 0, 5400, RUN_ABSENT, 8);
+    expect_run(&runs[1], 10800, 14400, 3600, 8);
+    expect_rejection(read_text(AT("06:30") "R;7.srv;\n" SECOND_RUN), "1: job 7 was rerun");
+}
+
+Test(pbs, a_rerun_across_a_change_of_the_clocks_keeps_its_length) {
+    const char *log = STARTED AT("07:00") "S;8.srv;start=1740999600\n" AT("07:30") "R;7.srv;\n";
+    expect_run(all_runs(read_text(log), 1), 0, 5400, RUN_ABSENT, 8);
+}
+
+Test(pbs, a_run_that_nothing_ends_is_marked) {
+    const Run *runs =
+        all_runs(read_text(STARTED STARTED AT("08:00") "S" JOB(8, 1741006800) "\n" SECOND_RUN), 2);
+    cr_expect(runs[0].start == TEN && runs[0].flags == (RUN_PBS | RUN_END_UNRECORDED));
+}
+
+Test(pbs, the_time_before_a_checkpoint_is_a_run) {
+    const Run *runs =
+        all_runs(read_text(STARTED AT("06:00") "C;7.srv;\n" AT("08:00") "T;7.srv;\n" SECOND_RUN), 2);
+    expect_run(&runs[0], 0, 3600, RUN_ABSENT, 8);
+    expect_rejection(read_text(AT("08:00") "T;7.srv;\n" SECOND_RUN), "checkpoint");
+}
+
+#define RELEASED AT("06:00") "u" JOB(8, 1740996000) USED("00:59:00") AT("06:00") "c" JOB(4, 1740996000) "\n"
+#define LAST_PHASE(cpus, time)                                                                               \
+    AT("09:00")                                                                                              \
+    "e" JOB(cpus, 1740996000) USED(time) AT("09:00") "E" JOB(8, 1740996000) " end=1741010400" USED(time)
+
+Test(pbs, each_phase_of_a_job_that_released_nodes_is_a_run) {
+    const Run *runs =
+        all_runs(read_text(STARTED RELEASED RELEASED LAST_PHASE(4, "03:01:00") LAST_PHASE(4, "03:01:00")), 2);
+    expect_run(&runs[0], 0, 3600, 3540, 8);
+    expect_run(&runs[1], 3540, 14400, 10860, 4);
+    runs = all_runs(read_text(STARTED RELEASED AT("07:00") "u" JOB(4, 1740996000) USED("01:01:00")
+                                  LAST_PHASE(2, "01:01:00")),
+                    3);
+    expect_run(&runs[1], 3540, 7200, 3660, 4);
+    expect_run(&runs[2], 7200, 14400, RUN_ABSENT, 2);
+    runs = all_runs(
+        read_text(STARTED RELEASED AT("09:00") "R" JOB(4, 1740996000) " end=1741010400" USED("03:01:00")), 2);
+    expect_run(&runs[1], 3540, 14400, 10860, 4);
+    expect_rejection(read_text(LAST_PHASE(4, "03:01:00")), "2: job 7 released nodes");
+}
