@@ -10,6 +10,7 @@ sources = files(
   'run_texts.c',
   'sacct.c',
   'sacct_columns.c',
+  'sacct_edges.c',
   'sacct_layout.c',
   'sacct_resources.c',
   'sacct_rows.c',

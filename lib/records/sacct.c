@@ -1,14 +1,11 @@
 /* sacct text: rows become runs, and the rows of a job's steps are folded into it. */
 #include "lib/records/sacct_run.h"
 
+#include "lib/records/sacct_edges.h"
 #include "lib/records/slurm_state.h"
 #include "lib/records/spelling.h"
 
 #include <string.h>
-
-enum {
-    ROUND_TIME_S = 900 /* which midnight is a multiple of, in every time zone */
-};
 
 typedef struct {
     Rows rows;
@@ -24,6 +21,14 @@ typedef struct {
     /* The window of sacct -T, as the file spells it. A running job that has an end betrays it. */
     bool has_met_run;
     char *clipped_start, *clipped_end;
+
+    /* With no running job, only the times can. */
+    Edges edges, edges_ahead;
+    EdgeKind judging;
+    struct {
+        int64_t instant;
+        bool is_clipped;
+    } verdicts[EDGE_COUNT];
 } Sacct;
 
 static void close_sacct(void *state) {
@@ -146,7 +151,7 @@ static bool check_not_clipped(Sacct *sacct, const Run *run, GError **error) {
     const Row *row = &sacct->job;
     if (!run->start || run->start == run->end)
         return true;
-    if (!sacct->has_met_run && run->submit < run->start && run->start % ROUND_TIME_S == 0) {
+    if (!sacct->has_met_run && run->submit < run->start && run->start % ZONE_STEP_S == 0) {
         if (!sacct->clipped_end && row->values[FIELD_STATE])
             look_ahead(sacct, note_clipped_end);
         sacct->clipped_start = sacct->clipped_end ? g_strdup(row->values[FIELD_START]) : NULL;
@@ -162,6 +167,40 @@ static bool check_not_clipped(Sacct *sacct, const Run *run, GError **error) {
            fail(error, ERROR_INVALID, "clipped_times",
                 "the run touches the edge of an export made with sacct -T, which shortens such runs: export "
                 "again without -T");
+}
+
+/* It has learnt enough once a run lies beyond the edge. */
+static bool note_edges(Sacct *sacct, const Row *row) {
+    Run run;
+    if (row != &sacct->job && !is_step(row, &sacct->job) && sacct_row_times(&sacct->maker, row, &run))
+        edges_add(&sacct->edges_ahead, &run);
+    return sacct->edges_ahead.has_open_job ||
+           sacct->edges_ahead.of[sacct->judging].instant != sacct->edges.of[sacct->judging].instant;
+}
+
+static bool is_clipped_at(Sacct *sacct, EdgeKind kind) {
+    int64_t instant = sacct->edges.of[kind].instant;
+    if (sacct->verdicts[kind].instant != instant) {
+        sacct->edges_ahead = sacct->edges;
+        sacct->judging = kind;
+        look_ahead(sacct, note_edges);
+        sacct->verdicts[kind].instant = instant;
+        sacct->verdicts[kind].is_clipped =
+            sacct->edges_ahead.of[kind].instant == instant && edges_show_clipping(&sacct->edges_ahead);
+    }
+    return sacct->verdicts[kind].is_clipped;
+}
+
+static bool check_edges(Sacct *sacct, const Run *run, GError **error) {
+    edges_add(&sacct->edges, run);
+    for (EdgeKind kind = 0; kind < EDGE_COUNT; kind++)
+        if (edges_may_cut(&sacct->edges, kind, run) && is_clipped_at(sacct, kind))
+            return fail(
+                error, ERROR_INVALID, "clipped_times",
+                "runs pile up on the file's edge at %.40s, as with sacct -T, which shortens them: export "
+                "again without -T or, if there was none, over a wider window",
+                sacct->job.values[kind == EDGE_START ? FIELD_START : FIELD_END]);
+    return true;
 }
 
 static ReadResult read_job(Sacct *sacct, Run *run, GError **error) {
@@ -196,7 +235,8 @@ static ReadResult next_sacct(void *state, Record *record, GError **error) {
     result = read_job(sacct, &record->run, error);
     if (result == READ_REJECTED && error_is(*error, "clipped_times"))
         note_clipped_end(sacct, &sacct->job);
-    if (result == READ_RUN && !sacct->maker.is_own_export && !check_not_clipped(sacct, &record->run, error))
+    if (result == READ_RUN && !sacct->maker.is_own_export &&
+        !(check_not_clipped(sacct, &record->run, error) && check_edges(sacct, &record->run, error)))
         result = READ_REJECTED;
     if (result == READ_RUN)
         fold_steps(sacct, &record->run);

@@ -135,6 +135,11 @@ static bool read_times(RunMaker *maker, const Row *row, bool has_run, Run *run, 
     return true;
 }
 
+bool sacct_row_times(RunMaker *maker, const Row *row, Run *run) {
+    *run = run_blank();
+    return read_times(maker, row, true, run, NULL);
+}
+
 static int64_t limit_of(const Row *row) {
     static const char *const no_number[] = {"UNLIMITED", "Partition_Limit", "Partition+", NULL};
     Field field = row_has(row, FIELD_TIMELIMIT_RAW) ? FIELD_TIMELIMIT_RAW : FIELD_TIMELIMIT;

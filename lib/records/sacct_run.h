@@ -16,6 +16,9 @@ typedef struct {
 /* The run borrows from the row and from the maker. Fails with ambiguous_dates where it needs `order`. */
 bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error);
 
+/* Only its times. False where they cannot be read. */
+bool sacct_row_times(RunMaker *maker, const Row *row, Run *run);
+
 /* The only order of day and month in which the row makes sense, else ORDER_UNKNOWN. */
 DateOrder sacct_row_date_order(const Row *row);
 

@@ -279,6 +279,21 @@ def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_
     assert usage(daemon) == {"physics": 3}
 
 
+def test_a_real_export_with_sacct_T_charges_no_run_short(site, allotd):
+    march = instant("2026-03-01T00:00:00Z")
+    spans = [(-DAY - 7, HOUR + 3), (HOUR + 9, 2 * HOUR + 9), (30 * DAY + 11, 40 * DAY + 5)]
+    site.load([Job(submit=march + start - 21, start=march + start, end=march + end) for start, end in spans])
+
+    def upload(*options):
+        export = site.run("sacct", "-aXDP", "-M", site.name, "-S2026-03-01", "-E2026-04-01", *options,
+                          "-oJobID,Account,State,Submit,Start,End,ElapsedRaw,AllocTRES")
+        return allotd.post("/v1/clusters/rig/runs", export.encode())
+    clipped = upload("-T")
+    assert (clipped["charged"], clipped["rejected"]) == (1, 2) and "sacct -T" in str(clipped)
+    assert [upload()[count] for count in ("duplicates", "changed")] == [1, 0]
+    assert usage(allotd)["physics"] == pytest.approx(sum(end - start for start, end in spans) / HOUR)
+
+
 def test_sacct_that_fails_with_status_0_advances_nothing(site, poll, tmp_path):
     daemon = poll(source="sacct", sacct=script(tmp_path / "sacct", "echo sacct: error: no luck >&2\n"))
     assert "no luck" in eventually(lambda: cluster(daemon)["last_error"])

@@ -81,6 +81,26 @@ Test(sacct_runs, runs_at_the_edges_of_a_clipped_export_are_rejected) {
     all_runs(read_text(FINISHED "4|a|1|RUNNING|2025-03-30T09:12:13|2025-03-30T10:00:07|Unknown\n"), 4);
 }
 
+Test(sacct_runs, a_clipped_export_with_no_running_job_shows_in_its_times) {
+#define HEAD "JobID|Account|NCPUS|Submit|Start|End\n"
+#define AT_START(id) #id "|a|1|2025-02-27T09:12:1" #id "|2025-03-01T00:00:00|2025-03-02T08:00:01\n"
+#define INSIDE "5|a|1|2025-03-03T09:12:13|2025-03-03T10:00:09|2025-03-03T11:00:01\n"
+#define AT_END(id) #id "|a|1|2025-03-30T09:12:1" #id "|2025-03-30T10:00:07|2025-04-01T00:00:00\n"
+    const char *const clipped[] = {HEAD AT_START(1) AT_START(2) INSIDE, HEAD AT_END(6) INSIDE AT_END(7),
+                                   HEAD AT_START(1) INSIDE AT_END(6)};
+    for (size_t i = 0; i < G_N_ELEMENTS(clipped); i++) {
+        const Reading *reading = read_text(clipped[i]);
+        cr_assert(reading->run_count == 1 && reading->rejected_count == 2, "%zu: %s", i, reading->rejections);
+        cr_expect(reading->runs->job_id == 5 && strstr(reading->rejections, "sacct -T"));
+    }
+    all_runs(read_text(HEAD AT_START(1) INSIDE), 2);
+    all_runs(read_text(HEAD AT_START(1) AT_START(2)), 2);
+    all_runs(read_text(HEAD AT_START(1) AT_START(2) INSIDE "8|a|1|2025-03-03T09:12:13|Unknown|Unknown\n"), 4);
+    all_runs(read_text(HEAD AT_START(1)
+                           AT_START(2) "8|a|1|2025-02-27T09:12:13|2025-02-28T10:00:09|2025-03-03T11:00:01\n"),
+             3);
+}
+
 Test(sacct_runs, names_are_checked_and_job_names_cut) {
     expect_rejection(read_job("NCPUS|User", "1|caf\xe9"), "the user is not UTF-8");
     expect_rejection(read_job("NCPUS|QOS", "1|\x1b[2J"), "control character");
