@@ -1,5 +1,8 @@
 #include "lib/base/text.h"
 
+#include <fnmatch.h>
+#include <locale.h>
+#include <pthread.h>
 #include <string.h>
 
 static bool is_unprintable(gunichar character) {
@@ -31,6 +34,29 @@ char *name_fold(const char *name) {
     g_autofree char *folded = g_utf8_casefold(plain ? plain : name, -1);
     char *normal = g_utf8_normalize(folded, -1, G_NORMALIZE_NFKC);
     return normal ? normal : g_steal_pointer(&folded);
+}
+
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void) {
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    g_assert_nonnull(utf8_locale);
+}
+
+bool name_matches(const char *name, const char *pattern) {
+    if (g_str_is_ascii(name) && g_str_is_ascii(pattern))
+        return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+    g_autofree char *folded_name = name_fold(name), *folded_pattern = name_fold(pattern);
+    /* Only in a UTF-8 locale does ? stand for a character, and even there glibc tries bytes next. The two
+     * prefixes match as characters alone. */
+    g_autofree char *guarded_name = g_strconcat("é/", folded_name, NULL);
+    g_autofree char *guarded_pattern = g_strconcat("?/", folded_pattern, NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8_locale);
+    locale_t before = uselocale(utf8_locale);
+    bool matches = fnmatch(guarded_pattern, guarded_name, 0) == 0;
+    uselocale(before);
+    return matches;
 }
 
 char *name_in_realm(const char *name, const char *realm) {

@@ -14,6 +14,9 @@ bool name_check(const char *what, const char *name, GError **error);
 /* The spelling under which an account is looked up, whatever its letter case. */
 char *name_fold(const char *name);
 
+/* Against a shell pattern, with *, ? and [a-z], whatever the letter case and the process's locale. */
+bool name_matches(const char *name, const char *pattern);
+
 /* "name@realm", or the name itself where `realm` is NULL. */
 char *name_in_realm(const char *name, const char *realm);
 

@@ -2,7 +2,6 @@
 
 #include "lib/base/text.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -77,9 +76,8 @@ static char **globs_of(const json_t *rule, const char *key) {
 static bool covers(char **globs, const char *name) {
     if (!globs || !name)
         return !globs;
-    g_autofree char *folded = name_fold(name);
     for (; *globs; globs++)
-        if (fnmatch(*globs, folded, 0) == 0)
+        if (name_matches(name, *globs))
             return true;
     return false;
 }

@@ -2,8 +2,6 @@
 
 #include "lib/base/text.h"
 
-#include <fnmatch.h>
-
 /* Text whose only remaining differences of case are ASCII's. The caller frees `*copy`. */
 static const char *fold_beyond_ascii(const char *text, char **copy) {
     *copy = g_str_is_ascii(text) ? NULL : name_fold(text);
@@ -14,13 +12,6 @@ int caseless_compare(const char *a, const char *b) {
     g_autofree char *a_copy = NULL;
     g_autofree char *b_copy = NULL;
     return g_ascii_strcasecmp(fold_beyond_ascii(a, &a_copy), fold_beyond_ascii(b, &b_copy));
-}
-
-bool caseless_matches(const char *text, const char *pattern) {
-    g_autofree char *text_copy = NULL;
-    g_autofree char *pattern_copy = NULL;
-    return !fnmatch(fold_beyond_ascii(pattern, &pattern_copy), fold_beyond_ascii(text, &text_copy),
-                    FNM_CASEFOLD);
 }
 
 /* g_str_hash, blind to the bit that tells an ASCII capital, so that a look-up need not copy its key. */

@@ -6,9 +6,6 @@
 
 int caseless_compare(const char *a, const char *b);
 
-/* A shell pattern, with *, ? and [a-z]. */
-bool caseless_matches(const char *text, const char *pattern);
-
 /* A map that owns its keys. Adding a key that is there already changes nothing, and gives false. */
 GHashTable *caseless_map_new(void);
 bool caseless_add(GHashTable *map, const char *key, const void *value);

@@ -1,5 +1,6 @@
 /* Finds lines that can never apply. It reasons from the shape of conditions, and what it cannot prove it lets
  * pass: a line that can apply is never refused. */
+#include "lib/base/text.h"
 #include "lib/tariff/caseless.h"
 #include "lib/tariff/parser.h"
 
@@ -78,7 +79,7 @@ static bool passes(Claim test, Value value) {
     if (test.node->entries)
         return (caseless_find(test.node->entries, value.text) != NULL) == test.holds;
     if (is_pattern(test))
-        return caseless_matches(value.text, bound(test, 1).text) == test.holds;
+        return name_matches(value.text, bound(test, 1).text) == test.holds;
     return value_order(test.node->arguments[0]->type, value, bound(test, 1)) & orders(test);
 }
 

@@ -1,3 +1,4 @@
+#include "lib/base/text.h"
 #include "lib/tariff/caseless.h"
 #include "lib/tariff/words.h"
 
@@ -53,7 +54,7 @@ static bool is_in(Evaluator *evaluator, const Node *node, Register *out) {
 }
 
 static bool matches(Evaluator *evaluator, const Node *node, Register *out) {
-    out->value.truth = caseless_matches(argument(evaluator, node, 0).text, argument(evaluator, node, 1).text);
+    out->value.truth = name_matches(argument(evaluator, node, 0).text, argument(evaluator, node, 1).text);
     return true;
 }
 

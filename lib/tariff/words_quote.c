@@ -1,4 +1,4 @@
-#include "lib/tariff/caseless.h"
+#include "lib/base/text.h"
 #include "lib/tariff/words.h"
 
 #include <stddef.h>
@@ -36,7 +36,7 @@ static bool read_pool(Evaluator *evaluator, const Node *node, Register *out) {
 static bool is_in_partition(const OpenJobs *job, const char *pattern, Register *scratch) {
     for (const char *at = job->partition; at && *at; at += *at == ',') {
         size_t length = strcspn(at, ",");
-        if (caseless_matches(g_string_append_len(register_text(scratch), at, (gssize)length)->str, pattern))
+        if (name_matches(g_string_append_len(register_text(scratch), at, (gssize)length)->str, pattern))
             return true;
         at += length;
     }

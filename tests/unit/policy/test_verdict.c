@@ -126,6 +126,11 @@ Test(policy, the_narrowest_rule_wins_whatever_the_order) {
     cr_expect_str_eq(exception.limit, "gres/gpu");
 }
 
+Test(policy, a_question_mark_stands_for_a_letter_of_any_alphabet) {
+    g_autoptr(PolicyBook) book = book_of("[{'accounts': '?cologie', 'stop_at': '90'}]");
+    cr_expect_eq(policy_for(book, "Écologie", "cpu").stop_at, 90);
+}
+
 Test(policy, values_are_read_as_people_type_them) {
     static const char *const cases[][3] = {
         {"stop_at", "125 %", "125"},

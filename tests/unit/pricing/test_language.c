@@ -62,6 +62,8 @@ Test(language, conditions) {
         {"partition matches \"ai\"", false},
         {"partition not matches \"x*\"", true},
         {"group == \"éQUIPE\" and group matches \"éq*\"", true},
+        {"group matches \"?quipe\" and group matches \"[èé]q*\"", true},
+        {"group matches \"[èê]*\" or group matches \"??quipe\"", false},
         {"strip_suffix(account, \"x\", \"ICS\", \"s\") == \"phys\"", true},
         {"strip_suffix(user, \"longer\") == \"ada\"", true},
         {"start_date == \"2025-03-03\" and end_date < \"2025-03-04\"", true},
