@@ -8,10 +8,12 @@ frame_sources = files(
   'frame/list.c',
   'frame/munge.c',
   'frame/output.c',
+  'frame/peer.c',
   'frame/settings.c',
   'frame/table.c',
   'frame/target.c',
   'frame/task.c',
+  'frame/transport.c',
   'frame/write.c',
 )
 

@@ -2,6 +2,7 @@
 
 #include "cli/frame/file.h"
 #include "cli/frame/munge.h"
+#include "cli/frame/transport.h"
 
 #include <curl/curl.h>
 #include <string.h>
@@ -9,7 +10,6 @@
 enum {
     ATTEMPTS_MAX = 4,
     FIRST_PAUSE_MS = 200,
-    CONNECT_TIMEOUT_S = 10,
     READ_SILENCE_MAX_S = 120,
     REPLY_BYTES_MAX = 256 << 20,
     PAGE_ITEMS = 1000,
@@ -32,7 +32,8 @@ typedef struct {
     long status;
     char failure[CURL_ERROR_SIZE];
     MungeChallenge challenge;
-    GError *refusal; /* why no credential can be sent */
+    GError *refusal;  /* why no credential can be sent, or no more of the reply taken */
+    GError *stranger; /* see transport_set */
 } Exchange;
 
 Client *client_new(void) {
@@ -82,8 +83,12 @@ static size_t receive(char *bytes, size_t size, size_t count, void *data) {
         exchange->downloaded = true;
         return fwrite(bytes, size, count, exchange->request->download);
     }
-    if (exchange->reply->len + count > REPLY_BYTES_MAX)
+    if (exchange->reply->len + count >= REPLY_BYTES_MAX) {
+        if (!exchange->refusal)
+            error_set(&exchange->refusal, ERROR_TOO_LARGE, "reply_too_large",
+                      "the reply has %d MiB or more: ask for less, or for --csv", REPLY_BYTES_MAX >> 20);
         return 0;
+    }
     g_string_append_len(exchange->reply, bytes, (gssize)count);
     if (exchange->request->on_progress)
         take_progress(exchange);
@@ -135,21 +140,12 @@ static struct curl_slist *headers_of(Exchange *exchange) {
     return add_header(headers, "", request->header);
 }
 
-static void set_transport(CURL *curl, const ClientSettings *settings) {
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "allot/" ALLOT_VERSION);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
-    if (settings->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
-    /* Login nodes often set http_proxy, which would read the token. */
-    if (g_str_has_prefix(settings->url, "http://"))
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
-}
-
 static void set_method(CURL *curl, const Exchange *exchange) {
     const HttpRequest *request = exchange->request;
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    /* Where a connection that it has used before gives no answer, libcurl sends any request again, unasked.
+     */
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)(strcmp(request->method, "GET") != 0));
     if (request->upload) {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_upload);
@@ -175,10 +171,13 @@ static bool attempt(Exchange *exchange) {
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, munge_read_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange->challenge);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->failure);
-    set_transport(curl, &exchange->client->settings);
+    transport_set(curl, &exchange->client->settings, &exchange->stranger);
     set_method(curl, exchange);
     exchange->result = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    if (exchange->result == CURLE_COULDNT_CONNECT && !exchange->refusal)
+        exchange->refusal = g_steal_pointer(&exchange->stranger);
+    g_clear_error(&exchange->stranger);
     bool is_challenged = take_challenge(exchange);
     curl_easy_reset(curl);
     curl_slist_free_all(headers);
@@ -248,7 +247,8 @@ static char *advice_on_sign_in(const Client *client, long status) {
 
 static json_t *read_reply(const Exchange *exchange, GError **error) {
     const GString *text = exchange->reply;
-    g_autoptr(json_t) reply = text->len ? json_loadb(text->str, text->len, 0, NULL) : json_null();
+    g_autoptr(json_t) reply =
+        text->len || !exchange->request->download ? json_loadb(text->str, text->len, 0, NULL) : json_null();
     /* After lines of progress, only the last line can say that it failed. */
     const json_t *late_status = exchange->request->on_progress ? json_object_get(reply, "status") : NULL;
     long status = late_status ? (long)json_integer_value(late_status) : exchange->status;

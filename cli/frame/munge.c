@@ -1,17 +1,12 @@
 #include "cli/frame/munge.h"
 
+#include "cli/frame/peer.h"
 #include "lib/base/json.h"
 #include "lib/base/slurm_conf.h"
 
-#include <linux/inet_diag.h>
-#include <linux/netlink.h>
-#include <linux/sock_diag.h>
 #include <munge.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 size_t munge_read_header(char *line, size_t size, size_t count, void *data) {
     MungeChallenge *challenge = data;
@@ -27,58 +22,13 @@ size_t munge_read_header(char *line, size_t size, size_t count, void *data) {
     return size * count;
 }
 
-static int64_t socket_owner(struct inet_diag_req_v2 which) {
-    struct {
-        struct nlmsghdr header;
-        struct inet_diag_req_v2 which;
-    } question = {{sizeof question, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST}, which};
-    struct {
-        struct nlmsghdr header;
-        struct inet_diag_msg found;
-    } answer = {0};
-    int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-    if (kernel < 0)
-        return -1;
-    bool is_answered = send(kernel, &question, sizeof question, 0) > 0 &&
-                       recv(kernel, &answer, sizeof answer, 0) == sizeof answer;
-    close(kernel);
-    /* Where there is no such connection, the kernel may answer with a listener. */
-    return is_answered && answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
-                   answer.found.idiag_state == TCP_ESTABLISHED
-               ? (int64_t)answer.found.idiag_uid
-               : -1;
-}
-
-/* Who owns the other end of a connection, or -1 unless that is on this host. /proc/net/tcp has the same, but
- * takes longer to read than all the rest of a command. */
-static int64_t far_owner(int connection) {
-    union {
-        struct sockaddr_in6 v6;
-        struct sockaddr_in v4;
-        struct sockaddr any;
-    } near = {0}, far = {0};
-    if (getsockname(connection, &near.any, &(socklen_t){sizeof near}) != 0 ||
-        getpeername(connection, &far.any, &(socklen_t){sizeof far}) != 0)
-        return -1;
-    struct inet_diag_sockid id = {far.v4.sin_port, near.v4.sin_port,
-                                  .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}};
-    if (far.any.sa_family == AF_INET) {
-        id.idiag_src[0] = far.v4.sin_addr.s_addr;
-        id.idiag_dst[0] = near.v4.sin_addr.s_addr;
-    } else {
-        memcpy(id.idiag_src, &far.v6.sin6_addr, sizeof id.idiag_src);
-        memcpy(id.idiag_dst, &near.v6.sin6_addr, sizeof id.idiag_dst);
-    }
-    return socket_owner((struct inet_diag_req_v2){(__u8)far.any.sa_family, IPPROTO_TCP, .id = id});
-}
-
-/* Any user of a login node can listen on allotd's port. Could they name Slurm's uid, or the true allotd's,
- * they would get credentials with which to act as whoever called. */
+/* Could another listener name Slurm's uid, or the true allotd's,
+ * it would get credentials with which to act as whoever called. */
 bool munge_check_challenger(CURL *curl, const ClientSettings *settings, const MungeChallenge *challenge,
                             GError **error) {
     curl_socket_t connection = CURL_SOCKET_BAD;
     curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &connection);
-    if (g_str_has_prefix(settings->url, "https://") || far_owner(connection) == challenge->uid)
+    if (g_str_has_prefix(settings->url, "https://") || peer_owner(connection) == challenge->uid)
         return true;
     return fail(
         error, ERROR_UNAUTHENTICATED, "unproven_daemon",

@@ -74,8 +74,9 @@ static bool check(ClientSettings *settings, GError **error) {
     if (!g_str_has_prefix(settings->url, "http://") && !g_str_has_prefix(settings->url, "https://"))
         return fail(error, ERROR_INVALID, "bad_setting",
                     "allotd's address must begin with http:// or https://, and is \"%s\"", settings->url);
-    if (settings->token && g_str_has_prefix(settings->url, "http://") && !url_is_loopback(settings->url) &&
-        g_strcmp0(variable("ALLOT_PRIVATE_NETWORK"), "1") != 0)
+    settings->is_token_exposed = settings->token && g_str_has_prefix(settings->url, "http://") &&
+                                 g_strcmp0(variable("ALLOT_PRIVATE_NETWORK"), "1") != 0;
+    if (settings->is_token_exposed && !url_is_loopback(settings->url))
         return fail(error, ERROR_INVALID, "bad_setting",
                     "your token would go to %s in the clear: use https://, or set ALLOT_PRIVATE_NETWORK=1 if "
                     "nobody else can listen on the way",

@@ -4,10 +4,11 @@
 #include "lib/base/error.h"
 
 typedef struct {
-    char *url;          /* with no slash at its end */
-    char *token;        /* or NULL */
-    char *ca_file;      /* or NULL, for the system's authorities */
-    char *munge_socket; /* or NULL, for the one that slurm.conf names */
+    char *url;             /* with no slash at its end */
+    char *token;           /* or NULL */
+    char *ca_file;         /* or NULL, for the system's authorities */
+    char *munge_socket;    /* or NULL, for the one that slurm.conf names */
+    bool is_token_exposed; /* it goes in the clear, and nobody has vouched for the way */
 } ClientSettings;
 
 /* ALLOT_URL and ALLOT_TOKEN come first, then the first file that exists of $ALLOT_CONFIG,

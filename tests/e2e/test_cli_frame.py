@@ -1,8 +1,11 @@
 """What all commands share. A scripted server stands in for the faults that a healthy allotd never shows."""
 import json
+import os
 import re
+import socket
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
@@ -24,14 +27,18 @@ def script():
             self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             state.requests.append(self)
             reply = state.replies.pop(0)
+            self.close_connection |= reply is HANG_UP
             if reply is not HANG_UP:
+                body = reply[1] if isinstance(reply[1], bytes) else json.dumps(reply[1]).encode()
                 self.send_response(reply[0])
+                self.send_header("Content-Length", len(body))
                 self.end_headers()
-                self.wfile.write(reply[1] if isinstance(reply[1], bytes) else json.dumps(reply[1]).encode())
+                self.wfile.write(body)
 
-        do_GET = do_POST = answer
+        do_GET = do_POST = do_PATCH = answer
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+    state.handler = Handler
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         state.url = f"http://127.0.0.1:{server.server_port}"
         state.cli = lambda *words, env={}, **more: cli(*words, env={"ALLOT_URL": state.url, **env}, **more)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -88,9 +95,36 @@ def test_an_absent_daemon_is_named():
     assert f"no answer from allotd at {url}" in cli("status", env={"ALLOT_URL": url}, status=3).stderr
 
 
-def test_another_kind_of_server_is_noticed(script):
-    script.replies = [(200, b"<html>")]
+@pytest.mark.parametrize("reply", [(200, b"<html>"), (200, b""), (302, b"")])
+def test_another_kind_of_server_is_noticed(script, reply):
+    script.replies = [reply]
     assert "not as allotd does" in script.cli("status", status=1).stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can listen as another user")
+def test_a_token_goes_to_no_other_users_listener():
+    """The listener accepts nothing, as one that waits for the check to pass would not."""
+    os.seteuid(54321)
+    try:
+        listener = socket.create_server(("127.0.0.1", 0))
+    finally:
+        os.seteuid(0)
+    env = {"ALLOT_URL": f"http://localhost:{listener.getsockname()[1]}", "ALLOT_TOKEN": "secret"}
+    with listener, ThreadPoolExecutor() as threads:
+        assert "another user listens" in cli("status", env=env, status=1).stderr
+        with listener.accept()[0] as connection:
+            assert connection.recv(1000) == b""
+        threads.submit(cli, "status", env={**env, "ALLOT_PRIVATE_NETWORK": "1"})
+        with listener.accept()[0] as connection:
+            assert b"Bearer secret" in connection.recv(1000)
+            connection.sendall(b"HTTP/1.0 400 No\r\n\r\n")
+
+
+def test_a_write_with_no_key_is_not_sent_twice_on_a_connection_that_was_kept(script):
+    script.handler.protocol_version = "HTTP/1.1"
+    script.replies = [(200, {"revision": 1}), HANG_UP, (412, {"code": "stale", "detail": "it has changed"})]
+    told = script.cli("grant", "amend", "1", "--amount", "5", "--reason", "more", status=3).stderr
+    assert "may have been made" in told and [each.command for each in script.requests] == ["GET", "PATCH"]
 
 
 def test_a_lost_answer_is_asked_for_again_under_the_same_key(script):

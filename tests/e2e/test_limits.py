@@ -4,6 +4,7 @@ import gzip
 import re
 import resource
 import socket
+import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ import psycopg2
 import pytest
 import requests
 
-from rig import Job, eventually
+from rig import BUILD, ROOT, Job, eventually
 from rig.jobs import sacct_text
 
 MIB = 1 << 20
@@ -142,6 +143,19 @@ def test_a_request_does_not_wait_for_ever_for_a_connection(start_allotd):
             reply = daemon.request("GET", "/v1/pools", timeout=10)
         assert reply.status_code == 503 and "came free within 1 s" in reply.json()["detail"]
         assert reply.headers["Retry-After"] and all(write.result().ok for write in writes)
+
+
+def test_the_command_stops_reading_a_reply_that_never_ends(capped):
+    limits = [] if is_sanitized(capped) else ["prlimit", f"--data={320 * MIB}", "--cpu=10"]
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        env = {"ALLOT_URL": f"http://127.0.0.1:{listener.getsockname()[1]}",
+               "ALLOT_CONFIG": ROOT / "tests/rig/client.conf"}
+        command = subprocess.Popen([*limits, BUILD / "cli/allot", "status"], env=env, stderr=subprocess.PIPE)
+        with listener.accept()[0] as connection, pytest.raises(ConnectionError):
+            connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+            for _ in range(300):
+                connection.sendall(b" " * MIB)
+    assert b"256 MiB or more" in command.communicate()[1] and command.returncode == 1
 
 
 def extremes(schema):
