@@ -1,6 +1,7 @@
 #include "daemon/check.h"
 
 #include "api/http/tls.h"
+#include "daemon/enforce/rules.h"
 #include "daemon/poll/source.h"
 #include "daemon/poll/term.h"
 #include "daemon/startup.h"
@@ -125,6 +126,17 @@ static char *check_clusters_exist(const Settings *settings, GError **error) {
                      settings->path);
 }
 
+/* They cannot be judged while a tariff is bad, and its own line says why. */
+static int check_policies(const Settings *settings) {
+    g_autoptr(GPtrArray) tariffs = startup_load_tariffs(settings, NULL);
+    if (!tariffs || settings->policies->len == 0)
+        return 0;
+    g_autoptr(GError) error = NULL;
+    return report("policies",
+                  rules_check(settings, tariffs, &error) ? g_strdup("each applies to something") : NULL,
+                  &error);
+}
+
 bool check_settings(const Settings *settings, GError **error) {
     signal(SIGPIPE, SIG_IGN);
     g_autoptr(GError) cause = NULL;
@@ -134,5 +146,6 @@ bool check_settings(const Settings *settings, GError **error) {
     failures += report("database", check_database(settings, &cause), &cause);
     for (guint i = 0; i < settings->clusters->len; i++)
         failures += check_cluster(settings->clusters->pdata[i]);
+    failures += check_policies(settings);
     return failures == 0 || fail(error, ERROR_INVALID, "check_failed", "%d of the checks failed", failures);
 }

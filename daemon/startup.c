@@ -20,17 +20,22 @@ static Tariff *load_tariff(const ClusterSettings *cluster, GError **error) {
     return cluster->tariff ? tariff_load(cluster->tariff, error) : tariff_default();
 }
 
-static GPtrArray *load_tariffs(const Settings *settings, GError **error) {
+GPtrArray *startup_load_tariffs(const Settings *settings, GError **error) {
     g_autoptr(GPtrArray) tariffs = g_ptr_array_new_with_free_func((GDestroyNotify)tariff_unref);
     for (guint i = 0; i < settings->clusters->len; i++) {
         Tariff *tariff = load_tariff(settings->clusters->pdata[i], error);
         if (!tariff)
             return NULL;
         g_ptr_array_add(tariffs, tariff);
-        if (!pollers_check_tariff(NULL, settings->clusters->pdata[i], tariff, error))
-            return NULL;
     }
     return g_steal_pointer(&tariffs);
+}
+
+static bool check_tariffs(const Settings *settings, const GPtrArray *tariffs, GError **error) {
+    for (guint i = 0; i < tariffs->len; i++)
+        if (!pollers_check_tariff(NULL, settings->clusters->pdata[i], tariffs->pdata[i], error))
+            return false;
+    return rules_check(settings, tariffs, error);
 }
 
 static bool migrate(Db *db, const DaemonSettings *settings, GError **error) {
@@ -63,11 +68,17 @@ static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error)
     return true;
 }
 
-static bool declare_clusters(Db *db, const GPtrArray *clusters, const GPtrArray *tariffs, GError **error) {
-    for (guint i = 0; i < clusters->len; i++)
-        if (!ingest_set_tariff(db, ((ClusterSettings *)clusters->pdata[i])->id, tariffs->pdata[i], error) ||
-            !associations_declare(db, clusters->pdata[i], error))
+static bool declare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
+    return associations_declare(db, cluster, error) && rules_put_in_force(db, settings, cluster, error);
+}
+
+static bool declare_clusters(Db *db, const Settings *settings, const GPtrArray *tariffs, GError **error) {
+    for (guint i = 0; i < settings->clusters->len; i++) {
+        const ClusterSettings *cluster = settings->clusters->pdata[i];
+        if (!ingest_set_tariff(db, cluster->id, tariffs->pdata[i], error) ||
+            !declare(db, settings, cluster, error))
             return false;
+    }
     return true;
 }
 
@@ -78,8 +89,7 @@ static bool create_admin_token(Db *db, void *secret, GError **error) {
     return *(char **)secret;
 }
 
-/* The file is written before the commit, so that a crash cannot leave a ledger whose only token nobody has.
- */
+/* The file comes before the commit, or a crash could leave a ledger whose only token nobody has. */
 static bool write_first_token(Db *db, void *path, GError **error) {
     lock_exclusive(db, LOCK_START, 0);
     bool exist;
@@ -107,14 +117,14 @@ static bool make_state_dir(const char *path, GError **error) {
 }
 
 bool startup_prepare(const Settings *settings, GError **error) {
-    g_autoptr(GPtrArray) tariffs = load_tariffs(settings, error);
-    if (!tariffs || !make_state_dir(settings->allotd->state_dir, error))
+    g_autoptr(GPtrArray) tariffs = startup_load_tariffs(settings, error);
+    if (!tariffs || !check_tariffs(settings, tariffs, error) ||
+        !make_state_dir(settings->allotd->state_dir, error))
         return false;
     g_autoptr(Db) db = open_ledger(settings->allotd, error);
     g_autofree char *token_path = g_build_filename(settings->allotd->state_dir, "admin.token", NULL);
     return db && register_clusters(db, settings->clusters, error) &&
-           declare_clusters(db, settings->clusters, tariffs, error) &&
-           rules_put_in_force(db, settings, error) &&
+           declare_clusters(db, settings, tariffs, error) &&
            db_transact(db, DB_COMMIT, write_first_token, token_path, error);
 }
 
@@ -167,7 +177,7 @@ void startup_reload_tariffs(const Settings *settings) {
 }
 
 bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
-    return reload_tariff(settings, cluster, error) && rules_put_in_force(db, settings, error);
+    return reload_tariff(settings, cluster, error) && declare(db, settings, cluster, error);
 }
 
 char *startup_new_admin_token(const Settings *settings, GError **error) {

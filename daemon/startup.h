@@ -5,12 +5,14 @@
 #include "lib/ledger/db.h"
 
 /* Reads the tariffs, migrates the database, registers the clusters (which gives them their ids), puts the
- * tariffs in force and, on a first start, writes admin.token. A bad tariff stops it before anything has
- * changed. */
+ * tariffs in force and, on a first start, writes admin.token. A bad tariff or policy stops it before anything
+ * has changed. */
 bool startup_prepare(const Settings *settings, GError **error);
 
-/* Migrates and registers the clusters, then rolls all back. Gives the zone that the ledger has or would get.
- */
+/* Each cluster's Tariff, in their order. */
+GPtrArray *startup_load_tariffs(const Settings *settings, GError **error);
+
+/* Migrates and registers the clusters, then rolls all back. Gives the ledger's zone, present or to be. */
 GTimeZone *startup_rehearse(const Settings *settings, GError **error);
 
 /* Reads each tariff again. One that is bad is logged, and its predecessor stays in force. */
@@ -19,5 +21,5 @@ void startup_reload_tariffs(const Settings *settings);
 /* For when all are lost. Gives its secret. */
 char *startup_new_admin_token(const Settings *settings, GError **error);
 
-/* Puts the cluster's tariff file and the policy in force again, as a start would. */
+/* Puts the cluster's tariff file, its policy and what it allows in force again, as a start would. */
 bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error);

@@ -1,6 +1,7 @@
 #include "daemon/enforce/rules.h"
 
 #include "lib/policy/policy.h"
+#include "lib/tariff/tariff.h"
 #include "sql/enforcer.sql.h"
 
 const Setting policy_settings[] = {
@@ -74,46 +75,36 @@ bool check_enforcement(const ClusterSettings *cluster, GError **error) {
                                                  "submit_file has no effect without source = slurmdbd");
 }
 
-static bool covers_a_resource(const json_t *rule, const DbRows *resources) {
-    for (int row = 0; row < db_count(resources); row++)
-        if (policy_rule_covers(rule, "resources", db_text(resources, row, 0)))
-            return true;
+static bool applies(const json_t *rule, const ClusterSettings *cluster, const Tariff *tariff) {
+    for (int i = 0; i < tariff_resource_count(tariff); i++)
+        if (policy_rule_covers(rule, "resources", tariff_resource_name(tariff, i)))
+            return policy_rule_covers(rule, "clusters", cluster->section.name);
     return false;
 }
 
-/* Takes the sections that apply out of `unused`. */
-static bool declare(Db *db, const ClusterSettings *cluster, GPtrArray *sections, GPtrArray *unused,
-                    GError **error) {
-    g_autoptr(DbRows) resources = db_query(db, error, sql_cluster_resources, DB_INT(cluster->id));
-    if (!resources)
-        return false;
+bool rules_check(const Settings *settings, const GPtrArray *tariffs, GError **error) {
+    for (guint i = 0; i < settings->policies->len; i++) {
+        g_autoptr(json_t) rule = rule_of(settings->policies->pdata[i], NULL);
+        bool is_used = false;
+        for (guint j = 0; j < settings->clusters->len; j++)
+            is_used |= applies(rule, settings->clusters->pdata[j], tariffs->pdata[j]);
+        if (!is_used)
+            return section_fail(
+                settings->policies->pdata[i], NULL, error,
+                "this policy applies to nothing: check its clusters against the [cluster] sections, "
+                "and its resources against their tariffs");
+    }
+    return true;
+}
+
+bool rules_put_in_force(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
     g_autoptr(json_t) rules = json_array();
-    for (guint i = 0; i < sections->len; i++) {
-        g_autoptr(json_t) rule = rule_of(sections->pdata[i], NULL);
-        if (!policy_rule_covers(rule, "clusters", cluster->section.name))
-            continue;
+    for (guint i = 0; i < settings->policies->len; i++) {
+        g_autoptr(json_t) rule = rule_of(settings->policies->pdata[i], NULL);
         /* Whatever its resources, since a reloaded tariff may add one. */
-        json_array_append(rules, rule);
-        if (covers_a_resource(rule, resources))
-            g_ptr_array_remove(unused, sections->pdata[i]);
+        if (policy_rule_covers(rule, "clusters", cluster->section.name))
+            json_array_append(rules, rule);
     }
     return db_exec(db, error, sql_declare_enforcement, DB_INT(cluster->id),
                    DB_TEXT(enforce_name(cluster->enforce)), DB_JSON(rules));
-}
-
-static bool declare_all(Db *db, void *context, GError **error) {
-    const Settings *settings = context;
-    g_autoptr(GPtrArray) unused = g_ptr_array_new();
-    g_ptr_array_extend(unused, settings->policies, NULL, NULL);
-    for (guint i = 0; i < settings->clusters->len; i++)
-        if (!declare(db, settings->clusters->pdata[i], settings->policies, unused, error))
-            return false;
-    return unused->len == 0 ||
-           section_fail(unused->pdata[0], NULL, error,
-                        "this policy applies to nothing: check its clusters against the [cluster] sections, "
-                        "and its resources against their tariffs");
-}
-
-bool rules_put_in_force(Db *db, const Settings *settings, GError **error) {
-    return db_transact(db, DB_COMMIT, declare_all, (void *)settings, error);
 }

@@ -17,6 +17,9 @@ extern const Setting policy_settings[];
 bool finish_policy(void *section, GError **error);
 bool check_enforcement(const ClusterSettings *cluster, GError **error);
 
-/* Stores each cluster's mode and rules, once its tariff is in force. Refuses a section that can apply to no
- * cluster or no resource. */
-bool rules_put_in_force(Db *db, const Settings *settings, GError **error);
+/* Refuses a section that can apply to no cluster or no resource. `tariffs` has each cluster's, in their
+ * order. */
+bool rules_check(const Settings *settings, const GPtrArray *tariffs, GError **error);
+
+/* Stores the cluster's mode and rules. */
+bool rules_put_in_force(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error);

@@ -42,6 +42,12 @@ def test_check_names_every_failure(start_allotd, postgres):
     assert all(remedy in failed[subject] for subject, remedy in remedies.items()), failed
 
 
+@pytest.mark.parametrize("resource, status", [("gpu", 0), ("gpus", 1)])
+def test_check_refuses_the_policy_that_a_start_would(start_allotd, resource, status):
+    allotd = start_allotd(start=False, more=f"[policy lenient]\nresources = {resource}\nstop_at = never\n")
+    assert ("applies to nothing" in check(allotd, status)["policies"]) == (status == 1)
+
+
 def test_check_asks_slurm(start_allotd, slurm):
     allotd = start_allotd(start=False, slurm=slurm, clusters={
         "rig": {"tariff": 'resource ve "h"\ncharge ve = tres("gres/ve") * hours'}, "typo": {}})
