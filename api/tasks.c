@@ -3,13 +3,13 @@
 #include "lib/ledger/tasks.h"
 #include "sql/api_tasks.sql.h"
 
-/* Those who do not see everything see the tasks that they started. */
+/* A person sees the tasks that they started, and a limited token those that were started with it. */
 static DbRows *find_tasks(Request *request, const Page *page, DbParam id, const json_t *filters,
                           GError **error) {
     const Caller *caller = &request->caller;
-    return db_query(request->db, error, sql_list_tasks, DB_BOOL(caller_sees_everything(caller)),
-                    DB_PAGE(page), id, DB_ID(caller->actor.user),
-                    DB_ID(caller->user ? 0 : caller->actor.token), DB_FIELD(filters, "state"));
+    return db_query(request->db, error, sql_list_tasks, DB_PAGE(page), id,
+                    caller->user ? DB_INT(caller->actor.user) : DB_NULL,
+                    caller->patterns ? DB_INT(caller->actor.token) : DB_NULL, DB_FIELD(filters, "state"));
 }
 
 json_t *task_json(Request *request, int64_t id, GError **error) {

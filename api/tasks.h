@@ -6,7 +6,6 @@
 /* As /v1/tasks/{id} gives it. */
 json_t *task_json(Request *request, int64_t id, GError **error);
 
-/* Queues a task in the caller's name, and gives it as /v1/tasks/{id} would. The route's status should be 202.
- */
+/* Queues a task in the caller's name, and gives it as /v1/tasks/{id} would, for a reply of 202. */
 json_t *task_start(Request *request, int32_t cluster, const char *kind, const json_t *parameters,
                    GError **error);

@@ -33,6 +33,23 @@ def test_a_token_works_until_it_is_revoked(allotd):
     assert (entry["token"], entry["reason"], entry["detail"]["token"]) == ("admin", "left", made["id"])
 
 
+def test_a_limited_portal_sees_only_the_tasks_that_it_started(start_allotd):
+    allotd = start_allotd()
+    allotd.put("/v1/accounts/physics/members/ada", {"role": "member"})
+    whole, limited = allotd.token("portal", "whole"), allotd.token("portal", "limited", accounts=["phys*"])
+    allotd.sql("INSERT INTO tasks (cluster, kind, parameters, state, user_id, token_id) "
+               "SELECT 1, 'set_default', jsonb_build_object('slurm_account', account), 'done', 1, id "
+               "FROM tokens JOIN (VALUES ('whole', 'secret'), ('limited', 'physics')) v (name, account) "
+               "USING (name)")
+
+    def seen(token, user):
+        tasks = allotd.get("/v1/tasks", token=token, headers={"Allot-User": user})["items"]
+        return sorted(task["parameters"]["slurm_account"] for task in tasks)
+
+    assert (seen(whole, "ada"), seen(limited, "ada")) == (["physics", "secret"], ["physics"])
+    assert seen(whole, "stranger") == seen(limited, "stranger") == []
+
+
 def test_a_token_expires(allotd):
     token = allotd.token("reader", "expiring", expires_at="2150-01-01T00:00:00Z")
     allotd.get("/v1/pools", token=token)
