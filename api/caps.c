@@ -2,7 +2,7 @@
 #include "lib/ledger/caps.h"
 
 #include "api/awards.h"
-#include "api/members.h"
+#include "api/users.h"
 #include "sql/api_members.sql.h"
 
 static json_t *list_caps(Request *request, Page *page, GError **error) {
@@ -33,7 +33,7 @@ static json_t *change_cap(Request *request, GError **error) {
     bool is_set = field_is_given(request->body, "amount");
     /* An unknown name is likely a slip, but a limited token must not learn whom the ledger knows. */
     bool create = is_set && !caller_sees_everything(&request->caller);
-    if (!path_user_find(request, create, &user, error) ||
+    if (!user_find(request, request_path(request, "user"), create, &user, error) ||
         !path_pool_touch(request, &resource, notices, error))
         return NULL;
     Amount amount = field_amount(request->body, "amount", 0);

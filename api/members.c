@@ -1,17 +1,9 @@
 /* An account's members. Those whom an admin names are kept apart from those whom a cluster lists. */
-#include "api/members.h"
-
+#include "api/notices.h"
+#include "api/users.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/names.h"
 #include "sql/api_members.sql.h"
-
-bool path_user_find(Request *request, bool create, int32_t *user, GError **error) {
-    lock_shared(request->db, LOCK_NAMES, 0);
-    if (!name_id(request->db, NAME_USER, request_path(request, "user"), create, user, error))
-        return false;
-    g_autoptr(DbRows) rows = db_query(request->db, error, sql_is_erased, DB_INT(*user));
-    return rows && ((db_count(rows) > 0 && !db_bool(rows, 0, 0)) || not_found(error, "user"));
-}
 
 /* With a `user` of 0, all of them. */
 static DbRows *find_members(Request *request, const Page *page, int32_t user, GError **error) {
@@ -28,7 +20,8 @@ static json_t *put_member(Request *request, GError **error) {
     const Account *account = &request->account;
     const char *role = field_text(request->body, "role");
     int32_t user;
-    if (!path_user_find(request, true, &user, error) || !write_touch(request, account->id, NULL, error))
+    if (!user_find(request, request_path(request, "user"), true, &user, error) ||
+        !write_touch(request, account->id, NULL, error))
         return NULL;
     db_queue(request->db, sql_put_member, DB_INT(account->id), DB_INT(user), DB_TEXT(role));
     json_t *member = row_or_not_found(find_members(request, &(Page){0}, user, error), error, "member");

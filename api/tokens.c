@@ -1,9 +1,8 @@
 /* Making, listing and revoking tokens. */
 #include "lib/ledger/tokens.h"
 
-#include "api/handler.h"
+#include "api/users.h"
 #include "lib/ledger/clusters.h"
-#include "lib/ledger/names.h"
 #include "sql/api_tokens.sql.h"
 
 static json_t *token_json(Request *request, int64_t id, GError **error) {
@@ -32,12 +31,6 @@ static bool check_token(const Request *request, const TokenRequest *token, GErro
            check_goes_with_role(request->body, "cluster", "ingest", error);
 }
 
-static bool find_holder(Request *request, TokenRequest *token, GError **error) {
-    const char *user = field_text(request->body, "user");
-    return (!user || name_id(request->db, NAME_USER, user, true, &token->user, error)) &&
-           cluster_find_id(request->db, field_text(request->body, "cluster"), &token->cluster, error);
-}
-
 static json_t *create_token(Request *request, GError **error) {
     const json_t *body = request->body, *accounts = json_object_get(body, "accounts");
     TokenRequest token = {.name = field_text(body, "name"),
@@ -45,7 +38,9 @@ static json_t *create_token(Request *request, GError **error) {
                           .reason = field_text(body, "reason"),
                           .accounts = json_is_array(accounts) ? accounts : NULL,
                           .expires_at = field_instant(body, "expires_at")};
-    if (!check_token(request, &token, error) || !find_holder(request, &token, error))
+    if (!check_token(request, &token, error) ||
+        !user_find(request, field_text(body, "user"), true, &token.user, error) ||
+        !cluster_find_id(request->db, field_text(body, "cluster"), &token.cluster, error))
         return NULL;
     int32_t id;
     g_autofree char *secret = token_create(request->db, &token, request->caller.actor, &id, error);

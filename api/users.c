@@ -1,9 +1,23 @@
 /* A person's e-mail address, and their erasure. */
-#include "api/members.h"
+#include "api/users.h"
+
+#include "api/notices.h"
 #include "lib/base/text.h"
 #include "lib/ledger/erasure.h"
+#include "lib/ledger/locks.h"
 #include "lib/ledger/names.h"
 #include "sql/api_members.sql.h"
+
+bool user_find(Request *request, const char *name, bool create, int32_t *user, GError **error) {
+    *user = 0;
+    if (!name)
+        return true;
+    lock_shared(request->db, LOCK_NAMES, 0);
+    if (!name_id(request->db, NAME_USER, name, create, user, error))
+        return false;
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_is_erased, DB_INT(*user));
+    return rows && ((db_count(rows) > 0 && !db_bool(rows, 0, 0)) || not_found(error, "user"));
+}
 
 static json_t *edit_user(Request *request, GError **error) {
     const char *email = field_text(request->body, "email");
@@ -11,7 +25,7 @@ static json_t *edit_user(Request *request, GError **error) {
     if (email && !email_is_plain(email))
         return fail_null(error, ERROR_INVALID, "bad_field",
                          "email must be one address, such as ada@example.org");
-    if (!path_user_find(request, false, &user, error))
+    if (!user_find(request, request_path(request, "user"), false, &user, error))
         return NULL;
     db_queue(request->db, sql_set_email, DB_INT(user), DB_TEXT(email));
     return reply_with_entry(request, "email", json_pack("{si}", "user_id", user),
@@ -23,7 +37,7 @@ static json_t *edit_user(Request *request, GError **error) {
 static json_t *erase_user(Request *request, GError **error) {
     int32_t user;
     names_lock_for_change(request->db);
-    if (!path_user_find(request, false, &user, error))
+    if (!user_find(request, request_path(request, "user"), false, &user, error))
         return NULL;
     g_autoptr(json_t) reply =
         reply_with_entry(request, "erasure", json_pack("{si}", "user_id", user), json_object(), error);

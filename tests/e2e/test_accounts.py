@@ -199,6 +199,8 @@ def test_an_erased_name_is_nowhere_in_the_database(start_allotd, refusing_mail):
 def test_a_later_namesake_is_another_person(allotd):
     allotd.upload(Job("def-ada", "ada"))
     assert "an account's name" in allotd.cli("user", "erase", "ada", "--reason=asked").stderr
+    token = {"name": "back door", "role": "user", "user": "(erased 1)"}
+    assert allotd.post("/v1/tokens", token, status=404)["code"] == "unknown_user"
     now = allotd.sql("SELECT extract(epoch FROM now())::bigint")[0][0]
     allotd.upload(Job("def-ada", "ada", submit=now + 5, start=now + 5, cpus=2))
     assert {each["user"]: each["amount"] for each in allotd.items("/v1/usage", group_by="user")} == {
