@@ -20,7 +20,7 @@ static DbRows *find_accounts(Request *request, const Page *page, int32_t id, con
 static json_t *account_json(Request *request, int32_t id, GError **error) {
     json_t *account = row_or_not_found(find_accounts(request, &(Page){0}, id, NULL, error), error, "account");
     if (account)
-        reply_set_revision(request, json_integer_value(json_object_get(account, "revision")));
+        reply_set_revision(request, json_get_integer(account, "revision"));
     return account;
 }
 

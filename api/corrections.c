@@ -114,8 +114,8 @@ static json_t *move(Request *request, GError **error) {
         !request_find_account(request, field_text(request->body, "to_account"), false, &receiver, error))
         return NULL;
     g_autoptr(json_t) outcome = runs_move(request->db, &correction, receiver.id, error);
-    if (!outcome || !openings_check_move(request->db, json_integer_value(json_object_get(outcome, "entry")),
-                                         request->service->zone, error))
+    if (!outcome ||
+        !openings_check_move(request->db, json_get_integer(outcome, "entry"), request->service->zone, error))
         return NULL;
     return answer(request, &correction.filter, g_steal_pointer(&outcome), error);
 }

@@ -1,6 +1,6 @@
 /* Loading members and their e-mail addresses from a sheet. */
 #include "api/notices.h"
-#include "lib/ledger/listed_users.h"
+#include "lib/ledger/names.h"
 #include "lib/records/sheet/members.h"
 #include "sql/api_members.sql.h"
 

@@ -71,8 +71,7 @@ static bool read_facts(Quoting *quoting, Terms *terms, GError **error) {
     return facts;
 }
 
-/* The tariff says whom to look up, so the remembered one is tried, and the look-up tells if it still holds.
- */
+/* The tariff says whom to look up, so the remembered one is tried: the look-up tells if it holds. */
 static bool read_terms_and_facts(Quoting *quoting, GError **error) {
     TermsCache *cache = quoting->request->service->terms;
     Terms *known = terms_recall(cache, quoting->job.cluster);

@@ -89,8 +89,7 @@ static json_t *reprice(Request *request, GError **error) {
         return preview(request, &repricing, error);
     g_autoptr(json_t) started = repricing_start(request->db, &repricing, request->caller.actor,
                                                 field_text(request->body, "reason"), error);
-    json_t *task =
-        started ? task_json(request, json_integer_value(json_object_get(started, "id")), error) : NULL;
+    json_t *task = started ? task_json(request, json_get_integer(started, "id"), error) : NULL;
     json_object_update(task, started);
     return task;
 }

@@ -3,6 +3,5 @@
 
 #include "daemon/settings.h"
 
-/* Returns after SIGTERM or SIGINT, or fails where it cannot start. Call it before there is any other thread.
- */
+/* Returns after SIGTERM or SIGINT, or fails where it cannot start. Call it before any other thread. */
 bool serve(const Settings *settings, GError **error);

@@ -160,6 +160,10 @@ void settings_free(Settings *settings) {
     g_free(settings);
 }
 
+const char *cluster_slurm_conf(const ClusterSettings *cluster) {
+    return cluster->slurm_conf ? cluster->slurm_conf : slurm_conf_path();
+}
+
 const char *source_name(Source source) {
     return sources[source];
 }

@@ -72,6 +72,9 @@ Settings *settings_load(const char *path, GError **error);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
+/* Its slurm_conf, or the one that Slurm's commands would read. */
+const char *cluster_slurm_conf(const ClusterSettings *cluster);
+
 const char *source_name(Source source);
 const char *enforce_name(Enforce enforce);
 

@@ -1,6 +1,5 @@
 #include "daemon/settings_checks.h"
 
-#include "lib/base/slurm_conf.h"
 #include "lib/ledger/conninfo.h"
 
 #include <sys/stat.h>
@@ -26,10 +25,6 @@ static bool is_same_file(const char *one, const char *other) {
            (stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
 }
 
-static const char *conf_of(const ClusterSettings *cluster) {
-    return cluster->slurm_conf ? cluster->slurm_conf : slurm_conf_path();
-}
-
 /* The words before the program, such as "ssh login", which say on which host it runs. */
 static char *way_to_slurm(const ClusterSettings *cluster) {
     char **words = cluster->source == SOURCE_SACCT ? cluster->sacct : cluster->helper;
@@ -52,7 +47,7 @@ static bool have_one_source(const ClusterSettings *a, const ClusterSettings *b) 
     if (!asks_slurm(a) || !asks_slurm(b) || g_ascii_strcasecmp(a->slurm_name, b->slurm_name) != 0)
         return false;
     g_autofree char *way_a = way_to_slurm(a), *way_b = way_to_slurm(b);
-    return g_str_equal(way_a, way_b) && is_same_file(conf_of(a), conf_of(b));
+    return g_str_equal(way_a, way_b) && is_same_file(cluster_slurm_conf(a), cluster_slurm_conf(b));
 }
 
 static bool ends_before(const ClusterSettings *a, const ClusterSettings *b) {

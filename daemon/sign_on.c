@@ -41,8 +41,7 @@ bool sign_on_finish_settings(DaemonSettings *settings, GError **error) {
     return read_proxy_secret(settings, error);
 }
 
-/* A cluster that is reached through a command of its own may have another key and other uids than this host.
- */
+/* A cluster that is reached through a command of its own may not have this host's key and uids. */
 bool sign_on_finish_cluster(ClusterSettings *cluster, GError **error) {
     bool is_local = cluster->source == SOURCE_SLURMDBD && !cluster->helper;
     if (!section_sets(&cluster->section, "munge"))
@@ -58,10 +57,9 @@ GArray *sign_on_munge_clusters(const Settings *settings) {
         const ClusterSettings *cluster = settings->clusters->pdata[i];
         if (!cluster->munge)
             continue;
-        g_autofree char *slurms =
-            slurm_conf_munge_socket(cluster->slurm_conf ? cluster->slurm_conf : slurm_conf_path());
+        g_autofree char *of_slurm = slurm_conf_munge_socket(cluster_slurm_conf(cluster));
         MungeCluster munge = {cluster->id, cluster->realm,
-                              g_intern_string(cluster->munge_socket ? cluster->munge_socket : slurms)};
+                              g_intern_string(cluster->munge_socket ? cluster->munge_socket : of_slurm)};
         g_array_append_val(clusters, munge);
     }
     return clusters;

@@ -228,7 +228,7 @@ const char *field_text(const json_t *object, const char *name) {
 }
 
 bool field_bool(const json_t *object, const char *name) {
-    return json_is_true(json_object_get(object, name));
+    return json_get_flag(object, name);
 }
 
 int64_t field_integer(const json_t *object, const char *name, int64_t fallback) {

@@ -4,8 +4,8 @@
  *     return page_of_rows(page, db_query(request->db, error, sql_things, DB_SCOPE(request), DB_PAGE(page)));
  *
  *     SELECT id, name, id AS _key FROM things
- *     WHERE sees_account($1::scope, account) AND ($2::bigint IS NULL OR id > $2) ORDER BY id LIMIT
- * $3::integer;
+ *     WHERE sees_account($1::scope, account) AND ($2::bigint IS NULL OR id > $2)
+ *     ORDER BY id LIMIT $3::integer;
  *
  * A key of several columns can be a jsonb_build_array. */
 #pragma once

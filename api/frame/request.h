@@ -1,5 +1,4 @@
-/* One request and its reply, as handlers see them. Every pointer that it gives out lasts as long as it does.
- */
+/* One request and its reply, as handlers see them. What it gives out lasts as long as it does. */
 #pragma once
 
 #include "api/frame/route.h"

@@ -10,9 +10,8 @@ typedef enum {
     FOR_ANYONE = 1 << 0, /* with no credentials */
     FOR_ADMIN = 1 << 1,
     FOR_READER = 1 << 2,
-    FOR_INGEST = 1 << 3, /* where the path has {cluster}, only the token's own */
-    FOR_MEMBER =
-        1 << 4, /* any person: a user, or a portal for one; where the path has {account}, its members */
+    FOR_INGEST = 1 << 3,  /* where the path has {cluster}, only the token's own */
+    FOR_MEMBER = 1 << 4,  /* a user, or a portal for one; where the path has {account}, only its members */
     FOR_MANAGER = 1 << 5, /* a person who manages the path's {account} */
     FOR_LIMITED = 1 << 6, /* also admins and readers whose token is limited to some accounts */
 
@@ -43,8 +42,7 @@ typedef json_t *Lister(Request *request, Page *page, GError **error);
 /* An array of these ends with a row of zeros. */
 typedef struct {
     const char *method;
-    const char
-        *path; /* {name} is one segment, and a last {name...} all that is left; a literal wins over both */
+    const char *path; /* {name} is one segment, a last {name...} all the rest; a literal wins over both */
     Audience audience;
     Handler *handle;
     RouteFlags flags;

@@ -106,8 +106,8 @@ bool operation_associations(const Session *session, GError **error) {
     /* A partial or empty list would read as members removed. */
     if (!session_check_cluster(session, error) || !check_operator(session, error))
         return false;
-    const char *user = json_is_true(json_object_get(session->request, "with_users")) ? NULL : "";
-    bool with_qos = json_is_true(json_object_get(session->request, "with_qos"));
+    const char *user = json_get_flag(session->request, "with_users") ? NULL : "";
+    bool with_qos = json_get_flag(session->request, "with_qos");
     g_autoptr(GString) buffer = g_string_new(NULL);
     Lookups lookups = {.tres = catalog_tres(session, true, error), .buffer = buffer};
     if (!lookups.tres || (with_qos && !(lookups.qos = catalog_qos(session, error))))

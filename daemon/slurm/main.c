@@ -28,7 +28,7 @@ static bool serve(GError **error) {
     Session session = {.request = json_loadf(stdin, JSON_REJECT_DUPLICATES, &fault)};
     if (!session.request)
         return fail_request(error, "the request is not JSON: %s", fault.text);
-    if (json_integer_value(json_object_get(session.request, "protocol")) != HELPER_PROTOCOL)
+    if (json_get_integer(session.request, "protocol") != HELPER_PROTOCOL)
         return fail_request(error,
                             "this allot-slurm, %s, speaks protocol %d: install the one of allotd's release",
                             ALLOT_VERSION, HELPER_PROTOCOL);

@@ -5,9 +5,9 @@
 #include "daemon/poll/slurm.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ledger/clusters.h"
-#include "lib/ledger/listed_users.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/migrate.h"
+#include "lib/ledger/names.h"
 #include "sql/associations.sql.h"
 
 /* A user's tie to a ledger account or, with no user, an account's to its parent. */

@@ -47,8 +47,7 @@ Cluster *cluster_find(Db *db, const char *name, GError **error);
 void cluster_free(Cluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
 
-/* For a filter that may be absent: the id of the cluster that cluster_find gives, or 0 for a `name` of NULL.
- */
+/* For a filter that may be absent: the id that cluster_find gives, or 0 for a `name` of NULL. */
 bool cluster_find_id(Db *db, const char *name, int32_t *id, GError **error);
 
 /* Rows of (name, slurm_name). */

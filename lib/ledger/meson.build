@@ -18,7 +18,6 @@ sources = files(
   'grant_import.c',
   'grants.c',
   'journal.c',
-  'listed_users.c',
   'locks.c',
   'manual_usage.c',
   'merge.c',

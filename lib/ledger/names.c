@@ -250,6 +250,19 @@ bool names_find(Names *names, Db *db, NameKind kind, const char *key, int32_t *i
     return true;
 }
 
+bool names_want_listed_user(Names *names, Db *db, const char *name, const char *realm, const Name **user,
+                            GError **error) {
+    *user = names_want_user(names, name, realm, 0);
+    if (!*user || !names_is_erased(names, (*user)->id))
+        return true;
+    g_autofree char *in_realm = name_in_realm(name, realm);
+    int32_t namesake;
+    if (!names_find(names, db, NAME_USER, in_realm, &namesake, error))
+        return false;
+    *user = namesake ? names_want(names, NAME_USER, in_realm) : NULL;
+    return true;
+}
+
 void name_key_add(GString *key, const char *field) {
     g_string_append(key, field ? field : FIELD_ABSENT);
     g_string_append_c(key, FIELD_END[0]);

@@ -44,10 +44,15 @@ const Name *names_want(Names *names, NameKind kind, const char *key);
 const Name *names_want_id(Names *names, NameKind kind, int32_t id);
 
 /* After names_lock: the person who had this name on a cluster at that instant, who may since have been
- * erased. NULL where `name` is NULL or empty. Wanted by id, a user's field 0 is the name without its realm.
- */
+ * erased. NULL for a `name` that is NULL or empty. By id, a user's field 0 is the name without its realm. */
 const Name *names_want_user(Names *names, const char *name, const char *realm, int64_t instant);
 bool names_is_erased(const Names *names, int32_t user);
+
+/* The same for a person on a list, such as Slurm's associations or a sheet. A list may be older than an
+ * erasure, so `user` is NULL for an erased name until something else, such as a new job, has brought it back.
+ */
+bool names_want_listed_user(Names *names, Db *db, const char *name, const char *realm, const Name **user,
+                            GError **error);
 
 /* With `create`, keys that are new come into being; without, their id stays 0. */
 bool names_sync(Names *names, Db *db, bool create, GError **error);

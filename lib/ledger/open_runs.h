@@ -14,8 +14,7 @@ typedef struct {
 /* Takes out the rows of `keys` (job, key_time), and adds the accounts that they had to `accounts`. */
 bool open_runs_delete(Db *db, int32_t cluster, DbTable *keys, DbTable *accounts, GError **error);
 
-/* Queued. The runs are resolved, and their accounts touched. Those that are stored as finished are left out.
- */
+/* Queued. The runs are resolved, and their accounts touched. It leaves out those stored as finished. */
 void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count);
 
 /* The least key time among the cluster's open runs, or INT64_MAX. */
