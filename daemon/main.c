@@ -4,6 +4,8 @@
 #include "daemon/serve.h"
 #include "daemon/startup.h"
 
+#include <locale.h>
+
 typedef struct {
     char *config;
     gboolean check, new_admin_token, routes, version;
@@ -27,7 +29,11 @@ static bool read_options(Options *options, int count, char **arguments, GError *
                                  "Charges a centre's finished jobs to its pools, and serves their balances.");
     g_option_context_set_description(context, "Example:\n  allotd --config /etc/allot/allotd.conf");
     g_option_context_add_main_entries(context, entries, NULL);
-    if (!g_option_context_parse(context, &count, &arguments, error))
+    /* Only for as long as --help may print, whose text is not ASCII. */
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    bool is_parsed = g_option_context_parse(context, &count, &arguments, error);
+    (void)setlocale(LC_CTYPE, "C");
+    if (!is_parsed)
         return false;
     return count == 1 ||
            fail(error, ERROR_INVALID, "usage", "unexpected \"%s\": see allotd --help", arguments[1]);

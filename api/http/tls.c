@@ -52,7 +52,9 @@ bool tls_load(const char *certificate_file, const char *key_file, GError **error
         identity_free(identity);
         return fail(error, ERROR_INVALID, "bad_certificate",
                     "cannot use the certificate %s with the key %s: %s", certificate_file, key_file,
-                    gnutls_strerror(status));
+                    status == GNUTLS_E_FILE_ERROR
+                        ? "check that both exist, and that allotd's user may read them"
+                        : gnutls_strerror(status));
     }
     pthread_mutex_lock(&lock);
     identity->earlier = current;

@@ -276,6 +276,11 @@ static json_t *explain_failure(const Exchange *exchange, bool lost, GError **err
         advice = "The change may have been made: look before you repeat it.";
     else if (exchange->downloaded)
         advice = "The output is incomplete.";
+    else if (exchange->result == CURLE_PEER_FAILED_VERIFICATION)
+        advice = "Use the name in its certificate, and give that certificate's authority as ca_file in "
+                 "client.conf.";
+    else if (lost && g_str_has_prefix(client_url(exchange->client), "http://"))
+        advice = "If it has TLS, give its https:// address as ALLOT_URL, or as url in client.conf.";
     return fail_null(error, ERROR_UNAVAILABLE, "unreachable", "no answer from allotd at %s: %s\n%s",
                      client_url(exchange->client),
                      *exchange->failure ? exchange->failure : curl_easy_strerror(exchange->result), advice);

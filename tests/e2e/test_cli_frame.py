@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from rig import cli, free_ports
+from rig.props import make_certificate
 
 HANG_UP = None
 EMPTY = (200, {"items": [], "next": None})
@@ -88,6 +89,14 @@ def test_version():
 ])
 def test_a_slip_gets_a_hint(words, message):
     assert message in cli(*words, status=2).stderr
+
+
+def test_a_slip_about_tls_gets_its_remedy(start_allotd, tmp_path):
+    make_certificate(tmp_path, "allot")
+    daemon = start_allotd(tls_certificate=tmp_path / "cert.pem", tls_key=tmp_path / "key.pem")
+    assert "ca_file" in daemon.cli("status", status=3).stderr
+    plain = {"ALLOT_URL": daemon.url.replace("https", "http")}
+    assert "its https:// address" in daemon.cli("status", env=plain, status=3).stderr
 
 
 def test_an_absent_daemon_is_named():
