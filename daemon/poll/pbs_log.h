@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/poll/source.h"
-#include "lib/records/pbs_tracker.h"
+#include "lib/records/pbs/tracker.h"
 
 typedef struct PbsLog PbsLog;
 

@@ -2,7 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/records/format.h"
-#include "lib/records/sacct_columns.h"
+#include "lib/records/sacct/columns.h"
 
 #include <string.h>
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "lib/records/pbs.h"
+#include "lib/records/pbs/pbs.h"
 #include "tests/fuzz/job_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

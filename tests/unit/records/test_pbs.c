@@ -1,4 +1,4 @@
-#include "lib/records/pbs.h"
+#include "lib/records/pbs/pbs.h"
 #include "tests/unit/records/reading.h"
 
 #define WHEN "03/03/2025 11:00:00;"

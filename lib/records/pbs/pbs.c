@@ -1,9 +1,9 @@
 /* PBS accounting logs. A record is a line: date and time;type;job id;key=value key=value ... */
-#include "lib/records/pbs.h"
+#include "lib/records/pbs/pbs.h"
 
 #include "lib/records/format.h"
-#include "lib/records/pbs_tracker.h"
-#include "lib/records/pbs_values.h"
+#include "lib/records/pbs/tracker.h"
+#include "lib/records/pbs/values.h"
 #include "lib/records/run_texts.h"
 #include "lib/records/spelling.h"
 
@@ -28,7 +28,7 @@ static int64_t stamp_of(const char *line) {
     Day day = DAY_NONE;
     if (!day_from_date((Date){(int)parts[2], (int)parts[0], (int)parts[1]}, &day))
         return 0;
-    return day * SECONDS_PER_DAY + parts[3] * 3600 + parts[4] * 60 + parts[5];
+    return day * SECONDS_PER_DAY + parts[3] * SECONDS_PER_HOUR + parts[4] * 60 + parts[5];
 }
 
 static PbsEventKind kind_of(char type) {

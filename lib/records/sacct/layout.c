@@ -1,4 +1,4 @@
-#include "lib/records/sacct_layout.h"
+#include "lib/records/sacct/layout.h"
 
 #include <string.h>
 
@@ -58,6 +58,7 @@ static const char *tres_list_end(const char *at, const char *end) {
     return list_end;
 }
 
+/* Not libcsv: a delimiter may have several bytes, and a quote in a job's name is only text. */
 static void split_at(const char *delimiter, bool is_fixed, Span text, Cells *cells) {
     const char *end = text.at + text.length;
     size_t width = strlen(delimiter);

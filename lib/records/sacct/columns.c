@@ -1,4 +1,4 @@
-#include "lib/records/sacct_columns.h"
+#include "lib/records/sacct/columns.h"
 
 #include <string.h>
 

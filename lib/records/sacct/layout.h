@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/records/format.h"
-#include "lib/records/sacct_columns.h"
+#include "lib/records/sacct/columns.h"
 
 enum {
     DELIMITER_BYTES_MAX = 255

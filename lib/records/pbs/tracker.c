@@ -1,4 +1,4 @@
-#include "lib/records/pbs_tracker.h"
+#include "lib/records/pbs/tracker.h"
 
 enum {
     JOBS_MAX = 100000, /* past it they are forgotten, and a line that needs one says so */

@@ -1,4 +1,4 @@
-#include "lib/records/sacct_edges.h"
+#include "lib/records/sacct/edges.h"
 
 enum {
     NEAR_S = 60,
@@ -10,7 +10,7 @@ static int64_t instant_of(const Run *run, EdgeKind kind) {
     return kind == EDGE_START ? run->start : run->end;
 }
 
-/* Midnight is, in every time zone. */
+/* As midnight is in every time zone. */
 static bool is_round(int64_t instant) {
     return instant % ZONE_STEP_S == 0;
 }
@@ -30,7 +30,8 @@ static void edge_add(Edge *edge, EdgeKind kind, const Run *run) {
     if (!edge->instant || beyond_s > 0)
         *edge = (Edge){instant, .near = edge->instant && beyond_s <= NEAR_S ? edge->near + edge->runs : 0,
                        .round = edge->round, .other = edge->other};
-    (*(is_round(instant) ? &edge->round : &edge->other))++;
+    edge->round += is_round(instant);
+    edge->other += !is_round(instant);
     if (instant != edge->instant) {
         edge->near += -beyond_s <= NEAR_S;
         return;

@@ -1,4 +1,4 @@
-#include "lib/records/pbs_values.h"
+#include "lib/records/pbs/values.h"
 
 #include "lib/records/spelling.h"
 #include "lib/records/tres.h"
@@ -10,9 +10,8 @@ enum {
     WORD_BYTES = 8
 };
 
-/* Sums and products stop at QUANTITY_MAX, which no tariff can price. */
 static int64_t add_product(int64_t sum, int64_t count, int64_t times) {
-    return times > 0 && count > (QUANTITY_MAX - sum) / times ? QUANTITY_MAX : sum + count * times;
+    return MIN(sum + quantity_product(count, times), QUANTITY_MAX);
 }
 
 /* Reads a size such as 30b, 4gb or 2mw (in words), and returns what follows it, or NULL. */
@@ -128,7 +127,7 @@ static bool read_memory(const PbsValues *values, Run *run, GError **error) {
     int64_t each_kib = size_of(of[PBS_PMEM]);
     int64_t kib =
         each_kib > 0 && run->cpus > 0
-            ? add_product(0, each_kib, run->cpus)
+            ? quantity_product(each_kib, run->cpus)
             : sum_chunks(of[PBS_EXEC_VNODE] ? of[PBS_EXEC_VNODE] : of[PBS_SELECT], ":mem=", size_take, 0);
     run->mem_kib = kib > 0 ? kib : RUN_ABSENT;
     return true;

@@ -29,5 +29,5 @@ typedef struct {
  * overwritten. False for a line that cannot be read. */
 bool pbs_read_line(char *line, GString *buffer, PbsEvent *event, GError **error);
 
-/* False for a record whose loss could leave no run uncharged in silence. */
+/* Whether a line may end a run, so that failing to read it must be reported. */
 bool pbs_may_be_run(const char *line, size_t length);

@@ -1,4 +1,4 @@
-#include "lib/records/pbs_values.h"
+#include "lib/records/pbs/values.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "lib/records/sacct_rows.h"
+#include "lib/records/sacct/rows.h"
 
 #include "lib/records/dates.h"
 
 #include <string.h>
 
-G_STATIC_ASSERT(FIELD_COUNT <= 32);
+G_STATIC_ASSERT(FIELD_COUNT <= 32); /* the bits of Row.cut_short */
 
 enum {
     FIRST_HEADER_NAMES_MIN = 2,
@@ -26,8 +26,7 @@ static bool open_fields(Rows *rows, const Source *source, GError **error) {
     return layout->is_fixed || source->head.length == 0 ||
            fail(error, ERROR_INVALID, "bad_fields",
                 "the fields name %d columns, but no line has that many. Name those of the file, which must "
-                "have a "
-                "delimiter as from sacct -P",
+                "have a delimiter as from sacct -P",
                 layout->columns.count);
 }
 
@@ -99,7 +98,8 @@ static bool is_later_header(Rows *rows, Span line) {
 }
 
 static bool is_sacct_error(Span line) {
-    return line.length > 12 && memcmp(line.at, "sacct: error", 12) == 0;
+    static const char start[] = "sacct: error";
+    return line.length > strlen(start) && memcmp(line.at, start, strlen(start)) == 0;
 }
 
 /* Takes the next line if it goes on with the row's free text: it must not begin something of its own, nor
@@ -185,8 +185,7 @@ static bool could_be(Holds holds, Span cell) {
 }
 
 /* Finds by how many cells the columns `from` to `to`, which lie between two that may spill, have moved: at
- * least
- * `*shift`. False unless exactly one shift fits, or it does not matter. */
+ * least `*shift`. False unless exactly one shift fits, or it does not matter. */
 static bool find_shift(const Rows *rows, int from, int to, int *shift) {
     const SacctColumns *columns = &rows->layout.columns;
     bool matters = false;
@@ -344,4 +343,19 @@ ReadResult rows_next(Rows *rows, Row *row, GError **error) {
         return READ_RUN;
     }
     return READ_END;
+}
+
+void rows_look_ahead(Rows *rows, RowLearner *learn, void *data) {
+    Layout layout = rows->layout;
+    g_autoptr(GString) text = g_string_new(NULL);
+    Row row = {.text = text};
+    bool has_learnt = false;
+    input_mark(rows->input);
+    for (ReadResult result = READ_RUN; !has_learnt && result != READ_END && result != READ_FAILED;) {
+        g_autoptr(GError) unread = NULL;
+        result = rows_next(rows, &row, &unread);
+        has_learnt = result == READ_RUN && learn(&row, data);
+    }
+    input_rewind(rows->input);
+    rows->layout = layout;
 }

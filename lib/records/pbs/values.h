@@ -49,6 +49,6 @@ bool pbs_values_split(char *message, PbsValues *values, GError **error);
 /* For `return pbs_refuse(...)`: says that a value is not `wanted`. Gives false. */
 bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError **error);
 
-/* In pbs_resources.c: the run's nodes, CPUs, memory, GPUs and peak memory. Its `tres` points into `buffer`.
+/* In resources.c: the run's nodes, CPUs, memory, GPUs and peak memory. Its `tres` points into `buffer`.
  */
 bool pbs_resources_read(const PbsValues *values, GString *buffer, Run *run, GError **error);

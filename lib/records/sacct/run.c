@@ -1,5 +1,6 @@
-#include "lib/records/sacct_run.h"
+#include "lib/records/sacct/run.h"
 
+#include "lib/base/text.h"
 #include "lib/records/run_texts.h"
 #include "lib/records/slurm_state.h"
 #include "lib/records/spelling.h"
@@ -53,11 +54,9 @@ static bool read_ids(const Row *row, Run *run, bool *has_run, GError **error) {
     return true;
 }
 
+/* Most cells begin with a digit, and are spared the comparisons. */
 static bool is_any_of(const char *text, const char *const *words) {
-    for (; *words && !g_ascii_isdigit(*text); words++)
-        if (g_ascii_strcasecmp(text, *words) == 0)
-            return true;
-    return false;
+    return !g_ascii_isdigit(*text) && word_is_among(text, words);
 }
 
 /* Both instants are 0 for a time that has not come. */

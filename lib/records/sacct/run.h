@@ -1,7 +1,7 @@
 /* What the cells of a sacct row say about its run. */
 #pragma once
 
-#include "lib/records/sacct_rows.h"
+#include "lib/records/sacct/rows.h"
 #include "lib/records/wall_clock.h"
 
 /* What is kept from one row to the next. */
@@ -22,7 +22,7 @@ bool sacct_row_times(RunMaker *maker, const Row *row, Run *run);
 /* The only order of day and month in which the row makes sense, else ORDER_UNKNOWN. */
 DateOrder sacct_row_date_order(const Row *row);
 
-/* In sacct_resources.c: the CPUs, memory, GPUs and other TRES of a run whose times are set. */
+/* In resources.c: the CPUs, memory, GPUs and other TRES of a run whose times are set. */
 bool sacct_resources_read(RunMaker *maker, const Row *row, Run *run, GError **error);
 
 /* What a job's or a step's row measured, or RUN_ABSENT. */

@@ -1,4 +1,4 @@
-#include "lib/records/sacct_run.h"
+#include "lib/records/sacct/run.h"
 
 #include "lib/records/spelling.h"
 #include "lib/records/tres.h"

@@ -7,7 +7,7 @@
  *   walltime; the e before it has the last's nodes. */
 #pragma once
 
-#include "lib/records/pbs.h"
+#include "lib/records/pbs/pbs.h"
 
 typedef struct PbsTracker PbsTracker;
 

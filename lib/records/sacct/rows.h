@@ -1,7 +1,7 @@
 /* The rows of sacct text. sacct escapes nothing, so free text may hold the delimiter and line breaks. */
 #pragma once
 
-#include "lib/records/sacct_layout.h"
+#include "lib/records/sacct/layout.h"
 
 typedef struct {
     Input *input;
@@ -22,6 +22,10 @@ bool rows_open(Rows *rows, const Source *source, GError **error);
 
 /* READ_RUN stands for any row, a step's too. Headers are followed, and empty rows passed over. */
 ReadResult rows_next(Rows *rows, Row *row, GError **error);
+
+/* Shows `learn` the rows to come until it returns true. They will all be read again. */
+typedef bool RowLearner(const Row *row, void *data);
+void rows_look_ahead(Rows *rows, RowLearner *learn, void *data);
 
 static inline bool row_has(const Row *row, Field field) {
     return row->values[field] && *row->values[field];

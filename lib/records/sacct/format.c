@@ -1,0 +1,127 @@
+/* sacct text: rows become runs, and the rows of a job's steps are folded into it. */
+#include "lib/records/sacct/clipping.h"
+#include "lib/records/sacct/steps.h"
+#include "lib/records/spelling.h"
+
+#include <string.h>
+
+typedef struct {
+    Rows rows;
+    RunMaker maker;
+    Row job;
+
+    /* A job is complete only when a row that is not its step has been read. */
+    Row ahead;
+    bool has_ahead;
+    ReadResult ahead_result;
+    GError *ahead_error;
+
+    Clipping clipping;
+} Sacct;
+
+static void close_sacct(void *state) {
+    Sacct *sacct = state;
+    GString *strings[] = {sacct->job.text, sacct->ahead.text, sacct->maker.tres, sacct->maker.scratch};
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        g_string_free(strings[i], TRUE);
+    g_clear_error(&sacct->ahead_error);
+    clipping_clear(&sacct->clipping);
+    g_free(sacct);
+}
+
+static void *open_sacct(const Source *source, GError **error) {
+    g_autofree Sacct *sacct = g_new0(Sacct, 1);
+    if (!rows_open(&sacct->rows, source, error))
+        return NULL;
+    sacct->job.text = g_string_new(NULL);
+    sacct->ahead.text = g_string_new(NULL);
+    sacct->maker.tres = g_string_new(NULL);
+    sacct->maker.scratch = g_string_new(NULL);
+    sacct->maker.clock.zone = source->options.zone;
+    sacct->maker.local_origin = source->local_origin;
+    sacct->maker.is_own_export = source->options.delimiter != NULL;
+    sacct->clipping = (Clipping){&sacct->rows, &sacct->maker, &sacct->job};
+    return g_steal_pointer(&sacct);
+}
+
+static void fold_steps(Sacct *sacct, Run *run) {
+    int64_t cpu_used_s = 0;
+    while ((sacct->ahead_result = rows_next(&sacct->rows, &sacct->ahead, &sacct->ahead_error)) == READ_RUN &&
+           row_is_step(&sacct->ahead, &sacct->job)) {
+        if (!row_is_of_job(&sacct->ahead, &sacct->job))
+            continue;
+        int64_t step_cpu_s = sacct_cpu_used_s(&sacct->ahead),
+                step_peak_kib = sacct_mem_peak_kib(&sacct->ahead);
+        cpu_used_s = MIN(cpu_used_s + MAX(step_cpu_s, 0), QUANTITY_MAX);
+        run->mem_peak_kib = MAX(run->mem_peak_kib, step_peak_kib);
+    }
+    sacct->has_ahead = true;
+    if (run->cpu_used_s == RUN_ABSENT && cpu_used_s > 0)
+        run->cpu_used_s = cpu_used_s;
+}
+
+static ReadResult next_job_row(Sacct *sacct, GError **error) {
+    if (sacct->has_ahead) {
+        Row spare = sacct->job;
+        sacct->job = sacct->ahead;
+        sacct->ahead = spare;
+        sacct->has_ahead = false;
+        *error = g_steal_pointer(&sacct->ahead_error);
+        return sacct->ahead_result;
+    }
+    ReadResult result;
+    while ((result = rows_next(&sacct->rows, &sacct->job, error)) == READ_RUN &&
+           row_is_step(&sacct->job, NULL))
+        continue;
+    return result;
+}
+
+static bool note_date_order(const Row *row, void *data) {
+    RunMaker *maker = data;
+    maker->order = sacct_row_date_order(row);
+    return maker->order != ORDER_UNKNOWN;
+}
+
+static ReadResult read_job(Sacct *sacct, Run *run, GError **error) {
+    const Row *row = &sacct->job;
+    RunMaker *maker = &sacct->maker;
+    if (row_may_be_nameless_step(row)) {
+        error_set(
+            error, ERROR_INVALID, "bad_row",
+            "the row has no user and no partition, like a step whose id lost its ending: export with -X");
+        return READ_REJECTED;
+    }
+    if (maker->order == ORDER_UNKNOWN && strchr(row->values[FIELD_SUBMIT], '/'))
+        maker->order = sacct_row_date_order(row);
+    if (sacct_run_read(maker, row, run, error))
+        return READ_RUN;
+    if (!error_is(*error, "ambiguous_dates"))
+        return READ_REJECTED;
+    if (!note_date_order(row, maker))
+        rows_look_ahead(&sacct->rows, note_date_order, maker);
+    if (maker->order == ORDER_UNKNOWN)
+        return READ_FAILED;
+    g_clear_error(error);
+    return sacct_run_read(maker, row, run, error) ? READ_RUN : READ_REJECTED;
+}
+
+static ReadResult next_sacct(void *state, Record *record, GError **error) {
+    Sacct *sacct = state;
+    ReadResult result = next_job_row(sacct, error);
+    record->line = sacct->job.line;
+    if (result != READ_RUN)
+        return result;
+    result = read_job(sacct, &record->run, error);
+    if (result == READ_REJECTED && error_is(*error, "clipped_times"))
+        clipping_note_proof(&sacct->clipping);
+    if (result == READ_RUN && !sacct->maker.is_own_export &&
+        !clipping_check(&sacct->clipping, &record->run, error))
+        result = READ_REJECTED;
+    if (result == READ_RUN)
+        fold_steps(sacct, &record->run);
+    else if (result == READ_REJECTED)
+        fold_steps(sacct, &(Run){0});
+    return result;
+}
+
+const Format sacct_format = {open_sacct, next_sacct, close_sacct};
