@@ -155,18 +155,17 @@ static bool write_rows(const Loading *loading, json_t *summary, GError **error) 
     return true;
 }
 
-static json_t *changed_rows(const Import *import) {
-    json_t *rows = json_array();
+static void list_changed_rows(Request *request, const Import *import) {
+    write_list_begin(request, "rows");
     for (const ImportRow *row = import->rows; row < import->rows + import->count; row++) {
         const GrantChange *change = &row->change;
         if (row->outcome != IMPORT_UNCHANGED)
-            json_array_append_new(
-                rows,
+            write_list_add(
+                request,
                 json_pack("{si ss so so}", "row", row->number, "outcome", outcome_names[row->outcome],
                           "grant", award_json(is_written(row) ? &change->after : &change->before), "before",
                           row->outcome == IMPORT_AMENDED ? award_json(&change->before) : json_null()));
     }
-    return rows;
 }
 
 /* What the sheet awards of each resource, to hold against the committee's own sum. */
@@ -200,12 +199,12 @@ static json_t *import_sheet(Request *request, GError **error) {
     g_autoptr(json_t) reply = count_outcomes(&loading.import);
     if (!stored || !touch_accounts(&loading, error) || !write_rows(&loading, reply, error))
         return NULL;
+    list_changed_rows(request, &loading.import);
     json_t *ignored = json_array();
     for (const char *const *heading = sheet_ignored(loading.sheet->cells); *heading; heading++)
         json_array_append_new(ignored, json_text(*heading));
-    json_object_update_new(reply, json_pack("{so so so sO}", "totals", totals(&loading.import), "rows",
-                                            changed_rows(&loading.import), "ignored_columns", ignored,
-                                            "notices", loading.notices));
+    json_object_update_new(reply, json_pack("{so so sO}", "totals", totals(&loading.import),
+                                            "ignored_columns", ignored, "notices", loading.notices));
     return g_steal_pointer(&reply);
 }
 
