@@ -10,6 +10,7 @@ import {centreView} from './views/centre.js';
 import {estimateView} from './views/estimate.js';
 import {homeView} from './views/home.js';
 import {projectView} from './views/project.js';
+import {referenceView} from './views/reference.js';
 import {runView} from './views/run.js';
 import {missingView, signInView} from './views/sign_in.js';
 
@@ -57,14 +58,17 @@ async function useLoginLink() {
 }
 
 async function currentView() {
+  let trouble;
   try {
     await useLoginLink();
     me ??= await get('/v1/me').then((who) => ({...who, isStaff: ['admin', 'reader'].includes(who.role)}));
-    return chosenView();
   } catch (error) {
-    if (error.status === 401) return signInView(error.code === 'bad_link');
-    return [heading(t('problem.title')), problemNotice(error, redraw)];
+    trouble = error;
   }
+  if (here().path === '/api') return referenceView(here());
+  if (!trouble) return chosenView();
+  if (trouble.status === 401) return signInView(trouble.code === 'bad_link');
+  return [heading(t('problem.title')), problemNotice(trouble, redraw)];
 }
 
 // A control that changed the view keeps the focus; otherwise a screen reader starts at the new heading.
@@ -86,11 +90,13 @@ async function draw() {
   const wasOn = document.activeElement.dataset.focus;
   fill(document.querySelector('.masthead'), masthead(me));
   fill(main, page);
+  fill(document.querySelector('footer'), h('a', {href: link('/api')}, t('nav.api')));
   document.title = `${page.querySelector('h1').textContent} · allot`;
   placeFocus(wasOn);
   await loaded(page);
   if (turn !== turns) return;
   if (wasOn && document.activeElement === document.body) placeFocus(wasOn);
+  page.querySelector('[data-target]')?.scrollIntoView();
   main.removeAttribute('aria-busy');
 }
 

@@ -209,6 +209,9 @@ static json_t *typed(const char *text, const Field *field) {
 
 bool fields_check_query(json_t *query, const Field *fields, GError **error) {
     for (const Field *field = fields; field->name; field++) {
+        /* Generated clients repeat a parameter for each item of a list. */
+        if (json_is_array(json_object_get(query, field->name)) && !(field->flags & FIELD_LIST))
+            return refuse(error, "the parameter %s is given twice", field->name);
         const char *text = field_text(query, field->name);
         /* A form sends "from=" for a date that was left empty. */
         if (text && !*text && (field->type == FIELD_DAY || field->type == FIELD_INSTANT))

@@ -53,7 +53,8 @@ static bool read_values(Request *request, GError **error) {
 
 static bool refuse(Request *request, int best, GError **error) {
     if (best == 0)
-        return fail(error, ERROR_NOT_FOUND, "unknown_route", "there is no such route: see /v1/openapi.json");
+        return fail(error, ERROR_NOT_FOUND, "unknown_route",
+                    "there is no such route: see /v1/openapi.json, or /#/api in a browser");
     g_autoptr(GString) allowed = g_string_new(NULL);
     for (const Route *const *table = route_tables; *table; table++)
         for (const Route *route = *table; route->method; route++)

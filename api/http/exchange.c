@@ -41,9 +41,12 @@ static bool add_parameter(Request *request, const char *escaped_name, const char
     if (!name || !value || !g_utf8_validate(name, -1, NULL) || !g_utf8_validate(value, -1, NULL))
         return fail(error, ERROR_INVALID, "bad_field",
                     "the parameter %.100s must be %%-escaped UTF-8 with no NUL", escaped_name);
-    if (json_object_get(request->query, name))
-        return fail(error, ERROR_INVALID, "bad_field", "the parameter %.100s is given twice", name);
-    if (*name || *value)
+    json_t *earlier = json_object_get(request->query, name);
+    if (json_is_array(earlier))
+        json_array_append_new(earlier, json_string(value));
+    else if (earlier)
+        json_object_set_new(request->query, name, json_pack("[Os]", earlier, value));
+    else if (*name || *value)
         json_object_set_new(request->query, name, json_string(value));
     return true;
 }

@@ -40,24 +40,25 @@ def test_health_needs_no_token(allotd):
 
 def test_the_description_and_the_route_table_agree(allotd):
     document = allotd.get("/v1/openapi.json", token=None)
+    follow, closed = allotd.contract.follow, allotd.contract.closed
 
-    def follow(node):
-        return allotd.contract.resolver.resolve(node["$ref"])[1] if "$ref" in node else node
-
-    def members(schema):
-        schema = follow(schema)
-        return set(schema.get("properties", ())).union(*map(members, schema.get("allOf", ())))
-
-    def inputs(operation):
-        body = follow(operation.get("requestBody", {})).get("content", {}).get("application/json", {})
+    def as_described(operation):
+        body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
         query = {one["name"] for one in map(follow, operation.get("parameters", ())) if one["in"] == "query"}
-        return query, members(body.get("schema", {})), operation.get("security") == []
+        roles = {role for one in operation["security"] for role in one["token"]}
+        members = closed(body.get("schema", {})).get("properties", ())
+        return query, set(members), roles, operation.get("x-whole-centre", False)
 
-    described = {(method.upper(), path): inputs(operation) for path, item in document["paths"].items()
+    def as_served(route):
+        audience = set(route["for"])
+        people = {"portal", "user"} if "member" in audience else set()
+        is_unlimited = bool(audience & {"admin", "reader"}) and "limited" not in audience
+        roles = audience & {"admin", "reader", "ingest"} | people
+        return set(route["query"]), set(route["body"]), roles, is_unlimited
+
+    described = {(method.upper(), path): as_described(operation) for path, item in document["paths"].items()
                  for method, operation in item.items()}
-    served = {(route["method"], route["path"]): (set(route["query"]), set(route["body"]),
-                                                 "anyone" in route["for"])
-              for route in ROUTES}
+    served = {(route["method"], route["path"]): as_served(route) for route in ROUTES}
     assert len(served) == len(ROUTES)
     assert described == {key: value for key, value in served.items()
                          if key[1].startswith("/v1/") or key in described}

@@ -14,10 +14,10 @@ function showAbove(message) {
 function sections(me) {
   const at = here().path;
   const isInCentre = at.startsWith('/centre') || !me.user;
-  const isEstimate = at === '/estimate';
+  const isAside = ['/estimate', '/api'].includes(at);
   return links('tabs', t('nav.label'), [
-    me.user && {label: t('home.title'), href: link('/'), isCurrent: !isInCentre && !isEstimate},
-    me.isStaff && {label: t('centre.title'), href: link('/centre'), isCurrent: isInCentre && !isEstimate},
+    me.user && {label: t('home.title'), href: link('/'), isCurrent: !isInCentre && !isAside},
+    me.isStaff && {label: t('centre.title'), href: link('/centre'), isCurrent: isInCentre && !isAside},
     {label: t('nav.estimate'), href: link('/estimate')},
   ]);
 }
