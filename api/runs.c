@@ -176,15 +176,12 @@ static json_t *list_runs(Request *request, Page *page, GError **error) {
     return items;
 }
 
-static json_t *explain(const Request *request, const Cluster *cluster, const StoredRun *stored,
-                       GError **error) {
+static json_t *explain(const Request *request, const StoredRun *stored, GError **error) {
     g_autoptr(Tariff) tariff = ingest_load_tariff(request->db, stored->tariff, error);
     if (!tariff)
         return NULL;
     g_autoptr(Pricer) pricer = pricer_new(tariff, request->service->zone);
-    Run run = stored->run;
-    run.cluster = cluster->name;
-    return pricer_explain(pricer, &run);
+    return stored_run_explain(stored, pricer);
 }
 
 /* A run that was moved here must not name the account that it came from to those who may not see that. */
@@ -210,7 +207,7 @@ static json_t *get_run(Request *request, GError **error) {
     g_autoptr(Names) names = names_new();
     g_autoptr(GArray) runs = cluster ? runs_read(request->db, names, cluster, rows, error) : NULL;
     g_autoptr(json_t) history = runs ? run_history(request->db, key, request->caller.scope, error) : NULL;
-    json_t *explanation = history ? explain(request, cluster, (const StoredRun *)runs->data, error) : NULL;
+    json_t *explanation = history ? explain(request, (const StoredRun *)runs->data, error) : NULL;
     if (!explanation)
         return NULL;
     json_t *run = run_json((const StoredRun *)runs->data, rows, 0);

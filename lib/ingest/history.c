@@ -9,18 +9,14 @@ typedef struct {
 } History;
 
 static json_t *version_json(const StoredRun *run, const char *account) {
-    json_t *charges = json_array();
-    for (int i = 0; i < run->charge_count; i++)
-        json_array_append_new(charges, json_pack("{ss so}", "resource", run->charges[i].resource, "amount",
-                                                 json_amount(run->charges[i].amount)));
     return json_pack("{so si so so}", "account", json_text(account), "tariff", run->tariff, "refund_share",
-                     json_amount(run->refund_share), "charges", charges);
+                     json_amount(run->refund_share), "charges", stored_run_charges_json(run));
 }
 
 static bool add_explanation(Ingest *ingest, const StoredRun *run, json_t *version, GError **error) {
     Pricer *pricer = ingest_pricer(ingest, run->tariff, error);
     if (pricer)
-        json_object_set_new(version, "explanation", pricer_explain(pricer, &run->run));
+        json_object_set_new(version, "explanation", stored_run_explain(run, pricer));
     return pricer;
 }
 

@@ -74,3 +74,6 @@ bool ingest_set_tariff(Db *db, int32_t cluster, const Tariff *tariff, GError **e
 
 /* A tariff that has been kept, by the id in a StoredRun or a Cluster. */
 Tariff *ingest_load_tariff(Db *db, int32_t id, GError **error);
+
+/* As pricer_explain, from the very facts that priced it. */
+json_t *stored_run_explain(const StoredRun *stored, Pricer *pricer);

@@ -70,11 +70,24 @@ void ingest_apply_price(Ingest *ingest, StoredRun *stored, const Price *price) {
     stored->account = 0;
 }
 
-void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+/* Where an admin has named the payer that the record lacks, the tariff still needs some account to read. */
+static Run facts_for_tariff(const StoredRun *stored) {
     Run run = stored->run;
-    /* An admin has named the payer that the record lacks. */
     if ((stored->marks & MARK_MOVED) && (!run.account || !*run.account))
         run.account = "moved";
+    return run;
+}
+
+json_t *stored_run_explain(const StoredRun *stored, Pricer *pricer) {
+    Run run = facts_for_tariff(stored);
+    json_t *explanation = pricer_explain(pricer, &run);
+    if (run.account != stored->run.account)
+        json_object_set_new(explanation, "account", json_null());
+    return explanation;
+}
+
+void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+    Run run = facts_for_tariff(stored);
     /* The times of a stored charge were believed once, and a clock that is set back does not undo that. */
     bool is_believed = stored->class && !(stored->marks & MARK_HELD);
     Price price;

@@ -130,6 +130,10 @@ def test_moving_a_run_that_has_nobody_to_bill_charges_it(ledger):
     assert ledger.upload(Job("", cpus=10))["held"] == 1
     moved = move(ledger, "biology", user="ada")
     assert (used(ledger, "biology"), ledger.get("/v1/clusters/rig")["held"]) == (["10"], 0)
+    told = ledger.get(f"/v1/runs/{ledger.items('/v1/runs')[0]['id']}")
+    for explanation in told["explanation"], told["history"][0]["after"]["explanation"]:
+        assert (explanation["hold"], explanation["account"]) == (None, None)
+        assert [charge["amount"] for charge in explanation["charges"]] == ["10"]
     undo(ledger, moved)
     assert (used(ledger, "biology"), ledger.get("/v1/clusters/rig")["held"]) == (["0"], 1)
 

@@ -248,3 +248,14 @@ def test_the_wrong_zone_doubles_nothing_across_a_change_of_the_clocks(allotd, tm
     assert used(allotd) == {"a/cpu": 4}
     priced = allotd.cli("price", "--json", "--timezone", "UTC", exact, local).json()
     assert (priced["held"], [total["amount"] for total in priced["totals"]]) == (1, ["4"])
+
+
+def test_a_charge_is_explained_by_the_name_that_its_cluster_had(start_allotd):
+    tariff = 'resource cpu "hours"\ncharge cpu = if(cluster == "rig", 2, 1) * cpus * hours\n'
+    allotd = start_allotd(clusters={"rig": {"tariff": tariff}})
+    allotd.upload(Job())
+    allotd.clusters = {"new": {"slurm_name": "rig", "tariff": tariff}}
+    allotd.restart()
+    run = allotd.get(f"/v1/runs/{allotd.items('/v1/runs')[0]['id']}")
+    assert run["cluster"] == "new"
+    assert run["explanation"]["charges"][0]["amount"] == run["charges"][0]["amount"] == "2"
