@@ -44,16 +44,16 @@ static void add_shape(Kinds *kinds, const char *tres, GPtrArray *tracked) {
     g_array_append_val(kinds->shapes, shape);
 }
 
-Kinds *kinds_new(Db *db, Tariff *tariff, GTimeZone *zone, const char *cluster, const char *realm,
-                 GPtrArray *tracked, GError **error) {
+Kinds *kinds_new(Db *db, Tariff *tariff, GTimeZone *zone, const ClusterSettings *cluster, GPtrArray *tracked,
+                 GError **error) {
     DbRows *classes = db_query(db, error, sql_recent_classes, DB_INT(CLASSES_MAX));
     if (!classes)
         return NULL;
     Kinds *kinds = g_new(Kinds, 1);
     *kinds = (Kinds){.tariff = tariff_ref(tariff),
                      .pricer = pricer_new(tariff, zone),
-                     .cluster = cluster,
-                     .realm = realm,
+                     .cluster = cluster->section.name,
+                     .realm = cluster->realm,
                      .classes = classes,
                      .shapes = g_array_new(FALSE, FALSE, sizeof(Shape)),
                      .strings = g_string_chunk_new(4096),

@@ -2,15 +2,16 @@
  * partition and QOS that the ledger has seen, with and without each generic resource that Slurm counts. */
 #pragma once
 
+#include "daemon/settings.h"
 #include "lib/ledger/db.h"
 #include "lib/policy/plan.h"
 #include "lib/tariff/tariff.h"
 
 typedef struct Kinds Kinds;
 
-/* `tracked` names the cluster's TRES. `cluster` and `realm` must outlive the result. */
-Kinds *kinds_new(Db *db, Tariff *tariff, GTimeZone *zone, const char *cluster, const char *realm,
-                 GPtrArray *tracked, GError **error);
+/* `tracked` names the cluster's TRES. `cluster` must outlive the result. */
+Kinds *kinds_new(Db *db, Tariff *tariff, GTimeZone *zone, const ClusterSettings *cluster, GPtrArray *tracked,
+                 GError **error);
 void kinds_free(Kinds *kinds);
 
 /* An array of JobKind, worked out once for each account. */

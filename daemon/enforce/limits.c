@@ -9,9 +9,8 @@ static bool learn_kinds(Enforcer *enforcer, GError **error) {
     g_autoptr(Answer) probe = source_ask(source, &(Question){ASK_PROBE}, enforcer->bounds, error);
     source_close(source);
     if (probe)
-        enforcer->kinds =
-            kinds_new(enforcer->db, enforcer->tariff, enforcer->zone, enforcer->cluster->slurm_name,
-                      enforcer->cluster->realm, probe->tracked, error);
+        enforcer->kinds = kinds_new(enforcer->db, enforcer->tariff, enforcer->zone, enforcer->cluster,
+                                    probe->tracked, error);
     return enforcer->kinds;
 }
 

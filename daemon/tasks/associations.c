@@ -146,9 +146,7 @@ static Kinds *load_kinds(const Work *work, GTimeZone *zone, GError **error) {
     g_autoptr(Tariff) tariff = cluster ? ingest_load_tariff(work->db, cluster->tariff, error) : NULL;
     g_autoptr(GPtrArray) tracked = g_ptr_array_new();
     g_ptr_array_add(tracked, (char *)"gres/gpu");
-    return tariff ? kinds_new(work->db, tariff, zone, work->cluster->slurm_name, work->cluster->realm,
-                              tracked, error)
-                  : NULL;
+    return tariff ? kinds_new(work->db, tariff, zone, work->cluster, tracked, error) : NULL;
 }
 
 bool associations_sync(const Work *work, GError **error) {

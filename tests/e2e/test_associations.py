@@ -131,3 +131,11 @@ def test_wcss_commands(start_allotd, slurm):
     slurm.sacctmgr("delete", "user", "ola", "account=hpc-first")
     run("set-default-service", "hpc-first", status=1)
     assert default() == "hpc-second"
+
+
+def test_members_go_to_the_account_that_their_jobs_pay(start_allotd, slurm):
+    slurm.add_account("aliased", users=["ann"])
+    tariff = 'resource cpu "hours"\nbill to if(cluster == "alias", account, "wrong")\ncharge cpu = hours\n'
+    allotd = start_allotd(slurm=slurm, clusters={"alias": {"slurm_name": slurm.name, "tariff": tariff}})
+    eventually(lambda: roles(allotd, "aliased") or roles(allotd, "wrong"))
+    assert roles(allotd, "aliased") == {"ann": "member"}
