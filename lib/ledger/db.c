@@ -7,6 +7,7 @@
 
 enum {
     DEADLOCK_TRIES = 8,
+    SWOLLEN_BYTES = 4 << 20,
     COPY_PIECE_BYTES = 1 << 15,
 };
 
@@ -86,6 +87,10 @@ void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
             ? PQsendQueryParams(connection, sql->text, values.count, NULL, values.texts, NULL, NULL, 0)
             : PQsendQueryPrepared(connection, sql->name, values.count, values.texts, NULL, NULL, 0);
     await_result(db, was_sent, NULL);
+    size_t bytes = 0;
+    for (int i = 0; i < values.count; i++)
+        bytes += values.texts[i] ? strlen(values.texts[i]) : 0;
+    db->is_swollen |= bytes > SWOLLEN_BYTES;
     db_values_clear(&values);
 }
 
@@ -114,6 +119,7 @@ static DbRows *synchronise(Db *db, GError **error) {
     /* Outside a transaction the commit happens here, so only this result says that the work is durable. */
     g_autoptr(DbRows) end = db->has_send_failed ? NULL : next_result(db);
     db->has_send_failed |= PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(db->connection);
+    db->is_swollen |= PQntuples(result) == 1 && PQresultMemorySize(result) > SWOLLEN_BYTES;
     if (is_success(result) && !db->has_send_failed)
         return g_steal_pointer(&result);
     fail_with(db, is_success(result) ? end : result, error);

@@ -155,6 +155,8 @@ void db_loan_end(DbLoan *loan) {
         g_clear_pointer(&loan->db, db_close);
         note_silence(pool);
     }
+    if (loan->db && loan->db->is_swollen)
+        g_clear_pointer(&loan->db, db_close);
     pthread_mutex_lock(&pool->lock);
     if (loan->db)
         g_ptr_array_add(pool->idle, loan->db);

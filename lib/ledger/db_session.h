@@ -12,6 +12,7 @@ struct Db {
     GPtrArray *awaited;   /* for each result to come, the name that it prepares or else NULL */
     bool has_send_failed;
     bool in_transaction;
+    bool is_swollen; /* libpq's buffers grow to the largest message, and never shrink */
 
     char *backend;     /* tells the server's process from any other; NULL until it is known */
     bool is_impatient; /* the statement is trivial, so silence alone ends the connection */

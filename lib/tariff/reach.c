@@ -154,15 +154,30 @@ static bool takes_every_run_of(Prover *prover, const Rule *winner, const Rule *c
            implies(prover, claim_of(charge->condition, true), claim_of(winner->condition, true));
 }
 
+/* Those that need no proof to win, and so are still tried once the steps have run out. */
+static GPtrArray *unconditional_rules(const Tariff *tariff) {
+    GPtrArray *rules = g_ptr_array_new();
+    for (guint i = 0; i < tariff->rules->len; i++) {
+        const Rule *rule = tariff_rule(tariff, i);
+        if ((rule->kind == RULE_CHARGE || rule->kind == RULE_FREE) &&
+            (!rule->condition || rule->condition->meaning->constant))
+            g_ptr_array_add(rules, (Rule *)rule);
+    }
+    return rules;
+}
+
 bool check_reach(const Tariff *tariff, GError **error) {
     Prover prover = {0};
+    g_autoptr(GPtrArray) sure = unconditional_rules(tariff);
     for (guint i = 0; i < tariff->rules->len; i++) {
         const Rule *rule = tariff_rule(tariff, i);
         if (rule->condition && is_impossible(&prover, claim_of(rule->condition, true)))
             return tariff_fail(tariff, rule->source, error,
                                "this line can never apply: its condition is never true");
-        for (guint j = 0; rule->kind == RULE_CHARGE && j < tariff->rules->len; j++) {
-            const Rule *other = tariff_rule(tariff, j);
+        bool may_prove = prover.steps < STEPS_MAX;
+        for (guint j = 0; rule->kind == RULE_CHARGE && j < (may_prove ? tariff->rules->len : sure->len);
+             j++) {
+            const Rule *other = may_prove ? tariff_rule(tariff, j) : sure->pdata[j];
             if (takes_every_run_of(&prover, other, rule))
                 return tariff_fail(
                     tariff, rule->source, error, "this line can never apply: line %d %s", other->line,

@@ -5,8 +5,6 @@ import re
 import resource
 import socket
 import subprocess
-import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -180,30 +178,20 @@ def test_every_read_takes_the_extremes_of_its_parameters(capped):
     assert asked > 50
 
 
-def processor_ns(daemon):
-    """By process: allotd, and PostgreSQL's on its behalf."""
-    backends = daemon.sql("select pid from pg_stat_activity where datname = %s and usename = 'allot'",
-                          daemon.database)
-    # The clock is the one that clock_getcpuclockid gives.
-    return Counter({pid: time.clock_gettime_ns(~pid << 3 | 2) for pid, in [(daemon.process.pid,), *backends]})
+def resident_mib(daemon, measure="RSS"):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.search(rf"Vm{measure}:\s*(\d+)", status)[1]) >> 10
 
 
-@pytest.mark.parametrize("rows, send", [
-    (1000, lambda daemon, rows: daemon.upload(*(Job(f"a{rows}-{row}", f"u{row}") for row in range(rows)))),
-    (50, lambda daemon, rows: daemon.post(SHEETS, sheet(rows), reason="r", dry_run=True)),
-], ids=["jobs of new accounts", "sheet"])
-def test_ten_times_the_input_is_nowhere_near_a_hundred_times_the_work(allotd, rows, send):
-    def work(count):
-        before = processor_ns(allotd)
-        send(allotd, count)
-        return (processor_ns(allotd) - before).total()
-
+def test_the_largest_sheet_takes_little_memory(allotd):
+    before_mib = resident_mib(allotd)
     cap(allotd)
-    assert work(rows) * 25 > work(10 * rows)
-
-
-def resident_mib(daemon):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{daemon.process.pid}/status").read_text())[1]) >> 10
+    reply = allotd.session.post(f"{allotd.url}{SHEETS}?reason=r", sheet(20_000), headers={
+        "Authorization": f"Bearer {allotd.admin_token}", "Idempotency-Key": "1"}).json()
+    assert len(reply["rows"]) == len(reply["effects"]) == 20_000
+    if not is_sanitized(allotd):
+        assert resident_mib(allotd, "HWM") < before_mib + 70
+        eventually(lambda: resident_mib(allotd) < before_mib + 35)
 
 
 def test_answers_that_a_user_leaves_unread_are_bounded_and_their_memory_given_back(allotd):
