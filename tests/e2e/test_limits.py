@@ -42,7 +42,7 @@ def capped(start_module_allotd):
 
 def sheet(rows, resource="cpu"):
     return "account,resource,amount,starts,ends\n" + "".join(
-        f"p{row},{resource.format(row)},1,2026-01-01,2026-12-31\n" for row in range(rows))
+        f"p{row},{resource.format(row)},1,2026-01-01,2099-12-31\n" for row in range(rows))
 
 
 def connect(daemon):
