@@ -2,20 +2,43 @@
 
 #include "sql/api_pools.sql.h"
 
+typedef struct {
+    Amount through, until;
+    bool charges_it;
+} Freshness;
+
+/* The query `identify` says how a request's `freshness` is laid out. */
+static bool next_cluster(const char **at, int32_t resource, Freshness *cluster) {
+    *cluster = (Freshness){0};
+    if (!db_list_next(at, &cluster->through) || !db_list_next(at, &cluster->until))
+        return false;
+    for (Amount charged; db_list_next(at, &charged) && charged != 0;)
+        cluster->charges_it |= charged == resource;
+    return true;
+}
+
+bool resource_is_charged(const Request *request, int32_t resource) {
+    Freshness cluster;
+    for (const char *at = request->freshness; next_cluster(&at, resource, &cluster);)
+        if (cluster.charges_it)
+            return true;
+    return false;
+}
+
 /* The instant through which every polled cluster that charges the resource has been read, or 0 for not known.
- * The query `identify` says how `freshness` is laid out. */
+ */
 static int64_t complete_through(const Request *request, int32_t resource) {
     int64_t earliest = INT64_MAX, last_retired = 0;
-    Amount through, until, charged;
-    for (const char *at = request->freshness; db_list_next(&at, &through) && db_list_next(&at, &until);) {
-        bool charges_it = false;
-        while (db_list_next(&at, &charged) && charged != 0)
-            charges_it |= charged == resource;
+    Freshness cluster;
+    for (const char *at = request->freshness; next_cluster(&at, resource, &cluster);) {
+        Amount through = cluster.through, until = cluster.until;
+        if (!cluster.charges_it || through < 0)
+            continue;
         /* A retired cluster that has been read to its end holds the others back no longer. */
         bool is_done = until >= 0 && through + 1 >= zone_midnight(request->service->zone, (Day)until + 1);
-        if (charges_it && is_done)
+        if (is_done)
             last_retired = MAX(last_retired, (int64_t)through);
-        else if (charges_it)
+        else
             earliest = MIN(earliest, (int64_t)through);
     }
     return earliest == INT64_MAX ? last_retired : earliest;

@@ -5,7 +5,9 @@
 
 typedef struct {
     AccountState *before;
-    json_t *resources; /* as keys: those to report even if they do not change */
+    AccountState *foreseen; /* or NULL */
+    int64_t version;        /* its new one, where it was touched alone */
+    json_t *resources;      /* as keys: those to report even if they do not change */
 } Touched;
 
 typedef struct Effects {
@@ -17,6 +19,7 @@ typedef struct Effects {
 static void clear_touched(void *pointer) {
     Touched *touched = pointer;
     account_state_unref(touched->before);
+    account_state_unref(touched->foreseen);
     json_decref(touched->resources);
 }
 
@@ -51,7 +54,9 @@ static bool check_not_merged(const GPtrArray *states, GError **error) {
 }
 
 /* Notes the versions that they had, under which their balances may be remembered. */
-static bool lock(Db *db, GArray *accounts, GError **error) {
+static bool lock(Db *db, GArray *accounts, int64_t *new_version, GError **error) {
+    if (accounts->len == 1)
+        return account_touch_now(db, (AccountVersion *)accounts->data, new_version, error);
     g_autoptr(DbTable) ids = db_table_new(1);
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < accounts->len; i++) {
@@ -68,15 +73,16 @@ static bool lock(Db *db, GArray *accounts, GError **error) {
 }
 
 static bool lock_and_note(Request *request, GArray *accounts, GError **error) {
-    if (!lock(request->db, accounts, error))
+    int64_t version = ACCOUNT_VERSION_UNKNOWN;
+    if (!lock(request->db, accounts, &version, error))
         return false;
-    g_autoptr(GPtrArray) states =
-        account_states_get(request->service->accounts, request->db, (const AccountVersion *)accounts->data,
-                           accounts->len, request->today, error);
+    g_autoptr(GPtrArray) states = account_states_to_change(request->service->accounts, request->db,
+                                                           (const AccountVersion *)accounts->data,
+                                                           accounts->len, request->today, error);
     if (!states || !check_not_merged(states, error))
         return false;
     for (guint i = 0; i < states->len; i++) {
-        Touched touched = {g_steal_pointer(&states->pdata[i]), json_object()};
+        Touched touched = {g_steal_pointer(&states->pdata[i]), NULL, version, json_object()};
         g_array_append_val(request->effects->touched, touched);
         g_hash_table_insert(request->effects->places, GINT_TO_POINTER(touched.before->id),
                             GUINT_TO_POINTER(request->effects->touched->len));
@@ -112,6 +118,16 @@ bool write_touch(Request *request, int32_t account, const char *resource, GError
     return write_touch_all(request, &(Touch){account, resource}, 1, error);
 }
 
+const AccountState *write_state_before(const Request *request, int32_t account) {
+    return find_touched(request, account)->before;
+}
+
+void write_foresee(Request *request, int32_t account, const PoolChange *change) {
+    Touched *touched = find_touched(request, account);
+    if (request->effects->touched->len == 1)
+        touched->foreseen = account_state_after(touched->before, change, touched->version);
+}
+
 static json_t *summary(const Request *request, const Pool *pool) {
     return pool_summary(pool, request->now, request->service->zone);
 }
@@ -128,10 +144,16 @@ static void add_effect(Request *request, const Touched *touched, const AccountSt
 bool effects_end(Request *request, GError **error) {
     const Touched *touched = (const Touched *)request->effects->touched->data;
     size_t count = request->effects->touched->len;
+    if (count == 1 && touched->foreseen) {
+        request->effects->after = g_ptr_array_new_with_free_func((GDestroyNotify)account_state_unref);
+        g_ptr_array_add(request->effects->after, g_atomic_rc_box_acquire(touched->foreseen));
+        return true;
+    }
     g_autofree AccountVersion *accounts = g_new(AccountVersion, count + 1);
     for (size_t i = 0; i < count; i++)
         accounts[i] = (AccountVersion){touched[i].before->id, ACCOUNT_VERSION_UNKNOWN};
-    request->effects->after = account_states_get(NULL, request->db, accounts, count, request->today, error);
+    request->effects->after =
+        account_states_to_change(NULL, request->db, accounts, count, request->today, error);
     return request->effects->after;
 }
 

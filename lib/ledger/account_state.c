@@ -26,7 +26,8 @@ enum {
 struct AccountCache {
     GTimeZone *zone;
     pthread_mutex_t lock;
-    GHashTable *states; /* by id: one for each account, of a size that does not grow with its history */
+    GHashTable
+        *states; /* by id: one for each account, with facts only where a write was the last to read it */
 };
 
 static bool take_numbers(const char **list, Amount *numbers, int count) {
@@ -80,6 +81,14 @@ static void clear_facts(PoolFacts *facts) {
     *facts = (PoolFacts){0};
 }
 
+void pool_settle(Pool *pool, Day on) {
+    pool->balance = balance_on(&pool->facts, on);
+    pool->ran_dry_on = DAY_NONE;
+    for (size_t i = 0; i < pool->facts.grant_count; i++)
+        if (grant_is_live(&pool->facts.grants[i], pool->balance.empty_since))
+            pool->ran_dry_on = pool->balance.empty_since;
+}
+
 static Pool read_pool(const DbRows *rows, int row, Day on, bool keeps_facts) {
     Pool pool = {.resource = db_id(rows, row, COLUMN_RESOURCE),
                  .name = g_strdup(db_text(rows, row, COLUMN_RESOURCE_NAME)),
@@ -87,11 +96,7 @@ static Pool read_pool(const DbRows *rows, int row, Day on, bool keeps_facts) {
                  .last_used_on = db_day(rows, row, COLUMN_LAST_USED),
                  .open = g_array_new(FALSE, FALSE, sizeof(OpenCost)),
                  .facts = read_facts(db_text(rows, row, COLUMN_GRANTS), db_text(rows, row, COLUMN_USAGE))};
-    pool.balance = balance_on(&pool.facts, on);
-    pool.ran_dry_on = DAY_NONE;
-    for (size_t i = 0; i < pool.facts.grant_count; i++)
-        if (grant_is_live(&pool.facts.grants[i], pool.balance.empty_since))
-            pool.ran_dry_on = pool.balance.empty_since;
+    pool_settle(&pool, on);
     if (!keeps_facts)
         clear_facts(&pool.facts);
     Amount n[3];
@@ -125,28 +130,35 @@ typedef struct {
     Day by_day_from;
 } Wanted;
 
+typedef struct {
+    Day on, through; /* the day of the balances, and the last of the usage that is read */
+    bool keeps_facts;
+} Reading;
+
 static DbRows *fetch(Db *db, const GArray *wanted, const AccountVersion *accounts, Day through,
                      GError **error) {
     g_autoptr(DbTable) table = db_table_new(3);
     for (guint i = 0; i < wanted->len; i++) {
         Wanted one = g_array_index(wanted, Wanted, i);
-        db_table_add(table, DB_INT(accounts[one.place].id), DB_INT(one.place), DB_DAY(one.by_day_from));
+        db_table_add(table, DB_INT(accounts[one.place].id), DB_INT(i), DB_DAY(one.by_day_from));
     }
     return db_query(db, error, sql_account_states, DB_TABLE(table), DB_DAY(through));
 }
 
-static bool load(Db *db, const GArray *wanted, const AccountVersion *accounts, Day on, bool keeps_facts,
+static bool load(Db *db, const GArray *wanted, const AccountVersion *accounts, Reading reading,
                  AccountState **states, GError **error) {
-    g_autoptr(DbRows) rows = fetch(db, wanted, accounts, keeps_facts ? DAY_MAX : on, error);
+    g_autoptr(DbRows) rows = fetch(db, wanted, accounts, reading.through, error);
     size_t found = 0;
     for (int row = 0; rows && row < db_count(rows); row++) {
-        int64_t place = db_int(rows, row, COLUMN_PLACE);
+        Wanted one = g_array_index(wanted, Wanted, db_int(rows, row, COLUMN_PLACE));
+        size_t place = one.place;
         if (!states[place]) {
             AccountState made = {.id = accounts[place].id,
                                  .version = db_int(rows, row, COLUMN_VERSION),
                                  .name = g_strdup(db_text(rows, row, COLUMN_NAME)),
                                  .is_merged = db_bool(rows, row, COLUMN_IS_MERGED),
-                                 .on = on,
+                                 .on = reading.on,
+                                 .by_day_from = reading.keeps_facts ? one.by_day_from : DAY_NONE,
                                  .held_runs = db_int(rows, row, COLUMN_HELD)};
             states[place] = g_atomic_rc_box_dup(sizeof made, &made);
             found++;
@@ -155,7 +167,7 @@ static bool load(Db *db, const GArray *wanted, const AccountVersion *accounts, D
             continue;
         AccountState *state = states[place];
         state->pools = g_renew(Pool, state->pools, state->pool_count + 1);
-        state->pools[state->pool_count++] = read_pool(rows, row, on, keeps_facts);
+        state->pools[state->pool_count++] = read_pool(rows, row, reading.on, reading.keeps_facts);
     }
     if (rows && found < wanted->len)
         return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no such account");
@@ -166,7 +178,15 @@ AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error
     g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Wanted));
     g_array_append_vals(wanted, &(Wanted){0, DAY_MIN}, 1);
     AccountState *state = NULL;
-    return load(db, wanted, &(AccountVersion){account}, on, true, &state, error) ? state : NULL;
+    return load(db, wanted, &(AccountVersion){account}, (Reading){on, DAY_MAX, true}, &state, error) ? state
+                                                                                                     : NULL;
+}
+
+Day account_state_first_dry_day(const AccountState *state) {
+    Day earliest = DAY_NONE;
+    for (size_t i = 0; i < state->pool_count; i++)
+        earliest = MIN(earliest, state->pools[i].ran_dry_on);
+    return earliest;
 }
 
 /* Monthly sums give every amount, but not the day of a month on which a pool ran dry. So this drops the
@@ -174,9 +194,7 @@ AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error
 static void keep_inexact(GArray *wanted, AccountState **states) {
     for (guint i = wanted->len; i-- > 0;) {
         Wanted *one = &g_array_index(wanted, Wanted, i);
-        Day earliest = DAY_NONE;
-        for (size_t j = 0; j < states[one->place]->pool_count; j++)
-            earliest = MIN(earliest, states[one->place]->pools[j].ran_dry_on);
+        Day earliest = account_state_first_dry_day(states[one->place]);
         if (earliest < one->by_day_from) {
             one->by_day_from = day_month_start(earliest);
             g_clear_pointer(&states[one->place], account_state_unref);
@@ -231,8 +249,9 @@ void account_cache_add(AccountCache *cache, AccountState *const *states, size_t 
     pthread_mutex_unlock(&cache->lock);
 }
 
-static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count, Day on,
-                     AccountState **states, GError **error) {
+static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
+                     Reading reading, AccountState **states, GError **error) {
+    Day on = reading.on;
     g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Wanted));
     for (size_t i = 0; i < count; i++) {
         states[i] = cache ? recall(cache, accounts[i], on) : NULL;
@@ -242,7 +261,7 @@ static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts
     if (wanted->len == 0)
         return true;
     for (; wanted->len > 0; keep_inexact(wanted, states))
-        if (!load(db, wanted, accounts, on, false, states, error))
+        if (!load(db, wanted, accounts, reading, states, error))
             return false;
     if (cache && !db_in_transaction(db) && on == zone_day(cache->zone, instant_now()))
         account_cache_add(cache, states, count);
@@ -251,18 +270,29 @@ static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts
 
 AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion account, Day on, GError **error) {
     AccountState *state = NULL;
-    return get_some(cache, db, &account, 1, on, &state, error) ? state : NULL;
+    return get_some(cache, db, &account, 1, (Reading){on, on}, &state, error) ? state : NULL;
+}
+
+static GPtrArray *get_all(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
+                          Reading reading, GError **error) {
+    g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func((GDestroyNotify)account_state_unref);
+    g_ptr_array_set_size(states, (int)count);
+    for (size_t i = 0; i < count; i += ACCOUNTS_PER_QUERY)
+        if (!get_some(cache, db, accounts + i, MIN(ACCOUNTS_PER_QUERY, count - i), reading,
+                      (AccountState **)states->pdata + i, error))
+            return NULL;
+    return g_steal_pointer(&states);
 }
 
 GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
                               Day on, GError **error) {
-    g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func((GDestroyNotify)account_state_unref);
-    g_ptr_array_set_size(states, (int)count);
-    for (size_t i = 0; i < count; i += ACCOUNTS_PER_QUERY)
-        if (!get_some(cache, db, accounts + i, MIN(ACCOUNTS_PER_QUERY, count - i), on,
-                      (AccountState **)states->pdata + i, error))
-            return NULL;
-    return g_steal_pointer(&states);
+    return get_all(cache, db, accounts, count, (Reading){on, on}, error);
+}
+
+/* Facts grow with history, so a change of many accounts keeps none. */
+GPtrArray *account_states_to_change(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
+                                    Day on, GError **error) {
+    return get_all(cache, db, accounts, count, (Reading){on, on, count == 1}, error);
 }
 
 GPtrArray *account_states_of(AccountCache *cache, Db *db, const DbRows *rows, Day on, GError **error) {

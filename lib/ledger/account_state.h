@@ -14,7 +14,7 @@ typedef struct {
     Day ran_dry_on;   /* its empty_since, unless that is only where its grants left off */
     Day last_used_on; /* or DAY_NONE; from account_state_load, it may lie after the day asked for */
     GArray *open;     /* of OpenCost */
-    PoolFacts facts;  /* only from account_state_load */
+    PoolFacts facts;  /* see by_day_from */
 } Pool;
 
 /* Never changes, and threads may share it. */
@@ -24,6 +24,7 @@ typedef struct {
     char *name;
     bool is_merged; /* into another account */
     Day on;
+    Day by_day_from; /* earlier months may stand in the facts as sums; DAY_NONE where there are no facts */
     int64_t held_runs;
     size_t pool_count;
     Pool *pools; /* by name */
@@ -34,6 +35,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AccountState, account_state_unref)
 
 /* NULL where the account has no such pool. */
 const Pool *account_state_pool(const AccountState *state, const char *resource);
+
+/* The earliest ran_dry_on of its pools. It is exact only from by_day_from on. */
+Day account_state_first_dry_day(const AccountState *state);
+
+/* Works out `balance` and `ran_dry_on` from the facts. */
+void pool_settle(Pool *pool, Day on);
 
 /* With what the open jobs add, where the balance is today's. */
 Balance pool_balance(const Pool *pool, int64_t now, GTimeZone *zone);
@@ -64,13 +71,17 @@ typedef struct {
 
 #define ACCOUNT_VERSION_UNKNOWN INT64_C(-1)
 
-/* From memory where it can, with no facts. `cache` may be NULL. What is read inside a transaction is not
- * remembered, since it may be rolled back. */
+/* From memory where it can, and not for its facts. `cache` may be NULL. What is read inside a transaction is
+ * not remembered, since it may be rolled back. */
 AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion account, Day on, GError **error);
 
 /* The same for many, in few round trips: an array of AccountState in the same order. */
 GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
                               Day on, GError **error);
+
+/* The same, but a lone one that it has to read keeps its facts, for account_state_after. */
+GPtrArray *account_states_to_change(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
+                                    Day on, GError **error);
 
 /* The same for rows whose first two columns are an account's id and its version. */
 GPtrArray *account_states_of(AccountCache *cache, Db *db, const DbRows *rows, Day on, GError **error);

@@ -1,4 +1,5 @@
 sources = files(
+  'account_change.c',
   'account_state.c',
   'accounts.c',
   'audit_checks.c',

@@ -44,3 +44,7 @@ ORDER BY r.name;
 
 -- name: accounts_before
 SELECT id, version FROM accounts WHERE id < $1::integer AND merged_into IS NULL ORDER BY id DESC LIMIT 1000;
+
+-- name: touch_account
+UPDATE accounts SET (former_version, version) = (version, next_version(version)) WHERE id = $1::integer
+RETURNING former_version, version;

@@ -15,8 +15,8 @@ WITH dropped AS (DELETE FROM members WHERE (account, user_id, cluster) = ($1::in
 SELECT (SELECT role FROM dropped), string_agg(c.name, ', ' ORDER BY c.name)
 FROM members m JOIN clusters c ON c.id = m.cluster WHERE (m.account, m.user_id) = ($1, $2);
 
--- name: is_erased
-SELECT erased_at IS NOT NULL FROM users WHERE id = $1::integer;
+-- name: find_person
+SELECT id, erased_at IS NOT NULL FROM users WHERE name = $1::text;
 
 -- name: import_members replan
 -- A row with no role keeps the one that the member has. Of two rows for one member, the higher role counts.

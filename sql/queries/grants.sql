@@ -77,7 +77,7 @@ ORDER BY is_revoked, id;
 
 -- name: crowded_pool
 SELECT (SELECT name FROM accounts WHERE id = p.account)
-FROM (SELECT DISTINCT account, resource FROM unnest($1::integer[], $2::smallint[]) p (account, resource)) p
+FROM (SELECT DISTINCT * FROM unnest((SELECT $1::integer[]), (SELECT $2::smallint[])) p (account, resource)) p
 WHERE $3::integer < (SELECT sum(1 + coalesce((ends - starts) / nullif(31 * slice_months, 0), 0)) FROM grants g
                      WHERE (g.account, g.resource) = (p.account, p.resource) AND NOT is_revoked)
 LIMIT 1;

@@ -1,6 +1,5 @@
 -- name: touch_accounts
--- The clock keeps a version from coming again with other facts after a restore or a failover.
-UPDATE accounts a SET version = greatest(a.version + 1, (date_part('epoch', clock_timestamp()) * 1000000)::bigint)
+UPDATE accounts a SET version = next_version(a.version)
 FROM (SELECT id, version FROM accounts WHERE id = ANY((SELECT $1::integer[])::integer[])
       ORDER BY id FOR NO KEY UPDATE) former
 WHERE a.id = former.id RETURNING a.id, former.version;

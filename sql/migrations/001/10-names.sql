@@ -9,6 +9,8 @@ CREATE TABLE accounts (
     name text NOT NULL UNIQUE,
     -- Changes with its pools, grants, usage, open runs and held runs. Its row's lock guards all of those.
     version bigint NOT NULL DEFAULT 0,
+    -- Only so that an UPDATE can return the version that it replaced.
+    former_version bigint NOT NULL DEFAULT 0,
     state text NOT NULL DEFAULT 'open' CHECK (state IN ('open', 'suspended', 'closed')),
     parent integer,
     -- The cluster whose associations chose the parent, or 0 where an admin did.
@@ -36,6 +38,10 @@ $$;
 -- An old entry may name an account that has since been merged into another.
 CREATE FUNCTION account_after_merges(id integer) RETURNS integer LANGUAGE sql STABLE STRICT
     RETURN (SELECT coalesce(a.merged_into, a.id) FROM accounts a WHERE a.id = $1);
+
+-- The clock keeps a version from coming again with other facts after a restore or a failover.
+CREATE FUNCTION next_version(version bigint) RETURNS bigint LANGUAGE sql
+    RETURN greatest(version + 1, (date_part('epoch', clock_timestamp()) * 1000000)::bigint);
 
 -- Every name that leads to an account, in folded case. Old names stay after a rename or a merge.
 CREATE TABLE account_names (
