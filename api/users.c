@@ -13,10 +13,15 @@ bool user_find(Request *request, const char *name, bool create, int32_t *user, G
     if (!name)
         return true;
     lock_shared(request->db, LOCK_NAMES, 0);
-    if (!name_id(request->db, NAME_USER, name, create, user, error))
+    g_autoptr(DbRows) known = db_query(request->db, error, sql_find_person, DB_TEXT(name));
+    if (!known)
         return false;
-    g_autoptr(DbRows) rows = db_query(request->db, error, sql_is_erased, DB_INT(*user));
-    return rows && ((db_count(rows) > 0 && !db_bool(rows, 0, 0)) || not_found(error, "user"));
+    if (db_count(known) == 0 && create)
+        return name_id(request->db, NAME_USER, name, true, user, error);
+    if (db_count(known) == 0 || db_bool(known, 0, 1))
+        return not_found(error, "user");
+    *user = db_id(known, 0, 0);
+    return true;
 }
 
 static json_t *edit_user(Request *request, GError **error) {

@@ -1,4 +1,4 @@
--- name: list_members replan
+-- name: list_members
 -- 'manager' sorts before 'member'.
 SELECT u.name AS "user", min(m.role) AS role, u.email, min(m.role) FILTER (WHERE m.cluster = 0) AS admin_role,
     coalesce(jsonb_agg(c.name ORDER BY c.name) FILTER (WHERE m.cluster <> 0), '[]') AS clusters, u.name AS _key

@@ -1,4 +1,7 @@
 """Two allotd on one database give the same answers, and each sees the other's writes at once."""
+import random
+from datetime import datetime, timedelta, timezone
+
 from rig import Job
 
 POOL = "/v1/accounts/physics/pools/cpu"
@@ -31,6 +34,51 @@ def test_whichever_takes_a_write_both_show_it_in_their_next_answer(start_allotd)
             for daemon in daemons:
                 [effect] = charge(daemon, 1, dry_run=True)["effects"]
                 assert daemon.get(POOL)["remaining"] == effect["before"]["remaining"] == str(remaining)
+
+
+def some_day(chance):
+    """Recent, to come, or long enough ago to stand in a monthly sum; often a month's first."""
+    day = datetime.now(timezone.utc).date() - timedelta(chance.choice((0, 1, -9, 20, 100, 200)))
+    return day.replace(day=1) if chance.random() < 0.4 else day
+
+
+def some_terms(chance):
+    starts, after = sorted((some_day(chance), some_day(chance)))
+    ends = max(starts, after + timedelta(chance.choice((-1, -1, 400))))
+    slices = chance.choice((None, None, {"every": "month", "carry": 1}))
+    return {"amount": chance.randint(1, 60), "starts": str(starts), "ends": str(ends), "slices": slices,
+            "carry_debt": chance.random() < 0.3, "reason": "x"}
+
+
+def some_write(chance, daemon, account):
+    pool = f"/v1/accounts/{account}/pools/{chance.choice(('cpu', 'cpu', 'gpu'))}"
+    grants = daemon.items("/v1/grants", account=account)
+    kind = chance.choice(["charge"] * 5 + ["grant", "member"] + ["amend", "revoke"] * bool(grants))
+    if kind == "charge":
+        return daemon.post(pool + "/charges",
+                           {"amount": chance.randint(1, 9), "on": str(some_day(chance)), "reason": "x"})
+    if kind == "member":
+        return daemon.put(f"/v1/accounts/{account}/members/ada", {"role": "member"})
+    if kind == "grant":
+        return daemon.post(pool + "/grants", some_terms(chance))
+    grant = chance.choice(grants)
+    if kind == "revoke":
+        return daemon.post(f"/v1/grants/{grant['id']}/revoke", {"reason": "x"})
+    return daemon.patch(f"/v1/grants/{grant['id']}", some_terms(chance),
+                        headers={"If-Match": f'"{grant["revision"]}"'})
+
+
+def test_what_a_writer_works_out_in_memory_is_what_the_other_reads(start_allotd):
+    writer = start_allotd()
+    reader, chance = start_allotd(beside=writer), random.Random(1)
+    for account in ("a", "b", "c", "d", "e", "f"):
+        writer.grant(account, 30, starts=str(some_day(chance)))
+        for _ in range(40):
+            effects = some_write(chance, writer, account)["effects"]
+            pools = {pool["resource"]: pool for pool in reader.items("/v1/pools", account=account)}
+            assert writer.items("/v1/pools", account=account) == list(pools.values())
+            assert all(effect["after"].items() <= pools[effect["resource"]].items() for effect in effects)
+            assert writer.get("/v1/report", days=3000) == reader.get("/v1/report", days=3000)
 
 
 def test_a_cursor_of_one_goes_on_at_the_other(start_allotd):
