@@ -17,6 +17,7 @@ sources = files(
   'alerts/watch_pools.c',
   'enforce/apply.c',
   'enforce/enforcers.c',
+  'enforce/escapes.c',
   'enforce/hook.c',
   'enforce/kinds.c',
   'enforce/limits.c',

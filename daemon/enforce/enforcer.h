@@ -21,9 +21,10 @@ typedef struct {
 
     SlurmAccounts *slurm; /* as last read, or NULL */
     int64_t slurm_read_at_ms;
-    bool needs_users; /* most associations are users', so they are read only where they matter */
-    json_t *listing;  /* as last stored, or NULL */
-    bool is_asking;   /* for confirmation */
+    GHashTable *qos_uses; /* for escapes.c; NULL until needed, and when `slurm` has been read again */
+    bool needs_users;     /* most associations are users', so they are read only where they matter */
+    json_t *listing;      /* as last stored, or NULL */
+    bool is_asking;       /* for confirmation */
     bool has_warned_of_leftovers;
 } Enforcer;
 
@@ -37,6 +38,7 @@ typedef struct {
     size_t running_count; /* the cluster's accounts that have a grant, and no stop */
     Scene scene;
     GArray *steps;
+    GError *escape; /* from escapes_note */
 } Survey;
 
 /* survey.c. Reads Slurm's associations only where `slurm` is NULL. */
@@ -60,6 +62,9 @@ bool limits_write(Enforcer *enforcer, const Place *place, const char *const *acc
 /* apply.c. Goes on past a change that fails, and then gives the first failure. */
 bool survey_has_work(const Survey *survey);
 bool survey_apply(Enforcer *enforcer, const Survey *survey, Actor actor, GError **error);
+
+/* escapes.c. Notes on each stop the QOS that overrides it, and then fails with the first of them. */
+bool escapes_note(Enforcer *enforcer, Survey *survey, GError **error);
 
 /* hook.c */
 bool hook_tell(const Enforcer *enforcer, const Step *step, GError **error);

@@ -86,6 +86,7 @@ static void enforce_while_connected(Worker *worker, Db *db, GTimeZone *zone) {
     g_clear_pointer(&enforcer.kinds, kinds_free);
     g_clear_pointer(&enforcer.tariff, tariff_unref);
     g_clear_pointer(&enforcer.slurm, slurm_accounts_free);
+    g_clear_pointer(&enforcer.qos_uses, g_hash_table_unref);
     json_decref(enforcer.listing);
 }
 

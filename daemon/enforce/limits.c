@@ -15,8 +15,10 @@ static bool learn_kinds(Enforcer *enforcer, GError **error) {
 }
 
 static bool read_slurm(Enforcer *enforcer, GError **error) {
-    enforcer->slurm = slurm_get_accounts(enforcer->cluster, enforcer->bounds,
-                                         (SlurmAccountsWanted){.with_users = enforcer->needs_users}, error);
+    enforcer->slurm = slurm_get_accounts(
+        enforcer->cluster, enforcer->bounds,
+        (SlurmAccountsWanted){.with_users = enforcer->needs_users, .with_qos_limits = true}, error);
+    g_clear_pointer(&enforcer->qos_uses, g_hash_table_unref);
     enforcer->slurm_read_at_ms = steady_ms();
     return enforcer->slurm;
 }

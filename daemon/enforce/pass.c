@@ -94,6 +94,8 @@ static void publish(Pass *pass, int64_t began_ms) {
     }
     if (!pass->releaser)
         check_that_limits_count(enforcer, first(pass));
+    if (pass->survey && pass->survey->escape)
+        g_propagate_error(first(pass), g_steal_pointer(&pass->survey->escape));
     g_autofree char *message = pass->failure ? g_utf8_make_valid(pass->failure->message, -1) : NULL;
     db_exec(enforcer->db, first(pass), sql_note_enforcement_pass, DB_INT(enforcer->cluster->id),
             DB_BOOL(pass->survey && pass->survey->is_backfilling), DB_INT(steady_ms() - began_ms),

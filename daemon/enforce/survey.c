@@ -77,6 +77,7 @@ Survey *survey_take(Enforcer *enforcer, bool is_releasing, GError **error) {
     if (!wants_nothing && !wants_collect(enforcer, survey, error))
         return NULL;
     plan(enforcer, survey);
+    escapes_note(enforcer, survey, &survey->escape);
     return g_steal_pointer(&survey);
 }
 
@@ -92,5 +93,6 @@ void survey_free(Survey *survey) {
     db_rows_free(survey->memory_rows);
     json_decref(survey->confirmed);
     policy_book_free(survey->book);
+    g_clear_error(&survey->escape);
     g_free(survey);
 }

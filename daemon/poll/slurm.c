@@ -5,6 +5,7 @@ void slurm_accounts_free(SlurmAccounts *accounts) {
         return;
     g_array_unref(accounts->associations);
     g_array_unref(accounts->coordinators);
+    g_array_unref(accounts->qos);
     g_string_chunk_free(accounts->strings);
     g_free(accounts);
 }
@@ -39,6 +40,17 @@ static bool take_association(SlurmAccounts *all, const HelperRow *row, GError **
     return true;
 }
 
+static bool take_qos(SlurmAccounts *all, const HelperRow *row, GError **error) {
+    SlurmQos qos = {keep(all, row, 0), .grp_tres = keep(all, row, 2),
+                    .is_of_partition = g_strcmp0(row->fields[3], "1") == 0};
+    if (!qos.name || !qos.grp_tres)
+        return fail(error, ERROR_UNAVAILABLE, "bad_answer", "the helper printed half a QOS");
+    if (!helper_row_number(row, 1, &qos.grp_jobs, error))
+        return false;
+    g_array_append_val(all->qos, qos);
+    return true;
+}
+
 static bool take_accounts_row(const HelperRow *row, void *context, GError **error) {
     SlurmAccounts *all = context;
     all->ignores_limits |= g_str_equal(row->kind, "ignores_limits");
@@ -46,6 +58,8 @@ static bool take_accounts_row(const HelperRow *row, void *context, GError **erro
         SlurmCoordinator coordinator = {keep(all, row, 0), keep(all, row, 1)};
         g_array_append_val(all->coordinators, coordinator);
     }
+    if (g_str_equal(row->kind, "qos"))
+        return take_qos(all, row, error);
     return !g_str_equal(row->kind, "association") || take_association(all, row, error);
 }
 
@@ -53,8 +67,11 @@ SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds,
                                   GError **error) {
     g_autoptr(SlurmAccounts) all = g_new(SlurmAccounts, 1);
     *all = (SlurmAccounts){g_array_new(FALSE, FALSE, sizeof(SlurmAssociation)),
-                           g_array_new(FALSE, FALSE, sizeof(SlurmCoordinator)), g_string_chunk_new(1 << 14)};
-    json_t *request = json_pack("{s:b, s:b}", "with_users", wanted.with_users, "with_qos", wanted.with_qos);
+                           g_array_new(FALSE, FALSE, sizeof(SlurmCoordinator)), g_string_chunk_new(1 << 14),
+                           g_array_new(FALSE, FALSE, sizeof(SlurmQos))};
+    json_t *request =
+        json_pack("{s:b, s:b, s:b, s:b}", "with_users", wanted.with_users, "with_qos", wanted.with_qos,
+                  "with_qos_limits", wanted.with_qos_limits, "with_partitions", wanted.with_partitions);
     return helper_call(cluster, bounds, "associations", request, take_accounts_row, all, error)
                ? g_steal_pointer(&all)
                : NULL;

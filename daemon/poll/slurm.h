@@ -29,9 +29,18 @@ typedef struct {
     const char *account, *user;
 } SlurmCoordinator;
 
+/* One that sets GrpJobs or GrpTRES. */
+typedef struct {
+    const char *name;
+    int64_t grp_jobs;
+    const char *grp_tres;
+    bool is_of_partition;
+} SlurmQos;
+
 typedef struct {
     GArray *associations, *coordinators;
     GStringChunk *strings;
+    GArray *qos;
     bool ignores_limits; /* slurmctld would apply none of them, by its slurm.conf */
 } SlurmAccounts;
 
@@ -41,6 +50,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmAccounts, slurm_accounts_free)
 typedef struct {
     bool with_users; /* and coordinators */
     bool with_qos;   /* with what is inherited, which goes for the priority too */
+    bool with_qos_limits;
+    bool with_partitions; /* asks slurmctld for `is_of_partition`, which is false where it gives no answer */
 } SlurmAccountsWanted;
 
 SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,

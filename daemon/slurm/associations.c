@@ -94,9 +94,40 @@ static bool write_coordinators(const Session *session, GError **error) {
 }
 
 /* The slurm.conf of another cluster of the same slurmdbd says nothing of this one. */
+static bool has_own_conf(const Session *session) {
+    return slurm_conf.cluster_name && g_ascii_strcasecmp(slurm_conf.cluster_name, session->cluster) == 0;
+}
+
+static bool is_of_partition(const partition_info_msg_t *partitions, const char *qos) {
+    for (uint32_t i = 0; partitions && i < partitions->record_count; i++)
+        if (g_strcmp0(partitions->partition_array[i].qos_char, qos) == 0)
+            return true;
+    return false;
+}
+
+static bool write_qos_limits(const Session *session, const Lookups *lookups, GError **error) {
+    SlurmList *all = slurmdb_qos_get(session->connection, &(slurmdb_qos_cond_t){0});
+    if (!all)
+        return session_fail("list QoS", error);
+    partition_info_msg_t *partitions = NULL;
+    if (json_is_true(json_object_get(session->request, "with_partitions")) && has_own_conf(session) &&
+        slurm_load_partitions(0, &partitions, SHOW_ALL) != 0)
+        partitions = NULL;
+    for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_pop(all));) {
+        if (qos->grp_jobs >= NO_VAL && !or_null(qos->grp_tres))
+            continue;
+        row_begin("qos");
+        row_text(qos->name);
+        write_limit(qos->grp_jobs);
+        row_text(catalog_spell_tres(lookups->tres, qos->grp_tres, lookups->buffer));
+        row_number(is_of_partition(partitions, qos->name));
+        row_end();
+    }
+    return true;
+}
+
 static void write_whether_limits_are_ignored(const Session *session) {
-    if (slurm_conf.cluster_name && g_ascii_strcasecmp(slurm_conf.cluster_name, session->cluster) == 0 &&
-        !(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS)) {
+    if (has_own_conf(session) && !(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS)) {
         row_begin("ignores_limits");
         row_end();
     }
@@ -118,5 +149,8 @@ bool operation_associations(const Session *session, GError **error) {
     for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
         write_association(association, &lookups);
     write_whether_limits_are_ignored(session);
+    if (json_is_true(json_object_get(session->request, "with_qos_limits")) &&
+        !write_qos_limits(session, &lookups, error))
+        return false;
     return user || write_coordinators(session, error);
 }

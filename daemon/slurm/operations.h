@@ -18,9 +18,10 @@ Operation operation_open;
 /* ids: raw job ids. "job" for each of their runs, and for those of the arrays that they head. */
 Operation operation_jobs;
 
-/* with_users, with_qos.
+/* with_users, with_qos, with_qos_limits, with_partitions.
  * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs,
- * priority, GrpTRES, fairshare. With users, also "coordinator": account, user. */
+ * priority, GrpTRES, fairshare. With users, also "coordinator": account, user.
+ * With QoS limits, "qos" for each that has one: name, GrpJobs, GrpTRES, is a partition's. */
 Operation operation_associations;
 
 /* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */

@@ -339,6 +339,34 @@ def test_the_submit_hook_refuses_with_the_balance_and_fails_open(cluster, enforc
     cluster.sbatch("refused")
 
 
+def test_a_qos_that_overrides_a_stop_is_reported(cluster, enforce):
+    def notes():
+        return {step["slurm_account"]: step["note"] for step in daemon.items("/v1/enforcement/steps")}
+
+    add_accounts(cluster, "leaky", "tight")
+    cluster.sacctmgr("add", "qos", "roomy", "GrpJobs=50")
+    cluster.sacctmgr("modify", "user", cluster.user, "where", "account=leaky", "set", "qos+=roomy")
+    daemon = enforce()
+    for account in ("leaky", "tight"):
+        spend(daemon, account, 100)
+    await_steps(daemon, ("leaky", "GrpJobs", "in_force"), ("tight", "GrpJobs", "in_force"))
+    await_controller(cluster, "leaky", "GrpJobs=0")
+    await_queue(cluster, cluster.sbatch("leaky", script="sleep 300"), "AssocGrpJobsLimit")
+    await_queue(cluster, cluster.sbatch("leaky", "--qos=roomy", script="sleep 300"), "RUNNING")
+    assert "QOS roomy" in notes()["leaky"] and notes()["tight"] is None
+    assert "leaky is not fully stopped" in standing(daemon)["last_error"]
+    assert "QOS roomy" in daemon.cli("enforce", "status", status=None).stdout
+    assert 'allot_cluster_enforcement_failing{cluster="rig"} 1' in daemon.get("/metrics")
+    cluster.run("scontrol", "update", "partition=small", "qos=roomy")
+    try:
+        eventually(lambda: notes()["tight"])
+    finally:
+        cluster.run("scontrol", "update", "partition=small", "qos=")
+        cluster.sacctmgr("modify", "qos", "roomy", "set", "GrpJobs=-1")
+    eventually(lambda: standing(daemon)["last_error"] is None and not any(notes().values()))
+    daemon.cli("enforce", "release", "--all")
+
+
 def test_a_slurm_conf_that_ignores_limits_is_reported_until_it_is_mended(cluster, enforce, tmp_path):
     conf = tmp_path / "slurm.conf"
     conf.write_text(cluster.conf.read_text().replace("associations,limits,qos", "associations,qos"))
