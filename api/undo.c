@@ -113,13 +113,16 @@ static int64_t undo_refund(Request *request, const Undone *entry, GError **error
     return undo_runs(request, entry, runs_undo_refund, error);
 }
 
-static int64_t undo_move(Request *request, const Undone *entry, GError **error) {
-    int64_t made = undo_runs(request, entry, runs_undo_move, error);
+static int64_t unless_it_crosses_opening(Request *request, int64_t made, GError **error) {
     return made && openings_check_move(request->db, made, request->service->zone, error) ? made : 0;
 }
 
+static int64_t undo_move(Request *request, const Undone *entry, GError **error) {
+    return unless_it_crosses_opening(request, undo_runs(request, entry, runs_undo_move, error), error);
+}
+
 static int64_t undo_repricing(Request *request, const Undone *entry, GError **error) {
-    return undo_runs(request, entry, runs_undo_repricing, error);
+    return unless_it_crosses_opening(request, undo_runs(request, entry, runs_undo_repricing, error), error);
 }
 
 static const struct {

@@ -63,7 +63,8 @@ static void print_counts(const json_t *counts, const char *verb) {
     print_line("Of %s runs, %s %s charged otherwise, and %s %s held.", runs, changed, verb, held, verb);
     json_int_t skipped = json_get_integer(counts, "skipped");
     if (skipped > 0)
-        print_line("%lld keep their price: the tariff reads the name of a user who has been erased.",
+        print_line("%lld keep their price: the tariff reads the name of a user who has been erased, or "
+                   "would pass them to another account across the day of an opening balance.",
                    skipped);
 }
 

@@ -2,6 +2,7 @@
 
 #include "lib/ingest/state.h"
 #include "lib/ledger/decisions.h"
+#include "lib/ledger/manual_usage.h"
 
 typedef struct {
     Decision *decision;
@@ -125,5 +126,5 @@ bool ingest_decide(Ingest *ingest, Decision *decision, GError **error) {
     if (decision->decided == 0)
         return fail(error, ERROR_CONFLICT, "nothing_to_decide",
                     decision->run ? "that run is neither held nor changed" : "no run waits for that reason");
-    return true;
+    return openings_check_move(ingest->db, decision->entry, ingest->zone, error);
 }

@@ -2,6 +2,7 @@ sources = files(
   'audit.c',
   'batch.c',
   'correct.c',
+  'cut_overs.c',
   'decide.c',
   'history.c',
   'ingest.c',

@@ -2,6 +2,7 @@
 #include "lib/ingest/reprice.h"
 
 #include "lib/base/text.h"
+#include "lib/ingest/cut_overs.h"
 #include "lib/ingest/scan.h"
 #include "lib/ingest/state.h"
 #include "lib/ledger/account_state.h"
@@ -32,6 +33,7 @@ typedef struct {
     GHashTable *by_id, *by_name; /* of Payer */
     json_t *holds;               /* by reason */
     json_int_t runs, changed, held, skipped;
+    GHashTable *cut_overs;
 } Rehearsal;
 
 static void pool_change_clear(void *pointer) {
@@ -125,14 +127,19 @@ static bool rehearse_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED cons
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         StoredRun revised = *stored;
-        if (!ingest_price_again(ingest, &revised, rehearsal->pricer))
-            rehearsal->skipped++;
-        else if (revised.marks & MARK_HELD)
-            count_hold(rehearsal, &revised);
+        bool is_priced = ingest_price_again(ingest, &revised, rehearsal->pricer);
         Payer *old = payer_by_id(rehearsal, stored->account);
         Payer *new = payer_of(ingest, rehearsal, &revised, error);
         if (!new)
             return false;
+        if (!is_priced ||
+            cut_overs_crossed(rehearsal->cut_overs, stored, &revised, new->account, ingest->zone)) {
+            rehearsal->skipped++;
+            revised = *stored;
+            new = old;
+        } else if (revised.marks & MARK_HELD) {
+            count_hold(rehearsal, &revised);
+        }
         bool differs = old != new || !stored_runs_cost_alike(stored, &revised);
         rehearsal->changed += differs;
         count_charges(ingest, old, stored, false, differs);
@@ -226,12 +233,13 @@ json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, Watch *wa
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(json_t) holds = json_object();
     g_autoptr(Pricer) pricer = pricer_new(repricing->tariff, repricing->zone);
-    Rehearsal rehearsal = {repricing, pricer, payers, by_id, by_name, holds};
+    g_autoptr(GHashTable) cut_overs = cut_overs_load(db, error);
+    Rehearsal rehearsal = {repricing, pricer, payers, by_id, by_name, holds, .cut_overs = cut_overs};
     Scan scan = {.filter = {.cluster = repricing->cluster, .from = repricing->from, .to = repricing->to},
                  .watch = watch,
                  .visit = rehearse_page,
                  .context = &rehearsal};
-    json_t *pools = ingest_scan(db, &scan, error) ? pools_json(db, &rehearsal, on, error) : NULL;
+    json_t *pools = cut_overs && ingest_scan(db, &scan, error) ? pools_json(db, &rehearsal, on, error) : NULL;
     if (!pools)
         return NULL;
     json_t *groups = json_array();

@@ -1,5 +1,6 @@
 #include "lib/ingest/reprice.h"
 
+#include "lib/ingest/cut_overs.h"
 #include "lib/ingest/scan.h"
 #include "lib/ingest/state.h"
 #include "lib/ledger/repricing.h"
@@ -42,20 +43,22 @@ static Unrepriced left_to_do(const Job *job) {
     return (Unrepriced){job->tariff, (Day)at->day, job->to, {job->task->cluster, at->job, at->time}};
 }
 
-static bool reprice_run(Ingest *ingest, Job *job, Pricer *pricer, const StoredRun *stored, GError **error) {
+static bool reprice_run(Ingest *ingest, Job *job, Pricer *pricer, GHashTable *cut_overs,
+                        const StoredRun *stored, GError **error) {
     Progress *at = &job->next;
     at->day = stored->last_day;
     at->job = stored->key.job;
     at->time = stored->key.time;
     at->runs++;
     StoredRun revised = *stored;
-    if (!ingest_price_again(ingest, &revised, pricer)) {
-        at->skipped++;
-        return true;
-    }
+    bool is_priced = ingest_price_again(ingest, &revised, pricer);
     int32_t account = 0;
     if (!ingest_find_account(ingest, &revised, &account, error))
         return false;
+    if (!is_priced || cut_overs_crossed(cut_overs, stored, &revised, account, ingest->zone)) {
+        at->skipped++;
+        return true;
+    }
     revised.tariff = job->tariff;
     at->changed += account != stored->account || !stored_runs_cost_alike(stored, &revised);
     at->held += (revised.marks & MARK_HELD) != 0;
@@ -69,12 +72,13 @@ static bool reprice_page(Ingest *ingest, void *context, GError **error) {
     Pricer *pricer = ingest_pricer(ingest, job->tariff, error);
     const GArray *runs =
         pricer ? ingest_read(ingest, repricing_next(ingest->db, &left, BATCH_RUNS, error), error) : NULL;
-    if (!runs)
+    g_autoptr(GHashTable) cut_overs = runs ? cut_overs_load(ingest->db, error) : NULL;
+    if (!cut_overs)
         return false;
     job->next = job->committed;
     job->is_last = runs->len < BATCH_RUNS;
     for (guint i = 0; i < runs->len; i++)
-        if (!reprice_run(ingest, job, pricer, &g_array_index(runs, StoredRun, i), error))
+        if (!reprice_run(ingest, job, pricer, cut_overs, &g_array_index(runs, StoredRun, i), error))
             return false;
     const Progress *at = &job->next;
     g_autoptr(json_t) checkpoint = json_pack(PROGRESS_FORMAT, at->day, at->job, at->time, at->total, at->runs,

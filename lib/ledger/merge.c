@@ -11,7 +11,7 @@ static bool check_openings(Db *db, int32_t gone, int32_t taker, GError **error) 
     const char *other = db_text(clash, 0, 0);
     return fail(error, ERROR_CONFLICT, "openings_differ",
                 "%s's opening balance of %s through %s would hide what %s had used by then: first give %s an "
-                "opening balance through the same day, or undo that one",
+                "opening balance through the same day (of 0, if it had used nothing), or undo that one",
                 db_text(clash, 0, 3), db_text(clash, 0, 1), db_text(clash, 0, 2), other, other);
 }
 

@@ -17,6 +17,10 @@ bool repricing_count(Db *db, const Unrepriced *left, int64_t *count, GError **er
     return rows;
 }
 
+DbRows *repricing_openings(Db *db, GError **error) {
+    return db_query(db, error, sql_all_openings);
+}
+
 bool repricing_check_undoable(Db *db, int64_t entry, GError **error) {
     g_autoptr(DbRows) task = db_query(db, error, sql_repricing_task, DB_INT(entry));
     if (!task)

@@ -1,13 +1,14 @@
 -- $1 is the account that goes, and $2 the one that takes it in.
 
 -- name: merge_clash replan
--- An opening balance stands for all usage up to its day, so it would swallow what the other pool has by then.
+-- An opening balance stands for all usage up to its day, so it would swallow what the other account had used by
+-- then, also what is imported only later.
 SELECT other.name, r.name, o.through, own.name
-FROM openings o JOIN pool_usage u ON u.resource = o.resource AND u.account <> o.account AND u.day <= o.through
-JOIN accounts own ON own.id = o.account JOIN accounts other ON other.id = u.account JOIN resources r ON r.id = o.resource
-WHERE o.account IN ($1::integer, $2::integer) AND u.account IN ($1, $2)
-  AND NOT EXISTS (SELECT FROM openings p WHERE (p.account, p.resource, p.through) = (u.account, u.resource, o.through))
-LIMIT 1;
+FROM openings o JOIN accounts own ON own.id = o.account JOIN resources r ON r.id = o.resource
+JOIN accounts other ON other.id IN ($1::integer, $2::integer) AND other.id <> o.account
+WHERE o.account IN ($1, $2)
+  AND NOT EXISTS (SELECT FROM openings p WHERE (p.account, p.resource, p.through) = (other.id, o.resource, o.through))
+ORDER BY o.through DESC LIMIT 1;
 
 -- name: merge_paired_openings
 DELETE FROM openings gone USING openings kept

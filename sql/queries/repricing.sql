@@ -20,3 +20,6 @@ WHERE h.entry = $1::bigint AND s.kind = 'reprice' ORDER BY s.entry DESC LIMIT 1;
 
 -- name: opening_day
 SELECT through FROM openings WHERE (account, resource) = ($1::integer, $2::smallint);
+
+-- name: all_openings
+SELECT o.account, r.name, o.through FROM openings o JOIN resources r ON r.id = o.resource;

@@ -127,6 +127,18 @@ def test_opening_balances_add_up_only_over_the_same_days(allotd):
     assert [each["subject"] for each in allotd.post("/v1/audits")["differences"]] == ["physics/cpu"]
 
 
+def test_a_merge_lets_no_opening_balance_hide_history_that_is_yet_to_be_imported(allotd):
+    for account in ("optics", "physics"):
+        allotd.grant(account, 100)
+    allotd.cli("opening", "physics", "cpu", 20, "--through=2026-03-31", "--reason=test")
+    for pair in (("optics", "physics"), ("physics", "optics")):
+        assert "first give optics" in merge(allotd, *pair, status=409)["detail"]
+    allotd.cli("opening", "optics", "cpu", 1, "--through=2026-03-31", "--reason=test")
+    merge(allotd, "optics", "physics")
+    allotd.upload(Job("optics", end="2026-03-01T12:00"))
+    assert used(allotd, "physics") == "21"
+
+
 def test_merges_lose_nothing_to_uploads_in_flight(allotd):
     accounts = [f"group{number}" for number in range(8)]
     for account in accounts:

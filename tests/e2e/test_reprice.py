@@ -178,3 +178,26 @@ def test_bad_input_names_its_cause(ledger, tmp_path):
     ledger.post("/v1/rehearsals", {"cluster": "rig"}, token=ledger.token("reader", "dean", accounts=["p*"]),
                 status=403)
     assert ledger.items("/v1/tasks") == []
+
+
+def test_no_new_payer_takes_a_run_across_an_opening_balance(ledger):
+    def opening(account, amount, through="2026-03-31"):
+        ledger.cli("opening", account, "cpu", amount, "--through", through, "--reason=cut-over")
+
+    def balances():
+        return [ledger.pool(account)["used"] for account in ("physics", "chemistry")]
+
+    early = Job(cpus=10, end="2026-03-01T12:00")
+    ledger.upload(early, Job(end="2026-05-01T12:00"))
+    opening("physics", 10)
+    ledger.upload(Job("chemistry", id=early.id, cpus=10, end="2026-03-01T12:00"))
+    assert "paid twice" in ledger.cli("accept", early.id, "--cluster=rig", "--reason=r", status=1).stderr
+    tariff = OLD + 'bill to "chemistry"'
+    assert [start(ledger, tariff, dry_run=True)[count] for count in ("changed", "skipped")] == [1, 1]
+    assert finish(ledger, start(ledger, tariff))["result"]["skipped"] == 1 and balances() == ["10", "1"]
+    opening("chemistry", 0)
+    second = start(ledger, tariff)
+    assert finish(ledger, second)["result"]["changed"] == 1 and balances() == ["10", "1"]
+    opening("physics", 0, "2026-02-01")
+    refusal = ledger.post(f"/v1/entries/{second['entry']}/undo", {"reason": "r"}, status=409)
+    assert refusal["code"] == "crosses_opening"

@@ -72,6 +72,8 @@ class Admin:
             return self.regroup()
         if draw < 0.25:
             chosen = [self.chance.choice(self.UNORDERED), self.chance.choice(self.ON_GRANTS)]
+            if chosen == ["reprice", "opening"]:  # the opening balance decides which runs are repriced
+                chosen.pop()
         else:
             chosen = self.chance.choices(kinds, k=4 if draw < 0.6 else 1)
         acts = [getattr(self, kind)() for kind in chosen]
@@ -353,6 +355,6 @@ class Admin:
             undo()
 
         refusals = {"refund": (), "charge": (), "move": ("crosses_opening",)}.get(
-            kind, ("changed_since", "repriced_since", "insufficient", "stale"))
+            kind, ("changed_since", "repriced_since", "crosses_opening", "insufficient", "stale"))
         return Act("undo", f"/v1/entries/{entry}/undo", {"reason": "mistake"}, apply,
                    ("already_undone", *refusals))

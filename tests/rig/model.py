@@ -3,6 +3,7 @@
 Amounts are Fractions, and days are dates in UTC. Each act gives a function that undoes it.
 """
 import collections
+import copy
 import dataclasses
 import itertools
 from datetime import date, timedelta
@@ -207,8 +208,20 @@ class Model:
     def move(self, test, account):
         return _note([run.moves for run in self.matching(test)], account)
 
+    def cut_over(self, account, resource):
+        return [(date.min,), *self.openings.get((account, resource), {}).values()][-1][0]
+
+    def would_cross_opening(self, run, tariff):
+        repriced = copy.copy(run)
+        repriced.tariffs = {None: tariff}
+        return any(amount for _, _, amount in run.usage()) and any(
+            amount and (day <= self.cut_over(run.account, resource))
+            != (day <= self.cut_over(repriced.account, resource))
+            for resource, day, amount in repriced.usage())
+
     def reprice(self, test, tariff):
-        return _note([run.tariffs for run in self.matching(test) if run.tariff != tariff], tariff)
+        return _note([run.tariffs for run in self.matching(test)
+                      if run.tariff != tariff and not self.would_cross_opening(run, tariff)], tariff)
 
     def usage(self):
         """By pool, and then by day."""
