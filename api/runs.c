@@ -184,16 +184,27 @@ static json_t *explain(const Request *request, const StoredRun *stored, GError *
     return stored_run_explain(stored, pricer);
 }
 
-/* A run that was moved here must not name the account that it came from to those who may not see that. */
-static void hide_first_payer(Request *request, const Cluster *cluster, const json_t *run,
-                             json_t *explanation) {
-    const char *billed = json_get_text(explanation, "account"), *payer = json_get_text(run, "account");
-    if (!billed || !payer || caller_sees_everything(&request->caller))
+static void hide_account(json_t *explanation) {
+    json_object_set_new(explanation, "account", json_null());
+    size_t i;
+    json_t *charge;
+    json_array_foreach (json_object_get(explanation, "charges"), i, charge)
+        if (json_object_get(json_object_get(charge, "values"), "account"))
+            json_object_update_new(charge, json_pack("{s{} s{} sO}", "values", "steps", "arithmetic",
+                                                     json_object_get(charge, "amount")));
+}
+
+/* A run that was moved here must not name the account that it came from to those who may not see that.
+ * `version` is the run, or one side of a step of its history. */
+static void hide_first_payer(Request *request, const Cluster *cluster, const json_t *version) {
+    json_t *explanation = json_object_get(version, "explanation");
+    const char *billed = json_get_text(explanation, "account"), *payer = json_get_text(version, "account");
+    if (!billed || caller_sees_everything(&request->caller))
         return;
     g_autofree char *name = name_in_realm(billed, cluster->realm);
-    if (g_ascii_strcasecmp(name, payer) != 0 &&
+    if ((!payer || g_ascii_strcasecmp(name, payer) != 0) &&
         !request_find_account(request, name, false, &(Account){0}, NULL))
-        json_object_set_new(explanation, "account", json_null());
+        hide_account(explanation);
 }
 
 static json_t *get_run(Request *request, GError **error) {
@@ -213,9 +224,15 @@ static json_t *get_run(Request *request, GError **error) {
     json_t *run = run_json((const StoredRun *)runs->data, rows, 0);
     const char *hold = json_get_text(run, "hold");
     json_object_set_new(run, "remedy", json_text(hold ? hold_remedy(hold) : NULL));
-    hide_first_payer(request, cluster, run, explanation);
     json_object_set_new(run, "explanation", explanation);
     json_object_set(run, "history", history);
+    hide_first_payer(request, cluster, run);
+    size_t i;
+    json_t *step;
+    json_array_foreach (history, i, step) {
+        hide_first_payer(request, cluster, json_object_get(step, "before"));
+        hide_first_payer(request, cluster, json_object_get(step, "after"));
+    }
     return run;
 }
 

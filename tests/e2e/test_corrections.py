@@ -156,6 +156,13 @@ def test_a_member_sees_a_runs_history_but_not_the_account_that_it_came_from(ledg
     for caller, source in (({}, "physics"), (portal, None)):
         [step] = ledger.get(path, **caller)["history"]
         assert (step["before"]["account"], step["after"]["account"]) == (source, "biology")
+    dearer = 'resource cpu "hours"\ncharge cpu = if(account == "other", 1, 2) * cpus * hours\n'
+    ledger.post("/v1/repricings", {"cluster": "rig", "tariff": dearer, "from": "2020-01-01",
+                                   "reason": "rates"})
+    eventually(lambda: used(ledger, "biology") == ["2"])
+    assert ledger.get(path)["history"][1]["before"]["explanation"]["account"] == "physics"
+    told = ledger.get(path, **portal)
+    assert "physics" not in str(told) and told["explanation"]["charges"][0]["amount"] == "2"
 
 
 def test_bad_input_names_its_cause_and_changes_nothing(ledger):
