@@ -166,8 +166,11 @@ def test_a_long_csv_is_whole(start_allotd):
 
 
 def test_complete_through_is_that_of_the_slowest_cluster(start_allotd):
-    allotd = start_allotd(clusters={"a": {}, "b": {}, "rig": {}})
+    allotd = start_allotd()
     allotd.grant("physics", 1)
+    # Not in the settings, or their pollers would overwrite what the test sets.
+    allotd.sql("INSERT INTO clusters (name, slurm_name, source, timezone, resources) "
+               "SELECT unnest('{a,b}'::text[]), slurm_name, source, timezone, resources FROM clusters")
     for name, through, until, expected in (("a", "2026-05-01Z", None, "2026-05-01T00:00:00Z"),
                                            ("b", None, None, None),
                                            ("b", "2026-03-01Z", "2026-03-31", "2026-03-01T00:00:00Z"),
