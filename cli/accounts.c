@@ -113,12 +113,9 @@ const Command accounts_command = {
     .name = "accounts",
     .summary = "List the accounts",
     .example = "allot accounts --tag physics --state open",
-    .options =
-        (const GOptionEntry[]){
-            {"search", 0, 0, G_OPTION_ARG_STRING, &search, "Part of the name or title", "TEXT"},
-            {"state", 0, 0, G_OPTION_ARG_STRING, &state, "open, suspended or closed", "STATE"},
-            {"tag", 0, 0, G_OPTION_ARG_STRING, &tag, "Only those with this tag", "TAG"},
-            {0}},
+    .options = OPTIONS(TEXT_OPTION("search", 0, search, "Part of the name or title", "TEXT"),
+                       TEXT_OPTION("state", 0, state, "open, suspended or closed", "STATE"),
+                       TEXT_OPTION("tag", 0, tag, "Only those with this tag", "TAG")),
     .has_csv = true,
     .run = list,
 };
@@ -137,17 +134,13 @@ const Command account_set_command = {
     .summary = "Set an account's title, contact, tags, outside id or parent",
     .details = "What is not given stays as it is, and an empty value clears it.",
     .example = "allot account set physics --title 'Plasma physics' --tags science,large --parent sciences",
-    .options =
-        (const GOptionEntry[]){
-            {"title", 0, 0, G_OPTION_ARG_STRING, &title, "What people call it", "TEXT"},
-            {"contact", 0, 0, G_OPTION_ARG_STRING, &contact, "Whom to ask about it", "TEXT"},
-            {"tags", 0, 0, G_OPTION_ARG_STRING, &tags, "All its tags, joined by commas", "LIST"},
-            {"outside-id", 0, 0, G_OPTION_ARG_STRING, &outside_id, "Its id in another system", "ID"},
-            {"parent", 0, 0, G_OPTION_ARG_STRING, &parent, "Overrides the parent that Slurm gives",
-             "ACCOUNT"},
-            {"parent-follows-slurm", 0, 0, G_OPTION_ARG_NONE, &parent_follows_slurm, "End that override"},
-            {"revision", 0, 0, G_OPTION_ARG_INT, &revision, "Refuse if it has changed since this one", "N"},
-            {0}},
+    .options = OPTIONS(TEXT_OPTION("title", 0, title, "What people call it", "TEXT"),
+                       TEXT_OPTION("contact", 0, contact, "Whom to ask about it", "TEXT"),
+                       TEXT_OPTION("tags", 0, tags, "All its tags, joined by commas", "LIST"),
+                       TEXT_OPTION("outside-id", 0, outside_id, "Its id in another system", "ID"),
+                       TEXT_OPTION("parent", 0, parent, "Overrides the parent that Slurm gives", "ACCOUNT"),
+                       FLAG_OPTION("parent-follows-slurm", 0, parent_follows_slurm, "End that override"),
+                       NUMBER_OPTION("revision", 0, revision, "Refuse if it has changed since this one")),
     .writes = true,
     .run = set,
 };
@@ -193,7 +186,7 @@ const Command account_merge_command = {
     .arguments = "ACCOUNT INTO",
     .summary = "Merge an account into another, for good",
     .example = "allot account merge optics physics --reason 'one group now' --dry-run",
-    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .options = OPTIONS(CONFIRM_OPTION),
     .writes = true,
     .run = merge,
 };

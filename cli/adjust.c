@@ -30,9 +30,8 @@ const Command transfer_command = {
     .arguments = "FROM TO RESOURCE AMOUNT",
     .summary = "Move unspent hours to another account",
     .example = "allot transfer physics chemistry cpu 5000 --reason \"agreed by both\"",
-    .options = (const GOptionEntry[]){{"grant", 0, 0, G_OPTION_ARG_INT64, &grant,
-                                       "The grant to lower, where several have hours left", "GRANT"},
-                                      {0}},
+    .options = OPTIONS({"grant", 0, 0, G_OPTION_ARG_INT64, &grant,
+                        "The grant to lower, where several have hours left", "GRANT"}),
     .writes = true,
     .run = transfer,
 };
@@ -63,12 +62,8 @@ const Command charge_command = {
     .arguments = "ACCOUNT RESOURCE AMOUNT",
     .summary = "Enter usage that is no job, such as a reservation",
     .example = "allot charge physics cpu 1536 --on 2027-05-04 --reason \"reservation for the workshop\"",
-    .options =
-        (const GOptionEntry[]){
-            {"on", 0, 0, G_OPTION_ARG_STRING, &day, "The day that it counts on; today by default", "DATE"},
-            {"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Whose usage it is", "NAME"},
-            CONFIRM_OPTION,
-            {0}},
+    .options = OPTIONS(TEXT_OPTION("on", 0, day, "The day that it counts on; today by default", "DATE"),
+                       TEXT_OPTION("user", 'u', user, "Whose usage it is", "NAME"), CONFIRM_OPTION),
     .writes = true,
     .run = charge,
 };
@@ -83,9 +78,7 @@ const Command opening_command = {
     .summary = "State what a pool had used through a cut-over day",
     .details = "It stands in for all usage through that day, so runs until then are not debited again.",
     .example = "allot opening physics cpu 41200 --through 2026-03-31 --reason \"from the old ledger\"",
-    .options =
-        (const GOptionEntry[]){
-            {"through", 0, 0, G_OPTION_ARG_STRING, &day, "The cut-over day", "DATE"}, CONFIRM_OPTION, {0}},
+    .options = OPTIONS(TEXT_OPTION("through", 0, day, "The cut-over day", "DATE"), CONFIRM_OPTION),
     .writes = true,
     .run = opening,
 };

@@ -122,12 +122,8 @@ const Command balance_command = {
     .summary = "Show what is granted, used and left",
     .details = "With no account, every pool that you may see.",
     .example = "allot balance\nallot balance physics --on 2026-12-31",
-    .options =
-        (const GOptionEntry[]){
-            {"on", 0, 0, G_OPTION_ARG_STRING, &on, "At the end of this day, in place of now", "DATE"},
-            POOL_FILTER_OPTIONS(filter),
-            {0},
-        },
+    .options = OPTIONS(TEXT_OPTION("on", 0, on, "At the end of this day, in place of now", "DATE"),
+                       POOL_FILTER_OPTIONS(filter)),
     .has_csv = true,
     .run = run,
 };

@@ -5,8 +5,6 @@
 
 static char *cluster, *partition, *account, *user, *state, *from, *to, *running_from, *running_to, *share;
 
-#define TEXT_OPTION(name, letter, variable, help, value)                                                     \
-    { name, letter, 0, G_OPTION_ARG_STRING, &(variable), help, value }
 #define FILTER_OPTIONS                                                                                       \
     TEXT_OPTION("cluster", 'M', cluster, "Only this cluster's runs", "NAME"),                                \
         TEXT_OPTION("partition", 'p', partition, "Only this partition's", "NAME"),                           \
@@ -83,11 +81,9 @@ const Command refund_command = {
     .example = "allot refund 4711 --cluster rorqual --share 0.5 --reason 'slow file system'\n"
                "allot refund --cluster rorqual --running-from 2026-03-03T08:00 --running-to 2026-03-03T11:30 "
                "--reason outage",
-    .options =
-        (const GOptionEntry[]){
-            TEXT_OPTION("share", 0, share, "This much of each charge, such as 0.5 (default: all)", "SHARE"),
-            FILTER_OPTIONS,
-            {0}},
+    .options = OPTIONS(
+        TEXT_OPTION("share", 0, share, "This much of each charge, such as 0.5 (default: all)", "SHARE"),
+        FILTER_OPTIONS),
     .writes = true,
     .run = refund,
 };
@@ -99,7 +95,7 @@ const Command move_command = {
     .details = WHICH_RUNS,
     .example = "allot move chemistry 4711 --cluster rorqual --reason 'submitted to the wrong account'\n"
                "allot move chemistry --account physics --user ada --from 2026-03-01 --reason 'changed group'",
-    .options = (const GOptionEntry[]){FILTER_OPTIONS, {0}},
+    .options = OPTIONS(FILTER_OPTIONS),
     .writes = true,
     .run = move,
 };

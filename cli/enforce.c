@@ -5,8 +5,7 @@
 static char *cluster_name;
 static gboolean is_for_all;
 
-#define CLUSTER_OPTION                                                                                       \
-    { "cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster_name, "Only this cluster", "NAME" }
+#define CLUSTER_OPTION TEXT_OPTION("cluster", 'M', cluster_name, "Only this cluster", "NAME")
 
 static bool has_mode(const json_t *cluster, const char *mode) {
     return g_strcmp0(json_get_text(cluster, "mode"), mode) == 0;
@@ -161,7 +160,7 @@ static bool run_confirm(Call *call, GError **error) {
 static const GOptionEntry cluster_options[] = {CLUSTER_OPTION, {0}};
 
 static const GOptionEntry release_options[] = {
-    {"all", 0, 0, G_OPTION_ARG_NONE, &is_for_all, "Release every account"},
+    FLAG_OPTION("all", 0, is_for_all, "Release every account"),
     CLUSTER_OPTION,
     {0},
 };

@@ -183,10 +183,6 @@ const Command explain_command = {
     .summary = "Show the arithmetic behind a job's charge",
     .details = "A job that was requeued or resized has several runs, and each is shown.",
     .example = "allot explain 4815162\nallot explain 4815170_3 --cluster rorqual",
-    .options =
-        (const GOptionEntry[]){
-            {"cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Where several have such a job", "NAME"},
-            {0},
-        },
+    .options = OPTIONS(TEXT_OPTION("cluster", 'M', cluster, "Where several have such a job", "NAME")),
     .run = run,
 };

@@ -9,16 +9,16 @@ typedef struct {
 
 /* clang-format off */
 #define POOL_FILTER_OPTIONS(filter) \
-    {"account", 'A', 0, G_OPTION_ARG_STRING, &(filter).account, "Only this account", "NAME"}, \
-    {"user", 'u', 0, G_OPTION_ARG_STRING, &(filter).user, "Only this person's", "NAME"}, \
-    {"resource", 0, 0, G_OPTION_ARG_STRING, &(filter).resource, "Only this resource", "NAME"}
+    TEXT_OPTION("account", 'A', (filter).account, "Only this account", "NAME"), \
+    TEXT_OPTION("user", 'u', (filter).user, "Only this person's", "NAME"), \
+    TEXT_OPTION("resource", 0, (filter).resource, "Only this resource", "NAME")
 
 #define RUN_FILTER_OPTIONS(filter) \
     POOL_FILTER_OPTIONS(filter), \
-    {"cluster", 'M', 0, G_OPTION_ARG_STRING, &(filter).cluster, "Only this cluster", "NAME"}, \
-    {"partition", 'p', 0, G_OPTION_ARG_STRING, &(filter).partition, "Only this partition", "NAME"}, \
-    {"from", 0, 0, G_OPTION_ARG_STRING, &(filter).from, "From this day", "DATE"}, \
-    {"to", 0, 0, G_OPTION_ARG_STRING, &(filter).to, "Through this day", "DATE"}
+    TEXT_OPTION("cluster", 'M', (filter).cluster, "Only this cluster", "NAME"), \
+    TEXT_OPTION("partition", 'p', (filter).partition, "Only this partition", "NAME"), \
+    TEXT_OPTION("from", 0, (filter).from, "From this day", "DATE"), \
+    TEXT_OPTION("to", 0, (filter).to, "Through this day", "DATE")
 /* clang-format on */
 
 /* The account may also be the command's one argument. */

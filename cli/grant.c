@@ -8,19 +8,17 @@ static char *amount, *rate, *starts, *ends, *slices, *reference;
 static int carry, borrow, revision;
 static gboolean carries_debt, drops_debt;
 
-#define TERMS_OPTIONS                                                                                          \
-    {"starts", 0, 0, G_OPTION_ARG_STRING, &starts, "Its first day", "DATE"},                                   \
-        {"ends", 0, 0, G_OPTION_ARG_STRING, &ends, "Its last day, or never", "DATE"},                          \
-        {"rate", 0, 0, G_OPTION_ARG_STRING, &rate, "In place of an amount: 50 for 50 core-years a year", "N"}, \
-        {"carry-debt", 0, 0, G_OPTION_ARG_NONE, &carries_debt, "Let the next grant pay for its overuse"},      \
-        {"slices", 0, 0, G_OPTION_ARG_STRING, &slices, "Release it by month or quarter, or none", "EVERY"},    \
-        {"carry", 0, 0, G_OPTION_ARG_INT, &carry, "Keep each slice for this many more", "N"},                  \
-        {"borrow", 0, 0, G_OPTION_ARG_INT, &borrow, "Release each slice this many early", "N"}, {              \
-        "reference", 0, 0, G_OPTION_ARG_STRING, &reference, "Its name in the committee's sheet", "TEXT"        \
-    }
+#define TERMS_OPTIONS                                                                                        \
+    TEXT_OPTION("starts", 0, starts, "Its first day", "DATE"),                                               \
+        TEXT_OPTION("ends", 0, ends, "Its last day, or never", "DATE"),                                      \
+        TEXT_OPTION("rate", 0, rate, "In place of an amount: 50 for 50 core-years a year", "N"),             \
+        FLAG_OPTION("carry-debt", 0, carries_debt, "Let the next grant pay for its overuse"),                \
+        TEXT_OPTION("slices", 0, slices, "Release it by month or quarter, or none", "EVERY"),                \
+        NUMBER_OPTION("carry", 0, carry, "Keep each slice for this many more"),                              \
+        NUMBER_OPTION("borrow", 0, borrow, "Release each slice this many early"),                            \
+        TEXT_OPTION("reference", 0, reference, "Its name in the committee's sheet", "TEXT")
 
-#define REVISION_OPTION                                                                                      \
-    { "revision", 0, 0, G_OPTION_ARG_INT, &revision, "Only if it is still at this revision", "N" }
+#define REVISION_OPTION NUMBER_OPTION("revision", 0, revision, "Only if it is still at this revision")
 
 char *grant_words(const json_t *grant) {
     g_autofree char *size = cell_at(grant, "amount", CELL_EXACT);
@@ -84,7 +82,7 @@ const Command grant_command = {
     .example =
         "allot grant physics cpu 100000 --starts 2027-01-01 --ends 2027-12-31 --reason \"2027 award\"\n"
         "allot grant physics cpu --rate 50 --starts 2027-04-01 --reason \"50 core-years\"",
-    .options = (const GOptionEntry[]){TERMS_OPTIONS, CONFIRM_OPTION, {0}},
+    .options = OPTIONS(TERMS_OPTIONS, CONFIRM_OPTION),
     .writes = true,
     .run = create,
 };
@@ -119,12 +117,9 @@ const Command grant_amend_command = {
     .arguments = "GRANT",
     .summary = "Change a grant's amount, dates or terms",
     .example = "allot grant amend 12 --ends 2028-03-31 --reason \"extended by the committee\"",
-    .options = (const GOptionEntry[]){{"amount", 0, 0, G_OPTION_ARG_STRING, &amount, "Its new amount", "N"},
-                                      TERMS_OPTIONS,
-                                      {"no-carry-debt", 0, 0, G_OPTION_ARG_NONE, &drops_debt,
-                                       "Write off its overuse when it ends"},
-                                      REVISION_OPTION,
-                                      {0}},
+    .options = OPTIONS(TEXT_OPTION("amount", 0, amount, "Its new amount", "N"), TERMS_OPTIONS,
+                       FLAG_OPTION("no-carry-debt", 0, drops_debt, "Write off its overuse when it ends"),
+                       REVISION_OPTION),
     .writes = true,
     .run = amend,
 };
@@ -140,7 +135,7 @@ const Command grant_revoke_command = {
     .summary = "Take a grant back, as if it had never been given",
     .details = "To stop a grant and let it pay for the past, amend its end instead.",
     .example = "allot grant revoke 12 --reason \"given to the wrong account\"",
-    .options = (const GOptionEntry[]){REVISION_OPTION, {0}},
+    .options = OPTIONS(REVISION_OPTION),
     .writes = true,
     .run = revoke_grant,
 };
@@ -204,12 +199,9 @@ const Command grants_command = {
     .arguments = "[ACCOUNT]",
     .summary = "List grants",
     .example = "allot grants physics --on 2027-06-01",
-    .options =
-        (const GOptionEntry[]){
-            {"resource", 0, 0, G_OPTION_ARG_STRING, &list_resource, "Only of this resource", "NAME"},
-            {"on", 0, 0, G_OPTION_ARG_STRING, &list_on, "Only those live on this day", "DATE"},
-            {"revoked", 0, 0, G_OPTION_ARG_NONE, &lists_revoked, "Revoked ones too"},
-            {0}},
+    .options = OPTIONS(TEXT_OPTION("resource", 0, list_resource, "Only of this resource", "NAME"),
+                       TEXT_OPTION("on", 0, list_on, "Only those live on this day", "DATE"),
+                       FLAG_OPTION("revoked", 0, lists_revoked, "Revoked ones too")),
     .has_csv = true,
     .run = list,
 };

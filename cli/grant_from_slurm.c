@@ -134,9 +134,7 @@ const Command grant_from_slurm_command = {
         "Each account's own limit becomes a row, in hours. Slurm's limits have no dates: give them here\n"
         "or to allot grant import, starting when Slurm's usage was last reset.",
     .example = "allot grant from-slurm --starts 2027-01-01 --ends 2027-12-31 > awards.csv",
-    .options =
-        (const GOptionEntry[]){{"starts", 0, 0, G_OPTION_ARG_STRING, &starts, "The first day", "DATE"},
-                               {"ends", 0, 0, G_OPTION_ARG_STRING, &ends, "The last day, or never", "DATE"},
-                               {0}},
+    .options = OPTIONS(TEXT_OPTION("starts", 0, starts, "The first day", "DATE"),
+                       TEXT_OPTION("ends", 0, ends, "The last day, or never", "DATE")),
     .run = run,
 };

@@ -113,17 +113,13 @@ const Command grant_import_command = {
                "Loading a corrected sheet amends the grants that it made before.",
     .example = "allot grant import awards.csv --reason \"2027 round\" --dry-run",
     .options =
-        (const GOptionEntry[]){
-            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "For a sheet with no such column", "NAME"},
-            {"starts", 0, 0, G_OPTION_ARG_STRING, &starts, "For a sheet with no such column", "DATE"},
-            {"ends", 0, 0, G_OPTION_ARG_STRING, &ends, "For a sheet with no such column", "DATE"},
-            {"decimal", 0, 0, G_OPTION_ARG_STRING, &decimal, "point or comma, where the sheet leaves it open",
-             "MARK"},
-            {"date-order", 0, 0, G_OPTION_ARG_STRING, &date_order, "dmy or mdy, likewise", "ORDER"},
-            {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding, "Such as windows-1252, where it is not UTF-8",
-             "NAME"},
-            CONFIRM_OPTION,
-            {0}},
+        OPTIONS(TEXT_OPTION("resource", 0, resource, "For a sheet with no such column", "NAME"),
+                TEXT_OPTION("starts", 0, starts, "For a sheet with no such column", "DATE"),
+                TEXT_OPTION("ends", 0, ends, "For a sheet with no such column", "DATE"),
+                TEXT_OPTION("decimal", 0, decimal, "point or comma, where the sheet leaves it open", "MARK"),
+                TEXT_OPTION("date-order", 0, date_order, "dmy or mdy, likewise", "ORDER"),
+                TEXT_OPTION("encoding", 0, encoding, "Such as windows-1252, where it is not UTF-8", "NAME"),
+                CONFIRM_OPTION),
     .writes = true,
     .run = import,
 };
@@ -142,11 +138,8 @@ const Command grant_renew_command = {
     .summary = "Draft the next period's sheet from the live grants",
     .details = "It prints CSV to edit and give to allot grant import, and changes nothing.",
     .example = "allot grant renew --percent 110 > awards-2028.csv",
-    .options =
-        (const GOptionEntry[]){
-            {"on", 0, 0, G_OPTION_ARG_STRING, &on, "From the grants live on this day, not today", "DATE"},
-            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only of this resource", "NAME"},
-            {"percent", 0, 0, G_OPTION_ARG_STRING, &percent, "Of each award; 100 by default", "N"},
-            {0}},
+    .options = OPTIONS(TEXT_OPTION("on", 0, on, "From the grants live on this day, not today", "DATE"),
+                       TEXT_OPTION("resource", 0, resource, "Only of this resource", "NAME"),
+                       TEXT_OPTION("percent", 0, percent, "Of each award; 100 by default", "N")),
     .run = renew,
 };

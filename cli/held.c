@@ -7,8 +7,7 @@
 
 static char *cluster, *hold;
 
-#define CLUSTER_OPTION                                                                                       \
-    { "cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Only this cluster's", "NAME" }
+#define CLUSTER_OPTION TEXT_OPTION("cluster", 'M', cluster, "Only this cluster's", "NAME")
 
 static void print_group(json_t *group, void *count) {
     g_autofree char *runs = runs_words(group);
@@ -39,7 +38,7 @@ const Command held_command = {
     .summary = "Show the runs that could not be charged, and how to mend each kind",
     .details = "`allot runs --held` lists them one by one.",
     .example = "allot held --cluster rorqual",
-    .options = (const GOptionEntry[]){CLUSTER_OPTION, {0}},
+    .options = OPTIONS(CLUSTER_OPTION),
     .run = held,
 };
 
@@ -75,7 +74,7 @@ const Command changed_command = {
     .name = "changed",
     .summary = "List the runs that came back with another price or pool",
     .example = "allot changed",
-    .options = (const GOptionEntry[]){CLUSTER_OPTION, {0}},
+    .options = OPTIONS(CLUSTER_OPTION),
     .run = changed,
 };
 
@@ -133,8 +132,7 @@ static bool dismiss_runs(Call *call, GError **error) {
 }
 
 static const GOptionEntry decision_options[] = {
-    {"hold", 0, 0, G_OPTION_ARG_STRING, &hold, "All runs that wait for this, as `allot held` names it",
-     "KIND"},
+    TEXT_OPTION("hold", 0, hold, "All runs that wait for this, as `allot held` names it", "KIND"),
     CLUSTER_OPTION,
     {0},
 };

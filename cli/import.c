@@ -25,14 +25,10 @@ static json_t *send_file(Call *call, const GString *target, const char *path, GE
     struct stat about;
     file_bytes = stat(path, &about) == 0 ? about.st_size : 0;
     draw_bar(NULL);
-    g_autoptr(json_t) reply =
+    json_t *summary =
         client_send_file(call->client, (HttpRequest){"POST", target, .on_progress = draw_bar}, path, error);
     clear_progress();
-    const char *detail = json_get_text(reply, "detail");
-    if (reply && !json_object_get(reply, "charged"))
-        return fail_null(error, ERROR_CONFLICT, "import_failed", "%s",
-                         detail ? detail : "allotd gave no summary");
-    return g_steal_pointer(&reply);
+    return summary;
 }
 
 static const char *const counts[] = {"charged", "duplicates", "held", "changed", "rejected", "unfinished"};
@@ -108,14 +104,10 @@ const Command import_command = {
         "No run is charged twice, so an import that was cut off is simply run again. Files may be gzipped;\n"
         "- is standard input. It exits with 1 if a record was rejected.",
     .example = "allot import --cluster rorqual --timezone America/Montreal history/*.sacct.gz",
-    .options = (const GOptionEntry[]){{"cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster,
-                                       "The cluster that ran them, where there are several", "NAME"},
-                                      {"fields", 0, 0, G_OPTION_ARG_STRING, &fields,
-                                       "The columns of files that have no header", "LIST"},
-                                      {"timezone", 0, 0, G_OPTION_ARG_STRING, &zone,
-                                       "The zone of the files' local times, if not the cluster's", "ZONE"},
-                                      {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
-                                       "Show the effect and change nothing"},
-                                      {0}},
+    .options = OPTIONS(
+        TEXT_OPTION("cluster", 'M', cluster, "The cluster that ran them, where there are several", "NAME"),
+        TEXT_OPTION("fields", 0, fields, "The columns of files that have no header", "LIST"),
+        TEXT_OPTION("timezone", 0, zone, "The zone of the files' local times, if not the cluster's", "ZONE"),
+        FLAG_OPTION("dry-run", 0, dry_run, "Show the effect and change nothing")),
     .run = import,
 };

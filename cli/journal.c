@@ -39,15 +39,11 @@ const Command journal_command = {
     .summary = "List who changed what, when and why, latest first",
     .details = "A grant's AMOUNT is what the entry left it with. --json gives each entry's whole detail.",
     .example = "allot journal physics\nallot journal --kind refund --from 2027-03-01",
-    .options =
-        (const GOptionEntry[]){
-            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only those about a resource", "NAME"},
-            {"kind", 0, 0, G_OPTION_ARG_STRING, &kind, "Only those of a kind, such as transfer", "KIND"},
-            {"from", 0, 0, G_OPTION_ARG_STRING, &from, "Only from this day on", "DATE"},
-            {"to", 0, 0, G_OPTION_ARG_STRING, &to, "Only through this day", "DATE"},
-            {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "At most this many (default 50; 0 for all)", "N"},
-            {0},
-        },
+    .options = OPTIONS(TEXT_OPTION("resource", 0, resource, "Only those about a resource", "NAME"),
+                       TEXT_OPTION("kind", 0, kind, "Only those of a kind, such as transfer", "KIND"),
+                       TEXT_OPTION("from", 0, from, "Only from this day on", "DATE"),
+                       TEXT_OPTION("to", 0, to, "Only through this day", "DATE"),
+                       NUMBER_OPTION("limit", 'n', limit, "At most this many (default 50; 0 for all)")),
     .has_csv = true,
     .run = run,
 };

@@ -35,8 +35,7 @@ const Command login_command = {
     .summary = "Print a link that opens the dashboard as you",
     .details = "With an admin's or a reader's token, the link opens the centre's view.",
     .example = "allot login\nallot login --user user01",
-    .options = (const GOptionEntry[]){{"user", 'u', 0, G_OPTION_ARG_STRING, &user,
-                                       "With a token of the centre's: open this person's view", "NAME"},
-                                      {0}},
+    .options = OPTIONS(
+        TEXT_OPTION("user", 'u', user, "With a token of the centre's: open this person's view", "NAME")),
     .run = run,
 };

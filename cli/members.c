@@ -128,10 +128,8 @@ const Command member_add_command = {
     .arguments = "ACCOUNT USER",
     .summary = "Make someone a member or a manager",
     .example = "allot member add physics ada --role manager",
-    .options = (const GOptionEntry[]){{"role", 0, 0, G_OPTION_ARG_STRING, &role,
-                                       "member (the default) or manager", "ROLE"},
-                                      CONFIRM_OPTION,
-                                      {0}},
+    .options =
+        OPTIONS(TEXT_OPTION("role", 0, role, "member (the default) or manager", "ROLE"), CONFIRM_OPTION),
     .writes = true,
     .run = add_member,
 };
@@ -141,7 +139,7 @@ const Command member_remove_command = {
     .arguments = "ACCOUNT USER",
     .summary = "Remove a member whom an admin added",
     .example = "allot member remove physics ada",
-    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .options = OPTIONS(CONFIRM_OPTION),
     .writes = true,
     .run = remove_member,
 };
@@ -152,13 +150,10 @@ const Command member_import_command = {
     .summary = "Load a sheet of members and e-mail addresses, all or nothing",
     .details = "The columns are account, user and, if you have them, role and email.",
     .example = "allot member import people.csv --dry-run",
-    .options = (const GOptionEntry[]){{"account", 'A', 0, G_OPTION_ARG_STRING, &account,
-                                       "For a sheet with no such column", "NAME"},
-                                      {"replace", 0, 0, G_OPTION_ARG_NONE, &replace,
-                                       "Remove the members of its accounts whom it does not list"},
-                                      {"encoding", 0, 0, G_OPTION_ARG_STRING, &encoding,
-                                       "Such as windows-1252, where it is not UTF-8", "NAME"},
-                                      {0}},
+    .options = OPTIONS(
+        TEXT_OPTION("account", 'A', account, "For a sheet with no such column", "NAME"),
+        FLAG_OPTION("replace", 0, replace, "Remove the members of its accounts whom it does not list"),
+        TEXT_OPTION("encoding", 0, encoding, "Such as windows-1252, where it is not UTF-8", "NAME")),
     .writes = true,
     .run = import,
 };
@@ -168,7 +163,7 @@ const Command member_cap_command = {
     .arguments = "ACCOUNT USER RESOURCE AMOUNT",
     .summary = "Cap one member's use of a pool; \"none\" lifts the cap",
     .example = "allot member cap physics ada cpu 20000",
-    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .options = OPTIONS(CONFIRM_OPTION),
     .writes = true,
     .run = set_cap,
 };
@@ -187,9 +182,7 @@ const Command user_set_command = {
     .arguments = "USER",
     .summary = "Set a person's e-mail address",
     .example = "allot user set ada --email ada@example.org",
-    .options =
-        (const GOptionEntry[]){{"email", 0, 0, G_OPTION_ARG_STRING, &email, "Empty to clear it", "ADDRESS"},
-                               {0}},
+    .options = OPTIONS(TEXT_OPTION("email", 0, email, "Empty to clear it", "ADDRESS")),
     .writes = true,
     .run = set_user,
 };
@@ -199,7 +192,7 @@ const Command user_erase_command = {
     .arguments = "USER",
     .summary = "Erase a person's name, address and job names; every total stays",
     .example = "allot user erase ada --reason 'request 2027-14'",
-    .options = (const GOptionEntry[]){CONFIRM_OPTION, {0}},
+    .options = OPTIONS(CONFIRM_OPTION),
     .writes = true,
     .run = erase,
 };

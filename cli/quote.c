@@ -231,15 +231,14 @@ static bool run(Call *call, GError **error) {
 }
 
 static const GOptionEntry options[] = {
-    {"count", 0, 0, G_OPTION_ARG_INT, &count, "How many such jobs, or arrays", "N"},
-    {"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Whose open jobs and cap count, if not yours", "NAME"},
+    NUMBER_OPTION("count", 0, count, "How many such jobs, or arrays"),
+    TEXT_OPTION("user", 'u', user, "Whose open jobs and cap count, if not yours", "NAME"),
     SBATCH_OPTIONS(AS_ENTRY) /* then those that sbatch lacks, or that take no value */
-    {"exclusive", 0, 0, G_OPTION_ARG_NONE, &exclusive, "Whole nodes"},
-    {"node-cpus", 0, 0, G_OPTION_ARG_INT, &node_cpus, "The CPUs of a whole node", "N"},
-    {"node-gpus", 0, 0, G_OPTION_ARG_INT, &node_gpus, "The GPUs of a whole node", "N"},
-    {"node-mem", 0, 0, G_OPTION_ARG_STRING, &node_mem, "The memory of a whole node", "SIZE"},
-    {"tres", 0, 0, G_OPTION_ARG_STRING, &tres, "Other things that the tariff reads, such as billing=16",
-     "LIST"},
+    FLAG_OPTION("exclusive", 0, exclusive, "Whole nodes"),
+    NUMBER_OPTION("node-cpus", 0, node_cpus, "The CPUs of a whole node"),
+    NUMBER_OPTION("node-gpus", 0, node_gpus, "The GPUs of a whole node"),
+    TEXT_OPTION("node-mem", 0, node_mem, "The memory of a whole node", "SIZE"),
+    TEXT_OPTION("tres", 0, tres, "Other things that the tariff reads, such as billing=16", "LIST"),
     {0},
 };
 

@@ -12,10 +12,10 @@ static char *cluster, *from, *to;
 static gboolean shows_all;
 
 static const GOptionEntry options[] = {
-    {"cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Whose history", "NAME"},
-    {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The runs that ended on this day or later", "DATE"},
-    {"to", 0, 0, G_OPTION_ARG_STRING, &to, "...and on this day or earlier (default: today)", "DATE"},
-    {"all", 0, 0, G_OPTION_ARG_NONE, &shows_all, "Preview every account, not only the most affected", NULL},
+    TEXT_OPTION("cluster", 'M', cluster, "Whose history", "NAME"),
+    TEXT_OPTION("from", 0, from, "The runs that ended on this day or later", "DATE"),
+    TEXT_OPTION("to", 0, to, "...and on this day or earlier (default: today)", "DATE"),
+    FLAG_OPTION("all", 0, shows_all, "Preview every account, not only the most affected"),
     {0},
 };
 

@@ -60,17 +60,11 @@ const Command runs_command = {
     .summary = "List finished runs and what each cost, latest first",
     .example =
         "allot runs physics --user ada --from 2027-03-01\nallot runs --state failed --csv > failed.csv",
-    .options =
-        (const GOptionEntry[]){
-            RUN_FILTER_OPTIONS(filter),
-            {"job", 'j', 0, G_OPTION_ARG_STRING, &job, "Only this job", "ID"},
-            {"state", 0, 0, G_OPTION_ARG_STRING, &state, "Only those that ended so, such as TIMEOUT",
-             "STATE"},
-            {"search", 0, 0, G_OPTION_ARG_STRING, &search, "Only those with this in their name", "TEXT"},
-            {"held", 0, 0, G_OPTION_ARG_NONE, &held, "Only those that could not be charged"},
-            {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "At most this many (50); 0 for all", "N"},
-            {0},
-        },
+    .options = OPTIONS(RUN_FILTER_OPTIONS(filter), TEXT_OPTION("job", 'j', job, "Only this job", "ID"),
+                       TEXT_OPTION("state", 0, state, "Only those that ended so, such as TIMEOUT", "STATE"),
+                       TEXT_OPTION("search", 0, search, "Only those with this in their name", "TEXT"),
+                       FLAG_OPTION("held", 0, held, "Only those that could not be charged"),
+                       NUMBER_OPTION("limit", 'n', limit, "At most this many (50); 0 for all")),
     .has_csv = true,
     .run = run,
 };

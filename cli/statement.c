@@ -4,8 +4,8 @@
 static char *from, *to, *on, *by, *resource, *days;
 
 static const GOptionEntry period_options[] = {
-    {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The first day; by default that of the live grants", "DATE"},
-    {"to", 0, 0, G_OPTION_ARG_STRING, &to, "The last day; today by default", "DATE"},
+    TEXT_OPTION("from", 0, from, "The first day; by default that of the live grants", "DATE"),
+    TEXT_OPTION("to", 0, to, "The last day; today by default", "DATE"),
     {0},
 };
 
@@ -158,13 +158,10 @@ const Command report_command = {
     .name = "report",
     .summary = "Show the whole centre, and the pools that are idle, running out or expiring",
     .example = "allot report --by tag --days 60",
-    .options =
-        (const GOptionEntry[]){
-            {"by", 0, 0, G_OPTION_ARG_STRING, &by, "account (the default), parent or tag", "GROUP"},
-            {"on", 0, 0, G_OPTION_ARG_STRING, &on, "As of this day, not today", "DATE"},
-            {"resource", 0, 0, G_OPTION_ARG_STRING, &resource, "Only this resource", "NAME"},
-            {"days", 0, 0, G_OPTION_ARG_STRING, &days, "How far to look back and ahead; 30 by default", "N"},
-            {0}},
+    .options = OPTIONS(TEXT_OPTION("by", 0, by, "account (the default), parent or tag", "GROUP"),
+                       TEXT_OPTION("on", 0, on, "As of this day, not today", "DATE"),
+                       TEXT_OPTION("resource", 0, resource, "Only this resource", "NAME"),
+                       TEXT_OPTION("days", 0, days, "How far to look back and ahead; 30 by default", "N")),
     .has_csv = true,
     .run = report,
 };

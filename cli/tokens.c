@@ -71,17 +71,13 @@ const Command token_create_command = {
     .summary = "Make a token, and print it once",
     .example = "allot token create portal --role portal > portal.token\n"
                "allot token create dean --role reader --account 'phys*' --expires 2027-04-01",
-    .options =
-        (const GOptionEntry[]){
-            {"role", 0, 0, G_OPTION_ARG_STRING, &role, "admin, reader, portal, ingest or user", "ROLE"},
-            {"account", 'A', 0, G_OPTION_ARG_STRING_ARRAY, &accounts, "Only these accounts; may be repeated",
-             "GLOB"},
-            {"expires", 0, 0, G_OPTION_ARG_STRING, &expires,
-             "A time, or the start of a day, in your time zone", "TIME"},
-            {"user", 'u', 0, G_OPTION_ARG_STRING, &user, "Whose it is, for the role user", "NAME"},
-            {"cluster", 'M', 0, G_OPTION_ARG_STRING, &cluster, "Where it pushes, for the role ingest",
-             "NAME"},
-            {0}},
+    .options = OPTIONS(
+        TEXT_OPTION("role", 0, role, "admin, reader, portal, ingest or user", "ROLE"),
+        {"account", 'A', 0, G_OPTION_ARG_STRING_ARRAY, &accounts, "Only these accounts; may be repeated",
+         "GLOB"},
+        TEXT_OPTION("expires", 0, expires, "A time, or the start of a day, in your time zone", "TIME"),
+        TEXT_OPTION("user", 'u', user, "Whose it is, for the role user", "NAME"),
+        TEXT_OPTION("cluster", 'M', cluster, "Where it pushes, for the role ingest", "NAME")),
     .writes = true,
     .run = create,
 };

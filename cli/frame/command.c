@@ -39,15 +39,14 @@ static GOptionContext *context_new(const Command *command, const GOptionEntry *o
 
 static GArray *options_of(const Command *command, Call *call, gboolean *wants_version) {
     const GOptionEntry writing[] = {
-        {"reason", 0, 0, G_OPTION_ARG_STRING, &call->reason, "Why, for the journal", "TEXT"},
-        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &call->dry_run, "Show the effect and change nothing"},
+        TEXT_OPTION("reason", 0, call->reason, "Why, for the journal", "TEXT"),
+        FLAG_OPTION("dry-run", 0, call->dry_run, "Show the effect and change nothing"),
     };
     const GOptionEntry common[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &call->json, "Print JSON, for programs"},
+        FLAG_OPTION("json", 0, call->json, "Print JSON, for programs"),
         {"version", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, wants_version},
     };
-    const GOptionEntry csv = {
-        "csv", 0, 0, G_OPTION_ARG_NONE, &call->csv, "Print all of it as CSV, for spreadsheets"};
+    const GOptionEntry csv = FLAG_OPTION("csv", 0, call->csv, "Print all of it as CSV, for spreadsheets");
     GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     for (const GOptionEntry *option = command->options; option && option->long_name; option++)
         g_array_append_vals(options, option, 1);

@@ -23,6 +23,16 @@ typedef struct {
     ExitStatus status; /* a command may set it; else the error's kind decides */
 } Call;
 
+/* clang-format off */
+#define OPTIONS(...) (const GOptionEntry[]){__VA_ARGS__, {0}}
+#define TEXT_OPTION(name, letter, variable, help, value) \
+    {name, letter, 0, G_OPTION_ARG_STRING, &(variable), help, value}
+#define NUMBER_OPTION(name, letter, variable, help) \
+    {name, letter, 0, G_OPTION_ARG_INT, &(variable), help, "N"}
+#define FLAG_OPTION(name, letter, variable, help) \
+    {name, letter, 0, G_OPTION_ARG_NONE, &(variable), help}
+/* clang-format on */
+
 typedef struct {
     const char *name;      /* one word or two: "tariff check" */
     const char *arguments; /* "ACCOUNT [JOB]" or "FILE...", from which their number follows; or NULL */

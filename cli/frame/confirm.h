@@ -5,8 +5,7 @@
 
 /* Add this row to a command's options. */
 extern gboolean confirm_is_waived;
-#define CONFIRM_OPTION                                                                                       \
-    { "yes", 'y', 0, G_OPTION_ARG_NONE, &confirm_is_waived, "Do not ask first" }
+#define CONFIRM_OPTION FLAG_OPTION("yes", 'y', confirm_is_waived, "Do not ask first")
 
 bool confirm_is_due(const Call *call);
 

@@ -15,9 +15,9 @@ static char *tariff_path, *fields, *zone_name;
 static const GOptionEntry options[] = {
     {"tariff", 0, 0, G_OPTION_ARG_FILENAME, &tariff_path, "The tariff (default: CPU hours and GPU hours)",
      "FILE"},
-    {"fields", 0, 0, G_OPTION_ARG_STRING, &fields, "The columns of sacct text that has no header", "LIST"},
-    {"timezone", 0, 0, G_OPTION_ARG_STRING, &zone_name,
-     "The zone of times with no offset (default: this machine's)", "ZONE"},
+    TEXT_OPTION("fields", 0, fields, "The columns of sacct text that has no header", "LIST"),
+    TEXT_OPTION("timezone", 0, zone_name, "The zone of times with no offset (default: this machine's)",
+                "ZONE"),
     {0},
 };
 

@@ -176,14 +176,10 @@ int main(int argc, char **argv) {
         .summary = "Show what each of your services was granted, and how much of it is used",
         .example = "service-balance --service hpc-physics-2027 --timeunit minutes",
         .options =
-            (const GOptionEntry[]){
-                {"user", 0, 0, G_OPTION_ARG_STRING, &user, "Whose services; by default your own", "USER"},
-                {"service", 0, 0, G_OPTION_ARG_STRING, &service, "Only this one", "SERVICE"},
-                {"timeunit", 0, 0, G_OPTION_ARG_STRING, &time_unit, "By default hours",
-                 "{seconds,minutes,hours}"},
-                {"cluster", 0, 0, G_OPTION_ARG_STRING, &cluster, "Only this cluster's defaults and QoS names",
-                 "NAME"},
-                {0}},
+            OPTIONS(TEXT_OPTION("user", 0, user, "Whose services; by default your own", "USER"),
+                    TEXT_OPTION("service", 0, service, "Only this one", "SERVICE"),
+                    TEXT_OPTION("timeunit", 0, time_unit, "By default hours", "{seconds,minutes,hours}"),
+                    TEXT_OPTION("cluster", 0, cluster, "Only this cluster's defaults and QoS names", "NAME")),
         .run = show,
     };
     return command_main(&command, argc, argv);

@@ -30,9 +30,7 @@ int main(int argc, char **argv) {
         .arguments = "SERVICE",
         .summary = "Choose the service that pays for your jobs when they name none",
         .example = "set-default-service hpc-physics-2027",
-        .options = (const GOptionEntry[]){{"cluster", 0, 0, G_OPTION_ARG_STRING, &cluster,
-                                           "Where you have it on several", "NAME"},
-                                          {0}},
+        .options = OPTIONS(TEXT_OPTION("cluster", 0, cluster, "Where you have it on several", "NAME")),
         .writes = true,
         .run = set_default,
     };

@@ -234,7 +234,7 @@ def test_the_command_sums_up_each_file(start_allotd, history, tmp_path):
         ["long.gz", f"{runs:,}", "0", "0", "0"], ["bad", "0", "1", "0", "1"]]
     assert "bad:3: " in done.stderr
     (tmp_path / "cut.gz").write_bytes((tmp_path / "long.gz").read_bytes()[:-20000])
-    assert "cut.gz" in daemon.cli("import", "cut.gz", cwd=tmp_path, status=1).stderr
+    assert "cut.gz" in daemon.cli("import", "cut.gz", cwd=tmp_path, status=2).stderr
     assert "sacct" in daemon.cli("import", "-", stdin="JobID|Account\n1|a\n", status=2).stderr
 
 
