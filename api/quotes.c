@@ -125,17 +125,14 @@ static Quote *price(const Quoting *quoting, const Run *job) {
         open[row] = (OpenJobs){db_text(rows, row, COLUMN_PARTITION), db_bool(rows, row, COLUMN_IS_RUNNING),
                                db_int(rows, row, COLUMN_CPUS),       db_int(rows, row, COLUMN_MEMORY),
                                db_int(rows, row, COLUMN_GPUS),       db_int(rows, row, COLUMN_COUNT)};
-    QuoteRequest asked = {job,
-                          field_integer(quoting->request->body, "count", 1),
-                          quoting->request->now,
-                          open,
-                          (size_t)db_count(rows),
-                          .lacks_account = !quoting->payer};
+    QuoteFacts facts = {field_integer(quoting->request->body, "count", 1), open, (size_t)db_count(rows),
+                        .lacks_account = !quoting->payer};
     for (int i = 0; tariff_reads_pools(tariff) && i < tariff_resource_count(tariff); i++) {
         Balance balance = balance_of(quoting, tariff_resource_name(tariff, i));
-        asked.pools[i] = (PoolFigures){balance.granted, balance.remaining, balance.available};
+        facts.pools[i] = (PoolFigures){balance.granted, balance.remaining, balance.available};
     }
-    return request_keep(quoting->request, pricer_quote(quoting->pricer, &asked), quote_free);
+    return request_keep(quoting->request, pricer_quote(quoting->pricer, job, quoting->request->now, facts),
+                        quote_free);
 }
 
 /* Slurm gives a QOS to a job that names none, so a tariff that reads it needs a guess. */

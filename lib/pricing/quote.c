@@ -2,8 +2,6 @@
 
 #include "lib/pricing/pricer.h"
 
-#include <string.h>
-
 static void reason_clear(void *reason) {
     g_free(((QuoteReason *)reason)->message);
 }
@@ -63,13 +61,11 @@ static void check_limit(Evaluator *evaluator, const Rule *rule, Quote *quote) {
         quote_add_reason(quote, rule->kind == RULE_REFUSE, rule->line, "%s", message);
 }
 
-static void check_limits(Pricer *pricer, const QuoteRequest *request, Quote *quote) {
+static void check_limits(Pricer *pricer, QuoteFacts facts, Quote *quote) {
     Amount costs[CHARGES_MAX] = {0};
     for (int i = 0; i < quote->charge_count; i++)
         costs[quote->charges[i].resource_index] = quote->charges[i].total;
-    QuoteFacts facts = {request->count, request->open_jobs, request->open_job_count,
-                        .costs = quote->hold ? NULL : costs, .lacks_account = request->lacks_account};
-    memcpy(facts.pools, request->pools, sizeof facts.pools);
+    facts.costs = quote->hold ? NULL : costs;
     pricer->evaluator->facts.quote = &facts;
     for (guint i = 0; i < pricer->tariff->rules->len; i++) {
         const Rule *rule = tariff_rule(pricer->tariff, i);
@@ -79,11 +75,11 @@ static void check_limits(Pricer *pricer, const QuoteRequest *request, Quote *quo
     pricer->evaluator->facts.quote = NULL;
 }
 
-Quote *pricer_quote(Pricer *pricer, const QuoteRequest *request) {
-    Run job = complete(request->job);
+Quote *pricer_quote(Pricer *pricer, const Run *request, int64_t now, QuoteFacts facts) {
+    Run job = complete(request);
     Price price;
-    pricer_project(pricer, &job, request->now, job.limit_s, &price);
-    Quote *quote = quote_new(pricer->tariff, &price, request->count);
-    check_limits(pricer, request, quote);
+    pricer_project(pricer, &job, now, job.limit_s, &price);
+    Quote *quote = quote_new(pricer->tariff, &price, facts.count);
+    check_limits(pricer, facts, quote);
     return quote;
 }

@@ -8,21 +8,6 @@
 #include "lib/tariff/facts.h"
 
 typedef struct {
-    /* What one job asks for; it is priced at `limit_s`. With no GPUs, TRES or reservation it has none. */
-    const Run *job;
-    int64_t count; /* at least 1 */
-    int64_t now;   /* when it is taken to start */
-
-    /* The user's, on this cluster. A quote for nobody in particular has none. */
-    const OpenJobs *open_jobs;
-    size_t open_job_count;
-
-    /* The account's, by the index of the tariff's resource: see tariff_find_resource(). */
-    PoolFigures pools[CHARGES_MAX];
-    bool lacks_account; /* then a line that reads a pool is not checked */
-} QuoteRequest;
-
-typedef struct {
     bool refuses; /* else it only warns */
     int line;     /* of the tariff; 0 where the job cannot be priced */
     char *message;
@@ -44,7 +29,9 @@ typedef struct {
     GArray *reasons;
 } Quote;
 
-Quote *pricer_quote(Pricer *pricer, const QuoteRequest *request);
+/* `request` is what one job asks for: it is priced from `now` for its `limit_s`. With no GPUs, TRES or
+ * reservation it has none. The `costs` of `facts` are worked out here. */
+Quote *pricer_quote(Pricer *pricer, const Run *request, int64_t now, QuoteFacts facts);
 void quote_free(Quote *quote);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Quote, quote_free)
 

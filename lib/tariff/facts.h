@@ -19,8 +19,8 @@ typedef struct {
 
 /* What only `refuse` and `warn` lines may read. */
 typedef struct {
-    int64_t count; /* of jobs like this one */
-    const OpenJobs *open_jobs;
+    int64_t count;             /* of jobs like this one; at least 1 */
+    const OpenJobs *open_jobs; /* the user's, on this cluster */
     size_t open_job_count;
 
     /* By the index of the tariff's resource. */

@@ -23,7 +23,7 @@ static void exercise(Tariff *tariff) {
     g_autoptr(json_t) explanation = pricer_explain(pricer, &run);
     g_assert(explanation);
     const OpenJobs open = {"work,small", true, 4, 1000, RUN_ABSENT, 3};
-    g_autoptr(Quote) quote = pricer_quote(pricer, &(QuoteRequest){&run, 3, run.end, &open, 1});
+    g_autoptr(Quote) quote = pricer_quote(pricer, &run, run.end, (QuoteFacts){3, &open, 1});
     for (int i = 0; i < quote->charge_count; i++)
         g_assert(quote->charges[i].each > 0);
     tariff_check_tres(tariff, (const char *[]){"cpu", "gres/ve", NULL}, NULL);

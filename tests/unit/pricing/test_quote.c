@@ -19,9 +19,9 @@ static const char *reasons(Pricer *pricer, Ask ask) {
     job.mem_kib = ask.mem_gib * GIB;
     job.gpus = ask.gpus;
     ask.open.count = ask.open_count;
-    QuoteRequest request = {&job, MAX(ask.count, 1), NOON, &ask.open, 1, .lacks_account = ask.lacks_account};
-    request.pools[1] = (PoolFigures){ask.gpu_grant * AMOUNT_ONE, 2 * AMOUNT_ONE, -AMOUNT_ONE / 2};
-    g_autoptr(Quote) quote = pricer_quote(pricer, &request);
+    QuoteFacts facts = {MAX(ask.count, 1), &ask.open, 1, .lacks_account = ask.lacks_account};
+    facts.pools[1] = (PoolFigures){ask.gpu_grant * AMOUNT_ONE, 2 * AMOUNT_ONE, -AMOUNT_ONE / 2};
+    g_autoptr(Quote) quote = pricer_quote(pricer, &job, NOON, facts);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < quote->reasons->len; i++) {
         const QuoteReason *reason = &g_array_index(quote->reasons, QuoteReason, i);
@@ -53,14 +53,14 @@ Test(quote, prices_each_job_at_its_time_limit) {
     job.cpus = 2;
     job.mem_kib = 10 * GIB;
     job.limit_s = 2 * HOUR;
-    g_autoptr(Quote) quote = pricer_quote(pricer, &(QuoteRequest){&job, 30, NOON});
+    g_autoptr(Quote) quote = pricer_quote(pricer, &job, NOON, (QuoteFacts){30});
     cr_assert(quote->allowed && quote->charge_count == 1 && quote->reasons->len == 0);
     cr_expect_str_eq(quote->account, "def-ada");
     cr_expect_str_eq(quote->charges[0].resource, "rorqual_cpu");
     cr_expect(quote->charges[0].each == 5 * AMOUNT_ONE && quote->charges[0].total == 150 * AMOUNT_ONE);
 
     job.limit_s = RUN_UNLIMITED;
-    g_autoptr(Quote) endless = pricer_quote(pricer, &(QuoteRequest){&job, 1, NOON});
+    g_autoptr(Quote) endless = pricer_quote(pricer, &job, NOON, (QuoteFacts){1});
     cr_expect(!endless->allowed && endless->charge_count == 0);
 }
 
