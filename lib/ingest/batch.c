@@ -200,7 +200,7 @@ bool ingest_flush(Ingest *ingest, GError **error) {
     guint count = ingest->batch.runs->len;
     g_autofree Verdict *verdicts = g_new(Verdict, count);
     ingest->places = g_renew(StoredRun, ingest->places, count);
-    bool is_done = count == 0 || ingest_transact(ingest, judge_all, &(Batch){verdicts}, error);
+    bool is_done = count == 0 || ingest_transact_beside(ingest, judge_all, &(Batch){verdicts}, error);
     for (guint i = 0; is_done && i < count; i++) {
         ingest->counts.of[verdicts[i].outcome]++;
         if (ingest->options.observer)

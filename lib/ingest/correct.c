@@ -4,6 +4,10 @@
 #include "lib/ingest/state.h"
 #include "lib/ledger/repricing.h"
 
+enum {
+    POSTPONED_TOTALS_MAX = 500000
+};
+
 typedef struct Pass Pass;
 
 /* Turns a copy of a stored run into what it should be. */
@@ -20,7 +24,9 @@ struct Pass {
     bool is_undo;
     int64_t runs;
     GHashTable *accounts; /* a set of ids */
-    GTree *amounts;       /* of Amount, by the resource's name */
+    GArray *untold;       /* those of them that `watch` has yet to hear of */
+    const Scan *scan;
+    GTree *amounts; /* of Amount, by the resource's name */
 };
 
 static void add_net(Pass *pass, const StoredRun *run, int sign) {
@@ -32,19 +38,36 @@ static void add_net(Pass *pass, const StoredRun *run, int sign) {
     }
 }
 
-static bool note_payer(Ingest *ingest, Pass *pass, const StoredRun *run, GArray *fresh, GError **error) {
+static bool note_payer(Ingest *ingest, Pass *pass, const StoredRun *run, GError **error) {
     int32_t account = 0;
     if (!ingest_find_account(ingest, run, &account, error))
         return false;
     if (account && g_hash_table_add(pass->accounts, GINT_TO_POINTER(account)))
-        g_array_append_val(fresh, account);
+        g_array_append_val(pass->untold, account);
     return true;
+}
+
+/* New runs wait from here to the commit, so it comes as late as it can. */
+static bool settle(Db *db, Pass *pass, GError **error) {
+    if (!ingest_scan_lock_totals(db, pass->scan, error) ||
+        !pass->watch.before(pass->untold, pass->watch.context, error))
+        return false;
+    g_array_set_size(pass->untold, 0);
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    effect_write(db, pass->scan->effect, accounts);
+    return db_flush(db, error);
+}
+
+/* An account's count of held runs changes with the run's row, and not with the totals. */
+static bool alters_holds(const StoredRun *stored, const StoredRun *revised) {
+    return ((stored->marks | revised->marks) & MARK_HELD) &&
+           (((stored->marks ^ revised->marks) & MARK_HELD) || stored->account != revised->account);
 }
 
 static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,
                         GError **error) {
     Pass *pass = context;
-    g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    bool must_settle = pass->scan->effect->totals->len > POSTPONED_TOTALS_MAX;
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         StoredRun revised = *stored;
@@ -55,13 +78,13 @@ static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, 
         /* A held run is listed afresh with its reason, unless being given a payer has mended it. */
         if ((revised.marks & MARK_HELD) && !ingest_price(ingest, &revised, revised.tariff, error))
             return false;
-        if (!note_payer(ingest, pass, stored, fresh, error) ||
-            !note_payer(ingest, pass, &revised, fresh, error))
+        if (!note_payer(ingest, pass, stored, error) || !note_payer(ingest, pass, &revised, error))
             return false;
+        must_settle |= !pass->share && alters_holds(stored, &revised);
         ingest_replace(ingest, stored, &revised, pass->entry);
     }
     pass->runs += runs->len;
-    return pass->watch.before(fresh, pass->watch.context, error);
+    return !must_settle || settle(ingest->db, pass, error);
 }
 
 static gboolean list_amount(void *resource, void *sum, void *list) {
@@ -83,10 +106,13 @@ static int32_t only_account(GHashTable *accounts) {
 static json_t *make_pass(Db *db, Pass *pass, Scan scan, GError **error) {
     g_autoptr(GHashTable) accounts = pass->accounts = g_hash_table_new(NULL, NULL);
     g_autoptr(GTree) amounts = pass->amounts = g_tree_new_full(compare_names, NULL, g_free, g_free);
-    scan.writes = true;
+    g_autoptr(GArray) untold = pass->untold = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    g_auto(Effect) effect = effect_new();
+    pass->scan = &scan;
+    scan.effect = &effect;
     scan.visit = revise_page;
     scan.context = pass;
-    if (!ingest_scan(db, &scan, error))
+    if (!ingest_scan(db, &scan, error) || !settle(db, pass, error))
         return NULL;
     pass->account = pass->account ? pass->account : only_account(accounts);
     json_t *list = json_array();

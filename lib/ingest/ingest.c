@@ -79,30 +79,51 @@ typedef struct {
     Ingest *ingest;
     IngestWork *work;
     void *context;
+    bool is_beside; /* a correction that may be under way */
 } Transaction;
+
+static bool stage(const Transaction *transaction, GError **error) {
+    Ingest *ingest = transaction->ingest;
+    if (!refresh(ingest, error) || !transaction->work(ingest, transaction->context, error))
+        return false;
+    if (!transaction->is_beside || ingest->removed->len + ingest->changed->len == 0)
+        return true;
+    lock_shared(ingest->db, LOCK_CORRECTION, ingest->cluster->id);
+    return refresh(ingest, error) && transaction->work(ingest, transaction->context, error);
+}
 
 static bool run_locked(Db *db, void *context, GError **error) {
     const Transaction *transaction = context;
     Ingest *ingest = transaction->ingest;
     /* Always the names before a cluster, or a merge could deadlock with a batch. */
     lock_shared(db, LOCK_NAMES, 0);
-    (ingest->is_lane ? lock_shared : lock_exclusive)(db, LOCK_INGEST, ingest->cluster->id);
+    if (!transaction->is_beside)
+        lock_shared(db, LOCK_CORRECTION, ingest->cluster->id);
+    if (!ingest->postponed)
+        (ingest->is_lane ? lock_shared : lock_exclusive)(db, LOCK_INGEST, ingest->cluster->id);
     runs_prefer_indexes(db);
-    bool is_done = db_check_ledger(db, error) && refresh(ingest, error) &&
-                   transaction->work(ingest, transaction->context, error) &&
+    bool is_done = db_check_ledger(db, error) && stage(transaction, error) &&
                    ingest_write_staged(ingest, error) && db_flush(db, error);
     if (!is_done)
         names_forget(ingest->names);
     return is_done;
 }
 
-bool ingest_transact(Ingest *ingest, IngestWork *work, void *context, GError **error) {
+static bool transact(Transaction transaction, GError **error) {
+    Ingest *ingest = transaction.ingest;
     if (ingest->may_have_rolled_back)
         names_forget(ingest->names);
-    bool is_done =
-        db_transact(ingest->db, DB_COMMIT, run_locked, &(Transaction){ingest, work, context}, error);
+    bool is_done = db_transact(ingest->db, DB_COMMIT, run_locked, &transaction, error);
     ingest->may_have_rolled_back = !is_done || db_in_transaction(ingest->db);
     return is_done;
+}
+
+bool ingest_transact(Ingest *ingest, IngestWork *work, void *context, GError **error) {
+    return transact((Transaction){ingest, work, context}, error);
+}
+
+bool ingest_transact_beside(Ingest *ingest, IngestWork *work, void *context, GError **error) {
+    return transact((Transaction){ingest, work, context, .is_beside = true}, error);
 }
 
 bool ingest_inspect(Ingest *ingest, IngestWork *work, void *context, GError **error) {

@@ -115,5 +115,5 @@ static bool set_open(Ingest *ingest, void *context, GError **error) {
 }
 
 bool ingest_set_open(Ingest *ingest, const OpenJob *jobs, size_t count, GError **error) {
-    return ingest_transact(ingest, set_open, &(OpenSet){jobs, count}, error);
+    return ingest_transact_beside(ingest, set_open, &(OpenSet){jobs, count}, error);
 }

@@ -4,6 +4,8 @@
 
 #include "lib/ingest/ingest.h"
 
+typedef struct Effect Effect;
+
 typedef bool IngestWork(Ingest *ingest, void *context, GError **error);
 
 /* Runs `work` under the cluster's ingest lock and then writes what it staged, in one transaction: the

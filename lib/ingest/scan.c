@@ -27,21 +27,29 @@ static bool scan_cluster(Db *db, int32_t cluster, const Scan *scan, GError **err
     if (!ingest || !(scan->altered_by ? run_scan_altered_by(db, cluster, scan->altered_by, error)
                                       : run_scan_matching(db, cluster, &scan->filter, error)))
         return false;
+    ingest->postponed = scan->effect;
     for (Paging paging = {scan}; !paging.is_over;)
-        if (!(scan->writes ? ingest_transact : ingest_inspect)(ingest, visit_page, &paging, error))
+        if (!(scan->effect ? ingest_transact : ingest_inspect)(ingest, visit_page, &paging, error))
             return false;
     return true;
 }
 
-/* All at once, before any account's lock, which a batch of a later cluster may be waiting for. */
 bool ingest_scan_lock(Db *db, const Scan *scan, GError **error) {
     g_autoptr(DbRows) clusters = run_scan_clusters(db, scan->filter.cluster, scan->altered_by, error);
     if (!clusters)
         return false;
     lock_shared(db, LOCK_NAMES, 0);
     for (int row = 0; row < db_count(clusters); row++)
-        lock_exclusive(db, LOCK_INGEST, db_id(clusters, row, 0));
+        lock_exclusive(db, LOCK_CORRECTION, db_id(clusters, row, 0));
     return true;
+}
+
+/* All at once, before any account's lock, which a batch of a later cluster may be waiting for. */
+bool ingest_scan_lock_totals(Db *db, const Scan *scan, GError **error) {
+    g_autoptr(DbRows) clusters = run_scan_clusters(db, scan->filter.cluster, scan->altered_by, error);
+    for (int row = 0; clusters && row < db_count(clusters); row++)
+        cluster_count_runs(db, &(Cluster){.id = db_id(clusters, row, 0)}, 0);
+    return clusters;
 }
 
 bool ingest_scan(Db *db, const Scan *scan, GError **error) {

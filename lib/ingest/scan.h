@@ -12,14 +12,18 @@ typedef bool PageVisitor(Ingest *ingest, const GArray *runs, const DbRows *page,
 typedef struct {
     RunFilter filter;
     int64_t altered_by; /* an entry whose runs are wanted, in place of the filter's */
-    bool writes;        /* the visitor calls ingest_replace: call ingest_scan_lock first */
-    Watch *watch;       /* or NULL */
+    Effect *effect; /* gathers what the visitor's ingest_replace does to the totals; NULL if it only reads */
+    Watch *watch;   /* or NULL */
     PageVisitor *visit;
     void *context;
 } Scan;
 
-/* Keeps other writers off the scan's clusters until the transaction ends. */
+/* For a scan with an `effect`. Keeps other writers off the stored runs of its clusters until the transaction
+ * ends, while new runs are charged. */
 bool ingest_scan_lock(Db *db, const Scan *scan, GError **error);
+
+/* Before any of their accounts or totals is touched. From here on new runs wait too. */
+bool ingest_scan_lock_totals(Db *db, const Scan *scan, GError **error);
 
 /* Inside the caller's transaction, cluster by cluster. */
 bool ingest_scan(Db *db, const Scan *scan, GError **error);

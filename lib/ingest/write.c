@@ -35,15 +35,33 @@ void ingest_add_totals(Ingest *ingest, const StoredRun *stored, int sign, GArray
     }
 }
 
+Effect effect_new(void) {
+    return (Effect){g_array_new(FALSE, FALSE, sizeof(TotalChange)), 0, g_hash_table_new(NULL, NULL)};
+}
+
+void effect_clear(Effect *effect) {
+    g_array_unref(effect->totals);
+    g_hash_table_unref(effect->accounts);
+}
+
+void effect_write(Db *db, Effect *effect, DbTable *accounts) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, effect->accounts);
+    for (void *account; g_hash_table_iter_next(&each, &account, NULL); g_hash_table_iter_remove(&each))
+        db_table_add(accounts, DB_INT(GPOINTER_TO_INT(account)));
+    accounts_touch(db, accounts);
+    totals_write(db, effect->totals);
+    g_array_set_size(effect->totals, effect->summed = 0);
+}
+
 typedef struct {
     Ingest *ingest;
-    GArray *totals;
-    guint summed;         /* their length when last summed */
-    GHashTable *accounts; /* a set of ids */
-} Effect;
+    Effect *effect;
+} Writing;
 
-static void note_effect(const StoredRun *stored, int sign, Effect *effect) {
-    ingest_add_totals(effect->ingest, stored, sign, effect->totals);
+static void note_effect(const StoredRun *stored, int sign, const Writing *writing) {
+    Effect *effect = writing->effect;
+    ingest_add_totals(writing->ingest, stored, sign, effect->totals);
     if (stored->account)
         g_hash_table_add(effect->accounts, GINT_TO_POINTER(stored->account));
     /* Runs that last for months each add many days. */
@@ -53,17 +71,17 @@ static void note_effect(const StoredRun *stored, int sign, Effect *effect) {
     }
 }
 
-static void note_added(const StoredRun *stored, void *effect) {
-    note_effect(stored, 1, effect);
+static void note_added(const StoredRun *stored, void *writing) {
+    note_effect(stored, 1, writing);
 }
 
-static void delete_removed(Ingest *ingest, Effect *effect) {
+static void delete_removed(Ingest *ingest, const Writing *writing) {
     g_autoptr(DbTable) keys = db_table_new(3);
     for (guint i = 0; i < ingest->removed->len; i++) {
         const Removal *removal = &g_array_index(ingest->removed, Removal, i);
         db_table_add(keys, DB_INT(removal->stored->key.job), DB_INT(removal->stored->key.time),
                      DB_ID(removal->entry));
-        note_effect(removal->stored, -1, effect);
+        note_effect(removal->stored, -1, writing);
     }
     if (ingest->removed->len > 0)
         runs_delete(ingest->db, ingest->cluster->id, keys);
@@ -94,26 +112,23 @@ static bool publish_names(const Ingest *ingest, GError **error) {
     return db_check_ledger(ingest->db, error);
 }
 
+static bool swap_runs(Ingest *ingest, Effect *effect, GError **error) {
+    Writing writing = {ingest, effect};
+    delete_removed(ingest, &writing);
+    return runs_insert(ingest->db, ingest->added, note_added, &writing, error);
+}
+
 static bool write_runs(Ingest *ingest, GError **error) {
-    Db *db = ingest->db;
+    if (ingest->postponed)
+        return swap_runs(ingest, ingest->postponed, error);
+    g_auto(Effect) effect = effect_new();
     g_autoptr(DbTable) accounts = db_table_new(1);
-    g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(TotalChange));
-    g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
-    Effect effect = {.ingest = ingest, .totals = totals, .accounts = touched};
-    if (!close_open_runs(ingest, accounts, error))
+    if (!close_open_runs(ingest, accounts, error) || !swap_runs(ingest, &effect, error))
         return false;
-    delete_removed(ingest, &effect);
-    if (!runs_insert(db, ingest->added, note_added, &effect, error))
-        return false;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, touched);
-    for (void *account; g_hash_table_iter_next(&each, &account, NULL);)
-        db_table_add(accounts, DB_INT(GPOINTER_TO_INT(account)));
-    /* This locks the cluster's row, so lanes take turns from here and cannot deadlock on the totals. */
-    cluster_count_runs(db, ingest->cluster, ingest->added->len - ingest->removed->len);
+    /* This locks the cluster's row, so writers take turns from here and cannot deadlock on the totals. */
+    cluster_count_runs(ingest->db, ingest->cluster, ingest->added->len - ingest->removed->len);
     /* Last, so that admins wait on these accounts for as short a time as can be. */
-    accounts_touch(db, accounts);
-    totals_write(db, totals);
+    effect_write(ingest->db, &effect, accounts);
     return true;
 }
 

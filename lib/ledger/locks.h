@@ -7,12 +7,13 @@ typedef enum {
     LOCK_START = 862001, /* migrating, and registering clusters */
     LOCK_NAMES,          /* shared by all that turn names into ids; see names_lock */
     LOCK_POLLER,         /* held for as long as a daemon polls the cluster */
-    LOCK_INGEST,         /* held by each transaction that writes the cluster's runs */
+    LOCK_INGEST,         /* held by each transaction that writes the cluster's runs, but for a correction */
     LOCK_ENFORCER,       /* held for as long as a daemon enforces the cluster's policy */
     LOCK_TREE,           /* held by whoever changes an account's parent, so that no cycle can form */
     LOCK_LANE,           /* one for each lane: held by the one import whose batches may share LOCK_INGEST */
     LOCK_WATCHER,        /* held for as long as a daemon looks for what to alert of */
     LOCK_EVENTS,         /* held by each transaction that adds events */
+    LOCK_CORRECTION,     /* held by a refund, a move or an undo; shared by all else that alters stored runs */
 } LockKind;
 
 enum {

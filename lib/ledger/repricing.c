@@ -31,7 +31,7 @@ bool repricing_check_undoable(Db *db, int64_t entry, GError **error) {
                     db_text(task, 0, 1));
     lock_shared(db, LOCK_NAMES, 0);
     if (db_count(task) > 0)
-        lock_exclusive(db, LOCK_INGEST, db_id(task, 0, 0));
+        lock_exclusive(db, LOCK_CORRECTION, db_id(task, 0, 0));
     g_autoptr(DbRows) later = db_query(db, error, sql_later_repricing, DB_INT(entry));
     if (later && db_count(later) > 0)
         return fail(error, ERROR_CONFLICT, "repriced_since",

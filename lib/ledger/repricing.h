@@ -19,5 +19,5 @@ bool repricing_count(Db *db, const Unrepriced *left, int64_t *count, GError **er
 /* Of each opening balance: the account's id, the resource's name and the cut-over day. */
 DbRows *repricing_openings(Db *db, GError **error);
 
-/* Takes the cluster's ingest lock, so that the answer holds until the transaction ends. */
+/* Takes the cluster's correction lock, so that the answer holds until the transaction ends. */
 bool repricing_check_undoable(Db *db, int64_t entry, GError **error);

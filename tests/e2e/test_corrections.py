@@ -1,6 +1,8 @@
 """Refunds and moves."""
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg2
 import pytest
 
 from rig import Job, eventually
@@ -209,3 +211,24 @@ def test_a_move_across_an_opening_balance_pays_no_day_twice_or_never(ledger):
     opening("chemistry", "2026-04-01")
     moved = ledger.cli("journal", "--kind=move", "--limit=1", "--json").json()["items"][0]["id"]
     assert ledger.post(f"/v1/entries/{moved}/undo", {"reason": "r"}, status=409)["code"] == "crosses_opening"
+
+
+def test_new_runs_are_charged_while_a_correction_is_under_way(ledger):
+    def waiting(event):
+        return ledger.sql("select pid from pg_stat_activity where wait_event = %s and datname = %s",
+                          event, ledger.database)
+
+    held = Job(cpus=100, partition="odd")
+    ledger.upload(Job(cpus=10), held)
+    with ThreadPoolExecutor() as pool:
+        with contextlib.closing(psycopg2.connect(ledger.settings["database"])) as blocker:
+            blocker.cursor().execute("lock table run_history in share mode")
+            refunding = pool.submit(refund, ledger, "0.5", cluster="rig")
+            eventually(lambda: waiting("relation"))
+            assert ledger.upload(Job(cpus=1))["charged"] == 1 and used(ledger) == "11"
+            held.partition = "shared"
+            mending = pool.submit(ledger.upload, held)
+            eventually(lambda: waiting("advisory"))
+        effect, = refunding.result()["effects"]
+        assert mending.result()["charged"] == 1
+    assert (effect["before"]["used"], effect["after"]["used"], used(ledger)) == ("11", "6", "56")
