@@ -11,7 +11,7 @@ import {estimateView} from './views/estimate.js';
 import {homeView} from './views/home.js';
 import {projectView} from './views/project.js';
 import {referenceView} from './views/reference.js';
-import {runView} from './views/run.js';
+import {runsView, runView} from './views/run.js';
 import {missingView, signInView} from './views/sign_in.js';
 
 // The old view stays this long, so that a quick answer causes no flicker.
@@ -20,6 +20,7 @@ const PATIENCE_MS = 250;
 const VIEWS = [
   [/^\/$/, (context) => (context.me.user ? homeView : centreView)(context)],
   [/^\/projects\/([^/]+)(?:\/(runs|statement))?$/, projectView],
+  [/^\/runs$/, runsView],
   [/^\/runs\/([^/]+)$/, runView],
   [/^\/estimate$/, estimateView],
   [/^\/centre(?:\/(held|journal|grant|transfer|refund))?$/, centreView],
@@ -96,7 +97,7 @@ async function draw() {
   await loaded(page);
   if (turn !== turns) return;
   if (wasOn && document.activeElement === document.body) placeFocus(wasOn);
-  page.querySelector('[data-target]')?.scrollIntoView();
+  page.querySelector('[data-target]')?.scrollIntoView({block: 'nearest'});
   main.removeAttribute('aria-busy');
 }
 

@@ -5,7 +5,7 @@ import {readFile} from 'node:fs/promises';
 import {after, test} from 'node:test';
 import {base, drawn, launch, signInLink, visit} from './reader.js';
 
-const {tokens, proxyHeaders, markup, oddAccount, runs, today, runsOutOn} = JSON.parse(process.env.ALLOT_SCENE);
+const {tokens, proxyHeaders, markup, markupJob, oddAccount, runs, today, runsOutOn} = JSON.parse(process.env.ALLOT_SCENE);
 const PHONE = {viewport: {width: 360, height: 740}};
 const browser = await launch();
 after(() => browser.close());
@@ -64,7 +64,7 @@ as('ada', 'the first page says what is left, when it runs out, who used it and w
   assert.equal(page.url(), `${base}#/`);
   await shows(page, physics, 'Left 6,000 of 10,000', `Runs out ${dayIn('en-GB', runsOutOn)}`, 'ada 75%', 'bo 25%',
     'Will run short', '1 job is not charged yet');
-  await shows(page, '.pool', 'Overdrawn by 20 beyond 100');
+  await shows(page, '.pool', 'Overdrawn by 20 beyond 100', 'This project is suspended');
   await page.locator('tr', {hasText: markup}).getByRole('link').click();
   await drawn(page);
   await shows(page, 'main', markup, '100 core-equivalent hours', 'max(10, 80 / 4) * 5 = 100', '5h used, of 20h asked for');
@@ -83,6 +83,7 @@ as('ada', 'a project has a burn-down, and usage over any range', {}, async (page
   assert.deepEqual([left[0].y, left.at(-1).y], [10000, 6000]);
   assert.deepEqual(forecast.at(-1), {x: Date.parse(runsOutOn) / 86_400_000, y: 0});
   await shows(page, '.columns', 'ada 3,000 75%', 'bo 1,000 25%', 'shared 4,000 100%');
+  await shows(page, '.card:has-text("caps")', 'bo 1,000 1,500');
   await submit(page, 'Show', {from: today});
   await page.reload();
   await drawn(page);
@@ -113,8 +114,18 @@ as('ada', 'jobs are paged, searched and saved as CSV', {}, async (page) => {
   await shows(page, 'main', 'No job matches');
 });
 
+as('ada', 'a job is found by its id alone, and leads to the price of one like it', PHONE, async (page) => {
+  await press(page, 'link', 'Find a job');
+  await submit(page, 'Search', {job: markupJob});
+  await press(page, 'link', markupJob);
+  await press(page, 'link', 'Estimate one like it');
+  await shows(page, 'main', 'One job 400 core-equivalent hours', 'What physics has today 6,000 What it would have left 5,600');
+  const {y, height} = await page.locator('.figure').boundingBox();
+  assert.ok(y + height < PHONE.viewport.height, 'the answer is out of sight');
+});
+
 as('bo', 'a member sees the totals, but not who else used them', {mayFail: /404/}, async (page) => {
-  await shows(page, physics, 'Other members 75%', 'bo 25%');
+  await shows(page, physics, 'Other members 75%', 'bo 25%', 'cap of 1,500 leaves you at most 500');
   await visit(page, `/runs/${runs.free}`);
   await shows(page, '[role=alert]', 'does not exist');
   await visit(page, '/centre');
@@ -203,6 +214,19 @@ as(null, 'behind a sign-on proxy no link is needed', {extraHTTPHeaders: proxyHea
   await page.getByText('signed in through your institution').waitFor();
 });
 
+as(null, 'anyone can read the API’s reference, and link to a route in it', {mayFail: /401/, ...PHONE}, async (page) => {
+  await press(page, 'link', 'API reference');
+  const {paths} = await (await page.request.get(`${base}v1/openapi.json`)).json();
+  assert.equal(await page.locator('.route').count(), Object.values(paths).flatMap(Object.keys).length);
+  await shows(page, 'main', `ALLOT_URL=${base.slice(0, -1)} `);
+  await page.getByText('Change a grant').click();
+  await page.reload();
+  await drawn(page);
+  await shows(page, '.route[open]', 'PATCH /v1/grants/{id}', 'Roles: admin.', 'curl -X PATCH "$ALLOT_URL/v1/grants/1?dry_run=true"',
+    'If-Match required', 'reason required', 'Reply: 200', 'ends Day | null', 'effects list of Effect', 'Refusal: 412');
+  await checkAccessible(page);
+});
+
 const PROJECT = ['/', '/projects/physics', '/projects/physics/runs', '/projects/physics/statement', `/runs/${runs.markup}`];
 const CENTRE = ['/centre', '/centre/held', '/centre/journal', '/centre/transfer'];
 for (const [who, addresses] of [['ada', PROJECT], ['admin', CENTRE]]) {
@@ -231,12 +255,15 @@ as('reader', 'the centre lists pools by risk, with failing clusters and held job
   assert.equal(await page.getByRole('link', {name: 'Transfer'}).count(), 0);
   await press(page, 'link', 'Held jobs');
   await shows(page, 'main', 'No rule matches', 'Add a charge or free line');
+  await press(page, 'link', 'No rule matches');
+  assert.equal(await page.locator('tbody a').getAttribute('href'), `#/runs/${runs.held}`);
 });
 
 // Last, because it changes the figures.
 as('admin', 'grants, transfers and refunds are previewed, then made once', {mayFail: /40\d|ERR_FAILED/}, async (page) => {
+  await visit(page, '/projects/physics/statement');
   await press(page, 'link', 'Grant');
-  await submit(page, 'Preview', {account: 'physics', amount: '1,5', starts: today, reason: markup});
+  await submit(page, 'Preview', {amount: '1,5', starts: today, reason: markup});
   assert.equal(await page.locator('[name=amount]:invalid').count(), 1);
   await submit(page, 'Preview', {amount: '9'});
   await page.fill('[name=amount]', '1,500.5');
@@ -266,6 +293,8 @@ as('admin', 'grants, transfers and refunds are previewed, then made once', {mayF
   await press(page, 'button', 'Confirm');
   await page.getByText('Done').waitFor();
   assert.deepEqual([await remaining(page, 'physics'), await remaining(page, 'biology')], ['7725.5', '300']);
-  await press(page, 'link', 'Journal');
+  await visit(page, `/runs/${runs.markup}`);
+  await shows(page, 'main', '25 refunded', 'Refund Slow disks');
+  await visit(page, '/centre/journal');
   await shows(page, 'tbody', 'slow disks 25 cpu', `${markup} 1,500.5 cpu`, 'Transfer out biology admin spare 500 → 300 cpu');
 });

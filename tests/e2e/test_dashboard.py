@@ -29,6 +29,8 @@ def fill_ledger(daemon):
     for account, user, role in (("physics", "ada", "manager"), ("physics", "bo", "member"),
                                 (ODD_ACCOUNT, "ada", "member")):
         daemon.put(f"/v1/accounts/{quote(account, safe='')}/members/{user}", {"role": role})
+    daemon.put("/v1/accounts/physics/caps/bo/cpu", {"amount": 1500})
+    daemon.post(f"/v1/accounts/{quote(ODD_ACCOUNT, safe='')}/suspend", {})
     return notable
 
 
@@ -46,6 +48,7 @@ def test_in_a_browser(start_allotd, tmp_path):
                    **{user: daemon.token("user", user, user=user) for user in ("ada", "bo", "newcomer")}},
         "runs": {name: daemon.items("/v1/runs", job=job.id)[0]["id"] for name, job in notable.items()},
         "proxyHeaders": {"Remote-User": "bo", "Allot-Proxy-Secret": PROXY_SECRET},
+        "markupJob": notable["markup"].label,
         "markup": MARKUP, "oddAccount": ODD_ACCOUNT, "today": pool["on"], "runsOutOn": pool["runs_out_on"],
     }
     report = run_browser_script(daemon, "--test-reporter=spec", "dashboard.test.js",

@@ -1,4 +1,4 @@
-// A view's address is the part after #, so that it works under any path prefix: #/projects/physics/runs?q=relax
+// A view's address is the part after #, so that it works under any path prefix: #/projects/physics/runs?search=relax
 
 export function queryText(query) {
   const text = new URLSearchParams(Object.entries(query).filter(([, value]) => (value ?? '') !== '')).toString();

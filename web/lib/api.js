@@ -14,7 +14,6 @@ export class Problem extends Error {
 async function call(route, query, options) {
   const reply = await fetch(`.${route}${queryText(query)}`, options).catch(() => null);
   if (!reply) throw new Problem(0);
-  if (reply.status === 204) return null;
   // A proxy's error page is no JSON.
   const content = await reply.json().catch(() => undefined);
   if (!reply.ok || !content) throw new Problem(reply.ok ? 0 : reply.status, content);

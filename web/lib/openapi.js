@@ -7,7 +7,7 @@ export function inlined(document, node = document) {
   const {$ref, allOf, ...own} = Object.fromEntries(Object.entries(node).map(([key, value]) => [key, inlined(document, value)]));
   if ($ref) {
     const keys = $ref.split('/').slice(1);
-    // A description beside the reference speaks of this use; the schema's own would be the same in every row.
+    // A schema's own description is kept apart from one beside the reference, which speaks of this use.
     const {description, ...target} = inlined(document, keys.reduce((parent, key) => parent[key], document));
     return {...target, ...keys[1] === 'schemas' ? {title: keys[2], about: description} : {description}, ...own};
   }

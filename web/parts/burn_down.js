@@ -4,7 +4,10 @@ import {addDays, dayNumber, dayOf, monthStart} from '../lib/days.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
 import {chart, legend} from './chart.js';
+import {card} from './layout.js';
 import {poolRoute} from './pool.js';
+import {region} from './region.js';
+import {csvLink} from './table.js';
 
 const DAYS_BACK_MAX = 730;
 
@@ -28,7 +31,7 @@ function ticksBetween(first, last) {
   return {values, label};
 }
 
-/** Upright lines at [{day, label}]. A label that would cover another is left out. */
+/** Upright lines at [{day, label}]. One whose label would cover another's is left out. */
 function markers(marks, colour) {
   return {
     id: 'markers',
@@ -39,11 +42,11 @@ function markers(marks, colour) {
         font: `12px ${globalThis.Chart.defaults.font.family}`});
       for (const {day, label} of marks) {
         const x = scales.x.getPixelForValue(dayNumber(day));
-        ctx.stroke(new Path2D(`M${x} ${chartArea.top - 4}V${chartArea.bottom}`));
         const {width} = ctx.measureText(label);
         const left = Math.min(x - width / 2, chartArea.right - width);
         if (taken.some(([from, to]) => left < to + 8 && left + width > from - 8)) continue;
         taken.push([left, left + width]);
+        ctx.stroke(new Path2D(`M${x} ${chartArea.top - 4}V${chartArea.bottom}`));
         ctx.fillText(label, left, chartArea.top - 9);
       }
       ctx.restore();
@@ -58,7 +61,7 @@ function configuration({past, future, even, marks}, colour) {
   return {
     type: 'line',
     data: {datasets: [
-      line(t('burn.left'), past, {borderColor: colour('accent-fill'), borderWidth: 2.5, fill: 'origin',
+      line(t('pool.left'), past, {borderColor: colour('accent-fill'), borderWidth: 2.5, fill: 'origin',
         pointBackgroundColor: colour('accent-fill'), pointRadius: past.map((_, index) => (index === past.length - 1 ? 3.5 : 0))}),
       line(t('burn.forecast'), future, {borderColor: colour('accent-fill'), borderDash: [6, 5]}),
       line(t('burn.even'), even, {borderColor: colour('edge'), borderWidth: 1.5, borderDash: [2, 3]}),
@@ -77,8 +80,7 @@ function configuration({past, future, even, marks}, colour) {
   };
 }
 
-export async function burnDown(pool) {
-  const from = [pool.period_starts, addDays(pool.on, -DAYS_BACK_MAX)].sort().at(-1);
+async function picture(pool, from) {
   const [history, forecast, grants] = await Promise.all([
     getAll(`${poolRoute(pool)}/history`, {from, to: pool.on}),
     get(`${poolRoute(pool)}/forecast`),
@@ -99,9 +101,16 @@ export async function burnDown(pool) {
   return [
     await chart(summary, (colour) => configuration(series, colour)),
     legend([
-      ['line', t('burn.left')],
+      ['line', t('pool.left')],
       series.future.some(({y}) => y) && ['dashed', t('burn.forecast_at', {rate: format.amount(forecast.daily_rate)})],
       pool.period_ends && ['dotted', t('burn.even')],
     ]),
   ];
+}
+
+export function burnDown(pool) {
+  const title = t('burn.title');
+  const from = [pool.period_starts, addDays(pool.on, -DAYS_BACK_MAX)].sort().at(-1);
+  return card(title, {note: pool.period_ends && t('burn.note'), tools: csvLink(title, `${poolRoute(pool)}/history`, {from})},
+    region(() => picture(pool, from)));
 }

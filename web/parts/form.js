@@ -35,7 +35,7 @@ export function select(name, chosen, options, attributes = {}) {
 }
 
 /** Each field's text, with numbers as the API wants them, and undefined for one left empty. */
-export function valuesOf(element) {
+function valuesOf(element) {
   return Object.fromEntries([...element.elements].filter(({name}) => name).map(({name, value, inputMode}) =>
     [name, (inputMode === 'decimal' ? format.parseNumber(value) : value.trim()) || undefined]));
 }

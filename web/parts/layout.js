@@ -1,6 +1,5 @@
 import {here} from '../lib/address.js';
 import {h} from '../lib/dom.js';
-import {term} from '../lib/language.js';
 
 export function heading(title, {above, below, beside} = {}) {
   return h('div.heading',
@@ -27,13 +26,19 @@ export function facts(kind, items) {
     h('div', h('dt', label), h('dd', value, note && h('span.note', note)))));
 }
 
+/** A number in large type, with its unit or what it is a part of. */
+export function figure(value, after, kind) {
+  return h('p.figure', {class: kind}, value, after && [' ', h('span.quiet', after)]);
+}
+
+/** The API's own words, which are not translated. */
+export function english(text) {
+  return h('span', {lang: 'en'}, text);
+}
+
 /** `tone` is good, warn, bad or plain. */
 export function badge(tone, text) {
   return h(`span.badge.${tone}`, text);
-}
-
-export function runState(state) {
-  return h(state === 'COMPLETED' ? 'span' : 'span.warn-text', term('run_state', state ?? ''));
 }
 
 export function notice(tone, title, ...lines) {

@@ -12,14 +12,11 @@ function showAbove(message) {
 }
 
 function sections(me) {
-  const at = here().path;
-  const isInCentre = at.startsWith('/centre') || !me.user;
-  const isAside = ['/estimate', '/api'].includes(at);
-  return links('tabs', t('nav.label'), [
-    me.user && {label: t('home.title'), href: link('/'), isCurrent: !isInCentre && !isAside},
-    me.isStaff && {label: t('centre.title'), href: link('/centre'), isCurrent: isInCentre && !isAside},
-    {label: t('nav.estimate'), href: link('/estimate')},
-  ]);
+  const [, top] = here().path.split('/');
+  const current = ['', 'projects'].includes(top) ? (me.user ? '' : 'centre') : top;
+  const section = (name, key) => ({label: t(key), href: link(`/${name}`), isCurrent: name === current});
+  return links('tabs', t('nav.label'), [me.user && section('', 'home.title'), me.isStaff && section('centre', 'centre.title'),
+    section('runs', 'nav.runs'), section('estimate', 'nav.estimate')]);
 }
 
 function languageMenu() {

@@ -1,17 +1,17 @@
 // A pool at a glance: what is left, how long that lasts, and how fresh the figures are.
-import {link, path} from '../lib/address.js';
+import {link, linkWith, path} from '../lib/address.js';
 import {daysBetween} from '../lib/days.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
-import {badge, facts, width} from './layout.js';
+import {badge, facts, figure, links, notice, width} from './layout.js';
 
 const STALE_MS = 3_600_000;
 
 /** How a pool can stand, the most urgent first, with the tone of each. */
 export const STANDINGS = {exhausted: 'bad', low: 'warn', early: 'warn', unfunded: 'plain', active: 'good'};
 
-export function standingOf(pool) {
+function standingOf(pool) {
   return pool.state === 'active' && pool.runs_out_on ? 'early' : pool.state;
 }
 
@@ -31,6 +31,11 @@ export function poolRoute(pool) {
   return path`/v1/accounts/${pool.account}/pools/${pool.resource}`;
 }
 
+export function resourcePicker(resources, chosen) {
+  return resources.length > 1 && links('segments', t('column.resource'), resources.map((resource) =>
+    ({label: resource, href: linkWith({resource}), isCurrent: resource === chosen})));
+}
+
 /** Like a fuel gauge: the solid part is free to spend, and running jobs may take the hatched part. */
 export function gauge(pool) {
   const free = Math.max(pool.available, 0);
@@ -45,13 +50,13 @@ export function isStale(through) {
 
 function balance(pool) {
   if (pool.state === 'unfunded') {
-    return h('div.balance', h('p.label', t('pool.unfunded')), h('p.figure', format.amount(pool.unfunded)));
+    return h('div.balance', h('p.label', t('pool.unfunded')), figure(format.amount(pool.unfunded)));
   }
   const isInDebt = pool.remaining < 0;
   return h('div.balance',
     h('p.label', t(isInDebt ? 'pool.debt' : 'pool.left')),
-    h('p.figure', {class: isInDebt && 'bad-text'}, format.amount(isInDebt ? pool.debt : pool.remaining), ' ',
-      h('span.quiet', t(isInDebt ? 'pool.beyond' : 'pool.of', {granted: format.amount(pool.granted)}))),
+    figure(format.amount(isInDebt ? pool.debt : pool.remaining),
+      t(isInDebt ? 'pool.beyond' : 'pool.of', {granted: format.amount(pool.granted)}), isInDebt && 'bad-text'),
     gauge(pool),
     h('p.note', pool.reserved > 0 ? [h('span.swatch.reserved'), t('pool.reserved_note', {amount: format.amount(pool.reserved)})]
       : t('pool.none_reserved')),
@@ -70,6 +75,10 @@ function outlook(pool) {
     [t(isOut ? 'pool.ran_out_note' : 'pool.runs_out_note', {when}), ' ', ends && t('pool.ends_note', {day: ends})]];
 }
 
+export function accountNotice({state}) {
+  return state !== 'open' && notice('warn', t(`project.${state}`));
+}
+
 function freshness(pool) {
   const through = pool.complete_through;
   const held = pool.held_runs > 0 && h('a.warn-text', {href: projectLink(pool.account, {held: true}, 'runs')},
@@ -78,10 +87,10 @@ function freshness(pool) {
   return h('p.pool-foot', h('span', {class: isStale(through) && 'warn-text'}, text), held);
 }
 
-/** `more` fills the third column. */
-export function poolCard(pool, title, more) {
+/** `more` fills the third column, and `notices` stand below. */
+export function poolCard(pool, title, more, ...notices) {
   return h('section.card.pool',
     h('div.card-head', h('h2', title), standingBadge(pool)),
     h('div.pool-body', balance(pool), facts('outlook', [outlook(pool)]), more),
-    freshness(pool));
+    notices, freshness(pool));
 }

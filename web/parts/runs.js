@@ -1,12 +1,17 @@
-// The columns of a table of runs.
-import {link, path} from '../lib/address.js';
+// Tables of runs.
+import {here, link, path} from '../lib/address.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
-import {t} from '../lib/language.js';
-import {badge, runState} from './layout.js';
+import {t, term} from '../lib/language.js';
+import {dayInput, field, input, queryForm, select} from './form.js';
+import {badge, card, english} from './layout.js';
+import {empty, region} from './region.js';
+import {csvLink, listTable} from './table.js';
 
-export function runLink(run) {
-  return link(path`/runs/${run.id}`);
+const STATES = ['COMPLETED', 'FAILED', 'CANCELLED', 'TIMEOUT', 'OUT_OF_MEMORY', 'NODE_FAIL', 'PREEMPTED', 'REQUEUED'];
+
+export function runState(state) {
+  return h(state === 'COMPLETED' ? 'span' : 'span.warn-text', term('run_state', state ?? ''));
 }
 
 function cost(run) {
@@ -17,7 +22,7 @@ function cost(run) {
 }
 
 const COLUMNS = {
-  job: {cell: (run) => h('a', {href: runLink(run)}, run.job)},
+  job: {cell: (run) => h('a', {href: link(path`/runs/${run.id}`)}, run.job)},
   name: {kind: 'wide', cell: (run) => h('bdi', run.name)},
   account: {kind: 'extra', cell: (run) => run.account},
   user: {kind: 'extra', cell: (run) => run.user},
@@ -26,10 +31,29 @@ const COLUMNS = {
   state: {kind: 'extra', cell: (run) => runState(run.state)},
   ended: {kind: 'extra', cell: (run) => run.end && format.instant(run.end)},
   elapsed: {kind: 'number extra', cell: (run) => run.elapsed_seconds !== null && format.duration(run.elapsed_seconds)},
-  reason: {kind: 'wide', cell: (run) => h('span', {lang: 'en'}, run.hold_reason)},
+  reason: {kind: 'wide', cell: (run) => english(run.hold_reason)},
   cost: {kind: 'number', cell: cost},
 };
 
 export function runColumns(...names) {
   return names.map((name) => ({label: t(`column.${name}`), ...COLUMNS[name]}));
+}
+
+/** The runs that the address asks for: of one account, or with none, all that the reader may see. */
+export function runSearch({job, search, user, state, from, to, held, cluster}, account) {
+  const asked = {job, search, user, state, from, to, held, cluster};
+  const filter = {account, ...asked};
+  const isFiltered = Object.values(asked).some(Boolean);
+  const title = t(held ? 'held.runs' : 'runs.finished');
+  const columns = runColumns('job', 'name', 'user', account ? 'partition' : 'account', held ? 'reason' : 'state', 'ended', 'elapsed', 'cost');
+  const clear = isFiltered && h('a.button.small', {href: link(here().path)}, t('runs.clear'));
+  return card(title, {note: `${t('runs.note')} ${t('runs.whose')}`, tools: [clear, csvLink(title, '/v1/runs', filter)]},
+    queryForm('filters', t('runs.search'),
+      field(t('runs.job'), input('job', job)),
+      field(t('runs.name'), input('search', search, {type: 'search'})),
+      field(t('column.user'), input('user', user)),
+      field(t('column.state'), select('state', state, [['', t('any')], ...STATES.map((code) => [code, term('run_state', code)])])),
+      field(t('range.from'), dayInput('from', from)),
+      field(t('range.to'), dayInput('to', to))),
+    region(() => listTable(title, columns, '/v1/runs', filter, empty(t(isFiltered ? 'runs.no_match' : 'runs.none')))));
 }

@@ -23,9 +23,9 @@ export function rangeOf(query, today, since) {
   return {from: isDay(query.from) ? query.from : since && since <= to ? since : addDays(to, -364), to};
 }
 
-export function rangePicker(range, today, since) {
+export function rangePicker(range, today, since, before) {
   const preset = (label, from) => ({label, href: linkWith({from, to: null}), isCurrent: range.from === from && range.to === today});
-  return h('div.toolbar',
+  return h('div.toolbar', before,
     links('segments', t('range.label'), [
       since && preset(t('range.grant'), since),
       ...[30, 90, 365].map((count) => preset(t('range.days', {count}), addDays(today, 1 - count))),

@@ -5,7 +5,7 @@ import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
 import {dayInput, field, form, input, numberInput, select, suggesting} from '../parts/form.js';
-import {card, notice} from '../parts/layout.js';
+import {card, english, notice} from '../parts/layout.js';
 import {projectLink} from '../parts/pool.js';
 import {empty, problemNotice, region} from '../parts/region.js';
 import {table} from '../parts/table.js';
@@ -69,7 +69,7 @@ export const ACTS = {
 function outcome(act, reply) {
   return [
     h('p', act.summary(reply)),
-    reply.notices?.map(({code, detail}) => notice('warn', term('notice', code), h('span', {lang: 'en'}, detail))),
+    reply.notices?.map(({code, detail}) => notice('warn', term('notice', code), english(detail))),
     table(t('act.effects'), [
       {label: t('column.account'), kind: 'wide', cell: ({account, resource}) =>
         [reply.dry_run ? account : h('a', {href: projectLink(account, {resource})}, account), ' ', h('span.quiet', resource)]},

@@ -1,12 +1,12 @@
 // The whole centre, for admins and readers.
-import {link, linkWith} from '../lib/address.js';
+import {link} from '../lib/address.js';
 import {get, getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
 import {field, input, queryForm, select} from '../parts/form.js';
-import {badge, bar, card, heading, links, notice} from '../parts/layout.js';
-import {gauge, isStale, projectLink, standingBadge, STANDINGS, unitOf} from '../parts/pool.js';
+import {badge, bar, card, figure, heading, links, notice} from '../parts/layout.js';
+import {gauge, isStale, projectLink, resourcePicker, standingBadge, STANDINGS, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
 import {csvLink, listTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
@@ -32,31 +32,27 @@ function poolsCard(standings, {search = '', standing}) {
   const filters = queryForm('filters', t('runs.search'),
     field(t('column.account'), input('search', search, {type: 'search'})),
     field(t('column.state'), select('standing', standing, [['', t('any')], ...counts])));
-  return card(title, {tools: csvLink(title, '/v1/pools')}, filters,
+  return card(title, {tools: csvLink(title, URGENT, {search, standing})}, filters,
     region(() => listTable(title, columns, URGENT, {search, standing}, empty(t('centre.no_match')))));
 }
 
 function totalTile(total, unit) {
   return h('div.card.tile', h('p.label', unit),
-    h('p.figure', format.amount(total.remaining), ' ', h('span.quiet', t('centre.left_of', {granted: format.amount(total.granted)}))),
+    figure(format.amount(total.remaining), t('centre.left_of', {granted: format.amount(total.granted)})),
     bar(total.remaining / total.granted), h('p.note', t('centre.pool_count', {count: total.pools})));
 }
 
 function attentionTile({exhausted, low, early}) {
   const count = exhausted + low + early;
-  return h('div.card.tile', h('p.label', t('centre.at_risk')), h('p.figure', format.exact(count)), h('p.note', t('centre.at_risk_note')));
+  return h('div.card.tile', h('p.label', t('centre.at_risk')), figure(format.exact(count)), h('p.note', t('centre.at_risk_note')));
 }
 
 function usageSection(units, today, query) {
   const resources = Object.keys(units).sort();
   const resource = resources.includes(query.resource) ? query.resource : resources[0];
   const range = rangeOf(query, today);
-  const picker = rangePicker(range, today);
-  if (resources.length > 1) {
-    picker.prepend(links('segments', t('column.resource'), resources.map((name) =>
-      ({label: name, href: linkWith({resource: name}), isCurrent: name === resource}))));
-  }
-  return [picker, usageOverTime({resource, ...range}, unitOf({resource, unit: units[resource]}))];
+  return [rangePicker(range, today, null, resourcePicker(resources, resource)),
+    usageOverTime({resource, ...range}, unitOf({resource, unit: units[resource]}))];
 }
 
 function health(cluster) {

@@ -1,16 +1,16 @@
-// How many hours should I apply for? A typical job is priced by the cluster's own tariff.
+// What a job will cost, by the cluster's own tariff, and how many hours to apply for.
 import {getAll, send} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
 import {field, input, numberInput, queryForm, select, suggesting} from '../parts/form.js';
-import {card, facts, heading, notice} from '../parts/layout.js';
+import {card, english, facts, figure, heading, notice} from '../parts/layout.js';
 import {empty, region} from '../parts/region.js';
 
-const DEFAULTS = {nodes: '1', cpus: '32', mem_gib: '64', gpus: '0', hours: '12', count: '100', margin: '20'};
+const DEFAULTS = {nodes: '1', cpus: '32', mem_gib: '64', gpus: '0', hours: '12', count: '1', margin: '20'};
 
-function wholeField(label, name, job, min) {
-  return field(label, input(name, job[name], {type: 'number', min, required: true}));
+function wholeField(label, name, job, min, hint) {
+  return field(label, input(name, job[name], {type: 'number', min, required: true}), hint);
 }
 
 function jobForm(job, clusters, accounts, partitions) {
@@ -22,7 +22,8 @@ function jobForm(job, clusters, accounts, partitions) {
     decimalField('mem_gib'), wholeField(t('job.gpus'), 'gpus', job, 0),
     field(t('estimate.gpu_type'), input('gpu_type', job.gpu_type), t('estimate.gpu_type_note')),
     decimalField('hours'),
-    wholeField(t('estimate.count'), 'count', job, 1), wholeField(t('estimate.margin'), 'margin', job, 0),
+    wholeField(t('estimate.count'), 'count', job, 1, t('estimate.count_note')),
+    wholeField(t('estimate.margin'), 'margin', job, 0),
     suggesting(field(t('column.account'), input('account', job.account), t('estimate.account_note')), accounts));
 }
 
@@ -33,16 +34,17 @@ function roundedUp(amount) {
 }
 
 function advice(charge, job) {
+  const count = Number(job.count);
   const withMargin = charge.amount * (1 + job.margin / 100);
   return [
-    h('div', h('p.label', t('estimate.apply_for')),
-      h('p.figure', format.amount(roundedUp(withMargin)), ' ', h('span.quiet', charge.unit))),
+    h('div', h('p.label', t('estimate.each')), figure(format.exact(charge.each), charge.unit), h('p.note', t('estimate.each_note'))),
     facts('ledger', [
-      [t('estimate.each'), format.exact(charge.each)],
-      [t('estimate.all', {count: Number(job.count)}), format.exact(charge.amount)],
-      [t('estimate.with_margin', {margin: format.percent(job.margin / 100)}), format.amount(withMargin)],
+      count > 1 && [t('runs.count', {count}), format.exact(charge.amount)],
       charge.available && [t('estimate.available', {account: job.account}), format.amount(charge.available)],
+      charge.left_after && [t('estimate.left_after'), h('span', {class: charge.left_after < 0 && 'bad-text'}, format.amount(charge.left_after))],
     ]),
+    count > 1 && h('div', h('p.label', t('estimate.apply_for')), figure(format.amount(roundedUp(withMargin)), charge.unit),
+      h('p.note', t('estimate.with_margin', {margin: format.percent(job.margin / 100)}))),
   ];
 }
 
@@ -55,9 +57,9 @@ async function answer(job) {
   });
   return [
     quote.charges.map((charge) => advice(charge, job)),
-    quote.allowed && !quote.charges.length && h('p.figure', t('run.free')),
-    !quote.allowed && notice('warn', t('estimate.refused'), ...quote.reasons),
-    quote.warnings.length > 0 && notice('plain', t('estimate.warned'), ...quote.warnings),
+    quote.allowed && !quote.charges.length && figure(t('run.free')),
+    !quote.allowed && notice('warn', t('estimate.refused', {count: quote.count}), ...quote.reasons.map(english)),
+    quote.warnings.length > 0 && notice('plain', t('estimate.warned'), ...quote.warnings.map(english)),
   ];
 }
 
@@ -70,6 +72,6 @@ export function estimateView({me, query}) {
     return h('div.columns.top',
       card(t('estimate.job'), {note: t('estimate.job_note')}, jobForm(job, clusters.filter(({until}) => !until).map(({cluster}) => cluster),
         accounts.map(({account}) => account), [...partitions])),
-      card(t('estimate.result'), {}, query.cluster ? region(() => answer(job)) : empty(t('estimate.prompt'))));
+      card(t('estimate.result'), {}, query.cluster ? h('div', {'data-target': true}, region(() => answer(job))) : empty(t('estimate.prompt'))));
   })];
 }

@@ -1,4 +1,5 @@
 // The centre's held runs and its journal.
+import {link} from '../lib/address.js';
 import {getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
@@ -7,7 +8,7 @@ import {dayInput, field, input, queryForm} from '../parts/form.js';
 import {badge, card} from '../parts/layout.js';
 import {projectLink} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
-import {runColumns, runLink} from '../parts/runs.js';
+import {runColumns} from '../parts/runs.js';
 import {csvLink, listTable, longTable} from '../parts/table.js';
 
 export function heldTab() {
@@ -15,7 +16,7 @@ export function heldTab() {
   const columns = [
     {label: t('column.cluster'), cell: (group) => group.cluster},
     {label: t('held.remedy'), kind: 'wide', cell: (group) =>
-      [h('a', {href: runLink({id: group.example_run})}, term('hold', group.hold)),
+      [h('a', {href: link('/runs', {cluster: group.cluster, job: group.example_job})}, term('hold', group.hold)),
         h('div', {lang: 'en'}, group.hold_reason, h('span.note', group.remedy))]},
     {label: t('project.runs'), kind: 'number', cell: (group) => format.exact(group.runs)},
   ];

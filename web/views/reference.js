@@ -7,6 +7,9 @@ import {curl, inlined, objectsIn, operations, typeText} from '../lib/openapi.js'
 import {badge, card, heading} from '../parts/layout.js';
 import {region} from '../parts/region.js';
 
+// These are explained once, at the top.
+const VALUES = ['Amount', 'AmountInput', 'Day', 'Instant'];
+
 /** Of Markdown, the descriptions use only paragraphs and `code`. */
 function prose(text) {
   return text?.split('\n\n').map((paragraph) => h('p', paragraph.split('`').map((part, index) => (index % 2 ? h('code', part) : part))));
@@ -23,7 +26,7 @@ function fieldList(fields, mark) {
 
 function members({properties = {}, required = []}, mark) {
   return fieldList(Object.entries(properties).map(([name, schema]) => ({name, schema, required: required.includes(name),
-    description: schema.description ?? (schema.enum && schema.about)})), mark);
+    description: schema.description ?? (VALUES.includes(schema.title) ? null : schema.about)})), mark);
 }
 
 const inRequest = (required) => required && 'required';
@@ -66,12 +69,14 @@ export function referenceView({query}) {
   const download = h('a.button.small', {href: 'v1/openapi.json'}, 'openapi.json');
   return [heading(t('nav.api'), {beside: download}), region(async () => {
     const document = inlined(await get('/v1/openapi.json'));
+    const {schemas} = document.components;
     const routes = operations(document);
     return h('div.stack.reference', {lang: 'en'},
-      card(`allot ${document.info.version}`, {}, prose(document.info.description),
+      card(`Version ${document.info.version}`, {}, prose(document.info.description),
+        fieldList(VALUES.map((name) => ({name, schema: schemas[name], description: schemas[name].description})), inRequest),
         h('pre', `ALLOT_URL=${new URL('.', location).href.slice(0, -1)}\nALLOT_TOKEN=...  # from: allot token create NAME --role ROLE`)),
       document.tags.map(({name, description}) => card(name, {note: description},
         h('div', routes.filter(({tags}) => tags.includes(name)).map((operation) => route(operation, query.route))))),
-      card('Errors', {note: 'Any route may answer 4XX or 5XX with these fields.'}, members(document.components.schemas.Problem, inReply)));
+      card('Errors', {note: 'Any route may answer 4XX or 5XX with these fields.'}, members(schemas.Problem, inReply)));
   })];
 }

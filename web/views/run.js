@@ -1,23 +1,30 @@
-// Why a job cost what it did, and what it asked for beside what it used.
+// Finding a job, why it cost what it did, and what it asked for beside what it used.
 import {link, path} from '../lib/address.js';
 import {get} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
-import {t} from '../lib/language.js';
-import {bar, card, facts, heading, notice, runState} from '../parts/layout.js';
+import {t, term} from '../lib/language.js';
+import {bar, card, english, facts, figure, heading, notice} from '../parts/layout.js';
 import {projectLink} from '../parts/pool.js';
 import {region} from '../parts/region.js';
+import {runSearch, runState} from '../parts/runs.js';
 
 function step(label, ...content) {
   return h('li', h('p.label', label), content);
 }
 
+/** The tariff's numbers are exact, and few can see that 343/720 is about half. */
+function valueText(value) {
+  const [, above, below] = value.match(/^(\d+)\/(\d+)$/) ?? [];
+  return below ? `${value} ≈ ${format.amount(above / below)}` : value;
+}
+
 function explained(charge, run) {
   const {refunded} = run.charges.find(({resource}) => resource === charge.resource) ?? {};
-  const values = Object.entries(charge.values).map(([name, value]) => h('code', h('span', name), ` = ${value}`));
+  const values = Object.entries(charge.values).map(([name, value]) => h('code', h('span', name), ` = ${valueText(value)}`));
   const sums = [...Object.entries(charge.steps).map(([name, sum]) => `${name} = ${sum}`), charge.arithmetic];
   return [
-    h('div', h('p.figure', format.exact(charge.amount), ' ', h('span.quiet', charge.unit)),
+    h('div', figure(format.exact(charge.amount), charge.unit),
       refunded > 0 && h('p.quiet', t('run.refunded_note', {amount: format.exact(refunded)}))),
     h('ol.steps',
       step(t('run.rule', {line: charge.line, cluster: run.cluster}), h('pre', charge.rule)),
@@ -29,14 +36,19 @@ function explained(charge, run) {
 function costCard(run, me) {
   const {free, charges} = run.explanation;
   if (run.hold) {
-    return card(t('run.cost'), {}, notice('warn', t('run.held_title'), h('span', {lang: 'en'}, run.hold_reason),
-      me.isStaff ? h('span', {lang: 'en'}, run.remedy) : t('run.held_note')));
+    return card(t('run.cost'), {}, notice('warn', t('run.held_title'), english(run.hold_reason),
+      me.isStaff ? english(run.remedy) : t('run.held_note')));
   }
   const canRefund = me.role === 'admin' && run.charges.some((charge) => charge.refunded !== charge.amount);
   const refund = canRefund && h('a.button.small', {href: link('/centre/refund', {run: run.id})}, t('act.refund'));
   if (run.charges.length) return card(t('run.cost'), {tools: refund}, charges.map((charge) => explained(charge, run)));
-  return card(t('run.cost'), {}, h('p.figure', t('run.free')),
+  return card(t('run.cost'), {}, figure(t('run.free')),
     free && h('ol.steps', step(t('run.rule', {line: free.line, cluster: run.cluster}), h('pre', free.text))));
+}
+
+function corrections({history}) {
+  return history.length > 0 && card(t('run.corrections'), {}, facts('ledger', history.map(({kind, at, reason}) =>
+    [format.instant(at), term('entry', kind), reason && h('bdi', reason)])));
 }
 
 function askedAndUsed(run) {
@@ -53,8 +65,12 @@ function askedAndUsed(run) {
 }
 
 function details(run) {
-  const shown = (value, text) => (value ?? null) === null ? null : text(value);
-  return card(t('run.details'), {}, facts('ledger', [
+  const shown = (value, text) => (value === null ? null : text(value));
+  const {cluster, account, partition, nodes, cpus, mem_gib, gpus} = run;
+  const hours = run.limit_seconds && Number((run.limit_seconds / 3600).toFixed(6));
+  const alike = h('a.button.small', {href: link('/estimate', {cluster, account, partition, nodes, cpus, mem_gib, gpus, hours,
+    gpu_type: run.tres?.match(/gres\/gpu:([^=]+)=/)?.[1]})}, t('run.estimate'));
+  return card(t('run.details'), {tools: hours > 0 && cpus > 0 && alike}, facts('ledger', [
     [t('column.user'), run.user],
     [t('column.state'), shown(run.state, runState)],
     [t('column.cluster'), run.cluster],
@@ -71,6 +87,10 @@ function details(run) {
   ]));
 }
 
+export function runsView({query}) {
+  return [heading(t('project.runs')), runSearch(query)];
+}
+
 export function runView({me}, id) {
   const [above, title, below] = [h('span'), h('span', t('column.job')), h('bdi')];
   return [heading(title, {above, below}), region(async () => {
@@ -78,6 +98,6 @@ export function runView({me}, id) {
     fill(above, run.account && h('a', {href: projectLink(run.account, {}, 'runs')}, '← ', run.account));
     fill(title, t('run.title', {job: run.job}));
     fill(below, run.name);
-    return h('div.split', h('div.stack', costCard(run, me), askedAndUsed(run)), details(run));
+    return h('div.split', h('div.stack', costCard(run, me), corrections(run), askedAndUsed(run)), details(run));
   })];
 }

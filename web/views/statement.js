@@ -1,4 +1,5 @@
 // A pool's grants, and its statement over a range of days.
+import {link} from '../lib/address.js';
 import {get} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
@@ -20,7 +21,7 @@ function terms(grant) {
     grant.transferred > 0 && t('grant.transferred', {amount: format.amount(grant.transferred)})].filter(Boolean).join(' · ');
 }
 
-function grants(pool) {
+function grants(pool, me) {
   const title = t('grant.title');
   const query = {account: pool.account, resource: pool.resource};
   const columns = [
@@ -31,7 +32,9 @@ function grants(pool) {
     {label: t('column.terms'), kind: 'wide extra', cell: terms},
     {label: t('column.amount'), kind: 'number', cell: (grant) => format.fixed(grant.amount)},
   ];
-  return card(title, {note: unitOf(pool), tools: csvLink(title, '/v1/grants', query)},
+  const acts = me.role === 'admin' &&
+    ['grant', 'transfer'].map((name) => h('a.button.small', {href: link(`/centre/${name}`, query)}, t(`act.${name}`)));
+  return card(title, {note: unitOf(pool), tools: [acts, csvLink(title, '/v1/grants', query)]},
     region(() => listTable(title, columns, '/v1/grants', query, empty(t('grant.none')))));
 }
 
@@ -56,13 +59,13 @@ async function lines(title, route, range) {
   ];
 }
 
-export function statementTab(pool, query) {
+export function statementTab(pool, {me, query}) {
   const title = t('statement.title');
   const route = `${poolRoute(pool)}/statement`;
   const range = rangeOf(query, pool.on, pool.period_starts);
   const note = t('usage.note', {unit: unitOf(pool), from: format.day(range.from), to: format.day(range.to)});
   return [
-    grants(pool),
+    grants(pool, me),
     rangePicker(range, pool.on, pool.period_starts),
     card(title, {note, tools: csvLink(title, route, range)}, region(() => lines(title, route, range))),
   ];
