@@ -68,7 +68,11 @@ static void watch_while_connected(Worker *worker, Db *db, GError **error) {
             break;
         note_outcome(worker, NULL);
         int64_t rest_ms = MIN((steady_ms() - began_ms) * REST_PER_WORK, 60 * 1000);
-        bell_wait(&worker->bell, MAX(alerts->check_seconds * INT64_C(1000), rest_ms));
+        rest_ms = MAX(alerts->check_seconds * INT64_C(1000), rest_ms);
+        lock_excuse_silence(db, rest_ms / 1000);
+        if (!db_flush(db, error))
+            break;
+        bell_wait(&worker->bell, rest_ms);
     }
     g_free(watch.unsettled);
 }

@@ -1,0 +1,136 @@
+"""Ten times the input costs about ten times as much. Nothing is timed: Valgrind counts the instructions of
+allot's programs, and PostgreSQL the rows of its tables that it reads or writes."""
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from rig import BUILD, ROOT, Job, eventually, sacct_text
+from rig.process import run
+
+RUNS = "/v1/clusters/rig/runs"
+ROWS_AT_REST = 1000  # for what the daemons read meanwhile, on their own account
+RATIO_MAX = 12
+RATIO_MIN = 4  # below it the fixed cost is so large that it could hide worse than proportion
+
+pytestmark = pytest.mark.skipif(b"san." in subprocess.check_output(["ldd", BUILD / "daemon/allotd"]),
+                                reason="Valgrind does not run beside a sanitizer")
+
+
+def instructions(report):
+    return int(eventually(lambda: report.exists() and re.search(r"totals: (\d+)", report.read_text()))[1])
+
+
+@pytest.fixture(scope="module")
+def counted(start_module_allotd):
+    """It reports on each request. Another daemon holds the locks for work in the background, and rests."""
+    resting = start_module_allotd(more="[alerts]\ncheck_seconds = 3600\n")
+    resting.wait_for_log("now looks after it")
+    daemon = start_module_allotd(start=False, beside=resting)
+    daemon.settings["database"] += "?application_name=counted"
+    daemon.wrapper = ["valgrind", "--quiet", "--tool=callgrind", f"--callgrind-out-file={daemon.folder}/work",
+                      "--zero-before=exchange_begin", "--dump-before=exchange_free"]
+    daemon.start().upload(Job())
+    return daemon
+
+
+def rows_handled(daemon):
+    """A server process is only sure to have added its counts once it has ended."""
+    daemon.sql("select pg_terminate_backend(pid, 30000) from pg_stat_activity "
+               "where datname = current_database() and application_name = 'counted'")
+    return daemon.sql("select sum(seq_tup_read + coalesce(idx_tup_fetch, 0) + n_tup_ins + n_tup_upd) "
+                      "from pg_stat_user_tables")[0][0]
+
+
+def lines(header, row, count):
+    return header + "".join(row.format(count=count, n=n, id=count * 1000 + n) + "\n" for n in range(count))
+
+
+def jobs(count):
+    return [Job(f"a{count}-{n}", f"u{count}-{n}") for n in range(count)]
+
+
+def json_jobs(count):
+    return json.dumps({"jobs": [
+        {"job_id": job.id, "account": "j" + job.account, "user": job.user, "state": {"current": [job.state]},
+         "time": {"submission": job.submit, "start": job.start, "end": job.end, "elapsed": job.elapsed_s},
+         "tres": {"allocated": [{"type": "cpu", "name": "", "count": 4}]}} for job in jobs(count)]})
+
+
+def pbs_log(count):
+    return lines("", "03/03/2025 11:00:00;E;{id}.srv;user=u{id} account=pbs{id} ctime=1740990000 "
+                 "start=1740996000 end=1740999600 Resource_List.ncpus=2 Resource_List.mem=1gb", count)
+
+
+def rehearsal(*statements):
+    return "/v1/rehearsals", {"cluster": "rig", "tariff": 'resource cpu "hours"\n' + "".join(statements),
+                              "from": "2020-01-01", "to": "2020-01-01"}
+
+
+def grants(row, count):
+    return "/v1/grants/import?reason=r", lines("starts,ends,resource,amount,account,reference\n",
+                                               "2026-01-01,2099-12-31,cpu,1," + row, count)
+
+
+INPUTS = {
+    "sacct": (100, lambda count: (RUNS, sacct_text(jobs(count)))),
+    "JSON jobs": (100, lambda count: (RUNS, json_jobs(count))),
+    "PBS": (100, lambda count: (RUNS, pbs_log(count))),
+    "grants of many pools": (50, lambda count: grants("g{id},", count)),
+    "grants of one pool": (50, lambda count: grants("one{count},r{id}", count)),
+    "members": (200, lambda count: ("/v1/members/import", lines("account,user\n", "physics,m{id}", count))),
+    "a JSON body": (900, lambda count: (
+        "/v1/tokens", {"name": f"t{count}", "role": "reader", "accounts": [f"a{n}" for n in range(count)]})),
+    "a tariff's table": (400, lambda count: rehearsal(
+        lines("let rate = {", '"p{n}": {n},', count), "}\ncharge cpu = rate[partition] * hours")),
+}
+
+
+def work(daemon, method, path, body=None):
+    rows = rows_handled(daemon)
+    reports = len(list(daemon.folder.glob("work.*")))
+    daemon.call(method, path, body)
+    return instructions(daemon.folder / f"work.{reports + 1}"), rows_handled(daemon) - rows
+
+
+def check_proportion(small, large):
+    assert RATIO_MIN < large[0] / small[0] < RATIO_MAX
+    assert large[1] <= RATIO_MAX * small[1] + ROWS_AT_REST
+
+
+@pytest.mark.parametrize("kind", INPUTS)
+def test_a_request_costs_in_proportion(counted, kind):
+    usual, make = INPUTS[kind]
+    check_proportion(*(work(counted, "POST", *make(count)) for count in (usual, 10 * usual)))
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_a_list_costs_in_proportion(counted, form):
+    for count in (50, 500):
+        counted.upload(*(Job(f"{form}{count}") for _ in range(count)))
+    check_proportion(*(work(counted, "GET", f"/v1/runs?account={form}{count}&limit=500&format={form}")
+                       for count in (50, 500)))
+
+
+def test_a_tariffs_lines_are_not_all_held_against_each_other(counted):
+    """The search for lines that can never apply ends at a million steps, so its cost is all but fixed."""
+    line = 'charge cpu = hours when qos == "q{n}"'
+    small, large = (work(counted, "POST", *rehearsal(lines("", line, count))) for count in (500, 5000))
+    assert large[0] < RATIO_MIN * small[0] and large[1] < ROWS_AT_REST
+
+
+def test_a_job_script_costs_in_proportion(allotd, tmp_path):
+    """Its PATH has no scontrol to ask."""
+    def read(count):
+        (tmp_path / "job.sh").write_text(
+            lines("#!/bin/sh\n#SBATCH -A physics -p shared -t 60\n", "#SBATCH --ntasks=4", count))
+        run(shutil.which("valgrind"), "--tool=callgrind", f"--callgrind-out-file={tmp_path}/work",
+            "--toggle-collect=job_script_*", BUILD / "cli/allot", "quote", "--cluster=rig", "job.sh",
+            cwd=tmp_path, env={"PATH": tmp_path, "ALLOT_URL": allotd.url, "ALLOT_TOKEN": allotd.admin_token,
+                               "ALLOT_CONFIG": ROOT / "tests/rig/client.conf"})
+        return instructions(tmp_path / "work"), 0
+
+    allotd.grant("physics", 100000)
+    check_proportion(read(99), read(990))
