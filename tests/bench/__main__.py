@@ -9,7 +9,7 @@ from pathlib import Path
 from rig.process import unwind_on_signals
 
 from . import benchmarks
-from .harness import Bench
+from .harness import SHAPES, Bench
 
 MODULES = {module.name: importlib.import_module(f"{benchmarks.__name__}.{module.name}")
            for module in pkgutil.iter_modules(benchmarks.__path__)}
@@ -28,6 +28,8 @@ def parse_arguments():
     parser.add_argument("--jobs", type=int, default=1_000_000, help="in the history (default: a million)")
     parser.add_argument("--days", type=int, default=90, help="that it spans (default: 90)")
     parser.add_argument("--seed", type=int, default=1, help="for another history of the same size")
+    parser.add_argument("--shape", choices=SHAPES, default="bursty",
+                        help="steady has a tenth of the accounts, long jobs and few arrays (default: bursty)")
     parser.add_argument("--repeat", type=int, default=3, help="times that each side runs (default: 3)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the loaded Slurm here for reuse")
     options = parser.parse_args()
@@ -45,8 +47,9 @@ def main():
     with contextlib.ExitStack() as stack:
         bench = Bench(options, stack)
         history = bench.history
-        print(f"{history.count:,} jobs over {history.days} days, {len(history.accounts):,} accounts, seed "
-              f"{history.seed}, {len(os.sched_getaffinity(0))} cores. Medians, with the least and the most.")
+        print(f"{history.count:,} {options.shape} jobs over {history.days} days, "
+              f"{len(history.accounts):,} accounts, seed {history.seed}, "
+              f"{len(os.sched_getaffinity(0))} cores. Medians, with the least and the most.")
         for name in options.names or MODULES:
             print(f"\n{name}: {summary(name)}")
             MODULES[name].run(bench)

@@ -14,7 +14,7 @@ from decimal import Decimal
 from rig import Allotd, Postgres
 from rig.history import DAY_S, TARIFF, History, charged_totals, expected_totals
 
-from .harness import USERS_PER_ACCOUNT, midnight
+from .harness import midnight
 from .meter import processor_s
 
 BUSIEST = "project0"
@@ -39,7 +39,8 @@ class Centre:
 
     def __init__(self, bench, name, clusters, years):
         self.name, self.years, self.jobs, self.seed = name, years, bench.options.jobs, bench.options.seed
-        self.accounts_each = max(self.jobs // RUNS_PER_ACCOUNT, 4)
+        self.shape = bench.shape
+        self.accounts_each, self.users_each = bench.population(self.jobs, RUNS_PER_ACCOUNT)
         self.clusters = [f"cluster{number}" for number in range(clusters)]
         folder, postgres = _server(bench)
         self._record = folder / f"{name}.json"
@@ -63,20 +64,22 @@ class Centre:
         """An allotd on a copy of the ledger, for work that would change it."""
         postgres = self.daemon.postgres
         self.daemon.stop()
-        postgres.drop_database("copy")
-        postgres.sql(f"create database copy template {self.name} owner allot strategy file_copy")
+        copy = f"{self.name}_copy"
+        postgres.drop_database(copy)
+        postgres.sql(f"create database {copy} template {self.name} owner allot strategy file_copy")
         self.daemon.start()
-        with self._allotd(postgres, bench.scratch / "copy", "copy") as daemon:
+        with self._allotd(postgres, bench.scratch / copy, copy) as daemon:
             daemon.admin_token = self.daemon.admin_token
             yield daemon.start()
-        postgres.drop_database("copy")
+        postgres.drop_database(copy)
 
     def history(self, cluster, jobs, days, seed, days_before=0):
         first = self.clusters.index(cluster) * self.accounts_each
         accounts = [BUSIEST] + [f"project{first + number}" for number in range(1, self.accounts_each + 1)]
-        users = [f"user{first * USERS_PER_ACCOUNT + number}"
-                 for number in range(len(accounts) * USERS_PER_ACCOUNT)]
-        return History(jobs, days, accounts, users, self.facts["until"] - days_before * DAY_S, seed)
+        users = [f"user{first * self.users_each + number}"
+                 for number in range(len(accounts) * self.users_each)]
+        until = self.facts["until"] - days_before * DAY_S
+        return History(jobs, days, accounts, users, until, seed, self.shape)
 
     def _upload(self, cluster, jobs):
         runs, totals = expected_totals(jobs)
@@ -116,6 +119,11 @@ class Centre:
         """Counted back from the history's last."""
         return date(1970, 1, 1) + timedelta(seconds=self.facts["until"] - 1) - timedelta(days_before)
 
+    @property
+    def accounts(self):
+        """One of middling rank, which is small, and the busiest."""
+        return f"project{self.accounts_each // 4 * 2}", BUSIEST
+
     def total(self, pool):
         return Decimal(self.facts["totals"].get(pool, 0))
 
@@ -123,8 +131,8 @@ class Centre:
     def runs(self):
         return sum(self.facts["runs"].values())
 
-    def check_totals(self):
-        charged = Counter(charged_totals(self.daemon))
+    def check_totals(self, daemon=None):
+        charged = Counter(charged_totals(daemon or self.daemon))
         wrong = [pool for pool in {*charged, *self.facts["totals"]}
                  if abs(charged[pool] - self.total(pool)) > TOLERANCE]
         assert not wrong, f"allot and the independent sums differ: {wrong[:6]}"
@@ -132,8 +140,7 @@ class Centre:
 
 @functools.cache
 def _server(bench):
-    options = bench.options
-    folder = (options.keep or bench.scratch).resolve() / f"centres-{options.jobs}-{options.seed}"
+    folder = bench.kept_folder(f"centres-{bench.options.jobs}")
     folder.mkdir(parents=True, exist_ok=True)
     return folder, bench.stack.enter_context(Postgres(folder / "postgres", durable=True))
 
@@ -146,3 +153,7 @@ def small_centre(bench):
 @functools.cache
 def large_centre(bench):
     return Centre(bench, "large", clusters=10, years=5)
+
+
+def both_centres(bench):
+    return small_centre(bench), large_centre(bench)

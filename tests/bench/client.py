@@ -27,6 +27,15 @@ def times_ms(daemon, method, target, body=None, headers=None, most=10, budget_s=
     return times
 
 
+def count_lines(daemon, target):
+    """Of a long reply, which is not kept."""
+    connection = http.client.HTTPConnection(urlsplit(daemon.url).netloc)
+    connection.request("GET", target, headers={"Authorization": f"Bearer {daemon.admin_token}"})
+    with connection.getresponse() as reply:
+        assert reply.status == 200, reply.read(500)
+        return sum(block.count(b"\n") for block in iter(lambda: reply.read(1 << 20), b""))
+
+
 class Load:
     """What wrk makes of a Lua script. Every request must succeed."""
 

@@ -6,10 +6,12 @@ import statistics
 import time
 
 from rig import Allotd, Postgres, Slurm, eventually, scratch_folder
-from rig.history import DAY_S, FIRST_JOB_ID, TARIFF, History, charged_totals, expected_totals
+from rig.history import BURSTY, DAY_S, FIRST_JOB_ID, STEADY, TARIFF, History, charged_totals, expected_totals
 
 JOBS_PER_ACCOUNT = 500
 USERS_PER_ACCOUNT = 4
+# Each shape, and how many times as large its accounts are, in jobs and in users.
+SHAPES = {"bursty": (BURSTY, 1), "steady": (STEADY, 10)}
 
 
 def midnight():
@@ -23,16 +25,28 @@ class Bench:
         self.options, self.stack, self.missed = options, stack, False
         self.scratch = stack.enter_context(scratch_folder())
         self._numbers = itertools.count(1)
-        self._slurm_folder = self.scratch / "slurm"
-        if options.keep:
-            self._slurm_folder = options.keep.resolve() / f"{options.jobs}-{options.days}-{options.seed}"
+        self.shape, self._account_size = SHAPES[options.shape]
+        self._slurm_folder = self.kept_folder(f"{options.jobs}-{options.days}")
         # It holds the history's last instant, and exists only once the whole history is in.
         self._loaded = self._slurm_folder / "loaded"
-        accounts = max(options.jobs // JOBS_PER_ACCOUNT, 4)
-        self.history = History(
-            options.jobs, options.days, [f"project{number}" for number in range(accounts)],
-            [f"user{number}" for number in range(accounts * USERS_PER_ACCOUNT)],
-            until=int(self._loaded.read_text()) if self._loaded.exists() else midnight(), seed=options.seed)
+        self.history = self.history_of(options.jobs, options.days, self._loaded)
+
+    def kept_folder(self, name):
+        options = self.options
+        shape = "" if self.shape == BURSTY else f"-{options.shape}"
+        return (options.keep or self.scratch).resolve() / f"{name}-{options.seed}{shape}"
+
+    def population(self, jobs, jobs_per_account=JOBS_PER_ACCOUNT):
+        """How many accounts run that many jobs, and how many users each has."""
+        return max(jobs // jobs_per_account // self._account_size, 4), USERS_PER_ACCOUNT * self._account_size
+
+    def history_of(self, jobs, days, loaded):
+        """It ends at the instant in the file `loaded`, or else at the last midnight."""
+        accounts, users_each = self.population(jobs)
+        return History(jobs, days, [f"project{number}" for number in range(accounts)],
+                       [f"user{number}" for number in range(accounts * users_each)],
+                       int(loaded.read_text()) if loaded.exists() else midnight(), self.options.seed,
+                       self.shape)
 
     @functools.cached_property
     def expected(self):

@@ -3,6 +3,7 @@ import itertools
 import random
 from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
 
 from .jobs import Job
 
@@ -21,19 +22,33 @@ charge cpu = max(cpus, mem_gib / 4) * hours when gpus == 0
 """
 
 
+class Shape(NamedTuple):
+    """What kind of centre it is. `length` and its spread are those of the logarithm of a job's seconds."""
+    skew: float
+    array_share: float
+    length: float
+    length_spread: float
+    longest_days: int
+
+
+BURSTY = Shape(skew=1.1, array_share=0.02, length=7.8, length_spread=1.6, longest_days=3)
+STEADY = Shape(skew=0.5, array_share=0.001, length=10.3, length_spread=1.2, longest_days=7)
+
+
 class History:
     """`count` jobs that end in the `days` before the instant `until`. The first accounts are the busiest."""
 
-    def __init__(self, count, days, accounts, users, until, seed=1):
+    def __init__(self, count, days, accounts, users, until, seed=1, shape=BURSTY):
         self.count, self.days, self.accounts, self.until, self.seed = count, days, accounts, until, seed
-        chance = random.Random(seed)
+        self.shape, chance = shape, random.Random(seed)
         self.members = {account: users[index::len(accounts)] for index, account in enumerate(accounts)}
         for user in chance.sample(users, len(users) // 5):
             members = self.members[chance.choice(accounts)]
             if user not in members:
                 members.append(user)
         self._gpu_accounts = set(accounts[1::4])
-        self._popularity = list(itertools.accumulate(rank ** -1.1 for rank in range(1, len(accounts) + 1)))
+        ranks = range(1, len(accounts) + 1)
+        self._popularity = list(itertools.accumulate(rank ** -shape.skew for rank in ranks))
 
     @property
     def since(self):
@@ -54,7 +69,7 @@ class History:
                 made += len(jobs)
                 yield from jobs
 
-    def _shape(self, chance, account, is_array):
+    def _request(self, chance, account, is_array):
         if account in self._gpu_accounts and chance.random() < 0.6:
             gpus = 1 if is_array else chance.choice((1, 1, 2, 4))
             return {"partition": "gpu", "gpus": {"h100": gpus}, "cpus": 16 * gpus, "mem_gib": 120 * gpus}
@@ -66,14 +81,17 @@ class History:
         account, = chance.choices(self.accounts, cum_weights=self._popularity)
         members = self.members[account]
         user = members[int(len(members) * chance.random() ** 2)]
-        tasks = min(int(5 * chance.paretovariate(1.1)), 2000, room) if chance.random() < 0.02 else 0
-        length_s = min(int(chance.lognormvariate(7.8, 1.6)) + 1, 3 * DAY_S)
+        shape = self.shape
+        is_array = chance.random() < shape.array_share
+        tasks = min(int(5 * chance.paretovariate(1.1)), 2000, room) if is_array else 0
+        length_s = min(int(chance.lognormvariate(shape.length, shape.length_spread)) + 1,
+                       shape.longest_days * DAY_S)
         spread_s = min(length_s // 10, 600)
         start = morning + chance.randrange(DAY_S - spread_s) - length_s
         state, = chance.choices(list(OUTCOMES), OUTCOMES.values())
         common = {"submit": start - int(chance.expovariate(1 / 900)), "name": chance.choice(PROGRAMS),
                   "limit_hours": (length_s + spread_s) // 3600 + 1, "state": state,
-                  **self._shape(chance, account, tasks)}
+                  **self._request(chance, account, tasks)}
         if not tasks:
             never_started = state == "CANCELLED" and chance.random() < 0.4
             return [Job(account, user, id=first_id, start=0 if never_started else start, end=start + length_s,

@@ -1,10 +1,17 @@
-"""From an empty database to every job charged, beside sacct only printing them."""
+"""From an empty database to every job charged, beside sacct printing them and libslurm fetching them."""
 import functools
+import json
+import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
+from rig.history import DAY_S
 from rig.jobs import SACCT_FIELDS
+from rig.process import BUILD, ROOT
 
 from ..meter import Meter, memory_mb
+
+HELPERS_AT_ONCE = 2
 
 
 def with_fresh_slurmdbd(slurm, side):
@@ -34,6 +41,24 @@ def print_with_sacct(bench):
     return meter
 
 
+def fetch_with_libslurm(bench):
+    """allot-slurm alone, a day at a time. All but the closing count of each answer is thrown away."""
+    protocol = re.search(r"HELPER_PROTOCOL = (\d+)", (ROOT / "lib/records/helper_rows.h").read_text())[1]
+
+    def fetch(morning):
+        request = {"protocol": int(protocol), "operation": "ended", "cluster": "rig",
+                   "slurm_conf": str(bench.slurm.conf), "from": morning, "to": morning + DAY_S - 1}
+        answer = subprocess.run([BUILD / "daemon/slurm/allot-slurm"], input=json.dumps(request).encode(),
+                                stdout=subprocess.PIPE, env=bench.slurm.env, check=True).stdout
+        return int(answer.rsplit(None, 1)[1])
+
+    history = bench.history
+    with Meter() as meter, ThreadPoolExecutor(HELPERS_AT_ONCE) as pool:
+        fetched = sum(pool.map(fetch, range(history.since, history.until, DAY_S)))
+    assert fetched == history.count, f"allot-slurm fetched {fetched} of {history.count} jobs"
+    return meter
+
+
 def charge_with_allotd(bench):
     with bench.polling_allotd() as daemon:
         with Meter() as meter:
@@ -45,14 +70,17 @@ def charge_with_allotd(bench):
 
 @functools.cache
 def meters(bench):
-    """Those of sacct's runs, and those of allotd's."""
+    """Those of sacct's runs, of libslurm's and of allotd's."""
     bench.expected  # worked out before any clock starts
     return bench.alternate(*(with_fresh_slurmdbd(bench.slurm, functools.partial(side, bench))
-                             for side in (print_with_sacct, charge_with_allotd)))
+                             for side in (print_with_sacct, fetch_with_libslurm, charge_with_allotd)))
 
 
 def run(bench):
-    sacct, allotd = meters(bench)
+    sacct, libslurm, allotd = meters(bench)
     baseline = bench.figure("sacct -a -X -D -P prints them", (each.seconds for each in sacct), "s")
     ours = bench.figure("allotd starts and charges them", (each.seconds for each in allotd), "s")
+    floor = bench.figure(f"the floor: libslurm alone, {HELPERS_AT_ONCE} days at once",
+                         (each.seconds for each in libslurm), "s")
+    bench.figure("the floor / sacct", [floor / baseline], "")
     bench.target("allotd / sacct", ours / baseline, at_most=0.5)

@@ -5,6 +5,7 @@ from rig import Job, eventually
 from rig.history import FIRST_JOB_ID
 
 from ..harness import forget_real_jobs
+from ..sizes import timed
 
 POLL_SECONDS = 10  # allotd's default
 STOPPED_ONE_IN = 20
@@ -57,6 +58,16 @@ def measure_stops(bench, daemon):
     bench.target("the longest", max(delays_s.values()), "s", at_most=2 * POLL_SECONDS)
 
 
+def measure_commands(bench, daemon):
+    limits = standing(daemon)["limits"]
+    times, _ = timed(lambda: daemon.cli("enforce", "release", "--all"))
+    assert standing(daemon)["limits"] == 0
+    bench.figure(f"allot enforce release, of {limits} limits", times, "ms")
+    times, _ = timed(lambda: daemon.cli("enforce", "confirm"))
+    eventually(lambda: standing(daemon)["limits"] == limits, timeout_s=300)
+    bench.figure("allot enforce confirm", times, "ms")
+
+
 def run(bench):
     if LATE_ACCOUNTS[0] not in bench.slurm.sacctmgr("list", "account", "format=account").split():
         bench.slurm.add_associations([(account, bench.slurm.user) for account in LATE_ACCOUNTS])
@@ -67,6 +78,7 @@ def run(bench):
         try:
             measure_idle_passes(bench, daemon)
             measure_stops(bench, daemon)
+            measure_commands(bench, daemon)
         finally:
             daemon.cli("enforce", "release", "--all")
             forget_real_jobs(bench.slurm)

@@ -4,8 +4,11 @@ import time
 
 from rig.history import TARIFF
 
-from ..centres import BUSIEST, large_centre, small_centre
+from ..centres import both_centres
+from ..client import times_ms
 from ..meter import Meter, memory_mb
+
+SETTLING_S = 3
 
 
 def start(daemon):
@@ -15,22 +18,19 @@ def start(daemon):
     return meter.seconds * 1000, memory_mb(daemon.process.pid, "VmRSS")
 
 
-def first_report(centre):
-    """With no balance in memory."""
-    began = time.perf_counter()
-    report = centre.daemon.session.get(centre.daemon.url + "/v1/report?group_by=parent",
-                                       headers={"Authorization": f"Bearer {centre.daemon.admin_token}"})
-    assert sum(total["pools"] for total in report.json()["totals"]) == len(centre.facts["totals"])
-    return time.perf_counter() - began
+def report_ms(centre, pause_s):
+    """The first after a start."""
+    centre.daemon.restart()
+    time.sleep(pause_s)
+    times = times_ms(centre.daemon, "GET", "/v1/report?group_by=parent", most=1)
+    totals = centre.daemon.get("/v1/report", group_by="parent")["totals"]
+    assert sum(total["pools"] for total in totals) == len(centre.facts["totals"])
+    return times
 
 
 def long_work(centre):
     """Each piece's label, and a function that does and checks it."""
-    daemon, year_ago = centre.daemon, str(centre.day(364))
-
-    def export():
-        lines = daemon.get("/v1/runs", account=BUSIEST, cluster="cluster0", from_=year_ago, format="csv")
-        assert lines.count("\n") > centre.facts["runs"][BUSIEST] / centre.years / len(centre.clusters) / 2
+    daemon = centre.daemon
 
     def rehearse():
         doubled = TARIFF.replace("* hours", "* hours * 2")
@@ -41,21 +41,22 @@ def long_work(centre):
         reply = daemon.cli("audit", "--json").json()
         assert (reply["runs"], reply["differences"]) == (centre.runs, [])
 
-    return (("every pool's usage of all time", centre.check_totals), ("a year of runs as CSV", export),
-            ("a rehearsal of one cluster", rehearse), ("the audit", audit))
+    return ("a rehearsal of one cluster", rehearse), ("the audit", audit)
 
 
 def run(bench):
-    centres = small_centre(bench), large_centre(bench)
+    centres = both_centres(bench)
     small, large = (bench.figure(f"{centre.name}: processor time to ingest a run",
                                  [centre.facts["filling_s"] / centre.runs * 1e6], "µs") for centre in centres)
     bench.target("large / small", large / small, at_most=1.5)
     starts = bench.alternate(*(functools.partial(start, centre.daemon) for centre in centres))
     for centre, results in zip(centres, starts):
-        times_ms, sizes_mb = zip(*results)
-        bench.figure(f"{centre.name}: start-up", times_ms, "ms")
+        starts_ms, sizes_mb = zip(*results)
+        bench.figure(f"{centre.name}: start-up", starts_ms, "ms")
         bench.figure(f"{centre.name}: memory after it", sizes_mb, "MB")
-        bench.figure(f"{centre.name}: the first report after it", [first_report(centre)], "s")
+        bench.figure(f"{centre.name}: a report at the very start", report_ms(centre, 0), "ms")
+        bench.figure(f"{centre.name}: or first {SETTLING_S} s later", report_ms(centre, SETTLING_S), "ms")
+        centre.check_totals()
         for label, work in long_work(centre):
             with Meter() as meter:
                 work()

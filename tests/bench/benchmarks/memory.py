@@ -3,7 +3,7 @@ from .backfill import meters
 
 
 def run(bench):
-    sacct, allotd = meters(bench)
+    sacct, _, allotd = meters(bench)
     bench.figure("sacct", (each.peak_mb for each in sacct), "MB")
     bench.figure("allotd and its helpers", (each.peak_mb for each in allotd), "MB")
     bench.target("allotd and its helpers, at worst", max(each.peak_mb for each in allotd), "MB", at_most=150)

@@ -5,10 +5,9 @@ import time
 from decimal import Decimal
 
 from rig import Allotd, Slurm, eventually
-from rig.history import DAY_S, History
+from rig.history import DAY_S
 
 from ..client import times_ms
-from ..harness import JOBS_PER_ACCOUNT, USERS_PER_ACCOUNT, midnight
 
 JOBS = 50_000
 DAYS = 90
@@ -60,13 +59,10 @@ def compare(bench, slurm, daemon, history):
 
 
 def run(bench):
-    jobs, seed = min(JOBS, bench.options.jobs), bench.options.seed
-    folder = (bench.options.keep or bench.scratch).resolve() / f"sreport-{jobs}-{seed}"
+    jobs = min(JOBS, bench.options.jobs)
+    folder = bench.kept_folder(f"sreport-{jobs}")
     loaded = folder / "loaded"
-    accounts = [f"project{number}" for number in range(max(jobs // JOBS_PER_ACCOUNT, 4))]
-    users = [f"user{number}" for number in range(len(accounts) * USERS_PER_ACCOUNT)]
-    history = History(jobs, DAYS, accounts, users, int(loaded.read_text()) if loaded.exists() else midnight(),
-                      seed)
+    history = bench.history_of(jobs, DAYS, loaded)
     with Slurm(folder, buffer_pool="512M") as slurm:
         if not loaded.exists():
             load_and_roll_up(slurm, history)

@@ -1,19 +1,14 @@
-"""Every GET route, and the main writes and commands, at one million runs and at ten million."""
-import functools
-import itertools
+"""Every GET route and the main writes, at one million runs and at ten million."""
 import json
 import re
-import statistics
 import time
 from decimal import Decimal
 
 from rig.history import DAY_S
 
-from ..centres import BUSIEST, TOLERANCE, large_centre, small_centre
+from ..centres import TOLERANCE, both_centres
 from ..client import times_ms
-
-INTERACTIVE_MS = 200
-PAGE = 100
+from ..sizes import INTERACTIVE_MS, PAGE, account_title, slowest, table, words_for
 
 # Besides each route as it is with no parameters.
 FOR_AN_ACCOUNT = """
@@ -33,6 +28,7 @@ FOR_AN_ACCOUNT = """
 """.split()
 FOR_THE_CENTRE = """
 /v1/pools?on={yesterday}
+/v1/pools/by-urgency?limit=25&search=project7
 /v1/usage?group_by=month
 /v1/usage?group_by=week,cluster,partition&from={year_ago}
 /v1/usage?group_by=account&from={quarter_ago}
@@ -61,32 +57,6 @@ WRITES = (
 )
 QUOTE = {"cluster": "cluster0", "account": "{account}", "user": "{user}", "partition": "shared", "nodes": 1,
          "cpus": 4, "mem_gib": 4, "limit_hours": 2}
-COMMANDS = ("balance {account}", "usage {account} --from {quarter_ago}", "runs {account}",
-            "statement {account} cpu", "explain {job} --cluster {cluster}")
-
-
-def last_page(daemon, **query):
-    cursor, page = None, daemon.get("/v1/runs", **query)
-    while page["next"]:
-        cursor = page["next"]
-        page = daemon.get("/v1/runs", cursor=cursor, **query)
-    return cursor
-
-
-def words_for(centre, account):
-    """What fills the braces above."""
-    daemon = centre.daemon
-    run = daemon.get("/v1/runs", account=account, state="COMPLETED", limit=1)["items"][0]
-    # The page that holds the account's oldest run.
-    weeks = daemon.get("/v1/usage", account=account, group_by="day", limit=4)["items"][-1]["day"]
-    return {
-        "account": account, "resource": "cpu", "user": run["user"], "cluster": run["cluster"],
-        "run": run["id"], "job": run["job"], "run_day": run["end"][:10], "yesterday": centre.day(),
-        "quarter_ago": centre.day(89), "year_ago": centre.day(364), "first_weeks": weeks,
-        "last_page": last_page(daemon, account=account, to=weeks, limit=2 if account != BUSIEST else PAGE),
-        "grant": daemon.items("/v1/grants", account=account, on=daemon.pool(account)["on"])[0]["id"],
-        "entry": daemon.get("/v1/entries", limit=1)["items"][0]["id"],
-    }
 
 
 def check_account(centre, account):
@@ -123,43 +93,20 @@ def writing(method, template, body, query="?dry_run=true"):
     return f"{method} {template}{' by filter' * ('filter' in body)}", measure
 
 
-def commanding(template):
-    def once(daemon, words):
-        began = time.perf_counter()
-        daemon.cli(*template.format(**words).split())
-        return [(time.perf_counter() - began) * 1000]
-    return f"allot {template}", once
-
-
-def table(bench, title, cases, sides, flat):
-    """Gives the milliseconds of each case at ten million, and the growth of the `flat` ones."""
-    print(f"  {title + ', in ms':78}{'small':>8}{'large':>8}{'ratio':>7}")
-    slowest, growths = [], []
-    for label, measure in cases:
-        turns = bench.alternate(*(functools.partial(measure, *side) for side in sides))
-        small, large = (statistics.median(itertools.chain(*times)) for times in turns)
-        print(f"    {label:76}{small:8.1f}{large:8.1f}{large / small:7.1f}")
-        slowest.append(large)
-        growths += [large / small] * (label in flat)
-    return slowest, growths
-
-
 def run(bench):
-    centres = small_centre(bench), large_centre(bench)
+    centres = both_centres(bench)
     routes = routes_of(centres[0].daemon)
     of_account = [route for route in routes if re.search("{(account|user|run)}", route)]
     cases = [*map(reading, of_account + FOR_AN_ACCOUNT), *(writing(*write) for write in WRITES),
-             writing("POST", "/v1/quotes", QUOTE, query=""), *map(commanding, COMMANDS)]
-    small_account = f"project{centres[0].accounts_each // 4 * 2}"
-    times, growths = [], []
-    for account, flat in ((small_account, FLAT | FLAT_WHERE_SMALL), (BUSIEST, FLAT)):
+             writing("POST", "/v1/quotes", QUOTE, query="")]
+    results, growths = [], []
+    for account, flat in zip(centres[0].accounts, (FLAT | FLAT_WHERE_SMALL, FLAT)):
         for centre in centres:
             check_account(centre, account)
         sides = [(centre.daemon, words_for(centre, account)) for centre in centres]
-        counts = " and ".join(f"{centre.facts['runs'][account]:,}" for centre in centres)
-        own_times, own_growths = table(bench, f"an account with {counts} runs", cases, sides, flat)
-        times, growths = times + own_times, growths + own_growths
+        results.append(table(bench, account_title(centres, account), cases, sides))
+        growths += [results[-1][label].large / results[-1][label].small for label in flat]
     others = [route for route in routes if route not in of_account]
-    times += table(bench, "the whole centre", map(reading, others + FOR_THE_CENTRE), sides, ())[0]
+    results.append(table(bench, "the whole centre", map(reading, others + FOR_THE_CENTRE), sides))
     bench.target("balances, reports and pages of runs, large / small", max(growths), at_most=2)
-    bench.target("the slowest call on the large ledger", max(times), "ms", at_most=INTERACTIVE_MS)
+    bench.target("the slowest call on the large ledger", slowest(results), "ms", at_most=INTERACTIVE_MS)
