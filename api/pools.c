@@ -25,10 +25,10 @@ bool resource_is_charged(const Request *request, int32_t resource) {
     return false;
 }
 
-/* The instant through which every polled cluster that charges the resource has been read, or 0 for not known.
- */
+/* The instant through which every polled cluster that charges the resource has been read: 0 while one has not
+ * read its history, and -1 where none is polled. */
 static int64_t complete_through(const Request *request, int32_t resource) {
-    int64_t earliest = INT64_MAX, last_retired = 0;
+    int64_t earliest = INT64_MAX, last_retired = -1;
     Freshness cluster;
     for (const char *at = request->freshness; next_cluster(&at, resource, &cluster);) {
         Amount through = cluster.through, until = cluster.until;
@@ -46,6 +46,7 @@ static int64_t complete_through(const Request *request, int32_t resource) {
 
 json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool) {
     Balance balance = pool_balance(pool, request->now, request->service->zone);
+    int64_t through = complete_through(request, pool->resource);
     const JsonMember members[] = {
         {"account", json_string(account->name)},
         {"resource", json_string(pool->name)},
@@ -69,7 +70,8 @@ json_t *pool_json(const Request *request, const AccountState *account, const Poo
         {"period_ends", json_day(balance.period_ends)},
         {"runs_out_on", json_day(balance.runs_out_on)},
         {"held_runs", json_integer(account->held_runs)},
-        {"complete_through", json_instant(complete_through(request, pool->resource))},
+        {"complete_through", json_instant(MAX(through, 0))},
+        {"backfilling", json_boolean(through == 0)},
     };
     return object_of(members, G_N_ELEMENTS(members));
 }

@@ -47,7 +47,7 @@ static const Column columns[] = {
 
 /* What a reader must know to trust the table. */
 typedef struct {
-    bool has_reserved, has_unreleased, has_unfunded, has_held;
+    bool has_reserved, has_unreleased, has_unfunded, has_held, is_backfilling;
     int64_t counted_through; /* the earliest, or 0 */
 } Caveats;
 
@@ -57,6 +57,7 @@ static void note_caveats(json_t *pool, void *data) {
     caveats->has_unreleased |= amount_at(pool, "unreleased") != 0;
     caveats->has_unfunded |= amount_at(pool, "unfunded") != 0;
     caveats->has_held |= json_get_integer(pool, "held_runs") > 0;
+    caveats->is_backfilling |= json_get_flag(pool, "backfilling");
     const char *text = json_get_text(pool, "complete_through");
     int64_t through;
     if (text && instant_parse(text, &through, NULL) &&
@@ -77,6 +78,8 @@ static void print_caveats(const Caveats *caveats) {
     if (caveats->has_held)
         g_string_append(
             notes, "Some runs could not be priced yet and are not counted: allot runs --held lists them.\n");
+    if (caveats->is_backfilling)
+        g_string_append(notes, "Earlier jobs are still being read, so USED may rise: see allot status.\n");
     if (caveats->counted_through && caveats->counted_through < instant_now() - STALE_AFTER_S) {
         g_autoptr(json_t) through = json_instant(caveats->counted_through);
         g_autofree char *when = cell_text(through, CELL_INSTANT);

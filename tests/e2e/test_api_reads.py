@@ -171,13 +171,16 @@ def test_complete_through_is_that_of_the_slowest_cluster(start_allotd):
     # Not in the settings, or their pollers would overwrite what the test sets.
     allotd.sql("INSERT INTO clusters (name, slurm_name, source, timezone, resources) "
                "SELECT unnest('{a,b}'::text[]), slurm_name, source, timezone, resources FROM clusters")
+    assert not allotd.pool("physics")["backfilling"]
     for name, through, until, expected in (("a", "2026-05-01Z", None, "2026-05-01T00:00:00Z"),
                                            ("b", None, None, None),
                                            ("b", "2026-03-01Z", "2026-03-31", "2026-03-01T00:00:00Z"),
                                            ("b", "2026-04-01Z", "2026-03-31", "2026-05-01T00:00:00Z")):
         allotd.sql("UPDATE clusters SET source = 'sacct', complete_through = %s, until = %s WHERE name = %s",
                    through, until, name)
-        assert allotd.pool("physics")["complete_through"] == expected
+        pool = allotd.pool("physics")
+        assert (pool["complete_through"], pool["backfilling"]) == (expected, not expected)
+        assert ("still being read" in allotd.cli("balance").stdout) == (not expected)
 
 
 def caller(allotd, role, user=None, **fields):

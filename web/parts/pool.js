@@ -83,8 +83,9 @@ function freshness(pool) {
   const through = pool.complete_through;
   const held = pool.held_runs > 0 && h('a.warn-text', {href: projectLink(pool.account, {held: true}, 'runs')},
     t('pool.held', {count: pool.held_runs}));
-  const text = through ? t(isStale(through) ? 'pool.stale' : 'pool.fresh', {when: format.instant(through)}) : t('pool.fresh_unknown');
-  return h('p.pool-foot', h('span', {class: isStale(through) && 'warn-text'}, text), held);
+  const unknown = pool.backfilling ? 'pool.backfilling' : 'pool.fresh_unknown';
+  const text = through ? t(isStale(through) ? 'pool.stale' : 'pool.fresh', {when: format.instant(through)}) : t(unknown);
+  return h('p.pool-foot', h('span', {class: (pool.backfilling || isStale(through)) && 'warn-text'}, text), held);
 }
 
 /** `more` fills the third column, and `notices` stand below. */
