@@ -235,3 +235,7 @@ Span input_block(Input *input) {
     input->at = input->buffer->len;
     return block;
 }
+
+void input_unread_bytes(Input *input, size_t length) {
+    input->at -= length;
+}

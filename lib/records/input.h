@@ -52,3 +52,6 @@ void input_rewind(Input *input);
 
 /* Takes all the bytes at hand, for a format that has no lines. Empty at the end. */
 Span input_block(Input *input);
+
+/* Makes it give the last `length` bytes of that block again. */
+void input_unread_bytes(Input *input, size_t length);

@@ -1,5 +1,6 @@
 sources = files(
   'dates.c',
+  'edges.c',
   'helper_rows.c',
   'input.c',
   'reader.c',
@@ -17,7 +18,6 @@ sources = files(
   'pbs/values.c',
   'sacct/clipping.c',
   'sacct/columns.c',
-  'sacct/edges.c',
   'sacct/format.c',
   'sacct/layout.c',
   'sacct/resources.c',

@@ -1,5 +1,6 @@
 /* Slurm's JSON: one reply after another, or the list or lines of jobs that jq makes of one. */
 #include "lib/records/format.h"
+#include "lib/records/edges.h"
 #include "lib/records/json/job.h"
 
 #include <string.h>
@@ -15,6 +16,7 @@ typedef struct {
     bool is_reply;
     int64_t object_line;
     GError *reported; /* by Slurm, in the reply */
+    EdgeJudge edges;
 } SlurmJson;
 
 static bool begins_json(const char *at) {
@@ -122,10 +124,36 @@ static bool find_job(SlurmJson *json, Record *record) {
     return false;
 }
 
+static void show_jobs_ahead(void *state) {
+    SlurmJson *json = state;
+    input_unread_bytes(json->scan.input, (size_t)(json->scan.end - json->scan.at));
+    json->scan.at = json->scan.end = NULL;
+    input_mark(json->scan.input);
+    SlurmJson *ahead = g_memdup2(json, sizeof *json);
+    ahead->job = json_job_new();
+    ahead->reported = NULL;
+    for (Record record; find_job(ahead, &record) && !ahead->scan.error;) {
+        g_autoptr(GError) fault = NULL;
+        bool has_times = json_job_run(ahead->job, &record.run, &fault) || error_is(fault, "clipped_times");
+        if (has_times && edges_look(&json->edges, &record.run))
+            break;
+    }
+    close_json(ahead);
+    input_rewind(json->scan.input);
+}
+
+static ReadResult read_job(SlurmJson *json, Run *run, GError **error) {
+    if (json_job_run(json->job, run, error))
+        return edges_check(&json->edges, run, show_jobs_ahead, json, error) ? READ_RUN : READ_REJECTED;
+    if (error_is(*error, "clipped_times"))
+        edges_check(&json->edges, run, show_jobs_ahead, json, NULL);
+    return READ_REJECTED;
+}
+
 static ReadResult next_json(void *state, Record *record, GError **error) {
     SlurmJson *json = state;
     if (find_job(json, record) && !json->scan.error)
-        return json_job_run(json->job, &record->run, error) ? READ_RUN : READ_REJECTED;
+        return read_job(json, &record->run, error);
     const GError *fault = json->scan.error ? json->scan.error : json->reported;
     if (!fault)
         return READ_END;

@@ -39,43 +39,23 @@ static bool check_window(Clipping *clipping, const Run *run, GError **error) {
                 "again without -T");
 }
 
-/* It has learnt enough once a run lies beyond the edge. */
-static bool note_edges(const Row *row, void *data) {
+static bool show_row(const Row *row, void *data) {
     Clipping *clipping = data;
     Run run;
-    if (!row_is_step(row, clipping->job) && sacct_row_times(clipping->maker, row, &run))
-        edges_add(&clipping->edges_ahead, &run);
-    return clipping->edges_ahead.has_open_job || clipping->edges_ahead.of[clipping->judging].instant !=
-                                                     clipping->edges.of[clipping->judging].instant;
+    if (row_is_step(row, clipping->job) || !sacct_row_times(clipping->maker, row, &run))
+        return false;
+    run.state = row->values[FIELD_STATE] ? slurm_state_word(row->values[FIELD_STATE]) : NULL;
+    return edges_look(&clipping->edges, &run);
 }
 
-static bool is_clipped_at(Clipping *clipping, EdgeKind kind) {
-    int64_t instant = clipping->edges.of[kind].instant;
-    if (clipping->verdicts[kind].instant != instant) {
-        clipping->edges_ahead = clipping->edges;
-        clipping->judging = kind;
-        rows_look_ahead(clipping->rows, note_edges, clipping);
-        clipping->verdicts[kind].instant = instant;
-        clipping->verdicts[kind].is_clipped =
-            clipping->edges_ahead.of[kind].instant == instant && edges_show_clipping(&clipping->edges_ahead);
-    }
-    return clipping->verdicts[kind].is_clipped;
-}
-
-static bool check_edges(Clipping *clipping, const Run *run, GError **error) {
-    edges_add(&clipping->edges, run);
-    for (EdgeKind kind = 0; kind < EDGE_COUNT; kind++)
-        if (edges_may_cut(&clipping->edges, kind, run) && is_clipped_at(clipping, kind))
-            return fail(
-                error, ERROR_INVALID, "clipped_times",
-                "runs pile up on the file's edge at %.40s, as with sacct -T, which shortens them: export "
-                "again without -T or, if there was none, over a wider window",
-                clipping->job->values[kind == EDGE_START ? FIELD_START : FIELD_END]);
-    return true;
+static void show_rows_ahead(void *clipping) {
+    rows_look_ahead(((Clipping *)clipping)->rows, show_row, clipping);
 }
 
 bool clipping_check(Clipping *clipping, const Run *run, GError **error) {
-    return check_window(clipping, run, error) && check_edges(clipping, run, error);
+    bool is_inside = check_window(clipping, run, error);
+    return edges_check(&clipping->edges, run, show_rows_ahead, clipping, is_inside ? error : NULL) &&
+           is_inside;
 }
 
 void clipping_note_proof(Clipping *clipping) {

@@ -1,7 +1,7 @@
 /* Rejects the runs that sacct -T shortened to fit its window, since they would be charged too little. */
 #pragma once
 
-#include "lib/records/sacct/edges.h"
+#include "lib/records/edges.h"
 #include "lib/records/sacct/run.h"
 
 /* Make one with its first three members. */
@@ -14,13 +14,7 @@ typedef struct {
     bool has_met_run;
     char *clipped_start, *clipped_end;
 
-    /* With no running job, only the times can. */
-    Edges edges, edges_ahead;
-    EdgeKind judging;
-    struct {
-        int64_t instant;
-        bool is_clipped;
-    } verdicts[EDGE_COUNT];
+    EdgeJudge edges; /* which needs no running job */
 } Clipping;
 
 /* `run` is that of `job`. */

@@ -87,3 +87,21 @@ Test(slurm_json, a_bad_file_fails_after_its_whole_jobs) {
     g_autofree char *deep = g_strconcat("{'meta': ", brackets, NULL);
     expect_failure(read_json(deep), "bad_json", "nested deeper");
 }
+
+Test(slurm_json, runs_at_the_edges_of_a_clipped_export_are_rejected) {
+#define RAN(id, state, start, end)                                                                           \
+    "{'job_id': " #id ", 'account': 'a', 'state': {'current': '" state                                       \
+    "'}, 'time': {'submission': 174070000" #id ", 'start': " #start ", 'end': " #end "}}"
+#define INSIDE RAN(5, "COMPLETED", 1740996007, 1740999611)
+#define AT_START(id) RAN(id, "COMPLETED", 1740787200, 1740790007)
+    const char *const clipped[] = {"{'jobs': [" AT_START(1) "," AT_START(2) "," INSIDE "]}",
+                                   AT_START(1) "\n" INSIDE "\n" RAN(6, "RUNNING", 1740996009, 1741000007)};
+    for (size_t i = 0; i < G_N_ELEMENTS(clipped); i++) {
+        const Reading *reading = read_json(clipped[i]);
+        cr_assert(reading->run_count == 1 && reading->rejected_count == 2 && !reading->error, "%s",
+                  reading->rejections);
+        cr_expect(reading->runs->job_id == 5 && strstr(reading->rejections, "2025-03-01T00:00:00Z"));
+    }
+    g_autofree char *far = g_strdup_printf("[" AT_START(1) ",%200000s" INSIDE "]", "");
+    cr_expect_eq(all_runs(read_json(far), 2)[1].job_id, 5);
+}

@@ -19,15 +19,27 @@ typedef struct {
     int64_t round, other; /* how many of all the runs have a round time of this kind, and how many not */
 } Edge;
 
-/* It begins as all zeros. */
 typedef struct {
     Edge of[EDGE_COUNT];
     bool has_open_job; /* which -T would have given an end */
+    bool has_proof;    /* a job that is running, and yet has an end */
 } Edges;
 
-void edges_add(Edges *edges, const Run *run);
+/* It begins as all zeros. */
+typedef struct {
+    Edges seen, ahead;
+    EdgeKind judging;
+    struct {
+        int64_t instant;
+        bool is_clipped;
+    } verdicts[EDGE_COUNT];
+} EdgeJudge;
 
-/* Whether the run, which has been added, lies on a round edge that may have cut it. */
-bool edges_may_cut(const Edges *edges, EdgeKind kind, const Run *run);
+/* Gives edges_look the runs that follow, until it returns true, and leaves them to be read again. */
+typedef void EdgeLookAhead(void *context);
 
-bool edges_show_clipping(const Edges *edges);
+/* Takes each run in turn. Fails as "clipped_times" for one that was cut. */
+bool edges_check(EdgeJudge *judge, const Run *run, EdgeLookAhead *look_ahead, void *context, GError **error);
+
+/* It needs only the run's times and state. */
+bool edges_look(EdgeJudge *judge, const Run *run);

@@ -1,4 +1,6 @@
-#include "lib/records/sacct/edges.h"
+#include "lib/records/edges.h"
+
+#include "lib/records/slurm_state.h"
 
 enum {
     NEAR_S = 60,
@@ -43,13 +45,14 @@ static void edge_add(Edge *edge, EdgeKind kind, const Run *run) {
     }
 }
 
-void edges_add(Edges *edges, const Run *run) {
+static void edges_add(Edges *edges, const Run *run) {
     edges->has_open_job |= !run->end;
+    edges->has_proof |= run->end && slurm_state_is_running(run->state);
     for (EdgeKind kind = 0; kind < EDGE_COUNT && run->start && run->end; kind++)
         edge_add(&edges->of[kind], kind, run);
 }
 
-bool edges_may_cut(const Edges *edges, EdgeKind kind, const Run *run) {
+static bool may_cut(const Edges *edges, EdgeKind kind, const Run *run) {
     int64_t instant = instant_of(run, kind);
     return !edges->has_open_job && instant == edges->of[kind].instant && is_round(instant) &&
            could_be_cut(run, kind);
@@ -61,7 +64,40 @@ static int64_t evidence_of(const Edge *edge) {
     return stands_out ? edge->submissions : 0;
 }
 
-bool edges_show_clipping(const Edges *edges) {
+static bool shows_clipping(const Edges *edges) {
     return !edges->has_open_job &&
-           evidence_of(&edges->of[EDGE_START]) + evidence_of(&edges->of[EDGE_END]) >= SUBMISSIONS_MIN;
+           (edges->has_proof ||
+            evidence_of(&edges->of[EDGE_START]) + evidence_of(&edges->of[EDGE_END]) >= SUBMISSIONS_MIN);
+}
+
+/* It has seen enough once a run lies beyond the edge. */
+bool edges_look(EdgeJudge *judge, const Run *run) {
+    edges_add(&judge->ahead, run);
+    return judge->ahead.has_open_job ||
+           judge->ahead.of[judge->judging].instant != judge->seen.of[judge->judging].instant;
+}
+
+static bool is_clipped_at(EdgeJudge *judge, EdgeKind kind, EdgeLookAhead *look_ahead, void *context) {
+    int64_t instant = judge->seen.of[kind].instant;
+    if (judge->verdicts[kind].instant != instant) {
+        judge->ahead = judge->seen;
+        judge->judging = kind;
+        look_ahead(context);
+        judge->verdicts[kind].instant = instant;
+        judge->verdicts[kind].is_clipped =
+            judge->ahead.of[kind].instant == instant && shows_clipping(&judge->ahead);
+    }
+    return judge->verdicts[kind].is_clipped;
+}
+
+bool edges_check(EdgeJudge *judge, const Run *run, EdgeLookAhead *look_ahead, void *context, GError **error) {
+    edges_add(&judge->seen, run);
+    for (EdgeKind kind = 0; kind < EDGE_COUNT; kind++)
+        if (may_cut(&judge->seen, kind, run) && is_clipped_at(judge, kind, look_ahead, context))
+            return fail(
+                error, ERROR_INVALID, "clipped_times",
+                "runs pile up on the file's edge at %s, as with sacct -T, which shortens them: export "
+                "again without -T or, if there was none, over a wider window",
+                instant_text(instant_of(run, kind)).s);
+    return true;
 }
