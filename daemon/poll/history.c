@@ -33,7 +33,7 @@ static void start_walk(Term *term, Span span, WalkPurpose purpose) {
     history->span = span;
     history->purpose = purpose;
     history->began = instant_now();
-    history->rows = 0;
+    history->rows = history->newest_end = 0;
     history->counts = (IngestCounts){0};
     history->report_ms = steady_ms() + REPORT_EVERY_MS;
 }
@@ -95,12 +95,12 @@ static void show_gap(Term *term, bool is_done) {
 static void show_sweep(Term *term) {
     const History *history = &term->history;
     const int64_t *of = history->counts.of;
-    /* What a blind one covered is left to the next, unless no run is to come that could be its witness. */
-    if (!walk_is_blind(history->walk) || term->progress.through >= term->charged.to) {
-        term->progress.swept = history->began;
-        if (history->is_deep)
-            term->progress.swept_deep = history->began;
-    }
+    /* The silence since the last run may be an outage of any length, unless the cluster is retired. */
+    bool is_over = term->progress.through >= term->charged.to;
+    term->progress.swept =
+        is_over ? history->began : MAX(term->progress.swept, MIN(history->newest_end, history->began));
+    if (history->is_deep && (is_over || !walk_is_blind(history->walk)))
+        term->progress.swept_deep = history->began;
     json_int_t missing = of[INGEST_CHARGED] + of[INGEST_HELD];
     term_show(term, "sweep",
               json_pack("{s:o, s:o, s:o, s:I, s:I, s:I}", "at", json_instant(history->began), "from",
@@ -151,6 +151,8 @@ static bool take_window(Term *term, GError **error) {
     if (!window)
         return true;
     history->rows += window->jobs->len;
+    for (guint i = 0; history->purpose == WALK_SWEEP && i < window->jobs->len; i++)
+        history->newest_end = MAX(history->newest_end, answer_job(window, i)->run.end);
     bool is_done = walk_is_done(history->walk);
     if (history->purpose == WALK_GAP)
         show_gap(term, is_done);

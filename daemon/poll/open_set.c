@@ -11,6 +11,8 @@ enum {
     STORE_EVERY_MS = 600000, /* since what a job with no limit reserves grows with time */
     RUNAWAY_UNLIMITED_DAYS = 90,
     RUNAWAYS_NAMED = 20,
+    LEAVERS_AT_ONCE = QUESTION_IDS_MAX - 1,
+    DOUBT_MAX_MS = 3600000,
 };
 
 bool open_set_ask(Term *term, Answer **open, GError **error) {
@@ -73,12 +75,24 @@ static GArray *find_leavers(const Term *term, const Answer *open, GError **error
     return leavers;
 }
 
-/* A leaver that turns out to be running goes back into `open`. */
-static bool look_up(Term *term, GArray *leavers, guint first, Answer *open, GError **error) {
-    size_t count = MIN(leavers->len - first, QUESTION_IDS_MAX);
-    g_autofree JobId *ids = g_new(JobId, count);
+/* One that is open, or 0. An array's first id would bring all its tasks. */
+static JobId witness_in(const Answer *open) {
+    for (guint i = 0; i < open->jobs->len; i++)
+        if (!answer_job(open, i)->run.task_id || i == open->jobs->len - 1)
+            return answer_job(open, i)->run.job_id;
+    return 0;
+}
+
+/* A leaver that turns out to be running goes back into `open`. An empty answer may be a failed one: see
+ * witnesses.h. */
+static bool look_up(Term *term, GArray *leavers, guint first, Answer *open, bool *is_doubted,
+                    GError **error) {
+    size_t count = MIN(leavers->len - first, LEAVERS_AT_ONCE);
+    g_autofree JobId *ids = g_new(JobId, count + 1);
     for (size_t i = 0; i < count; i++)
         ids[i] = g_array_index(leavers, RunKey, first + i).job;
+    ids[count] = witness_in(open);
+    count += ids[count] > 0;
     g_autoptr(Answer) found = term_ask(term, &(Question){ASK_IDS, .ids = ids, .id_count = count}, 0, error);
     for (guint i = 0; found && i < found->jobs->len; i++) {
         const Run *run = &answer_job(found, i)->run;
@@ -86,6 +100,7 @@ static bool look_up(Term *term, GArray *leavers, guint first, Answer *open, GErr
             g_array_binary_search(leavers, (RunKey[]){key_of(run)}, compare_keys, NULL))
             answer_add(open, run, 1);
     }
+    *is_doubted |= found && answer_is_empty(found) && source_can_fail_silently(term->work.source);
     return found && term_charge(term, found, NULL, error);
 }
 
@@ -119,9 +134,13 @@ bool open_set_store(Term *term, Answer *open, GError **error) {
     g_autoptr(GArray) leavers = find_leavers(term, open, error);
     if (!leavers)
         return false;
-    for (guint first = 0; first < leavers->len; first += QUESTION_IDS_MAX)
-        if (!look_up(term, leavers, first, open, error))
+    bool is_doubted = false;
+    for (guint first = 0; first < leavers->len; first += LEAVERS_AT_ONCE)
+        if (!look_up(term, leavers, first, open, &is_doubted, error))
             return false;
+    term->open.doubted_ms = !is_doubted ? 0 : term->open.doubted_ms ? term->open.doubted_ms : steady_ms();
+    if (is_doubted && steady_ms() - term->open.doubted_ms < DOUBT_MAX_MS)
+        return true;
     return store(term, (const OpenJob *)open->jobs->data, open->jobs->len, digest_of(open), error);
 }
 

@@ -164,6 +164,8 @@ static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
         widen(&block->ends, run.end);
         if (reading->arrival)
             widen(&block->arrivals, reading->arrival);
+        else if (run.end < log->day.to - PBS_LATE_DAYS * SECONDS_PER_DAY)
+            widen(&block->arrivals, log->day.from);
     }
     if (reading->visit)
         reading->visit(&event, reading->context);

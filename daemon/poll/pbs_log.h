@@ -5,6 +5,10 @@
 #include "daemon/poll/source.h"
 #include "lib/records/pbs/tracker.h"
 
+enum {
+    PBS_LATE_DAYS = 31 /* a run whose line follows its end by more is given with the day of its log */
+};
+
 typedef struct PbsLog PbsLog;
 
 /* `day` is the one in its name. */

@@ -17,7 +17,8 @@ typedef struct {
     GArray *flaws;         /* of Flaw, oldest first */
     int64_t oldest_end;    /* of the runs read so far */
     bool has_read_runs;
-    int64_t swept, swept_deep; /* when the last sweep that found a run, and the last deep one, began */
+    int64_t swept;      /* the latest end that a sweep has met: the next reaches back from there */
+    int64_t swept_deep; /* when the last that reached far back began */
 } Progress;
 
 Progress progress_read(const json_t *cursor);

@@ -6,7 +6,6 @@
 
 enum {
     ZONE_DAYS = 1,   /* by which the server's date may differ from UTC's */
-    LATE_DAYS = 31,  /* by which a line may follow the end that it records */
     OPEN_DAYS = 120, /* a job with no line for this long is taken to be gone */
     RUNS_PER_MIB = 2000,
 };
@@ -178,7 +177,8 @@ static bool read_logs(Folder *folder, const Question *question, Bounds bounds, A
     size_t runs_max = bounds.memory_mib ? (size_t)bounds.memory_mib * RUNS_PER_MIB : SIZE_MAX;
     for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node)) {
         const Entry *entry = g_tree_node_value(node);
-        bool is_wanted = question->ask == ASK_ENDED && entry->day - LATE_DAYS <= span.to / SECONDS_PER_DAY &&
+        bool is_wanted = question->ask == ASK_ENDED &&
+                         entry->day - PBS_LATE_DAYS <= span.to / SECONDS_PER_DAY &&
                          (entry->day + ZONE_DAYS >= span.from / SECONDS_PER_DAY || !g_tree_node_next(node));
         if (!entry->is_listed || (!is_wanted && entry->day < MAX(folder->day, today - OPEN_DAYS)))
             continue;

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t digest;          /* of the set that was last stored, or 0 */
     int64_t ask_ms, store_ms; /* when it is next asked for, and stored even if it is the same */
+    int64_t doubted_ms;       /* since when the jobs that have left it cannot be found by id, or 0 */
 } OpenSet;
 
 typedef enum {
@@ -32,7 +33,7 @@ typedef struct {
     Span span;
     WalkPurpose purpose;
     bool is_deep;
-    int64_t began, rows, report_ms, retry_ms;
+    int64_t began, rows, newest_end, report_ms, retry_ms;
     IngestCounts counts;
     int64_t sweep_ms, sweep_pause_ms;
     bool owes_deep_sweep;

@@ -109,6 +109,13 @@ def test_a_rerun_of_torque_finds_its_start_in_an_earlier_log(start, folder):
     assert used(daemon) == {"physics/cpu": 2404, "chem/cpu": 192} and daemon.items("/v1/changed") == []
 
 
+def test_a_backfill_finds_a_line_that_came_months_after_its_run(start, folder):
+    folder.add(line("E", 1, end=time.time() - 600 * DAY_S), days_ago=130)
+    daemon = start()
+    eventually(lambda: cluster(daemon)["complete_through"])
+    assert used(daemon) == {"physics/cpu": 4}
+
+
 def test_trouble_is_shown_and_the_rest_goes_on(start, folder):
     daemon = start()
     eventually(lambda: "holds no log" in (cluster(daemon)["last_error"] or ""))

@@ -253,6 +253,34 @@ def test_a_slurmdbd_that_gives_no_job_at_all_loses_none(site, poll):
     assert usage(daemon) == {"physics": 11}
 
 
+def test_open_runs_outlast_a_slurmdbd_that_fails_to_list_them(site, poll):
+    job = Job(start=ago(40 * DAY), end=0, state="RUNNING", limit_hours=2000)
+    site.load([job])
+    daemon = poll()
+    assert backfilled(daemon)["status"]["open_jobs"] == 1
+    daemon.stop()
+    update(site, job, f"state = {STATES['CANCELLED']}, time_end = time_start + {HOUR}")
+    site.load([Job(end=ago(5), cpus=10)])
+    with failing_queries(site, f"id_job = {job.id}"):
+        caught_up(daemon.start(), to=ago(-1))
+        assert daemon.pool("physics")["reserved"] == "2000"
+    eventually(lambda: usage(daemon) == {"physics": 11})
+
+
+def test_records_are_found_however_long_slurmctld_has_kept_them(site, poll):
+    site.load([Job(end=ago(30 * DAY))])
+    daemon = poll()
+    backfilled(daemon)
+    daemon.stop()
+    # As if it had been polling for a month, with nothing new.
+    daemon.sql("update clusters set cursor = cursor || jsonb_build_object('swept', %s)", ago(30 * DAY))
+    daemon.start()
+    eventually(lambda: cluster(daemon)["status"].get("sweep"))
+    site.load([Job(end=ago(20 * DAY), cpus=10)])
+    daemon.restart()
+    eventually(lambda: usage(daemon) == {"physics": 11})
+
+
 def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_allotd, tmp_path):
     other = new_cluster(accounting)
     site.load([Job(id=5, end="2026-03-01T12:00")])
