@@ -5,6 +5,7 @@ import re
 import resource
 import socket
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,11 +15,14 @@ import pytest
 import requests
 
 from rig import BUILD, ROOT, Job, eventually
+from rig.inboxes import webhook_server
 from rig.jobs import sacct_text
 
 MIB = 1 << 20
 RUNS, SHEETS, GRANTS = "/v1/clusters/rig/runs", "/v1/grants/import", "/v1/accounts/a/pools/cpu/grants"
 GRANT = {"amount": "1", "starts": "2026-01-01", "ends": None, "reason": "award"}
+QUOTE = {"cluster": "rig", "account": "a", "partition": "p", "nodes": 1, "cpus": 1, "mem_gib": 1,
+         "limit_hours": 1}
 
 
 def is_sanitized(daemon):
@@ -61,12 +65,91 @@ def connect(daemon):
     (SHEETS + "?reason=r", sheet(20_001), 413, "20000"),
     (SHEETS + "?reason=r", sheet(65, "r{}"), 400, "more than 64 resources"),
     (SHEETS + "?reason=r", " " * (16 * MIB + 1), 413, "at most 16777216 bytes"),
+    (SHEETS + "?reason=r", sheet(1).replace("ends", "ends,reference").replace("-31", "-31," + "r" * 2001),
+     400, "2000"),
+    ("/v1/members/import", "account,user\n" + "a,u\n" * 100_001, 413, "100000 rows"),
+    ("/v1/members/import", " " * (16 * MIB + 1), 413, "at most 16777216 bytes"),
+    ("/v1/rehearsals", " " * (4 * MIB + 1), 413, "at most 4194304 bytes"),
+    (GRANTS, {**GRANT, "amount": 1.234567890123456}, 400, "15 digits"),
+    ("/v1/quotes", {**QUOTE, "cpus": 10 ** 9 + 1}, 400, "1000000000"),
+    ("/v1/quotes", {**QUOTE, "limit_hours": 876_601}, 400, "876600"),
+    (RUNS, sacct_text([Job()]).replace("\n", "|x" * 256 + "\n"), 413, "256 columns"),
+    (RUNS, "a title\n" * 9000 + sacct_text([Job()]), 400, "header"),
     (RUNS, '{"jobs":[{"x":' + "[" * 100_000, 400, "nested deeper"),
     ("/v1/repricings", {"cluster": "rig", "from": "2026-01-01", "reason": "r",
                         "tariff": 'resource cpu "h"\ncharge cpu = ' + "(" * 100_000}, 400, "64"),
 ], ids=lambda value: str(value)[:24])
 def test_past_a_limit_comes_a_refusal_that_names_it(capped, path, body, status, cause):
     assert cause in capped.post(path, body, status=status)["detail"]
+
+
+@pytest.mark.parametrize("job, cause", [
+    (Job(tres={f"license/{n}": 1 for n in range(129)}), "128"), (Job("a" * 256), "255"),
+    (Job(user="u" * 256), "255"), (Job(partition="p" * 256), "255"),
+], ids=["tres", "account", "user", "partition"])
+def test_a_record_past_a_limit_is_rejected_alone(capped, job, cause):
+    counts = capped.upload(job, Job("a"))
+    assert counts["charged"] == 1 and cause in counts["rejections"][0]["cause"]
+
+
+def test_a_long_name_is_cut_and_an_endless_run_held(capped):
+    counts = capped.upload(Job("cut", name="n" * 256), Job("endless", hours=3660 * 24 + 1))
+    assert (counts["charged"], counts["held"]) == (1, 1)
+    assert capped.items("/v1/runs", account="cut")[0]["name"] == "n" * 255
+
+
+def test_dates_that_stay_ambiguous_are_not_kept_without_end(capped):
+    row = b"1|a|01/02/2026 10:00:00|01/02/2026 10:00:00|01/02/2026 11:00:00|cpu=1|" + b"n" * 1000 + b"\n"
+    header = b"JobID|Account|Submit|Start|End|AllocTRES|JobName\n"
+    packed = gzip.compress(header) + gzip.compress(row * 1000) * 300
+    assert "month" in capped.post(RUNS, packed, status=400)["detail"]
+
+
+def test_a_long_key_is_refused(capped):
+    assert "255" in capped.post(GRANTS, GRANT, headers={"Idempotency-Key": "k" * 256}, status=400)["detail"]
+
+
+@pytest.mark.parametrize("more, cause", [
+    ("#" * MIB, "1 MiB"), ("[alerts]\nthresholds = 1 2 3 4 5 6 7 8 9 10 11", "up to 10")], ids=len)
+def test_settings_past_a_limit_stop_the_start(start_allotd, more, cause):
+    assert cause in start_allotd(start=False, more=more).refusal()
+
+
+def test_a_helpers_endless_row_fails_the_poll(start_allotd):
+    daemon = cap(start_allotd(clusters={"rig": {"source": "slurmdbd", "helper": "sh -c 'yes | tr -cd y'"}}))
+    assert "1048576" in eventually(lambda: daemon.get("/v1/clusters/rig")["last_error"])
+
+
+def test_the_command_stops_at_a_long_script_and_at_a_hundred_rejections(capped, tmp_path):
+    (tmp_path / "job.sh").write_text("#!/bin/sh\n" + " " * 4 * MIB)
+    assert "4194304" in capped.cli("quote", tmp_path / "job.sh", env={"PATH": tmp_path}, status=2).stderr
+    (tmp_path / "jobs").write_text(sacct_text([Job(), *(Job("a" * 256) for _ in range(150))]))
+    done = capped.cli("price", "--json", tmp_path / "jobs", status=1)
+    assert (done.json()["rejected"], done.stderr.count("255")) == (150, 100)
+
+
+def test_an_alert_is_given_up_at_its_last_attempt(start_allotd, tmp_path):
+    (tmp_path / "secret").write_text("s" * 16)
+    with webhook_server() as hook:
+        hook.refuses = True
+        daemon = start_allotd(more=f"[alerts]\ncheck_seconds = 1\nwebhook_url = {hook.url}\n"
+                              f"webhook_secret_file = {tmp_path}/secret\n")
+        daemon.grant("a", 1)
+        daemon.upload(Job("a", end=time.time()))
+        eventually(lambda: daemon.sql("update outbox set attempts = 179, due_at = now() returning 1"))
+        daemon.wait_for_log("gave up on event")
+        eventually(lambda: daemon.items("/v1/events")[0]["undelivered"] == 0)
+
+
+def test_a_hook_that_hangs_is_killed_and_run_again(start_allotd, tmp_path):
+    pids = tmp_path / "pids"
+    daemon = cap(start_allotd(clusters={"rig": {
+        "enforce": "on", "enforce_hook": f"sh -c 'echo $$ >>{pids}; exec sleep 600'", "poll_seconds": 1,
+        "timeout_seconds": 1}}))
+    daemon.grant("a", 1)
+    daemon.upload(Job("a", cpus=2))
+    eventually(lambda: pids.exists() and pids.read_text().split()[1:])
+    assert not Path(f"/proc/{pids.read_text().split()[0]}").exists()
 
 
 def test_the_most_that_a_body_may_hold_is_taken(capped):
