@@ -74,7 +74,7 @@ def test_a_sources_words_cannot_forge_a_line_of_the_log(start_allotd, tmp_path):
 def test_a_name_stays_text_for_the_hook_and_in_the_submit_file(start_allotd, tmp_path):
     """This helper's Slurm has no jobs, and one account that is stopped by hand, with odd members."""
     account = "$(id);-x"
-    rows = [f"association\t{account}\t{user}\t\\N\troot\t0\t\\N\t\\N\t0\t-1\t-1\t\t1\n"
+    rows = [f"association\t{account}\t{user}\t\\N\troot\t0\t\\N\t\\N\t0\t-1\t\t1\n"
             for user in ("\\N", "ada", "x,bob", "x\\nphysics\\t,eve")]
     (tmp_path / "rows").write_text("".join(rows) + "end\t4\n")
     (tmp_path / "helper").write_text(f"grep -q associations && cat {tmp_path}/rows || printf 'end\\t0\\n'")
