@@ -35,7 +35,7 @@ def run(bench):
         def reconcile():
             with Meter() as meter:
                 result = daemon.cli("reconcile", "--from", first, "--to", last, "--json").json()
-            assert result["runs"] == runs, result
+            assert result["checked"] == runs, result
             assert not any(result[kind]["runs"] for kind in ("missing", "changed", "gone")), result
             return meter.seconds
 
