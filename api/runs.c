@@ -8,7 +8,8 @@
 #include <inttypes.h>
 
 enum {
-    RUNS_SEARCHED_PER_PAGE = 100000
+    RUNS_SEARCHED_PER_PAGE = 50000,
+    RUNS_EXPORTED_PER_PAGE = 1000, /* more would outgrow the processor's cache */
 };
 
 /* The columns that follow the run's own, counted back from the end. */
@@ -107,7 +108,25 @@ static void add_lines(json_t *items, json_t *run) {
     }
 }
 
-static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, Day from, GError **error) {
+/* The query's account and user, or 0 for any. */
+typedef struct {
+    int32_t account, user;
+} Whose;
+
+/* Given only a name, the planner takes the busiest account for an average one, and sorts all its runs. */
+static bool find_whose(Request *request, Whose *whose, GError **error) {
+    *whose = (Whose){0};
+    if (!field_text(request->query, "account") && !field_text(request->query, "user"))
+        return true;
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_find_payer_and_user, DB_ACCOUNT_FILTER(request),
+                                     DB_FIELD(request->query, "user"));
+    if (row)
+        *whose = (Whose){db_id(row, 0, 0), db_id(row, 0, 1)};
+    return row;
+}
+
+static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, Whose whose, Day from,
+                         GError **error) {
     const json_t *query = request->query;
     const char *job_text = field_text(query, "job");
     JobId job = key ? key->job : job_text ? job_id_parse(job_text) : 0;
@@ -119,22 +138,29 @@ static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, 
     g_autofree char *key_text =
         key ? g_strdup_printf("{%d,%" PRId64 ",%" PRId64 "}", key->cluster, key->job, key->time) : NULL;
     return db_query(request->db, error, sql_list_runs, DB_SCOPE(request), DB_PAGE(page), DB_ID(job),
-                    DB_TEXT(key_text), DB_ACCOUNT_FILTER(request), DB_FIELD(query, "user"),
-                    DB_FIELD(query, "cluster"), DB_FIELD(query, "partition"), DB_TEXT(capitals), DB_DAY(from),
-                    DB_FIELD(query, "to"), DB_FIELD(query, "held"), DB_FIELD(query, "search"),
-                    DB_FIELD(query, "resource"));
+                    DB_TEXT(key_text), DB_ID(whose.account), DB_ID(whose.user), DB_FIELD(query, "cluster"),
+                    DB_FIELD(query, "partition"), DB_TEXT(capitals), DB_DAY(from), DB_FIELD(query, "to"),
+                    DB_FIELD(query, "held"), DB_FIELD(query, "search"), DB_FIELD(query, "resource"));
 }
 
-/* No index finds part of a name, so a page of a search stops at a day, full or not. DAY_NONE for no need. */
-static bool find_horizon(Request *request, const Page *page, Day *horizon, GError **error) {
+static bool has_filter_without_index(const json_t *query) {
+    static const char *const filters[] = {"search", "state", "partition", "resource", "cluster"};
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+        if (field_text(query, filters[i]))
+            return true;
+    return false;
+}
+
+/* Such a filter may match next to nothing, so its page stops at a day, full or not. DAY_NONE for no need. */
+static bool find_horizon(Request *request, const Page *page, Whose whose, Day *horizon, GError **error) {
     const json_t *query = request->query;
     *horizon = DAY_NONE;
-    if (!field_text(query, "search") || field_text(query, "job") || field_bool(query, "held"))
+    if (!has_filter_without_index(query) || field_text(query, "job") || field_bool(query, "held"))
         return true;
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_search_horizon, DB_SCOPE(request), DB_INT(RUNS_SEARCHED_PER_PAGE),
-                 DB_TEXT(page->after), DB_FIELD(query, "to"), DB_FIELD(query, "from"),
-                 DB_ACCOUNT_FILTER(request), DB_FIELD(query, "user"));
+                 DB_TEXT(page->after), DB_FIELD(query, "to"), DB_FIELD(query, "from"), DB_ID(whose.account),
+                 DB_ID(whose.user));
     if (rows && db_count(rows) > 0)
         *horizon = db_day(rows, 0, 0);
     return rows;
@@ -142,10 +168,11 @@ static bool find_horizon(Request *request, const Page *page, Day *horizon, GErro
 
 static DbRows *find_page(Request *request, Page *page, GError **error) {
     Day horizon;
-    if (!find_horizon(request, page, &horizon, error))
+    Whose whose;
+    if (!find_whose(request, &whose, error) || !find_horizon(request, page, whose, &horizon, error))
         return NULL;
     Day from = horizon == DAY_NONE ? field_day(request->query, "from") : horizon;
-    DbRows *rows = find_runs(request, page, NULL, from, error);
+    DbRows *rows = find_runs(request, page, NULL, whose, from, error);
     /* A key after every run of the day before, in the form of list_runs's own. */
     if (rows && horizon != DAY_NONE && db_count(rows) <= page->limit)
         page->next = g_strdup_printf("{%d,%" PRId64 ",0,0,0}", horizon - 1, INT64_MAX);
@@ -153,6 +180,8 @@ static DbRows *find_page(Request *request, Page *page, GError **error) {
 }
 
 static json_t *list_runs(Request *request, Page *page, GError **error) {
+    if (page->is_csv)
+        page->limit = MIN(page->limit, RUNS_EXPORTED_PER_PAGE);
     g_autoptr(DbRows) rows = find_page(request, page, error);
     g_autoptr(Names) names = names_new();
     /* The cluster matters only to a name without its realm, which is not shown. */
@@ -211,7 +240,7 @@ static json_t *get_run(Request *request, GError **error) {
     RunKey key;
     if (!run_id_parse(request_path(request, "id"), &key, error))
         return NULL;
-    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, DAY_NONE, error);
+    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, (Whose){0}, DAY_NONE, error);
     if (rows && db_count(rows) == 0)
         return not_found(error, "run");
     g_autoptr(Cluster) cluster = rows ? cluster_get(request->db, key.cluster, error) : NULL;

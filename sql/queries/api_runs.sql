@@ -16,8 +16,8 @@ FROM (
       AND ($4::bigint IS NULL OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND job = $4)
            OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND other_job = $4))
       AND ($5::bigint[] IS NULL OR (cluster, job, key_time) = ($5[1], $5[2], $5[3]))
-      AND ($6::text IS NULL OR account = (SELECT account FROM account_names WHERE folded = $6))
-      AND ($7::text IS NULL OR user_id = (SELECT id FROM users WHERE name = $7))
+      AND ($6::integer IS NULL OR account = $6)
+      AND ($7::integer IS NULL OR user_id = $7)
       AND ($8::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $8))
       AND ($9::text IS NULL OR class IN (SELECT id FROM classes WHERE partition = $9))
       AND ($10::text IS NULL OR shape IN (SELECT id FROM shapes WHERE key_field(key, 1) = $10))
@@ -35,14 +35,19 @@ LEFT JOIN LATERAL (SELECT hold, reason FROM held_runs
                    WHERE r.marks & 1 <> 0 AND (cluster, job, key_time) = (r.cluster, r.job, r.key_time) OFFSET 0) h ON true
 ORDER BY r.last_day DESC, r.end_at DESC, r.job DESC, r.key_time DESC, r.cluster DESC;
 
+-- name: find_payer_and_user
+-- -1 for a name that nobody has.
+SELECT CASE WHEN $1::text IS NOT NULL THEN coalesce((SELECT account FROM account_names WHERE folded = $1), -1) END,
+    CASE WHEN $2::text IS NOT NULL THEN coalesce((SELECT id FROM users WHERE name = $2), -1) END;
+
 -- name: search_horizon replan
 -- The day on which $2 runs have been passed, counting back from the day before the cursor's ($3), or else from $4.
 SELECT last_day FROM runs
 WHERE sees_work($1::scope, account, user_id)
   AND ($3::bigint[] IS NULL OR last_day < date '1970-01-01' + $3[1]::integer)
   AND ($4::date IS NULL OR last_day <= $4) AND ($5::date IS NULL OR last_day > $5)
-  AND ($6::text IS NULL OR account = (SELECT account FROM account_names WHERE folded = $6))
-  AND ($7::text IS NULL OR user_id = (SELECT id FROM users WHERE name = $7))
+  AND ($6::integer IS NULL OR account = $6)
+  AND ($7::integer IS NULL OR user_id = $7)
 ORDER BY last_day DESC OFFSET $2::integer LIMIT 1;
 
 -- name: count_all_runs

@@ -3,7 +3,7 @@ from ..centres import both_centres
 from ..client import count_lines
 from ..meter import Meter, memory_mb
 
-GROWTH_MB_MAX = 40
+GROWTH_MB_MAX = 20
 
 
 def export(bench, centre, account):

@@ -8,7 +8,7 @@ from ..sizes import timed
 from .backfill import print_with_sacct
 
 DRAFTS = (("tariff from-slurm", "charge"),
-          ("grant from-slurm --starts=2026-01-01 --ends=2026-12-31", "project0,cpu,100,"))
+          ("grant from-slurm --starts=2026-01-01 --ends=2026-12-31", '"project0","cpu",100,'))
 
 
 def time_drafts(bench, daemon):

@@ -22,6 +22,8 @@ FOR_AN_ACCOUNT = """
 /v1/runs?account={account}&limit=100&to={first_weeks}&cursor={last_page}
 /v1/runs?account={account}&limit=100&state=NODE_FAIL
 /v1/runs?account={account}&limit=100&search=no-such-name
+/v1/runs?account={account}&state=BOOT_FAIL
+/v1/runs?account={account}&limit=3000
 /v1/runs?user={user}&limit=100
 /v1/grants?account={account}
 /v1/entries?account={account}
@@ -35,6 +37,8 @@ FOR_THE_CENTRE = """
 /v1/usage?group_by=user&from={quarter_ago}
 /v1/runs?job={job}
 /v1/runs?held=true
+/v1/runs?state=BOOT_FAIL
+/v1/runs?cluster=cluster0&partition=gpu
 /v1/runs?limit=100&search=no-such-name
 /v1/accounts?search=project77
 /v1/report?group_by=parent
