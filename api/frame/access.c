@@ -78,8 +78,7 @@ static bool check_audience(const Request *request, GError **error) {
                                        [ROLE_USER] = FOR_MEMBER};
     const Caller *caller = &request->caller;
     Audience audience = request->route->audience;
-    bool may_manage = caller->user && audience & FOR_MANAGER && request_path(request, "account");
-    if (!(audience & of_role[caller->role]) && !may_manage)
+    if (!(audience & of_role[caller->role]))
         return fail(error, ERROR_FORBIDDEN, "forbidden", "the role %s may not do this",
                     role_names[caller->role - 1]);
     if (caller->is_read_only && route_changes_things(request->route) && !(audience & FOR_READER))
@@ -128,14 +127,8 @@ bool request_find_account(Request *request, const char *name, bool create, Accou
 
 static bool check_path_account(Request *request, const DbRows *row, GError **error) {
     const char *name = request_path(request, "account");
-    if (!name)
-        return true;
-    if (!read_account(&request->caller, row, name, request->route->flags & ROUTE_MAKES_ACCOUNT,
-                      &request->account, error))
-        return false;
-    if (!request->account.sees_members && !(request->route->audience & FOR_MEMBER))
-        return fail(error, ERROR_FORBIDDEN, "forbidden", "only the account's managers may do this");
-    return true;
+    return !name || read_account(&request->caller, row, name, request->route->flags & ROUTE_MAKES_ACCOUNT,
+                                 &request->account, error);
 }
 
 static char *scope_of_account(const Account *account, int32_t user) {

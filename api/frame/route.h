@@ -12,8 +12,7 @@ typedef enum {
     FOR_READER = 1 << 2,
     FOR_INGEST = 1 << 3,  /* where the path has {cluster}, only the token's own */
     FOR_MEMBER = 1 << 4,  /* a user, or a portal for one; where the path has {account}, only its members */
-    FOR_MANAGER = 1 << 5, /* a person who manages the path's {account} */
-    FOR_LIMITED = 1 << 6, /* also admins and readers whose token is limited to some accounts */
+    FOR_LIMITED = 1 << 5, /* also admins and readers whose token is limited to some accounts */
 
     FOR_STAFF = FOR_ADMIN | FOR_READER,
     FOR_VIEWERS = FOR_STAFF | FOR_LIMITED | FOR_MEMBER,

@@ -111,8 +111,7 @@ static json_t *field_names(const Field *fields) {
 }
 
 static json_t *audience_names(Audience audience) {
-    static const char *const by_bit[] = {"anyone", "admin",   "reader", "ingest",
-                                         "member", "manager", "limited"};
+    static const char *const by_bit[] = {"anyone", "admin", "reader", "ingest", "member", "limited"};
     json_t *names = json_array();
     for (size_t bit = 0; bit < G_N_ELEMENTS(by_bit); bit++)
         if (audience & 1U << bit)

@@ -29,14 +29,6 @@ static void write_clear(Write *write) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Write, write_clear)
 
-Entry write_entry(const Request *request, const char *kind, const json_t *detail) {
-    return (Entry){.kind = kind,
-                   .actor = request->caller.actor,
-                   .account = request->account.id,
-                   .reason = field_text(request->body, "reason"),
-                   .detail = detail};
-}
-
 void write_list_begin(Request *request, const char *name) {
     g_string_append_printf(request->lists, ",\"%s\":[]", name);
 }

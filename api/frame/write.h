@@ -31,9 +31,6 @@ void write_foresee(Request *request, int32_t account, const PoolChange *change);
 void write_list_begin(Request *request, const char *name);
 void write_list_add(Request *request, json_t *item);
 
-/* A journal entry by the caller, with the body's `reason` and the path's {account}. */
-Entry write_entry(const Request *request, const char *kind, const json_t *detail);
-
 /* For the frame. */
 extern const Field write_fields[];
 json_t *write_run(Request *request, GError **error);

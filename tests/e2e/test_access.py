@@ -180,7 +180,7 @@ def is_admitted(route, caller):
         return False
     if caller == "browser" and name_of(route) == "POST /v1/sign-in-links":
         return False
-    return CALLERS[caller][2] <= set(route["for"]) or (caller == "manager" and "manager" in route["for"])
+    return CALLERS[caller][2] <= set(route["for"])
 
 
 def each_route(keep):
@@ -210,8 +210,7 @@ def test_a_route_admits_its_audience_and_nobody_else(full, route):
         if is_admitted(route, caller):
             assert status != 401 and "the role" not in text, f"{caller}: {text}"
         else:
-            is_outsider = caller == "stranger" and "manager" in route["for"]
-            assert status == (401 if caller == "nobody" else 404 if is_outsider else 403), (caller, text)
+            assert status == (401 if caller == "nobody" else 403), (caller, text)
 
 
 @each_route(is_for_more_than_staff)
