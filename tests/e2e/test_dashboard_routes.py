@@ -43,7 +43,7 @@ def test_every_language_is_listed_and_has_every_message(allotd):
 def test_the_languages_name_each_kind_of_entry_and_no_code_that_is_gone():
     files = [file for top in ("api", "lib", "daemon") for file in (ROOT / top).rglob("*.[ch]")]
     source = "".join(file.read_text() for file in files)
-    writers = (r"(?:write_entry|reply_with_entry|end_change|set_state)\(\s*request, |entry_of\(|correct\(db, "
+    writers = (r"(?:act_entry|act_journal|reply_with_entry|end_change)\(\s*request, |correct\(db, "
                r"|journal\(batch, step, |(?:Entry|GrantChange)(?: \w+ = |\))\{(?:\.kind = )?")
     kinds = set(re.findall(rf'(?:{writers})"(\w+)"', source))
     assert {"rename", "refund", "grant", "release"} <= kinds
