@@ -2,7 +2,7 @@
 
 #include "api/pools.h"
 #include "lib/ledger/names.h"
-#include "sql/award_lists.sql.h"
+#include "sql/api_awards.sql.h"
 
 bool resource_want(Request *request, const char *name, Resource *resource, json_t *notices, GError **error) {
     g_autoptr(DbRows) rows = db_query(request->db, error, sql_find_resource, DB_TEXT(name));

@@ -3,7 +3,7 @@
 #include "lib/ledger/grant_import.h"
 #include "lib/ledger/names.h"
 #include "lib/records/sheet/grants.h"
-#include "sql/award_lists.sql.h"
+#include "sql/api_awards.sql.h"
 
 enum {
     SHEET_RESOURCES_MAX = 64

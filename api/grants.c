@@ -1,6 +1,6 @@
 /* One grant at a time: giving, amending, revoking and reading it. */
 #include "api/awards.h"
-#include "sql/award_lists.sql.h"
+#include "sql/api_awards.sql.h"
 
 #define SLICES_FIELD                                                                                         \
     {                                                                                                        \

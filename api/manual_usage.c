@@ -8,7 +8,7 @@ static json_t *record_usage(Request *request, Record *record, const char *day_fi
     const json_t *body = request->body;
     const char *user = field_text(body, "user");
     ManualUsage usage = {.account = request->account.id,
-                         .day = field_is_given(body, day_field) ? field_day(body, day_field) : request->today,
+                         .day = field_day_or(body, day_field, request->today),
                          .amount = field_amount(body, "amount", 0)};
     g_autoptr(json_t) notices = json_array();
     Resource resource;

@@ -1,7 +1,7 @@
 /* The whole centre on one page: what is granted, used and left, and the pools that need a look. */
 #include "api/handler.h"
 #include "lib/records/sheet/csv_rows.h"
-#include "sql/award_lists.sql.h"
+#include "sql/api_awards.sql.h"
 
 enum {
     DAYS_DEFAULT = 30,
@@ -105,7 +105,7 @@ static json_t *groups_as_csv(Request *request, const json_t *groups) {
 static json_t *get_report(Request *request, GError **error) {
     const json_t *query = request->query;
     const char *by = field_is_given(query, "group_by") ? field_text(query, "group_by") : "account";
-    Day on = field_is_given(query, "on") ? field_day(query, "on") : request->today;
+    Day on = field_day_or(query, "on", request->today);
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_report_accounts, DB_SCOPE(request), DB_TEXT(by));
     g_autoptr(GPtrArray) accounts =

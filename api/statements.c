@@ -35,7 +35,7 @@ static bool draw_statement(Db *db, void *context, GError **error) {
         return false;
     query.shows_every_user = request->account.sees_members;
     query.user = request->caller.actor.user;
-    query.shows_other_accounts = !request->caller.user && !request->caller.patterns;
+    query.shows_other_accounts = caller_sees_everything(&request->caller);
     drawing->statement =
         request_keep(drawing->request, statement_make(db, &query, error), (GDestroyNotify)json_decref);
     return drawing->statement;

@@ -66,8 +66,7 @@ typedef struct {
 } Days;
 
 static Days days_asked(const json_t *query) {
-    return (Days){field_is_given(query, "from") ? field_day(query, "from") : DAY_MIN,
-                  MIN(field_day(query, "to"), DAY_MAX)};
+    return (Days){field_day_or(query, "from", DAY_MIN), field_day_or(query, "to", DAY_MAX)};
 }
 
 static Days whole_months(Days days, const char *period) {

@@ -16,12 +16,8 @@ static Span *gap_at(const Progress *progress, guint index) {
     return &g_array_index(progress->gaps, Span, index);
 }
 
-static int64_t number_at(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
 static Span span_read(const json_t *object) {
-    return (Span){number_at(object, "from"), number_at(object, "to")};
+    return (Span){json_get_integer(object, "from"), json_get_integer(object, "to")};
 }
 
 static Span span_within(Span span, Span bounds) {
@@ -29,14 +25,14 @@ static Span span_within(Span span, Span bounds) {
 }
 
 Progress progress_read(const json_t *cursor) {
-    Progress progress = {.from = number_at(cursor, "from"),
-                         .through = number_at(cursor, "through"),
+    Progress progress = {.from = json_get_integer(cursor, "from"),
+                         .through = json_get_integer(cursor, "through"),
                          .gaps = g_array_new(FALSE, FALSE, sizeof(Span)),
                          .flaws = g_array_new(FALSE, FALSE, sizeof(Flaw)),
-                         .oldest_end = number_at(cursor, "oldest_end"),
+                         .oldest_end = json_get_integer(cursor, "oldest_end"),
                          .has_read_runs = json_is_true(json_object_get(cursor, "has_read_runs")),
-                         .swept = number_at(cursor, "swept"),
-                         .swept_deep = number_at(cursor, "swept_deep")};
+                         .swept = json_get_integer(cursor, "swept"),
+                         .swept_deep = json_get_integer(cursor, "swept_deep")};
     size_t index = 0;
     const json_t *gap = NULL;
     json_array_foreach (json_object_get(cursor, "gaps"), index, gap)
@@ -150,12 +146,12 @@ const Flaw *progress_first_flaw(const Progress *progress) {
     return progress->flaws->len ? flaw_at(progress, 0) : NULL;
 }
 
-bool progress_is_backfilling(const Progress *progress) {
+static bool is_backfilling(const Progress *progress) {
     return progress->gaps->len > 0 && gap_at(progress, 0)->from == progress->from;
 }
 
 Span progress_complete(const Progress *progress) {
-    if (progress->through < progress->from || !progress->from || progress_is_backfilling(progress))
+    if (progress->through < progress->from || !progress->from || is_backfilling(progress))
         return (Span){0, 0};
     int64_t through = progress->gaps->len ? gap_at(progress, 0)->from - 1 : progress->through;
     const Flaw *flaw = progress_first_flaw(progress);

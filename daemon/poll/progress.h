@@ -44,8 +44,6 @@ void progress_drop_doubted(Progress *progress);
 /* NULL where there is none. */
 const Flaw *progress_first_flaw(const Progress *progress);
 
-bool progress_is_backfilling(const Progress *progress);
-
 /* Every run that ended in this span has been read. Both ends are 0 until the backfill has finished. It is
  * empty where a flaw lies at its start. */
 Span progress_complete(const Progress *progress);

@@ -1,5 +1,7 @@
 #include "lib/ledger/account_change.h"
 
+#include "lib/ledger/pool_shift.h"
+
 static Grant copy_grant(Grant grant) {
     grant.cuts = g_memdup2(grant.cuts, grant.cut_count * sizeof(Cut));
     return grant;
@@ -20,13 +22,8 @@ static void copy_grants(PoolFacts *facts, const PoolChange *change) {
 static void copy_usage(PoolFacts *facts, DayUsage added) {
     GArray *usage = g_array_sized_new(FALSE, FALSE, sizeof(DayUsage), (guint)facts->usage_count + 1);
     g_array_append_vals(usage, facts->usage, (guint)facts->usage_count);
-    guint place = usage->len;
-    while (place > 0 && facts->usage[place - 1].day >= added.day)
-        place--;
-    if (place < usage->len && facts->usage[place].day == added.day)
-        g_array_index(usage, DayUsage, place).amount += added.amount;
-    else if (added.amount)
-        g_array_insert_val(usage, place, added);
+    if (added.amount)
+        day_usage_add(usage, added.day, added.amount);
     facts->usage_count = usage->len;
     facts->usage = (DayUsage *)g_array_free(usage, FALSE);
 }
