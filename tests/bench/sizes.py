@@ -27,7 +27,8 @@ def words_for(centre, account):
     daemon = centre.daemon
     run = daemon.get("/v1/runs", account=account, state="COMPLETED", limit=1)["items"][0]
     # The page that holds the account's oldest run.
-    weeks = daemon.get("/v1/usage", account=account, group_by="day", limit=4)["items"][-1]["day"]
+    days = daemon.get("/v1/usage", account=account, group_by="day", resource="cpu", limit=100)["items"]
+    weeks = [day["day"] for day in days if day["runs"]][3]
     last = last_page(daemon, account=account, to=weeks, limit=PAGE)
     return {
         "account": account, "resource": "cpu", "user": run["user"], "cluster": run["cluster"],
