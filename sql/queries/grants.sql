@@ -76,8 +76,7 @@ WHERE (account = ANY($1::integer[]) AND resource = ANY($2::smallint[]) AND start
 ORDER BY is_revoked, id;
 
 -- name: crowded_pool
-SELECT (SELECT name FROM accounts WHERE id = p.account)
-FROM (SELECT DISTINCT * FROM unnest((SELECT $1::integer[]), (SELECT $2::smallint[])) p (account, resource)) p
-WHERE $3::integer < (SELECT sum(1 + coalesce((ends - starts) / nullif(31 * slice_months, 0), 0)) FROM grants g
-                     WHERE (g.account, g.resource) = (p.account, p.resource) AND NOT is_revoked)
-LIMIT 1;
+SELECT (SELECT name FROM accounts WHERE id = account) FROM grants
+WHERE account = ANY((SELECT $1::integer[])::integer[]) AND resource = ANY((SELECT $2::smallint[])::smallint[])
+  AND NOT is_revoked
+GROUP BY account, resource HAVING sum(1 + coalesce((ends - starts) / nullif(31 * slice_months, 0), 0)) > $3::integer;
