@@ -2,8 +2,8 @@
 
 #include "api/http/tls.h"
 #include "daemon/enforce/rules.h"
-#include "daemon/poll/source.h"
 #include "daemon/poll/term.h"
+#include "daemon/source/source.h"
 #include "daemon/startup.h"
 #include "lib/base/text.h"
 

@@ -1,6 +1,6 @@
 #include "daemon/refresher.h"
 
-#include "daemon/poll/bell.h"
+#include "daemon/thread.h"
 
 enum {
     PAUSE_S = 30

@@ -3,7 +3,7 @@
 #include "daemon/alerts/send.h"
 #include "daemon/alerts/watch.h"
 #include "daemon/log.h"
-#include "daemon/poll/bell.h"
+#include "daemon/thread.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/migrate.h"
 #include "sql/alerts.sql.h"

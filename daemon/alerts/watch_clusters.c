@@ -1,5 +1,5 @@
 #include "daemon/alerts/watch.h"
-#include "daemon/poll/bell.h"
+#include "daemon/thread.h"
 #include "lib/pricing/pricing.h"
 #include "sql/alerts.sql.h"
 

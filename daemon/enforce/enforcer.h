@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/enforce/kinds.h"
-#include "daemon/poll/slurm.h"
+#include "daemon/source/slurm.h"
 #include "lib/ledger/account_state.h"
 #include "lib/ledger/journal.h"
 

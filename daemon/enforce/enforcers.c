@@ -2,7 +2,7 @@
 
 #include "daemon/enforce/enforcer.h"
 #include "daemon/log.h"
-#include "daemon/poll/bell.h"
+#include "daemon/thread.h"
 #include "lib/ledger/locks.h"
 #include "lib/ledger/migrate.h"
 #include "lib/ledger/tasks.h"

@@ -1,6 +1,6 @@
 #include "daemon/enforce/enforcer.h"
-#include "daemon/poll/bell.h"
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
+#include "daemon/thread.h"
 
 #include <string.h>
 

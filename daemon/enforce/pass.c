@@ -1,6 +1,6 @@
 #include "daemon/enforce/enforcer.h"
 #include "daemon/log.h"
-#include "daemon/poll/bell.h"
+#include "daemon/thread.h"
 #include "sql/enforcer.sql.h"
 
 enum {

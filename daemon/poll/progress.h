@@ -2,7 +2,7 @@
  * for the gaps. It is the cursor in the cluster's row, and moves only after the runs have been committed. */
 #pragma once
 
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
 
 /* A stretch that has been read, but for a record that could not be. */
 typedef struct {

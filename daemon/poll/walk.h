@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "daemon/poll/bell.h"
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
+#include "daemon/thread.h"
 
 enum {
     WALK_ROWS = 16000,

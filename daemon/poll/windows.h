@@ -3,7 +3,7 @@
  * in time the history lies: empty years are then crossed in a few steps, with no leap into a million jobs. */
 #pragma once
 
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
 
 typedef struct {
     Span left;         /* not yet cut into windows */

@@ -3,7 +3,7 @@
  * for together with a witness, a run beside it, and that run has come. */
 #pragma once
 
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
 
 typedef struct {
     int64_t end;

@@ -2,7 +2,7 @@
 
 #include "daemon/enforce/kinds.h"
 #include "daemon/log.h"
-#include "daemon/poll/slurm.h"
+#include "daemon/source/slurm.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ledger/clusters.h"
 #include "lib/ledger/locks.h"

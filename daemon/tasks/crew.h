@@ -1,8 +1,8 @@
 /* The threads that run one cluster's tasks and duties. Only the cluster's poller calls these. */
 #pragma once
 
-#include "daemon/poll/bell.h"
 #include "daemon/tasks/work.h"
+#include "daemon/thread.h"
 
 typedef struct Crew Crew;
 

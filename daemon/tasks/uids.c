@@ -1,6 +1,6 @@
 #include "daemon/tasks/uids.h"
 
-#include "daemon/poll/helper.h"
+#include "daemon/source/helper.h"
 #include "lib/base/text.h"
 #include "lib/ledger/uids.h"
 

@@ -2,7 +2,7 @@
  * thread and a connection of its own, so it may block, and can never delay a poll. */
 #pragma once
 
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
 #include "lib/ledger/tasks.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "daemon/poll/bell.h"
+#include "daemon/thread.h"
 
 #include <glib.h>
 

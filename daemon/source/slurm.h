@@ -2,7 +2,7 @@
  * are the cluster's own, with no realm. With a source other than slurmdbd they fail as "needs_slurmdbd". */
 #pragma once
 
-#include "daemon/poll/helper.h"
+#include "daemon/source/helper.h"
 
 enum {
     SLURM_NO_LIMIT = -1, /* as read: none is set. As written: clear it */

@@ -1,4 +1,4 @@
-#include "daemon/poll/slurm.h"
+#include "daemon/source/slurm.h"
 
 void slurm_accounts_free(SlurmAccounts *accounts) {
     if (!accounts)

@@ -1,4 +1,4 @@
-#include "daemon/poll/helper.h"
+#include "daemon/source/helper.h"
 
 #include <stdlib.h>
 

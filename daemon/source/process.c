@@ -1,6 +1,6 @@
-#include "daemon/poll/process.h"
+#include "daemon/source/process.h"
 
-#include "daemon/poll/bell.h"
+#include "daemon/thread.h"
 #include "lib/base/text.h"
 
 #include <errno.h>

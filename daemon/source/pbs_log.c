@@ -1,4 +1,4 @@
-#include "daemon/poll/pbs_log.h"
+#include "daemon/source/pbs_log.h"
 
 #include "lib/records/reader.h"
 

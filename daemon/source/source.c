@@ -1,4 +1,4 @@
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
 
 static const SourceKind *const kinds[] = {
     [SOURCE_SLURMDBD] = &slurmdbd_source,

@@ -1,8 +1,8 @@
 /* Asks a cluster's allot-slurm. Typed calls are in slurm.h, and those for jobs behind source.h. */
 #pragma once
 
-#include "daemon/poll/process.h"
 #include "daemon/settings.h"
+#include "daemon/source/process.h"
 #include "lib/base/json.h"
 #include "lib/records/helper_rows.h"
 

@@ -2,7 +2,7 @@
  * which end times, so that a poll reads little more than what is new. */
 #pragma once
 
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
 #include "lib/records/pbs/tracker.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* What the pollers' threads wait with. */
+/* How allotd's threads start and wait. */
 #pragma once
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* source = slurmdbd: through allot-slurm. */
-#include "daemon/poll/bell.h"
-#include "daemon/poll/helper.h"
-#include "daemon/poll/source.h"
+#include "daemon/source/helper.h"
+#include "daemon/source/source.h"
+#include "daemon/thread.h"
 #include "lib/base/text.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* `source = pbs`: a PBS server's accounting folder, with a log named YYYYMMDD for each day. */
-#include "daemon/poll/pbs_log.h"
+#include "daemon/source/pbs_log.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Where a cluster's jobs are read from. To add a kind, write its SourceKind and list it in source.c. */
 #pragma once
 
-#include "daemon/poll/process.h"
 #include "daemon/settings.h"
+#include "daemon/source/process.h"
 #include "lib/ingest/ingest.h"
 
 /* Instants, both included. */

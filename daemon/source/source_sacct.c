@@ -1,8 +1,8 @@
 /* source = sacct. The setting's last word is the program, and any before it lead to its host: "ssh head
  * sacct". ssh would split arguments again and drop the environment, so both go as a script to a shell's
  * input. */
-#include "daemon/poll/bell.h"
-#include "daemon/poll/source.h"
+#include "daemon/source/source.h"
+#include "daemon/thread.h"
 #include "lib/records/reader.h"
 #include "lib/records/spelling.h"
 
