@@ -77,11 +77,9 @@ static char *check_database(const Settings *settings, GError **error) {
 
 /* Adds the TRES that the source tracks to `tracked`. */
 static char *check_source(const ClusterSettings *cluster, json_t *tracked, GError **error) {
-    JobSource *source = source_open(cluster);
-    if (!source)
+    if (cluster->source == SOURCE_PUSH)
         return g_strdup("takes uploads");
-    g_autoptr(Answer) answer = source_ask(source, &(Question){ASK_PROBE}, (Bounds){0}, error);
-    source_close(source);
+    g_autoptr(Answer) answer = source_probe(cluster, (Bounds){0}, error);
     if (!answer)
         return NULL;
     g_autoptr(json_t) names = answer_tracked(answer);
@@ -104,7 +102,7 @@ static int check_cluster(const ClusterSettings *cluster) {
     g_autofree char *source = g_strdup_printf("cluster %s", cluster->section.name);
     g_autofree char *tariff = g_strdup_printf("tariff of %s", cluster->section.name);
     int failures = 0;
-    if (cluster->until != DAY_NONE && cluster->until < instant_now() / SECONDS_PER_DAY - 1)
+    if (source_is_retired(cluster))
         report(source, g_strdup("retired, so its source is not tried"), &error);
     else
         failures += report(source, check_source(cluster, tracked, &error), &error);

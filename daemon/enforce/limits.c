@@ -5,9 +5,7 @@
 #include <string.h>
 
 static bool learn_kinds(Enforcer *enforcer, GError **error) {
-    JobSource *source = source_open(enforcer->cluster);
-    g_autoptr(Answer) probe = source_ask(source, &(Question){ASK_PROBE}, enforcer->bounds, error);
-    source_close(source);
+    g_autoptr(Answer) probe = source_probe(enforcer->cluster, enforcer->bounds, error);
     if (probe)
         enforcer->kinds = kinds_new(enforcer->db, enforcer->tariff, enforcer->zone, enforcer->cluster,
                                     probe->tracked, error);

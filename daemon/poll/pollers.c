@@ -122,13 +122,11 @@ Pollers *pollers_start(const Settings *settings) {
 
 /* NULL where the source does not answer at once, or is retired. */
 static json_t *ask_tracked(const ClusterSettings *cluster) {
-    if (cluster->until != DAY_NONE && cluster->until < instant_now() / SECONDS_PER_DAY)
+    if (cluster->source == SOURCE_PUSH || source_is_retired(cluster))
         return NULL;
     ClusterSettings hasty = *cluster;
     hasty.timeout_seconds = MIN(hasty.timeout_seconds, CHECK_TIMEOUT_S);
-    JobSource *source = source_open(&hasty);
-    g_autoptr(Answer) answer = source ? source_ask(source, &(Question){ASK_PROBE}, (Bounds){0}, NULL) : NULL;
-    source_close(source);
+    g_autoptr(Answer) answer = source_probe(&hasty, (Bounds){0}, NULL);
     return answer ? answer_tracked(answer) : NULL;
 }
 

@@ -91,6 +91,17 @@ Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, G
     return g_steal_pointer(&answer);
 }
 
+Answer *source_probe(const ClusterSettings *cluster, Bounds bounds, GError **error) {
+    JobSource *source = source_open(cluster);
+    Answer *answer = source_ask(source, &(Question){ASK_PROBE}, bounds, error);
+    source_close(source);
+    return answer;
+}
+
+bool source_is_retired(const ClusterSettings *cluster) {
+    return cluster->until != DAY_NONE && cluster->until < instant_now() / SECONDS_PER_DAY - 1;
+}
+
 Span source_charged_span(const ClusterSettings *cluster, GTimeZone *zone) {
     return (Span){cluster->since == DAY_NONE ? 1 : MAX(zone_midnight(zone, cluster->since), 1),
                   cluster->until == DAY_NONE ? INT64_MAX : zone_midnight(zone, cluster->until + 1) - 1};

@@ -97,5 +97,11 @@ bool source_can_fail_silently(const JobSource *source);
 /* Blocks. Any thread may call it. */
 Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error);
 
+/* Opens the source, asks ASK_PROBE and closes it. The cluster must have something to read. */
+Answer *source_probe(const ClusterSettings *cluster, Bounds bounds, GError **error);
+
+/* Whether `until` has passed in every time zone. */
+bool source_is_retired(const ClusterSettings *cluster);
+
 /* When runs end that the cluster charges: from `since` through `until`, as days of `zone`. */
 Span source_charged_span(const ClusterSettings *cluster, GTimeZone *zone);
