@@ -7,6 +7,8 @@
 optional filters. Any other is prepared once for each connection.
 
 A block with the line `-- for: TABLE.COLUMN ...` is repeated for each, in place of $table and $column.
+
+A query may name the bits of `runs.marks` as C does, such as MARK_HELD.
 """
 import json
 import re
@@ -27,13 +29,19 @@ def repeated(block: str) -> list[str]:
     return [block.replace("$table", table).replace("$column", column) for table, column in pairs]
 
 
+def with_marks(text: str) -> str:
+    header = (Path(__file__).parents[1] / "lib/ledger/runs.h").read_text("utf-8")
+    bits = dict(re.findall(r"(MARK_\w+) = 1 << (\d+)", header))
+    return re.sub(r"\bMARK_\w+", lambda name: str(1 << int(bits[name[0]])), text)
+
+
 def queries(file: Path) -> None:
     print('#include "lib/ledger/db.h"')
-    for block in re.split(r"(?m)^-- name: ", file.read_text("utf-8"))[1:]:
+    for block in re.split(r"(?m)^-- name: ", with_marks(file.read_text("utf-8")))[1:]:
         for query in repeated(block):
             heading, text = query.split("\n", 1)
-            name, *marks = heading.split()
-            replan = {(): "false", ("replan",): "true"}[tuple(marks)]
+            name, *options = heading.split()
+            replan = {(): "false", ("replan",): "true"}[tuple(options)]
             print(f'static const Sql sql_{name} = {{"{file.stem}.{name}", {replan},\n{literal(text)}}};')
 
 

@@ -5,7 +5,8 @@ SELECT c.name AS cluster, c.source, c.realm, c.timezone, c.until,
     c.complete_from, c.complete_through,
     CASE WHEN $1::boolean THEN c.runs END AS runs,
     CASE WHEN $1 THEN (SELECT count(*) FROM held_runs WHERE cluster = c.id) END AS held,
-    CASE WHEN $1 THEN (SELECT count(*) FROM changed_runs WHERE cluster = c.id AND marks & 4 = 0) END AS changed,
+    CASE WHEN $1 THEN (SELECT count(*) FROM changed_runs WHERE cluster = c.id AND marks & MARK_DISMISSED = 0)
+    END AS changed,
     CASE WHEN $1 THEN c.last_error END AS last_error,
     CASE WHEN $1 THEN c.status END AS status,
     c.name AS _key

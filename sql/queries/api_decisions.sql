@@ -5,7 +5,7 @@ FROM (SELECT cluster, hold, reason, count(*) AS runs, count(DISTINCT account) AS
       FROM (SELECT cluster, job, account, hold, reason FROM held_runs
             UNION ALL
             SELECT cluster, job, account, 'changed', 'it came back with facts that change its price or its pool'
-            FROM changed_runs WHERE marks & 4 = 0) waiting
+            FROM changed_runs WHERE marks & MARK_DISMISSED = 0) waiting
       GROUP BY cluster, hold, reason) h
 JOIN clusters c ON c.id = h.cluster
 WHERE ($1::text IS NULL OR c.name = $1) AND ($2::jsonb IS NULL OR jsonb_build_array(c.id, h.hold, h.reason) > $2)
@@ -15,7 +15,7 @@ ORDER BY _key LIMIT $3::integer;
 -- Two rows for each run: as it is charged, then as it came back.
 WITH page AS (
     SELECT cluster, job, key_time FROM changed_runs
-    WHERE marks & 4 = 0 AND ($1::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $1))
+    WHERE marks & MARK_DISMISSED = 0 AND ($1::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $1))
       AND ($2::bigint[] IS NULL OR (cluster, job, key_time) > (($2::bigint[])[1], ($2::bigint[])[2], ($2::bigint[])[3]))
     ORDER BY cluster, job, key_time LIMIT $3::integer
 )

@@ -9,7 +9,7 @@ FROM (
     FROM (SELECT false AS is_listed, * FROM runs
           UNION ALL SELECT true, r.* FROM held_runs h JOIN runs r
                     ON (r.cluster, r.job, r.key_time) = (h.cluster, h.job, h.key_time)) r
-    WHERE is_listed = ($13::boolean IS TRUE) AND ($13 IS NOT FALSE OR marks & 1 = 0)
+    WHERE is_listed = ($13::boolean IS TRUE) AND ($13 IS NOT FALSE OR marks & MARK_HELD = 0)
       AND sees_work($1::scope, account, user_id)
       AND ($2::bigint[] IS NULL OR (last_day <= date '1970-01-01' + $2[1]::integer
            AND (last_day - date '1970-01-01', end_at, job, key_time, cluster) < ($2[1], $2[2], $2[3], $2[4], $2[5])))
@@ -32,7 +32,8 @@ FROM (
 ) page
 CROSS JOIN LATERAL (SELECT * FROM runs WHERE (cluster, job, key_time) = (page.cluster, page.job, page.key_time) OFFSET 0) r
 LEFT JOIN LATERAL (SELECT hold, reason FROM held_runs
-                   WHERE r.marks & 1 <> 0 AND (cluster, job, key_time) = (r.cluster, r.job, r.key_time) OFFSET 0) h ON true
+                   WHERE r.marks & MARK_HELD <> 0
+                     AND (cluster, job, key_time) = (r.cluster, r.job, r.key_time) OFFSET 0) h ON true
 ORDER BY r.last_day DESC, r.end_at DESC, r.job DESC, r.key_time DESC, r.cluster DESC;
 
 -- name: find_payer_and_user

@@ -104,14 +104,16 @@ WITH expected AS (
     WHERE kind = 'move' ORDER BY cluster, job, key_time, step DESC
 )
 SELECT cluster, job, key_time,
-    CASE WHEN r.marks & 2 = 0 THEN 'not moved' ELSE concat('moved to ', (SELECT name FROM accounts WHERE id = r.account)) END,
+    CASE WHEN r.marks & MARK_MOVED = 0 THEN 'not moved'
+         ELSE concat('moved to ', (SELECT name FROM accounts WHERE id = r.account)) END,
     coalesce('moved to ' || (SELECT name FROM accounts WHERE id = account_after_merges(e.account)), 'not moved'),
     count(*) OVER ()
 FROM runs r LEFT JOIN expected e USING (cluster, job, key_time)
 WHERE CASE
-    WHEN e.account IS NOT NULL THEN r.marks & 2 = 0 OR (r.account IS DISTINCT FROM e.account
+    WHEN e.account IS NOT NULL THEN r.marks & MARK_MOVED = 0 OR (r.account IS DISTINCT FROM e.account
                                                         AND r.account IS DISTINCT FROM account_after_merges(e.account))
-    WHEN r.marks & 2 <> 0 THEN NOT EXISTS (SELECT FROM standing_corrections s WHERE s.kind NOT IN ('refund', 'reprice')
+    WHEN r.marks & MARK_MOVED <> 0 THEN NOT EXISTS (
+        SELECT FROM standing_corrections s WHERE s.kind NOT IN ('refund', 'reprice')
                                            AND (s.cluster, s.job, s.key_time) = (r.cluster, r.job, r.key_time))
     END
 LIMIT $1::integer;
@@ -121,7 +123,7 @@ SELECT cluster, job, key_time, CASE WHEN h.job IS NULL THEN 'not listed as held'
         ELSE concat('listed as held', ' for ' || (SELECT name FROM accounts WHERE id = h.account)) END,
     CASE WHEN r.job IS NULL THEN 'not listed as held'
         ELSE concat('listed as held', ' for ' || (SELECT name FROM accounts WHERE id = r.account)) END, count(*) OVER ()
-FROM held_runs h FULL JOIN (SELECT cluster, job, key_time, account FROM runs WHERE marks & 1 <> 0) r
+FROM held_runs h FULL JOIN (SELECT cluster, job, key_time, account FROM runs WHERE marks & MARK_HELD <> 0) r
     USING (cluster, job, key_time)
 WHERE r.job IS NULL OR h.job IS NULL OR h.account IS DISTINCT FROM r.account
 LIMIT $1::integer;

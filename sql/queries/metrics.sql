@@ -8,7 +8,7 @@ SELECT c.name,
     (SELECT (e.last_error IS NOT NULL)::integer FROM enforcement e WHERE cluster = c.id AND mode <> 'off'),
     runs,
     (SELECT count(*) FROM held_runs WHERE cluster = c.id),
-    (SELECT count(*) FROM changed_runs WHERE cluster = c.id AND marks & 4 = 0)
+    (SELECT count(*) FROM changed_runs WHERE cluster = c.id AND marks & MARK_DISMISSED = 0)
 FROM clusters c ORDER BY c.name;
 
 -- name: charged_resources

@@ -13,7 +13,8 @@ ANALYZE reconciled;
 DECLARE unreconciled NO SCROLL CURSOR FOR
 SELECT r.*, (SELECT name FROM accounts WHERE id = r.account) FROM runs r
 WHERE cluster = $1::smallint AND last_day BETWEEN $2::date - 1 AND $3::date AND end_at BETWEEN $4::bigint AND $5::bigint
-  AND marks & 20 = 0 AND NOT EXISTS (SELECT FROM reconciled s WHERE (s.job, s.key_time) = (r.job, r.key_time))
+  AND marks & (MARK_DISMISSED | MARK_TWIN) = 0
+  AND NOT EXISTS (SELECT FROM reconciled s WHERE (s.job, s.key_time) = (r.job, r.key_time))
 ORDER BY end_at;
 
 -- name: next_unreconciled replan

@@ -1,13 +1,15 @@
 -- name: runs_to_reprice replan
 -- By day first, so that a page reads no further than the index on the day takes it.
 SELECT * FROM runs
-WHERE cluster = $1::smallint AND last_day BETWEEN $2::date AND $3::date AND tariff <> $4::integer AND marks & 20 = 0
+WHERE cluster = $1::smallint AND last_day BETWEEN $2::date AND $3::date AND tariff <> $4::integer
+  AND marks & (MARK_DISMISSED | MARK_TWIN) = 0
   AND (last_day, job, key_time) > ($2::date, $5::bigint, $6::bigint)
 ORDER BY last_day, job, key_time LIMIT $7::integer;
 
 -- name: count_runs_to_reprice replan
 SELECT count(*) FROM runs
-WHERE cluster = $1::smallint AND last_day BETWEEN $2::date AND $3::date AND tariff <> $4::integer AND marks & 20 = 0;
+WHERE cluster = $1::smallint AND last_day BETWEEN $2::date AND $3::date AND tariff <> $4::integer
+  AND marks & (MARK_DISMISSED | MARK_TWIN) = 0;
 
 -- name: repricing_task
 SELECT cluster, id, state IN ('queued', 'running') FROM tasks

@@ -8,7 +8,7 @@ SELECT set_config('cursor_tuple_fraction', '1', true),
 -- Marks 4 and 16: dismissed runs and likely twins are never charged, so there is nothing of theirs to correct.
 DECLARE scanned_runs NO SCROLL CURSOR FOR
 SELECT * FROM runs
-WHERE cluster = $1::smallint AND ($2::boolean OR marks & 20 = 0)
+WHERE cluster = $1::smallint AND ($2::boolean OR marks & (MARK_DISMISSED | MARK_TWIN) = 0)
   AND ($3::bigint IS NULL OR job = $3::bigint OR other_job = $3::bigint)
   AND ($4::bigint IS NULL OR key_time = $4::bigint)
   AND ($5::integer IS NULL OR account = $5::integer)

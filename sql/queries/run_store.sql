@@ -15,7 +15,7 @@ SELECT r.* FROM unnest($4::bigint[], $5::bigint[]) ids (low, high), LATERAL (
 WHERE r.key_time BETWEEN $7::bigint AND $8::bigint
 UNION ALL
 SELECT r.* FROM (SELECT DISTINCT unnest($6::bigint[])) halves (code), LATERAL (
-    SELECT * FROM runs WHERE cluster = $1::smallint AND marks & 8 <> 0
+    SELECT * FROM runs WHERE cluster = $1::smallint AND marks & MARK_HALF_ID <> 0
       AND key_time % 900 * 2 + (job < 0)::integer = code AND key_time BETWEEN $7::bigint AND $8::bigint OFFSET 0) r;
 
 -- name: runs_by_key
@@ -34,7 +34,7 @@ JOIN runs r USING (cluster, job, key_time) ORDER BY h.job, h.key_time;
 
 -- name: runs_at_default_price_after
 SELECT * FROM runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
-  AND tariff = 0 AND marks & 5 = 0
+  AND tariff = 0 AND marks & (MARK_HELD | MARK_DISMISSED) = 0
 ORDER BY job, key_time LIMIT $4::integer;
 
 -- name: copy_runs
