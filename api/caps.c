@@ -36,7 +36,7 @@ static json_t *change_cap(Request *request, GError **error) {
     if (!user_find(request, request_path(request, "user"), create, &user, error) ||
         !path_pool_touch(request, &resource, notices, error))
         return NULL;
-    write_foresee(request, account, &(PoolChange){0});
+    write_foresee(request, &(PoolChange){0});
     Amount amount = field_amount(request->body, "amount", 0);
     g_autoptr(DbRows) rows = is_set ? db_query(request->db, error, sql_put_cap, DB_INT(account), DB_INT(user),
                                                DB_INT(resource.id), DB_AMOUNT(amount))

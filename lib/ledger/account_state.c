@@ -232,7 +232,7 @@ void account_cache_free(AccountCache *cache) {
     g_free(cache);
 }
 
-static AccountState *recall(AccountCache *cache, AccountVersion account, Day on) {
+AccountState *account_cache_recall(AccountCache *cache, AccountVersion account, Day on) {
     pthread_mutex_lock(&cache->lock);
     AccountState *state = g_hash_table_lookup(cache->states, GINT_TO_POINTER(account.id));
     state =
@@ -254,7 +254,7 @@ static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts
     Day on = reading.on;
     g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Wanted));
     for (size_t i = 0; i < count; i++) {
-        states[i] = cache ? recall(cache, accounts[i], on) : NULL;
+        states[i] = cache ? account_cache_recall(cache, accounts[i], on) : NULL;
         if (!states[i])
             g_array_append_vals(wanted, &(Wanted){i, day_month_start(MAX(on - FORECAST_DAYS, DAY_MIN))}, 1);
     }

@@ -71,6 +71,9 @@ typedef struct {
 
 #define ACCOUNT_VERSION_UNKNOWN INT64_C(-1)
 
+/* NULL where it is not in memory. */
+AccountState *account_cache_recall(AccountCache *cache, AccountVersion account, Day on);
+
 /* From memory where it can, and not for its facts. `cache` may be NULL. What is read inside a transaction is
  * not remembered, since it may be rolled back. */
 AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion account, Day on, GError **error);

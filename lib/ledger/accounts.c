@@ -11,11 +11,7 @@ DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error) {
     return db_query(db, error, sql_touch_accounts, DB_TABLE(ids));
 }
 
-bool account_touch_now(Db *db, AccountVersion *account, int64_t *new_version, GError **error) {
-    g_autoptr(DbRows) row = db_query(db, error, sql_touch_account, DB_INT(account->id));
-    if (row && db_count(row) > 0) {
-        account->version = db_int(row, 0, 0);
-        *new_version = db_int(row, 0, 1);
-    }
-    return row;
+void account_touch(Db *db, int32_t account, DbRows **row) {
+    db_queue(db, sql_touch_account, DB_INT(account));
+    db_keep_rows(db, row);
 }

@@ -1,7 +1,7 @@
 /* Locking accounts for a change. To find or make an account, a user or a resource, see names.h. */
 #pragma once
 
-#include "lib/ledger/account_state.h"
+#include "lib/ledger/db.h"
 
 /* Queued. Call before changing anything that an account's balances depend on: it locks the accounts until the
  * transaction ends, in id order, and gives them a new version. `ids` has one column; nulls and repeats are
@@ -11,5 +11,6 @@ void accounts_touch(Db *db, DbTable *ids);
 /* The same, not queued. Gives each one's id, and the version that it had. */
 DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error);
 
-/* The same for one, at a third of the cost. `account` gets the version that it had. */
-bool account_touch_now(Db *db, AccountVersion *account, int64_t *new_version, GError **error);
+/* Queued, for one, at a third of the cost. `*row` comes to hold its id, the version that it had and its new
+ * one. */
+void account_touch(Db *db, int32_t account, DbRows **row);

@@ -94,6 +94,11 @@ void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
     db_values_clear(&values);
 }
 
+void db_keep_rows(Db *db, DbRows **rows) {
+    db->kept_rows = rows;
+    db->kept_place = db->awaited->len - 1;
+}
+
 /* Gives the first result that failed, or else the last. */
 static PGresult *read_awaited(Db *db) {
     PGresult *kept = NULL;
@@ -105,6 +110,8 @@ static PGresult *read_awaited(Db *db) {
             PQclear(next_result(db)); /* the NULL that ends each statement's results */
         if (db->awaited->pdata[i] && !is_success(result))
             g_hash_table_remove(db->prepared, db->awaited->pdata[i]);
+        if (db->kept_rows && i == db->kept_place && is_success(result))
+            *db->kept_rows = PQcopyResult(result, PG_COPYRES_TUPLES);
         bool is_kept = !kept || is_success(kept);
         PQclear(is_kept ? kept : result);
         kept = is_kept ? result : kept;
@@ -116,6 +123,7 @@ static DbRows *synchronise(Db *db, GError **error) {
     db->has_send_failed |= !PQpipelineSync(db->connection);
     g_autoptr(DbRows) result = db->has_send_failed ? NULL : read_awaited(db);
     g_ptr_array_set_size(db->awaited, 0);
+    db->kept_rows = NULL;
     /* Outside a transaction the commit happens here, so only this result says that the work is durable. */
     g_autoptr(DbRows) end = db->has_send_failed ? NULL : next_result(db);
     db->has_send_failed |= PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(db->connection);

@@ -53,6 +53,10 @@ int64_t db_tables(const Db *db);
 DbRows *db_query_params(Db *db, const Sql *sql, const DbParam *params, GError **error);
 void db_queue_params(Db *db, const Sql *sql, const DbParam *params);
 
+/* Once the statement that was queued last has been sent and has succeeded, `*rows` is its result, which the
+ * caller frees. One may be outstanding. */
+void db_keep_rows(Db *db, DbRows **rows);
+
 /* Sends what is queued. */
 bool db_flush(Db *db, GError **error);
 

@@ -10,6 +10,8 @@ struct Db {
     char *conninfo;
     GHashTable *prepared; /* statements' names */
     GPtrArray *awaited;   /* for each result to come, the name that it prepares or else NULL */
+    DbRows **kept_rows;   /* see db_keep_rows */
+    guint kept_place;     /* in `awaited` */
     bool has_send_failed;
     bool in_transaction;
     bool is_swollen; /* libpq's buffers grow to the largest message, and never shrink */

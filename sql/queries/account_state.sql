@@ -47,4 +47,4 @@ SELECT id, version FROM accounts WHERE id < $1::integer AND merged_into IS NULL 
 
 -- name: touch_account
 UPDATE accounts SET (former_version, version) = (version, next_version(version)) WHERE id = $1::integer
-RETURNING former_version, version;
+RETURNING id, former_version, version;

@@ -18,12 +18,6 @@ WITH changes AS (
     RETURNING account, resource, xmax = 0 AS is_new
 ), new_pools AS (
     INSERT INTO pools SELECT account, resource FROM per_month WHERE is_new ON CONFLICT DO NOTHING
-), per_cluster AS (
-    INSERT INTO cluster_days AS t (day, cluster, class, resource, runs, charged, refunded)
-    SELECT day, cluster, class, resource, sum(runs), sum(charged), sum(refunded) FROM changes WHERE cluster <> 0
-    GROUP BY 1, 2, 3, 4 HAVING (sum(runs), sum(charged), sum(refunded)) <> (0, 0, 0)
-    ON CONFLICT (day, cluster, class, resource) DO UPDATE
-    SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
 ), per_pool AS (
     INSERT INTO pool_days AS t (account, resource, day, runs, charged, refunded)
     SELECT account, resource, day, sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
@@ -33,6 +27,16 @@ WITH changes AS (
 INSERT INTO usage_days AS t (account, resource, day, user_id, class, cluster, runs, charged, refunded)
 SELECT * FROM changes
 ON CONFLICT (account, day, user_id, class, cluster, resource) DO UPDATE
+SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
+
+-- name: add_cluster_totals
+-- It takes the same table as add_totals, summed over accounts and users.
+INSERT INTO cluster_days AS t (day, cluster, class, resource, runs, charged, refunded)
+SELECT date '1970-01-01' + day, cluster, class, resource, runs, charged, refunded
+FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
+            $7::integer[], $8::numeric[], $9::numeric[])
+     c (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+ON CONFLICT (day, cluster, class, resource) DO UPDATE
 SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
 
 -- name: drop_empty_days

@@ -16,7 +16,11 @@ def memory_mb(pid, field="VmHWM"):
 
 
 def _children(pid):
-    return " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")).split()
+    children = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            children += (thread / "children").read_text().split()
+    return children
 
 
 def processor_s(pid):

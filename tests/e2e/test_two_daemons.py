@@ -1,5 +1,6 @@
 """Two allotd on one database give the same answers, and each sees the other's writes at once."""
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
 from rig import Job
@@ -34,6 +35,18 @@ def test_whichever_takes_a_write_both_show_it_in_their_next_answer(start_allotd)
             for daemon in daemons:
                 [effect] = charge(daemon, 1, dry_run=True)["effects"]
                 assert daemon.get(POOL)["remaining"] == effect["before"]["remaining"] == str(remaining)
+
+
+def test_the_effects_of_writes_at_once_follow_one_from_another(start_allotd):
+    first = start_allotd()
+    daemons = first, first, first, start_allotd(beside=first)
+    first.grant("physics", 1000)
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda turn: charge(daemons[turn % 4], 1), range(200)))
+    steps = sorted(tuple(int(reply["effects"][0][side]["used"]) for side in ("before", "after"))
+                   for reply in replies)
+    assert steps == [(used, used + 1) for used in range(200)]
+    assert [daemon.get(POOL)["used"] for daemon in daemons] == ["200"] * 4
 
 
 def some_day(chance):
