@@ -65,9 +65,7 @@ static bool can_take(const AccountState *state, const PoolChange *change) {
         return true;
     if (!pool || state->by_day_from == DAY_NONE)
         return false;
-    if (change->usage.amount && (change->usage.day < state->by_day_from || change->usage.day > state->on))
-        return false;
-    return !change->grant || can_take_grant(state, pool, change->grant);
+    return change->usage.day <= state->on && (!change->grant || can_take_grant(state, pool, change->grant));
 }
 
 AccountState *account_state_after(const AccountState *before, const PoolChange *change, int64_t version) {

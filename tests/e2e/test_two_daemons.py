@@ -94,6 +94,16 @@ def test_what_a_writer_works_out_in_memory_is_what_the_other_reads(start_allotd)
             assert writer.get("/v1/report", days=3000) == reader.get("/v1/report", days=3000)
 
 
+def test_a_write_that_empties_a_pool_long_ago_finds_the_day(allotd):
+    grant = allotd.grant("physics", 100, starts="2025-01-01")
+    for on in ("2025-03-10", "2025-03-20"):
+        allotd.post(POOL + "/charges", {"amount": 30, "on": on, "reason": "x"})
+    allotd.upload(Job())  # so that the next write reads those days as one sum
+    charge(allotd, 1)
+    allotd.patch(f"/v1/grants/{grant['id']}", {"amount": 50, "reason": "x"}, headers={"If-Match": '"1"'})
+    assert allotd.pool("physics")["runs_out_on"] == "2025-03-20"
+
+
 def test_a_cursor_of_one_goes_on_at_the_other(start_allotd):
     first = start_allotd()
     first.upload(Job(id=1), Job(id=2))
