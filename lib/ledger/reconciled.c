@@ -11,7 +11,7 @@ bool reconciled_note(Db *db, DbTable *keys, GError **error) {
 }
 
 bool unreconciled_find(Db *db, int32_t cluster, int64_t from, int64_t to, GTimeZone *zone, GError **error) {
-    db_queue(db, sql_analyse_reconciled);
+    db_queue(db, sql_index_reconciled);
     return db_exec(db, error, sql_find_unreconciled, DB_INT(cluster), DB_DAY(zone_day(zone, from)),
                    DB_DAY(zone_day(zone, to)), DB_INT(from), DB_INT(to));
 }
