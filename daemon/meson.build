@@ -2,6 +2,7 @@
 sources = files(
   'check.c',
   'log.c',
+  'loop.c',
   'main.c',
   'refresher.c',
   'serve.c',

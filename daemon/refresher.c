@@ -1,15 +1,9 @@
 #include "daemon/refresher.h"
 
-#include "daemon/thread.h"
+#include "daemon/loop.h"
 
 enum {
     PAUSE_S = 30
-};
-
-struct Refresher {
-    Service *service;
-    Bell stopping;
-    pthread_t thread;
 };
 
 /* A failure loses nothing, and requests report it. */
@@ -24,26 +18,13 @@ static int64_t pause_ms(GTimeZone *zone, Day refreshed_for) {
     return CLAMP(to_midnight_ms + 1, 0, PAUSE_S * 1000);
 }
 
-static void *work(void *context) {
-    Refresher *refresher = context;
-    Service *service = refresher->service;
-    for (;;) {
-        Day today = zone_day(service->zone, instant_now());
-        refresh(service);
-        if (bell_wait(&refresher->stopping, pause_ms(service->zone, today)))
-            return NULL;
-    }
+static int64_t refresh_for_today(Loop *loop) {
+    Service *service = loop->subject;
+    Day today = zone_day(service->zone, instant_now());
+    refresh(service);
+    return pause_ms(service->zone, today);
 }
 
-Refresher *refresher_start(Service *service) {
-    Refresher *refresher = g_new(Refresher, 1);
-    *refresher = (Refresher){service, BELL_INIT};
-    refresher->thread = thread_start(work, refresher);
-    return refresher;
-}
-
-void refresher_stop(Refresher *refresher) {
-    bell_ring(&refresher->stopping);
-    pthread_join(refresher->thread, NULL);
-    g_free(refresher);
+void refresher_start(GPtrArray *loops, const Settings *settings, Service *service) {
+    loop_start(loops, refresh_for_today, settings, service);
 }

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "api/frame/service.h"
+#include "daemon/settings.h"
 
-typedef struct Refresher Refresher;
-
-Refresher *refresher_start(Service *service);
-
-/* Call it once the service is stopping. */
-void refresher_stop(Refresher *refresher);
+/* See daemon/loop.h. Stop the loop only once the service is stopping. */
+void refresher_start(GPtrArray *loops, const Settings *settings, Service *service);

@@ -4,6 +4,7 @@
 #include "daemon/alerts/alerts.h"
 #include "daemon/enforce/enforcers.h"
 #include "daemon/log.h"
+#include "daemon/loop.h"
 #include "daemon/poll/pollers.h"
 #include "daemon/refresher.h"
 #include "daemon/sign_on.h"
@@ -94,14 +95,12 @@ static void wait_for_stop(const Settings *settings, Server *server, Pollers *pol
     }
 }
 
-static void stop(Server *server, Refresher *refresher, Alerts *alerts, Enforcers *enforcers, Pollers *pollers) {
+static void stop(Server *server, Pollers *pollers, GPtrArray *loops) {
     sd_notify(0, "STOPPING=1");
     server_close(server);
     log_info("stopping");
     pollers_stop(pollers);
-    enforcers_stop(enforcers);
-    alerts_stop(alerts);
-    refresher_stop(refresher);
+    loops_stop(loops);
     server_free(server);
     alarm(0);
 }
@@ -123,11 +122,12 @@ bool serve(const Settings *settings, GError **error) {
         return false;
     log_info("listening on %s", server_url(server));
     sd_notify(0, "READY=1");
-    Refresher *refresher = refresher_start(server_service(server));
+    GPtrArray *loops = g_ptr_array_new();
+    refresher_start(loops, settings, server_service(server));
     Pollers *pollers = pollers_start(settings);
-    Enforcers *enforcers = enforcers_start(settings);
-    Alerts *alerts = alerts_start(settings);
+    enforcers_start(loops, settings);
+    alerts_start(loops, settings);
     wait_for_stop(settings, server, pollers);
-    stop(server, refresher, alerts, enforcers, pollers);
+    stop(server, pollers, loops);
     return true;
 }

@@ -4,7 +4,5 @@
 
 #include "daemon/settings.h"
 
-typedef struct Alerts Alerts;
-
-Alerts *alerts_start(const Settings *settings);
-void alerts_stop(Alerts *alerts);
+/* See daemon/loop.h. */
+void alerts_start(GPtrArray *loops, const Settings *settings);

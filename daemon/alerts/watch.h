@@ -18,10 +18,10 @@ typedef struct {
     Day judged_on;
     char *unsettled;      /* the resources that were left out then, as a list of ids */
     GHashTable *progress; /* how far each cluster had come, and since when, by its id */
-} Watch;
+} Watcher;
 
 /* Thresholds, forecasts and expiries, of the accounts that have changed. */
-bool watch_pools(Watch *watch, GError **error);
+bool watch_pools(Watcher *watcher, GError **error);
 
 /* Held runs and stalls. */
-bool watch_clusters(Watch *watch, GError **error);
+bool watch_clusters(Watcher *watcher, GError **error);

@@ -23,8 +23,8 @@ typedef struct {
     char mark[64];
 } Sighting;
 
-static bool tell_of_holds(const Watch *watch, GError **error) {
-    g_autoptr(DbRows) rows = db_query(watch->db, error, sql_new_holds);
+static bool tell_of_holds(const Watcher *watcher, GError **error) {
+    g_autoptr(DbRows) rows = db_query(watcher->db, error, sql_new_holds);
     for (int row = 0; rows && row < db_count(rows); row++) {
         const char *cluster = db_text(rows, row, COLUMN_NAME), *hold = db_text(rows, row, 2);
         int64_t runs = db_int(rows, row, 3);
@@ -33,32 +33,32 @@ static bool tell_of_holds(const Watch *watch, GError **error) {
             g_strdup_printf("Held so far: %" PRId64 ". Why: %s. %s `allot held` lists them.", runs,
                             db_text(rows, row, 4), hold_remedy(hold));
         g_autoptr(json_t) detail = json_pack("{ss sI}", "hold", hold, "runs", (json_int_t)runs);
-        event_add(watch->db,
+        event_add(watcher->db,
                   &(Event){"held_runs", 0, 0, db_id(rows, row, COLUMN_ID), summary, message, detail},
-                  &watch->destinations);
+                  &watcher->destinations);
     }
     return rows;
 }
 
 /* By this daemon's own clock, and since it began to watch: its own time down is no stall. */
-static bool has_stood_still(const Watch *watch, int32_t id, const char *mark) {
-    Sighting *seen = g_hash_table_lookup(watch->progress, GINT_TO_POINTER(id));
+static bool has_stood_still(const Watcher *watcher, int32_t id, const char *mark) {
+    Sighting *seen = g_hash_table_lookup(watcher->progress, GINT_TO_POINTER(id));
     if (!seen || !g_str_equal(seen->mark, mark)) {
         seen = g_new(Sighting, 1);
         seen->since_ms = steady_ms();
         g_strlcpy(seen->mark, mark, sizeof seen->mark);
-        g_hash_table_insert(watch->progress, GINT_TO_POINTER(id), seen);
+        g_hash_table_insert(watcher->progress, GINT_TO_POINTER(id), seen);
     }
-    int64_t patience_s = watch->settings->alerts->stall_seconds;
-    for (guint i = 0; i < watch->settings->clusters->len; i++) {
-        const ClusterSettings *cluster = watch->settings->clusters->pdata[i];
+    int64_t patience_s = watcher->settings->alerts->stall_seconds;
+    for (guint i = 0; i < watcher->settings->clusters->len; i++) {
+        const ClusterSettings *cluster = watcher->settings->clusters->pdata[i];
         if (cluster->id == id)
             patience_s = MAX(patience_s, cluster->poll_seconds * POLLS_MISSED);
     }
     return steady_ms() - seen->since_ms >= patience_s * 1000;
 }
 
-static void tell_of_stall(const Watch *watch, const DbRows *rows, int row, bool has_ended) {
+static void tell_of_stall(const Watcher *watcher, const DbRows *rows, int row, bool has_ended) {
     const char *failure = db_text(rows, row, COLUMN_ERROR);
     int64_t through = db_instant(rows, row, COLUMN_THROUGH);
     g_autofree char *summary = g_strdup_printf(
@@ -71,34 +71,34 @@ static void tell_of_stall(const Watch *watch, const DbRows *rows, int row, bool 
                                failure ? failure : "It shows no error: check that an allotd polls it.");
     g_autoptr(json_t) detail =
         json_pack("{so so}", "complete_through", json_instant(through), "last_error", json_text(failure));
-    event_add(watch->db,
+    event_add(watcher->db,
               &(Event){has_ended ? "cluster_recovered" : "cluster_stalled", 0, 0, db_id(rows, row, COLUMN_ID),
                        summary, message->str, detail},
-              &watch->destinations);
+              &watcher->destinations);
 }
 
-static bool tell_of_stalls(const Watch *watch, GError **error) {
+static bool tell_of_stalls(const Watcher *watcher, GError **error) {
     g_autoptr(DbRows) rows =
-        db_query(watch->db, error, sql_cluster_progress, DB_DAY(zone_day(watch->zone, instant_now())));
+        db_query(watcher->db, error, sql_cluster_progress, DB_DAY(zone_day(watcher->zone, instant_now())));
     for (int row = 0; rows && row < db_count(rows); row++) {
         int32_t id = db_id(rows, row, COLUMN_ID);
         const char *mark = db_text(rows, row, COLUMN_PROGRESS),
                    *stalled_at = db_text(rows, row, COLUMN_STALLED_AT);
-        if (has_stood_still(watch, id, mark) && !stalled_at) {
-            db_queue(watch->db, sql_remember_stall, DB_INT(id), DB_TEXT(mark));
-            tell_of_stall(watch, rows, row, false);
+        if (has_stood_still(watcher, id, mark) && !stalled_at) {
+            db_queue(watcher->db, sql_remember_stall, DB_INT(id), DB_TEXT(mark));
+            tell_of_stall(watcher, rows, row, false);
         } else if (stalled_at && !g_str_equal(stalled_at, mark)) {
-            db_queue(watch->db, sql_forget_stall, DB_INT(id));
-            tell_of_stall(watch, rows, row, true);
+            db_queue(watcher->db, sql_forget_stall, DB_INT(id));
+            tell_of_stall(watcher, rows, row, true);
         }
     }
     return rows;
 }
 
-static bool look(G_GNUC_UNUSED Db *db, void *watch, GError **error) {
-    return tell_of_holds(watch, error) && tell_of_stalls(watch, error);
+static bool look(G_GNUC_UNUSED Db *db, void *watcher, GError **error) {
+    return tell_of_holds(watcher, error) && tell_of_stalls(watcher, error);
 }
 
-bool watch_clusters(Watch *watch, GError **error) {
-    return db_transact(watch->db, DB_COMMIT, look, watch, error);
+bool watch_clusters(Watcher *watcher, GError **error) {
+    return db_transact(watcher->db, DB_COMMIT, look, watcher, error);
 }

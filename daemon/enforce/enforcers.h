@@ -5,10 +5,5 @@
 
 #include "daemon/settings.h"
 
-typedef struct Enforcers Enforcers;
-
-/* Returns at once. The rules are in force (rules.h), and `settings` outlives the result. */
-Enforcers *enforcers_start(const Settings *settings);
-
-/* Kills the commands that are running, waits for the threads, and frees. Takes NULL. */
-void enforcers_stop(Enforcers *enforcers);
+/* See daemon/loop.h. The rules must be in force (rules.h). A stop kills the commands that are running. */
+void enforcers_start(GPtrArray *loops, const Settings *settings);

@@ -40,7 +40,7 @@ static void show_runaways(Term *term, const Answer *open) {
     static const char remedy[] =
         "They are far past their time limits and have no end, so each reserves its limit and "
         "is never charged. See \"sacctmgr show runawayjobs\"";
-    if (count > json_integer_value(json_object_get(json_object_get(term->status, "runaways"), "count")))
+    if (count > json_get_integer(json_object_get(term->status, "runaways"), "count"))
         log_warning("%s: runaway jobs: %" JSON_INTEGER_FORMAT ". %s", term->name, count, remedy);
     term_show(term, "runaways",
               count ? json_pack("{s:I, s:O, s:s}", "count", count, "jobs", jobs, "remedy", remedy) : NULL);

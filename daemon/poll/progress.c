@@ -30,7 +30,7 @@ Progress progress_read(const json_t *cursor) {
                          .gaps = g_array_new(FALSE, FALSE, sizeof(Span)),
                          .flaws = g_array_new(FALSE, FALSE, sizeof(Flaw)),
                          .oldest_end = json_get_integer(cursor, "oldest_end"),
-                         .has_read_runs = json_is_true(json_object_get(cursor, "has_read_runs")),
+                         .has_read_runs = json_get_flag(cursor, "has_read_runs"),
                          .swept = json_get_integer(cursor, "swept"),
                          .swept_deep = json_get_integer(cursor, "swept_deep")};
     size_t index = 0;

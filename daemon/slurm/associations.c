@@ -110,7 +110,7 @@ static bool write_qos_limits(const Session *session, const Lookups *lookups, GEr
     if (!all)
         return session_fail("list QoS", error);
     partition_info_msg_t *partitions = NULL;
-    if (json_is_true(json_object_get(session->request, "with_partitions")) && has_own_conf(session) &&
+    if (json_get_flag(session->request, "with_partitions") && has_own_conf(session) &&
         slurm_load_partitions(0, &partitions, SHOW_ALL) != 0)
         partitions = NULL;
     for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_pop(all));) {
@@ -149,8 +149,7 @@ bool operation_associations(const Session *session, GError **error) {
     for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
         write_association(association, &lookups);
     write_whether_limits_are_ignored(session);
-    if (json_is_true(json_object_get(session->request, "with_qos_limits")) &&
-        !write_qos_limits(session, &lookups, error))
+    if (json_get_flag(session->request, "with_qos_limits") && !write_qos_limits(session, &lookups, error))
         return false;
     return user || write_coordinators(session, error);
 }

@@ -63,8 +63,8 @@ json_t *reconcile_task(const Work *work, const Task *task, GError **error) {
     Span span;
     if (!probe || !choose_span(work, task, &span, error))
         return NULL;
-    ReconcileOptions options = {work->cluster->id, span.from, span.to,
-                                json_is_true(json_object_get(task->parameters, "fix")), work->stop};
+    ReconcileOptions options = {work->cluster->id, span.from, span.to, json_get_flag(task->parameters, "fix"),
+                                work->stop};
     g_autoptr(Reconciliation) reconciliation = reconciliation_new(work->db, options, error);
     return reconciliation && read_source(work, task, span, reconciliation, error)
                ? reconciliation_finish(reconciliation, error)
