@@ -10,24 +10,41 @@ static bool is_number(const char *cell) {
     return g_ascii_isdigit(*cell) && !cell[strspn(cell, "0123456789.")];
 }
 
+static void add_quoted(GString *text, const char *cell) {
+    size_t length = strlen(cell), start = text->len, room = 2 * length + 2;
+    g_string_set_size(text, start + room);
+    g_string_truncate(text, start + csv_write(text->str + start, room, cell, length));
+}
+
+/* Nearly every cell is, and is then spared three copies. */
+static bool is_harmless(const char *cell) {
+    if (!g_ascii_isalnum(*cell))
+        return false;
+    while (g_ascii_isprint(*cell))
+        cell++;
+    return !*cell;
+}
+
 static void add_cell(GString *text, const char *cell) {
     if (!*cell || is_number(cell)) {
         g_string_append(text, cell);
-        return;
+    } else if (is_harmless(cell)) {
+        add_quoted(text, cell);
+    } else {
+        /* The file may go to a terminal, and a spreadsheet would run a cell that begins like a formula. */
+        g_autofree char *line = g_strdelimit(g_strdup(cell), "\t\r\n", ' ');
+        g_autofree char *printable = text_printable(line);
+        const char *first = line + strspn(line, " ");
+        g_autofree char *safe = g_strconcat(*first && strchr("=+-@", *first) ? "'" : "", printable, NULL);
+        add_quoted(text, safe);
     }
-    /* The file may go to a terminal, and a spreadsheet would run a cell that begins like a formula. */
-    g_autofree char *line = g_strdelimit(g_strdup(cell), "\t\r\n", ' ');
-    g_autofree char *printable = text_printable(line);
-    const char *first = line + strspn(line, " ");
-    g_autofree char *safe = g_strconcat(*first && strchr("=+-@", *first) ? "'" : "", printable, NULL);
-    size_t start = text->len, room = 2 * strlen(safe) + 2;
-    g_string_set_size(text, start + room);
-    g_string_truncate(text, start + csv_write(text->str + start, room, safe, strlen(safe)));
 }
 
 static void add_value(GString *text, const json_t *value) {
     if (json_is_string(value)) {
         add_cell(text, json_string_value(value));
+    } else if (json_is_integer(value)) {
+        g_string_append(text, amount_raw_text(json_integer_value(value)).s);
     } else if (value && !json_is_null(value)) {
         g_autofree char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
         add_cell(text, dumped);
