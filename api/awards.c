@@ -8,10 +8,10 @@ bool resource_want(Request *request, const char *name, Resource *resource, json_
     g_autoptr(DbRows) rows = db_query(request->db, error, sql_find_resource, DB_TEXT(name));
     if (!rows)
         return false;
-    *resource = (Resource){db_id(rows, 0, 0), request_keep(request, g_strdup(db_text(rows, 0, 1)), g_free)};
-    if (!db_is_null(rows, 0, 2))
+    *resource = (Resource){db_id(rows, 0, 0), request_keep(request, g_strdup(name), g_free)};
+    if (!db_is_null(rows, 0, 1))
         notice_add(notices, "uncharged_resource", "no tariff charges \"%s\" (they charge: %s)",
-                   resource->name, db_text(rows, 0, 2));
+                   resource->name, db_text(rows, 0, 1));
     return resource->id || name_id(request->db, NAME_RESOURCE, name, true, &resource->id, error);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     const char *name; /* as the ledger spells it */
 } Resource;
 
-/* Finds a resource whatever its letter case, or makes it. Adds a notice where no tariff charges it. */
+/* Finds a resource by its folded name, or makes it. Adds a notice where no tariff charges it. */
 bool resource_want(Request *request, const char *name, Resource *resource, json_t *notices, GError **error);
 
 /* For rows of an account's id and a resource's, before those accounts are touched. Fails as

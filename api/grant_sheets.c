@@ -1,5 +1,6 @@
 /* A round of awards: loading a sheet of grants, and drafting the next one. */
 #include "api/awards.h"
+#include "lib/base/text.h"
 #include "lib/ledger/grant_import.h"
 #include "lib/ledger/names.h"
 #include "lib/records/sheet/grants.h"
@@ -72,18 +73,20 @@ static bool find_accounts(Loading *loading, GError **error) {
 }
 
 static bool find_resources(Loading *loading, GError **error) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < loading->sheet->row_count; i++) {
         const GrantRow *row = &loading->sheet->rows[i];
-        Resource *resource = g_hash_table_lookup(known, row->resource);
+        g_autofree char *name = name_fold(row->resource);
+        Resource *resource = g_hash_table_lookup(known, name);
         if (!resource && g_hash_table_size(known) == SHEET_RESOURCES_MAX)
             return fail(
                 error, ERROR_INVALID, "bad_sheet",
                 "row %d: the sheet names more than %d resources: check which column is headed resource",
                 row->number, SHEET_RESOURCES_MAX);
         if (!resource) {
-            g_hash_table_insert(known, (char *)row->resource, resource = g_new(Resource, 1));
-            if (!resource_want(loading->request, row->resource, resource, loading->notices, error))
+            g_hash_table_insert(known, g_strdup(name), resource = g_new(Resource, 1));
+            if (!name_check("resource", name, error) ||
+                !resource_want(loading->request, name, resource, loading->notices, error))
                 return false;
         }
         loading->import.rows[i].change.after.resource = resource->id;

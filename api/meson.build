@@ -47,6 +47,7 @@ api_sources = files(
   'frame/fields.c',
   'frame/list.c',
   'frame/munge.c',
+  'frame/payer.c',
   'frame/problem.c',
   'frame/progress.c',
   'frame/request.c',

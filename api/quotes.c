@@ -40,10 +40,8 @@ typedef struct {
 
 /* A name may come as the cluster or as the ledger spells it. */
 static const char *outside_realm(const Quoting *quoting, const char *name) {
-    const char *at = name ? strrchr(name, '@') : NULL;
-    if (!at || g_strcmp0(at + 1, quoting->terms->realm) != 0)
-        return name;
-    return request_keep(quoting->request, g_strndup(name, (size_t)(at - name)), g_free);
+    return name ? request_keep(quoting->request, name_out_of_realm(name, quoting->terms->realm), g_free)
+                : NULL;
 }
 
 static const char *inside_realm(const Quoting *quoting, const char *name) {

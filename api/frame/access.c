@@ -1,5 +1,6 @@
 #include "api/frame/access.h"
 
+#include "api/frame/payer.h"
 #include "api/frame/sign_in.h"
 #include "lib/base/text.h"
 #include "lib/ledger/names.h"
@@ -125,10 +126,28 @@ bool request_find_account(Request *request, const char *name, bool create, Accou
     return name_id(request->db, NAME_ACCOUNT, name, true, &account->id, error);
 }
 
+/* Only one that the caller may see is named. */
+static void suggest_payer(Request *request, const char *name, GError **error) {
+    g_autoptr(GPtrArray) payers = payers_of(request, name);
+    Account payer;
+    for (guint i = 0; payers && i < payers->len; i++)
+        if (!g_str_equal(payers->pdata[i], name) &&
+            request_find_account(request, payers->pdata[i], false, &payer, NULL)) {
+            g_clear_error(error);
+            error_set(error, ERROR_NOT_FOUND, "unknown_account",
+                      "there is no account \"%s\": jobs under that name are billed to \"%s\"", name,
+                      payer.name);
+            return;
+        }
+}
+
 static bool check_path_account(Request *request, const DbRows *row, GError **error) {
     const char *name = request_path(request, "account");
-    return !name || read_account(&request->caller, row, name, request->route->flags & ROUTE_MAKES_ACCOUNT,
-                                 &request->account, error);
+    if (!name || read_account(&request->caller, row, name, request->route->flags & ROUTE_MAKES_ACCOUNT,
+                              &request->account, error))
+        return true;
+    suggest_payer(request, name, error);
+    return false;
 }
 
 static char *scope_of_account(const Account *account, int32_t user) {

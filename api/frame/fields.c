@@ -176,7 +176,16 @@ static bool check_object(json_t *object, const Field *fields, const char *noun, 
     for (const Field *field = fields; field && field->name; field++)
         if (!check_member(object, field, parent, error))
             return false;
-    return check_range(object, fields, error);
+    return check_range(object, fields, error) && fields_fold_resource(object, error);
+}
+
+bool fields_fold_resource(json_t *object, GError **error) {
+    const char *name = field_text(object, "resource");
+    if (!name)
+        return true;
+    g_autofree char *folded = name_fold(name);
+    json_object_set_new(object, "resource", json_string(folded));
+    return name_check("resource", folded, error);
 }
 
 bool fields_check_body(json_t *body, const Field *fields, GError **error) {

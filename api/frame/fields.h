@@ -59,7 +59,10 @@ bool field_lists(const json_t *object, const char *name, const char *item);
 #define DB_FIELD(object, name) field_param(json_object_get(object, name))
 DbParam field_param(const json_t *value);
 
-/* For the frame. Both leave amounts as text, and refuse a `from` after its `to`. A query's values come as
- * text and are given their types. */
+/* For the frame. Respells the member "resource" as a tariff does, so that all its spellings name one pool. */
+bool fields_fold_resource(json_t *object, GError **error);
+
+/* For the frame. Both do that, leave amounts as text, and refuse a `from` after its `to`. A query's values
+ * come as text and are given their types. */
 bool fields_check_body(json_t *body, const Field *fields, GError **error);
 bool fields_check_query(json_t *query, const Field *fields, GError **error);

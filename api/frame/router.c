@@ -48,7 +48,7 @@ static bool read_values(Request *request, GError **error) {
         path += length;
         pattern = strchr(open, '}') + 1;
     }
-    return true;
+    return fields_fold_resource(request->path, error);
 }
 
 static bool refuse(Request *request, int best, GError **error) {

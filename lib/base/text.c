@@ -63,6 +63,11 @@ char *name_in_realm(const char *name, const char *realm) {
     return realm ? g_strconcat(name, "@", realm, NULL) : g_strdup(name);
 }
 
+char *name_out_of_realm(const char *name, const char *realm) {
+    const char *at = strrchr(name, '@');
+    return at && g_strcmp0(at + 1, realm) == 0 ? g_strndup(name, (size_t)(at - name)) : g_strdup(name);
+}
+
 bool email_is_plain(const char *text) {
     const char *at = strchr(text, '@');
     return name_check("email", text, NULL) && at && at != text && at[1] && !strchr(at + 1, '@') &&

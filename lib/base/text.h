@@ -11,7 +11,7 @@ enum {
  * no space at either end. `what` names it in the error. */
 bool name_check(const char *what, const char *name, GError **error);
 
-/* The spelling under which an account is looked up, whatever its letter case. */
+/* The spelling under which an account or a resource is looked up, whatever its letter case. */
 char *name_fold(const char *name);
 
 /* Against a shell pattern, with *, ? and [a-z], whatever the letter case and the process's locale. */
@@ -19,6 +19,9 @@ bool name_matches(const char *name, const char *pattern);
 
 /* "name@realm", or the name itself where `realm` is NULL. */
 char *name_in_realm(const char *name, const char *realm);
+
+/* The other way. A name of another realm, or of none, stays as it is. */
+char *name_out_of_realm(const char *name, const char *realm);
 
 /* One bare address, with nothing that a mail header would read as more. */
 bool email_is_plain(const char *text);

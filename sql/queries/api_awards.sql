@@ -1,11 +1,10 @@
 -- name: find_resource
 -- The last column is null where a tariff charges it, and else names those that tariffs do charge.
-SELECT r.id, coalesce(r.name, $1::text),
+SELECT r.id,
     CASE WHEN NOT EXISTS (SELECT FROM clusters WHERE r.id = ANY(resources)) THEN
         (SELECT coalesce(string_agg(name, ', ' ORDER BY name), 'nothing yet') FROM resources o
          WHERE EXISTS (SELECT FROM clusters WHERE o.id = ANY(resources))) END
-FROM (SELECT) one
-LEFT JOIN (SELECT * FROM resources WHERE lower(name) = lower($1) ORDER BY name <> $1, id LIMIT 1) r ON true;
+FROM (SELECT) one LEFT JOIN resources r ON r.name = $1::text;
 
 -- name: find_billed_elsewhere replan
 -- Of some pools, one whose account has just been made, under what is Slurm's name for another account on every

@@ -3,6 +3,9 @@
 SELECT concat(c.id, ' ', c.tariff, c.policy, c.realm), c.policy, c.realm, t.text
 FROM clusters c LEFT JOIN tariffs t ON t.id = c.tariff WHERE c.name = $1::text;
 
+-- name: stamps_of_terms
+SELECT concat(c.id, ' ', c.tariff, c.policy, c.realm), c.name FROM clusters c ORDER BY c.name;
+
 -- name: quote_facts
 -- All that a quote reads besides the account's state: $1 is the cluster, $2 the account's folded name, $3 the user,
 -- $4 the patterns of the caller's token, and $5 the caller. With $6 there is a row for each kind of open job.

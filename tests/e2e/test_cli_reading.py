@@ -187,3 +187,21 @@ def test_line_breaks_that_are_meant_reach_the_reader(start_allotd, tmp_path):
                                    "2|a|1|1740990000|1740996000|1740999600\n")
     assert daemon.cli("import", "--dry-run", tmp_path / "jobs").stdout.endswith(
         "\n\nThis was a dry run: nothing has changed.\n")
+
+
+def test_an_account_asked_for_by_its_name_on_the_cluster_is_named(start_allotd):
+    tariff = 'resource cpu "h" bill to strip_suffix(account, "_cpu") charge cpu = cpus * hours'
+    daemon = start_allotd(tariff=tariff, clusters={"rig": {}, "far": {"realm": "far"}})
+    daemon.upload(Job("def-ada_cpu"))
+    daemon.upload(Job("def-bo_cpu"), cluster="far")
+    daemon.put("/v1/accounts/def-ada/members/ada", {"role": "member"})
+    ada, bo = (daemon.token("user", user, user=user) for user in ("ada", "bo"))
+
+    def refusal(account, token=daemon.admin_token):
+        return daemon.cli("balance", account, token=token, status=1).stderr.strip()
+
+    assert refusal("def-ada_cpu", ada).endswith('jobs under that name are billed to "def-ada"')
+    assert refusal("def-ada_cpu", bo).endswith('there is no account "def-ada_cpu"')
+    assert refusal("def-cy_cpu").endswith('there is no account "def-cy_cpu"')
+    for account in ("def-bo", "def-bo_cpu", "def-bo_cpu@far"):
+        assert refusal(account).endswith('billed to "def-bo@far"')

@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from rig import Job
+
 HEADER = "account,resource,amount,starts,ends,reference\n"
 YEAR = "2026-01-01,2099-12-31"
 WHY = {"reason": "test"}
@@ -32,6 +34,24 @@ def test_a_sheet_as_a_spreadsheet_saves_it(allotd, tmp_path):
     assert amounts(allotd) == [("physics", "1500.5"), ("chemistry", "4392")]
     again = allotd.cli("grant", "import", sheet, "--reason=round", "--json").json()
     assert (outcomes(again), again["entry"]) == ({"unchanged": 2}, None)
+
+
+def test_a_resource_is_one_in_every_spelling(allotd):
+    spellings = ["\u00c9nergie", "e\u0301nergie", "\uff23\uff30\uff35"]
+    reply = load(allotd, *(f"a{n},{name},{n + 1},{YEAR}," for n, name in enumerate(spellings)))
+    assert reply["totals"] == [{"resource": "\u00e9nergie", "amount": "3"},
+                               {"resource": "cpu", "amount": "3"}]
+    for name in spellings[:2]:
+        assert allotd.pool("a1", name)["granted"] == "2"
+        assert [pool["account"] for pool in allotd.items("/v1/pools", resource=name)] == ["a0", "a1"]
+
+
+def test_a_grant_made_before_its_tariff_pays_for_its_runs(allotd):
+    allotd.grant("physics", 10, "RGU")
+    allotd.clusters["rig"]["tariff"] = 'resource RGU "hours" charge RGU = cpus * hours'
+    allotd.restart().upload(Job(cpus=4))
+    pools = allotd.items("/v1/accounts/physics/pools")
+    assert [(pool["resource"], pool["remaining"]) for pool in pools] == [("rgu", "6")]
 
 
 def test_only_the_first_new_accounts_are_named(allotd):
