@@ -57,6 +57,7 @@ def charge_history(stack):
     daemon.start()
     _, totals = expected_totals(history)
     eventually(lambda: charged_totals(daemon) == totals, timeout_s=120, pause_s=0.2)
+    eventually(lambda: daemon.get("/v1/clusters/rig")["complete_through"])
     award(daemon, totals)
     show(daemon, "status")
     show(daemon, "balance")
