@@ -20,7 +20,7 @@ endforeach
 pages = {
   'allot.1': ['the allocation ledger from the command line', files('../docs/cli.md'), programs['allot']],
   'allotd.8': ['the allocation ledger of an HPC centre', programs['allotd'], files('../docs/install.md')],
-  'allotd.conf.5': ['the settings of allotd', files('../docs/settings.md')],
+  'allotd.conf.5': ['the settings of allotd', files('../docs/settings.md', '../docs/enforcement.md', '../docs/alerts.md')],
   'allot.tariff.5': ['what a cluster\'s jobs cost', files('../docs/tariffs.md')],
 }
 foreach name, page : {
