@@ -111,7 +111,7 @@ static bool run(Call *call, GError **error) {
     Listing listing = {columns,
                        "There are no pools that you may see. A pool begins with its first grant or charge, "
                        "and is shown to its members and to admins.",
-                       .visit = note_caveats, .data = &caveats};
+                       .visit = note_caveats, .data = &caveats, .account = filter.account};
     if (!list_print(call, target, &listing, error))
         return false;
     if (!call->json)

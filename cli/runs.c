@@ -51,7 +51,8 @@ static bool run(Call *call, GError **error) {
     target_add(target, "state", state);
     target_add(target, "search", search);
     target_add(target, "held", held ? "true" : NULL);
-    return list_print(call, target, &(Listing){columns, "No finished runs match.", limit}, error);
+    Listing listing = {columns, "No finished runs match.", limit, .account = filter.account};
+    return list_print(call, target, &listing, error);
 }
 
 const Command runs_command = {

@@ -55,7 +55,7 @@ static bool run(Call *call, GError **error) {
     g_autoptr(GArray) columns = columns_for(grouping);
     g_autoptr(json_t) totals = json_object();
     Listing listing = {&g_array_index(columns, Column, 0), "No usage matches.",
-                       .visit = call->json ? NULL : add_to_totals, .data = totals};
+                       .visit = call->json ? NULL : add_to_totals, .data = totals, .account = filter.account};
     if (!list_print(call, target, &listing, error))
         return false;
     if (json_object_size(totals) > 0)

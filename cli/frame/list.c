@@ -27,6 +27,12 @@ static bool print_csv(Call *call, const GString *target, GError **error) {
     return client_download(call->client, csv, stdout, error);
 }
 
+static bool check_account(Call *call, const char *account, GError **error) {
+    g_autoptr(GString) target = target_new("/v1/accounts/%s/pools", account);
+    g_autoptr(json_t) reply = client_get(call->client, target, error);
+    return reply;
+}
+
 bool list_print(Call *call, const GString *target, const Listing *listing, GError **error) {
     if (call->csv)
         return print_csv(call, target, error);
@@ -36,6 +42,8 @@ bool list_print(Call *call, const GString *target, const Listing *listing, GErro
     Printer printer = {listing, table};
     bool more;
     if (!client_each(call->client, target, listing->most, print_item, &printer, &more, error))
+        return false;
+    if (printer.count == 0 && listing->account && !check_account(call, listing->account, error))
         return false;
     if (call->json)
         puts(printer.count ? "\n]}" : "{\"items\": []}");

@@ -205,3 +205,6 @@ def test_an_account_asked_for_by_its_name_on_the_cluster_is_named(start_allotd):
     assert refusal("def-cy_cpu").endswith('there is no account "def-cy_cpu"')
     for account in ("def-bo", "def-bo_cpu", "def-bo_cpu@far"):
         assert refusal(account).endswith('billed to "def-bo@far"')
+    for command in ("usage", "runs", "balance"):
+        assert 'billed to "def-ada"' in daemon.cli(command, "def-ada_cpu", "--resource=cpu", status=1).stderr
+        assert daemon.cli(command, "def-ada", "--resource=gpu", "--json").json() == {"items": []}
