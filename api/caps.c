@@ -22,6 +22,7 @@ static json_t *list_caps(Request *request, Page *page, GError **error) {
                                         "cap", json_amount(cap->cap), "used", json_amount(cap->used),
                                         "reserved", json_amount(cap->reserved)));
     }
+    page_add_columns(page, NULL, COLUMNS("user", "resource", "cap", "used", "reserved"));
     return page_of_items(page, items);
 }
 

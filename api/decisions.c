@@ -14,6 +14,7 @@ static json_t *list_held(Request *request, Page *page, GError **error) {
     };
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_held_groups, DB_FIELD(request->query, "cluster"), DB_PAGE(page));
+    page_add_columns(page, rows, COLUMNS("remedy", "example_job"));
     json_t *items = rows ? json_array() : NULL;
     for (int row = 0, count = rows ? page_take(page, rows) : 0; row < count; row++) {
         const char *hold = db_text(rows, row, HOLD);
@@ -45,6 +46,7 @@ static json_t *list_changed(Request *request, Page *page, GError **error) {
     int count = MIN(db_count(rows), 2 * page->limit);
     if (count < db_count(rows))
         page->next = g_strdup(db_text(rows, count - 1, last_column));
+    page_add_columns(page, NULL, COLUMNS("id", "cluster", "job", "end", "stored", "incoming"));
     json_t *items = json_array();
     for (int row = 0; row < count; row += 2) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, row);

@@ -170,10 +170,12 @@ static json_t *list_user_pools(Request *request, Page *page, GError **error) {
     const char *user = request_path(request, "user");
     if (request->caller.user && !g_str_equal(user, request->caller.user))
         return not_found(error, "user");
-    return page_of_pools(
+    json_t *items = page_of_pools(
         request, page,
         db_query(request->db, error, sql_list_user_pools, DB_SCOPE(request), DB_PAGE(page), DB_TEXT(user)),
         error);
+    page_add_columns(page, NULL, COLUMNS("role"));
+    return items;
 }
 
 static const Field day_field[] = {{"on", FIELD_DAY}, {0}};

@@ -58,6 +58,7 @@ static json_t *list_services(Request *request, Page *page, GError **error) {
     for (int row = 0; rows && row < db_count(rows); row++)
         if (json_array_append_new(items, service_json(request, rows, row, error)) != 0)
             return NULL;
+    page_add_columns(page, rows, COLUMNS("pools"));
     page->beside = json_pack("{ss}", "user", user);
     return rows ? page_of_items(page, items) : NULL;
 }

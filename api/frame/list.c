@@ -25,6 +25,17 @@ int page_take(Page *page, const DbRows *rows) {
     return page->limit;
 }
 
+void page_add_columns(Page *page, const DbRows *rows, const char *const *more) {
+    if (!page->is_csv)
+        return;
+    page->example = page->example ? page->example : json_object();
+    for (int column = 0; rows && column < db_column_count(rows); column++)
+        if (*db_column_name(rows, column) != '_')
+            json_object_set_new(page->example, db_column_name(rows, column), json_null());
+    for (; more && *more; more++)
+        json_object_set_new(page->example, *more, json_null());
+}
+
 json_t *page_of_rows(Page *page, DbRows *rows) {
     g_autoptr(DbRows) owned = rows;
     if (!owned)
@@ -32,12 +43,7 @@ json_t *page_of_rows(Page *page, DbRows *rows) {
     json_t *items = json_array();
     for (int row = 0, count = page_take(page, owned); row < count; row++)
         json_array_append_new(items, db_row_json(owned, row));
-    if (page->is_csv && !page->example) {
-        page->example = json_object();
-        for (int column = 0; column < db_column_count(owned); column++)
-            if (*db_column_name(owned, column) != '_')
-                json_object_set_new(page->example, db_column_name(owned, column), json_null());
-    }
+    page_add_columns(page, owned, NULL);
     return items;
 }
 

@@ -28,6 +28,10 @@ struct Page {
 /* How many of the rows belong to the page. Sets `next` from the last column, which is the key. */
 int page_take(Page *page, const DbRows *rows);
 
+/* Adds to `example` the keys that db_row_json would give, and then `more`. Either may be NULL. */
+void page_add_columns(Page *page, const DbRows *rows, const char *const *more);
+#define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Those rows as db_row_json gives them. Frees `rows`, and gives NULL for NULL. */
 json_t *page_of_rows(Page *page, DbRows *rows);
 

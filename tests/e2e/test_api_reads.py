@@ -14,6 +14,7 @@ resource gpu "GPU hours"
 charge cpu = cpus * hours when partition != "odd"
 charge gpu = 2 * gpus * hours when gpus > 0
 """
+REQUIRED_QUERIES = {"/v1/services": "?user=ada"}
 JOBS = {
     "north": [
         Job("physics", "ada", id=1, cpus=4, end="2026-03-01T12:00", name="=cmd x"),
@@ -263,3 +264,21 @@ def test_tasks_are_followed_and_cancelled(allotd):
     assert values([allotd.get(running)], "state", "cancelling") == [("running", True)]
     allotd.post(done + "/cancel", status=409)
     assert values(allotd.items("/v1/tasks", limit=2), "state") == ["done", "running", "cancelled"]
+
+
+def test_every_list_has_the_same_header_when_it_is_empty(start_allotd):
+    daemon = start_allotd(tariff=TARIFF)
+    daemon.grant("physics", 1)
+    paths = [path + REQUIRED_QUERIES.get(path, "")
+             for path, query in daemon.contract.reads(account="physics", user="ada", resource="cpu")
+             if "cursor" in query]
+
+    def headers():
+        return {path: daemon.get(path, format="csv").partition("\n")[0] for path in paths}
+
+    empty = headers()
+    daemon.upload(Job(id=1), Job(partition="odd"))
+    daemon.upload(Job(id=1, cpus=2))
+    daemon.put("/v1/accounts/physics/members/ada", {"role": "member"})
+    daemon.put("/v1/accounts/physics/caps/ada/cpu", {"amount": "1"})
+    assert len(empty) > 20 and all(empty.values()) and empty == headers()
