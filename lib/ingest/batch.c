@@ -173,16 +173,55 @@ static void stage_known(Ingest *ingest, const KnownRuns *runs) {
     }
 }
 
+static void add_stored(KnownRuns *known, GArray *runs) {
+    for (guint i = 0; i < runs->len; i++)
+        known_runs_add(known, &g_array_index(runs, StoredRun, i), &g_array_index(runs, StoredRun, i));
+}
+
+/* With room for the batch's own. */
+static KnownRuns *known_of(const Ingest *ingest, GArray *near, guint more) {
+    KnownRuns *known = known_runs_new((size_t)near->len + more + ingest->batch.runs->len);
+    add_stored(known, near);
+    return known;
+}
+
+static GArray *unknown_tasks(const Ingest *ingest, const KnownRuns *known) {
+    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(Run));
+    for (guint i = 0; i < ingest->batch.runs->len; i++) {
+        const Run *run = &g_array_index(ingest->batch.runs, Run, i);
+        const Known *twin;
+        if (run->job_id && run->task_id && !known_runs_find(known, run, &twin))
+            g_array_append_val(tasks, *run);
+    }
+    return tasks;
+}
+
+/* Only tasks that seem new are sought under other raw ids, or a file sent again would fetch each twice. */
+static KnownRuns *read_known(Ingest *ingest, GError **error) {
+    int32_t cluster = ingest->cluster->id;
+    GArray *near =
+        ingest_read(ingest, runs_near(ingest->db, cluster, ingest->batch.runs, run_key_time, error), error);
+    if (!near)
+        return NULL;
+    g_autoptr(KnownRuns) known = known_of(ingest, near, 0);
+    g_autoptr(GArray) tasks = unknown_tasks(ingest, known);
+    if (tasks->len == 0)
+        return g_steal_pointer(&known);
+    GArray *more =
+        ingest_read(ingest, runs_of_same_tasks(ingest->db, cluster, tasks, run_key_time, error), error);
+    if (!more || more->len == 0)
+        return more ? g_steal_pointer(&known) : NULL;
+    KnownRuns *all = known_of(ingest, near, more->len);
+    add_stored(all, more);
+    return all;
+}
+
 static bool judge_all(Ingest *ingest, void *context, GError **error) {
     Batch *batch = context;
-    GArray *near = ingest_read(
-        ingest, runs_near(ingest->db, ingest->cluster->id, ingest->batch.runs, run_key_time, error), error);
-    if (!near)
+    g_autoptr(KnownRuns) known = read_known(ingest, error);
+    if (!known)
         return false;
-    g_autoptr(KnownRuns) known = known_runs_new((size_t)near->len + ingest->batch.runs->len);
     batch->known = known;
-    for (guint i = 0; i < near->len; i++)
-        known_runs_add(known, &g_array_index(near, StoredRun, i), &g_array_index(near, StoredRun, i));
     for (guint i = 0; i < ingest->batch.runs->len; i++)
         if (!judge(ingest, batch, i, error))
             return false;

@@ -47,10 +47,14 @@ typedef struct {
  * cluster; more columns may follow. It borrows from `rows` and from `names`. */
 GArray *runs_read(Db *db, Names *names, const Cluster *cluster, const DbRows *rows, GError **error);
 
-/* Rows for runs_read: every stored run that may be one of `runs` (of Run, with these key times), or its twin.
- */
-DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_time)(const Run *),
-                  GError **error);
+typedef int64_t KeyTime(const Run *run);
+
+/* Rows for runs_read: every stored run that may be one of `runs` (of Run), or its twin, but for those of
+ * runs_of_same_tasks. */
+DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, KeyTime *key_time, GError **error);
+
+/* For runs that have both ids: stored ones with the same task id, under any raw id. */
+DbRows *runs_of_same_tasks(Db *db, int32_t cluster, const GArray *runs, KeyTime *key_time, GError **error);
 
 /* The same for a table of (job, key_time). */
 DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);

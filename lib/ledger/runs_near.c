@@ -31,11 +31,20 @@ static void add_id(GArray *ids, JobId id) {
         g_array_append_val(ids, id);
 }
 
-DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_time)(const Run *),
-                  GError **error) {
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    g_autoptr(GArray) lone_ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+/* What is sought, by each of the three indexes. */
+typedef struct {
+    GArray *keys, *others; /* of JobId */
+    DbTable *half_times;
+} Search;
+
+typedef void Seeker(Search *search, const Run *run, int64_t time);
+
+static DbRows *search_for(Db *db, int32_t cluster, const GArray *runs, KeyTime *key_time, Seeker *seek,
+                          GError **error) {
+    g_autoptr(GArray) key_ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    g_autoptr(GArray) other_ids = g_array_new(FALSE, FALSE, sizeof(JobId));
     g_autoptr(DbTable) half_times = db_table_new(1);
+    Search search = {key_ids, other_ids, half_times};
     int64_t first = INT64_MAX;
     int64_t last = 0;
     for (guint i = 0; i < runs->len; i++) {
@@ -43,17 +52,33 @@ DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, int64_t (*key_tim
         int64_t time = key_time(run);
         first = MIN(first, time);
         last = MAX(last, time);
-        add_id(ids, run->job_id);
-        add_id(ids, run->task_id);
-        /* A record that has both ids finds the run under whichever is its key. */
-        add_id(lone_ids, run->job_id && run->task_id ? 0 : run->job_id + run->task_id);
-        if (!run->job_id || (run->flags & RUN_RAW_ID_ONLY))
-            db_table_add(half_times, DB_INT(time % ZONE_STEP_S * 2 + (run->job_id != 0)));
+        seek(&search, run, time);
     }
-    g_autoptr(DbTable) keys = stretches_of(ids);
-    g_autoptr(DbTable) others = stretches_of(lone_ids);
+    g_autoptr(DbTable) keys = stretches_of(key_ids);
+    g_autoptr(DbTable) others = stretches_of(other_ids);
     /* A recurring job keeps one id for years, so look only as far as two time zones can lie apart. */
     return db_query(db, error, sql_runs_near, DB_INT(cluster), DB_TABLE(keys), DB_TABLE(others),
                     DB_TABLE(half_times), DB_INT((Amount)first - ZONES_APART_MAX_S),
                     DB_INT((Amount)last + ZONES_APART_MAX_S));
+}
+
+static void seek_near(Search *search, const Run *run, int64_t time) {
+    add_id(search->keys, run->job_id);
+    add_id(search->keys, run->task_id);
+    /* A record that has both ids finds the run under whichever is its key. */
+    add_id(search->others, run->job_id && run->task_id ? 0 : run->job_id + run->task_id);
+    if (!run->job_id || (run->flags & RUN_RAW_ID_ONLY))
+        db_table_add(search->half_times, DB_INT(time % ZONE_STEP_S * 2 + (run->job_id != 0)));
+}
+
+DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, KeyTime *key_time, GError **error) {
+    return search_for(db, cluster, runs, key_time, seek_near, error);
+}
+
+static void seek_task(Search *search, const Run *run, G_GNUC_UNUSED int64_t time) {
+    add_id(search->others, run->task_id);
+}
+
+DbRows *runs_of_same_tasks(Db *db, int32_t cluster, const GArray *runs, KeyTime *key_time, GError **error) {
+    return search_for(db, cluster, runs, key_time, seek_task, error);
 }

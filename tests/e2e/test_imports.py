@@ -142,6 +142,14 @@ def test_either_id_finds_an_array_task(allotd, order):
     assert used(allotd) == {"physics/cpu": 5}
 
 
+def test_a_task_under_another_raw_id_is_the_same_run_in_a_later_file_too(allotd):
+    first, second = (Job(id=raw, task=(5, 1), cpus=2) for raw in (8, 80))
+    assert counts(allotd.upload(first, second)) == {"charged": 1, "duplicates": 1}
+    assert counts(allotd.upload(second)) == {"duplicates": 1}
+    assert counts(allotd.upload(Job(id=81, task=(5, 1), end="2026-03-01T13:07"))) == {"charged": 1}
+    assert used(allotd) == {"physics/cpu": 3} and allotd.post("/v1/audits")["differences"] == []
+
+
 @pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
 @pytest.mark.parametrize("first,second", [("JobID", "JobIDRaw"), ("JobIDRaw", "JobID")])
 def test_tasks_known_by_different_ids_alone_are_held(allotd, first, second, zone):
