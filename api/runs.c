@@ -205,12 +205,12 @@ static json_t *list_runs(Request *request, Page *page, GError **error) {
     return items;
 }
 
-static json_t *explain(const Request *request, const StoredRun *stored, GError **error) {
+static json_t *explain(const Request *request, const StoredRun *stored, const Names *names, GError **error) {
     g_autoptr(Tariff) tariff = ingest_load_tariff(request->db, stored->tariff, error);
     if (!tariff)
         return NULL;
     g_autoptr(Pricer) pricer = pricer_new(tariff, request->service->zone);
-    return stored_run_explain(stored, pricer);
+    return stored_run_explain(stored, names, pricer);
 }
 
 static void hide_account(json_t *explanation) {
@@ -245,9 +245,11 @@ static json_t *get_run(Request *request, GError **error) {
         return not_found(error, "run");
     g_autoptr(Cluster) cluster = rows ? cluster_get(request->db, key.cluster, error) : NULL;
     g_autoptr(Names) names = names_new();
-    g_autoptr(GArray) runs = cluster ? runs_read(request->db, names, cluster, rows, error) : NULL;
+    g_autoptr(GArray) runs = cluster && names_refresh(names, request->db, error)
+                                 ? runs_read(request->db, names, cluster, rows, error)
+                                 : NULL;
     g_autoptr(json_t) history = runs ? run_history(request->db, key, request->caller.scope, error) : NULL;
-    json_t *explanation = history ? explain(request, (const StoredRun *)runs->data, error) : NULL;
+    json_t *explanation = history ? explain(request, (const StoredRun *)runs->data, names, error) : NULL;
     if (!explanation)
         return NULL;
     json_t *run = run_json((const StoredRun *)runs->data, rows, 0);

@@ -60,6 +60,9 @@ static void print_arithmetic(const json_t *charge) {
 static void print_explanation(const json_t *explanation) {
     const json_t *free_rule = json_object_get(explanation, "free"),
                  *charges = json_object_get(explanation, "charges");
+    const char *omitted = json_get_text(explanation, "omitted");
+    if (omitted)
+        print_line("  %s", omitted);
     if (json_is_object(free_rule))
         print_rule(free_rule, "text");
     for (size_t i = 0; i < json_array_size(charges); i++)

@@ -16,7 +16,7 @@ static json_t *version_json(const StoredRun *run, const char *account) {
 static bool add_explanation(Ingest *ingest, const StoredRun *run, json_t *version, GError **error) {
     Pricer *pricer = ingest_pricer(ingest, run->tariff, error);
     if (pricer)
-        json_object_set_new(version, "explanation", stored_run_explain(run, pricer));
+        json_object_set_new(version, "explanation", stored_run_explain(run, ingest->names, pricer));
     return pricer;
 }
 

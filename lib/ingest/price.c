@@ -2,6 +2,7 @@
 #include "lib/ingest/state.h"
 
 #include "lib/base/text.h"
+#include "lib/ledger/erasure.h"
 #include "lib/pricing/identity.h"
 #include "lib/pricing/spread.h"
 
@@ -78,9 +79,29 @@ static Run facts_for_tariff(const StoredRun *stored) {
     return run;
 }
 
-json_t *stored_run_explain(const StoredRun *stored, Pricer *pricer) {
+/* A tariff that reads a value which a run lacks holds it. */
+bool stored_run_needs_erased_name(const StoredRun *stored, const Names *names, Pricer *pricer) {
+    if (!stored->user || !names_is_erased(names, stored->user->id))
+        return false;
+    Run run = facts_for_tariff(stored);
+    Price price;
+    pricer_price(pricer, &run, run.end, &price);
+    g_autofree char *reason_when_named = g_strdup(price.hold_reason);
+    run.user = NULL;
+    if (g_strcmp0(run.group, ERASED_GROUP) == 0)
+        run.group = NULL;
+    pricer_price(pricer, &run, run.end, &price);
+    return g_strcmp0(price.hold_reason, reason_when_named) != 0;
+}
+
+json_t *stored_run_explain(const StoredRun *stored, const Names *names, Pricer *pricer) {
     Run run = facts_for_tariff(stored);
     json_t *explanation = pricer_explain(pricer, &run);
+    if (stored_run_needs_erased_name(stored, names, pricer))
+        json_object_update_new(
+            explanation,
+            json_pack("{sn sn sn sn s[] ss}", "account", "hold", "hold_reason", "free", "charges", "omitted",
+                      "The arithmetic cannot be shown: the tariff read a name that has since been erased."));
     if (run.account != stored->run.account)
         json_object_set_new(explanation, "account", json_null());
     return explanation;

@@ -1,7 +1,6 @@
 #include "lib/ingest/scan.h"
 
 #include "lib/ingest/state.h"
-#include "lib/ledger/erasure.h"
 #include "lib/ledger/locks.h"
 
 typedef struct {
@@ -63,21 +62,9 @@ bool ingest_scan(Db *db, const Scan *scan, GError **error) {
 bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     if (stored->marks & MARK_DISMISSED)
         return true;
-    if (!stored->user || !names_is_erased(ingest->names, stored->user->id)) {
-        ingest_price_with(ingest, stored, pricer);
-        return true;
-    }
-    /* A tariff that reads a value which a run lacks holds it. */
-    StoredRun nameless = *stored;
-    StoredRun named = *stored;
-    nameless.run.user = NULL;
-    if (g_strcmp0(stored->run.group, ERASED_GROUP) == 0)
-        nameless.run.group = NULL;
-    ingest_price_with(ingest, &nameless, pricer);
-    ingest_price_with(ingest, &named, pricer);
-    if (g_strcmp0(nameless.hold_reason, named.hold_reason) != 0)
+    if (stored_run_needs_erased_name(stored, ingest->names, pricer))
         return false;
-    *stored = named;
+    ingest_price_with(ingest, stored, pricer);
     return true;
 }
 

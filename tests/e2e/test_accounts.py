@@ -217,3 +217,14 @@ def test_a_later_namesake_is_another_person(allotd):
     allotd.upload(Job("def-ada", "ada", submit=now + 5, start=now + 5, cpus=2))
     assert {each["user"]: each["amount"] for each in allotd.items("/v1/usage", group_by="user")} == {
         "(erased 1)": "1", "ada": "2"}
+
+
+def test_a_charge_that_hung_on_an_erased_name_is_not_explained_otherwise(start_allotd):
+    allotd = start_allotd(tariff='resource cpu "hours"\ncharge cpu = hours when partition == "flat"\n'
+                                 'charge cpu = if(user == "ada", 3, 5) * hours\n')
+    allotd.upload(Job(id=1), Job(id=2, partition="flat"))
+    allotd.post("/v1/users/ada/erase", {"reason": "request"})
+    named, flat = (allotd.get("/v1/runs/" + allotd.items("/v1/runs", job=job)[0]["id"]) for job in (1, 2))
+    assert (named["charges"][0]["amount"], named["explanation"]["charges"]) == ("3", [])
+    assert named["explanation"]["omitted"] in " ".join(allotd.cli("explain", 1).stdout.split())
+    assert flat["explanation"]["charges"][0]["amount"] == "1" and "omitted" not in flat["explanation"]

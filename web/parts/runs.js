@@ -14,7 +14,7 @@ export function runState(state) {
   return h(state === 'COMPLETED' ? 'span' : 'span.warn-text', term('run_state', state ?? ''));
 }
 
-function cost(run) {
+export function cost(run) {
   if (run.hold) return badge('warn', t('run.held'));
   if (!run.charges.length) return h('span.quiet', t('run.free'));
   return run.charges.map((charge) => h('div', format.amount(charge.amount), ' ', h('span.quiet', charge.resource),

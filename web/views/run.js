@@ -7,7 +7,7 @@ import {t, term} from '../lib/language.js';
 import {bar, card, english, facts, figure, heading, notice} from '../parts/layout.js';
 import {projectLink} from '../parts/pool.js';
 import {region} from '../parts/region.js';
-import {runSearch, runState} from '../parts/runs.js';
+import {cost, runSearch, runState} from '../parts/runs.js';
 
 function step(label, ...content) {
   return h('li', h('p.label', label), content);
@@ -34,13 +34,14 @@ function explained(charge, run) {
 }
 
 function costCard(run, me) {
-  const {free, charges} = run.explanation;
+  const {free, charges, omitted} = run.explanation;
   if (run.hold) {
     return card(t('run.cost'), {}, notice('warn', t('run.held_title'), english(run.hold_reason),
       me.isStaff ? english(run.remedy) : t('run.held_note')));
   }
   const canRefund = me.role === 'admin' && run.charges.some((charge) => charge.refunded !== charge.amount);
   const refund = canRefund && h('a.button.small', {href: link('/centre/refund', {run: run.id})}, t('act.refund'));
+  if (omitted) return card(t('run.cost'), {tools: refund}, cost(run), h('p.quiet', english(omitted)));
   if (run.charges.length) return card(t('run.cost'), {tools: refund}, charges.map((charge) => explained(charge, run)));
   return card(t('run.cost'), {}, figure(t('run.free')),
     free && h('ol.steps', step(t('run.rule', {line: free.line, cluster: run.cluster}), h('pre', free.text))));
