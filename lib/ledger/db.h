@@ -30,7 +30,8 @@ bool db_has_hung(const Db *db);
  * transaction, the answer holds to its end. */
 bool db_check_ledger(Db *db, GError **error);
 
-/* For a connection that has lain idle: db_is_alive and, at most once a second, db_check_ledger. */
+/* For a connection that has lain idle: db_is_alive and, at most once a second, db_check_ledger. False if
+ * another has hung meanwhile. */
 bool db_is_usable(Db *db);
 
 /* A number that changes when a dump is restored. */

@@ -18,6 +18,8 @@ enum {
     SERVER_MAJOR_MIN = 14,
 };
 
+static _Atomic int64_t last_hang_us;
+
 bool db_fail_unavailable(GError **error, const char *cause, const char *detail) {
     g_autofree char *line = g_strchomp(g_strdelimit(g_strdup(detail), "\n\t", ' '));
     return fail(error, ERROR_UNAVAILABLE, "database_unavailable", "the database is unavailable (%s): %s",
@@ -40,8 +42,7 @@ static Db *connect_to(const char *conninfo, const DbOptions *options, GError **e
     *db = (Db){.connection = PQconnectdbParams(options->keywords, options->values, true),
                .conninfo = g_strdup(conninfo),
                .prepared = g_hash_table_new(g_str_hash, g_str_equal),
-               .awaited = g_ptr_array_new(),
-               .is_impatient = true};
+               .awaited = g_ptr_array_new()};
     if (PQstatus(db->connection) != CONNECTION_OK || PQsetnonblocking(db->connection, true) != 0) {
         db_fail_unavailable(error, "allotd cannot connect to a server that takes writes",
                             PQerrorMessage(db->connection));
@@ -66,7 +67,6 @@ Db *db_open_unchecked(const char *conninfo, int statement_timeout_s, GError **er
         return NULL;
     db_hosts_put_first(db->connection);
     db->backend = g_strdup(db_text(rows, 0, 0));
-    db->is_impatient = false;
     return g_steal_pointer(&db);
 }
 
@@ -89,13 +89,11 @@ bool db_check_ledger(Db *db, GError **error) {
     return false;
 }
 
+/* One that was idle while another hung would take as long to find out, and a new one tries a standby first.
+ */
 bool db_is_usable(Db *db) {
-    if (!db_is_alive(db))
-        return false;
-    db->is_impatient = true;
-    bool is_usable = g_get_monotonic_time() - db->checked_us < RECHECK_US || db_check_ledger(db, NULL);
-    db->is_impatient = false;
-    return is_usable;
+    return db->checked_us > last_hang_us && db_is_alive(db) &&
+           (g_get_monotonic_time() - db->checked_us < RECHECK_US || db_check_ledger(db, NULL));
 }
 
 int64_t db_tables(const Db *db) {
@@ -104,12 +102,7 @@ int64_t db_tables(const Db *db) {
 
 Db *db_open(const char *conninfo, int statement_timeout_s, GError **error) {
     g_autoptr(Db) db = db_open_unchecked(conninfo, statement_timeout_s, error);
-    if (!db)
-        return NULL;
-    db->is_impatient = true;
-    bool is_sound = db_check_ledger(db, error);
-    db->is_impatient = false;
-    return is_sound ? g_steal_pointer(&db) : NULL;
+    return db && db_check_ledger(db, error) ? g_steal_pointer(&db) : NULL;
 }
 
 void db_close(Db *db) {
@@ -166,7 +159,7 @@ static bool await_traffic(const Db *db, bool has_unsent) {
     int patience_ms = PATIENCE_MIN_MS;
     while (!has_traffic(db, has_unsent, patience_ms)) {
         BackendState earlier = state;
-        state = db->is_impatient ? BACKEND_GONE : ask_after_backend(db);
+        state = db->backend ? ask_after_backend(db) : BACKEND_GONE;
         if (state == BACKEND_GONE || (state == BACKEND_WAITS_FOR_US && earlier == state))
             return has_traffic(db, has_unsent, 0);
         patience_ms = state == BACKEND_AT_WORK ? MIN(2 * patience_ms, PATIENCE_MAX_MS) : PATIENCE_MIN_MS;
@@ -188,6 +181,7 @@ void db_await(Db *db, bool wants_result) {
             return;
         if (!await_traffic(db, has_unsent)) {
             db->is_given_up = true;
+            last_hang_us = g_get_monotonic_time();
             db_hosts_put_last(connection);
             shutdown(PQsocket(connection), SHUT_RDWR);
         }

@@ -16,8 +16,7 @@ struct Db {
     bool in_transaction;
     bool is_swollen; /* libpq's buffers grow to the largest message, and never shrink */
 
-    char *backend;     /* tells the server's process from any other; NULL until it is known */
-    bool is_impatient; /* the statement is trivial, so silence alone ends the connection */
+    char *backend; /* tells the server's process from any other. While NULL, silence ends the connection */
     bool is_given_up;
     int64_t tables; /* see db_tables */
     int64_t checked_us;
