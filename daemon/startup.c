@@ -59,12 +59,14 @@ static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error)
                                            .slurm_name = cluster->slurm_name,
                                            .realm = cluster->realm,
                                            .timezone = cluster->timezone,
-                                           .until = cluster->until};
+                                           .until = cluster->until,
+                                           .former_id = cluster->id};
     }
     if (!clusters_register(db, declared, clusters->len, error))
         return false;
     for (guint i = 0; i < clusters->len; i++)
-        ((ClusterSettings *)clusters->pdata[i])->id = declared[i].id;
+        if (!declared[i].former_id) /* or other threads are reading it */
+            ((ClusterSettings *)clusters->pdata[i])->id = declared[i].id;
     return true;
 }
 
@@ -177,7 +179,8 @@ void startup_reload_tariffs(const Settings *settings) {
 }
 
 bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
-    return reload_tariff(settings, cluster, error) && declare(db, settings, cluster, error);
+    return register_clusters(db, settings->clusters, error) && reload_tariff(settings, cluster, error) &&
+           declare(db, settings, cluster, error);
 }
 
 char *startup_new_admin_token(const Settings *settings, GError **error) {

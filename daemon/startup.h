@@ -21,5 +21,6 @@ void startup_reload_tariffs(const Settings *settings);
 /* For when all are lost. Gives its secret. */
 char *startup_new_admin_token(const Settings *settings, GError **error);
 
-/* Puts the cluster's tariff file, its policy and what it allows in force again, as a start would. */
+/* Registers the clusters again, and puts this one's tariff file, its policy and what it allows in force, as a
+ * start would. */
 bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error);

@@ -61,10 +61,10 @@ static bool notice_restore(Poller *poller, Db *db, GError **error) {
     if (!db_check_ledger(db, error))
         return false;
     if (poller->tables != db_tables(db)) {
-        log_warning("%s: the ledger has been restored: reading again what it lacks",
-                    poller->cluster->section.name);
         if (!startup_redeclare(db, poller->settings, poller->cluster, error))
             return false;
+        log_warning("%s: the ledger has been restored: reading again what it lacks",
+                    poller->cluster->section.name);
     }
     poller->tables = db_tables(db);
     return true;
@@ -94,14 +94,18 @@ static void serve_term(Poller *poller, GError **error) {
 
 static void *run_poller(void *context) {
     Poller *poller = context;
+    g_autoptr(GError) logged = NULL;
     while (!poller->is_leaving) {
         g_autoptr(GError) error = NULL;
         serve_term(poller, &error);
         if (!error || poller->is_leaving)
             continue;
-        if (poller->back_off_ms == BACK_OFF_MIN_MS)
+        if (poller->back_off_ms == BACK_OFF_MIN_MS || !error_is(logged, error_code(error))) {
             log_error("%s: polling waits for the database: %s", poller->cluster->section.name,
                       error->message);
+            g_clear_error(&logged);
+            logged = g_steal_pointer(&error);
+        }
         bell_wait(&poller->bell, g_random_int_range(poller->back_off_ms / 2, poller->back_off_ms));
         poller->back_off_ms = MIN(poller->back_off_ms * 2, BACK_OFF_MAX_MS);
     }

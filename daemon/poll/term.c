@@ -74,7 +74,6 @@ static void end_with(Term *term, GError *error) {
 }
 
 static bool load_tariff(Term *term, GError **error) {
-    term->heartbeat_ms = steady_ms() + HEARTBEAT_MS;
     g_autoptr(Cluster) cluster = cluster_get(term->work.db, term->work.cluster->id, error);
     if (!cluster || (term->tariff && cluster->tariff == term->tariff_id))
         return cluster;
@@ -101,12 +100,12 @@ bool term_check_tariff(Term *term, GError **error) {
     return false;
 }
 
+/* It also ends the term after a restore, which a cluster with no batches would not notice. */
 static bool keep_lock(Term *term, GError **error) {
     if (steady_ms() < term->heartbeat_ms && db_is_alive(term->work.db))
         return true;
     term->heartbeat_ms = steady_ms() + HEARTBEAT_MS;
-    g_autoptr(Cluster) cluster = cluster_get(term->work.db, term->work.cluster->id, error);
-    return cluster;
+    return db_check_ledger(term->work.db, error);
 }
 
 void term_attend(Term *term, int64_t until_ms) {

@@ -65,6 +65,15 @@ static bool check_history(const Declarations *all, const DbRows *stored, int row
     return true;
 }
 
+static bool check_former_id(const ClusterDeclaration *cluster, const DbRows *stored, GError **error) {
+    int32_t holder = 0;
+    for (int row = 0; row < db_count(stored); row++)
+        holder = db_id(stored, row, COLUMN_ID) == cluster->former_id ? cluster->former_id : holder;
+    return !cluster->former_id || cluster->id == holder ||
+           fail(error, ERROR_CONFLICT, "cluster_renumbered",
+                "the ledger now has cluster %s under another number: restart allotd", cluster->name);
+}
+
 static bool register_all(Db *db, void *context, GError **error) {
     const Declarations *all = context;
     lock_exclusive(db, LOCK_START, 0);
@@ -80,15 +89,17 @@ static bool register_all(Db *db, void *context, GError **error) {
         if (db_int(stored, row, COLUMN_RUNS) > 0 && !check_history(all, stored, row, error))
             return false;
     for (ClusterDeclaration *cluster = all->items; cluster < all->items + all->count; cluster++) {
+        if (!check_former_id(cluster, stored, error))
+            return false;
         g_autoptr(DbRows) rows =
             db_query(db, error, sql_register_cluster, DB_INT(cluster->id), DB_TEXT(cluster->name),
                      DB_TEXT(slurm_name_of(cluster)), DB_TEXT(cluster->source), DB_TEXT(cluster->realm),
-                     DB_TEXT(cluster->timezone), DB_DAY(cluster->until));
+                     DB_TEXT(cluster->timezone), DB_DAY(cluster->until), DB_ID(cluster->former_id));
         if (!rows)
             return false;
         cluster->id = db_id(rows, 0, 0);
     }
-    return true;
+    return db_exec(db, error, sql_pass_cluster_ids);
 }
 
 bool clusters_register(Db *db, ClusterDeclaration *clusters, size_t count, GError **error) {

@@ -8,10 +8,14 @@ WITH declared (name, slurm_name, source, realm, timezone, until) AS (
     UPDATE clusters SET (name, slurm_name, source, realm, timezone, until) = (SELECT * FROM declared)
     WHERE id = $1::smallint RETURNING id
 ), made AS (
-    INSERT INTO clusters (name, slurm_name, source, realm, timezone, until)
-    SELECT * FROM declared WHERE $1::smallint = 0 RETURNING id
+    INSERT INTO clusters (id, name, slurm_name, source, realm, timezone, until) OVERRIDING SYSTEM VALUE
+    SELECT coalesce($8::smallint, nextval('clusters_id_seq')), * FROM declared
+    WHERE $1::smallint = 0 RETURNING id
 )
 SELECT id FROM known UNION ALL SELECT id FROM made;
+
+-- name: pass_cluster_ids
+SELECT setval('clusters_id_seq', max(id)) FROM clusters;
 
 -- name: get_cluster
 SELECT id, tariff, has_default_prices, name, slurm_name, source, realm, timezone FROM clusters

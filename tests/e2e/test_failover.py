@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg2
 import pytest
 
 from chaos.centre import Client
@@ -172,6 +173,18 @@ def test_a_slow_statement_is_waited_for(allotd):
     assert allotd.grant("physics", 1)["amount"] == "1"
 
 
+def test_a_server_that_is_busy_with_maintenance_is_waited_for(allotd):
+    """VACUUM FULL takes this lock, and so holds up the check that each connection gets before it is lent."""
+    with ThreadPoolExecutor() as threads, \
+            contextlib.closing(psycopg2.connect(allotd.settings["database"])) as vacuum:
+        vacuum.cursor().execute("lock table migrations")
+        time.sleep(1.1)
+        replies = [threads.submit(allotd.grant, "physics", 1) for _ in range(3)]
+        time.sleep(3)
+        vacuum.rollback()
+        assert [reply.result()["amount"] for reply in replies] == ["1"] * 3
+
+
 def test_a_daemon_frozen_in_a_copy_loses_its_locks(start_allotd, wire, tmp_path):
     """Its poller's, its enforcer's, and the batch's, which none of PostgreSQL's time-outs would free."""
     told = tmp_path / "told"
@@ -226,12 +239,42 @@ def test_polling_brings_back_what_a_restored_dump_lacks(start_allotd, postgres, 
     if into == "a new database":
         postgres.drop_database(daemon.database)
         postgres.sql(f"create database {daemon.database} owner allot")
-    # A restore that meets one of allotd's transactions can lose a deadlock, and then changes nothing.
-    eventually(lambda: [owner_tool(postgres, "pg_restore", daemon.database, "--clean", "--if-exists",
-                                   "--single-transaction", dump)])
+    restore_in_place(daemon, dump)
     eventually(has_all)
     daemon.pool(f"{account}-later", status=404)
     daemon.cli("audit")
+
+
+def restore_in_place(daemon, dump):
+    """One that meets one of allotd's transactions can lose a deadlock, and then changes nothing."""
+    eventually(lambda: [owner_tool(daemon.postgres, "pg_restore", daemon.database, "--clean", "--if-exists",
+                                   "--single-transaction", dump)])
+
+
+def test_a_restore_under_a_running_daemon_gets_todays_clusters_and_tariffs(start_allotd, postgres):
+    daemon = start_allotd(tariff=TARIFF.format(1))
+    dump = postgres.folder / f"{daemon.database}.dump"
+    owner_tool(postgres, "pg_dump", daemon.database, "--format=custom", "--file", dump)
+    daemon.clusters.update(rig={"tariff": TARIFF.format(2)}, added={"tariff": TARIFF.format(30)})
+    daemon.restart()
+    eventually(lambda: daemon.log.count("now looks after it") == 3)
+    restore_in_place(daemon, dump)
+    eventually(lambda: daemon.log.count("now looks after it") == 5)
+    for cluster in daemon.clusters:
+        daemon.upload(Job(), cluster=cluster)
+    assert daemon.pool("physics")["unfunded"] == "32"
+    daemon.clusters["third"] = {}
+    assert len(daemon.restart().items("/v1/clusters")) == 3
+
+
+def test_a_restored_ledger_that_numbers_the_clusters_otherwise_wants_a_restart(start_allotd, postgres):
+    other, daemon = (start_allotd(clusters=dict.fromkeys(names, {})) for names in ("ab", "ba"))
+    dump = postgres.folder / f"{other.database}.dump"
+    owner_tool(postgres, "pg_dump", other.database, "--format=custom", "--file", dump)
+    eventually(lambda: daemon.log.count("now looks after it") == 2)
+    restore_in_place(daemon, dump)
+    daemon.wait_for_log("under another number: restart allotd")
+    assert daemon.log.count("now looks after it") == 2
 
 
 @needs_clock
