@@ -1,6 +1,7 @@
 /* Refunding runs, and moving them to another account. */
 #include "api/runs.h"
 #include "lib/ingest/correct.h"
+#include "lib/ledger/locks.h"
 #include "lib/ledger/manual_usage.h"
 
 static const Field filter_fields[] = {
@@ -73,6 +74,8 @@ static bool read_correction(Request *request, Correction *correction, GError **e
                                .reason = field_text(request->body, "reason"),
                                .detail = request_keep(request, json_object(), json_decref),
                                .watch = {write_touch_accounts, request}};
+    /* Before names become ids, or a merge could take the runs away from under the filter. */
+    lock_shared(request->db, LOCK_NAMES, 0);
     if (!run == (json_object_size(given) == 0))
         return fail(error, ERROR_INVALID, "bad_filter",
                     "say which runs: give either a run's id, or a filter with at least one condition");

@@ -232,3 +232,21 @@ def test_new_runs_are_charged_while_a_correction_is_under_way(ledger):
         effect, = refunding.result()["effects"]
         assert mending.result()["charged"] == 1
     assert (effect["before"]["used"], effect["after"]["used"], used(ledger)) == ("11", "6", "56")
+
+
+def test_a_refund_that_waits_for_a_merge_finds_the_merged_runs(allotd):
+    allotd.upload(Job("optics"), Job("physics"))
+
+    def waits_for(lock):
+        return allotd.sql("select pid from pg_stat_activity where datname = current_database() "
+                          "and wait_event = %s", lock)
+
+    with ThreadPoolExecutor() as threads, \
+            contextlib.closing(psycopg2.connect(allotd.settings["database"])) as blocker:
+        blocker.cursor().execute("select from runs for update")
+        threads.submit(allotd.post, "/v1/accounts/optics/merge", {"to_account": "physics", "reason": "one"})
+        eventually(lambda: waits_for("transactionid"))
+        refund = threads.submit(allotd.post, "/v1/refunds", {"filter": {"account": "optics"}, "reason": "x"})
+        eventually(lambda: waits_for("advisory"))
+        blocker.rollback()
+        assert refund.result()["runs"] == 2
