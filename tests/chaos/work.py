@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from rig import Job, eventually
 from rig.acts import CLUSTERS, MERGE_REASON, TOLERANCE, Admin
+from rig.jobs import two_lane_text
 from rig.model import DAY, Grant, Model
 
 from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMIT
@@ -45,10 +46,11 @@ class Work:
         self.delivered, self.submitted, self.real_jobs = [], 0, []
         self.today = datetime.now(timezone.utc).date()
         chores = {self.administer: 0.1, self.submit: 1.5, self.deliver_late: 2, self.upload: 0.25,
-                  self.swing: 1.5, self.read: 0.3}
+                  self.import_large: 2, self.swing: 1.5, self.read: 0.3}
         self.chores = [(chore, random.Random(f"{seed} {chore.__name__}"), pause_s)
                        for chore, pause_s in chores.items()]
         self.deliver_late(random.Random(seed))
+        self.import_large(random.Random(seed))
 
     def administer(self, chance):
         self.admin.step()
@@ -61,11 +63,11 @@ class Work:
                           script=f"sleep {chance.randint(1, 2)}")
         self.submitted += 1
 
-    def past_jobs(self, chance):
+    def past_jobs(self, chance, count=3):
         return [Job(chance.choice(BUSY_ACCOUNTS), self.slurm.user, cpus=chance.randint(1, 8),
                     hours=chance.randint(1, 30 * 3600) / 3600,
                     end=int(time.time()) - chance.randint(60, LATEST_S))
-                for _ in range(3)]
+                for _ in range(count)]
 
     def deliver_late(self, chance):
         """Records that reach slurmdbd hours after their end, in no order."""
@@ -81,6 +83,13 @@ class Work:
         self.polled.add_jobs("files", jobs)
         if chance.random() < 0.3:
             self.client.upload(*self.delivered[-4:], *chance.choices(self.delivered, k=4))
+
+    def import_large(self, chance):
+        """Two batches that go in side by side, unless they have a run in common."""
+        first, second = self.past_jobs(chance, 5), self.past_jobs(chance, 5)
+        text = two_lane_text(first, second + first[:chance.random() < 0.3])
+        self.client.post("/v1/clusters/files/runs", text)
+        self.polled.add_jobs("files", first + second)
 
     def remaining(self, account):
         """Of an account whose only usage is what swing() charges."""
@@ -164,6 +173,8 @@ class Work:
             eventually(settles, PATIENCE_S, 0.3)
         self.admin.check()
         self.check_journal()
+        assert any("batch/db.commit_and_chain" in node.wire.steps for node in self.centre.nodes), \
+            "no import had two lanes"
         node = self.centre.nodes[0]
         node.cli("audit")
         node.cli("reconcile", "--cluster", "rig", "--from", self.today - 2 * DAY, "--to", self.today)

@@ -1,16 +1,13 @@
 """Random sequences of an admin's acts, some at once, against a simple model. ALLOT_SEEDS=1-50 tries more."""
-import os
-
 import pytest
 
-from rig.acts import DAEMON_OPTIONS, Admin
+from rig.acts import DAEMON_OPTIONS, Admin, seeds
 
-FIRST_SEED, _, LAST_SEED = os.environ.get("ALLOT_SEEDS", "1-2").partition("-")
 STEPS = 60
 KINDS = {*Admin.ON_GRANTS, *Admin.ON_RUNS, *Admin.UNORDERED, "merge"}
 
 
-@pytest.mark.parametrize("seed", range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1))
+@pytest.mark.parametrize("seed", seeds("1-2"))
 def test_every_balance_is_the_models_and_the_audit_is_clean(start_allotd, seed):
     admin = Admin(start_allotd(**DAEMON_OPTIONS), seed)
     for step in range(5 * STEPS):

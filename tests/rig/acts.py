@@ -1,6 +1,7 @@
 """An admin who acts at random, from a seed, on an allotd and on a Model alike."""
 import collections
 import dataclasses
+import os
 import random
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +36,12 @@ class Act:
     query: dict = dataclasses.field(default_factory=dict)
     etag: str = None
     key: str = dataclasses.field(default_factory=lambda: str(uuid.uuid4()))
+
+
+def seeds(usual):
+    """Those that ALLOT_SEEDS names, such as 1-50, or else the usual ones."""
+    first, _, last = os.environ.get("ALLOT_SEEDS", usual).partition("-")
+    return range(int(first), int(last or first) + 1)
 
 
 def _text(day):

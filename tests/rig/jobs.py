@@ -4,6 +4,7 @@ from datetime import datetime, timedelta, timezone
 
 SACCT_FIELDS = ("JobID", "JobIDRaw", "JobName", "Account", "User", "Partition", "QOS", "State", "Submit",
                 "Start", "End", "ElapsedRaw", "TimelimitRaw", "AllocTRES")
+BATCH_RECORDS = 20_000
 
 _ids = itertools.count(10_000_000)
 
@@ -65,3 +66,10 @@ class Job:
 def sacct_text(jobs):
     """What `sacct -P` would print for them, with a header and epoch times."""
     return "".join(line + "\n" for line in ["|".join(SACCT_FIELDS), *(job.sacct_row() for job in jobs)])
+
+
+def two_lane_text(first, second):
+    """A file that is imported as two batches at once, of few runs: the first is filled up with repeats."""
+    rows = itertools.cycle([job.sacct_row() + "\n" for job in first])
+    head, rest = sacct_text(second).split("\n", 1)
+    return "".join([head, "\n", *itertools.islice(rows, BATCH_RECORDS), rest])
