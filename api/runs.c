@@ -9,7 +9,6 @@
 
 enum {
     RUNS_SEARCHED_PER_PAGE = 50000,
-    RUNS_EXPORTED_PER_PAGE = 1000, /* more would outgrow the processor's cache */
 };
 
 /* The columns that follow the run's own, counted back from the end. */
@@ -96,7 +95,7 @@ static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
 }
 
 /* A spreadsheet gets one line for each charge, so that it can add them up. */
-static void add_lines(json_t *items, json_t *run) {
+static void add_lines(Page *page, json_t *items, json_t *run) {
     g_autoptr(json_t) charges = json_incref(json_object_get(run, "charges"));
     json_object_del(run, "charges");
     if (json_array_size(charges) == 0)
@@ -104,7 +103,7 @@ static void add_lines(json_t *items, json_t *run) {
     for (size_t i = 0; i < json_array_size(charges); i++) {
         json_t *line = i + 1 < json_array_size(charges) ? json_copy(run) : json_incref(run);
         json_object_update(line, json_array_get(charges, i));
-        json_array_append_new(items, line);
+        page_add(page, items, line);
     }
 }
 
@@ -180,8 +179,6 @@ static DbRows *find_page(Request *request, Page *page, GError **error) {
 }
 
 static json_t *list_runs(Request *request, Page *page, GError **error) {
-    if (page->is_csv)
-        page->limit = MIN(page->limit, RUNS_EXPORTED_PER_PAGE);
     g_autoptr(DbRows) rows = find_page(request, page, error);
     g_autoptr(Names) names = names_new();
     /* The cluster matters only to a name without its realm, which is not shown. */
@@ -192,13 +189,13 @@ static json_t *list_runs(Request *request, Page *page, GError **error) {
     if (page->is_csv && runs->len == 0) {
         g_autoptr(json_t) blank = run_json(&(StoredRun){0}, rows, 0);
         g_autoptr(json_t) lines = json_array();
-        add_lines(lines, blank);
+        add_lines(&(Page){0}, lines, blank);
         page->example = json_incref(json_array_get(lines, 0));
     }
     for (int row = 0, count = page_take(page, rows); row < count; row++) {
         g_autoptr(json_t) run = run_json(&g_array_index(runs, StoredRun, row), rows, row);
         if (page->is_csv)
-            add_lines(items, run);
+            add_lines(page, items, run);
         else
             json_array_append(items, run);
     }

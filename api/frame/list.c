@@ -18,6 +18,34 @@ const Field list_fields[] = {
     {0},
 };
 
+typedef struct Export {
+    Page *page;
+    json_t *columns; /* once the header is written */
+    GString *chunk;
+    int64_t rows_left;
+} Export;
+
+static void export_header(Export *export, json_t *example) {
+    if (export->columns || !example)
+        return;
+    export->columns = json_incref(example);
+    csv_add_header(export->chunk, example);
+}
+
+static void export_row(Export *export, json_t *item) {
+    export_header(export, item);
+    csv_add_row(export->chunk, export->columns, item);
+    export->rows_left--;
+}
+
+void page_add(Page *page, json_t *items, json_t *item) {
+    if (page->export)
+        export_row(page->export, item);
+    else
+        json_array_append(items, item);
+    json_decref(item);
+}
+
 int page_take(Page *page, const DbRows *rows) {
     if (db_count(rows) <= page->limit)
         return db_count(rows);
@@ -105,18 +133,16 @@ static void page_free(void *pointer) {
     g_free(page->next);
     json_decref(page->example);
     json_decref(page->beside);
+    if (page->export)
+        json_decref(page->export->columns);
+    g_free(page->export);
     g_free(page);
 }
-
-typedef struct {
-    Page *page;
-    json_t *columns;
-    int64_t rows_left;
-} Export;
 
 /* A connection is borrowed for each page, so a slow reader holds none. */
 static bool export_page(Request *request, Export *export, GString *chunk, GError **error) {
     Page *page = export->page;
+    export->chunk = chunk;
     page->limit = (int)MIN(export->rows_left, CSV_PAGE_ROWS);
     g_autoptr(json_t) items = request_borrow(request, request->service->bulk_pool, error)
                                   ? request->route->list(request, page, error)
@@ -124,14 +150,11 @@ static bool export_page(Request *request, Export *export, GString *chunk, GError
     request_borrow(request, NULL, NULL);
     if (!items)
         return false;
-    json_t *example = json_array_size(items) > 0 ? json_array_get(items, 0) : page->example;
-    if (!export->columns && example) {
-        export->columns = request_keep(request, json_incref(example), json_decref);
-        csv_add_header(chunk, example);
-    }
     for (size_t i = 0; i < json_array_size(items); i++)
-        csv_add_row(chunk, export->columns, json_array_get(items, i));
-    export->rows_left = page->next ? export->rows_left - (int64_t)json_array_size(items) : 0;
+        export_row(export, json_array_get(items, i));
+    export_header(export, page->example);
+    if (!page->next)
+        export->rows_left = 0;
     g_free(page->after);
     page->after = g_steal_pointer(&page->next);
     g_clear_pointer(&page->beside, json_decref);
@@ -150,7 +173,7 @@ static bool produce_csv(Request *request, GString *chunk, GError **error) {
 /* The first page is read before the reply begins, so that its failure can still be a problem document. */
 static json_t *start_csv(Request *request, Page *page, GError **error) {
     Export export = {page, .rows_left = field_integer(request->query, "limit", INT64_MAX)};
-    request->reply.state = request_keep(request, g_memdup2(&export, sizeof export), g_free);
+    request->reply.state = page->export = g_memdup2(&export, sizeof export);
     g_autoptr(GString) chunk = g_string_new(NULL);
     if (!produce_csv(request, chunk, error))
         return NULL;

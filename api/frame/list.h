@@ -20,6 +20,8 @@ struct Page {
     char *next;      /* the lister sets this where more may follow */
     json_t *example; /* it may set this to an object with an item's keys, for the header of an empty CSV */
     json_t *beside;  /* and this to an object of further members for the JSON reply */
+
+    struct Export *export; /* the frame's */
 };
 
 /* Two parameters: the key to go on after, and how many rows to fetch. */
@@ -31,6 +33,10 @@ int page_take(Page *page, const DbRows *rows);
 /* Adds to `example` the keys that db_row_json would give, and then `more`. Either may be NULL. */
 void page_add_columns(Page *page, const DbRows *rows, const char *const *more);
 #define COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Takes an item. It goes into `items`, or for CSV straight into the reply, so that large ones never pile up.
+ */
+void page_add(Page *page, json_t *items, json_t *item);
 
 /* Those rows as db_row_json gives them. Frees `rows`, and gives NULL for NULL. */
 json_t *page_of_rows(Page *page, DbRows *rows);
