@@ -88,7 +88,7 @@ static bool decide_page(Ingest *ingest, void *context, GError **error) {
     Decision *decision = page->decision;
     bool of_changed = g_str_equal(decision->hold, HOLD_CHANGED);
     DbRows *rows = of_changed ? undecided_changes(ingest->db, page->after, BATCH_RUNS, error)
-                              : undecided_holds(ingest->db, page->after, BATCH_RUNS, decision->hold, error);
+                              : runs_held_after(ingest->db, page->after, BATCH_RUNS, decision->hold, error);
     GArray *runs = ingest_read(ingest, rows, error);
     if (!runs)
         return false;

@@ -15,8 +15,8 @@ static bool retry_page(Ingest *ingest, void *context, GError **error) {
     page->is_last = !page->of_held && (!cluster->has_default_prices || cluster->tariff == TARIFF_DEFAULT_ID);
     if (page->is_last)
         return true;
-    DbRows *rows = (page->of_held ? runs_held_after : runs_at_default_price_after)(ingest->db, page->after,
-                                                                                   BATCH_RUNS, error);
+    DbRows *rows = page->of_held ? runs_held_after(ingest->db, page->after, BATCH_RUNS, NULL, error)
+                                 : runs_at_default_price_after(ingest->db, page->after, BATCH_RUNS, error);
     GArray *runs = ingest_read(ingest, rows, error);
     if (!runs)
         return false;

@@ -8,11 +8,6 @@ DbRows *undecided_changes(Db *db, RunKey after, int limit, GError **error) {
                     DB_INT(after.time), DB_INT(limit));
 }
 
-DbRows *undecided_holds(Db *db, RunKey after, int limit, const char *hold, GError **error) {
-    return db_query(db, error, sql_undecided_holds, DB_INT(after.cluster), DB_INT(after.job),
-                    DB_INT(after.time), DB_INT(limit), DB_TEXT(hold));
-}
-
 void changes_dismiss(Db *db, int32_t cluster, DbTable *keys) {
     db_queue(db, sql_dismiss_changes, DB_INT(cluster), DB_TABLE(keys));
 }

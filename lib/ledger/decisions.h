@@ -1,12 +1,10 @@
-/* The runs that wait for an admin: held ones and changed ones. */
+/* The runs that came back changed, and wait for an admin. */
 #pragma once
 
 #include "lib/ledger/runs.h"
 
-/* Rows for runs_read: up to `limit` after a key, in key order. The first gives changed runs as they came
- * back. */
+/* Rows for runs_read, as they came back: up to `limit` after a key, in key order. */
 DbRows *undecided_changes(Db *db, RunKey after, int limit, GError **error);
-DbRows *undecided_holds(Db *db, RunKey after, int limit, const char *hold, GError **error);
 
 /* Queued. `keys` has (job, key_time). */
 void changes_dismiss(Db *db, int32_t cluster, DbTable *keys);

@@ -295,9 +295,9 @@ DbRows *changed_runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **err
     return db_query(db, error, sql_changed_runs_by_key, DB_INT(cluster), DB_TABLE(keys));
 }
 
-DbRows *runs_held_after(Db *db, RunKey after, int limit, GError **error) {
+DbRows *runs_held_after(Db *db, RunKey after, int limit, const char *hold, GError **error) {
     return db_query(db, error, sql_held_runs_after, DB_INT(after.cluster), DB_INT(after.job),
-                    DB_INT(after.time), DB_INT(limit));
+                    DB_INT(after.time), DB_INT(limit), DB_TEXT(hold));
 }
 
 DbRows *runs_at_default_price_after(Db *db, RunKey after, int limit, GError **error) {

@@ -61,9 +61,9 @@ DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
 DbRows *changed_runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
 
 /* Up to `limit` runs after a key, in key order: held ones, with their reason as a last column, or those
- * at the default tariff's price. Start from RUN_KEY_FIRST. */
+ * at the default tariff's price. A `hold` that is not NULL picks one kind. Start from RUN_KEY_FIRST. */
 #define RUN_KEY_FIRST(cluster_id) ((RunKey){cluster_id, INT64_MIN, INT64_MIN})
-DbRows *runs_held_after(Db *db, RunKey after, int limit, GError **error);
+DbRows *runs_held_after(Db *db, RunKey after, int limit, const char *hold, GError **error);
 DbRows *runs_at_default_price_after(Db *db, RunKey after, int limit, GError **error);
 
 /* Fills in the account and the Names of an array of StoredRun pointers, making what is new. */

@@ -29,7 +29,7 @@ JOIN changed_runs r ON (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.
 -- name: held_runs_after
 SELECT r.*, h.reason
 FROM (SELECT * FROM held_runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
-      ORDER BY job, key_time LIMIT $4::integer) h
+        AND ($5::text IS NULL OR hold = $5) ORDER BY job, key_time LIMIT $4::integer) h
 JOIN runs r USING (cluster, job, key_time) ORDER BY h.job, h.key_time;
 
 -- name: runs_at_default_price_after
