@@ -15,7 +15,7 @@ from rig.jobs import two_lane_text
 from rig.model import DAY_S, TARIFFS, day_of
 
 CLUSTER = CLUSTERS[0]
-OLD_RUNS = int(os.environ.get("ALLOT_OLD_RUNS", 1500))
+OLD_RUNS = int(os.environ.get("ALLOT_OLD_RUNS", 1500))  # past 20,000 a correction takes several pages
 ROUNDS = 5
 
 
@@ -72,6 +72,7 @@ class Crowd(Admin):
                 self.sending(sacct_text(groups[3] + groups[0][:9]), groups[3] + groups[0][:9])]
 
     def round(self, number):
+        self.undoable = {entry: it for entry, it in self.undoable.items() if it[0] in ("refund", "move")}
         gone, taker = self.chance.sample(self.accounts, 2)
         acts = [*self.imports(number), self.refund(), self.move(), self.reprice(),
                 dataclasses.replace(self.charge(), refusals=("account_merged",)),
@@ -83,7 +84,6 @@ class Crowd(Admin):
         self.perform(acts)
         self.accounts[self.accounts.index(gone)] = newcomer = self.new_name()
         self.perform([self.grant(newcomer)])
-        self.undoable = {entry: it for entry, it in self.undoable.items() if it[0] in ("refund", "move")}
 
     def send(self, act):
         time.sleep(random.uniform(0, 0.3))
@@ -92,7 +92,7 @@ class Crowd(Admin):
 
 def cut_connections(daemon, chance, ending):
     cuts = 0
-    while not ending.wait(chance.uniform(0.1, 0.6)):
+    while not ending.wait(chance.uniform(0.1, 0.6) * max(OLD_RUNS / 4000, 1)):
         cuts += len(daemon.sql("""select pg_terminate_backend(pid) from (
             select pid from pg_stat_activity where datname = current_database() and backend_xid is not null
             order by random() limit 1) writer"""))
