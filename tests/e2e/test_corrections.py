@@ -246,7 +246,8 @@ def test_a_refund_that_waits_for_a_merge_finds_the_merged_runs(allotd):
         blocker.cursor().execute("select from runs for update")
         threads.submit(allotd.post, "/v1/accounts/optics/merge", {"to_account": "physics", "reason": "one"})
         eventually(lambda: waits_for("transactionid"))
+        others = len(waits_for("advisory"))
         refund = threads.submit(allotd.post, "/v1/refunds", {"filter": {"account": "optics"}, "reason": "x"})
-        eventually(lambda: waits_for("advisory"))
+        eventually(lambda: len(waits_for("advisory")) > others)
         blocker.rollback()
         assert refund.result()["runs"] == 2
