@@ -26,7 +26,7 @@ static bool find_socket(struct inet_diag_req_v2 which, struct inet_diag_msg *fou
     } answer = {0};
     int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     if (kernel < 0)
-        return -1;
+        return false;
     bool is_answered = send(kernel, &question, sizeof question, 0) > 0 &&
                        recv(kernel, &answer, sizeof answer, 0) == sizeof answer;
     close(kernel);
@@ -74,7 +74,7 @@ bool peer_is_stranger(int connection) {
     struct inet_diag_req_v2 which;
     struct inet_diag_msg found;
     if (!describe_far_end(connection, &which) || !find_socket(which, &found))
-        return false; /* it is closed already, or forwarded by the administrator's rule */
+        return false; /* it is closed already, or the administrator forwards it or forbids the question */
     /* Until it is accepted a connection has no inode, and some kernels call it root's: ask for its listener.
      */
     which.id.idiag_dport = 0;

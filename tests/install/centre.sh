@@ -67,6 +67,9 @@ set_up_and_use() {
   echo "A researcher, signed in by MUNGE:"
   runuser -u ada -- env -u ALLOT_TOKEN HOME=/ allot balance | grep physics
   systemctl start allot-audit.service
+  echo "A script that may not ask the kernel who listens:"
+  systemd-run --wait --pipe --quiet -p RestrictAddressFamilies='AF_UNIX AF_INET' -E ALLOT_TOKEN \
+    "$(command -v allot)" balance | grep physics
   man allotd.conf | grep poll_seconds
 }
 
