@@ -67,9 +67,11 @@ set_up_and_use() {
   echo "A researcher, signed in by MUNGE:"
   runuser -u ada -- env -u ALLOT_TOKEN HOME=/ allot balance | grep physics
   systemctl start allot-audit.service
-  echo "A script that may not ask the kernel who listens:"
-  systemd-run --wait --pipe --quiet -p RestrictAddressFamilies='AF_UNIX AF_INET' -E ALLOT_TOKEN \
-    "$(command -v allot)" balance | grep physics
+  echo "The audit where it may not ask the kernel who listens:"
+  mkdir -p /run/systemd/system/allot-audit.service.d
+  printf '[Service]\nRestrictAddressFamilies=~AF_NETLINK\n' >/run/systemd/system/allot-audit.service.d/strict.conf
+  systemctl daemon-reload
+  systemctl start allot-audit.service
   man allotd.conf | grep poll_seconds
 }
 
