@@ -286,9 +286,21 @@ static json_t *explain_failure(const Exchange *exchange, bool lost, GError **err
                      *exchange->failure ? exchange->failure : curl_easy_strerror(exchange->result), advice);
 }
 
+/* libcurl 8 hangs up when a write is refused, and then nobody can be asked who had answered. */
+static void fetch_challenge(Client *client) {
+    g_autoptr(GString) target = g_string_new("/v1/clusters");
+    g_autoptr(GString) reply = g_string_new(NULL);
+    Exchange exchange = {.client = client, .request = &(HttpRequest){"GET", target}, .reply = reply};
+    attempt(&exchange);
+    g_clear_error(&exchange.refusal);
+}
+
 json_t *client_request(Client *client, const HttpRequest *request, GError **error) {
     if (!prepare(client, error))
         return NULL;
+    if (!client->settings.token && !*client->challenge.ledger && strcmp(request->method, "GET") != 0 &&
+        !request->upload)
+        fetch_challenge(client);
     g_autofree char *body = request->body ? json_dumps(request->body, JSON_COMPACT) : NULL;
     g_autofree char *key =
         strcmp(request->method, "POST") == 0 && !request->upload ? g_uuid_string_random() : NULL;

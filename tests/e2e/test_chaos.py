@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from chaos.host import can_set_clock
 from chaos.runs import fault_run
-from rig import Job
+from rig import IS_SANITIZED, Job
 
 
 def test_nothing_is_lost_or_doubled_under_faults():
@@ -15,7 +14,7 @@ def test_nothing_is_lost_or_doubled_under_faults():
     assert len(faults) >= 10
 
 
-@pytest.mark.skipif(not can_set_clock(), reason="AddressSanitizer has a malloc of its own")
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer has a malloc of its own")
 def test_the_memory_of_batches_and_audits_is_given_back(allotd):
     def own_mib():
         status = Path(f"/proc/{allotd.process.pid}/status").read_text()

@@ -3,11 +3,10 @@ allot's programs, and PostgreSQL the rows of its tables that it reads or writes.
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from rig import BUILD, ROOT, Job, eventually, sacct_text
+from rig import BUILD, IS_SANITIZED, ROOT, Job, eventually, sacct_text
 from rig.process import run
 
 RUNS = "/v1/clusters/rig/runs"
@@ -15,8 +14,7 @@ ROWS_AT_REST = 1000  # for what the daemons read meanwhile, on their own account
 RATIO_MAX = 12
 RATIO_MIN = 4  # below it the fixed cost is so large that it could hide worse than proportion
 
-pytestmark = pytest.mark.skipif(b"san." in subprocess.check_output(["ldd", BUILD / "daemon/allotd"]),
-                                reason="Valgrind does not run beside a sanitizer")
+pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="Valgrind does not run beside a sanitizer")
 
 
 def instructions(report):

@@ -14,7 +14,7 @@ import psycopg2
 import pytest
 import requests
 
-from rig import BUILD, ROOT, Job, eventually
+from rig import BUILD, IS_SANITIZED, ROOT, Job, eventually
 from rig.inboxes import webhook_server
 from rig.jobs import sacct_text
 
@@ -25,12 +25,8 @@ QUOTE = {"cluster": "rig", "account": "a", "partition": "p", "nodes": 1, "cpus":
          "limit_hours": 1}
 
 
-def is_sanitized(daemon):
-    return re.search(r"lib[at]san", Path(f"/proc/{daemon.process.pid}/maps").read_text())
-
-
 def cap(daemon, memory_mib=256, processor_s=60):
-    if not is_sanitized(daemon):
+    if not IS_SANITIZED:
         resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (memory_mib * MIB,) * 2)
         resource.prlimit(daemon.process.pid, resource.RLIMIT_CPU, (processor_s,) * 2)
     return daemon
@@ -227,7 +223,7 @@ def test_a_request_does_not_wait_for_ever_for_a_connection(start_allotd):
 
 
 def test_the_command_stops_reading_a_reply_that_never_ends(capped):
-    limits = [] if is_sanitized(capped) else ["prlimit", f"--data={320 * MIB}", "--cpu=10"]
+    limits = [] if IS_SANITIZED else ["prlimit", f"--data={320 * MIB}", "--cpu=10"]
     with socket.create_server(("127.0.0.1", 0)) as listener:
         env = {"ALLOT_URL": f"http://127.0.0.1:{listener.getsockname()[1]}",
                "ALLOT_CONFIG": ROOT / "tests/rig/client.conf"}
@@ -272,7 +268,7 @@ def test_the_largest_sheet_takes_little_memory(allotd):
     reply = allotd.session.post(f"{allotd.url}{SHEETS}?reason=r", sheet(20_000), headers={
         "Authorization": f"Bearer {allotd.admin_token}", "Idempotency-Key": "1"}).json()
     assert len(reply["rows"]) == len(reply["effects"]) == 20_000
-    if not is_sanitized(allotd):
+    if not IS_SANITIZED:
         assert resident_mib(allotd, "HWM") < before_mib + 70
         eventually(lambda: resident_mib(allotd) < before_mib + 35)
 
@@ -291,7 +287,7 @@ def test_answers_that_a_user_leaves_unread_are_bounded_and_their_memory_given_ba
         assert len(replies[-1].json()["items"]) == 5000
         with pytest.raises((requests.RequestException, ValueError)):
             replies[0].json()
-    eventually(lambda: is_sanitized(allotd) or resident_mib(allotd) < before_mib + 30)
+    eventually(lambda: IS_SANITIZED or resident_mib(allotd) < before_mib + 30)
 
 
 def test_a_user_who_stalls_on_every_connection_keeps_no_portal_out(start_allotd):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ALLOT_BUILD", ROOT / "build")).resolve()
+IS_SANITIZED = BUILD.name in ("build-sanitize", "build-threads")
 PATH = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
 
 
