@@ -41,7 +41,8 @@ def script():
     state.handler = Handler
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         state.url = f"http://127.0.0.1:{server.server_port}"
-        state.cli = lambda *words, env={}, **more: cli(*words, env={"ALLOT_URL": state.url, **env}, **more)
+        usual = {"ALLOT_URL": state.url, "ALLOT_TOKEN": "any"}
+        state.cli = lambda *words, env={}, **more: cli(*words, env={**usual, **env}, **more)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield state
         server.shutdown()
