@@ -20,7 +20,7 @@ enum {
     COLUMN_PATTERNS,
     COLUMN_CLUSTER,
     COLUMN_USER,
-    COLUMN_USER_NAME,
+    COLUMN_TOKEN_USER,
     COLUMN_FRESHNESS,
 };
 
@@ -50,6 +50,25 @@ static bool take_view(Caller *caller, const char *asked, GError **error) {
     return true;
 }
 
+static DbRows *keep_rows(Request *request, DbRows *rows) {
+    return request_keep(request, rows, (GDestroyNotify)db_rows_free);
+}
+
+/* The names of the cluster or the person that the token is for. */
+static bool name_holder(Request *request, const DbRows *row, GError **error) {
+    int32_t cluster = db_id(row, 0, COLUMN_CLUSTER), user = db_id(row, 0, COLUMN_TOKEN_USER);
+    if (!cluster && !user)
+        return true;
+    const DbRows *names =
+        keep_rows(request, db_query(request->db, error, sql_token_holder, DB_ID(cluster), DB_ID(user)));
+    if (!names)
+        return false;
+    request->caller.cluster = db_text(names, 0, 0);
+    if (!request->caller.user)
+        request->caller.user = db_text(names, 0, 1);
+    return true;
+}
+
 static bool read_caller(Request *request, const DbRows *row, GError **error) {
     const Credential *credential = request->credential;
     if (credential->token_digest && db_is_null(row, 0, COLUMN_TOKEN))
@@ -61,14 +80,14 @@ static bool read_caller(Request *request, const DbRows *row, GError **error) {
     request->caller = (Caller){
         .role = credential->user ? ROLE_USER : role_named(db_text(row, 0, COLUMN_ROLE)),
         .actor = {db_id(row, 0, COLUMN_TOKEN), db_id(row, 0, COLUMN_USER)},
-        .user = credential->user ? credential->user : db_text(row, 0, COLUMN_USER_NAME),
-        .cluster = db_text(row, 0, COLUMN_CLUSTER),
+        .user = credential->user,
         .patterns = db_text(row, 0, COLUMN_PATTERNS),
         .scope = SCOPE_OF_NOTHING,
         .is_read_only = g_strcmp0(db_text(row, 0, COLUMN_ROLE), "reader") == 0,
     };
     request->freshness = db_text(row, 0, COLUMN_FRESHNESS);
-    return take_view(&request->caller, request_header(request, "allot-user"), error);
+    return name_holder(request, row, error) &&
+           take_view(&request->caller, request_header(request, "allot-user"), error);
 }
 
 static bool check_audience(const Request *request, GError **error) {
@@ -106,10 +125,6 @@ static bool read_account(const Caller *caller, const DbRows *row, const char *na
                          .name = db_text(row, 0, COLUMN_ACCOUNT_NAME),
                          .sees_members = !caller->user || db_bool(row, 0, COLUMN_IS_MANAGER)};
     return true;
-}
-
-static DbRows *keep_rows(Request *request, DbRows *rows) {
-    return request_keep(request, rows, (GDestroyNotify)db_rows_free);
 }
 
 bool request_find_account(Request *request, const char *name, bool create, Account *account, GError **error) {

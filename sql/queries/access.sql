@@ -6,7 +6,7 @@ SELECT a.id, a.version, a.name, t.patterns IS NULL OR coalesce(a.name, $3::text)
     (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)),
     t.id, t.role, t.expires_at <= now(),
     t.id IS NOT NULL AND coalesce(t.last_used_at < now() - interval '1 minute', true), t.patterns,
-    (SELECT name FROM clusters WHERE id = t.cluster), w.user_id, (SELECT name FROM users WHERE id = t.user_id),
+    t.cluster, w.user_id, t.user_id,
     ARRAY(SELECT concat(CASE source WHEN 'push' THEN -1 ELSE coalesce(floor(date_part('epoch', complete_through)), 0) END,
                         ' ', coalesce(until - date '1970-01-01', -1), resources, 0)
           FROM clusters)
@@ -14,6 +14,10 @@ FROM (SELECT) one
 LEFT JOIN tokens t ON t.digest = $1::text AND t.revoked_at IS NULL
 LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $3::text)
 CROSS JOIN LATERAL (SELECT coalesce(t.user_id, (SELECT id FROM users WHERE name = $2::text)) AS user_id OFFSET 0) w;
+
+-- name: token_holder
+-- Apart from identify, since PostgreSQL would open both tables for every request, and most tokens need neither.
+SELECT (SELECT name FROM clusters WHERE id = $1::smallint), (SELECT name FROM users WHERE id = $2::integer);
 
 -- name: find_account
 SELECT a.id, a.version, a.name, $2::text[] IS NULL OR coalesce(a.name, $1::text) ILIKE ANY($2::text[]),

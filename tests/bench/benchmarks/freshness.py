@@ -32,7 +32,8 @@ def run(bench):
         def all_are_charged():
             asked = time.monotonic()
             for account, seconds in slurm.sql("select account, time_end - time_start from rig_job_table "
-                                              f"where id_job in ({jobs}) and time_end > 0"):
+                                              f"where id_job in ({jobs}) and time_end > 0 "
+                                              "and account is not null"):  # an end may come before its start
                 recorded.setdefault(account, (asked, Decimal(CPUS * int(seconds)) / 3600))
             for account in recorded.keys() - delays_s.keys():
                 since, cost = recorded[account]
