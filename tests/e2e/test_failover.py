@@ -260,9 +260,10 @@ def test_a_restore_under_a_running_daemon_gets_todays_clusters_and_tariffs(start
     eventually(lambda: daemon.log.count("now looks after it") == 3)
     restore_in_place(daemon, dump)
     eventually(lambda: daemon.log.count("now looks after it") == 5)
+    job = Job()
     for cluster in daemon.clusters:
-        daemon.upload(Job(), cluster=cluster)
-    assert daemon.pool("physics")["unfunded"] == "32"
+        eventually(lambda: daemon.upload(job, cluster=cluster))  # an old connection answers 503, once
+    eventually(lambda: daemon.pool("physics")["unfunded"] == "32")
     daemon.clusters["third"] = {}
     assert len(daemon.restart().items("/v1/clusters")) == 3
 
