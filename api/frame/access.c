@@ -51,7 +51,7 @@ static bool take_view(Caller *caller, const char *asked, GError **error) {
 }
 
 static DbRows *keep_rows(Request *request, DbRows *rows) {
-    return request_keep(request, rows, (GDestroyNotify)db_rows_free);
+    return request_keep(request, rows, db_rows_free);
 }
 
 /* The names of the cluster or the person that the token is for. */

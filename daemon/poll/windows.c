@@ -1,6 +1,7 @@
 #include "daemon/poll/windows.h"
 
 #include "daemon/poll/walk.h"
+#include "lib/base/compare.h"
 
 enum {
     FIRST_LENGTH_S = 4 * 3600,
@@ -11,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    int64_t end;
+    int64_t end;  /* first, for compare_int64 */
     int64_t runs; /* that it stands for */
 } Landmark;
 
@@ -35,20 +36,14 @@ GArray *windows_sample_ids(void) {
     return ids;
 }
 
-/* Also orders Landmarks, which begin with their end. */
-static int compare_numbers(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 void windows_take_sample(Windows *windows, const GArray *ids, const Answer *sample) {
     for (guint i = 0; i < sample->jobs->len; i++) {
         const Run *run = &answer_job(sample, i)->run;
         /* An array's first id brings all its tasks, which were not drawn. */
-        if (run->end && g_array_binary_search((GArray *)ids, &run->job_id, compare_numbers, NULL))
+        if (run->end && g_array_binary_search((GArray *)ids, &run->job_id, compare_int64, NULL))
             g_array_append_vals(windows->landmarks, &(Landmark){run->end, stride_at(run->job_id)}, 1);
     }
-    g_array_sort(windows->landmarks, compare_numbers);
+    g_array_sort(windows->landmarks, compare_int64);
 }
 
 /* The oldest instant that a window can reach before the sample says that it is full. It stops short of the

@@ -1,21 +1,16 @@
 /* Finding the stored runs that a batch of records may repeat. */
 #include "lib/ledger/runs.h"
 
+#include "lib/base/compare.h"
 #include "sql/run_store.sql.h"
 
 enum {
     ID_GAP_MAX = 4
 };
 
-static int compare_ids(const void *left, const void *right) {
-    JobId a = *(const JobId *)left;
-    JobId b = *(const JobId *)right;
-    return (a > b) - (a < b);
-}
-
 /* Ids mostly come in unbroken stretches, and one look-up of a stretch costs little more than one of an id. */
 static DbTable *stretches_of(GArray *ids) {
-    g_array_sort(ids, compare_ids);
+    g_array_sort(ids, compare_int64);
     const JobId *sorted = (const JobId *)ids->data;
     DbTable *stretches = db_table_new(2);
     for (guint first = 0, last = 0; first < ids->len; first = ++last) {
