@@ -1,9 +1,9 @@
 #include "cli/frame/command.h"
 #include "cli/frame/output.h"
+#include "cli/script/scontrol.h"
 #include "cli/slurm_tools.h"
-#include "lib/records/script/scontrol.h"
-#include "lib/records/sheet/csv_rows.h"
 #include "lib/records/spelling.h"
+#include "lib/sheet/csv_rows.h"
 
 #include <string.h>
 

@@ -62,8 +62,10 @@ cli_frame = declare_dependency(
   dependencies: frame_uses,
 )
 
+subdir('script')
+
 programs += {'allot': executable('allot', allot_sources,
-  dependencies: [cli_frame, lib['records'], lib['pricing']],
+  dependencies: [cli_frame, lib['script'], lib['sheet'], lib['pricing']],
   install: true,
 )}
 

@@ -1,9 +1,9 @@
 #include "cli/frame/cluster.h"
 #include "cli/frame/file.h"
 #include "cli/frame/table.h"
+#include "cli/script/billing.h"
 #include "cli/slurm_tools.h"
 #include "lib/base/slurm_conf.h"
-#include "lib/records/script/billing.h"
 #include "lib/records/spelling.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "cli/slurm_tools.h"
 
-#include "lib/records/script/scontrol.h"
+#include "cli/script/scontrol.h"
 
 char *slurm_output(const char *const *words, GError **error) {
     g_autofree char *output = NULL, *complaint = NULL;

@@ -3,7 +3,7 @@
 
 #include "daemon/settings.h"
 #include "daemon/thread.h"
-#include "lib/ledger/locks.h"
+#include "lib/db/locks.h"
 
 #include <stdatomic.h>
 

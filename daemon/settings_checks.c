@@ -1,6 +1,6 @@
 #include "daemon/settings_checks.h"
 
-#include "lib/ledger/conninfo.h"
+#include "lib/db/conninfo.h"
 
 #include <sys/stat.h>
 

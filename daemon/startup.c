@@ -4,9 +4,9 @@
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
 #include "daemon/tasks/associations.h"
+#include "lib/db/locks.h"
+#include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
-#include "lib/ledger/locks.h"
-#include "lib/ledger/migrate.h"
 #include "lib/ledger/tokens.h"
 
 #include <errno.h>

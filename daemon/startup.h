@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/settings.h"
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 /* Reads the tariffs, migrates the database, registers the clusters (which gives them their ids), puts the
  * tariffs in force and, on a first start, writes admin.token. A bad tariff or policy stops it before anything

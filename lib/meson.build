@@ -1,13 +1,17 @@
 # Each layer, after the layers and libraries that it uses.
 layers = {
   'base': [[], [glib, jansson, threads, cc.find_library('m')]],
-  'records': [['base'], [zlib, csv]],
+  'records': [['base'], [zlib]],
+  'sheet': [['records'], [csv]],
   'tariff': [['base'], [gmp]],
   'pricing': [['base', 'tariff'], []],
   'balance': [['base'], []],
   'policy': [['base', 'balance'], []],
-  'ledger': [['base', 'balance'], [libpq, embedded_sql]],
+  'db': [['base'], [libpq, embedded_sql]],
+  'ledger': [['balance', 'db'], []],
   'ingest': [['records', 'pricing', 'ledger'], []],
+  'corrections': [['ingest'], []],
+  'audit': [['ingest'], []],
 }
 
 lib = {}

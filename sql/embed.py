@@ -30,19 +30,19 @@ def repeated(block: str) -> list[str]:
 
 
 def with_marks(text: str) -> str:
-    header = (Path(__file__).parents[1] / "lib/ledger/runs.h").read_text("utf-8")
+    header = (Path(__file__).parents[1] / "lib/ledger/runs/runs.h").read_text("utf-8")
     bits = dict(re.findall(r"(MARK_\w+) = 1 << (\d+)", header))
     return re.sub(r"\bMARK_\w+", lambda name: str(1 << int(bits[name[0]])), text)
 
 
 def queries(file: Path) -> None:
-    print('#include "lib/ledger/db.h"')
+    print('#include "lib/db/db.h"')
     for block in re.split(r"(?m)^-- name: ", with_marks(file.read_text("utf-8")))[1:]:
         for query in repeated(block):
             heading, text = query.split("\n", 1)
             name, *options = heading.split()
             replan = {(): "false", ("replan",): "true"}[tuple(options)]
-            print(f'static const Sql sql_{name} = {{"{file.stem}.{name}", {replan},\n{literal(text)}}};')
+            print(f'static const Sql sql_{name} = {{"{file.parent.name}.{file.stem}.{name}", {replan},\n{literal(text)}}};')
 
 
 def migrations(folder: Path) -> None:

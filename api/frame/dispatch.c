@@ -1,8 +1,8 @@
 #include "api/frame/dispatch.h"
 
-#include "api/frame/access.h"
+#include "api/auth/access.h"
+#include "api/auth/munge.h"
 #include "api/frame/list.h"
-#include "api/frame/munge.h"
 #include "api/frame/router.h"
 #include "api/frame/write.h"
 

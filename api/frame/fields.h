@@ -2,7 +2,7 @@
  * unknown, missing or malformed. So the readers below cannot fail. */
 #pragma once
 
-#include "lib/ledger/db_params.h"
+#include "lib/db/params.h"
 
 typedef enum {
     FIELD_TEXT,    /* not blank, and of at most `most` bytes, by default FIELD_TEXT_BYTES_MAX */

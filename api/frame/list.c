@@ -1,6 +1,6 @@
 #include "api/frame/list.h"
 
-#include "lib/records/sheet/csv_rows.h"
+#include "lib/sheet/csv_rows.h"
 
 #include <string.h>
 

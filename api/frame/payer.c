@@ -3,7 +3,7 @@
 #include "api/frame/service.h"
 #include "lib/base/text.h"
 #include "lib/pricing/pricing.h"
-#include "sql/api_quotes.sql.h"
+#include "sql/api/quotes.sql.h"
 
 static Terms *present_terms(Request *request, const char *cluster, const char *stamp) {
     g_autoptr(Terms) known = terms_recall(request->service->terms, cluster);

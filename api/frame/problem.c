@@ -1,6 +1,6 @@
 #include "api/frame/problem.h"
 
-#include "api/frame/munge.h"
+#include "api/auth/munge.h"
 
 #include <string.h>
 #include <syslog.h>

@@ -1,7 +1,7 @@
 #include "api/frame/service.h"
 
-#include "lib/ledger/migrate.h"
-#include "sql/api_frame.sql.h"
+#include "lib/db/migrate.h"
+#include "sql/api/frame.sql.h"
 
 enum {
     BULK_PATIENCE = 30, /* times that with a request's statement */

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/options.h"
-#include "api/quote_terms.h"
-#include "lib/ledger/account_state.h"
-#include "lib/ledger/db_pool.h"
+#include "api/routes/quote_terms.h"
+#include "lib/db/pool.h"
+#include "lib/ledger/pools/account_state.h"
 
 #include <stdatomic.h>
 

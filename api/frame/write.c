@@ -2,7 +2,7 @@
 
 #include "api/frame/effects.h"
 #include "lib/ledger/names.h"
-#include "sql/api_frame.sql.h"
+#include "sql/api/frame.sql.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "api/frame/request.h"
-#include "lib/ledger/account_change.h"
+#include "lib/ledger/pools/account_change.h"
 
 typedef struct {
     int32_t account;

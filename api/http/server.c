@@ -3,7 +3,7 @@
 #include "api/http/connections.h"
 #include "api/http/exchange.h"
 #include "api/http/tls.h"
-#include "sql/api_frame.sql.h"
+#include "sql/api/frame.sql.h"
 
 #include <string.h>
 #include <sys/resource.h>

@@ -4,8 +4,8 @@
 #include "daemon/alerts/watch.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "lib/ledger/migrate.h"
-#include "sql/alerts.sql.h"
+#include "lib/db/migrate.h"
+#include "sql/daemon/alerts.sql.h"
 
 #include <curl/curl.h>
 

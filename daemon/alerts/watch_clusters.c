@@ -1,7 +1,7 @@
 #include "daemon/alerts/watch.h"
 #include "daemon/thread.h"
 #include "lib/pricing/pricing.h"
-#include "sql/alerts.sql.h"
+#include "sql/daemon/alerts.sql.h"
 
 #include <inttypes.h>
 

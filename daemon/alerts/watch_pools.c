@@ -1,6 +1,6 @@
 #include "daemon/alerts/watch.h"
-#include "lib/ledger/account_state.h"
-#include "sql/alerts.sql.h"
+#include "lib/ledger/pools/account_state.h"
+#include "sql/daemon/alerts.sql.h"
 
 enum {
     BATCH_ACCOUNTS = 200

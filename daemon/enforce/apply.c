@@ -2,7 +2,7 @@
  * step whose memory lags behind Slurm, and it is settled then. */
 #include "daemon/enforce/enforcer.h"
 #include "daemon/log.h"
-#include "sql/enforcer.sql.h"
+#include "sql/daemon/enforcer.sql.h"
 
 #define DB_PLACE(place)                                                                                      \
     DB_TEXT((place).account), DB_TEXT((place).user), DB_TEXT((place).partition), DB_TEXT((place).limit),     \

@@ -3,8 +3,8 @@
 
 #include "daemon/enforce/kinds.h"
 #include "daemon/source/slurm.h"
-#include "lib/ledger/account_state.h"
 #include "lib/ledger/journal.h"
+#include "lib/ledger/pools/account_state.h"
 
 /* One cluster's, for as long as its connection holds the lock. */
 typedef struct {

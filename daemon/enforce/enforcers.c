@@ -3,9 +3,9 @@
 #include "daemon/enforce/enforcer.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "lib/ledger/migrate.h"
+#include "lib/db/migrate.h"
 #include "lib/ledger/tasks.h"
-#include "sql/enforcer.sql.h"
+#include "sql/daemon/enforcer.sql.h"
 
 enum {
     STATEMENT_TIMEOUT_S = 120,

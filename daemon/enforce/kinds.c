@@ -2,7 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/pricing/pricing.h"
-#include "sql/enforcer.sql.h"
+#include "sql/daemon/enforcer.sql.h"
 
 #include <string.h>
 

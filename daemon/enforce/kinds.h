@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/settings.h"
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 #include "lib/policy/plan.h"
 #include "lib/tariff/tariff.h"
 

@@ -1,5 +1,5 @@
 #include "daemon/enforce/enforcer.h"
-#include "sql/enforcer.sql.h"
+#include "sql/daemon/enforcer.sql.h"
 
 static json_t *json_id(int32_t id) {
     return id ? json_integer(id) : json_null();

@@ -1,7 +1,7 @@
 #include "daemon/enforce/enforcer.h"
 #include "daemon/log.h"
 #include "daemon/thread.h"
-#include "sql/enforcer.sql.h"
+#include "sql/daemon/enforcer.sql.h"
 
 enum {
     REREAD_POLLS = 6 /* how long a change made by hand can go unseen while nothing else happens */

@@ -2,7 +2,7 @@
 
 #include "lib/policy/policy.h"
 #include "lib/tariff/tariff.h"
-#include "sql/enforcer.sql.h"
+#include "sql/daemon/enforcer.sql.h"
 
 const Setting policy_settings[] = {
     {SETTING(PolicySettings, clusters), SETTING_TEXT},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/settings.h"
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 typedef struct {
     Section section;

@@ -1,6 +1,6 @@
 #include "daemon/enforce/enforcer.h"
 #include "lib/ingest/ingest.h"
-#include "sql/enforcer.sql.h"
+#include "sql/daemon/enforcer.sql.h"
 
 static bool follow_tariff(Enforcer *enforcer, int32_t tariff, int32_t last_class, GError **error) {
     if (enforcer->tariff && enforcer->tariff_id == tariff && enforcer->last_class == last_class)

@@ -1,6 +1,6 @@
 #include "daemon/enforce/enforcer.h"
-#include "lib/ledger/caps.h"
-#include "sql/enforcer.sql.h"
+#include "lib/ledger/pools/caps.h"
+#include "sql/daemon/enforcer.sql.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "daemon/log.h"
 #include "lib/balance/balance.h"
-#include "lib/ledger/open_runs.h"
+#include "lib/ledger/runs/open.h"
 #include "lib/pricing/identity.h"
 
 enum {

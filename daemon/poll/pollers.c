@@ -3,7 +3,7 @@
 #include "daemon/log.h"
 #include "daemon/poll/term.h"
 #include "daemon/startup.h"
-#include "lib/ledger/locks.h"
+#include "lib/db/locks.h"
 #include "lib/ledger/polling.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "daemon/log.h"
 #include "lib/base/text.h"
-#include "lib/ledger/migrate.h"
+#include "lib/db/migrate.h"
 #include "lib/ledger/polling.h"
 
 enum {

@@ -3,12 +3,12 @@
 #include "daemon/enforce/kinds.h"
 #include "daemon/log.h"
 #include "daemon/source/slurm.h"
+#include "lib/db/locks.h"
+#include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ledger/clusters.h"
-#include "lib/ledger/locks.h"
-#include "lib/ledger/migrate.h"
 #include "lib/ledger/names.h"
-#include "sql/associations.sql.h"
+#include "sql/daemon/associations.sql.h"
 
 /* A user's tie to a ledger account or, with no user, an account's to its parent. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "daemon/tasks/reconcile.h"
 
 #include "daemon/poll/walk.h"
-#include "lib/ingest/reconcile.h"
-#include "lib/ledger/migrate.h"
-#include "lib/ledger/reconciled.h"
+#include "lib/audit/reconcile.h"
+#include "lib/db/migrate.h"
+#include "lib/ledger/runs/reconciled.h"
 
 enum {
     LOOK_EVERY_MS = 250

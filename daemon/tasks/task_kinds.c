@@ -3,7 +3,7 @@
 #include "daemon/tasks/associations.h"
 #include "daemon/tasks/reconcile.h"
 #include "daemon/tasks/uids.h"
-#include "lib/ingest/reprice.h"
+#include "lib/corrections/reprice.h"
 #include "lib/ledger/uids.h"
 
 static json_t *reprice(const Work *work, const Task *task, GError **error) {

@@ -1,8 +1,8 @@
 /* An Ingest's life, and its transactions. */
 #include "lib/ingest/state.h"
 
-#include "lib/ledger/locks.h"
-#include "lib/ledger/migrate.h"
+#include "lib/db/locks.h"
+#include "lib/db/migrate.h"
 #include "lib/pricing/spread.h"
 
 Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError **error) {

@@ -3,7 +3,7 @@
  * and on however many connections, each run is charged once. */
 #pragma once
 
-#include "lib/ledger/runs.h"
+#include "lib/ledger/runs/runs.h"
 #include "lib/pricing/pricing.h"
 
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* The runs that a batch may meet again: the stored ones near it, and its own. */
 #pragma once
 
-#include "lib/ledger/runs.h"
+#include "lib/ledger/runs/runs.h"
 
 typedef struct {
     const StoredRun *stored; /* as read, or NULL where the batch brought it */

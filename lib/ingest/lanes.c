@@ -1,8 +1,8 @@
 #include "lib/ingest/lanes.h"
 
+#include "lib/db/locks.h"
 #include "lib/ingest/known.h"
 #include "lib/ingest/state.h"
-#include "lib/ledger/locks.h"
 
 #include <pthread.h>
 

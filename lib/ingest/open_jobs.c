@@ -2,7 +2,7 @@
 #include "lib/ingest/state.h"
 
 #include "lib/ledger/accounts.h"
-#include "lib/ledger/open_runs.h"
+#include "lib/ledger/runs/open.h"
 #include "lib/pricing/identity.h"
 
 /* A job with no time limit reserves one to two days ahead, and a runaway no more than this in all. */

@@ -1,7 +1,7 @@
 #include "lib/ingest/scan.h"
 
+#include "lib/db/locks.h"
 #include "lib/ingest/state.h"
-#include "lib/ledger/locks.h"
 
 typedef struct {
     const Scan *scan;

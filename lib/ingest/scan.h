@@ -3,7 +3,7 @@
 
 #include "lib/base/watch.h"
 #include "lib/ingest/revise.h"
-#include "lib/ledger/run_scan.h"
+#include "lib/ledger/runs/scan.h"
 
 /* `runs` (of StoredRun) were read from `page`. */
 typedef bool PageVisitor(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,

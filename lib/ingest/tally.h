@@ -1,7 +1,7 @@
 /* Runs' charges summed by pool, for a summary of many runs. */
 #pragma once
 
-#include "lib/ledger/runs.h"
+#include "lib/ledger/runs/runs.h"
 
 typedef struct Tally Tally;
 

@@ -1,10 +1,10 @@
 /* Writing what a transaction has staged, and keeping the totals in step. */
 #include "lib/ingest/state.h"
 
+#include "lib/db/locks.h"
 #include "lib/ledger/accounts.h"
-#include "lib/ledger/locks.h"
-#include "lib/ledger/open_runs.h"
-#include "lib/ledger/totals.h"
+#include "lib/ledger/runs/open.h"
+#include "lib/ledger/runs/totals.h"
 #include "lib/pricing/spread.h"
 
 void ingest_replace(Ingest *ingest, const StoredRun *stored, const StoredRun *revised, int64_t entry) {

@@ -1,7 +1,7 @@
 #include "lib/ledger/accounts.h"
 
-#include "sql/account_state.sql.h"
-#include "sql/totals.sql.h"
+#include "sql/ledger/pools/account_state.sql.h"
+#include "sql/ledger/runs/totals.sql.h"
 
 void accounts_touch(Db *db, DbTable *ids) {
     db_queue(db, sql_touch_accounts, DB_TABLE(ids));

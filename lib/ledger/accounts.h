@@ -1,7 +1,7 @@
 /* Locking accounts for a change. To find or make an account, a user or a resource, see names.h. */
 #pragma once
 
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 /* Queued. Call before changing anything that an account's balances depend on: it locks the accounts until the
  * transaction ends, in id order, and gives them a new version. `ids` has one column; nulls and repeats are

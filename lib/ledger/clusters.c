@@ -1,8 +1,8 @@
 #include "lib/ledger/clusters.h"
 
-#include "lib/ledger/locks.h"
+#include "lib/db/locks.h"
 #include "lib/ledger/names.h"
-#include "sql/clusters.sql.h"
+#include "sql/ledger/clusters.sql.h"
 
 enum {
     COLUMN_ID,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/base/run.h"
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 enum {
     TARIFF_DEFAULT_ID = 0

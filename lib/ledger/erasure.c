@@ -1,7 +1,7 @@
 #include "lib/ledger/erasure.h"
 
 #include "lib/ledger/accounts.h"
-#include "sql/erasure.sql.h"
+#include "sql/ledger/erasure.sql.h"
 
 enum {
     COLUMN_NAME,

@@ -1,7 +1,7 @@
 /* Erasing a person. Their id stays, and with it every total. names_want_user knows their old jobs again. */
 #pragma once
 
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 /* Stands, in an erased person's runs, for a group that had their name. */
 #define ERASED_GROUP "(erased)"

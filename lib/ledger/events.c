@@ -1,7 +1,7 @@
 #include "lib/ledger/events.h"
 
-#include "lib/ledger/locks.h"
-#include "sql/alerts.sql.h"
+#include "lib/db/locks.h"
+#include "sql/daemon/alerts.sql.h"
 
 void event_add(Db *db, const Event *event, const Destinations *destinations) {
     lock_exclusive(db, LOCK_EVENTS, 0);

@@ -1,7 +1,7 @@
 /* Events, and the outbox of what is still to be delivered. */
 #pragma once
 
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 typedef struct {
     const char *kind;

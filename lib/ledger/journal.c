@@ -1,6 +1,6 @@
 #include "lib/ledger/journal.h"
 
-#include "sql/journal.sql.h"
+#include "sql/ledger/journal.sql.h"
 
 #define ENTRY_PARAMS(entry)                                                                                  \
     DB_TEXT((entry)->kind), DB_ID((entry)->actor.token), DB_ID((entry)->actor.user),                         \

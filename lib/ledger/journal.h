@@ -1,7 +1,7 @@
 /* The journal of admins' acts. */
 #pragma once
 
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 /* Ids, each 0 for none. With neither, allotd itself acted. */
 typedef struct {

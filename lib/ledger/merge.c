@@ -1,8 +1,8 @@
 #include "lib/ledger/merge.h"
 
-#include "lib/ledger/manual_usage.h"
-#include "lib/ledger/totals.h"
-#include "sql/merge.sql.h"
+#include "lib/ledger/pools/manual_usage.h"
+#include "lib/ledger/runs/totals.h"
+#include "sql/ledger/merge.sql.h"
 
 static bool check_openings(Db *db, int32_t gone, int32_t taker, GError **error) {
     g_autoptr(DbRows) clash = db_query(db, error, sql_merge_clash, DB_INT(gone), DB_INT(taker));

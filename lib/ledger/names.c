@@ -1,8 +1,8 @@
 #include "lib/ledger/names.h"
 
 #include "lib/base/text.h"
-#include "lib/ledger/locks.h"
-#include "sql/names.sql.h"
+#include "lib/db/locks.h"
+#include "sql/ledger/names.sql.h"
 
 #include <string.h>
 

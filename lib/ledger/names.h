@@ -2,7 +2,7 @@
  * database for all that it lacks in one go: want many, sync once, then read the records. */
 #pragma once
 
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 typedef enum {
     NAME_RESOURCE,

@@ -1,6 +1,6 @@
 #include "lib/ledger/polling.h"
 
-#include "sql/polling.sql.h"
+#include "sql/ledger/polling.sql.h"
 
 bool polling_load(Db *db, int32_t cluster, json_t **cursor, json_t **status, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_load_polling, DB_INT(cluster));

@@ -1,7 +1,7 @@
 /* What a cluster's poller keeps in the cluster's row. */
 #pragma once
 
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 /* Both are new references to objects. */
 bool polling_load(Db *db, int32_t cluster, json_t **cursor, json_t **status, GError **error);

@@ -1,6 +1,6 @@
 #include "lib/ledger/tasks.h"
 
-#include "sql/tasks.sql.h"
+#include "sql/ledger/tasks.sql.h"
 
 void task_free(Task *task) {
     if (!task)

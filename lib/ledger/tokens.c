@@ -1,6 +1,6 @@
 #include "lib/ledger/tokens.h"
 
-#include "sql/tokens.sql.h"
+#include "sql/ledger/tokens.sql.h"
 
 #include <errno.h>
 #include <unistd.h>

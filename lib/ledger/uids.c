@@ -1,7 +1,7 @@
 #include "lib/ledger/uids.h"
 
 #include "lib/ledger/tasks.h"
-#include "sql/uids.sql.h"
+#include "sql/ledger/uids.sql.h"
 
 bool uid_find(Db *db, DbTable *clusters, uint32_t uid, UidAnswer *answer, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_find_uid, DB_TABLE(clusters), DB_INT(uid));

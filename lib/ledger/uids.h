@@ -1,7 +1,7 @@
 /* Who a uid is. Only its cluster knows, so the daemon that polls it looks that up and keeps it up to date. */
 #pragma once
 
-#include "lib/ledger/db.h"
+#include "lib/db/db.h"
 
 #define UID_TASK "look_up_uids"
 

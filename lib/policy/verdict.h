@@ -20,7 +20,7 @@ typedef struct {
     const char *resource;
     const Balance *balance; /* today's, with its open jobs; NULL where the account has no such pool */
 
-    /* Only where a member has a cap: see lib/ledger/caps.h. */
+    /* Only where a member has a cap: see lib/ledger/pools/caps.h. */
     bool has_cap;
     Amount cap, member_used, member_reserved;
 } PolicyCase;

@@ -20,7 +20,7 @@ def has_all_of(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("version", [migration.name for migration in sorted(ROOT.glob("sql/migrations/*"))])
+@pytest.mark.parametrize("version", [dump.stem for dump in sorted(FORMATS.glob("*.sql"))])
 def test_a_stored_ledger_opens_whole(start_allotd, postgres, version):
     kept = json.loads((FORMATS / f"{version}.json").read_text())
     daemon = start_allotd(start=False, timezone=None, clusters=kept["clusters"])

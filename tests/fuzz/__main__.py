@@ -18,7 +18,7 @@ SEEDS = {
     "request": ["tests/e2e/test_api_*.py", "tests/e2e/test_awards.py"],
     "sacct": ["tests/data/jobs/*.sacct", "tests/unit/records/test_sacct*.c"],
     "settings": ["tests/e2e/test_daemon.py", "docs/settings.md", "docs/alerts.md", "docs/enforcement.md"],
-    "sheet": ["tests/unit/records/test_grant_sheet.c", "docs/grant-sheets.md"],
+    "sheet": ["tests/unit/sheet/test_grant_sheet.c", "docs/grant-sheets.md"],
     "slurm_json": ["tests/unit/records/test_slurm_json.c", "tests/data/jobs/life-cycles.json"],
     "tariff": ["contrib/sites/*.tariff", "tests/unit/tariff/*.c", "tests/unit/pricing/*.c"],
     "values": ["tests/unit/base/*.c", "tests/unit/records/test_spelling.c"],

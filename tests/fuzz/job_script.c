@@ -1,4 +1,4 @@
-#include "lib/records/script/script.h"
+#include "cli/script/script.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

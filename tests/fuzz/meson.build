@@ -4,7 +4,7 @@ beyond = {
   'settings': files('../../daemon/alerts/section.c', '../../daemon/enforce/rules.c', '../../daemon/settings.c',
                     '../../daemon/settings_checks.c', '../../daemon/settings_file.c', '../../daemon/sign_on.c'),
 }
-uses = [lib['records'], lib['pricing'], lib['policy'], lib['ledger']]
+uses = [lib['script'], lib['sheet'], lib['pricing'], lib['policy'], lib['ledger']]
 targets = [
   'helper_rows.c',
   'job_script.c',

@@ -1,4 +1,4 @@
-#include "lib/records/sheet/grants.h"
+#include "lib/sheet/grants.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -1,5 +1,5 @@
 /* Amounts, dates, ids and names: whatever is read must come back the same from its own spelling. */
-#include "lib/records/sheet/values.h"
+#include "lib/sheet/values.h"
 #include "lib/base/job_id.h"
 #include "lib/base/text.h"
 #include "lib/records/spelling.h"

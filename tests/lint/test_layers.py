@@ -4,25 +4,30 @@ import re
 from rig.process import ROOT
 from tree import files_ending
 
+INGEST_USES = ["lib/base", "lib/records", "lib/tariff", "lib/pricing", "lib/balance", "lib/db", "lib/ledger",
+               "sql"]
 LIBRARY = {
     "lib/base": [],
     "lib/records": ["lib/base"],
+    "lib/sheet": ["lib/base", "lib/records"],
     "lib/tariff": ["lib/base"],
     "lib/pricing": ["lib/base", "lib/tariff"],
     "lib/balance": ["lib/base"],
     "lib/policy": ["lib/base", "lib/balance"],
-    "lib/ledger": ["lib/base", "lib/balance", "sql"],
-    "lib/ingest": ["lib/base", "lib/records", "lib/tariff", "lib/pricing", "lib/balance", "lib/ledger",
-                   "sql"],
+    "lib/db": ["lib/base", "sql"],
+    "lib/ledger": ["lib/base", "lib/balance", "lib/db", "sql"],
+    "lib/ingest": INGEST_USES,
+    "lib/corrections": [*INGEST_USES, "lib/ingest"],
+    "lib/audit": [*INGEST_USES, "lib/ingest"],
 }
 MAY_INCLUDE = {
     **LIBRARY,
     "sql": [],
     "api": [*LIBRARY, "sql"],
     "daemon": [*LIBRARY, "sql", "api"],
-    "cli": ["lib/base", "lib/records", "lib/tariff", "lib/pricing"],
+    "cli": ["lib/base", "lib/records", "lib/sheet", "lib/tariff", "lib/pricing"],
 }
-CONFINED = {"libpq-fe.h": "lib/ledger/", "microhttpd.h": "api/", "slurm/": "daemon/slurm/"}
+CONFINED = {"libpq-fe.h": "lib/db/", "microhttpd.h": "api/", "slurm/": "daemon/slurm/"}
 LINES_MAX = 500
 
 

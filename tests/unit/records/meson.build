@@ -1,9 +1,7 @@
 sources = files(
   'reading.c',
-  'test_grant_sheet.c',
   'test_helper_rows.c',
   'test_input.c',
-  'test_job_script.c',
   'test_old_exports.c',
   'test_pbs.c',
   'test_sacct_layouts.c',

@@ -1,0 +1,223 @@
+#include "api/auth/access.h"
+
+#include "api/auth/sign_in.h"
+#include "api/frame/payer.h"
+#include "lib/base/text.h"
+#include "lib/ledger/names.h"
+#include "sql/api/access.sql.h"
+
+/* The first five are also those of sql_find_account. */
+enum {
+    COLUMN_ACCOUNT,
+    COLUMN_VERSION,
+    COLUMN_ACCOUNT_NAME,
+    COLUMN_IS_COVERED,
+    COLUMN_IS_MANAGER, /* null for no member */
+    COLUMN_TOKEN,
+    COLUMN_ROLE,
+    COLUMN_HAS_EXPIRED,
+    COLUMN_NEEDS_STAMP,
+    COLUMN_PATTERNS,
+    COLUMN_CLUSTER,
+    COLUMN_USER,
+    COLUMN_TOKEN_USER,
+    COLUMN_FRESHNESS,
+};
+
+#define SCOPE_OF_EVERYTHING "(,,,)"
+#define SCOPE_OF_NOTHING "({},{},,{})"
+
+static Role role_named(const char *name) {
+    for (Role role = ROLE_ADMIN; role <= ROLE_USER; role++)
+        if (g_str_equal(name, role_names[role - 1]))
+            return role;
+    return ROLE_NONE;
+}
+
+/* Allot-User narrows a token that sees more to that person's view, so that a portal which was given the wrong
+ * kind of token shows nobody too much. */
+static bool take_view(Caller *caller, const char *asked, GError **error) {
+    if (!asked)
+        return caller->role != ROLE_PORTAL || fail(error, ERROR_INVALID, "missing_user",
+                                                   "a portal's token needs the header \"Allot-User: NAME\"");
+    if (caller->role == ROLE_INGEST || (caller->role == ROLE_USER && !g_str_equal(asked, caller->user)))
+        return fail(error, ERROR_FORBIDDEN, "forbidden",
+                    "you cannot act for another user: leave out Allot-User");
+    if (caller->role != ROLE_USER) {
+        caller->role = ROLE_PORTAL;
+        caller->user = asked;
+    }
+    return true;
+}
+
+static DbRows *keep_rows(Request *request, DbRows *rows) {
+    return request_keep(request, rows, db_rows_free);
+}
+
+/* The names of the cluster or the person that the token is for. */
+static bool name_holder(Request *request, const DbRows *row, GError **error) {
+    int32_t cluster = db_id(row, 0, COLUMN_CLUSTER), user = db_id(row, 0, COLUMN_TOKEN_USER);
+    if (!cluster && !user)
+        return true;
+    const DbRows *names =
+        keep_rows(request, db_query(request->db, error, sql_token_holder, DB_ID(cluster), DB_ID(user)));
+    if (!names)
+        return false;
+    request->caller.cluster = db_text(names, 0, 0);
+    if (!request->caller.user)
+        request->caller.user = db_text(names, 0, 1);
+    return true;
+}
+
+static bool read_caller(Request *request, const DbRows *row, GError **error) {
+    const Credential *credential = request->credential;
+    if (credential->token_digest && db_is_null(row, 0, COLUMN_TOKEN))
+        return fail(error, ERROR_UNAUTHENTICATED, "bad_token",
+                    "this token is not known, or has been revoked");
+    if (db_bool(row, 0, COLUMN_HAS_EXPIRED))
+        return fail(error, ERROR_UNAUTHENTICATED, "expired_token",
+                    "this token has expired: ask for a new one");
+    request->caller = (Caller){
+        .role = credential->user ? ROLE_USER : role_named(db_text(row, 0, COLUMN_ROLE)),
+        .actor = {db_id(row, 0, COLUMN_TOKEN), db_id(row, 0, COLUMN_USER)},
+        .user = credential->user,
+        .patterns = db_text(row, 0, COLUMN_PATTERNS),
+        .scope = SCOPE_OF_NOTHING,
+        .is_read_only = g_strcmp0(db_text(row, 0, COLUMN_ROLE), "reader") == 0,
+    };
+    request->freshness = db_text(row, 0, COLUMN_FRESHNESS);
+    return name_holder(request, row, error) &&
+           take_view(&request->caller, request_header(request, "allot-user"), error);
+}
+
+static bool check_audience(const Request *request, GError **error) {
+    static const Audience of_role[] = {[ROLE_ADMIN] = FOR_ADMIN,
+                                       [ROLE_READER] = FOR_READER,
+                                       [ROLE_INGEST] = FOR_INGEST,
+                                       [ROLE_PORTAL] = FOR_MEMBER,
+                                       [ROLE_USER] = FOR_MEMBER};
+    const Caller *caller = &request->caller;
+    Audience audience = request->route->audience;
+    if (!(audience & of_role[caller->role]))
+        return fail(error, ERROR_FORBIDDEN, "forbidden", "the role %s may not do this",
+                    role_names[caller->role - 1]);
+    if (caller->is_read_only && route_changes_things(request->route) && !(audience & FOR_READER))
+        return fail(error, ERROR_FORBIDDEN, "forbidden", "the role reader may not do this");
+    if (caller->patterns && !caller->user && !(audience & FOR_LIMITED))
+        return fail(error, ERROR_FORBIDDEN, "forbidden",
+                    "a token that is limited to some accounts may not do this");
+    const char *cluster = request_path(request, "cluster");
+    if (caller->role == ROLE_INGEST && cluster && g_strcmp0(cluster, caller->cluster) != 0)
+        return fail(error, ERROR_NOT_FOUND, "unknown_cluster",
+                    "there is no such cluster, or this token is for another");
+    return true;
+}
+
+/* With `may_be_new`, an account that does not exist yet passes, with an id of 0. */
+static bool read_account(const Caller *caller, const DbRows *row, const char *name, bool may_be_new,
+                         Account *account, GError **error) {
+    bool exists = !db_is_null(row, 0, COLUMN_ACCOUNT);
+    bool is_outsider = caller->role == ROLE_INGEST || (caller->user && db_is_null(row, 0, COLUMN_IS_MANAGER));
+    if (!(exists || may_be_new) || !db_bool(row, 0, COLUMN_IS_COVERED) || is_outsider)
+        return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no account \"%s\"", name);
+    *account = (Account){.id = db_id(row, 0, COLUMN_ACCOUNT),
+                         .version = db_int(row, 0, COLUMN_VERSION),
+                         .name = db_text(row, 0, COLUMN_ACCOUNT_NAME),
+                         .sees_members = !caller->user || db_bool(row, 0, COLUMN_IS_MANAGER)};
+    return true;
+}
+
+bool request_find_account(Request *request, const char *name, bool create, Account *account, GError **error) {
+    const Caller *caller = &request->caller;
+    const DbRows *row = keep_rows(request, db_query(request->db, error, sql_find_account,
+                                                    DB_TEXT(request_folded(request, name)),
+                                                    DB_TEXT(caller->patterns), DB_ID(caller->actor.user)));
+    if (!row || !read_account(caller, row, name, create, account, error))
+        return false;
+    if (account->id)
+        return true;
+    account->name = request_keep(request, g_strdup(name), g_free);
+    account->is_new = true;
+    return name_id(request->db, NAME_ACCOUNT, name, true, &account->id, error);
+}
+
+/* Only one that the caller may see is named. */
+static void suggest_payer(Request *request, const char *name, GError **error) {
+    g_autoptr(GPtrArray) payers = payers_of(request, name);
+    Account payer;
+    for (guint i = 0; payers && i < payers->len; i++)
+        if (!g_str_equal(payers->pdata[i], name) &&
+            request_find_account(request, payers->pdata[i], false, &payer, NULL)) {
+            g_clear_error(error);
+            error_set(error, ERROR_NOT_FOUND, "unknown_account",
+                      "there is no account \"%s\": jobs under that name are billed to \"%s\"", name,
+                      payer.name);
+            return;
+        }
+}
+
+static bool check_path_account(Request *request, const DbRows *row, GError **error) {
+    const char *name = request_path(request, "account");
+    if (!name || read_account(&request->caller, row, name, request->route->flags & ROUTE_MAKES_ACCOUNT,
+                              &request->account, error))
+        return true;
+    suggest_payer(request, name, error);
+    return false;
+}
+
+static char *scope_of_account(const Account *account, int32_t user) {
+    g_autofree char *ids = g_strdup_printf("{%d}", account->id);
+    return account->sees_members ? g_strdup_printf("(%s,%s,,%s)", ids, ids, ids)
+                                 : g_strdup_printf("(%s,{},%d,%s)", ids, user, ids);
+}
+
+static bool find_scope(Request *request, GError **error) {
+    Caller *caller = &request->caller;
+    if (caller->role == ROLE_INGEST || request->route->flags & ROUTE_NO_SCOPE)
+        return true;
+    if (caller_sees_everything(caller)) {
+        caller->scope = SCOPE_OF_EVERYTHING;
+    } else if (request_path(request, "account")) {
+        caller->scope =
+            request_keep(request, scope_of_account(&request->account, caller->actor.user), g_free);
+    } else if (!caller->user || caller->actor.user) {
+        const DbRows *row =
+            keep_rows(request, db_query(request->db, error, sql_find_scope, DB_TEXT(caller->patterns),
+                                        DB_ID(caller->actor.user)));
+        if (!row)
+            return false;
+        caller->scope = db_text(row, 0, 0);
+    }
+    return true;
+}
+
+/* Only once, since some credentials are good only once. */
+static bool find_credential(Request *request, GError **error) {
+    if (!request->credential) {
+        request->credential = request_keep(request, g_new0(Credential, 1), g_free);
+        if (!sign_in(request, request->credential, error))
+            return false;
+    }
+    const char *asked = request_header(request, "allot-user");
+    return !asked || name_check("Allot-User", asked, error);
+}
+
+bool access_check(Request *request, GError **error) {
+    request->caller.scope = SCOPE_OF_NOTHING;
+    if (request->route->audience & FOR_ANYONE)
+        return true;
+    if (!request_borrow(request, request->service->pool, error) || !find_credential(request, error))
+        return false;
+    const Credential *credential = request->credential;
+    const char *user = credential->user ? credential->user : request_header(request, "allot-user");
+    const DbRows *row = keep_rows(
+        request, db_query(request->db, error, sql_identify, DB_TEXT(credential->token_digest), DB_TEXT(user),
+                          DB_TEXT(request_folded(request, request_path(request, "account")))));
+    if (!row || !read_caller(request, row, error))
+        return false;
+    /* Reads go on where the stamp cannot be written, as on a full disk. */
+    if (db_bool(row, 0, COLUMN_NEEDS_STAMP))
+        db_exec(request->db, NULL, sql_stamp_token, DB_INT(request->caller.actor.token));
+    return check_audience(request, error) && check_path_account(request, row, error) &&
+           find_scope(request, error);
+}

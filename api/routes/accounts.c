@@ -1,0 +1,182 @@
+/* Accounts: their particulars, their state, their names, and merging two. */
+#include "api/routes/handler.h"
+#include "lib/db/locks.h"
+#include "lib/ledger/merge.h"
+#include "lib/ledger/names.h"
+#include "sql/api/accounts.sql.h"
+
+enum {
+    COLUMN_REVISION,
+    COLUMN_STATE,
+    COLUMN_NAME,
+};
+
+static DbRows *find_accounts(Request *request, const Page *page, int32_t id, const json_t *filters,
+                             GError **error) {
+    return db_query(request->db, error, sql_list_accounts, DB_SCOPE(request), DB_PAGE(page), DB_ID(id),
+                    DB_FIELD(filters, "search"), DB_FIELD(filters, "state"), DB_FIELD(filters, "tag"));
+}
+
+static json_t *account_json(Request *request, int32_t id, GError **error) {
+    json_t *account = row_or_not_found(find_accounts(request, &(Page){0}, id, NULL, error), error, "account");
+    if (account)
+        reply_set_revision(request, json_get_integer(account, "revision"));
+    return account;
+}
+
+static json_t *get_account(Request *request, GError **error) {
+    return account_json(request, request->account.id, error);
+}
+
+static json_t *list_accounts(Request *request, Page *page, GError **error) {
+    return page_of_rows(page, find_accounts(request, page, 0, request->query, error));
+}
+
+/* Locks the path's account, heeds If-Match, and gives the account as it then stands. */
+static DbRows *begin_change(Request *request, GError **error) {
+    if (!write_touch(request, request->account.id, NULL, error))
+        return NULL;
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_account_standing, DB_INT(request->account.id));
+    return row && request_check_revision(request, db_int(row, 0, COLUMN_REVISION), error)
+               ? g_steal_pointer(&row)
+               : NULL;
+}
+
+static json_t *end_change(Request *request, const char *kind, json_t *detail, GError **error) {
+    return reply_with_entry(request, kind, detail, account_json(request, request->account.id, error), error);
+}
+
+static bool set_parent(Request *request, GError **error) {
+    const char *name = field_text(request->body, "parent");
+    Account parent = {0};
+    if (field_bool(request->body, "parent_follows_slurm"))
+        return fail(error, ERROR_INVALID, "bad_field", "give either parent or parent_follows_slurm");
+    if (name && !request_find_account(request, name, false, &parent, error))
+        return false;
+    g_autoptr(DbRows) set =
+        db_query(request->db, error, sql_set_parent, DB_INT(request->account.id), DB_ID(parent.id));
+    return set && (db_count(set) > 0 || fail(error, ERROR_CONFLICT, "parent_cycle",
+                                             "%s cannot be the parent: it is %s itself, or stands below it",
+                                             parent.name, request->account.name));
+}
+
+static json_t *edit_account(Request *request, GError **error) {
+    g_autoptr(json_t) changes = json_copy(request->body);
+    json_object_del(changes, "reason");
+    if (json_object_size(changes) == 0)
+        return fail_null(error, ERROR_INVALID, "missing_field",
+                         "nothing to change: give title, contact, tags, outside_id or parent");
+    bool has_parent = field_is_given(changes, "parent");
+    if (has_parent)
+        lock_exclusive(request->db, LOCK_TREE, 0);
+    g_autoptr(DbRows) before = begin_change(request, error);
+    if (!before || (has_parent && !set_parent(request, error)))
+        return NULL;
+    db_queue(request->db, sql_edit_account, DB_INT(request->account.id), DB_JSON(changes));
+    json_t *detail = json_copy(changes);
+    /* A contact is a person, whom the journal must not name. */
+    if (field_text(detail, "contact"))
+        json_object_set_new(detail, "contact", json_true());
+    return end_change(request, "account", detail, error);
+}
+
+static json_t *set_state(Request *request, const char *kind, const char *state, GError **error) {
+    g_autoptr(DbRows) before = begin_change(request, error);
+    if (!before)
+        return NULL;
+    const char *was = db_text(before, 0, COLUMN_STATE);
+    if (g_str_equal(was, state))
+        return fail_null(error, ERROR_CONFLICT, "same_state", "%s is already %s", request->account.name,
+                         state);
+    db_queue(request->db, sql_set_account_state, DB_INT(request->account.id), DB_TEXT(state));
+    return end_change(request, kind, json_pack("{ss ss}", "state", state, "was", was), error);
+}
+
+static json_t *suspend_account(Request *request, GError **error) {
+    return set_state(request, "suspend", "suspended", error);
+}
+
+static json_t *close_account(Request *request, GError **error) {
+    return set_state(request, "close", "closed", error);
+}
+
+static json_t *reopen_account(Request *request, GError **error) {
+    return set_state(request, "reopen", "open", error);
+}
+
+static json_t *rename_account(Request *request, GError **error) {
+    Db *db = request->db;
+    int32_t id = request->account.id;
+    const char *name = field_text(request->body, "name");
+    names_lock_for_change(db);
+    g_autoptr(DbRows) before = begin_change(request, error);
+    g_autoptr(DbRows) holder = before ? db_query(db, error, sql_claim_account_name, DB_INT(id),
+                                                 DB_TEXT(request_folded(request, name)), DB_TEXT(name))
+                                      : NULL;
+    if (!holder)
+        return NULL;
+    if (db_id(holder, 0, 0) != id)
+        return fail_null(error, ERROR_CONFLICT, "name_taken",
+                         "\"%s\" is, or was, the name of another account: choose another, or merge the two",
+                         name);
+    db_queue(db, sql_free_merged_name, DB_INT(id), DB_TEXT(name));
+    db_queue(db, sql_rename_account, DB_INT(id), DB_TEXT(name));
+    return end_change(request, "rename",
+                      json_pack("{ss ss}", "name", name, "was", db_text(before, 0, COLUMN_NAME)), error);
+}
+
+static json_t *merge_account(Request *request, GError **error) {
+    Account gone = request->account, taker;
+    names_lock_for_change(request->db);
+    lock_exclusive(request->db, LOCK_TREE, 0);
+    if (!request_find_account(request, field_text(request->body, "to_account"), false, &taker, error))
+        return NULL;
+    if (taker.id == gone.id)
+        return fail_null(error, ERROR_CONFLICT, "same_account", "both names already lead to %s", taker.name);
+    Act act = request_act(request);
+    int64_t runs;
+    if (!write_touch_all(request, (Touch[]){{gone.id}, {taker.id}}, 2, error) ||
+        !db_rows_drop(begin_change(request, error)) ||
+        !accounts_merge(request->db, gone.id, taker.id, &act, &runs, error))
+        return NULL;
+    request->account = taker;
+    g_autoptr(json_t) detail = json_pack("{ss sI}", "merged", gone.name, "runs", (json_int_t)runs);
+    json_t *reply = end_change(request, "merge", json_incref(detail), error);
+    if (reply)
+        json_object_update(reply, detail);
+    return reply;
+}
+
+static const Field filters[] = {
+    {"search", FIELD_TEXT},
+    {"state", FIELD_CHOICE, CHOICES("open", "suspended", "closed")},
+    {"tag", FIELD_NAME},
+    {0},
+};
+
+static const Field particulars[] = {
+    {"title", FIELD_TEXT, FIELD_NULLABLE},
+    {"contact", FIELD_TEXT, FIELD_NULLABLE},
+    {"tags", FIELD_NAME, FIELD_LIST},
+    {"outside_id", FIELD_NAME, FIELD_NULLABLE},
+    {"parent", FIELD_NAME, FIELD_NULLABLE},
+    {"parent_follows_slurm", FIELD_BOOL},
+    OPTIONAL_REASON,
+    {0},
+};
+static const Field reason[] = {OPTIONAL_REASON, {0}};
+
+const Route account_routes[] = {
+    {"GET", "/v1/accounts", FOR_VIEWERS, .list = list_accounts, .query = filters},
+    {"GET", "/v1/accounts/{account}", FOR_VIEWERS, get_account},
+    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account, .body = particulars},
+    {"POST", "/v1/accounts/{account}/suspend", FOR_ADMIN | FOR_LIMITED, suspend_account, .body = reason},
+    {"POST", "/v1/accounts/{account}/close", FOR_ADMIN | FOR_LIMITED, close_account, .body = reason},
+    {"POST", "/v1/accounts/{account}/reopen", FOR_ADMIN | FOR_LIMITED, reopen_account, .body = reason},
+    /* A new name could take an account out of a limited token's globs, or into another's. */
+    {"POST", "/v1/accounts/{account}/rename", FOR_ADMIN, rename_account, ROUTE_BULK,
+     .body = FIELDS({"name", FIELD_NAME, FIELD_REQUIRED}, OPTIONAL_REASON)},
+    {"POST", "/v1/accounts/{account}/merge", FOR_ADMIN, merge_account, ROUTE_BULK,
+     .body = FIELDS({"to_account", FIELD_NAME, FIELD_REQUIRED}, REASON_FIELD)},
+    {0},
+};

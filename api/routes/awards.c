@@ -1,0 +1,67 @@
+#include "api/routes/awards.h"
+
+#include "api/routes/pools.h"
+#include "lib/ledger/names.h"
+#include "sql/api/awards.sql.h"
+
+bool resource_want(Request *request, const char *name, Resource *resource, json_t *notices, GError **error) {
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_find_resource, DB_TEXT(name));
+    if (!rows)
+        return false;
+    *resource = (Resource){db_id(rows, 0, 0), request_keep(request, g_strdup(name), g_free)};
+    if (!db_is_null(rows, 0, 1))
+        notice_add(notices, "uncharged_resource", "no tariff charges \"%s\" (they charge: %s)",
+                   resource->name, db_text(rows, 0, 1));
+    return resource->id || name_id(request->db, NAME_RESOURCE, name, true, &resource->id, error);
+}
+
+bool new_pools_check(Request *request, DbTable *pools, GError **error) {
+    if (db_table_rows(pools) == 0)
+        return true;
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_find_billed_elsewhere, DB_TABLE(pools));
+    if (rows && db_count(rows) > 0)
+        return fail(error, ERROR_INVALID, "billed_elsewhere",
+                    "the jobs of Slurm's account \"%s\" are billed to \"%s\": name that one instead",
+                    db_text(rows, 0, 0), db_text(rows, 0, 1));
+    return rows;
+}
+
+/* An account's state names its resources, which spares most writes a look-up. */
+static bool find_path_resource(Request *request, Resource *resource, json_t *notices, GError **error) {
+    const char *name = request_path(request, "resource");
+    const Pool *pool = account_state_pool(write_state_before(request, request->account.id), name);
+    if (!pool || !resource_is_charged(request, pool->resource))
+        return resource_want(request, name, resource, notices, error);
+    *resource = (Resource){pool->resource, pool->name};
+    return true;
+}
+
+bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error) {
+    notice_new_account(notices, request);
+    if (!write_touch(request, request->account.id, NULL, error) ||
+        !find_path_resource(request, resource, notices, error))
+        return false;
+    g_autoptr(DbTable) pools = db_table_new(2);
+    if (request->account.is_new)
+        db_table_add(pools, DB_INT(request->account.id), DB_INT(resource->id));
+    return new_pools_check(request, pools, error) &&
+           write_touch(request, request->account.id, resource->name, error);
+}
+
+static bool load(Request *request, int64_t id, Award *award, GError **error) {
+    return request_keep(request, award_load(request->db, id, award, error), db_rows_free);
+}
+
+bool grant_find(Request *request, int64_t id, Award *award, GError **error) {
+    g_autoptr(DbRows) seen = db_query(request->db, error, sql_sees_grant, DB_SCOPE(request), DB_INT(id));
+    if (seen && db_count(seen) == 0)
+        return not_found(error, "grant");
+    return seen && load(request, id, award, error);
+}
+
+bool grant_reload(Request *request, Award *award, GError **error) {
+    int32_t touched = award->account;
+    return load(request, award->terms.id, award, error) &&
+           (award->account == touched ||
+            fail(error, ERROR_STALE, "stale", "the grant has just moved to another account: try again"));
+}

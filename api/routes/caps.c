@@ -1,0 +1,63 @@
+/* The most that one member may use of a pool. */
+#include "lib/ledger/pools/caps.h"
+
+#include "api/routes/awards.h"
+#include "api/routes/users.h"
+#include "sql/api/members.sql.h"
+
+static json_t *list_caps(Request *request, Page *page, GError **error) {
+    const Account *account = &request->account;
+    g_autoptr(AccountState) state =
+        account_state_get(request->service->accounts, request->db,
+                          (AccountVersion){account->id, account->version}, request->today, error);
+    int32_t only = account->sees_members ? 0 : request->caller.actor.user;
+    g_autoptr(GArray) caps = state ? member_caps_get(request->db, state, only, error) : NULL;
+    if (!caps)
+        return NULL;
+    g_autoptr(json_t) items = json_array();
+    for (guint i = 0; i < caps->len; i++) {
+        const MemberCap *cap = &g_array_index(caps, MemberCap, i);
+        json_array_append_new(items,
+                              json_pack("{ss ss so so so}", "user", cap->user_name, "resource", cap->resource,
+                                        "cap", json_amount(cap->cap), "used", json_amount(cap->used),
+                                        "reserved", json_amount(cap->reserved)));
+    }
+    page_add_columns(page, NULL, COLUMNS("user", "resource", "cap", "used", "reserved"));
+    return page_of_items(page, items);
+}
+
+/* With no `amount` in the body, the cap is lifted. */
+static json_t *change_cap(Request *request, GError **error) {
+    int32_t account = request->account.id, user;
+    g_autoptr(json_t) notices = json_array();
+    Resource resource;
+    bool is_set = field_is_given(request->body, "amount");
+    /* An unknown name is likely a slip, but a limited token must not learn whom the ledger knows. */
+    bool create = is_set && !caller_sees_everything(&request->caller);
+    if (!user_find(request, request_path(request, "user"), create, &user, error) ||
+        !path_pool_touch(request, &resource, notices, error))
+        return NULL;
+    write_foresee(request, &(PoolChange){0});
+    Amount amount = field_amount(request->body, "amount", 0);
+    g_autoptr(DbRows) rows = is_set ? db_query(request->db, error, sql_put_cap, DB_INT(account), DB_INT(user),
+                                               DB_INT(resource.id), DB_AMOUNT(amount))
+                                    : db_query(request->db, error, sql_drop_cap, DB_INT(account),
+                                               DB_INT(user), DB_INT(resource.id));
+    if (!rows || (!is_set && db_count(rows) == 0))
+        return rows ? not_found(error, "user") : NULL;
+    g_autoptr(json_t) cap = is_set ? json_amount(amount) : json_null();
+    return reply_with_entry(
+        request, "cap", json_pack("{si ss sO}", "user_id", user, "resource", resource.name, "cap", cap),
+        json_pack("{ss ss ss sO sO}", "account", request->account.name, "user", request_path(request, "user"),
+                  "resource", resource.name, "cap", cap, "notices", notices),
+        error);
+}
+
+const Route cap_routes[] = {
+    {"GET", "/v1/accounts/{account}/caps", FOR_VIEWERS, .list = list_caps},
+    {"PUT", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED, change_cap,
+     .body = FIELDS({"amount", FIELD_AMOUNT, FIELD_REQUIRED}, OPTIONAL_REASON)},
+    {"DELETE", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED, change_cap,
+     .body = FIELDS(OPTIONAL_REASON)},
+    {0},
+};

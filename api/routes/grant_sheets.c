@@ -1,0 +1,233 @@
+/* A round of awards: loading a sheet of grants, and drafting the next one. */
+#include "api/routes/awards.h"
+#include "lib/base/text.h"
+#include "lib/ledger/names.h"
+#include "lib/ledger/pools/grant_import.h"
+#include "lib/sheet/grants.h"
+#include "sql/api/awards.sql.h"
+
+enum {
+    SHEET_RESOURCES_MAX = 64
+};
+
+static const char *const outcome_names[IMPORT_OUTCOMES] = {"created", "amended", "unchanged", "left_revoked"};
+
+typedef struct {
+    Request *request;
+    GrantSheet *sheet;
+    Import import;
+    json_t *notices;
+} Loading;
+
+static void loading_clear(Loading *loading) {
+    grant_sheet_free(loading->sheet);
+    g_free(loading->import.rows);
+    json_decref(loading->notices);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
+
+/* A choice's place in `names`, from 1, or 0. */
+static unsigned choice_number(const char *choice, const char *const *names) {
+    for (unsigned place = 0; choice && names[place]; place++)
+        if (g_str_equal(choice, names[place]))
+            return place + 1;
+    return 0;
+}
+
+static const char *const decimal_names[] = {"point", "comma", NULL};
+static const char *const order_names[] = {"dmy", "mdy", NULL};
+
+static GrantSheet *read_sheet(const Request *request, GError **error) {
+    const json_t *query = request->query;
+    GrantSheetOptions options = {
+        .encoding = field_text(query, "encoding"),
+        .resource = field_text(query, "resource"),
+        .starts = field_text(query, "starts"),
+        .ends = field_text(query, "ends"),
+        .decimal = choice_number(field_text(query, "decimal"), decimal_names),
+        .date_order = choice_number(field_text(query, "date_order"), order_names),
+    };
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(request->upload), FALSE, error);
+    return !file ? NULL
+                 : grant_sheet_read(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                                    &options, error);
+}
+
+static bool find_accounts(Loading *loading, GError **error) {
+    const GrantSheet *sheet = loading->sheet;
+    g_autoptr(Names) names = names_new();
+    g_autofree const Name **wanted = g_new(const Name *, sheet->row_count);
+    for (size_t i = 0; i < sheet->row_count; i++)
+        wanted[i] = names_want(names, NAME_ACCOUNT, sheet->rows[i].account);
+    if (!names_sync(names, loading->request->db, true, error))
+        return false;
+    g_autoptr(DbTable) ids = db_table_new(1);
+    g_autoptr(DbTable) pools = db_table_new(2);
+    for (size_t i = 0; i < sheet->row_count; i++) {
+        loading->import.rows[i].change.after.account = wanted[i]->id;
+        db_table_add(ids, DB_INT(wanted[i]->id));
+        db_table_add(pools, DB_INT(wanted[i]->id), DB_INT(loading->import.rows[i].change.after.resource));
+    }
+    return new_pools_check(loading->request, pools, error) &&
+           notice_new_accounts(loading->notices, loading->request, ids, error);
+}
+
+static bool find_resources(Loading *loading, GError **error) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (size_t i = 0; i < loading->sheet->row_count; i++) {
+        const GrantRow *row = &loading->sheet->rows[i];
+        g_autofree char *name = name_fold(row->resource);
+        Resource *resource = g_hash_table_lookup(known, name);
+        if (!resource && g_hash_table_size(known) == SHEET_RESOURCES_MAX)
+            return fail(
+                error, ERROR_INVALID, "bad_sheet",
+                "row %d: the sheet names more than %d resources: check which column is headed resource",
+                row->number, SHEET_RESOURCES_MAX);
+        if (!resource) {
+            g_hash_table_insert(known, g_strdup(name), resource = g_new(Resource, 1));
+            if (!name_check("resource", name, error) ||
+                !resource_want(loading->request, name, resource, loading->notices, error))
+                return false;
+        }
+        loading->import.rows[i].change.after.resource = resource->id;
+        loading->import.rows[i].change.after.resource_name = resource->name;
+    }
+    return true;
+}
+
+static Import import_of(const GrantSheet *sheet) {
+    Import import = {g_new0(ImportRow, sheet->row_count), sheet->row_count, !sheet->has_carry_debt,
+                     !sheet->has_slices};
+    for (size_t i = 0; i < sheet->row_count; i++) {
+        const GrantRow *row = &sheet->rows[i];
+        import.rows[i].number = row->number;
+        import.rows[i].change.after = (Award){
+            .terms = {0, row->amount, row->starts, row->ends, row->carry_debt, row->is_rate,
+                      row->slice_months, row->slice_carry, row->slice_borrow},
+            .account_name = row->account,
+            .reference = row->reference,
+            .rate = row->amount,
+        };
+    }
+    return import;
+}
+
+/* The sheet's accounts, and once its rows are matched, those from which a reference takes a grant. */
+static bool touch_accounts(const Loading *loading, GError **error) {
+    const Import *import = &loading->import;
+    g_autofree Touch *touches = g_new(Touch, import->count);
+    for (size_t i = 0; i < import->count; i++) {
+        const GrantChange *change = &import->rows[i].change;
+        touches[i] = (Touch){change->before.revision ? change->before.account : change->after.account};
+    }
+    return write_touch_all(loading->request, touches, import->count, error);
+}
+
+static json_t *count_outcomes(const Import *import) {
+    json_int_t counts[IMPORT_OUTCOMES] = {0};
+    for (size_t i = 0; i < import->count; i++)
+        counts[import->rows[i].outcome]++;
+    json_t *summary = json_object();
+    for (int outcome = 0; outcome < IMPORT_OUTCOMES; outcome++)
+        json_object_set_new(summary, outcome_names[outcome], json_integer(counts[outcome]));
+    return summary;
+}
+
+static bool is_written(const ImportRow *row) {
+    return row->outcome == IMPORT_CREATED || row->outcome == IMPORT_AMENDED;
+}
+
+/* A sheet that changes nothing leaves no entry. */
+static bool write_rows(const Loading *loading, json_t *summary, GError **error) {
+    Request *request = loading->request;
+    const Import *import = &loading->import;
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(GrantChange));
+    for (size_t i = 0; i < import->count; i++)
+        if (is_written(&import->rows[i]))
+            g_array_append_val(changes, import->rows[i].change);
+    Act act = request_act(request);
+    Entry whole = act_entry(request, "grant_import", summary);
+    GrantChange *written = (GrantChange *)changes->data;
+    if (changes->len > 0 && (!(act.part_of = journal_add(request->db, &whole, error)) ||
+                             !grants_write(request->db, written, changes->len, &act, error)))
+        return false;
+    for (size_t i = 0; i < import->count; i++)
+        if (is_written(&import->rows[i]))
+            import->rows[i].change = *written++;
+    json_object_set_new(summary, "entry", act.part_of ? json_integer(act.part_of) : json_null());
+    return true;
+}
+
+static void list_changed_rows(Request *request, const Import *import) {
+    write_list_begin(request, "rows");
+    for (const ImportRow *row = import->rows; row < import->rows + import->count; row++) {
+        const GrantChange *change = &row->change;
+        if (row->outcome != IMPORT_UNCHANGED)
+            write_list_add(
+                request,
+                json_pack("{si ss so so}", "row", row->number, "outcome", outcome_names[row->outcome],
+                          "grant", award_json(is_written(row) ? &change->after : &change->before), "before",
+                          row->outcome == IMPORT_AMENDED ? award_json(&change->before) : json_null()));
+    }
+}
+
+/* What the sheet awards of each resource, to hold against the committee's own sum. */
+static json_t *totals(const Import *import) {
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(json_t) object = json_object();
+    for (size_t i = 0; i < import->count; i++) {
+        const Award *award = &import->rows[i].change.after;
+        Amount *sum = g_hash_table_lookup(sums, award->resource_name);
+        if (!sum)
+            g_hash_table_insert(sums, (char *)award->resource_name, sum = g_new0(Amount, 1));
+        *sum += award->terms.amount + award->transferred;
+        json_object_set_new(object, award->resource_name, json_amount(*sum));
+    }
+    json_t *list = json_array(), *amount;
+    const char *resource;
+    json_object_foreach (object, resource, amount)
+        json_array_append_new(list, json_pack("{ss sO}", "resource", resource, "amount", amount));
+    return list;
+}
+
+static json_t *import_sheet(Request *request, GError **error) {
+    g_auto(Loading) loading = {request, read_sheet(request, error), .notices = json_array()};
+    if (!loading.sheet)
+        return NULL;
+    loading.import = import_of(loading.sheet);
+    if (!find_resources(&loading, error) || !find_accounts(&loading, error) ||
+        !touch_accounts(&loading, error))
+        return NULL;
+    g_autoptr(DbRows) stored = import_match(request->db, &loading.import, error);
+    g_autoptr(json_t) reply = count_outcomes(&loading.import);
+    if (!stored || !touch_accounts(&loading, error) || !write_rows(&loading, reply, error))
+        return NULL;
+    list_changed_rows(request, &loading.import);
+    json_t *ignored = json_array();
+    for (const char *const *heading = sheet_ignored(loading.sheet->cells); *heading; heading++)
+        json_array_append_new(ignored, json_text(*heading));
+    json_object_update_new(reply, json_pack("{so so sO}", "totals", totals(&loading.import),
+                                            "ignored_columns", ignored, "notices", loading.notices));
+    return g_steal_pointer(&reply);
+}
+
+static json_t *draft_renewal(Request *request, Page *page, GError **error) {
+    const json_t *query = request->query;
+    return page_of_rows(page, db_query(request->db, error, sql_renewal, DB_SCOPE(request),
+                                       DB_DAY(field_day_or(query, "on", request->today)),
+                                       DB_FIELD(query, "resource"),
+                                       DB_INT(field_integer(query, "percent", 100)), DB_PAGE(page)));
+}
+
+const Route grant_sheet_routes[] = {
+    {"POST", "/v1/grants/import", FOR_ADMIN, import_sheet, ROUTE_UPLOAD | ROUTE_BULK,
+     .query =
+         FIELDS(REASON_FIELD, {"encoding", FIELD_NAME}, {"decimal", FIELD_CHOICE, .choices = decimal_names},
+                {"date_order", FIELD_CHOICE, .choices = order_names}, {"resource", FIELD_NAME},
+                {"starts", FIELD_DAY}, {"ends", FIELD_NAME}),
+     .body_bytes_max = SHEET_BYTES_MAX},
+    {"GET", "/v1/grants/renewal", FOR_STAFF | FOR_LIMITED, .list = draft_renewal,
+     .query = FIELDS({"on", FIELD_DAY}, {"resource", FIELD_NAME},
+                     {"percent", FIELD_INTEGER, .least = 1, .most = 1000})},
+    {0},
+};

@@ -1,0 +1,13 @@
+/* A reply's `notices`: what a write did that its caller may not have meant. */
+#pragma once
+
+#include "api/routes/handler.h"
+
+void notice_add(json_t *notices, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Where this request has made the path's {account}. */
+void notice_new_account(json_t *notices, const Request *request);
+
+/* Names those of a sheet's accounts (one column of ids) that this request has made. Call it before any of
+ * them is touched. */
+bool notice_new_accounts(json_t *notices, const Request *request, DbTable *accounts, GError **error);

@@ -1,0 +1,190 @@
+#include "api/routes/pools.h"
+
+#include "sql/api/pools.sql.h"
+
+typedef struct {
+    Amount through, until;
+    bool charges_it;
+} Freshness;
+
+/* The query `identify` says how a request's `freshness` is laid out. */
+static bool next_cluster(const char **at, int32_t resource, Freshness *cluster) {
+    *cluster = (Freshness){0};
+    if (!db_list_next(at, &cluster->through) || !db_list_next(at, &cluster->until))
+        return false;
+    for (Amount charged; db_list_next(at, &charged) && charged != 0;)
+        cluster->charges_it |= charged == resource;
+    return true;
+}
+
+bool resource_is_charged(const Request *request, int32_t resource) {
+    Freshness cluster;
+    for (const char *at = request->freshness; next_cluster(&at, resource, &cluster);)
+        if (cluster.charges_it)
+            return true;
+    return false;
+}
+
+/* The instant through which every polled cluster that charges the resource has been read: 0 while one has not
+ * read its history, and -1 where none is polled. */
+static int64_t complete_through(const Request *request, int32_t resource) {
+    int64_t earliest = INT64_MAX, last_retired = -1;
+    Freshness cluster;
+    for (const char *at = request->freshness; next_cluster(&at, resource, &cluster);) {
+        Amount through = cluster.through, until = cluster.until;
+        if (!cluster.charges_it || through < 0)
+            continue;
+        /* A retired cluster that has been read to its end holds the others back no longer. */
+        bool is_done = until >= 0 && through + 1 >= zone_midnight(request->service->zone, (Day)until + 1);
+        if (is_done)
+            last_retired = MAX(last_retired, (int64_t)through);
+        else
+            earliest = MIN(earliest, (int64_t)through);
+    }
+    return earliest == INT64_MAX ? last_retired : earliest;
+}
+
+json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool) {
+    Balance balance = pool_balance(pool, request->now, request->service->zone);
+    int64_t through = complete_through(request, pool->resource);
+    const JsonMember members[] = {
+        {"account", json_string(account->name)},
+        {"resource", json_string(pool->name)},
+        {"unit", json_text(pool->unit)},
+        {"on", json_day(balance.on)},
+        {"state", json_string(pool_state_name(balance.state))},
+        {"granted", json_amount(balance.granted)},
+        {"used", json_amount(balance.used)},
+        {"remaining", json_amount(balance.remaining)},
+        {"debt", json_amount(balance.debt)},
+        {"unreleased", json_amount(balance.unreleased)},
+        {"running", json_amount(balance.running)},
+        {"reserved", json_amount(balance.reserved)},
+        {"queued", json_amount(balance.queued)},
+        {"available", json_amount(balance.available)},
+        {"unfunded", json_amount(balance.unfunded)},
+        {"expired", json_amount(balance.expired)},
+        {"written_off", json_amount(balance.written_off)},
+        {"even_share", json_amount(balance.even_share)},
+        {"period_starts", json_day(balance.period_starts)},
+        {"period_ends", json_day(balance.period_ends)},
+        {"runs_out_on", json_day(balance.runs_out_on)},
+        {"held_runs", json_integer(account->held_runs)},
+        {"complete_through", json_instant(MAX(through, 0))},
+        {"backfilling", json_boolean(through == 0)},
+    };
+    return object_of(members, G_N_ELEMENTS(members));
+}
+
+static Day day_asked(const Request *request) {
+    return field_day_or(request->query, "on", request->today);
+}
+
+static AccountState *path_account_state(Request *request, GError **error) {
+    AccountVersion account = {request->account.id, request->account.version};
+    return account_state_get(request->service->accounts, request->db, account, day_asked(request), error);
+}
+
+static json_t *get_pool(Request *request, GError **error) {
+    g_autoptr(AccountState) account = path_account_state(request, error);
+    if (!account)
+        return NULL;
+    const char *resource = request_path(request, "resource");
+    const Pool *pool = account_state_pool(account, resource);
+    if (!pool)
+        return fail_null(error, ERROR_NOT_FOUND, "unknown_pool",
+                         "%s has had neither a grant nor a charge of \"%s\"", account->name, resource);
+    return pool_json(request, account, pool);
+}
+
+json_t *pools_new_items(const Request *request, Page *page) {
+    if (page->is_csv) {
+        g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(OpenCost));
+        page->example = pool_json(request, &(AccountState){.name = ""}, &(Pool){.name = "", .open = none});
+    }
+    return json_array();
+}
+
+GPtrArray *pools_visible_accounts(Request *request, GError **error) {
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_accounts_with_pools, DB_SCOPE(request));
+    return rows ? account_states_of(request->service->accounts, request->db, rows, request->today, error)
+                : NULL;
+}
+
+static json_t *list_account_pools(Request *request, Page *page, GError **error) {
+    g_autoptr(AccountState) account = path_account_state(request, error);
+    if (!account)
+        return NULL;
+    g_autoptr(json_t) items = pools_new_items(request, page);
+    for (size_t i = 0; i < account->pool_count; i++)
+        json_array_append_new(items, pool_json(request, account, &account->pools[i]));
+    return page_of_items(page, items);
+}
+
+enum {
+    COLUMN_ACCOUNT,
+    COLUMN_VERSION,
+    COLUMN_RESOURCE,
+    COLUMN_ROLE,
+};
+
+static GPtrArray *states_of(Request *request, const DbRows *rows, int count, GError **error) {
+    g_autoptr(GArray) accounts = g_array_new(FALSE, FALSE, sizeof(AccountVersion));
+    for (int row = 0; row < count; row++) {
+        AccountVersion account = {db_id(rows, row, COLUMN_ACCOUNT), db_int(rows, row, COLUMN_VERSION)};
+        if (row == 0 || account.id != db_id(rows, row - 1, COLUMN_ACCOUNT))
+            g_array_append_val(accounts, account);
+    }
+    return account_states_get(request->service->accounts, request->db, (const AccountVersion *)accounts->data,
+                              accounts->len, day_asked(request), error);
+}
+
+/* Frees `rows`, which may be NULL. */
+static json_t *page_of_pools(Request *request, Page *page, DbRows *rows, GError **error) {
+    g_autoptr(DbRows) owned = rows;
+    int count = owned ? page_take(page, owned) : 0;
+    g_autoptr(GPtrArray) states = owned ? states_of(request, owned, count, error) : NULL;
+    json_t *items = states ? pools_new_items(request, page) : NULL;
+    for (int row = 0, place = 0; states && row < count; row++) {
+        place += row > 0 && db_id(owned, row, COLUMN_ACCOUNT) != db_id(owned, row - 1, COLUMN_ACCOUNT);
+        const Pool *pool = account_state_pool(states->pdata[place], db_text(owned, row, COLUMN_RESOURCE));
+        if (!pool)
+            continue;
+        json_t *item = pool_json(request, states->pdata[place], pool);
+        if (!db_is_null(owned, row, COLUMN_ROLE))
+            json_object_set_new(item, "role", db_json(owned, row, COLUMN_ROLE));
+        json_array_append_new(items, item);
+    }
+    return items;
+}
+
+static json_t *list_pools(Request *request, Page *page, GError **error) {
+    return page_of_pools(request, page,
+                         db_query(request->db, error, sql_list_pools, DB_SCOPE(request), DB_PAGE(page),
+                                  DB_ACCOUNT_FILTER(request), DB_FIELD(request->query, "resource")),
+                         error);
+}
+
+/* A person whom the ledger has not met simply has no pools. */
+static json_t *list_user_pools(Request *request, Page *page, GError **error) {
+    const char *user = request_path(request, "user");
+    if (request->caller.user && !g_str_equal(user, request->caller.user))
+        return not_found(error, "user");
+    json_t *items = page_of_pools(
+        request, page,
+        db_query(request->db, error, sql_list_user_pools, DB_SCOPE(request), DB_PAGE(page), DB_TEXT(user)),
+        error);
+    page_add_columns(page, NULL, COLUMNS("role"));
+    return items;
+}
+
+static const Field day_field[] = {{"on", FIELD_DAY}, {0}};
+static const Field filters[] = {{"on", FIELD_DAY}, {"account", FIELD_NAME}, {"resource", FIELD_NAME}, {0}};
+
+const Route pool_routes[] = {
+    {"GET", "/v1/accounts/{account}/pools", FOR_VIEWERS, .list = list_account_pools, .query = day_field},
+    {"GET", "/v1/accounts/{account}/pools/{resource}", FOR_VIEWERS, get_pool, .query = day_field},
+    {"GET", "/v1/pools", FOR_VIEWERS, .list = list_pools, .query = filters},
+    {"GET", "/v1/users/{user}/pools", FOR_VIEWERS, .list = list_user_pools, .query = day_field},
+    {0},
+};

@@ -1,0 +1,249 @@
+/* What a job would cost, and whether it would be let in. */
+#include "api/routes/quote_job.h"
+#include "api/routes/quote_terms.h"
+#include "lib/base/text.h"
+#include "lib/ledger/pools/caps.h"
+#include "lib/policy/verdict.h"
+#include "lib/pricing/quote.h"
+#include "sql/api/quotes.sql.h"
+
+#include <string.h>
+
+enum {
+    COLUMN_STAMP,
+    COLUMN_ACCOUNT,
+    COLUMN_VERSION,
+    COLUMN_STATE,
+    COLUMN_IS_COVERED,
+    COLUMN_IS_MEMBER,
+    COLUMN_CAPPED_USER,
+    COLUMN_PARTITION,
+    COLUMN_IS_RUNNING,
+    COLUMN_CPUS,
+    COLUMN_MEMORY,
+    COLUMN_GPUS,
+    COLUMN_COUNT,
+};
+
+/* What it points to is kept by the request. */
+typedef struct {
+    Request *request;
+    Run job;
+    const Terms *terms;
+    Pricer *pricer;
+    const char *payer; /* as the ledger names it; NULL where the job names nobody to bill */
+    const DbRows *facts;
+    const AccountState *account; /* NULL where the ledger has not met the payer */
+    const GArray *caps;          /* the user's, or NULL */
+    Quote *quote;
+} Quoting;
+
+/* A name may come as the cluster or as the ledger spells it. */
+static const char *outside_realm(const Quoting *quoting, const char *name) {
+    return name ? request_keep(quoting->request, name_out_of_realm(name, quoting->terms->realm), g_free)
+                : NULL;
+}
+
+static const char *inside_realm(const Quoting *quoting, const char *name) {
+    return name ? request_keep(quoting->request, name_in_realm(name, quoting->terms->realm), g_free) : NULL;
+}
+
+/* Takes `terms`, which may be NULL. */
+static bool read_facts(Quoting *quoting, Terms *terms, GError **error) {
+    Request *request = quoting->request;
+    const Caller *caller = &request->caller;
+    Run *job = &quoting->job;
+    quoting->terms = request_keep(request, terms, terms_unref);
+    if (!terms)
+        return false;
+    job->account = outside_realm(quoting, field_text(request->body, "account"));
+    job->user = outside_realm(quoting, caller->user ? caller->user : field_text(request->body, "user"));
+    quoting->pricer = request_keep(request, pricer_new(terms->tariff, request->service->zone), pricer_free);
+    quoting->payer = inside_realm(quoting, pricer_account(quoting->pricer, job));
+    DbRows *facts = db_query(request->db, error, sql_quote_facts, DB_TEXT(job->cluster),
+                             DB_TEXT(request_folded(request, quoting->payer)),
+                             DB_TEXT(caller->user ? caller->user : inside_realm(quoting, job->user)),
+                             DB_TEXT(caller->patterns), DB_ID(caller->actor.user),
+                             DB_BOOL(tariff_reads_open_jobs(terms->tariff)));
+    quoting->facts = request_keep(request, facts, db_rows_free);
+    return facts;
+}
+
+/* The tariff says whom to look up, so the remembered one is tried: the look-up tells if it holds. */
+static bool read_terms_and_facts(Quoting *quoting, GError **error) {
+    TermsCache *cache = quoting->request->service->terms;
+    Terms *known = terms_recall(cache, quoting->job.cluster);
+    if (known && !read_facts(quoting, known, error))
+        return false;
+    if (known && db_count(quoting->facts) &&
+        g_str_equal(known->stamp, db_text(quoting->facts, 0, COLUMN_STAMP)))
+        return true;
+    return read_facts(quoting, terms_load(cache, quoting->request->db, quoting->job.cluster, error), error) &&
+           (db_count(quoting->facts) || not_found(error, "cluster"));
+}
+
+static bool check_access(const Quoting *quoting, GError **error) {
+    const Request *request = quoting->request;
+    const char *user = outside_realm(quoting, field_text(request->body, "user"));
+    if (user && !g_str_equal(user, quoting->job.user))
+        return not_found(error, "user");
+    bool is_outsider = request->caller.user && !db_bool(quoting->facts, 0, COLUMN_IS_MEMBER);
+    if (quoting->payer && (is_outsider || !db_bool(quoting->facts, 0, COLUMN_IS_COVERED)))
+        return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no account \"%s\"", quoting->payer);
+    return true;
+}
+
+static bool read_account(Quoting *quoting, GError **error) {
+    Request *request = quoting->request;
+    AccountVersion account = {db_id(quoting->facts, 0, COLUMN_ACCOUNT),
+                              db_int(quoting->facts, 0, COLUMN_VERSION)};
+    if (!account.id)
+        return true;
+    AccountState *state =
+        account_state_get(request->service->accounts, request->db, account, request->today, error);
+    quoting->account = request_keep(request, state, account_state_unref);
+    int32_t user = db_id(quoting->facts, 0, COLUMN_CAPPED_USER);
+    if (!state || !user)
+        return state;
+    quoting->caps = request_keep(request, member_caps_get(request->db, state, user, error), g_array_unref);
+    return quoting->caps;
+}
+
+/* All 0 where there is no such pool. */
+static Balance balance_of(const Quoting *quoting, const char *resource) {
+    const Pool *pool = quoting->account ? account_state_pool(quoting->account, resource) : NULL;
+    return pool ? pool_balance(pool, quoting->request->now, quoting->request->service->zone) : (Balance){0};
+}
+
+static Quote *price(const Quoting *quoting, const Run *job) {
+    const DbRows *rows = quoting->facts;
+    const Tariff *tariff = quoting->terms->tariff;
+    g_autofree OpenJobs *open = g_new(OpenJobs, (size_t)db_count(rows));
+    for (int row = 0; row < db_count(rows); row++)
+        open[row] = (OpenJobs){db_text(rows, row, COLUMN_PARTITION), db_bool(rows, row, COLUMN_IS_RUNNING),
+                               db_int(rows, row, COLUMN_CPUS),       db_int(rows, row, COLUMN_MEMORY),
+                               db_int(rows, row, COLUMN_GPUS),       db_int(rows, row, COLUMN_COUNT)};
+    QuoteFacts facts = {field_integer(quoting->request->body, "count", 1), open, (size_t)db_count(rows),
+                        .lacks_account = !quoting->payer};
+    for (int i = 0; tariff_reads_pools(tariff) && i < tariff_resource_count(tariff); i++) {
+        Balance balance = balance_of(quoting, tariff_resource_name(tariff, i));
+        facts.pools[i] = (PoolFigures){balance.granted, balance.remaining, balance.available};
+    }
+    return request_keep(quoting->request, pricer_quote(quoting->pricer, job, quoting->request->now, facts),
+                        quote_free);
+}
+
+/* Slurm gives a QOS to a job that names none, so a tariff that reads it needs a guess. */
+static Quote *price_with_defaults(const Quoting *quoting) {
+    Run job = quoting->job;
+    job.account = quoting->payer || job.account ? job.account : "anyone";
+    Quote *quote = price(quoting, &job);
+    if (!quote->hold || job.qos)
+        return quote;
+    job.qos = "normal";
+    Quote *guessed = price(quoting, &job);
+    quote_add_reason(guessed, false, 0, "the price depends on the QOS, which is taken to be \"%s\"", job.qos);
+    return guessed->hold ? quote : guessed;
+}
+
+/* Takes the verdict, and says whether it had anything to say. */
+static bool add_verdict(Quote *quote, Verdict given) {
+    g_auto(Verdict) verdict = given;
+    if (verdict.cause)
+        quote_add_reason(quote, verdict.wanted == WANT_STOP, 0, "%s%s", verdict.reason,
+                         verdict.wanted == WANT_LOW_PRIORITY ? "; jobs have a lower priority" : "");
+    return verdict.wanted == WANT_STOP;
+}
+
+static void judge_cap(const Quoting *quoting, const Policy *policy, PolicyCase facts, Amount cost) {
+    for (guint i = 0; quoting->caps && i < quoting->caps->len; i++) {
+        const MemberCap *cap = &g_array_index(quoting->caps, MemberCap, i);
+        if (!g_str_equal(cap->resource, facts.resource))
+            continue;
+        facts.has_cap = true;
+        facts.cap = cap->cap;
+        facts.member_used = cap->used;
+        facts.member_reserved = cap->reserved;
+        Amount left = cap->cap - cap->used - cap->reserved;
+        if (!add_verdict(quoting->quote, policy_judge_member(policy, &facts)) && cost > left)
+            quote_add_reason(quoting->quote, false, 0, "this costs %s %s, and the member's cap leaves %s",
+                             amount_text(cost).s, facts.resource, amount_text(left).s);
+    }
+}
+
+/* A policy stops an account once its pool is spent, and never a job for what it may yet spend. */
+static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
+    const Balance *balance = facts.balance;
+    Policy policy = policy_for(quoting->terms->policy, facts.account, facts.resource);
+    if (add_verdict(quoting->quote, policy_judge_pool(&policy, &facts))) {
+        if (policy.ask && *policy.ask)
+            quote_add_reason(quoting->quote, false, 0, "To ask for more: %s", policy.ask);
+    } else if (balance->state == POOL_UNFUNDED) {
+        quote_add_reason(quoting->quote, false, 0, "%s has no live %s grant to pay for this", facts.account,
+                         facts.resource);
+    } else if (cost > balance->available) {
+        quote_add_reason(
+            quoting->quote, false, 0, "this costs %s %s, and %s has %s available%s", amount_text(cost).s,
+            facts.resource, facts.account, amount_text(balance->available).s,
+            policy.stop_at == PERCENT_NEVER ? "" : ": later jobs may have to wait for a new grant");
+    }
+    judge_cap(quoting, &policy, facts, cost);
+}
+
+static json_t *judge_charges(const Quoting *quoting) {
+    PolicyCase facts = {.account = quoting->payer, .account_state = db_text(quoting->facts, 0, COLUMN_STATE)};
+    add_verdict(quoting->quote, policy_judge_account(&facts));
+    json_t *charges = json_array();
+    for (int i = 0; i < quoting->quote->charge_count; i++) {
+        const QuoteCharge *charge = &quoting->quote->charges[i];
+        Balance balance = balance_of(quoting, charge->resource);
+        facts.resource = charge->resource;
+        facts.balance = &balance;
+        if (quoting->payer)
+            judge_pool(quoting, facts, charge->total);
+        bool is_funded = balance.state != POOL_UNFUNDED;
+        const JsonMember members[] = {
+            {"resource", json_string(charge->resource)},
+            {"unit", json_text(charge->unit)},
+            {"amount", json_amount(charge->total)},
+            {"each", json_amount(charge->each)},
+            {"available", is_funded ? json_amount(balance.available) : json_null()},
+            {"left_after", is_funded ? json_amount(balance.available - charge->total) : json_null()},
+        };
+        json_array_append_new(charges, object_of(members, G_N_ELEMENTS(members)));
+    }
+    return charges;
+}
+
+static json_t *messages(const Quote *quote, bool refuses) {
+    json_t *list = json_array();
+    for (guint i = 0; i < quote->reasons->len; i++)
+        if (g_array_index(quote->reasons, QuoteReason, i).refuses == refuses)
+            json_array_append_new(list, json_text(g_array_index(quote->reasons, QuoteReason, i).message));
+    return list;
+}
+
+static json_t *create_quote(Request *request, GError **error) {
+    Quoting quoting = {.request = request};
+    if (!quote_job_read(request, &quoting.job, error) || !read_terms_and_facts(&quoting, error) ||
+        !check_access(&quoting, error) || !read_account(&quoting, error))
+        return NULL;
+    quoting.payer = quoting.account ? quoting.account->name : quoting.payer;
+    const Quote *quote = quoting.quote = price_with_defaults(&quoting);
+    json_t *charges = judge_charges(&quoting);
+    const JsonMember members[] = {
+        {"account", json_text(quoting.payer)},
+        {"count", json_integer(field_integer(request->body, "count", 1))},
+        {"charges", charges},
+        {"allowed", json_boolean(quote->allowed)},
+        {"reasons", messages(quote, true)},
+        {"warnings", messages(quote, false)},
+    };
+    return object_of(members, G_N_ELEMENTS(members));
+}
+
+const Route quote_routes[] = {
+    {"POST", "/v1/quotes", FOR_VIEWERS, create_quote, ROUTE_READ_ONLY | ROUTE_NO_SCOPE, .body = quote_fields,
+     .body_bytes_max = 16 * 1024},
+    {0},
+};

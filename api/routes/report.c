@@ -1,0 +1,142 @@
+/* The whole centre on one page: what is granted, used and left, and the pools that need a look. */
+#include "api/routes/handler.h"
+#include "lib/sheet/csv_rows.h"
+#include "sql/api/awards.sql.h"
+
+enum {
+    DAYS_DEFAULT = 30,
+    DAYS_MOST = 3660,
+};
+
+typedef struct {
+    char *name; /* NULL for the accounts with no parent or no tag */
+    const char *resource;
+    json_int_t pools;
+    Amount granted, used, remaining;
+} Group;
+
+typedef struct {
+    Day on;
+    int days;
+    const char *resource;
+    GTree *groups, *totals;
+    json_t *idle, *running_out, *expiring;
+} Report;
+
+static int compare_groups(const void *left, const void *right, G_GNUC_UNUSED void *unused) {
+    const Group *a = left, *b = right;
+    int order = g_strcmp0(a->name, b->name);
+    return order ? order : strcmp(a->resource, b->resource);
+}
+
+static void group_free(void *pointer) {
+    g_free(((Group *)pointer)->name);
+    g_free(pointer);
+}
+
+static void add_to_group(GTree *groups, const char *name, const Pool *pool) {
+    Group *group = g_tree_lookup(groups, &(Group){(char *)name, pool->name});
+    if (!group) {
+        group = g_memdup2(&(Group){g_strdup(name), pool->name}, sizeof *group);
+        g_tree_insert(groups, group, group);
+    }
+    group->pools++;
+    group->granted += pool->balance.granted;
+    group->used += pool->balance.used;
+    group->remaining += pool->balance.remaining;
+}
+
+static json_t *group_json(const Group *group) {
+    return json_pack("{so ss sI so so so}", "name", json_text(group->name), "resource", group->resource,
+                     "pools", group->pools, "granted", json_amount(group->granted), "used",
+                     json_amount(group->used), "remaining", json_amount(group->remaining));
+}
+
+static json_t *groups_json(GTree *groups) {
+    json_t *items = json_array();
+    for (GTreeNode *node = g_tree_node_first(groups); node; node = g_tree_node_next(node))
+        json_array_append_new(items, group_json(g_tree_node_key(node)));
+    return items;
+}
+
+static void add_finding(json_t *list, const AccountState *account, const Pool *pool) {
+    const Balance *balance = &pool->balance;
+    json_array_append_new(
+        list,
+        json_pack("{ss ss ss so so so so so so}", "account", account->name, "resource", pool->name, "state",
+                  pool_state_name(balance->state), "granted", json_amount(balance->granted), "remaining",
+                  json_amount(balance->remaining), "last_used_on", json_day(pool->last_used_on),
+                  "runs_out_on", json_day(balance->runs_out_on), "expires_on", json_day(balance->expires_on),
+                  "expiring", json_amount(balance->expiring)));
+}
+
+static void add_pool(Report *report, const AccountState *account, const Pool *pool, const json_t *groups) {
+    const Balance *balance = &pool->balance;
+    add_to_group(report->totals, NULL, pool);
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        add_to_group(report->groups, json_string_value(json_array_get(groups, i)), pool);
+    Day last_used = pool->last_used_on;
+    Day since = report->on - report->days, soon = report->on + report->days;
+    bool has_been_quiet = (last_used == DAY_NONE || last_used <= since) && balance->period_starts <= since;
+    if (balance->remaining > 0 && has_been_quiet && pool->open->len == 0)
+        add_finding(report->idle, account, pool);
+    if (balance->runs_out_on <= soon || balance->state == POOL_LOW)
+        add_finding(report->running_out, account, pool);
+    if (balance->expires_on <= soon)
+        add_finding(report->expiring, account, pool);
+}
+
+static void add_account(Report *report, const AccountState *account, const DbRows *rows, int row) {
+    g_autoptr(json_t) groups = db_json(rows, row, 2);
+    for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++)
+        if (!report->resource || g_str_equal(report->resource, pool->name))
+            add_pool(report, account, pool, groups);
+}
+
+static json_t *groups_as_csv(Request *request, const json_t *groups) {
+    g_autoptr(json_t) columns = group_json(&(Group){.resource = ""});
+    GString *text = g_string_new(NULL);
+    csv_add_header(text, columns);
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        csv_add_row(text, columns, json_array_get(groups, i));
+    return reply_bytes(request, CSV_MEDIA_TYPE, g_string_free_to_bytes(text));
+}
+
+static json_t *get_report(Request *request, GError **error) {
+    const json_t *query = request->query;
+    const char *by = field_is_given(query, "group_by") ? field_text(query, "group_by") : "account";
+    Day on = field_day_or(query, "on", request->today);
+    g_autoptr(DbRows) rows =
+        db_query(request->db, error, sql_report_accounts, DB_SCOPE(request), DB_TEXT(by));
+    g_autoptr(GPtrArray) accounts =
+        rows ? account_states_of(request->service->accounts, request->db, rows, on, error) : NULL;
+    if (!accounts)
+        return NULL;
+    g_autoptr(GTree) groups = g_tree_new_full(compare_groups, NULL, group_free, NULL);
+    g_autoptr(GTree) totals = g_tree_new_full(compare_groups, NULL, group_free, NULL);
+    Report report = {on,
+                     (int)field_integer(query, "days", DAYS_DEFAULT),
+                     field_text(query, "resource"),
+                     groups,
+                     totals,
+                     json_array(),
+                     json_array(),
+                     json_array()};
+    for (int row = 0; row < db_count(rows); row++)
+        add_account(&report, accounts->pdata[row], rows, row);
+    g_autoptr(json_t) reply =
+        json_pack("{so ss si so so so so so}", "on", json_day(on), "group_by", by, "days", report.days,
+                  "totals", groups_json(totals), "groups", groups_json(groups), "idle", report.idle,
+                  "running_out", report.running_out, "expiring", report.expiring);
+    if (g_strcmp0(field_text(query, "format"), "csv") == 0)
+        return groups_as_csv(request, json_object_get(reply, "groups"));
+    return g_steal_pointer(&reply);
+}
+
+const Route report_routes[] = {
+    {"GET", "/v1/report", FOR_STAFF | FOR_LIMITED, get_report, ROUTE_BULK,
+     .query = FIELDS({"group_by", FIELD_CHOICE, CHOICES("account", "parent", "tag")}, {"on", FIELD_DAY},
+                     {"resource", FIELD_NAME}, {"days", FIELD_INTEGER, .least = 1, .most = DAYS_MOST},
+                     {"format", FIELD_CHOICE, CHOICES("json", "csv")})},
+    {0},
+};

@@ -1,0 +1,149 @@
+#include "cli/script/options.h"
+#include "lib/records/pbs/values.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Those of PBS Pro and of Torque. */
+#define LETTERS_WITH_VALUE "aAbcCdDeFjJklmMNopPqrRStTuvwW"
+#define LETTERS_ALONE "fGhInVxXz"
+
+#define COUNT "\\d{1,9}"
+#define SIZE "(?i:\\d{1,12}[kmgtp]?[bw]?)"
+#define CHUNK_PART "((ncpus|ngpus)=" COUNT "|mem=" SIZE "|(?!(ncpus|ngpus|mem)=)[A-Za-z_]\\w*=[^:+]+)"
+#define CHUNK "([1-9]\\d{0,8}|" CHUNK_PART ")(:" CHUNK_PART ")*"
+#define NODE "([1-9]\\d{0,8}|[A-Za-z][\\w.-]*)(:((ppn|gpus)=" COUNT "|(?!(ppn|gpus)=)[\\w.=-]+))*"
+
+/* The reader of accounting records passes over what it does not know, so the spelling is checked here. */
+static const struct {
+    const char *name, *pattern, *example;
+    PbsKey key;
+} priced[] = {
+    {"select", "^" CHUNK "(\\+" CHUNK ")*$", "2:ncpus=8:mem=16gb", PBS_SELECT},
+    {"nodes", "^" NODE "(\\+" NODE ")*$", "2:ppn=8", PBS_NODES},
+    {"ncpus", "^" COUNT "$", "8", PBS_NCPUS},
+    {"procs", "^" COUNT "$", "8", PBS_PROCS},
+    {"ngpus", "^" COUNT "$", "2", PBS_NGPUS},
+    {"gpus", "^" COUNT "$", "2", PBS_GPUS},
+    {"gpu_type", "^[\\w.-]+$", "h100", PBS_GPU_TYPE},
+    {"mem", "^" SIZE "$", "16gb", PBS_MEM},
+    {"pmem", "^" SIZE "$", "2gb", PBS_PMEM},
+};
+
+static bool take_resource(JobScript *script, GHashTable *resources, char *item, GError **error) {
+    char *value = strchr(item, '=');
+    if (!value)
+        return refuse_script(error, "-l takes a list of name=value, not \"%.60s\"", item);
+    *value++ = '\0';
+    int64_t seconds;
+    if (g_str_equal(item, "walltime")) {
+        if (!script_clock_parse(value, &seconds))
+            return refuse_script(error, "walltime takes a time such as 12:00:00, not \"%.60s\"", value);
+        script_set(script, OPTION_TIME, value, seconds);
+        return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(priced); i++) {
+        if (!g_str_equal(item, priced[i].name))
+            continue;
+        if (!g_regex_match_simple(priced[i].pattern, value, G_REGEX_RAW, 0))
+            return refuse_script(error, "%s takes the like of %s, not \"%.60s\"", item, priced[i].example,
+                                 value);
+        g_hash_table_insert(resources, (char *)priced[i].name, g_strdup(value));
+        return true;
+    }
+    script_assume(script, "-l %.40s does not change the price", item);
+    return true;
+}
+
+static bool take_resources(JobScript *script, GHashTable *resources, const char *list, GError **error) {
+    g_auto(GStrv) items = g_strsplit(list, ",", 0);
+    for (char **item = items; *item; item++)
+        if (!take_resource(script, resources, g_strstrip(*item), error))
+            return false;
+    return true;
+}
+
+static bool take_as(JobScript *script, char letter, const char *name, const char *value, GError **error) {
+    return job_script_set_option(script, name, value, NULL) ||
+           refuse_script(error, "-%c cannot take \"%.60s\"", letter, value);
+}
+
+static bool take_option(JobScript *script, GHashTable *resources, char letter, char *value, GError **error) {
+    switch (letter) {
+    case 'l':
+        return take_resources(script, resources, value, error);
+    case 'A':
+        return take_as(script, letter, "account", value, error);
+    case 'P':
+        return script->of[OPTION_ACCOUNT].text || take_as(script, letter, "account", value, error);
+    case 'q':
+        *strchrnul(value, '@') = '\0';
+        return !*value || take_as(script, letter, "partition", value, error);
+    case 'J':
+    case 't':
+        return take_as(script, letter, "array", value, error);
+    case 'W':
+        value[strcspn(value, ",@")] = '\0';
+        return !g_str_has_prefix(value, "group_list=") ||
+               take_as(script, letter, "gid", strchr(value, '=') + 1, error);
+    default:
+        return true;
+    }
+}
+
+bool qsub_take_words(JobScript *script, GHashTable *resources, char **words, GError **error) {
+    for (char **word = words; *word; word++) {
+        char letter = **word == '-' ? (*word)[1] : '\0';
+        if (letter && !(*word)[1 + strspn(*word + 1, LETTERS_ALONE)])
+            continue;
+        if (!letter || !strchr(LETTERS_WITH_VALUE, letter))
+            return refuse_script(error, "\"%.60s\" is not an option of qsub", *word);
+        char *value = (*word)[2] ? *word + 2 : *++word;
+        if (!value)
+            return refuse_script(error, "-%c needs a value", letter);
+        if (!take_option(script, resources, letter, value, error))
+            return false;
+    }
+    return true;
+}
+
+/* Gives each chunk its count, as PBS does, and adds them up. */
+static char *numbered_chunks(const char *chunks, int64_t *total) {
+    g_auto(GStrv) each = g_strsplit(chunks, "+", 0);
+    GString *text = g_string_new(NULL);
+    for (char **chunk = each; *chunk; chunk++) {
+        bool has_count = g_ascii_isdigit(**chunk);
+        *total += has_count ? g_ascii_strtoll(*chunk, NULL, 10) : 1;
+        g_string_append_printf(text, "%s%s%s", chunk == each ? "" : "+", has_count ? "" : "1:", *chunk);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void set_totals(JobScript *script, const Run *job, int64_t nodes, const char *gpu_type) {
+    if (nodes > 0)
+        script_set(script, OPTION_NODES, "", nodes);
+    if (job->cpus > 0)
+        script_set(script, OPTION_TASKS, "", job->cpus);
+    if (job->mem_kib > 0)
+        script_set(script, OPTION_MEM_PER_JOB, "", job->mem_kib);
+    g_autofree char *gpus =
+        g_strdup_printf("%s%s%" PRId64, gpu_type ? gpu_type : "", gpu_type ? ":" : "", job->gpus);
+    if (job->gpus > 0)
+        script_set(script, OPTION_GPUS, gpus, job->gpus);
+}
+
+bool qsub_finish(JobScript *script, GHashTable *resources, GError **error) {
+    PbsValues values = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(priced); i++)
+        values.of[priced[i].key] = g_hash_table_lookup(resources, priced[i].name);
+    const char **chunks = &values.of[values.of[PBS_SELECT] ? PBS_SELECT : PBS_NODES];
+    int64_t nodes = 0;
+    g_autofree char *numbered = *chunks ? numbered_chunks(*chunks, &nodes) : NULL;
+    *chunks = numbered;
+    Run job = run_blank();
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    if (!pbs_resources_read(&values, buffer, &job, error))
+        return false;
+    set_totals(script, &job, nodes, values.of[PBS_GPU_TYPE]);
+    return true;
+}

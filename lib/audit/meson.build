@@ -1,0 +1,5 @@
+sources = files(
+  'audit.c',
+  'checks.c',
+  'reconcile.c',
+)

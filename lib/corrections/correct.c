@@ -1,0 +1,233 @@
+#include "lib/corrections/correct.h"
+
+#include "lib/ingest/scan.h"
+#include "lib/ingest/state.h"
+#include "lib/ledger/runs/repricing.h"
+
+enum {
+    POSTPONED_TOTALS_MAX = 500000
+};
+
+typedef struct Pass Pass;
+
+/* Turns a copy of a stored run into what it should be. */
+typedef bool Revision(Ingest *ingest, Pass *pass, StoredRun *run, GError **error);
+
+/* One entry's way through its runs. */
+struct Pass {
+    Revision *revise;
+    int64_t entry;
+    AccountWatch watch;
+    int64_t share;        /* of a refund */
+    int32_t account;      /* of a move */
+    RunStanding standing; /* of the run in hand, when undoing */
+    bool is_undo;
+    int64_t runs;
+    GHashTable *accounts; /* a set of ids */
+    GArray *untold;       /* those of them that `watch` has yet to hear of */
+    const Scan *scan;
+    GTree *amounts; /* of Amount, by the resource's name */
+};
+
+static void add_net(Pass *pass, const StoredRun *run, int sign) {
+    for (int i = 0; i < run->charge_count; i++) {
+        Amount *sum = g_tree_lookup(pass->amounts, run->charges[i].resource);
+        if (!sum)
+            g_tree_insert(pass->amounts, g_strdup(run->charges[i].resource), sum = g_new0(Amount, 1));
+        *sum += sign * stored_run_net(run, i);
+    }
+}
+
+static bool note_payer(Ingest *ingest, Pass *pass, const StoredRun *run, GError **error) {
+    int32_t account = 0;
+    if (!ingest_find_account(ingest, run, &account, error))
+        return false;
+    if (account && g_hash_table_add(pass->accounts, GINT_TO_POINTER(account)))
+        g_array_append_val(pass->untold, account);
+    return true;
+}
+
+/* New runs wait from here to the commit, so it comes as late as it can. */
+static bool settle(Db *db, Pass *pass, GError **error) {
+    if (!ingest_scan_lock_totals(db, pass->scan, error) ||
+        !pass->watch.before(pass->untold, pass->watch.context, error))
+        return false;
+    g_array_set_size(pass->untold, 0);
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    effect_write(db, pass->scan->effect, accounts);
+    return db_flush(db, error);
+}
+
+/* An account's count of held runs changes with the run's row, and not with the totals. */
+static bool alters_holds(const StoredRun *stored, const StoredRun *revised) {
+    return ((stored->marks | revised->marks) & MARK_HELD) &&
+           (((stored->marks ^ revised->marks) & MARK_HELD) || stored->account != revised->account);
+}
+
+static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,
+                        GError **error) {
+    Pass *pass = context;
+    bool must_settle = pass->scan->effect->totals->len > POSTPONED_TOTALS_MAX;
+    for (guint i = 0; i < runs->len; i++) {
+        const StoredRun *stored = &g_array_index(runs, StoredRun, i);
+        StoredRun revised = *stored;
+        if (pass->is_undo)
+            pass->standing = run_scan_standing(page, (int)i);
+        if (!pass->revise(ingest, pass, &revised, error))
+            return false;
+        /* A held run is listed afresh with its reason, unless being given a payer has mended it. */
+        if ((revised.marks & MARK_HELD) && !ingest_price(ingest, &revised, revised.tariff, error))
+            return false;
+        if (!note_payer(ingest, pass, stored, error) || !note_payer(ingest, pass, &revised, error))
+            return false;
+        must_settle |= !pass->share && alters_holds(stored, &revised);
+        ingest_replace(ingest, stored, &revised, pass->entry);
+    }
+    pass->runs += runs->len;
+    return !must_settle || settle(ingest->db, pass, error);
+}
+
+static gboolean list_amount(void *resource, void *sum, void *list) {
+    if (*(Amount *)sum)
+        json_array_append_new(
+            list, json_pack("{ssso}", "resource", resource, "amount", json_amount(*(Amount *)sum)));
+    return FALSE;
+}
+
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *context) {
+    return strcmp(a, b);
+}
+
+static int32_t only_account(GHashTable *accounts) {
+    g_autoptr(GList) ids = g_hash_table_get_keys(accounts);
+    return ids && !ids->next ? GPOINTER_TO_INT(ids->data) : 0;
+}
+
+static json_t *make_pass(Db *db, Pass *pass, Scan scan, GError **error) {
+    g_autoptr(GHashTable) accounts = pass->accounts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GTree) amounts = pass->amounts = g_tree_new_full(compare_names, NULL, g_free, g_free);
+    g_autoptr(GArray) untold = pass->untold = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    g_auto(Effect) effect = effect_new();
+    pass->scan = &scan;
+    scan.effect = &effect;
+    scan.visit = revise_page;
+    scan.context = pass;
+    if (!ingest_scan(db, &scan, error) || !settle(db, pass, error))
+        return NULL;
+    pass->account = pass->account ? pass->account : only_account(accounts);
+    json_t *list = json_array();
+    g_tree_foreach(amounts, list_amount, list);
+    return json_pack("{sIso}", "runs", (json_int_t)pass->runs, "totals", list);
+}
+
+/* The entry tells what came of it, so it is written last. Its id is taken under the locks, so that the
+ * journal has corrections in the order in which they took effect. */
+static json_t *correct(Db *db, const char *kind, const Correction *correction, Pass pass, GError **error) {
+    pass.watch = correction->watch;
+    Scan scan = {.filter = correction->filter};
+    pass.entry = ingest_scan_lock(db, &scan, error) ? journal_reserve(db, error) : 0;
+    g_autoptr(json_t) outcome = pass.entry ? make_pass(db, &pass, scan, error) : NULL;
+    if (!outcome)
+        return NULL;
+    if (pass.runs == 0)
+        return fail_null(error, ERROR_NOT_FOUND, "no_runs",
+                         "no finished run matches, so there is nothing to %s: see `allot runs`", kind);
+    if (pass.share)
+        json_object_set_new(outcome, "share", json_amount(pass.share));
+    g_autoptr(json_t) detail = json_copy(correction->detail);
+    json_object_update(detail, outcome);
+    Entry entry = {.id = pass.entry,
+                   .kind = kind,
+                   .actor = correction->actor,
+                   .account = pass.account,
+                   .reason = correction->reason,
+                   .detail = detail};
+    if (!journal_add(db, &entry, error))
+        return NULL;
+    json_object_set_new(outcome, "entry", json_integer(pass.entry));
+    return g_steal_pointer(&outcome);
+}
+
+static bool refund(G_GNUC_UNUSED Ingest *ingest, Pass *pass, StoredRun *run, G_GNUC_UNUSED GError **error) {
+    add_net(pass, run, 1);
+    run->refund_share = MIN(run->refund_share + pass->share, AMOUNT_ONE);
+    add_net(pass, run, -1);
+    return true;
+}
+
+json_t *runs_refund(Db *db, const Correction *correction, int64_t share, GError **error) {
+    /* To the six places that the journal keeps, from which undoing works shares out again. */
+    Amount kept = 0;
+    if (!amount_parse(amount_text(share).s, &kept, error))
+        return NULL;
+    if (kept <= 0 || kept > AMOUNT_ONE)
+        return fail_null(error, ERROR_INVALID, "bad_share",
+                         "a share is more than 0 and at most 1, such as 0.5 for half; %s is not",
+                         amount_text(share).s);
+    return correct(db, "refund", correction, (Pass){refund, .share = (int64_t)kept}, error);
+}
+
+static void assign(StoredRun *run, int32_t account) {
+    run->marks |= MARK_MOVED;
+    run->account = account;
+}
+
+static bool move(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
+    bool is_elsewhere = run->account != pass->account;
+    assign(run, pass->account);
+    if ((run->marks & MARK_HELD) && !ingest_price(ingest, run, run->tariff, error))
+        return false;
+    add_net(pass, run, is_elsewhere);
+    return true;
+}
+
+json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError **error) {
+    return correct(db, "move", correction, (Pass){move, .account = account}, error);
+}
+
+static int64_t undo(Db *db, const Entry *entry, AccountWatch watch, Revision *revise, GError **error) {
+    Scan scan = {.altered_by = entry->undoes};
+    Pass pass = {revise, .watch = watch, .is_undo = true};
+    pass.entry = ingest_scan_lock(db, &scan, error) ? journal_add(db, entry, error) : 0;
+    g_autoptr(json_t) outcome = pass.entry ? make_pass(db, &pass, scan, error) : NULL;
+    return outcome ? pass.entry : 0;
+}
+
+static bool unrefund(G_GNUC_UNUSED Ingest *ingest, Pass *pass, StoredRun *run, G_GNUC_UNUSED GError **error) {
+    run->refund_share = pass->standing.refund_share;
+    return true;
+}
+
+int64_t runs_undo_refund(Db *db, const Entry *entry, AccountWatch watch, GError **error) {
+    return undo(db, entry, watch, unrefund, error);
+}
+
+/* The run's tariff says who pays once no move stands, since it may have been repriced meanwhile. */
+static bool unmove(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
+    const RunStanding *standing = &pass->standing;
+    if (standing->moved_to || standing->was_assigned) {
+        assign(run, standing->moved_to ? standing->moved_to : standing->unmoved_account);
+        return true;
+    }
+    run->marks &= ~(unsigned)MARK_MOVED;
+    run->account = standing->unmoved_account;
+    Pricer *pricer = ingest_pricer(ingest, run->tariff, error);
+    if (pricer)
+        ingest_price_again(ingest, run, pricer);
+    return pricer;
+}
+
+int64_t runs_undo_move(Db *db, const Entry *entry, AccountWatch watch, GError **error) {
+    return undo(db, entry, watch, unmove, error);
+}
+
+static bool unreprice(Ingest *ingest, Pass *pass, StoredRun *run, GError **error) {
+    Pricer *pricer = ingest_pricer(ingest, pass->standing.earlier_tariff, error);
+    if (pricer && ingest_price_again(ingest, run, pricer))
+        run->tariff = pass->standing.earlier_tariff;
+    return pricer;
+}
+
+int64_t runs_undo_repricing(Db *db, const Entry *entry, AccountWatch watch, GError **error) {
+    return repricing_check_undoable(db, entry->undoes, error) ? undo(db, entry, watch, unreprice, error) : 0;
+}

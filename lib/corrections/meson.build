@@ -1,0 +1,8 @@
+sources = files(
+  'correct.c',
+  'cut_overs.c',
+  'decide.c',
+  'history.c',
+  'rehearse.c',
+  'reprice.c',
+)

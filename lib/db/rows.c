@@ -1,0 +1,125 @@
+#include "lib/db/rows.h"
+
+#include <libpq-fe.h>
+#include <string.h>
+
+/* Fixed in PostgreSQL's catalogue. */
+enum {
+    TYPE_BOOL = 16,
+    TYPE_INT8 = 20,
+    TYPE_INT2 = 21,
+    TYPE_INT4 = 23,
+    TYPE_JSON = 114,
+    TYPE_TIMESTAMPTZ = 1184,
+    TYPE_NUMERIC = 1700,
+    TYPE_JSONB = 3802,
+};
+
+void db_rows_free(DbRows *rows) {
+    PQclear(rows);
+}
+
+bool db_rows_drop(DbRows *rows) {
+    bool existed = rows;
+    PQclear(rows);
+    return existed;
+}
+
+int db_count(const DbRows *rows) {
+    return PQntuples(rows);
+}
+
+int db_column_count(const DbRows *rows) {
+    return PQnfields(rows);
+}
+
+const char *db_column_name(const DbRows *rows, int column) {
+    return PQfname(rows, column);
+}
+
+bool db_is_null(const DbRows *rows, int row, int column) {
+    return PQgetisnull(rows, row, column);
+}
+
+const char *db_text(const DbRows *rows, int row, int column) {
+    return PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
+}
+
+Amount db_amount(const DbRows *rows, int row, int column) {
+    return amount_from_raw(PQgetvalue(rows, row, column));
+}
+
+int64_t db_int(const DbRows *rows, int row, int column) {
+    return (int64_t)db_amount(rows, row, column);
+}
+
+int32_t db_id(const DbRows *rows, int row, int column) {
+    return (int32_t)db_amount(rows, row, column);
+}
+
+bool db_bool(const DbRows *rows, int row, int column) {
+    return *PQgetvalue(rows, row, column) == 't';
+}
+
+Day db_day(const DbRows *rows, int row, int column) {
+    Day day = DAY_NONE;
+    day_parse(PQgetvalue(rows, row, column), &day, NULL);
+    return day;
+}
+
+/* The session's zone is UTC, so this is "2027-01-02 07:00:00.123+00". */
+static TimeText rfc3339(const char *timestamp) {
+    TimeText text;
+    g_snprintf(text.s, sizeof text.s, "%.10sT%.8sZ", timestamp, strlen(timestamp) > 10 ? timestamp + 11 : "");
+    return text;
+}
+
+int64_t db_instant(const DbRows *rows, int row, int column) {
+    int64_t instant = 0;
+    instant_parse(rfc3339(PQgetvalue(rows, row, column)).s, &instant, NULL);
+    return instant;
+}
+
+json_t *db_json(const DbRows *rows, int row, int column) {
+    const char *text = db_text(rows, row, column);
+    if (!text)
+        return json_null();
+    switch (PQftype(rows, column)) {
+    case TYPE_BOOL:
+        return json_boolean(*text == 't');
+    case TYPE_INT2:
+    case TYPE_INT4:
+    case TYPE_INT8:
+        return json_integer(db_int(rows, row, column));
+    case TYPE_NUMERIC:
+        return json_amount(amount_from_raw(text));
+    case TYPE_TIMESTAMPTZ:
+        return json_string_nocheck(rfc3339(text).s);
+    case TYPE_JSON:
+    case TYPE_JSONB:
+        return json_loads(text, JSON_DECODE_ANY, NULL);
+    default:
+        return json_string_nocheck(text);
+    }
+}
+
+json_t *db_row_json(const DbRows *rows, int row) {
+    json_t *object = json_object();
+    for (int column = 0; column < PQnfields(rows); column++)
+        if (*PQfname(rows, column) != '_')
+            json_object_set_new_nocheck(object, PQfname(rows, column), db_json(rows, row, column));
+    return object;
+}
+
+bool db_list_next(const char **at, Amount *number) {
+    const char *next = *at;
+    while (next && *next && *next != '-' && !g_ascii_isdigit(*next))
+        next++;
+    if (!next || !*next)
+        return false;
+    *number = amount_from_raw(next);
+    for (next++; g_ascii_isdigit(*next); next++)
+        continue;
+    *at = next;
+    return true;
+}

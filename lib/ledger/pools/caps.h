@@ -1,0 +1,15 @@
+/* Members' caps, and how much of each is gone. */
+#pragma once
+
+#include "lib/ledger/pools/account_state.h"
+
+typedef struct {
+    int32_t user;
+    char *user_name, *resource;
+    Amount cap;
+    Amount used;     /* in the pool's current period; with no live grant, ever */
+    Amount reserved; /* what the member's running jobs will cost at their time limits */
+} MemberCap;
+
+/* An array of MemberCap, by user and resource: those of one member, or with a `user` of 0 of all. */
+GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GError **error);

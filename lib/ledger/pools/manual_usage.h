@@ -1,0 +1,28 @@
+/* Usage that an admin states: charges that are no job, and opening balances. The caller has touched the
+ * account. Each function gives its new entry, or 0. */
+#pragma once
+
+#include "lib/ledger/pools/grants.h"
+
+typedef struct {
+    int32_t account, resource;
+    int32_t user; /* of a charge, or 0 */
+    Day day;      /* of a charge; of an opening balance, its cut-over day */
+    Amount amount;
+} ManualUsage;
+
+/* Fails as "before_opening" on a day that an opening balance covers, where it would count for nothing. */
+int64_t manual_charge_add(Db *db, const ManualUsage *charge, const Act *act, GError **error);
+int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error);
+
+/* Takes the place of the pool's earlier one, which undoing brings back. */
+int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error);
+int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error);
+
+/* Once an entry has moved runs. Fails as "crosses_opening" where an opening balance stands for a day of
+ * theirs on one side only, so that it would be paid twice or not at all. */
+bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error);
+
+/* The account that an entry's charge or opening balance is on now. Fails as "changed_since" where neither
+ * stands. */
+bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error);

@@ -1,0 +1,43 @@
+#include "lib/ledger/runs/open.h"
+
+#include "sql/ledger/runs/open.sql.h"
+
+DbRows *open_runs_list(Db *db, int32_t cluster, GError **error) {
+    return db_query(db, error, sql_list_open_runs, DB_INT(cluster));
+}
+
+bool open_runs_delete(Db *db, int32_t cluster, DbTable *keys, DbTable *accounts, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_delete_open_runs, DB_INT(cluster), DB_TABLE(keys));
+    for (int row = 0; rows && row < db_count(rows); row++)
+        db_table_add(accounts, DB_INT(db_id(rows, row, 0)));
+    return rows;
+}
+
+static void add_row(DbTable *rows, const OpenRun *open) {
+    const StoredRun *priced = &open->priced;
+    const Run *run = &priced->run;
+    g_autoptr(GString) resources = g_string_new(NULL);
+    g_autoptr(GString) amounts = g_string_new(NULL);
+    for (int i = 0; i < priced->charge_count; i++) {
+        g_string_append_printf(resources, "%s%d", i ? "," : "", priced->resources[i]->id);
+        g_string_append_printf(amounts, "%s%s", i ? "," : "", amount_raw_text(priced->charges[i].amount).s);
+    }
+    db_table_add(rows, DB_INT(priced->key.job), DB_INT(priced->key.time), DB_INT(open->digest),
+                 DB_ID(priced->account), DB_INT(priced->user ? priced->user->id : 0), DB_TEXT(run->partition),
+                 DB_INT(open->from), DB_INT(open->seconds), DB_INT(open->count),
+                 db_param_unless(run->cpus, RUN_ABSENT), db_param_unless(run->mem_kib, RUN_ABSENT),
+                 db_param_unless(run->gpus, RUN_ABSENT), DB_TEXT(resources->str), DB_TEXT(amounts->str));
+}
+
+void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count) {
+    g_autoptr(DbTable) rows = db_table_new(14);
+    for (size_t i = 0; i < count; i++)
+        add_row(rows, &runs[i]);
+    db_queue(db, sql_insert_open_runs, DB_INT(cluster), DB_TABLE(rows));
+}
+
+bool open_runs_oldest(Db *db, int32_t cluster, int64_t *key_time, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_oldest_open_run, DB_INT(cluster));
+    *key_time = rows && !db_is_null(rows, 0, 0) ? db_int(rows, 0, 0) : INT64_MAX;
+    return rows;
+}

@@ -1,0 +1,21 @@
+/* Running and waiting jobs. Only lib/ingest writes them. */
+#pragma once
+
+#include "lib/ledger/runs/runs.h"
+
+/* Rows of (job, key_time, digest, start_at, seconds). start_at is 0 for a job that waits. */
+DbRows *open_runs_list(Db *db, int32_t cluster, GError **error);
+
+typedef struct {
+    StoredRun priced; /* for `seconds`, and for all of `count` */
+    int64_t digest, from, seconds, count;
+} OpenRun;
+
+/* Takes out the rows of `keys` (job, key_time), and adds the accounts that they had to `accounts`. */
+bool open_runs_delete(Db *db, int32_t cluster, DbTable *keys, DbTable *accounts, GError **error);
+
+/* Queued. The runs are resolved, and their accounts touched. It leaves out those stored as finished. */
+void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count);
+
+/* The least key time among the cluster's open runs, or INT64_MAX. */
+bool open_runs_oldest(Db *db, int32_t cluster, int64_t *key_time, GError **error);

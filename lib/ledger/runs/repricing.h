@@ -1,0 +1,23 @@
+/* The stored runs that a repricing has yet to reach. */
+#pragma once
+
+#include "lib/ledger/runs/runs.h"
+
+/* The runs that another tariff priced, from after `after` on the day `from`, through the day `to`. */
+typedef struct {
+    int32_t tariff;
+    Day from, to;
+    RunKey after;
+} Unrepriced;
+
+/* Rows for runs_read, by last day and then by key. */
+DbRows *repricing_next(Db *db, const Unrepriced *left, int limit, GError **error);
+
+/* Before the first page. */
+bool repricing_count(Db *db, const Unrepriced *left, int64_t *count, GError **error);
+
+/* Of each opening balance: the account's id, the resource's name and the cut-over day. */
+DbRows *repricing_openings(Db *db, GError **error);
+
+/* Takes the cluster's correction lock, so that the answer holds until the transaction ends. */
+bool repricing_check_undoable(Db *db, int64_t entry, GError **error);

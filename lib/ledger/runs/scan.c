@@ -1,0 +1,46 @@
+#include "lib/ledger/runs/scan.h"
+
+#include "sql/ledger/runs/scan.sql.h"
+
+DbRows *run_scan_clusters(Db *db, int32_t cluster, int64_t entry, GError **error) {
+    return db_query(db, error, sql_scanned_clusters, DB_ID(cluster), DB_ID(entry));
+}
+
+bool run_scan_matching(Db *db, int32_t cluster, const RunFilter *filter, GError **error) {
+    db_queue(db, sql_plan_for_all_rows);
+    bool has_interval = filter->running_to != 0;
+    return db_exec(db, error, sql_scan_matching, DB_INT(cluster), DB_BOOL(filter->has_set_aside),
+                   DB_ID(filter->job), DB_ID(filter->key_time), DB_ID(filter->account), DB_ID(filter->user),
+                   DB_TEXT(filter->partition), DB_TEXT(filter->state),
+                   has_interval ? DB_INT(filter->running_from) : DB_NULL, DB_ID(filter->running_to),
+                   DB_DAY(filter->from), DB_DAY(filter->to));
+}
+
+bool run_scan_altered_by(Db *db, int32_t cluster, int64_t entry, GError **error) {
+    runs_prefer_indexes(db);
+    return db_exec(db, error, sql_scan_altered_by, DB_INT(cluster), DB_INT(entry));
+}
+
+DbRows *run_scan_next(Db *db, GError **error) {
+    DbRows *page = db_query(db, error, sql_scan_next);
+    if (page && db_count(page) == 0)
+        db_queue(db, sql_scan_close);
+    return page;
+}
+
+RunStanding run_scan_standing(const DbRows *page, int row) {
+    int first = db_column_count(page) - 5;
+    return (RunStanding){.earlier_tariff = db_id(page, row, first),
+                         .refund_share = db_int(page, row, first + 1),
+                         .moved_to = db_id(page, row, first + 2),
+                         .unmoved_account = db_id(page, row, first + 3),
+                         .was_assigned = db_int(page, row, first + 4) & MARK_MOVED};
+}
+
+bool run_filter_count_open(Db *db, const RunFilter *filter, int64_t *count, GError **error) {
+    g_autoptr(DbRows) rows =
+        db_query(db, error, sql_count_open_matching, DB_ID(filter->cluster), DB_ID(filter->account),
+                 DB_ID(filter->user), DB_TEXT(filter->partition), DB_INT(filter->running_to));
+    *count = rows ? db_int(rows, 0, 0) : 0;
+    return rows;
+}

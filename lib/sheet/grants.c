@@ -1,0 +1,150 @@
+#include "lib/sheet/grants.h"
+
+#include "lib/base/text.h"
+
+enum {
+    ACCOUNT,
+    RESOURCE,
+    AMOUNT,
+    RATE,
+    STARTS,
+    ENDS,
+    REFERENCE,
+    CARRY_DEBT,
+    SLICES,
+    CARRY,
+    BORROW
+};
+
+static const SheetColumn grant_columns[] = {
+    [ACCOUNT] = {"account", "project|account name|project id|project code|slurm account", true},
+    [RESOURCE] = {"resource", "resource type", true},
+    [AMOUNT] = {"amount", "hours|amount hours|award|awarded|granted|core hours|service units"},
+    [RATE] = {"rate", "core years|gpu years|rgu years|amount core years"},
+    [STARTS] = {"starts", "start|start date|starts on|from|valid from|begin", true},
+    [ENDS] = {"ends", "end|end date|ends on|to|until|through|valid until|expires", true},
+    [REFERENCE] = {"reference", "ref|award reference|award id"},
+    [CARRY_DEBT] = {"carry_debt"},
+    [SLICES] = {"slices", "every"},
+    [CARRY] = {"carry"},
+    [BORROW] = {"borrow"},
+    {0},
+};
+
+typedef struct {
+    const Sheet *cells;
+    size_t row;
+    DecimalMark decimal;
+    DateOrder order;
+} Cursor;
+
+static const char *cell(const Cursor *at, int column) {
+    return sheet_cell(at->cells, at->row, column);
+}
+
+static bool read_amount(const Cursor *at, GrantRow *row, GError **error) {
+    row->is_rate = cell(at, RATE);
+    if (row->is_rate && cell(at, AMOUNT))
+        return sheet_fail(at->cells, at->row, RATE, error, "stands beside an amount: keep one of the two");
+    const char *text = cell(at, row->is_rate ? RATE : AMOUNT);
+    return (text && sheet_amount(text, at->decimal, &row->amount)) ||
+           sheet_fail(at->cells, at->row, AMOUNT, error,
+                      "is empty: give an amount or a rate, or remove the row");
+}
+
+static bool read_days(const Cursor *at, GrantRow *row, GError **error) {
+    const char *starts = cell(at, STARTS), *ends = cell(at, ENDS);
+    if (!starts || !sheet_day(starts, at->order, &row->starts) || row->starts == DAY_NONE)
+        return sheet_fail(at->cells, at->row, STARTS, error, "needs a date");
+    return (ends && sheet_day(ends, at->order, &row->ends)) ||
+           sheet_fail(at->cells, at->row, ENDS, error, "is empty: write a date, or never");
+}
+
+static bool read_slice_count(const Cursor *at, int column, bool has_slices, int *count, GError **error) {
+    Amount amount = 0;
+    if (cell(at, column) && (!sheet_amount(cell(at, column), at->decimal, &amount) ||
+                             amount % AMOUNT_ONE != 0 || amount < 0 || amount > G_MAXINT16 * AMOUNT_ONE))
+        return sheet_fail(at->cells, at->row, column, error, "is not a number of slices");
+    *count = (int)(amount / AMOUNT_ONE);
+    return has_slices || *count == 0 ||
+           sheet_fail(at->cells, at->row, column, error, "needs slices to be month or quarter");
+}
+
+static bool read_slices(const Cursor *at, GrantRow *row, GError **error) {
+    const char *every = cell(at, SLICES) ? cell(at, SLICES) : "none";
+    if (word_is_among(every, (const char *[]){"month", "monthly", NULL}))
+        row->slice_months = 1;
+    else if (word_is_among(every, (const char *[]){"quarter", "quarterly", NULL}))
+        row->slice_months = 3;
+    else if (g_ascii_strcasecmp(every, "none") != 0)
+        return sheet_fail(at->cells, at->row, SLICES, error, "is not month, quarter or empty");
+    return read_slice_count(at, CARRY, row->slice_months, &row->slice_carry, error) &&
+           read_slice_count(at, BORROW, row->slice_months, &row->slice_borrow, error);
+}
+
+static bool read_row(const Cursor *at, GrantRow *row, GError **error) {
+    row->number = sheet_row_number(at->cells, at->row);
+    return sheet_name(at->cells, at->row, ACCOUNT, &row->account, error) &&
+           sheet_name(at->cells, at->row, RESOURCE, &row->resource, error) &&
+           sheet_name(at->cells, at->row, REFERENCE, &row->reference, error) && read_amount(at, row, error) &&
+           read_days(at, row, error) && read_slices(at, row, error) &&
+           sheet_flag(at->cells, at->row, CARRY_DEBT, &row->carry_debt, error);
+}
+
+static bool check_columns(const Sheet *cells, GError **error) {
+    if (!sheet_has_column(cells, AMOUNT) && !sheet_has_column(cells, RATE))
+        return fail(error, ERROR_INVALID, "bad_sheet",
+                    "the header has no amount or rate column: add one, or rename it so");
+    if (sheet_row_count(cells) == 0)
+        return fail(error, ERROR_INVALID, "bad_sheet", "the sheet has no rows under its header");
+    if (sheet_row_count(cells) > GRANT_SHEET_ROWS_MAX)
+        return fail(error, ERROR_TOO_LARGE, "sheet_too_large", "the sheet has more than %d awards: split it",
+                    GRANT_SHEET_ROWS_MAX);
+    return true;
+}
+
+/* Where options stand in for the other columns, a row of totals looks complete, and only its sum tells. */
+static bool ends_with_totals(const GrantSheet *sheet) {
+    const GrantRow *last = &sheet->rows[sheet->row_count - 1];
+    Amount sum = 0;
+    for (const GrantRow *row = sheet->rows; row < last; row++)
+        sum += row->amount;
+    return sum > 0 && sum == last->amount && sheet_says_total(last->account);
+}
+
+static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GError **error) {
+    Cursor at = {sheet->cells, 0, options->decimal, options->date_order};
+    if (!sheet_settle_amounts(at.cells, (int[]){AMOUNT, RATE, -1}, &at.decimal, error) ||
+        !sheet_settle_days(at.cells, (int[]){STARTS, ENDS, -1}, &at.order, error))
+        return false;
+    sheet->has_carry_debt = sheet_has_column(at.cells, CARRY_DEBT);
+    sheet->has_slices = sheet_has_column(at.cells, SLICES);
+    sheet->row_count = sheet_row_count(at.cells);
+    sheet->rows = g_new0(GrantRow, sheet->row_count);
+    for (; at.row < sheet->row_count; at.row++)
+        if (!read_row(&at, &sheet->rows[at.row], error))
+            return false;
+    sheet->row_count -= ends_with_totals(sheet);
+    return true;
+}
+
+GrantSheet *grant_sheet_read(const char *bytes, size_t size, const GrantSheetOptions *options,
+                             GError **error) {
+    g_autoptr(GrantSheet) sheet = g_new0(GrantSheet, 1);
+    g_autofree SheetColumn *columns = g_memdup2(grant_columns, sizeof grant_columns);
+    columns[RESOURCE].fallback = options->resource;
+    columns[STARTS].fallback = options->starts;
+    columns[ENDS].fallback = options->ends;
+    sheet->cells = sheet_read(bytes, size, options->encoding, columns, error);
+    if (!sheet->cells || !check_columns(sheet->cells, error) || !read_rows(sheet, options, error))
+        return NULL;
+    return g_steal_pointer(&sheet);
+}
+
+void grant_sheet_free(GrantSheet *sheet) {
+    if (!sheet)
+        return;
+    sheet_free(sheet->cells);
+    g_free(sheet->rows);
+    g_free(sheet);
+}

@@ -1,0 +1,40 @@
+/* A committee's sheet of awards, one grant to a row: see docs/grant-sheets.md. */
+#pragma once
+
+#include "lib/sheet/values.h"
+
+enum {
+    GRANT_SHEET_ROWS_MAX = 20000
+};
+
+/* What the sheet itself may leave open. Each is NULL or 0 where it is not given. */
+typedef struct {
+    const char *encoding;
+    const char *resource, *starts, *ends; /* for a sheet without that column */
+    DecimalMark decimal;
+    DateOrder date_order;
+} GrantSheetOptions;
+
+/* Its strings live as long as the sheet. */
+typedef struct {
+    int number; /* as a spreadsheet shows it */
+    const char *account, *resource, *reference;
+    bool is_rate;
+    Amount amount; /* or the rate */
+    Day starts, ends;
+    bool carry_debt;
+    int slice_months, slice_carry, slice_borrow;
+} GrantRow;
+
+typedef struct {
+    GrantRow *rows;
+    size_t row_count;
+    bool has_carry_debt, has_slices; /* whether the sheet has these columns */
+    Sheet *cells;
+} GrantSheet;
+
+/* Fails on the first row that cannot be read with certainty. */
+GrantSheet *grant_sheet_read(const char *bytes, size_t size, const GrantSheetOptions *options,
+                             GError **error);
+void grant_sheet_free(GrantSheet *sheet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GrantSheet, grant_sheet_free)

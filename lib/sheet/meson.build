@@ -1,0 +1,7 @@
+sources = files(
+  'csv_rows.c',
+  'grants.c',
+  'members.c',
+  'sheet.c',
+  'values.c',
+)

@@ -1,0 +1,7 @@
+foreach file : files(
+  'alerts.sql',
+  'associations.sql',
+  'enforcer.sql',
+)
+  headers += custom_target(input: file, kwargs: embed_queries)
+endforeach

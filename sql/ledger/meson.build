@@ -1,0 +1,13 @@
+foreach file : files(
+  'clusters.sql',
+  'erasure.sql',
+  'journal.sql',
+  'merge.sql',
+  'names.sql',
+  'polling.sql',
+  'tasks.sql',
+  'tokens.sql',
+  'uids.sql',
+)
+  headers += custom_target(input: file, kwargs: embed_queries)
+endforeach

@@ -1,0 +1,10 @@
+foreach file : files(
+  'account_state.sql',
+  'caps.sql',
+  'grants.sql',
+  'manual_usage.sql',
+  'statement.sql',
+  'transfers.sql',
+)
+  headers += custom_target(input: file, kwargs: embed_queries)
+endforeach

@@ -1,0 +1,150 @@
+#include "cli/script/billing.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const PartitionFacts unknown;
+
+/* "COUNT x NODES CPUS MIB SECONDS TRES | each assumption", or the error. */
+static const char *asked_of(const char *text, const PartitionFacts *partition, const char *option,
+                            const char *value) {
+    int fd = memfd_create("script", 0);
+    cr_assert_eq(pwrite(fd, text, strlen(text), 0), strlen(text));
+    g_autoptr(JobScript) script = job_script_new();
+    g_autoptr(GError) error = NULL;
+    JobAsk ask;
+    bool is_read = job_script_read(script, fd, "job", &error) &&
+                   (!option || job_script_set_option(script, option, value, &error)) &&
+                   job_script_resolve(script, partition, &ask, &error);
+    close(fd);
+    if (!is_read)
+        return g_intern_string(error->message);
+    g_autoptr(GString) said = g_string_new(NULL);
+    g_string_printf(said, "%" PRId64 " x %" PRId64 "n %" PRId64 "c %" PRId64 "M %" PRId64 "s %s |", ask.count,
+                    ask.job.nodes, ask.job.cpus, ask.job.mem_kib / 1024, ask.job.limit_s, ask.job.tres);
+    for (guint i = 0; i < ask.assumed->len; i++)
+        g_string_append_printf(said, " %s |", (char *)ask.assumed->pdata[i]);
+    return g_intern_string(said->str);
+}
+
+static void expect_all(const char *const cases[][2], const PartitionFacts *partition) {
+    for (; **cases; cases++) {
+        const char *said = asked_of((*cases)[0], partition, NULL, NULL);
+        cr_expect(g_pattern_match_simple((*cases)[1], said), "%s: \"%s\" is not \"%s\"", (*cases)[0], said,
+                  (*cases)[1]);
+    }
+}
+
+#define EXPECT(partition, ...) expect_all((const char *const[][2]){__VA_ARGS__, {NULL}}, partition)
+
+Test(job_script, times) {
+    EXPECT(&unknown, {"#SBATCH -t 90", "* 5400s *"}, {"#SBATCH -t1:30", "* 120s *"},
+           {"#SBATCH --time 1:30:00", "* 5400s *"}, {"#SBATCH --time=2-3", "* 183600s *"},
+           {"#SBATCH --time=2-3:30", "* 185400s *"}, {"#SBATCH --time=1-00:00:01", "* 86460s *"},
+           {"#SBATCH --time=00:90:00", "* 5400s *"}, {"#SBATCH -t 0", "a job with no time limit*"},
+           {"#SBATCH -t UNLIMITED", "a job with no time limit*"}, {"#PBS -l walltime=90", "* 90s *"},
+           {"#PBS -l walltime=100:00:30", "* 360030s *"}, {"#SBATCH -n1", "* 3600s *limit of 1 hour*"});
+}
+
+Test(job_script, sizes) {
+    EXPECT(&unknown, {"#SBATCH -N2 --ntasks-per-node=8 -c 4 --mem=10G", "1 x 2n 64c 20480M *"},
+           {"#SBATCH -n 10 --ntasks-per-node=4 --mem-per-cpu=500", "1 x 3n 10c 5000M *"},
+           {"#SBATCH -N4 -n2 --mem=2gb", "1 x 2n 2c 4096M *"}, {"#SBATCH -N 2-8", "1 x 2n 2c *fewest*"},
+           {"#SBATCH -n 64 -O -N2", "1 x 2n 2c *"}, {"#SBATCH --mincpus=6 --mem=1500K", "1 x 1n 6c 2M *"},
+           {"#SBATCH --array=0-15:4,4,20-21%2", "6 x *"},
+           {"#SBATCH -N2 --gres=gpu:h100:2,ve:8 --mem-per-gpu=1G --cpus-per-gpu=3",
+            "1 x 2n 12c 4096M * gres/gpu=4,gres/gpu:h100=4,gres/ve=16 |*"},
+           {"#SBATCH --gres=gpu", "* gres/gpu=1 |*"}, {"#SBATCH -G 3g.40gb:2", "*=2,gres/gpu:3g.40gb=2 |*"},
+           {"#SBATCH -n3 --gpus-per-task=2", "1 x 1n 3c * gres/gpu=6 |*"},
+           {"#SBATCH --gpus=8 --gpus-per-node=4 --ntasks-per-gpu=2", "1 x 2n 16c * gres/gpu=8 |*"},
+           {"#SBATCH --exclusive", "*can cost far more*"}, {"#SBATCH --mem=0", "*--node-mem"});
+}
+
+Test(job_script, partition_fills_in_what_is_left_open) {
+    const PartitionFacts gpu = {"gpu", 1800, 7200, 2048, 0, false, 64, 1024 * 1000, 4, "h100"};
+    EXPECT(&gpu, {"#SBATCH -n 100", "1 x 2n 100c 200M 1800s *partition, gpu*2 nodes*2M a CPU*30 minutes*"},
+           {"#SBATCH -N2 --exclusive --mem=0 -t0", "1 x 2n 128c 2000M 7200s gres/gpu=8,gres/gpu:h100=8 |*"},
+           {"#SBATCH --exclusive=user -G1", "1 x 1n 1c * gres/gpu=1,gres/gpu:h100=1 |*"});
+}
+
+Test(job_script, pbs) {
+    EXPECT(
+        &unknown,
+        {"#PBS -l select=2:ncpus=8:mem=4gb:ngpus=1+ncpus=2:mpiprocs=2", "1 x 3n 18c 8192M * gres/gpu=2 |*"},
+        {"#PBS -V -l nodes=2:ppn=4:gpus=2,pmem=1gb\n#PBS -t 1-10", "10 x 2n 8c 8192M * gres/gpu=4 |*"},
+        {":\n#PBS -lncpus=4,mem=2GB -J 1-9:2 -j oe", "5 x 1n 4c 2048M *"},
+        {"#PBS -l ncpus=9\n#SBATCH -n2", "1 x 1n 2c *#PBS lines are left out*"},
+        {"#!/bin/sh\n#PBS -l select=1:ncpus=eight", "job:2: select takes*"},
+        {"#PBS -l nodes=2:ppn=", "job:1: nodes takes*"},
+        {"#PBS walltime=1", "job:1: *not an option of qsub"});
+}
+
+Test(job_script, lines) {
+    EXPECT(&unknown,
+           {"\xEF\xBB\xBF#!/bin/sh\r\n\r\n  # why\r\n#SBATCH\t-n 4\t# don't -n 8\r\n", "1 x 1n 4c *"},
+           {"#SBATCH -J 'a b' --comment=\"-n 3\" --cpus-per-t=2#two\n##SBATCH -n9", "1 x 1n 2c *"},
+           {"#SBATCH -n2\n#SBATCH -n3\nset -e\n#SBATCH -n9", "1 x 1n 3c *line 4 has no effect*on line 3*"},
+           {"#SBATCH -n2\n #SBATCH -n9\n#sbatch -n8", "1 x 1n 2c *line 2 has no*line 3 has no*"},
+           {"\n#SBATCH --ntaks=10", "job:2: --ntaks *did you mean --ntasks?"},
+           {"#SBATCH --time = 10", "job:1: --time takes*"}, {"#SBATCH -n $TASKS", "job:1: --ntasks takes*"},
+           {"#SBATCH --mem=1.5G", "job:1: --mem takes*"}, {"#SBATCH \u2013-mem=1G", "job:1: *not an option*"},
+           {"#SBATCH -J \"open", "job:1: a quotation mark*"}, {"#SBATCH -n", "job:1: --ntasks needs a value"},
+           {"#SBATCH --array=9-1", "job:1: --array takes*"}, {"", "job:1: the script is empty"},
+           {"#SBATCH hetjob", "job:1: *quote each alone"},
+           {"#SBATCH --mem=1G\n#SBATCH --mem-per-cpu=1G", "job:2: give only one*"});
+}
+
+Test(job_script, command_line_wins) {
+    cr_expect(strstr(asked_of("#SBATCH -n4 --mem=9G", &unknown, "mem-per-cpu", "1G"), " 4c 4096M "));
+}
+
+Test(job_script, is_bounded) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < 1001; i++)
+        g_string_append(text, "#SBATCH --array=0-4000000\n");
+    cr_expect(
+        g_str_has_prefix(asked_of(text->str, &unknown, NULL, NULL), "job:1001: a script has at most 1000"));
+}
+
+Test(job_script, a_resources_name_is_never_taken_for_a_count_of_chunks) {
+    EXPECT(&unknown, {"#PBS -l select=2ncpus=4", "*select takes the like of*"},
+           {"#PBS -l select=1+99999999999999999999c=1", "*select takes the like of*"});
+}
+
+Test(scontrol, partition_and_billing) {
+    const char *config = "DefMemPerCPU            = 2048\nPriorityFlags           = MAX_TRES\n";
+    const char *partitions =
+        "PartitionName=a Default=NO MaxTime=UNLIMITED\n"
+        "PartitionName=b Default=YES DefaultTime=NONE MaxTime=1-00:00:00 DefMemPerNode=UNLIMITED "
+        "TRES=cpu=128,mem=500G,node=2,gres/gpu=8,gres/gpu:a100=8 "
+        "TRESBillingWeights=CPU=1,Mem=0.25G,GRES/gpu=16\n";
+    SlurmPartition found;
+    cr_assert_not(scontrol_find_partition(config, partitions, "c", &found));
+    cr_assert(scontrol_find_partition(config, partitions, NULL, &found));
+    cr_expect(g_str_has_prefix(asked_of("#SBATCH --exclusive", &found.facts, NULL, NULL),
+                               "1 x 1n 64c 131072M 86400s gres/gpu=4,gres/gpu:a100=4 |"));
+    Run job = {.cpus = 4, .nodes = 1, .mem_kib = 90 << 20, .tres = "gres/gpu=1"};
+    cr_expect_eq(billing_of(&found, &job), 22);
+}
+
+Test(scontrol, billing_follows_the_priority_flags_and_slurms_units) {
+    const struct {
+        const char *flags, *weights;
+        int64_t billing;
+    } cases[] = {
+        {"", NULL, 4},
+        {"", "CPU=1,Mem=0.25G,GRES/gpu=16", 42},
+        {"MAX_TRES", "CPU=1,Mem=0.25G,GRES/gpu=32", 32},
+        {"MAX_TRES_GRES", "CPU=1,Mem=0.25G,GRES/gpu=32", 54},
+        {"", "cpu=1,CPU=3", 12},
+        {"", "Mem=1K", 90 * 1024},
+    };
+    Run job = {.cpus = 4, .nodes = 1, .mem_kib = 90 << 20, .tres = "gres/gpu=1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SlurmPartition partition = {.weights = cases[i].weights, .priority_flags = cases[i].flags};
+        cr_expect_eq(billing_of(&partition, &job), cases[i].billing, "case %zu", i);
+    }
+}
