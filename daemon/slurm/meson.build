@@ -1,5 +1,14 @@
 # The only program that links libslurm, which has no pkg-config file in Debian 12.
-libslurm = cc.find_library('slurm', has_headers: 'slurm/slurmdb.h', required: get_option('slurm'))
+prefix = get_option('slurm_prefix')
+folders = prefix == '' ? [] : [prefix / 'lib64', prefix / 'lib']
+# As system headers: Slurm's own do not pass our warnings.
+headers = prefix == '' ? [] : include_directories(prefix / 'include', is_system: true)
+libslurm = cc.find_library('slurm',
+  dirs: folders,
+  has_headers: 'slurm/slurmdb.h',
+  header_include_directories: headers,
+  required: prefix == '' ? get_option('slurm') : true,
+)
 if libslurm.found()
   allot_slurm = executable('allot-slurm', files(
     'associations.c',
@@ -13,7 +22,9 @@ if libslurm.found()
     'session.c',
   ),
     dependencies: [lib['base'], libslurm],
+    include_directories: headers,
     install: true,
+    install_rpath: ':'.join(folders),
     install_dir: get_option('libexecdir'),
   )
   programs += {'allot-slurm': allot_slurm}
