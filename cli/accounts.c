@@ -1,5 +1,4 @@
 /* allot accounts, and allot account show, set, suspend, close, reopen, rename and merge. */
-#include "cli/frame/confirm.h"
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 

@@ -1,6 +1,5 @@
 /* transfer, charge, opening and undo. */
-#include "cli/frame/cells.h"
-#include "cli/frame/confirm.h"
+#include "cli/frame/table.h"
 #include "cli/frame/write.h"
 #include "cli/grant.h"
 

@@ -1,5 +1,5 @@
-#include "cli/frame/cells.h"
 #include "cli/frame/command.h"
+#include "cli/frame/table.h"
 #include "cli/frame/task.h"
 
 static void print_audit(const json_t *audit, json_int_t count) {

@@ -1,5 +1,5 @@
 /* allot refund and allot move. */
-#include "cli/frame/cells.h"
+#include "cli/frame/table.h"
 #include "cli/frame/write.h"
 #include "lib/base/job_id.h"
 

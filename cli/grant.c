@@ -1,6 +1,5 @@
 #include "cli/grant.h"
 
-#include "cli/frame/confirm.h"
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 

@@ -1,4 +1,3 @@
-#include "cli/frame/confirm.h"
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 #include "cli/grant.h"
@@ -19,8 +18,8 @@ static json_t *send_sheet(Call *call, bool is_dry_run, GError **error) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++)
         target_add(target, parameters[i][0], parameters[i][1]);
-    return client_send_file(call->client, (HttpRequest){"POST", target, .content_type = "text/csv"},
-                            call->arguments[0], error);
+    return write_send_file(call, (HttpRequest){"POST", target, .content_type = "text/csv"},
+                           call->arguments[0], error);
 }
 
 static char *terms_after(const json_t *row) {

@@ -1,5 +1,5 @@
 /* held, changed, accept and dismiss. */
-#include "cli/frame/cluster.h"
+#include "cli/frame/command.h"
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 

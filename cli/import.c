@@ -1,6 +1,7 @@
 /* Job files into the ledger. */
-#include "cli/frame/cluster.h"
+#include "cli/frame/command.h"
 #include "cli/frame/table.h"
+#include "cli/frame/write.h"
 
 #include <sys/stat.h>
 
@@ -26,7 +27,7 @@ static json_t *send_file(Call *call, const GString *target, const char *path, GE
     file_bytes = stat(path, &about) == 0 ? about.st_size : 0;
     draw_bar(NULL);
     json_t *summary =
-        client_send_file(call->client, (HttpRequest){"POST", target, .on_progress = draw_bar}, path, error);
+        write_send_file(call, (HttpRequest){"POST", target, .on_progress = draw_bar}, path, error);
     clear_progress();
     return summary;
 }

@@ -1,6 +1,6 @@
 /* allot login. */
-#include "cli/frame/cells.h"
 #include "cli/frame/command.h"
+#include "cli/frame/table.h"
 #include "lib/base/text.h"
 
 static char *user;

@@ -1,5 +1,4 @@
 /* allot members and caps, allot member add, remove, cap and import, and allot user set and erase. */
-#include "cli/frame/confirm.h"
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 
@@ -75,8 +74,8 @@ static bool import(Call *call, GError **error) {
     target_add(target, "replace", replace ? "true" : NULL);
     target_add(target, "reason", call->reason);
     target_add(target, "dry_run", call->dry_run ? "true" : NULL);
-    g_autoptr(json_t) reply = client_send_file(
-        call->client, (HttpRequest){"POST", target, .content_type = "text/csv"}, call->arguments[0], error);
+    g_autoptr(json_t) reply = write_send_file(call, (HttpRequest){"POST", target, .content_type = "text/csv"},
+                                              call->arguments[0], error);
     if (!reply)
         return false;
     if (!call->json) {

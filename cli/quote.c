@@ -1,5 +1,4 @@
-#include "cli/frame/cluster.h"
-#include "cli/frame/file.h"
+#include "cli/frame/command.h"
 #include "cli/frame/table.h"
 #include "cli/script/billing.h"
 #include "cli/slurm_tools.h"

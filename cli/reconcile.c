@@ -1,4 +1,4 @@
-#include "cli/frame/cluster.h"
+#include "cli/frame/command.h"
 #include "cli/frame/table.h"
 #include "cli/frame/task.h"
 #include "cli/frame/write.h"

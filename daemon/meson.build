@@ -8,7 +8,6 @@ sources = files(
   'serve.c',
   'settings.c',
   'settings_checks.c',
-  'settings_file.c',
   'sign_on.c',
   'startup.c',
   'thread.c',

@@ -2,8 +2,8 @@
  * row to the table in settings.c. Text that is not set is NULL, a day DAY_NONE. Paths are absolute. */
 #pragma once
 
-#include "daemon/settings_file.h"
 #include "lib/base/day.h"
+#include "lib/base/settings_file.h"
 
 #include <gio/gio.h>
 

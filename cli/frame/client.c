@@ -1,11 +1,28 @@
 #include "cli/frame/client.h"
 
-#include "cli/frame/file.h"
-#include "cli/frame/munge.h"
 #include "cli/frame/transport.h"
 
 #include <curl/curl.h>
 #include <string.h>
+
+GString *target_new(const char *path, ...) {
+    GString *target = g_string_new(NULL);
+    va_list values;
+    va_start(values, path);
+    for (const char *slot; (slot = strstr(path, "%s")); path = slot + 2) {
+        g_string_append_len(target, path, slot - path);
+        g_string_append_uri_escaped(target, va_arg(values, const char *), NULL, FALSE);
+    }
+    va_end(values);
+    return g_string_append(target, path);
+}
+
+void target_add(GString *target, const char *name, const char *value) {
+    if (!value)
+        return;
+    g_string_append_printf(target, "%c%s=", strchr(target->str, '?') ? '&' : '?', name);
+    g_string_append_uri_escaped(target, value, NULL, FALSE);
+}
 
 enum {
     ATTEMPTS_MAX = 4,
@@ -324,11 +341,6 @@ bool client_download(Client *client, const GString *target, FILE *stream, GError
     g_autoptr(json_t) nothing =
         client_request(client, &(HttpRequest){"GET", target, .download = stream}, error);
     return nothing != NULL;
-}
-
-json_t *client_send_file(Client *client, HttpRequest request, const char *path, GError **error) {
-    g_autoptr(FILE) file = request.upload = file_open(path, error);
-    return file ? client_request(client, &request, error) : NULL;
 }
 
 static json_t *get_page(Client *client, const GString *target, int size, const char *cursor, GError **error) {

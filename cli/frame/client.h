@@ -1,10 +1,16 @@
 /* allotd's HTTP API. A problem document comes back as a GError with the problem's code and words. */
 #pragma once
 
-#include "cli/frame/target.h"
 #include "lib/base/json.h"
 
 #include <stdio.h>
+
+/* A target is a request's path and query, with every value escaped. Each "%s" in `path` takes one argument.
+ */
+GString *target_new(const char *path, ...) G_GNUC_PRINTF(1, 2);
+
+/* Adds a parameter to the query, unless `value` is NULL. */
+void target_add(GString *target, const char *name, const char *value);
 
 typedef struct Client Client;
 
@@ -30,9 +36,6 @@ json_t *client_request(Client *client, const HttpRequest *request, GError **erro
 
 json_t *client_get(Client *client, const GString *target, GError **error);
 bool client_download(Client *client, const GString *target, FILE *stream, GError **error);
-
-/* Sends the request with a file as its body, or standard input for "-", in constant memory. */
-json_t *client_send_file(Client *client, HttpRequest request, const char *path, GError **error);
 
 /* Visits a list's items, a page at a time, until there are no more or `most` (0 for all) were seen.
  * `more`, unless NULL, tells whether some were left. */

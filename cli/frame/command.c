@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 static ExitStatus status_of(const GError *error) {
     switch (error_kind(error)) {
@@ -251,4 +252,37 @@ int command_dispatch(const Command *const *commands, int argc, char **argv) {
     if (list_commands(asks_for_help(argv[2]) ? stdout : stderr, commands, family) > 0)
         return asks_for_help(argv[2]) ? STATUS_OK : STATUS_BAD_INPUT;
     return refuse_command(commands, argv[1], two_words);
+}
+
+char *cluster_guess(Call *call, const char *named, const char *likely, GError **error) {
+    if (named)
+        return g_strdup(named);
+    g_autoptr(GString) target = target_new("/v1/clusters");
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(json_t) reply = client_get(call->client, target, &failure);
+    if (failure && error_kind(failure) != ERROR_FORBIDDEN) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    const json_t *clusters = json_object_get(reply, "items");
+    for (size_t i = 0; i < json_array_size(clusters); i++) {
+        const char *name = json_get_text(json_array_get(clusters, i), "cluster");
+        if (json_array_size(clusters) == 1 || (likely && g_ascii_strcasecmp(name, likely) == 0))
+            return g_strdup(name);
+    }
+    return fail_null(error, ERROR_INVALID, "missing_option", "say which cluster with --cluster");
+}
+
+char *cluster_choose(Call *call, const char *named, GError **error) {
+    return cluster_guess(call, named, NULL, error);
+}
+
+FILE *file_open(const char *path, GError **error) {
+    bool is_standard_input = g_str_equal(path, "-");
+    if (!is_standard_input && g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail_null(error, ERROR_INVALID, "unreadable", "%s is a folder; name the files in it", path);
+    FILE *file = is_standard_input ? fdopen(dup(STDIN_FILENO), "rb") : fopen(path, "rbe");
+    return file
+               ? file
+               : fail_null(error, ERROR_INVALID, "unreadable", "cannot read %s: %s", path, g_strerror(errno));
 }

@@ -3,6 +3,9 @@
 #pragma once
 
 #include "cli/frame/client.h"
+#include "lib/base/error.h"
+
+#include <stdio.h>
 
 typedef enum {
     STATUS_OK = 0,
@@ -50,3 +53,15 @@ int command_dispatch(const Command *const *commands, int argc, char **argv);
 
 /* main() for a program that is one command, whose `name` is the program's. */
 int command_main(const Command *command, int argc, char **argv);
+
+/* The cluster that --cluster names, or else the only one that there is. */
+char *cluster_choose(Call *call, const char *named, GError **error);
+
+/* The same, but of several it takes the one called `likely`, which may be NULL. Not for a write, where a
+ * wrong guess would charge the wrong cluster. */
+char *cluster_guess(Call *call, const char *named, const char *likely, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* Opens a file that the command line names, for reading. "-" is standard input. */
+FILE *file_open(const char *path, GError **error);

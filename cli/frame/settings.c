@@ -1,13 +1,24 @@
 #include "cli/frame/settings.h"
 
-#include "lib/base/text.h"
+#include "lib/base/settings_file.h"
 #include "lib/base/url.h"
 
 #include <string.h>
 
 #define DEFAULT_URL "http://127.0.0.1:8620"
 
-static const char *const known_keys[] = {"url", "token", "token_file", "ca_file", "munge_socket", NULL};
+typedef struct {
+    Section section;
+    const char *url, *token, *token_file, *ca_file, *munge_socket;
+} ClientSection;
+
+static const Setting client_settings[] = {
+    {SETTING(ClientSection, url), SETTING_TEXT, DEFAULT_URL}, {SETTING(ClientSection, token), SETTING_TEXT},
+    {SETTING(ClientSection, token_file), SETTING_PATH},       {SETTING(ClientSection, ca_file), SETTING_PATH},
+    {SETTING(ClientSection, munge_socket), SETTING_PATH},     {0},
+};
+
+static const SectionKind kinds[] = {{"client", SECTION_SINGLE, sizeof(ClientSection), client_settings}, {0}};
 
 static const char *variable(const char *name) {
     const char *value = g_getenv(name);
@@ -25,49 +36,11 @@ static char *find_file(void) {
     return NULL;
 }
 
-static bool read_file(GKeyFile *file, const char *path, GError **error) {
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &cause))
-        return fail(error, ERROR_INVALID, "bad_setting", "%s", cause->message);
-    const char *first = text_after_bom(text);
-    /* GKeyFile's own message would quote the line, which may hold a token. */
-    bool parsed = g_key_file_load_from_data(file, first, strlen(first), G_KEY_FILE_NONE, NULL);
-    g_auto(GStrv) keys = g_key_file_get_keys(file, "client", NULL, NULL);
-    if (!parsed || !keys)
-        return fail(error, ERROR_INVALID, "bad_setting",
-                    "%s must hold [client], then lines such as url = " DEFAULT_URL, path);
-    for (char **key = keys; *key; key++)
-        if (!g_strv_contains(known_keys, *key))
-            return fail(
-                error, ERROR_INVALID, "bad_setting",
-                "%s: there is no setting \"%s\", only url, token, token_file, ca_file and munge_socket", path,
-                *key);
-    return true;
-}
-
-static char *setting(GKeyFile *file, const char *key) {
-    char *value = g_key_file_get_value(file, "client", key, NULL);
-    char *comment = value ? strstr(value, " #") : NULL;
-    if (comment)
-        *comment = '\0';
-    return value ? g_strstrip(value) : NULL;
-}
-
 static char *base_url(const char *url) {
     size_t length = strlen(url);
     while (length > 0 && url[length - 1] == '/')
         length--;
     return g_strndup(url, length);
-}
-
-static bool read_token(ClientSettings *settings, GKeyFile *file, GError **error) {
-    g_autofree char *path = setting(file, "token_file");
-    g_autoptr(GError) cause = NULL;
-    settings->token = setting(file, "token");
-    if (!settings->token && path && !g_file_get_contents(path, &settings->token, NULL, &cause))
-        return fail(error, ERROR_INVALID, "bad_setting", "token_file: %s", cause->message);
-    return true;
 }
 
 static bool check(ClientSettings *settings, GError **error) {
@@ -89,20 +62,26 @@ static bool check(ClientSettings *settings, GError **error) {
 }
 
 bool client_settings_load(ClientSettings *settings, GError **error) {
-    g_autoptr(GKeyFile) file = g_key_file_new();
     g_autofree char *path = find_file();
-    if (path && !read_file(file, path, error))
+    g_autoptr(SettingsFile) file =
+        path ? settings_file_load(path, kinds, error) : settings_file_parse("", "[client]", kinds, error);
+    if (!file)
         return false;
-    g_autofree char *written_url = setting(file, "url");
-    g_autofree char *file_url = base_url(written_url ? written_url : DEFAULT_URL);
+    const ClientSection *client = settings_file_sections(file, "client")->pdata[0];
+    g_autofree char *file_url = base_url(client->url);
     settings->url = base_url(variable("ALLOT_URL") ? variable("ALLOT_URL") : file_url);
-    settings->ca_file = setting(file, "ca_file");
-    settings->munge_socket = setting(file, "munge_socket");
+    settings->ca_file = g_strdup(client->ca_file);
+    settings->munge_socket = g_strdup(client->munge_socket);
     settings->token = g_strdup(variable("ALLOT_TOKEN"));
-    /* The file's token is for the file's daemon, and goes to no other. */
-    bool same_daemon = strcmp(settings->url, file_url) == 0;
-    if (!settings->token && same_daemon && !read_token(settings, file, error))
-        return false;
+    /* The file's token is sent only to the file's address. */
+    if (!settings->token && g_str_equal(settings->url, file_url)) {
+        g_autoptr(GError) cause = NULL;
+        if (client->token)
+            settings->token = g_strdup(client->token);
+        else if (client->token_file &&
+                 !g_file_get_contents(client->token_file, &settings->token, NULL, &cause))
+            return section_fail(&client->section, "token_file", error, "token_file: %s", cause->message);
+    }
     return check(settings, error);
 }
 

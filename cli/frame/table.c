@@ -2,7 +2,128 @@
 
 #include "lib/base/text.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+json_t *json_at(const json_t *object, const char *path) {
+    const char *dot = strchr(path, '.');
+    return dot ? json_at(json_object_getn(object, path, (size_t)(dot - path)), dot + 1)
+               : json_object_get(object, path);
+}
+
+Amount amount_at(const json_t *object, const char *key) {
+    const char *text = json_get_text(object, key);
+    if (!text)
+        return 0;
+    /* A sum may be past the limit that amount_parse sets on what people type. */
+    const char *point = strchr(text, '.');
+    Amount fraction = 0;
+    if (point)
+        amount_parse(point, &fraction, NULL);
+    return amount_from_raw(text) * AMOUNT_ONE + (*text == '-' ? -fraction : fraction);
+}
+
+static char *plain_text(const json_t *value) {
+    if (json_is_string(value))
+        return g_strdup(json_string_value(value));
+    if (json_is_boolean(value))
+        return g_strdup(json_is_true(value) ? "yes" : "no");
+    if (!json_is_array(value))
+        return json_dumps(value, JSON_OUTPUT_FLAGS);
+    GString *joined = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        g_autofree char *part = plain_text(json_array_get(value, i));
+        g_string_append_printf(joined, "%s%s", i ? ", " : "", part);
+    }
+    return g_string_free(joined, FALSE);
+}
+
+static char *group_thousands(const char *number) {
+    GString *text = g_string_new(number);
+    gssize first = *number == '-';
+    for (gssize at = first + (gssize)strspn(number + first, "0123456789") - 3; at > first; at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, FALSE);
+}
+
+/* Two decimals, but something small is never shown as nothing. */
+static char *rounded_amount(const char *exact) {
+    Amount amount;
+    if (!amount_parse(exact, &amount, NULL))
+        return group_thousands(exact);
+    int64_t cents = (int64_t)amount_scale(amount, 100, AMOUNT_ONE);
+    if (cents == 0 && amount != 0)
+        return g_strdup(exact);
+    g_autofree char *text = g_strdup_printf("%s%" PRId64 ".%02d", cents < 0 ? "-" : "", ABS(cents) / 100,
+                                            (int)(ABS(cents) % 100));
+    return group_thousands(text);
+}
+
+static char *local_time(const char *text) {
+    int64_t instant;
+    g_autoptr(GDateTime) time =
+        instant_parse(text, &instant, NULL) ? g_date_time_new_from_unix_local(instant) : NULL;
+    return time ? g_date_time_format(time, "%Y-%m-%d %H:%M") : g_strdup(text);
+}
+
+static char *duration(int64_t seconds) {
+    g_autofree char *days = seconds >= SECONDS_PER_DAY
+                                ? g_strdup_printf("%" PRId64 "-", seconds / SECONDS_PER_DAY)
+                                : g_strdup("");
+    int rest = (int)(seconds % SECONDS_PER_DAY);
+    return g_strdup_printf("%s%02d:%02d:%02d", days, rest / 3600, rest / 60 % 60, rest % 60);
+}
+
+char *cell_text(const json_t *value, CellKind kind) {
+    if (!value || json_is_null(value))
+        return NULL;
+    g_autofree char *text = plain_text(value);
+    switch (kind) {
+    case CELL_AMOUNT:
+        return rounded_amount(text);
+    case CELL_EXACT:
+    case CELL_COUNT:
+        return group_thousands(text);
+    case CELL_INSTANT:
+        return local_time(text);
+    case CELL_DURATION:
+        return duration(json_integer_value(value));
+    default:
+        return g_steal_pointer(&text);
+    }
+}
+
+char *cell_at(const json_t *object, const char *path, CellKind kind) {
+    return cell_text(json_at(object, path), kind);
+}
+
+char *runs_words(const json_t *object) {
+    g_autofree char *count = cell_at(object, "runs", CELL_COUNT);
+    return g_strdup_printf("%s run%s", count, json_get_integer(object, "runs") == 1 ? "" : "s");
+}
+
+char *amounts_words(const json_t *amounts) {
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(amounts); i++) {
+        const json_t *item = json_array_get(amounts, i);
+        g_autofree char *amount = cell_at(item, "amount", CELL_EXACT);
+        g_string_append_printf(text, "%s%s %s", i ? " and " : "", amount, json_get_text(item, "resource"));
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+char *charges_words(const json_t *charges) {
+    if (json_array_size(charges) == 0)
+        return g_strdup("free");
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(charges); i++) {
+        const json_t *charge = json_array_get(charges, i);
+        g_autoptr(json_t) net = json_amount(amount_at(charge, "amount") - amount_at(charge, "refunded"));
+        g_autofree char *amount = cell_text(net, CELL_AMOUNT);
+        g_string_append_printf(text, "%s%s %s", i ? " + " : "", amount, json_get_text(charge, "resource"));
+    }
+    return g_string_free(text, FALSE);
+}
 
 enum {
     MEASURED_ROWS = 1000,

@@ -1,6 +1,6 @@
 #include "cli/frame/task.h"
 
-#include "cli/frame/cells.h"
+#include "cli/frame/table.h"
 
 enum {
     FIRST_PAUSE_MS = 20,

@@ -1,4 +1,4 @@
-/* What every command that `writes` shares. */
+/* What every command that `writes` shares: sending the change, asking first, and printing its effect. */
 #pragma once
 
 #include "cli/frame/command.h"
@@ -9,6 +9,9 @@ json_t *write_send(Call *call, const char *method, const GString *target, json_t
 /* The same, refused if what it changes is no longer at `revision`. 0 stands for any. */
 json_t *write_send_at(Call *call, const char *method, const GString *target, json_t *body,
                       json_int_t revision, GError **error);
+
+/* Sends the request with a file as its body, or standard input for "-", in constant memory. */
+json_t *write_send_file(Call *call, HttpRequest request, const char *path, GError **error);
 
 /* Prints a write's reply: as it is with --json; else the headline, such as "Granted 100 cpu to physics.",
  * the effect on the balances, and whether it was only a dry run. */
@@ -30,3 +33,22 @@ typedef struct {
 } EntryWords;
 
 EntryWords entry_words(const Call *call, const json_t *reply);
+
+/* A command asks first only at a terminal, so that a script never waits. Add this row to its options. */
+extern gboolean confirm_is_waived;
+#define CONFIRM_OPTION FLAG_OPTION("yes", 'y', confirm_is_waived, "Do not ask first")
+
+bool confirm_is_due(const Call *call);
+
+/* Fails as "declined" unless the answer is yes. */
+bool confirm_ask(GError **error);
+
+/* Where it is due, warns that a deed such as "Erasing ada" cannot be undone, and asks. */
+bool confirm_final(const Call *call, const char *deed, GError **error);
+
+/* Prints a reply's `notices` on standard error, and gives how many. */
+size_t notices_print(const json_t *reply);
+
+/* write_send, after a dry run and a question where that has notices. It prints the notices either way. */
+json_t *write_send_confirmed(Call *call, const char *method, const GString *target, json_t *body,
+                             GError **error);

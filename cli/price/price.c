@@ -1,5 +1,4 @@
 #include "cli/frame/command.h"
-#include "cli/frame/file.h"
 #include "cli/frame/table.h"
 #include "cli/price/tally.h"
 #include "lib/records/reader.h"

@@ -1,6 +1,6 @@
 /* service-balance: a user's services, in the table that WCSS's users know. */
-#include "cli/frame/cells.h"
 #include "cli/frame/command.h"
+#include "cli/frame/table.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* set-default-service: the caller's default account in Slurm. */
-#include "cli/frame/cells.h"
+#include "cli/frame/table.h"
 #include "cli/frame/task.h"
 #include "cli/frame/write.h"
 

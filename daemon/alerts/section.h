@@ -1,7 +1,7 @@
 /* The [alerts] section of the settings: see docs/alerts.md. */
 #pragma once
 
-#include "daemon/settings_file.h"
+#include "lib/base/settings_file.h"
 #include "lib/policy/alerts.h"
 
 enum {

@@ -5,6 +5,7 @@ sources = files(
   'job_id.c',
   'json.c',
   'run.c',
+  'settings_file.c',
   'slurm_conf.c',
   'text.c',
   'url.c',

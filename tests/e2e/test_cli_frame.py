@@ -174,6 +174,7 @@ def test_plain_http_never_goes_through_a_proxy(script):
     "[client]\nurl = {url}\ntoken = secret\n",
     "\ufeff[client]\r\n\r\nurl={url}/  # ours\r\ntoken = secret \r\n",
     "[client]\nurl = {url}\ntoken_file = {folder}/token\n",
+    '; ours\n[Client]\nURL = "{url}"\t# ours\ntoken_file = ../token\n',
 ])
 def test_the_settings_file_gives_address_and_token(script, tmp_path, text):
     (tmp_path / "token").write_text("secret\n")
@@ -194,8 +195,8 @@ def test_the_files_token_goes_to_no_other_daemon(script, tmp_path, url_line):
 
 
 @pytest.mark.parametrize("text, message", [
-    ("[client]\ntokn = secret\n", 'no setting "tokn"'),
-    ("secret\n", "must hold [client]"),
+    ("[client]\ntokn = secret\n", 'conf:2: unknown [client] setting "tokn": did you mean token?'),
+    ("secret\n", 'conf:1: expected "key = value"'),
     ("[client]\nurl = 127.0.0.1\n", "must begin with http"),
 ])
 def test_bad_settings_are_refused_without_showing_the_token(tmp_path, text, message):

@@ -2,7 +2,7 @@
 beyond = {
   'request': files('../../api/frame/fields.c', '../../api/frame/list.c', '../../api/frame/request.c'),
   'settings': files('../../daemon/alerts/section.c', '../../daemon/enforce/rules.c', '../../daemon/settings.c',
-                    '../../daemon/settings_checks.c', '../../daemon/settings_file.c', '../../daemon/sign_on.c'),
+                    '../../daemon/settings_checks.c', '../../daemon/sign_on.c'),
 }
 uses = [lib['script'], lib['sheet'], lib['pricing'], lib['policy'], lib['ledger']]
 targets = [

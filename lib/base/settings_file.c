@@ -1,4 +1,4 @@
-#include "daemon/settings_file.h"
+#include "lib/base/settings_file.h"
 
 #include "lib/base/day.h"
 #include "lib/base/text.h"
