@@ -71,7 +71,7 @@ bool db_is_alive(Db *db) {
 
 static void await_result(Db *db, int was_sent, const char *prepares) {
     db->has_send_failed |= !was_sent;
-    g_ptr_array_add(db->awaited, (char *)prepares);
+    g_array_append_vals(db->awaited, &(DbAwaited){prepares}, 1);
 }
 
 void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
@@ -95,8 +95,7 @@ void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
 }
 
 void db_keep_rows(Db *db, DbRows **rows) {
-    db->kept_rows = rows;
-    db->kept_place = db->awaited->len - 1;
+    g_array_index(db->awaited, DbAwaited, db->awaited->len - 1).rows = rows;
 }
 
 /* Gives the first result that failed, or else the last. */
@@ -108,10 +107,11 @@ static PGresult *read_awaited(Db *db) {
             result = PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
         else
             PQclear(next_result(db)); /* the NULL that ends each statement's results */
-        if (db->awaited->pdata[i] && !is_success(result))
-            g_hash_table_remove(db->prepared, db->awaited->pdata[i]);
-        if (db->kept_rows && i == db->kept_place && is_success(result))
-            *db->kept_rows = PQcopyResult(result, PG_COPYRES_TUPLES);
+        DbAwaited awaited = g_array_index(db->awaited, DbAwaited, i);
+        if (awaited.prepares && !is_success(result))
+            g_hash_table_remove(db->prepared, awaited.prepares);
+        if (awaited.rows && is_success(result))
+            *awaited.rows = PQcopyResult(result, PG_COPYRES_TUPLES);
         bool is_kept = !kept || is_success(kept);
         PQclear(is_kept ? kept : result);
         kept = is_kept ? result : kept;
@@ -122,8 +122,7 @@ static PGresult *read_awaited(Db *db) {
 static DbRows *synchronise(Db *db, GError **error) {
     db->has_send_failed |= !PQpipelineSync(db->connection);
     g_autoptr(DbRows) result = db->has_send_failed ? NULL : read_awaited(db);
-    g_ptr_array_set_size(db->awaited, 0);
-    db->kept_rows = NULL;
+    g_array_set_size(db->awaited, 0);
     /* Outside a transaction the commit happens here, so only this result says that the work is durable. */
     g_autoptr(DbRows) end = db->has_send_failed ? NULL : next_result(db);
     db->has_send_failed |= PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(db->connection);

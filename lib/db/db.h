@@ -55,7 +55,7 @@ DbRows *db_query_params(Db *db, const Sql *sql, const DbParam *params, GError **
 void db_queue_params(Db *db, const Sql *sql, const DbParam *params);
 
 /* Once the statement that was queued last has been sent and has succeeded, `*rows` is its result, which the
- * caller frees. One may be outstanding. */
+ * caller frees. So several reads can share one round trip. */
 void db_keep_rows(Db *db, DbRows **rows);
 
 /* Sends what is queued. */

@@ -42,7 +42,7 @@ static Db *connect_to(const char *conninfo, const DbOptions *options, GError **e
     *db = (Db){.connection = PQconnectdbParams(options->keywords, options->values, true),
                .conninfo = g_strdup(conninfo),
                .prepared = g_hash_table_new(g_str_hash, g_str_equal),
-               .awaited = g_ptr_array_new()};
+               .awaited = g_array_new(FALSE, FALSE, sizeof(DbAwaited))};
     if (PQstatus(db->connection) != CONNECTION_OK || PQsetnonblocking(db->connection, true) != 0) {
         db_fail_unavailable(error, "allotd cannot connect to a server that takes writes",
                             PQerrorMessage(db->connection));
@@ -110,7 +110,7 @@ void db_close(Db *db) {
         return;
     PQfinish(db->connection);
     g_hash_table_unref(db->prepared);
-    g_ptr_array_unref(db->awaited);
+    g_array_unref(db->awaited);
     g_free(db->conninfo);
     g_free(db->backend);
     g_free(db);

@@ -5,13 +5,17 @@
 
 #include <libpq-fe.h>
 
+/* A result that is still to come. */
+typedef struct {
+    const char *prepares; /* a statement's name, or NULL */
+    DbRows **rows;        /* see db_keep_rows */
+} DbAwaited;
+
 struct Db {
     PGconn *connection;
     char *conninfo;
     GHashTable *prepared; /* statements' names */
-    GPtrArray *awaited;   /* for each result to come, the name that it prepares or else NULL */
-    DbRows **kept_rows;   /* see db_keep_rows */
-    guint kept_place;     /* in `awaited` */
+    GArray *awaited;      /* of DbAwaited */
     bool has_send_failed;
     bool in_transaction;
     bool is_swollen; /* libpq's buffers grow to the largest message, and never shrink */
