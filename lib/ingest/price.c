@@ -39,7 +39,7 @@ Pricer *ingest_pricer(Ingest *ingest, int32_t tariff, GError **error) {
 void stored_run_set_facts(StoredRun *stored, const Run *facts, GTimeZone *zone) {
     if (g_strcmp0(stored->run.user, facts->user) != 0)
         stored->user = NULL;
-    stored->class = stored->owner = stored->shape = NULL;
+    stored->partition_qos = stored->source_account = stored->job_resources = NULL;
     stored->run = *facts;
     stored->last_day = run_last_day(facts, zone);
     stored->marks = (stored->marks & ~(unsigned)MARK_HALF_ID) | (run_has_half_id(facts) ? MARK_HALF_ID : 0);
@@ -110,7 +110,7 @@ json_t *stored_run_explain(const StoredRun *stored, const Names *names, Pricer *
 void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     Run run = facts_for_tariff(stored);
     /* The times of a stored charge were believed once, and a clock that is set back does not undo that. */
-    bool is_believed = stored->class && !(stored->marks & MARK_HELD);
+    bool is_believed = stored->partition_qos && !(stored->marks & MARK_HELD);
     Price price;
     pricer_price(pricer, &run, is_believed ? run.end : ingest->now, &price);
     ingest_apply_price(ingest, stored, &price);

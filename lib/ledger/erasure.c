@@ -35,11 +35,11 @@ static bool touch_capped_accounts(Db *db, int32_t user, GError **error) {
 }
 
 static bool erase_runs(Db *db, int32_t user, const char *login, Erased *erasure, GError **error) {
-    db_queue(db, sql_make_nameless_owners, DB_TEXT(login), DB_TEXT(ERASED_GROUP));
+    db_queue(db, sql_make_nameless_source_accounts, DB_TEXT(login), DB_TEXT(ERASED_GROUP));
     g_autoptr(DbRows) count =
         db_query(db, error, sql_erase_runs, DB_TEXT(login), DB_TEXT(ERASED_GROUP), DB_INT(user));
     erasure->runs = count ? db_int(count, 0, 0) : 0;
-    return count && db_exec(db, error, sql_drop_named_owners, DB_TEXT(login));
+    return count && db_exec(db, error, sql_drop_named_source_accounts, DB_TEXT(login));
 }
 
 bool person_erase(Db *db, int32_t user, Erased *erasure, GError **error) {

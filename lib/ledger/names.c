@@ -19,9 +19,10 @@ static const struct {
     [NAME_RESOURCE] = {&sql_create_resources, &sql_find_resources, &sql_resolve_resources},
     [NAME_ACCOUNT] = {&sql_create_accounts, &sql_find_accounts, &sql_resolve_accounts},
     [NAME_USER] = {&sql_create_users, &sql_find_users, &sql_resolve_users},
-    [NAME_CLASS] = {&sql_create_classes, &sql_find_classes, &sql_resolve_classes},
-    [NAME_OWNER] = {&sql_create_owners, &sql_find_owners, &sql_resolve_owners},
-    [NAME_SHAPE] = {&sql_create_shapes, &sql_find_shapes, &sql_resolve_shapes},
+    [NAME_PARTITION_QOS] = {&sql_create_partition_qos, &sql_find_partition_qos, &sql_resolve_partition_qos},
+    [NAME_SOURCE_ACCOUNT] = {&sql_create_source_accounts, &sql_find_source_accounts,
+                             &sql_resolve_source_accounts},
+    [NAME_JOB_RESOURCES] = {&sql_create_job_resources, &sql_find_job_resources, &sql_resolve_job_resources},
 };
 
 typedef struct {

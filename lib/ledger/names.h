@@ -8,9 +8,9 @@ typedef enum {
     NAME_RESOURCE,
     NAME_ACCOUNT, /* any spelling or old name leads to the account */
     NAME_USER,
-    NAME_CLASS,
-    NAME_OWNER,
-    NAME_SHAPE,
+    NAME_PARTITION_QOS,
+    NAME_SOURCE_ACCOUNT,
+    NAME_JOB_RESOURCES,
     NAME_KINDS,
 } NameKind;
 

@@ -19,8 +19,8 @@ FROM (
       AND ($6::integer IS NULL OR account = $6)
       AND ($7::integer IS NULL OR user_id = $7)
       AND ($8::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $8))
-      AND ($9::text IS NULL OR class IN (SELECT id FROM classes WHERE partition = $9))
-      AND ($10::text IS NULL OR shape IN (SELECT id FROM shapes WHERE key_field(key, 1) = $10))
+      AND ($9::text IS NULL OR partition_qos IN (SELECT id FROM partition_qos WHERE partition = $9))
+      AND ($10::text IS NULL OR job_resources IN (SELECT id FROM job_resources WHERE key_field(key, 1) = $10))
       AND ($11::date IS NULL OR last_day >= $11) AND ($12::date IS NULL OR last_day <= $12)
       AND ($14::text IS NULL OR strpos(lower(name), lower($14)) > 0)
       AND ($15::text IS NULL OR (SELECT id FROM resources WHERE name = $15) = ANY(

@@ -24,16 +24,18 @@ CROSS JOIN LATERAL (
                  WHEN $4::boolean THEN (SELECT name FROM accounts WHERE id = s.account) END AS account,
             CASE WHEN $6::boolean THEN (SELECT name FROM users WHERE id = s.user_id) END AS user,
             CASE WHEN $7::boolean THEN (SELECT name FROM clusters WHERE id = s.cluster) END AS cluster,
-            CASE WHEN $8::boolean THEN (SELECT nullif(partition, '') FROM classes WHERE id = s.class) END AS partition,
-            CASE WHEN $9::boolean THEN (SELECT nullif(qos, '') FROM classes WHERE id = s.class) END AS qos
+            CASE WHEN $8::boolean THEN (SELECT nullif(partition, '') FROM partition_qos WHERE id = s.partition_qos) END
+                AS partition,
+            CASE WHEN $9::boolean THEN (SELECT nullif(qos, '') FROM partition_qos WHERE id = s.partition_qos) END AS qos
         FROM (
             SELECT CASE WHEN $5::text = 'day' THEN day ELSE period_of($5, day) END AS period,
                 CASE WHEN $4 THEN account END AS account, CASE WHEN $6 THEN user_id END AS user_id,
-                CASE WHEN $7 THEN cluster END AS cluster, CASE WHEN $8 OR $9 THEN class END AS class, resource,
+                CASE WHEN $7 THEN cluster END AS cluster,
+                CASE WHEN $8 OR $9 THEN partition_qos END AS partition_qos, resource,
                 sum(charged) - sum(refunded) AS amount, sum(runs) AS runs
-            FROM (SELECT account, day, resource, user_id, cluster, class, charged, refunded, runs FROM usage_days
+            FROM (SELECT account, day, resource, user_id, cluster, partition_qos, charged, refunded, runs FROM usage_days
                   WHERE $18::text = 'users' OR ($18 = 'clusters' AND cluster = 0)
-                  UNION ALL SELECT 0, day, resource, 0, cluster, class, charged, refunded, runs FROM cluster_days
+                  UNION ALL SELECT 0, day, resource, 0, cluster, partition_qos, charged, refunded, runs FROM cluster_days
                   WHERE $18 = 'clusters'
                   UNION ALL SELECT account, day, resource, 0, 0::smallint, 0, charged, refunded, runs FROM (
                       SELECT * FROM pool_days WHERE $20::date IS NULL OR day < $20
@@ -51,8 +53,8 @@ CROSS JOIN LATERAL (
               AND ($4 OR $6 OR $5 IS NULL OR $2 IS NULL OR day >= $2[4]::date)
               AND ($13::text IS NULL OR resource = (SELECT id FROM resources WHERE name = $13))
               AND ($15::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $15))
-              AND ($16::text IS NULL OR class = ANY(ARRAY(SELECT id FROM classes WHERE partition = $16)))
-              AND ($17::text IS NULL OR class = ANY(ARRAY(SELECT id FROM classes WHERE qos = $17)))
+              AND ($16::text IS NULL OR partition_qos = ANY(ARRAY(SELECT id FROM partition_qos WHERE partition = $16)))
+              AND ($17::text IS NULL OR partition_qos = ANY(ARRAY(SELECT id FROM partition_qos WHERE qos = $17)))
             GROUP BY 1, 2, 3, 4, 5, 6
         ) s
     ) named

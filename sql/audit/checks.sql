@@ -25,31 +25,31 @@ CREATE OR REPLACE FUNCTION pg_temp.grant_text(account integer, resource integer,
 DROP TABLE IF EXISTS pg_temp.recounted;
 
 -- name: recount replan
-INSERT INTO recounted (account, resource, day, user_id, class, cluster, runs, charged, refunded)
-SELECT account, resource, date '1970-01-01' + day, user_id, class, cluster, runs, charged, refunded
+INSERT INTO recounted (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
+SELECT account, resource, date '1970-01-01' + day, user_id, partition_qos, cluster, runs, charged, refunded
 FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
             $7::integer[], $8::numeric[], $9::numeric[])
-     c (account, resource, day, user_id, class, cluster, runs, charged, refunded);
+     c (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded);
 
 -- name: recount_manual_charges replan
-INSERT INTO recounted (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+INSERT INTO recounted (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
 SELECT account, resource, day, user_id, 0, 0, 0, amount, 0 FROM manual_charges;
 
 -- name: audit_usage_days replan
 WITH expected AS (
-    SELECT account, day, user_id, class, cluster, resource, sum(runs) AS runs, sum(charged) AS charged,
+    SELECT account, day, user_id, partition_qos, cluster, resource, sum(runs) AS runs, sum(charged) AS charged,
         sum(refunded) AS refunded FROM recounted GROUP BY 1, 2, 3, 4, 5, 6
 ), wrong AS MATERIALIZED (
-    SELECT account, day, user_id, class, cluster, resource,
+    SELECT account, day, user_id, partition_qos, cluster, resource,
         pg_temp.total_text(s.charged, s.refunded, s.runs) AS stored, pg_temp.total_text(e.charged, e.refunded, e.runs) AS expected
-    FROM usage_days s FULL JOIN expected e USING (account, day, user_id, class, cluster, resource)
+    FROM usage_days s FULL JOIN expected e USING (account, day, user_id, partition_qos, cluster, resource)
     WHERE (s.runs, s.charged, s.refunded) IS DISTINCT FROM (e.runs, e.charged, e.refunded)
       AND pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
 )
 SELECT concat(pg_temp.pool_text(w.account, w.resource), ' on ', day, ', user ' || u.name, ', cluster ' || c.name,
               ', partition ' || k.partition, ', QOS ' || k.qos), stored, expected, count(*) OVER ()
 FROM wrong w LEFT JOIN users u ON u.id = user_id LEFT JOIN clusters c ON c.id = cluster
-LEFT JOIN classes k ON k.id = class ORDER BY account, day LIMIT $1::integer;
+LEFT JOIN partition_qos k ON k.id = partition_qos ORDER BY account, day LIMIT $1::integer;
 
 -- name: audit_pool_totals replan
 WITH days AS (
@@ -71,13 +71,14 @@ ORDER BY is_month, account, day LIMIT $1::integer;
 
 -- name: audit_cluster_days replan
 WITH expected AS (
-    SELECT day, cluster, class, resource, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
+    SELECT day, cluster, partition_qos, resource, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
     FROM recounted WHERE cluster <> 0 GROUP BY 1, 2, 3, 4
 )
 SELECT concat(r.name, ' on ', day, ', cluster ' || c.name, ', partition ' || k.partition, ', QOS ' || k.qos),
     pg_temp.total_text(s.charged, s.refunded, s.runs), pg_temp.total_text(e.charged, e.refunded, e.runs), count(*) OVER ()
-FROM cluster_days s FULL JOIN expected e USING (day, cluster, class, resource)
-LEFT JOIN resources r ON r.id = resource LEFT JOIN clusters c ON c.id = cluster LEFT JOIN classes k ON k.id = class
+FROM cluster_days s FULL JOIN expected e USING (day, cluster, partition_qos, resource)
+LEFT JOIN resources r ON r.id = resource LEFT JOIN clusters c ON c.id = cluster
+LEFT JOIN partition_qos k ON k.id = partition_qos
 WHERE pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
 ORDER BY day LIMIT $1::integer;
 

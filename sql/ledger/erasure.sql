@@ -7,30 +7,36 @@ FROM users u, regexp_replace(u.name, '@[^@]*$', '') login WHERE u.id = $1::integ
 -- name: capped_accounts
 SELECT DISTINCT account FROM member_caps WHERE user_id = $1::integer;
 
--- name: make_nameless_owners
+-- name: make_nameless_source_accounts
 -- $1 is the login, and $2 what stands for a group of that name. A key's last field is the group.
-INSERT INTO owners (key) SELECT left(key, -length($1::text) - 1) || $2::text || chr(31) FROM owners
+INSERT INTO source_accounts (key) SELECT left(key, -length($1::text) - 1) || $2::text || chr(31) FROM source_accounts
 WHERE key_field(key, 3) = $1 ON CONFLICT DO NOTHING;
 
 -- name: erase_runs replan
 WITH swaps AS (
-    SELECT o.id AS named, n.id AS nameless FROM owners o
-    JOIN owners n ON n.key = left(o.key, -length($1::text) - 1) || $2::text || chr(31) WHERE key_field(o.key, 3) = $1
+    SELECT o.id AS named, n.id AS nameless FROM source_accounts o
+    JOIN source_accounts n ON n.key = left(o.key, -length($1::text) - 1) || $2::text || chr(31)
+    WHERE key_field(o.key, 3) = $1
 ), stored AS (
-    UPDATE runs SET name = NULL, owner = coalesce((SELECT nameless FROM swaps WHERE named = owner), owner)
+    UPDATE runs SET name = NULL,
+        source_account = coalesce((SELECT nameless FROM swaps WHERE named = source_account), source_account)
     WHERE user_id = $3::integer RETURNING 1
 ), changed AS (
-    UPDATE changed_runs SET name = NULL, owner = coalesce((SELECT nameless FROM swaps WHERE named = owner), owner)
+    UPDATE changed_runs SET name = NULL,
+        source_account = coalesce((SELECT nameless FROM swaps WHERE named = source_account), source_account)
     WHERE user_id = $3
 ), history AS (
-    UPDATE run_history SET name = NULL, owner = coalesce((SELECT nameless FROM swaps WHERE named = owner), owner)
+    UPDATE run_history SET name = NULL,
+        source_account = coalesce((SELECT nameless FROM swaps WHERE named = source_account), source_account)
     WHERE user_id = $3
 )
 SELECT count(*) FROM stored;
 
--- name: drop_named_owners replan
-DELETE FROM owners o WHERE key_field(key, 3) = $1::text AND NOT EXISTS (SELECT FROM runs WHERE owner = o.id)
-  AND NOT EXISTS (SELECT FROM changed_runs WHERE owner = o.id) AND NOT EXISTS (SELECT FROM run_history WHERE owner = o.id);
+-- name: drop_named_source_accounts replan
+DELETE FROM source_accounts o WHERE key_field(key, 3) = $1::text
+  AND NOT EXISTS (SELECT FROM runs WHERE source_account = o.id)
+  AND NOT EXISTS (SELECT FROM changed_runs WHERE source_account = o.id)
+  AND NOT EXISTS (SELECT FROM run_history WHERE source_account = o.id);
 
 -- name: erase_person
 WITH no_member AS (DELETE FROM members WHERE user_id = $1::integer),
@@ -78,9 +84,9 @@ WHERE concat_ws(' ', title, contact, outside_id, tags) ~* $1;
 -- name: name_remains replan
 SELECT concat_ws(', ',
     (SELECT 'an account''s name' FROM account_names WHERE folded ~* $1::text LIMIT 1),
-    (SELECT 'a group that others'' runs have' FROM owners WHERE key_field(key, 3) ~* $1 LIMIT 1),
-    (SELECT 'a partition or a QOS' FROM classes WHERE key ~* $1 LIMIT 1),
-    (SELECT 'a reservation' FROM shapes WHERE key_field(key, 2) ~* $1 LIMIT 1),
+    (SELECT 'a group that others'' runs have' FROM source_accounts WHERE key_field(key, 3) ~* $1 LIMIT 1),
+    (SELECT 'a partition or a QOS' FROM partition_qos WHERE key ~* $1 LIMIT 1),
+    (SELECT 'a reservation' FROM job_resources WHERE key_field(key, 2) ~* $1 LIMIT 1),
     (SELECT 'a tariff' FROM tariffs WHERE text ~* $1 LIMIT 1),
     (SELECT 'a grant''s reference' FROM grant_revisions WHERE reference ~* $1 LIMIT 1),
     (SELECT 'a limit in Slurm that is still to be lifted' FROM enforced_limits WHERE user_name ~* $1 LIMIT 1));

@@ -24,7 +24,7 @@ WITH moved AS (UPDATE runs SET account = $2::integer WHERE account = $1::integer
 SELECT count(*) FROM moved;
 
 -- name: merge_usage
-SELECT resource, day, user_id, cluster, class, runs, charged, refunded FROM usage_days WHERE account = $1::integer;
+SELECT resource, day, user_id, cluster, partition_qos, runs, charged, refunded FROM usage_days WHERE account = $1::integer;
 
 -- name: merge_pools
 WITH old_pools AS (DELETE FROM pools WHERE account = $1::integer RETURNING *)

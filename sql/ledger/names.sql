@@ -28,14 +28,14 @@ SELECT place, account FROM unnest($1::text[], $2::text[]) WITH ORDINALITY w (nam
 JOIN account_names USING (folded);
 
 -- name: create_$table
--- for: resources.name users.name classes.key owners.key shapes.key
+-- for: resources.name users.name partition_qos.key source_accounts.key job_resources.key
 INSERT INTO $table ($column) SELECT w FROM unnest($1::text[]) w
 WHERE NOT EXISTS (SELECT FROM $table WHERE $column = w) ORDER BY w ON CONFLICT DO NOTHING;
 
 -- name: find_$table
--- for: resources.name users.name classes.key owners.key shapes.key
+-- for: resources.name users.name partition_qos.key source_accounts.key job_resources.key
 SELECT place, id FROM unnest($1::text[]) WITH ORDINALITY w ($column, place) JOIN $table USING ($column);
 
 -- name: resolve_$table
--- for: resources.name users.name classes.key owners.key shapes.key accounts.name
+-- for: resources.name users.name partition_qos.key source_accounts.key job_resources.key accounts.name
 SELECT place, $column FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) JOIN $table USING (id);

@@ -84,9 +84,9 @@ static void read_row(StoredRun *stored, Names *names, const DbRows *rows, int ro
         .refund_share = db_int(rows, row, REFUND_SHARE),
         .account = db_id(rows, row, ACCOUNT),
         .user = user ? names_want_id(names, NAME_USER, user) : NULL,
-        .class = names_want_id(names, NAME_CLASS, db_id(rows, row, CLASS)),
-        .owner = names_want_id(names, NAME_OWNER, db_id(rows, row, OWNER)),
-        .shape = names_want_id(names, NAME_SHAPE, db_id(rows, row, SHAPE)),
+        .partition_qos = names_want_id(names, NAME_PARTITION_QOS, db_id(rows, row, CLASS)),
+        .source_account = names_want_id(names, NAME_SOURCE_ACCOUNT, db_id(rows, row, OWNER)),
+        .job_resources = names_want_id(names, NAME_JOB_RESOURCES, db_id(rows, row, SHAPE)),
     };
     add_charge(stored, names, db_int(rows, row, RESOURCE_1), db_int(rows, row, AMOUNT_1));
     add_charge(stored, names, db_int(rows, row, RESOURCE_2), db_int(rows, row, AMOUNT_2));
@@ -109,9 +109,10 @@ static void read_fields(const Name *name, const char **const *texts, int64_t *co
 
 static void read_names(StoredRun *stored, const Cluster *cluster) {
     Run *run = &stored->run;
-    read_fields(stored->class, (const char **const[])CLASS_TEXTS(run), NULL);
-    read_fields(stored->owner, (const char **const[])OWNER_TEXTS(run), NULL);
-    read_fields(stored->shape, (const char **const[])SHAPE_TEXTS(run), (int64_t *const[])SHAPE_NUMBERS(run));
+    read_fields(stored->partition_qos, (const char **const[])CLASS_TEXTS(run), NULL);
+    read_fields(stored->source_account, (const char **const[])OWNER_TEXTS(run), NULL);
+    read_fields(stored->job_resources, (const char **const[])SHAPE_TEXTS(run),
+                (int64_t *const[])SHAPE_NUMBERS(run));
     if (stored->user)
         run->user = cluster->realm ? name_field(stored->user, 0) : stored->user->key;
     for (int i = 0; i < stored->charge_count; i++)
@@ -159,13 +160,16 @@ static void want_names(StoredRun *stored, Names *names, const Cluster *cluster, 
         stored->user = names_want_user(names, run->user, cluster->realm, run->submit);
     if (stored->user && names_is_erased(names, stored->user->id))
         drop_erased_name(stored);
-    if (!stored->class)
-        stored->class = want_fields(names, NAME_CLASS, key, (const char **const[])CLASS_TEXTS(run), NULL);
-    if (!stored->owner)
-        stored->owner = want_fields(names, NAME_OWNER, key, (const char **const[])OWNER_TEXTS(run), NULL);
-    if (!stored->shape)
-        stored->shape = want_fields(names, NAME_SHAPE, key, (const char **const[])SHAPE_TEXTS(run),
-                                    (int64_t *const[])SHAPE_NUMBERS(run));
+    if (!stored->partition_qos)
+        stored->partition_qos =
+            want_fields(names, NAME_PARTITION_QOS, key, (const char **const[])CLASS_TEXTS(run), NULL);
+    if (!stored->source_account)
+        stored->source_account =
+            want_fields(names, NAME_SOURCE_ACCOUNT, key, (const char **const[])OWNER_TEXTS(run), NULL);
+    if (!stored->job_resources)
+        stored->job_resources =
+            want_fields(names, NAME_JOB_RESOURCES, key, (const char **const[])SHAPE_TEXTS(run),
+                        (int64_t *const[])SHAPE_NUMBERS(run));
     for (int i = 0; i < stored->charge_count; i++)
         stored->resources[i] = names_want(names, NAME_RESOURCE, stored->charges[i].resource);
 }
@@ -228,9 +232,9 @@ static void encode(GString *rows, const StoredRun *stored) {
     copy_day(rows, stored->last_day);
     copy_int_unless(rows, stored->account, 4, 0);
     copy_int(rows, stored->user ? stored->user->id : 0, 4);
-    copy_int(rows, stored->class->id, 4);
-    copy_int(rows, stored->owner->id, 4);
-    copy_int(rows, stored->shape->id, 4);
+    copy_int(rows, stored->partition_qos->id, 4);
+    copy_int(rows, stored->source_account->id, 4);
+    copy_int(rows, stored->job_resources->id, 4);
     copy_int(rows, stored->tariff, 4);
     copy_int_unless(rows, stored->refund_share, 4, 0);
     copy_int_unless(rows, run->local_origin, 4, 0);

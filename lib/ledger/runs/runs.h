@@ -40,7 +40,7 @@ typedef struct {
     const char *bill_to; /* with its realm, or NULL */
 
     /* Where the text is stored. Storing the run fills in those that are NULL. */
-    const Name *user, *class, *owner, *shape, *resources[CHARGES_MAX];
+    const Name *user, *partition_qos, *source_account, *job_resources, *resources[CHARGES_MAX];
 } StoredRun;
 
 /* A GArray of StoredRun from the rows of `SELECT r.*` on runs, changed_runs or run_history, all of one

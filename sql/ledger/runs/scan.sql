@@ -13,8 +13,8 @@ WHERE cluster = $1::smallint AND ($2::boolean OR marks & (MARK_DISMISSED | MARK_
   AND ($4::bigint IS NULL OR key_time = $4::bigint)
   AND ($5::integer IS NULL OR account = $5::integer)
   AND ($6::integer IS NULL OR user_id = $6::integer)
-  AND ($7::text IS NULL OR class = ANY(ARRAY(SELECT id FROM classes WHERE partition = $7::text)))
-  AND ($8::text IS NULL OR shape IN (SELECT id FROM shapes WHERE key_field(key, 1) = upper($8::text)))
+  AND ($7::text IS NULL OR partition_qos = ANY(ARRAY(SELECT id FROM partition_qos WHERE partition = $7::text)))
+  AND ($8::text IS NULL OR job_resources IN (SELECT id FROM job_resources WHERE key_field(key, 1) = upper($8::text)))
   AND ($9::bigint IS NULL OR (end_at > $9::bigint AND start_at < $10::bigint
                               AND last_day >= date '1970-01-01' + ($9::bigint / 86400 - 1)::integer))
   AND ($11::date IS NULL OR last_day >= $11::date)

@@ -6,10 +6,10 @@ WHERE a.id = former.id RETURNING a.id, former.version;
 
 -- name: add_totals
 WITH changes AS (
-    SELECT account, resource, date '1970-01-01' + day AS day, user_id, class, cluster, runs, charged, refunded
+    SELECT account, resource, date '1970-01-01' + day AS day, user_id, partition_qos, cluster, runs, charged, refunded
     FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
                 $7::integer[], $8::numeric[], $9::numeric[])
-         c (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+         c (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
 ), per_month AS (
     INSERT INTO pool_months AS t (account, resource, day, runs, charged, refunded)
     SELECT account, resource, period_of('month', day), sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
@@ -24,19 +24,19 @@ WITH changes AS (
     ON CONFLICT (account, resource, day) DO UPDATE
     SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
 )
-INSERT INTO usage_days AS t (account, resource, day, user_id, class, cluster, runs, charged, refunded)
+INSERT INTO usage_days AS t (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
 SELECT * FROM changes
-ON CONFLICT (account, day, user_id, class, cluster, resource) DO UPDATE
+ON CONFLICT (account, day, user_id, partition_qos, cluster, resource) DO UPDATE
 SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
 
 -- name: add_cluster_totals
 -- It takes the same table as add_totals, summed over accounts and users.
-INSERT INTO cluster_days AS t (day, cluster, class, resource, runs, charged, refunded)
-SELECT date '1970-01-01' + day, cluster, class, resource, runs, charged, refunded
+INSERT INTO cluster_days AS t (day, cluster, partition_qos, resource, runs, charged, refunded)
+SELECT date '1970-01-01' + day, cluster, partition_qos, resource, runs, charged, refunded
 FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
             $7::integer[], $8::numeric[], $9::numeric[])
-     c (account, resource, day, user_id, class, cluster, runs, charged, refunded)
-ON CONFLICT (day, cluster, class, resource) DO UPDATE
+     c (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
+ON CONFLICT (day, cluster, partition_qos, resource) DO UPDATE
 SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
 
 -- name: drop_empty_days
