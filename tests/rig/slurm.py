@@ -31,14 +31,17 @@ class Slurm:
     """Use it in a `with`. A folder that held one before keeps its accounts and jobs.
 
     With controller=False only the accounting runs, which is enough for loaded rows. `conf` and `dbd_conf` are
-    more lines for slurm.conf and slurmdbd.conf.
+    more lines for slurm.conf and slurmdbd.conf. `more_nodes` maps a node's name to its size: "CPUs=8".
     """
 
-    def __init__(self, folder, name="rig", controller=True, buffer_pool="64M", conf="", dbd_conf=""):
+    def __init__(self, folder, name="rig", controller=True, buffer_pool="64M", conf="", dbd_conf="",
+                 more_nodes=None):
         self.folder, self.name, self.buffer_pool = Path(folder), name, buffer_pool
         self.conf = self.folder / "slurm.conf"
         self.user = getpass.getuser()
-        self.daemons = ACCOUNTING + (("slurmctld", *NODES) if controller else ())
+        self._more_nodes = more_nodes or {}
+        self.nodes = (*NODES, *self._more_nodes)
+        self.daemons = ACCOUNTING + (("slurmctld", *self.nodes) if controller else ())
         self.processes = {}
         self._more_lines = {"slurm.conf": conf, "slurmdbd.conf": dbd_conf}
         self._database = self.folder / "mysql"
@@ -61,7 +64,7 @@ class Slurm:
         return self
 
     def __exit__(self, *_):
-        if {"slurmctld", *NODES} <= self.processes.keys():
+        if {"slurmctld", *self.nodes} <= self.processes.keys():
             with contextlib.suppress(AssertionError):
                 self.cancel_all()
         for daemon in reversed(self.daemons):
@@ -71,9 +74,12 @@ class Slurm:
         (self.folder / "state").mkdir(parents=True, exist_ok=True)
         (self.folder / "spool").mkdir(exist_ok=True)
         values = {"folder": self.folder, "host": socket.gethostname().split(".")[0], "user": self.user,
-                  "name": self.name, "ports": free_ports(2 + len(NODES))}
+                  "name": self.name, "ports": free_ports(2 + len(self.nodes))}
+        more_nodes = "".join(f"NodeName={name} NodeHostname={values['host']} NodeAddr=127.0.0.1 Port={port} "
+                             f"{self._more_nodes[name]}\n"
+                             for name, port in zip(self._more_nodes, values["ports"][2 + len(NODES):]))
         for template in Path(__file__).with_name("slurm_conf").iterdir():
-            more = self._more_lines.get(template.name, "")
+            more = more_nodes * (template.name == "slurm.conf") + self._more_lines.get(template.name, "")
             (self.folder / template.name).write_text(template.read_text().format(**values) + more + "\n")
         (self.folder / "slurmdbd.conf").chmod(0o600)
 
@@ -93,7 +99,7 @@ class Slurm:
 
     def _recipe(self, daemon):
         """A daemon's command, and what tells that it is ready."""
-        if daemon in NODES:
+        if daemon in self.nodes:
             responding = ["sinfo", "-h", "-r", "-t", "idle,mix,alloc", "-n", daemon, "-o", "%N"]
             return ["slurmd", "-D", "-N", daemon], lambda: self.run(*responding).strip()
         munge = {"socket": "sock", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
