@@ -72,7 +72,7 @@ static unsigned tres_id(GHashTable *tres, const char *name) {
     return 0;
 }
 
-/* As "1001=0,1=-1". */
+/* As "1001=0,1=50". A limit is cleared with INFINITE64: from Slurm 25.11 on, "-1" means "subtract 1". */
 static bool read_tres_limits(const Session *session, char **list, GError **error) {
     json_t *limits = json_object_get(session->request, "grp_tres");
     if (json_object_size(limits) == 0)
@@ -88,8 +88,8 @@ static bool read_tres_limits(const Session *session, char **list, GError **error
         if (!id || !is_limit(value, INT64_MAX))
             return fail_request(
                 error, "cannot limit %s: it takes a count or -1, and must be in AccountingStorageTRES", name);
-        g_string_append_printf(text, "%s%u=%" JSON_INTEGER_FORMAT, text->len ? "," : "", id,
-                               json_integer_value(value));
+        g_string_append_printf(text, "%s%u=%" G_GUINT64_FORMAT, text->len ? "," : "", id,
+                               (uint64_t)json_integer_value(value));
     }
     *list = g_strdup(text->str);
     return true;
@@ -99,7 +99,7 @@ static bool has_tres_limits(const char *actual, const char *wanted) {
     g_auto(GStrv) items = g_strsplit(wanted ? wanted : "", ",", -1);
     g_autofree char *fenced = g_strdup_printf(",%s,", actual ? actual : "");
     for (char **item = items; *item; item++) {
-        bool is_cleared = g_str_has_suffix(*item, "=-1");
+        bool is_cleared = g_ascii_strtoull(strchr(*item, '=') + 1, NULL, 10) == INFINITE64;
         g_autofree char *sought =
             is_cleared ? g_strdup_printf(",%lu=", strtoul(*item, NULL, 10)) : g_strdup_printf(",%s,", *item);
         if ((strstr(fenced, sought) != NULL) == is_cleared)
