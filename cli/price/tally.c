@@ -88,6 +88,7 @@ static void hold(Tally *tally, guint number, const Run *run, const char *code, c
 static void charge(Tally *tally, guint number, const Run *run) {
     Price price;
     pricer_price(tally->pricer, run, tally->now, &price);
+    price_hold_if_in_doubt(&price, run);
     if (price.hold) {
         hold(tally, number, run, price.hold, price.hold_reason);
         return;

@@ -20,6 +20,8 @@ typedef enum {
     RUN_RAW_ID_ONLY = 1 << 2,     /* the file has no JobID column, so this may be an array task */
     RUN_ELAPSED_INVALID = 1 << 3, /* the record gives an elapsed time that cannot be one */
     RUN_END_UNRECORDED = 1 << 4,  /* its end is only when the job next started */
+    RUN_WITHIN_OVERTIME = 1 << 5, /* it is past its time limit, but Slurm's OverTimeLimit allows that */
+    RUN_INCLUDES_WAITS = 1 << 6,  /* the record covers several runs of a job, and the waits between them */
 } RunFlags;
 
 /* A run borrows its strings. All but `name` are valid UTF-8 with no control characters. */
@@ -47,6 +49,9 @@ typedef struct {
     const char *account, *user, *group, *partition, *qos, *reservation;
     const char *state; /* Slurm's word alone, in capitals: "CANCELLED" */
     const char *name;  /* untrusted bytes */
+
+    /* Not stored. Slurm can give a reservation's id without its name, which is then NULL. 0 for none. */
+    int64_t reservation_id;
 
     /* 0 where the times are exact. Else they were local times, and this tells their file from others. */
     uint32_t local_origin;

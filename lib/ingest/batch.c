@@ -17,6 +17,7 @@ typedef struct {
 
 static bool admit(Ingest *ingest, Batch *batch, const Known *twin, Verdict *verdict, GError **error) {
     StoredRun *fresh = verdict->run;
+    fresh->marks |= MARK_HELD; /* until it has a price that is not in doubt */
     if (!ingest_price(ingest, fresh, ingest->cluster->tariff, error))
         return false;
     if (twin) {

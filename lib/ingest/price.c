@@ -113,6 +113,8 @@ void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     bool is_believed = stored->partition_qos && !(stored->marks & MARK_HELD);
     Price price;
     pricer_price(pricer, &run, is_believed ? run.end : ingest->now, &price);
+    if (stored->marks & MARK_HELD)
+        price_hold_if_in_doubt(&price, &run);
     ingest_apply_price(ingest, stored, &price);
 }
 

@@ -1,11 +1,12 @@
+/* Which part of a run is billed, and whether its times can be trusted. */
 #include "lib/pricing/pricer.h"
 
 #define LONGEST_RUN_S (SECONDS_PER_DAY * 3660)
 #define LONGEST_BEFORE_RESIZE_S (SECONDS_PER_DAY * 366)
 
-/* Elapsed may pass end minus start by a clock's correction, or in local times by the hour of summer time. */
 enum {
-    CLOCK_SLACK_S = 60
+    CLOCK_SLACK_S = 60,   /* a clock correction can make elapsed longer than end minus start */
+    LIMIT_SLACK_S = 3600, /* Slurm can need some time to end a job */
 };
 
 static bool has_state(const Run *run, const char *state) {
@@ -60,4 +61,21 @@ int64_t run_billed_seconds(const Run *run) {
     if (run->flags & RUN_PBS)
         return MIN(elapsed, span);
     return MAX(elapsed - (run_billed_from(run) - run->start), 0);
+}
+
+bool run_is_far_past_limit(const Run *run, int64_t overtime_s) {
+    int64_t over_s = run_billed_seconds(run) - LIMIT_SLACK_S - overtime_s;
+    return run->limit_s > 0 && over_s > run->limit_s && over_s - run->limit_s > run->limit_s / 2;
+}
+
+static void hold(Price *price, const char *code, const char *reason) {
+    *price = (Price){.account = price->account, .hold = code, .hold_reason = reason};
+}
+
+void price_hold_if_in_doubt(Price *price, const Run *run) {
+    if (g_strcmp0(price->hold, "impossible_times") == 0)
+        return;
+    /* When slurmctld starts without its state, it ends every open record at that moment. */
+    if (run_is_far_past_limit(run, 0) && !(run->flags & RUN_WITHIN_OVERTIME))
+        hold(price, "past_limit", "the job is recorded as running far past its time limit");
 }

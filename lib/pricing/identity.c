@@ -158,6 +158,9 @@ static bool merge_texts(Run *merged, const Run *stored) {
     differs |= merge_text(&merged->group, stored->group);
     differs |= merge_text(&merged->partition, stored->partition);
     differs |= merge_text(&merged->qos, stored->qos);
+    /* sacct prints no reservation for a job that started in the reservation's first second. */
+    if (g_strcmp0(merged->reservation, "") == 0 && stored->reservation)
+        merged->reservation = NULL;
     differs |= merge_text(&merged->reservation, stored->reservation);
     differs |= merge_text(&merged->state, stored->state);
     return differs;

@@ -157,6 +157,9 @@ static const struct {
     {"division_by_zero", "Guard the tariff's division with if() or when, and reload allotd."},
     {"negative_charge",
      "Keep the tariff's charge from going below zero, as with max(0, ...), and reload allotd."},
+    {"past_limit",
+     "Slurm may have recorded a wrong end, as it does after a cold start of slurmctld. If the job "
+     "really ran that long, accept it. If not, dismiss it."},
     {"twin",
      "Compare it with the stored run. If they are one job, dismiss it and check the file's time zone."},
 };

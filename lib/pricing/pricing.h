@@ -37,6 +37,13 @@ int64_t run_billed_seconds(const Run *run);
  * a day after `now` has impossible times. */
 void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price);
 
+/* Whether a finished run lasted over 1.5 times its time limit, plus an hour, plus `overtime_s`. */
+bool run_is_far_past_limit(const Run *run, int64_t overtime_s);
+
+/* Turns the price into a hold if the run's times are possible but unlikely. Call it only for a run that is
+ * not charged yet, so that the hold ends when an admin accepts the run. */
+void price_hold_if_in_doubt(Price *price, const Run *run);
+
 /* Whom `bill to` names for this run, or NULL. Only what that line reads need be known. */
 const char *pricer_account(Pricer *pricer, const Run *run);
 

@@ -37,6 +37,18 @@ def test_mending_the_tariff_charges_held_runs(daemon):
     assert daemon.pool("physics", "gpu")["held_runs"] == 1
 
 
+def test_a_run_far_past_its_limit_waits_for_an_admin(allotd):
+    runaway = Job(cpus=64, hours=200 * 24, limit_hours=1, state="CANCELLED")
+    assert counts(allotd.upload(runaway, Job(hours=2.5, limit_hours=1))) == {"charged": 1, "held": 1}
+    assert counts(allotd.upload(runaway)) == {"duplicates": 1}
+    assert (used(allotd), waiting(allotd)) == ({"physics/cpu": 2.5}, {"past_limit": 1})
+    allotd.cli("audit")
+    allotd.cli("accept", runaway.label, "--reason", "It did run that long")
+    assert counts(allotd.upload(runaway)) == {"duplicates": 1}
+    assert (used(allotd), waiting(allotd)) == ({"physics/cpu": 307_202.5}, {})
+    allotd.cli("audit")
+
+
 def test_mending_the_record_charges_a_held_run(daemon):
     assert counts(daemon.upload(gpu_job(id=1, account=""))) == {"held": 1}
     assert counts(daemon.upload(gpu_job(id=1, account=""))) == {"duplicates": 1}

@@ -31,7 +31,7 @@ class Job:
 
     def __init__(self, account="physics", user="ada", *, id=None, task=None, cpus=1, nodes=1, mem_gib=1,
                  gpus=0, tres=None, hours=1, start=None, end=None, submit=None, elapsed_s=None,
-                 limit_hours=24, partition="shared", qos="normal", state="COMPLETED", name="job"):
+                 limit_hours=None, partition="shared", qos="normal", state="COMPLETED", name="job"):
         self.id, self.task, self.name, self.state = id or next(_ids), task, name, state
         self.account, self.user, self.partition, self.qos = account, user, partition, qos
         self.cpus, self.nodes, self.mem_mib = cpus, nodes, round(mem_gib * 1024)
@@ -49,7 +49,7 @@ class Job:
         self.submit = (self.start or self.end) - 60 if submit is None else instant(submit)
         ran_s = self.end - self.start if self.start and self.end else 0
         self.elapsed_s = ran_s if elapsed_s is None else elapsed_s
-        self.limit_minutes = round(limit_hours * 60)
+        self.limit_minutes = round((max(24, ran_s // 3600 + 1) if limit_hours is None else limit_hours) * 60)
 
     @property
     def label(self):

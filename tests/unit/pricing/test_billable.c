@@ -47,6 +47,26 @@ Test(billable, impossible_times_hold) {
     expect_default(over_summer_time, "cpu=2");
 }
 
+static const char *doubt_about(int64_t seconds, int64_t limit_s, unsigned flags) {
+    Run run = sample_run(seconds);
+    run.limit_s = limit_s;
+    run.flags = flags;
+    Price price = {.charge_count = 1};
+    price_hold_if_in_doubt(&price, &run);
+    cr_expect_eq(price.charge_count, !price.hold);
+    return price.hold ? price.hold : "";
+}
+
+Test(billable, a_run_far_past_its_limit_is_in_doubt) {
+    cr_expect_str_eq(doubt_about(16 * HOUR, 10 * HOUR, 0), "");
+    cr_expect_str_eq(doubt_about(16 * HOUR + 1, 10 * HOUR, 0), "past_limit");
+    cr_expect_str_eq(doubt_about(16 * HOUR + 1, 10 * HOUR, RUN_PBS), "past_limit");
+    cr_expect_str_eq(doubt_about(99 * HOUR, 10 * HOUR, RUN_WITHIN_OVERTIME), "");
+    const int64_t no_limits[] = {RUN_ABSENT, RUN_UNLIMITED, 0, INT64_MAX};
+    for (size_t i = 0; i < G_N_ELEMENTS(no_limits); i++)
+        cr_expect_str_eq(doubt_about(999 * HOUR, no_limits[i], 0), "");
+}
+
 Test(billable, a_job_that_left_the_queue_has_not_started) {
     Run run = sample_run(0);
     run.state = "CANCELLED";
