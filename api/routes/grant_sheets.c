@@ -17,14 +17,14 @@ typedef struct {
     GrantSheet *sheet;
     Import import;
     json_t *notices;
-} Loading;
+} SheetImport;
 
-static void loading_clear(Loading *loading) {
+static void sheet_import_clear(SheetImport *loading) {
     grant_sheet_free(loading->sheet);
     g_free(loading->import.rows);
     json_decref(loading->notices);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SheetImport, sheet_import_clear)
 
 /* A choice's place in `names`, from 1, or 0. */
 static unsigned choice_number(const char *choice, const char *const *names) {
@@ -53,7 +53,7 @@ static GrantSheet *read_sheet(const Request *request, GError **error) {
                                     &options, error);
 }
 
-static bool find_accounts(Loading *loading, GError **error) {
+static bool find_accounts(SheetImport *loading, GError **error) {
     const GrantSheet *sheet = loading->sheet;
     g_autoptr(Names) names = names_new();
     g_autofree const Name **wanted = g_new(const Name *, sheet->row_count);
@@ -72,7 +72,7 @@ static bool find_accounts(Loading *loading, GError **error) {
            notice_new_accounts(loading->notices, loading->request, ids, error);
 }
 
-static bool find_resources(Loading *loading, GError **error) {
+static bool find_resources(SheetImport *loading, GError **error) {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < loading->sheet->row_count; i++) {
         const GrantRow *row = &loading->sheet->rows[i];
@@ -102,18 +102,21 @@ static Import import_of(const GrantSheet *sheet) {
         const GrantRow *row = &sheet->rows[i];
         import.rows[i].number = row->number;
         import.rows[i].change.after = (Award){
-            .terms = {0, row->amount, row->starts, row->ends, row->carry_debt, row->is_rate,
+            .terms = {row->id, row->amount, row->starts, row->ends, row->carry_debt, row->is_rate,
                       row->slice_months, row->slice_carry, row->slice_borrow},
             .account_name = row->account,
             .reference = row->reference,
             .rate = row->amount,
+            .transferred = row->transferred,
+            .source = row->source,
+            .is_revoked = row->is_revoked,
         };
     }
     return import;
 }
 
 /* The sheet's accounts, and once its rows are matched, those from which a reference takes a grant. */
-static bool touch_accounts(const Loading *loading, GError **error) {
+static bool touch_accounts(const SheetImport *loading, GError **error) {
     const Import *import = &loading->import;
     g_autofree Touch *touches = g_new(Touch, import->count);
     for (size_t i = 0; i < import->count; i++) {
@@ -138,7 +141,7 @@ static bool is_written(const ImportRow *row) {
 }
 
 /* A sheet that changes nothing leaves no entry. */
-static bool write_rows(const Loading *loading, json_t *summary, GError **error) {
+static bool write_rows(const SheetImport *loading, json_t *summary, GError **error) {
     Request *request = loading->request;
     const Import *import = &loading->import;
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(GrantChange));
@@ -171,7 +174,7 @@ static void list_changed_rows(Request *request, const Import *import) {
     }
 }
 
-/* What the sheet awards of each resource, to hold against the committee's own sum. */
+/* What the sheet awards of each resource, to compare with the committee's own total. */
 static json_t *totals(const Import *import) {
     g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(json_t) object = json_object();
@@ -180,7 +183,8 @@ static json_t *totals(const Import *import) {
         Amount *sum = g_hash_table_lookup(sums, award->resource_name);
         if (!sum)
             g_hash_table_insert(sums, (char *)award->resource_name, sum = g_new0(Amount, 1));
-        *sum += award->terms.amount + award->transferred;
+        if (!award->source && !award->is_revoked)
+            *sum += award->terms.amount + award->transferred;
         json_object_set_new(object, award->resource_name, json_amount(*sum));
     }
     json_t *list = json_array(), *amount;
@@ -191,7 +195,7 @@ static json_t *totals(const Import *import) {
 }
 
 static json_t *import_sheet(Request *request, GError **error) {
-    g_auto(Loading) loading = {request, read_sheet(request, error), .notices = json_array()};
+    g_auto(SheetImport) loading = {request, read_sheet(request, error), .notices = json_array()};
     if (!loading.sheet)
         return NULL;
     loading.import = import_of(loading.sheet);

@@ -24,6 +24,11 @@ typedef struct {
     Day starts, ends;
     bool carry_debt;
     int slice_months, slice_carry, slice_borrow;
+
+    /* Only in a sheet that was exported from the list of grants. Its `amount` is net of `transferred`. */
+    int64_t id, source;
+    Amount transferred;
+    bool is_revoked;
 } GrantRow;
 
 typedef struct {
@@ -31,6 +36,7 @@ typedef struct {
     size_t row_count;
     bool has_carry_debt, has_slices; /* whether the sheet has these columns */
     Sheet *cells;
+
 } GrantSheet;
 
 /* Fails on the first row that cannot be read with certainty. */

@@ -19,7 +19,7 @@ struct Sheet {
     GArray *numbers; /* of the rows that were kept */
 };
 
-/* What a cell of the header stands for. */
+/* The column that a cell of the header names. */
 typedef struct {
     int column; /* -1 for none */
     bool is_alias;
@@ -31,13 +31,15 @@ typedef struct {
     GHashTable *headings; /* by heading_key */
     GPtrArray *fields;
     int row_number;
-    guint header_width, narrowest, widest;
-    int widest_number;
+    char separator;
+    guint header_width, narrowest;
+    guint split_width; /* of the widest row in which a comma may have split a number */
+    int split_row_number;
     int most_matched; /* of the rows that were no header, and the required column that the best lacks */
     const char *lacking;
     bool wants_rows; /* else the pass only tries its separator on the header */
     GError *error;
-} Reading;
+} Parser;
 
 /* "Start date", "START_DATE" and "Start-Date" are one heading. */
 static char *heading_key(const char *text) {
@@ -62,24 +64,24 @@ static GHashTable *index_headings(const SheetColumn *columns) {
     return headings;
 }
 
-static const char *field_at(const Reading *reading, int place) {
-    return place >= 0 && (guint)place < reading->fields->len ? reading->fields->pdata[place] : NULL;
+static const char *field_at(const Parser *parser, int place) {
+    return place >= 0 && (guint)place < parser->fields->len ? parser->fields->pdata[place] : NULL;
 }
 
-static Heading heading_at(const Reading *reading, int place) {
-    const char *field = field_at(reading, place);
+static Heading heading_at(const Parser *parser, int place) {
+    const char *field = field_at(parser, place);
     g_autofree char *key = field && strlen(field) <= SHEET_CELL_BYTES_MAX ? heading_key(field) : NULL;
-    const Heading *heading = key ? g_hash_table_lookup(reading->headings, key) : NULL;
+    const Heading *heading = key ? g_hash_table_lookup(parser->headings, key) : NULL;
     return heading ? *heading : (Heading){-1};
 }
 
 /* Gives the number of columns that this row would head. */
-static int place_columns(Reading *reading) {
-    Sheet *sheet = reading->sheet;
+static int place_columns(Parser *parser) {
+    Sheet *sheet = parser->sheet;
     int matched = 0;
     memset(sheet->places, -1, sizeof(int) * (size_t)sheet->column_count);
-    for (int place = 0; (guint)place < reading->fields->len; place++) {
-        Heading heading = heading_at(reading, place);
+    for (int place = 0; (guint)place < parser->fields->len; place++) {
+        Heading heading = heading_at(parser, place);
         if (heading.column < 0)
             continue;
         bool is_first = sheet->places[heading.column] < 0;
@@ -90,36 +92,34 @@ static int place_columns(Reading *reading) {
     return matched;
 }
 
-static void accept_header(Reading *reading) {
-    Sheet *sheet = reading->sheet;
-    reading->header_width = reading->fields->len;
-    for (int place = 0; reading->wants_rows && !reading->error && (guint)place < reading->fields->len;
-         place++) {
-        Heading heading = heading_at(reading, place);
+static void accept_header(Parser *parser) {
+    Sheet *sheet = parser->sheet;
+    parser->header_width = parser->fields->len;
+    for (int place = 0; parser->wants_rows && !parser->error && (guint)place < parser->fields->len; place++) {
+        Heading heading = heading_at(parser, place);
         int chosen = heading.column < 0 ? -1 : sheet->places[heading.column];
-        if (chosen == place || !field_at(reading, place))
+        if (chosen == place || !field_at(parser, place))
             continue;
-        if (chosen >= 0 && heading.is_alias == heading_at(reading, chosen).is_alias)
-            error_set(&reading->error, ERROR_INVALID, "bad_sheet",
-                      "row %d: both \"%s\" and \"%s\" could be the %s column: rename one",
-                      reading->row_number, field_at(reading, chosen), field_at(reading, place),
-                      sheet->columns[heading.column].name);
-        g_ptr_array_add(sheet->ignored, g_string_chunk_insert(sheet->strings, field_at(reading, place)));
+        if (chosen >= 0 && heading.is_alias == heading_at(parser, chosen).is_alias)
+            error_set(&parser->error, ERROR_INVALID, "bad_sheet",
+                      "row %d: both \"%s\" and \"%s\" could be the %s column: rename one", parser->row_number,
+                      field_at(parser, chosen), field_at(parser, place), sheet->columns[heading.column].name);
+        g_ptr_array_add(sheet->ignored, g_string_chunk_insert(sheet->strings, field_at(parser, place)));
     }
 }
 
-static void try_header(Reading *reading) {
-    const Sheet *sheet = reading->sheet;
-    int matched = place_columns(reading);
+static void try_header(Parser *parser) {
+    const Sheet *sheet = parser->sheet;
+    int matched = place_columns(parser);
     const char *lacking = NULL;
     for (int c = sheet->column_count - 1; c >= 0; c--)
         if (sheet->columns[c].is_required && !sheet->columns[c].fallback && sheet->places[c] < 0)
             lacking = sheet->columns[c].name;
     if (matched > 1 && !lacking)
-        accept_header(reading);
-    else if (matched > reading->most_matched) {
-        reading->most_matched = matched;
-        reading->lacking = lacking;
+        accept_header(parser);
+    else if (matched > parser->most_matched) {
+        parser->most_matched = matched;
+        parser->lacking = lacking;
     }
 }
 
@@ -129,44 +129,60 @@ bool sheet_says_total(const char *cell) {
 }
 
 /* An account can be named Total too, but its row is then complete. */
-static bool is_totals(const Reading *reading, const char *first) {
-    const Sheet *sheet = reading->sheet;
+static bool is_totals(const Parser *parser, const char *first) {
+    const Sheet *sheet = parser->sheet;
     for (int c = 0; c < sheet->column_count; c++)
-        if (sheet->columns[c].is_required && sheet->places[c] >= 0 && !field_at(reading, sheet->places[c]))
+        if (sheet->columns[c].is_required && sheet->places[c] >= 0 && !field_at(parser, sheet->places[c]))
             return sheet_says_total(first);
     return false;
 }
 
-static bool repeats_header(const Reading *reading) {
-    const Sheet *sheet = reading->sheet;
+static bool repeats_header(const Parser *parser) {
+    const Sheet *sheet = parser->sheet;
     for (int c = 0; c < sheet->column_count; c++)
-        if (sheet->places[c] >= 0 && heading_at(reading, sheet->places[c]).column != c)
+        if (sheet->places[c] >= 0 && heading_at(parser, sheet->places[c]).column != c)
             return false;
     return true;
 }
 
 static bool fail_too_wide(int row_number, GError **error) {
-    return fail(error, ERROR_INVALID, "bad_sheet",
-                "row %d has more cells than the header: put quotes around any that holds the separator",
-                row_number);
+    return fail(
+        error, ERROR_INVALID, "bad_sheet",
+        "row %d has more cells than the header: put quotes around each cell that contains the separator",
+        row_number);
 }
 
-static bool keep_row(Reading *reading, GError **error) {
-    Sheet *sheet = reading->sheet;
+static bool is_digit_group(const char *cell) {
+    size_t count = cell ? strspn(cell, "0123456789") : 0;
+    return count > 0 && count <= 3 && (cell[count] == '\0' || cell[count] == '.');
+}
+
+/* Whether a number and the cell after it could be an unquoted 1,500 or 2,5. */
+static bool may_have_split_number(const Parser *parser) {
+    const Sheet *sheet = parser->sheet;
+    for (int c = 0; parser->separator == ',' && c < sheet->column_count; c++)
+        if (sheet->columns[c].is_number && field_at(parser, sheet->places[c]) &&
+            is_digit_group(field_at(parser, sheet->places[c] + 1)))
+            return true;
+    return false;
+}
+
+static bool keep_row(Parser *parser, GError **error) {
+    Sheet *sheet = parser->sheet;
     if (sheet->numbers->len == SHEET_ROWS_MAX)
         return fail(error, ERROR_TOO_LARGE, "sheet_too_large", "the sheet has more than %d rows: split it",
                     SHEET_ROWS_MAX);
-    for (guint place = reading->header_width; place < reading->fields->len; place++)
-        if (reading->fields->pdata[place])
-            return fail_too_wide(reading->row_number, error);
-    reading->narrowest = MIN(reading->narrowest, reading->fields->len);
-    if (reading->fields->len > reading->widest) {
-        reading->widest = reading->fields->len;
-        reading->widest_number = reading->row_number;
+    for (guint place = parser->header_width; place < parser->fields->len; place++)
+        if (parser->fields->pdata[place])
+            return fail_too_wide(parser->row_number, error);
+    parser->narrowest = MIN(parser->narrowest, parser->fields->len);
+    if (parser->fields->len > parser->split_width && may_have_split_number(parser)) {
+        parser->split_width = parser->fields->len;
+        parser->split_row_number = parser->row_number;
     }
-    g_array_append_val(sheet->numbers, reading->row_number);
+    g_array_append_val(sheet->numbers, parser->row_number);
     for (int c = 0; c < sheet->column_count; c++) {
-        const char *cell = field_at(reading, sheet->places[c]);
+        const char *cell = field_at(parser, sheet->places[c]);
         g_ptr_array_add(sheet->cells, cell ? g_string_chunk_insert(sheet->strings, cell) : NULL);
         if (cell && strlen(cell) > SHEET_CELL_BYTES_MAX)
             return sheet_fail(sheet, sheet->numbers->len - 1, c, error, "is longer than %d bytes",
@@ -176,17 +192,17 @@ static bool keep_row(Reading *reading, GError **error) {
 }
 
 static void on_row(int terminator G_GNUC_UNUSED, void *data) {
-    Reading *reading = data;
-    reading->row_number++;
+    Parser *parser = data;
+    parser->row_number++;
     const char *first = NULL;
-    for (guint place = 0; !first && place < reading->fields->len; place++)
-        first = reading->fields->pdata[place];
-    if (first && !reading->header_width)
-        try_header(reading);
-    else if (first && reading->wants_rows && !reading->error && !is_totals(reading, first) &&
-             !repeats_header(reading))
-        keep_row(reading, &reading->error);
-    g_ptr_array_set_size(reading->fields, 0);
+    for (guint place = 0; !first && place < parser->fields->len; place++)
+        first = parser->fields->pdata[place];
+    if (first && !parser->header_width)
+        try_header(parser);
+    else if (first && parser->wants_rows && !parser->error && !is_totals(parser, first) &&
+             !repeats_header(parser))
+        keep_row(parser, &parser->error);
+    g_ptr_array_set_size(parser->fields, 0);
 }
 
 static bool is_blank(const char *at) {
@@ -195,7 +211,7 @@ static bool is_blank(const char *at) {
 }
 
 static void on_field(void *bytes, size_t size, void *data) {
-    Reading *reading = data;
+    Parser *parser = data;
     const char *start = size ? bytes : "", *end = start + size;
     while (start < end && is_blank(start))
         start = g_utf8_next_char(start);
@@ -204,65 +220,66 @@ static void on_field(void *bytes, size_t size, void *data) {
     /* The apostrophe that keeps a spreadsheet from taking text for a formula. */
     if (end - start > 1 && start[0] == '\'' && strchr("=+-@", start[1]))
         start++;
-    if (reading->fields->len < FIELDS_MAX)
-        g_ptr_array_add(reading->fields, start < end ? g_strndup(start, (size_t)(end - start)) : NULL);
+    if (parser->fields->len < FIELDS_MAX)
+        g_ptr_array_add(parser->fields, start < end ? g_strndup(start, (size_t)(end - start)) : NULL);
 }
 
-static bool parse(Reading *reading, const char *text, size_t size, char separator) {
-    struct csv_parser parser;
-    csv_init(&parser, CSV_REPALL_NL | CSV_STRICT_FINI | CSV_STRICT * reading->wants_rows);
-    csv_set_delim(&parser, (unsigned char)separator);
-    csv_set_blk_size(&parser, 1 << 16);
-    reading->row_number = 0;
-    reading->header_width = 0;
-    bool is_whole = csv_parse(&parser, text, size, on_field, on_row, reading) == size &&
-                    csv_fini(&parser, on_field, on_row, reading) == 0;
-    csv_free(&parser);
-    g_ptr_array_set_size(reading->fields, 0);
+static bool parse(Parser *parser, const char *text, size_t size, char separator) {
+    struct csv_parser csv;
+    csv_init(&csv, CSV_REPALL_NL | CSV_STRICT_FINI | CSV_STRICT * parser->wants_rows);
+    csv_set_delim(&csv, (unsigned char)separator);
+    csv_set_blk_size(&csv, 1 << 16);
+    parser->row_number = 0;
+    parser->header_width = 0;
+    parser->separator = separator;
+    bool is_whole = csv_parse(&csv, text, size, on_field, on_row, parser) == size &&
+                    csv_fini(&csv, on_field, on_row, parser) == 0;
+    csv_free(&csv);
+    g_ptr_array_set_size(parser->fields, 0);
     return is_whole;
 }
 
-static bool fail_no_header(const Reading *reading, GError **error) {
-    if (reading->most_matched > 1)
+static bool fail_no_header(const Parser *parser, GError **error) {
+    if (parser->most_matched > 1)
         return fail(error, ERROR_INVALID, "bad_sheet",
-                    "the header has no %s column: add one, or rename it so", reading->lacking);
+                    "the header has no %s column: add one, or rename the right column", parser->lacking);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const SheetColumn *column = reading->sheet->columns; column->name; column++)
+    for (const SheetColumn *column = parser->sheet->columns; column->name; column++)
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", column->name);
     return fail(error, ERROR_INVALID, "bad_sheet",
-                "the sheet has no header: it needs a row that names its columns, from among %s", names->str);
+                "the sheet has no header: add a row with the names of its columns (%s)", names->str);
 }
 
-/* The first under which the start of the text has a header, or 0. */
-static char find_separator(Reading *reading, const char *text) {
+/* The first separator with which the start of the text has a header, or 0. */
+static char find_separator(Parser *parser, const char *text) {
     size_t head = strnlen(text, HEADER_WITHIN_BYTES);
     if (text[head])
         head = (size_t)(g_utf8_prev_char(text + head) - text);
     for (const char *separator = ",;\t|"; *separator; separator++) {
-        parse(reading, text, head, *separator);
-        if (reading->header_width)
+        parse(parser, text, head, *separator);
+        if (parser->header_width)
             return *separator;
     }
     return '\0';
 }
 
-static bool read_rows(Reading *reading, const char *text, GError **error) {
-    char separator = find_separator(reading, text);
+static bool read_rows(Parser *parser, const char *text, GError **error) {
+    char separator = find_separator(parser, text);
     if (!separator)
-        return fail_no_header(reading, error);
-    reading->wants_rows = true;
-    bool is_whole = parse(reading, text, strlen(text), separator);
-    if (reading->error) {
-        g_propagate_error(error, reading->error);
+        return fail_no_header(parser, error);
+    parser->wants_rows = true;
+    bool is_whole = parse(parser, text, strlen(text), separator);
+    if (parser->error) {
+        g_propagate_error(error, parser->error);
         return false;
     }
     if (!is_whole)
         return fail(error, ERROR_INVALID, "bad_sheet",
                     "row %d has a stray quote: close it, or write it twice inside a quoted cell",
-                    reading->row_number + 1);
+                    parser->row_number + 1);
     /* An unquoted 1,500 before an empty last cell shows only in the row's width. */
-    if (reading->widest > MAX(reading->narrowest, reading->header_width))
-        return fail_too_wide(reading->widest_number, error);
+    if (parser->split_width > MAX(parser->narrowest, parser->header_width))
+        return fail_too_wide(parser->split_row_number, error);
     return true;
 }
 
@@ -310,8 +327,8 @@ Sheet *sheet_read(const char *bytes, size_t size, const char *encoding, const Sh
     g_autoptr(Sheet) sheet = sheet_new(columns);
     g_autoptr(GHashTable) headings = index_headings(columns);
     g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func(g_free);
-    Reading reading = {sheet, headings, fields, .narrowest = G_MAXUINT};
-    if (!text || !read_rows(&reading, text_after_bom(end_lines_with_lf(text)), error))
+    Parser parser = {sheet, headings, fields, .narrowest = G_MAXUINT};
+    if (!text || !read_rows(&parser, text_after_bom(end_lines_with_lf(text)), error))
         return NULL;
     g_ptr_array_add(sheet->ignored, NULL);
     return g_steal_pointer(&sheet);
@@ -338,7 +355,7 @@ int sheet_row_number(const Sheet *sheet, size_t row) {
 }
 
 bool sheet_has_column(const Sheet *sheet, int column) {
-    return sheet->places[column] >= 0;
+    return column < sheet->column_count && sheet->places[column] >= 0;
 }
 
 const char *sheet_cell(const Sheet *sheet, size_t row, int column) {

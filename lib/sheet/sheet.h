@@ -16,7 +16,8 @@ typedef struct {
     const char *name;
     const char *aliases; /* "project|project id", or NULL. A column headed `name` wins over these. */
     bool is_required;
-    const char *fallback; /* stands for every cell where the sheet lacks the column, or NULL */
+    const char *fallback; /* the value of every cell where the sheet lacks the column, or NULL */
+    bool is_number;
 } SheetColumn;
 
 typedef struct Sheet Sheet;

@@ -12,11 +12,11 @@ enum {
     EITHER = FIRST | SECOND
 };
 
-/* What settling needs to know of one kind of value. */
+/* Numbers or dates: how to read one, and the two error messages. */
 typedef struct {
     bool (*read)(const char *text, unsigned spelling, Amount *value);
     const char *unreadable, *ambiguous;
-} Kind;
+} ValueKind;
 
 static bool is_group_mark(gunichar c, DecimalMark mark) {
     return c == (mark == DECIMAL_POINT ? ',' : '.') || c == '\'' || c == 0x2019 || g_unichar_isspace(c);
@@ -48,7 +48,7 @@ static bool read_plain_amount(const char *text, DecimalMark mark, Amount *amount
     return amount_parse(plain->str, amount, NULL);
 }
 
-/* Programs write 1e+05 for the very number. A spreadsheet's 1.23E+05 is rounded, unless its digits reach the
+/* Programs write 1e+05 for the exact number. A spreadsheet's 1.23E+05 is rounded, unless its digits reach the
  * units. */
 bool sheet_amount(const char *text, DecimalMark mark, Amount *amount) {
     const char *e = strpbrk(text, "eE");
@@ -81,7 +81,7 @@ bool sheet_day(const char *text, DateOrder order, Day *day) {
     if ((rest && *rest == '.' && !strchr(rest + 1, '.') && !strchr(rest, ' ')) ||
         stamp_parse(text, order, &stamp) != STAMP_OK)
         return false;
-    /* Any other time of day may be a midnight seen from another zone, and so stand for another day. */
+    /* Any other time of day may be a midnight seen from another zone, and so mean another day. */
     int64_t second = stamp.seconds % SECONDS_PER_DAY;
     *day = (Day)(stamp.seconds / SECONDS_PER_DAY);
     return *day <= DAY_MAX && (second == 0 || second >= SECONDS_PER_DAY - 60);
@@ -95,7 +95,7 @@ static bool try_day(const char *text, unsigned spelling, Amount *value) {
 }
 
 /* Gives those of `among` under which the text can be read, and whether they disagree on its value. */
-static unsigned readings(const Kind *kind, const char *text, unsigned among, bool *differ) {
+static unsigned fitting_formats(const ValueKind *kind, const char *text, unsigned among, bool *differ) {
     Amount first, second;
     bool fits_first = among & FIRST && kind->read(text, FIRST, &first);
     bool fits_second = among & SECOND && kind->read(text, SECOND, &second);
@@ -103,26 +103,27 @@ static unsigned readings(const Kind *kind, const char *text, unsigned among, boo
     return (fits_first ? FIRST : 0) | (fits_second ? SECOND : 0);
 }
 
-static bool settle(const Sheet *sheet, const int *columns, const Kind *kind, unsigned *spelling,
-                   GError **error) {
+static bool detect_format(const Sheet *sheet, const int *columns, const ValueKind *kind, unsigned *spelling,
+                          GError **error) {
     unsigned offered = *spelling ? *spelling : EITHER, possible = offered;
-    int settled_by = 0, open_column = -1;
+    int deciding_row = 0, open_column = -1;
     size_t open_row = 0;
     for (size_t row = 0; row < sheet_row_count(sheet); row++)
         for (const int *column = columns; *column >= 0; column++) {
             const char *text = sheet_cell(sheet, row, *column);
             bool differ = false;
-            unsigned fitting = text ? readings(kind, text, offered, &differ) : offered;
+            unsigned fitting = text ? fitting_formats(kind, text, offered, &differ) : offered;
             if (!fitting)
                 return sheet_fail(sheet, row, *column, error, "%s", kind->unreadable);
             if (!(fitting & possible))
                 return sheet_fail(sheet, row, *column, error,
-                                  "is not written the way row %d is: keep to one spelling", settled_by);
+                                  "is not written the way row %d is: use one format in the whole sheet",
+                                  deciding_row);
             if (differ && open_column < 0) {
                 open_row = row;
                 open_column = *column;
             }
-            settled_by = possible == EITHER ? sheet_row_number(sheet, row) : settled_by;
+            deciding_row = possible == EITHER ? sheet_row_number(sheet, row) : deciding_row;
             possible &= fitting;
         }
     *spelling = possible == EITHER ? FIRST : possible;
@@ -130,19 +131,19 @@ static bool settle(const Sheet *sheet, const int *columns, const Kind *kind, uns
            sheet_fail(sheet, open_row, open_column, error, "%s", kind->ambiguous);
 }
 
-bool sheet_settle_amounts(const Sheet *sheet, const int *columns, DecimalMark *mark, GError **error) {
-    static const Kind amounts = {
+bool sheet_detect_decimal(const Sheet *sheet, const int *columns, DecimalMark *mark, GError **error) {
+    static const ValueKind amounts = {
         sheet_amount,
         "is not a number of at most a trillion: write it in full and with no unit, such as 1500.5",
-        "is ambiguous, since its mark may set off thousands or decimals: give decimal as point or comma"};
-    return settle(sheet, columns, &amounts, mark, error);
+        "is ambiguous: the mark may separate thousands or decimals. Set decimal to point or comma"};
+    return detect_format(sheet, columns, &amounts, mark, error);
 }
 
-bool sheet_settle_days(const Sheet *sheet, const int *columns, DateOrder *order, GError **error) {
-    static const Kind days = {
+bool sheet_detect_date_order(const Sheet *sheet, const int *columns, DateOrder *order, GError **error) {
+    static const ValueKind days = {
         try_day, "is not a date: write a day alone, such as 2027-04-01",
-        "is ambiguous, since no row shows which part is the month: give date_order as dmy or mdy"};
-    return settle(sheet, columns, &days, order, error);
+        "is ambiguous: no row shows which part is the month. Set date_order to dmy or mdy"};
+    return detect_format(sheet, columns, &days, order, error);
 }
 
 bool sheet_flag(const Sheet *sheet, size_t row, int column, bool *flag, GError **error) {

@@ -1,5 +1,5 @@
 /* A sheet's numbers and dates. One cell cannot say whether 1,500 is a thousand or 01/04 is in April, so the
- * spelling is settled over whole columns, and refused where they leave it open. */
+ * format is detected from whole columns. A sheet is refused if its format stays ambiguous. */
 #pragma once
 
 #include "lib/base/amount.h"
@@ -12,10 +12,9 @@ typedef enum {
     DECIMAL_COMMA,
 } DecimalMark;
 
-/* Each finds the spelling that fits every cell of `columns`, which ends with -1, or checks one that is known.
- */
-bool sheet_settle_amounts(const Sheet *sheet, const int *columns, DecimalMark *mark, GError **error);
-bool sheet_settle_days(const Sheet *sheet, const int *columns, DateOrder *order, GError **error);
+/* Each finds the format that fits every cell of `columns` (which ends with -1), or checks a given one. */
+bool sheet_detect_decimal(const Sheet *sheet, const int *columns, DecimalMark *mark, GError **error);
+bool sheet_detect_date_order(const Sheet *sheet, const int *columns, DateOrder *order, GError **error);
 
 /* "1500", "1,500.5", "1.500,5", "1 500", "1e+05". False where the text is no number with this mark. */
 bool sheet_amount(const char *text, DecimalMark mark, Amount *amount);

@@ -171,6 +171,18 @@ def test_a_transfer_keeps_the_end_and_can_be_undone(ledger, a, b):
     assert (left(ledger, a), left(ledger, b)) == ("70", "0")
 
 
+def test_neither_end_of_a_transfer_can_be_revoked(ledger, a, b):
+    grant = ledger.grant(a, 1000)
+    moved = transfer(ledger, a, b, 900)
+    for end in grant, moved["received"]:
+        refusal = ledger.post(f"/v1/grants/{end['id']}/revoke", WHY, status=409)
+        assert refusal["code"] == "already_transferred"
+        assert f"entry {moved['entry']}, which moved 900 cpu from {a} to {b}" in refusal["detail"]
+    undo(ledger, moved)
+    ledger.post(f"/v1/grants/{grant['id']}/revoke", WHY)
+    assert (left(ledger, a), left(ledger, b)) == ("0", "0")
+
+
 def test_concurrent_transfers_never_move_more_than_there_is(ledger, a, b):
     grant = ledger.grant(a, 100)
     body = {"grant": grant["id"], "to_account": b, "amount": 30, **WHY}

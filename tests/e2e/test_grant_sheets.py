@@ -108,6 +108,46 @@ def test_loading_again_gives_back_nothing_that_was_moved_or_revoked(allotd):
     assert amounts(allotd) == [("a", "110"), ("b", "100"), ("b", "40")]
 
 
+def test_the_exported_list_of_grants_loads_with_no_change(allotd):
+    def transfer(grant, amount):
+        body = {"grant": grant["id"], "to_account": "b", "amount": amount, **WHY}
+        return allotd.post("/v1/transfers", body)
+
+    def export(**query):
+        return allotd.get("/v1/grants", format="csv", **query)
+
+    endless = allotd.grant("a", 1000)
+    allotd.grant("a", 50)
+    allotd.grant("b", "1.125", ends="2035-12-31", slices={"every": "month", "carry": 2}, carry_debt=True)
+    rate = allotd.post("/v1/accounts/c/pools/cpu/grants",
+                       {"rate": 2, "starts": "2026-01-01", "ends": "2099-12-31", **WHY})
+    allotd.post(f"/v1/grants/{allotd.grant('d', 7, reference='R')['id']}/revoke", WHY)
+    seconds = allotd.grant("d", 1, reference="R")
+    allotd.upload(Job("d", hours=4 / 3600))
+    before_transfers = export()
+    moved = transfer(endless, 400)
+    for grant, amount in (rate, 10), (rate, 10), (seconds, "0.998889"):
+        transfer(grant, amount)
+    sheets = [before_transfers, export(), export(account="a"), export(include_revoked=True)]
+    for undo in None, moved:
+        if undo:
+            allotd.post(f"/v1/entries/{undo['entry']}/undo", WHY)
+        for sheet in sheets:
+            reply = load(allotd, sheet, header="")
+            assert (reply["entry"], reply["ignored_columns"]) == (None, [])
+    edited = sheets[2].replace(",600,", ",700,")
+    assert outcomes(load(allotd, edited, header="")) == {"amended": 1, "unchanged": 1}
+    assert amounts(allotd)[0] == ("a", "1100")
+    copy = sheets[2].replace('"a"', '"e"', 1)
+    assert "part of a transfer" in load(allotd, copy, header="", status=400)["detail"]
+
+
+def test_a_committees_own_id_and_source_columns_are_not_read(allotd):
+    reply = load(allotd, f"P-7,a,cpu,1,{YEAR},ministry",
+                 header="ID,account,resource,amount,starts,ends,Source\n")
+    assert (outcomes(reply), reply["ignored_columns"]) == ({"created": 1}, ["ID", "Source"])
+
+
 @pytest.fixture(scope="module")
 def stocked(start_module_allotd):
     allotd = start_module_allotd()
@@ -122,8 +162,8 @@ def stocked(start_module_allotd):
     (f'b,cpu,"1,500",{YEAR},', 400, 'row 3: amount "1,500" is ambiguous'),
     ("b,cpu,1,2026-02-01,2026-01-31,", 400, "row 3: ends (2026-01-31) is before"),
     (f"A,cpu,1,{YEAR},", 400, "row 3 has the account, resource and start of row 2"),
-    (f"b,cpu,1,{YEAR},R1", 400, "is also that of row 2"),
-    (f"twice,cpu,1,{YEAR},", 409, "row 3 could stand for grant"),
+    (f"b,cpu,1,{YEAR},R1", 400, "is also in row 2"),
+    (f"twice,cpu,1,{YEAR},", 409, "row 3 could mean grant"),
     (f"old,cpu,1,{YEAR},R0", 409, "shares no day"),
 ])
 def test_one_bad_row_loads_nothing(stocked, row, status, cause):

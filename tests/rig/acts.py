@@ -237,7 +237,8 @@ class Admin:
     def revoke(self):
         grant = self.some_grant()
         return Act("revoke", f"/v1/grants/{grant.id}/revoke", {"reason": "left"},
-                   lambda reply: self.model.amend(grant, revoked=True), ("revoked", "stale"))
+                   lambda reply: self.model.amend(grant, revoked=True),
+                   ("revoked", "stale", "already_transferred"))
 
     def load(self, kind, grants, refusals=()):
         """A sheet with these grants as its rows. One that has an id stands for the grant of that id."""

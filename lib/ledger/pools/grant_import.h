@@ -13,7 +13,8 @@ typedef enum {
 
 typedef struct {
     int number;
-    /* `after` comes with what the row says, its amount being all that was awarded. The rest is filled in. */
+    /* `after` comes with what the row says. Only an exported row has an id, a source, `transferred` or
+     * `is_revoked`. The rest is filled in. */
     GrantChange change;
     ImportOutcome outcome;
 } ImportRow;
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct {
     ImportRow *rows;
     size_t count;
-    bool keeps_carry_debt, keeps_slices; /* the sheet has no such column, so a stored grant's stands */
+    bool keeps_carry_debt, keeps_slices; /* the sheet has no such column, so stored values stay */
 } Import;
 
 /* Decides each row's outcome and writes nothing. The result holds the stored grants' strings. */

@@ -80,7 +80,8 @@ bool award_settle(Award *award, GError **error) {
             award->rate * HOURS_PER_DAY * MAX(terms->ends - terms->starts + 1, 0) - award->transferred;
     if (terms->amount < 0 && award->transferred > 0 && terms->ends >= terms->starts)
         return fail(error, ERROR_CONFLICT, "already_transferred",
-                    "%s has been transferred out of grant %" PRId64 ": undo that before lowering it so far",
+                    "%s has been transferred out of grant %" PRId64
+                    ": undo the transfer first, or give a larger amount",
                     amount_text(award->transferred).s, terms->id);
     return grant_check(terms, error);
 }
@@ -129,10 +130,28 @@ static bool check_room(Db *db, const GrantChange *changes, size_t count, GError 
     return rows;
 }
 
+/* Revoking one end of a transfer would create or destroy the hours that were moved. */
+static bool check_revocation(Db *db, const GrantChange *change, GError **error) {
+    const Award *award = &change->before;
+    if (!change->after.is_revoked || award->is_revoked || !(award->transferred || award->source))
+        return true;
+    g_autoptr(DbRows) transfer = db_query(db, error, sql_last_transfer_of_grant, DB_INT(award->terms.id));
+    if (!transfer || db_count(transfer) == 0)
+        return transfer;
+    return fail(error, ERROR_CONFLICT, "already_transferred",
+                "grant %" PRId64 " is part of the transfer in entry %s, which moved %s %s from %s to %s: "
+                "undo that entry first, or amend the grant's amount or end",
+                award->terms.id, db_text(transfer, 0, 0), amount_text(db_amount(transfer, 0, 1)).s,
+                award->resource_name, db_text(transfer, 0, 2), db_text(transfer, 0, 3));
+}
+
 bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GError **error) {
     g_autoptr(DbTable) table = db_table_new(17);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (!check_revocation(db, &changes[i], error))
+            return false;
         add_change(table, &changes[i]);
+    }
     g_autoptr(GError) cause = NULL;
     g_autoptr(DbRows) rows =
         db_query(db, &cause, sql_write_grants, DB_ID(act->actor.token), DB_ID(act->actor.user),
@@ -141,7 +160,7 @@ bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GE
         return fail_write(cause, error);
     if ((size_t)db_count(rows) != count)
         return fail(error, ERROR_STALE, "stale",
-                    "someone changed the grant meanwhile: read it, then try again");
+                    "someone else has changed the grant: read it again, then retry");
     for (int i = 0; i < db_count(rows); i++) {
         changes[i].after.terms.id = db_int(rows, i, 0);
         changes[i].entry = db_int(rows, i, 1);

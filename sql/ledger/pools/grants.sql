@@ -66,14 +66,18 @@ WHERE (v.entry = $1::bigint OR v.part_of = $1::bigint)
 ORDER BY v.entry;
 
 -- name: import_candidates replan
--- The grants that a sheet's rows could stand for, and a few more. One whose making was undone never was.
-SELECT * FROM awards g
-WHERE (account = ANY($1::integer[]) AND resource = ANY($2::smallint[]) AND starts = ANY($3::date[])
-       OR reference = ANY($4::text[]))
-  AND source IS NULL
-  AND NOT (is_revoked AND EXISTS (SELECT FROM grant_revisions v JOIN entries e ON e.id = v.entry
-                                  WHERE (v.id, v.revision) = (g.id, g.revision) AND e.undoes IS NOT NULL))
+-- The grants that a sheet's rows could match, and a few more.
+SELECT *, is_revoked AND EXISTS (SELECT FROM grant_revisions v JOIN entries e ON e.id = v.entry
+                                 WHERE (v.id, v.revision) = (g.id, g.revision) AND e.undoes IS NOT NULL) AS was_undone
+FROM awards g
+WHERE account = ANY($1::integer[]) AND resource = ANY($2::smallint[]) AND starts = ANY($3::date[])
+   OR reference = ANY($4::text[]) OR id = ANY($5::bigint[])
 ORDER BY is_revoked, id;
+
+-- name: last_transfer_of_grant
+SELECT t.entry, t.amount, giver.account_name, taker.account_name
+FROM transfers t JOIN awards giver ON giver.id = t.source JOIN awards taker ON taker.id = t.received
+WHERE t.source = $1::bigint OR t.received = $1 ORDER BY t.entry DESC LIMIT 1;
 
 -- name: crowded_pool
 SELECT (SELECT name FROM accounts WHERE id = account) FROM grants

@@ -37,6 +37,10 @@ Test(grant_sheet, spellings_give_the_same_rows) {
         "account\tresource\tamount\tfrom\tto\na\xC2\xA0\tcpu\t1\xE2\x80\xAF"
         "500,5\t1-Apr-27\t31-Mar-28\n"
         "account\tresource\tamount\tfrom\tto\nb\tgpu\t20\t2027-04-01 00:00:00\t2028-03-31T23:59:59\n",
+        "account,resource,amount,starts,ends\na,cpu,1500.5,2027-04-01,2028-03-31,\nb,gpu,20,2027-04-01,2028-"
+        "03-31\n",
+        "account,resource,starts,ends,amount,ref\na,cpu,2027-04-01,2028-03-31,1500.5,2027001,,\n"
+        "b,gpu,2027-04-01,2028-03-31,20\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sheets); i++)
         expect_start(sheets[i], (GrantSheetOptions){0}, BOTH);
