@@ -4,9 +4,7 @@
 
 #include <stdlib.h>
 
-/* slurm.conf as libslurm read it, includes and all, and "limits" in its AccountingStorageEnforce. No public
- * header has either. */
-extern slurm_conf_t slurm_conf;
+/* "limits" in AccountingStorageEnforce. No public header has it. */
 enum {
     ENFORCES_LIMITS = 1 << 1
 };
@@ -93,11 +91,6 @@ static bool write_coordinators(const Session *session, GError **error) {
     return true;
 }
 
-/* The slurm.conf of another cluster of the same slurmdbd says nothing of this one. */
-static bool has_own_conf(const Session *session) {
-    return slurm_conf.cluster_name && g_ascii_strcasecmp(slurm_conf.cluster_name, session->cluster) == 0;
-}
-
 static bool is_of_partition(const partition_info_msg_t *partitions, const char *qos) {
     for (uint32_t i = 0; partitions && i < partitions->record_count; i++)
         if (g_strcmp0(partitions->partition_array[i].qos_char, qos) == 0)
@@ -110,7 +103,7 @@ static bool write_qos_limits(const Session *session, const Lookups *lookups, GEr
     if (!all)
         return session_fail("list QoS", error);
     partition_info_msg_t *partitions = NULL;
-    if (json_get_flag(session->request, "with_partitions") && has_own_conf(session) &&
+    if (json_get_flag(session->request, "with_partitions") && session_has_own_conf(session) &&
         slurm_load_partitions(0, &partitions, SHOW_ALL) != 0)
         partitions = NULL;
     for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_pop(all));) {
@@ -127,7 +120,7 @@ static bool write_qos_limits(const Session *session, const Lookups *lookups, GEr
 }
 
 static void write_whether_limits_are_ignored(const Session *session) {
-    if (has_own_conf(session) && !(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS)) {
+    if (session_has_own_conf(session) && !(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS)) {
         row_begin("ignores_limits");
         row_end();
     }

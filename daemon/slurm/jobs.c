@@ -60,6 +60,7 @@ static void write_job(const slurmdb_job_rec_t *job, GHashTable *tres, GHashTable
     row_text(slurm_job_state_string(job->state));
     row_text(catalog_spell_tres(tres, is_waiting ? job->tres_req_str : job->tres_alloc_str, buffer));
     row_text(or_empty(job->jobname));
+    row_number(job->resvid);
     row_end();
 }
 
@@ -91,8 +92,8 @@ static bool write_jobs(const Session *session, slurmdb_job_cond_t condition, GEr
     return true;
 }
 
-static void add_state(SlurmList *states, uint64_t state) {
-    slurm_list_append(states, g_strdup_printf("%" G_GUINT64_FORMAT, state));
+static void add_number(SlurmList *list, uint64_t number) {
+    slurm_list_append(list, g_strdup_printf("%" G_GUINT64_FORMAT, number));
 }
 
 bool operation_ended(const Session *session, GError **error) {
@@ -101,9 +102,9 @@ bool operation_ended(const Session *session, GError **error) {
         return fail_request(error, "the request needs instants \"from\" and \"to\", in that order");
     SlurmList *states = slurm_list_create(g_free);
     for (uint64_t state = JOB_COMPLETE; state < JOB_END; state++)
-        add_state(states, state);
-    add_state(states, JOB_REQUEUE);
-    add_state(states, JOB_RESIZING);
+        add_number(states, state);
+    add_number(states, JOB_REQUEUE);
+    add_number(states, JOB_RESIZING);
     return write_jobs(
         session, (slurmdb_job_cond_t){.state_list = states, .usage_start = from, .usage_end = to}, error);
 }
@@ -115,7 +116,7 @@ bool operation_open(const Session *session, GError **error) {
 /* Under PrivateData=jobs anyone else would silently see only a part. This query is refused to them. */
 bool check_operator(const Session *session, GError **error) {
     SlurmList *states = slurm_list_create(g_free);
-    add_state(states, JOB_BOOT_FAIL);
+    add_number(states, JOB_BOOT_FAIL);
     return get_jobs(session, (slurmdb_job_cond_t){.flags = JOBCOND_FLAG_RUNAWAY, .state_list = states},
                     error);
 }
@@ -137,4 +138,24 @@ bool operation_jobs(const Session *session, GError **error) {
     if (slurm_list_is_empty(selected))
         return fail_request(error, "the request needs at least one job in \"ids\"");
     return write_jobs(session, (slurmdb_job_cond_t){.step_list = selected}, error);
+}
+
+bool operation_reservations(const Session *session, GError **error) {
+    slurmdb_reservation_cond_t condition = {.cluster_list = list_of(session->cluster),
+                                            .id_list = slurm_list_create(g_free)};
+    size_t index = 0;
+    const json_t *id = NULL;
+    json_array_foreach (json_object_get(session->request, "ids"), index, id)
+        add_number(condition.id_list, (uint64_t)json_integer_value(id));
+    SlurmList *reservations = slurmdb_reservations_get(session->connection, &condition);
+    if (!reservations)
+        return session_fail("list reservations", error);
+    for (const slurmdb_reservation_rec_t *reservation; (reservation = slurm_list_pop(reservations));) {
+        row_begin("reservation");
+        row_number(reservation->id);
+        row_number(reservation->time_start);
+        row_text(reservation->name);
+        row_end();
+    }
+    return true;
 }

@@ -17,6 +17,8 @@ static const struct {
     {"ended", operation_ended, true},
     {"open", operation_open, true},
     {"jobs", operation_jobs, true},
+    {"reservations", operation_reservations, true},
+    {"overtime", operation_overtime, true},
     {"associations", operation_associations, true},
     {"names", operation_names, false},
     {"set_default", operation_set_default, true},

@@ -6,7 +6,7 @@
 typedef bool Operation(const Session *session, GError **error);
 
 /* Fails unless the cluster exists and the user is an operator.
- * "tres": name. "version": slurmdbd's, where it tells. */
+ * "tres": name. "config": key, value, for slurmdbd's SLURMDBD_VERSION, DbdHost and DbdPort. */
 Operation operation_probe;
 
 /* from, to: instants, both included. "job" for each run that ended then. */
@@ -17,6 +17,13 @@ Operation operation_open;
 
 /* ids: raw job ids. "job" for each of their runs, and for those of the arrays that they head. */
 Operation operation_jobs;
+
+/* ids: reservation ids. "reservation": id, start, name. A reservation that was changed has several rows. */
+Operation operation_reservations;
+
+/* "overtime": partition (absent for the whole cluster), OverTimeLimit in minutes (-1 for no limit). There are
+ * no rows for partitions if slurmctld does not answer. */
+Operation operation_overtime;
 
 /* with_users, with_qos, with_qos_limits, with_partitions.
  * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs,

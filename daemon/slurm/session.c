@@ -1,5 +1,7 @@
 #include "daemon/slurm/session.h"
 
+#include "lib/records/helper_rows.h"
+
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <slurm/slurm_errno.h>
@@ -40,11 +42,8 @@ bool session_connect(Session *session, GError **error) {
 
 bool session_fail(const char *doing, GError **error) {
     if (errno == ESLURM_ACCESS_DENIED)
-        return fail(
-            error, ERROR_FORBIDDEN, "not_operator",
-            "slurmdbd does not let user %s %s: allot needs operator rights. Give them with \"sacctmgr "
-            "add user %s account=root adminlevel=operator\"",
-            g_get_user_name(), doing, g_get_user_name());
+        return fail(error, ERROR_FORBIDDEN, "not_operator", NOT_OPERATOR_MESSAGE, g_get_user_name(),
+                    g_get_user_name());
     return fail(
         error, ERROR_UNAVAILABLE, "slurm_unavailable",
         "cannot %s: slurmdbd gave \"%s\". Check that slurmdbd, its database and munged are running, and "
@@ -67,6 +66,10 @@ bool session_check_cluster(const Session *session, GError **error) {
     return fail(error, ERROR_UNAVAILABLE, "unknown_cluster",
                 "slurmdbd has no cluster named %s. Set slurm_name to one that it has: %s", session->cluster,
                 known->str);
+}
+
+bool session_has_own_conf(const Session *session) {
+    return slurm_conf.cluster_name && g_ascii_strcasecmp(slurm_conf.cluster_name, session->cluster) == 0;
 }
 
 SlurmList *list_of(const char *text) {

@@ -10,6 +10,9 @@
 /* The one spelling of a list that every release knows. */
 typedef struct xlist SlurmList;
 
+/* slurm.conf as libslurm read it. No public header declares it. */
+extern slurm_conf_t slurm_conf;
+
 typedef struct {
     json_t *request;
     const char *cluster;
@@ -23,6 +26,9 @@ bool session_fail(const char *doing, GError **error);
 
 /* slurmdbd answers about a cluster that it does not know with success and no rows. */
 bool session_check_cluster(const Session *session, GError **error);
+
+/* Whether slurm.conf is this cluster's. Otherwise it and its slurmctld say nothing about the cluster. */
+bool session_has_own_conf(const Session *session);
 
 /* A list of one string, which it borrows. */
 SlurmList *list_of(const char *text);

@@ -1,5 +1,12 @@
 #include "daemon/source/source.h"
 
+#include "daemon/thread.h"
+#include "lib/base/text.h"
+
+enum {
+    OVERTIME_CACHE_MS = 60000
+};
+
 static const SourceKind *const kinds[] = {
     [SOURCE_SLURMDBD] = &slurmdbd_source,
     [SOURCE_SACCT] = &sacct_source,
@@ -11,6 +18,10 @@ struct JobSource {
     const SourceKind *kind;
     const ClusterSettings *cluster;
     void *state;
+
+    pthread_mutex_t overtime_lock;
+    Answer *overtime; /* the last answer to ASK_OVERTIME, or NULL */
+    int64_t overtime_expires_ms;
 };
 
 void answer_free(Answer *answer) {
@@ -20,6 +31,8 @@ void answer_free(Answer *answer) {
     g_string_chunk_free(answer->strings);
     g_ptr_array_unref(answer->tracked);
     g_array_unref(answer->misses);
+    g_array_unref(answer->reservations);
+    g_hash_table_unref(answer->overtime_s);
     g_free(answer);
 }
 
@@ -36,6 +49,21 @@ void answer_miss(Answer *answer, Span span, const char *cause) {
         answer->misses->len ? &g_array_index(answer->misses, Miss, answer->misses->len - 1) : NULL;
     if (!last || last->span.from != span.from || last->span.to != span.to)
         g_array_append_vals(answer->misses, &(Miss){span, answer_keep(answer, cause)}, 1);
+}
+
+void answer_set_config(Answer *answer, const char *key, const char *value) {
+    if (g_strcmp0(key, "SLURMDBD_VERSION") == 0)
+        answer->version = answer_keep(answer, value);
+    else if (g_strcmp0(key, "DbdHost") == 0)
+        answer->dbd_host = answer_keep(answer, value);
+    else if (g_strcmp0(key, "DbdPort") == 0)
+        answer->dbd_port = answer_keep(answer, value);
+}
+
+void answer_set_overtime(Answer *answer, const char *partition, int64_t minutes) {
+    int seconds = minutes < 0 || minutes > INT_MAX / 60 ? INT_MAX : (int)minutes * 60;
+    g_hash_table_insert(answer->overtime_s, (char *)answer_keep(answer, partition ? partition : ""),
+                        GINT_TO_POINTER(seconds));
 }
 
 const char *answer_keep(Answer *answer, const char *text) {
@@ -55,13 +83,16 @@ JobSource *source_open(const ClusterSettings *cluster) {
     const SourceKind *kind = kinds[cluster->source];
     if (!kind)
         return NULL;
-    JobSource source = {kind, cluster, kind->open ? kind->open(cluster) : NULL};
+    JobSource source = {kind, cluster, kind->open ? kind->open(cluster) : NULL, PTHREAD_MUTEX_INITIALIZER};
     return g_memdup2(&source, sizeof source);
 }
 
 void source_close(JobSource *source) {
-    if (source && source->kind->close)
+    if (!source)
+        return;
+    if (source->kind->close)
         source->kind->close(source->state);
+    answer_free(source->overtime);
     g_free(source);
 }
 
@@ -80,14 +111,86 @@ static void mark_if_stub(Run *run) {
     run->flags |= RUN_RAW_ID_ONLY;
 }
 
-Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error) {
+static Answer *ask_kind(JobSource *source, const Question *question, Bounds bounds, GError **error) {
     g_autoptr(Answer) answer = g_new(Answer, 1);
-    *answer = (Answer){g_array_new(FALSE, FALSE, sizeof(OpenJob)), g_string_chunk_new(1 << 16),
-                       g_ptr_array_new(), .misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
+    *answer = (Answer){.jobs = g_array_new(FALSE, FALSE, sizeof(OpenJob)),
+                       .strings = g_string_chunk_new(1 << 16),
+                       .tracked = g_ptr_array_new(),
+                       .reservations = g_array_new(FALSE, FALSE, sizeof(Reservation)),
+                       .overtime_s = g_hash_table_new(g_str_hash, g_str_equal),
+                       .misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
     if (!source->kind->ask(source->state, source->cluster, question, bounds, answer, error))
         return NULL;
-    for (guint i = 0; i < answer->jobs->len; i++)
-        mark_if_stub(&answer_job(answer, i)->run);
+    return g_steal_pointer(&answer);
+}
+
+/* Slurm can use an id again, so this takes the last reservation that had begun when the job started. */
+static const char *reservation_name(const GArray *reservations, const Run *run) {
+    const Reservation *best = NULL;
+    for (guint i = 0; i < reservations->len; i++) {
+        const Reservation *each = &g_array_index(reservations, Reservation, i);
+        if (each->id == run->reservation_id && (!run->start || each->start <= run->start) &&
+            (!best || each->start > best->start))
+            best = each;
+    }
+    return best && best->name && name_check("reservation", best->name, NULL) ? best->name : NULL;
+}
+
+/* slurmdbd gives only the id for a job that started in its reservation's first second, or still waits for it.
+ */
+static bool name_reservations(JobSource *source, Answer *answer, Bounds bounds, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (guint i = 0; i < answer->jobs->len && ids->len < QUESTION_IDS_MAX; i++) {
+        Run *run = &answer_job(answer, i)->run;
+        if (run->reservation_id && !run->reservation && g_hash_table_add(seen, &run->reservation_id))
+            g_array_append_val(ids, run->reservation_id);
+    }
+    if (ids->len == 0)
+        return true;
+    Question question = {ASK_RESERVATIONS, .ids = (int64_t *)ids->data, .id_count = ids->len};
+    g_autoptr(Answer) found = ask_kind(source, &question, bounds, error);
+    if (!found)
+        return false;
+    for (guint i = 0; i < answer->jobs->len; i++) {
+        Run *run = &answer_job(answer, i)->run;
+        if (run->reservation_id && !run->reservation)
+            run->reservation = answer_keep(answer, reservation_name(found->reservations, run));
+    }
+    return true;
+}
+
+/* 0 where Slurm does not tell. The run is then held until it is read again. */
+static int64_t overtime_s_of(JobSource *source, const char *partition, Bounds bounds) {
+    pthread_mutex_lock(&source->overtime_lock);
+    if (steady_ms() >= source->overtime_expires_ms) {
+        answer_free(source->overtime);
+        source->overtime = ask_kind(source, &(Question){ASK_OVERTIME}, bounds, NULL);
+        source->overtime_expires_ms = steady_ms() + OVERTIME_CACHE_MS;
+    }
+    GHashTable *limits = source->overtime ? source->overtime->overtime_s : NULL;
+    const char *key = limits && partition && g_hash_table_contains(limits, partition) ? partition : "";
+    int seconds = limits ? GPOINTER_TO_INT(g_hash_table_lookup(limits, key)) : 0;
+    pthread_mutex_unlock(&source->overtime_lock);
+    return seconds;
+}
+
+/* Few runs are that late, so slurmctld is asked only when one is. */
+static void mark_if_within_overtime(JobSource *source, Run *run, Bounds bounds) {
+    if (!(run->flags & RUN_PBS) && run_is_finished(run) && run_is_far_past_limit(run, 0) &&
+        !run_is_far_past_limit(run, overtime_s_of(source, run->partition, bounds)))
+        run->flags |= RUN_WITHIN_OVERTIME;
+}
+
+Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error) {
+    g_autoptr(Answer) answer = ask_kind(source, question, bounds, error);
+    if (!answer || !name_reservations(source, answer, bounds, error))
+        return NULL;
+    for (guint i = 0; i < answer->jobs->len; i++) {
+        Run *run = &answer_job(answer, i)->run;
+        mark_if_stub(run);
+        mark_if_within_overtime(source, run, bounds);
+    }
     return g_steal_pointer(&answer);
 }
 

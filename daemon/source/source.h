@@ -24,6 +24,8 @@ typedef struct {
         ASK_ENDED, /* the runs that ended in `span`; a few that ended just outside do no harm */
         ASK_OPEN,  /* the jobs that run or wait, the latter with what they asked for */
         ASK_IDS,   /* every run of the jobs with these raw ids; a source that cannot tell gives none */
+        ASK_RESERVATIONS, /* the `reservations` with these ids */
+        ASK_OVERTIME,     /* `overtime_s`, as far as slurmctld answers */
     } ask;
     Span span;
     const JobId *ids;
@@ -41,11 +43,19 @@ typedef struct {
 } Miss;
 
 typedef struct {
+    int64_t id, start;
+    const char *name;
+} Reservation;
+
+typedef struct {
     GArray *jobs; /* of OpenJob, finished or not */
     GStringChunk *strings;
-    GPtrArray *tracked;  /* of TRES names; empty where the source cannot tell */
-    const char *version; /* or NULL */
-    GArray *misses;      /* of Miss */
+    GPtrArray *tracked;              /* of TRES names; empty where the source cannot tell */
+    const char *version;             /* or NULL */
+    const char *dbd_host, *dbd_port; /* from slurmdbd's own settings, so the same by every path; or NULL */
+    GArray *reservations;            /* of Reservation */
+    GHashTable *overtime_s;          /* OverTimeLimit by partition, and under "" the cluster's */
+    GArray *misses;                  /* of Miss */
 } Answer;
 
 void answer_free(Answer *answer);
@@ -56,6 +66,12 @@ bool answer_add(Answer *answer, const Run *run, int64_t count);
 
 /* Of several misses in a row that have one span, it keeps the first. */
 void answer_miss(Answer *answer, Span span, const char *cause);
+
+/* Takes a line of slurmdbd's settings, and ignores the keys that allot does not need. */
+void answer_set_config(Answer *answer, const char *key, const char *value);
+
+/* `partition` is NULL for the whole cluster. Negative minutes mean no limit. */
+void answer_set_overtime(Answer *answer, const char *partition, int64_t minutes);
 
 /* A copy that lasts as long as the answer. Takes NULL. */
 const char *answer_keep(Answer *answer, const char *text);

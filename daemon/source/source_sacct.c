@@ -3,6 +3,7 @@
  * input. */
 #include "daemon/source/source.h"
 #include "daemon/thread.h"
+#include "lib/records/helper_rows.h"
 #include "lib/records/reader.h"
 #include "lib/records/spelling.h"
 
@@ -12,7 +13,8 @@
 #include <unistd.h>
 
 #define COMMON_FIELDS                                                                                        \
-    "JobIDRaw,Account,User,Group,Partition,QOS,Reservation,State,Submit,Start,End,ElapsedRaw,TimelimitRaw"
+    "JobIDRaw,Account,User,Group,Partition,QOS,Reservation,ReservationId,State,Submit,Start,End,ElapsedRaw," \
+    "TimelimitRaw"
 #define STARTED_FIELDS "JobName,JobID," COMMON_FIELDS ",AllocTRES"
 #define ENDED_STATES "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS"
 
@@ -20,7 +22,7 @@
 
 enum {
     POLLS_PER_SQUEUE = 6, /* since each call locks slurmctld */
-    SQUEUE_TIMEOUT_S = 5,
+    CONTROLLER_TIMEOUT_S = 5,
 };
 
 typedef struct {
@@ -162,8 +164,11 @@ static void take_finding(void *context, const char *line) {
     value += *value == ' ';
     if (g_str_has_prefix(line, "tres "))
         g_ptr_array_add(answer->tracked, (char *)answer_keep(answer, value));
-    if (g_str_has_prefix(line, "version "))
-        answer->version = answer_keep(answer, value);
+    if (g_str_has_prefix(line, "config ")) {
+        g_auto(GStrv) pair = g_strsplit(value, "=", 2);
+        if (pair[0] && pair[1])
+            answer_set_config(answer, g_strstrip(pair[0]), g_strstrip(pair[1]));
+    }
     if (g_str_has_prefix(line, "user "))
         probe->user = answer_keep(answer, value);
     probe->has_cluster |= g_str_has_prefix(line, "cluster ");
@@ -186,17 +191,17 @@ static bool read_lines(int fd, void *context, GError **error) {
     return true;
 }
 
+/* slurmdbd grants rights by uid, and the user may have another uid on slurmdbd's host. So the script tries
+ * "list problems", which slurmdbd refuses to exactly those users from whom it hides jobs. */
 static const char probe_script[] =
     "ask() { \"$sacctmgr\" -nP \"$@\" </dev/null; }\n"
     "set -e; user=$(id -un); echo \"user $user\"\n"
-    "found=$(ask list cluster format=cluster); echo \"$found\" | grep -Fx -e \"$cluster\" | sed 's/^/cluster "
-    "/'\n"
+    "found=$(ask list cluster format=cluster)\n"
+    "echo \"$found\" | grep -Fx -e \"$cluster\" | sed 's/^/cluster /'\n"
     "found=$(ask list tres format=type,name); echo \"$found\" | sed 's/^/tres /; s/|$//; s,|,/,'\n"
-    "config=$(ask show config 2>&1 || true); echo \"$config\" | sed -n 's/^SLURMDBD_VERSION *= */version "
-    "/p'\n"
-    "level=$(ask list user \"name=$user\" format=adminlevel)\n"
-    "case $(id -u):$level in 0:* | *:Operator* | *:Admin*) echo operator ;; esac\n"
-    "echo \"$config\" | sed -n \"s/^SlurmUser *= .*($(id -u))$/operator/p\"";
+    "ask show config 2>&1 | sed 's/^/config /'\n"
+    "if found=$(ask list problems \"cluster=$cluster\" account=root user=root 2>&1); then echo operator\n"
+    "else case $found in *denied*) ;; *) echo \"$found\" >&2; exit 1 ;; esac; fi";
 
 static bool probe_cluster(const Call *call, GError **error) {
     const ClusterSettings *cluster = call->cluster;
@@ -210,20 +215,64 @@ static bool probe_cluster(const Call *call, GError **error) {
             error, ERROR_UNAVAILABLE, "unknown_cluster",
             "slurmdbd has no cluster named %s. Set slurm_name to one that \"sacctmgr list cluster\" shows",
             cluster->slurm_name);
-    return probe.is_operator || fail(error, ERROR_FORBIDDEN, "not_operator",
-                                     "sacct may hide jobs from user %s: allot needs operator rights. Give "
-                                     "them with \"sacctmgr add user %s account=root adminlevel=operator\"",
-                                     probe.user, probe.user);
+    if (!probe.is_operator)
+        return fail(error, ERROR_FORBIDDEN, "not_operator", NOT_OPERATOR_MESSAGE, probe.user, probe.user);
+    return true;
+}
+
+static char *id_list(const Question *question) {
+    GString *list = g_string_new(NULL);
+    for (size_t i = 0; i < question->id_count; i++)
+        g_string_append_printf(list, "%s%" G_GINT64_FORMAT, i ? "," : "", question->ids[i]);
+    return g_string_free(list, FALSE);
+}
+
+static void take_reservation(void *answer, const char *line) {
+    g_auto(GStrv) fields = g_strsplit(line, "|", 3);
+    Reservation reservation;
+    if (g_strv_length(fields) == 3 && count_parse(fields[0], &reservation.id) &&
+        count_parse(fields[1], &reservation.start)) {
+        reservation.name = answer_keep(answer, fields[2]);
+        g_array_append_val(((Answer *)answer)->reservations, reservation);
+    }
+}
+
+static bool list_reservations(const Call *call, GError **error) {
+    g_autofree char *sacctmgr = sibling_of(call->cluster, "sacctmgr");
+    g_autofree char *name = g_shell_quote(call->cluster->slurm_name), *ids = id_list(call->question);
+    g_autofree char *command =
+        g_strdup_printf("exec %s -nP list reservation cluster=%s ids=%s format=id,timestart,name </dev/null",
+                        sacctmgr, name, ids);
+    return run_script(call, command, read_lines, &(Lines){take_reservation, call->answer}, error);
+}
+
+/* A line has the value, then a space and a partition's name. The cluster's line has no name. */
+static void take_overtime(void *answer, const char *line) {
+    const char *space = strchr(line, ' ');
+    int64_t minutes = -1;
+    if (g_str_has_prefix(line, "UNLIMITED") || digits_take(line, &minutes))
+        answer_set_overtime(answer, space ? space + 1 : NULL, minutes);
+}
+
+static bool list_overtime(const Call *call, GError **error) {
+    ClusterSettings hasty = *call->cluster;
+    hasty.timeout_seconds = MIN(hasty.timeout_seconds, CONTROLLER_TIMEOUT_S);
+    g_autofree char *scontrol = sibling_of(&hasty, "scontrol"), *name = g_shell_quote(hasty.slurm_name);
+    g_autofree char *commands = g_strdup_printf(
+        "show() { %s -M %s -a -o show \"$1\" </dev/null; }\n"
+        "show config | sed -n 's/^OverTimeLimit *= *\\([^ ]*\\).*/\\1/p'\n"
+        "show partition | sed -n 's/^PartitionName=\\([^ ]*\\) .* OverTimeLimit=\\([^ ]*\\).*/\\2 \\1/p'",
+        scontrol, name);
+    return run_script(&(Call){&hasty, call->bounds}, commands, read_lines,
+                      &(Lines){take_overtime, call->answer}, error);
 }
 
 static char *selection_of(const Question *question) {
     if (question->ask == ASK_ENDED)
         return g_strdup_printf("-s " ENDED_STATES " -S uts%" G_GINT64_FORMAT " -E uts%" G_GINT64_FORMAT,
                                MAX(question->span.from, INSTANT_MIN), MAX(question->span.to, INSTANT_MIN));
-    GString *selection = g_string_new("-j ");
-    for (size_t i = 0; i < question->id_count; i++)
-        g_string_append_printf(selection, "%s%" G_GINT64_FORMAT, i ? "," : "", question->ids[i]);
-    return g_string_free(selection, FALSE);
+    g_autofree char *ids = id_list(question);
+    return g_strconcat("-j ", ids, NULL);
 }
 
 static void *queue_new(const ClusterSettings *cluster G_GNUC_UNUSED) {
@@ -246,7 +295,7 @@ static void refresh_queue(const Call *call, Queue *queue) {
     if (steady_ms() < queue->ask_ms)
         return;
     ClusterSettings hasty = *call->cluster;
-    hasty.timeout_seconds = MIN(hasty.timeout_seconds, SQUEUE_TIMEOUT_S);
+    hasty.timeout_seconds = MIN(hasty.timeout_seconds, CONTROLLER_TIMEOUT_S);
     g_autofree char *squeue = sibling_of(&hasty, "squeue"), *name = g_shell_quote(hasty.slurm_name);
     g_autofree char *command = g_strdup_printf("exec %s -a -h -t PD -o %%A -M %s", squeue, name);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
@@ -286,6 +335,10 @@ static bool ask(void *queue, const ClusterSettings *cluster, const Question *que
                     "the last word of the setting sacct must be the program, as in \"ssh head sacct\"");
     if (question->ask == ASK_PROBE)
         return probe_cluster(&call, error);
+    if (question->ask == ASK_RESERVATIONS)
+        return list_reservations(&call, error);
+    if (question->ask == ASK_OVERTIME)
+        return list_overtime(&call, error);
     if (question->ask == ASK_OPEN)
         return list_open(&call, queue, error);
     g_autofree char *selection = selection_of(question);

@@ -113,8 +113,21 @@ static bool take_row(const HelperRow *row, void *context, GError **error) {
         return take_job(reading, row, error);
     if (g_str_equal(row->kind, "tres") && row->fields[0])
         g_ptr_array_add(answer->tracked, (char *)answer_keep(answer, row->fields[0]));
-    if (g_str_equal(row->kind, "version"))
-        answer->version = answer_keep(answer, row->fields[0]);
+    if (g_str_equal(row->kind, "config"))
+        answer_set_config(answer, row->fields[0], row->fields[1]);
+    if (g_str_equal(row->kind, "reservation")) {
+        Reservation reservation = {.name = answer_keep(answer, row->fields[2])};
+        if (!helper_row_number(row, 0, &reservation.id, error) ||
+            !helper_row_number(row, 1, &reservation.start, error))
+            return false;
+        g_array_append_val(answer->reservations, reservation);
+    }
+    if (g_str_equal(row->kind, "overtime")) {
+        int64_t minutes;
+        if (!helper_row_number(row, 1, &minutes, error))
+            return false;
+        answer_set_overtime(answer, row->fields[0], minutes);
+    }
     return true;
 }
 
@@ -128,8 +141,12 @@ static json_t *request_for(const Question *question) {
 
 static bool ask(void *directory, const ClusterSettings *cluster, const Question *question, Bounds bounds,
                 Answer *answer, GError **error) {
-    static const char *const operations[] = {
-        [ASK_PROBE] = "probe", [ASK_ENDED] = "ended", [ASK_OPEN] = "open", [ASK_IDS] = "jobs"};
+    static const char *const operations[] = {[ASK_PROBE] = "probe",
+                                             [ASK_ENDED] = "ended",
+                                             [ASK_OPEN] = "open",
+                                             [ASK_IDS] = "jobs",
+                                             [ASK_RESERVATIONS] = "reservations",
+                                             [ASK_OVERTIME] = "overtime"};
     g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(Owner));
     g_autoptr(GString) buffer = g_string_new(NULL);
     Reading reading = {answer, owners, buffer};

@@ -116,7 +116,7 @@ bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GErro
         [JOB_FIELD_START] = &run->start,     [JOB_FIELD_END] = &run->end,
         [JOB_FIELD_LIMIT_S] = &run->limit_s, [JOB_FIELD_ELAPSED_S] = &run->elapsed_s,
         [JOB_FIELD_COUNT] = &job->count,     [JOB_FIELD_UID] = &job->uid,
-        [JOB_FIELD_GID] = &job->gid,
+        [JOB_FIELD_GID] = &job->gid,         [JOB_FIELD_RESERVATION_ID] = &run->reservation_id,
     };
     for (int i = 0; i < (int)G_N_ELEMENTS(numbers); i++)
         if (numbers[i] && !helper_row_number(row, i, numbers[i], error))
@@ -129,6 +129,9 @@ bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GErro
     for (int i = 0; i < (int)G_N_ELEMENTS(names); i++)
         *names[i] = row->fields[JOB_FIELD_ACCOUNT + i];
     run_texts_drop_bad(run);
+    run->reservation_id = MAX(run->reservation_id, 0);
+    if (run->reservation_id && g_strcmp0(run->reservation, "") == 0)
+        run->reservation = NULL;
     run->name = row->fields[JOB_FIELD_NAME];
     run->task_id = row->fields[JOB_FIELD_TASK_ID] ? job_id_parse(row->fields[JOB_FIELD_TASK_ID]) : 0;
     Run counted = *run;

@@ -11,6 +11,11 @@ enum {
     HELPER_LINE_BYTES_MAX = 1 << 20,
 };
 
+/* Every way to Slurm gives this message with the code "not_operator". It takes the user's name twice. */
+#define NOT_OPERATOR_MESSAGE                                                                                 \
+    "slurmdbd denies user %s operator rights, which allot needs. Run \"sacctmgr add user %s account=root "   \
+    "adminlevel=operator\", and check that the user has the same uid on slurmdbd's host"
+
 /* Fields count from the one after the kind. Those that are absent, or past the row's end, are NULL. */
 typedef struct {
     const char *kind;
@@ -47,6 +52,7 @@ typedef enum {
     JOB_FIELD_STATE,
     JOB_FIELD_TRES,
     JOB_FIELD_NAME,
+    JOB_FIELD_RESERVATION_ID,
 } JobField;
 
 typedef struct {

@@ -131,6 +131,20 @@ def test_a_stub_of_a_short_job_is_held_until_its_row_is_whole(site, poll):
         assert [(run["job"], run["name"]) for run in daemon.items("/v1/runs")] == [("7_2", "short")]
 
 
+def test_a_job_that_starts_with_its_reservation_is_in_it(site, poll):
+    start = ago(3 * HOUR)
+    # Slurm gave the id 7 out again after a cold start, and the reservation with the id 8 was purged.
+    for name, begins in (("old", start - 9 * DAY), ("course", start), ("later", start + DAY)):
+        site.sql(f"insert into {site.name}_resv_table (id_resv, resv_name, time_start, time_end)"
+                 f" values (7, '{name}', {begins}, {begins + 2 * HOUR})")
+    site.load([Job(start=start), Job(start=start + 1)], id_resv=7)
+    site.load([Job("purged", start=start)], id_resv=8)
+    site.load([Job("outside", start=start)])
+    tariff = 'resource cpu "h" free when reservation == "course" charge cpu = cpus * hours'
+    for daemon in [poll(source=source, tariff=tariff) for source in SOURCES[:1]]:
+        assert backfilled(daemon)["held"] == 1 and usage(daemon) == {"outside": 1}
+
+
 def test_open_runs_are_followed_to_an_end_that_is_back_dated(site, poll):
     start = ago(40 * DAY)
     cold, runaway, ending = jobs = [Job(name, start=start, end=0, state="RUNNING", cpus=2, limit_hours=limit)
@@ -328,6 +342,20 @@ def test_operator_rights_are_required_and_the_remedy_works(site, poll, scratch):
     site.sacctmgr(*remedy[1].split())
     for daemon in daemons:
         assert backfilled(daemon)["runs"] == 1
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+def test_an_operator_with_another_uid_on_slurmdbds_host_is_refused(site, poll, scratch):
+    site.load([Job()])
+    site.add_account("staff", users=["daemon"])
+    site.run("sacctmgr", "-i", "modify", "user", "daemon", "set", "adminlevel=operator")
+    tools = scratch / "other-host"
+    tools.mkdir()
+    script(tools / "id", '[ "$1" = -un ] && echo daemon || echo 4242\n')
+    daemon = poll(source="sacct", sacct=f"setpriv --reuid=4242 --regid=4242 --clear-groups "
+                                        f"env PATH={tools}:{site.env['PATH']} sacct")
+    assert "same uid" in eventually(lambda: cluster(daemon)["last_error"])
+    assert cluster(daemon)["complete_through"] is None
 
 
 def test_a_row_with_bad_values_is_held_or_charged_alike_by_both_sources(site, poll):
