@@ -1,9 +1,9 @@
 // Finds out who is reading, and shows the view that the address names.
 import {here, link, redraw} from './lib/address.js';
-import {get, Problem, send} from './lib/api.js';
+import {get, send} from './lib/api.js';
 import {fill, h} from './lib/dom.js';
 import {loadLanguage, t} from './lib/language.js';
-import {heading} from './parts/layout.js';
+import {heading, notice} from './parts/layout.js';
 import {masthead} from './parts/masthead.js';
 import {loaded, problemNotice} from './parts/region.js';
 import {centreView} from './views/centre.js';
@@ -48,28 +48,33 @@ function chosenView() {
   return missingView();
 }
 
+// Gives a notice where the link did not work. The browser's earlier session, if it has one, then goes on.
 async function useLoginLink() {
   const [, code] = here().path.match(/^\/login\/(.*)$/) ?? [];
-  if (code === undefined) return;
+  if (code === undefined) return null;
   history.replaceState(null, '', link('/'));
   me = null;
-  await send('POST', '/v1/sessions', {code}).catch((error) => {
-    throw error.status >= 400 && error.status < 500 ? new Problem(401, {code: 'bad_link'}) : error;
-  });
+  try {
+    await send('POST', '/v1/sessions', {code});
+    return null;
+  } catch (error) {
+    return [400, 401].includes(error.status) ? notice('warn', t('sign_in.bad_link'), t('sign_in.bad_link_note')) : problemNotice(error);
+  }
 }
 
 async function currentView() {
-  let trouble;
+  const linkNotice = await useLoginLink();
+  let failure;
   try {
-    await useLoginLink();
     me ??= await get('/v1/me').then((who) => ({...who, isStaff: ['admin', 'reader'].includes(who.role)}));
   } catch (error) {
-    trouble = error;
+    failure = error;
   }
   if (here().path === '/api') return referenceView(here());
-  if (!trouble) return chosenView();
-  if (trouble.status === 401) return signInView(trouble.code === 'bad_link');
-  return [heading(t('problem.title')), problemNotice(trouble, redraw)];
+  if (failure?.status === 401) return signInView(linkNotice);
+  if (failure) return [heading(t('problem.title')), problemNotice(failure, redraw)];
+  linkNotice?.firstChild.append(h('p', t('sign_in.still', {name: me.name})));
+  return [linkNotice, chosenView()];
 }
 
 // A control that changed the view keeps the focus; otherwise a screen reader starts at the new heading.

@@ -23,7 +23,7 @@ static bool check_text(const char *text, const Field *field, const char *label, 
     int64_t most = field->most ? field->most : FIELD_TEXT_BYTES_MAX;
     if ((int64_t)strlen(text) > most)
         return refuse(error, "%s is longer than %" PRId64 " bytes", label, most);
-    return text[strspn(text, " \t\r\n")] || refuse(error, "%s is blank", label);
+    return !text_is_blank(text) || refuse(error, "%s is blank", label);
 }
 
 static bool check_choice(const char *text, const Field *field, const char *label, GError **error) {

@@ -78,7 +78,7 @@ struct Request {
     struct Credential *credential;
     const char *freshness;
     struct Effects *effects;
-    GString *lists; /* see write_list_begin */
+    struct Write *write;
     GArray *kept;
 };
 

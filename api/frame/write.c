@@ -12,35 +12,24 @@ enum {
 
 const Field write_fields[] = {{"dry_run", FIELD_BOOL}, {0}};
 
-typedef struct {
+typedef struct Write {
     Request *request;
     Account account; /* both as they were before any attempt */
     Actor actor;
     char *key, *fingerprint; /* digests; NULL without an Idempotency-Key */
     GString *text;           /* the reply */
+    bool is_summing_effects;
+    uint64_t effects_sum; /* of a hash of each, so that their order does not matter */
 } Write;
 
 static void write_clear(Write *write) {
     g_free(write->key);
     g_free(write->fingerprint);
-    write->request->lists = NULL;
+    write->request->write = NULL;
     if (write->text)
         g_string_free(write->text, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Write, write_clear)
-
-void write_list_begin(Request *request, const char *name) {
-    g_string_append_printf(request->lists, ",\"%s\":[]", name);
-}
-
-void write_list_add(Request *request, json_t *item) {
-    GString *text = g_string_truncate(request->lists, request->lists->len - 1);
-    if (text->str[text->len - 1] != '[')
-        g_string_append_c(text, ',');
-    json_append(text, item);
-    g_string_append_c(text, ']');
-    json_decref(item);
-}
 
 /* Puts the members of `object` before the lists, which makes the whole reply. */
 static GString *enclose(GString *lists, const json_t *object) {
@@ -59,6 +48,41 @@ static char *digest(json_t *parts, FILE *file) {
     for (size_t length; file && (length = fread(block, 1, sizeof block, file)) > 0;)
         g_checksum_update(sum, block, (gssize)length);
     return g_strdup(g_checksum_get_string(sum));
+}
+
+/* In thousandths, because the two figures are rounded. */
+static json_int_t change_of(const json_t *effect, const char *figure) {
+    Amount before = field_amount(json_object_get(effect, "before"), figure, 0);
+    Amount after = field_amount(json_object_get(effect, "after"), figure, 0);
+    return (json_int_t)amount_scale(after - before, 1000, AMOUNT_ONE);
+}
+
+/* Usage counts only by its change, so that jobs which end meanwhile do not make a preview stale. */
+static uint64_t hash_effect(const json_t *effect) {
+    const json_t *before = json_object_get(effect, "before"), *after = json_object_get(effect, "after");
+    g_autofree char *text = digest(
+        json_pack("[sssssII]", json_get_text(effect, "account"), json_get_text(effect, "resource"),
+                  json_get_text(before, "granted"), json_get_text(after, "granted"),
+                  json_get_text(after, "state"), change_of(effect, "used"), change_of(effect, "remaining")),
+        NULL);
+    text[2 * sizeof(uint64_t)] = '\0';
+    return g_ascii_strtoull(text, NULL, 16);
+}
+
+void write_list_begin(Request *request, const char *name) {
+    g_string_append_printf(request->write->text, ",\"%s\":[]", name);
+}
+
+void write_list_add(Request *request, json_t *item) {
+    Write *write = request->write;
+    if (write->is_summing_effects)
+        write->effects_sum += hash_effect(item);
+    GString *text = g_string_truncate(write->text, write->text->len - 1);
+    if (text->str[text->len - 1] != '[')
+        g_string_append_c(text, ',');
+    json_append(text, item);
+    g_string_append_c(text, ']');
+    json_decref(item);
 }
 
 static bool read_key(Write *write, GError **error) {
@@ -100,12 +124,12 @@ static void finish_reply(const Write *write, json_t *reply) {
     store_reply(write, secretless ? enclose(secretless, reply) : write->text);
 }
 
-/* What an attempt that was rolled back made is gone. */
+/* After a rollback, drop the account and the user that the attempt created. */
 static bool prepare(Write *write, GError **error) {
     Request *request = write->request;
     request->account = write->account;
     request->caller.actor = write->actor;
-    request->lists = g_string_truncate(write->text, 0);
+    g_string_truncate(write->text, 0);
     effects_begin(request);
     if (request->upload)
         rewind(request->upload);
@@ -116,14 +140,38 @@ static bool prepare(Write *write, GError **error) {
            request_find_account(request, request_path(request, "account"), true, &request->account, error);
 }
 
+/* A dry run gives a digest of the request and its outcome. A write that sends it back must have the same. */
+static bool list_and_check_effects(Write *write, const json_t *reply, GError **error) {
+    Request *request = write->request;
+    const char *expected = request_header(request, "allot-preview");
+    write->is_summing_effects = expected || request->is_dry_run;
+    write->effects_sum = 0;
+    effects_list(request);
+    if (!write->is_summing_effects)
+        return true;
+    write->is_summing_effects = false;
+    json_t *parts =
+        json_pack("[ssO?I]", request->method, request->target, request->body, (json_int_t)write->effects_sum);
+    static const char *const members[] = {"runs", "totals", "jobs", "notices"};
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_array_append_new(parts, json_pack("[O*]", json_object_get(reply, members[i])));
+    g_autofree char *actual = digest(parts, NULL);
+    if (request->is_dry_run)
+        reply_set_header(request, "Allot-Preview", actual);
+    else if (!g_str_equal(actual, expected))
+        return fail(error, ERROR_STALE, "preview_changed",
+                    "nothing was done, because the effect has changed since the preview: preview it again");
+    return true;
+}
+
 static bool attempt(G_GNUC_UNUSED Db *db, void *context, GError **error) {
     Write *write = context;
     Request *request = write->request;
     g_autoptr(json_t) reply = prepare(write, error) ? request->route->handle(request, error) : NULL;
     if (!reply || !effects_end(request, error))
         return false;
-    if (!json_object_get(reply, "effects"))
-        effects_list(request);
+    if (!json_object_get(reply, "effects") && !list_and_check_effects(write, reply, error))
+        return false;
     finish_reply(write, reply);
     return true;
 }
@@ -153,6 +201,7 @@ static json_t *replay(Write *write, const DbRows *stored, GError **error) {
  * fails on the key's uniqueness if not before, is rolled back, and only then finds the first reply. */
 json_t *write_run(Request *request, GError **error) {
     g_auto(Write) write = {request, request->account, request->caller.actor, .text = g_string_new(NULL)};
+    request->write = &write;
     if (!read_key(&write, error))
         return NULL;
     g_autoptr(GError) failure = NULL;

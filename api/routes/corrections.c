@@ -1,8 +1,14 @@
 /* Refunding runs, and moving them to another account. */
+#include "api/routes/notices.h"
 #include "api/routes/runs.h"
 #include "lib/corrections/correct.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/pools/manual_usage.h"
+#include "sql/api/corrections.sql.h"
+
+enum {
+    JOBS_SHOWN_MAX = 20
+};
 
 static const Field filter_fields[] = {
     {"cluster", FIELD_NAME},
@@ -36,7 +42,7 @@ static bool read_names(Request *request, const json_t *given, RunFilter *filter,
 
 static bool read_filter(Request *request, const json_t *given, RunFilter *filter, GError **error) {
     const char *job = field_text(given, "job");
-    *filter = (RunFilter){.job = job ? job_id_parse(job) : 0,
+    *filter = (RunFilter){.job = job ? job_id_parse_filter(job) : 0,
                           .partition = field_text(given, "partition"),
                           .state = field_text(given, "state"),
                           .running_from = field_instant(given, "running_from"),
@@ -44,10 +50,10 @@ static bool read_filter(Request *request, const json_t *given, RunFilter *filter
                           .from = field_day(given, "from"),
                           .to = field_day(given, "to")};
     if (job && !filter->job)
-        return fail(error, ERROR_INVALID, "bad_filter", "\"%s\" is no job id, such as 4711 or 4711_2", job);
-    if (job && !field_text(given, "cluster"))
         return fail(error, ERROR_INVALID, "bad_filter",
-                    "a job id means nothing without its cluster: name it");
+                    "\"%s\" is not a job id: give one such as 4711 or 4711_2", job);
+    if (job && !field_text(given, "cluster"))
+        return fail(error, ERROR_INVALID, "bad_filter", "a job id needs its cluster: give cluster too");
     if ((field_text(given, "running_from") || field_text(given, "running_to")) &&
         !(field_text(given, "running_from") && filter->running_from < filter->running_to))
         return fail(error, ERROR_INVALID, "bad_filter",
@@ -62,7 +68,7 @@ static bool read_run(const char *id, RunFilter *filter, GError **error) {
     filter->cluster = key.cluster;
     filter->job = key.job;
     filter->key_time = key.time;
-    /* In a filter, 0 would stand for any. */
+    /* In a filter, 0 means any. */
     return (key.job && key.time) || fail(error, ERROR_NOT_FOUND, "unknown_run", "there is no such run");
 }
 
@@ -92,14 +98,67 @@ static bool read_correction(Request *request, Correction *correction, GError **e
     return true;
 }
 
-/* Jobs that an outage caught and that are still running have no charge to correct yet. Takes `outcome`. */
-static json_t *answer(Request *request, const RunFilter *filter, json_t *outcome, GError **error) {
-    g_autoptr(json_t) reply = outcome;
-    int64_t open = 0;
-    if (!reply || (filter->running_to && !run_filter_count_open(request->db, filter, &open, error)))
+static json_t *list_jobs(Db *db, int64_t entry, GError **error) {
+    enum {
+        COLUMN_JOB,
+        COLUMN_FLAGS
+    };
+    g_autoptr(DbRows) rows = db_query(db, error, sql_runs_of_entry, DB_INT(entry), DB_INT(JOBS_SHOWN_MAX));
+    if (!rows)
         return NULL;
-    json_object_set_new(reply, "still_running", json_integer(open));
-    return g_steal_pointer(&reply);
+    json_t *jobs = json_array();
+    for (int row = 0; row < db_count(rows); row++) {
+        json_t *job = db_row_json(rows, row);
+        bool is_pbs = db_int(rows, row, COLUMN_FLAGS) & RUN_PBS;
+        json_object_set_new(job, "job", json_string(job_id_text(db_int(rows, row, COLUMN_JOB), is_pbs).s));
+        json_array_append_new(jobs, job);
+    }
+    return jobs;
+}
+
+/* Adds the jobs that were changed, and those of an outage that are still running and so have no charge yet.
+ */
+static bool describe_runs(Request *request, const RunFilter *filter, json_t *reply, GError **error) {
+    int64_t open = 0;
+    if (filter->running_to && !run_filter_count_open(request->db, filter, &open, error))
+        return false;
+    json_t *jobs = list_jobs(request->db, json_get_integer(reply, "entry"), error);
+    if (!jobs)
+        return false;
+    json_t *notices = json_array();
+    if (!filter->job && !filter->running_to && filter->from == DAY_NONE && filter->to == DAY_NONE)
+        notice_add(notices, "whole_history",
+                   "no job or date was given, so this covers runs of any age: %lld in all",
+                   json_get_integer(reply, "runs"));
+    json_object_update_new(
+        reply, json_pack("{sI so so}", "still_running", (json_int_t)open, "jobs", jobs, "notices", notices));
+    return true;
+}
+
+/* Adds what a refund does besides giving back its totals. */
+static bool describe_refund(Request *request, json_t *reply, GError **error) {
+    enum {
+        COLUMN_HELD,
+        COLUMN_REFUNDED
+    };
+    DbParam entry = DB_INT(json_get_integer(reply, "entry"));
+    g_autoptr(DbRows) counts = db_query(request->db, error, sql_count_runs_of_entry, entry);
+    g_autoptr(DbRows) payers = counts ? db_query(request->db, error, sql_payers_of_entry, entry) : NULL;
+    if (!payers)
+        return false;
+    json_t *notices = json_object_get(reply, "notices");
+    json_int_t held = db_int(counts, 0, COLUMN_HELD);
+    json_int_t refunded = db_int(counts, 0, COLUMN_REFUNDED);
+    json_object_set_new(reply, "held", json_integer(held));
+    if (held > 0)
+        notice_add(notices, "held_runs", "held runs, which get the refund when they are charged: %lld", held);
+    if (refunded > 0)
+        notice_add(notices, "refunded_before", "runs with an earlier refund, to which this one adds: %lld",
+                   refunded);
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    for (int row = 0; row < db_count(payers); row++)
+        db_table_add(accounts, DB_INT(db_id(payers, row, 0)));
+    return notice_closed_accounts(notices, request, accounts, error);
 }
 
 static json_t *refund(Request *request, GError **error) {
@@ -107,7 +166,11 @@ static json_t *refund(Request *request, GError **error) {
     if (!read_correction(request, &correction, error))
         return NULL;
     int64_t share = (int64_t)field_amount(request->body, "share", AMOUNT_ONE);
-    return answer(request, &correction.filter, runs_refund(request->db, &correction, share, error), error);
+    g_autoptr(json_t) reply = runs_refund(request->db, &correction, share, error);
+    if (!reply || !describe_runs(request, &correction.filter, reply, error) ||
+        !describe_refund(request, reply, error))
+        return NULL;
+    return g_steal_pointer(&reply);
 }
 
 static json_t *move(Request *request, GError **error) {
@@ -116,11 +179,16 @@ static json_t *move(Request *request, GError **error) {
     if (!read_correction(request, &correction, error) ||
         !request_find_account(request, field_text(request->body, "to_account"), false, &receiver, error))
         return NULL;
-    g_autoptr(json_t) outcome = runs_move(request->db, &correction, receiver.id, error);
-    if (!outcome ||
-        !openings_check_move(request->db, json_get_integer(outcome, "entry"), request->service->zone, error))
+    g_autoptr(json_t) reply = runs_move(request->db, &correction, receiver.id, error);
+    if (!reply ||
+        !openings_check_move(request->db, json_get_integer(reply, "entry"), request->service->zone, error))
         return NULL;
-    return answer(request, &correction.filter, g_steal_pointer(&outcome), error);
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    db_table_add(accounts, DB_INT(receiver.id));
+    if (!describe_runs(request, &correction.filter, reply, error) ||
+        !notice_closed_accounts(json_object_get(reply, "notices"), request, accounts, error))
+        return NULL;
+    return g_steal_pointer(&reply);
 }
 
 const Route correction_routes[] = {

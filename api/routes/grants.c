@@ -74,7 +74,8 @@ static json_t *create_grant(Request *request, GError **error) {
         return NULL;
     change.after.resource = resource.id;
     change.after.resource_name = resource.name;
-    return write_change(request, &change, notices, error);
+    g_autoptr(json_t) reply = write_change(request, &change, notices, error);
+    return reply && notice_new_grant(notices, request, &change.after, error) ? g_steal_pointer(&reply) : NULL;
 }
 
 static bool begin_change(Request *request, GrantChange *change, GError **error) {

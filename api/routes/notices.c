@@ -1,6 +1,7 @@
 #include "api/routes/notices.h"
 
 #include "sql/api/accounts.sql.h"
+#include "sql/api/notices.sql.h"
 
 enum {
     NAMES_SHOWN_MAX = 10
@@ -25,4 +26,31 @@ bool notice_new_accounts(json_t *notices, const Request *request, DbTable *accou
     if (row && !db_is_null(row, 0, 0))
         notice_add(notices, "new_account", "new accounts: %s", db_text(row, 0, 0));
     return row;
+}
+
+bool notice_closed_accounts(json_t *notices, const Request *request, DbTable *accounts, GError **error) {
+    g_autoptr(DbRows) row =
+        db_query(request->db, error, sql_closed_accounts, DB_TABLE(accounts), DB_INT(NAMES_SHOWN_MAX));
+    if (row && !db_is_null(row, 0, 0))
+        notice_add(notices, "closed_account", "%s", db_text(row, 0, 0));
+    return row;
+}
+
+bool notice_new_grant(json_t *notices, const Request *request, const Award *grant, GError **error) {
+    g_autoptr(DbTable) account = db_table_new(1);
+    db_table_add(account, DB_INT(grant->account));
+    if (!notice_closed_accounts(notices, request, account, error))
+        return false;
+    g_autoptr(DbRows) same = db_query(request->db, error, sql_identical_grant, DB_INT(grant->terms.id));
+    if (!same)
+        return false;
+    if (db_count(same) > 0)
+        notice_add(notices, "repeated_grant", "grant %s already gives %s the same amount for the same days",
+                   db_text(same, 0, 0), grant->account_name);
+    Day ends = grant->terms.ends;
+    if (ends == request->today)
+        notice_add(notices, "expires_today", "the grant's last day is today");
+    else if (ends != DAY_NONE && ends < request->today)
+        notice_add(notices, "already_ended", "the grant's last day was %s", day_text(ends).s);
+    return true;
 }

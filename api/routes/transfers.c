@@ -42,9 +42,12 @@ static json_t *create_transfer(Request *request, GError **error) {
         !grant_reload(request, source, error) ||
         !transfer_make(request->db, &transfer, &act, request->service->zone, error))
         return NULL;
-    return json_pack("{sI so so so}", "entry", (json_int_t)transfer.out.entry, "amount",
+    g_autoptr(json_t) notices = json_array();
+    if (!notice_new_grant(notices, request, &transfer.in.after, error))
+        return NULL;
+    return json_pack("{sI so so so sO}", "entry", (json_int_t)transfer.out.entry, "amount",
                      json_amount(transfer.amount), "source", award_json(&transfer.out.after), "received",
-                     award_json(&transfer.in.after));
+                     award_json(&transfer.in.after), "notices", notices);
 }
 
 const Route transfer_routes[] = {

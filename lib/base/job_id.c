@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* The SQL function is_of_job depends on this layout. */
 enum {
     INDEX_BITS = 22
 };
@@ -40,6 +41,12 @@ JobId job_id_parse(const char *text) {
     if (!strchr("_+[", mark) || strcmp(text, mark == '[' ? "]" : "") != 0)
         return 0;
     return encode(number, index, mark == '+');
+}
+
+JobId job_id_parse_filter(const char *text) {
+    const char *rest = text;
+    int64_t number = take_number(&rest);
+    return number > 0 && strcmp(rest, "[]") == 0 ? number : job_id_parse(text);
 }
 
 JobIdText job_id_text(JobId id, bool is_pbs) {

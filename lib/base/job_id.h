@@ -17,6 +17,9 @@ JobId job_id_component(int64_t job, int64_t offset);
 /* Reads "12", "5_1", "13+1" or PBS's "301[2]", each with nothing after it. Gives 0 for anything else. */
 JobId job_id_parse(const char *text);
 
+/* For an id that a person types. It also reads PBS's name for a whole array, "301[]", as 301. */
+JobId job_id_parse_filter(const char *text);
+
 typedef struct {
     char s[32];
 } JobIdText;

@@ -11,10 +11,21 @@ static bool is_unprintable(gunichar character) {
     return g_unichar_iscntrl(character) || reorders || character == 0x2028 || character == 0x2029;
 }
 
+bool text_is_blank(const char *text) {
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char_validated(at, -1);
+        if (!g_unichar_isspace(character) && g_unichar_type(character) != G_UNICODE_FORMAT)
+            return false;
+    }
+    return true;
+}
+
 bool name_check(const char *what, const char *name, GError **error) {
     size_t length = strlen(name);
     if (length == 0 || length > NAME_BYTES_MAX)
         return fail(error, ERROR_INVALID, "bad_name", "%s must have 1 to %d bytes", what, NAME_BYTES_MAX);
+    if (text_is_blank(name))
+        return fail(error, ERROR_INVALID, "bad_name", "%s is blank", what);
     if (name[0] == ' ' || name[length - 1] == ' ')
         return fail(error, ERROR_INVALID, "bad_name", "%s begins or ends with a space", what);
     if (!g_utf8_validate(name, -1, NULL))

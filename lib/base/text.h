@@ -7,8 +7,11 @@ enum {
     NAME_BYTES_MAX = 255
 };
 
-/* A name of an account, user or the like: UTF-8 of 1 to NAME_BYTES_MAX bytes, with no control character and
- * no space at either end. `what` names it in the error. */
+/* Whether it has only spaces and invisible characters, including those outside ASCII. */
+bool text_is_blank(const char *text);
+
+/* A name of an account, user or the like: UTF-8 of 1 to NAME_BYTES_MAX bytes, not blank, with no control
+ * character and no space at either end. `what` names it in the error. */
 bool name_check(const char *what, const char *name, GError **error);
 
 /* The spelling under which an account or a resource is looked up, whatever its letter case. */

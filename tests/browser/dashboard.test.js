@@ -208,6 +208,16 @@ as(null, 'a link signs in once, and signing out ends it on the server', {mayFail
   await checkAccessible(page);
 });
 
+as('bo', 'a used link leaves the session as it was, and says so', {mayFail: /401/}, async (page) => {
+  const link = signInLink(tokens.ada);
+  await visit(page, link);
+  await visit(page, link);
+  await shows(page, 'main', 'That link no longer works', 'still signed in as ada', 'My projects');
+  await page.getByRole('button', {name: 'Sign out'}).click();
+  await page.getByRole('heading', {name: 'Sign in'}).waitFor();
+  assert.equal((await page.request.get(`${base}v1/me`)).status(), 401);
+});
+
 as(null, 'behind a sign-on proxy no link is needed', {extraHTTPHeaders: proxyHeaders}, async (page) => {
   await shows(page, physics, 'bo 25%');
   await page.getByRole('button', {name: 'Sign out'}).click();
@@ -259,8 +269,30 @@ as('reader', 'the centre lists pools by risk, with failing clusters and held job
   assert.equal(await page.locator('tbody a').getAttribute('href'), `#/runs/${runs.held}`);
 });
 
+as('admin', 'a blank is refused by the form, and by the server too', {mayFail: /400/}, async (page) => {
+  for (const [form, blank, values] of [['refund', 'job', {}], ['grant', 'account', {amount: '5', starts: today}]]) {
+    await visit(page, `/centre/${form}`);
+    await submit(page, 'Preview', {...values, [blank]: ' ', reason: 'slip'});
+    assert.equal(await page.locator(`[name=${blank}]:invalid`).count(), 1);
+    await page.locator('main form').evaluate((element) => element.setAttribute('novalidate', ''));
+    await press(page, 'button', 'Preview');
+    await shows(page, '[role=alert]', `${blank} is blank`);
+    assert.equal(await page.getByRole('button', {name: 'Confirm'}).count(), 0);
+  }
+});
+
+as('admin', 'a preview names its jobs and warns of a likely slip', PHONE, async (page) => {
+  await visit(page, `/centre/refund?run=${runs.held}`);
+  await submit(page, 'Preview', {percent: '50', reason: 'outage'});
+  await shows(page, 'main', '1 run is not charged yet. When it is, 50% of its charge', 'physics ada');
+  await checkAccessible(page);
+  await visit(page, '/centre/grant');
+  await submit(page, 'Preview', {account: oddAccount, amount: '5', starts: today, ends: today, reason: 'top-up'});
+  await shows(page, 'main', `${oddAccount} is suspended`, 'These hours expire tonight');
+});
+
 // Last, because it changes the figures.
-as('admin', 'grants, transfers and refunds are previewed, then made once', {mayFail: /40\d|ERR_FAILED/}, async (page) => {
+as('admin', 'grants, transfers and refunds are previewed, then made once', {mayFail: /4[01]\d|504|ERR_FAILED/}, async (page) => {
   await visit(page, '/projects/physics/statement');
   await press(page, 'link', 'Grant');
   await submit(page, 'Preview', {amount: '1,5', starts: today, reason: markup});
@@ -275,26 +307,38 @@ as('admin', 'grants, transfers and refunds are previewed, then made once', {mayF
 
   await page.route('**/grants', (route) => route.fetch().then(() => route.abort()), {times: 1});
   await press(page, 'button', 'Confirm');
-  await page.getByText('The server does not answer').waitFor();
+  await shows(page, 'main', 'This may have been done');
+  assert.equal(await page.getByText('Nothing has changed yet').count(), 0);
+  await checkAccessible(page);
+  await page.reload();
+  await drawn(page);
+  await submit(page, 'Preview', {amount: '1,500.5', starts: today, reason: 'again'});
+  await page.route('**/grants', (route) => route.fulfill({status: 504, body: 'Gateway Time-out'}), {times: 1});
   await press(page, 'button', 'Confirm');
-  await page.getByText('Done').waitFor();
+  await shows(page, 'main', 'This may have been done');
+  await press(page, 'button', 'Confirm');
+  await page.getByText('Done', {exact: true}).waitFor();
   assert.equal(await remaining(page, 'physics'), '7500.5');
 
   await press(page, 'link', 'Transfer');
   await submit(page, 'Preview', {from_account: 'biology', to_account: 'physics', amount: '600', reason: 'spare'});
   await shows(page, '[role=alert]', 'refused');
-  await submit(page, 'Preview', {amount: '200'});
+  await submit(page, 'Preview', {amount: '100'});
+  await page.request.post(`${base}v1/transfers`, {headers: {'Allot-Request': '1'},
+    data: {from_account: 'biology', to_account: 'physics', resource: 'cpu', amount: '100', reason: 'a colleague'}});
   await press(page, 'button', 'Confirm');
-  await page.getByText('Done').waitFor();
+  await shows(page, 'main', 'Nothing was done', 'The same hours have already been given', 'biology cpu 400.00 300.00');
+  await press(page, 'button', 'Confirm');
+  await page.getByText('Done', {exact: true}).waitFor();
 
   await visit(page, `/runs/${runs.markup}`);
   await press(page, 'link', 'Refund');
   await submit(page, 'Preview', {percent: '25', reason: 'slow disks'});
   await press(page, 'button', 'Confirm');
-  await page.getByText('Done').waitFor();
+  await page.getByText('Done', {exact: true}).waitFor();
   assert.deepEqual([await remaining(page, 'physics'), await remaining(page, 'biology')], ['7725.5', '300']);
   await visit(page, `/runs/${runs.markup}`);
   await shows(page, 'main', '25 refunded', 'Refund Slow disks');
   await visit(page, '/centre/journal');
-  await shows(page, 'tbody', 'slow disks 25 cpu', `${markup} 1,500.5 cpu`, 'Transfer out biology admin spare 500 → 300 cpu');
+  await shows(page, 'tbody', 'slow disks 25 cpu', `${markup} 1,500.5 cpu`, 'Transfer out biology admin spare 400 → 300 cpu');
 });

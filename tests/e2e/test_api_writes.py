@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from rig import Job, day
+
 
 @pytest.fixture(scope="module")
 def allotd(start_module_allotd):
@@ -33,6 +35,40 @@ def test_a_dry_run_shows_the_same_effects_and_makes_no_account(allotd):
     preview = grant(allotd, "new", dry_run=True)
     allotd.get("/v1/accounts/new", status=404)
     assert grant(allotd, "new")["effects"] == preview["effects"]
+
+
+def test_a_confirmed_write_does_what_was_previewed_or_nothing(allotd):
+    def previewed(path, body):
+        digest = allotd.request("POST", path + "?dry_run=true", json=body).headers["Allot-Preview"]
+        return lambda status: allotd.post(path, body, status=status,
+                                          headers={"Allot-Preview": digest, "Idempotency-Key": digest})
+
+    grant(allotd, "busy", "1000")
+    award = ("/v1/accounts/busy/pools/cpu/grants",
+             {"amount": 5, "starts": day(0), "ends": None, "reason": "x"})
+    confirm, confirm_rival = previewed(*award), previewed(award[0], {**award[1], "amount": 7})
+    allotd.upload(Job("busy", hours=1 / 3600))
+    confirm_refund = previewed("/v1/refunds", {"filter": {"account": "busy"}, "reason": "x"})
+    allotd.upload(Job("busy", cpus=7))
+    assert confirm_refund(412)["code"] == "preview_changed"
+    assert confirm(201) == confirm(201)
+    assert confirm_rival(412)["code"] == "preview_changed"
+    assert (allotd.pool("busy")["granted"], allotd.pool("busy")["used"]) == ("1005", "7.000278")
+
+
+def test_a_grant_that_may_be_a_slip_says_so(allotd):
+    def codes(reply):
+        return [notice["code"] for notice in reply["notices"]]
+
+    assert codes(allotd.grant("slips", 100, ends=day(0), reference="a")) == ["new_account", "expires_today"]
+    allotd.grant("done", 1)
+    allotd.post("/v1/accounts/done/close", {"reason": "over"})
+    transfer = {"from_account": "slips", "to_account": "done", "resource": "cpu", "amount": 5, "reason": "x"}
+    assert codes(allotd.post("/v1/transfers", transfer)) == ["closed_account", "expires_today"]
+    assert "repeated_grant" in codes(allotd.post("/v1/transfers", transfer))
+    assert "repeated_grant" not in codes(allotd.grant("slips", 100, ends=day(0), reference="b"))
+    assert "repeated_grant" in codes(allotd.grant("slips", 100, ends=day(0)))
+    assert codes(allotd.grant("slips", 100, ends=day(-1))) == ["already_ended"]
 
 
 def test_concurrent_writes_each_see_their_own_effect(allotd):

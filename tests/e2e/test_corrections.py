@@ -1,6 +1,7 @@
 """Refunds and moves."""
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import psycopg2
 import pytest
@@ -33,6 +34,10 @@ def refund(ledger, share="1", status=None, **conditions):
 def move(ledger, to, status=None, **conditions):
     return ledger.post("/v1/moves", {"filter": conditions, "to_account": to, "reason": "wrong account"},
                        status=status)
+
+
+def codes(reply):
+    return [notice["code"] for notice in reply["notices"]]
 
 
 def undo(ledger, reply, **options):
@@ -101,9 +106,44 @@ def test_a_refund_of_many_pages_is_all_or_nothing(ledger):
     assert (refund(ledger, cluster="rig")["runs"], used(ledger)) == (10_001, "0")
 
 
+def test_the_id_of_an_array_or_a_heterogeneous_job_means_all_its_parts(ledger):
+    ledger.upload(Job(id=71, task=(70, 0), cpus=1), Job(id=72, task=(70, 4194303), cpus=2),
+                  Job(id=70, task=(70, 9), cpus=4), Job(id=73, task=(71, 0), cpus=100),
+                  Job(id=68, task=(69, 4194303), cpus=100))
+    header = "JobID|Account|User|Partition|State|Submit|Start|End|AllocTRES\n"
+    part = "80+{}|physics|ada|shared|COMPLETED|1772360001|1772360002|1772363602|cpu=8\n"
+    ledger.post("/v1/clusters/rig/runs", header + part.format(0) + part.format(1))
+    one = ledger.items("/v1/runs", job="70_9")[0]["id"]
+    assert ledger.post("/v1/refunds", {"run": one, "reason": "x"}, dry_run=True)["runs"] == 1
+    assert refund(ledger, "0.5", cluster="rig", job="70_9")["totals"][0]["amount"] == "2"
+    whole = refund(ledger, cluster="rig", job="70[]")
+    assert {job["job"] for job in whole["jobs"]} == {"70_0", "70_4194303", "70_9"}
+    assert (whole["totals"][0]["amount"], codes(whole)) == ("5", ["refunded_before"])
+    ledger.post("/v1/accounts/biology/close", {"reason": "over"})
+    done = ledger.cli("move", "biology", 80, "--cluster=rig", "--reason=wrong account")
+    assert "Moved 16 cpu for 2 runs" in done.stdout and "80+1" in done.stdout
+    assert "biology is closed" in done.stderr
+
+
+def test_a_blank_never_widens_a_filter_or_names_an_account(ledger):
+    ledger.upload(Job(cpus=10))
+    for blank in ("", " ", "\t", "\u00a0", "\u3000\u200b", None):
+        for name in ("job", "partition", "account", "user", "state", "from", "to", "running_from"):
+            refund(ledger, status=400, cluster="rig", **{name: blank})
+        move(ledger, blank, status=400, cluster="rig")
+        if blank:
+            ledger.post(f"/v1/accounts/{quote(blank)}/pools/cpu/grants",
+                        {"amount": 1, "starts": "2026-01-01", "ends": None, "reason": "x"}, status=400)
+    for words in ([], [""], [" "], ["--user", ""]):
+        assert ledger.cli("refund", *words, "--cluster=rig", "--reason=x", status=None).returncode
+    assert (used(ledger), len(ledger.items("/v1/accounts"))) == ("10", 3)
+    assert "runs of any age" in ledger.cli("refund", "--all", "--cluster=rig", "--reason=x").stderr
+
+
 def test_a_held_run_keeps_its_refund_until_it_is_charged(ledger):
     ledger.upload(Job(cpus=10, partition="odd"))
-    refund(ledger, "0.5", partition="odd")
+    reply = refund(ledger, "0.5", partition="odd", to="2026-12-31")
+    assert (reply["held"], reply["jobs"][0]["held"], codes(reply)) == (1, True, ["held_runs"])
     assert ledger.pool("physics")["held_runs"] == 1
     ledger.clusters["rig"]["tariff"] = TARIFF + "charge cpu = 2 * cpus * hours"
     ledger.restart()

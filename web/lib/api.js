@@ -17,11 +17,11 @@ async function call(route, query, options) {
   // A proxy's error page is no JSON.
   const content = await reply.json().catch(() => undefined);
   if (!reply.ok || !content) throw new Problem(reply.ok ? 0 : reply.status, content);
-  return content;
+  return {content, headers: reply.headers};
 }
 
-export function get(route, query = {}) {
-  return call(route, query);
+export async function get(route, query = {}) {
+  return (await call(route, query)).content;
 }
 
 /** Every item of a list, from all its pages. */
@@ -36,12 +36,17 @@ export async function getAll(route, query = {}) {
   return items;
 }
 
-export function send(method, route, body, {query = {}, headers = {}} = {}) {
+/** Gives the reply's {content, headers}. */
+export function exchange(method, route, body, {query = {}, headers = {}} = {}) {
   return call(route, query, {
     method,
     headers: {'Allot-Request': '1', 'Content-Type': 'application/json', ...headers},
     body: JSON.stringify(body),
   });
+}
+
+export async function send(method, route, body) {
+  return (await exchange(method, route, body)).content;
 }
 
 export function csvAddress(route, query = {}) {

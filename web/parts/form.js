@@ -8,8 +8,17 @@ export function field(label, control, hint) {
   return h('label.field', h('span.label', label), control, hint && h('span.note', hint));
 }
 
+// The browser takes a space for a value, even in a required field.
+function faultOf({value, inputMode}) {
+  if (!value) return '';
+  if (!value.trim()) return t('form.blank');
+  return inputMode === 'decimal' && !format.parseNumber(value) ? t('form.number', {example: format.exact(1500.5)}) : '';
+}
+
 export function input(name, value, attributes = {}) {
-  return h('input', {name, value, autocomplete: 'off', spellcheck: 'false', ...attributes});
+  const element = h('input', {name, value, autocomplete: 'off', spellcheck: 'false', ...attributes});
+  element.addEventListener('input', () => element.setCustomValidity(faultOf(element)));
+  return element;
 }
 
 export function dayInput(name, value, attributes = {}) {
@@ -18,12 +27,7 @@ export function dayInput(name, value, attributes = {}) {
 
 /** It takes numbers as the reader's language writes them. `value` is the API's decimal text. */
 export function numberInput(name, value, attributes = {}) {
-  const element = input(name, /^[\d.]+$/.test(value) ? format.exact(value) : '', {inputmode: 'decimal', ...attributes});
-  element.addEventListener('input', () => {
-    const isClear = !element.value.trim() || format.parseNumber(element.value);
-    element.setCustomValidity(isClear ? '' : t('form.number', {example: format.exact(1500.5)}));
-  });
-  return element;
+  return input(name, /^[\d.]+$/.test(value) ? format.exact(value) : '', {inputmode: 'decimal', ...attributes});
 }
 
 /** Options are names, or [value, label]. */
@@ -34,10 +38,14 @@ export function select(name, chosen, options, attributes = {}) {
   }));
 }
 
-/** Each field's text, with numbers as the API wants them, and undefined for one left empty. */
+/** Only an optional field that is empty is left out. Anything else goes to the server, which refuses a blank. */
+function valueOf({value, inputMode, required}) {
+  if (!value && !required) return undefined;
+  return (inputMode === 'decimal' ? format.parseNumber(value) : value.trim()) || value;
+}
+
 function valuesOf(element) {
-  return Object.fromEntries([...element.elements].filter(({name}) => name).map(({name, value, inputMode}) =>
-    [name, (inputMode === 'decimal' ? format.parseNumber(value) : value.trim()) || undefined]));
+  return Object.fromEntries([...element.elements].filter(({name}) => name).map((control) => [control.name, valueOf(control)]));
 }
 
 export function form(kind, onSubmit, ...content) {

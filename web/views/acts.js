@@ -1,14 +1,11 @@
-// Grants, transfers and refunds. Each is first tried as a dry run, and only what was previewed can be confirmed.
-import {link, path} from '../lib/address.js';
-import {get, getAll, send} from '../lib/api.js';
-import {fill, h} from '../lib/dom.js';
+// The forms for grants, transfers and refunds.
+import {path} from '../lib/address.js';
+import {get, getAll} from '../lib/api.js';
 import * as format from '../lib/format.js';
-import {t, term} from '../lib/language.js';
-import {dayInput, field, form, input, numberInput, select, suggesting} from '../parts/form.js';
-import {card, english, notice} from '../parts/layout.js';
-import {projectLink} from '../parts/pool.js';
-import {empty, problemNotice, region} from '../parts/region.js';
-import {table} from '../parts/table.js';
+import {t} from '../lib/language.js';
+import {actForm} from '../parts/act.js';
+import {dayInput, field, input, numberInput, select, suggesting} from '../parts/form.js';
+import {region} from '../parts/region.js';
 
 const required = {required: true};
 
@@ -29,8 +26,14 @@ async function refundTarget(names, query) {
     return [input('run', run.id, {type: 'hidden'}),
       field(t('column.job'), input('', [run.job, run.cluster, run.account].join(' · '), {readonly: true}))];
   }
-  return [field(t('column.cluster'), select('cluster', null, names.clusters)),
+  return [field(t('column.cluster'), select('cluster', null, names.clusters, required)),
     field(t('runs.job'), input('job', '', required), t('act.job_note'))];
+}
+
+function refundSummary({runs, held, totals, share}) {
+  const amounts = totals.map(({amount, resource}) => `${format.exact(amount)} ${resource}`).join(', ') || '0';
+  return [runs > held && t('act.refund_summary', {count: runs - held, amounts}),
+    held && t('act.refund_held', {count: held, share: format.percent(share)})].filter(Boolean).join(' ');
 }
 
 export const ACTS = {
@@ -61,61 +64,13 @@ export const ACTS = {
       field(t('act.percent'), input('percent', '100', {type: 'number', min: 1, max: 100, ...required}))],
     request: ({run, cluster, job, percent, reason}) =>
       ['/v1/refunds', {...run ? {run} : {filter: {cluster, job}}, share: (percent / 100).toFixed(2), reason}],
-    summary: (reply) => t('act.refund_summary', {count: reply.runs,
-      amounts: reply.totals.map(({amount, resource}) => `${format.exact(amount)} ${resource}`).join(', ') || '0'}),
+    summary: refundSummary,
   },
 };
 
-function outcome(act, reply) {
-  return [
-    h('p', act.summary(reply)),
-    reply.notices?.map(({code, detail}) => notice('warn', term('notice', code), english(detail))),
-    table(t('act.effects'), [
-      {label: t('column.account'), kind: 'wide', cell: ({account, resource}) =>
-        [reply.dry_run ? account : h('a', {href: projectLink(account, {resource})}, account), ' ', h('span.quiet', resource)]},
-      {label: t('act.before'), kind: 'number', cell: ({before}) => format.fixed(before.remaining)},
-      {label: t('act.after'), kind: 'number', cell: ({after}) => h('strong', format.fixed(after.remaining))},
-    ], reply.effects),
-  ];
-}
-
-// The key belongs to the preview, so that confirming again after a lost answer does nothing twice.
-function confirmation(act, [route, body], onDone) {
-  const headers = {'Idempotency-Key': crypto.getRandomValues(new Uint32Array(4)).join('-')};
-  const trouble = h('div');
-  async function confirm({target}) {
-    target.disabled = true;
-    try {
-      const reply = await send('POST', route, body, {headers});
-      onDone([notice('good', t('act.done'), h('a', {href: link('/centre/journal')}, t('act.see_entry', {id: String(reply.entry)}))),
-        outcome(act, reply)]);
-    } catch (error) {
-      fill(trouble, problemNotice(error));
-      target.disabled = false;
-    }
-  }
-  return [trouble, h('p.spread', h('span.quiet', t('act.not_yet')), h('button.primary', {type: 'button', onclick: confirm}, t('act.confirm')))];
-}
-
-async function actForm(name, query) {
-  const act = ACTS[name];
-  const prompt = () => empty(t('act.preview_prompt'));
-  const result = h('div.stack', {'aria-live': 'polite', tabindex: -1}, prompt());
-  const element = form('fields', preview, await act.fields(await knownNames(), query),
-    field(t('column.reason'), input('reason', '', required), t('act.reason_note')), h('button.primary', t('act.preview')));
-  element.addEventListener('input', () => fill(result, prompt()));
-  function finish(content) {
-    element.reset();
-    fill(result, content).focus();
-  }
-  function preview(values) {
-    const request = act.request(values);
-    fill(result, region(async () => [outcome(act, await send('POST', ...request, {query: {dry_run: true}})),
-      confirmation(act, request, finish)])).focus();
-  }
-  return h('div.columns.top', card(t(`act.${name}_title`), {note: t(`act.${name}_note`)}, element), card(t('act.effects'), {}, result));
-}
-
 export function actTab(name, query) {
-  return region(() => actForm(name, query));
+  return region(async () => {
+    const [me, names] = await Promise.all([get('/v1/me'), knownNames()]);
+    return actForm(name, me, ACTS[name], await ACTS[name].fields(names, query));
+  });
 }

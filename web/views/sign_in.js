@@ -1,12 +1,12 @@
 import {link} from '../lib/address.js';
 import {h} from '../lib/dom.js';
 import {t} from '../lib/language.js';
-import {heading, notice} from '../parts/layout.js';
+import {heading} from '../parts/layout.js';
 
-export function signInView(hadBadLink) {
+export function signInView(linkNotice) {
   return h('div.card.welcome',
     heading(t('sign_in.title')),
-    hadBadLink && notice('warn', t('sign_in.bad_link'), t('sign_in.bad_link_note')),
+    linkNotice,
     h('p', t('sign_in.how')),
     h('pre', 'allot login'),
     h('p.quiet', t('sign_in.note')));

@@ -9,7 +9,7 @@ SELECT set_config('cursor_tuple_fraction', '1', true),
 DECLARE scanned_runs NO SCROLL CURSOR FOR
 SELECT * FROM runs
 WHERE cluster = $1::smallint AND ($2::boolean OR marks & (MARK_DISMISSED | MARK_TWIN) = 0)
-  AND ($3::bigint IS NULL OR job = $3::bigint OR other_job = $3::bigint)
+  AND ($3::bigint IS NULL OR CASE WHEN $4::bigint IS NULL THEN is_of_job(job, other_job, $3) ELSE job = $3 END)
   AND ($4::bigint IS NULL OR key_time = $4::bigint)
   AND ($5::integer IS NULL OR account = $5::integer)
   AND ($6::integer IS NULL OR user_id = $6::integer)

@@ -1,0 +1,12 @@
+-- name: closed_accounts replan
+-- The first $2 in words; null where there are none.
+SELECT array_to_string((array_agg(name || ' is ' || state ORDER BY name))[:$2::integer], ', ')
+FROM accounts WHERE id = ANY($1::integer[]) AND state <> 'open';
+
+-- name: identical_grant
+-- By the amount first given, before any transfer. Two references mean two awards.
+SELECT other.id FROM awards g JOIN awards other ON (other.account, other.resource) = (g.account, g.resource)
+WHERE g.id = $1::bigint AND other.id <> g.id AND NOT other.is_revoked
+  AND (other.amount + other.transferred, other.starts, other.ends) IS NOT DISTINCT FROM (g.amount, g.starts, g.ends)
+  AND coalesce(other.reference = g.reference, true)
+ORDER BY other.id DESC LIMIT 1;

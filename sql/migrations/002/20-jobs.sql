@@ -1,0 +1,8 @@
+-- Whether a run with these two ids belongs to the job that a person names. The id of an array or of a heterogeneous
+-- job means all its parts, whose ids are one range: see lib/base/job_id.c. The planner inlines this, and uses the indexes.
+CREATE FUNCTION is_of_job(job bigint, other_job bigint, named bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT job = named OR other_job = named
+        OR CASE WHEN named > 0 THEN job BETWEEN -(named << 23) - 8388607 AND -(named << 23)
+                                    OR other_job BETWEEN -(named << 23) - 8388607 AND -(named << 23)
+                ELSE false END
+$$;
