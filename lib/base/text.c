@@ -85,7 +85,7 @@ bool email_is_plain(const char *text) {
            !strpbrk(text, " \"(),:;<>[\\]");
 }
 
-static size_t edit_distance(const char *from, const char *to) {
+size_t edit_distance(const char *from, const char *to) {
     size_t length = strlen(to);
     g_autofree size_t *row = g_new(size_t, length + 1);
     for (size_t j = 0; j <= length; j++)

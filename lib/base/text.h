@@ -29,6 +29,9 @@ char *name_out_of_realm(const char *name, const char *realm);
 /* One bare address, with nothing that a mail header would read as more. */
 bool email_is_plain(const char *text);
 
+/* How many letters must be added, removed or replaced, whatever their case. */
+size_t edit_distance(const char *from, const char *to);
+
 /* The candidate that `name` is most likely a slip for, or NULL. `candidates` ends with NULL. */
 const char *name_nearest(const char *name, const char *const *candidates);
 

@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ALLOT_BUILD", ROOT / "build")).resolve()
 IS_SANITIZED = BUILD.name in ("build-sanitize", "build-threads")
 PATH = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
+# No program under test may find this host's own Slurm, nor look for one in DNS.
+os.environ["SLURM_CONF"] = "/nonexistent/slurm.conf"
 
 
 def eventually(check, timeout_s=30, pause_s=0.05):

@@ -75,9 +75,10 @@ class Slurm:
         (self.folder / "spool").mkdir(exist_ok=True)
         values = {"folder": self.folder, "host": socket.gethostname().split(".")[0], "user": self.user,
                   "name": self.name, "ports": free_ports(2 + len(self.nodes))}
-        more_nodes = "".join(f"NodeName={name} NodeHostname={values['host']} NodeAddr=127.0.0.1 Port={port} "
-                             f"{self._more_nodes[name]}\n"
-                             for name, port in zip(self._more_nodes, values["ports"][2 + len(NODES):]))
+        # Unless it is built for several slurmd on a host, Slurm needs a host name for each node.
+        more_nodes = "".join(f"NodeName={name} NodeHostname=127.0.0.{number} NodeAddr=127.0.0.1 "
+                             f"Port={values['ports'][number + 1]} {size}\n"
+                             for number, (name, size) in enumerate(self._more_nodes.items(), len(NODES) + 1))
         for template in Path(__file__).with_name("slurm_conf").iterdir():
             more = more_nodes * (template.name == "slurm.conf") + self._more_lines.get(template.name, "")
             (self.folder / template.name).write_text(template.read_text().format(**values) + more + "\n")
