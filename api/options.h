@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    API_BULK_CONNECTIONS = 4 /* to the database, for uploads and exports */
+};
+
 typedef struct {
     const char *user_header; /* in lower case; NULL where no proxy is trusted */
     const char *secret_digest, *realm;

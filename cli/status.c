@@ -3,7 +3,8 @@
 static char *lag(const json_t *cluster) {
     const char *text = json_get_text(cluster, "complete_through");
     int64_t through;
-    if (!text || json_get_text(cluster, "until") || !instant_parse(text, &through, NULL))
+    if (!text || json_get_text(cluster, "until") ||
+        json_is_false(json_object_get(cluster, "is_configured")) || !instant_parse(text, &through, NULL))
         return NULL;
     g_autoptr(json_t) seconds = json_integer(MAX(instant_now() - through, 0));
     return cell_text(seconds, CELL_DURATION);
@@ -23,12 +24,11 @@ static const Column columns[] = {
 };
 
 static void note_failures(json_t *cluster, void *failures) {
-    const char *name = json_get_text(cluster, "cluster"), *duty;
-    if (json_get_text(cluster, "last_error"))
-        g_ptr_array_add(failures, g_strdup_printf("%s: %s", name, json_get_text(cluster, "last_error")));
-    json_t *duties = json_object_get(json_object_get(cluster, "status"), "failing_duties"), *cause;
-    json_object_foreach (duties, duty, cause)
-        g_ptr_array_add(failures, g_strdup_printf("%s, %s: %s", name, duty, json_string_value(cause)));
+    size_t index;
+    json_t *problem;
+    json_array_foreach (json_object_get(cluster, "problems"), index, problem)
+        g_ptr_array_add(failures, g_strdup_printf("%s: %s", json_get_text(cluster, "cluster"),
+                                                  json_string_value(problem)));
 }
 
 static bool run(Call *call, GError **error) {
@@ -48,7 +48,7 @@ static bool run(Call *call, GError **error) {
 const Command status_command = {
     .name = "status",
     .summary = "Show how far each cluster has been charged",
-    .details = "Exits with 1 while a cluster has an error.",
+    .details = "Exits with 1 while a cluster has a problem.",
     .example = "allot status",
     .run = run,
 };

@@ -61,8 +61,9 @@ static char *check_listening(const DaemonSettings *settings, GError **error) {
 
 static char *check_database(const Settings *settings, GError **error) {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GTimeZone) zone = startup_rehearse(settings, &cause);
-    if (zone)
+    g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, 0, &cause);
+    g_autoptr(GTimeZone) zone = db ? startup_rehearse(db, settings, &cause) : NULL;
+    if (zone && startup_check_connections(db, settings, &cause))
         return g_strdup_printf("usable, with days counted in %s", g_time_zone_get_identifier(zone));
     const char *remedy =
         geteuid() == 0 && strstr(cause->message, "\"root\"")

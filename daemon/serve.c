@@ -43,20 +43,38 @@ static Server *start_server(const DaemonSettings *settings, const GArray *munge_
     return server_start(&options, error);
 }
 
-static void reload(const Settings *settings, Server *server, Pollers *pollers) {
+typedef struct {
+    const Settings *settings;
+    GPtrArray *tariffs; /* each cluster's, as last put in force */
+    Server *server;
+    Pollers *pollers;
+    bool is_restore_failing;
+} Daemon;
+
+static void reload(const Daemon *daemon) {
     sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, g_get_monotonic_time());
-    startup_reload_tariffs(settings);
+    startup_reload_tariffs(daemon->settings, daemon->tariffs);
     g_autoptr(GError) error = NULL;
-    if (!server_reload_certificate(server, &error))
-        log_error("keeping the old certificate: %s", error->message);
-    pollers_reload(pollers);
+    if (!server_reload_certificate(daemon->server, &error))
+        startup_report_failed_reload(daemon->settings, NULL, "keeping the old certificate", error);
+    pollers_reload(daemon->pollers);
     log_info("reloaded");
     sd_notify(0, "READY=1");
 }
 
+static void follow_restore(Daemon *daemon) {
+    g_autoptr(GError) error = NULL;
+    if (startup_follow_restore(daemon->settings, daemon->tariffs, &error))
+        log_warning(
+            "the ledger has been restored. The settings are in force again, and missing jobs will be read");
+    else if (!daemon->is_restore_failing)
+        log_error("cannot use the restored ledger: %s", error->message);
+    daemon->is_restore_failing = error;
+}
+
 /* Work that is cut off is rolled back by PostgreSQL, and was never answered. */
 static void give_up(G_GNUC_UNUSED int number) {
-    static const char message[] = "stopped with work still in hand\n";
+    static const char message[] = "stopped before all work had finished\n";
     G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_SUCCESS);
 }
@@ -79,7 +97,7 @@ static sigset_t mask_signals(int how, int first, int second) {
     return signals;
 }
 
-static void wait_for_stop(const Settings *settings, Server *server, Pollers *pollers) {
+static void wait_for_stop(Daemon *daemon) {
     sigset_t hangup = mask_signals(SIG_BLOCK, SIGHUP, SIGHUP);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = ask_to_stop}, NULL);
@@ -87,11 +105,13 @@ static void wait_for_stop(const Settings *settings, Server *server, Pollers *pol
     mask_signals(SIG_UNBLOCK, SIGTERM, SIGINT);
     for (int64_t tick = 1; !is_asked_to_stop; tick++) {
         if (sigtimedwait(&hangup, NULL, &(struct timespec){.tv_sec = 1}) == SIGHUP)
-            reload(settings, server, pollers);
+            reload(daemon);
+        if (db_was_restored())
+            follow_restore(daemon);
         sd_notify(0, "WATCHDOG=1");
         g_autoptr(GError) error = NULL;
-        if (tick % TIDY_PAUSE_S == 0 && !server_tidy(server, &error))
-            log_warning("cannot forget old Idempotency-Keys: %s", error->message);
+        if (tick % TIDY_PAUSE_S == 0 && !server_tidy(daemon->server, &error))
+            log_warning("cannot delete old Idempotency-Keys: %s", error->message);
     }
 }
 
@@ -112,7 +132,8 @@ bool serve(const Settings *settings, GError **error) {
     signal(SIGPIPE, SIG_IGN);
     /* Until it serves, a stop needs no care, but a reload must wait. */
     mask_signals(SIG_BLOCK, SIGHUP, SIGHUP);
-    if (!startup_prepare(settings, error))
+    g_autoptr(GPtrArray) tariffs = startup_load_tariffs(settings, error);
+    if (!tariffs || !startup_prepare(settings, tariffs, error))
         return false;
     /* Threads inherit the mask, so only this one takes these signals. */
     mask_signals(SIG_BLOCK, SIGTERM, SIGINT);
@@ -127,7 +148,7 @@ bool serve(const Settings *settings, GError **error) {
     Pollers *pollers = pollers_start(settings);
     enforcers_start(loops, settings);
     alerts_start(loops, settings);
-    wait_for_stop(settings, server, pollers);
+    wait_for_stop(&(Daemon){settings, tariffs, server, pollers});
     stop(server, pollers, loops);
     return true;
 }

@@ -1,20 +1,30 @@
 #include "daemon/startup.h"
 
+#include "api/options.h"
+#include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
 #include "daemon/log.h"
 #include "daemon/poll/pollers.h"
 #include "daemon/tasks/associations.h"
+#include "lib/base/text.h"
 #include "lib/db/locks.h"
 #include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
+#include "lib/ledger/events.h"
 #include "lib/ledger/tokens.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 enum {
-    RELOAD_TIMEOUT_S = 20
+    RELOAD_TIMEOUT_S = 20,
+    SPARE_CONNECTIONS_MIN = 4, /* for a few requests and a task */
 };
+
+typedef struct {
+    const Settings *settings;
+    const GPtrArray *tariffs;
+} Setup;
 
 static Tariff *load_tariff(const ClusterSettings *cluster, GError **error) {
     return cluster->tariff ? tariff_load(cluster->tariff, error) : tariff_default();
@@ -45,9 +55,47 @@ static bool migrate(Db *db, const DaemonSettings *settings, GError **error) {
     return ledger_migrate(db, settings->timezone, default_zone, error);
 }
 
-static Db *open_ledger(const DaemonSettings *settings, GError **error) {
-    g_autoptr(Db) db = db_open_unchecked(settings->database, 0, error);
-    return db && migrate(db, settings, error) && db_check_ledger(db, error) ? g_steal_pointer(&db) : NULL;
+/* Those that stay open: the alerts', and each cluster's poller's and enforcer's. */
+static int lasting_connections(const Settings *settings) {
+    int count = 1 + (settings->alerts->smtp_url != NULL) + (settings->alerts->webhook_url != NULL);
+    for (guint i = 0; i < settings->clusters->len; i++)
+        count += 1 + (((ClusterSettings *)settings->clusters->pdata[i])->enforce != ENFORCE_OFF);
+    return count;
+}
+
+/* `is_hopeless` says that not even a few requests would fit. */
+static bool count_connections(Db *db, const Settings *settings, bool *is_hopeless, GError **error) {
+    int limit;
+    *is_hopeless = true;
+    if (!db_connection_limit(db, &limit, error))
+        return false;
+    int lasting = lasting_connections(settings), tasks = (int)settings->clusters->len;
+    int requests = settings->allotd->database_connections + API_BULK_CONNECTIONS;
+    *is_hopeless = limit < lasting + SPARE_CONNECTIONS_MIN;
+    if (limit >= lasting + tasks + requests)
+        return true;
+    return fail(error, ERROR_INVALID, "too_few_connections",
+                "PostgreSQL allows allotd %d connections, but allotd needs up to %d: %d for clusters and "
+                "alerts, and %d for requests. Raise PostgreSQL's max_connections, or the connection limit of "
+                "the role or the database, by at least %d",
+                limit, lasting + tasks + requests, lasting + tasks, requests,
+                lasting + tasks + requests - limit);
+}
+
+bool startup_check_connections(Db *db, const Settings *settings, GError **error) {
+    return count_connections(db, settings, &(bool){false}, error);
+}
+
+static bool check_connections_at_start(Db *db, const Settings *settings, GError **error) {
+    bool is_hopeless;
+    g_autoptr(GError) shortage = NULL;
+    if (count_connections(db, settings, &is_hopeless, &shortage))
+        return true;
+    if (is_hopeless)
+        g_propagate_error(error, g_steal_pointer(&shortage));
+    else
+        log_warning("%s", shortage->message);
+    return !is_hopeless;
 }
 
 static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error) {
@@ -70,15 +118,16 @@ static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error)
     return true;
 }
 
-static bool declare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
-    return associations_declare(db, cluster, error) && rules_put_in_force(db, settings, cluster, error);
-}
-
-static bool declare_clusters(Db *db, const Settings *settings, const GPtrArray *tariffs, GError **error) {
-    for (guint i = 0; i < settings->clusters->len; i++) {
-        const ClusterSettings *cluster = settings->clusters->pdata[i];
-        if (!ingest_set_tariff(db, cluster->id, tariffs->pdata[i], error) ||
-            !declare(db, settings, cluster, error))
+static bool apply_settings(Db *db, void *context, GError **error) {
+    const Setup *setup = context;
+    const GPtrArray *clusters = setup->settings->clusters;
+    if (!register_clusters(db, clusters, error))
+        return false;
+    for (guint i = 0; i < clusters->len; i++) {
+        const ClusterSettings *cluster = clusters->pdata[i];
+        if (!ingest_set_tariff(db, cluster->id, setup->tariffs->pdata[i], error) ||
+            !associations_declare(db, cluster, error) ||
+            !rules_put_in_force(db, setup->settings, cluster, error))
             return false;
     }
     return true;
@@ -118,74 +167,99 @@ static bool make_state_dir(const char *path, GError **error) {
                 g_strerror(errno));
 }
 
-bool startup_prepare(const Settings *settings, GError **error) {
-    g_autoptr(GPtrArray) tariffs = startup_load_tariffs(settings, error);
-    if (!tariffs || !check_tariffs(settings, tariffs, error) ||
-        !make_state_dir(settings->allotd->state_dir, error))
+bool startup_prepare(const Settings *settings, GPtrArray *tariffs, GError **error) {
+    if (!check_tariffs(settings, tariffs, error) || !make_state_dir(settings->allotd->state_dir, error))
         return false;
-    g_autoptr(Db) db = open_ledger(settings->allotd, error);
+    g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, 0, error);
+    if (!db || !check_connections_at_start(db, settings, error) || !migrate(db, settings->allotd, error) ||
+        !db_adopt_ledger(db, apply_settings, &(Setup){settings, tariffs}, error))
+        return false;
     g_autofree char *token_path = g_build_filename(settings->allotd->state_dir, "admin.token", NULL);
-    return db && register_clusters(db, settings->clusters, error) &&
-           declare_clusters(db, settings, tariffs, error) &&
-           db_transact(db, DB_COMMIT, write_first_token, token_path, error);
+    return db_transact(db, DB_COMMIT, write_first_token, token_path, error);
+}
+
+bool startup_follow_restore(const Settings *settings, GPtrArray *tariffs, GError **error) {
+    g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, RELOAD_TIMEOUT_S, error);
+    return db && db_adopt_ledger(db, apply_settings, &(Setup){settings, tariffs}, error);
 }
 
 typedef struct {
     const Settings *settings;
     GTimeZone *zone;
-} Rehearsal;
+} Trial;
 
 static bool rehearse(Db *db, void *context, GError **error) {
-    Rehearsal *rehearsal = context;
-    if (!migrate(db, rehearsal->settings->allotd, error) ||
-        !register_clusters(db, rehearsal->settings->clusters, error))
+    Trial *trial = context;
+    if (!migrate(db, trial->settings->allotd, error) ||
+        !register_clusters(db, trial->settings->clusters, error))
         return false;
-    rehearsal->zone = ledger_zone(db, error);
-    return rehearsal->zone;
+    trial->zone = ledger_zone(db, error);
+    return trial->zone;
 }
 
-GTimeZone *startup_rehearse(const Settings *settings, GError **error) {
-    g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, 0, error);
-    Rehearsal rehearsal = {settings};
-    if (db && !db_transact(db, DB_ROLL_BACK, rehearse, &rehearsal, error))
-        g_clear_pointer(&rehearsal.zone, g_time_zone_unref);
-    return rehearsal.zone;
+GTimeZone *startup_rehearse(Db *db, const Settings *settings, GError **error) {
+    Trial trial = {settings};
+    if (!db_transact(db, DB_ROLL_BACK, rehearse, &trial, error))
+        g_clear_pointer(&trial.zone, g_time_zone_unref);
+    return trial.zone;
 }
 
 static const ClusterSettings *find_cluster(const Settings *settings, const char *name, GError **error) {
     for (guint i = 0; i < settings->clusters->len; i++)
         if (g_str_equal(((ClusterSettings *)settings->clusters->pdata[i])->section.name, name))
             return settings->clusters->pdata[i];
-    return fail_null(error, ERROR_INVALID, "bad_setting", "the settings no longer have it: restart allotd");
+    return fail_null(error, ERROR_INVALID, "bad_setting",
+                     "the cluster is no longer in the settings. Restart allotd");
 }
 
 /* The settings are read again only for where each tariff now is. */
-static bool reload_tariff(const Settings *settings, const ClusterSettings *cluster, GError **error) {
+static Tariff *reload_tariff(const Settings *settings, const ClusterSettings *cluster, GError **error) {
     g_autoptr(Settings) present = settings_load(settings->path, error);
     const ClusterSettings *edited = present ? find_cluster(present, cluster->section.name, error) : NULL;
     g_autoptr(Tariff) tariff = edited ? load_tariff(edited, error) : NULL;
     g_autoptr(Db) db = tariff ? db_open(settings->allotd->database, RELOAD_TIMEOUT_S, error) : NULL;
-    return db && pollers_check_tariff(db, cluster, tariff, error) &&
-           ingest_set_tariff(db, cluster->id, tariff, error);
+    if (!db || !pollers_check_tariff(db, cluster, tariff, error) ||
+        !ingest_set_tariff(db, cluster->id, tariff, error))
+        return NULL;
+    return g_steal_pointer(&tariff);
 }
 
-void startup_reload_tariffs(const Settings *settings) {
+void startup_report_failed_reload(const Settings *settings, const ClusterSettings *cluster,
+                                  const char *summary, const GError *cause) {
+    log_error("%s: %s", summary, cause->message);
+    g_autoptr(Db) db = db_open(settings->allotd->database, RELOAD_TIMEOUT_S, NULL);
+    if (!db)
+        return;
+    g_autofree char *reason = text_printable(cause->message);
+    g_autofree char *message = g_strconcat(reason, ". Fix that, and reload allotd again.", NULL);
+    g_autoptr(json_t) detail = json_pack("{ss}", "error", reason);
+    const AlertSettings *alerts = settings->alerts;
+    if (cluster)
+        cluster_set_tariff_error(db, cluster->id, reason);
+    event_add(db, &(Event){"reload_failed", 0, 0, cluster ? cluster->id : 0, summary, message, detail},
+              &(Destinations){alerts->webhook_url, alerts->smtp_url, alerts->admin_mail});
+    db_flush(db, NULL);
+}
+
+void startup_reload_tariffs(const Settings *settings, GPtrArray *tariffs) {
     for (guint i = 0; i < settings->clusters->len; i++) {
         const ClusterSettings *cluster = settings->clusters->pdata[i];
         g_autoptr(GError) error = NULL;
-        if (!reload_tariff(settings, cluster, &error))
-            log_error("%s keeps its old tariff: %s", cluster->section.name, error->message);
+        Tariff *tariff = reload_tariff(settings, cluster, &error);
+        if (tariff) {
+            tariff_unref(tariffs->pdata[i]);
+            tariffs->pdata[i] = tariff;
+        } else {
+            g_autofree char *summary = g_strdup_printf("%s keeps its old tariff", cluster->section.name);
+            startup_report_failed_reload(settings, cluster, summary, error);
+        }
     }
 }
 
-bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
-    return register_clusters(db, settings->clusters, error) && reload_tariff(settings, cluster, error) &&
-           declare(db, settings, cluster, error);
-}
-
 char *startup_new_admin_token(const Settings *settings, GError **error) {
-    g_autoptr(Db) db = open_ledger(settings->allotd, error);
+    g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, 0, error);
+    if (!db || !migrate(db, settings->allotd, error) || !ledger_check_schema(db, &(int64_t){0}, error))
+        return NULL;
     g_autofree char *secret = NULL;
-    return db && db_transact(db, DB_COMMIT, create_admin_token, &secret, error) ? g_steal_pointer(&secret)
-                                                                                : NULL;
+    return db_transact(db, DB_COMMIT, create_admin_token, &secret, error) ? g_steal_pointer(&secret) : NULL;
 }

@@ -1,26 +1,32 @@
-/* Making the ledger ready for these settings. */
+/* Making the ledger agree with the settings: at the start, on a reload, and after a restore. */
 #pragma once
 
 #include "daemon/settings.h"
 #include "lib/db/db.h"
 
-/* Reads the tariffs, migrates the database, registers the clusters (which gives them their ids), puts the
- * tariffs in force and, on a first start, writes admin.token. A bad tariff or policy stops it before anything
- * has changed. */
-bool startup_prepare(const Settings *settings, GError **error);
-
 /* Each cluster's Tariff, in their order. */
 GPtrArray *startup_load_tariffs(const Settings *settings, GError **error);
 
+/* Migrates the database, registers the clusters (which gives them their ids), puts the tariffs in force and,
+ * on a first start, writes admin.token. A bad tariff or policy stops it before anything has changed. */
+bool startup_prepare(const Settings *settings, GPtrArray *tariffs, GError **error);
+
 /* Migrates and registers the clusters, then rolls all back. Gives the ledger's zone, present or to be. */
-GTimeZone *startup_rehearse(const Settings *settings, GError **error);
+GTimeZone *startup_rehearse(Db *db, const Settings *settings, GError **error);
 
-/* Reads each tariff again. One that is bad is logged, and its predecessor stays in force. */
-void startup_reload_tariffs(const Settings *settings);
+/* Fails where PostgreSQL cannot give allotd all the connections that it may open. */
+bool startup_check_connections(Db *db, const Settings *settings, GError **error);
 
-/* For when all are lost. Gives its secret. */
+/* Reads each tariff again, into `tariffs`. Where one is bad, the old one stays in force, and admins are told.
+ */
+void startup_reload_tariffs(const Settings *settings, GPtrArray *tariffs);
+
+/* Logs it, and adds an event for the admins. `cluster` may be NULL. */
+void startup_report_failed_reload(const Settings *settings, const ClusterSettings *cluster,
+                                  const char *summary, const GError *cause);
+
+/* After db_was_restored: puts the clusters, tariffs and policies in force again. */
+bool startup_follow_restore(const Settings *settings, GPtrArray *tariffs, GError **error);
+
+/* For when all admin tokens are lost. Gives the new one's secret. */
 char *startup_new_admin_token(const Settings *settings, GError **error);
-
-/* Registers the clusters again, and puts this one's tariff file, its policy and what it allows in force, as a
- * start would. */
-bool startup_redeclare(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error);

@@ -5,7 +5,6 @@
 
 enum {
     BULK_PATIENCE = 30, /* times that with a request's statement */
-    BULK_CONNECTIONS = 4,
 };
 
 static bool read_ledger(Service *service, GError **error) {
@@ -27,7 +26,7 @@ Service *service_new(const ApiOptions *options, GError **error) {
     service->pool = db_pool_new(options->database, options->database_connections, options->statement_seconds,
                                 options->database_wait_seconds);
     service->bulk_pool =
-        db_pool_new(options->database, BULK_CONNECTIONS, BULK_PATIENCE * options->statement_seconds,
+        db_pool_new(options->database, API_BULK_CONNECTIONS, BULK_PATIENCE * options->statement_seconds,
                     options->database_wait_seconds);
     if (!read_ledger(service, error))
         g_clear_pointer(&service, service_free);

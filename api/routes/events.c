@@ -15,6 +15,6 @@ const Route event_routes[] = {
      .query = FIELDS({"after", FIELD_INTEGER}, {"account", FIELD_NAME}, {"from", FIELD_DAY},
                      {"kind", FIELD_CHOICE,
                       CHOICES("threshold", "forecast", "expiring", "held_runs", "cluster_stalled",
-                              "cluster_recovered")})},
+                              "cluster_recovered", "reload_failed", "non_member")})},
     {0},
 };

@@ -21,6 +21,7 @@ static const Gauge cluster_gauges[] = {
     {"allot_cluster_failing", "1 where the last poll failed."},
     {"allot_cluster_failing_duties", "Periodic work, other than polling, that last failed."},
     {"allot_cluster_enforcement_failing", "1 where the last pass of enforcement failed."},
+    {"allot_cluster_reload_failing", "1 where the last reload kept the old tariff."},
     {"allot_cluster_runs", "Runs stored."},
     {"allot_cluster_held_runs", "Runs that cannot be charged until the tariff or the record is mended."},
     {"allot_cluster_changed_runs", "Runs that came back with other facts, and await an admin."},

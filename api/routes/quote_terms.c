@@ -52,7 +52,7 @@ Terms *terms_recall(TermsCache *cache, const char *cluster) {
 
 Terms *terms_load(TermsCache *cache, Db *db, const char *cluster, GError **error) {
     g_autoptr(DbRows) row = db_query(db, error, sql_quote_terms, DB_TEXT(cluster));
-    if (!row)
+    if (!row || !db_check_ledger(db, error))
         return NULL;
     if (db_count(row) == 0)
         return fail_null(error, ERROR_NOT_FOUND, "unknown_cluster", "there is no cluster \"%s\"", cluster);

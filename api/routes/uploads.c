@@ -47,7 +47,8 @@ static int borrow_lanes(Request *request, Import *import, Db **dbs, GError **err
 }
 
 static Import *import_start(Request *request, GError **error) {
-    g_autoptr(Cluster) cluster = cluster_find(request->db, request_path(request, "cluster"), error);
+    g_autoptr(Cluster) cluster =
+        cluster_find_configured(request->db, request_path(request, "cluster"), error);
     const char *zone_name = field_text(request->query, "timezone");
     g_autoptr(GTimeZone) zone = cluster ? zone_new(zone_name ? zone_name : cluster->timezone, error) : NULL;
     if (!zone)

@@ -2,7 +2,6 @@
 
 #include "daemon/log.h"
 #include "daemon/poll/term.h"
-#include "daemon/startup.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/polling.h"
 
@@ -21,7 +20,6 @@ typedef struct {
     atomic_bool is_leaving, is_reload_asked;
     atomic_bool stop; /* of the present term */
     int back_off_ms;
-    int64_t tables; /* see db_tables; 0 before the first connection */
 } Poller;
 
 struct Pollers {
@@ -55,27 +53,10 @@ static void poll_until_stopped(Poller *poller, Term *term) {
     }
 }
 
-/* A restored dump brings back the tariff and the policy of its day, which must not price what is read again.
- */
-static bool notice_restore(Poller *poller, Db *db, GError **error) {
-    if (!db_check_ledger(db, error))
-        return false;
-    if (poller->tables != db_tables(db)) {
-        if (!startup_redeclare(db, poller->settings, poller->cluster, error))
-            return false;
-        log_warning("%s: the ledger has been restored: reading again what it lacks",
-                    poller->cluster->section.name);
-    }
-    poller->tables = db_tables(db);
-    return true;
-}
-
 /* Returns when the daemon stops, or with the reason why the connection is of no more use. */
 static void serve_term(Poller *poller, GError **error) {
     g_autoptr(Db) db = db_open(poller->settings->allotd->database, 0, error);
-    if (db && !poller->tables)
-        poller->tables = db_tables(db);
-    if (!db || !wait_for_lock(poller, db, error) || !notice_restore(poller, db, error))
+    if (!db || !wait_for_lock(poller, db, error) || !db_check_ledger(db, error))
         return;
     /* In this order, so that a stop that comes between the two is not lost. */
     poller->stop = false;

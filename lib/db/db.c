@@ -11,6 +11,16 @@ enum {
     COPY_PIECE_BYTES = 1 << 15,
 };
 
+bool db_fail_unavailable(GError **error, const char *cause, const char *detail) {
+    g_autofree char *line = g_strchomp(g_strdelimit(g_strdup(detail), "\n\t", ' '));
+    return fail(error, ERROR_UNAVAILABLE, "database_unavailable", "the database is unavailable (%s): %s",
+                cause, line);
+}
+
+bool db_fail_silent(GError **error) {
+    return db_fail_unavailable(error, "it does not answer", "allotd has given up the connection");
+}
+
 /* NULL where the failure is the statement's own. */
 static const char *outage_cause(const char *state) {
     static const char *const causes[][2] = {

@@ -12,8 +12,9 @@ typedef struct {
 } Sql;
 
 typedef struct Db Db;
+typedef bool DbWork(Db *db, void *context, GError **error);
 
-/* `statement_timeout_s` is 0 for none. It makes db_check_ledger, which only a migration can do without. */
+/* `statement_timeout_s` is 0 for none. db_open also runs db_check_ledger. */
 Db *db_open(const char *conninfo, int statement_timeout_s, GError **error);
 Db *db_open_unchecked(const char *conninfo, int statement_timeout_s, GError **error);
 void db_close(Db *db);
@@ -26,16 +27,22 @@ bool db_is_alive(Db *db);
 bool db_has_hung(const Db *db);
 
 /* Fails, and ends the connection, where the schema is not whole and of this version, or where a restore has
- * replaced the tables since the last call: whatever the caller remembers of them is then void. Within a
- * transaction, the answer holds to its end. */
+ * replaced the tables: whatever the caller has cached is then wrong. Within a transaction, the answer holds
+ * to its end. */
 bool db_check_ledger(Db *db, GError **error);
 
 /* For a connection that has lain idle: db_is_alive and, at most once a second, db_check_ledger. False if
  * another has hung meanwhile. */
 bool db_is_usable(Db *db);
 
-/* A number that changes when a dump is restored. */
-int64_t db_tables(const Db *db);
+/* Runs `set_up` on an unchecked connection, and then lets db_check_ledger pass. A process calls it at its
+ * start, and again whenever db_was_restored: a dump brings back the tariffs of its day, which must price
+ * nothing. */
+bool db_adopt_ledger(Db *db, DbWork *set_up, void *context, GError **error);
+bool db_was_restored(void);
+
+/* How many connections the server allows this role on this database. */
+bool db_connection_limit(Db *db, int *limit, GError **error);
 
 /* Sends a statement and all that are queued before it, in one round trip, and gives its rows. Failures have
  * the codes database_unavailable, statement_timeout, deadlock, busy, duplicate, bad_text and database_error.
@@ -76,8 +83,6 @@ typedef enum {
     DB_ROLL_BACK, /* a dry run */
     DB_SNAPSHOT,  /* read only, and every statement sees the same moment */
 } DbEnding;
-
-typedef bool DbWork(Db *db, void *context, GError **error);
 
 /* Runs `work` in a transaction, and again from the start after a deadlock. Inside another transaction it
  * only runs `work`, and the outer one decides. */

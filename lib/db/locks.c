@@ -37,10 +37,6 @@ void lock_excuse_silence(Db *db, int64_t seconds) {
     db_queue(db, sql_limit_idle_time, DB_INT(MIN((LOCK_SILENCE_MAX_S + seconds) * 1000, INT32_MAX)));
 }
 
-void lock_evict_blockers(Db *db, int32_t backend) {
-    db_queue(db, sql_evict_frozen, DB_INT(backend), DB_ID(0), DB_ID(0), DB_INT(LOCK_SILENCE_MAX_S));
-}
-
 bool lock_try_for_session(Db *db, LockKind kind, int32_t cluster, bool *is_held, GError **error) {
     lock_excuse_silence(db, 0);
     db_queue(db, sql_evict_frozen, DB_ID(0), DB_INT(kind), DB_INT(cluster), DB_INT(LOCK_SILENCE_MAX_S));

@@ -37,6 +37,3 @@ bool lock_try_for_session(Db *db, LockKind kind, int32_t cluster, bool *is_held,
 
 /* Queued. From now on the connection may be silent for this much longer. */
 void lock_excuse_silence(Db *db, int64_t seconds);
-
-/* Queued. Ends the session of each frozen allotd that this process of the server waits for. */
-void lock_evict_blockers(Db *db, int32_t backend);

@@ -1,4 +1,5 @@
-/* What db.c, which runs statements, shares with db_session.c, which makes connections and watches them. */
+/* What the files of lib/db share. session.c opens a connection, db.c runs statements on it, wait.c waits for
+ * their answers, and conninfo.c chooses the server. */
 #pragma once
 
 #include "lib/db/db.h"
@@ -22,7 +23,7 @@ struct Db {
 
     char *backend; /* tells the server's process from any other. While NULL, silence ends the connection */
     bool is_given_up;
-    int64_t tables; /* see db_tables */
+    int64_t tables; /* changes when a dump is restored */
     int64_t checked_us;
 };
 
@@ -33,3 +34,15 @@ bool db_fail_silent(GError **error);
 /* Returns once all is sent and, with `wants_result`, PQgetResult will not block. A slow statement is waited
  * for as long as it takes; a connection that nobody serves is broken. */
 void db_await(Db *db, bool wants_result);
+
+/* When db_await last broke a connection, on the monotonic clock. */
+int64_t db_last_hang_us(void);
+
+/* Check PQstatus of both. The second goes to the same server as `connection`, even if it is a standby. */
+PGconn *conninfo_connect(const char *conninfo);
+PGconn *conninfo_connect_again(const char *conninfo, const PGconn *connection);
+bool conninfo_server_responds(const char *conninfo, const PGconn *connection);
+
+/* From now on this connection's server is tried first, or last. */
+void conninfo_put_host_first(PGconn *connection);
+void conninfo_put_host_last(PGconn *connection);

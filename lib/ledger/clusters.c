@@ -1,6 +1,7 @@
 #include "lib/ledger/clusters.h"
 
 #include "lib/db/locks.h"
+#include "lib/ledger/accounts.h"
 #include "lib/ledger/names.h"
 #include "sql/ledger/clusters.sql.h"
 
@@ -53,7 +54,8 @@ static bool check_history(const Declarations *all, const DbRows *stored, int row
     const ClusterDeclaration *declared = declaration_of(all, db_id(stored, row, COLUMN_ID));
     if (declared && g_strcmp0(declared->realm, realm) != 0)
         return fail(error, ERROR_CONFLICT, "realm_fixed",
-                    "cluster %s has runs under %s%s, and another realm would split its accounts: set it back",
+                    "cluster %s has runs under %s%s. Another realm would split its accounts, so restore the "
+                    "old setting",
                     declared->name, realm ? "realm " : "no realm", realm ? realm : "");
     const ClusterDeclaration *fresh = declared ? NULL : new_cluster_of_files(all);
     if (fresh)
@@ -74,6 +76,32 @@ static bool check_former_id(const ClusterDeclaration *cluster, const DbRows *sto
                 "the ledger now has cluster %s under another number: restart allotd", cluster->name);
 }
 
+/* A mistyped or forgotten name makes a cluster too. It must not hold back balances, or keep the name from the
+ * cluster that was meant. */
+static bool drop_undeclared(Db *db, const Declarations *all, const DbRows *stored, int row, GError **error) {
+    int32_t id = db_id(stored, row, COLUMN_ID);
+    const char *name = db_text(stored, row, COLUMN_NAME);
+    for (const ClusterDeclaration *cluster = all->items; cluster < all->items + all->count; cluster++) {
+        if (g_ascii_strcasecmp(cluster->name, name) != 0)
+            continue;
+        if (db_int(stored, row, COLUMN_RUNS) > 0)
+            return fail(
+                error, ERROR_CONFLICT, "cluster_name_taken",
+                "cluster %s cannot be renamed to %s, because another cluster with runs has that name. "
+                "Choose another name",
+                slurm_name_of(cluster), name);
+        db_queue(db, sql_free_cluster_name, DB_INT(id));
+    }
+    g_autoptr(DbRows) rows = db_query(db, error, sql_drop_cluster, DB_INT(id));
+    if (!rows)
+        return false;
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    for (int i = 0; i < db_count(rows); i++)
+        db_table_add(accounts, DB_INT(db_id(rows, i, 0)));
+    accounts_touch(db, accounts);
+    return true;
+}
+
 static bool register_all(Db *db, void *context, GError **error) {
     const Declarations *all = context;
     lock_exclusive(db, LOCK_START, 0);
@@ -85,9 +113,13 @@ static bool register_all(Db *db, void *context, GError **error) {
     claim(all, stored, true, true);
     claim(all, stored, false, true);
     claim(all, stored, true, false);
-    for (int row = 0; row < db_count(stored); row++)
+    for (int row = 0; row < db_count(stored); row++) {
         if (db_int(stored, row, COLUMN_RUNS) > 0 && !check_history(all, stored, row, error))
             return false;
+        if (!declaration_of(all, db_id(stored, row, COLUMN_ID)) &&
+            !drop_undeclared(db, all, stored, row, error))
+            return false;
+    }
     for (ClusterDeclaration *cluster = all->items; cluster < all->items + all->count; cluster++) {
         if (!check_former_id(cluster, stored, error))
             return false;
@@ -136,6 +168,10 @@ bool cluster_set_tariff(Db *db, int32_t cluster, const TariffDeclaration *tariff
     return db_exec(db, error, sql_set_cluster_tariff, DB_INT(cluster), DB_INT(id), DB_TABLE(resources));
 }
 
+void cluster_set_tariff_error(Db *db, int32_t cluster, const char *message) {
+    db_queue(db, sql_set_tariff_error, DB_INT(cluster), DB_TEXT(message));
+}
+
 static Cluster *load(Db *db, int32_t id, const char *name, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_get_cluster, DB_INT(id), DB_TEXT(name));
     if (!rows)
@@ -143,11 +179,13 @@ static Cluster *load(Db *db, int32_t id, const char *name, GError **error) {
     if (db_count(rows) == 0)
         return fail_null(error, ERROR_NOT_FOUND, "unknown_cluster", "there is no cluster \"%.100s\"",
                          name ? name : "");
-    Cluster cluster = {
-        .id = db_id(rows, 0, 0), .tariff = db_id(rows, 0, 1), .has_default_prices = db_bool(rows, 0, 2)};
+    Cluster cluster = {.id = db_id(rows, 0, 0),
+                       .tariff = db_id(rows, 0, 1),
+                       .has_default_prices = db_bool(rows, 0, 2),
+                       .is_configured = db_bool(rows, 0, 3)};
     char **texts[] = {&cluster.name, &cluster.slurm_name, &cluster.source, &cluster.realm, &cluster.timezone};
     for (int i = 0; i < (int)G_N_ELEMENTS(texts); i++)
-        *texts[i] = g_strdup(db_text(rows, 0, 3 + i));
+        *texts[i] = g_strdup(db_text(rows, 0, 4 + i));
     return g_memdup2(&cluster, sizeof cluster);
 }
 
@@ -157,6 +195,14 @@ Cluster *cluster_get(Db *db, int32_t id, GError **error) {
 
 Cluster *cluster_find(Db *db, const char *name, GError **error) {
     return load(db, 0, name, error);
+}
+
+Cluster *cluster_find_configured(Db *db, const char *name, GError **error) {
+    g_autoptr(Cluster) cluster = cluster_find(db, name, error);
+    if (cluster && !cluster->is_configured)
+        return fail_null(error, ERROR_NOT_FOUND, "unknown_cluster",
+                         "cluster %s is no longer in allotd's settings", cluster->name);
+    return g_steal_pointer(&cluster);
 }
 
 bool cluster_find_id(Db *db, const char *name, int32_t *id, GError **error) {

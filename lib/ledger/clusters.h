@@ -20,7 +20,8 @@ typedef struct {
 } ClusterDeclaration;
 
 /* Finds or makes each cluster. One that has a new name, but the slurm_name of a stored cluster that is no
- * longer declared, is that cluster renamed. Refuses what could charge a history twice. */
+ * longer declared, is that cluster renamed. Refuses what could charge a history twice. Other stored clusters
+ * stop counting. */
 bool clusters_register(Db *db, ClusterDeclaration *clusters, size_t count, GError **error);
 
 typedef struct {
@@ -32,6 +33,9 @@ typedef struct {
 /* Keeps the text and puts it in force. See ingest_set_tariff, which takes a Tariff. */
 bool cluster_set_tariff(Db *db, int32_t cluster, const TariffDeclaration *tariff, GError **error);
 
+/* Queued. Why the old tariff stays in force. The next cluster_set_tariff clears it. */
+void cluster_set_tariff_error(Db *db, int32_t cluster, const char *message);
+
 /* Keeps a text without putting it in force. */
 bool tariffs_keep(Db *db, const char *text, int32_t *id, GError **error);
 char *tariffs_get_text(Db *db, int32_t id, GError **error);
@@ -39,12 +43,13 @@ char *tariffs_get_text(Db *db, int32_t id, GError **error);
 typedef struct {
     int32_t id, tariff;
     char *name, *slurm_name, *source, *realm, *timezone;
-    bool has_default_prices;
+    bool has_default_prices, is_configured;
 } Cluster;
 
-/* Both fail as "unknown_cluster" where there is none. */
+/* All fail as "unknown_cluster" where there is none. The last is for new work, which needs the settings. */
 Cluster *cluster_get(Db *db, int32_t id, GError **error);
 Cluster *cluster_find(Db *db, const char *name, GError **error);
+Cluster *cluster_find_configured(Db *db, const char *name, GError **error);
 void cluster_free(Cluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
 

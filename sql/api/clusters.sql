@@ -1,6 +1,6 @@
 -- name: list_clusters replan
 -- $1 says whether the caller may see what concerns the whole centre.
-SELECT c.name AS cluster, c.source, c.realm, c.timezone, c.until,
+SELECT c.name AS cluster, c.source, c.realm, c.timezone, c.until, c.is_configured,
     to_jsonb(ARRAY(SELECT name FROM resources WHERE id = ANY(c.resources) ORDER BY name)) AS resources,
     c.complete_from, c.complete_through,
     CASE WHEN $1::boolean THEN c.runs END AS runs,
@@ -9,7 +9,11 @@ SELECT c.name AS cluster, c.source, c.realm, c.timezone, c.until,
     END AS changed,
     CASE WHEN $1 THEN c.last_error END AS last_error,
     CASE WHEN $1 THEN c.status END AS status,
+    CASE WHEN $1 THEN to_jsonb(array_remove(
+        ARRAY[c.last_error, 'the last reload kept the old tariff: ' || c.tariff_error]
+        || ARRAY(SELECT key || ': ' || value FROM jsonb_each_text(c.status -> 'failing_duties') WHERE c.is_configured),
+        NULL)) END AS problems,
     c.name AS _key
 FROM clusters c
-WHERE ($2::text IS NULL OR c.name > $2) AND ($4::text IS NULL OR c.name = $4)
+WHERE (c.is_configured OR c.runs > 0) AND ($2::text IS NULL OR c.name > $2) AND ($4::text IS NULL OR c.name = $4)
 ORDER BY c.name LIMIT $3::integer;

@@ -6,10 +6,11 @@ SELECT c.name,
     (c.last_error IS NOT NULL)::integer,
     (SELECT count(*) FROM jsonb_object_keys(coalesce(status -> 'failing_duties', '{}'))),
     (SELECT (e.last_error IS NOT NULL)::integer FROM enforcement e WHERE cluster = c.id AND mode <> 'off'),
+    (tariff_error IS NOT NULL)::integer,
     runs,
     (SELECT count(*) FROM held_runs WHERE cluster = c.id),
     (SELECT count(*) FROM changed_runs WHERE cluster = c.id AND marks & MARK_DISMISSED = 0)
-FROM clusters c ORDER BY c.name;
+FROM clusters c WHERE is_configured ORDER BY c.name;
 
 -- name: charged_resources
 SELECT c.name, r.name FROM clusters c JOIN resources r ON r.id = ANY(c.resources) ORDER BY 1, 2;

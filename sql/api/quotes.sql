@@ -1,15 +1,15 @@
 -- name: quote_terms
--- The first column is that of quote_facts.
-SELECT concat(c.id, ' ', c.tariff, c.policy, c.realm), c.policy, c.realm, t.text
-FROM clusters c LEFT JOIN tariffs t ON t.id = c.tariff WHERE c.name = $1::text;
+-- The first column is that of quote_facts. A restore changes tableoid, and may give a tariff's id to another text.
+SELECT concat(c.tableoid, ' ', c.id, ' ', c.tariff, c.policy, c.realm), c.policy, c.realm, t.text
+FROM clusters c LEFT JOIN tariffs t ON t.id = c.tariff WHERE c.name = $1::text AND c.is_configured;
 
 -- name: stamps_of_terms
-SELECT concat(c.id, ' ', c.tariff, c.policy, c.realm), c.name FROM clusters c ORDER BY c.name;
+SELECT concat(c.tableoid, ' ', c.id, ' ', c.tariff, c.policy, c.realm), c.name FROM clusters c WHERE c.is_configured ORDER BY c.name;
 
 -- name: quote_facts
 -- All that a quote reads besides the account's state: $1 is the cluster, $2 the account's folded name, $3 the user,
 -- $4 the patterns of the caller's token, and $5 the caller. With $6 there is a row for each kind of open job.
-SELECT concat(c.id, ' ', c.tariff, c.policy, c.realm), a.id, a.version, a.state,
+SELECT concat(c.tableoid, ' ', c.id, ' ', c.tariff, c.policy, c.realm), a.id, a.version, a.state,
     $4::text[] IS NULL OR coalesce(a.name, $2::text) ILIKE ANY($4::text[]),
     EXISTS (SELECT FROM members WHERE (account, user_id) = (a.id, $5::integer)),
     (SELECT min(user_id) FROM member_caps WHERE (account, user_id) = (a.id, u.id)),

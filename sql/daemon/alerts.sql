@@ -89,7 +89,7 @@ ORDER BY c.name, hold;
 SELECT c.id, c.name, coalesce(extract(epoch FROM c.complete_through)::text, md5(concat(c.runs, c.cursor -> 'gaps'))), a.mark,
     c.complete_through, c.last_error
 FROM clusters c LEFT JOIN cluster_alerts a ON (a.cluster, a.kind) = (c.id, 'cluster_stalled')
-WHERE c.source <> 'push' AND coalesce(c.until >= $1::date, true);
+WHERE c.is_configured AND c.source <> 'push' AND coalesce(c.until >= $1::date, true);
 
 -- name: remember_stall
 INSERT INTO cluster_alerts VALUES ($1::smallint, 'cluster_stalled', $2::text);

@@ -22,6 +22,13 @@ WHERE (datname, usename, application_name) = (current_database(), session_user, 
   AND (pid = ANY(pg_blocking_pids($1::integer)) OR pid IN (
       SELECT pid FROM pg_locks WHERE (locktype, classid, objid, granted) = ('advisory', $2::oid, $3::oid, true)));
 
+-- name: connection_limit replan
+-- reserved_connections is new in PostgreSQL 16.
+SELECT least(current_setting('max_connections')::integer - current_setting('superuser_reserved_connections')::integer
+             - coalesce(current_setting('reserved_connections', true)::integer, 0),
+             (SELECT nullif(rolconnlimit, -1) FROM pg_roles WHERE rolname = session_user),
+             (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database()));
+
 -- name: limit_idle_time
 SELECT set_config('idle_session_timeout', $1::text, false);
 

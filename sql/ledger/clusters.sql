@@ -5,7 +5,7 @@ SELECT id, name, slurm_name, realm, runs FROM clusters ORDER BY id;
 WITH declared (name, slurm_name, source, realm, timezone, until) AS (
     SELECT $2::text, $3::text, $4::text, $5::text, coalesce($6::text, timezone), $7::date FROM ledger
 ), known AS (
-    UPDATE clusters SET (name, slurm_name, source, realm, timezone, until) = (SELECT * FROM declared)
+    UPDATE clusters SET (name, slurm_name, source, realm, timezone, until) = (SELECT * FROM declared), is_configured = true
     WHERE id = $1::smallint RETURNING id
 ), made AS (
     INSERT INTO clusters (id, name, slurm_name, source, realm, timezone, until) OVERRIDING SYSTEM VALUE
@@ -14,11 +14,25 @@ WITH declared (name, slurm_name, source, realm, timezone, until) AS (
 )
 SELECT id FROM known UNION ALL SELECT id FROM made;
 
+-- name: free_cluster_name
+UPDATE clusters SET name = name || '~' || id WHERE id = $1::smallint;
+
+-- name: drop_cluster
+-- Gives the accounts for which it had reserved hours.
+WITH gone AS (
+    UPDATE clusters SET is_configured = false, resources = '{}', last_error = NULL, tariff_error = NULL WHERE id = $1::smallint
+), no_alerts AS (
+    DELETE FROM cluster_alerts WHERE cluster = $1 AND kind = 'cluster_stalled'
+), no_jobs AS (
+    DELETE FROM open_runs WHERE cluster = $1 RETURNING account
+)
+SELECT DISTINCT account FROM no_jobs WHERE account IS NOT NULL;
+
 -- name: pass_cluster_ids
 SELECT setval('clusters_id_seq', max(id)) FROM clusters;
 
 -- name: get_cluster
-SELECT id, tariff, has_default_prices, name, slurm_name, source, realm, timezone FROM clusters
+SELECT id, tariff, has_default_prices, is_configured, name, slurm_name, source, realm, timezone FROM clusters
 WHERE id = $1::smallint OR name = $2::text;
 
 -- name: keep_tariff
@@ -41,7 +55,10 @@ WITH units AS (
     WHERE id IN (SELECT id FROM accounts WHERE id IN (SELECT account FROM pools WHERE resource IN (TABLE units))
                  ORDER BY id FOR NO KEY UPDATE)
 )
-UPDATE clusters SET tariff = $2::integer, resources = $3::smallint[] WHERE id = $1::smallint;
+UPDATE clusters SET tariff = $2::integer, resources = $3::smallint[], tariff_error = NULL WHERE id = $1::smallint;
+
+-- name: set_tariff_error
+UPDATE clusters SET tariff_error = $2::text WHERE id = $1::smallint;
 
 -- name: count_cluster_runs
 UPDATE clusters SET runs = runs + $2::bigint, has_default_prices = has_default_prices OR tariff = 0

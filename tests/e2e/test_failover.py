@@ -268,6 +268,27 @@ def test_a_restore_under_a_running_daemon_gets_todays_clusters_and_tariffs(start
     assert len(daemon.restart().items("/v1/clusters")) == 3
 
 
+def test_nothing_is_priced_by_a_restored_tariff(start_allotd, postgres):
+    daemon = start_allotd(tariff=TARIFF.format(1))
+    dump = postgres.folder / f"{daemon.database}.dump"
+    owner_tool(postgres, "pg_dump", daemon.database, "--format=custom", "--file", dump)
+    job = {"cluster": "rig", "account": "physics", "partition": "p", "cpus": 1, "limit_hours": 1}
+
+    def quote():
+        return daemon.post("/v1/quotes", job)["charges"][0]["amount"]
+
+    # The restore gives the id of the tariff x2, which the quotes have cached, to x3.
+    for rate in "23":
+        daemon.clusters["rig"]["tariff"] = TARIFF.format(rate)
+        daemon.reload()
+        eventually(lambda: daemon.sql("select 1 from tariffs where text = %s", TARIFF.format(rate)))
+        if rate == "2":
+            eventually(lambda: quote() == "2")
+    restore_in_place(daemon, dump)
+    assert eventually(lambda: daemon.upload(Job()), pause_s=0)["totals"][0]["amount"] == "3"
+    assert eventually(quote, pause_s=0) == "3"
+
+
 def test_a_restored_ledger_that_numbers_the_clusters_otherwise_wants_a_restart(start_allotd, postgres):
     other, daemon = (start_allotd(clusters=dict.fromkeys(names, {})) for names in ("ab", "ba"))
     dump = postgres.folder / f"{other.database}.dump"
@@ -322,7 +343,7 @@ def test_a_half_restored_ledger_is_not_written_to(allotd, postgres):
         assert "the ledger is not whole" in why_not_ready(allotd)
         allotd.upload(job, status=503)
         owner_tool(postgres, "pg_restore", allotd.database, f"--section={section}", dump)
-    assert allotd.upload(job)["duplicates"] == 1
+    assert eventually(lambda: allotd.upload(job))["duplicates"] == 1
 
 
 def test_a_newer_schema_is_refused_at_the_start_and_while_running(start_allotd, allotd):

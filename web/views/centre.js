@@ -56,8 +56,9 @@ function usageSection(units, today, query) {
 }
 
 function health(cluster) {
-  if (cluster.last_error) return [badge('bad', t('cluster.failing')), h('span.note', {lang: 'en'}, cluster.last_error)];
-  if (cluster.until) return badge('plain', t('cluster.retired'));
+  const problems = (cluster.problems ?? []).map((problem) => h('span.note', {lang: 'en'}, problem));
+  if (problems.length) return [badge('bad', t('cluster.failing')), problems];
+  if (cluster.until || !cluster.is_configured) return badge('plain', t('cluster.retired'));
   if (!cluster.complete_through) return badge('plain', t(cluster.source === 'push' ? 'cluster.pushed' : 'cluster.waiting'));
   return isStale(cluster.complete_through) ? badge('warn', t('cluster.behind')) : badge('good', t('cluster.fresh'));
 }
@@ -86,7 +87,7 @@ function overviewTab(query) {
   return region(async () => {
     const [pools, {totals}, clusters] = await Promise.all([get(URGENT, {limit: 1}), get('/v1/report', {group_by: 'parent'}),
       getAll('/v1/clusters')]);
-    const failing = clusters.filter((cluster) => cluster.last_error).map(({cluster}) => cluster);
+    const failing = clusters.filter((cluster) => cluster.problems?.length).map(({cluster}) => cluster);
     return [failing.length > 0 && notice('bad', t('cluster.trouble', {clusters: failing.join(', ')})),
       poolSections(pools, totals, query), clustersCard(clusters)];
   });

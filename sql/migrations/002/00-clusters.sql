@@ -1,0 +1,5 @@
+ALTER TABLE clusters
+    -- False once the settings no longer name it. Its runs stay, but it charges and reserves nothing more.
+    ADD is_configured boolean NOT NULL DEFAULT true,
+    -- Why the last reload kept the old tariff.
+    ADD tariff_error text;
