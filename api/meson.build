@@ -7,6 +7,7 @@ api_sources = files(
   'frame/dispatch.c',
   'frame/effects.c',
   'frame/fields.c',
+  'frame/freshness.c',
   'frame/list.c',
   'frame/payer.c',
   'frame/problem.c',

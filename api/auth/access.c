@@ -1,6 +1,7 @@
 #include "api/auth/access.h"
 
 #include "api/auth/sign_in.h"
+#include "api/frame/freshness.h"
 #include "api/frame/payer.h"
 #include "lib/base/text.h"
 #include "lib/ledger/names.h"
@@ -21,7 +22,6 @@ enum {
     COLUMN_CLUSTER,
     COLUMN_USER,
     COLUMN_TOKEN_USER,
-    COLUMN_FRESHNESS,
 };
 
 #define SCOPE_OF_EVERYTHING "(,,,)"
@@ -85,7 +85,6 @@ static bool read_caller(Request *request, const DbRows *row, GError **error) {
         .scope = SCOPE_OF_NOTHING,
         .is_read_only = g_strcmp0(db_text(row, 0, COLUMN_ROLE), "reader") == 0,
     };
-    request->freshness = db_text(row, 0, COLUMN_FRESHNESS);
     return name_holder(request, row, error) &&
            take_view(&request->caller, request_header(request, "allot-user"), error);
 }
@@ -208,6 +207,8 @@ bool access_check(Request *request, GError **error) {
         return true;
     if (!request_borrow(request, request->service->pool, error) || !find_credential(request, error))
         return false;
+    if (request->route->flags & ROUTE_FRESHNESS)
+        freshness_queue(request);
     const Credential *credential = request->credential;
     const char *user = credential->user ? credential->user : request_header(request, "allot-user");
     const DbRows *row = keep_rows(

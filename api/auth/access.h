@@ -3,7 +3,7 @@
 
 #include "api/frame/request.h"
 
-/* Fills in the request's caller, account and freshness: in one round trip, unless the token is a person's
+/* Fills in the request's caller and account: in one round trip, unless the token is a person's
  * or a cluster's, or the caller needs a scope of many accounts. May be called again, to see whether a long
  * upload's caller is still allowed. */
 bool access_check(Request *request, GError **error);

@@ -76,7 +76,7 @@ struct Request {
     GString *content;
     bool is_query_checked;
     struct Credential *credential;
-    const char *freshness;
+    DbRows *freshness; /* see freshness.h */
     struct Effects *effects;
     struct Write *write;
     GArray *kept;

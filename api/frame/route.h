@@ -30,6 +30,7 @@ typedef enum {
     ROUTE_NO_DATABASE = 1 << 5,      /* with FOR_ANYONE: request->db is NULL */
     ROUTE_IGNORES_QUERY = 1 << 6, /* a page, to whose address mail programs and sign-on proxies add things */
     ROUTE_NO_SCOPE = 1 << 7,      /* the handler checks access itself, which spares the query for DB_SCOPE */
+    ROUTE_FRESHNESS = 1 << 8,     /* the handler calls freshness_of */
 } RouteFlags;
 
 /* Gives the reply's JSON, or NULL with an error, which becomes a problem document by its kind. */

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "api/frame/request.h"
-#include "lib/ledger/pools/account_change.h"
 
 typedef struct {
     int32_t account;
@@ -19,13 +18,6 @@ bool write_touch(Request *request, int32_t account, const char *resource, GError
 
 /* The same for a GArray of ids, in the shape of an AccountWatch whose context is the request. */
 bool write_touch_accounts(const GArray *accounts, void *request, GError **error);
-
-/* Of an account that has been touched. It may be a moment old, so it is good only for naming pools. */
-const AccountState *write_state_before(const Request *request, int32_t account);
-
-/* Tells all that this write does to the one account that it touches, which spares reading its balances again.
- */
-void write_foresee(Request *request, const PoolChange *change);
 
 /* A member of the reply that may be long. Each item is taken and kept as text, at a tenth of its tree's size.
  */

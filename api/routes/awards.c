@@ -1,6 +1,5 @@
 #include "api/routes/awards.h"
 
-#include "api/routes/pools.h"
 #include "lib/ledger/names.h"
 #include "sql/api/awards.sql.h"
 
@@ -26,20 +25,9 @@ bool new_pools_check(Request *request, DbTable *pools, GError **error) {
     return rows;
 }
 
-/* An account's state names its resources, which spares most writes a look-up. */
-static bool find_path_resource(Request *request, Resource *resource, json_t *notices, GError **error) {
-    const char *name = request_path(request, "resource");
-    const Pool *pool = account_state_pool(write_state_before(request, request->account.id), name);
-    if (!pool || !resource_is_charged(request, pool->resource))
-        return resource_want(request, name, resource, notices, error);
-    *resource = (Resource){pool->resource, pool->name};
-    return true;
-}
-
 bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error) {
     notice_new_account(notices, request);
-    if (!write_touch(request, request->account.id, NULL, error) ||
-        !find_path_resource(request, resource, notices, error))
+    if (!resource_want(request, request_path(request, "resource"), resource, notices, error))
         return false;
     g_autoptr(DbTable) pools = db_table_new(2);
     if (request->account.is_new)

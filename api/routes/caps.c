@@ -17,10 +17,11 @@ static json_t *list_caps(Request *request, Page *page, GError **error) {
     g_autoptr(json_t) items = json_array();
     for (guint i = 0; i < caps->len; i++) {
         const MemberCap *cap = &g_array_index(caps, MemberCap, i);
+        OpenTotals open = member_open_totals(state, cap, request->now, request->service->zone);
         json_array_append_new(items,
                               json_pack("{ss ss so so so}", "user", cap->user_name, "resource", cap->resource,
                                         "cap", json_amount(cap->cap), "used", json_amount(cap->used),
-                                        "reserved", json_amount(cap->reserved)));
+                                        "reserved", json_amount(open.reserved)));
     }
     page_add_columns(page, NULL, COLUMNS("user", "resource", "cap", "used", "reserved"));
     return page_of_items(page, items);
@@ -37,7 +38,6 @@ static json_t *change_cap(Request *request, GError **error) {
     if (!user_find(request, request_path(request, "user"), create, &user, error) ||
         !path_pool_touch(request, &resource, notices, error))
         return NULL;
-    write_foresee(request, &(PoolChange){0});
     Amount amount = field_amount(request->body, "amount", 0);
     g_autoptr(DbRows) rows = is_set ? db_query(request->db, error, sql_put_cap, DB_INT(account), DB_INT(user),
                                                DB_INT(resource.id), DB_AMOUNT(amount))

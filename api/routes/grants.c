@@ -46,8 +46,6 @@ static json_t *write_change(Request *request, GrantChange *change, json_t *notic
     if (!grants_write(request->db, change, 1, &act, error))
         return NULL;
     const Award *after = &change->after;
-    write_foresee(request,
-                  &(PoolChange){after->resource, .grant = &after->terms, .is_revoked = after->is_revoked});
     json_t *reply = award_json(after);
     json_object_set_new(reply, "entry", json_integer(change->entry));
     json_object_set_new(reply, "notices", notices ? json_incref(notices) : json_array());

@@ -18,8 +18,6 @@ static json_t *record_usage(Request *request, Record *record, const char *day_fi
     usage.resource = resource.id;
     Act act = request_act(request);
     int64_t entry = record(request->db, &usage, &act, error);
-    if (record == manual_charge_add)
-        write_foresee(request, &(PoolChange){resource.id, {usage.day, usage.amount}});
     return !entry ? NULL
                   : json_pack("{sI ss ss so so sO}", "entry", (json_int_t)entry, "account",
                               request->account.name, "resource", resource.name, "amount",

@@ -23,7 +23,6 @@ static json_t *put_member(Request *request, GError **error) {
     if (!user_find(request, request_path(request, "user"), true, &user, error) ||
         !write_touch(request, account->id, NULL, error))
         return NULL;
-    write_foresee(request, &(PoolChange){0});
     db_queue(request->db, sql_put_member, DB_INT(account->id), DB_INT(user), DB_TEXT(role));
     json_t *member = row_or_not_found(find_members(request, &(Page){0}, user, error), error, "member");
     if (!member)
@@ -46,7 +45,6 @@ static json_t *drop_member(Request *request, GError **error) {
     if (!name_id(request->db, NAME_USER, request_path(request, "user"), false, &user, error) ||
         !write_touch(request, account->id, NULL, error))
         return NULL;
-    write_foresee(request, &(PoolChange){0});
     g_autoptr(DbRows) row = db_query(request->db, error, sql_drop_member, DB_INT(account->id), DB_INT(user));
     if (!row)
         return NULL;

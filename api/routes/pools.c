@@ -1,52 +1,11 @@
 #include "api/routes/pools.h"
 
+#include "api/frame/freshness.h"
 #include "sql/api/pools.sql.h"
-
-typedef struct {
-    Amount through, until;
-    bool charges_it;
-} Freshness;
-
-/* The query `identify` says how a request's `freshness` is laid out. */
-static bool next_cluster(const char **at, int32_t resource, Freshness *cluster) {
-    *cluster = (Freshness){0};
-    if (!db_list_next(at, &cluster->through) || !db_list_next(at, &cluster->until))
-        return false;
-    for (Amount charged; db_list_next(at, &charged) && charged != 0;)
-        cluster->charges_it |= charged == resource;
-    return true;
-}
-
-bool resource_is_charged(const Request *request, int32_t resource) {
-    Freshness cluster;
-    for (const char *at = request->freshness; next_cluster(&at, resource, &cluster);)
-        if (cluster.charges_it)
-            return true;
-    return false;
-}
-
-/* The instant through which every polled cluster that charges the resource has been read: 0 while one has not
- * read its history, and -1 where none is polled. */
-static int64_t complete_through(const Request *request, int32_t resource) {
-    int64_t earliest = INT64_MAX, last_retired = -1;
-    Freshness cluster;
-    for (const char *at = request->freshness; next_cluster(&at, resource, &cluster);) {
-        Amount through = cluster.through, until = cluster.until;
-        if (!cluster.charges_it || through < 0)
-            continue;
-        /* A retired cluster that has been read to its end holds the others back no longer. */
-        bool is_done = until >= 0 && through + 1 >= zone_midnight(request->service->zone, (Day)until + 1);
-        if (is_done)
-            last_retired = MAX(last_retired, (int64_t)through);
-        else
-            earliest = MIN(earliest, (int64_t)through);
-    }
-    return earliest == INT64_MAX ? last_retired : earliest;
-}
 
 json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool) {
     Balance balance = pool_balance(pool, request->now, request->service->zone);
-    int64_t through = complete_through(request, pool->resource);
+    Freshness freshness = freshness_of(request, pool->resource);
     const JsonMember members[] = {
         {"account", json_string(account->name)},
         {"resource", json_string(pool->name)},
@@ -70,8 +29,8 @@ json_t *pool_json(const Request *request, const AccountState *account, const Poo
         {"period_ends", json_day(balance.period_ends)},
         {"runs_out_on", json_day(balance.runs_out_on)},
         {"held_runs", json_integer(account->held_runs)},
-        {"complete_through", json_instant(MAX(through, 0))},
-        {"backfilling", json_boolean(through == 0)},
+        {"complete_through", json_instant(freshness.complete_through)},
+        {"backfilling", json_boolean(freshness.is_backfilling)},
     };
     return object_of(members, G_N_ELEMENTS(members));
 }
@@ -182,9 +141,12 @@ static const Field day_field[] = {{"on", FIELD_DAY}, {0}};
 static const Field filters[] = {{"on", FIELD_DAY}, {"account", FIELD_NAME}, {"resource", FIELD_NAME}, {0}};
 
 const Route pool_routes[] = {
-    {"GET", "/v1/accounts/{account}/pools", FOR_VIEWERS, .list = list_account_pools, .query = day_field},
-    {"GET", "/v1/accounts/{account}/pools/{resource}", FOR_VIEWERS, get_pool, .query = day_field},
-    {"GET", "/v1/pools", FOR_VIEWERS, .list = list_pools, .query = filters},
-    {"GET", "/v1/users/{user}/pools", FOR_VIEWERS, .list = list_user_pools, .query = day_field},
+    {"GET", "/v1/accounts/{account}/pools", FOR_VIEWERS, .flags = ROUTE_FRESHNESS, .list = list_account_pools,
+     .query = day_field},
+    {"GET", "/v1/accounts/{account}/pools/{resource}", FOR_VIEWERS, get_pool, ROUTE_FRESHNESS,
+     .query = day_field},
+    {"GET", "/v1/pools", FOR_VIEWERS, .flags = ROUTE_FRESHNESS, .list = list_pools, .query = filters},
+    {"GET", "/v1/users/{user}/pools", FOR_VIEWERS, .flags = ROUTE_FRESHNESS, .list = list_user_pools,
+     .query = day_field},
     {0},
 };

@@ -3,10 +3,8 @@
 
 #include "api/routes/handler.h"
 
+/* The route needs ROUTE_FRESHNESS. */
 json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool);
-
-/* By the tariff of any cluster. */
-bool resource_is_charged(const Request *request, int32_t resource);
 
 /* An empty array for a page of those. */
 json_t *pools_new_items(const Request *request, Page *page);

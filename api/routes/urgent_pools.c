@@ -105,7 +105,7 @@ static json_t *list_urgent_pools(Request *request, Page *page, GError **error) {
 }
 
 const Route urgent_pool_routes[] = {
-    {"GET", "/v1/pools/by-urgency", FOR_VIEWERS, .list = list_urgent_pools,
+    {"GET", "/v1/pools/by-urgency", FOR_VIEWERS, .flags = ROUTE_FRESHNESS, .list = list_urgent_pools,
      .query = FIELDS({"standing", FIELD_CHOICE, .choices = standing_names}, {"search", FIELD_TEXT})},
     {0},
 };

@@ -1,10 +1,9 @@
 #include "lib/balance/balance.h"
 
-#include "lib/balance/walk.h"
+#include "lib/balance/replay.h"
 
 enum {
-    LOW_PERCENT = 10,      /* left of what can be spent today */
-    FORECAST_DAYS_MIN = 7, /* so that a new pool's first busy day is not taken for its habit */
+    LOW_PERCENT = 10 /* left of what can be spent today */
 };
 
 static void add_live_grants(Balance *balance, const PoolFacts *facts) {
@@ -32,19 +31,19 @@ static void add_expiry(Balance *balance, const Slice *slice) {
 }
 
 /* Gives what the slices that can be spent today held at first. */
-static Amount add_slices(Balance *balance, const Walk *walk) {
+static Amount add_slices(Balance *balance, const Replay *replay) {
     Amount usable = 0;
-    for (size_t i = 0; i < walk->slice_count; i++) {
-        const Slice *slice = &walk->slices[i];
-        bool is_released = slice->from <= walk->day;
+    for (size_t i = 0; i < replay->slice_count; i++) {
+        const Slice *slice = &replay->slices[i];
+        bool is_released = slice->from <= replay->day;
         if (is_released)
             balance->released += slice->amount;
-        if (!grant_is_live(slice->grant, walk->day))
+        if (!grant_is_live(slice->grant, replay->day))
             continue;
         balance->used += slice->amount - slice->left;
         if (!is_released)
             balance->unreleased += slice->amount;
-        else if (slice->to >= walk->day) {
+        else if (slice->to >= replay->day) {
             balance->remaining += slice->left;
             usable += slice->amount;
             add_expiry(balance, slice);
@@ -61,85 +60,100 @@ static PoolState state_of(const Balance *balance, Amount usable) {
     return balance->remaining * 100 <= usable * LOW_PERCENT ? POOL_LOW : POOL_ACTIVE;
 }
 
-static Balance read_balance(const Walk *walk) {
+static Balance read_balance(const Replay *replay) {
     Balance balance = {
-        .on = walk->day,
-        .used = walk->debt,
-        .remaining = -walk->debt,
-        .debt = walk->debt,
-        .unfunded = walk->unfunded,
-        .expired = walk->expired,
-        .written_off = walk->written_off,
-        .usage = walk->usage,
+        .on = replay->day,
+        .used = replay->debt,
+        .remaining = -replay->debt,
+        .debt = replay->debt,
+        .unfunded = replay->unfunded,
+        .expired = replay->expired,
+        .written_off = replay->written_off,
+        .usage = replay->usage,
         .period_starts = DAY_NONE,
         .period_ends = DAY_NONE,
         .runs_out_on = DAY_NONE,
         .expires_on = DAY_NONE,
-        .exhausted_since = walk->exhausted_since,
-        .empty_since = walk->empty_since,
+        .exhausted_since = replay->exhausted_since,
+        .empty_since = replay->empty_since,
     };
-    add_live_grants(&balance, walk->facts);
-    Amount usable = add_slices(&balance, walk);
+    if (!opening_covers(&replay->facts->opening, replay->day + 1))
+        balance.opening = replay->facts->opening;
+    add_live_grants(&balance, replay->facts);
+    Amount usable = add_slices(&balance, replay);
     balance.state = state_of(&balance, usable);
     balance.available = balance.remaining;
     return balance;
 }
 
-static Amount recent_daily_rate(const Walk *walk) {
-    const DayUsage *days = walk->facts->usage;
-    Amount sum = 0;
-    for (size_t i = walk->usage_taken; i > 0 && days[i - 1].day > walk->day - FORECAST_DAYS; i--)
-        sum += days[i - 1].amount;
-    return sum == 0 ? 0 : sum / CLAMP(walk->day - days[0].day + 1, FORECAST_DAYS_MIN, FORECAST_DAYS);
+static Amount recent_rate(const PoolFacts *facts, Day on) {
+    return usage_recent_rate(facts->usage, facts->usage_count, &facts->opening, on);
 }
 
-static Day forecast(Walk *walk, const Balance *balance) {
+static PoolFacts with_usage(PoolFacts facts, const GArray *usage) {
+    facts.usage = (const DayUsage *)usage->data;
+    facts.usage_count = usage->len;
+    return facts;
+}
+
+static Day forecast(Replay *replay, const Balance *balance) {
     if (balance->state == POOL_EXHAUSTED || balance->state == POOL_UNFUNDED)
         return balance->exhausted_since;
-    Amount daily = recent_daily_rate(walk);
-    return daily == 0 ? DAY_NONE : walk_until_exhausted(walk, daily, MIN(balance->period_ends, DAY_MAX));
+    Amount daily = recent_rate(replay->facts, replay->day);
+    return daily == 0 ? DAY_NONE : replay_until_exhausted(replay, daily, MIN(balance->period_ends, DAY_MAX));
 }
 
 Balance balance_on(const PoolFacts *facts, Day on) {
-    g_auto(Walk) walk = walk_new(facts);
-    walk_to(&walk, on);
-    Balance balance = read_balance(&walk);
-    balance.runs_out_on = forecast(&walk, &balance);
+    g_auto(Replay) replay = replay_new(facts);
+    replay_to(&replay, on);
+    Balance balance = read_balance(&replay);
+    balance.runs_out_on = forecast(&replay, &balance);
     return balance;
 }
 
+Balance balance_shifted(const PoolFacts *facts, const DayUsage *shifts, size_t count, Day on) {
+    g_autoptr(GArray) usage = usage_with_changes(facts->usage, facts->usage_count, shifts, count);
+    PoolFacts shifted = with_usage(*facts, usage);
+    return balance_on(&shifted, on);
+}
+
 Balance *balance_series(const PoolFacts *facts, Day from, Day to) {
-    g_auto(Walk) walk = walk_new(facts);
+    g_auto(Replay) replay = replay_new(facts);
     Balance *series = g_new(Balance, (size_t)(to - from + 1));
     for (Day day = from; day <= to; day++) {
-        walk_to(&walk, day);
-        series[day - from] = read_balance(&walk);
+        replay_to(&replay, day);
+        series[day - from] = read_balance(&replay);
     }
     return series;
 }
 
 Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily) {
-    g_auto(Walk) walk = walk_new(facts);
-    walk_to(&walk, on);
-    *daily = recent_daily_rate(&walk);
+    *daily = recent_rate(facts, on);
     g_autoptr(GArray) usage = g_array_new(FALSE, FALSE, sizeof(DayUsage));
-    g_array_append_vals(usage, facts->usage, (guint)walk.usage_taken);
+    for (size_t i = 0; i < facts->usage_count && facts->usage[i].day <= on; i++)
+        g_array_append_val(usage, facts->usage[i]);
     for (DayUsage next = {on + 1, *daily}; next.day <= to; next.day++)
         g_array_append_val(usage, next);
-    PoolFacts supposed = *facts;
-    supposed.usage = (const DayUsage *)usage->data;
-    supposed.usage_count = usage->len;
-    return balance_series(&supposed, on, to);
+    PoolFacts expected = with_usage(*facts, usage);
+    return balance_series(&expected, on, to);
+}
+
+Amount *balance_grants_left(const PoolFacts *facts, Day on) {
+    g_auto(Replay) replay = replay_new(facts);
+    replay_to(&replay, on);
+    Amount *left = g_new0(Amount, facts->grant_count + 1);
+    for (size_t i = replay.expired_count; i < replay.slice_count; i++)
+        if (replay.slices[i].from <= on)
+            left[replay.slices[i].grant - facts->grants] += replay.slices[i].left;
+    return left;
 }
 
 Amount balance_grant_left(const PoolFacts *facts, int64_t grant_id, Day on) {
-    g_auto(Walk) walk = walk_new(facts);
-    walk_to(&walk, on);
-    Amount left = 0;
-    for (size_t i = walk.expired_count; i < walk.slice_count; i++)
-        if (walk.slices[i].grant->id == grant_id && walk.slices[i].from <= on)
-            left += walk.slices[i].left;
-    return left;
+    g_autofree Amount *left = balance_grants_left(facts, on);
+    for (size_t g = 0; g < facts->grant_count; g++)
+        if (facts->grants[g].id == grant_id)
+            return left[g];
+    return 0;
 }
 
 Movements balance_movements(const Balance *opening, const Balance *closing) {
@@ -158,21 +172,35 @@ static Amount cost_between(const OpenCost *job, int64_t from, int64_t to) {
     return to > from && job->seconds > 0 ? amount_scale(job->amount, to - from, job->seconds) : 0;
 }
 
-void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int64_t now, GTimeZone *zone) {
+OpenTotals balance_open_totals(const Balance *balance, const OpenCost *open, size_t count, int64_t now,
+                               GTimeZone *zone) {
     bool has_period = count > 0 && balance->period_starts != DAY_NONE;
     int64_t began = has_period ? zone_midnight(zone, balance->period_starts) : 0;
+    OpenTotals totals = {0};
     for (const OpenCost *job = open; count > 0; job++, count--) {
         if (job->start == 0) {
-            balance->queued += job->amount;
+            totals.queued += job->amount;
             continue;
         }
         int64_t from = MAX(job->start, began);
         /* A job that overruns its limit has already cost more than the limit's worth. */
         int64_t limit = job->start + job->seconds;
-        int64_t ran_to = now - limit > RUNAWAY_PAST_LIMIT_S ? limit : now;
-        balance->running += cost_between(job, from, ran_to);
-        balance->reserved += cost_between(job, from, MAX(limit, ran_to));
+        bool is_runaway = now - limit > RUNAWAY_PAST_LIMIT_S;
+        int64_t ran_to = is_runaway ? limit : now;
+        Amount so_far = cost_between(job, from, ran_to);
+        totals.running += so_far;
+        totals.runaway += is_runaway ? so_far : 0;
+        totals.reserved += cost_between(job, from, MAX(limit, ran_to));
     }
+    return totals;
+}
+
+void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int64_t now, GTimeZone *zone) {
+    OpenTotals totals = balance_open_totals(balance, open, count, now, zone);
+    balance->running = totals.running;
+    balance->runaway = totals.runaway;
+    balance->reserved = totals.reserved;
+    balance->queued = totals.queued;
     balance->available = balance->remaining - balance->reserved;
 }
 

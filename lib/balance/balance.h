@@ -1,8 +1,7 @@
-/* A pool's balance, as a pure function of its grants and its usage per day: see docs/balances.md. */
+/* A pool's balance, as a pure function of its grants and its usage: see docs/balances.md. */
 #pragma once
 
-#include "lib/base/amount.h"
-#include "lib/base/day.h"
+#include "lib/balance/usage.h"
 
 /* What a transfer took out of a grant in slices. */
 typedef struct {
@@ -23,9 +22,12 @@ typedef struct {
 } Grant;
 
 enum {
-    GRANT_SLICES_MAX = 240,
-    FORECAST_DAYS = 30, /* the recent rate is the mean of this many days */
+    GRANT_SLICES_MAX = 240
 };
+
+static inline bool grant_is_live(const Grant *grant, Day day) {
+    return grant->starts <= day && day <= grant->ends;
+}
 
 /* Refuses what can be no grant: a negative amount, an end before its start, slices without an end. The
  * functions below take only grants that pass. */
@@ -34,16 +36,12 @@ bool grant_check(const Grant *grant, GError **error);
 /* What a grant makes spendable from `from` through `to`: all of it on its first day, or slice by slice. */
 Amount grant_released(const Grant *grant, Day from, Day to);
 
-typedef struct {
-    Day day;
-    Amount amount; /* net of refunds; never negative */
-} DayUsage;
-
 /* A running or waiting job, which will cost `amount` over `seconds`. */
 typedef struct {
     int64_t start; /* 0 while it waits */
     int64_t seconds;
     int64_t amount;
+    int32_t user;
 } OpenCost;
 
 /* A job that is further past its limit is taken for a runaway, and counts only up to its limit. */
@@ -54,8 +52,9 @@ enum {
 typedef struct {
     const Grant *grants; /* in any order */
     size_t grant_count;
-    const DayUsage *usage; /* by rising day, one for each */
+    const DayUsage *usage; /* by rising day; also of the days that the opening balance covers */
     size_t usage_count;
+    Opening opening;
 } PoolFacts;
 
 typedef enum {
@@ -71,6 +70,7 @@ typedef struct {
     Amount unfunded, expired, written_off;       /* totals so far */
     Amount released, usage;                      /* totals so far; see Movements */
     Amount running, reserved, queued, available; /* see balance_add_open */
+    Amount runaway;                              /* likewise */
     Amount even_share;                           /* of the live grants that end, through this day */
     Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
     Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */
@@ -78,6 +78,7 @@ typedef struct {
     Day empty_since; /* the same, but it goes on through days with no live grant */
     Day expires_on;  /* the last day of the first hours to go; DAY_NONE where none will */
     Amount expiring; /* how many go then, unless they are used */
+    Opening opening; /* from its cut-over day on. `usage` includes it */
     bool ever_granted;
     PoolState state;
 } Balance;
@@ -90,7 +91,21 @@ static inline Amount balance_whole(const Balance *balance) {
 /* The balance before the midnight that closes `on`, with no open jobs. */
 Balance balance_on(const PoolFacts *facts, Day on);
 
-/* Fills in running, reserved, queued and available. Cheap enough for every read. */
+/* The same, if `shifts` were added to the recorded usage. They may come in any order, and be negative. */
+Balance balance_shifted(const PoolFacts *facts, const DayUsage *shifts, size_t count, Day on);
+
+typedef struct {
+    Amount running;  /* what the running jobs have cost until now */
+    Amount runaway;  /* the part of that which is of runaway jobs */
+    Amount reserved; /* what the running jobs will cost at their time limits */
+    Amount queued;   /* the same for the waiting jobs */
+} OpenTotals;
+
+/* What some of a pool's open jobs cost it. The days before its live grants began are left out. */
+OpenTotals balance_open_totals(const Balance *balance, const OpenCost *open, size_t count, int64_t now,
+                               GTimeZone *zone);
+
+/* Puts those totals of all its open jobs into the balance, and updates `available`. */
 void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int64_t now, GTimeZone *zone);
 
 /* The balance of each day from `from` through `to`, in one pass and with no `runs_out_on`. Free it. */
@@ -102,6 +117,9 @@ Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily)
 
 /* What can still be spent of one grant on a day: 0 where it is not live. */
 Amount balance_grant_left(const PoolFacts *facts, int64_t grant_id, Day on);
+
+/* The same for every grant, in the order of facts->grants. Free it. */
+Amount *balance_grants_left(const PoolFacts *facts, Day on);
 
 /* opening + released - usage + unfunded - expired + written_off = closing, exactly. */
 typedef struct {

@@ -1,5 +1,7 @@
 sources = files(
   'balance.c',
+  'ranges.c',
+  'replay.c',
   'slice.c',
-  'walk.c',
+  'usage.c',
 )

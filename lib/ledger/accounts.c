@@ -1,6 +1,5 @@
 #include "lib/ledger/accounts.h"
 
-#include "sql/ledger/pools/account_state.sql.h"
 #include "sql/ledger/runs/totals.sql.h"
 
 void accounts_touch(Db *db, DbTable *ids) {
@@ -9,9 +8,4 @@ void accounts_touch(Db *db, DbTable *ids) {
 
 DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error) {
     return db_query(db, error, sql_touch_accounts, DB_TABLE(ids));
-}
-
-void account_touch(Db *db, int32_t account, DbRows **row) {
-    db_queue(db, sql_touch_account, DB_INT(account));
-    db_keep_rows(db, row);
 }

@@ -10,7 +10,3 @@ void accounts_touch(Db *db, DbTable *ids);
 
 /* The same, not queued. Gives each one's id, and the version that it had. */
 DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error);
-
-/* Queued, for one, at a third of the cost. `*row` comes to hold its id, the version that it had and its new
- * one. */
-void account_touch(Db *db, int32_t account, DbRows **row);

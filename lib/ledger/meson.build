@@ -10,7 +10,6 @@ sources = files(
   'tasks.c',
   'tokens.c',
   'uids.c',
-  'pools/account_change.c',
   'pools/account_state.c',
   'pools/caps.c',
   'pools/grant_import.c',

@@ -73,5 +73,7 @@ Balance balance_as_known_on(const PoolFacts *facts, Day on, Amount late) {
         usage[i - 1].amount -= taken;
         late -= taken;
     }
-    return balance_on(&(PoolFacts){facts->grants, facts->grant_count, usage, facts->usage_count}, on);
+    PoolFacts known = *facts;
+    known.usage = usage;
+    return balance_on(&known, on);
 }

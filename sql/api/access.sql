@@ -1,15 +1,10 @@
 -- name: identify
--- All that a balance read needs besides the account's state. $1 is a token's digest, $2 the person whose view is
--- wanted, $3 an account's folded name. The last column has, for each cluster: how far it is complete (0 for
--- not known, -1 where it is not polled), the day it was retired (or -1), its resources, and 0.
+-- $1 is a token's digest, $2 the person whose view is wanted, and $3 an account's folded name.
 SELECT a.id, a.version, a.name, t.patterns IS NULL OR coalesce(a.name, $3::text) ILIKE ANY(t.patterns),
     (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)),
     t.id, t.role, t.expires_at <= now(),
     t.id IS NOT NULL AND coalesce(t.last_used_at < now() - interval '1 minute', true), t.patterns,
-    t.cluster, w.user_id, t.user_id,
-    ARRAY(SELECT concat(CASE source WHEN 'push' THEN -1 ELSE coalesce(floor(date_part('epoch', complete_through)), 0) END,
-                        ' ', coalesce(until - date '1970-01-01', -1), resources, 0)
-          FROM clusters)
+    t.cluster, w.user_id, t.user_id
 FROM (SELECT) one
 LEFT JOIN tokens t ON t.digest = $1::text AND t.revoked_at IS NULL
 LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $3::text)
@@ -25,7 +20,7 @@ SELECT a.id, a.version, a.name, $2::text[] IS NULL OR coalesce(a.name, $1::text)
 FROM (SELECT) one LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $1::text);
 
 -- name: find_scope
--- ILIKE would lower both sides anew for each pair of a name and a pattern.
+-- ILIKE would lower both sides again for each pair of a name and a pattern.
 WITH covered (ids) AS MATERIALIZED (
     SELECT CASE WHEN $1::text[] IS NOT NULL THEN ARRAY(
         SELECT id FROM accounts WHERE lower(name) LIKE ANY(ARRAY(SELECT lower(p) FROM unnest($1::text[]) p))) END

@@ -21,3 +21,7 @@ ORDER BY a.name, r.name LIMIT $3::integer;
 -- name: accounts_with_pools replan
 SELECT id, version FROM accounts
 WHERE sees_account($1::scope, id) AND merged_into IS NULL AND id IN (SELECT account FROM pools) ORDER BY name;
+
+-- name: cluster_freshness
+-- A row for each polled cluster and each resource that it charges.
+SELECT unnest(resources), floor(date_part('epoch', complete_through))::bigint, until FROM clusters WHERE source <> 'push';

@@ -1,77 +1,78 @@
 #include "lib/ledger/pools/account_state.h"
 
-#include "lib/balance/walk.h"
+#include "lib/balance/ranges.h"
 #include "sql/ledger/pools/account_state.sql.h"
 
 #include <pthread.h>
 
 enum {
-    ACCOUNTS_PER_QUERY = 200
+    ACCOUNTS_PER_READ = 50
+};
+
+/* The columns of the queries. */
+enum {
+    ACCOUNT_PLACE,
+    ACCOUNT_VERSION,
+    ACCOUNT_NAME,
+    ACCOUNT_HELD_RUNS,
+    ACCOUNT_IS_MERGED,
+    POOL_RESOURCE,
+    POOL_NAME,
+    POOL_UNIT,
+    POOL_OPENING_DAY,
+    POOL_OPENING_AMOUNT,
+    POOL_LAST_USED,
 };
 enum {
-    COLUMN_PLACE,
-    COLUMN_VERSION,
-    COLUMN_NAME,
-    COLUMN_HELD,
-    COLUMN_IS_MERGED,
-    COLUMN_RESOURCE,
-    COLUMN_RESOURCE_NAME,
-    COLUMN_UNIT,
-    COLUMN_GRANTS,
-    COLUMN_USAGE,
-    COLUMN_OPEN,
-    COLUMN_LAST_USED
+    GRANT_PLACE,
+    GRANT_RESOURCE,
+    GRANT_ID,
+    GRANT_AMOUNT,
+    GRANT_STARTS,
+    GRANT_ENDS,
+    GRANT_CARRY_DEBT,
+    GRANT_IS_RATE,
+    GRANT_SLICE_MONTHS,
+    GRANT_SLICE_CARRY,
+    GRANT_SLICE_BORROW,
+    CUT_DAY,
+    CUT_AMOUNT,
 };
+enum {
+    JOB_PLACE,
+    JOB_RESOURCE,
+    JOB_START,
+    JOB_SECONDS,
+    JOB_AMOUNT,
+    JOB_USER,
+};
+enum {
+    USAGE_POOL,
+    USAGE_DAY,
+    USAGE_AMOUNT,
+};
+
+/* Accounts that are read from the database together. */
+typedef struct {
+    Day on;
+    bool keeps_facts;
+    size_t count;
+    int32_t ids[ACCOUNTS_PER_READ];
+    AccountState *states[ACCOUNTS_PER_READ];
+} AccountRead;
+
+/* A pool whose usage is still to be read. */
+typedef struct {
+    int32_t account;
+    Pool *pool;
+    Day by_day_from;
+} UsageRead;
 
 struct AccountCache {
     GTimeZone *zone;
     pthread_mutex_t lock;
-    GHashTable
-        *states; /* by id: one for each account, with facts only where a write was the last to read it */
+    GHashTable *states; /* by id */
 };
-
-static bool take_numbers(const char **list, Amount *numbers, int count) {
-    for (int i = 0; i < count; i++)
-        if (!db_list_next(list, &numbers[i]))
-            return false;
-    return true;
-}
-
-static const Cut *read_cuts(const char **list, size_t count) {
-    Cut *cuts = g_new0(Cut, count);
-    Amount n[2];
-    for (size_t i = 0; i < count && take_numbers(list, n, 2); i++)
-        cuts[i] = (Cut){(Day)n[0], n[1]};
-    return cuts;
-}
-
-static PoolFacts read_facts(const char *grant_list, const char *usage_list) {
-    Amount n[10];
-    GArray *grants = g_array_new(FALSE, FALSE, sizeof(Grant));
-    while (take_numbers(&grant_list, n, 10)) {
-        Grant grant = {.id = (int64_t)n[0],
-                       .amount = n[1],
-                       .starts = (Day)n[2],
-                       .ends = n[3] < 0 ? DAY_NONE : (Day)n[3],
-                       .carry_debt = n[4],
-                       .is_rate = n[5],
-                       .slice_months = (int)n[6],
-                       .slice_carry = (int)n[7],
-                       .slice_borrow = (int)n[8],
-                       .cuts = read_cuts(&grant_list, (size_t)n[9]),
-                       .cut_count = (size_t)n[9]};
-        g_array_append_val(grants, grant);
-    }
-    GArray *usage = g_array_new(FALSE, FALSE, sizeof(DayUsage));
-    while (take_numbers(&usage_list, n, 2)) {
-        DayUsage day = {.day = (Day)n[0], .amount = n[1]};
-        g_array_append_val(usage, day);
-    }
-    PoolFacts facts = {.grant_count = grants->len, .usage_count = usage->len};
-    facts.grants = (Grant *)g_array_free(grants, FALSE);
-    facts.usage = (DayUsage *)g_array_free(usage, FALSE);
-    return facts;
-}
 
 static void clear_facts(PoolFacts *facts) {
     for (size_t i = 0; i < facts->grant_count; i++)
@@ -79,32 +80,6 @@ static void clear_facts(PoolFacts *facts) {
     g_free((void *)facts->grants);
     g_free((void *)facts->usage);
     *facts = (PoolFacts){0};
-}
-
-void pool_settle(Pool *pool, Day on) {
-    pool->balance = balance_on(&pool->facts, on);
-    pool->ran_dry_on = DAY_NONE;
-    for (size_t i = 0; i < pool->facts.grant_count; i++)
-        if (grant_is_live(&pool->facts.grants[i], pool->balance.empty_since))
-            pool->ran_dry_on = pool->balance.empty_since;
-}
-
-static Pool read_pool(const DbRows *rows, int row, Day on, bool keeps_facts) {
-    Pool pool = {.resource = db_id(rows, row, COLUMN_RESOURCE),
-                 .name = g_strdup(db_text(rows, row, COLUMN_RESOURCE_NAME)),
-                 .unit = g_strdup(db_text(rows, row, COLUMN_UNIT)),
-                 .last_used_on = db_day(rows, row, COLUMN_LAST_USED),
-                 .open = g_array_new(FALSE, FALSE, sizeof(OpenCost)),
-                 .facts = read_facts(db_text(rows, row, COLUMN_GRANTS), db_text(rows, row, COLUMN_USAGE))};
-    pool_settle(&pool, on);
-    if (!keeps_facts)
-        clear_facts(&pool.facts);
-    Amount n[3];
-    for (const char *list = db_text(rows, row, COLUMN_OPEN); take_numbers(&list, n, 3);) {
-        OpenCost cost = {.start = (int64_t)n[0], .seconds = (int64_t)n[1], .amount = (int64_t)n[2]};
-        g_array_append_val(pool.open, cost);
-    }
-    return pool;
 }
 
 static void clear_state(void *pointer) {
@@ -124,84 +99,193 @@ void account_state_unref(AccountState *state) {
         g_atomic_rc_box_release_full(state, clear_state);
 }
 
-/* An account to be read, with its usage day by day from the first of some month on. */
-typedef struct {
-    size_t place;
-    Day by_day_from;
-} Wanted;
-
-typedef struct {
-    Day on, through; /* the day of the balances, and the last of the usage that is read */
-    bool keeps_facts;
-} Reading;
-
-static DbRows *fetch(Db *db, const GArray *wanted, const AccountVersion *accounts, Day through,
-                     GError **error) {
-    g_autoptr(DbTable) table = db_table_new(3);
-    for (guint i = 0; i < wanted->len; i++) {
-        Wanted one = g_array_index(wanted, Wanted, i);
-        db_table_add(table, DB_INT(accounts[one.place].id), DB_INT(i), DB_DAY(one.by_day_from));
-    }
-    return db_query(db, error, sql_account_states, DB_TABLE(table), DB_DAY(through));
+/* Makes room for one more item. The array doubles whenever `count` is a power of two. */
+static void *with_room(const void *items, size_t count, size_t size) {
+    return (count & (count - 1)) == 0 ? g_realloc_n((void *)items, MAX(2 * count, 1), size) : (void *)items;
 }
 
-static bool load(Db *db, const GArray *wanted, const AccountVersion *accounts, Reading reading,
-                 AccountState **states, GError **error) {
-    g_autoptr(DbRows) rows = fetch(db, wanted, accounts, reading.through, error);
-    size_t found = 0;
-    for (int row = 0; rows && row < db_count(rows); row++) {
-        Wanted one = g_array_index(wanted, Wanted, db_int(rows, row, COLUMN_PLACE));
-        size_t place = one.place;
-        if (!states[place]) {
-            AccountState made = {.id = accounts[place].id,
-                                 .version = db_int(rows, row, COLUMN_VERSION),
-                                 .name = g_strdup(db_text(rows, row, COLUMN_NAME)),
-                                 .is_merged = db_bool(rows, row, COLUMN_IS_MERGED),
-                                 .on = reading.on,
-                                 .by_day_from = reading.keeps_facts ? one.by_day_from : DAY_NONE,
-                                 .held_runs = db_int(rows, row, COLUMN_HELD)};
-            states[place] = g_atomic_rc_box_dup(sizeof made, &made);
-            found++;
+static void add_pools(AccountRead *read, const DbRows *rows) {
+    for (int row = 0; row < db_count(rows); row++) {
+        int place = db_id(rows, row, ACCOUNT_PLACE) - 1;
+        if (!read->states[place]) {
+            AccountState made = {.id = read->ids[place],
+                                 .version = db_int(rows, row, ACCOUNT_VERSION),
+                                 .name = g_strdup(db_text(rows, row, ACCOUNT_NAME)),
+                                 .is_merged = db_bool(rows, row, ACCOUNT_IS_MERGED),
+                                 .on = read->on,
+                                 .held_runs = db_int(rows, row, ACCOUNT_HELD_RUNS)};
+            read->states[place] = g_atomic_rc_box_dup(sizeof made, &made);
         }
-        if (db_is_null(rows, row, COLUMN_RESOURCE))
+        if (db_is_null(rows, row, POOL_RESOURCE))
             continue;
-        AccountState *state = states[place];
-        state->pools = g_renew(Pool, state->pools, state->pool_count + 1);
-        state->pools[state->pool_count++] = read_pool(rows, row, reading.on, reading.keeps_facts);
+        Pool pool = {.resource = db_id(rows, row, POOL_RESOURCE),
+                     .name = g_strdup(db_text(rows, row, POOL_NAME)),
+                     .unit = g_strdup(db_text(rows, row, POOL_UNIT)),
+                     .last_used_on = db_day(rows, row, POOL_LAST_USED),
+                     .open = g_array_new(FALSE, FALSE, sizeof(OpenCost))};
+        if (!db_is_null(rows, row, POOL_OPENING_DAY))
+            pool.facts.opening = (Opening){db_amount(rows, row, POOL_OPENING_AMOUNT),
+                                           db_day(rows, row, POOL_OPENING_DAY), true};
+        AccountState *state = read->states[place];
+        state->pools = with_room(state->pools, state->pool_count, sizeof pool);
+        state->pools[state->pool_count++] = pool;
     }
-    if (rows && found < wanted->len)
-        return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no such account");
+}
+
+static Pool *find_pool(const AccountRead *read, int place, int32_t resource) {
+    AccountState *state = read->states[place - 1];
+    for (size_t i = 0; i < state->pool_count; i++)
+        if (state->pools[i].resource == resource)
+            return &state->pools[i];
+    return NULL;
+}
+
+static Grant grant_of_row(const DbRows *rows, int row) {
+    return (Grant){.id = db_int(rows, row, GRANT_ID),
+                   .amount = db_amount(rows, row, GRANT_AMOUNT),
+                   .starts = db_day(rows, row, GRANT_STARTS),
+                   .ends = db_day(rows, row, GRANT_ENDS),
+                   .carry_debt = db_bool(rows, row, GRANT_CARRY_DEBT),
+                   .is_rate = db_bool(rows, row, GRANT_IS_RATE),
+                   .slice_months = db_id(rows, row, GRANT_SLICE_MONTHS),
+                   .slice_carry = db_id(rows, row, GRANT_SLICE_CARRY),
+                   .slice_borrow = db_id(rows, row, GRANT_SLICE_BORROW)};
+}
+
+static void add_grants(const AccountRead *read, const DbRows *rows) {
+    Grant *grant = NULL;
+    for (int row = 0; row < db_count(rows); row++) {
+        Pool *pool = find_pool(read, db_id(rows, row, GRANT_PLACE), db_id(rows, row, GRANT_RESOURCE));
+        if (!pool)
+            continue;
+        PoolFacts *facts = &pool->facts;
+        if (!grant || facts->grant_count == 0 || grant->id != db_int(rows, row, GRANT_ID)) {
+            Grant *grants = with_room(facts->grants, facts->grant_count, sizeof(Grant));
+            facts->grants = grants;
+            grant = &grants[facts->grant_count++];
+            *grant = grant_of_row(rows, row);
+        }
+        if (!db_is_null(rows, row, CUT_DAY)) {
+            Cut *cuts = with_room(grant->cuts, grant->cut_count, sizeof(Cut));
+            cuts[grant->cut_count++] = (Cut){db_day(rows, row, CUT_DAY), db_amount(rows, row, CUT_AMOUNT)};
+            grant->cuts = cuts;
+        }
+    }
+}
+
+static void add_open_jobs(const AccountRead *read, const DbRows *rows) {
+    for (int row = 0; row < db_count(rows); row++) {
+        Pool *pool = find_pool(read, db_id(rows, row, JOB_PLACE), db_id(rows, row, JOB_RESOURCE));
+        OpenCost job = {.start = db_int(rows, row, JOB_START),
+                        .seconds = db_int(rows, row, JOB_SECONDS),
+                        .amount = db_int(rows, row, JOB_AMOUNT),
+                        .user = db_id(rows, row, JOB_USER)};
+        if (pool)
+            g_array_append_val(pool->open, job);
+    }
+}
+
+/* Everything but the usage, in one round trip. */
+static bool read_accounts(Db *db, AccountRead *read, GError **error) {
+    g_autoptr(DbTable) ids = db_table_new(1);
+    for (size_t i = 0; i < read->count; i++)
+        db_table_add(ids, DB_INT(read->ids[i]));
+    g_autoptr(DbRows) pools = NULL;
+    g_autoptr(DbRows) grants = NULL;
+    db_queue(db, sql_account_pools, DB_TABLE(ids), DB_DAY(read->on));
+    db_keep_rows(db, &pools);
+    db_queue(db, sql_account_grants, DB_TABLE(ids));
+    db_keep_rows(db, &grants);
+    g_autoptr(DbRows) jobs = db_query(db, error, sql_account_open_jobs, DB_TABLE(ids));
+    if (!jobs)
+        return false;
+    add_pools(read, pools);
+    for (size_t i = 0; i < read->count; i++)
+        if (!read->states[i])
+            return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no such account");
+    add_grants(read, grants);
+    add_open_jobs(read, jobs);
+    return true;
+}
+
+static bool read_usage(Db *db, const GArray *pools, Day last, GError **error) {
+    g_autoptr(DbTable) table = db_table_new(6);
+    for (guint i = 0; i < pools->len; i++) {
+        const UsageRead *wanted = &g_array_index(pools, UsageRead, i);
+        PoolFacts *facts = &wanted->pool->facts;
+        facts->usage_count = 0;
+        g_autoptr(GArray) ranges = usage_ranges(facts, wanted->by_day_from, last);
+        for (guint r = 0; r < ranges->len; r++) {
+            UsageRange range = g_array_index(ranges, UsageRange, r);
+            db_table_add(table, DB_INT(i), DB_INT(wanted->account), DB_INT(wanted->pool->resource),
+                         DB_DAY(range.first), DB_DAY(range.last), DB_BOOL(range.by_day));
+        }
+    }
+    g_autoptr(DbRows) rows = db_query(db, error, sql_usage_in_ranges, DB_TABLE(table));
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        PoolFacts *facts = &g_array_index(pools, UsageRead, db_id(rows, row, USAGE_POOL)).pool->facts;
+        DayUsage *usage = with_room(facts->usage, facts->usage_count, sizeof(DayUsage));
+        usage[facts->usage_count++] =
+            (DayUsage){db_day(rows, row, USAGE_DAY), db_amount(rows, row, USAGE_AMOUNT)};
+        facts->usage = usage;
+    }
     return rows;
 }
 
-AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error) {
-    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Wanted));
-    g_array_append_vals(wanted, &(Wanted){0, DAY_MIN}, 1);
-    AccountState *state = NULL;
-    return load(db, wanted, &(AccountVersion){account}, (Reading){on, DAY_MAX, true}, &state, error) ? state
-                                                                                                     : NULL;
-}
-
-Day account_state_first_dry_day(const AccountState *state) {
-    Day earliest = DAY_NONE;
-    for (size_t i = 0; i < state->pool_count; i++)
-        earliest = MIN(earliest, state->pools[i].ran_dry_on);
-    return earliest;
-}
-
-/* Monthly sums give every amount, but not the day of a month on which a pool ran dry. So this drops the
- * states that rest on such a day, and leaves them wanted, by day from that month. */
-static void keep_inexact(GArray *wanted, AccountState **states) {
-    for (guint i = wanted->len; i-- > 0;) {
-        Wanted *one = &g_array_index(wanted, Wanted, i);
-        Day earliest = account_state_first_dry_day(states[one->place]);
-        if (earliest < one->by_day_from) {
-            one->by_day_from = day_month_start(earliest);
-            g_clear_pointer(&states[one->place], account_state_unref);
-        } else {
-            g_array_remove_index_fast(wanted, i);
+/* Computes the balances. Leaves in `pools` those that need more of their usage day by day. */
+static void compute_balances(const AccountRead *read, GArray *pools) {
+    for (guint i = pools->len; i-- > 0;) {
+        UsageRead *wanted = &g_array_index(pools, UsageRead, i);
+        Pool *pool = wanted->pool;
+        pool->balance = balance_on(&pool->facts, read->on);
+        Day needed = usage_by_day_needed(&pool->facts, &pool->balance);
+        if (needed < wanted->by_day_from) {
+            wanted->by_day_from = needed;
+            continue;
         }
+        if (!read->keeps_facts)
+            clear_facts(&pool->facts);
+        g_array_remove_index_fast(pools, i);
     }
+}
+
+static void drop_states(AccountRead *read) {
+    for (size_t i = 0; i < read->count; i++)
+        g_clear_pointer(&read->states[i], account_state_unref);
+}
+
+static bool read_in_snapshot(Db *db, void *context, GError **error) {
+    AccountRead *read = context;
+    drop_states(read); /* of an attempt that was rolled back */
+    if (!read_accounts(db, read, error))
+        return false;
+    Day by_day_from = read->keeps_facts ? DAY_MIN : usage_by_day_from(read->on);
+    g_autoptr(GArray) pools = g_array_new(FALSE, FALSE, sizeof(UsageRead));
+    for (size_t i = 0; i < read->count; i++)
+        for (size_t p = 0; p < read->states[i]->pool_count; p++)
+            g_array_append_vals(pools, &(UsageRead){read->ids[i], &read->states[i]->pools[p], by_day_from},
+                                1);
+    while (pools->len > 0) {
+        if (!read_usage(db, pools, read->keeps_facts ? DAY_MAX : read->on, error))
+            return false;
+        compute_balances(read, pools);
+    }
+    return true;
+}
+
+static bool read_states(Db *db, AccountRead *read, GError **error) {
+    /* A snapshot cannot begin behind queued statements. */
+    if (!db_in_transaction(db) && !db_flush(db, error))
+        return false;
+    if (db_transact(db, DB_SNAPSHOT, read_in_snapshot, read, error))
+        return true;
+    drop_states(read);
+    return false;
+}
+
+AccountState *account_state_load(Db *db, int32_t account, Day on, GError **error) {
+    AccountRead read = {.on = on, .keeps_facts = true, .count = 1, .ids = {account}};
+    return read_states(db, &read, error) ? read.states[0] : NULL;
 }
 
 const Pool *account_state_pool(const AccountState *state, const char *resource) {
@@ -218,6 +302,13 @@ Balance pool_balance(const Pool *pool, int64_t now, GTimeZone *zone) {
     return balance;
 }
 
+json_t *pool_summary(const Pool *pool, int64_t now, GTimeZone *zone) {
+    Balance balance = pool ? pool_balance(pool, now, zone) : (Balance){.state = POOL_UNFUNDED};
+    return json_pack("{soso soso ss}", "granted", json_amount(balance.granted), "used",
+                     json_amount(balance.used), "remaining", json_amount(balance.remaining), "available",
+                     json_amount(balance.available), "state", pool_state_name(balance.state));
+}
+
 AccountCache *account_cache_new(GTimeZone *zone) {
     AccountCache cache = {g_time_zone_ref(zone), PTHREAD_MUTEX_INITIALIZER,
                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)account_state_unref)};
@@ -232,7 +323,7 @@ void account_cache_free(AccountCache *cache) {
     g_free(cache);
 }
 
-AccountState *account_cache_recall(AccountCache *cache, AccountVersion account, Day on) {
+static AccountState *cache_find(AccountCache *cache, AccountVersion account, Day on) {
     pthread_mutex_lock(&cache->lock);
     AccountState *state = g_hash_table_lookup(cache->states, GINT_TO_POINTER(account.id));
     state =
@@ -241,7 +332,7 @@ AccountState *account_cache_recall(AccountCache *cache, AccountVersion account, 
     return state;
 }
 
-void account_cache_add(AccountCache *cache, AccountState *const *states, size_t count) {
+static void cache_add(AccountCache *cache, AccountState *const *states, size_t count) {
     pthread_mutex_lock(&cache->lock);
     for (size_t i = 0; i < count; i++)
         g_hash_table_insert(cache->states, GINT_TO_POINTER(states[i]->id),
@@ -249,50 +340,40 @@ void account_cache_add(AccountCache *cache, AccountState *const *states, size_t 
     pthread_mutex_unlock(&cache->lock);
 }
 
-static bool get_some(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
-                     Reading reading, AccountState **states, GError **error) {
-    Day on = reading.on;
-    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(Wanted));
-    for (size_t i = 0; i < count; i++) {
-        states[i] = cache ? account_cache_recall(cache, accounts[i], on) : NULL;
-        if (!states[i])
-            g_array_append_vals(wanted, &(Wanted){i, day_month_start(MAX(on - FORECAST_DAYS, DAY_MIN))}, 1);
-    }
-    if (wanted->len == 0)
-        return true;
-    for (; wanted->len > 0; keep_inexact(wanted, states))
-        if (!load(db, wanted, accounts, reading, states, error))
-            return false;
-    if (cache && !db_in_transaction(db) && on == zone_day(cache->zone, instant_now()))
-        account_cache_add(cache, states, count);
-    return true;
-}
-
-AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion account, Day on, GError **error) {
-    AccountState *state = NULL;
-    return get_some(cache, db, &account, 1, (Reading){on, on}, &state, error) ? state : NULL;
-}
-
-static GPtrArray *get_all(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
-                          Reading reading, GError **error) {
-    g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func((GDestroyNotify)account_state_unref);
-    g_ptr_array_set_size(states, (int)count);
-    for (size_t i = 0; i < count; i += ACCOUNTS_PER_QUERY)
-        if (!get_some(cache, db, accounts + i, MIN(ACCOUNTS_PER_QUERY, count - i), reading,
-                      (AccountState **)states->pdata + i, error))
-            return NULL;
-    return g_steal_pointer(&states);
+void account_cache_add(AccountCache *cache, const GPtrArray *states) {
+    cache_add(cache, (AccountState *const *)states->pdata, states->len);
 }
 
 GPtrArray *account_states_get(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
                               Day on, GError **error) {
-    return get_all(cache, db, accounts, count, (Reading){on, on}, error);
+    g_autoptr(GPtrArray) states = g_ptr_array_new_full((guint)count, (GDestroyNotify)account_state_unref);
+    while (states->len < count) {
+        AccountRead read = {.on = on};
+        guint places[ACCOUNTS_PER_READ];
+        while (states->len < count && read.count < ACCOUNTS_PER_READ) {
+            AccountVersion account = accounts[states->len];
+            AccountState *cached = cache ? cache_find(cache, account, on) : NULL;
+            if (!cached) {
+                places[read.count] = states->len;
+                read.ids[read.count++] = account.id;
+            }
+            g_ptr_array_add(states, cached);
+        }
+        if (read.count == 0)
+            break;
+        if (!read_states(db, &read, error))
+            return NULL;
+        for (size_t i = 0; i < read.count; i++)
+            states->pdata[places[i]] = read.states[i];
+        if (cache && !db_in_transaction(db) && on == zone_day(cache->zone, instant_now()))
+            cache_add(cache, read.states, read.count);
+    }
+    return g_steal_pointer(&states);
 }
 
-/* Facts grow with history, so a change of many accounts keeps none. */
-GPtrArray *account_states_to_change(AccountCache *cache, Db *db, const AccountVersion *accounts, size_t count,
-                                    Day on, GError **error) {
-    return get_all(cache, db, accounts, count, (Reading){on, on, count == 1}, error);
+AccountState *account_state_get(AccountCache *cache, Db *db, AccountVersion account, Day on, GError **error) {
+    g_autoptr(GPtrArray) states = account_states_get(cache, db, &account, 1, on, error);
+    return states ? g_steal_pointer(&states->pdata[0]) : NULL;
 }
 
 GPtrArray *account_states_of(AccountCache *cache, Db *db, const DbRows *rows, Day on, GError **error) {
@@ -314,11 +395,4 @@ bool account_cache_refresh(AccountCache *cache, Db *db, const atomic_bool *stop,
         before = db_id(rows, db_count(rows) - 1, 0);
     }
     return true;
-}
-
-json_t *pool_summary(const Pool *pool, int64_t now, GTimeZone *zone) {
-    Balance balance = pool ? pool_balance(pool, now, zone) : (Balance){.state = POOL_UNFUNDED};
-    return json_pack("{soso soso ss}", "granted", json_amount(balance.granted), "used",
-                     json_amount(balance.used), "remaining", json_amount(balance.remaining), "available",
-                     json_amount(balance.available), "state", pool_state_name(balance.state));
 }

@@ -30,3 +30,26 @@ GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GErro
     }
     return caps;
 }
+
+/* The place of the first job whose user is not below `user`. */
+static guint first_job_from(const GArray *open, int32_t user) {
+    guint low = 0;
+    for (guint high = open->len; low < high;) {
+        guint middle = (low + high) / 2;
+        if (g_array_index(open, OpenCost, middle).user < user)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap, int64_t now,
+                              GTimeZone *zone) {
+    const Pool *pool = account_state_pool(account, cap->resource);
+    if (!pool || pool->open->len == 0)
+        return (OpenTotals){0};
+    guint first = first_job_from(pool->open, cap->user), end = first_job_from(pool->open, cap->user + 1);
+    return balance_open_totals(&pool->balance, &g_array_index(pool->open, OpenCost, first), end - first, now,
+                               zone);
+}

@@ -13,3 +13,8 @@ typedef struct {
 
 /* An array of MemberCap, by user and resource: those of one member, or with a `user` of 0 of all. */
 GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GError **error);
+
+/* What the member's open jobs count against the cap, by the same rule as for the pool. It changes with time.
+ */
+OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap, int64_t now,
+                              GTimeZone *zone);

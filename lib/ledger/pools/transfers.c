@@ -36,7 +36,9 @@ static Balance balance_after(const PoolFacts *facts, int64_t grant, Cut cut, Day
             each->cuts = (const Cut *)g_array_append_val(cuts, cut)->data;
             each->amount -= cut.amount;
         }
-    return balance_on(&(PoolFacts){grants, facts->grant_count, facts->usage, facts->usage_count}, on);
+    PoolFacts after = *facts;
+    after.grants = grants;
+    return balance_on(&after, on);
 }
 
 /* Whether lowering a grant leaves usage unpaid, counting what is already booked for later days. */

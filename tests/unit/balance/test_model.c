@@ -1,5 +1,5 @@
 /* The balance function against a model that takes the rules one day at a time. */
-#include "lib/balance/balance.h"
+#include "lib/balance/ranges.h"
 
 #include <criterion/criterion.h>
 
@@ -155,5 +155,48 @@ Test(model, any_order_gives_the_models_balance_and_nothing_is_made_or_lost) {
                 usage[usage_count++] = (DayUsage){FIRST + i, g_rand_int_range(rand, 0, most)};
         compare_with_model(&(PoolFacts){grants, grant_count, usage, usage_count},
                            &(PoolFacts){shuffled, grant_count, usage, usage_count}, seed);
+    }
+}
+
+/* The balance from monthly sums wherever usage_ranges allows them. */
+static Balance balance_from_sums(const PoolFacts *facts, Day by_day_from, Day on) {
+    g_autoptr(GArray) ranges = usage_ranges(facts, by_day_from, on);
+    DayUsage days[DAYS];
+    size_t count = 0;
+    for (UsageRange *range = (UsageRange *)ranges->data; count < facts->usage_count; count++) {
+        days[count] = facts->usage[count];
+        if (days[count].day > on)
+            break;
+        while (range->last < days[count].day)
+            range++;
+        if (!range->by_day)
+            days[count].day = day_month_start(days[count].day);
+    }
+    PoolFacts none = {facts->grants, facts->grant_count, .opening = facts->opening};
+    return balance_shifted(&none, days, count, on);
+}
+
+Test(model, monthly_sums_give_the_same_balance_as_days) {
+    for (guint32 seed = 1; seed <= 2000; seed++) {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+        Grant grants[GRANTS];
+        DayUsage usage[DAYS];
+        PoolFacts facts = {grants, g_rand_int_range(rand, 0, 4), usage};
+        for (size_t g = 0; g < facts.grant_count; g++)
+            grants[g] = random_grant(rand, (int)g + 1);
+        for (int i = 0; i < DAYS; i += g_rand_int_range(rand, 1, 9))
+            usage[facts.usage_count++] = (DayUsage){FIRST + i, g_rand_int_range(rand, 0, 150)};
+        if (g_rand_boolean(rand))
+            facts.opening =
+                (Opening){g_rand_int_range(rand, 0, 2000), FIRST + g_rand_int_range(rand, 0, 200), true};
+        Day on = FIRST + g_rand_int_range(rand, 0, DAYS);
+        Balance expected = balance_on(&facts, on),
+                found = balance_from_sums(&facts, usage_by_day_from(on), on);
+        Day needed = usage_by_day_needed(&facts, &found);
+        if (needed < usage_by_day_from(on))
+            found = balance_from_sums(&facts, needed, on);
+        if (!same(&expected, &found) || expected.runs_out_on != found.runs_out_on ||
+            expected.empty_since != found.empty_since)
+            cr_assert_fail("seed %u differs", seed);
     }
 }

@@ -1,0 +1,27 @@
+/* Replays a pool's days in order. Between two days on which a slice begins or ends, usage is drawn from the
+ * same slices, so each such interval takes one step. */
+#pragma once
+
+#include "lib/balance/slice.h"
+
+typedef struct {
+    const PoolFacts *facts;
+    Slice *slices; /* in the order of drawing, which is by rising end */
+    size_t slice_count, expired_count;
+    GArray *debits; /* see usage_debits */
+    size_t debits_taken;
+    Day day; /* done, except for its closing midnight */
+    Day exhausted_since, empty_since;
+    bool is_carrying; /* the last leading grant to end had carry_debt */
+    Amount debt, usage, unfunded, expired, written_off;
+} Replay;
+
+Replay replay_new(const PoolFacts *facts);
+void replay_clear(Replay *replay);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Replay, replay_clear)
+
+/* Draws the pool's usage through `to`. */
+void replay_to(Replay *replay, Day to);
+
+/* Continues with `daily` a day. Gives the first day through `to` that leaves nothing, or DAY_NONE. */
+Day replay_until_exhausted(Replay *replay, Amount daily, Day to);

@@ -1,0 +1,61 @@
+#include "lib/balance/usage.h"
+
+enum {
+    FORECAST_DAYS_MIN = 7 /* so that one busy first day does not set a new pool's rate */
+};
+
+static Day first_uncovered_day(const Opening *opening) {
+    return opening->is_set ? opening->through + 1 : DAY_MIN;
+}
+
+bool opening_covers(const Opening *opening, Day day) {
+    return day < first_uncovered_day(opening);
+}
+
+bool opening_is_crossed(const Opening *from, const Opening *to, Day first, Day last) {
+    Day a = first_uncovered_day(from), b = first_uncovered_day(to);
+    return a != b && first < MAX(a, b) && last >= MIN(a, b);
+}
+
+GArray *usage_debits(const DayUsage *usage, size_t count, const Opening *opening) {
+    GArray *debits = g_array_sized_new(FALSE, FALSE, sizeof(DayUsage), (guint)count + 1);
+    if (opening->is_set)
+        g_array_append_vals(debits, &(DayUsage){opening->through, opening->amount}, 1);
+    for (size_t i = 0; i < count; i++)
+        if (!opening_covers(opening, usage[i].day))
+            g_array_append_val(debits, usage[i]);
+    return debits;
+}
+
+Amount usage_recent_rate(const DayUsage *usage, size_t count, const Opening *opening, Day on) {
+    Amount sum = 0;
+    for (size_t i = count; i > 0 && usage[i - 1].day > on - FORECAST_DAYS; i--)
+        if (usage[i - 1].day <= on)
+            sum += usage[i - 1].amount;
+    if (sum == 0)
+        return 0;
+    /* A pool with an opening balance is not new: its quiet days since the cut-over count. */
+    Day since = opening->is_set ? MIN(usage[0].day, first_uncovered_day(opening)) : usage[0].day;
+    return sum / CLAMP(on - since + 1, FORECAST_DAYS_MIN, FORECAST_DAYS);
+}
+
+static int compare_days(const void *left, const void *right) {
+    return ((const DayUsage *)left)->day - ((const DayUsage *)right)->day;
+}
+
+GArray *usage_with_changes(const DayUsage *usage, size_t count, const DayUsage *changes,
+                           size_t change_count) {
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(DayUsage));
+    g_array_append_vals(all, usage, (guint)count);
+    g_array_append_vals(all, changes, (guint)change_count);
+    g_array_sort(all, compare_days);
+    DayUsage *days = (DayUsage *)all->data;
+    guint kept = 0;
+    for (guint i = 0; i < all->len; i++) {
+        if (kept > 0 && days[kept - 1].day == days[i].day)
+            days[kept - 1].amount += days[i].amount;
+        else
+            days[kept++] = days[i];
+    }
+    return g_array_set_size(all, kept);
+}

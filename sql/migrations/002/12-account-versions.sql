@@ -1,0 +1,1 @@
+ALTER TABLE accounts DROP COLUMN former_version;
