@@ -4,7 +4,7 @@
 static char *from, *to, *on, *by, *resource, *days;
 
 static const GOptionEntry period_options[] = {
-    TEXT_OPTION("from", 0, from, "The first day; by default that of the live grants", "DATE"),
+    TEXT_OPTION("from", 0, from, "The first day (default: the start of the current grants)", "DATE"),
     TEXT_OPTION("to", 0, to, "The last day; today by default", "DATE"),
     {0},
 };
@@ -61,9 +61,13 @@ static void print_statement(const json_t *statement) {
     print_line("Statement of %s's %s, %s through %s", json_get_text(statement, "account"),
                json_get_text(statement, "resource"), json_get_text(statement, "from"),
                json_get_text(statement, "to"));
-    if (json_get_flag(statement, "provisional"))
-        print_line("Provisional: %lld running and %lld held runs overlap it.",
-                   json_get_integer(statement, "open_runs"), json_get_integer(statement, "held_runs"));
+    json_int_t running = json_get_integer(statement, "open_runs"),
+               held = json_get_integer(statement, "held_runs");
+    if (running || held)
+        print_line("Provisional: %lld running and %lld held runs overlap it.", running, held);
+    g_autofree char *unread = cell_at(statement, "unread_clusters", CELL_TEXT);
+    if (unread && *unread)
+        print_line("Provisional: not all of its days have been read from %s yet. See allot status.", unread);
     putchar('\n');
     table_print(columns, json_object_get(statement, "lines"));
     print_at_close(statement, "expires_at_close", "expires");
@@ -132,6 +136,8 @@ static void print_report(const json_t *report) {
         {"GRANTED", "granted", CELL_AMOUNT},
         {"USED", "used", CELL_AMOUNT},
         {"LEFT", "remaining", CELL_AMOUNT},
+        {"USED WITH NO GRANT", "unfunded", CELL_AMOUNT, true},
+        {"LEFT IN CLOSED", "left_in_closed", CELL_AMOUNT, true},
         {0},
     };
     table_print(columns, json_object_get(report, "groups"));
@@ -143,6 +149,8 @@ static void print_report(const json_t *report) {
                    (Column){"RUNS OUT", "runs_out_on"});
     print_findings(report, "expiring", "Expiring within", (Column){"EXPIRING", "expiring", CELL_AMOUNT},
                    (Column){"LAST DAY", "expires_on"});
+    print_findings(report, "unfunded", "Used with no grant in the last",
+                   (Column){"USED", "unfunded", CELL_AMOUNT}, (Column){"LAST USED", "last_used_on"});
 }
 
 static bool report(Call *call, GError **error) {
@@ -156,7 +164,7 @@ static bool report(Call *call, GError **error) {
 
 const Command report_command = {
     .name = "report",
-    .summary = "Show the whole centre, and the pools that are idle, running out or expiring",
+    .summary = "Show the whole centre, and the pools that need attention",
     .example = "allot report --by tag --days 60",
     .options = OPTIONS(TEXT_OPTION("by", 0, by, "account (the default), parent or tag", "GROUP"),
                        TEXT_OPTION("on", 0, on, "As of this day, not today", "DATE"),

@@ -8,11 +8,18 @@ enum {
     DAYS_MOST = 3660,
 };
 
+enum {
+    COLUMN_ACCOUNT,
+    COLUMN_VERSION,
+    COLUMN_GROUPS,
+    COLUMN_IS_CLOSED,
+};
+
 typedef struct {
     char *name; /* NULL for the accounts with no parent or no tag */
     const char *resource;
     json_int_t pools;
-    Amount granted, used, remaining;
+    Amount granted, used, remaining, unfunded, left_in_closed;
 } Group;
 
 typedef struct {
@@ -20,7 +27,7 @@ typedef struct {
     int days;
     const char *resource;
     GTree *groups, *totals;
-    json_t *idle, *running_out, *expiring;
+    json_t *idle, *running_out, *expiring, *unfunded;
 } Report;
 
 static int compare_groups(const void *left, const void *right, G_GNUC_UNUSED void *unused) {
@@ -34,7 +41,7 @@ static void group_free(void *pointer) {
     g_free(pointer);
 }
 
-static void add_to_group(GTree *groups, const char *name, const Pool *pool) {
+static void add_to_group(GTree *groups, const char *name, const Pool *pool, bool is_closed) {
     Group *group = g_tree_lookup(groups, &(Group){(char *)name, pool->name});
     if (!group) {
         group = g_memdup2(&(Group){g_strdup(name), pool->name}, sizeof *group);
@@ -43,13 +50,18 @@ static void add_to_group(GTree *groups, const char *name, const Pool *pool) {
     group->pools++;
     group->granted += pool->balance.granted;
     group->used += pool->balance.used;
-    group->remaining += pool->balance.remaining;
+    group->unfunded += pool->balance.unfunded;
+    /* Nobody can spend a closed account's hours. Its debt still counts. */
+    Amount locked = is_closed ? MAX(pool->balance.remaining, 0) : 0;
+    group->left_in_closed += locked;
+    group->remaining += pool->balance.remaining - locked;
 }
 
 static json_t *group_json(const Group *group) {
-    return json_pack("{so ss sI so so so}", "name", json_text(group->name), "resource", group->resource,
+    return json_pack("{so ss sI so so so so so}", "name", json_text(group->name), "resource", group->resource,
                      "pools", group->pools, "granted", json_amount(group->granted), "used",
-                     json_amount(group->used), "remaining", json_amount(group->remaining));
+                     json_amount(group->used), "remaining", json_amount(group->remaining), "unfunded",
+                     json_amount(group->unfunded), "left_in_closed", json_amount(group->left_in_closed));
 }
 
 static json_t *groups_json(GTree *groups) {
@@ -63,20 +75,26 @@ static void add_finding(json_t *list, const AccountState *account, const Pool *p
     const Balance *balance = &pool->balance;
     json_array_append_new(
         list,
-        json_pack("{ss ss ss so so so so so so}", "account", account->name, "resource", pool->name, "state",
-                  pool_state_name(balance->state), "granted", json_amount(balance->granted), "remaining",
-                  json_amount(balance->remaining), "last_used_on", json_day(pool->last_used_on),
+        json_pack("{ss ss ss so so so so so so so}", "account", account->name, "resource", pool->name,
+                  "state", pool_state_name(balance->state), "granted", json_amount(balance->granted),
+                  "remaining", json_amount(balance->remaining), "last_used_on", json_day(pool->last_used_on),
                   "runs_out_on", json_day(balance->runs_out_on), "expires_on", json_day(balance->expires_on),
-                  "expiring", json_amount(balance->expiring)));
+                  "expiring", json_amount(balance->expiring), "unfunded", json_amount(balance->unfunded)));
 }
 
-static void add_pool(Report *report, const AccountState *account, const Pool *pool, const json_t *groups) {
+static void add_pool(Report *report, const AccountState *account, const Pool *pool, const json_t *groups,
+                     bool is_closed) {
     const Balance *balance = &pool->balance;
-    add_to_group(report->totals, NULL, pool);
+    add_to_group(report->totals, NULL, pool, is_closed);
     for (size_t i = 0; i < json_array_size(groups); i++)
-        add_to_group(report->groups, json_string_value(json_array_get(groups, i)), pool);
+        add_to_group(report->groups, json_string_value(json_array_get(groups, i)), pool, is_closed);
     Day last_used = pool->last_used_on;
     Day since = report->on - report->days, soon = report->on + report->days;
+    if (balance->state == POOL_UNFUNDED && balance->unfunded > 0 && last_used != DAY_NONE &&
+        last_used > since)
+        add_finding(report->unfunded, account, pool);
+    if (is_closed)
+        return;
     bool has_been_quiet = (last_used == DAY_NONE || last_used <= since) && balance->period_starts <= since;
     if (balance->remaining > 0 && has_been_quiet && pool->open->len == 0)
         add_finding(report->idle, account, pool);
@@ -87,10 +105,10 @@ static void add_pool(Report *report, const AccountState *account, const Pool *po
 }
 
 static void add_account(Report *report, const AccountState *account, const DbRows *rows, int row) {
-    g_autoptr(json_t) groups = db_json(rows, row, 2);
+    g_autoptr(json_t) groups = db_json(rows, row, COLUMN_GROUPS);
     for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++)
         if (!report->resource || g_str_equal(report->resource, pool->name))
-            add_pool(report, account, pool, groups);
+            add_pool(report, account, pool, groups, db_bool(rows, row, COLUMN_IS_CLOSED));
 }
 
 static json_t *groups_as_csv(Request *request, const json_t *groups) {
@@ -121,13 +139,14 @@ static json_t *get_report(Request *request, GError **error) {
                      totals,
                      json_array(),
                      json_array(),
+                     json_array(),
                      json_array()};
     for (int row = 0; row < db_count(rows); row++)
         add_account(&report, accounts->pdata[row], rows, row);
-    g_autoptr(json_t) reply =
-        json_pack("{so ss si so so so so so}", "on", json_day(on), "group_by", by, "days", report.days,
-                  "totals", groups_json(totals), "groups", groups_json(groups), "idle", report.idle,
-                  "running_out", report.running_out, "expiring", report.expiring);
+    g_autoptr(json_t) reply = json_pack(
+        "{so ss si so so so so so so}", "on", json_day(on), "group_by", by, "days", report.days, "totals",
+        groups_json(totals), "groups", groups_json(groups), "idle", report.idle, "running_out",
+        report.running_out, "expiring", report.expiring, "unfunded", report.unfunded);
     if (g_strcmp0(field_text(query, "format"), "csv") == 0)
         return groups_as_csv(request, json_object_get(reply, "groups"));
     return g_steal_pointer(&reply);

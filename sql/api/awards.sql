@@ -10,12 +10,12 @@ FROM (SELECT) one LEFT JOIN resources r ON r.name = $1::text;
 -- Of some pools, one whose account has just been made, under what is Slurm's name for another account on every
 -- cluster that charges the resource.
 SELECT new.name, min(payer.name)
-FROM (SELECT DISTINCT name, resource FROM unnest($1::integer[], $2::smallint[]) pool (id, resource)
+FROM (SELECT DISTINCT id, name, resource FROM unnest($1::integer[], $2::smallint[]) pool (id, resource)
       JOIN accounts made USING (id) WHERE made.xmin = pg_current_xact_id()::xid) new
 JOIN associations a ON lower(a.slurm_account) = lower(new.name)
 JOIN accounts payer ON payer.id = a.account
-GROUP BY new.name, new.resource
-HAVING count(DISTINCT payer.id) = 1
+GROUP BY new.id, new.name, new.resource
+HAVING count(DISTINCT payer.id) = 1 AND min(payer.id) <> new.id
    AND array_agg(a.cluster) @> ARRAY(SELECT id FROM clusters WHERE new.resource = ANY(resources))
 ORDER BY 1 LIMIT 1;
 
@@ -74,6 +74,6 @@ WITH RECURSIVE above (id, ancestor) AS (
 )
 SELECT a.id, a.version,
     to_jsonb(coalesce(CASE $2 WHEN 'parent' THEN parents.names WHEN 'tag' THEN nullif(a.tags, '{}') ELSE ARRAY[a.name] END,
-                      '{NULL}'))
+                      '{NULL}')), a.state = 'closed'
 FROM accounts a LEFT JOIN parents USING (id)
 WHERE sees_account($1::scope, a.id) AND EXISTS (SELECT FROM pools WHERE account = a.id) ORDER BY a.name;

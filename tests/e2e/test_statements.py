@@ -4,7 +4,7 @@ import io
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
-from rig import Job
+from rig import Job, eventually
 
 WHY = {"reason": "test"}
 TODAY = datetime.now(timezone.utc).date()
@@ -94,6 +94,19 @@ def test_a_held_run_makes_its_period_provisional(start_allotd):
     assert not statement(allotd, "physics", "2026-04-01", "2026-04-30")["provisional"]
 
 
+def test_days_that_are_not_read_yet_make_a_statement_provisional(start_allotd, tmp_path):
+    logs = tmp_path / "accounting"
+    allotd = start_allotd(clusters={"rig": {}, "old": {"source": "pbs", "pbs_dir": logs, "poll_seconds": 1}})
+    allotd.grant("physics", 100)
+    march = statement(allotd, "physics", "2026-03-01", "2026-03-31")
+    assert (march["provisional"], march["unread_clusters"]) == (True, ["old"])
+    assert "have been read from old" in allotd.cli("statement", "physics", "cpu", "--to=2026-03-31").stdout
+    logs.mkdir()
+    (logs / f"{TODAY:%Y%m%d}").touch()
+    eventually(lambda: not statement(allotd, "physics", "2026-03-01", "2026-03-31")["provisional"])
+    assert statement(allotd, "physics", "2026-03-01", TODAY + timedelta(1))["unread_clusters"] == ["old"]
+
+
 def test_history_gives_each_day_and_the_even_pace(allotd):
     allotd.grant("physics", 100, ends="2026-01-10")
     charge(allotd, "physics", 25, "2026-01-02")
@@ -125,3 +138,17 @@ def test_the_report_groups_and_finds_pools_that_need_a_look(allotd):
     assert found == [["idle"], ["busy"], ["ending"]]
     assert "Expiring within 30 days: 1" in allotd.cli("report", "--on=2026-06-01").stdout
     assert '"busy","cpu",1,100,70,30' in allotd.cli("report", "--on=2026-06-01", "--csv").stdout
+
+
+def test_the_report_shows_usage_with_no_grant_and_hours_in_closed_accounts(allotd):
+    for account in "open", "closed":
+        allotd.grant(account, 100)
+        charge(allotd, account, 10, "2026-02-01")
+    allotd.post("/v1/accounts/closed/close", WHY)
+    charge(allotd, "stray", 7, "2026-05-20")
+    report = allotd.get("/v1/report", on="2026-06-01")
+    assert report["totals"] == [{"name": None, "resource": "cpu", "pools": 3, "granted": "200", "used": "20",
+                                 "remaining": "90", "unfunded": "7", "left_in_closed": "90"}]
+    assert [[pool["account"] for pool in report[key]] for key in ("idle", "unfunded")] == [["open"], ["stray"]]
+    printed = allotd.cli("report", "--on=2026-06-01").stdout
+    assert "USED WITH NO GRANT" in printed and "LEFT IN CLOSED" in printed

@@ -157,7 +157,10 @@ json_t *statement_make(Db *db, const StatementQuery *query, GError **error) {
     if (grants)
         qsort(grants, facts->grant_count, sizeof(Grant), compare_starts);
     json_t *statement = draw_up(&(Draft){query, transfers, grants, json_array()}, usage);
-    json_object_set_new(statement, "provisional", json_boolean(db_int(doubts, 0, 0) || db_int(doubts, 0, 1)));
     json_object_update_new(statement, db_row_json(doubts, 0));
+    bool is_provisional = json_get_integer(statement, "open_runs") ||
+                          json_get_integer(statement, "held_runs") ||
+                          json_array_size(json_object_get(statement, "unread_clusters"));
+    json_object_set_new(statement, "provisional", json_boolean(is_provisional));
     return statement;
 }

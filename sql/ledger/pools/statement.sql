@@ -32,4 +32,9 @@ WHERE amount <> 0 ORDER BY place, day, amount, 3;
 SELECT (SELECT count(*) FROM open_runs WHERE account = $1::integer AND $2::smallint = ANY(resources)
           AND start_at BETWEEN 1 AND $4::bigint - 1 AND $3::bigint <= extract(epoch FROM now())) AS open_runs,
     (SELECT count(*) FROM held_runs h JOIN runs r USING (cluster, job, key_time)
-     WHERE h.account = $1 AND least(r.start_at, r.end_at) < $4 AND greatest(r.start_at, r.end_at) >= $3) AS held_runs;
+     WHERE h.account = $1 AND least(r.start_at, r.end_at) < $4 AND greatest(r.start_at, r.end_at) >= $3) AS held_runs,
+    to_jsonb(ARRAY(
+        SELECT name FROM clusters, ledger
+        WHERE $2 = ANY(resources) AND source <> 'push' AND coalesce(complete_through, '-infinity') + interval '1 second'
+            < least(to_timestamp($4), (until + 1)::timestamp AT TIME ZONE ledger.timezone)
+        ORDER BY name)) AS unread_clusters;
