@@ -1,6 +1,7 @@
 -- name: list_accounts replan
 SELECT a.name AS account, a.state, a.title, a.contact, to_jsonb(a.tags) AS tags, a.outside_id, a.revision,
-    (SELECT name FROM accounts WHERE id = a.parent AND sees_account($1::scope, id)) AS parent, a.name AS _key
+    CASE WHEN sees_account($1::scope, a.parent) THEN (SELECT name FROM accounts WHERE id = a.parent) END AS parent,
+    a.name AS _key
 FROM accounts a
 WHERE sees_account($1::scope, a.id) AND a.merged_into IS NULL AND ($2::text IS NULL OR a.name > $2)
   AND ($4::integer IS NULL OR a.id = $4)

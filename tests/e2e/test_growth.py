@@ -7,10 +7,11 @@ import shutil
 import pytest
 
 from rig import BUILD, IS_SANITIZED, ROOT, Job, eventually, sacct_text
+from rig.database_work import DatabaseWork
 from rig.process import run
 
 RUNS = "/v1/clusters/rig/runs"
-ROWS_AT_REST = 1000  # for what the daemons read meanwhile, on their own account
+ROWS_AT_REST = 1000  # a larger input may make PostgreSQL scan a small table whole
 RATIO_MAX = 12
 RATIO_MIN = 4  # below it the fixed cost is so large that it could hide worse than proportion
 
@@ -27,19 +28,11 @@ def counted(start_module_allotd):
     resting = start_module_allotd(more="[alerts]\ncheck_seconds = 3600\n")
     resting.wait_for_log("now looks after it")
     daemon = start_module_allotd(start=False, beside=resting)
-    daemon.settings["database"] += "?application_name=counted"
+    daemon.database_work = DatabaseWork(daemon)
     daemon.wrapper = ["valgrind", "--quiet", "--tool=callgrind", f"--callgrind-out-file={daemon.folder}/work",
                       "--zero-before=exchange_begin", "--dump-before=exchange_free"]
     daemon.start().upload(Job())
     return daemon
-
-
-def rows_handled(daemon):
-    """A server process is only sure to have added its counts once it has ended."""
-    daemon.sql("select pg_terminate_backend(pid, 30000) from pg_stat_activity "
-               "where datname = current_database() and application_name = 'counted'")
-    return daemon.sql("select sum(seq_tup_read + coalesce(idx_tup_fetch, 0) + n_tup_ins + n_tup_upd) "
-                      "from pg_stat_user_tables")[0][0]
 
 
 def lines(header, row, count):
@@ -87,19 +80,14 @@ INPUTS = {
 
 
 def work(daemon, method, path, body=None):
-    rows = rows_handled(daemon)
+    daemon.database_work.take()
     reports = len(list(daemon.folder.glob("work.*")))
     daemon.call(method, path, body)
-    return instructions(daemon.folder / f"work.{reports + 1}"), rows_handled(daemon) - rows
+    return instructions(daemon.folder / f"work.{reports + 1}"), daemon.database_work.take().rows
 
 
 def work_of_pair(measure, usual):
-    """Each daemon reads every account twice a minute, so a pair with too many rows is measured once more."""
-    for count in (usual, usual + 1):
-        small, large = measure(count), measure(10 * count)
-        if large[1] <= RATIO_MAX * small[1] + ROWS_AT_REST:
-            break
-    return small, large
+    return measure(usual), measure(10 * usual)
 
 
 def check_proportion(small, large):
@@ -120,6 +108,49 @@ def test_a_list_costs_in_proportion(counted, form):
         return work(counted, "GET", f"/v1/runs?account={form}{count}&limit=1000&format={form}")
 
     check_proportion(*work_of_pair(measure, 50))
+
+
+def test_a_transfer_costs_in_proportion_to_the_spent_grants(counted):
+    def measure(count):
+        counted.post(*grants("spent{count},spent{id}", count))
+        counted.post(f"/v1/accounts/spent{count}/pools/cpu/charges",
+                     {"amount": count - 1, "on": "2026-01-02", "reason": "r"})
+        body = {"from_account": f"spent{count}", "to_account": "physics", "resource": "cpu", "amount": 1}
+        return work(counted, "POST", "/v1/transfers", {**body, "reason": "r"})
+
+    check_proportion(*work_of_pair(measure, 100))
+
+
+def test_lists_cost_in_proportion_to_the_accounts_that_a_caller_sees(start_allotd):
+    """Pages show what rows do not: a search of an index for each account in the caller's scope."""
+    daemon = start_allotd(start=False, more="[alerts]\ncheck_seconds = 3600\n")
+    database = DatabaseWork(daemon)
+    daemon.start()
+    callers = {}
+    for count in 150, 1500:
+        managed = lines("account,user,role\n", "s{count}-{n},u{count},manager", count)
+        daemon.post("/v1/members/import", managed)
+        daemon.post(*grants("s{count}-{n},", count))
+        daemon.upload(*(Job(f"s{count}-{n % count}", f"v{n % 7}", end=f"2026-{1 + n % 11:02}-05T12:00")
+                        for n in range(3 * count)))
+        callers["token", count] = {"token": daemon.token("reader", accounts=[f"s{count}-*"])}
+        callers["manager", count] = {"headers": {"Allot-User": f"u{count}"}}
+    daemon.sql("update accounts set parent = id - 1 where id % 2 = 0; analyze")
+    shared = ["usage", "usage?partition=shared", "usage?group_by=account,user", "usage?group_by=month",
+              "usage?user=v1", "accounts?search=s", "pools?resource=cpu", "grants?resource=cpu",
+              "entries?kind=grant", "runs?partition=shared", "events"]
+    too_costly = {}
+    for caller, paths in ("manager", shared), ("token", [*shared, "grants/renewal"]):
+        for path in paths:
+            pages = []
+            for count in 150, 1500:
+                database.take()
+                daemon.get(f"/v1/{path}", format="csv", **callers[caller, count])
+                pages.append(database.take().pages)
+            assert pages[0] > 0
+            if pages[1] > RATIO_MAX * pages[0] + ROWS_AT_REST:
+                too_costly[caller, path] = pages
+    assert too_costly == {}
 
 
 def test_a_tariffs_lines_are_not_all_held_against_each_other(counted):

@@ -96,7 +96,8 @@ def test_a_held_run_makes_its_period_provisional(start_allotd):
 
 def test_days_that_are_not_read_yet_make_a_statement_provisional(start_allotd, tmp_path):
     logs = tmp_path / "accounting"
-    allotd = start_allotd(clusters={"rig": {}, "old": {"source": "pbs", "pbs_dir": logs, "poll_seconds": 1}})
+    polled = {"source": "pbs", "pbs_dir": logs, "poll_seconds": 1}
+    allotd = start_allotd(clusters={"rig": {}, "old": polled})
     allotd.grant("physics", 100)
     march = statement(allotd, "physics", "2026-03-01", "2026-03-31")
     assert (march["provisional"], march["unread_clusters"]) == (True, ["old"])
@@ -149,6 +150,7 @@ def test_the_report_shows_usage_with_no_grant_and_hours_in_closed_accounts(allot
     report = allotd.get("/v1/report", on="2026-06-01")
     assert report["totals"] == [{"name": None, "resource": "cpu", "pools": 3, "granted": "200", "used": "20",
                                  "remaining": "90", "unfunded": "7", "left_in_closed": "90"}]
-    assert [[pool["account"] for pool in report[key]] for key in ("idle", "unfunded")] == [["open"], ["stray"]]
+    found = [[pool["account"] for pool in report[key]] for key in ("idle", "unfunded")]
+    assert found == [["open"], ["stray"]]
     printed = allotd.cli("report", "--on=2026-06-01").stdout
     assert "USED WITH NO GRANT" in printed and "LEFT IN CLOSED" in printed
