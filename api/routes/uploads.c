@@ -2,19 +2,15 @@
 #include "api/frame/problem.h"
 #include "api/frame/progress.h"
 #include "api/routes/handler.h"
-#include "lib/ingest/lanes.h"
 #include "lib/ingest/upload.h"
 
-#include <sys/stat.h>
-
 enum {
-    LARGE_BYTES = 1 << 20,
     UNPACKED_PER_SENT = 4, /* by default that is some 400 million rows of sacct's text */
 };
 
-/* It outlives the handler where progress is streamed, so it has connections of its own. */
+/* It outlives the handler where progress is streamed, so it has a connection of its own. */
 typedef struct {
-    DbLoan loans[INGEST_LANES];
+    DbLoan loan;
     Reader *reader;
     Upload *upload;
     bool is_done;
@@ -23,27 +19,12 @@ typedef struct {
 static void import_end(Import *import) {
     g_clear_pointer(&import->upload, upload_free);
     g_clear_pointer(&import->reader, reader_free);
-    for (int i = 0; i < INGEST_LANES; i++)
-        db_loan_end(&import->loans[i]);
+    db_loan_end(&import->loan);
 }
 
 static void import_free(void *import) {
     import_end(import);
     g_free(import);
-}
-
-/* A large file gets a connection for each lane, if that leaves nobody waiting. Gives how many it has. */
-static int borrow_lanes(Request *request, Import *import, Db **dbs, GError **error) {
-    DbPool *pool = request->service->bulk_pool;
-    struct stat file;
-    bool is_large = fstat(fileno(request->upload), &file) == 0 && file.st_size >= LARGE_BYTES;
-    for (int i = 0; i < (is_large ? INGEST_LANES : 1); i++) {
-        import->loans[i] = i == 0 ? db_pool_borrow(pool, error) : db_pool_borrow_spare(pool);
-        dbs[i] = import->loans[i].db;
-        if (!dbs[i])
-            return MIN(i, 1); /* all lanes, or one */
-    }
-    return is_large ? INGEST_LANES : 1;
 }
 
 static Import *import_start(Request *request, GError **error) {
@@ -61,9 +42,10 @@ static Import *import_start(Request *request, GError **error) {
                              .bytes_max = UNPACKED_PER_SENT * request->service->options.upload_bytes_max};
     IngestOptions how = {.is_dry_run = request->is_dry_run, .stop = &request->service->is_stopping};
     import->reader = reader_new(fileno(request->upload), &options);
-    Db *dbs[INGEST_LANES];
-    int count = borrow_lanes(request, import, dbs, error);
-    import->upload = count ? upload_new(dbs, count, cluster->id, import->reader, how, error) : NULL;
+    import->loan = db_pool_borrow(request->service->bulk_pool, error);
+    if (!import->loan.db)
+        return NULL;
+    import->upload = upload_new(import->loan.db, cluster->id, import->reader, how, error);
     return import->upload ? import : NULL;
 }
 

@@ -2,7 +2,6 @@
 
 #include "lib/audit/checks.h"
 #include "lib/ingest/scan.h"
-#include "lib/ingest/state.h"
 #include "lib/ledger/runs/totals.h"
 #include "lib/pricing/spread.h"
 
@@ -84,7 +83,7 @@ static bool audit_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED const D
         if (last_day != stored->last_day)
             differ(audit, ingest, stored, "day", day_text(stored->last_day).s, day_text(last_day).s);
         ingest_add_totals(ingest, stored, 1, audit->totals);
-        if (audit->totals->len >= 5 * BATCH_RUNS)
+        if (audit->totals->len >= 5 * PAGE_RUNS)
             hand_over(ingest->db, audit);
     }
     audit->runs += runs->len;
@@ -93,7 +92,7 @@ static bool audit_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED const D
 
 static bool audit_snapshot(Db *db, void *context, GError **error) {
     Audit *audit = context;
-    Scan scan = {.filter = RUN_FILTER_ALL, .watch = audit->watch, .visit = audit_page, .context = audit};
+    RunScan scan = {.filter = RUN_FILTER_ALL, .watch = audit->watch, .visit = audit_page, .context = audit};
     scan.filter.has_set_aside = true;
     if (!ingest_scan(db, &scan, error))
         return false;

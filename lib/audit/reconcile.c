@@ -1,12 +1,12 @@
 #include "lib/audit/reconcile.h"
 
+#include "lib/ingest/pool_sums.h"
 #include "lib/ingest/revise.h"
-#include "lib/ingest/tally.h"
 #include "lib/ledger/runs/reconciled.h"
 
 typedef struct {
     int64_t runs;
-    Tally *tally;
+    PoolSums *sums;
     json_t *items;
 } Finding;
 
@@ -27,7 +27,7 @@ struct Reconciliation {
 
 static void find(Finding *finding, const StoredRun *stored, const char *account) {
     if (account)
-        tally_add(finding->tally, account, stored, 1);
+        pool_sums_add(finding->sums, account, stored, 1);
     if (finding->runs++ < RECONCILE_ITEMS_LISTED)
         json_array_append_new(finding->items, json_pack("{ss so so so so}", "job", run_label(&stored->run).s,
                                                         "account", json_text(account), "user",
@@ -46,14 +46,14 @@ static void observe(IngestOutcome outcome, const StoredRun *run, const StoredRun
     find(&reconciliation->findings[outcome == INGEST_CHANGED ? CHANGED : MISSING], run, account);
     /* What is at stake is the difference, or all of it where another account would pay. */
     if (outcome == INGEST_CHANGED && account && g_strcmp0(run->run.account, stored->run.account) == 0)
-        tally_add(reconciliation->findings[CHANGED].tally, account, stored, -1);
+        pool_sums_add(reconciliation->findings[CHANGED].sums, account, stored, -1);
 }
 
 Reconciliation *reconciliation_new(Db *db, ReconcileOptions options, GError **error) {
     g_autoptr(Reconciliation) reconciliation = g_new(Reconciliation, 1);
     *reconciliation = (Reconciliation){options, .met = db_table_new(2)};
     for (int i = 0; i < FINDINGS; i++)
-        reconciliation->findings[i] = (Finding){.tally = tally_new(), .items = json_array()};
+        reconciliation->findings[i] = (Finding){.sums = pool_sums_new(), .items = json_array()};
     IngestOptions how = {!options.fixes, observe, reconciliation, options.stop};
     reconciliation->ingest = ingest_new(db, options.cluster, &how, error);
     return reconciliation->ingest && reconciled_start(db, error) ? g_steal_pointer(&reconciliation) : NULL;
@@ -63,7 +63,7 @@ void reconciliation_free(Reconciliation *reconciliation) {
     if (!reconciliation)
         return;
     for (int i = 0; i < FINDINGS; i++) {
-        tally_free(reconciliation->findings[i].tally);
+        pool_sums_free(reconciliation->findings[i].sums);
         json_decref(reconciliation->findings[i].items);
     }
     ingest_free(reconciliation->ingest);
@@ -80,14 +80,16 @@ bool reconciliation_add(Reconciliation *reconciliation, const OpenJob *jobs, siz
         return false;
     g_autoptr(DbTable) met = reconciliation->met;
     reconciliation->met = db_table_new(2);
-    return reconciled_note(ingest_db(reconciliation->ingest), met, error);
+    return reconciled_note(reconciliation->ingest->db, met, error);
 }
 
-static bool find_gone_page(Ingest *ingest, void *context, GError **error) {
-    DbRows *rows = unreconciled_next(ingest_db(ingest), error);
+static bool find_gone_page(Ingest *ingest, Finding *gone, GError **error) {
+    if (!ingest_refresh(ingest, error))
+        return false;
+    DbRows *rows = unreconciled_next(ingest->db, error);
     GArray *runs = ingest_read(ingest, rows, error);
     for (guint i = 0; runs && i < runs->len; i++)
-        find(context, &g_array_index(runs, StoredRun, i), db_text(rows, (int)i, db_column_count(rows) - 1));
+        find(gone, &g_array_index(runs, StoredRun, i), db_text(rows, (int)i, db_column_count(rows) - 1));
     return runs;
 }
 
@@ -95,12 +97,12 @@ static bool find_gone(Db *db, void *context, GError **error) {
     Reconciliation *reconciliation = context;
     const ReconcileOptions *options = &reconciliation->options;
     Finding *gone = &reconciliation->findings[GONE];
-    if (!unreconciled_find(db, options->cluster, options->from, options->to,
-                           ingest_zone(reconciliation->ingest), error))
+    if (!unreconciled_find(db, options->cluster, options->from, options->to, reconciliation->ingest->zone,
+                           error))
         return false;
     for (int64_t before = -1; before < gone->runs;) {
         before = gone->runs;
-        if (!ingest_inspect(reconciliation->ingest, find_gone_page, gone, error))
+        if (!find_gone_page(reconciliation->ingest, gone, error))
             return false;
     }
     return true;
@@ -108,7 +110,7 @@ static bool find_gone(Db *db, void *context, GError **error) {
 
 json_t *reconciliation_finish(Reconciliation *reconciliation, GError **error) {
     static const char *const names[] = {[MISSING] = "missing", [CHANGED] = "changed", [GONE] = "gone"};
-    if (!db_transact(ingest_db(reconciliation->ingest), DB_COMMIT, find_gone, reconciliation, error))
+    if (!db_transact(reconciliation->ingest->db, DB_COMMIT, find_gone, reconciliation, error))
         return NULL;
     json_t *result =
         json_pack("{sI so sb}", "checked", (json_int_t)reconciliation->checked, "through",
@@ -117,7 +119,7 @@ json_t *reconciliation_finish(Reconciliation *reconciliation, GError **error) {
         const Finding *finding = &reconciliation->findings[i];
         json_object_set_new(result, names[i],
                             json_pack("{sI so sO}", "runs", (json_int_t)finding->runs, "totals",
-                                      tally_json(finding->tally), "items", finding->items));
+                                      pool_sums_json(finding->sums), "items", finding->items));
     }
     return result;
 }

@@ -1,12 +1,7 @@
 #include "lib/corrections/correct.h"
 
 #include "lib/ingest/scan.h"
-#include "lib/ingest/state.h"
 #include "lib/ledger/runs/repricing.h"
-
-enum {
-    POSTPONED_TOTALS_MAX = 500000
-};
 
 typedef struct Pass Pass;
 
@@ -17,15 +12,11 @@ typedef bool Revision(Ingest *ingest, Pass *pass, StoredRun *run, GError **error
 struct Pass {
     Revision *revise;
     int64_t entry;
-    AccountWatch watch;
     int64_t share;        /* of a refund */
     int32_t account;      /* of a move */
     RunStanding standing; /* of the run in hand, when undoing */
     bool is_undo;
     int64_t runs;
-    GHashTable *accounts; /* a set of ids */
-    GArray *untold;       /* those of them that `watch` has yet to hear of */
-    const Scan *scan;
     GTree *amounts; /* of Amount, by the resource's name */
 };
 
@@ -38,36 +29,9 @@ static void add_net(Pass *pass, const StoredRun *run, int sign) {
     }
 }
 
-static bool note_payer(Ingest *ingest, Pass *pass, const StoredRun *run, GError **error) {
-    int32_t account = 0;
-    if (!ingest_find_account(ingest, run, &account, error))
-        return false;
-    if (account && g_hash_table_add(pass->accounts, GINT_TO_POINTER(account)))
-        g_array_append_val(pass->untold, account);
-    return true;
-}
-
-/* New runs wait from here to the commit, so it comes as late as it can. */
-static bool settle(Db *db, Pass *pass, GError **error) {
-    if (!ingest_scan_lock_totals(db, pass->scan, error) ||
-        !pass->watch.before(pass->untold, pass->watch.context, error))
-        return false;
-    g_array_set_size(pass->untold, 0);
-    g_autoptr(DbTable) accounts = db_table_new(1);
-    effect_write(db, pass->scan->effect, accounts);
-    return db_flush(db, error);
-}
-
-/* An account's count of held runs changes with the run's row, and not with the totals. */
-static bool alters_holds(const StoredRun *stored, const StoredRun *revised) {
-    return ((stored->marks | revised->marks) & MARK_HELD) &&
-           (((stored->marks ^ revised->marks) & MARK_HELD) || stored->account != revised->account);
-}
-
 static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,
                         GError **error) {
     Pass *pass = context;
-    bool must_settle = pass->scan->effect->totals->len > POSTPONED_TOTALS_MAX;
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         StoredRun revised = *stored;
@@ -78,13 +42,10 @@ static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, 
         /* A held run is listed afresh with its reason, unless being given a payer has mended it. */
         if ((revised.marks & MARK_HELD) && !ingest_price(ingest, &revised, revised.tariff, error))
             return false;
-        if (!note_payer(ingest, pass, stored, error) || !note_payer(ingest, pass, &revised, error))
-            return false;
-        must_settle |= !pass->share && alters_holds(stored, &revised);
         ingest_replace(ingest, stored, &revised, pass->entry);
     }
     pass->runs += runs->len;
-    return !must_settle || settle(ingest->db, pass, error);
+    return true;
 }
 
 static gboolean list_amount(void *resource, void *sum, void *list) {
@@ -98,23 +59,13 @@ static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *conte
     return strcmp(a, b);
 }
 
-static int32_t only_account(GHashTable *accounts) {
-    g_autoptr(GList) ids = g_hash_table_get_keys(accounts);
-    return ids && !ids->next ? GPOINTER_TO_INT(ids->data) : 0;
-}
-
-static json_t *make_pass(Db *db, Pass *pass, Scan scan, GError **error) {
-    g_autoptr(GHashTable) accounts = pass->accounts = g_hash_table_new(NULL, NULL);
+static json_t *make_pass(Db *db, Pass *pass, RunScan scan, GError **error) {
     g_autoptr(GTree) amounts = pass->amounts = g_tree_new_full(compare_names, NULL, g_free, g_free);
-    g_autoptr(GArray) untold = pass->untold = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    g_auto(Effect) effect = effect_new();
-    pass->scan = &scan;
-    scan.effect = &effect;
     scan.visit = revise_page;
     scan.context = pass;
-    if (!ingest_scan(db, &scan, error) || !settle(db, pass, error))
+    if (!ingest_scan(db, &scan, error))
         return NULL;
-    pass->account = pass->account ? pass->account : only_account(accounts);
+    pass->account = pass->account ? pass->account : run_writer_only_account(scan.writer);
     json_t *list = json_array();
     g_tree_foreach(amounts, list_amount, list);
     return json_pack("{sIso}", "runs", (json_int_t)pass->runs, "totals", list);
@@ -123,9 +74,9 @@ static json_t *make_pass(Db *db, Pass *pass, Scan scan, GError **error) {
 /* The entry tells what came of it, so it is written last. Its id is taken under the locks, so that the
  * journal has corrections in the order in which they took effect. */
 static json_t *correct(Db *db, const char *kind, const Correction *correction, Pass pass, GError **error) {
-    pass.watch = correction->watch;
-    Scan scan = {.filter = correction->filter};
-    pass.entry = ingest_scan_lock(db, &scan, error) ? journal_reserve(db, error) : 0;
+    RunScan scan = {.filter = correction->filter};
+    g_autoptr(RunWriter) writer = scan.writer = ingest_scan_lock(db, &scan, correction->watch, error);
+    pass.entry = writer ? journal_reserve(db, error) : 0;
     g_autoptr(json_t) outcome = pass.entry ? make_pass(db, &pass, scan, error) : NULL;
     if (!outcome)
         return NULL;
@@ -186,9 +137,10 @@ json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError 
 }
 
 static int64_t undo(Db *db, const Entry *entry, AccountWatch watch, Revision *revise, GError **error) {
-    Scan scan = {.altered_by = entry->undoes};
-    Pass pass = {revise, .watch = watch, .is_undo = true};
-    pass.entry = ingest_scan_lock(db, &scan, error) ? journal_add(db, entry, error) : 0;
+    RunScan scan = {.altered_by = entry->undoes};
+    Pass pass = {revise, .is_undo = true};
+    g_autoptr(RunWriter) writer = scan.writer = ingest_scan_lock(db, &scan, watch, error);
+    pass.entry = writer ? journal_add(db, entry, error) : 0;
     g_autoptr(json_t) outcome = pass.entry ? make_pass(db, &pass, scan, error) : NULL;
     return outcome ? pass.entry : 0;
 }

@@ -2,14 +2,9 @@
  * caller's transaction, so it is all or nothing, and keeps the runs as they were in run_history. */
 #pragma once
 
+#include "lib/ingest/write.h"
 #include "lib/ledger/journal.h"
 #include "lib/ledger/runs/scan.h"
-
-typedef struct {
-    /* Told of each account (an int32_t) once, before any of its usage changes. */
-    bool (*before)(const GArray *accounts, void *context, GError **error);
-    void *context;
-} AccountWatch;
 
 typedef struct {
     RunFilter filter;

@@ -1,6 +1,6 @@
 #include "lib/corrections/decide.h"
 
-#include "lib/ingest/state.h"
+#include "lib/ingest/write.h"
 #include "lib/ledger/pools/manual_usage.h"
 #include "lib/ledger/runs/decisions.h"
 
@@ -87,12 +87,12 @@ static bool decide_page(Ingest *ingest, void *context, GError **error) {
     Page *page = context;
     Decision *decision = page->decision;
     bool of_changed = g_str_equal(decision->hold, HOLD_CHANGED);
-    DbRows *rows = of_changed ? undecided_changes(ingest->db, page->after, BATCH_RUNS, error)
-                              : runs_held_after(ingest->db, page->after, BATCH_RUNS, decision->hold, error);
+    DbRows *rows = of_changed ? undecided_changes(ingest->db, page->after, PAGE_RUNS, error)
+                              : runs_held_after(ingest->db, page->after, PAGE_RUNS, decision->hold, error);
     GArray *runs = ingest_read(ingest, rows, error);
     if (!runs)
         return false;
-    page->is_last = runs->len < BATCH_RUNS;
+    page->is_last = runs->len < PAGE_RUNS;
     if (runs->len > 0)
         page->after = g_array_index(runs, StoredRun, runs->len - 1).key;
     for (guint i = 0; !of_changed && i < runs->len; i++)
@@ -101,27 +101,10 @@ static bool decide_page(Ingest *ingest, void *context, GError **error) {
     return !of_changed || decide_changed(ingest, decision, runs, error);
 }
 
-static void add_account(GArray *accounts, const StoredRun *run) {
-    if (run->account)
-        g_array_append_val(accounts, run->account);
-}
-
-static bool decide_and_tell(Ingest *ingest, void *context, GError **error) {
-    const Decision *decision = ((Page *)context)->decision;
-    if (!(decision->run ? decide_one : decide_page)(ingest, context, error) ||
-        !runs_resolve(ingest->db, ingest->names, ingest->cluster, ingest->added, error))
-        return false;
-    g_autoptr(GArray) accounts = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    for (guint i = 0; i < ingest->added->len; i++) {
-        add_account(accounts, ingest->added->pdata[i]);
-        add_account(accounts, g_array_index(ingest->removed, Removal, i).stored);
-    }
-    return decision->watch.before(accounts, decision->watch.context, error);
-}
-
 bool ingest_decide(Ingest *ingest, Decision *decision, GError **error) {
+    IngestWork *decide = decision->run ? decide_one : decide_page;
     for (Page page = {decision, RUN_KEY_FIRST(ingest->cluster->id)}; !page.is_last;)
-        if (!ingest_transact(ingest, decide_and_tell, &page, error))
+        if (!ingest_write_stored(ingest, decision->watch, decide, &page, error))
             return false;
     if (decision->decided == 0)
         return fail(error, ERROR_CONFLICT, "nothing_to_decide",

@@ -1,6 +1,6 @@
 #include "lib/corrections/history.h"
 
-#include "lib/ingest/state.h"
+#include "lib/ingest/revise.h"
 #include "lib/ledger/runs/versions.h"
 
 typedef struct {
@@ -20,8 +20,7 @@ static bool add_explanation(Ingest *ingest, const StoredRun *run, json_t *versio
     return pricer;
 }
 
-static bool read_steps(Ingest *ingest, void *context, GError **error) {
-    History *history = context;
+static bool read_steps(Ingest *ingest, History *history, GError **error) {
     const DbRows *rows = history->rows;
     const GArray *versions = ingest_read(ingest, g_steal_pointer(&history->rows), error);
     for (int row = 0; versions && row + 1 < (int)versions->len; row++) {
@@ -45,7 +44,7 @@ json_t *run_history(Db *db, RunKey key, const char *scope, GError **error) {
     bool is_read = history.rows;
     if (is_read && db_count(history.rows) > 1) {
         g_autoptr(Ingest) ingest = ingest_new(db, key.cluster, NULL, error);
-        is_read = ingest && ingest_inspect(ingest, read_steps, &history, error);
+        is_read = ingest && ingest_refresh(ingest, error) && read_steps(ingest, &history, error);
     }
     db_rows_free(history.rows);
     return is_read ? g_steal_pointer(&steps) : NULL;

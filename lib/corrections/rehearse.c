@@ -4,7 +4,6 @@
 #include "lib/base/text.h"
 #include "lib/corrections/cut_overs.h"
 #include "lib/ingest/scan.h"
-#include "lib/ingest/state.h"
 #include "lib/ledger/pools/account_state.h"
 #include "lib/ledger/pools/pool_shift.h"
 #include "lib/pricing/spread.h"
@@ -235,10 +234,10 @@ json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, Watch *wa
     g_autoptr(Pricer) pricer = pricer_new(repricing->tariff, repricing->zone);
     g_autoptr(GHashTable) cut_overs = cut_overs_load(db, error);
     Rehearsal rehearsal = {repricing, pricer, payers, by_id, by_name, holds, .cut_overs = cut_overs};
-    Scan scan = {.filter = {.cluster = repricing->cluster, .from = repricing->from, .to = repricing->to},
-                 .watch = watch,
-                 .visit = rehearse_page,
-                 .context = &rehearsal};
+    RunScan scan = {.filter = {.cluster = repricing->cluster, .from = repricing->from, .to = repricing->to},
+                    .watch = watch,
+                    .visit = rehearse_page,
+                    .context = &rehearsal};
     json_t *pools = cut_overs && ingest_scan(db, &scan, error) ? pools_json(db, &rehearsal, on, error) : NULL;
     if (!pools)
         return NULL;

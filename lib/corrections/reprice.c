@@ -2,7 +2,6 @@
 
 #include "lib/corrections/cut_overs.h"
 #include "lib/ingest/scan.h"
-#include "lib/ingest/state.h"
 #include "lib/ledger/runs/repricing.h"
 
 json_t *repricing_start(Db *db, const Repricing *repricing, Actor actor, const char *reason, GError **error) {
@@ -71,12 +70,12 @@ static bool reprice_page(Ingest *ingest, void *context, GError **error) {
     Unrepriced left = left_to_do(job);
     Pricer *pricer = ingest_pricer(ingest, job->tariff, error);
     const GArray *runs =
-        pricer ? ingest_read(ingest, repricing_next(ingest->db, &left, BATCH_RUNS, error), error) : NULL;
+        pricer ? ingest_read(ingest, repricing_next(ingest->db, &left, PAGE_RUNS, error), error) : NULL;
     g_autoptr(GHashTable) cut_overs = runs ? cut_overs_load(ingest->db, error) : NULL;
     if (!cut_overs)
         return false;
     job->next = job->committed;
-    job->is_last = runs->len < BATCH_RUNS;
+    job->is_last = runs->len < PAGE_RUNS;
     for (guint i = 0; i < runs->len; i++)
         if (!reprice_run(ingest, job, pricer, cut_overs, &g_array_index(runs, StoredRun, i), error))
             return false;
@@ -113,7 +112,7 @@ json_t *repricing_run(Db *db, const Task *task, const atomic_bool *stop, GError 
     if (!ingest || !resume(db, &job, error))
         return NULL;
     for (; !job.is_last; job.committed = job.next)
-        if (!ingest_transact(ingest, reprice_page, &job, error))
+        if (!ingest_write_stored(ingest, (AccountWatch){0}, reprice_page, &job, error))
             return NULL;
     return json_pack("{sIsIsIsI}", "runs", job.next.runs, "changed", job.next.changed, "held", job.next.held,
                      "skipped", job.next.skipped);

@@ -10,29 +10,6 @@ void lock_shared(Db *db, LockKind kind, int32_t cluster) {
     db_queue(db, sql_lock_shared, DB_INT(kind), DB_INT(cluster));
 }
 
-bool lock_commit_and_keep(Db *db, GError **error) {
-    if (!db_flush(db, error))
-        return false;
-    db_queue(db, sql_copy_locks_to_session);
-    db_queue(db, sql_skip_commit_wait);
-    db_queue(db, sql_commit_and_chain);
-    if (db_exec(db, error, sql_move_locks_to_transaction))
-        return true;
-    db_script(db, "ROLLBACK", NULL);
-    lock_release_all(db);
-    return false;
-}
-
-bool lock_try(Db *db, LockKind kind, int32_t cluster, bool *is_held, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_lock_try_for_session, DB_INT(kind), DB_INT(cluster));
-    *is_held = rows && db_bool(rows, 0, 0);
-    return rows;
-}
-
-void lock_release_all(Db *db) {
-    db_exec(db, NULL, sql_release_session_locks);
-}
-
 void lock_excuse_silence(Db *db, int64_t seconds) {
     db_queue(db, sql_limit_idle_time, DB_INT(MIN((LOCK_SILENCE_MAX_S + seconds) * 1000, INT32_MAX)));
 }
@@ -40,5 +17,7 @@ void lock_excuse_silence(Db *db, int64_t seconds) {
 bool lock_try_for_session(Db *db, LockKind kind, int32_t cluster, bool *is_held, GError **error) {
     lock_excuse_silence(db, 0);
     db_queue(db, sql_evict_frozen, DB_ID(0), DB_INT(kind), DB_INT(cluster), DB_INT(LOCK_SILENCE_MAX_S));
-    return lock_try(db, kind, cluster, is_held, error);
+    g_autoptr(DbRows) rows = db_query(db, error, sql_lock_try_for_session, DB_INT(kind), DB_INT(cluster));
+    *is_held = rows && db_bool(rows, 0, 0);
+    return rows;
 }

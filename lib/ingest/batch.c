@@ -1,7 +1,11 @@
 /* A batch of records: which are new, which are known, and which have changed. */
 #include "lib/ingest/known.h"
-#include "lib/ingest/state.h"
+#include "lib/ingest/write.h"
 #include "lib/pricing/identity.h"
+
+enum {
+    BATCH_RECORDS = 20000
+};
 
 typedef struct {
     IngestOutcome outcome;
@@ -12,7 +16,9 @@ typedef struct {
 /* Each record has one verdict. */
 typedef struct {
     Verdict *verdicts;
+    StoredRun *runs;
     KnownRuns *known;
+    GPtrArray *changed;
 } Batch;
 
 static bool admit(Ingest *ingest, Batch *batch, const Known *twin, Verdict *verdict, GError **error) {
@@ -100,8 +106,8 @@ static bool revisit_charged(Ingest *ingest, Batch *batch, Known *known, Verdict 
 
 static bool judge(Ingest *ingest, Batch *batch, guint index, GError **error) {
     Verdict *verdict = &batch->verdicts[index];
-    *verdict = (Verdict){.outcome = INGEST_DUPLICATE, .run = &ingest->places[index]};
-    *verdict->run = ingest_fresh_run(ingest, &g_array_index(ingest->batch.runs, Run, index));
+    *verdict = (Verdict){.outcome = INGEST_DUPLICATE, .run = &batch->runs[index]};
+    *verdict->run = ingest_fresh_run(ingest, &g_array_index(ingest->batch, Run, index));
     const Known *twin = NULL;
     Known *known = known_runs_find(batch->known, &verdict->run->run, &twin);
     if (!known)
@@ -123,7 +129,7 @@ static void add_key(DbTable *keys, const StoredRun *run) {
 static bool stage_changed(Ingest *ingest, const Batch *batch, GError **error) {
     g_autoptr(GHashTable) latest = g_hash_table_new(run_key_hash, run_key_equal);
     g_autoptr(DbTable) keys = db_table_new(2);
-    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch.runs->len; verdict++)
+    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch->len; verdict++)
         if (verdict->outcome == INGEST_CHANGED && g_hash_table_replace(latest, &verdict->run->key, verdict))
             add_key(keys, verdict->run);
     if (db_table_rows(keys) == 0)
@@ -143,7 +149,7 @@ static bool stage_changed(Ingest *ingest, const Batch *batch, GError **error) {
     GHashTableIter each;
     g_hash_table_iter_init(&each, latest);
     for (void *verdict; !ingest->options.is_dry_run && g_hash_table_iter_next(&each, NULL, &verdict);)
-        g_ptr_array_add(ingest->changed, ((Verdict *)verdict)->run);
+        g_ptr_array_add(batch->changed, ((Verdict *)verdict)->run);
     return listed;
 }
 
@@ -151,7 +157,7 @@ static bool stage_changed(Ingest *ingest, const Batch *batch, GError **error) {
 static bool discount_previewed(Ingest *ingest, const Batch *batch, GError **error) {
     g_autoptr(DbTable) keys = db_table_new(2);
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
-    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch.runs->len; verdict++)
+    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch->len; verdict++)
         if (!verdict->stored) {
             add_key(keys, verdict->run);
             g_ptr_array_add(fresh, verdict);
@@ -167,10 +173,9 @@ static bool discount_previewed(Ingest *ingest, const Batch *batch, GError **erro
 static void stage_known(Ingest *ingest, const KnownRuns *runs) {
     for (size_t i = 0; i < known_runs_count(runs); i++) {
         const Known *known = known_runs_at(runs, i);
-        if (!known->stored)
-            g_ptr_array_add(ingest->added, known->current);
-        else if (known->current != known->stored)
-            ingest_replace(ingest, known->stored, known->current, 0);
+        StagedRun staged = {known->stored, known->current};
+        if (known->current != known->stored)
+            g_array_append_val(ingest->staged, staged);
     }
 }
 
@@ -181,15 +186,15 @@ static void add_stored(KnownRuns *known, GArray *runs) {
 
 /* With room for the batch's own. */
 static KnownRuns *known_of(const Ingest *ingest, GArray *near, guint more) {
-    KnownRuns *known = known_runs_new((size_t)near->len + more + ingest->batch.runs->len);
+    KnownRuns *known = known_runs_new((size_t)near->len + more + ingest->batch->len);
     add_stored(known, near);
     return known;
 }
 
 static GArray *unknown_tasks(const Ingest *ingest, const KnownRuns *known) {
     GArray *tasks = g_array_new(FALSE, FALSE, sizeof(Run));
-    for (guint i = 0; i < ingest->batch.runs->len; i++) {
-        const Run *run = &g_array_index(ingest->batch.runs, Run, i);
+    for (guint i = 0; i < ingest->batch->len; i++) {
+        const Run *run = &g_array_index(ingest->batch, Run, i);
         const Known *twin;
         if (run->job_id && run->task_id && !known_runs_find(known, run, &twin))
             g_array_append_val(tasks, *run);
@@ -201,7 +206,7 @@ static GArray *unknown_tasks(const Ingest *ingest, const KnownRuns *known) {
 static KnownRuns *read_known(Ingest *ingest, GError **error) {
     int32_t cluster = ingest->cluster->id;
     GArray *near =
-        ingest_read(ingest, runs_near(ingest->db, cluster, ingest->batch.runs, run_key_time, error), error);
+        ingest_read(ingest, runs_near(ingest->db, cluster, ingest->batch, run_key_time, error), error);
     if (!near)
         return NULL;
     g_autoptr(KnownRuns) known = known_of(ingest, near, 0);
@@ -219,11 +224,12 @@ static KnownRuns *read_known(Ingest *ingest, GError **error) {
 
 static bool judge_all(Ingest *ingest, void *context, GError **error) {
     Batch *batch = context;
+    g_ptr_array_set_size(batch->changed, 0);
     g_autoptr(KnownRuns) known = read_known(ingest, error);
     if (!known)
         return false;
     batch->known = known;
-    for (guint i = 0; i < ingest->batch.runs->len; i++)
+    for (guint i = 0; i < ingest->batch->len; i++)
         if (!judge(ingest, batch, i, error))
             return false;
     if (!stage_changed(ingest, batch, error))
@@ -231,47 +237,53 @@ static bool judge_all(Ingest *ingest, void *context, GError **error) {
     if (ingest->options.is_dry_run)
         return discount_previewed(ingest, batch, error);
     stage_known(ingest, known);
-    if (ingest->added->len == 0)
-        db_confirm_earlier_commits(ingest->db);
     return true;
 }
 
+static bool write_batch(Ingest *ingest, void *context, GError **error) {
+    Batch *batch = context;
+    if (!judge_all(ingest, batch, error))
+        return false;
+    bool alters_stored = batch->changed->len > 0;
+    for (guint i = 0; i < ingest->staged->len; i++)
+        alters_stored |= g_array_index(ingest->staged, StagedRun, i).stored != NULL;
+    if (alters_stored) {
+        lock_stored_runs(ingest->db, ingest->cluster->id);
+        if (!ingest_refresh(ingest, error) || !judge_all(ingest, batch, error))
+            return false;
+    }
+    if (ingest->staged->len == 0 && !ingest->options.is_dry_run)
+        db_confirm_earlier_commits(ingest->db);
+    if (!runs_resolve(ingest->db, ingest->names, ingest->cluster, batch->changed, error))
+        return false;
+    return runs_list_as_changed(ingest->db, ingest->cluster->id, batch->changed, error);
+}
+
 bool ingest_flush(Ingest *ingest, GError **error) {
-    guint count = ingest->batch.runs->len;
+    guint count = ingest->batch->len;
     g_autofree Verdict *verdicts = g_new(Verdict, count);
-    ingest->places = g_renew(StoredRun, ingest->places, count);
-    bool is_done = count == 0 || ingest_transact_beside(ingest, judge_all, &(Batch){verdicts}, error);
+    g_autofree StoredRun *runs = g_new(StoredRun, count);
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    bool is_done = count == 0 ||
+                   ingest_write_new(ingest, write_batch, &(Batch){verdicts, runs, .changed = changed}, error);
     for (guint i = 0; is_done && i < count; i++) {
         ingest->counts.of[verdicts[i].outcome]++;
         if (ingest->options.observer)
             ingest->options.observer(verdicts[i].outcome, verdicts[i].run, verdicts[i].stored,
                                      ingest->options.context);
     }
-    g_array_set_size(ingest->batch.runs, 0);
-    g_string_chunk_clear(ingest->batch.strings);
+    g_array_set_size(ingest->batch, 0);
+    g_string_chunk_clear(ingest->batch_strings);
     return is_done;
 }
 
-RunBatch run_batch_new(void) {
-    return (RunBatch){g_array_new(FALSE, FALSE, sizeof(Run)), g_string_chunk_new(STRING_BLOCK_BYTES)};
-}
-
-void run_batch_clear(RunBatch *batch) {
-    g_array_unref(batch->runs);
-    g_string_chunk_free(batch->strings);
-}
-
-bool run_batch_add(RunBatch *batch, const Run *run) {
+bool ingest_add(Ingest *ingest, const Run *run, GError **error) {
     if (!run_is_finished(run) || !run_has_started(run))
-        return false;
-    Run copy = run_copy(run, batch->strings);
+        return true;
+    Run copy = run_copy(run, ingest->batch_strings);
     /* Their columns hold 68 years. A run that claims more is held for its times. */
     copy.elapsed_s = MIN(copy.elapsed_s, INT32_MAX);
     copy.limit_s = MIN(copy.limit_s, INT32_MAX);
-    g_array_append_val(batch->runs, copy);
-    return batch->runs->len >= BATCH_RECORDS;
-}
-
-bool ingest_add(Ingest *ingest, const Run *run, GError **error) {
-    return !run_batch_add(&ingest->batch, run) || ingest_flush(ingest, error);
+    g_array_append_val(ingest->batch, copy);
+    return ingest->batch->len < BATCH_RECORDS || ingest_flush(ingest, error);
 }

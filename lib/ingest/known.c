@@ -114,19 +114,3 @@ size_t known_runs_count(const KnownRuns *runs) {
 Known *known_runs_at(const KnownRuns *runs, size_t index) {
     return &runs->items[index];
 }
-
-bool runs_trace(const GArray *runs, GHashTable *trace, GHashTable *other_trace) {
-    bool may_match = false;
-    g_hash_table_remove_all(trace);
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = &g_array_index(runs, Run, i);
-        Buckets own = buckets_of(run, false);
-        Buckets sought = buckets_of(run, true);
-        for (int kind = 0; kind < LINKS_PER_RUN; kind++)
-            if (own.of[kind]) {
-                g_hash_table_add(trace, own.of[kind]);
-                may_match = may_match || g_hash_table_contains(other_trace, sought.of[kind]);
-            }
-    }
-    return may_match;
-}

@@ -25,7 +25,3 @@ Known *known_runs_find(const KnownRuns *runs, const Run *run, const Known **twin
 
 size_t known_runs_count(const KnownRuns *runs);
 Known *known_runs_at(const KnownRuns *runs, size_t index);
-
-/* Makes `trace`, a set of pointers, stand for an array of Run. Says whether any of them may be the same as,
- * or the twin of, one of those that `other_trace` stands for. */
-bool runs_trace(const GArray *runs, GHashTable *trace, GHashTable *other_trace);

@@ -2,12 +2,11 @@ sources = files(
   'batch.c',
   'ingest.c',
   'known.c',
-  'lanes.c',
   'open_jobs.c',
+  'pool_sums.c',
   'price.c',
   'retry.c',
   'scan.c',
-  'tally.c',
   'upload.c',
   'write.c',
 )

@@ -1,5 +1,5 @@
 /* What running and waiting jobs reserve. */
-#include "lib/ingest/state.h"
+#include "lib/ingest/write.h"
 
 #include "lib/ledger/accounts.h"
 #include "lib/ledger/runs/open.h"
@@ -65,10 +65,14 @@ static bool write_open(Ingest *ingest, GArray *fresh, DbTable *outdated, GError 
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     for (guint i = 0; i < fresh->len; i++)
         g_ptr_array_add(runs, &g_array_index(fresh, OpenRun, i).priced);
-    g_autoptr(DbTable) accounts = db_table_new(1);
-    if (!runs_resolve(db, ingest->names, ingest->cluster, runs, error) ||
-        !open_runs_delete(db, ingest->cluster->id, outdated, accounts, error))
+    if (!runs_resolve(db, ingest->names, ingest->cluster, runs, error))
         return false;
+    g_autoptr(DbRows) former_accounts = open_runs_delete(db, ingest->cluster->id, outdated, error);
+    if (!former_accounts)
+        return false;
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    for (int row = 0; row < db_count(former_accounts); row++)
+        db_table_add(accounts, DB_INT(db_id(former_accounts, row, 0)));
     for (guint i = 0; i < runs->len; i++)
         db_table_add(accounts, DB_ID(((StoredRun *)runs->pdata[i])->account));
     accounts_touch(db, accounts);
@@ -115,5 +119,5 @@ static bool set_open(Ingest *ingest, void *context, GError **error) {
 }
 
 bool ingest_set_open(Ingest *ingest, const OpenJob *jobs, size_t count, GError **error) {
-    return ingest_transact_beside(ingest, set_open, &(OpenSet){jobs, count}, error);
+    return ingest_write_new(ingest, set_open, &(OpenSet){jobs, count}, error);
 }

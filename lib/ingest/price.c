@@ -1,5 +1,5 @@
 /* Kept tariffs, and pricing a stored run by one. */
-#include "lib/ingest/state.h"
+#include "lib/ingest/revise.h"
 
 #include "lib/base/text.h"
 #include "lib/ledger/erasure.h"

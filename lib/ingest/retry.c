@@ -1,22 +1,22 @@
 /* What a new tariff settles by itself: held runs, and runs that only the default tariff has priced. */
-#include "lib/ingest/state.h"
+#include "lib/ingest/write.h"
 
 typedef struct {
     bool of_held;
     RunKey after, last;
     int64_t altered;
     bool is_last;
-} Page;
+} RetryPage;
 
 static bool retry_page(Ingest *ingest, void *context, GError **error) {
-    Page *page = context;
+    RetryPage *page = context;
     const Cluster *cluster = ingest->cluster;
     page->altered = 0;
     page->is_last = !page->of_held && (!cluster->has_default_prices || cluster->tariff == TARIFF_DEFAULT_ID);
     if (page->is_last)
         return true;
-    DbRows *rows = page->of_held ? runs_held_after(ingest->db, page->after, BATCH_RUNS, NULL, error)
-                                 : runs_at_default_price_after(ingest->db, page->after, BATCH_RUNS, error);
+    DbRows *rows = page->of_held ? runs_held_after(ingest->db, page->after, PAGE_RUNS, NULL, error)
+                                 : runs_at_default_price_after(ingest->db, page->after, PAGE_RUNS, error);
     GArray *runs = ingest_read(ingest, rows, error);
     if (!runs)
         return false;
@@ -34,15 +34,16 @@ static bool retry_page(Ingest *ingest, void *context, GError **error) {
         ingest_replace(ingest, stored, &revised, 0);
         page->altered += !page->of_held || !(revised.marks & MARK_HELD);
     }
-    page->is_last = runs->len < BATCH_RUNS;
+    page->is_last = runs->len < PAGE_RUNS;
     if (page->is_last && !page->of_held)
         cluster_clear_default_prices(ingest->db, cluster);
     return true;
 }
 
 static bool retry_all(Ingest *ingest, bool of_held, int64_t *altered, GError **error) {
-    for (Page page = {of_held, RUN_KEY_FIRST(ingest->cluster->id)}; !page.is_last; page.after = page.last) {
-        if (!ingest_transact(ingest, retry_page, &page, error))
+    for (RetryPage page = {of_held, RUN_KEY_FIRST(ingest->cluster->id)}; !page.is_last;
+         page.after = page.last) {
+        if (!ingest_write_stored(ingest, (AccountWatch){0}, retry_page, &page, error))
             return false;
         *altered += page.altered;
     }

@@ -1,47 +1,71 @@
-/* Altering stored runs: repricing, refunds, moves, accepting what was held. Read a run, change a copy, and
- * replace the one with the other; the daily totals follow. */
+/* Working on stored runs: repricing, refunds, moves, decisions, the audit. To alter a run, read it, change a
+ * copy, and stage the copy with ingest_replace. write.h then stores it and adjusts the daily totals. */
 #pragma once
 
 #include "lib/ingest/ingest.h"
 
-typedef struct Effect Effect;
+enum {
+    PAGE_RUNS = 10000, /* how many stored runs to read at a time */
+};
 
-typedef bool IngestWork(Ingest *ingest, void *context, GError **error);
+typedef struct {
+    const StoredRun *stored; /* NULL for a new run */
+    StoredRun *revised;
+    int64_t entry; /* or 0 */
+} StagedRun;
 
-/* Runs `work` under the cluster's ingest lock and then writes what it staged, in one transaction: the
- * caller's, if it is in one. Everything below is for `work` to call, and what it gives lasts until the next
- * transaction. Take some 10,000 runs at a time. For the rest of the transaction, queries are planned to use
- * indexes. */
-bool ingest_transact(Ingest *ingest, IngestWork *work, void *context, GError **error);
+struct Ingest {
+    Db *db;
+    IngestOptions options;
+    IngestCounts counts;
+    GTimeZone *zone;
+    Names *names;
+    bool may_have_rolled_back; /* a rollback deletes ids that `names` has cached */
+    GHashTable *pricers;       /* by tariff id */
+    GArray *shares;            /* scratch, of DayShare */
 
-/* The same for work that stages nothing, such as an audit or a rehearsal: it starts no transaction and does
- * not hold up charging. */
-bool ingest_inspect(Ingest *ingest, IngestWork *work, void *context, GError **error);
+    GArray *batch; /* of Run: the records that wait for ingest_flush */
+    GStringChunk *batch_strings;
 
-Db *ingest_db(const Ingest *ingest);
-GTimeZone *ingest_zone(const Ingest *ingest);
+    /* These last until the next ingest_refresh. */
+    Cluster *cluster;
+    int64_t now;
+    GStringChunk *strings;
+    GPtrArray *rows, *read, *copies; /* what the runs borrow from */
+    GArray *staged;                  /* of StagedRun */
+};
 
-/* See runs_read. Keeps the rows and the array. `rows` may be NULL after a failed query. */
+/* Frees the runs that were read or staged, and reads the cluster and its tariff again. It takes no lock, so a
+ * reader such as the audit calls it before each page. The functions of write.h call it themselves. */
+bool ingest_refresh(Ingest *ingest, GError **error);
+
+/* See runs_read. Takes over `rows`, which may be NULL after a failed query. */
 GArray *ingest_read(Ingest *ingest, DbRows *rows, GError **error);
 
-/* Gives a run other facts, borrowing their strings. It then wants pricing. */
+/* Stages a copy of `revised` in place of `stored`, which came from ingest_read. Stage a run only once. With a
+ * journal entry, the old row is kept in run_history. A run that stays held must have been priced. */
+void ingest_replace(Ingest *ingest, const StoredRun *stored, const StoredRun *revised, int64_t entry);
+
+/* A run as it is first seen, with no price. */
+StoredRun ingest_fresh_run(const Ingest *ingest, const Run *run);
+
+/* Gives a run other facts, borrowing their strings. Price it afterwards. */
 void stored_run_set_facts(StoredRun *stored, const Run *facts, GTimeZone *zone);
 
-/* Sets its charges or its hold, and who pays (unless it was moved), by a kept tariff. */
+/* The pricer of a stored tariff. */
+Pricer *ingest_pricer(Ingest *ingest, int32_t tariff, GError **error);
+
+/* Sets a run's charges or its hold, and who pays (unless it was moved), by a stored tariff. */
 bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **error);
 
-/* The same by any pricer. */
+/* The same by any pricer, and from a price. */
 void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer);
+void ingest_apply_price(Ingest *ingest, StoredRun *stored, const Price *price);
 
-/* The id of the account that a priced run pays to, or 0 where there is none yet. */
+/* The id of the account that pays for a priced run, or 0 where that account does not exist yet. */
 bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *account, GError **error);
 
 bool stored_runs_cost_alike(const StoredRun *a, const StoredRun *b);
 
-/* Appends what a run that has been read adds to the daily totals (of TotalChange), times `sign`. */
+/* Appends what a stored run adds to the daily totals (of TotalChange), times `sign`. */
 void ingest_add_totals(Ingest *ingest, const StoredRun *stored, int sign, GArray *totals);
-
-/* Stages `revised` in place of `stored`, which came from ingest_read, at most once for a run in a
- * transaction. With a journal entry, the old row is kept in run_history. A run that stays held must have been
- * priced. */
-void ingest_replace(Ingest *ingest, const StoredRun *stored, const StoredRun *revised, int64_t entry);

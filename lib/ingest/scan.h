@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/watch.h"
-#include "lib/ingest/revise.h"
+#include "lib/ingest/write.h"
 #include "lib/ledger/runs/scan.h"
 
 /* `runs` (of StoredRun) were read from `page`. */
@@ -12,21 +12,17 @@ typedef bool PageVisitor(Ingest *ingest, const GArray *runs, const DbRows *page,
 typedef struct {
     RunFilter filter;
     int64_t altered_by; /* an entry whose runs are wanted, in place of the filter's */
-    Effect *effect; /* gathers what the visitor's ingest_replace does to the totals; NULL if it only reads */
-    Watch *watch;   /* or NULL */
+    RunWriter *writer;  /* from ingest_scan_lock, for a visitor that stages runs; else NULL */
+    Watch *watch;       /* or NULL */
     PageVisitor *visit;
     void *context;
-} Scan;
+} RunScan;
 
-/* For a scan with an `effect`. Keeps other writers off the stored runs of its clusters until the transaction
- * ends, while new runs are charged. */
-bool ingest_scan_lock(Db *db, const Scan *scan, GError **error);
+/* Locks the stored runs of the scan's clusters until the transaction ends, and gives a writer for them. */
+RunWriter *ingest_scan_lock(Db *db, const RunScan *scan, AccountWatch watch, GError **error);
 
-/* Before any of their accounts or totals is touched. From here on new runs wait too. */
-bool ingest_scan_lock_totals(Db *db, const Scan *scan, GError **error);
-
-/* Inside the caller's transaction, cluster by cluster. */
-bool ingest_scan(Db *db, const Scan *scan, GError **error);
+/* Inside the caller's transaction, cluster by cluster. With a writer, it writes the runs and their totals. */
+bool ingest_scan(Db *db, const RunScan *scan, GError **error);
 
 /* Prices a stored run afresh, unless it was dismissed. False, with the run left as it was, where the tariff
  * would read the name of a user who has been erased. */

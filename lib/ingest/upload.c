@@ -1,8 +1,6 @@
 #include "lib/ingest/upload.h"
 
-#include "lib/ingest/tally.h"
-
-#include "lib/ingest/lanes.h"
+#include "lib/ingest/pool_sums.h"
 
 enum {
     RECORDS_PER_STEP = 20000
@@ -10,19 +8,19 @@ enum {
 
 struct Upload {
     Reader *reader;
-    Lanes *lanes;
+    Ingest *ingest;
     Cluster *cluster;
     DbRows *clusters;
-    Tally *tally;
+    PoolSums *sums;
     json_t *rejections;
     int64_t rejected, unfinished;
     bool is_dry_run;
 };
 
-static void tally_charged(IngestOutcome outcome, const StoredRun *run, G_GNUC_UNUSED const StoredRun *stored,
-                          void *tally) {
+static void sum_charged(IngestOutcome outcome, const StoredRun *run, G_GNUC_UNUSED const StoredRun *stored,
+                        void *sums) {
     if (outcome == INGEST_CHARGED && run->bill_to)
-        tally_add(tally, run->bill_to, run, 1);
+        pool_sums_add(sums, run->bill_to, run, 1);
 }
 
 static void reject(Upload *upload, int64_t line, const char *cause) {
@@ -52,7 +50,7 @@ static bool take(Upload *upload, const Record *record, GError **error) {
         return true;
     }
     upload->unfinished += !run_is_finished(&record->run);
-    return lanes_add(upload->lanes, &record->run, error);
+    return ingest_add(upload->ingest, &record->run, error);
 }
 
 static bool take_some(Upload *upload, bool *is_done, GError **error) {
@@ -61,7 +59,7 @@ static bool take_some(Upload *upload, bool *is_done, GError **error) {
         ReadResult result = reader_next(upload->reader, &record, error);
         *is_done = result == READ_END;
         if (*is_done)
-            return lanes_flush(upload->lanes, error);
+            return ingest_flush(upload->ingest, error);
         if (result == READ_REJECTED)
             reject(upload, record.line, record.cause);
         else if (result == READ_FAILED || !take(upload, &record, error))
@@ -73,43 +71,42 @@ static bool take_some(Upload *upload, bool *is_done, GError **error) {
 bool upload_step(Upload *upload, bool *is_done, GError **error) {
     if (take_some(upload, is_done, error))
         return true;
-    int64_t charged = lanes_counts(upload->lanes).of[INGEST_CHARGED];
+    int64_t charged = ingest_counts(upload->ingest).of[INGEST_CHARGED];
     if (charged > 0 && !upload->is_dry_run)
         g_prefix_error(
             error, "after %" G_GINT64_FORMAT " runs were charged (sending them again is safe): ", charged);
     return false;
 }
 
-Upload *upload_new(Db *const *dbs, int db_count, int32_t cluster, Reader *reader, IngestOptions options,
-                   GError **error) {
+Upload *upload_new(Db *db, int32_t cluster, Reader *reader, IngestOptions options, GError **error) {
     g_autoptr(Upload) upload = g_new(Upload, 1);
-    *upload =
-        (Upload){reader, .tally = tally_new(), .rejections = json_array(), .is_dry_run = options.is_dry_run};
-    options.observer = tally_charged;
-    options.context = upload->tally;
-    upload->cluster = cluster_get(dbs[0], cluster, error);
-    upload->clusters = upload->cluster ? clusters_names(dbs[0], error) : NULL;
-    upload->lanes = upload->clusters ? lanes_new(dbs, db_count, cluster, options, error) : NULL;
-    return upload->lanes ? g_steal_pointer(&upload) : NULL;
+    *upload = (Upload){reader, .sums = pool_sums_new(), .rejections = json_array(),
+                       .is_dry_run = options.is_dry_run};
+    options.observer = sum_charged;
+    options.context = upload->sums;
+    upload->cluster = cluster_get(db, cluster, error);
+    upload->clusters = upload->cluster ? clusters_names(db, error) : NULL;
+    upload->ingest = upload->clusters ? ingest_new(db, cluster, &options, error) : NULL;
+    return upload->ingest ? g_steal_pointer(&upload) : NULL;
 }
 
 void upload_free(Upload *upload) {
     if (!upload)
         return;
-    lanes_free(upload->lanes);
+    ingest_free(upload->ingest);
     cluster_free(upload->cluster);
     db_rows_free(upload->clusters);
-    tally_free(upload->tally);
+    pool_sums_free(upload->sums);
     json_decref(upload->rejections);
     g_free(upload);
 }
 
 json_t *upload_summary(Upload *upload) {
-    IngestCounts counts = lanes_counts(upload->lanes);
+    IngestCounts counts = ingest_counts(upload->ingest);
     return json_pack("{sI sI sI sI sI sI sO so sb}", "charged", (json_int_t)counts.of[INGEST_CHARGED],
                      "duplicates", (json_int_t)counts.of[INGEST_DUPLICATE], "held",
                      (json_int_t)counts.of[INGEST_HELD], "changed", (json_int_t)counts.of[INGEST_CHANGED],
                      "rejected", (json_int_t)upload->rejected, "unfinished", (json_int_t)upload->unfinished,
-                     "rejections", upload->rejections, "totals", tally_json(upload->tally), "dry_run",
+                     "rejections", upload->rejections, "totals", pool_sums_json(upload->sums), "dry_run",
                      upload->is_dry_run);
 }

@@ -10,9 +10,8 @@ enum {
 
 typedef struct Upload Upload;
 
-/* Borrows `reader`, and the connections: see lanes.h. `options` has no observer. */
-Upload *upload_new(Db *const *dbs, int db_count, int32_t cluster, Reader *reader, IngestOptions options,
-                   GError **error);
+/* Borrows `db` and `reader`. `options` has no observer. */
+Upload *upload_new(Db *db, int32_t cluster, Reader *reader, IngestOptions options, GError **error);
 void upload_free(Upload *upload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upload, upload_free)
 
@@ -21,5 +20,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upload, upload_free)
 bool upload_step(Upload *upload, bool *is_done, GError **error);
 
 /* {"charged", "duplicates", "held", "changed", "rejected", "unfinished"}, the first "rejections" as
- * [{"line", "cause"}], and what was charged as "totals" (see tally.h). */
+ * [{"line", "cause"}], and what was charged as "totals" (see pool_sums.h). */
 json_t *upload_summary(Upload *upload);

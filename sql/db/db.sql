@@ -53,25 +53,3 @@ SELECT pg_advisory_xact_lock_shared($1::integer, $2::integer);
 
 -- name: lock_try_for_session
 SELECT pg_try_advisory_lock($1::integer, $2::integer);
-
--- name: copy_locks_to_session
--- PostgreSQL counts how often a connection holds a lock, and grants it again at once to one that holds it.
-SELECT CASE mode WHEN 'ShareLock' THEN pg_advisory_lock_shared(classid::integer, objid::integer)
-                 ELSE pg_advisory_lock(classid::integer, objid::integer) END
-FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
-
--- name: move_locks_to_transaction
-SELECT CASE WHEN is_shared THEN pg_advisory_unlock_shared(kind, id) ELSE pg_advisory_unlock(kind, id) END
-FROM (SELECT classid::integer, objid::integer, mode = 'ShareLock',
-          CASE mode WHEN 'ShareLock' THEN pg_advisory_xact_lock_shared(classid::integer, objid::integer)
-                    ELSE pg_advisory_xact_lock(classid::integer, objid::integer) END
-      FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid() OFFSET 0) taken (kind, id, is_shared);
-
--- name: release_session_locks
-SELECT pg_advisory_unlock_all();
-
--- name: skip_commit_wait
-SELECT set_config('synchronous_commit', 'off', true);
-
--- name: commit_and_chain
-COMMIT AND CHAIN;

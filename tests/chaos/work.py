@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from rig import Job, eventually
 from rig.acts import CLUSTERS, MERGE_REASON, TOLERANCE, Admin
-from rig.jobs import two_lane_text
+from rig.jobs import two_batch_text
 from rig.model import DAY, Grant, Model
 
 from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMIT
@@ -85,9 +85,9 @@ class Work:
             self.client.upload(*self.delivered[-4:], *chance.choices(self.delivered, k=4))
 
     def import_large(self, chance):
-        """Two batches that go in side by side, unless they have a run in common."""
+        """Two batches, which may have a run in common."""
         first, second = self.past_jobs(chance, 5), self.past_jobs(chance, 5)
-        text = two_lane_text(first, second + first[:chance.random() < 0.3])
+        text = two_batch_text(first, second + first[:chance.random() < 0.3])
         self.client.post("/v1/clusters/files/runs", text)
         self.polled.add_jobs("files", first + second)
 
@@ -173,8 +173,6 @@ class Work:
             eventually(settles, PATIENCE_S, 0.3)
         self.admin.check()
         self.check_journal()
-        assert any("batch/db.commit_and_chain" in node.wire.steps for node in self.centre.nodes), \
-            "no import had two lanes"
         node = self.centre.nodes[0]
         node.cli("audit")
         node.cli("reconcile", "--cluster", "rig", "--from", self.today - 2 * DAY, "--to", self.today)

@@ -11,7 +11,7 @@ import pytest
 from chaos.centre import Client
 from rig import eventually, sacct_text
 from rig.acts import CLUSTERS, DAEMON_OPTIONS, MERGE_REASON, Act, Admin, seeds
-from rig.jobs import two_lane_text
+from rig.jobs import two_batch_text
 from rig.model import DAY_S, TARIFFS, day_of
 
 CLUSTER = CLUSTERS[0]
@@ -67,8 +67,8 @@ class Crowd(Admin):
         """Two large ones and a small one. They share new runs and names, and some bring old runs again."""
         groups = [[self.job_of(self.chance.choice((number, f"-{number}"))) for _ in range(100)]
                   + self.chance.sample(self.old, self.chance.choice((0, 30))) for _ in range(4)]
-        return [self.sending(two_lane_text(*groups[:2]), groups[0] + groups[1]),
-                self.sending(two_lane_text(*groups[1:3]), groups[1] + groups[2]),
+        return [self.sending(two_batch_text(*groups[:2]), groups[0] + groups[1]),
+                self.sending(two_batch_text(*groups[1:3]), groups[1] + groups[2]),
                 self.sending(sacct_text(groups[3] + groups[0][:9]), groups[3] + groups[0][:9])]
 
     def round(self, number):

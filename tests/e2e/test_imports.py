@@ -1,13 +1,10 @@
 """Job files over HTTP: whatever comes, however often and in whatever order, each run pays once."""
-import contextlib
 import gzip
 import json
 import random
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 
-import psycopg2
 import pytest
 import requests
 
@@ -78,38 +75,11 @@ def test_overlapping_uploads_at_once_pay_once(start_allotd, history):
     assert charged_totals(other) == totals
 
 
-@contextlib.contextmanager
-def copying_blocked(daemon):
-    """Gives a function that lists the backends which wait to store runs."""
-    waiting = """select pid from pg_locks join pg_stat_activity using (pid)
-                 where datname = current_database() and relation = 'runs'::regclass and not granted"""
-    with contextlib.closing(psycopg2.connect(daemon.settings["database"])) as blocker:
-        blocker.cursor().execute("lock table runs in share mode")
-        yield lambda: [pid for pid, in daemon.sql(waiting)]
-
-
-def test_two_batches_of_a_large_import_get_past_new_names_with_their_locks(start_allotd, history):
-    daemon = start_allotd(tariff=TARIFF)
-    locks = "select mode, count(*) from pg_locks where locktype = 'advisory' and pid = any(%s) group by 1"
-    with ThreadPoolExecutor() as pool:
-        with copying_blocked(daemon) as blocked:
-            upload = pool.submit(daemon.upload, *history)
-            eventually(lambda: len(blocked()) == 2)
-            pids = blocked()
-            assert dict(daemon.sql(locks, pids)) == {"ShareLock": 4, "ExclusiveLock": 2}
-        assert upload.result()["charged"] == expected_totals(history)[0]
-    eventually(lambda: daemon.sql(locks, pids) == [])
-
-
 def test_a_run_that_comes_in_two_batches_of_an_import_pays_once(start_allotd, history):
     daemon = start_allotd(tariff=TARIFF)
-    with ThreadPoolExecutor() as pool:
-        with copying_blocked(daemon) as blocked:
-            upload = pool.submit(daemon.upload, *history, next(job for job in history if job.start))
-            eventually(blocked)
-            time.sleep(1)  # in which the second batch would be judged, if it did not wait
-        runs, totals = expected_totals(history)
-        assert counts(upload.result()) == {"charged": runs, "duplicates": 1}
+    runs, totals = expected_totals(history)
+    again = next(job for job in history if job.start)
+    assert counts(daemon.upload(*history, again)) == {"charged": runs, "duplicates": 1}
     assert charged_totals(daemon) == totals
 
 

@@ -68,8 +68,8 @@ def sacct_text(jobs):
     return "".join(line + "\n" for line in ["|".join(SACCT_FIELDS), *(job.sacct_row() for job in jobs)])
 
 
-def two_lane_text(first, second):
-    """A file that is imported as two batches at once, of few runs: the first is filled up with repeats."""
+def two_batch_text(first, second):
+    """A file that is imported as two batches of few runs: the first is filled up with repeats."""
     rows = itertools.cycle([job.sacct_row() + "\n" for job in first])
     head, rest = sacct_text(second).split("\n", 1)
     return "".join([head, "\n", *itertools.islice(rows, BATCH_RECORDS), rest])

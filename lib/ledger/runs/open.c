@@ -6,11 +6,8 @@ DbRows *open_runs_list(Db *db, int32_t cluster, GError **error) {
     return db_query(db, error, sql_list_open_runs, DB_INT(cluster));
 }
 
-bool open_runs_delete(Db *db, int32_t cluster, DbTable *keys, DbTable *accounts, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_delete_open_runs, DB_INT(cluster), DB_TABLE(keys));
-    for (int row = 0; rows && row < db_count(rows); row++)
-        db_table_add(accounts, DB_INT(db_id(rows, row, 0)));
-    return rows;
+DbRows *open_runs_delete(Db *db, int32_t cluster, DbTable *keys, GError **error) {
+    return db_query(db, error, sql_delete_open_runs, DB_INT(cluster), DB_TABLE(keys));
 }
 
 static void add_row(DbTable *rows, const OpenRun *open) {

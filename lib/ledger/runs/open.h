@@ -11,8 +11,8 @@ typedef struct {
     int64_t digest, from, seconds, count;
 } OpenRun;
 
-/* Takes out the rows of `keys` (job, key_time), and adds the accounts that they had to `accounts`. */
-bool open_runs_delete(Db *db, int32_t cluster, DbTable *keys, DbTable *accounts, GError **error);
+/* Deletes the rows of `keys` (job, key_time), and gives their accounts as one column. */
+DbRows *open_runs_delete(Db *db, int32_t cluster, DbTable *keys, GError **error);
 
 /* Queued. The runs are resolved, and their accounts touched. It leaves out those stored as finished. */
 void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count);

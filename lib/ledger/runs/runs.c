@@ -246,24 +246,15 @@ static void encode(GString *rows, const StoredRun *stored) {
     encode_tail(rows, stored);
 }
 
-typedef struct {
-    const GPtrArray *runs;
-    RunVisitor *visit;
-    void *context;
-} Copy;
-
-static void copy_run(GString *rows, size_t index, void *context) {
-    const Copy *copy = context;
-    encode(rows, copy->runs->pdata[index]);
-    if (copy->visit)
-        copy->visit(copy->runs->pdata[index], copy->context);
+static void copy_run(GString *rows, size_t index, void *runs) {
+    encode(rows, ((StoredRun **)runs)[index]);
 }
 
-static bool copy_runs(Db *db, const Sql *sql, Copy copy, GError **error) {
-    return copy.runs->len == 0 || db_copy(db, sql, copy.runs->len, copy_run, &copy, error);
+static bool copy_runs(Db *db, const Sql *sql, const GPtrArray *runs, GError **error) {
+    return runs->len == 0 || db_copy(db, sql, runs->len, copy_run, runs->pdata, error);
 }
 
-bool runs_insert(Db *db, const GPtrArray *runs, RunVisitor *meanwhile, void *context, GError **error) {
+bool runs_insert(Db *db, const GPtrArray *runs, GError **error) {
     g_autoptr(DbTable) held = db_table_new(6);
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = runs->pdata[i];
@@ -273,7 +264,7 @@ bool runs_insert(Db *db, const GPtrArray *runs, RunVisitor *meanwhile, void *con
     }
     if (db_table_rows(held) > 0)
         db_queue(db, sql_hold_runs, DB_TABLE(held));
-    return copy_runs(db, &sql_copy_runs, (Copy){runs, meanwhile, context}, error);
+    return copy_runs(db, &sql_copy_runs, runs, error);
 }
 
 bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError **error) {
@@ -284,7 +275,7 @@ bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError
     }
     if (runs->len > 0)
         db_queue(db, sql_unlist_changed_runs, DB_INT(cluster), DB_TABLE(keys));
-    return copy_runs(db, &sql_copy_changed_runs, (Copy){runs}, error);
+    return copy_runs(db, &sql_copy_changed_runs, runs, error);
 }
 
 void runs_delete(Db *db, int32_t cluster, DbTable *keys) {

@@ -69,11 +69,8 @@ DbRows *runs_at_default_price_after(Db *db, RunKey after, int limit, GError **er
 /* Fills in the account and the Names of an array of StoredRun pointers, making what is new. */
 bool runs_resolve(Db *db, Names *names, const Cluster *cluster, GPtrArray *runs, GError **error);
 
-typedef void RunVisitor(const StoredRun *stored, void *context);
-
-/* Both take resolved runs. The first also lists the held ones, and calls `meanwhile` for each run while the
- * server is busy with those before it; the second replaces earlier listings. */
-bool runs_insert(Db *db, const GPtrArray *runs, RunVisitor *meanwhile, void *context, GError **error);
+/* Both take resolved runs. The first also lists the held ones; the second replaces earlier listings. */
+bool runs_insert(Db *db, const GPtrArray *runs, GError **error);
 bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError **error);
 
 /* Queued. `keys` has (job, key_time, entry): a run that has an entry is kept in run_history under it. */

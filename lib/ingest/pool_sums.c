@@ -1,4 +1,4 @@
-#include "lib/ingest/tally.h"
+#include "lib/ingest/pool_sums.h"
 
 #include <string.h>
 
@@ -7,8 +7,8 @@ typedef struct {
     Amount amount;
 } Sum;
 
-struct Tally {
-    GHashTable *sums; /* a set */
+struct PoolSums {
+    GHashTable *set; /* of Sum */
     GStringChunk *strings;
 };
 
@@ -30,36 +30,36 @@ static gboolean sum_equal(const void *left, const void *right) {
     return sum_compare(left, right) == 0;
 }
 
-Tally *tally_new(void) {
-    Tally tally = {g_hash_table_new_full(sum_hash, sum_equal, g_free, NULL), g_string_chunk_new(4096)};
-    return g_memdup2(&tally, sizeof tally);
+PoolSums *pool_sums_new(void) {
+    PoolSums sums = {g_hash_table_new_full(sum_hash, sum_equal, g_free, NULL), g_string_chunk_new(4096)};
+    return g_memdup2(&sums, sizeof sums);
 }
 
-void tally_free(Tally *tally) {
-    if (!tally)
+void pool_sums_free(PoolSums *sums) {
+    if (!sums)
         return;
-    g_hash_table_unref(tally->sums);
-    g_string_chunk_free(tally->strings);
-    g_free(tally);
+    g_hash_table_unref(sums->set);
+    g_string_chunk_free(sums->strings);
+    g_free(sums);
 }
 
-void tally_add(Tally *tally, const char *account, const StoredRun *run, int sign) {
+void pool_sums_add(PoolSums *sums, const char *account, const StoredRun *run, int sign) {
     for (int i = 0; i < run->charge_count; i++) {
-        Sum *sum = g_hash_table_lookup(tally->sums, &(Sum){account, run->charges[i].resource});
+        Sum *sum = g_hash_table_lookup(sums->set, &(Sum){account, run->charges[i].resource});
         if (!sum) {
             sum = g_new(Sum, 1);
-            *sum = (Sum){g_string_chunk_insert(tally->strings, account),
-                         g_string_chunk_insert_const(tally->strings, run->charges[i].resource)};
-            g_hash_table_add(tally->sums, sum);
+            *sum = (Sum){g_string_chunk_insert(sums->strings, account),
+                         g_string_chunk_insert_const(sums->strings, run->charges[i].resource)};
+            g_hash_table_add(sums->set, sum);
         }
         sum->amount += (Amount)sign * run->charges[i].amount;
     }
 }
 
-json_t *tally_json(const Tally *tally) {
-    g_autoptr(GList) sums = g_list_sort(g_hash_table_get_keys(tally->sums), sum_compare);
+json_t *pool_sums_json(const PoolSums *sums) {
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(sums->set), sum_compare);
     json_t *items = json_array();
-    for (const GList *each = sums; each; each = each->next) {
+    for (const GList *each = sorted; each; each = each->next) {
         const Sum *sum = each->data;
         if (sum->amount)
             json_array_append_new(items, json_pack("{ss ss so}", "account", sum->account, "resource",
