@@ -7,8 +7,6 @@ sources = files(
   'refresher.c',
   'serve.c',
   'settings.c',
-  'settings_checks.c',
-  'sign_on.c',
   'startup.c',
   'thread.c',
   'alerts/alerts.c',

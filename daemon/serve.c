@@ -7,8 +7,8 @@
 #include "daemon/loop.h"
 #include "daemon/poll/pollers.h"
 #include "daemon/refresher.h"
-#include "daemon/sign_on.h"
 #include "daemon/startup.h"
+#include "lib/base/slurm_conf.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -21,6 +21,21 @@ enum {
     TIDY_PAUSE_S = 600,
     MAPPED_BYTES_MIN = 128 << 10,
 };
+
+/* Of MungeCluster, ending with one of zeros. */
+static GArray *list_munge_clusters(const Settings *settings) {
+    GArray *clusters = g_array_new(TRUE, TRUE, sizeof(MungeCluster));
+    for (guint i = 0; i < settings->clusters->len; i++) {
+        const ClusterSettings *cluster = settings->clusters->pdata[i];
+        if (!cluster->munge)
+            continue;
+        g_autofree char *of_slurm = slurm_conf_munge_socket(cluster_slurm_conf(cluster));
+        MungeCluster munge = {cluster->id, cluster->realm,
+                              g_intern_string(cluster->munge_socket ? cluster->munge_socket : of_slurm)};
+        g_array_append_val(clusters, munge);
+    }
+    return clusters;
+}
 
 static Server *start_server(const DaemonSettings *settings, const GArray *munge_clusters, GError **error) {
     g_autoptr(GInetSocketAddress) address = settings_listen_address(settings);
@@ -137,7 +152,7 @@ bool serve(const Settings *settings, GError **error) {
         return false;
     /* Threads inherit the mask, so only this one takes these signals. */
     mask_signals(SIG_BLOCK, SIGTERM, SIGINT);
-    g_autoptr(GArray) munge_clusters = sign_on_munge_clusters(settings);
+    g_autoptr(GArray) munge_clusters = list_munge_clusters(settings);
     Server *server = start_server(settings->allotd, munge_clusters, error);
     if (!server)
         return false;

@@ -2,14 +2,16 @@
 
 #include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
-#include "daemon/settings_checks.h"
-#include "daemon/sign_on.h"
 #include "lib/base/slurm_conf.h"
+#include "lib/db/conninfo.h"
+#include "lib/ledger/tokens.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
-static const char *const sources[] = {"slurmdbd", "sacct", "pbs", "push", NULL};
-static const char *const enforcements[] = {"off", "dry-run", "on", NULL};
+enum {
+    PROXY_SECRET_BYTES_MIN = 32
+};
 
 static const Setting daemon_settings[] = {
     {SETTING(DaemonSettings, listen), SETTING_TEXT, "127.0.0.1:8620"},
@@ -31,7 +33,7 @@ static const Setting daemon_settings[] = {
 };
 
 static const Setting cluster_settings[] = {
-    {SETTING(ClusterSettings, source), SETTING_CHOICE, "slurmdbd", .choices = sources},
+    {SETTING(ClusterSettings, source), SETTING_CHOICE, "slurmdbd", .choices = source_names},
     {SETTING(ClusterSettings, slurm_conf), SETTING_PATH},
     {SETTING(ClusterSettings, slurm_name), SETTING_NAME},
     {SETTING(ClusterSettings, helper), SETTING_COMMAND},
@@ -48,7 +50,7 @@ static const Setting cluster_settings[] = {
     {SETTING(ClusterSettings, timeout_seconds), SETTING_NUMBER, "120", .least = 1, .most = 86400},
     {SETTING(ClusterSettings, sync_members), SETTING_SWITCH, "on"},
     {SETTING(ClusterSettings, allow_set_default), SETTING_SWITCH, "off"},
-    {SETTING(ClusterSettings, enforce), SETTING_CHOICE, "off", .choices = enforcements},
+    {SETTING(ClusterSettings, enforce), SETTING_CHOICE, "off", .choices = enforce_names},
     {SETTING(ClusterSettings, confirm_percent), SETTING_NUMBER, "10", .least = 0, .most = 100},
     {SETTING(ClusterSettings, enforce_hook), SETTING_COMMAND},
     {SETTING(ClusterSettings, submit_file), SETTING_PATH},
@@ -67,6 +69,63 @@ GInetSocketAddress *settings_listen_address(const DaemonSettings *settings) {
     return (GInetSocketAddress *)g_inet_socket_address_new_from_string(number, (guint)port);
 }
 
+/* libpq would quote the password of a bad connection string in its error, and so in the log. */
+static bool check_database(const DaemonSettings *settings, GError **error) {
+    if (!conninfo_is_sound(settings->database))
+        return section_fail(
+            &settings->section, "database", error,
+            "database must look like postgresql://USER@HOST/NAME or host=HOST dbname=NAME. Keep "
+            "a password in ~/.pgpass, or write its @, / and %% as %%40, %%2F and %%25");
+    g_autofree char *missing = conninfo_missing_authority(settings->database);
+    return !missing || section_fail(&settings->section, "database", error,
+                                    "allotd verifies the certificate of a database on another host. Put the "
+                                    "authority's certificate in %s, or add sslrootcert=FILE to the database "
+                                    "setting. To connect without verifying it, add sslmode=prefer",
+                                    missing);
+}
+
+static bool read_proxy_secret(DaemonSettings *settings, GError **error) {
+    g_autofree char *secret = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!g_file_get_contents(settings->proxy_secret_file, &secret, NULL, &cause))
+        return section_fail(&settings->section, "proxy_secret_file", error, "%s", cause->message);
+    if (strlen(g_strstrip(secret)) < PROXY_SECRET_BYTES_MIN ||
+        !g_regex_match_simple("^[!-~]+$", secret, G_REGEX_RAW, 0))
+        return section_fail(
+            &settings->section, "proxy_secret_file", error,
+            "the secret must be one word of at least %d characters: openssl rand -hex 32 makes one",
+            PROXY_SECRET_BYTES_MIN);
+    g_autofree char *digest = token_digest(secret);
+    g_strlcpy(settings->proxy_secret_digest, digest, sizeof settings->proxy_secret_digest);
+    return true;
+}
+
+static bool finish_proxy(DaemonSettings *settings, GError **error) {
+    const Section *section = &settings->section;
+    if (!settings->proxy_user_header && !settings->proxy_secret_file && !settings->proxy_realm)
+        return true;
+    if (!settings->proxy_user_header || !settings->proxy_secret_file)
+        return section_fail(section, "proxy_user_header", error,
+                            "a sign-on proxy needs both proxy_user_header and proxy_secret_file");
+    g_autofree char *lower = g_ascii_strdown(settings->proxy_user_header, -1);
+    if (!g_regex_match_simple("^(?!allot-)[a-z0-9_-]+$", lower, 0, 0))
+        return section_fail(
+            section, "proxy_user_header", error,
+            "proxy_user_header takes the name of a header, such as Remote-User, and none of allot's own");
+    settings->proxy_user_header = g_intern_string(lower);
+    return read_proxy_secret(settings, error);
+}
+
+/* A cluster that is reached through a command of its own may not have this host's key and uids. */
+static bool finish_munge(ClusterSettings *cluster, GError **error) {
+    bool is_local = cluster->source == SOURCE_SLURMDBD && !cluster->helper;
+    if (!section_sets(&cluster->section, "munge"))
+        cluster->munge = cluster->munge_socket || (is_local && cluster->until == DAY_NONE);
+    return cluster->munge || !cluster->munge_socket ||
+           section_fail(&cluster->section, "munge_socket", error,
+                        "munge_socket has no effect with munge = off");
+}
+
 static bool finish_daemon(void *pointer, GError **error) {
     const DaemonSettings *settings = pointer;
     const Section *section = pointer;
@@ -74,17 +133,16 @@ static bool finish_daemon(void *pointer, GError **error) {
     if (!address)
         return section_fail(section, "listen", error,
                             "listen takes an IP address and a port, such as 127.0.0.1:8620 or [::1]:8620");
-    if (!check_database(settings, error) || !sign_on_finish_settings(pointer, error))
+    if (!check_database(settings, error) || !finish_proxy(pointer, error))
         return false;
     if (!settings->tls_certificate != !settings->tls_key)
         return section_fail(section, settings->tls_key ? "tls_key" : "tls_certificate", error,
                             "set both tls_certificate and tls_key, or neither");
     if (!g_inet_address_get_is_loopback(g_inet_socket_address_get_address(address)) && !settings->tls_key &&
         !settings->behind_tls_proxy)
-        return section_fail(
-            section, "listen", error,
-            "tokens would cross the network in the clear: set tls_certificate and tls_key, or "
-            "behind_tls_proxy = on if a proxy provides TLS");
+        return section_fail(section, "listen", error,
+                            "tokens would cross the network unencrypted. Set tls_certificate and tls_key, or "
+                            "behind_tls_proxy = on if a proxy provides TLS");
     if (settings->path_prefix &&
         !g_regex_match_simple("^(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)+$", settings->path_prefix, 0, 0))
         return section_fail(section, "path_prefix", error,
@@ -95,7 +153,7 @@ static bool finish_daemon(void *pointer, GError **error) {
 static bool finish_cluster(void *pointer, GError **error) {
     ClusterSettings *cluster = pointer;
     const Section *section = pointer;
-    if (!sign_on_finish_cluster(cluster, error))
+    if (!finish_munge(cluster, error))
         return false;
     if (!cluster->slurm_name)
         cluster->slurm_name = section->name;
@@ -121,6 +179,60 @@ static const SectionKind kinds[] = {
     {"alerts", SECTION_SINGLE, sizeof(AlertSettings), alert_settings, finish_alerts},
     {0},
 };
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return g_str_equal(one, other) ||
+           (stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+/* The words before the program, such as "ssh login", which say on which host it runs. */
+static char *way_to_slurm(const ClusterSettings *cluster) {
+    char **words = cluster->source == SOURCE_SACCT ? cluster->sacct : cluster->helper;
+    GString *way = g_string_new(NULL);
+    for (; words && words[1]; words++)
+        g_string_append_printf(way, "%s\n", *words);
+    /* A script of the site's own could lead anywhere. */
+    if (words && !g_regex_match_simple("(^|/)(sacct|allot-slurm)$", *words, G_REGEX_RAW, 0))
+        g_string_append(way, *words);
+    return g_string_free(way, FALSE);
+}
+
+static bool asks_slurm(const ClusterSettings *cluster) {
+    return cluster->source == SOURCE_SLURMDBD || cluster->source == SOURCE_SACCT;
+}
+
+static bool have_one_source(const ClusterSettings *a, const ClusterSettings *b) {
+    if (a->pbs_dir && b->pbs_dir)
+        return is_same_file(a->pbs_dir, b->pbs_dir);
+    if (!asks_slurm(a) || !asks_slurm(b) || g_ascii_strcasecmp(a->slurm_name, b->slurm_name) != 0)
+        return false;
+    g_autofree char *way_a = way_to_slurm(a), *way_b = way_to_slurm(b);
+    return g_str_equal(way_a, way_b) && is_same_file(cluster_slurm_conf(a), cluster_slurm_conf(b));
+}
+
+static bool ends_before(const ClusterSettings *a, const ClusterSettings *b) {
+    return b->since != DAY_NONE && a->until < b->since;
+}
+
+static bool check_pair(const ClusterSettings *earlier, const ClusterSettings *later, GError **error) {
+    if (ends_before(earlier, later) || ends_before(later, earlier) || !have_one_source(earlier, later))
+        return true;
+    return section_fail(
+        &later->section, NULL, error,
+        "this cluster reads the same jobs as [cluster %s] on line %d, so each would be charged twice. Remove "
+        "one section, fix its %s, or give them different dates with since and until",
+        earlier->section.name, earlier->section.line, later->pbs_dir ? "pbs_dir" : "slurm_name");
+}
+
+/* Two sections that read the same runs would each charge them. */
+static bool check_clusters_differ(const GPtrArray *clusters, GError **error) {
+    for (guint later = 1; later < clusters->len; later++)
+        for (guint earlier = 0; earlier < later; earlier++)
+            if (!check_pair(clusters->pdata[earlier], clusters->pdata[later], error))
+                return false;
+    return true;
+}
 
 static SettingsFile *describe_local_cluster(GError **error) {
     const char *path = slurm_conf_path();
@@ -162,12 +274,4 @@ void settings_free(Settings *settings) {
 
 const char *cluster_slurm_conf(const ClusterSettings *cluster) {
     return cluster->slurm_conf ? cluster->slurm_conf : slurm_conf_path();
-}
-
-const char *source_name(Source source) {
-    return sources[source];
-}
-
-const char *enforce_name(Enforce enforce) {
-    return enforcements[enforce];
 }

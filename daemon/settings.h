@@ -20,6 +20,9 @@ typedef enum {
     ENFORCE_ON,
 } Enforce;
 
+static const char *const source_names[] = {"slurmdbd", "sacct", "pbs", "push", NULL};
+static const char *const enforce_names[] = {"off", "dry-run", "on", NULL};
+
 typedef struct {
     Section section; /* `section.name` is the cluster's */
     int32_t id;      /* in the ledger, once the cluster is registered */
@@ -75,8 +78,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 /* Its slurm_conf, or the one that Slurm's commands would read. */
 const char *cluster_slurm_conf(const ClusterSettings *cluster);
 
-const char *source_name(Source source);
-const char *enforce_name(Enforce enforce);
+static inline const char *source_name(Source source) {
+    return source_names[source];
+}
+
+static inline const char *enforce_name(Enforce enforce) {
+    return enforce_names[enforce];
+}
 
 /* Never NULL for settings that have loaded. */
 GInetSocketAddress *settings_listen_address(const DaemonSettings *settings);

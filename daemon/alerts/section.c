@@ -99,7 +99,7 @@ static bool choose_tls(AlertSettings *settings, GError **error) {
            g_str_has_prefix(settings->webhook_url, "https://") ||
            section_fail(
                section, "webhook_url", error,
-               "balances would cross the network in the clear: use https://, or set webhook_tls = off "
+               "balances would cross the network unencrypted. Use https://, or set webhook_tls = off "
                "if nobody else can listen on the way");
 }
 

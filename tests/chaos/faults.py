@@ -91,7 +91,7 @@ class NodeFaults:
         return self.node.wire.each_link(Link.cut) and "all connections cut"
 
     def hang(self):
-        step = self.chance.choice(("batch/copy_data", "batch/answer", "write/db.commit", "write/answer"))
+        step = self.chance.choice(("batch/copy_data", "batch/answer", "write/commit", "write/answer"))
         return self._spring(step, Link.hang) and "connection hung"
 
     def _shunned(self):

@@ -1,6 +1,6 @@
 """A proxy in front of PostgreSQL that knows which statement is passing, and can spring a trap there.
 
-A step is named "WORK/STATEMENT", such as "batch/db.commit".
+A step is named "WORK/STATEMENT", such as "batch/commit".
 "WORK/answer" lies between the commit and its answer.
 """
 import contextlib
@@ -9,14 +9,13 @@ import struct
 import threading
 
 # The statement by which each kind of transaction is known. Its steps are counted from there on.
-WORKS = {"run_store.prefer_indexes": "batch", "api_frame.store_reply": "write",
-         "enforcer.remember_limit": "limit", "script": "script"}
+WORKS = {"prefer_indexes": "batch", "store_reply": "write", "remember_limit": "limit", "script": "script"}
 MESSAGES = {b"d": "copy_data", b"c": "copy_done"}
 
 
 def statement_in(kind, body):
     if kind == b"B":
-        return body.split(b"\0")[1].decode()
+        return body.split(b"\0")[1].decode().rpartition(".")[2]
     if kind == b"Q":
         return "copy" if body.startswith(b"COPY") else "" if body.startswith(b"ROLLBACK") else "script"
     return MESSAGES.get(kind)
@@ -51,8 +50,8 @@ class Link:
 
     def _request_step(self, kind, body):
         statement = statement_in(kind, body)
-        self.is_polling |= statement == "polling.save_polling"
-        if statement == "db.begin" or body.startswith(b"ROLLBACK"):
+        self.is_polling |= statement == "save_polling"
+        if statement == "begin" or body.startswith(b"ROLLBACK"):
             self.work = None
         self.work = self.work or WORKS.get(statement)
         return self.work and statement and f"{self.work}/{statement}"

@@ -219,8 +219,8 @@ def test_a_pool_waits_for_the_first_backfill(start_allotd):
 @pytest.mark.parametrize("line, complaint", [
     ("thresholds = 80, most", "whole percentages"),
     ("webhook_url = https://example.org", "needs webhook_secret_file"),
-    ("webhook_url = http://127.1:1\nwebhook_secret_file = secret", "in the clear"),
-    ("webhook_url = http://[::1]:1\nwebhook_secret_file = secret\nwebhook_proxy = 127.1:1", "in the clear"),
+    ("webhook_url = http://127.1:1\nwebhook_secret_file = secret", "unencrypted"),
+    ("webhook_url = http://[::1]:1\nwebhook_secret_file = secret\nwebhook_proxy = 127.1:1", "unencrypted"),
     ("smtp_url = example.org\nmail_from = a@example.org", "smtp_url takes"),
     ("smtp_url = smtp://127.0.0.1:1\nmail_from = A <a@example.org>", "one bare address")])
 def test_bad_settings_stop_the_start(start_allotd, line, complaint):

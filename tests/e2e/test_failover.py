@@ -272,7 +272,8 @@ def test_nothing_is_priced_by_a_restored_tariff(start_allotd, postgres):
     daemon = start_allotd(tariff=TARIFF.format(1))
     dump = postgres.folder / f"{daemon.database}.dump"
     owner_tool(postgres, "pg_dump", daemon.database, "--format=custom", "--file", dump)
-    job = {"cluster": "rig", "account": "physics", "partition": "p", "cpus": 1, "limit_hours": 1}
+    job = {"cluster": "rig", "account": "physics", "partition": "p", "nodes": 1, "cpus": 1, "mem_gib": 1,
+           "limit_hours": 1}
 
     def quote():
         return daemon.post("/v1/quotes", job)["charges"][0]["amount"]
@@ -355,7 +356,7 @@ def test_a_newer_schema_is_refused_at_the_start_and_while_running(start_allotd, 
 
 def test_an_interrupted_migration_leaves_nothing_behind(start_allotd, wire):
     daemon = wired(start_allotd(start=False), wire)
-    trap = wire.set_trap("script/db.commit", lambda link: (daemon.process.kill(), link.cut()))
+    trap = wire.set_trap("script/commit", lambda link: (daemon.process.kill(), link.cut()))
     daemon.launch()
     assert trap.sprung.wait(30)
     daemon.kill()

@@ -1,8 +1,7 @@
 # What a target needs from outside lib/.
 beyond = {
   'request': files('../../api/frame/fields.c', '../../api/frame/list.c', '../../api/frame/request.c'),
-  'settings': files('../../daemon/alerts/section.c', '../../daemon/enforce/rules.c', '../../daemon/settings.c',
-                    '../../daemon/settings_checks.c', '../../daemon/sign_on.c'),
+  'settings': files('../../daemon/alerts/section.c', '../../daemon/enforce/rules.c', '../../daemon/settings.c'),
 }
 uses = [lib['script'], lib['sheet'], lib['pricing'], lib['policy'], lib['ledger']]
 targets = [
