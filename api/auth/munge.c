@@ -93,7 +93,7 @@ static bool decode(const MungeCluster *all, const char *text, Proof *proof, GErr
         return true;
     if (failure == EMUNGE_SOCKET)
         return fail(error, ERROR_UNAVAILABLE, "munge_unavailable",
-                    "allotd cannot reach munged: tell the centre, who should check it and munge_socket");
+                    "allotd cannot reach munged: ask an admin to check munged and the setting munge_socket");
     return refuse(error, "MUNGE refuses the credential: %s", munge_strerror(failure));
 }
 
@@ -162,7 +162,7 @@ static bool await_answers(Request *request, Proof *proof, GError **error) {
 static bool check_person(const Proof *proof, GError **error) {
     if (proof->has_several_realms || proof->person.is_disputed)
         return fail(error, ERROR_UNAUTHENTICATED, "ambiguous_uid",
-                    "clusters that share a MUNGE key disagree on who uid %u is: tell the centre", proof->uid);
+                    "clusters that share a MUNGE key disagree on who uid %u is: tell an admin", proof->uid);
     if (proof->person.name)
         return true;
     if (proof->person.is_complete)
@@ -172,17 +172,20 @@ static bool check_person(const Proof *proof, GError **error) {
                 "the cluster has not yet said who uid %u is: try again in a minute", proof->uid);
 }
 
-bool sign_in_by_munge(Request *request, Credential *credential, GError **error) {
-    const char *text = sign_in_authorization(request, "Munge");
+bool munge_sign_in(Request *request, const char *text, Credential *credential, GError **error) {
     const MungeCluster *clusters = request->service->options.munge_clusters;
-    if (!text || !clusters->id)
+    if (!clusters->id)
         return true;
     g_auto(Proof) proof = {.clusters = db_table_new(1)};
     /* A munged that hangs must not hold the connections that other callers need. */
     request_borrow(request, NULL, NULL);
-    if (!decode(clusters, text, &proof, error) || !check_purpose(request, proof.payload, error) ||
-        !request_borrow(request, request->service->pool, error) || !use_up(request, &proof, error) ||
-        !(proof.person.is_complete || await_answers(request, &proof, error)) || !check_person(&proof, error))
+    if (!decode(clusters, text, &proof, error) || !check_purpose(request, proof.payload, error))
+        return false;
+    if (!request_borrow(request, request->service->pool, error) || !use_up(request, &proof, error))
+        return false;
+    if (!proof.person.is_complete && !await_answers(request, &proof, error))
+        return false;
+    if (!check_person(&proof, error))
         return false;
     credential->user = request_keep(request, name_in_realm(proof.person.name, proof.realm), g_free);
     credential->body_digest =

@@ -3,7 +3,8 @@
 
 #include "api/auth/sign_in.h"
 
-SignIn sign_in_by_munge;
+/* `text` is the credential. Leaves `credential` empty where no cluster uses MUNGE. */
+bool munge_sign_in(Request *request, const char *text, Credential *credential, GError **error);
 
 /* Once the body has come: whether it is the one that the credential, if any, was made for. */
 bool munge_check_body(const Request *request, GError **error);

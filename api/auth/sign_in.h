@@ -1,4 +1,5 @@
-/* The ways in which a request can say who sends it. To add one, add its row to the table in sign_in.c. */
+/* Who sends a request: by token, MUNGE, session cookie or sign-on proxy. A new method is a row in sign_in.c.
+ */
 #pragma once
 
 #include "api/frame/request.h"
@@ -7,17 +8,19 @@
  * the request. */
 typedef struct Credential {
     const char *token_digest; /* see token_digest; still to be checked */
-    const char *user;         /* a person, with any realm, whom this way has proved */
+    const char *user;         /* a person, with any realm, whom this method has proved */
     const char *body_digest;  /* of the only body that it is good for, or NULL for any */
     bool is_from_browser;
 } Credential;
 
-/* Leaves `credential` empty where the request does not use this way. It is called once for a request, and may
- * use request->db. */
-typedef bool SignIn(Request *request, Credential *credential, GError **error);
+#define SESSION_COOKIE "allot_session"
 
-/* Tries each way in turn, and fails as "unauthenticated" where the request uses none. */
+/* Tries each method in turn, and fails as "unauthenticated" where the request uses none. Call it once for a
+ * request. It may use request->db. */
 bool sign_in(Request *request, Credential *credential, GError **error);
 
-/* What follows `scheme` in the Authorization header, or NULL. */
-const char *sign_in_authorization(const Request *request, const char *scheme);
+/* The digest of the session's cookie, or NULL where none was sent. */
+const char *browser_session_digest(Request *request);
+
+/* Fails as "cross_site" where a browser says that another site's page made the request. */
+bool browser_check_origin(const Request *request, GError **error);

@@ -1,6 +1,5 @@
 #include "api/frame/effects.h"
 
-#include "api/frame/write.h"
 #include "lib/ledger/accounts.h"
 
 typedef struct {
@@ -103,29 +102,29 @@ static json_t *summary(const Request *request, const AccountState *state, const 
     return pool_summary(account_state_pool(state, resource), request->now, request->service->zone);
 }
 
-static void add_effect(Request *request, const LockedAccount *account, const AccountState *state,
-                       const char *resource) {
+static void visit_pool(const Request *request, const LockedAccount *account, const AccountState *state,
+                       const char *resource, EffectVisitor *visit, void *context) {
     g_autoptr(json_t) before = summary(request, account->before, resource);
     g_autoptr(json_t) after = summary(request, state, resource);
     if (json_object_get(account->resources, resource) || !json_equal(before, after))
-        write_list_add(request, json_pack("{ssss sOsO}", "account", state->name, "resource", resource,
-                                          "before", before, "after", after));
+        visit(json_pack("{ssss sOsO}", "account", state->name, "resource", resource, "before", before,
+                        "after", after),
+              context);
 }
 
-void effects_list(Request *request) {
+void effects_each(const Request *request, EffectVisitor *visit, void *context) {
     const Effects *effects = request->effects;
-    write_list_begin(request, "effects");
     for (guint i = 0; i < effects->locked->len; i++) {
         const LockedAccount *account = effects->locked->pdata[i];
         const AccountState *before = account->before, *after = effects->after->pdata[i];
         for (size_t j = 0; j < after->pool_count; j++)
-            add_effect(request, account, after, after->pools[j].name);
+            visit_pool(request, account, after, after->pools[j].name, visit, context);
         for (size_t j = 0; j < before->pool_count; j++)
             if (!account_state_pool(after, before->pools[j].name))
-                add_effect(request, account, after, before->pools[j].name);
+                visit_pool(request, account, after, before->pools[j].name, visit, context);
     }
 }
 
-void effects_remember(const Request *request) {
+void effects_cache(const Request *request) {
     account_cache_add(request->service->accounts, request->effects->after);
 }

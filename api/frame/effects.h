@@ -1,14 +1,28 @@
-/* What a write did to the balances of the pools that it touched: see write_touch. */
+/* What a write did to the balances of the pools that it touched. */
 #pragma once
 
 #include "api/frame/request.h"
 
-/* Before each run of the handler. */
+typedef struct {
+    int32_t account;
+    const char *resource; /* or NULL for whichever of its pools turn out to change */
+} Touch;
+
+/* Call before changing anything that the balances depend on. It locks the accounts, gives them new versions
+ * and notes today's balances, for the reply's `effects`. Name all accounts in one call where you can. */
+bool write_touch_all(Request *request, const Touch *touches, size_t count, GError **error);
+bool write_touch(Request *request, int32_t account, const char *resource, GError **error);
+
+/* The same for a GArray of ids, in the shape of an AccountWatch whose context is the request. */
+bool write_touch_accounts(const GArray *accounts, void *request, GError **error);
+
+/* For the frame, before each run of the handler. */
 void effects_begin(Request *request);
 
-/* After it. The second adds `effects` to the reply: a list of {account, resource, before, after}. */
+/* After the handler. The visitor takes over each {account, resource, before, after}. */
+typedef void EffectVisitor(json_t *effect, void *context);
 bool effects_end(Request *request, GError **error);
-void effects_list(Request *request);
+void effects_each(const Request *request, EffectVisitor *visit, void *context);
 
 /* After the commit: the balances that it worked out serve the next read or write. */
-void effects_remember(const Request *request);
+void effects_cache(const Request *request);

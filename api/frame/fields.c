@@ -19,8 +19,16 @@ static bool with_label(bool is_good, const char *label, GError **error) {
     return is_good;
 }
 
+static int64_t upper_bound(const Field *field) {
+    if (field->most)
+        return field->most;
+    if (field->type == FIELD_NAME)
+        return NAME_BYTES_MAX;
+    return field->type == FIELD_INTEGER ? INTEGER_MAX : FIELD_TEXT_BYTES_MAX;
+}
+
 static bool check_text(const char *text, const Field *field, const char *label, GError **error) {
-    int64_t most = field->most ? field->most : FIELD_TEXT_BYTES_MAX;
+    int64_t most = upper_bound(field);
     if ((int64_t)strlen(text) > most)
         return refuse(error, "%s is longer than %" PRId64 " bytes", label, most);
     return !text_is_blank(text) || refuse(error, "%s is blank", label);
@@ -34,7 +42,7 @@ static bool check_choice(const char *text, const Field *field, const char *label
 }
 
 static bool check_integer(const json_t *value, const Field *field, const char *label, GError **error) {
-    int64_t most = field->most ? field->most : INTEGER_MAX;
+    int64_t most = upper_bound(field);
     if (json_is_integer(value) && json_integer_value(value) >= field->least &&
         json_integer_value(value) <= most)
         return true;
@@ -229,6 +237,35 @@ bool fields_check_query(json_t *query, const Field *fields, GError **error) {
             json_object_set_new(query, field->name, typed(text, field));
     }
     return check_object(query, fields, "parameter", NULL, error);
+}
+
+static json_t *describe_field(const Field *field) {
+    static const char *const types[] = {
+        [FIELD_TEXT] = "text",       [FIELD_NAME] = "text",       [FIELD_CHOICE] = "choice",
+        [FIELD_INTEGER] = "integer", [FIELD_BOOL] = "boolean",    [FIELD_AMOUNT] = "amount",
+        [FIELD_DAY] = "day",         [FIELD_INSTANT] = "instant", [FIELD_OBJECT] = "object",
+        [FIELD_ANY] = "any"};
+    json_t *rules =
+        json_pack("{ss sb sb sb}", "type", types[field->type], "required", field->flags & FIELD_REQUIRED,
+                  "nullable", field->flags & FIELD_NULLABLE, "list", field->flags & FIELD_LIST);
+    if (field->type == FIELD_INTEGER)
+        json_object_set_new(rules, "least", json_integer(field->least));
+    if (field->type == FIELD_INTEGER || field->type == FIELD_TEXT || field->type == FIELD_NAME)
+        json_object_set_new(rules, "most", json_integer(upper_bound(field)));
+    if (field->fields)
+        json_object_set_new(rules, "fields", fields_describe(field->fields));
+    if (field->choices)
+        json_object_set_new(rules, "choices", json_array());
+    for (const char *const *choice = field->choices; choice && *choice; choice++)
+        json_array_append_new(json_object_get(rules, "choices"), json_string(*choice));
+    return rules;
+}
+
+json_t *fields_describe(const Field *fields) {
+    json_t *all = json_object();
+    for (; fields && fields->name; fields++)
+        json_object_set_new(all, fields->name, describe_field(fields));
+    return all;
 }
 
 bool field_is_given(const json_t *object, const char *name) {

@@ -66,3 +66,6 @@ bool fields_fold_resource(json_t *object, GError **error);
  * come as text and are given their types. */
 bool fields_check_body(json_t *body, const Field *fields, GError **error);
 bool fields_check_query(json_t *query, const Field *fields, GError **error);
+
+/* Each field's rules, by its name. A test compares them with openapi.json. */
+json_t *fields_describe(const Field *fields);

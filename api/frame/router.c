@@ -103,13 +103,6 @@ QueryFields router_query_fields(const Route *route) {
     return fields;
 }
 
-static json_t *field_names(const Field *fields) {
-    json_t *names = json_array();
-    for (; fields && fields->name; fields++)
-        json_array_append_new(names, json_string(fields->name));
-    return names;
-}
-
 static json_t *audience_names(Audience audience) {
     static const char *const by_bit[] = {"anyone", "admin", "reader", "ingest", "member", "limited"};
     json_t *names = json_array();
@@ -125,7 +118,7 @@ json_t *router_describe(void) {
         for (const Route *route = *table; route->method; route++)
             json_array_append_new(routes, json_pack("{ssss so soso}", "method", route->method, "path",
                                                     route->path, "for", audience_names(route->audience),
-                                                    "query", field_names(router_query_fields(route).all),
-                                                    "body", field_names(route->body)));
+                                                    "query", fields_describe(router_query_fields(route).all),
+                                                    "body", fields_describe(route->body)));
     return routes;
 }

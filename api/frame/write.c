@@ -1,6 +1,5 @@
 #include "api/frame/write.h"
 
-#include "api/frame/effects.h"
 #include "lib/ledger/names.h"
 #include "sql/api/frame.sql.h"
 
@@ -12,14 +11,40 @@ enum {
 
 const Field write_fields[] = {{"dry_run", FIELD_BOOL}, {0}};
 
+Act request_act(const Request *request) {
+    return (Act){request->caller.actor,
+                 field_text(request->upload ? request->query : request->body, "reason")};
+}
+
+Entry act_entry(const Request *request, const char *kind, const json_t *detail) {
+    Act act = request_act(request);
+    return (Entry){kind, act.actor, request->account.id, .reason = act.reason, .detail = detail};
+}
+
+void act_journal(Request *request, const char *kind, json_t *detail) {
+    Entry entry = act_entry(request, kind, detail);
+    journal_queue(request->db, &entry);
+    json_decref(detail);
+}
+
+json_t *reply_with_entry(Request *request, const char *kind, json_t *detail, json_t *reply, GError **error) {
+    g_autoptr(json_t) owned_detail = detail;
+    g_autoptr(json_t) owned = reply;
+    Entry entry = act_entry(request, kind, owned_detail);
+    int64_t id = owned ? journal_add(request->db, &entry, error) : 0;
+    if (!id)
+        return NULL;
+    json_object_set_new(owned, "entry", json_integer(id));
+    return g_steal_pointer(&owned);
+}
+
 typedef struct Write {
     Request *request;
     Account account; /* both as they were before any attempt */
     Actor actor;
     char *key, *fingerprint; /* digests; NULL without an Idempotency-Key */
     GString *text;           /* the reply */
-    bool is_summing_effects;
-    uint64_t effects_sum; /* of a hash of each, so that their order does not matter */
+    uint64_t effects_sum;    /* of a hash of each, so that their order does not matter */
 } Write;
 
 static void write_clear(Write *write) {
@@ -74,10 +99,7 @@ void write_list_begin(Request *request, const char *name) {
 }
 
 void write_list_add(Request *request, json_t *item) {
-    Write *write = request->write;
-    if (write->is_summing_effects)
-        write->effects_sum += hash_effect(item);
-    GString *text = g_string_truncate(write->text, write->text->len - 1);
+    GString *text = g_string_truncate(request->write->text, request->write->text->len - 1);
     if (text->str[text->len - 1] != '[')
         g_string_append_c(text, ',');
     json_append(text, item);
@@ -140,16 +162,21 @@ static bool prepare(Write *write, GError **error) {
            request_find_account(request, request_path(request, "account"), true, &request->account, error);
 }
 
+static void add_effect(json_t *effect, void *context) {
+    Write *write = context;
+    write->effects_sum += hash_effect(effect);
+    write_list_add(write->request, effect);
+}
+
 /* A dry run gives a digest of the request and its outcome. A write that sends it back must have the same. */
 static bool list_and_check_effects(Write *write, const json_t *reply, GError **error) {
     Request *request = write->request;
     const char *expected = request_header(request, "allot-preview");
-    write->is_summing_effects = expected || request->is_dry_run;
     write->effects_sum = 0;
-    effects_list(request);
-    if (!write->is_summing_effects)
+    write_list_begin(request, "effects");
+    effects_each(request, add_effect, write);
+    if (!expected && !request->is_dry_run)
         return true;
-    write->is_summing_effects = false;
     json_t *parts =
         json_pack("[ssO?I]", request->method, request->target, request->body, (json_int_t)write->effects_sum);
     static const char *const members[] = {"runs", "totals", "jobs", "notices"};
@@ -207,7 +234,7 @@ json_t *write_run(Request *request, GError **error) {
     g_autoptr(GError) failure = NULL;
     if (db_transact(request->db, request->is_dry_run ? DB_ROLL_BACK : DB_COMMIT, attempt, &write, &failure)) {
         if (!request->is_dry_run)
-            effects_remember(request);
+            effects_cache(request);
         return answer(&write);
     }
     if (write.key && error_kind(failure) != ERROR_UNAVAILABLE) {

@@ -2,9 +2,8 @@
 
 #include "api/frame/dispatch.h"
 #include "api/frame/problem.h"
+#include "api/frame/request_metrics.h"
 #include "api/frame/router.h"
-#include "api/frame/tally.h"
-#include "api/http/response.h"
 #include "api/http/throttle.h"
 
 #include <errno.h>
@@ -19,7 +18,8 @@
 #define DROPPED_BYTES_MAX (INT64_C(64) << 20)
 
 enum {
-    LARGE_REPLY_BYTES = 4 << 20
+    LARGE_REPLY_BYTES = 4 << 20,
+    BLOCK_BYTES = 1 << 15,
 };
 
 static bool add_header(Request *request, const char *name, const char *value, GError **error) {
@@ -54,10 +54,11 @@ static bool add_parameter(Request *request, const char *escaped_name, const char
 static enum MHD_Result add_value(void *context, enum MHD_ValueKind kind, const char *name,
                                  const char *value) {
     Exchange *exchange = context;
-    return (kind == MHD_HEADER_KIND ? add_header : add_parameter)(exchange->request, name, value ? value : "",
-                                                                  &exchange->failure)
-               ? MHD_YES
-               : MHD_NO;
+    if (kind == MHD_HEADER_KIND)
+        add_header(exchange->request, name, value ? value : "", &exchange->failure);
+    else
+        add_parameter(exchange->request, name, value ? value : "", &exchange->failure);
+    return exchange->failure ? MHD_NO : MHD_YES;
 }
 
 /* A proxy and allotd must not disagree on where a request ends. */
@@ -146,6 +147,75 @@ bool exchange_receive(Exchange *exchange, const char *data, size_t length) {
     return exchange->dropped_bytes <= DROPPED_BYTES_MAX;
 }
 
+typedef struct {
+    Request *request;
+    struct MHD_Connection *connection;
+    size_t sent_bytes; /* of request->reply.bytes */
+} Stream;
+
+/* libmicrohttpd counts the time that allotd takes as the client's silence. This starts the count again. */
+static void restart_timeout(struct MHD_Connection *connection) {
+    unsigned timeout_s =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_TIMEOUT)->connection_timeout;
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, timeout_s);
+}
+
+static bool refill(Stream *stream) {
+    Request *request = stream->request;
+    g_autoptr(GError) error = NULL;
+    GString *chunk = g_string_new(NULL);
+    bool is_produced = request->reply.produce(request, chunk, &error);
+    reply_bytes(request, request->reply.media_type, g_string_free_to_bytes(chunk));
+    stream->sent_bytes = 0;
+    restart_timeout(stream->connection);
+    if (error)
+        problem_log(request, error);
+    return is_produced;
+}
+
+/* A failure cuts the connection before the last chunk, so that no client takes a part for the whole. */
+static ssize_t read_stream(void *context, G_GNUC_UNUSED uint64_t position, char *block, size_t room) {
+    Stream *stream = context;
+    if (stream->sent_bytes == g_bytes_get_size(stream->request->reply.bytes) && !refill(stream))
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t size;
+    const char *data = g_bytes_get_data(stream->request->reply.bytes, &size);
+    if (size == 0)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    size_t length = MIN(room, size - stream->sent_bytes);
+    memcpy(block, data + stream->sent_bytes, length);
+    stream->sent_bytes += length;
+    return (ssize_t)length;
+}
+
+static struct MHD_Response *create(struct MHD_Connection *connection, Request *request) {
+    if (request->reply.produce)
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_stream,
+                                                 g_memdup2(&(Stream){request, connection}, sizeof(Stream)),
+                                                 g_free);
+    size_t size;
+    const void *data = g_bytes_get_data(request->reply.bytes, &size);
+    return MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_PERSISTENT);
+}
+
+static bool queue_response(struct MHD_Connection *connection, Request *request) {
+    struct MHD_Response *response = create(connection, request);
+    if (!response)
+        return false;
+    MHD_add_response_header(response, "Content-Type", request->reply.media_type);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    if (!json_object_get(request->reply.headers, "Cache-Control"))
+        MHD_add_response_header(response, "Cache-Control", "no-store");
+    const char *name;
+    json_t *value;
+    json_object_foreach (request->reply.headers, name, value)
+        MHD_add_response_header(response, name, json_string_value(value));
+    bool is_queued = MHD_queue_response(connection, (unsigned)request->reply.status, response) == MHD_YES;
+    MHD_destroy_response(response);
+    return is_queued;
+}
+
 static bool run(Request *request, GError **error) {
     if (request->upload && fseek(request->upload, 0, SEEK_SET) != 0)
         return fail_to_spool(request, error);
@@ -162,8 +232,8 @@ bool exchange_answer(Exchange *exchange) {
             &exchange->failure);
         problem_reply(request, exchange->failure);
     }
-    tally_request(request->route, request->reply.status, g_get_monotonic_time() - began_us);
-    return response_queue(exchange->connection, request);
+    request_metrics_add(request->route, request->reply.status, g_get_monotonic_time() - began_us);
+    return queue_response(exchange->connection, request);
 }
 
 size_t exchange_reply_bytes(const Exchange *exchange) {

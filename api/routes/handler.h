@@ -5,7 +5,6 @@
  * query and the body hold only declared fields of the right types. A write runs in a transaction. */
 #pragma once
 
-#include "api/frame/act.h"
 #include "api/frame/fields.h"
 #include "api/frame/list.h"
 #include "api/frame/request.h"

@@ -1,5 +1,5 @@
 /* /metrics, in Prometheus's text format. */
-#include "api/frame/tally.h"
+#include "api/frame/request_metrics.h"
 #include "api/routes/pools.h"
 #include "sql/api/metrics.sql.h"
 
@@ -110,7 +110,7 @@ static json_t *get_metrics(Request *request, GError **error) {
     if (caller_sees_everything(&request->caller)) {
         if (!write_clusters(request, text, error) || !write_resources(request, text, error))
             return NULL;
-        tally_write(text);
+        request_metrics_write(text);
     }
     return reply_bytes(request, "text/plain; version=0.0.4; charset=utf-8",
                        g_string_free_to_bytes(g_steal_pointer(&text)));

@@ -1,5 +1,5 @@
 /* Who the caller is, sign-in links and the sessions that they open. */
-#include "api/auth/browser.h"
+#include "api/auth/sign_in.h"
 #include "api/routes/handler.h"
 #include "lib/ledger/tokens.h"
 #include "sql/api/sessions.sql.h"

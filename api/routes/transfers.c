@@ -52,7 +52,7 @@ static json_t *create_transfer(Request *request, GError **error) {
 
 const Route transfer_routes[] = {
     {"POST", "/v1/transfers", FOR_ADMIN | FOR_LIMITED, create_transfer,
-     .body = FIELDS({"grant", FIELD_INTEGER, .least = 1, .most = G_MAXINT64}, {"from_account", FIELD_NAME},
+     .body = FIELDS({"grant", FIELD_INTEGER, .least = 1}, {"from_account", FIELD_NAME},
                     {"resource", FIELD_NAME}, {"to_account", FIELD_NAME, FIELD_REQUIRED},
                     {"amount", FIELD_AMOUNT, FIELD_REQUIRED | FIELD_POSITIVE}, REASON_FIELD),
      .status = 201},

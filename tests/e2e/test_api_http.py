@@ -38,30 +38,77 @@ def test_health_needs_no_token(allotd):
     assert allotd.request("HEAD", "/healthz").status_code == 200
 
 
+NAME_BYTES_MAX = 255  # the document states it once, for every text with no maxLength
+TYPES = {"Day": "day", "Instant": "instant", "AmountInput": "amount", "Amount": "amount"}
+
+
+def rules_of(follow, schema, required):
+    """What a schema of openapi.json says of a field, in the form that `allotd --routes` prints."""
+    kinds = schema.get("anyOf") or schema.get("oneOf") or [schema]
+    values = [kind for kind in kinds if kind.get("type") != "null"]
+    rules = {"required": required, "nullable": len(values) < len(kinds), "list": False}
+    if len(values) > 1:
+        return {**rules, "type": "any"}
+    if name := TYPES.get(values[0].get("$ref", "").split("/")[-1]):
+        return {**rules, "type": name}
+    schema = follow(values[0])
+    kind, *null = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
+    rules["nullable"] |= "null" in null
+    if set(null) - {"null"}:
+        return {**rules, "type": "any"}
+    if kind == "array":
+        return {**rules_of(follow, schema["items"], required), **rules, "list": True}
+    if "enum" in schema:
+        return {**rules, "type": "choice", "choices": set(schema["enum"]) - {None}}
+    if kind == "string":
+        return {**rules, "type": "text", "most": schema.get("maxLength", NAME_BYTES_MAX)}
+    if kind == "integer":
+        return {**rules, "type": kind, "least": schema.get("minimum"), "most": schema.get("maximum", 2 ** 53)}
+    if "properties" in schema:
+        rules["fields"] = members_of(follow, schema)
+    return {**rules, "type": kind}
+
+
+def with_sets(fields):
+    """The order of a field's choices does not matter."""
+    convert = {"choices": set, "fields": with_sets}
+    return {name: {key: convert[key](rule) if key in convert else rule for key, rule in rules.items()}
+            for name, rules in fields.items()}
+
+
+def members_of(follow, schema):
+    parts = [follow(part) for part in follow(schema).get("allOf", [schema])]
+    required = {name for part in parts for name in part.get("required", ())}
+    return {name: rules_of(follow, member, name in required)
+            for part in parts for name, member in part.get("properties", {}).items()}
+
+
 def test_the_description_and_the_route_table_agree(allotd):
     document = allotd.get("/v1/openapi.json", token=None)
-    follow, closed = allotd.contract.follow, allotd.contract.closed
+    follow = allotd.contract.follow
 
     def as_described(operation):
         body = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
-        query = {one["name"] for one in map(follow, operation.get("parameters", ())) if one["in"] == "query"}
+        query = {one["name"]: rules_of(follow, one["schema"], one.get("required", False))
+                 for one in map(follow, operation.get("parameters", ())) if one["in"] == "query"}
         roles = {role for one in operation["security"] for role in one["token"]}
-        members = closed(body.get("schema", {})).get("properties", ())
-        return query, set(members), roles, operation.get("x-whole-centre", False)
+        members = members_of(follow, body.get("schema", {}))
+        return query, members, roles, operation.get("x-whole-centre", False)
 
     def as_served(route):
         audience = set(route["for"])
         people = {"portal", "user"} if "member" in audience else set()
         is_unlimited = bool(audience & {"admin", "reader"}) and "limited" not in audience
         roles = audience & {"admin", "reader", "ingest"} | people
-        return set(route["query"]), set(route["body"]), roles, is_unlimited
+        return with_sets(route["query"]), with_sets(route["body"]), roles, is_unlimited
 
     described = {(method.upper(), path): as_described(operation) for path, item in document["paths"].items()
                  for method, operation in item.items()}
     served = {(route["method"], route["path"]): as_served(route) for route in ROUTES}
     assert len(served) == len(ROUTES)
-    assert described == {key: value for key, value in served.items()
-                         if key[1].startswith("/v1/") or key in described}
+    assert described.keys() == {key for key in served if key[1].startswith("/v1/") or key in described}
+    for key in described:
+        assert described[key] == served[key], key
 
 
 @pytest.mark.parametrize("route", [route for route in ROUTES if "anyone" not in route["for"]],

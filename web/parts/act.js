@@ -25,11 +25,12 @@ function storage(action) {
 }
 
 function jobsTable({jobs, runs, dry_run: isDryRun}) {
-  const job = (run) => [isDryRun ? run.job : h('a', {href: link(path`/runs/${run.id}`)}, run.job), ' ', run.held && badge('warn', t('run.held'))];
+  const job = (run) => [isDryRun ? run.job : h('a', {href: link(path`/runs/${run.id}`)}, run.job), ' ',
+    run.held && badge('warn', t('run.held')), ' ', h('bdi.quiet', run.name)];
   return [
-    table(t('act.jobs'), [{label: t('column.job'), cell: job},
+    table(t('act.jobs'), [{label: t('column.job'), kind: 'wide', cell: job},
       {label: t('column.account'), kind: 'wide', cell: ({account, user}) => [account, ' ', h('span.quiet', user)]},
-      ...runColumns('name', 'ended')], jobs),
+      ...runColumns('ended')], jobs),
     runs > jobs.length && h('p.quiet', t('act.more_runs', {count: runs - jobs.length})),
   ];
 }

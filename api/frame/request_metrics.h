@@ -4,7 +4,7 @@
 #include "api/frame/route.h"
 
 /* `route` is NULL for a request that matched none. */
-void tally_request(const Route *route, int status, int64_t elapsed_us);
+void request_metrics_add(const Route *route, int status, int64_t elapsed_us);
 
 /* In Prometheus's text format. */
-void tally_write(GString *text);
+void request_metrics_write(GString *text);
