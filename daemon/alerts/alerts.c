@@ -37,14 +37,14 @@ static void watch_while_connected(Loop *loop, Db *db, GError **error) {
     bool is_held = loop_await_lock(loop, db, LOCK_WATCHER, 0, error);
     g_autoptr(GTimeZone) zone = is_held ? ledger_zone(db, error) : NULL;
     const AlertSettings *alerts = loop->settings->alerts;
-    g_autoptr(GHashTable) judged = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) progress = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Watcher watcher = {loop->settings,
                        {alerts->webhook_url, alerts->smtp_url, alerts->admin_mail},
                        &loop->stop,
                        db,
                        zone,
-                       judged,
+                       checked,
                        .progress = progress};
     while (zone && !loop->stop) {
         int64_t began_ms = steady_ms();
@@ -58,7 +58,7 @@ static void watch_while_connected(Loop *loop, Db *db, GError **error) {
             break;
         loop_rest(loop, rest_ms);
     }
-    g_free(watcher.unsettled);
+    g_free(watcher.backfilling);
 }
 
 static bool deliver(Loop *loop, Db *db, const DbRows *row, GError **error) {

@@ -1,4 +1,5 @@
-/* Looking for what to tell. One daemon does it at a time, on the connection that holds LOCK_WATCHER. */
+/* Looks for the alerts that are due. One daemon does it at a time, on the connection that holds LOCK_WATCHER.
+ */
 #pragma once
 
 #include "daemon/alerts/section.h"
@@ -14,9 +15,9 @@ typedef struct {
     Db *db;
     GTimeZone *zone;
 
-    GHashTable *judged; /* each account's version when it was last judged, by its id */
-    Day judged_on;
-    char *unsettled;      /* the resources that were left out then, as a list of ids */
+    GHashTable *checked; /* each account's version when it was last checked, by its id */
+    Day checked_on;
+    char *backfilling;    /* the resources that were left out then, as a list of ids */
     GHashTable *progress; /* how far each cluster had come, and since when, by its id */
 } Watcher;
 

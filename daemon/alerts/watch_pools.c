@@ -1,156 +1,203 @@
 #include "daemon/alerts/watch.h"
 #include "lib/ledger/pools/account_state.h"
+#include "lib/pricing/spread.h"
 #include "sql/daemon/alerts.sql.h"
 
 enum {
-    BATCH_ACCOUNTS = 200
+    ACCOUNTS_PER_TRANSACTION = 200
 };
 
-typedef struct {
-    Watcher *watcher;
-    const AccountVersion *accounts;
-    size_t count;
-} Batch;
+/* The columns of pool_alert_state, and of runs_across_midnight. */
+enum {
+    STATE_THRESHOLD,
+    STATE_WHOLE,
+    STATE_PERIOD_ENDS,
+    STATE_FORECAST_GRANTED,
+    STATE_EXPIRES_ON,
+};
+enum {
+    COLUMN_SUBMIT,
+    COLUMN_START,
+    COLUMN_END,
+    COLUMN_FLAGS,
+    COLUMN_AMOUNT,
+    COLUMN_REFUND_SHARE,
+};
 
 typedef struct {
     const Watcher *watcher;
     const AccountState *account;
     const Pool *pool;
-} Subject;
+} WatchedPool;
+
+typedef struct {
+    const Watcher *watcher;
+    const GPtrArray *states;
+} WatchedAccounts;
 
 /* To one decimal: the exact figures are in the event's detail. */
 static AmountText rounded(Amount amount) {
     return amount_text(amount_scale(amount, 10, AMOUNT_ONE) * (AMOUNT_ONE / 10));
 }
 
-static char *describe(const Subject *subject, const char *advice) {
-    const Balance *balance = &subject->pool->balance;
+static char *describe(const WatchedPool *watched, const char *advice) {
+    const Pool *pool = watched->pool;
+    const Balance *balance = &pool->balance;
     g_autofree char *until = balance->period_ends == DAY_NONE
                                  ? g_strdup("")
                                  : g_strconcat(" until ", day_text(balance->period_ends).s, NULL);
-    return g_strdup_printf("%s has used %s of its %s %s (%s), and has %s left%s.%s", subject->account->name,
-                           rounded(balance->used).s, rounded(balance_whole(balance)).s, subject->pool->name,
-                           subject->pool->unit ? subject->pool->unit : "units", rounded(balance->remaining).s,
-                           until, advice);
+    return g_strdup_printf("%s has used %s of its %s %s (%s), and has %s left%s.%s", watched->account->name,
+                           rounded(balance->used).s, rounded(balance_whole(balance)).s, pool->name,
+                           pool->unit ? pool->unit : "units", rounded(balance->remaining).s, until, advice);
 }
 
 /* Takes `summary` and `detail`. */
-static void tell(const Subject *subject, const char *kind, char *summary, const char *advice, json_t *detail,
-                 const Destinations *destinations) {
-    const Balance *balance = &subject->pool->balance;
+static void add_event(const WatchedPool *watched, const char *kind, char *summary, const char *advice,
+                      json_t *detail, const Destinations *destinations) {
+    const Balance *balance = &watched->pool->balance;
     json_object_update_new(detail,
                            json_pack("{so so so so}", "granted", json_amount(balance->granted), "used",
                                      json_amount(balance->used), "remaining", json_amount(balance->remaining),
                                      "period_ends", json_day(balance->period_ends)));
-    g_autofree char *message = describe(subject, advice);
-    event_add(subject->watcher->db,
-              &(Event){kind, subject->account->id, subject->pool->resource, 0, summary, message, detail},
+    g_autofree char *message = describe(watched, advice);
+    event_add(watched->watcher->db,
+              &(Event){kind, watched->account->id, watched->pool->resource, 0, summary, message, detail},
               destinations);
     g_free(summary);
     json_decref(detail);
 }
 
-/* An expiry that is old news still lies ahead, so it is listed, though not sent. */
-static void tell_all(const Subject *subject, PoolAlerts due, PoolAlerts old, int threshold) {
-    const Destinations *everyone = &subject->watcher->destinations;
-    const Balance *balance = &subject->pool->balance;
-    const char *account = subject->account->name, *resource = subject->pool->name;
+/* An old expiry alert is about a day that is still to come, so it is listed, though not sent. */
+static void add_events(const WatchedPool *watched, PoolAlerts due, PoolAlerts old, int threshold) {
+    const Destinations *everyone = &watched->watcher->destinations;
+    const Balance *balance = &watched->pool->balance;
+    const char *account = watched->account->name, *resource = watched->pool->name;
     if (due & ~old & ALERT_THRESHOLD)
-        tell(subject, "threshold",
-             g_strdup_printf("%s has used %d%% of its %s", account, threshold, resource), "",
-             json_pack("{si}", "percent", threshold), everyone);
+        add_event(watched, "threshold",
+                  g_strdup_printf("%s has used %d%% of its %s", account, threshold, resource), "",
+                  json_pack("{si}", "percent", threshold), everyone);
     if (due & ~old & ALERT_FORECAST)
-        tell(subject, "forecast",
-             g_strdup_printf("%s will run out of %s around %s", account, resource,
-                             day_text(balance->runs_out_on).s),
-             " The forecast goes by its recent rate.",
-             json_pack("{so}", "runs_out_on", json_day(balance->runs_out_on)), everyone);
+        add_event(watched, "forecast",
+                  g_strdup_printf("%s will run out of %s around %s", account, resource,
+                                  day_text(balance->runs_out_on).s),
+                  " The forecast is based on its recent rate.",
+                  json_pack("{so}", "runs_out_on", json_day(balance->runs_out_on)), everyone);
     if (due & ALERT_EXPIRY)
-        tell(subject, "expiring",
-             g_strdup_printf("%s loses %s unused %s after %s", account, rounded(balance->expiring).s,
-                             resource, day_text(balance->expires_on).s),
-             " What is not used in time expires.",
-             json_pack("{so so}", "expires_on", json_day(balance->expires_on), "expiring",
-                       json_amount(balance->expiring)),
-             old & ALERT_EXPIRY ? &(Destinations){0} : everyone);
+        add_event(watched, "expiring",
+                  g_strdup_printf("%s loses %s unused %s after %s", account, rounded(balance->expiring).s,
+                                  resource, day_text(balance->expires_on).s),
+                  " What is not used in time expires.",
+                  json_pack("{so so}", "expires_on", json_day(balance->expires_on), "expiring",
+                            json_amount(balance->expiring)),
+                  old & ALERT_EXPIRY ? &(Destinations){0} : everyone);
 }
 
-/* An opening balance is history, however late its day. A run that has just ended is news, however early it
- * began. */
-static bool find_history(const Subject *subject, Day opening, const PoolMemory *memory, PoolAlerts *old,
-                         GError **error) {
-    const Watcher *watcher = subject->watcher;
-    const Balance *today = &subject->pool->balance;
-    bool is_opened = opening <= today->on;
-    Day day = MAX(today->on - ALERT_RECENT_DAYS, is_opened ? opening : DAY_MIN);
-    g_autoptr(DbRows) late = db_query(watcher->db, error, sql_late_usage, DB_INT(subject->account->id),
-                                      DB_INT(subject->pool->resource), DB_DAY(day),
-                                      DB_INT(is_opened ? zone_midnight(watcher->zone, opening + 1) : 0),
-                                      DB_INT(zone_midnight(watcher->zone, day + 1)));
-    g_autoptr(AccountState) then =
-        late ? account_state_load(watcher->db, subject->account->id, day, error) : NULL;
-    const Pool *pool = then ? account_state_pool(then, subject->pool->name) : NULL;
-    if (pool) {
-        Balance earlier = balance_as_known_on(&pool->facts, day, db_amount(late, 0, 0));
-        *old = pool_alerts_of_history(&watcher->settings->alerts->rules, today, &earlier, memory);
+/* Negative DayUsage: what the runs that ended after `day` were charged for that day and earlier ones. */
+static GArray *late_usage(const WatchedPool *watched, Day day, GError **error) {
+    const Watcher *watcher = watched->watcher;
+    g_autoptr(DbRows) rows =
+        db_query(watcher->db, error, sql_runs_across_midnight, DB_INT(watched->account->id),
+                 DB_INT(watched->pool->resource), DB_DAY(day), DB_INT(zone_midnight(watcher->zone, day + 1)));
+    if (!rows)
+        return NULL;
+    GArray *late = g_array_new(FALSE, FALSE, sizeof(DayUsage)); /* from `day` backwards */
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(DayShare));
+    for (int row = 0; row < db_count(rows); row++) {
+        Run run = {.submit = db_int(rows, row, COLUMN_SUBMIT),
+                   .start = db_int(rows, row, COLUMN_START),
+                   .end = db_int(rows, row, COLUMN_END),
+                   .flags = (unsigned)db_int(rows, row, COLUMN_FLAGS)};
+        spread_charge(&run, db_int(rows, row, COLUMN_AMOUNT), db_int(rows, row, COLUMN_REFUND_SHARE),
+                      watcher->zone, shares);
+        for (guint i = 0; i < shares->len && g_array_index(shares, DayShare, i).day <= day; i++) {
+            const DayShare *share = &g_array_index(shares, DayShare, i);
+            while ((Day)late->len <= day - share->day)
+                g_array_append_vals(late, &(DayUsage){day - (Day)late->len}, 1);
+            g_array_index(late, DayUsage, day - share->day).amount -= share->charged - share->refunded;
+        }
     }
-    return then;
+    return late;
 }
 
-static bool judge_pool(const Subject *subject, GError **error) {
-    Db *db = subject->watcher->db;
-    int32_t account = subject->account->id, resource = subject->pool->resource;
-    g_autoptr(DbRows) row = db_query(db, error, sql_recall_pool, DB_INT(account), DB_INT(resource));
+/* Finds the alerts that were already due a week ago, by what was known then. An opening balance is old
+ * however late its day. A run that has just ended is new however early it began. */
+static bool find_old_alerts(const WatchedPool *watched, const PoolAlertState *before, PoolAlerts *old,
+                            GError **error) {
+    const Watcher *watcher = watched->watcher;
+    const Balance *today = &watched->pool->balance;
+    Day day = MAX(today->on - ALERT_RECENT_DAYS, today->opening.through);
+    g_autoptr(GArray) late = late_usage(watched, day, error);
+    if (!late)
+        return false;
+    g_autoptr(AccountState) account = account_state_load(watcher->db, watched->account->id, day, error);
+    if (!account)
+        return false;
+    const Pool *pool = account_state_pool(account, watched->pool->name);
+    if (pool) {
+        Balance earlier = balance_shifted(&pool->facts, (const DayUsage *)late->data, late->len, day);
+        *old = pool_alerts_of_history(&watcher->settings->alerts->rules, today, &earlier, before);
+    }
+    return true;
+}
+
+static bool check_pool(const WatchedPool *watched, GError **error) {
+    Db *db = watched->watcher->db;
+    int32_t account = watched->account->id, resource = watched->pool->resource;
+    g_autoptr(DbRows) row = db_query(db, error, sql_pool_alert_state, DB_INT(account), DB_INT(resource));
     if (!row)
         return false;
-    const PoolMemory before = {db_id(row, 0, 0), db_amount(row, 0, 1), db_day(row, 0, 2),
-                               db_amount(row, 0, 3), db_day(row, 0, 4)};
-    PoolMemory after = before;
-    PoolAlerts due = pool_alerts_due(&subject->watcher->settings->alerts->rules, &subject->pool->balance,
-                                     &after),
-               old = 0;
-    if (due && !find_history(subject, db_day(row, 0, 5), &before, &old, error))
+    const PoolAlertState before = {.threshold = db_id(row, 0, STATE_THRESHOLD),
+                                   .whole = db_amount(row, 0, STATE_WHOLE),
+                                   .period_ends = db_day(row, 0, STATE_PERIOD_ENDS),
+                                   .forecast_granted = db_amount(row, 0, STATE_FORECAST_GRANTED),
+                                   .expires_on = db_day(row, 0, STATE_EXPIRES_ON)};
+    PoolAlertState after = before;
+    PoolAlerts due =
+        pool_alerts_due(&watched->watcher->settings->alerts->rules, &watched->pool->balance, &after);
+    PoolAlerts old = 0;
+    if (due && !find_old_alerts(watched, &before, &old, error))
         return false;
-    tell_all(subject, due, old, after.threshold);
+    add_events(watched, due, old, after.threshold);
     if (due || after.threshold != before.threshold || after.whole != before.whole ||
         after.period_ends != before.period_ends)
-        db_queue(db, sql_remember_pool, DB_INT(account), DB_INT(resource), DB_INT(after.threshold),
+        db_queue(db, sql_save_pool_alert_state, DB_INT(account), DB_INT(resource), DB_INT(after.threshold),
                  DB_AMOUNT(after.whole), DB_DAY(after.period_ends), DB_AMOUNT(after.forecast_granted),
                  DB_DAY(after.expires_on));
     return true;
 }
 
-static bool is_settled(const Watcher *watcher, const Pool *pool) {
+static bool is_backfilling(const Watcher *watcher, const Pool *pool) {
     Amount resource;
-    for (const char *at = watcher->unsettled; db_list_next(&at, &resource);)
+    for (const char *at = watcher->backfilling; db_list_next(&at, &resource);)
         if (resource == pool->resource)
-            return false;
+            return true;
+    return false;
+}
+
+static bool check_accounts(G_GNUC_UNUSED Db *db, void *context, GError **error) {
+    const WatchedAccounts *accounts = context;
+    for (guint i = 0; i < accounts->states->len; i++) {
+        const AccountState *account = accounts->states->pdata[i];
+        for (size_t p = 0; p < account->pool_count; p++) {
+            const Pool *pool = &account->pools[p];
+            if (pool->balance.state == POOL_UNFUNDED || is_backfilling(accounts->watcher, pool))
+                continue;
+            if (!check_pool(&(WatchedPool){accounts->watcher, account, pool}, error))
+                return false;
+        }
+    }
     return true;
 }
 
-static bool judge_batch(Db *db, void *context, GError **error) {
-    const Batch *batch = context;
-    g_autoptr(GPtrArray) states =
-        account_states_get(NULL, db, batch->accounts, batch->count, batch->watcher->judged_on, error);
-    for (guint i = 0; states && i < states->len; i++) {
-        const AccountState *account = states->pdata[i];
-        for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++)
-            if (pool->balance.state != POOL_UNFUNDED && is_settled(batch->watcher, pool) &&
-                !judge_pool(&(Subject){batch->watcher, account, pool}, error))
-                return false;
-    }
-    return states;
-}
-
-/* A new day, or the end of a backfill, changes what is to be told of accounts that have not changed. */
+/* On a new day, or when a backfill ends, even accounts that have not changed may be due an alert. */
 static bool begin_pass(Watcher *watcher, GError **error) {
-    g_autoptr(DbRows) row = db_query(watcher->db, error, sql_unsettled_resources);
+    g_autoptr(DbRows) row = db_query(watcher->db, error, sql_backfilling_resources);
     Day today = zone_day(watcher->zone, instant_now());
-    if (row && (today != watcher->judged_on || g_strcmp0(watcher->unsettled, db_text(row, 0, 0)) != 0)) {
-        g_hash_table_remove_all(watcher->judged);
-        watcher->judged_on = today;
-        g_free(watcher->unsettled);
-        watcher->unsettled = g_strdup(db_text(row, 0, 0));
+    if (row && (today != watcher->checked_on || g_strcmp0(watcher->backfilling, db_text(row, 0, 0)) != 0)) {
+        g_hash_table_remove_all(watcher->checked);
+        watcher->checked_on = today;
+        g_free(watcher->backfilling);
+        watcher->backfilling = g_strdup(db_text(row, 0, 0));
     }
     return row;
 }
@@ -160,24 +207,29 @@ static GArray *changed_accounts(const Watcher *watcher, GError **error) {
     GArray *changed = rows ? g_array_new(FALSE, FALSE, sizeof(AccountVersion)) : NULL;
     for (int row = 0; rows && row < db_count(rows); row++) {
         AccountVersion account = {db_id(rows, row, 0), db_int(rows, row, 1)};
-        const int64_t *judged = g_hash_table_lookup(watcher->judged, GINT_TO_POINTER(account.id));
-        if (!judged || *judged != account.version)
+        const int64_t *checked = g_hash_table_lookup(watcher->checked, GINT_TO_POINTER(account.id));
+        if (!checked || *checked != account.version)
             g_array_append_val(changed, account);
     }
     return changed;
 }
 
 bool watch_pools(Watcher *watcher, GError **error) {
-    g_autoptr(GArray) changed = begin_pass(watcher, error) ? changed_accounts(watcher, error) : NULL;
-    for (guint first = 0; changed && first < changed->len && !*watcher->stop; first += BATCH_ACCOUNTS) {
-        Batch batch = {watcher, &g_array_index(changed, AccountVersion, first),
-                       MIN(changed->len - first, BATCH_ACCOUNTS)};
-        if (!db_transact(watcher->db, DB_COMMIT, judge_batch, &batch, error))
+    if (!begin_pass(watcher, error))
+        return false;
+    g_autoptr(GArray) changed = changed_accounts(watcher, error);
+    for (guint first = 0; changed && first < changed->len && !*watcher->stop;
+         first += ACCOUNTS_PER_TRANSACTION) {
+        const AccountVersion *accounts = &g_array_index(changed, AccountVersion, first);
+        guint count = MIN(changed->len - first, ACCOUNTS_PER_TRANSACTION);
+        g_autoptr(GPtrArray) states =
+            account_states_get(NULL, watcher->db, accounts, count, watcher->checked_on, error);
+        if (!states ||
+            !db_transact(watcher->db, DB_COMMIT, check_accounts, &(WatchedAccounts){watcher, states}, error))
             return false;
-        for (const AccountVersion *account = batch.accounts; account < batch.accounts + batch.count;
-             account++)
-            g_hash_table_insert(watcher->judged, GINT_TO_POINTER(account->id),
-                                g_memdup2(&account->version, sizeof account->version));
+        for (guint i = 0; i < count; i++)
+            g_hash_table_insert(watcher->checked, GINT_TO_POINTER(accounts[i].id),
+                                g_memdup2(&accounts[i].version, sizeof accounts[i].version));
     }
     return changed;
 }

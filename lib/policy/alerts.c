@@ -14,46 +14,46 @@ static bool will_run_out(const AlertRules *rules, const Balance *balance) {
            balance->runs_out_on - balance->on <= rules->forecast_days;
 }
 
-/* A short grant is left in peace for its first half. */
+/* A short grant gets no alert in its first half. */
 static bool will_expire(const AlertRules *rules, const Balance *balance) {
     return balance->expiring > 0 && balance->expires_on - balance->on < rules->expiry_days &&
            balance->expires_on - balance->on <= balance->on - balance->period_starts &&
            balance->expiring * 100 >= balance->granted * rules->unspent_percent;
 }
 
-static bool is_new_period(const Balance *today, const PoolMemory *memory) {
-    return memory->whole > 0 && today->period_starts > memory->period_ends;
+static bool is_new_period(const Balance *today, const PoolAlertState *state) {
+    return state->whole > 0 && today->period_starts > state->period_ends;
 }
 
-PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolMemory *memory) {
+PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolAlertState *state) {
     if (today->state == POOL_UNFUNDED)
         return 0;
-    if (is_new_period(today, memory)) {
-        memory->threshold = 0;
-        memory->forecast_granted = 0;
+    if (is_new_period(today, state)) {
+        state->threshold = 0;
+        state->forecast_granted = 0;
     }
     int threshold = threshold_reached(rules, today->used, balance_whole(today));
-    PoolAlerts due = threshold > memory->threshold ? ALERT_THRESHOLD : 0;
-    memory->threshold = threshold;
-    memory->whole = balance_whole(today);
-    memory->period_ends = today->period_ends;
+    PoolAlerts due = threshold > state->threshold ? ALERT_THRESHOLD : 0;
+    state->threshold = threshold;
+    state->whole = balance_whole(today);
+    state->period_ends = today->period_ends;
 
     /* A forecast comes and goes with each week's work, so only another grant calls for another. */
-    if (will_run_out(rules, today) && memory->forecast_granted != today->granted) {
+    if (will_run_out(rules, today) && state->forecast_granted != today->granted) {
         due |= ALERT_FORECAST;
-        memory->forecast_granted = today->granted;
+        state->forecast_granted = today->granted;
     }
-    if (will_expire(rules, today) && memory->expires_on != today->expires_on) {
+    if (will_expire(rules, today) && state->expires_on != today->expires_on) {
         due |= ALERT_EXPIRY;
-        memory->expires_on = today->expires_on;
+        state->expires_on = today->expires_on;
     }
     return due;
 }
 
 PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today, const Balance *earlier,
-                                  const PoolMemory *memory) {
+                                  const PoolAlertState *state) {
     Amount whole = balance_whole(today), used_before = today->used - (today->usage - earlier->usage);
-    bool has_shrunk = whole < memory->whole || is_new_period(today, memory);
+    bool has_shrunk = whole < state->whole || is_new_period(today, state);
     PoolAlerts old = 0;
     if (!has_shrunk &&
         threshold_reached(rules, used_before, whole) == threshold_reached(rules, today->used, whole))
@@ -64,16 +64,4 @@ PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today,
     if (will_expire(rules, earlier) && earlier->expires_on == today->expires_on)
         old |= ALERT_EXPIRY;
     return old;
-}
-
-Balance balance_as_known_on(const PoolFacts *facts, Day on, Amount late) {
-    g_autofree DayUsage *usage = g_memdup2(facts->usage, facts->usage_count * sizeof *usage);
-    for (size_t i = facts->usage_count; i > 0; i--) {
-        Amount taken = usage[i - 1].day <= on ? MIN(late, usage[i - 1].amount) : 0;
-        usage[i - 1].amount -= taken;
-        late -= taken;
-    }
-    PoolFacts known = *facts;
-    known.usage = usage;
-    return balance_on(&known, on);
 }

@@ -5,7 +5,7 @@
 
 enum {
     THRESHOLDS_MAX = 10,
-    ALERT_RECENT_DAYS = 7, /* what was already so before these days is history, and no news */
+    ALERT_RECENT_DAYS = 7, /* an alert that was already due before these days is not sent */
 };
 
 typedef struct {
@@ -14,14 +14,14 @@ typedef struct {
     int unspent_percent;
 } AlertRules;
 
-/* What has been told of a pool. */
+/* Which alerts a pool has had. */
 typedef struct {
     int threshold;           /* the highest that it stands at, or 0 */
     Amount whole;            /* that this is a share of; 0 while it has had no live grant */
     Day period_ends;         /* of the grants that were live then */
-    Amount forecast_granted; /* what it had been granted when its forecast was told, or 0 */
-    Day expires_on;          /* of the last expiry that was told */
-} PoolMemory;
+    Amount forecast_granted; /* what it had been granted at its last forecast alert, or 0 */
+    Day expires_on;          /* of its last expiry alert */
+} PoolAlertState;
 
 typedef enum {
     ALERT_THRESHOLD = 1 << 0,
@@ -29,14 +29,10 @@ typedef enum {
     ALERT_EXPIRY = 1 << 2,
 } PoolAlerts;
 
-/* What holds today and has not been told. Brings `memory` up to date. */
-PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolMemory *memory);
+/* The alerts that apply today and are new. Updates `state`. */
+PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolAlertState *state);
 
-/* Those that the usage through an `earlier` day accounts for by itself. `memory` is as it was before
+/* Those that the usage through an `earlier` day accounts for by itself. `state` is as it was before
  * pool_alerts_due. */
 PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today, const Balance *earlier,
-                                  const PoolMemory *memory);
-
-/* The balance of a past day without `late`, the part of its usage that runs which ended afterwards spread
- * back over it. That is what could be known then. */
-Balance balance_as_known_on(const PoolFacts *facts, Day on, Amount late);
+                                  const PoolAlertState *state);

@@ -45,7 +45,7 @@ DELETE FROM outbox WHERE (event, address) = ($1::bigint, $2::text);
 UPDATE outbox SET due_at = now() + make_interval(secs => $3::integer), last_error = $4::text
 WHERE (event, address) = ($1::bigint, $2::text);
 
--- name: unsettled_resources
+-- name: backfilling_resources
 -- Those of which a first backfill is still bringing in the usage.
 SELECT ARRAY(SELECT DISTINCT unnest(resources) FROM clusters
              WHERE source <> 'push' AND complete_through IS NULL AND coalesce(until >= current_date, true)
@@ -54,20 +54,17 @@ SELECT ARRAY(SELECT DISTINCT unnest(resources) FROM clusters
 -- name: watched_accounts
 SELECT id, version FROM accounts WHERE merged_into IS NULL AND state <> 'closed';
 
--- name: recall_pool
-SELECT m.threshold, m.whole, m.period_ends, m.forecast_granted, m.expires_on,
-    (SELECT through FROM openings WHERE (account, resource) = ($1::integer, $2::smallint))
+-- name: pool_alert_state
+SELECT m.threshold, m.whole, m.period_ends, m.forecast_granted, m.expires_on
 FROM (SELECT) one LEFT JOIN pool_alerts m ON (m.account, m.resource) = ($1::integer, $2::smallint);
 
--- name: late_usage
--- What the pool's runs that ended after the day $3 cost between the instants $4 and $5, less their refunds.
-SELECT coalesce(round(sum(c.amount::numeric * (3600000 - coalesce(r.refund_share, 0)) / 3600000
-                          * ($5::bigint - greatest(began, $4::bigint)) / (r.end_at - began))), 0)
-FROM runs r, run_charges(r) c, greatest(r.start_at, coalesce(r.submit_at, r.key_time)) began
-WHERE (r.account, c.resource) = ($1::integer, $2::smallint) AND r.last_day > $3::date
-  AND began < $5::bigint AND r.end_at > began;
+-- name: runs_across_midnight
+-- The pool's runs that began before the instant $4, which ends the day $3, and ended on a later day.
+SELECT coalesce(r.submit_at, r.key_time), r.start_at, r.end_at, r.flags, c.amount, r.refund_share
+FROM runs r, run_charges(r) c
+WHERE (r.account, c.resource) = ($1::integer, $2::smallint) AND r.last_day > $3::date AND r.start_at < $4::bigint;
 
--- name: remember_pool
+-- name: save_pool_alert_state
 INSERT INTO pool_alerts VALUES ($1::integer, $2::smallint, $3::integer, $4::numeric, $5::date, $6::numeric, $7::date)
 ON CONFLICT (account, resource) DO UPDATE SET (threshold, whole, period_ends, forecast_granted, expires_on) =
     (excluded.threshold, excluded.whole, excluded.period_ends, excluded.forecast_granted, excluded.expires_on);
