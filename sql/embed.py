@@ -8,7 +8,8 @@ optional filters. Any other is prepared once for each connection.
 
 A block with the line `-- for: TABLE.COLUMN ...` is repeated for each, in place of $table and $column.
 
-A query may name the bits of `runs.marks` as C does, such as MARK_HELD.
+A query may name the bits of `runs.marks` as C does, such as MARK_HELD. RUN_COLUMNS is the list of the
+columns of `runs`, from lib/ledger/runs/columns.def.
 """
 import json
 import re
@@ -29,20 +30,23 @@ def repeated(block: str) -> list[str]:
     return [block.replace("$table", table).replace("$column", column) for table, column in pairs]
 
 
-def with_marks(text: str) -> str:
-    header = (Path(__file__).parents[1] / "lib/ledger/runs/runs.h").read_text("utf-8")
-    bits = dict(re.findall(r"(MARK_\w+) = 1 << (\d+)", header))
+def with_c_names(text: str) -> str:
+    folder = Path(__file__).parents[1] / "lib/ledger/runs"
+    columns = re.findall(r"(?m)^COLUMN\((\w+),", (folder / "columns.def").read_text("utf-8"))
+    bits = dict(re.findall(r"(MARK_\w+) = 1 << (\d+)", (folder / "runs.h").read_text("utf-8")))
+    text = text.replace("RUN_COLUMNS", ", ".join(columns))
     return re.sub(r"\bMARK_\w+", lambda name: str(1 << int(bits[name[0]])), text)
 
 
 def queries(file: Path) -> None:
     print('#include "lib/db/db.h"')
-    for block in re.split(r"(?m)^-- name: ", with_marks(file.read_text("utf-8")))[1:]:
+    for block in re.split(r"(?m)^-- name: ", with_c_names(file.read_text("utf-8")))[1:]:
         for query in repeated(block):
             heading, text = query.split("\n", 1)
             name, *options = heading.split()
             replan = {(): "false", ("replan",): "true"}[tuple(options)]
-            print(f'static const Sql sql_{name} = {{"{file.parent.name}.{file.stem}.{name}", {replan},\n{literal(text)}}};')
+            label = f"{file.parent.name}.{file.stem}.{name}"
+            print(f'static const Sql sql_{name} = {{"{label}", {replan},\n{literal(text)}}};')
 
 
 def migrations(folder: Path) -> None:

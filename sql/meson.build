@@ -1,5 +1,10 @@
 embed = [python, files('embed.py')]
-embed_queries = {'output': '@PLAINNAME@.h', 'command': [embed, 'queries', '@INPUT@'], 'capture': true}
+embed_queries = {
+  'output': '@PLAINNAME@.h',
+  'command': [embed, 'queries', '@INPUT@'],
+  'depend_files': files('../lib/ledger/runs/columns.def', '../lib/ledger/runs/runs.h'),
+  'capture': true,
+}
 
 # The folders mirror the code that uses the queries.
 headers = []

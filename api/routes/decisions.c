@@ -31,7 +31,7 @@ static json_t *list_held(Request *request, Page *page, GError **error) {
 
 static json_t *side_json(const GArray *runs, const DbRows *rows, int row) {
     const StoredRun *stored = &g_array_index(runs, StoredRun, row);
-    return json_pack("{so so sb}", "account", db_json(rows, row, db_column_count(rows) - 3), "charges",
+    return json_pack("{so so sb}", "account", db_json(rows, row, db_column(rows, "account_name")), "charges",
                      stored_run_charges_json(stored), "held", stored->marks & MARK_HELD);
 }
 
@@ -42,19 +42,18 @@ static json_t *list_changed(Request *request, Page *page, GError **error) {
     g_autoptr(GArray) runs = rows ? runs_read(request->db, names, &(Cluster){0}, rows, error) : NULL;
     if (!runs)
         return NULL;
-    int last_column = db_column_count(rows) - 1;
     int count = MIN(db_count(rows), 2 * page->limit);
     if (count < db_count(rows))
-        page->next = g_strdup(db_text(rows, count - 1, last_column));
+        page->next = g_strdup(db_text(rows, count - 1, db_column(rows, "_key")));
     page_add_columns(page, NULL, COLUMNS("id", "cluster", "job", "end", "stored", "incoming"));
     json_t *items = json_array();
     for (int row = 0; row < count; row += 2) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, row);
         json_array_append_new(
             items, json_pack("{so so ss so so so}", "id", run_id_json(stored->key), "cluster",
-                             db_json(rows, row, last_column - 1), "job", run_label(&stored->run).s, "end",
-                             json_instant(stored->run.end), "stored", side_json(runs, rows, row), "incoming",
-                             side_json(runs, rows, row + 1)));
+                             db_json(rows, row, db_column(rows, "cluster_name")), "job",
+                             run_label(&stored->run).s, "end", json_instant(stored->run.end), "stored",
+                             side_json(runs, rows, row), "incoming", side_json(runs, rows, row + 1)));
     }
     return items;
 }

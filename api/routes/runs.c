@@ -11,14 +11,6 @@ enum {
     RUNS_SEARCHED_PER_PAGE = 50000,
 };
 
-/* The columns that follow the run's own, counted back from the end. */
-enum {
-    FROM_END_CLUSTER = 5,
-    FROM_END_ACCOUNT = 4,
-    FROM_END_HOLD = 3,
-    FROM_END_HOLD_REASON = 2,
-};
-
 json_t *run_id_json(RunKey key) {
     return json_sprintf("%d.%" PRId64 ".%" PRId64, key.cluster, key.job, key.time);
 }
@@ -57,19 +49,19 @@ static json_t *charges_json(const StoredRun *stored) {
     return charges;
 }
 
-static json_t *column_json(const DbRows *rows, int row, int from_end) {
-    return row < db_count(rows) ? db_json(rows, row, db_column_count(rows) - from_end) : json_null();
+static json_t *column_json(const DbRows *rows, int row, const char *name) {
+    return row < db_count(rows) ? db_json(rows, row, db_column(rows, name)) : json_null();
 }
 
 static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
     const Run *run = &stored->run;
     const JsonMember members[] = {
         {"id", run_id_json(stored->key)},
-        {"cluster", column_json(rows, row, FROM_END_CLUSTER)},
+        {"cluster", column_json(rows, row, "cluster_name")},
         {"job", json_string(run_label(run).s)},
         {"raw_job", run->job_id ? json_string(job_id_text(run->job_id, false).s) : json_null()},
         {"name", json_text(run->name)},
-        {"account", column_json(rows, row, FROM_END_ACCOUNT)},
+        {"account", column_json(rows, row, "account_name")},
         {"user", json_text(stored->user ? stored->user->key : NULL)},
         {"partition", json_text(run->partition)},
         {"qos", json_text(run->qos)},
@@ -87,8 +79,8 @@ static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
         {"cpu_used_seconds", count_json(run->cpu_used_s)},
         {"mem_peak_gib", gib_json(run->mem_peak_kib)},
         {"energy_joules", count_json(run->energy_j)},
-        {"hold", column_json(rows, row, FROM_END_HOLD)},
-        {"hold_reason", column_json(rows, row, FROM_END_HOLD_REASON)},
+        {"hold", column_json(rows, row, "hold")},
+        {"hold_reason", column_json(rows, row, "hold_reason")},
         {"charges", charges_json(stored)},
     };
     return object_of(members, G_N_ELEMENTS(members));

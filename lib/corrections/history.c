@@ -1,7 +1,6 @@
 #include "lib/corrections/history.h"
 
 #include "lib/ingest/revise.h"
-#include "lib/ledger/runs/versions.h"
 
 typedef struct {
     DbRows *rows;
@@ -13,6 +12,14 @@ static json_t *version_json(const StoredRun *run, const char *account) {
                      json_amount(run->refund_share), "charges", stored_run_charges_json(run));
 }
 
+static json_t *entry_json(const DbRows *versions, int row) {
+    static const char *const columns[] = {"entry", "at", "kind", "reason", "undoes", "undone_by"};
+    json_t *entry = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        json_object_set_new(entry, columns[i], db_json(versions, row, db_column(versions, columns[i])));
+    return entry;
+}
+
 static bool add_explanation(Ingest *ingest, const StoredRun *run, json_t *version, GError **error) {
     Pricer *pricer = ingest_pricer(ingest, run->tariff, error);
     if (pricer)
@@ -22,13 +29,14 @@ static bool add_explanation(Ingest *ingest, const StoredRun *run, json_t *versio
 
 static bool read_steps(Ingest *ingest, History *history, GError **error) {
     const DbRows *rows = history->rows;
+    int account = db_column(rows, "account_name");
     const GArray *versions = ingest_read(ingest, g_steal_pointer(&history->rows), error);
     for (int row = 0; versions && row + 1 < (int)versions->len; row++) {
         const StoredRun *old = &g_array_index(versions, StoredRun, row);
         const StoredRun *new = old + 1;
-        json_t *before = version_json(old, run_version_account(rows, row));
-        json_t *after = version_json(new, run_version_account(rows, row + 1));
-        json_t *step = run_version_entry(rows, row);
+        json_t *before = version_json(old, db_text(rows, row, account));
+        json_t *after = version_json(new, db_text(rows, row + 1, account));
+        json_t *step = entry_json(rows, row);
         json_object_update_new(step, json_pack("{so so}", "before", before, "after", after));
         json_array_append_new(history->steps, step);
         if ((old->tariff != new->tariff || !stored_runs_cost_alike(old, new)) &&

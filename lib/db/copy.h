@@ -30,13 +30,6 @@ static inline void copy_int(GString *rows, int64_t value, size_t bytes) {
     copy_bytes(rows, value, bytes);
 }
 
-static inline void copy_int_unless(GString *rows, int64_t value, size_t bytes, int64_t absent) {
-    if (value == absent)
-        copy_null(rows);
-    else
-        copy_int(rows, value, bytes);
-}
-
 static inline void copy_day(GString *rows, Day day) {
     enum {
         DAY_OF_2000 = 10957

@@ -37,6 +37,12 @@ const char *db_column_name(const DbRows *rows, int column) {
     return PQfname(rows, column);
 }
 
+int db_column(const DbRows *rows, const char *name) {
+    int column = PQfnumber(rows, name);
+    g_assert(column >= 0);
+    return column;
+}
+
 bool db_is_null(const DbRows *rows, int row, int column) {
     return PQgetisnull(rows, row, column);
 }

@@ -15,6 +15,9 @@ int db_count(const DbRows *rows);
 int db_column_count(const DbRows *rows);
 const char *db_column_name(const DbRows *rows, int column);
 
+/* The place of a column that the result has. */
+int db_column(const DbRows *rows, const char *name);
+
 /* Null reads as NULL, 0, false or DAY_NONE. */
 bool db_is_null(const DbRows *rows, int row, int column);
 const char *db_text(const DbRows *rows, int row, int column);

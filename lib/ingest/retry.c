@@ -29,7 +29,7 @@ static bool retry_page(Ingest *ingest, void *context, GError **error) {
         if (!ingest_price(ingest, &revised, cluster->tariff, error))
             return false;
         if (page->of_held && revised.tariff == stored->tariff &&
-            g_strcmp0(revised.hold_reason, db_text(rows, (int)i, db_column_count(rows) - 1)) == 0)
+            g_strcmp0(revised.hold_reason, db_text(rows, (int)i, db_column(rows, "hold_reason"))) == 0)
             continue;
         ingest_replace(ingest, stored, &revised, 0);
         page->altered += !page->of_held || !(revised.marks & MARK_HELD);

@@ -23,8 +23,8 @@ sources = files(
   'runs/open.c',
   'runs/reconciled.c',
   'runs/repricing.c',
+  'runs/rows.c',
   'runs/runs.c',
   'runs/scan.c',
   'runs/totals.c',
-  'runs/versions.c',
 )

@@ -273,5 +273,7 @@ const char *name_field(const Name *name, int index) {
     for (int i = 0; i <= index; i++)
         if (!name->fields[i])
             return NULL;
-    return name->fields[index][0] == FIELD_ABSENT[0] ? NULL : name->fields[index];
+    const char *field = name->fields[index];
+    bool is_past_end = !*field && !name->fields[index + 1];
+    return is_past_end || *field == FIELD_ABSENT[0] ? NULL : field;
 }

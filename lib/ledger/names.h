@@ -63,6 +63,6 @@ bool names_find(Names *names, Db *db, NameKind kind, const char *key, int32_t *i
 /* One key's id, with nothing remembered. */
 bool name_id(Db *db, NameKind kind, const char *key, bool create, int32_t *id, GError **error);
 
-/* Keys of several fields, any of which may be NULL. */
+/* Keys of several fields, any of which may be NULL. A field past the key's end is NULL too. */
 void name_key_add(GString *key, const char *field);
 const char *name_field(const Name *name, int index);

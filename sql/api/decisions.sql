@@ -19,10 +19,10 @@ WITH page AS (
       AND ($2::bigint[] IS NULL OR (cluster, job, key_time) > (($2::bigint[])[1], ($2::bigint[])[2], ($2::bigint[])[3]))
     ORDER BY cluster, job, key_time LIMIT $3::integer
 )
-SELECT r.*, a.name, c.name, ARRAY[r.cluster, r.job, r.key_time]
+SELECT r.*, a.name AS account_name, c.name AS cluster_name, ARRAY[r.cluster, r.job, r.key_time] AS _key
 FROM page p, LATERAL (
-    SELECT *, 0 AS side FROM runs WHERE (cluster, job, key_time) = (p.cluster, p.job, p.key_time)
+    SELECT RUN_COLUMNS, 0 AS side FROM runs WHERE (cluster, job, key_time) = (p.cluster, p.job, p.key_time)
     UNION ALL
-    SELECT *, 1 FROM changed_runs WHERE (cluster, job, key_time) = (p.cluster, p.job, p.key_time)) r
+    SELECT RUN_COLUMNS, 1 FROM changed_runs WHERE (cluster, job, key_time) = (p.cluster, p.job, p.key_time)) r
 JOIN clusters c ON c.id = r.cluster LEFT JOIN accounts a ON a.id = r.account
 ORDER BY r.cluster, r.job, r.key_time, side;

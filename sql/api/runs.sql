@@ -2,8 +2,9 @@
 -- $4 job, $5 one run's key, $6 account, $7 user, $8 cluster, $9 partition, $10 state, $11 from, $12 to, $13 held,
 -- $14 part of the name, $15 resource. The indexes give the days in order, so only a page's days are sorted; with a
 -- job, "+ 0" keeps the planner from walking them. Held runs are found from their own small table.
-SELECT r.*, (SELECT name FROM clusters WHERE id = r.cluster), (SELECT name FROM accounts WHERE id = r.account),
-    h.hold, h.reason, ARRAY[r.last_day - date '1970-01-01', r.end_at, r.job, r.key_time, r.cluster] AS _key
+SELECT r.*, (SELECT name FROM clusters WHERE id = r.cluster) AS cluster_name,
+    (SELECT name FROM accounts WHERE id = r.account) AS account_name, h.hold, h.reason AS hold_reason,
+    ARRAY[r.last_day - date '1970-01-01', r.end_at, r.job, r.key_time, r.cluster] AS _key
 FROM (
     SELECT last_day, end_at, job, key_time, cluster
     FROM (SELECT false AS is_listed, * FROM runs

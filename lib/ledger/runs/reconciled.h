@@ -9,7 +9,7 @@ bool reconciled_start(Db *db, GError **error);
 bool reconciled_note(Db *db, DbTable *keys, GError **error);
 
 /* Inside a transaction: finds the cluster's other runs that ended from one instant through another. Then each
- * page has rows for runs_read with the account's name last, until one is empty. */
+ * page has rows for runs_read with a column account_name, until one is empty. */
 bool unreconciled_find(Db *db, int32_t cluster, int64_t from, int64_t to, GTimeZone *zone, GError **error);
 DbRows *unreconciled_next(Db *db, GError **error);
 

@@ -43,8 +43,8 @@ typedef struct {
     const Name *user, *partition_qos, *source_account, *job_resources, *resources[CHARGES_MAX];
 } StoredRun;
 
-/* A GArray of StoredRun from the rows of `SELECT r.*` on runs, changed_runs or run_history, all of one
- * cluster; more columns may follow. It borrows from `rows` and from `names`. */
+/* A GArray of StoredRun from rows of one cluster. It finds the columns of columns.def by name, in any order
+ * and among any others. It borrows from `rows` and from `names`. */
 GArray *runs_read(Db *db, Names *names, const Cluster *cluster, const DbRows *rows, GError **error);
 
 typedef int64_t KeyTime(const Run *run);
@@ -60,11 +60,15 @@ DbRows *runs_of_same_tasks(Db *db, int32_t cluster, const GArray *runs, KeyTime 
 DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
 DbRows *changed_runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
 
-/* Up to `limit` runs after a key, in key order: held ones, with their reason as a last column, or those
+/* Up to `limit` runs after a key, in key order: held ones, with a column hold_reason, or those
  * at the default tariff's price. A `hold` that is not NULL picks one kind. Start from RUN_KEY_FIRST. */
 #define RUN_KEY_FIRST(cluster_id) ((RunKey){cluster_id, INT64_MIN, INT64_MIN})
 DbRows *runs_held_after(Db *db, RunKey after, int limit, const char *hold, GError **error);
 DbRows *runs_at_default_price_after(Db *db, RunKey after, int limit, GError **error);
+
+/* A run as it was before each journal entry that altered it, and last as it is now. Each row also has that
+ * entry (entry, at, kind, reason, undoes, undone_by), and account_name unless that is outside `scope`. */
+DbRows *run_versions(Db *db, RunKey key, const char *scope, GError **error);
 
 /* Fills in the account and the Names of an array of StoredRun pointers, making what is new. */
 bool runs_resolve(Db *db, Names *names, const Cluster *cluster, GPtrArray *runs, GError **error);

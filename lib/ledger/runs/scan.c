@@ -29,12 +29,11 @@ DbRows *run_scan_next(Db *db, GError **error) {
 }
 
 RunStanding run_scan_standing(const DbRows *page, int row) {
-    int first = db_column_count(page) - 5;
-    return (RunStanding){.earlier_tariff = db_id(page, row, first),
-                         .refund_share = db_int(page, row, first + 1),
-                         .moved_to = db_id(page, row, first + 2),
-                         .unmoved_account = db_id(page, row, first + 3),
-                         .was_assigned = db_int(page, row, first + 4) & MARK_MOVED};
+    return (RunStanding){.earlier_tariff = db_id(page, row, db_column(page, "earlier_tariff")),
+                         .refund_share = db_int(page, row, db_column(page, "standing_share")),
+                         .moved_to = db_id(page, row, db_column(page, "moved_to")),
+                         .unmoved_account = db_id(page, row, db_column(page, "unmoved_account")),
+                         .was_assigned = db_int(page, row, db_column(page, "unmoved_marks")) & MARK_MOVED};
 }
 
 bool run_filter_count_open(Db *db, const RunFilter *filter, int64_t *count, GError **error) {

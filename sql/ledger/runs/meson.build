@@ -6,7 +6,6 @@ foreach file : files(
   'runs.sql',
   'scan.sql',
   'totals.sql',
-  'versions.sql',
 )
   headers += custom_target(input: file, kwargs: embed_queries)
 endforeach

@@ -12,7 +12,7 @@ CREATE INDEX ON reconciled (job, key_time);
 -- Likely twins and dismissed runs are known not to be the source's. OFFSET 0 keeps the look-up on its index: just
 -- after a backfill the statistics are stale, and a join could be quadratic.
 DECLARE unreconciled NO SCROLL CURSOR FOR
-SELECT r.*, (SELECT name FROM accounts WHERE id = r.account) FROM runs r
+SELECT r.*, (SELECT name FROM accounts WHERE id = r.account) AS account_name FROM runs r
 WHERE cluster = $1::smallint AND last_day BETWEEN $2::date - 1 AND $3::date AND end_at BETWEEN $4::bigint AND $5::bigint
   AND marks & (MARK_DISMISSED | MARK_TWIN) = 0
   AND NOT EXISTS (SELECT FROM reconciled s WHERE (s.job, s.key_time) = (r.job, r.key_time) OFFSET 0)

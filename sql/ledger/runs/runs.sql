@@ -27,7 +27,7 @@ SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time)
 JOIN changed_runs r ON (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
 
 -- name: held_runs_after
-SELECT r.*, h.reason
+SELECT r.*, h.reason AS hold_reason
 FROM (SELECT * FROM held_runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
         AND ($5::text IS NULL OR hold = $5) ORDER BY job, key_time LIMIT $4::integer) h
 JOIN runs r USING (cluster, job, key_time) ORDER BY h.job, h.key_time;
@@ -37,11 +37,18 @@ SELECT * FROM runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigin
   AND tariff = 0 AND marks & (MARK_HELD | MARK_DISMISSED) = 0
 ORDER BY job, key_time LIMIT $4::integer;
 
+-- name: run_versions replan
+SELECT v.*, e.at, e.kind, e.reason, e.undoes, (SELECT id FROM entries WHERE undoes = e.id) AS undone_by,
+    (SELECT name FROM accounts WHERE id = v.account AND sees_account($4::scope, id)) AS account_name
+FROM (SELECT RUN_COLUMNS, entry, step FROM run_history UNION ALL SELECT RUN_COLUMNS, NULL, NULL FROM runs) v
+LEFT JOIN entries e ON e.id = v.entry
+WHERE (v.cluster, v.job, v.key_time) = ($1::smallint, $2::bigint, $3::bigint) ORDER BY v.step NULLS LAST;
+
 -- name: copy_runs
-COPY runs FROM STDIN (FORMAT binary);
+COPY runs (RUN_COLUMNS) FROM STDIN (FORMAT binary);
 
 -- name: copy_changed_runs
-COPY changed_runs FROM STDIN (FORMAT binary);
+COPY changed_runs (RUN_COLUMNS) FROM STDIN (FORMAT binary);
 
 -- name: hold_runs
 INSERT INTO held_runs (cluster, job, key_time, account, hold, reason)
@@ -60,7 +67,8 @@ WITH keys AS (
     DELETE FROM runs r USING keys k WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time)
     RETURNING r.*, k.entry
 )
-INSERT INTO run_history SELECT * FROM deleted WHERE entry IS NOT NULL ON CONFLICT DO NOTHING;
+INSERT INTO run_history (RUN_COLUMNS, entry)
+SELECT RUN_COLUMNS, entry FROM deleted WHERE entry IS NOT NULL ON CONFLICT DO NOTHING;
 
 -- name: start_preview
 DROP TABLE IF EXISTS pg_temp.previewed;

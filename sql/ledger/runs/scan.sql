@@ -22,7 +22,8 @@ WHERE cluster = $1::smallint AND ($2::boolean OR marks & (MARK_DISMISSED | MARK_
 
 -- name: scan_altered_by replan
 DECLARE scanned_runs NO SCROLL CURSOR FOR
-SELECT r.*, h.tariff, s.share, account_after_merges(s.moved_to), account_after_merges(unmoved.account), unmoved.marks
+SELECT r.*, h.tariff AS earlier_tariff, s.share AS standing_share, account_after_merges(s.moved_to) AS moved_to,
+    account_after_merges(unmoved.account) AS unmoved_account, unmoved.marks AS unmoved_marks
 FROM run_history h
 CROSS JOIN LATERAL (SELECT * FROM runs r WHERE (r.cluster, r.job, r.key_time) = (h.cluster, h.job, h.key_time)
                     OFFSET 0) r
