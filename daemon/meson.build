@@ -13,6 +13,7 @@ sources = files(
   'alerts/section.c',
   'alerts/send.c',
   'alerts/watch_clusters.c',
+  'alerts/watch_payers.c',
   'alerts/watch_pools.c',
   'enforce/apply.c',
   'enforce/enforcers.c',

@@ -1,6 +1,6 @@
 /* The alerts that have been raised. */
 #include "api/routes/handler.h"
-#include "sql/daemon/alerts.sql.h"
+#include "sql/api/events.sql.h"
 
 static json_t *list_events(Request *request, Page *page, GError **error) {
     const json_t *query = request->query;

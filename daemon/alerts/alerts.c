@@ -48,7 +48,8 @@ static void watch_while_connected(Loop *loop, Db *db, GError **error) {
                        .progress = progress};
     while (zone && !loop->stop) {
         int64_t began_ms = steady_ms();
-        if (!watch_clusters(&watcher, error) || !watch_pools(&watcher, error))
+        if (!watch_clusters(&watcher, error) || !watch_payers(&watcher, error) ||
+            !watch_pools(&watcher, error))
             break;
         note_outcome(loop, NULL);
         int64_t rest_ms = MIN((steady_ms() - began_ms) * REST_PER_WORK, 60 * 1000);

@@ -17,8 +17,9 @@ typedef struct {
 
     GHashTable *checked; /* each account's version when it was last checked, by its id */
     Day checked_on;
-    char *backfilling;    /* the resources that were left out then, as a list of ids */
-    GHashTable *progress; /* how far each cluster had come, and since when, by its id */
+    char *backfilling;           /* the resources that were left out then, as a list of ids */
+    GHashTable *progress;        /* how far each cluster had come, and since when, by its id */
+    int64_t payers_checked_runs; /* how many runs there were when watch_payers last looked */
 } Watcher;
 
 /* Thresholds, forecasts and expiries, of the accounts that have changed. */
@@ -26,3 +27,6 @@ bool watch_pools(Watcher *watcher, GError **error);
 
 /* Held runs and stalls. */
 bool watch_clusters(Watcher *watcher, GError **error);
+
+/* Users who pay from an account that they are no member of. */
+bool watch_payers(Watcher *watcher, GError **error);

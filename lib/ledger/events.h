@@ -8,11 +8,12 @@ typedef struct {
     int32_t account, resource, cluster; /* each 0 for none */
     const char *summary, *message;
     const json_t *detail;
+    bool is_for_admins_too; /* they always get the events of no account */
 } Event;
 
 typedef struct {
     bool has_webhook, has_mail;
-    const char *admin_mail; /* for events of no account; or NULL */
+    const char *admin_mail; /* or NULL */
 } Destinations;
 
 /* Queued, in a transaction. An account's events are mailed to its managers and its contact. */

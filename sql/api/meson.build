@@ -7,6 +7,7 @@ foreach file : files(
   'decisions.sql',
   'enforcement.sql',
   'entries.sql',
+  'events.sql',
   'frame.sql',
   'members.sql',
   'metrics.sql',

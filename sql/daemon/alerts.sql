@@ -1,33 +1,3 @@
--- name: add_event
--- $8 says whether it goes to the webhook and $9 by mail; $10 holds the admins' addresses. A contact is free text.
-WITH event AS (
-    INSERT INTO events (kind, account, resource, cluster, summary, message, detail)
-    VALUES ($1::text, $2::integer, $3::smallint, $4::smallint, $5::text, $6::text, $7::jsonb) RETURNING id
-), people (text) AS (
-    SELECT contact FROM accounts WHERE id = $2
-    UNION ALL SELECT u.email FROM members m JOIN users u ON u.id = m.user_id WHERE m.account = $2 AND m.role = 'manager'
-    UNION ALL SELECT $10::text WHERE $2 IS NULL
-), addresses AS (
-    SELECT '' AS address WHERE $8::boolean
-    UNION ALL SELECT min(found[1]) FROM people, regexp_matches(text, '([[:alnum:]_][[:alnum:]._%+''=-]*@[[:alnum:].-]*[[:alnum:]])', 'g') found
-    WHERE $9::boolean AND length(found[1]) <= 254 GROUP BY lower(found[1])
-)
-INSERT INTO outbox (event, address) SELECT id, address FROM event, addresses;
-
--- name: list_events replan
--- $8 says whether the caller may see how delivery goes.
-SELECT e.*,
-    CASE WHEN $8::boolean THEN (SELECT count(*) FROM outbox WHERE event = e.id) END AS undelivered,
-    CASE WHEN $8 THEN (SELECT string_agg(coalesce(nullif(address, ''), 'webhook') || ': ' || last_error, '; ' ORDER BY address)
-                       FROM outbox WHERE event = e.id) END AS delivery_error,
-    e.id AS _key
-FROM told_events e
-WHERE sees_account($1::scope, e._account) AND e.id > greatest($2::bigint, $4::bigint, 0)
-  AND ($5::text IS NULL OR e._account = (SELECT account FROM account_names WHERE folded = $5))
-  AND ($6::text IS NULL OR e.kind = $6)
-  AND ($7::date IS NULL OR e.at >= (SELECT $7::timestamp AT TIME ZONE timezone FROM ledger))
-ORDER BY e.id LIMIT $3::integer;
-
 -- name: take_delivery
 -- The one that is most overdue, of the webhook's ($1) or the mail's. Nobody else takes it for $2 seconds.
 WITH taken AS (
@@ -93,3 +63,23 @@ INSERT INTO cluster_alerts VALUES ($1::smallint, 'cluster_stalled', $2::text);
 
 -- name: forget_stall
 DELETE FROM cluster_alerts WHERE (cluster, kind) = ($1::smallint, 'cluster_stalled');
+
+-- name: unchecked_clusters
+-- Those whose scheduler does not supply the members, and so may let a user name any account.
+SELECT coalesce(array_agg(id), '{}'), coalesce(sum(runs), 0)::bigint FROM clusters c
+WHERE is_configured AND NOT EXISTS (SELECT FROM members WHERE cluster = c.id);
+
+-- name: new_non_members replan
+-- Users whose first paying run in an account ended on the clusters $1 after the day $2. An account with no members is
+-- skipped: allot cannot know who belongs to it.
+WITH seen AS (
+    INSERT INTO seen_payers
+    SELECT a.account, u.user_id FROM (SELECT DISTINCT account FROM members) a, LATERAL (
+        SELECT DISTINCT user_id FROM usage_days
+        WHERE account = a.account AND day > $2::date AND cluster = ANY($1::smallint[]) AND runs > 0 AND charged > 0) u
+    ON CONFLICT DO NOTHING RETURNING account, user_id
+)
+SELECT a.id, a.name, u.name FROM seen s JOIN accounts a ON a.id = s.account JOIN users u ON u.id = s.user_id
+WHERE NOT EXISTS (SELECT FROM members m WHERE (m.account, m.user_id) = (s.account, s.user_id))
+  AND NOT EXISTS (SELECT FROM usage_days d WHERE (d.account, d.user_id) = (s.account, s.user_id) AND day <= $2 AND runs > 0)
+ORDER BY a.name, u.name;

@@ -1,6 +1,7 @@
 foreach file : files(
   'clusters.sql',
   'erasure.sql',
+  'events.sql',
   'journal.sql',
   'merge.sql',
   'names.sql',

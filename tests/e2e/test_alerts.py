@@ -70,6 +70,22 @@ def test_one_crossing_one_alert_with_two_daemons_and_two_clusters(start_allotd):
     assert "physics has used 90% of its cpu" in first.cli("events", "physics").stdout
 
 
+def test_a_user_who_is_no_member_is_reported_once(start_allotd, inboxes):
+    mail, _, settings = inboxes
+    allotd = start_allotd(more=settings)
+    sheet = "account,user,role,email\nlab,ada,manager,ada@example.org\n"
+    allotd.post("/v1/members/import", sheet, reason="x")
+    now = int(time.time())
+    allotd.upload(Job("lab", "ada", end=now), Job("no-list", "eve", end=now), Job("lab", "former", end=now),
+                  Job("lab", "former", end=now - 30 * 86400), Job("lab", "eve", end=now, hours=240))
+    eventually(lambda: allotd.items("/v1/events", kind="non_member"))
+    allotd.upload(Job("lab", "eve", end=now))
+    event, = settled(allotd, kind="non_member")
+    assert (event["account"], event["detail"]) == ("lab", {"user": "eve"})
+    eventually(lambda: {letter["To"] for letter in mail.taken if "no member" in letter["Subject"]}
+               == {"ada@example.org", "ops@example.org"})
+
+
 def test_history_is_no_news_but_forecasts_and_expiries_are(start_allotd, inboxes):
     _, hook, settings = inboxes
     allotd = start_allotd(more=settings)
