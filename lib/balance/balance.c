@@ -6,7 +6,8 @@ enum {
     LOW_PERCENT = 10 /* left of what can be spent today */
 };
 
-static void add_live_grants(Balance *balance, const PoolFacts *facts) {
+static void add_live_grants(Balance *balance, const Replay *replay) {
+    const PoolFacts *facts = replay->facts;
     Day on = balance->on;
     for (size_t g = 0; g < facts->grant_count; g++) {
         const Grant *grant = &facts->grants[g];
@@ -16,10 +17,11 @@ static void add_live_grants(Balance *balance, const PoolFacts *facts) {
         bool is_first = balance->period_starts == DAY_NONE;
         balance->period_starts = MIN(balance->period_starts, grant->starts);
         balance->period_ends = is_first ? grant->ends : MAX(balance->period_ends, grant->ends);
-        balance->granted += grant->amount;
+        Amount amount = replay->grants[g].amount;
+        balance->granted += amount;
         if (grant->ends != DAY_NONE)
             balance->even_share +=
-                amount_scale(grant->amount, on - grant->starts + 1, grant->ends - grant->starts + 1);
+                amount_scale(amount, on - grant->starts + 1, grant->ends - grant->starts + 1);
     }
 }
 
@@ -79,7 +81,7 @@ static Balance read_balance(const Replay *replay) {
     };
     if (!opening_covers(&replay->facts->opening, replay->day + 1))
         balance.opening = replay->facts->opening;
-    add_live_grants(&balance, replay->facts);
+    add_live_grants(&balance, replay);
     Amount usable = add_slices(&balance, replay);
     balance.state = state_of(&balance, usable);
     balance.available = balance.remaining;

@@ -3,7 +3,7 @@
 
 #include "lib/balance/usage.h"
 
-/* What a transfer took out of a grant in slices. */
+/* What a transfer took out of a grant. The days before it keep the larger amount. */
 typedef struct {
     Day day;
     Amount amount;
@@ -33,8 +33,12 @@ static inline bool grant_is_live(const Grant *grant, Day day) {
  * functions below take only grants that pass. */
 bool grant_check(const Grant *grant, GError **error);
 
-/* What a grant makes spendable from `from` through `to`: all of it on its first day, or slice by slice. */
+/* What a grant makes spendable from `from` through `to`, before any cut: all of it on its first day, or slice
+ * by slice. */
 Amount grant_released(const Grant *grant, Day from, Day to);
+
+/* What each of its cuts takes from `from` through `to`. Free it. */
+Amount *grant_cut_amounts(const Grant *grant, Day from, Day to);
 
 /* A running or waiting job, which will cost `amount` over `seconds`. */
 typedef struct {

@@ -17,7 +17,9 @@ static GArray *split_months(const PoolFacts *facts, Day by_day_from) {
     GArray *months = g_array_new(FALSE, FALSE, sizeof(Day));
     if (facts->opening.is_set)
         note_beginning(months, facts->opening.through + 1, by_day_from);
+    g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(SliceCut));
     for (size_t g = 0; g < facts->grant_count; g++) {
+        slice_cuts_of(&facts->grants[g], cuts);
         g_autofree Slice *slices = g_new(Slice, (size_t)slice_count(&facts->grants[g]));
         for (int i = 0, count = slices_of(&facts->grants[g], slices); i < count; i++) {
             note_beginning(months, slices[i].from, by_day_from);
@@ -25,6 +27,8 @@ static GArray *split_months(const PoolFacts *facts, Day by_day_from) {
                 note_beginning(months, slices[i].to + 1, by_day_from);
         }
     }
+    for (guint i = 0; i < cuts->len; i++)
+        note_beginning(months, g_array_index(cuts, SliceCut, i).day, by_day_from);
     g_array_sort(months, compare_days);
     return months;
 }

@@ -20,44 +20,94 @@ static int compare_drawing(const void *left, const void *right) {
     return a->index - b->index;
 }
 
-Replay replay_new(const PoolFacts *facts) {
-    Replay replay = {
-        .facts = facts, .day = DAY_MIN - 1, .exhausted_since = DAY_NONE, .empty_since = DAY_NONE};
-    replay.debits = usage_debits(facts->usage, facts->usage_count, &facts->opening);
-    const Grant *grants = facts->grants;
-    for (size_t g = 0; g < facts->grant_count; g++)
-        replay.slice_count += (size_t)slice_count(&grants[g]);
-    Slice *next = replay.slices = g_new(Slice, replay.slice_count + 1); /* qsort takes no NULL */
-    for (size_t g = 0; g < facts->grant_count; g++)
-        next += slices_of(&grants[g], next);
-    qsort(replay.slices, replay.slice_count, sizeof(Slice), compare_drawing);
-    return replay;
+static int compare_starts(const void *left, const void *right) {
+    return (*(Slice *const *)left)->from - (*(Slice *const *)right)->from;
 }
 
-void replay_clear(Replay *replay) {
-    g_free(replay->slices);
-    g_array_unref(replay->debits);
+static int compare_cut_days(const void *left, const void *right) {
+    return ((const SliceCut *)left)->day - ((const SliceCut *)right)->day;
+}
+
+static int compare_unspent(const void *left, const void *right, G_GNUC_UNUSED void *unused) {
+    return compare_drawing(left, right);
 }
 
 /* The leader is the live grant whose end writes off or carries the debt. Of two that are otherwise equal, one
  * that carries debt leads, so that the order of entry decides nothing. */
-static bool leads(const Grant *a, const Grant *b) {
+static int compare_leaders(const void *left, const void *right, G_GNUC_UNUSED void *unused) {
+    const ReplayGrant *a = left, *b = right;
     if (a->amount != b->amount)
-        return a->amount > b->amount;
-    return a->ends != b->ends ? a->ends > b->ends : a->carry_debt;
+        return a->amount > b->amount ? -1 : 1;
+    if (a->grant->ends != b->grant->ends)
+        return a->grant->ends > b->grant->ends ? -1 : 1;
+    return b->grant->carry_debt - a->grant->carry_debt;
+}
+
+static ReplayGrant *state_of(const Replay *replay, const Grant *grant) {
+    return &replay->grants[grant - replay->facts->grants];
+}
+
+static void list_slices(Replay *replay) {
+    const PoolFacts *facts = replay->facts;
+    size_t room = 1; /* qsort takes no NULL */
+    for (size_t g = 0; g < facts->grant_count; g++)
+        room += (size_t)slice_count(&facts->grants[g]);
+    replay->slices = g_new(Slice, room);
+    replay->by_grant = g_new(Slice *, room);
+    replay->by_start = g_new(Slice *, room);
+    for (size_t g = 0; g < facts->grant_count; g++) {
+        const Grant *grant = &facts->grants[g];
+        replay->grants[g] = (ReplayGrant){grant, .slices = replay->by_grant + replay->slice_count};
+        replay->slice_count += (size_t)slices_of(grant, replay->slices + replay->slice_count);
+        slice_cuts_of(grant, replay->cuts);
+    }
+    qsort(replay->slices, replay->slice_count, sizeof(Slice), compare_drawing);
+    for (size_t i = 0; i < replay->slice_count; i++) {
+        Slice *slice = replay->by_start[i] = &replay->slices[i];
+        state_of(replay, slice->grant)->slices[slice->index] = slice;
+        state_of(replay, slice->grant)->amount += slice->amount;
+    }
+    qsort(replay->by_start, replay->slice_count, sizeof(Slice *), compare_starts);
+    g_array_sort(replay->cuts, compare_cut_days);
+}
+
+Replay replay_new(const PoolFacts *facts) {
+    Replay replay = {.facts = facts,
+                     .grants = g_new(ReplayGrant, facts->grant_count),
+                     .cuts = g_array_new(FALSE, FALSE, sizeof(SliceCut)),
+                     .unspent = g_sequence_new(NULL),
+                     .leaders = g_sequence_new(NULL),
+                     .debits = usage_debits(facts->usage, facts->usage_count, &facts->opening),
+                     .day = DAY_MIN - 1,
+                     .exhausted_since = DAY_NONE,
+                     .empty_since = DAY_NONE};
+    list_slices(&replay);
+    return replay;
+}
+
+void replay_clear(Replay *replay) {
+    g_free(replay->grants);
+    g_free(replay->slices);
+    g_free(replay->by_grant);
+    g_free(replay->by_start);
+    g_array_unref(replay->cuts);
+    g_sequence_free(replay->unspent);
+    g_sequence_free(replay->leaders);
+    g_array_unref(replay->debits);
+}
+
+static void *first_of(GSequence *sequence) {
+    return g_sequence_is_empty(sequence) ? NULL : g_sequence_get(g_sequence_get_begin_iter(sequence));
 }
 
 static void write_off_or_carry(Replay *replay) {
-    const Grant *leader = NULL;
-    for (size_t g = 0; g < replay->facts->grant_count; g++) {
-        const Grant *grant = &replay->facts->grants[g];
-        if (grant_is_live(grant, replay->day) && (!leader || leads(grant, leader)))
-            leader = grant;
-    }
-    if (!leader || leader->ends != replay->day)
+    ReplayGrant *leader;
+    while ((leader = first_of(replay->leaders)) && leader->grant->ends < replay->day)
+        g_sequence_remove(leader->place);
+    if (!leader || leader->grant->ends != replay->day)
         return;
-    replay->is_carrying = leader->carry_debt;
-    if (!leader->carry_debt) {
+    replay->is_carrying = leader->grant->carry_debt;
+    if (!replay->is_carrying) {
         replay->written_off += replay->debt;
         replay->debt = 0;
     }
@@ -66,22 +116,60 @@ static void write_off_or_carry(Replay *replay) {
 static void pass_midnight(Replay *replay) {
     size_t before = replay->expired_count;
     while (replay->expired_count < replay->slice_count &&
-           replay->slices[replay->expired_count].to <= replay->day)
-        replay->expired += replay->slices[replay->expired_count++].left;
+           replay->slices[replay->expired_count].to <= replay->day) {
+        Amount left = replay->slices[replay->expired_count++].left;
+        replay->expired += left;
+        replay->left -= left;
+    }
     if (replay->expired_count > before)
         write_off_or_carry(replay);
 }
 
+/* Releases the slices that begin on the interval's first day, and ends the interval before the next one. */
+static void release_slices(Replay *replay, Interval *interval) {
+    for (; replay->released_count < replay->slice_count; replay->released_count++) {
+        Slice *slice = replay->by_start[replay->released_count];
+        if (slice->from > interval->first) {
+            interval->last = MIN(interval->last, slice->from - 1);
+            return;
+        }
+        replay->left += slice->left;
+        g_sequence_insert_sorted(replay->unspent, slice, compare_unspent, NULL);
+        ReplayGrant *state = state_of(replay, slice->grant);
+        if (!state->place)
+            state->place = g_sequence_insert_sorted(replay->leaders, state, compare_leaders, NULL);
+    }
+}
+
+/* Likewise for cuts. Usage that arrived after a transfer may have spent what was moved: that is debt. */
+static void make_cuts(Replay *replay, Interval *interval) {
+    for (; replay->cuts_taken < replay->cuts->len; replay->cuts_taken++) {
+        const SliceCut *cut = &g_array_index(replay->cuts, SliceCut, replay->cuts_taken);
+        if (cut->day > interval->first) {
+            interval->last = MIN(interval->last, cut->day - 1);
+            return;
+        }
+        ReplayGrant *state = state_of(replay, cut->grant);
+        Slice *slice = state->slices[cut->slice];
+        Amount unspent = MIN(slice->left, cut->amount);
+        slice->amount -= cut->amount;
+        slice->left -= unspent;
+        replay->left -= unspent;
+        replay->debt += cut->amount - unspent;
+        state->amount -= cut->amount;
+        g_sequence_sort_changed(state->place, compare_leaders, NULL);
+    }
+}
+
 static Interval begin_interval(Replay *replay, Day limit) {
     pass_midnight(replay);
-    Interval interval = {replay->day + 1, limit, false, -replay->debt};
-    for (size_t i = replay->expired_count; i < replay->slice_count; i++) {
-        const Slice *slice = &replay->slices[i];
-        bool is_live = slice->from <= interval.first;
-        interval.last = MIN(interval.last, is_live ? slice->to : slice->from - 1);
-        interval.is_funded |= is_live;
-        interval.spendable += is_live ? slice->left : 0;
-    }
+    Interval interval = {replay->day + 1, limit};
+    release_slices(replay, &interval);
+    make_cuts(replay, &interval);
+    if (replay->expired_count < replay->slice_count)
+        interval.last = MIN(interval.last, replay->slices[replay->expired_count].to);
+    interval.is_funded = replay->released_count > replay->expired_count;
+    interval.spendable = replay->left - replay->debt;
     return interval;
 }
 
@@ -92,11 +180,13 @@ static void end_interval(Replay *replay, const Interval *interval, Amount usage)
         replay->debt += usage;
     else
         replay->unfunded += usage;
-    for (size_t i = replay->expired_count; i < replay->slice_count && replay->debt > 0; i++) {
-        Slice *slice = &replay->slices[i];
-        Amount drawn = slice->from <= interval->first ? MIN(slice->left, replay->debt) : 0;
+    for (Slice *slice; replay->debt > 0 && (slice = first_of(replay->unspent));) {
+        Amount drawn = slice->to >= interval->first ? MIN(slice->left, replay->debt) : 0;
         slice->left -= drawn;
+        replay->left -= drawn;
         replay->debt -= drawn;
+        if (replay->debt > 0)
+            g_sequence_remove(g_sequence_get_begin_iter(replay->unspent));
     }
 }
 

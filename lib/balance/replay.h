@@ -1,14 +1,28 @@
-/* Replays a pool's days in order. Between two days on which a slice begins or ends, usage is drawn from the
- * same slices, so each such interval takes one step. */
+/* Replays a pool's days in order. Between two days on which a slice begins, ends or is cut, usage is drawn
+ * from the same slices, so each such interval takes one step. */
 #pragma once
 
 #include "lib/balance/slice.h"
 
 typedef struct {
+    const Grant *grant;
+    Amount amount;        /* net of the cuts so far */
+    Slice **slices;       /* by index */
+    GSequenceIter *place; /* in `leaders`, or NULL */
+} ReplayGrant;
+
+typedef struct {
     const PoolFacts *facts;
-    Slice *slices; /* in the order of drawing, which is by rising end */
-    size_t slice_count, expired_count;
-    GArray *debits; /* see usage_debits */
+    ReplayGrant *grants; /* in the order of facts->grants */
+    Slice *slices;       /* in the order of drawing, which is by rising end */
+    Slice **by_grant, **by_start;
+    size_t slice_count, released_count, expired_count;
+    GArray *cuts; /* of SliceCut, by day */
+    size_t cuts_taken;
+    GSequence *unspent; /* the released slices that may have something left, in the order of drawing */
+    GSequence *leaders; /* the ReplayGrants that have begun, largest first */
+    Amount left;        /* in the usable slices */
+    GArray *debits;     /* see usage_debits */
     size_t debits_taken;
     Day day; /* done, except for its closing midnight */
     Day exhausted_since, empty_since;

@@ -32,23 +32,6 @@ static Slice slice_of(const Grant *grant, Amount whole, int index, int count) {
     return slice;
 }
 
-static Amount take(Slice *slice, Amount most) {
-    Amount taken = MIN(slice->amount, most);
-    slice->left = slice->amount -= taken;
-    return taken;
-}
-
-/* Usage draws on the earliest slices, so what is unspent on a day lies in the latest that are usable then. */
-static void apply_cut(Slice *slices, int count, Cut cut) {
-    Day day = MAX(cut.day, slices->from);
-    for (int i = count - 1; i >= 0; i--)
-        if (slices[i].from <= day && day <= slices[i].to)
-            cut.amount -= take(&slices[i], cut.amount);
-    /* An amendment may since have left those too small. */
-    for (int i = count - 1; i >= 0 && cut.amount > 0; i--)
-        cut.amount -= take(&slices[i], cut.amount);
-}
-
 int slices_of(const Grant *grant, Slice *slices) {
     int count = slice_count(grant);
     Amount whole = grant->amount;
@@ -56,9 +39,47 @@ int slices_of(const Grant *grant, Slice *slices) {
         whole += grant->cuts[i].amount;
     for (int i = 0; i < count; i++)
         slices[i] = slice_of(grant, whole, i, count);
-    for (size_t i = 0; i < grant->cut_count; i++)
-        apply_cut(slices, count, grant->cuts[i]);
     return count;
+}
+
+static Amount take(Slice *slice, size_t cut, Amount most, GArray *slice_cuts) {
+    Day day = slice->grant->cuts[cut].day;
+    SliceCut part = {slice->grant, cut, slice->index, CLAMP(day, slice->from, slice->to),
+                     MIN(slice->left, most)};
+    slice->left -= part.amount;
+    if (part.amount > 0)
+        g_array_append_val(slice_cuts, part);
+    return part.amount;
+}
+
+/* Usage draws on the earliest slices, so what is unspent on a day lies in the latest that are usable then. */
+void slice_cuts_of(const Grant *grant, GArray *slice_cuts) {
+    if (grant->cut_count == 0)
+        return;
+    g_autofree Slice *slices = g_new(Slice, (size_t)slice_count(grant));
+    int count = slices_of(grant, slices);
+    for (size_t cut = 0; cut < grant->cut_count; cut++) {
+        Day day = MAX(grant->cuts[cut].day, grant->starts);
+        Amount owed = grant->cuts[cut].amount;
+        for (int i = count - 1; i >= 0; i--)
+            if (slices[i].from <= day && day <= slices[i].to)
+                owed -= take(&slices[i], cut, owed, slice_cuts);
+        /* An amendment may since have left those too small, or ended the grant before that day. */
+        for (int i = count - 1; i >= 0 && owed > 0; i--)
+            owed -= take(&slices[i], cut, owed, slice_cuts);
+    }
+}
+
+Amount *grant_cut_amounts(const Grant *grant, Day from, Day to) {
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(SliceCut));
+    slice_cuts_of(grant, parts);
+    Amount *amounts = g_new0(Amount, grant->cut_count + 1);
+    for (guint i = 0; i < parts->len; i++) {
+        const SliceCut *part = &g_array_index(parts, SliceCut, i);
+        if (from <= part->day && part->day <= to)
+            amounts[part->cut] += part->amount;
+    }
+    return amounts;
 }
 
 Amount grant_released(const Grant *grant, Day from, Day to) {

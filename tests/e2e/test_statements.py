@@ -70,6 +70,9 @@ def test_a_transfer_shows_on_its_own_day(allotd):
                                                   "--reason=r").stdout
     eve, morrow = TODAY - timedelta(1), TODAY + timedelta(1)
     assert statement(allotd, "physics", "2026-01-01", eve)["closing"] == "100"
+    assert allotd.pool("physics", on=eve)["remaining"] == "100"
+    days = allotd.items("/v1/accounts/physics/pools/cpu/history", from_=eve)
+    assert [(day["granted"], day["remaining"]) for day in days] == [("100", "100"), ("70", "70")]
     assert lines(statement(allotd, "physics", TODAY, morrow)) == [
         ("opening", None, "100"), ("transfer_out", "chemistry", "-30")]
     assert lines(statement(allotd, "chemistry", TODAY, morrow))[1] == ("transfer_in", "physics", "30")

@@ -52,20 +52,25 @@ class Grant:
     def pieces(self):
         """(last day, first day, amount) of each part that is drawn on and expires by itself."""
         if not self.slices:
-            return [(self.ends, self.starts, self.amount)]
+            return [(self.ends, self.starts, self.amount + self.transferred)]
         months = itertools.count(self.starts.year * 12 + self.starts.month - 1,
                                  {"month": 1, "quarter": 3}[self.slices["every"]])
         firsts = (date(month // 12, month % 12 + 1, self.starts.day) for month in months)
         edges = [*itertools.takewhile(lambda first: first <= self.ends, firsts), self.ends + DAY]
         count = len(edges) - 1
         daily = (self.amount + self.transferred) / (edges[-1] - edges[0]).days
-        pieces = [[edges[min(n + 1 + self.slices["carry"], count)] - DAY,
-                   edges[max(n - self.slices["borrow"], 0)], daily * (edges[n + 1] - edges[n]).days]
-                  for n in range(count)]
+        return [(edges[min(n + 1 + self.slices["carry"], count)] - DAY,
+                 edges[max(n - self.slices["borrow"], 0)], daily * (edges[n + 1] - edges[n]).days)
+                for n in range(count)]
+
+    def cut_pieces(self):
+        """Its Pieces, each with what transfers take from it."""
+        pieces = [Piece(*piece, self, collections.Counter()) for piece in self.pieces()]
         for day, owed in self.cuts.values():
-            for piece in sorted(pieces[::-1], key=lambda it: not it[1] <= max(day, self.starts) <= it[0]):
-                taken = min(owed, piece[2])
-                piece[2] -= taken
+            day = max(day, self.starts)
+            for piece in sorted(pieces[::-1], key=lambda it: not it.starts <= day <= it.ends):
+                taken = min(owed, piece.left - sum(piece.cuts.values()))
+                piece.cuts[min(max(day, piece.starts), piece.ends)] += taken
                 owed -= taken
         return pieces
 
@@ -76,15 +81,17 @@ class Piece:
     starts: date
     left: Fraction
     grant: Grant
+    cuts: dict  # by day
 
 
 def balances(grants, usage, days):
     """FIGURES on each of `days`, from a pool's grants and its usage by day."""
-    pieces = sorted((Piece(*piece, grant) for grant in grants for piece in grant.pieces()),
+    pieces = sorted((piece for grant in grants for piece in grant.cut_pieces()),
                     key=lambda piece: (piece.ends, piece.starts, piece.grant.id))
     totals, drawn, found = collections.Counter(), collections.Counter(), {}
     debt, carries = 0, False
-    edges = [day for piece in pieces for day in (piece.starts, piece.ends) if day <= max(days)]
+    edges = [day for piece in pieces for day in (piece.starts, piece.ends, *piece.cuts) if day <= max(days)]
+    size = {grant.id: grant.amount + grant.transferred for grant in grants}
     for day in sorted({*usage, *days, *edges}):
         live = [grant for grant in grants if grant.starts <= day <= grant.ends]
         carries = carries and not live
@@ -94,16 +101,22 @@ def balances(grants, usage, days):
             totals["unfunded"] += usage.get(day, 0)
         usable = [piece for piece in pieces if piece.starts <= day <= piece.ends]
         for piece in usable:
+            size[piece.grant.id] -= piece.cuts[day]
+            spent = max(piece.cuts[day] - piece.left, 0)
+            piece.left -= piece.cuts[day] - spent
+            drawn[piece.grant.id] -= spent
+            debt += spent
+        for piece in usable:
             paid = min(piece.left, debt)
             piece.left -= paid
             drawn[piece.grant.id] += paid
             debt -= paid
         found[day] = {**dict.fromkeys(FIGURES, 0), **totals, "debt": debt,
-                      "granted": sum(grant.amount for grant in live),
+                      "granted": sum(size[grant.id] for grant in live),
                       "used": sum(drawn[grant.id] for grant in live) + debt,
                       "remaining": sum(piece.left for piece in usable) - debt}
         totals["expired"] += sum(piece.left for piece in usable if piece.ends == day)
-        largest = max(live, key=lambda grant: (grant.amount, grant.ends, grant.carry_debt), default=None)
+        largest = max(live, key=lambda grant: (size[grant.id], grant.ends, grant.carry_debt), default=None)
         if largest and largest.ends == day:
             carries = largest.carry_debt
             if not carries:

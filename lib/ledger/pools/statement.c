@@ -3,21 +3,28 @@
 #include "sql/ledger/pools/statement.sql.h"
 
 enum {
-    SOURCE,
-    RECEIVED,
-    DAY,
-    AMOUNT,
-    GIVER,
-    TAKER
+    TRANSFER_GRANT,
+    TRANSFER_IS_OUT,
+    TRANSFER_OTHER_ACCOUNT,
+};
+enum {
+    USAGE_KIND,
+    USAGE_AMOUNT,
 };
 
 typedef struct {
     const StatementQuery *query;
-    const DbRows *transfers;
-    Grant *grants; /* as they stood, net of the transfers made so far */
     json_t *lines;
     Amount balance; /* the sum of the lines as they are printed */
 } Draft;
+
+/* A grant, and what its transfers need to become lines. */
+typedef struct {
+    const Grant *grant;
+    const char *giver; /* NULL unless a transfer made it */
+    Amount *cut_amounts;
+    size_t cuts_listed;
+} GrantLines;
 
 /* The nearest amount that six decimals hold, in millionths. */
 static Amount printed(Amount amount) {
@@ -45,63 +52,53 @@ static void add_line(Draft *draft, const char *kind, Amount amount, json_t *fiel
         json_decref(fields);
 }
 
-static Grant *find_grant(const Draft *draft, int64_t id) {
-    for (size_t i = 0; i < draft->query->pool->facts.grant_count; i++)
-        if (draft->grants[i].id == id)
-            return &draft->grants[i];
-    return NULL;
-}
-
-static Balance balance_so_far(const Draft *draft, Day on) {
-    PoolFacts facts = draft->query->pool->facts;
-    facts.grants = draft->grants;
-    return balance_on(&facts, on);
-}
-
-/* Makes a grant's next transfer (1), or takes its latest back (-1). */
-static void shift_transfer(const Draft *draft, Grant *source, int row, int sign) {
-    source->amount -= sign * db_amount(draft->transfers, row, AMOUNT);
-    if (source->cuts)
-        source->cut_count += (size_t)sign;
-}
-
-/* A transfer lowers its grant for all days. A statement shows it on its own day, so that last month's closing
- * balance is still this month's opening. */
-static void put_back_transfers(Draft *draft) {
-    for (int row = 0; row < db_count(draft->transfers); row++) {
-        Grant *source = find_grant(draft, db_int(draft->transfers, row, SOURCE));
-        if (source && db_day(draft->transfers, row, DAY) >= draft->query->from)
-            shift_transfer(draft, source, row, -1);
-    }
-}
-
 static json_t *grant_fields(const Draft *draft, const Grant *grant, Day day, const char *other_account) {
     return json_pack("{so sI so}", "day", json_day(day), "grant", (json_int_t)grant->id, "account",
                      json_text(draft->query->shows_other_accounts ? other_account : NULL));
 }
 
-static void add_grant(Draft *draft, const Grant *grant) {
-    const StatementQuery *query = draft->query;
-    const char *giver = NULL;
-    for (int row = 0; row < db_count(draft->transfers); row++)
-        if (db_int(draft->transfers, row, RECEIVED) == grant->id)
-            giver = db_text(draft->transfers, row, GIVER);
-    add_line(draft, giver ? "transfer_in" : "grant", grant_released(grant, query->from, query->to),
-             grant_fields(draft, grant, grant->slice_months ? DAY_NONE : grant->starts, giver));
+static int compare_starts(const void *left, const void *right) {
+    const Grant *a = ((const GrantLines *)left)->grant, *b = ((const GrantLines *)right)->grant;
+    return a->starts != b->starts ? a->starts - b->starts : (a->id > b->id) - (a->id < b->id);
 }
 
-static void add_transfers_out(Draft *draft) {
+static void add_transfer_out(Draft *draft, GrantLines *source, const char *taker) {
     const StatementQuery *query = draft->query;
-    for (int row = 0; row < db_count(draft->transfers); row++) {
-        Grant *source = find_grant(draft, db_int(draft->transfers, row, SOURCE));
-        Day day = db_day(draft->transfers, row, DAY);
-        if (!source || day < query->from || day > query->to)
-            continue;
-        Amount before = grant_released(source, DAY_MIN, query->to);
-        shift_transfer(draft, source, row, 1);
-        add_line(draft, "transfer_out", grant_released(source, DAY_MIN, query->to) - before,
-                 grant_fields(draft, source, day, db_text(draft->transfers, row, TAKER)));
+    const Grant *grant = source->grant;
+    size_t cut = source->cuts_listed++;
+    Day day = CLAMP(grant->cuts[cut].day, MAX(grant->starts, query->from), MIN(grant->ends, query->to));
+    add_line(draft, "transfer_out", -source->cut_amounts[cut], grant_fields(draft, grant, day, taker));
+}
+
+static void add_grants_and_transfers(Draft *draft, const DbRows *transfers) {
+    const StatementQuery *query = draft->query;
+    const PoolFacts *facts = &query->pool->facts;
+    g_autofree GrantLines *grants = g_new(GrantLines, facts->grant_count + 1);
+    for (size_t i = 0; i < facts->grant_count; i++)
+        grants[i] = (GrantLines){&facts->grants[i],
+                                 .cut_amounts = grant_cut_amounts(&facts->grants[i], query->from, query->to)};
+    qsort(grants, facts->grant_count, sizeof *grants, compare_starts);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = 0; i < facts->grant_count; i++)
+        g_hash_table_insert(by_id, (void *)&grants[i].grant->id, &grants[i]);
+    for (int row = 0; row < db_count(transfers); row++) {
+        GrantLines *received = g_hash_table_lookup(by_id, &(int64_t){db_int(transfers, row, TRANSFER_GRANT)});
+        if (received && !db_bool(transfers, row, TRANSFER_IS_OUT))
+            received->giver = db_text(transfers, row, TRANSFER_OTHER_ACCOUNT);
     }
+    for (size_t i = 0; i < facts->grant_count; i++) {
+        const Grant *grant = grants[i].grant;
+        add_line(draft, grants[i].giver ? "transfer_in" : "grant",
+                 grant_released(grant, query->from, query->to),
+                 grant_fields(draft, grant, grant->slice_months ? DAY_NONE : grant->starts, grants[i].giver));
+    }
+    for (int row = 0; row < db_count(transfers); row++) {
+        GrantLines *source = g_hash_table_lookup(by_id, &(int64_t){db_int(transfers, row, TRANSFER_GRANT)});
+        if (source && db_bool(transfers, row, TRANSFER_IS_OUT))
+            add_transfer_out(draft, source, db_text(transfers, row, TRANSFER_OTHER_ACCOUNT));
+    }
+    for (size_t i = 0; i < facts->grant_count; i++)
+        g_free(grants[i].cut_amounts);
 }
 
 static void add_ending(Draft *draft, const Movements *moved) {
@@ -113,23 +110,20 @@ static void add_ending(Draft *draft, const Movements *moved) {
     add_printed(draft, "closing", 0, json_pack("{so sn}", "day", json_day(draft->query->to), "amount"));
 }
 
-static int compare_starts(const void *left, const void *right) {
-    const Grant *a = left, *b = right;
-    return a->starts != b->starts ? a->starts - b->starts : (a->id > b->id) - (a->id < b->id);
-}
-
-static json_t *draw_up(Draft *draft, const DbRows *usage) {
+static json_t *statement_json(Draft *draft, const DbRows *transfers, const DbRows *usage) {
     const StatementQuery *query = draft->query;
-    put_back_transfers(draft);
-    Balance opening = balance_so_far(draft, query->from - 1);
+    const PoolFacts *facts = &query->pool->facts;
+    Balance opening = balance_on(facts, query->from - 1);
     add_printed(draft, "opening", printed(opening.remaining),
                 json_pack("{so}", "day", json_day(query->from)));
-    for (size_t i = 0; i < query->pool->facts.grant_count; i++)
-        add_grant(draft, &draft->grants[i]);
-    add_transfers_out(draft);
+    add_grants_and_transfers(draft, transfers);
+    if (opening_covers(&facts->opening, query->from) && !opening_covers(&facts->opening, query->to + 1))
+        add_line(draft, "earlier_usage", -facts->opening.amount,
+                 json_pack("{so}", "day", json_day(facts->opening.through)));
     for (int row = 0; row < db_count(usage); row++)
-        add_line(draft, db_text(usage, row, 0), db_amount(usage, row, 4), db_row_json(usage, row));
-    Balance closing = balance_so_far(draft, query->to), next = balance_so_far(draft, query->to + 1);
+        add_line(draft, db_text(usage, row, USAGE_KIND), db_amount(usage, row, USAGE_AMOUNT),
+                 db_row_json(usage, row));
+    Balance closing = balance_on(facts, query->to), next = balance_on(facts, query->to + 1);
     Movements moved = balance_movements(&opening, &closing), at_close = balance_movements(&closing, &next);
     add_ending(draft, &moved);
     return json_pack("{so so so so so so so so so so}", "account", json_text(query->account->name),
@@ -142,21 +136,21 @@ static json_t *draw_up(Draft *draft, const DbRows *usage) {
 json_t *statement_make(Db *db, const StatementQuery *query, GError **error) {
     DbParam account = DB_INT(query->account->id), resource = DB_INT(query->pool->resource);
     g_autoptr(DbRows) transfers = db_query(db, error, sql_statement_transfers, account, resource);
+    if (!transfers)
+        return NULL;
+    const Opening *opening = &query->pool->facts.opening;
+    Day debited_from = opening_covers(opening, query->from) ? opening->through + 1 : query->from;
     g_autoptr(DbRows) usage =
-        !transfers ? NULL
-                   : db_query(db, error, sql_statement_usage, account, resource, DB_DAY(query->from),
-                              DB_DAY(query->to), DB_BOOL(query->shows_every_user), DB_ID(query->user));
-    g_autoptr(DbRows) doubts = !usage ? NULL
-                                      : db_query(db, error, sql_statement_doubts, account, resource,
-                                                 DB_INT(zone_midnight(query->zone, query->from)),
-                                                 DB_INT(zone_midnight(query->zone, query->to + 1)));
+        db_query(db, error, sql_statement_usage, account, resource, DB_DAY(debited_from), DB_DAY(query->to),
+                 DB_BOOL(query->shows_every_user), DB_ID(query->user));
+    if (!usage)
+        return NULL;
+    g_autoptr(DbRows) doubts = db_query(db, error, sql_statement_doubts, account, resource,
+                                        DB_INT(zone_midnight(query->zone, query->from)),
+                                        DB_INT(zone_midnight(query->zone, query->to + 1)));
     if (!doubts)
         return NULL;
-    const PoolFacts *facts = &query->pool->facts;
-    g_autofree Grant *grants = g_memdup2(facts->grants, facts->grant_count * sizeof(Grant));
-    if (grants)
-        qsort(grants, facts->grant_count, sizeof(Grant), compare_starts);
-    json_t *statement = draw_up(&(Draft){query, transfers, grants, json_array()}, usage);
+    json_t *statement = statement_json(&(Draft){query, json_array()}, transfers, usage);
     json_object_update_new(statement, db_row_json(doubts, 0));
     bool is_provisional = json_get_integer(statement, "open_runs") ||
                           json_get_integer(statement, "held_runs") ||

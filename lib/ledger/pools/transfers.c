@@ -12,9 +12,10 @@ bool transfer_find_source(Db *db, int32_t account, const char *resource, Day tod
         return false;
     const Pool *pool = account_state_pool(state, resource);
     *grant = 0;
+    g_autofree Amount *left = pool ? balance_grants_left(&pool->facts, today) : NULL;
     for (size_t i = 0; pool && i < pool->facts.grant_count; i++) {
         const Grant *terms = &pool->facts.grants[i];
-        if (terms->ends < today || balance_grant_left(&pool->facts, terms->id, today) == 0)
+        if (left[i] == 0)
             continue;
         if (*grant)
             return fail(error, ERROR_CONFLICT, "ambiguous_grant",
@@ -52,7 +53,7 @@ static bool check_spare(const Pool *pool, Transfer *transfer, Day on, GTimeZone 
     const Grant *terms = &transfer->out.before.terms;
     Amount left = balance_grant_left(&pool->facts, terms->id, on);
     Amount most = MAX(MIN(left, pool_balance(pool, instant_now(), zone).available), 0);
-    /* What is left is shown to six decimals, and asking for that means all of it. */
+    /* What is left is shown to six decimals. Asking for that figure means all of it. */
     if (most > 0 && g_str_equal(amount_text(transfer->amount).s, amount_text(most).s))
         transfer->amount = most;
     Amount amount = transfer->amount;
@@ -71,7 +72,8 @@ static bool check_transfer(const Transfer *transfer, Day today, GError **error) 
     const Award *source = &transfer->out.before;
     if (source->account == transfer->in.after.account)
         return fail(error, ERROR_INVALID, "same_account",
-                    "the grant is already %s's: name another account in to_account", source->account_name);
+                    "the grant already belongs to %s: name another account in to_account",
+                    source->account_name);
     if (source->is_revoked || source->terms.ends < today)
         return fail(error, ERROR_CONFLICT, "insufficient",
                     "grant %" PRId64 " has %s, so nothing is left of it", source->terms.id,
@@ -132,9 +134,10 @@ static bool check_return(Db *db, const Award *source, const Award *received, Amo
                     source->is_revoked ? source->terms.id : received->terms.id);
     g_autoptr(AccountState) state = account_state_load(db, received->account, today, error);
     if (state && uncovers_usage(&account_state_pool(state, received->resource_name)->facts, &received->terms,
-                                (Cut){today, amount}))
+                                (Cut){received->terms.starts, amount}))
         return fail(error, ERROR_CONFLICT, "insufficient",
-                    "%s has spent some of it: transfer back what is left of grant %" PRId64 " instead",
+                    "%s has spent some of these hours: transfer back what is left of grant %" PRId64
+                    " instead",
                     state->name, received->terms.id);
     return state;
 }

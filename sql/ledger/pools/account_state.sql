@@ -16,12 +16,12 @@ LEFT JOIN LATERAL (SELECT through, amount FROM openings WHERE (account, resource
 ORDER BY r.name;
 
 -- name: account_grants
--- A grant in slices has one row for each transfer out of it, if there are any.
+-- A grant has one row for each transfer out of it, if there are any.
 SELECT w.place, g.resource, g.id, g.amount, g.starts, g.ends, g.carry_debt, g.rate IS NOT NULL, g.slice_months,
     g.slice_carry, g.slice_borrow, t.day, t.amount
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
 CROSS JOIN LATERAL (SELECT * FROM grants WHERE account = w.id AND NOT is_revoked OFFSET 0) g
-LEFT JOIN LATERAL (SELECT * FROM transfers WHERE source = g.id AND g.slice_months > 0 OFFSET 0) t ON true
+LEFT JOIN LATERAL (SELECT * FROM transfers WHERE source = g.id OFFSET 0) t ON true
 ORDER BY w.place, g.id, t.entry;
 
 -- name: account_open_jobs

@@ -1,32 +1,26 @@
 -- name: statement_transfers
-SELECT t.source, t.received, t.day, t.amount, giver.name, taker.name
-FROM grants g JOIN transfers t ON t.source = g.id OR t.received = g.id
-JOIN grants s ON s.id = t.source JOIN accounts giver ON giver.id = s.account
-JOIN grants r ON r.id = t.received JOIN accounts taker ON taker.id = r.account
-WHERE (g.account, g.resource) = ($1::integer, $2::smallint)
-GROUP BY t.entry, giver.name, taker.name ORDER BY t.entry;
+-- The other account of each transfer. A grant's transfers out are in the order of its cuts.
+SELECT g.id, t.is_out, (SELECT account_name FROM awards WHERE id = t.other)
+FROM grants g, LATERAL (SELECT entry, true AS is_out, received AS other FROM transfers WHERE source = g.id UNION ALL
+                        SELECT entry, false, source FROM transfers WHERE received = g.id) t
+WHERE (g.account, g.resource) = ($1::integer, $2::smallint) ORDER BY t.entry;
 
 -- name: statement_usage replan
 -- Planned with the values, or the busiest account's days would be sorted instead of hashed.
-WITH opening AS (SELECT * FROM openings WHERE (account, resource) = ($1::integer, $2::smallint)),
-used AS (
+WITH used AS (
     SELECT CASE WHEN cluster = 0 THEN day END AS day, user_id, sum(runs) AS runs, sum(charged) AS charged,
         sum(refunded) AS refunded
-    FROM usage_days WHERE (account, resource) = ($1, $2) AND day BETWEEN $3::date AND $4::date
-      AND day > coalesce((SELECT through FROM opening), '-infinity')
+    FROM usage_days WHERE (account, resource) = ($1::integer, $2::smallint) AND day BETWEEN $3::date AND $4::date
     GROUP BY 1, 2
 ), lines AS (
-    SELECT 1 AS place, 'earlier_usage' AS kind, through AS day, NULL::integer AS user_id, NULL::bigint AS runs,
-        -amount AS amount FROM opening WHERE through BETWEEN $3 AND $4
+    SELECT CASE WHEN day IS NULL THEN 1 ELSE 2 END AS place, CASE WHEN day IS NULL THEN 'usage' ELSE 'charge' END AS kind,
+        day, CASE WHEN $5::boolean OR user_id = $6::integer THEN nullif(user_id, 0) END AS user_id,
+        nullif(sum(runs), 0)::bigint AS runs, -sum(charged) AS amount FROM used GROUP BY 1, 2, 3, 4
     UNION ALL
-    SELECT CASE WHEN day IS NULL THEN 2 ELSE 3 END, CASE WHEN day IS NULL THEN 'usage' ELSE 'charge' END, day,
-        CASE WHEN $5::boolean OR user_id = $6::integer THEN nullif(user_id, 0) END,
-        nullif(sum(runs), 0)::bigint, -sum(charged) FROM used GROUP BY 1, 2, 3, 4
-    UNION ALL
-    SELECT 4, 'refund', NULL, NULL, NULL, sum(refunded) FROM used
+    SELECT 3, 'refund', NULL, NULL, NULL, sum(refunded) FROM used
 )
-SELECT kind, day, (SELECT name FROM users WHERE id = user_id) AS "user", runs, amount AS _amount FROM lines
-WHERE amount <> 0 ORDER BY place, day, amount, 3;
+SELECT kind, amount AS _amount, day, (SELECT name FROM users WHERE id = user_id) AS "user", runs FROM lines
+WHERE amount <> 0 ORDER BY place, day, amount, "user";
 
 -- name: statement_doubts
 SELECT (SELECT count(*) FROM open_runs WHERE account = $1::integer AND $2::smallint = ANY(resources)

@@ -101,6 +101,22 @@ Test(balance, quarters_carry_and_borrow) {
     expect_units(grant_released(grants, day("2026-04-01"), day("2026-06-30")), "920");
 }
 
+Test(balance, a_transfer_takes_effect_on_its_own_day) {
+    Grant grants[] = {y2026()};
+    grants[0].amount = UNITS(100);
+    grants[0].cuts = &(Cut){day("2026-09-15"), UNITS(900)};
+    grants[0].cut_count = 1;
+    DayUsage usage[] = {{day("2026-03-01"), UNITS(100)}};
+    Balance before = balance_on(FACTS(grants, usage), day("2026-09-14"));
+    expect_row(&before, "1000", "100", "900");
+    Balance after = balance_on(FACTS(grants, usage), day("2026-10-01"));
+    expect_row(&after, "100", "100", "0");
+    cr_expect_eq(after.exhausted_since, day("2026-09-15"));
+    usage[0].amount = UNITS(130);
+    Balance after_late_usage = balance_on(FACTS(grants, usage), day("2026-09-15"));
+    expect_row(&after_late_usage, "100", "130", "-30");
+}
+
 Test(balance, low_is_the_last_tenth) {
     Grant grants[] = {y2026()};
     DayUsage usage[] = {{day("2026-03-01"), UNITS(900) - 1}, {day("2026-03-02"), 1}};
