@@ -3,6 +3,7 @@
 #include "api/frame/service.h"
 #include "lib/base/text.h"
 #include "lib/pricing/pricing.h"
+#include "sql/api/awards.sql.h"
 #include "sql/api/quotes.sql.h"
 
 static Terms *present_terms(Request *request, const char *cluster, const char *stamp) {
@@ -12,9 +13,8 @@ static Terms *present_terms(Request *request, const char *cluster, const char *s
                : terms_load(request->service->terms, request->db, cluster, NULL);
 }
 
-static char *payer_on(Request *request, const char *cluster, const Terms *terms, const char *account) {
+static char *payer_on(Pricer *pricer, const char *cluster, const Terms *terms, const char *account) {
     g_autofree char *own = name_out_of_realm(account, terms->realm);
-    g_autoptr(Pricer) pricer = pricer_new(terms->tariff, request->service->zone);
     Run job = run_blank();
     job.cluster = cluster;
     job.account = own;
@@ -28,9 +28,78 @@ GPtrArray *payers_of(Request *request, const char *account) {
     for (int row = 0; clusters && row < db_count(clusters); row++) {
         const char *cluster = db_text(clusters, row, 1);
         g_autoptr(Terms) terms = present_terms(request, cluster, db_text(clusters, row, 0));
-        char *payer = terms ? payer_on(request, cluster, terms, account) : NULL;
+        g_autoptr(Pricer) pricer = terms ? pricer_new(terms->tariff, request->service->zone) : NULL;
+        char *payer = terms ? payer_on(pricer, cluster, terms, account) : NULL;
         if (payer)
             g_ptr_array_add(payers, payer);
     }
     return payers;
+}
+
+enum {
+    POOL_ACCOUNT,
+    POOL_RESOURCE,
+    POOL_PAYER_IN_SLURM,
+};
+enum {
+    CLUSTER_NAME,
+    CLUSTER_RESOURCE,
+};
+
+static bool is_same_name(const char *a, const char *b) {
+    g_autofree char *folded_a = name_fold(a), *folded_b = name_fold(b);
+    return g_str_equal(folded_a, folded_b);
+}
+
+/* The other account that pays for all jobs of this name, or NULL. It must pay for its own name too: a tariff
+ * that adds a suffix changes every name, including those of the accounts that do pay. */
+static char *other_payer(Pricer *pricer, const char *cluster, const Terms *terms, const char *account) {
+    g_autofree char *payer = payer_on(pricer, cluster, terms, account);
+    if (!payer || is_same_name(payer, account))
+        return NULL;
+    g_autofree char *next = payer_on(pricer, cluster, terms, payer);
+    return next && is_same_name(next, payer) ? g_steal_pointer(&payer) : NULL;
+}
+
+/* Sets each pool's item to the other account that pays, or to "" once a cluster may pay from the pool itself.
+ */
+static bool find_other_payers(Request *request, const DbRows *pools, GPtrArray *payers, GError **error) {
+    g_autoptr(DbRows) clusters = db_query(request->db, error, sql_charging_clusters);
+    for (int c = 0; clusters && c < db_count(clusters); c++) {
+        const char *cluster = db_text(clusters, c, CLUSTER_NAME);
+        g_autoptr(Terms) terms = terms_load(request->service->terms, request->db, cluster, error);
+        if (!terms)
+            return false;
+        g_autoptr(Pricer) pricer = pricer_new(terms->tariff, request->service->zone);
+        for (int p = 0; p < db_count(pools); p++) {
+            if (db_id(pools, p, POOL_RESOURCE) != db_id(clusters, c, CLUSTER_RESOURCE) ||
+                g_strcmp0(payers->pdata[p], "") == 0)
+                continue;
+            char *payer = other_payer(pricer, cluster, terms, db_text(pools, p, POOL_ACCOUNT));
+            g_free(payers->pdata[p]);
+            payers->pdata[p] = payer ? payer : g_strdup("");
+        }
+    }
+    return clusters;
+}
+
+bool payers_check_new_pools(Request *request, DbTable *pools, GError **error) {
+    if (db_table_rows(pools) == 0)
+        return true;
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_pools_of_new_accounts, DB_TABLE(pools));
+    if (!rows || db_count(rows) == 0)
+        return rows;
+    g_autoptr(GPtrArray) payers = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(payers, db_count(rows));
+    if (!find_other_payers(request, rows, payers, error))
+        return false;
+    for (int row = 0; row < db_count(rows); row++) {
+        const char *payer = db_text(rows, row, POOL_PAYER_IN_SLURM);
+        payer = payer ? payer : payers->pdata[row];
+        if (payer && *payer)
+            return fail(error, ERROR_INVALID, "billed_elsewhere",
+                        "the jobs of \"%s\" are billed to \"%s\": name that account instead",
+                        db_text(rows, row, POOL_ACCOUNT), payer);
+    }
+    return true;
 }

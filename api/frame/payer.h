@@ -5,3 +5,8 @@
 
 /* The names to which the clusters' tariffs send the jobs of this account. NULL where they cannot be read. */
 GPtrArray *payers_of(Request *request, const char *account);
+
+/* Fails as "billed_elsewhere" if this request has made an account that no job would pay from, because `bill
+ * to` or a realm sends the jobs of that name to another account. `pools` has rows of an account's id and a
+ * resource's id. Call it before you lock accounts that existed already. */
+bool payers_check_new_pools(Request *request, DbTable *pools, GError **error);

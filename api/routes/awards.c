@@ -1,5 +1,6 @@
 #include "api/routes/awards.h"
 
+#include "api/frame/payer.h"
 #include "lib/ledger/names.h"
 #include "sql/api/awards.sql.h"
 
@@ -14,17 +15,6 @@ bool resource_want(Request *request, const char *name, Resource *resource, json_
     return resource->id || name_id(request->db, NAME_RESOURCE, name, true, &resource->id, error);
 }
 
-bool new_pools_check(Request *request, DbTable *pools, GError **error) {
-    if (db_table_rows(pools) == 0)
-        return true;
-    g_autoptr(DbRows) rows = db_query(request->db, error, sql_find_billed_elsewhere, DB_TABLE(pools));
-    if (rows && db_count(rows) > 0)
-        return fail(error, ERROR_INVALID, "billed_elsewhere",
-                    "the jobs of Slurm's account \"%s\" are billed to \"%s\": name that one instead",
-                    db_text(rows, 0, 0), db_text(rows, 0, 1));
-    return rows;
-}
-
 bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error) {
     notice_new_account(notices, request);
     if (!resource_want(request, request_path(request, "resource"), resource, notices, error))
@@ -32,7 +22,7 @@ bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GErr
     g_autoptr(DbTable) pools = db_table_new(2);
     if (request->account.is_new)
         db_table_add(pools, DB_INT(request->account.id), DB_INT(resource->id));
-    return new_pools_check(request, pools, error) &&
+    return payers_check_new_pools(request, pools, error) &&
            write_touch(request, request->account.id, resource->name, error);
 }
 

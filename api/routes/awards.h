@@ -12,12 +12,8 @@ typedef struct {
 /* Finds a resource by its folded name, or makes it. Adds a notice where no tariff charges it. */
 bool resource_want(Request *request, const char *name, Resource *resource, json_t *notices, GError **error);
 
-/* For rows of an account's id and a resource's, before those accounts are touched. Fails as
- * "billed_elsewhere" where this request has made an account on which no job would draw, since `bill to` or a
- * realm sends the jobs of that name to another. */
-bool new_pools_check(Request *request, DbTable *pools, GError **error);
-
-/* Does both for the path's pool, which it touches, with a notice too where the account is new. */
+/* Locks the path's account, and finds or makes the path's resource. If the account is new, adds a notice and
+ * calls payers_check_new_pools. */
 bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error);
 
 /* Fails as "unknown_grant" also where the caller may not see it. Its strings last as long as the request. */

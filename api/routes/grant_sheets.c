@@ -1,7 +1,9 @@
 /* A round of awards: loading a sheet of grants, and drafting the next one. */
+#include "api/frame/payer.h"
 #include "api/routes/awards.h"
 #include "lib/base/text.h"
 #include "lib/ledger/names.h"
+#include "lib/ledger/pools/account_state.h"
 #include "lib/ledger/pools/grant_import.h"
 #include "lib/sheet/grants.h"
 #include "sql/api/awards.sql.h"
@@ -68,7 +70,7 @@ static bool find_accounts(SheetImport *loading, GError **error) {
         db_table_add(ids, DB_INT(wanted[i]->id));
         db_table_add(pools, DB_INT(wanted[i]->id), DB_INT(loading->import.rows[i].change.after.resource));
     }
-    return new_pools_check(loading->request, pools, error) &&
+    return payers_check_new_pools(loading->request, pools, error) &&
            notice_new_accounts(loading->notices, loading->request, ids, error);
 }
 
@@ -216,11 +218,33 @@ static json_t *import_sheet(Request *request, GError **error) {
 }
 
 static json_t *draft_renewal(Request *request, Page *page, GError **error) {
+    enum {
+        COLUMN_ACCOUNT,
+        COLUMN_STARTS,
+        COLUMN_ENDS,
+    };
     const json_t *query = request->query;
-    return page_of_rows(page, db_query(request->db, error, sql_renewal, DB_SCOPE(request),
-                                       DB_DAY(field_day_or(query, "on", request->today)),
-                                       DB_FIELD(query, "resource"),
-                                       DB_INT(field_integer(query, "percent", 100)), DB_PAGE(page)));
+    g_autoptr(DbRows) rows = db_query(
+        request->db, error, sql_renewal, DB_SCOPE(request), DB_DAY(field_day_or(query, "on", request->today)),
+        DB_FIELD(query, "resource"), DB_INT(field_integer(query, "percent", 100)), DB_PAGE(page));
+    if (!rows)
+        return NULL;
+    g_autoptr(json_t) items = json_array();
+    for (int row = 0, count = page_take(page, rows); row < count; row++) {
+        g_autoptr(AccountState) state = account_state_load(request->db, db_id(rows, row, COLUMN_ACCOUNT),
+                                                           db_day(rows, row, COLUMN_ENDS), error);
+        if (!state)
+            return NULL;
+        json_t *item = db_row_json(rows, row);
+        const Pool *pool = account_state_pool(state, json_get_text(item, "resource"));
+        Amount used =
+            pool ? pool->balance.usage - balance_on(&pool->facts, db_day(rows, row, COLUMN_STARTS) - 1).usage
+                 : 0;
+        json_object_set_new(item, "used_last_time", json_amount(used));
+        json_array_append_new(items, item);
+    }
+    page_add_columns(page, rows, COLUMNS("used_last_time"));
+    return g_steal_pointer(&items);
 }
 
 const Route grant_sheet_routes[] = {

@@ -89,6 +89,8 @@ static void add_pool(Report *report, const AccountState *account, const Pool *po
     for (size_t i = 0; i < json_array_size(groups); i++)
         add_to_group(report->groups, json_string_value(json_array_get(groups, i)), pool, is_closed);
     Day last_used = pool->last_used_on;
+    if (balance->opening.amount > 0 && (last_used == DAY_NONE || last_used < balance->opening.through))
+        last_used = balance->opening.through;
     Day since = report->on - report->days, soon = report->on + report->days;
     if (balance->state == POOL_UNFUNDED && balance->unfunded > 0 && last_used != DAY_NONE &&
         last_used > since)

@@ -6,18 +6,21 @@ SELECT r.id,
          WHERE EXISTS (SELECT FROM clusters WHERE o.id = ANY(resources))) END
 FROM (SELECT) one LEFT JOIN resources r ON r.name = $1::text;
 
--- name: find_billed_elsewhere replan
--- Of some pools, one whose account has just been made, under what is Slurm's name for another account on every
--- cluster that charges the resource.
-SELECT new.name, min(payer.name)
+-- name: pools_of_new_accounts replan
+-- Of some pools, those whose account this transaction made. The last column is the account that pays the jobs of
+-- that name, if Slurm's associations show the same one on every cluster that charges the resource.
+SELECT new.name, new.resource,
+    CASE WHEN count(DISTINCT a.account) = 1 AND min(a.account) <> new.id
+              AND array_agg(a.cluster) @> ARRAY(SELECT id FROM clusters WHERE new.resource = ANY(resources))
+         THEN min(payer.name) END
 FROM (SELECT DISTINCT id, name, resource FROM unnest($1::integer[], $2::smallint[]) pool (id, resource)
       JOIN accounts made USING (id) WHERE made.xmin = pg_current_xact_id()::xid) new
-JOIN associations a ON lower(a.slurm_account) = lower(new.name)
-JOIN accounts payer ON payer.id = a.account
-GROUP BY new.id, new.name, new.resource
-HAVING count(DISTINCT payer.id) = 1 AND min(payer.id) <> new.id
-   AND array_agg(a.cluster) @> ARRAY(SELECT id FROM clusters WHERE new.resource = ANY(resources))
-ORDER BY 1 LIMIT 1;
+LEFT JOIN associations a ON lower(a.slurm_account) = lower(new.name)
+LEFT JOIN accounts payer ON payer.id = a.account
+GROUP BY new.id, new.name, new.resource ORDER BY new.name;
+
+-- name: charging_clusters
+SELECT name, resource FROM clusters, unnest(resources) resource ORDER BY name;
 
 -- name: sees_grant
 SELECT id FROM grants WHERE sees_account($1::scope, account) AND id = $2::bigint;
@@ -46,14 +49,12 @@ WITH live AS (
     FROM live WINDOW alike AS (PARTITION BY account, resource, starts, ends)
     ORDER BY account, resource, awarded DESC, ends DESC, id
 )
-SELECT account_name AS account, resource_name AS resource,
+SELECT m.account AS _account, starts AS _starts, ends AS _ends, account_name AS account, resource_name AS resource,
     CASE WHEN total_rate IS NULL THEN round(total * $4::integer / 100) END AS amount,
     round(total_rate * $4 / 100) AS rate, ends + 1 AS starts,
     (ends + 1 + age((ends + 1)::timestamp, starts))::date - 1 AS ends,
     carry_debt, CASE slice_months WHEN 1 THEN 'month' WHEN 3 THEN 'quarter' END AS slices,
     nullif(slice_carry, 0) AS carry, nullif(slice_borrow, 0) AS borrow, a.title,
-    (SELECT coalesce(sum(charged - refunded), 0) FROM pool_usage u
-     WHERE (u.account, u.resource) = (m.account, m.resource) AND day BETWEEN starts AND ends) AS used_last_time,
     jsonb_build_array(account_name, resource_name) AS _key
 FROM main m, LATERAL (SELECT title, state FROM accounts WHERE id = m.account OFFSET 0) a
 WHERE a.state <> 'closed' AND NOT EXISTS (

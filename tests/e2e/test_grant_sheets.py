@@ -1,9 +1,11 @@
 """Loading and renewing committees' sheets."""
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg2
 import pytest
 
-from rig import Job
+from rig import Job, eventually
 
 HEADER = "account,resource,amount,starts,ends,reference\n"
 YEAR = "2026-01-01,2099-12-31"
@@ -52,6 +54,34 @@ def test_a_grant_made_before_its_tariff_pays_for_its_runs(allotd):
     allotd.restart().upload(Job(cpus=4))
     pools = allotd.items("/v1/accounts/physics/pools")
     assert [(pool["resource"], pool["remaining"]) for pool in pools] == [("rgu", "6")]
+
+
+def test_a_grant_that_no_job_would_pay_from_is_refused(start_allotd):
+    by_name = 'resource cpu "h" bill to strip_suffix(account, "_cpu") charge cpu = hours'
+    by_partition = 'resource gpu "h" bill to if(partition == "own", account, "all") charge gpu = hours'
+    allotd = start_allotd(clusters={"rig": {"tariff": by_name}, "big": {"tariff": by_partition}})
+    body = {"amount": 1, "starts": "2026-01-01", "ends": None, **WHY}
+    for refusal in (allotd.post("/v1/accounts/def-ada_cpu/pools/cpu/grants", body, status=400),
+                    load(allotd, f"def-bo,cpu,1,{YEAR},", f"def-ada_cpu,cpu,1,{YEAR},", status=400)):
+        assert refusal["code"] == "billed_elsewhere" and 'billed to "def-ada"' in refusal["detail"]
+    load(allotd, f"def-ada,cpu,1,{YEAR},", f"lab_cpu,gpu,2,{YEAR},")
+    assert amounts(allotd) == [("def-ada", "1"), ("lab_cpu", "2")]
+
+
+def test_a_grant_may_race_the_sync_that_makes_its_account(allotd):
+    """The sync commits after the grant has looked for the account and found none."""
+    with contextlib.closing(psycopg2.connect(allotd.postgres.url(allotd.database))) as sync:
+        sync.cursor().execute("""
+            WITH a AS (INSERT INTO accounts (name) VALUES ('p632') RETURNING id),
+                u AS (INSERT INTO users (name) VALUES ('ada') RETURNING id),
+                n AS (INSERT INTO account_names SELECT 'p632', id, 'p632' FROM a)
+            INSERT INTO associations SELECT u.id, c.id, 'p632', a.id, true, '{}' FROM a, u, clusters c""")
+        with ThreadPoolExecutor(1) as thread:
+            granting = thread.submit(allotd.grant, "p632", 5)
+            eventually(lambda: allotd.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' "
+                                          "AND datname = current_database()"))
+            sync.commit()
+    assert granting.result()["amount"] == "5"
 
 
 def test_only_the_first_new_accounts_are_named(allotd):
@@ -191,6 +221,9 @@ def test_a_renewal_loads_as_next_years_grants(allotd):
     allotd.grant("endless", 5)
     draft = allotd.cli("grant", "renew", "--on=2026-12-01", "--percent=110").stdout
     assert "'=a" in draft
+    allotd.upload(Job("b", hours=3, end="2026-03-01T12:00"), Job("b", hours=5, end="2026-05-01T12:00"))
+    rows = allotd.items("/v1/grants/renewal", on="2026-12-01")
+    assert [row["used_last_time"] for row in rows] == ["0", "5"]
     made = [row["grant"] for row in load(allotd, draft, header="")["rows"]]
     assert [(grant["account"], grant["amount"], grant["starts"], grant["ends"]) for grant in made] == [
         ("=a", "1100", "2027-04-01", "2028-03-31"), ("b", "96624", "2027-04-01", "2028-03-31")]
