@@ -3,7 +3,6 @@
 #include "api/routes/runs.h"
 #include "lib/corrections/correct.h"
 #include "lib/db/locks.h"
-#include "lib/ledger/pools/manual_usage.h"
 #include "sql/api/corrections.sql.h"
 
 enum {
@@ -180,8 +179,7 @@ static json_t *move(Request *request, GError **error) {
         !request_find_account(request, field_text(request->body, "to_account"), false, &receiver, error))
         return NULL;
     g_autoptr(json_t) reply = runs_move(request->db, &correction, receiver.id, error);
-    if (!reply ||
-        !openings_check_move(request->db, json_get_integer(reply, "entry"), request->service->zone, error))
+    if (!reply)
         return NULL;
     g_autoptr(DbTable) accounts = db_table_new(1);
     db_table_add(accounts, DB_INT(receiver.id));

@@ -113,16 +113,12 @@ static int64_t undo_refund(Request *request, const Undone *entry, GError **error
     return undo_runs(request, entry, runs_undo_refund, error);
 }
 
-static int64_t unless_it_crosses_opening(Request *request, int64_t made, GError **error) {
-    return made && openings_check_move(request->db, made, request->service->zone, error) ? made : 0;
-}
-
 static int64_t undo_move(Request *request, const Undone *entry, GError **error) {
-    return unless_it_crosses_opening(request, undo_runs(request, entry, runs_undo_move, error), error);
+    return undo_runs(request, entry, runs_undo_move, error);
 }
 
 static int64_t undo_repricing(Request *request, const Undone *entry, GError **error) {
-    return unless_it_crosses_opening(request, undo_runs(request, entry, runs_undo_repricing, error), error);
+    return undo_runs(request, entry, runs_undo_repricing, error);
 }
 
 static const struct {
@@ -143,8 +139,7 @@ static Undo *find_undo(const Undone *entry, GError **error) {
         return fail_null(error, ERROR_CONFLICT, "not_undoable",
                          "this is part of entry %" PRId64 ": undo that one", entry->part_of);
     return fail_null(error, ERROR_CONFLICT, "not_undoable",
-                     "an entry of the kind \"%s\" cannot be undone: make the change that you want anew",
-                     entry->kind);
+                     "an entry of the kind \"%s\" cannot be undone: make a new change instead", entry->kind);
 }
 
 static json_t *undo_entry(Request *request, GError **error) {

@@ -1,14 +1,13 @@
 #include "lib/corrections/decide.h"
 
 #include "lib/ingest/write.h"
-#include "lib/ledger/pools/manual_usage.h"
 #include "lib/ledger/runs/decisions.h"
 
 typedef struct {
     Decision *decision;
     RunKey after;
     bool is_last;
-} Page;
+} DecisionPage;
 
 static bool decide_held(Ingest *ingest, Decision *decision, const StoredRun *stored, GError **error) {
     StoredRun revised = *stored;
@@ -61,7 +60,7 @@ static bool decide_changed(Ingest *ingest, Decision *decision, const GArray *lis
 }
 
 static bool decide_one(Ingest *ingest, void *context, GError **error) {
-    Page *page = context;
+    DecisionPage *page = context;
     Decision *decision = page->decision;
     page->is_last = true;
     g_autoptr(DbTable) key = db_table_new(2);
@@ -84,7 +83,7 @@ static bool decide_one(Ingest *ingest, void *context, GError **error) {
 }
 
 static bool decide_page(Ingest *ingest, void *context, GError **error) {
-    Page *page = context;
+    DecisionPage *page = context;
     Decision *decision = page->decision;
     bool of_changed = g_str_equal(decision->hold, HOLD_CHANGED);
     DbRows *rows = of_changed ? undecided_changes(ingest->db, page->after, PAGE_RUNS, error)
@@ -103,11 +102,11 @@ static bool decide_page(Ingest *ingest, void *context, GError **error) {
 
 bool ingest_decide(Ingest *ingest, Decision *decision, GError **error) {
     IngestWork *decide = decision->run ? decide_one : decide_page;
-    for (Page page = {decision, RUN_KEY_FIRST(ingest->cluster->id)}; !page.is_last;)
+    for (DecisionPage page = {decision, RUN_KEY_FIRST(ingest->cluster->id)}; !page.is_last;)
         if (!ingest_write_stored(ingest, decision->watch, decide, &page, error))
             return false;
     if (decision->decided == 0)
         return fail(error, ERROR_CONFLICT, "nothing_to_decide",
                     decision->run ? "that run is neither held nor changed" : "no run waits for that reason");
-    return openings_check_move(ingest->db, decision->entry, ingest->zone, error);
+    return true;
 }

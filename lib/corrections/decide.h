@@ -1,10 +1,10 @@
-/* An admin's word on held and changed runs. */
+/* An admin's decision on held and changed runs. */
 #pragma once
 
 #include "lib/corrections/correct.h"
 #include "lib/ingest/ingest.h"
 
-/* Stands in place of a hold's code, for the changed runs. */
+/* Used like a hold's code, to mean the changed runs. */
 #define HOLD_CHANGED "changed"
 
 typedef struct {

@@ -1,6 +1,5 @@
 sources = files(
   'correct.c',
-  'cut_overs.c',
   'decide.c',
   'history.c',
   'rehearse.c',

@@ -2,10 +2,8 @@
 #include "lib/corrections/reprice.h"
 
 #include "lib/base/text.h"
-#include "lib/corrections/cut_overs.h"
 #include "lib/ingest/scan.h"
 #include "lib/ledger/pools/account_state.h"
-#include "lib/ledger/pools/pool_shift.h"
 #include "lib/pricing/spread.h"
 
 enum {
@@ -21,7 +19,7 @@ typedef struct {
 
 typedef struct {
     int32_t account; /* 0 where the tariff would make it */
-    char *name;      /* of such a one */
+    char *name;      /* only then */
     GArray *pools;   /* of PoolChange */
 } Payer;
 
@@ -32,7 +30,6 @@ typedef struct {
     GHashTable *by_id, *by_name; /* of Payer */
     json_t *holds;               /* by reason */
     json_int_t runs, changed, held, skipped;
-    GHashTable *cut_overs;
 } Rehearsal;
 
 static void pool_change_clear(void *pointer) {
@@ -65,18 +62,17 @@ static Payer *payer_by_id(Rehearsal *rehearsal, int32_t account) {
 }
 
 static Payer *payer_of(Ingest *ingest, Rehearsal *rehearsal, const StoredRun *run, GError **error) {
-    if (run->account || !run->bill_to)
-        return payer_by_id(rehearsal, run->account);
-    Payer *payer = g_hash_table_lookup(rehearsal->by_name, run->bill_to);
     int32_t account = 0;
-    if (payer || !ingest_find_account(ingest, run, &account, error))
-        return payer;
+    if (!ingest_find_account(ingest, run, &account, error))
+        return NULL;
+    if (account || !run->bill_to)
+        return payer_by_id(rehearsal, account);
     g_autofree char *folded = name_fold(run->bill_to);
-    payer = account ? payer_by_id(rehearsal, account) : g_hash_table_lookup(rehearsal->by_name, folded);
-    if (!payer)
+    Payer *payer = g_hash_table_lookup(rehearsal->by_name, folded);
+    if (!payer) {
         payer = payer_new(rehearsal, 0, run->bill_to);
-    g_hash_table_insert(rehearsal->by_name, g_steal_pointer(&folded), payer);
-    g_hash_table_insert(rehearsal->by_name, g_strdup(run->bill_to), payer);
+        g_hash_table_insert(rehearsal->by_name, g_steal_pointer(&folded), payer);
+    }
     return payer;
 }
 
@@ -87,6 +83,20 @@ static PoolChange *pool_of(Payer *payer, const char *resource) {
     PoolChange pool = {g_strdup(resource), .days = g_array_new(FALSE, FALSE, sizeof(DayUsage))};
     g_array_append_val(payer->pools, pool);
     return &g_array_index(payer->pools, PoolChange, payer->pools->len - 1);
+}
+
+static void day_usage_add(GArray *days, Day day, Amount amount) {
+    guint low = 0;
+    for (guint high = days->len; low < high;) {
+        guint middle = (low + high) / 2;
+        if (g_array_index(days, DayUsage, middle).day < day)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == days->len || g_array_index(days, DayUsage, low).day != day)
+        g_array_insert_vals(days, low, &(DayUsage){day, 0}, 1);
+    g_array_index(days, DayUsage, low).amount += amount;
 }
 
 static void count_charges(Ingest *ingest, Payer *payer, const StoredRun *run, bool is_new, bool differs) {
@@ -125,20 +135,18 @@ static bool rehearse_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED cons
     Rehearsal *rehearsal = context;
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
-        StoredRun revised = *stored;
-        bool is_priced = ingest_price_again(ingest, &revised, rehearsal->pricer);
+        StoredRun revised;
+        bool is_skipped = false;
+        if (!ingest_reprice(ingest, stored, rehearsal->pricer, &revised, &is_skipped, error))
+            return false;
         Payer *old = payer_by_id(rehearsal, stored->account);
         Payer *new = payer_of(ingest, rehearsal, &revised, error);
         if (!new)
             return false;
-        if (!is_priced ||
-            cut_overs_crossed(rehearsal->cut_overs, stored, &revised, new->account, ingest->zone)) {
+        if (is_skipped)
             rehearsal->skipped++;
-            revised = *stored;
-            new = old;
-        } else if (revised.marks & MARK_HELD) {
+        else if (revised.marks & MARK_HELD)
             count_hold(rehearsal, &revised);
-        }
         bool differs = old != new || !stored_runs_cost_alike(stored, &revised);
         rehearsal->changed += differs;
         count_charges(ingest, old, stored, false, differs);
@@ -167,8 +175,8 @@ static bool add_lines(Db *db, const Payer *payer, Day on, GTimeZone *zone, GArra
         const PoolChange *change = &g_array_index(payer->pools, PoolChange, i);
         const Pool *pool = state ? account_state_pool(state, change->resource) : NULL;
         Pool after = pool ? *pool : (Pool){.open = no_jobs};
-        if (!pool_shifted_balance(db, payer->account, pool, change->days, on, &after.balance, error))
-            return false;
+        after.balance =
+            balance_shifted(&after.facts, (const DayUsage *)change->days->data, change->days->len, on);
         Line line = {change->new - change->old, amounts_json(change)};
         json_object_set_new(line.json, "account", json_text(state ? state->name : payer->name));
         json_object_set_new(line.json, "before", pool_summary(pool, instant_now(), zone));
@@ -232,13 +240,12 @@ json_t *repricing_rehearse(Db *db, const Repricing *repricing, Day on, Watch *wa
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(json_t) holds = json_object();
     g_autoptr(Pricer) pricer = pricer_new(repricing->tariff, repricing->zone);
-    g_autoptr(GHashTable) cut_overs = cut_overs_load(db, error);
-    Rehearsal rehearsal = {repricing, pricer, payers, by_id, by_name, holds, .cut_overs = cut_overs};
+    Rehearsal rehearsal = {repricing, pricer, payers, by_id, by_name, holds};
     RunScan scan = {.filter = {.cluster = repricing->cluster, .from = repricing->from, .to = repricing->to},
                     .watch = watch,
                     .visit = rehearse_page,
                     .context = &rehearsal};
-    json_t *pools = cut_overs && ingest_scan(db, &scan, error) ? pools_json(db, &rehearsal, on, error) : NULL;
+    json_t *pools = ingest_scan(db, &scan, error) ? pools_json(db, &rehearsal, on, error) : NULL;
     if (!pools)
         return NULL;
     json_t *groups = json_array();

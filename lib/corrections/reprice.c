@@ -1,6 +1,5 @@
 #include "lib/corrections/reprice.h"
 
-#include "lib/corrections/cut_overs.h"
 #include "lib/ingest/scan.h"
 #include "lib/ledger/runs/repricing.h"
 
@@ -20,86 +19,85 @@ json_t *repricing_start(Db *db, const Repricing *repricing, Actor actor, const c
                 : NULL;
 }
 
-/* The checkpoint. */
 typedef struct {
     json_int_t day, job, time; /* of the last run done */
     json_int_t total, runs, changed, held, skipped;
-} Progress;
+} Checkpoint;
 
-#define PROGRESS_FORMAT "[IIIIIIII]"
+#define CHECKPOINT_FORMAT "[IIIIIIII]"
 
 typedef struct {
     const Task *task;
     json_int_t entry;
     int tariff;
     Day to;
-    Progress committed, next; /* apart, since a page is done again after a deadlock */
+    Checkpoint committed, next; /* separate, because a page is repeated after a deadlock */
     bool is_last;
-} Job;
+} RepricingTask;
 
-static Unrepriced left_to_do(const Job *job) {
-    const Progress *at = &job->committed;
-    return (Unrepriced){job->tariff, (Day)at->day, job->to, {job->task->cluster, at->job, at->time}};
+static Unrepriced left_to_do(const RepricingTask *work) {
+    const Checkpoint *at = &work->committed;
+    return (Unrepriced){work->tariff, (Day)at->day, work->to, {work->task->cluster, at->job, at->time}};
 }
 
-static bool reprice_run(Ingest *ingest, Job *job, Pricer *pricer, GHashTable *cut_overs,
-                        const StoredRun *stored, GError **error) {
-    Progress *at = &job->next;
+static bool reprice_run(Ingest *ingest, RepricingTask *work, Pricer *pricer, const StoredRun *stored,
+                        GError **error) {
+    Checkpoint *at = &work->next;
     at->day = stored->last_day;
     at->job = stored->key.job;
     at->time = stored->key.time;
     at->runs++;
-    StoredRun revised = *stored;
-    bool is_priced = ingest_price_again(ingest, &revised, pricer);
+    StoredRun revised;
+    bool is_skipped = false;
     int32_t account = 0;
-    if (!ingest_find_account(ingest, &revised, &account, error))
+    if (!ingest_reprice(ingest, stored, pricer, &revised, &is_skipped, error) ||
+        !ingest_find_account(ingest, &revised, &account, error))
         return false;
-    if (!is_priced || cut_overs_crossed(cut_overs, stored, &revised, account, ingest->zone)) {
+    if (is_skipped) {
         at->skipped++;
         return true;
     }
-    revised.tariff = job->tariff;
+    revised.tariff = work->tariff;
     at->changed += account != stored->account || !stored_runs_cost_alike(stored, &revised);
     at->held += (revised.marks & MARK_HELD) != 0;
-    ingest_replace(ingest, stored, &revised, job->entry);
+    ingest_replace(ingest, stored, &revised, work->entry);
     return true;
 }
 
 static bool reprice_page(Ingest *ingest, void *context, GError **error) {
-    Job *job = context;
-    Unrepriced left = left_to_do(job);
-    Pricer *pricer = ingest_pricer(ingest, job->tariff, error);
+    RepricingTask *work = context;
+    Unrepriced left = left_to_do(work);
+    Pricer *pricer = ingest_pricer(ingest, work->tariff, error);
     const GArray *runs =
         pricer ? ingest_read(ingest, repricing_next(ingest->db, &left, PAGE_RUNS, error), error) : NULL;
-    g_autoptr(GHashTable) cut_overs = runs ? cut_overs_load(ingest->db, error) : NULL;
-    if (!cut_overs)
+    if (!runs)
         return false;
-    job->next = job->committed;
-    job->is_last = runs->len < PAGE_RUNS;
+    work->next = work->committed;
+    work->is_last = runs->len < PAGE_RUNS;
     for (guint i = 0; i < runs->len; i++)
-        if (!reprice_run(ingest, job, pricer, cut_overs, &g_array_index(runs, StoredRun, i), error))
+        if (!reprice_run(ingest, work, pricer, &g_array_index(runs, StoredRun, i), error))
             return false;
-    const Progress *at = &job->next;
-    g_autoptr(json_t) checkpoint = json_pack(PROGRESS_FORMAT, at->day, at->job, at->time, at->total, at->runs,
-                                             at->changed, at->held, at->skipped);
-    return task_report(ingest->db, job->task, at->runs, MAX(at->total, at->runs), checkpoint, error);
+    const Checkpoint *at = &work->next;
+    g_autoptr(json_t) checkpoint = json_pack(CHECKPOINT_FORMAT, at->day, at->job, at->time, at->total,
+                                             at->runs, at->changed, at->held, at->skipped);
+    return task_report(ingest->db, work->task, at->runs, MAX(at->total, at->runs), checkpoint, error);
 }
 
-static bool resume(Db *db, Job *job, GError **error) {
+static bool resume(Db *db, RepricingTask *work, GError **error) {
     const char *from = NULL;
     const char *to = NULL;
     Day first = 0;
-    if (json_unpack(job->task->parameters, "{sIsissss}", "entry", &job->entry, "tariff", &job->tariff, "from",
-                    &from, "to", &to) != 0)
+    if (json_unpack(work->task->parameters, "{sIsissss}", "entry", &work->entry, "tariff", &work->tariff,
+                    "from", &from, "to", &to) != 0)
         return fail(error, ERROR_INTERNAL, "bad_task", "the task's parameters are not those of a repricing");
-    if (!day_parse(from, &first, error) || !day_parse(to, &job->to, error))
+    if (!day_parse(from, &first, error) || !day_parse(to, &work->to, error))
         return false;
-    Progress *at = &job->committed;
-    if (json_unpack(job->task->checkpoint, PROGRESS_FORMAT, &at->day, &at->job, &at->time, &at->total,
+    Checkpoint *at = &work->committed;
+    if (json_unpack(work->task->checkpoint, CHECKPOINT_FORMAT, &at->day, &at->job, &at->time, &at->total,
                     &at->runs, &at->changed, &at->held, &at->skipped) == 0)
         return true;
-    *at = (Progress){first, INT64_MIN, INT64_MIN};
-    Unrepriced left = left_to_do(job);
+    *at = (Checkpoint){first, INT64_MIN, INT64_MIN};
+    Unrepriced left = left_to_do(work);
     int64_t total = 0;
     bool is_counted = repricing_count(db, &left, &total, error);
     at->total = total;
@@ -107,13 +105,13 @@ static bool resume(Db *db, Job *job, GError **error) {
 }
 
 json_t *repricing_run(Db *db, const Task *task, const atomic_bool *stop, GError **error) {
-    Job job = {task};
+    RepricingTask work = {task};
     g_autoptr(Ingest) ingest = ingest_new(db, task->cluster, &(IngestOptions){.stop = stop}, error);
-    if (!ingest || !resume(db, &job, error))
+    if (!ingest || !resume(db, &work, error))
         return NULL;
-    for (; !job.is_last; job.committed = job.next)
-        if (!ingest_write_stored(ingest, (AccountWatch){0}, reprice_page, &job, error))
+    for (; !work.is_last; work.committed = work.next)
+        if (!ingest_write_stored(ingest, (AccountWatch){0}, reprice_page, &work, error))
             return NULL;
-    return json_pack("{sIsIsIsI}", "runs", job.next.runs, "changed", job.next.changed, "held", job.next.held,
-                     "skipped", job.next.skipped);
+    return json_pack("{sIsIsIsI}", "runs", work.next.runs, "changed", work.next.changed, "held",
+                     work.next.held, "skipped", work.next.skipped);
 }

@@ -14,6 +14,7 @@ Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError
     *ingest = (Ingest){.db = db,
                        .options = options ? *options : (IngestOptions){0},
                        .names = names_new(),
+                       .unknown_accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .pricers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pricer_free),
                        .shares = g_array_new(FALSE, FALSE, sizeof(DayShare)),
                        .batch = g_array_new(FALSE, FALSE, sizeof(Run)),
@@ -47,6 +48,8 @@ void ingest_free(Ingest *ingest) {
     g_ptr_array_unref(ingest->read);
     g_ptr_array_unref(ingest->copies);
     g_array_unref(ingest->staged);
+    g_clear_pointer(&ingest->openings, g_hash_table_unref);
+    g_hash_table_unref(ingest->unknown_accounts);
     g_free(ingest);
 }
 
@@ -62,6 +65,8 @@ bool ingest_refresh(Ingest *ingest, GError **error) {
     g_ptr_array_set_size(ingest->read, 0);
     g_ptr_array_set_size(ingest->copies, 0);
     g_array_set_size(ingest->staged, 0);
+    g_clear_pointer(&ingest->openings, g_hash_table_unref);
+    g_hash_table_remove_all(ingest->unknown_accounts);
     ingest->now = instant_now();
     Cluster *cluster = cluster_get(ingest->db, ingest->cluster->id, error);
     if (!cluster)

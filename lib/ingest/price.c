@@ -3,6 +3,7 @@
 
 #include "lib/base/text.h"
 #include "lib/ledger/erasure.h"
+#include "lib/ledger/runs/repricing.h"
 #include "lib/pricing/identity.h"
 #include "lib/pricing/spread.h"
 
@@ -129,9 +130,115 @@ bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **er
 
 bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *account, GError **error) {
     *account = stored->account;
-    if (stored->account || !stored->bill_to)
+    if (stored->account || !stored->bill_to ||
+        g_hash_table_contains(ingest->unknown_accounts, stored->bill_to))
         return true;
-    return names_find(ingest->names, ingest->db, NAME_ACCOUNT, stored->bill_to, account, error);
+    if (!names_find(ingest->names, ingest->db, NAME_ACCOUNT, stored->bill_to, account, error))
+        return false;
+    if (!*account)
+        g_hash_table_add(ingest->unknown_accounts, g_strdup(stored->bill_to));
+    return true;
+}
+
+bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+    if (stored->marks & MARK_DISMISSED)
+        return true;
+    if (stored_run_needs_erased_name(stored, ingest->names, pricer))
+        return false;
+    ingest_price_with(ingest, stored, pricer);
+    return true;
+}
+
+static char *pool_key(int32_t account, const char *resource) {
+    return g_strdup_printf("%d %s", account, resource);
+}
+
+static bool load_openings(Ingest *ingest, GError **error) {
+    enum {
+        ACCOUNT,
+        RESOURCE,
+        THROUGH,
+        ACCOUNT_NAME,
+        LAST_TARIFF
+    };
+    g_autoptr(DbRows) rows = repricing_openings(ingest->db, error);
+    if (!rows)
+        return false;
+    ingest->openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (int row = 0; row < db_count(rows); row++) {
+        PoolOpening opening = {{.through = db_day(rows, row, THROUGH), .is_set = true},
+                               keep(ingest, db_text(rows, row, ACCOUNT_NAME)),
+                               db_id(rows, row, LAST_TARIFF)};
+        g_hash_table_insert(ingest->openings,
+                            pool_key(db_id(rows, row, ACCOUNT), db_text(rows, row, RESOURCE)),
+                            g_memdup2(&opening, sizeof opening));
+    }
+    return true;
+}
+
+static const PoolOpening *opening_of(const Ingest *ingest, int32_t account, const char *resource) {
+    static const PoolOpening none = {{.through = DAY_MIN - 1}};
+    g_autofree char *key = pool_key(account, resource);
+    const PoolOpening *found = g_hash_table_lookup(ingest->openings, key);
+    return found ? found : &none;
+}
+
+bool ingest_find_crossed_opening(Ingest *ingest, const StoredRun *run, int32_t from, int32_t to,
+                                 const PoolOpening **crossed, GError **error) {
+    *crossed = NULL;
+    if (from == to || run->refund_share == AMOUNT_ONE)
+        return true;
+    if (!ingest->openings && !load_openings(ingest, error))
+        return false;
+    for (int i = 0; i < run->charge_count && g_hash_table_size(ingest->openings) > 0; i++) {
+        const PoolOpening *a = opening_of(ingest, from, run->charges[i].resource);
+        const PoolOpening *b = opening_of(ingest, to, run->charges[i].resource);
+        if (opening_is_crossed(&a->opening, &b->opening, zone_day(ingest->zone, run->run.start),
+                               run->last_day))
+            *crossed = a->opening.through > b->opening.through ? a : b;
+    }
+    return true;
+}
+
+/* A run that becomes held is judged by its old charges, because it will be charged to its new payer later. */
+static bool find_crossing(Ingest *ingest, const StoredRun *stored, const StoredRun *revised,
+                          const PoolOpening **crossed, GError **error) {
+    *crossed = NULL;
+    if (stored->charge_count == 0 || (!revised->account && !revised->bill_to))
+        return true;
+    int32_t payer = 0;
+    if (!ingest_find_account(ingest, revised, &payer, error))
+        return false;
+    const StoredRun *charged = revised->marks & MARK_HELD ? stored : revised;
+    return ingest_find_crossed_opening(ingest, charged, stored->account, payer, crossed, error);
+}
+
+bool ingest_check_openings(Ingest *ingest, const StoredRun *stored, const StoredRun *revised,
+                           GError **error) {
+    const PoolOpening *crossed = NULL;
+    if (!find_crossing(ingest, stored, revised, &crossed, error))
+        return false;
+    if (crossed)
+        return fail(
+            error, ERROR_CONFLICT, "crosses_opening",
+            "job %s would be paid twice or not at all, because only %s's opening balance covers its usage "
+            "through %s. Choose only later runs, or give both accounts an opening balance through the same "
+            "day",
+            run_label(&stored->run).s, crossed->account, day_text(crossed->opening.through).s);
+    return true;
+}
+
+bool ingest_reprice(Ingest *ingest, const StoredRun *stored, Pricer *pricer, StoredRun *revised,
+                    bool *is_skipped, GError **error) {
+    *revised = *stored;
+    bool is_priced = ingest_price_again(ingest, revised, pricer);
+    const PoolOpening *crossed = NULL;
+    if (!find_crossing(ingest, stored, revised, &crossed, error))
+        return false;
+    *is_skipped = !is_priced || crossed;
+    if (*is_skipped)
+        *revised = *stored;
+    return true;
 }
 
 bool stored_runs_cost_alike(const StoredRun *a, const StoredRun *b) {

@@ -1,4 +1,5 @@
-/* What a new tariff settles by itself: held runs, and runs that only the default tariff has priced. */
+/* The runs that a new tariff prices by itself: held runs, and runs that only the default tariff has priced.
+ */
 #include "lib/ingest/write.h"
 
 typedef struct {
@@ -18,16 +19,21 @@ static bool retry_page(Ingest *ingest, void *context, GError **error) {
     DbRows *rows = page->of_held ? runs_held_after(ingest->db, page->after, PAGE_RUNS, NULL, error)
                                  : runs_at_default_price_after(ingest->db, page->after, PAGE_RUNS, error);
     GArray *runs = ingest_read(ingest, rows, error);
-    if (!runs)
+    Pricer *pricer = runs ? ingest_pricer(ingest, cluster->tariff, error) : NULL;
+    if (!pricer)
         return false;
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         page->last = stored->key;
         if (stored->marks & MARK_TWIN)
             continue;
-        StoredRun revised = *stored;
-        if (!ingest_price(ingest, &revised, cluster->tariff, error))
+        StoredRun revised;
+        bool is_skipped = false;
+        if (!ingest_reprice(ingest, stored, pricer, &revised, &is_skipped, error))
             return false;
+        if (is_skipped)
+            continue;
+        revised.tariff = cluster->tariff;
         if (page->of_held && revised.tariff == stored->tariff &&
             g_strcmp0(revised.hold_reason, db_text(rows, (int)i, db_column(rows, "hold_reason"))) == 0)
             continue;

@@ -2,6 +2,7 @@
  * copy, and stage the copy with ingest_replace. write.h then stores it and adjusts the daily totals. */
 #pragma once
 
+#include "lib/balance/usage.h"
 #include "lib/ingest/ingest.h"
 
 enum {
@@ -33,6 +34,8 @@ struct Ingest {
     GStringChunk *strings;
     GPtrArray *rows, *read, *copies; /* what the runs borrow from */
     GArray *staged;                  /* of StagedRun */
+    GHashTable *unknown_accounts;    /* a set of names */
+    GHashTable *openings;            /* read when they are first needed */
 };
 
 /* Frees the runs that were read or staged, and reads the cluster and its tariff again. It takes no lock, so a
@@ -61,6 +64,31 @@ bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **er
 /* The same by any pricer, and from a price. */
 void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer);
 void ingest_apply_price(Ingest *ingest, StoredRun *stored, const Price *price);
+
+/* Prices a stored run again, unless it was dismissed. Gives false, and leaves the run alone, where the tariff
+ * would read the name of a user who has been erased. */
+bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer);
+
+/* How every new tariff reaches a stored run. `revised` is the run with its new price and payer, but not yet
+ * the tariff's id. The run is skipped, and `revised` is a plain copy, where ingest_price_again refuses or the
+ * run would cross an opening balance. */
+bool ingest_reprice(Ingest *ingest, const StoredRun *stored, Pricer *pricer, StoredRun *revised,
+                    bool *is_skipped, GError **error);
+
+/* An opening balance that a run must not cross. */
+typedef struct {
+    Opening opening;
+    const char *account;
+    int32_t last_tariff; /* the newest when it was set */
+} PoolOpening;
+
+/* Finds the opening balance that covers a day of a charged run for only one of two payers. That day would
+ * count twice or not at all. `*crossed` is NULL where there is none. A payer that does not exist yet is 0. */
+bool ingest_find_crossed_opening(Ingest *ingest, const StoredRun *run, int32_t from, int32_t to,
+                                 const PoolOpening **crossed, GError **error);
+
+/* Fails as "crosses_opening" where replacing the run would cross one. write.h checks every staged run. */
+bool ingest_check_openings(Ingest *ingest, const StoredRun *stored, const StoredRun *revised, GError **error);
 
 /* The id of the account that pays for a priced run, or 0 where that account does not exist yet. */
 bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *account, GError **error);

@@ -49,15 +49,6 @@ bool ingest_scan(Db *db, const RunScan *scan, GError **error) {
     return !scan->writer || run_writer_write_totals(scan->writer, error);
 }
 
-bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
-    if (stored->marks & MARK_DISMISSED)
-        return true;
-    if (stored_run_needs_erased_name(stored, ingest->names, pricer))
-        return false;
-    ingest_price_with(ingest, stored, pricer);
-    return true;
-}
-
 Amount stored_run_net(const StoredRun *stored, int charge) {
     Amount amount = stored->charges[charge].amount;
     return amount - amount_scale(amount, stored->refund_share, AMOUNT_ONE);

@@ -24,9 +24,5 @@ RunWriter *ingest_scan_lock(Db *db, const RunScan *scan, AccountWatch watch, GEr
 /* Inside the caller's transaction, cluster by cluster. With a writer, it writes the runs and their totals. */
 bool ingest_scan(Db *db, const RunScan *scan, GError **error);
 
-/* Prices a stored run afresh, unless it was dismissed. False, with the run left as it was, where the tariff
- * would read the name of a user who has been erased. */
-bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer);
-
 /* What a run's pool is left to pay of one charge. */
 Amount stored_run_net(const StoredRun *stored, int charge);

@@ -152,6 +152,8 @@ bool run_writer_write_staged(RunWriter *writer, Ingest *ingest, GError **error) 
         note_account(writer, staged->revised->account);
         if (!stored)
             continue;
+        if (!ingest_check_openings(ingest, stored, staged->revised, error))
+            return false;
         note_account(writer, stored->account);
         alters_holds |= alters_held_count(stored, staged->revised);
         db_table_add(replaced, DB_INT(stored->key.job), DB_INT(stored->key.time), DB_ID(staged->entry));

@@ -15,7 +15,6 @@ sources = files(
   'pools/grant_import.c',
   'pools/grants.c',
   'pools/manual_usage.c',
-  'pools/pool_shift.c',
   'pools/statement.c',
   'pools/transfers.c',
   'runs/decisions.c',

@@ -201,3 +201,20 @@ def test_no_new_payer_takes_a_run_across_an_opening_balance(ledger):
     opening("physics", 0, "2026-02-01")
     refusal = ledger.post(f"/v1/entries/{second['entry']}/undo", {"reason": "r"}, status=409)
     assert refusal["code"] == "crosses_opening"
+
+
+def test_a_first_tariff_skips_what_its_rehearsal_skips(allotd):
+    def used_by():
+        pools = allotd.items("/v1/pools")
+        return {pool["account"]: int(pool["used"]) + int(pool["unfunded"]) for pool in pools}
+
+    allotd.upload(Job("phys_cpu", cpus=1000), Job("chem_cpu", cpus=300), Job("phys_cpu", cpus=20, qos="odd"),
+                  Job("phys_cpu", cpus=7, end="2026-05-01T12:00"))
+    for account, amount in (("phys_cpu", 1020), ("chem", 0)):
+        allotd.cli("opening", account, "cpu", amount, "--through=2026-03-31", "--reason=cut-over")
+    tariff = OLD.strip() + ' when qos != "odd"\nbill to strip_suffix(account, "_cpu")'
+    assert allotd.post("/v1/rehearsals", {"cluster": "rig", "tariff": tariff})["skipped"] == 3
+    allotd.clusters["rig"]["tariff"] = tariff
+    allotd.restart()
+    eventually(lambda: "phys" in used_by())
+    assert used_by() == {"phys_cpu": 1020, "chem_cpu": 300, "chem": 0, "phys": 7}

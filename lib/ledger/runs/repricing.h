@@ -16,7 +16,8 @@ DbRows *repricing_next(Db *db, const Unrepriced *left, int limit, GError **error
 /* Before the first page. */
 bool repricing_count(Db *db, const Unrepriced *left, int64_t *count, GError **error);
 
-/* Of each opening balance: the account's id, the resource's name and the cut-over day. */
+/* Of each opening balance: the account's id, the resource, the cut-over day, the account's name and the
+ * newest tariff when it was set. */
 DbRows *repricing_openings(Db *db, GError **error);
 
 /* Takes the cluster's correction lock, so that the answer holds until the transaction ends. */

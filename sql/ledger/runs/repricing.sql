@@ -20,8 +20,6 @@ SELECT s.entry FROM run_history h
 JOIN standing_corrections s ON (s.cluster, s.job, s.key_time) = (h.cluster, h.job, h.key_time) AND s.step > h.step
 WHERE h.entry = $1::bigint AND s.kind = 'reprice' ORDER BY s.entry DESC LIMIT 1;
 
--- name: opening_day
-SELECT through FROM openings WHERE (account, resource) = ($1::integer, $2::smallint);
-
 -- name: all_openings
-SELECT o.account, r.name, o.through FROM openings o JOIN resources r ON r.id = o.resource;
+SELECT o.account, r.name, o.through, a.name, (SELECT max(id) FROM tariffs WHERE created_at < e.at)
+FROM openings o JOIN resources r ON r.id = o.resource JOIN accounts a ON a.id = o.account JOIN entries e ON e.id = o.entry;
