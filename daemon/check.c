@@ -2,7 +2,8 @@
 
 #include "api/http/tls.h"
 #include "daemon/enforce/rules.h"
-#include "daemon/poll/term.h"
+#include "daemon/poll/duplicates.h"
+#include "daemon/poll/session.h"
 #include "daemon/source/source.h"
 #include "daemon/startup.h"
 #include "lib/base/text.h"
@@ -145,6 +146,8 @@ bool check_settings(const Settings *settings, GError **error) {
     failures += report("database", check_database(settings, &cause), &cause);
     for (guint i = 0; i < settings->clusters->len; i++)
         failures += check_cluster(settings->clusters->pdata[i]);
+    if (!duplicates_check_settings(settings, &cause))
+        failures += report("clusters", NULL, &cause);
     failures += check_policies(settings);
     return failures == 0 || fail(error, ERROR_INVALID, "check_failed", "%d of the checks failed", failures);
 }

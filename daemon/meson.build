@@ -27,15 +27,12 @@ sources = files(
   'enforce/submit_file.c',
   'enforce/survey.c',
   'enforce/wants.c',
+  'poll/duplicates.c',
   'poll/history.c',
-  'poll/live.c',
-  'poll/open_set.c',
+  'poll/poll.c',
   'poll/pollers.c',
-  'poll/progress.c',
-  'poll/term.c',
-  'poll/walk.c',
-  'poll/windows.c',
-  'poll/witnesses.c',
+  'poll/range_reader.c',
+  'poll/session.c',
   'source/helper.c',
   'source/pbs_log.c',
   'source/process.c',
@@ -45,16 +42,20 @@ sources = files(
   'source/source_sacct.c',
   'source/source_slurmdbd.c',
   'tasks/associations.c',
-  'tasks/crew.c',
-  'tasks/duties.c',
-  'tasks/reconcile.c',
-  'tasks/task_kinds.c',
-  'tasks/uids.c',
+  'tasks/runner.c',
+  'tasks/tasks.c',
 )
+
+# The poller's pure logic, which has unit tests.
+lib += {'poll': declare_dependency(
+  link_with: static_library('poll', files('poll/progress.c', 'poll/windows.c', 'source/answer.c'),
+                            dependencies: lib['ingest']),
+  dependencies: lib['ingest'],
+)}
 
 programs += {'allotd': executable('allotd', sources,
   c_args: '-DLIBEXECDIR="@0@"'.format(get_option('prefix') / get_option('libexecdir')),
-  dependencies: [api, systemd, curl],
+  dependencies: [api, lib['poll'], systemd, curl],
   install: true,
   install_dir: get_option('sbindir'),
 )}

@@ -4,6 +4,7 @@
 #include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
 #include "daemon/log.h"
+#include "daemon/poll/duplicates.h"
 #include "daemon/poll/pollers.h"
 #include "daemon/tasks/associations.h"
 #include "lib/base/text.h"
@@ -168,7 +169,8 @@ static bool make_state_dir(const char *path, GError **error) {
 }
 
 bool startup_prepare(const Settings *settings, GPtrArray *tariffs, GError **error) {
-    if (!check_tariffs(settings, tariffs, error) || !make_state_dir(settings->allotd->state_dir, error))
+    if (!check_tariffs(settings, tariffs, error) || !duplicates_check_settings(settings, error) ||
+        !make_state_dir(settings->allotd->state_dir, error))
         return false;
     g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, 0, error);
     if (!db || !check_connections_at_start(db, settings, error) || !migrate(db, settings->allotd, error) ||

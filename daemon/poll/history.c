@@ -1,36 +1,89 @@
-/* What lies behind the polls of the present: the gaps, newest first, and when there are none, sweeps of
- * recent days for records that arrived late, and the flaws in turn. */
-#include "daemon/poll/term.h"
+#include "daemon/poll/history.h"
 
 #include "daemon/log.h"
+#include "daemon/poll/range_reader.h"
 
 enum {
-    SWEEP_PAUSE_MIN_MS = 15000, /* slurmctld takes a while to send what it kept during an outage */
+    FIRST_SWEEP_MS = 60000,
+    SWEEP_PAUSE_MIN_MS = 15000, /* slurmctld needs some time to send what it queued during an outage */
     SWEEP_PAUSE_MAX_MS = 3600000,
     SWEEP_DAYS = 1,
     DEEP_SWEEP_DAYS = 7, /* once a day, and after an outage */
+    SLOW_SWEEP_DAYS = 90,
+    SLOW_SWEEP_ROWS_PER_S = 500,
     REPORT_EVERY_MS = 5000,
 };
 
-void history_suspect(Term *term) {
-    term->history.sweep_ms = 0;
-    term->history.sweep_pause_ms = SWEEP_PAUSE_MIN_MS;
-    term->history.owes_deep_sweep = true;
+typedef enum {
+    PURPOSE_GAP,
+    PURPOSE_SWEEP,
+    PURPOSE_DEEP_SWEEP,
+    PURPOSE_SLOW_SWEEP,
+    PURPOSE_BAD_RANGE,
+} Purpose;
+
+struct History {
+    PollSession *session;
+
+    /* The current read. */
+    RangeReader *reader; /* NULL if there is none */
+    Span range;
+    Purpose purpose;
+    int64_t began, rows, newest_end;
+    IngestCounts counts;
+
+    /* When each thing is next due. */
+    int64_t retry_ms, report_ms, sweep_ms, slow_window_ms, bad_range_ms;
+    int64_t sweep_pause_ms;
+    bool is_deep_sweep_due;
+    guint bad_range_turn;
+};
+
+void history_sweep_soon(History *history) {
+    history->sweep_ms = 0;
+    history->sweep_pause_ms = SWEEP_PAUSE_MIN_MS;
+    history->is_deep_sweep_due = true;
 }
 
-void history_drop(Term *term, bool is_doubted) {
-    History *history = &term->history;
-    if (history->walk && history->purpose == WALK_SWEEP)
-        history_suspect(term);
-    else if (history->walk && history->purpose == WALK_GAP && is_doubted)
-        progress_narrow(&term->progress, history->span.from, history->span.to);
-    g_clear_pointer(&history->walk, walk_free);
+History *history_new(PollSession *session) {
+    History *history = g_new(History, 1);
+    *history = (History){session, .sweep_ms = steady_ms() + FIRST_SWEEP_MS, .sweep_pause_ms = FIRST_SWEEP_MS};
+    if (session->progress.from)
+        history_sweep_soon(history);
+    if (session->context.source)
+        progress_fit(&session->progress, session->charged, instant_now());
+    session->live_from = session->progress.through + 1;
+    return history;
 }
 
-static void start_walk(Term *term, Span span, WalkPurpose purpose) {
-    History *history = &term->history;
-    history->walk = walk_start(term->work.source, span, purpose != WALK_SWEEP, term->bell);
-    history->span = span;
+void history_free(History *history) {
+    range_reader_free(history->reader);
+    g_free(history);
+}
+
+static bool is_recent_sweep(Purpose purpose) {
+    return purpose == PURPOSE_SWEEP || purpose == PURPOSE_DEEP_SWEEP;
+}
+
+/* A sweep repeats, so it need not prove that a quiet range is empty. */
+static bool needs_proof(Purpose purpose) {
+    return purpose == PURPOSE_GAP || purpose == PURPOSE_BAD_RANGE;
+}
+
+void history_cancel(History *history, bool may_be_partial) {
+    if (!history->reader)
+        return;
+    if (is_recent_sweep(history->purpose))
+        history_sweep_soon(history);
+    else if (history->purpose == PURPOSE_GAP && may_be_partial)
+        progress_set_gap_end(&history->session->progress, history->range.from, history->range.to);
+    g_clear_pointer(&history->reader, range_reader_free);
+}
+
+static void start_read(History *history, Span range, Purpose purpose) {
+    const PollSession *session = history->session;
+    history->reader = range_reader_new(session->context.source, range, needs_proof(purpose), session->bell);
+    history->range = range;
     history->purpose = purpose;
     history->began = instant_now();
     history->rows = history->newest_end = 0;
@@ -38,142 +91,166 @@ static void start_walk(Term *term, Span span, WalkPurpose purpose) {
     history->report_ms = steady_ms() + REPORT_EVERY_MS;
 }
 
-static void start_sweep(Term *term) {
-    History *history = &term->history;
-    const Progress *progress = &term->progress;
-    history->is_deep = history->owes_deep_sweep || instant_now() - progress->swept_deep >= SECONDS_PER_DAY;
-    history->owes_deep_sweep = false;
+static const char *gap_name(const History *history) {
+    return history->range.from == history->session->progress.from ? "backfill" : "catch-up";
+}
+
+static bool is_sweep_due(const History *history) {
+    return steady_ms() >= history->sweep_ms &&
+           history->session->progress.through >= history->session->charged.from;
+}
+
+static void start_sweep(History *history) {
+    const Progress *progress = &history->session->progress;
+    bool is_deep = history->is_deep_sweep_due || instant_now() - progress->swept_deep >= SECONDS_PER_DAY;
+    history->is_deep_sweep_due = false;
     history->sweep_ms = steady_ms() + history->sweep_pause_ms;
     history->sweep_pause_ms = MIN(history->sweep_pause_ms * 2, SWEEP_PAUSE_MAX_MS);
-    int64_t reach_s = (history->is_deep ? DEEP_SWEEP_DAYS : SWEEP_DAYS) * SECONDS_PER_DAY;
-    int64_t from = MIN(progress->swept, progress->through) - reach_s;
-    start_walk(term, (Span){MAX(from, term->charged.from), progress->through}, WALK_SWEEP);
+    int64_t reach_s = (is_deep ? DEEP_SWEEP_DAYS : SWEEP_DAYS) * SECONDS_PER_DAY;
+    int64_t from = MAX(MIN(progress->swept, progress->through) - reach_s, history->session->charged.from);
+    start_read(history, (Span){from, progress->through}, is_deep ? PURPOSE_DEEP_SWEEP : PURPOSE_SWEEP);
 }
 
-static void start_flaw(Term *term) {
-    Span span = progress_doubt_flaw(&term->progress, term->history.flaw_turn++ % term->progress.flaws->len);
-    if (span.from <= term->progress.through)
-        start_walk(term, (Span){span.from, MIN(span.to, term->progress.through)}, WALK_FLAW);
-}
-
-static const char *purpose_of(const Term *term) {
-    return term->history.span.from == term->progress.from ? "backfill" : "catch-up";
-}
-
-static void start_next(Term *term) {
-    const GArray *gaps = term->progress.gaps;
-    if (gaps->len > 0) {
-        start_walk(term, g_array_index(gaps, Span, gaps->len - 1), WALK_GAP);
-        if (!term->troubles[TROUBLE_HISTORY])
-            log_info("%s: %s begins, back from %s", term->name, purpose_of(term),
-                     instant_text(term->history.span.to).s);
-    } else if (steady_ms() >= term->history.sweep_ms && term->progress.through >= term->charged.from) {
-        start_sweep(term);
-    } else if (term->progress.flaws->len > 0 && steady_ms() >= term->history.flaw_ms) {
-        start_flaw(term);
+static void start_next(History *history) {
+    PollSession *session = history->session;
+    Progress *progress = &session->progress;
+    if (progress->gaps->len > 0) {
+        start_read(history, g_array_index(progress->gaps, Span, progress->gaps->len - 1), PURPOSE_GAP);
+        if (!session->errors[POLL_ERROR_HISTORY])
+            log_info("%s: %s begins, back from %s", session->name, gap_name(history),
+                     instant_text(history->range.to).s);
+    } else if (is_sweep_due(history)) {
+        start_sweep(history);
+    } else if (progress->bad_ranges->len > 0 && steady_ms() >= history->bad_range_ms) {
+        Span range = progress_begin_recheck(progress, history->bad_range_turn++ % progress->bad_ranges->len);
+        if (range.from <= progress->through)
+            start_read(history, (Span){range.from, MIN(range.to, progress->through)}, PURPOSE_BAD_RANGE);
+    } else if (progress->slow_sweep.to && steady_ms() >= history->slow_window_ms) {
+        start_read(history, progress->slow_sweep, PURPOSE_SLOW_SWEEP);
     }
 }
 
-static void show_gap(Term *term, bool is_done) {
-    History *history = &term->history;
-    int64_t position = walk_position(history->walk);
-    progress_narrow(&term->progress, history->span.from, position);
-    term_show(term, "backfill",
-              is_done ? NULL
-                      : json_pack("{s:o, s:I}", "reached", json_instant(position + 1), "runs",
-                                  (json_int_t)history->rows));
+static void advance_gap(History *history, bool is_done) {
+    PollSession *session = history->session;
+    int64_t position = range_reader_position(history->reader);
+    progress_set_gap_end(&session->progress, history->range.from, position);
+    session_set_status(session, "backfill",
+                       is_done ? NULL
+                               : json_pack("{s:o, s:I}", "reached", json_instant(position + 1), "runs",
+                                           (json_int_t)history->rows));
     if (!is_done && steady_ms() < history->report_ms)
         return;
     history->report_ms = steady_ms() + REPORT_EVERY_MS;
     log_info("%s: %s %s %s: %" G_GINT64_FORMAT " runs read, %" G_GINT64_FORMAT " charged, %" G_GINT64_FORMAT
              " held",
-             term->name, purpose_of(term), is_done ? "is done, back to" : "has reached",
-             instant_text(MAX(position + 1, MIN(term->progress.oldest_end, history->span.to))).s,
+             session->name, gap_name(history), is_done ? "is done, back to" : "has reached",
+             instant_text(MAX(position + 1, MIN(session->progress.oldest_end, history->range.to))).s,
              history->rows, history->counts.of[INGEST_CHARGED], history->counts.of[INGEST_HELD]);
 }
 
-static void show_sweep(Term *term) {
-    const History *history = &term->history;
-    const int64_t *of = history->counts.of;
-    /* The silence since the last run may be an outage of any length, unless the cluster is retired. */
-    bool is_over = term->progress.through >= term->charged.to;
-    term->progress.swept =
-        is_over ? history->began : MAX(term->progress.swept, MIN(history->newest_end, history->began));
-    if (history->is_deep && (is_over || !walk_is_blind(history->walk)))
-        term->progress.swept_deep = history->began;
-    json_int_t missing = of[INGEST_CHARGED] + of[INGEST_HELD];
-    term_show(term, "sweep",
-              json_pack("{s:o, s:o, s:o, s:I, s:I, s:I}", "at", json_instant(history->began), "from",
-                        json_instant(history->span.from), "to", json_instant(history->span.to), "runs",
-                        (json_int_t)history->rows, "missing", missing, "changed",
-                        (json_int_t)of[INGEST_CHANGED]));
-    if (missing)
-        log_info("%s: a sweep found %" JSON_INTEGER_FORMAT " runs that had arrived late", term->name,
-                 missing);
+static json_int_t new_runs(const History *history) {
+    return history->counts.of[INGEST_CHARGED] + history->counts.of[INGEST_HELD];
 }
 
-static void finish(Term *term) {
-    History *history = &term->history;
-    if (history->purpose == WALK_SWEEP)
-        show_sweep(term);
-    if (history->purpose == WALK_FLAW) {
-        progress_drop_doubted(&term->progress);
-        history->flaw_ms =
-            steady_ms() + (1 + history->rows / CHEAP_ROWS) * term->work.cluster->poll_seconds * 1000;
+static void finish_recent_sweep(History *history) {
+    PollSession *session = history->session;
+    Progress *progress = &session->progress;
+    /* The time since the last run may be an outage of any length, unless the cluster is retired. */
+    bool is_retired = progress->through >= session->charged.to;
+    progress->swept =
+        is_retired ? history->began : MAX(progress->swept, MIN(history->newest_end, history->began));
+    if (history->purpose == PURPOSE_DEEP_SWEEP) {
+        if (is_retired || !range_reader_is_unverified(history->reader))
+            progress->swept_deep = history->began;
+        if (!progress->slow_sweep.to)
+            progress_set_slow_sweep(progress, (Span){progress->through - SLOW_SWEEP_DAYS * SECONDS_PER_DAY,
+                                                     history->range.from - 1});
     }
-    /* So quiet a stretch can be read at every poll. */
-    if (history->rows <= CHEAP_ROWS && history->span.to + 1 >= term->live.from)
-        term->live.from = MIN(term->live.from, history->span.from);
-    g_clear_pointer(&history->walk, walk_free);
-    bell_ring(term->bell);
+    session_set_status(session, "sweep",
+                       json_pack("{s:o, s:o, s:o, s:I, s:I, s:I}", "at", json_instant(history->began), "from",
+                                 json_instant(history->range.from), "to", json_instant(history->range.to),
+                                 "runs", (json_int_t)history->rows, "missing", new_runs(history), "changed",
+                                 (json_int_t)history->counts.of[INGEST_CHANGED]));
 }
 
-/* A source that gives no run at all may be new. Then the first sweep that finds one reads this stretch again.
- */
-static bool check_sight(Term *term, GError **error) {
-    const History *history = &term->history;
-    if (history->purpose == WALK_SWEEP || !walk_is_blind(history->walk))
+static void finish_read(History *history) {
+    PollSession *session = history->session;
+    if (is_recent_sweep(history->purpose))
+        finish_recent_sweep(history);
+    if (!needs_proof(history->purpose) && new_runs(history) > 0)
+        log_info("%s: a sweep found %" JSON_INTEGER_FORMAT " runs that had arrived late", session->name,
+                 new_runs(history));
+    if (history->purpose == PURPOSE_BAD_RANGE) {
+        progress_end_recheck(&session->progress);
+        history->bad_range_ms =
+            steady_ms() + (1 + history->rows / CHEAP_ROWS) * session->context.cluster->poll_seconds * 1000;
+    }
+    /* Such a quiet range can be read at every poll. */
+    if (history->rows <= CHEAP_ROWS && history->range.to + 1 >= session->live_from)
+        session->live_from = MIN(session->live_from, history->range.from);
+    g_clear_pointer(&history->reader, range_reader_free);
+    bell_ring(session->bell);
+}
+
+/* A source that has never given a run may be new. The first sweep that finds a run then reads this range
+ * again. */
+static bool check_verified(History *history, GError **error) {
+    Progress *progress = &history->session->progress;
+    if (!needs_proof(history->purpose) || !range_reader_is_unverified(history->reader))
         return true;
-    if (term->progress.has_read_runs)
+    if (progress->has_read_runs)
         return fail(error, ERROR_UNAVAILABLE, "false_answer",
-                    "slurmdbd answers with no jobs for all of time, though it had some: look for \"Problem "
-                    "getting jobs\" in its log. If all were purged, this clears when the next job ends");
-    term->progress.swept = MIN(term->progress.swept, history->span.from);
+                    "slurmdbd lists no jobs for all of time, but it had jobs before. Look for \"Problem "
+                    "getting jobs\" in its log. If all jobs were purged, this clears when the next job ends");
+    progress->swept = MIN(progress->swept, history->range.from);
     return true;
 }
 
-static bool take_window(Term *term, GError **error) {
-    History *history = &term->history;
+static bool take_window(History *history, GError **error) {
+    PollSession *session = history->session;
     g_autoptr(Answer) window = NULL;
-    if (!walk_next(history->walk, &window, error) ||
-        (window && !(check_sight(term, error) && term_charge(term, window, &history->counts, error))))
+    if (!range_reader_next(history->reader, &window, error))
         return false;
     if (!window)
         return true;
+    if (!check_verified(history, error) || !session_charge(session, window, &history->counts, error))
+        return false;
     history->rows += window->jobs->len;
-    for (guint i = 0; history->purpose == WALK_SWEEP && i < window->jobs->len; i++)
+    for (guint i = 0; i < window->jobs->len; i++)
         history->newest_end = MAX(history->newest_end, answer_job(window, i)->run.end);
-    bool is_done = walk_is_done(history->walk);
-    if (history->purpose == WALK_GAP)
-        show_gap(term, is_done);
-    /* A sweep begins again from its start, so only its end shows that the trouble is past. */
-    if (is_done || (history->purpose == WALK_GAP && window->jobs->len > 0))
-        term_note(term, TROUBLE_HISTORY, NULL);
+    bool is_done = range_reader_is_done(history->reader);
+    if (history->purpose == PURPOSE_GAP)
+        advance_gap(history, is_done);
+    if (history->purpose == PURPOSE_SLOW_SWEEP) {
+        progress_set_slow_sweep(&session->progress,
+                                (Span){history->range.from, range_reader_position(history->reader)});
+        history->slow_window_ms = steady_ms() + window->jobs->len * INT64_C(1000) / SLOW_SWEEP_ROWS_PER_S;
+    }
+    /* After an error a sweep starts again from its beginning, so only its end shows that the error is gone.
+     */
+    if (is_done || (history->purpose == PURPOSE_GAP && window->jobs->len > 0))
+        session_set_error(session, POLL_ERROR_HISTORY, NULL);
     if (is_done)
-        finish(term);
-    term_save(term);
+        finish_read(history);
+    session_save(session);
     return true;
 }
 
-void history_attend(Term *term) {
-    History *history = &term->history;
-    if (!history->walk && term->live.is_answering && steady_ms() >= history->retry_ms)
-        start_next(term);
+void history_tick(History *history) {
+    PollSession *session = history->session;
+    if (history->reader && history->purpose == PURPOSE_SLOW_SWEEP) {
+        if (session->progress.gaps->len > 0 || is_sweep_due(history))
+            history_cancel(history, false);
+        else if (steady_ms() < history->slow_window_ms)
+            return;
+    }
+    if (!history->reader && session->is_answering && !session->duplicate && steady_ms() >= history->retry_ms)
+        start_next(history);
     g_autoptr(GError) error = NULL;
-    if (!history->walk || take_window(term, &error))
+    if (!history->reader || take_window(history, &error))
         return;
-    history_drop(term, false);
-    history->retry_ms = steady_ms() + term->work.cluster->poll_seconds * INT64_C(1000);
-    term_note(term, TROUBLE_HISTORY, error->message);
-    term_save(term);
+    history_cancel(history, false);
+    history->retry_ms = steady_ms() + session->context.cluster->poll_seconds * INT64_C(1000);
+    session_set_error(session, POLL_ERROR_HISTORY, error->message);
+    session_save(session);
 }

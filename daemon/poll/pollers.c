@@ -1,12 +1,11 @@
 #include "daemon/poll/pollers.h"
 
 #include "daemon/log.h"
-#include "daemon/poll/term.h"
+#include "daemon/poll/poll.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/polling.h"
 
 enum {
-    CHECK_TIMEOUT_S = 5,
     STAND_BY_MS = 500,
     BACK_OFF_MIN_MS = 100,
     BACK_OFF_MAX_MS = 3000,
@@ -18,7 +17,7 @@ typedef struct {
     pthread_t thread;
     Bell bell;
     atomic_bool is_leaving, is_reload_asked;
-    atomic_bool stop; /* of the present term */
+    atomic_bool stop; /* ends the current session */
     int back_off_ms;
 } Poller;
 
@@ -39,22 +38,8 @@ static bool wait_for_lock(Poller *poller, Db *db, GError **error) {
     return is_held;
 }
 
-static void poll_until_stopped(Poller *poller, Term *term) {
-    while (!poller->stop) {
-        int64_t next_ms = steady_ms() + poller->cluster->poll_seconds * INT64_C(1000);
-        live_poll(term);
-        if (!poller->stop)
-            poller->back_off_ms = BACK_OFF_MIN_MS;
-        do
-            term_attend(term, next_ms);
-        while (!poller->stop && steady_ms() < next_ms && !poller->is_reload_asked);
-        if (atomic_exchange(&poller->is_reload_asked, false))
-            term->live.probe_ms = 0;
-    }
-}
-
-/* Returns when the daemon stops, or with the reason why the connection is of no more use. */
-static void serve_term(Poller *poller, GError **error) {
+/* Returns when the daemon stops, or with the error that made the connection useless. */
+static void run_session(Poller *poller, GError **error) {
     g_autoptr(Db) db = db_open(poller->settings->allotd->database, 0, error);
     if (!db || !wait_for_lock(poller, db, error) || !db_check_ledger(db, error))
         return;
@@ -62,15 +47,16 @@ static void serve_term(Poller *poller, GError **error) {
     poller->stop = false;
     if (poller->is_leaving)
         return;
-    Term term;
-    Work work = {db, poller->settings, poller->cluster, .stop = &poller->stop};
-    if (term_open(&term, work, &poller->stop, &poller->bell, error)) {
-        log_info("%s: this allotd now looks after it (source = %s)", term.name,
+    PollSession session;
+    TaskContext context = {db, poller->settings, poller->cluster, .stop = &poller->stop};
+    if (session_open(&session, context, &poller->stop, &poller->bell, error)) {
+        log_info("%s: this allotd now looks after it (source = %s)", session.name,
                  source_name(poller->cluster->source));
-        poll_until_stopped(poller, &term);
-        *error = g_steal_pointer(&term.ending);
+        if (poll_run(&session, &poller->is_reload_asked))
+            poller->back_off_ms = BACK_OFF_MIN_MS;
+        *error = g_steal_pointer(&session.fatal);
     }
-    term_close(&term);
+    session_close(&session);
 }
 
 static void *run_poller(void *context) {
@@ -78,7 +64,7 @@ static void *run_poller(void *context) {
     g_autoptr(GError) logged = NULL;
     while (!poller->is_leaving) {
         g_autoptr(GError) error = NULL;
-        serve_term(poller, &error);
+        run_session(poller, &error);
         if (!error || poller->is_leaving)
             continue;
         if (poller->back_off_ms == BACK_OFF_MIN_MS || !error_is(logged, error_code(error))) {
@@ -105,13 +91,12 @@ Pollers *pollers_start(const Settings *settings) {
     return pollers;
 }
 
-/* NULL where the source does not answer at once, or is retired. */
+/* NULL if the source does not answer at once, or is retired. */
 static json_t *ask_tracked(const ClusterSettings *cluster) {
     if (cluster->source == SOURCE_PUSH || source_is_retired(cluster))
         return NULL;
-    ClusterSettings hasty = *cluster;
-    hasty.timeout_seconds = MIN(hasty.timeout_seconds, CHECK_TIMEOUT_S);
-    g_autoptr(Answer) answer = source_probe(&hasty, (Bounds){0}, NULL);
+    ClusterSettings quick = cluster_with_short_timeout(cluster);
+    g_autoptr(Answer) answer = source_probe(&quick, (Bounds){0}, NULL);
     return answer ? answer_tracked(answer) : NULL;
 }
 

@@ -1,5 +1,5 @@
 /* One poller for each cluster of the settings. Of all daemons that share a database, the one that holds a
- * cluster's advisory lock reads its source, runs its tasks and does its duties; the others stand by. */
+ * cluster's advisory lock reads its source and runs its tasks. The others stand by. */
 #pragma once
 
 #include "daemon/settings.h"
@@ -12,11 +12,11 @@ typedef struct Pollers Pollers;
  * SIGPIPE is ignored. */
 Pollers *pollers_start(const Settings *settings);
 
-/* Refuses a tariff that reads a TRES which the cluster does not track. Where its source does not answer
- * within seconds, it goes by the last answer, or without `db` lets the tariff pass. SIGPIPE is ignored. */
+/* Refuses a tariff that reads a TRES which the cluster does not track. If the source does not answer
+ * within seconds, the last stored answer counts; without `db` the tariff then passes. SIGPIPE is ignored. */
 bool pollers_check_tariff(Db *db, const ClusterSettings *cluster, const Tariff *tariff, GError **error);
 
-/* After new tariffs have been put in force: has every poller probe its source and poll now. */
+/* Makes every poller probe its source and poll now. Call it after new tariffs are put in force. */
 void pollers_reload(Pollers *pollers);
 
 /* Kills the commands that are running, waits for the threads, and frees. Takes NULL. */

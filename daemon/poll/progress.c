@@ -1,15 +1,15 @@
 #include "daemon/poll/progress.h"
 
 enum {
-    FLAWS_MAX = 100 /* more are joined to the last */
+    BAD_RANGES_MAX = 100 /* more are joined to the last */
 };
 
-static Flaw *flaw_at(const Progress *progress, guint index) {
-    return &g_array_index(progress->flaws, Flaw, index);
+static BadRange *bad_range_at(const Progress *progress, guint index) {
+    return &g_array_index(progress->bad_ranges, BadRange, index);
 }
 
-static void flaw_clear(void *flaw) {
-    g_free(((Flaw *)flaw)->cause);
+static void bad_range_clear(void *bad) {
+    g_free(((BadRange *)bad)->cause);
 }
 
 static Span *gap_at(const Progress *progress, guint index) {
@@ -20,51 +20,55 @@ static Span span_read(const json_t *object) {
     return (Span){json_get_integer(object, "from"), json_get_integer(object, "to")};
 }
 
-static Span span_within(Span span, Span bounds) {
-    return (Span){MAX(span.from, bounds.from), MIN(span.to, bounds.to)};
+static json_t *span_json(Span range) {
+    return json_pack("{s:I, s:I}", "from", (json_int_t)range.from, "to", (json_int_t)range.to);
 }
 
 Progress progress_read(const json_t *cursor) {
     Progress progress = {.from = json_get_integer(cursor, "from"),
                          .through = json_get_integer(cursor, "through"),
                          .gaps = g_array_new(FALSE, FALSE, sizeof(Span)),
-                         .flaws = g_array_new(FALSE, FALSE, sizeof(Flaw)),
+                         .bad_ranges = g_array_new(FALSE, FALSE, sizeof(BadRange)),
                          .oldest_end = json_get_integer(cursor, "oldest_end"),
                          .has_read_runs = json_get_flag(cursor, "has_read_runs"),
                          .swept = json_get_integer(cursor, "swept"),
-                         .swept_deep = json_get_integer(cursor, "swept_deep")};
+                         .swept_deep = json_get_integer(cursor, "swept_deep"),
+                         .slow_sweep = span_read(json_object_get(cursor, "slow_sweep")),
+                         .slurmdbd = g_strdup(json_get_text(cursor, "slurmdbd"))};
     size_t index = 0;
     const json_t *gap = NULL;
     json_array_foreach (json_object_get(cursor, "gaps"), index, gap)
         g_array_append_vals(progress.gaps, (Span[]){span_read(gap)}, 1);
-    g_array_set_clear_func(progress.flaws, flaw_clear);
-    const json_t *flaw = NULL;
-    json_array_foreach (json_object_get(cursor, "flaws"), index, flaw)
-        g_array_append_vals(progress.flaws, &(Flaw){span_read(flaw), g_strdup(json_get_text(flaw, "cause"))},
-                            1);
+    g_array_set_clear_func(progress.bad_ranges, bad_range_clear);
+    const json_t *bad = NULL;
+    json_array_foreach (json_object_get(cursor, "flaws"), index, bad)
+        g_array_append_vals(progress.bad_ranges,
+                            &(BadRange){span_read(bad), g_strdup(json_get_text(bad, "cause"))}, 1);
     return progress;
 }
 
 json_t *progress_json(const Progress *progress) {
     json_t *gaps = json_array();
     for (guint i = 0; i < progress->gaps->len; i++)
-        json_array_append_new(gaps, json_pack("{s:I, s:I}", "from", (json_int_t)gap_at(progress, i)->from,
-                                              "to", (json_int_t)gap_at(progress, i)->to));
-    json_t *flaws = json_array();
-    for (guint i = 0; i < progress->flaws->len; i++) {
-        const Flaw *flaw = flaw_at(progress, i);
-        json_array_append_new(flaws, json_pack("{s:I, s:I, s:o}", "from", (json_int_t)flaw->span.from, "to",
-                                               (json_int_t)flaw->span.to, "cause", json_text(flaw->cause)));
+        json_array_append_new(gaps, span_json(*gap_at(progress, i)));
+    json_t *bad_ranges = json_array();
+    for (guint i = 0; i < progress->bad_ranges->len; i++) {
+        json_t *bad = span_json(bad_range_at(progress, i)->range);
+        json_object_set_new(bad, "cause", json_text(bad_range_at(progress, i)->cause));
+        json_array_append_new(bad_ranges, bad);
     }
-    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:b, s:I, s:I}", "from", (json_int_t)progress->from,
-                     "through", (json_int_t)progress->through, "gaps", gaps, "flaws", flaws, "oldest_end",
-                     (json_int_t)progress->oldest_end, "has_read_runs", progress->has_read_runs, "swept",
-                     (json_int_t)progress->swept, "swept_deep", (json_int_t)progress->swept_deep);
+    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:b, s:I, s:I, s:o, s:o}", "from", (json_int_t)progress->from,
+                     "through", (json_int_t)progress->through, "gaps", gaps, "flaws", bad_ranges,
+                     "oldest_end", (json_int_t)progress->oldest_end, "has_read_runs", progress->has_read_runs,
+                     "swept", (json_int_t)progress->swept, "swept_deep", (json_int_t)progress->swept_deep,
+                     "slow_sweep", span_json(progress->slow_sweep), "slurmdbd",
+                     json_text(progress->slurmdbd));
 }
 
 void progress_clear(Progress *progress) {
     g_clear_pointer(&progress->gaps, g_array_unref);
-    g_clear_pointer(&progress->flaws, g_array_unref);
+    g_clear_pointer(&progress->bad_ranges, g_array_unref);
+    g_clear_pointer(&progress->slurmdbd, g_free);
 }
 
 void progress_fit(Progress *progress, Span charged, int64_t now) {
@@ -77,17 +81,18 @@ void progress_fit(Progress *progress, Span charged, int64_t now) {
         g_array_prepend_vals(progress->gaps, &(Span){charged.from, progress->from - 1}, 1);
     progress->from = charged.from;
     progress->through = MAX(MIN(progress->through, charged.to), charged.from - 1);
+    progress_set_slow_sweep(progress, progress->slow_sweep);
     for (guint i = progress->gaps->len; i-- > 0;) {
         Span *gap = gap_at(progress, i);
         *gap = span_within(*gap, charged);
         if (gap->to < gap->from)
             g_array_remove_index(progress->gaps, i);
     }
-    for (guint i = progress->flaws->len; i-- > 0;)
-        if (spans_overlap(flaw_at(progress, i)->span, charged))
-            flaw_at(progress, i)->span = span_within(flaw_at(progress, i)->span, charged);
+    for (guint i = progress->bad_ranges->len; i-- > 0;)
+        if (spans_overlap(bad_range_at(progress, i)->range, charged))
+            bad_range_at(progress, i)->range = span_within(bad_range_at(progress, i)->range, charged);
         else
-            g_array_remove_index(progress->flaws, i);
+            g_array_remove_index(progress->bad_ranges, i);
 }
 
 void progress_skip_to(Progress *progress, int64_t through) {
@@ -97,53 +102,58 @@ void progress_skip_to(Progress *progress, int64_t through) {
     progress->through = through;
 }
 
-void progress_narrow(Progress *progress, int64_t from, int64_t to) {
+void progress_set_gap_end(Progress *progress, int64_t from, int64_t to) {
     for (guint i = progress->gaps->len; i-- > 0;)
         if (gap_at(progress, i)->from == from && (gap_at(progress, i)->to = to) < from)
             g_array_remove_index(progress->gaps, i);
 }
 
-static int compare_flaws(const void *left, const void *right) {
-    const Flaw *a = left, *b = right;
-    return (a->span.from > b->span.from) - (a->span.from < b->span.from);
+void progress_set_slow_sweep(Progress *progress, Span range) {
+    range = span_within(range, (Span){progress->from, progress->through});
+    progress->slow_sweep = range.from <= range.to ? range : (Span){0, 0};
 }
 
-/* The flaw that a record met again belongs to, or NULL. */
-static Flaw *find_flaw(const Progress *progress, Span span, const char *cause) {
-    for (guint i = 0; i < progress->flaws->len; i++)
-        if (spans_overlap(flaw_at(progress, i)->span, span) &&
-            g_strcmp0(flaw_at(progress, i)->cause, cause) == 0)
-            return flaw_at(progress, i);
-    return progress->flaws->len < FLAWS_MAX ? NULL : flaw_at(progress, FLAWS_MAX - 1);
+static int compare_bad_ranges(const void *left, const void *right) {
+    const BadRange *a = left, *b = right;
+    return (a->range.from > b->range.from) - (a->range.from < b->range.from);
 }
 
-bool progress_add_flaw(Progress *progress, Span span, Span charged, const char *cause) {
-    if (!spans_overlap(span, charged))
+/* The bad range that already covers this record, or NULL. */
+static BadRange *find_bad_range(const Progress *progress, Span range, const char *cause) {
+    for (guint i = 0; i < progress->bad_ranges->len; i++)
+        if (spans_overlap(bad_range_at(progress, i)->range, range) &&
+            g_strcmp0(bad_range_at(progress, i)->cause, cause) == 0)
+            return bad_range_at(progress, i);
+    return progress->bad_ranges->len < BAD_RANGES_MAX ? NULL : bad_range_at(progress, BAD_RANGES_MAX - 1);
+}
+
+bool progress_add_bad_range(Progress *progress, Span range, Span charged, const char *cause) {
+    if (!spans_overlap(range, charged))
         return false;
-    span = span_within(span, charged);
-    Flaw *known = find_flaw(progress, span, cause);
+    range = span_within(range, charged);
+    BadRange *known = find_bad_range(progress, range, cause);
     if (known)
-        *known = (Flaw){spans_joined(known->span, span), known->cause};
+        *known = (BadRange){spans_joined(known->range, range), known->cause};
     else
-        g_array_append_vals(progress->flaws, &(Flaw){span, g_strdup(cause)}, 1);
-    g_array_sort(progress->flaws, compare_flaws);
+        g_array_append_vals(progress->bad_ranges, &(BadRange){range, g_strdup(cause)}, 1);
+    g_array_sort(progress->bad_ranges, compare_bad_ranges);
     return !known;
 }
 
-Span progress_doubt_flaw(Progress *progress, guint index) {
-    for (guint i = 0; i < progress->flaws->len; i++)
-        flaw_at(progress, i)->is_doubted = i == index;
-    return flaw_at(progress, index)->span;
+Span progress_begin_recheck(Progress *progress, guint index) {
+    for (guint i = 0; i < progress->bad_ranges->len; i++)
+        bad_range_at(progress, i)->may_be_fixed = i == index;
+    return bad_range_at(progress, index)->range;
 }
 
-void progress_drop_doubted(Progress *progress) {
-    for (guint i = progress->flaws->len; i-- > 0;)
-        if (flaw_at(progress, i)->is_doubted)
-            g_array_remove_index(progress->flaws, i);
+void progress_end_recheck(Progress *progress) {
+    for (guint i = progress->bad_ranges->len; i-- > 0;)
+        if (bad_range_at(progress, i)->may_be_fixed)
+            g_array_remove_index(progress->bad_ranges, i);
 }
 
-const Flaw *progress_first_flaw(const Progress *progress) {
-    return progress->flaws->len ? flaw_at(progress, 0) : NULL;
+const BadRange *progress_first_bad_range(const Progress *progress) {
+    return progress->bad_ranges->len ? bad_range_at(progress, 0) : NULL;
 }
 
 static bool is_backfilling(const Progress *progress) {
@@ -154,11 +164,16 @@ Span progress_complete(const Progress *progress) {
     if (progress->through < progress->from || !progress->from || is_backfilling(progress))
         return (Span){0, 0};
     int64_t through = progress->gaps->len ? gap_at(progress, 0)->from - 1 : progress->through;
-    const Flaw *flaw = progress_first_flaw(progress);
-    if (flaw)
-        through = MIN(through, flaw->span.from - 1);
+    const BadRange *bad = progress_first_bad_range(progress);
+    if (bad)
+        through = MIN(through, bad->range.from - 1);
     if (through < 1)
         return (Span){0, 0};
     /* With no `since`, nothing is known of what Slurm may have purged. */
     return (Span){progress->from > 1 ? progress->from : progress->oldest_end, through};
+}
+
+bool progress_is_finished(const Progress *progress, Span charged) {
+    return progress->through >= charged.to && progress->gaps->len == 0 && progress->bad_ranges->len == 0 &&
+           progress->swept > charged.to;
 }

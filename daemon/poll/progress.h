@@ -1,49 +1,59 @@
-/* How much of a cluster's history has been read, by when runs ended: all from `from` through `through`, but
- * for the gaps. It is the cursor in the cluster's row, and moves only after the runs have been committed. */
+/* How much of a cluster's history has been read, by the end times of runs: everything from `from` to
+ * `through`, except the gaps. It is stored as the cluster's cursor, and moves only after the runs are
+ * committed. Pure. */
 #pragma once
 
-#include "daemon/source/source.h"
+#include "daemon/source/answer.h"
 
-/* A stretch that has been read, but for a record that could not be. */
+/* A range that has been read, except for a record that could not be. */
 typedef struct {
-    Span span;
+    Span range;
     char *cause;
-    bool is_doubted; /* it is being read again, and the record has not been met yet */
-} Flaw;
+    bool may_be_fixed; /* the range is being read again, and the bad record has not appeared yet */
+} BadRange;
 
 typedef struct {
     int64_t from, through; /* 0 before the first start */
-    GArray *gaps;          /* of Span, oldest first: the backfill, and what outages have left */
-    GArray *flaws;         /* of Flaw, oldest first */
+    GArray *gaps;          /* of Span, oldest first: the backfill, and the times of outages */
+    GArray *bad_ranges;    /* of BadRange, oldest first */
     int64_t oldest_end;    /* of the runs read so far */
     bool has_read_runs;
-    int64_t swept;      /* the latest end that a sweep has met: the next reaches back from there */
-    int64_t swept_deep; /* when the last that reached far back began */
+    int64_t swept;      /* the latest end that a sweep has seen; the next sweep reaches back from there */
+    int64_t swept_deep; /* when the last deep sweep began */
+    Span slow_sweep;    /* what the slow sweep has left to read, or zeros */
+    char *slurmdbd;     /* that was read: see answer_slurmdbd */
 } Progress;
 
 Progress progress_read(const json_t *cursor);
 json_t *progress_json(const Progress *progress);
 void progress_clear(Progress *progress);
 
-/* Follows the settings, which may have changed: makes a gap of what is charged but was never read. */
+/* Follows the settings, which may have changed. Time that is charged but was never read becomes a gap. */
 void progress_fit(Progress *progress, Span charged, int64_t now);
 
-/* Moves `through` forward over a stretch that has not been read. */
+/* Moves `through` forward, and makes a gap of the skipped time. */
 void progress_skip_to(Progress *progress, int64_t through);
 
-/* The gap that begins at `from` now ends at `to`, which closes it where that is earlier. */
-void progress_narrow(Progress *progress, int64_t from, int64_t to);
+/* Sets the end of the gap that begins at `from`. An end before `from` closes the gap. */
+void progress_set_gap_end(Progress *progress, int64_t from, int64_t to);
 
-/* Leaves out what of `span` is not `charged`. Returns whether the cause is news. */
-bool progress_add_flaw(Progress *progress, Span span, Span charged, const char *cause);
+/* Keeps the part of `range` that lies between `from` and `through`. */
+void progress_set_slow_sweep(Progress *progress, Span range);
 
-/* Doubts one flaw alone, and gives its span. Once that has been read again, drop what is still doubted. */
-Span progress_doubt_flaw(Progress *progress, guint index);
-void progress_drop_doubted(Progress *progress);
+/* Keeps the part of `range` that is `charged`. Returns whether the bad record is a new one. */
+bool progress_add_bad_range(Progress *progress, Span range, Span charged, const char *cause);
 
-/* NULL where there is none. */
-const Flaw *progress_first_flaw(const Progress *progress);
+/* To recheck a bad range, read the returned range again between these two calls. The second call removes the
+ * bad range unless it was added again. */
+Span progress_begin_recheck(Progress *progress, guint index);
+void progress_end_recheck(Progress *progress);
 
-/* Every run that ended in this span has been read. Both ends are 0 until the backfill has finished. It is
- * empty where a flaw lies at its start. */
+/* NULL if there is none. */
+const BadRange *progress_first_bad_range(const Progress *progress);
+
+/* Every run that ended in this range has been read. Both ends are 0 until the backfill is done. The range is
+ * empty if a bad range lies at its start. */
 Span progress_complete(const Progress *progress);
+
+/* Whether everything that is charged has been read and then swept, so that the source is no longer needed. */
+bool progress_is_finished(const Progress *progress, Span charged);

@@ -22,7 +22,6 @@
 
 enum {
     POLLS_PER_SQUEUE = 6, /* since each call locks slurmctld */
-    CONTROLLER_TIMEOUT_S = 5,
 };
 
 typedef struct {
@@ -255,15 +254,14 @@ static void take_overtime(void *answer, const char *line) {
 }
 
 static bool list_overtime(const Call *call, GError **error) {
-    ClusterSettings hasty = *call->cluster;
-    hasty.timeout_seconds = MIN(hasty.timeout_seconds, CONTROLLER_TIMEOUT_S);
-    g_autofree char *scontrol = sibling_of(&hasty, "scontrol"), *name = g_shell_quote(hasty.slurm_name);
+    ClusterSettings quick = cluster_with_short_timeout(call->cluster);
+    g_autofree char *scontrol = sibling_of(&quick, "scontrol"), *name = g_shell_quote(quick.slurm_name);
     g_autofree char *commands = g_strdup_printf(
         "show() { %s -M %s -a -o show \"$1\" </dev/null; }\n"
         "show config | sed -n 's/^OverTimeLimit *= *\\([^ ]*\\).*/\\1/p'\n"
         "show partition | sed -n 's/^PartitionName=\\([^ ]*\\) .* OverTimeLimit=\\([^ ]*\\).*/\\2 \\1/p'",
         scontrol, name);
-    return run_script(&(Call){&hasty, call->bounds}, commands, read_lines,
+    return run_script(&(Call){&quick, call->bounds}, commands, read_lines,
                       &(Lines){take_overtime, call->answer}, error);
 }
 
@@ -294,14 +292,13 @@ static void take_id(void *ids, const char *line) {
 static void refresh_queue(const Call *call, Queue *queue) {
     if (steady_ms() < queue->ask_ms)
         return;
-    ClusterSettings hasty = *call->cluster;
-    hasty.timeout_seconds = MIN(hasty.timeout_seconds, CONTROLLER_TIMEOUT_S);
-    g_autofree char *squeue = sibling_of(&hasty, "squeue"), *name = g_shell_quote(hasty.slurm_name);
+    ClusterSettings quick = cluster_with_short_timeout(call->cluster);
+    g_autofree char *squeue = sibling_of(&quick, "squeue"), *name = g_shell_quote(quick.slurm_name);
     g_autofree char *command = g_strdup_printf("exec %s -a -h -t PD -o %%A -M %s", squeue, name);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    if (run_script(&(Call){&hasty, call->bounds}, command, read_lines, &(Lines){take_id, ids}, NULL))
+    if (run_script(&(Call){&quick, call->bounds}, command, read_lines, &(Lines){take_id, ids}, NULL))
         g_array_append_vals(g_array_set_size(queue->ids, 0), ids->data, ids->len);
-    queue->ask_ms = steady_ms() + hasty.poll_seconds * INT64_C(1000) * POLLS_PER_SQUEUE;
+    queue->ask_ms = steady_ms() + quick.poll_seconds * INT64_C(1000) * POLLS_PER_SQUEUE;
 }
 
 /* In this order, a job that starts in between is never listed twice: it is looked up by id. */

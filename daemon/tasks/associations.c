@@ -141,44 +141,44 @@ static bool has_projects(const SlurmAccounts *slurm) {
     return false;
 }
 
-static Kinds *load_kinds(const Work *work, GTimeZone *zone, GError **error) {
-    g_autoptr(Cluster) cluster = cluster_get(work->db, work->cluster->id, error);
-    g_autoptr(Tariff) tariff = cluster ? ingest_load_tariff(work->db, cluster->tariff, error) : NULL;
+static Kinds *load_kinds(const TaskContext *context, GTimeZone *zone, GError **error) {
+    g_autoptr(Cluster) cluster = cluster_get(context->db, context->cluster->id, error);
+    g_autoptr(Tariff) tariff = cluster ? ingest_load_tariff(context->db, cluster->tariff, error) : NULL;
     g_autoptr(GPtrArray) tracked = g_ptr_array_new();
     g_ptr_array_add(tracked, (char *)"gres/gpu");
-    return tariff ? kinds_new(work->db, tariff, zone, work->cluster, tracked, error) : NULL;
+    return tariff ? kinds_new(context->db, tariff, zone, context->cluster, tracked, error) : NULL;
 }
 
-bool associations_sync(const Work *work, GError **error) {
+bool associations_sync(const TaskContext *context, GError **error) {
     g_autoptr(SlurmAccounts) slurm =
-        slurm_get_accounts(work->cluster, (Bounds){work->stop},
+        slurm_get_accounts(context->cluster, (Bounds){context->stop},
                            (SlurmAccountsWanted){.with_users = true, .with_qos = true}, error);
     if (!slurm || !has_projects(slurm))
         return slurm;
-    g_autoptr(GTimeZone) zone = ledger_zone(work->db, error);
-    Sync sync = {work->cluster, slurm, zone ? load_kinds(work, zone, error) : NULL};
-    bool is_done = sync.kinds && db_transact(work->db, DB_COMMIT, write_all, &sync, error);
+    g_autoptr(GTimeZone) zone = ledger_zone(context->db, error);
+    Sync sync = {context->cluster, slurm, zone ? load_kinds(context, zone, error) : NULL};
+    bool is_done = sync.kinds && db_transact(context->db, DB_COMMIT, write_all, &sync, error);
     kinds_free(sync.kinds);
     if (is_done && sync.written + sync.removed > 0)
         log_info("%s: members follow Slurm: %" G_GINT64_FORMAT " added or changed, %" G_GINT64_FORMAT
                  " removed",
-                 work->cluster->section.name, sync.written, sync.removed);
+                 context->cluster->section.name, sync.written, sync.removed);
     return is_done;
 }
 
-json_t *set_default_task(const Work *work, const Task *task, GError **error) {
+json_t *set_default_task(const TaskContext *context, const Task *task, GError **error) {
     const char *account = json_get_text(task->parameters, "slurm_account");
-    if (!work->cluster->allow_set_default)
+    if (!context->cluster->allow_set_default)
         return fail_null(error, ERROR_FORBIDDEN, "not_allowed", "the cluster's allow_set_default is off");
-    g_autoptr(DbRows) login = db_query(work->db, error, sql_login_on_cluster, DB_INT(task->cluster),
+    g_autoptr(DbRows) login = db_query(context->db, error, sql_login_on_cluster, DB_INT(task->cluster),
                                        DB_INT(task->actor.user), DB_TEXT(account));
     if (login && db_count(login) == 0)
         return fail_null(error, ERROR_CONFLICT, "no_association", "you no longer belong to %s", account);
     if (!login ||
-        !slurm_set_default_account(work->cluster, (Bounds){work->stop}, db_text(login, 0, 0), account,
+        !slurm_set_default_account(context->cluster, (Bounds){context->stop}, db_text(login, 0, 0), account,
                                    error) ||
-        !db_exec(work->db, error, sql_note_default_account, DB_INT(task->cluster), DB_INT(task->actor.user),
-                 DB_TEXT(account)))
+        !db_exec(context->db, error, sql_note_default_account, DB_INT(task->cluster),
+                 DB_INT(task->actor.user), DB_TEXT(account)))
         return NULL;
     return json_pack("{ss}", "slurm_account", account);
 }

@@ -1,4 +1,4 @@
-/* What a cluster's poller keeps in the cluster's row. */
+/* What a cluster's poller keeps in the ledger. */
 #pragma once
 
 #include "lib/db/db.h"
@@ -12,5 +12,14 @@ typedef struct {
     const char *last_error;
 } Polling;
 
-/* Writes nothing where nothing differs. Fails after a restore, whose older cursor must stand. */
+/* Writes nothing if nothing differs. Fails after a restore, because the restored cursor must be kept. */
 bool polling_save(Db *db, int32_t cluster, const Polling *polling, GError **error);
+
+/* A cluster's namesakes are the other clusters with its slurm_name.
+ * If it has any, this waits for a lock that all of them share, and sets `*is_locked`. */
+bool polling_lock_namesakes(Db *db, int32_t cluster, bool *is_locked, GError **error);
+bool polling_unlock_namesakes(Db *db, GError **error);
+
+/* `runs` is a table of (job, key time, end). Gives rows of (index in `runs`, the namesake that has this run),
+ * with the highest index first. A namesake that is known to have another slurmdbd is left out. */
+DbRows *polling_find_in_namesakes(Db *db, int32_t cluster, DbTable *runs, GError **error);

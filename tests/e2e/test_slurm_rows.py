@@ -283,6 +283,50 @@ def test_records_are_found_however_long_slurmctld_has_kept_them(site, poll):
     eventually(lambda: usage(daemon) == {"physics": 11})
 
 
+def test_a_slow_sweep_finds_records_that_are_months_late(site, poll):
+    site.load([Job(end=ago(60))])
+    daemons = [poll(source=source) for source in SOURCES]
+    for daemon in daemons:
+        backfilled(daemon)
+    site.load([Job(end=ago(8 * DAY), cpus=10), Job(end=ago(89 * DAY), cpus=100)])
+    for daemon in daemons:
+        daemon.restart()
+        eventually(lambda: usage(daemon) == {"physics": 111})
+
+
+def test_two_ways_to_one_cluster_charge_nothing_twice(site, start_allotd, tmp_path):
+    site.load([Job(end=ago(days * DAY)) for days in range(1, 11)])
+    site.load([Job("running", start=ago(60), end=0, state="RUNNING")])
+    conf = tmp_path / "slurm.conf"
+    conf.write_text(site.conf.read_text().replace("StorageHost=127.0.0.1", "StorageHost=localhost"))
+    gate = tmp_path / "gate"
+    sacct = script(tmp_path / "sacct", f'[ -e {gate} ] && exec sacct "$@"\n')
+    second = {"slurm_name": site.name, "source": "sacct", "sacct": sacct, "slurm_conf": conf}
+    daemon = start_allotd(slurm=site, clusters={site.name: {}, "second": second})
+    backfilled(daemon, site.name)
+    gate.touch()
+    eventually(lambda: "reads the same jobs" in str(cluster(daemon, "second")["last_error"]))
+    eventually(lambda: daemon.pool("running")["reserved"] == "24")
+    assert usage(daemon) == {"physics": 10}
+    daemon.stop()
+    assert re.search(rf"\[cluster second\] .* same jobs as \[cluster {site.name}\]", daemon.refusal())
+    # The section that is left does not charge what the removed one has.
+    daemon.clusters = {site.name: {"source": "push"}, "second": second}
+    site.load([Job(end=ago(1), cpus=100)])
+    caught_up(daemon.start(), "second")
+    assert usage(daemon) == {"physics": 110}
+
+
+def test_two_clusters_with_one_name_are_both_charged(site, start_allotd, scratch):
+    job = Job()
+    with Slurm(scratch / "namesake", name=site.name, controller=False) as namesake:
+        for each in (site, namesake):
+            each.load([job])
+        daemon = start_allotd(slurm=site, clusters={
+            site.name: {}, "other": {"slurm_name": site.name, "slurm_conf": namesake.conf}})
+        assert [backfilled(daemon, name)["runs"] for name in (site.name, "other")] == [1, 1]
+
+
 def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_allotd, tmp_path):
     other = new_cluster(accounting)
     site.load([Job(id=5, end="2026-03-01T12:00")])
@@ -450,7 +494,7 @@ def test_a_backfill_lets_new_jobs_by_and_resumes_after_a_crash(site, poll, tmp_p
     state = backfilled(daemon.start())
     assert usage(daemon) == {"physics": count, "fresh": 1} and "backfill" not in state["status"]
     windows = [(index, each) for index, each in enumerate(map(json.loads, requests.read_text().splitlines()))
-               if each["operation"] == "ended" and each["to"] < ago(30 * DAY)]
+               if each["operation"] == "ended" and each["to"] < ago(90 * DAY)]
     assert all(each["to"] < newest - DAY for index, each in windows if index >= asked_before)
     # A helper under ThreadSanitizer takes several times the memory, so that more of its windows are split.
     assert len(windows) < (80 if b"libtsan" in HELPER.read_bytes() else 40)

@@ -1,0 +1,73 @@
+#include "daemon/source/answer.h"
+
+Answer *answer_new(void) {
+    Answer *answer = g_new(Answer, 1);
+    *answer = (Answer){.jobs = g_array_new(FALSE, FALSE, sizeof(OpenJob)),
+                       .strings = g_string_chunk_new(1 << 16),
+                       .tracked = g_ptr_array_new(),
+                       .reservations = g_array_new(FALSE, FALSE, sizeof(Reservation)),
+                       .overtime_s = g_hash_table_new(g_str_hash, g_str_equal),
+                       .misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
+    return answer;
+}
+
+void answer_free(Answer *answer) {
+    if (!answer)
+        return;
+    g_array_unref(answer->jobs);
+    g_string_chunk_free(answer->strings);
+    g_ptr_array_unref(answer->tracked);
+    g_array_unref(answer->misses);
+    g_array_unref(answer->reservations);
+    g_hash_table_unref(answer->overtime_s);
+    g_free(answer);
+}
+
+bool answer_add(Answer *answer, const Run *run, int64_t count) {
+    if (g_strcmp0(run->state, "REVOKED") == 0)
+        return false;
+    OpenJob job = {run_copy(run, answer->strings), count};
+    g_array_append_val(answer->jobs, job);
+    return true;
+}
+
+void answer_miss(Answer *answer, Span span, const char *cause) {
+    const Miss *last =
+        answer->misses->len ? &g_array_index(answer->misses, Miss, answer->misses->len - 1) : NULL;
+    if (!last || last->span.from != span.from || last->span.to != span.to)
+        g_array_append_vals(answer->misses, &(Miss){span, answer_keep(answer, cause)}, 1);
+}
+
+void answer_set_config(Answer *answer, const char *key, const char *value) {
+    if (g_strcmp0(key, "SLURMDBD_VERSION") == 0)
+        answer->version = answer_keep(answer, value);
+    else if (g_strcmp0(key, "DbdHost") == 0)
+        answer->dbd_host = answer_keep(answer, value);
+    else if (g_strcmp0(key, "DbdPort") == 0)
+        answer->dbd_port = answer_keep(answer, value);
+}
+
+char *answer_slurmdbd(const Answer *answer) {
+    if (!answer->dbd_host || !answer->dbd_port)
+        return NULL;
+    return g_strconcat(answer->dbd_host, ":", answer->dbd_port, NULL);
+}
+
+void answer_set_overtime(Answer *answer, const char *partition, int64_t minutes) {
+    int seconds = minutes < 0 || minutes > INT_MAX / 60 ? INT_MAX : (int)minutes * 60;
+    g_hash_table_insert(answer->overtime_s, (char *)answer_keep(answer, partition ? partition : ""),
+                        GINT_TO_POINTER(seconds));
+}
+
+const char *answer_keep(Answer *answer, const char *text) {
+    return text ? g_string_chunk_insert(answer->strings, text) : NULL;
+}
+
+json_t *answer_tracked(const Answer *answer) {
+    json_t *tracked = json_array();
+    for (guint i = 0; i < answer->tracked->len; i++) {
+        g_autofree char *name = g_ascii_strdown(answer->tracked->pdata[i], -1);
+        json_array_append_new(tracked, json_text(name));
+    }
+    return tracked;
+}

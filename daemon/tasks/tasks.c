@@ -1,0 +1,150 @@
+#include "daemon/tasks/tasks.h"
+
+#include "daemon/log.h"
+#include "daemon/poll/duplicates.h"
+#include "daemon/poll/range_reader.h"
+#include "daemon/source/helper.h"
+#include "daemon/tasks/associations.h"
+#include "lib/audit/reconcile.h"
+#include "lib/base/text.h"
+#include "lib/corrections/reprice.h"
+#include "lib/db/migrate.h"
+#include "lib/ledger/runs/reconciled.h"
+#include "lib/ledger/uids.h"
+
+enum {
+    REPORT_EVERY_MS = 250
+};
+
+/* The days asked for, as far as they are charged and polled. A run that ended a moment ago is not missing. */
+static bool choose_span(const TaskContext *context, const Task *task, Span *span, GError **error) {
+    Day from = 0;
+    Day to = 0;
+    int64_t polled = 0;
+    g_autoptr(GTimeZone) zone = ledger_zone(context->db, error);
+    if (!zone || !day_parse(json_get_text(task->parameters, "from"), &from, error) ||
+        !day_parse(json_get_text(task->parameters, "to"), &to, error) ||
+        !cluster_polled_through(context->db, context->cluster->id, &polled, error))
+        return false;
+    Span charged = source_charged_span(context->cluster, zone);
+    *span = (Span){MAX(zone_midnight(zone, from), charged.from),
+                   MIN(MIN(zone_midnight(zone, to + 1) - 1, charged.to), polled ? polled : instant_now())};
+    if (span->from > span->to)
+        return fail(error, ERROR_INVALID, "nothing_to_reconcile",
+                    "those days lie outside the cluster's since and until, or have not been polled yet");
+    return true;
+}
+
+static bool compare_window(const TaskContext *context, Reconciliation *reconciliation, Answer *window,
+                           GError **error) {
+    if (window->misses->len > 0)
+        return fail(error, ERROR_CONFLICT, "unreadable_record",
+                    "a record cannot be read: %s. Fix or remove it at the source, and reconcile again",
+                    g_array_index(window->misses, Miss, 0).cause);
+    if (!duplicates_drop(context, window->jobs, error))
+        return false;
+    return reconciliation_add(reconciliation, (const OpenJob *)window->jobs->data, window->jobs->len, error);
+}
+
+static bool read_source(const TaskContext *context, const Task *task, Span span,
+                        Reconciliation *reconciliation, GError **error) {
+    Bell bell = BELL_INIT;
+    g_autoptr(RangeReader) reader = range_reader_new(context->source, span, true, &bell);
+    while (!range_reader_is_done(reader)) {
+        g_autoptr(Answer) window = NULL;
+        if (*context->stop)
+            return fail(error, ERROR_UNAVAILABLE, "stopped", "allotd is stopping");
+        if (!range_reader_next(reader, &window, error))
+            return false;
+        if (!window)
+            bell_wait(&bell, REPORT_EVERY_MS);
+        else if (!compare_window(context, reconciliation, window, error))
+            return false;
+        if (!task_report(context->db, task, (span.to - range_reader_position(reader)) / SECONDS_PER_DAY,
+                         (span.to - span.from + 1) / SECONDS_PER_DAY, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static json_t *reconcile(const TaskContext *context, const Task *task, GError **error) {
+    if (!context->source)
+        return fail_null(error, ERROR_CONFLICT, "no_source", "the cluster has no source to read");
+    /* Without the rights to see every job, the source would seem to have lost some. */
+    g_autoptr(Answer) probe =
+        source_ask(context->source, &(Question){ASK_PROBE}, (Bounds){context->stop}, error);
+    Span span;
+    if (!probe || !choose_span(context, task, &span, error))
+        return NULL;
+    ReconcileOptions options = {context->cluster->id, span.from, span.to,
+                                json_get_flag(task->parameters, "fix"), context->stop};
+    g_autoptr(Reconciliation) reconciliation = reconciliation_new(context->db, options, error);
+    if (!reconciliation || !read_source(context, task, span, reconciliation, error))
+        return NULL;
+    return reconciliation_finish(reconciliation, error);
+}
+
+static json_t *reprice(const TaskContext *context, const Task *task, GError **error) {
+    return repricing_run(context->db, task, context->stop, error);
+}
+
+static bool retry_held(const TaskContext *context, GError **error) {
+    g_autoptr(Ingest) ingest =
+        ingest_new(context->db, context->cluster->id, &(IngestOptions){.stop = context->stop}, error);
+    int64_t altered = 0;
+    bool is_done = ingest && ingest_retry_held(ingest, &altered, error);
+    if (altered)
+        log_info("%s: %" G_GINT64_FORMAT " earlier runs are now priced by the tariff in force",
+                 context->cluster->section.name, altered);
+    return is_done;
+}
+
+static bool take_name(const HelperRow *row, void *names, GError **error) {
+    int64_t uid;
+    if (!g_str_equal(row->kind, "user"))
+        return true;
+    if (!helper_row_number(row, 0, &uid, error))
+        return false;
+    const char *name = row->fields[1];
+    db_table_add(names, DB_INT(uid), DB_TEXT(name && name_check("user", name, NULL) ? name : NULL));
+    return true;
+}
+
+static bool look_up_uids(const TaskContext *context, bool all, GError **error) {
+    g_autoptr(json_t) uids = uids_to_look_up(context->db, context->cluster->id, all, error);
+    if (json_array_size(uids) == 0)
+        return uids;
+    g_autoptr(DbTable) names = db_table_new(2);
+    if (!helper_call(context->cluster, (Bounds){context->stop}, "names", json_pack("{sO}", "uids", uids),
+                     take_name, names, error))
+        return false;
+    return uids_store(context->db, context->cluster->id, names, error);
+}
+
+static json_t *look_up_new_uids(const TaskContext *context, G_GNUC_UNUSED const Task *task, GError **error) {
+    return look_up_uids(context, false, error) ? json_object() : NULL;
+}
+
+/* A uid can be given to another person. */
+static bool look_up_all_uids(const TaskContext *context, GError **error) {
+    return look_up_uids(context, true, error);
+}
+
+static bool uses_munge(const ClusterSettings *cluster) {
+    return cluster->munge;
+}
+
+const TaskKind task_kinds[] = {
+    {"reconcile", reconcile},
+    {"reprice", reprice},
+    {UID_TASK, look_up_new_uids},
+    {"set_default", set_default_task},
+    {NULL},
+};
+
+const PeriodicTask periodic_tasks[] = {
+    {"held_runs", retry_held, .pause_s = 3600, .uses_tariff = true},
+    {"uids", look_up_all_uids, uses_munge, .pause_s = 300},
+    {"associations", associations_sync, associations_are_followed, .pause_polls = 3, .uses_tariff = true},
+    {NULL},
+};

@@ -1,0 +1,4 @@
+sources = files(
+  'test_progress.c',
+  'test_windows.c',
+)
