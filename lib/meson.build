@@ -3,7 +3,7 @@ layers = {
   'base': [[], [glib, jansson, threads, cc.find_library('m')]],
   'records': [['base'], [zlib]],
   'sheet': [['records'], [csv]],
-  'tariff': [['base'], [gmp]],
+  'tariff': [['records'], [gmp]],
   'pricing': [['base', 'tariff'], []],
   'balance': [['base'], []],
   'policy': [['base', 'balance'], []],

@@ -36,7 +36,8 @@ struct PbsLog {
 /* Whole lines of a file that may be gzipped. */
 typedef struct {
     gzFile file;
-    GString *line, *scratch;
+    GString *line;
+    PbsBuffers buffers;
     int64_t number;
 } Lines;
 
@@ -45,7 +46,7 @@ static void lines_clear(Lines *lines) {
         return;
     gzclose(lines->file);
     g_string_free(lines->line, TRUE);
-    g_string_free(lines->scratch, TRUE);
+    pbs_buffers_clear(&lines->buffers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
 
@@ -59,7 +60,7 @@ static bool lines_seek(Lines *lines, const PbsLog *log, int64_t byte, int64_t li
         gzFile file = gzopen(log->path, "rbe");
         if (!file)
             return cannot_read(log, g_strerror(errno), error);
-        *lines = (Lines){file, g_string_new(NULL), g_string_new(NULL)};
+        *lines = (Lines){file, g_string_new(NULL), pbs_buffers_new()};
         gzdirect(file); /* until zlib has looked at the file, it seeks by reading */
     }
     lines->number = lines_before;
@@ -101,7 +102,7 @@ static bool read_event(PbsLog *log, Lines *lines, PbsEvent *event) {
     bool may_be_run = pbs_may_be_run(lines->line->str, lines->line->len);
     if (lines->line->len > READER_LINE_BYTES_MAX)
         note_unreadable(log, lines->number, "the line is longer than 4 MiB");
-    else if (pbs_read_line(g_strchomp(lines->line->str), lines->scratch, event, &error))
+    else if (pbs_read_line(g_strchomp(lines->line->str), &lines->buffers, event, &error))
         return event->kind != PBS_OTHER;
     else if (may_be_run)
         note_unreadable(log, lines->number, error->message);
@@ -135,7 +136,7 @@ static bool track(PbsLog *log, int64_t line, const PbsEvent *event, Run *run) {
     PbsOutcome outcome = pbs_tracker_take(log->tracker, event, run, &error);
     if (outcome == PBS_LACKS_START)
         note_unreadable(log, line, error->message);
-    log->has_lack |= outcome == PBS_LACKS_START;
+    log->has_lack |= pbs_tracker_wants_start(log->tracker);
     if (outcome == PBS_JOINED_RUN)
         g_hash_table_insert(log->joined, GSIZE_TO_POINTER(line),
                             g_memdup2((Run[]){run_copy(run, log->strings)}, sizeof(Run)));

@@ -99,10 +99,10 @@ static void follow(const PbsEvent *event, void *context) {
     Folder *folder = context;
     JobId id = event->run.task_id ? event->run.task_id : event->run.job_id;
     if (event->kind == PBS_CHECKPOINTED || event->kind == PBS_RESTARTED || event->kind == PBS_PHASE ||
-        event->kind == PBS_LAST_PHASE)
+        event->kind == PBS_NEXT_PHASE || event->kind == PBS_LAST_PHASE || event->kind == PBS_PRUNED)
         return;
     /* Once an array has begun, its tasks have lines of their own. */
-    if (event->kind == PBS_ENDED || event->kind == PBS_DELETED ||
+    if (event->kind == PBS_ENDED || event->kind == PBS_DELETED || event->kind == PBS_NODE_DOWN ||
         (event->is_array_parent && event->kind != PBS_QUEUED)) {
         g_hash_table_remove(folder->open, &id);
         return;

@@ -31,8 +31,13 @@ static int64_t take_number(const char **at) {
     return value <= JOB_NUMBER_MAX ? value : -1;
 }
 
+static int64_t take_job_number(const char **at) {
+    int64_t number = take_number(at);
+    return number == JOB_ZERO ? -1 : number == 0 ? JOB_ZERO : number;
+}
+
 JobId job_id_parse(const char *text) {
-    int64_t number = take_number(&text);
+    int64_t number = take_job_number(&text);
     char mark = *text;
     if (mark == '\0')
         return MAX(number, 0);
@@ -45,18 +50,18 @@ JobId job_id_parse(const char *text) {
 
 JobId job_id_parse_filter(const char *text) {
     const char *rest = text;
-    int64_t number = take_number(&rest);
+    int64_t number = take_job_number(&rest);
     return number > 0 && strcmp(rest, "[]") == 0 ? number : job_id_parse(text);
 }
 
 JobIdText job_id_text(JobId id, bool is_pbs) {
     JobIdText text;
     if (id >= 0) {
-        g_snprintf(text.s, sizeof text.s, "%" PRId64, id);
+        g_snprintf(text.s, sizeof text.s, "%" PRId64, id % JOB_ZERO);
         return text;
     }
     const char *mark = is_pbs ? "[" : (-id & 1) ? "+" : "_";
-    g_snprintf(text.s, sizeof text.s, "%" PRId64 "%s%" PRId64 "%s", -id >> (INDEX_BITS + 1), mark,
-               -id >> 1 & JOB_INDEX_MAX, is_pbs ? "]" : "");
+    g_snprintf(text.s, sizeof text.s, "%" PRId64 "%s%" PRId64 "%s", (-id >> (INDEX_BITS + 1)) % JOB_ZERO,
+               mark, -id >> 1 & JOB_INDEX_MAX, is_pbs ? "]" : "");
     return text;
 }

@@ -1,5 +1,9 @@
 #include "lib/base/run.h"
 
+#include "lib/base/text.h"
+
+#include <string.h>
+
 const char *const run_states[] = {
     "COMPLETED",    "FAILED",       "CANCELLED", "TIMEOUT",   "OUT_OF_MEMORY",
     "RUNNING",      "PENDING",      "NODE_FAIL", "PREEMPTED", "REQUEUED",
@@ -22,12 +26,31 @@ Run run_blank(void) {
 
 Run run_copy(const Run *run, GStringChunk *strings) {
     Run copy = *run;
-    const char **texts[] = {&copy.tres,      &copy.cluster, &copy.account,     &copy.user,  &copy.group,
-                            &copy.partition, &copy.qos,     &copy.reservation, &copy.state, &copy.name};
+    const char **texts[] = {&copy.tres,  &copy.cluster,   &copy.account,      &copy.user,
+                            &copy.group, &copy.partition, &copy.qos,          &copy.reservation,
+                            &copy.state, &copy.name,      &copy.pbs_resources};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (*texts[i])
             *texts[i] = **texts[i] ? g_string_chunk_insert(strings, *texts[i]) : "";
     return copy;
+}
+
+static bool drop_if_bad(const char *what, const char **name, GError **error) {
+    if (!*name || !**name || name_check(what, *name, error))
+        return true;
+    *name = NULL;
+    return false;
+}
+
+bool run_drop_bad_names(Run *run, GError **error) {
+    const char **names[] = {&run->user, &run->group,       &run->partition,
+                            &run->qos,  &run->reservation, &run->state};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        drop_if_bad("a name", names[i], NULL);
+    if (run->name && strlen(run->name) > NAME_BYTES_MAX)
+        ((char *)run->name)[NAME_BYTES_MAX] = '\0';
+    bool has_account = drop_if_bad("the account", &run->account, error);
+    return drop_if_bad("the cluster", &run->cluster, has_account ? error : NULL) && has_account;
 }
 
 JobIdText run_label(const Run *run) {

@@ -22,6 +22,9 @@ typedef enum {
     RUN_END_UNRECORDED = 1 << 4,  /* its end is only when the job next started */
     RUN_WITHIN_OVERTIME = 1 << 5, /* it is past its time limit, but Slurm's OverTimeLimit allows that */
     RUN_INCLUDES_WAITS = 1 << 6,  /* the record covers several runs of a job, and the waits between them */
+    RUN_CLIPPED = 1 << 7,         /* sacct -T may have shortened it */
+    RUN_RESERVATION_UNNAMED = 1 << 8, /* it ran in a reservation, but the record lacks the name */
+    RUN_ENERGY_INVALID = 1 << 9,      /* the record has a reading that cannot be one */
 } RunFlags;
 
 /* A run borrows its strings. All but `name` are valid UTF-8 with no control characters. */
@@ -36,11 +39,15 @@ typedef struct {
 
     /* Allocated; for a waiting job, requested. */
     int64_t nodes, cpus, mem_kib, billing;
-    int64_t gpus; /* of all types, each counted once; RUN_ABSENT where `tres` is NULL */
+    int64_t gpus; /* of all types, each counted once */
 
     /* Every other TRES as name=count, in lower case and sorted: "gres/gpu:h100=2,gres/ve=8". The untyped
-     * gres/gpu is not in it. "" where the record's list has no others, NULL where the record has no list. */
+     * gres/gpu is not in it. "" if the record's list has no others, and NULL if the record has no list. A
+     * count that cannot be read is "?", and "*=?" means that items may be missing. */
     const char *tres;
+
+    /* PBS's Resource_List without that prefix: "ncpus=4 job_priority=premium". NULL for Slurm. */
+    const char *pbs_resources;
 
     /* Measured. */
     int64_t energy_j, cpu_used_s, mem_peak_kib;
@@ -66,6 +73,10 @@ Run run_blank(void);
 
 /* The copy's strings live in `strings`. */
 Run run_copy(const Run *run, GStringChunk *strings);
+
+/* Every reader's last step. Sets each name that is not valid to NULL, and cuts the job's name in place to
+ * NAME_BYTES_MAX. Returns false if the account or the cluster was not valid. */
+bool run_drop_bad_names(Run *run, GError **error);
 
 static inline bool run_is_finished(const Run *run) {
     return run->end != 0;

@@ -75,6 +75,9 @@ static void hold(Price *price, const char *code, const char *reason) {
 void price_hold_if_in_doubt(Price *price, const Run *run) {
     if (g_strcmp0(price->hold, "impossible_times") == 0)
         return;
+    if (run->flags & RUN_CLIPPED)
+        hold(price, "clipped_times",
+             "the run is on the edge of an export that seems to be made with sacct -T");
     /* When slurmctld starts without its state, it ends every open record at that moment. */
     if (run_is_far_past_limit(run, 0) && !(run->flags & RUN_WITHIN_OVERTIME))
         hold(price, "past_limit", "the job is recorded as running far past its time limit");

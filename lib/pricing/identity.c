@@ -1,5 +1,7 @@
 #include "lib/pricing/identity.h"
 
+#include <string.h>
+
 enum {
     ROUNDING_PARTS = 190, /* 1.00G can stand for 1.005G */
 };
@@ -121,6 +123,14 @@ static bool merge_instant(int64_t *merged, int64_t stored, bool is_less_exact) {
 }
 
 static bool merge_times(Run *merged, const Run *stored) {
+    /* A copy that may be clipped does not replace one that is not. */
+    if ((merged->flags & RUN_CLIPPED) && !(stored->flags & RUN_CLIPPED)) {
+        merged->start = stored->start;
+        merged->end = stored->end;
+        merged->elapsed_s = stored->elapsed_s;
+        merged->state = stored->state;
+        take_flag(merged, stored, RUN_CLIPPED);
+    }
     bool was_unrecorded = stored->flags & RUN_END_UNRECORDED;
     if ((merged->flags & RUN_END_UNRECORDED) && !was_unrecorded) {
         merged->end = stored->end;
@@ -144,6 +154,7 @@ static bool merge_figures(Run *merged, const Run *stored) {
     differs |= merge_number(&merged->billing, stored->billing, RUN_ABSENT);
     differs |= merge_number(&merged->gpus, stored->gpus, RUN_ABSENT);
     differs |= merge_number(&merged->energy_j, stored->energy_j, RUN_ABSENT);
+    merged->flags |= stored->flags & RUN_ENERGY_INVALID;
     differs |= merge_number(&merged->cpu_used_s, stored->cpu_used_s, RUN_ABSENT);
     differs |= merge_number(&merged->mem_peak_kib, stored->mem_peak_kib, RUN_ABSENT);
     return differs;
@@ -152,16 +163,23 @@ static bool merge_figures(Run *merged, const Run *stored) {
 static bool merge_texts(Run *merged, const Run *stored) {
     merge_text(&merged->name, stored->name);
     merge_text(&merged->cluster, stored->cluster);
+    if (merged->tres && strchr(merged->tres, '?') && stored->tres && !strchr(stored->tres, '?'))
+        merged->tres = stored->tres;
     bool differs = merge_text(&merged->tres, stored->tres);
+    differs |= merge_text(&merged->pbs_resources, stored->pbs_resources);
     differs |= merge_text(&merged->account, stored->account);
     differs |= merge_text(&merged->user, stored->user);
     differs |= merge_text(&merged->group, stored->group);
     differs |= merge_text(&merged->partition, stored->partition);
     differs |= merge_text(&merged->qos, stored->qos);
     /* sacct prints no reservation for a job that started in the reservation's first second. */
-    if (g_strcmp0(merged->reservation, "") == 0 && stored->reservation)
+    merged->flags |= stored->flags & RUN_RESERVATION_UNNAMED;
+    bool is_unnamed = merged->flags & RUN_RESERVATION_UNNAMED;
+    if (g_strcmp0(merged->reservation, "") == 0 && (stored->reservation || is_unnamed))
         merged->reservation = NULL;
-    differs |= merge_text(&merged->reservation, stored->reservation);
+    if (!merged->reservation && !(is_unnamed && g_strcmp0(stored->reservation, "") == 0))
+        merged->reservation = stored->reservation;
+    differs |= g_strcmp0(merged->reservation, stored->reservation) != 0;
     differs |= merge_text(&merged->state, stored->state);
     return differs;
 }

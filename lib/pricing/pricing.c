@@ -147,8 +147,8 @@ static const struct {
     {"no_rule", "Add a charge or free line for these jobs to the tariff, and reload allotd."},
     {"unknown_gpu", "Add the GPU type, or a \"*\" entry, to the tariff's table, and reload allotd."},
     {"unknown_key", "Add the key, or a \"*\" entry, to the tariff's table, and reload allotd."},
-    {"missing_value",
-     "Import the jobs again with the missing field, or change the tariff so that it does not read it."},
+    {"missing_value", "Import the jobs again with that value (for sacct use -P; for PBS include the S "
+                      "records), or change the tariff so that it does not read the value."},
     {"no_account",
      "Import the jobs again with their account, or give the tariff a bill to line that names one."},
     {"impossible_times",
@@ -157,6 +157,9 @@ static const struct {
     {"division_by_zero", "Guard the tariff's division with if() or when, and reload allotd."},
     {"negative_charge",
      "Keep the tariff's charge from going below zero, as with max(0, ...), and reload allotd."},
+    {"clipped_times",
+     "sacct -T shortens runs to its window. Export the jobs again without -T, and import them. "
+     "If the export had no -T, accept the runs."},
     {"past_limit",
      "Slurm may have recorded a wrong end, as it does after a cold start of slurmctld. If the job "
      "really ran that long, accept it. If not, dismiss it."},

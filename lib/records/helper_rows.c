@@ -1,7 +1,6 @@
 #include "lib/records/helper_rows.h"
 
 #include "lib/base/text.h"
-#include "lib/records/run_texts.h"
 #include "lib/records/spelling.h"
 #include "lib/records/tres.h"
 
@@ -128,14 +127,15 @@ bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GErro
                             &run->qos,     &run->reservation, &run->state};
     for (int i = 0; i < (int)G_N_ELEMENTS(names); i++)
         *names[i] = row->fields[JOB_FIELD_ACCOUNT + i];
-    run_texts_drop_bad(run);
+    run_drop_bad_names(run, NULL);
     run->reservation_id = MAX(run->reservation_id, 0);
     if (run->reservation_id && g_strcmp0(run->reservation, "") == 0)
         run->reservation = NULL;
+    if (run->reservation_id && !run->reservation)
+        run->flags |= RUN_RESERVATION_UNNAMED;
     run->name = row->fields[JOB_FIELD_NAME];
     run->task_id = row->fields[JOB_FIELD_TASK_ID] ? job_id_parse(row->fields[JOB_FIELD_TASK_ID]) : 0;
-    Run counted = *run;
-    if (row->fields[JOB_FIELD_TRES] && tres_read(row->fields[JOB_FIELD_TRES], &counted, buffer, NULL))
-        *run = counted;
+    if (row->fields[JOB_FIELD_TRES])
+        tres_read(row->fields[JOB_FIELD_TRES], run, buffer, NULL);
     return true;
 }

@@ -30,7 +30,7 @@ struct Input {
     bool is_unread;
 
     /* While there is a mark the buffer only grows, so places in it stay good. */
-    bool is_marked, was_unread;
+    bool is_marked, was_unread, is_at_limit;
     size_t mark, marked_line_at;
     Line marked_line;
 };
@@ -108,7 +108,8 @@ static size_t copy_block(Input *input, char *block) {
 /* Adds a block to the buffer, after dropping what was used. False where nothing came. */
 static bool fill(Input *input) {
     GString *buffer = input->buffer;
-    if (input->has_ended || input->error)
+    input->is_at_limit = input->is_marked && buffer->len - input->mark > READER_LOOK_AHEAD_BYTES_MAX;
+    if (input->has_ended || input->error || input->is_at_limit)
         return false;
     if (!input->is_marked) {
         g_string_erase(buffer, 0, (gssize)input->at);
@@ -180,10 +181,8 @@ static bool find_line_end(Input *input, size_t *length, bool *is_too_long) {
             input->at += at_hand;
             searched = *length = 0;
         }
-        if (input->is_marked && input->buffer->len - input->mark > READER_LOOK_AHEAD_BYTES_MAX)
-            return false;
         if (!fill(input))
-            return !input->error && (*length > 0 || *is_too_long);
+            return !input->error && !input->is_at_limit && (*length > 0 || *is_too_long);
     }
 }
 
@@ -220,12 +219,14 @@ void input_mark(Input *input) {
     input->was_unread = input->is_unread;
 }
 
-void input_rewind(Input *input) {
-    input->is_marked = false;
+bool input_rewind(Input *input) {
+    bool was_at_limit = input->is_at_limit;
+    input->is_marked = input->is_at_limit = false;
     input->at = input->mark;
     input->line = input->marked_line;
     input->line.text.at = input->buffer->str + input->marked_line_at;
     input->is_unread = input->was_unread;
+    return !was_at_limit;
 }
 
 Span input_block(Input *input) {

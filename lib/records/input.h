@@ -45,10 +45,10 @@ bool line_check_length(Line line, GError **error);
 /* Makes input_line give its last line again. */
 void input_unread(Input *input);
 
-/* Looking ahead: the input seems to end READER_LOOK_AHEAD_BYTES_MAX after the mark. Rewinding drops the mark.
- */
+/* For looking ahead. The input seems to end READER_LOOK_AHEAD_BYTES_MAX after the mark. input_rewind goes
+ * back to the mark and drops it, and returns false if that limit was reached. */
 void input_mark(Input *input);
-void input_rewind(Input *input);
+bool input_rewind(Input *input);
 
 /* Takes all the bytes at hand, for a format that has no lines. Empty at the end. */
 Span input_block(Input *input);

@@ -8,8 +8,10 @@ enum {
     TRES_ITEMS_MAX = 128
 };
 
-/* Sets those of the run's cpus, mem_kib, nodes, billing and energy_j that the list gives, and always its gpus
- * and tres. `run->tres` then points into `buffer`, which is overwritten. Memory with no suffix is MiB, and
- * RUN_MEMORY_ROUNDED is set where sacct may have rounded it. Slurm's marks for "absent" leave their item out.
- * An empty list is no list, and changes nothing. */
+/* Sets the run's gpus and tres, and those of cpus, mem_kib, nodes, billing and energy_j that the list has.
+ * `run->tres` then points into `buffer`, which is overwritten. Memory with no suffix is in MiB. An empty list
+ * changes nothing.
+ *
+ * Returns false if an item cannot be read. The other items are still read, and `run->tres` marks the bad one.
+ */
 bool tres_read(const char *list, Run *run, GString *buffer, GError **error);

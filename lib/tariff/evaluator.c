@@ -56,6 +56,11 @@ bool evaluator_hold(Evaluator *evaluator, const char *hold, const char *format, 
 }
 
 bool evaluate_into(Evaluator *evaluator, const Node *node, Register *out) {
+    const Run *run = evaluator->facts.run;
+    if (node->tests_for_reservation && !run->reservation && (run->flags & RUN_RESERVATION_UNNAMED)) {
+        out->value.truth = g_str_equal(node->word->name, "!=");
+        return true;
+    }
     for (int i = 0; !(node->word->flags & IS_LAZY) && i < node->argument_count; i++)
         if (!evaluate(evaluator, node->arguments[i]))
             return false;

@@ -132,7 +132,7 @@ int parser_resource(Parser *parser, const char *at, const char *name) {
 }
 
 static bool resolve_name(Parser *parser, Node *node) {
-    if (!(node->word->flags & (NAMES_TRES | NAMES_RESOURCE)))
+    if (!(node->word->flags & (NAMES_TRES | NAMES_PBS_RESOURCE | NAMES_RESOURCE)))
         return true;
     const Node *name = node->arguments[0];
     if (!name->constant || !*name->constant->value.text)
@@ -143,8 +143,20 @@ static bool resolve_name(Parser *parser, Node *node) {
         return node->resource >= 0;
     }
     g_autofree char *lower = g_ascii_strdown(name->constant->value.text, -1);
-    node->tres = g_string_chunk_insert(parser->tariff->strings, lower);
+    node->fixed_name = g_string_chunk_insert(parser->tariff->strings, lower);
     return true;
+}
+
+static bool tests_for_reservation(const Node *node) {
+    if (!g_str_equal(node->word->name, "==") && !g_str_equal(node->word->name, "!="))
+        return false;
+    for (int i = 0; i < 2; i++) {
+        const Word *word = node->arguments[i]->meaning->word;
+        const Register *other = node->arguments[!i]->constant;
+        if (word && (word->flags & IS_RESERVATION) && other && !*other->value.text)
+            return true;
+    }
+    return false;
 }
 
 /* So that a list of thousands of accounts costs a run no more than a list of two. */
@@ -190,6 +202,7 @@ const Node *node_apply(Parser *parser, const Token *first, const Word *word, con
         !resolve_name(parser, node))
         return NULL;
     node->meaning = find_meaning(node);
+    node->tests_for_reservation = tests_for_reservation(node);
     index_list(node);
     return fold(parser, node) ? node : NULL;
 }

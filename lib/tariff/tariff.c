@@ -149,7 +149,8 @@ static bool is_tracked(const char *name, const char *const *tracked) {
 bool tariff_check_tres(const Tariff *tariff, const char *const *tracked, GError **error) {
     for (guint i = 0; !tariff->is_default && i < tariff->nodes->len; i++) {
         const Node *node = tariff->nodes->pdata[i];
-        const char *name = node->word && (node->word->flags & READS_GPUS) ? "gres/gpu" : node->tres;
+        unsigned flags = node->word ? node->word->flags : 0;
+        const char *name = flags & READS_GPUS ? "gres/gpu" : flags & NAMES_TRES ? node->fixed_name : NULL;
         if (!name || is_tracked(name, tracked))
             continue;
         g_autofree char *suggestion = suggestion_for(name, tracked);

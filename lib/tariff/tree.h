@@ -45,6 +45,8 @@ typedef enum {
     NAMES_TRES = 1 << 7,     /* its argument is the name of a TRES */
     NAMES_RESOURCE = 1 << 8, /* its argument is the name of a resource */
     READS_GPUS = 1 << 9,
+    NAMES_PBS_RESOURCE = 1 << 10,
+    IS_RESERVATION = 1 << 11,
 } WordFlags;
 
 /* How tightly an operator binds. */
@@ -92,8 +94,9 @@ struct Node {
 
     GHashTable *entries; /* a table's keys, or the texts of an `in` list, each to its Node */
     Type entry_type;
-    const char *tres; /* for NAMES_TRES, in lower case */
-    int resource;     /* for NAMES_RESOURCE */
+    const char *fixed_name;     /* for NAMES_TRES and NAMES_PBS_RESOURCE, in lower case */
+    bool tests_for_reservation; /* it compares the reservation with "", for which no name is needed */
+    int resource;               /* for NAMES_RESOURCE */
 };
 
 typedef enum {

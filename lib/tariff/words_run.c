@@ -1,3 +1,5 @@
+/* The variables and functions that read a run. */
+#include "lib/records/pbs/values.h"
 #include "lib/tariff/words.h"
 
 #include <stddef.h>
@@ -8,11 +10,17 @@
 
 enum {
     JOULES_PER_KWH = 3600000,
+    NODE_WATTS_MAX = 1000000, /* far above any real node */
 };
 
 static bool lacks(Evaluator *evaluator, const char *what) {
     return evaluator_hold(evaluator, "missing_value", "the tariff reads %s, which the job does not give",
                           what);
+}
+
+static bool cannot_read(Evaluator *evaluator, const char *what) {
+    return evaluator_hold(evaluator, "missing_value",
+                          "the tariff reads %s, but the job's record has no valid value for it", what);
 }
 
 static bool read_text(Evaluator *evaluator, const Node *node, Register *out) {
@@ -43,7 +51,17 @@ static bool read_memory(Evaluator *evaluator, const Node *node, Register *out) {
     return set_measure(evaluator, node, evaluator->facts.run->mem_kib, KIB_PER_GIB, out);
 }
 
+/* An energy counter that wraps or is reset gives a huge reading. */
+static bool has_invalid_energy(const Run *run) {
+    if (run->energy_j < 0)
+        return run->flags & RUN_ENERGY_INVALID;
+    int64_t seconds = MAX(run->end - run->start, 0) + SECONDS_PER_HOUR;
+    return run->energy_j / seconds / (run->nodes > 0 ? run->nodes : MAX(run->cpus, 1)) > NODE_WATTS_MAX;
+}
+
 static bool read_energy(Evaluator *evaluator, const Node *node, Register *out) {
+    if (has_invalid_energy(evaluator->facts.run))
+        return cannot_read(evaluator, node->word->name);
     return set_measure(evaluator, node, evaluator->facts.run->energy_j, JOULES_PER_KWH, out);
 }
 
@@ -61,6 +79,33 @@ static bool read_end_date(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, 
     return set_date(evaluator, evaluator->facts.run->end, out);
 }
 
+typedef struct {
+    const char *name;
+    size_t name_length;
+    int64_t count; /* RUN_ABSENT if it cannot be read */
+} TresItem;
+
+/* Takes the first item off a list such as "gres/gpu:h100=2,gres/ve=8". */
+static bool next_tres(const char **list, TresItem *item) {
+    const char *equals = *list ? strchr(*list, '=') : NULL;
+    if (!equals)
+        return false;
+    int64_t count = equals[1] == '?' ? RUN_ABSENT : MAX(g_ascii_strtoll(equals + 1, NULL, 10), 0);
+    *item = (TresItem){*list, (size_t)(equals - *list), count};
+    const char *comma = strchr(equals, ',');
+    *list = comma ? comma + 1 : NULL;
+    return true;
+}
+
+/* 0 if the list lacks it. RUN_ABSENT if it cannot be read, or if the list may be incomplete. */
+static int64_t find_tres(const char *list, const char *name) {
+    int64_t count = 0;
+    for (TresItem item; next_tres(&list, &item);)
+        if (*item.name == '*' || (item.name_length == strlen(name) && g_str_has_prefix(item.name, name)))
+            count = item.count; /* the * comes first */
+    return count;
+}
+
 /* A Slurm record with no list may well have had GPUs. PBS names whatever a job had. */
 static bool knows_tres(Evaluator *evaluator) {
     const Run *run = evaluator->facts.run;
@@ -69,25 +114,36 @@ static bool knows_tres(Evaluator *evaluator) {
 }
 
 static bool read_gpus(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
-    number_set_ratio(out->number, MAX(evaluator->facts.run->gpus, 0), 1);
+    const Run *run = evaluator->facts.run;
+    if (run->gpus < 0 && run->tres && strchr(run->tres, '?'))
+        return cannot_read(evaluator, "GPUs");
+    number_set_ratio(out->number, MAX(run->gpus, 0), 1);
     return knows_tres(evaluator);
 }
 
 typedef struct {
-    const char *name;
-    size_t name_length;
-    int64_t count;
-} TresItem;
+    mpq_ptr sum, term;
+} PbsSum;
 
-/* Takes the first item off a list such as "gres/gpu:h100=2,gres/ve=8". */
-static bool next_tres(const char **list, TresItem *item) {
-    const char *equals = *list ? strchr(*list, '=') : NULL;
-    if (!equals)
+static bool add_pbs_number(const char *value, int64_t chunks, void *context) {
+    const PbsSum *total = context;
+    int64_t numerator, denominator;
+    if (!pbs_number_parse(value, &numerator, &denominator))
         return false;
-    *item = (TresItem){*list, (size_t)(equals - *list), MAX(g_ascii_strtoll(equals + 1, NULL, 10), 0)};
-    const char *comma = strchr(equals, ',');
-    *list = comma ? comma + 1 : NULL;
+    number_set_ratio(total->term, numerator, denominator);
+    mpz_mul_si(mpq_numref(total->term), mpq_numref(total->term), chunks);
+    mpq_canonicalize(total->term);
+    mpq_add(total->sum, total->sum, total->term);
     return true;
+}
+
+/* With or without Slurm's prefix, so that one tariff serves both schedulers. */
+static bool read_pbs_number(Evaluator *evaluator, const char *name, Register *out) {
+    const char *resource = g_str_has_prefix(name, "gres/") ? name + strlen("gres/") : name;
+    PbsSum total = {out->number, evaluator->scratch};
+    return pbs_resource_visit(evaluator->facts.run->pbs_resources, resource, add_pbs_number, &total) ||
+           evaluator_hold(evaluator, "missing_value", "the tariff reads %s as a number, but it is not one",
+                          name);
 }
 
 /* The TRES that a run keeps outside its list, in Slurm's units. */
@@ -96,23 +152,49 @@ static const struct {
     int64_t field, per_unit;
 } own_fields[] = {
     {"cpu", FIELD(cpus), 1},        {"mem", FIELD(mem_kib), KIB_PER_MIB}, {"node", FIELD(nodes), 1},
-    {"billing", FIELD(billing), 1}, {"energy", FIELD(energy_j), 1},       {"gres/gpu", FIELD(gpus), 1},
+    {"billing", FIELD(billing), 1}, {"energy", FIELD(energy_j), 1},
 };
 
 static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
+    const Run *run = evaluator->facts.run;
+    const char *name = node->fixed_name;
+    if (g_str_equal(name, "gres/gpu"))
+        return read_gpus(evaluator, node, out);
+    if (g_str_equal(name, "energy") && has_invalid_energy(run))
+        return cannot_read(evaluator, name);
     for (size_t i = 0; i < G_N_ELEMENTS(own_fields); i++) {
-        if (strcmp(node->tres, own_fields[i].name) != 0)
-            continue;
-        int64_t count = G_STRUCT_MEMBER(int64_t, evaluator->facts.run, own_fields[i].field);
-        number_set_ratio(out->number, MAX(count, 0), own_fields[i].per_unit);
-        return count >= 0 || knows_tres(evaluator);
+        int64_t count = G_STRUCT_MEMBER(int64_t, run, own_fields[i].field);
+        if (count >= 0 && g_str_equal(name, own_fields[i].name)) {
+            number_set_ratio(out->number, count, own_fields[i].per_unit);
+            return true;
+        }
     }
-    mpq_set_ui(out->number, 0, 1);
-    TresItem item;
-    for (const char *list = evaluator->facts.run->tres; next_tres(&list, &item);)
-        if (item.name_length == strlen(node->tres) && g_str_has_prefix(item.name, node->tres))
-            number_set_ratio(out->number, item.count, 1);
+    int64_t count = find_tres(run->tres, name);
+    if (count < 0 || (g_str_equal(name, "cpu") && run->tres && strchr(run->tres, '?')))
+        return cannot_read(evaluator, name);
+    number_set_ratio(out->number, count, 1);
+    if (count == 0 && run->pbs_resources)
+        return read_pbs_number(evaluator, name, out);
     return knows_tres(evaluator);
+}
+
+static bool add_pbs_text(const char *value, int64_t chunks G_GNUC_UNUSED, void *context) {
+    GString *text = context;
+    const char *plus = strrchr(text->str, '+');
+    if (!g_str_equal(plus ? plus + 1 : text->str, value))
+        g_string_append(g_string_append(text, text->len ? "+" : ""), value);
+    return true;
+}
+
+static bool read_pbs_text(Evaluator *evaluator, const Node *node, Register *out) {
+    const Run *run = evaluator->facts.run;
+    if (!run->pbs_resources && (run->flags & RUN_PBS))
+        return lacks(evaluator, node->fixed_name); /* allot 1.0 did not store them */
+    GString *text = register_text(out);
+    if (run->pbs_resources && !pbs_resource_visit(run->pbs_resources, node->fixed_name, add_pbs_text, text))
+        return cannot_read(evaluator, node->fixed_name);
+    out->value.text = text->str;
+    return true;
 }
 
 /* `type` is NULL for GPUs of no type. */
@@ -136,11 +218,16 @@ static bool add_gpus(Evaluator *evaluator, const Node *table, const char *type, 
 static bool sum_gpus(Evaluator *evaluator, const Node *node, Register *out) {
     const Node *table = argument(evaluator, node, 0).table;
     const size_t skipped = strlen(GPU_TYPE_PREFIX);
+    if (!read_gpus(evaluator, node, out))
+        return false;
     int64_t untyped = MAX(evaluator->facts.run->gpus, 0);
     mpq_set_ui(out->number, 0, 1);
     TresItem item;
     for (const char *list = evaluator->facts.run->tres; next_tres(&list, &item);) {
-        if (!g_str_has_prefix(item.name, GPU_TYPE_PREFIX))
+        bool is_typed = g_str_has_prefix(item.name, GPU_TYPE_PREFIX);
+        if (item.count < 0 && (is_typed || *item.name == '*'))
+            return cannot_read(evaluator, "GPU types");
+        if (!is_typed)
             continue;
         GString *type = g_string_append_len(register_text(out), item.name + skipped,
                                             (gssize)(item.name_length - skipped));
@@ -148,7 +235,7 @@ static bool sum_gpus(Evaluator *evaluator, const Node *node, Register *out) {
             return false;
         untyped -= MIN(item.count, untyped);
     }
-    return knows_tres(evaluator) && add_gpus(evaluator, table, NULL, untyped, out->number);
+    return add_gpus(evaluator, table, NULL, untyped, out->number);
 }
 
 const Word run_words[] = {
@@ -163,13 +250,14 @@ const Word run_words[] = {
     {"gpus", NULL, 'n', read_gpus, READS_RUN | READS_GPUS},
     {"gpu_sum", "T", 'n', sum_gpus, READS_RUN | READS_GPUS},
     {"tres", "t", 'n', read_tres, READS_RUN | NAMES_TRES},
+    {"pbs_resource", "t", 't', read_pbs_text, READS_RUN | NAMES_PBS_RESOURCE},
     {"cluster", NULL, 't', read_text, READS_RUN, FIELD(cluster)},
     {"account", NULL, 't', read_text, READS_RUN, FIELD(account)},
     {"user", NULL, 't', read_text, READS_RUN, FIELD(user)},
     {"group", NULL, 't', read_text, READS_RUN, FIELD(group)},
     {"partition", NULL, 't', read_text, READS_RUN, FIELD(partition)},
     {"qos", NULL, 't', read_text, READS_RUN, FIELD(qos)},
-    {"reservation", NULL, 't', read_text, READS_RUN, FIELD(reservation)},
+    {"reservation", NULL, 't', read_text, READS_RUN | IS_RESERVATION, FIELD(reservation)},
     {"state", NULL, 't', read_text, READS_RUN | IS_STATE, FIELD(state)},
     {"start_date", NULL, 't', read_start_date, READS_RUN | IS_DATE},
     {"end_date", NULL, 't', read_end_date, READS_RUN | IS_DATE},

@@ -93,9 +93,10 @@ def test_a_rerun_of_torque_finds_its_start_in_an_earlier_log(start, folder):
 
     now = int(time.time())
     old, recent = now - 400 * DAY_S, now - 2 * DAY_S
-    folder.add(line("S", 1, old, cpus=1, start=old), days_ago=400)
+    folder.add(line("S", 1, old, cpus=1, start=old).replace("=10:00:00", "=2400:00:00"), days_ago=400)
     folder.add(rerun(1, old + 100 * DAY_S), days_ago=300)
-    folder.add(line("S", 2, recent, account="chem", start=recent) + line("S", 3, recent, start=recent), 2)
+    started = line("S", 2, recent, account="chem", start=recent) + line("S", 3, recent, start=recent)
+    folder.add(started.replace("=10:00:00", "=48:00:00"), 2)
     folder.add("")
     daemon = start()
     eventually(lambda: cluster(daemon)["complete_through"])
@@ -107,6 +108,26 @@ def test_a_rerun_of_torque_finds_its_start_in_an_earlier_log(start, folder):
     whole = folder.log(2).read_bytes() + folder.log(0).read_bytes()
     assert counts(daemon.post(RUNS, whole)) == {"duplicates": 2}
     assert used(daemon) == {"physics/cpu": 2404, "chem/cpu": 192} and daemon.items("/v1/changed") == []
+
+
+def test_exclusive_jobs_dead_nodes_and_a_sites_own_resources(start_allotd, folder):
+    def with_values(text, values):
+        return f"{text.rstrip()} {values}\n"
+
+    now = int(time.time())
+    old, excl = now - 400 * DAY_S, "Resource_List.place=excl Resource_List.job_priority=premium"
+    folder.add(with_values(line("S", 1, old, start=old), f"{excl} resource_assigned.ncpus=128"), days_ago=400)
+    folder.add(with_values(line("E", 1, old + 3 * DAY_S, start=old), excl), days_ago=397)
+    started = line("S", 0, now - 7200, account="chem", start=now - 7200)
+    folder.add(with_values(started, "Resource_List.matlab=3"))
+    folder.add(line("D", 0, now).split(";user=")[0] + ";Job deleted, execution node n1 down\n")
+    tariff = """resource cpu "hours"
+                let rate = {"premium": 2, "": 1}[pbs_resource("job_priority")]
+                charge cpu = (rate * cpus + tres("matlab")) * hours"""
+    daemon = start_allotd(clusters={"rig": {"source": "pbs", "pbs_dir": folder.path, "tariff": tariff}})
+    eventually(lambda: used(daemon) == {"physics/cpu": 2 * 128, "chem/cpu": (4 + 3) * 2})
+    assert "premium" in daemon.cli("explain", "1").stdout and "NODE_FAIL" in daemon.cli("explain", "0").stdout
+    daemon.cli("audit")
 
 
 def test_a_backfill_finds_a_line_that_came_months_after_its_run(start, folder):

@@ -104,7 +104,7 @@ def test_a_later_record_mends_a_held_run(price):
 
 
 def test_people_see_totals_holds_and_rejections(price):
-    rows = [HEADER, f"1|a|{HOUR}|cpu=1200", f"2||{HOUR}|cpu=1", f"3|a|{HOUR}|cpu=\x1b[2J"]
+    rows = [HEADER, f"1|a|{HOUR}|cpu=1200", f"2||{HOUR}|cpu=1", f"3\x1b[2J|a|{HOUR}|cpu=1"]
     done = price(rows, options=(), status=1)
     assert done.stdout.splitlines()[1].split() == ["a", "cpu", "1,200"]
     assert "1 held, such as job 2: " in done.stdout

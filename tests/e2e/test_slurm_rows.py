@@ -363,8 +363,9 @@ def test_a_real_export_with_sacct_T_charges_no_run_short(site, allotd):
                           "-oJobID,Account,State,Submit,Start,End,ElapsedRaw,AllocTRES")
         return allotd.post("/v1/clusters/rig/runs", export.encode())
     clipped = upload("-T")
-    assert (clipped["charged"], clipped["rejected"]) == (1, 2) and "sacct -T" in str(clipped)
-    assert [upload()[count] for count in ("duplicates", "changed")] == [1, 0]
+    assert (clipped["charged"], clipped["held"], clipped["rejected"]) == (1, 2, 0)
+    assert "sacct -T" in str(allotd.get("/v1/held"))
+    assert upload()["changed"] == upload("-T")["changed"] == 0
     assert usage(allotd)["physics"] == pytest.approx(sum(end - start for start, end in spans) / HOUR)
 
 

@@ -16,6 +16,7 @@ static void exercise(Tariff *tariff) {
                      .billing = RUN_ABSENT,
                      .gpus = 2,
                      .tres = "gres/gpu:h100=2,gres/ve=8",
+                     .pbs_resources = "gpu=2 jobfs=1gb bad=? select=2:model=a+1:model=b",
                      .account = "équipe_gpu",
                      .user = "ada",
                      .partition = "small",

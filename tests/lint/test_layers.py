@@ -10,7 +10,7 @@ LIBRARY = {
     "lib/base": [],
     "lib/records": ["lib/base"],
     "lib/sheet": ["lib/base", "lib/records"],
-    "lib/tariff": ["lib/base"],
+    "lib/tariff": ["lib/base", "lib/records"],
     "lib/pricing": ["lib/base", "lib/tariff"],
     "lib/balance": ["lib/base"],
     "lib/policy": ["lib/base", "lib/balance"],

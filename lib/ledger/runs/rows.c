@@ -57,9 +57,16 @@ static const KeyField partition_qos_key[] = {FIELD(TEXT, partition), FIELD(TEXT,
 static const KeyField source_account_key[] = {
     FIELD(TEXT, cluster), FIELD(TEXT, account), FIELD(TEXT, group), {0}};
 static const KeyField job_resources_key[] = {
-    FIELD(TEXT, state),   FIELD(TEXT, reservation), FIELD(TEXT, tres),
-    FIELD(NUMBER, nodes), FIELD(NUMBER, cpus),      FIELD(NUMBER, mem_kib),
-    FIELD(NUMBER, gpus),  FIELD(NUMBER, billing),   {0},
+    FIELD(TEXT, state),
+    FIELD(TEXT, reservation),
+    FIELD(TEXT, tres),
+    FIELD(NUMBER, nodes),
+    FIELD(NUMBER, cpus),
+    FIELD(NUMBER, mem_kib),
+    FIELD(NUMBER, gpus),
+    FIELD(NUMBER, billing),
+    FIELD(OPTIONAL_TEXT, pbs_resources),
+    {0},
 };
 
 static void read_column(RunRow *into, const RunColumn *column, const DbRows *rows, int row, int place) {

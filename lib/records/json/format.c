@@ -1,12 +1,16 @@
 /* Slurm's JSON: one reply after another, or the list or lines of jobs that jq makes of one. */
 #include "lib/records/format.h"
-#include "lib/records/edges.h"
 #include "lib/records/json/job.h"
+#include "lib/records/slurm.h"
 
 #include <string.h>
 
 /* Slurm up to 22.05 reports an empty result as this error. */
 #define NOTHING_FOUND "9003"
+
+enum {
+    ROW_SEPARATORS_MIN = 3
+};
 
 typedef struct {
     Scan scan;
@@ -14,33 +18,16 @@ typedef struct {
     bool is_in_object; /* at the top: a reply, or a job by itself */
     bool is_in_list;   /* of jobs */
     bool is_reply;
-    int64_t object_line;
+    int64_t first_line, object_line;
     GError *reported; /* by Slurm, in the reply */
-    EdgeJudge edges;
+    int64_t reply_number, export_number;
+    SlurmExport *export; /* NULL in the copy that looks ahead */
 } SlurmJson;
-
-static bool begins_json(const char *at) {
-    at += strspn(at, " \t\r\n");
-    const char *after = *at ? at + 1 + strspn(at + 1, " \t\r\n") : at;
-    return *after && (*at == '{' ? strchr("\"}", *after) : *at == '[' ? strchr("{]", *after) : NULL);
-}
-
-static void *open_json(const Source *source, GError **error) {
-    if (!begins_json(source->head.at)) {
-        const char *first_end = source->head.at + strcspn(source->head.at, "|;\n");
-        if (*first_end == '\n' && begins_json(first_end))
-            error_set(error, ERROR_INVALID, "bad_json", "line 1, above its JSON, is not JSON: remove it");
-        return NULL;
-    }
-    SlurmJson *json = g_new0(SlurmJson, 1);
-    json->scan = (Scan){.input = source->input, .line = 1};
-    json->job = json_job_new();
-    return json;
-}
 
 static void close_json(void *state) {
     SlurmJson *json = state;
     json_job_free(json->job);
+    g_clear_pointer(&json->export, slurm_export_free);
     g_clear_error(&json->scan.error);
     g_clear_error(&json->reported);
     g_free(json);
@@ -66,6 +53,7 @@ static void take_top_member(SlurmJson *json, const char *key) {
     Scan *scan = &json->scan;
     if (strcmp(key, "jobs") == 0) {
         json->is_reply = true;
+        json->reply_number++;
         json->is_in_list = scan_enter(scan, '[');
     } else if (strcmp(key, "errors") != 0) {
         json_job_take(json->job, scan, key);
@@ -87,15 +75,33 @@ static void take_listed_job(SlurmJson *json, Record *record) {
             json_job_take(json->job, &json->scan, key.s);
 }
 
+static void report_log_line(SlurmJson *json, const char *line) {
+    if (!json->reported && (g_str_has_prefix(line, "sacct: error") || g_str_has_prefix(line, "sacct: fatal")))
+        error_set(&json->reported, ERROR_INVALID, "source_error", "jobs may be missing, because %.200s",
+                  line);
+}
+
+/* Text above the JSON is a title, and sacct's log may be anywhere between replies. */
+static void skip_text_line(SlurmJson *json) {
+    ScanText line;
+    scan_line(&json->scan, &line);
+    report_log_line(json, line.s);
+    if (json->object_line >= json->first_line && !g_str_has_prefix(line.s, "sacct: ") && !json->reported)
+        error_set(&json->reported, ERROR_INVALID, "bad_json",
+                  "line %" G_GINT64_FORMAT " is neither a reply from Slurm nor a job", json->object_line);
+}
+
 static void begin_top_value(SlurmJson *json) {
     json->object_line = json->scan.line;
     json->is_reply = false;
     json_job_clear(json->job);
-    if (scan_peek(&json->scan) == '[')
+    char first = json->object_line < json->first_line ? '\0' : scan_peek(&json->scan);
+    if (first == '[')
         json->is_in_list = scan_enter(&json->scan, '[');
-    else if (!(json->is_in_object = scan_enter(&json->scan, '{')) && !json->reported)
-        error_set(&json->reported, ERROR_INVALID, "bad_json",
-                  "line %" G_GINT64_FORMAT " is neither a reply of Slurm's nor a job", json->object_line);
+    else if (first == '{')
+        json->is_in_object = scan_enter(&json->scan, '{');
+    else
+        skip_text_line(json);
 }
 
 /* Reads on to the end of the next job. False where there is none. */
@@ -124,7 +130,7 @@ static bool find_job(SlurmJson *json, Record *record) {
     return false;
 }
 
-static void show_jobs_ahead(void *state) {
+static bool look_ahead(void *state, RunPreview *preview, void *context) {
     SlurmJson *json = state;
     input_unread_bytes(json->scan.input, (size_t)(json->scan.end - json->scan.at));
     json->scan.at = json->scan.end = NULL;
@@ -132,22 +138,51 @@ static void show_jobs_ahead(void *state) {
     SlurmJson *ahead = g_memdup2(json, sizeof *json);
     ahead->job = json_job_new();
     ahead->reported = NULL;
-    for (Record record; find_job(ahead, &record) && !ahead->scan.error;) {
-        g_autoptr(GError) fault = NULL;
-        bool has_times = json_job_run(ahead->job, &record.run, &fault) || error_is(fault, "clipped_times");
-        if (has_times && edges_look(&json->edges, &record.run))
+    ahead->export = NULL;
+    Record record;
+    while (find_job(ahead, &record) && !ahead->scan.error && ahead->reply_number == json->reply_number)
+        if (json_job_run(ahead->job, &record.run, NULL) && preview(&record.run, context))
             break;
-    }
     close_json(ahead);
-    input_rewind(json->scan.input);
+    return input_rewind(json->scan.input);
+}
+
+static bool begins_json(const char *at) {
+    at += strspn(at, " \t\r\n");
+    const char *after = *at ? at + 1 + strspn(at + 1, " \t\r\n") : at;
+    return *after && (*at == '{' ? strchr("\"}", *after) : *at == '[' ? strchr("{]", *after) : NULL);
+}
+
+/* A job's name in sacct text can hold a line of JSON, so the search for JSON ends at such a line. */
+static bool may_be_row(Span line) {
+    if (line.length > strlen("sacct: ") && g_str_has_prefix(line.at, "sacct: "))
+        return false;
+    int separators = 0;
+    for (size_t i = 0; i < line.length; i++)
+        separators += strchr("|;,\t", line.at[i]) || strncmp(line.at + i, "- -", 3) == 0;
+    return separators >= ROW_SEPARATORS_MIN;
+}
+
+static void *open_json(const Source *source, G_GNUC_UNUSED GError **error) {
+    int64_t number = 1;
+    for (Span rest = source->head, line; !begins_json(rest.at); number++)
+        if (!input_head_line(source->input, &rest, &line) || may_be_row(line))
+            return NULL;
+    SlurmJson *json = g_new(SlurmJson, 1);
+    *json = (SlurmJson){{.input = source->input, .line = 1}, json_job_new(), .first_line = number};
+    json->export = slurm_export_new(look_ahead, json);
+    return json;
 }
 
 static ReadResult read_job(SlurmJson *json, Run *run, GError **error) {
-    if (json_job_run(json->job, run, error))
-        return edges_check(&json->edges, run, show_jobs_ahead, json, error) ? READ_RUN : READ_REJECTED;
-    if (error_is(*error, "clipped_times"))
-        edges_check(&json->edges, run, show_jobs_ahead, json, NULL);
-    return READ_REJECTED;
+    if (!json_job_run(json->job, run, error))
+        return READ_REJECTED;
+    if (json->export_number != json->reply_number)
+        slurm_export_restart(json->export);
+    json->export_number = json->reply_number;
+    slurm_export_check_clipping(json->export, run);
+    slurm_export_name_reservation(json->export, run);
+    return READ_RUN;
 }
 
 static ReadResult next_json(void *state, Record *record, GError **error) {

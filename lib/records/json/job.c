@@ -1,7 +1,6 @@
 #include "lib/records/json/job.h"
 
-#include "lib/records/run_texts.h"
-#include "lib/records/slurm_state.h"
+#include "lib/records/slurm.h"
 #include "lib/records/spelling.h"
 #include "lib/records/tres.h"
 
@@ -309,6 +308,7 @@ static void read_names(const JsonJob *job, Run *run) {
     int64_t number;
     bool is_name = reservation && *reservation && !count_parse(reservation, &number);
     run->reservation = is_name ? reservation : job->numbers[RESERVATION_ID] == 0 ? "" : NULL;
+    run->reservation_id = MAX(job->numbers[RESERVATION_ID], 0);
 }
 
 static bool read_ids(const int64_t *numbers, Run *run, GError **error) {
@@ -344,16 +344,15 @@ static bool read_times(const int64_t *numbers, Run *run, GError **error) {
 bool json_job_run(JsonJob *job, Run *run, GError **error) {
     *run = run_blank();
     read_names(job, run);
-    if (!read_ids(job->numbers, run, error) || !read_times(job->numbers, run, error) ||
-        !slurm_state_check_end(run, error))
+    if (!read_ids(job->numbers, run, error) || !read_times(job->numbers, run, error))
         return false;
     int64_t cpu_used_s = MAX(job->numbers[CPU_S], job->steps_cpu_s);
     run->cpu_used_s = cpu_used_s > 0 ? cpu_used_s : RUN_ABSENT;
     run->mem_peak_kib = job->mem_peak_kib;
     run->nodes = MAX(job->numbers[NODES], RUN_ABSENT);
-    const GString *list = job->lists[run->start || job->lists[ALLOCATED]->len ? ALLOCATED : REQUESTED];
+    GString *list = job->lists[run->start || job->lists[ALLOCATED]->len ? ALLOCATED : REQUESTED];
     if (list->len > LIST_BYTES_MAX)
-        return fail(error, ERROR_TOO_LARGE, "bad_job", "the job's TRES take more than %d bytes",
-                    LIST_BYTES_MAX);
-    return tres_read(list->str, run, job->tres, error) && run_texts_check(run, error);
+        g_string_append(list, ",?"); /* for the items that were left out */
+    tres_read(list->str, run, job->tres, NULL);
+    return run_drop_bad_names(run, error);
 }

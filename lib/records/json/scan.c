@@ -173,3 +173,14 @@ void scan_skip(Scan *scan) {
     ScanText unused;
     scan_text(scan, &unused);
 }
+
+void scan_line(Scan *scan, ScanText *text) {
+    size_t length = 0;
+    for (char byte; (byte = current(scan)) && byte != '\n' && byte != '\r'; scan->at++)
+        append(text, &length, &byte, 1);
+    text->s[length] = '\0';
+    if (current(scan) == '\r') {
+        scan->at++;
+        scan->line += current(scan) != '\n';
+    }
+}

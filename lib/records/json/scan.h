@@ -39,3 +39,6 @@ bool scan_item(Scan *scan);
 bool scan_text(Scan *scan, ScanText *text);
 
 void scan_skip(Scan *scan);
+
+/* Takes the rest of the line, whatever it holds. */
+void scan_line(Scan *scan, ScanText *text);

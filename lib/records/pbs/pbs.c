@@ -4,19 +4,25 @@
 #include "lib/records/format.h"
 #include "lib/records/pbs/tracker.h"
 #include "lib/records/pbs/values.h"
-#include "lib/records/run_texts.h"
-#include "lib/records/spelling.h"
 
 #include <string.h>
 
+#define NODE_DOWN_TEXT ";Job deleted, execution node "
+
 enum {
-    TYPE_AT = sizeof "03/04/2025 10:00:00;" - 1,
-    ID_AT = TYPE_AT + 2
+    STAMP_BYTES = sizeof "03/04/2025 10:00:00" - 1,
+    PREFIX_BYTES_MAX = 300,
 };
 
-static bool is_record(const char *line, size_t length) {
-    return length >= ID_AT && g_ascii_isdigit(line[0]) && line[2] == '/' && line[TYPE_AT - 1] == ';' &&
-           g_ascii_isalpha(line[TYPE_AT]) && line[ID_AT - 1] == ';';
+/* Where the record's type stands, or NULL if the line is not a record. The date may have a file's name before
+ * it, as grep writes it. */
+static const char *find_type(const char *line, size_t length) {
+    const char *end = memchr(line, ';', MIN(length, PREFIX_BYTES_MAX));
+    if (!end || end - line < STAMP_BYTES || line + length - end < 3)
+        return NULL;
+    const char *stamp = end - STAMP_BYTES;
+    bool has_stamp = g_ascii_isdigit(stamp[0]) && stamp[2] == '/' && (stamp == line || stamp[-1] == ':');
+    return has_stamp && g_ascii_isalpha(end[1]) && end[2] == ';' ? end + 1 : NULL;
 }
 
 /* 0 where it is no time. */
@@ -31,30 +37,16 @@ static int64_t stamp_of(const char *line) {
     return day * SECONDS_PER_DAY + parts[3] * SECONDS_PER_HOUR + parts[4] * 60 + parts[5];
 }
 
-static PbsEventKind kind_of(char type) {
-    switch (type) {
-    case 'Q':
-        return PBS_QUEUED;
-    case 'S':
-        return PBS_STARTED;
-    case 'E':
-        return PBS_ENDED;
-    case 'R':
-        return PBS_RERUN;
-    case 'D':
-    case 'A':
-        return PBS_DELETED;
-    case 'C':
-        return PBS_CHECKPOINTED;
-    case 'T':
-        return PBS_RESTARTED;
-    case 'u':
-        return PBS_PHASE;
-    case 'e':
-        return PBS_LAST_PHASE;
-    default:
-        return PBS_OTHER;
-    }
+static PbsEventKind kind_of(const char *type, size_t length) {
+    static const PbsEventKind kinds[] = {
+        ['Q'] = PBS_QUEUED,    ['S'] = PBS_STARTED, ['E'] = PBS_ENDED,      ['R'] = PBS_RERUN,
+        ['D'] = PBS_DELETED,   ['A'] = PBS_DELETED, ['M'] = PBS_DELETED,    ['C'] = PBS_CHECKPOINTED,
+        ['T'] = PBS_RESTARTED, ['u'] = PBS_PHASE,   ['c'] = PBS_NEXT_PHASE, ['e'] = PBS_LAST_PHASE,
+        ['s'] = PBS_PRUNED,    ['z'] = PBS_OTHER,
+    };
+    if (*type == 'D' && memmem(type, length, NODE_DOWN_TEXT, strlen(NODE_DOWN_TEXT)))
+        return PBS_NODE_DOWN;
+    return kinds[(guchar)*type];
 }
 
 /* 301.server, 301[2].server, 301[].server, or old Torque's 301-2.server. */
@@ -64,9 +56,9 @@ static bool read_id(char *text, PbsEvent *event, GError **error) {
     const char *rest = digits_take(text, &number);
     const char *end = rest && *rest == '-' ? digits_take(rest + 1, &index) : NULL;
     event->is_array_parent = rest && strcmp(rest, "[]") == 0 && number <= JOB_NUMBER_MAX;
-    JobId id = event->is_array_parent ? number
-               : end && !*end         ? job_id_task(number, index)
-                                      : job_id_parse(text);
+    if (event->is_array_parent)
+        text[rest - text] = '\0';
+    JobId id = end && !*end ? job_id_task(number ? number : JOB_ZERO, index) : job_id_parse(text);
     *(id < 0 ? &event->run.task_id : &event->run.job_id) = id;
     return id || fail(error, ERROR_INVALID, "bad_record", "\"%.60s\" is not a job id", text);
 }
@@ -84,8 +76,9 @@ static int64_t duration_of(const char *text) {
 
 static bool read_times(const PbsValues *values, PbsEvent *event, GError **error) {
     Run *run = &event->run;
-    if (!read_instant(values, values->of[PBS_CTIME] ? PBS_CTIME : PBS_QTIME, &run->submit, error) ||
-        !read_instant(values, PBS_START, &run->start, error) ||
+    if (!read_instant(values, values->of[PBS_CTIME] ? PBS_CTIME : PBS_QTIME, &run->submit, NULL))
+        run->submit = 0;
+    if (!read_instant(values, PBS_START, &run->start, error) ||
         !read_instant(values, PBS_END, &run->end, error))
         return false;
     run->limit_s = duration_of(values->of[PBS_WALLTIME]);
@@ -103,6 +96,11 @@ static bool read_times(const PbsValues *values, PbsEvent *event, GError **error)
         run->start = 0;
     if (event->kind != PBS_ENDED && event->kind != PBS_RERUN)
         run->end = 0;
+    /* A job that used the processor did run, so its walltime of 0 was lost. */
+    const char *percent = values->of[PBS_USED_CPU_PERCENT];
+    if (run->elapsed_s == 0 && run->start &&
+        (run->cpu_used_s > 0 || (percent && strpbrk(percent, "123456789"))))
+        run->elapsed_s = run->end ? MAX(run->end - run->start, 0) : RUN_ABSENT;
     return true;
 }
 
@@ -115,57 +113,83 @@ static const char *account_of(const PbsValues *values) {
 }
 
 /* In Slurm's words, so that one tariff serves both. */
-static const char *state_of(PbsEventKind kind, const char *exit_status) {
+static const char *state_of(PbsEventKind kind, const PbsValues *values) {
+    const char *status = values->of[PBS_EXIT_STATUS];
+    /* A sister node or the first node failed. Torque, which has no exec_vnode, gives these other meanings. */
+    if (values->of[PBS_EXEC_VNODE] && (g_strcmp0(status, "-14") == 0 || g_strcmp0(status, "-20") == 0))
+        return "NODE_FAIL";
     if (kind == PBS_PHASE)
         return "RESIZING";
     if (kind != PBS_ENDED)
         return kind == PBS_QUEUED ? "PENDING" : kind == PBS_STARTED ? "RUNNING" : "REQUEUED";
-    return !exit_status ? NULL : strcmp(exit_status, "0") == 0 ? "COMPLETED" : "FAILED";
+    return !status ? NULL : strcmp(status, "0") == 0 ? "COMPLETED" : "FAILED";
 }
 
 static void read_names(const PbsValues *values, PbsEvent *event) {
+    const char *const *of = values->of;
     Run *run = &event->run;
     run->account = account_of(values);
-    run->user = values->of[PBS_USER];
-    run->group = values->of[PBS_GROUP];
-    run->partition = values->of[PBS_QUEUE];
-    run->reservation = values->of[PBS_RESERVATION] ? values->of[PBS_RESERVATION] : "";
-    run->name = values->of[PBS_JOB_NAME];
-    run->state = state_of(event->kind, values->of[PBS_EXIT_STATUS]);
+    run->user = of[PBS_USER];
+    run->group = of[PBS_GROUP];
+    run->partition = of[PBS_QUEUE];
+    run->reservation = of[PBS_RESERVATION_ID] ? of[PBS_RESERVATION_ID] : "";
+    if (of[PBS_RESERVATION] && *of[PBS_RESERVATION])
+        run->reservation = of[PBS_RESERVATION];
+    run->name = of[PBS_JOB_NAME];
+    run->state = state_of(event->kind, values);
 }
 
-bool pbs_read_line(char *line, GString *buffer, PbsEvent *event, GError **error) {
+PbsBuffers pbs_buffers_new(void) {
+    return (PbsBuffers){g_string_new(NULL), g_string_new(NULL)};
+}
+
+void pbs_buffers_clear(PbsBuffers *buffers) {
+    g_string_free(buffers->tres, TRUE);
+    g_string_free(buffers->resources, TRUE);
+}
+
+bool pbs_read_line(char *line, const PbsBuffers *buffers, PbsEvent *event, GError **error) {
     *event = (PbsEvent){.run = run_blank()};
-    event->run.flags = RUN_PBS;
+    Run *run = &event->run;
+    run->flags = RUN_PBS;
     if (!*g_strstrip(line))
         return true;
-    if (!is_record(line, strlen(line)))
+    const char *type = find_type(line, strlen(line));
+    if (!type)
         return fail(error, ERROR_INVALID, "bad_record",
                     "the line is not a PBS record: date;type;job id;values");
-    event->kind = kind_of(line[TYPE_AT]);
+    event->kind = kind_of(type, strlen(type));
     if (event->kind == PBS_OTHER)
         return true;
-    event->stamp = stamp_of(line);
+    const char *stamp = type - 1 - STAMP_BYTES;
+    event->stamp = stamp_of(stamp);
     if (!event->stamp && event->kind != PBS_ENDED)
         return fail(error, ERROR_INVALID, "bad_record",
-                    "\"%.19s\" is not a date and time as MM/DD/YYYY HH:MM:SS", line);
-    char *message = strchrnul(line + ID_AT, ';');
+                    "\"%.19s\" is not a date and time as MM/DD/YYYY HH:MM:SS", stamp);
+    char *id = line + (type - line) + 2, *message = strchrnul(id, ';');
     if (*message)
         *message++ = '\0';
-    if (!read_id(line + ID_AT, event, error))
+    if (!read_id(id, event, error))
         return false;
-    if (event->kind == PBS_DELETED || event->kind == PBS_CHECKPOINTED || event->kind == PBS_RESTARTED)
+    if (strchr("DAMCT", *type))
         return true;
     PbsValues values;
-    if (!pbs_values_split(message, &values, error) || !read_times(&values, event, error))
+    if (!pbs_values_split(message, &values, buffers->resources, error) || !read_times(&values, event, error))
         return false;
     read_names(&values, event);
-    return pbs_resources_read(&values, buffer, &event->run, error) && run_texts_check(&event->run, error);
+    run->pbs_resources = buffers->resources->str;
+    pbs_resources_read(&values, buffers->tres, run, NULL);
+    pbs_usage_read(&values, run);
+    event->has_more = pbs_assigned_read(&values, buffers->tres, run);
+    event->is_exclusive =
+        values.of[PBS_PLACE] && strstr(values.of[PBS_PLACE], "excl") && !values.of[PBS_ASSIGNED_NCPUS];
+    return run_drop_bad_names(run, error);
 }
 
 typedef struct {
     Input *input;
-    GString *line, *tres;
+    GString *line;
+    PbsBuffers buffers;
     int64_t first_line; /* what comes before it is a title */
     PbsTracker *tracker;
 } Pbs;
@@ -173,39 +197,48 @@ typedef struct {
 static void *open_pbs(const Source *source, G_GNUC_UNUSED GError **error) {
     Span rest = source->head, line = {"", 0};
     int64_t number = 1;
-    while (input_head_line(source->input, &rest, &line) && !memchr(line.at, ';', line.length) &&
-           !memchr(line.at, '|', line.length) && !memchr(line.at, '=', line.length))
-        number++;
-    if (!is_record(line.at, line.length))
+    for (; input_head_line(source->input, &rest, &line) && !find_type(line.at, line.length); number++) {
+        if (memchr(line.at, '|', line.length))
+            return NULL;
+        /* Not a title, but perhaps the end of a record that was cut in two. It is rejected. */
+        if (memchr(line.at, ';', line.length) || memchr(line.at, '=', line.length)) {
+            if (!input_head_line(source->input, &rest, &line))
+                return NULL;
+            break;
+        }
+    }
+    if (!find_type(line.at, line.length))
         return NULL;
     Pbs *pbs = g_new(Pbs, 1);
-    *pbs = (Pbs){source->input, g_string_new(NULL), g_string_new(NULL), number, pbs_tracker_new()};
+    *pbs = (Pbs){source->input, g_string_new(NULL), pbs_buffers_new(), number, pbs_tracker_new()};
     return pbs;
 }
 
 static void close_pbs(void *state) {
     Pbs *pbs = state;
     g_string_free(pbs->line, TRUE);
-    g_string_free(pbs->tres, TRUE);
+    pbs_buffers_clear(&pbs->buffers);
     pbs_tracker_free(pbs->tracker);
     g_free(pbs);
 }
 
 bool pbs_may_be_run(const char *line, size_t length) {
-    return !is_record(line, length) || strchr("ERTue", line[TYPE_AT]);
+    const char *type = find_type(line, length);
+    return !type || strchr("ERTue", *type) || kind_of(type, length - (size_t)(type - line)) == PBS_NODE_DOWN;
 }
 
 static ReadResult next_pbs(void *state, Record *record, GError **error) {
     Pbs *pbs = state;
     for (Line line; input_line(pbs->input, &line);) {
-        bool may_be_run = pbs_may_be_run(line.text.at, line.text.length);
-        if (line.number < pbs->first_line || (!may_be_run && line.text.at[TYPE_AT] == 'Q'))
+        const char *type = find_type(line.text.at, line.text.length);
+        if (line.number < pbs->first_line || (type && *type == 'Q'))
             continue;
+        bool may_be_run = pbs_may_be_run(line.text.at, line.text.length);
         record->line = line.number;
         g_string_append_len(g_string_truncate(pbs->line, 0), line.text.at, (gssize)line.text.length);
         PbsEvent event;
         if (!line_check_length(line, error) ||
-            !pbs_read_line(pbs->line->str, pbs->tres, &event, may_be_run ? error : NULL)) {
+            !pbs_read_line(pbs->line->str, &pbs->buffers, &event, may_be_run ? error : NULL)) {
             if (may_be_run)
                 return READ_REJECTED;
             continue;

@@ -1,14 +1,19 @@
+/* What the values of a PBS record say about a job's resources. */
 #include "lib/records/pbs/values.h"
 
-#include "lib/records/spelling.h"
 #include "lib/records/tres.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-    WORD_BYTES = 8
+    WORD_BYTES = 8,
+    JOULES_PER_KWH = 3600000,
 };
+
+/* PBS has no resource for GPUs' types, so each site names its own. */
+static const char *const gpu_type_names[] = {"gpu_type", "gpu_model", "gputype", "gpu_name",
+                                             "accelerator_model"};
 
 static int64_t add_product(int64_t sum, int64_t count, int64_t times) {
     return MIN(sum + quantity_product(count, times), QUANTITY_MAX);
@@ -33,19 +38,54 @@ static int64_t size_of(const char *text) {
     return end && !*end ? kib : RUN_ABSENT;
 }
 
-/* Sums a resource, named as ":ncpus=", over chunks such as 2:ncpus=4+1:ncpus=8, or Torque's
- * 2:ppn=4+host:ppn=8. A chunk that does not name it has `unstated`. RUN_ABSENT where there are no chunks. */
-static int64_t sum_chunks(const char *chunks, const char *resource,
-                          const char *(*take)(const char *, int64_t *), int64_t unstated) {
+static int64_t count_of(const char *text) {
+    int64_t count;
+    return text && count_parse(text, &count) ? count : RUN_ABSENT;
+}
+
+/* One part of a list such as 2:ncpus=4+1:ncpus=8, (n1:ncpus=4)+(n2:ncpus=8) or Torque's 2:ppn=4+host:ppn=8.
+ */
+typedef struct {
+    const char *from, *to;
+    int64_t times;
+} Chunk;
+
+static bool next_chunk(const char **at, Chunk *chunk) {
+    if (!*at || !**at)
+        return false;
+    *chunk = (Chunk){*at, strchrnul(*at, '+')};
+    const char *after = digits_take(*at, &chunk->times);
+    if (!after || (after != chunk->to && *after != ':'))
+        chunk->times = 1;
+    *at = chunk->to + (*chunk->to != '\0');
+    return true;
+}
+
+/* Where a resource's value begins, or NULL. */
+static const char *chunk_find(Chunk chunk, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = chunk.from; at + length < chunk.to; at += strcspn(at, ":+") + 1)
+        if (at[length] == '=' && g_ascii_strncasecmp(at, name, length) == 0)
+            return at + length + 1;
+    return NULL;
+}
+
+static char *chunk_value(const char *value) {
+    size_t length = strcspn(value, ":+");
+    bool is_quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
+    return is_quoted ? g_strndup(value + 1, length - 2) : g_strndup(value, length);
+}
+
+/* A chunk that lacks the resource counts `unstated`. RUN_ABSENT if there are no chunks, or a value is bad. */
+static int64_t sum_chunks(const char *chunks, const char *name, const char *(*take)(const char *, int64_t *),
+                          int64_t unstated) {
     int64_t sum = chunks ? 0 : RUN_ABSENT;
-    for (const char *at = chunks, *end; at && *at; at = *end ? end + 1 : end) {
-        end = strchrnul(at, '+');
-        int64_t times, each;
-        const char *after = digits_take(at, &times);
-        const char *named = memmem(at, (size_t)(end - at), resource, strlen(resource));
-        if (!named || !take(named + strlen(resource), &each))
-            each = unstated;
-        sum = add_product(sum, each, after && (after == end || *after == ':') ? times : 1);
+    for (Chunk chunk; next_chunk(&chunks, &chunk);) {
+        const char *value = chunk_find(chunk, name);
+        int64_t each = unstated;
+        if (value && !take(value, &each))
+            return RUN_ABSENT;
+        sum = add_product(sum, each, chunk.times);
     }
     return sum;
 }
@@ -65,94 +105,222 @@ static int64_t count_host_slots(const char *at) {
     return RUN_ABSENT;
 }
 
-/* The slots of a list such as n1/0-3+n2/0-3, and its hosts, each of whose entries stand together. */
-static int64_t count_slots(const char *list, int64_t *hosts) {
-    int64_t sum = *hosts = RUN_ABSENT, seen = 0;
-    const char *host = NULL;
-    for (const char *at = list, *end; at && *at; at = *end ? end + 1 : end) {
-        end = strchrnul(at, '+');
-        const char *slash = memchr(at, '/', (size_t)(end - at));
+/* The slots of a list such as n1/0-3+n2/0-3. */
+static int64_t count_slots(const char *list) {
+    int64_t sum = RUN_ABSENT;
+    for (Chunk host; next_chunk(&list, &host);) {
+        const char *slash = memchr(host.from, '/', (size_t)(host.to - host.from));
         int64_t slots = slash ? count_host_slots(slash + 1) : RUN_ABSENT;
         if (slots == RUN_ABSENT)
             return RUN_ABSENT;
-        seen += !host || strncmp(host, at, (size_t)(slash - at) + 1) != 0;
-        host = at;
         sum = add_product(MAX(sum, 0), slots, 1);
     }
-    *hosts = seen ? seen : RUN_ABSENT;
     return sum;
 }
 
-/* Each of these fills a number only while it is still absent, so they are called best first. */
+/* PBS's own nodect counts chunks, and several chunks can share a host. */
+static int64_t count_hosts(const char *list, const char *vnodes) {
+    /* On a Cray, exec_host names the login node, and the vnodes have other names. */
+    if (!list || !*list || (vnodes && strncmp(vnodes + (*vnodes == '('), list, strcspn(list, "./+:")) != 0))
+        return RUN_ABSENT;
+    if (!strchr(list, '+'))
+        return 1;
+    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (Chunk host; next_chunk(&list, &host);)
+        g_hash_table_add(hosts, g_strndup(host.from, strcspn(host.from, "/+")));
+    return g_hash_table_size(hosts);
+}
+
+/* Fills a number only while it is absent, so call it with the best source first. */
 static void or_else(int64_t *number, int64_t other) {
     if (*number == RUN_ABSENT)
         *number = other;
 }
 
-static bool or_count(int64_t *number, const PbsValues *values, PbsKey key, GError **error) {
-    return *number != RUN_ABSENT || !values->of[key] || count_parse(values->of[key], number) ||
-           pbs_refuse(values, key, "a count", error);
-}
-
-static bool read_processors(const PbsValues *values, Run *run, GError **error) {
-    const char *const *of = values->of;
-    int64_t hosts, slots = count_slots(of[PBS_EXEC_HOST], &hosts);
-    if (!or_count(&run->cpus, values, PBS_SLOTS, error))
-        return false;
-
+static int64_t cpus_of(const char *const *of) {
+    int64_t cpus = count_of(of[PBS_SLOTS]);
     /* Torque leaves a queue's default ncpus in the record of a job that asked by nodes or procs. */
     if (!of[PBS_SELECT] && !of[PBS_EXEC_VNODE] && (of[PBS_NODES] || of[PBS_PROCS])) {
-        int64_t asked = RUN_ABSENT;
-        if (!or_count(&asked, values, PBS_PROCS, error))
-            return false;
-        or_else(&asked, sum_chunks(of[PBS_NODES], ":ppn=", digits_take, 1));
-        or_else(&run->cpus, slots == RUN_ABSENT ? asked : slots);
+        or_else(&cpus, count_slots(of[PBS_EXEC_HOST]));
+        or_else(&cpus, count_of(of[PBS_PROCS]));
+        or_else(&cpus, sum_chunks(of[PBS_NODES], "ppn", digits_take, 1));
     }
-    if (!or_count(&run->cpus, values, PBS_NCPUS, error) ||
-        !or_count(&run->nodes, values, PBS_UNIQUE_NODES, error) ||
-        !or_count(&run->nodes, values, PBS_NODECT, error))
-        return false;
-    or_else(&run->cpus, slots);
-    or_else(&run->cpus, sum_chunks(of[PBS_SELECT], ":ncpus=", digits_take, 1));
-    or_else(&run->nodes, hosts);
-    return true;
+    or_else(&cpus, count_of(of[PBS_NCPUS]));
+    if (cpus == RUN_ABSENT)
+        cpus = count_slots(of[PBS_EXEC_HOST]);
+    if (cpus == RUN_ABSENT)
+        cpus = sum_chunks(of[PBS_SELECT], "ncpus", digits_take, 1);
+    return cpus;
 }
 
-static bool read_memory(const PbsValues *values, Run *run, GError **error) {
-    const char *const *of = values->of;
-    run->mem_peak_kib = size_of(of[PBS_USED_MEM]);
-    run->mem_kib = size_of(of[PBS_MEM]);
+static int64_t memory_of(const char *const *of, int64_t cpus) {
     if (of[PBS_MEM])
-        return run->mem_kib != RUN_ABSENT || pbs_refuse(values, PBS_MEM, "a size such as 4gb", error);
+        return size_of(of[PBS_MEM]);
     int64_t each_kib = size_of(of[PBS_PMEM]);
+    const char *chunks = of[PBS_EXEC_VNODE] ? of[PBS_EXEC_VNODE] : of[PBS_SELECT];
     int64_t kib =
-        each_kib > 0 && run->cpus > 0
-            ? quantity_product(each_kib, run->cpus)
-            : sum_chunks(of[PBS_EXEC_VNODE] ? of[PBS_EXEC_VNODE] : of[PBS_SELECT], ":mem=", size_take, 0);
-    run->mem_kib = kib > 0 ? kib : RUN_ABSENT;
-    return true;
+        each_kib > 0 && cpus > 0 ? quantity_product(each_kib, cpus) : sum_chunks(chunks, "mem", size_take, 0);
+    return kib > 0 ? kib : RUN_ABSENT;
 }
 
-static bool read_gpus(const PbsValues *values, GString *buffer, Run *run, GError **error) {
-    const char *const *of = values->of;
-    int64_t hosts;
-    run->gpus = count_slots(of[PBS_EXEC_GPUS], &hosts);
-    if (!or_count(&run->gpus, values, PBS_NGPUS, error) || !or_count(&run->gpus, values, PBS_GPUS, error))
-        return false;
-    or_else(&run->gpus, sum_chunks(of[PBS_EXEC_VNODE], ":ngpus=", digits_take, 0));
-    or_else(&run->gpus, sum_chunks(of[PBS_SELECT], ":ngpus=", digits_take, 0));
-    or_else(&run->gpus, sum_chunks(of[PBS_NODES], ":gpus=", digits_take, 0));
-    or_else(&run->gpus, 0);
-    run->tres = "";
-    if (run->gpus == 0 || !of[PBS_GPU_TYPE])
-        return true;
-    if (strpbrk(of[PBS_GPU_TYPE], ",="))
-        return pbs_refuse(values, PBS_GPU_TYPE, "one type of GPU", error);
-    g_autofree char *list = g_strdup_printf("gres/gpu:%s=%" PRId64, of[PBS_GPU_TYPE], run->gpus);
-    return tres_read(list, run, buffer, error);
+/* A site may also use "gpu" for a type or a switch, so only a number counts there. */
+static int64_t chunk_gpus(Chunk chunk) {
+    static const char *const names[] = {"ngpus", "gpus", "ngpu", "gpu"};
+    int64_t each = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && each == 0; i++) {
+        const char *value = chunk_find(chunk, names[i]);
+        const char *end = value ? digits_take(value, &each) : NULL;
+        if (end && !strchr(":+)#", *end))
+            each = 0;
+    }
+    return quantity_product(each, chunk.times);
+}
+
+/* The first count that is not 0: queues often give ngpus a default of 0. RUN_ABSENT if it cannot be read. */
+static int64_t gpus_of(const char *const *of) {
+    int64_t gpus = MAX(count_slots(of[PBS_EXEC_GPUS]), 0);
+    bool has_bad_count = false;
+    for (PbsKey key = PBS_NGPUS; key <= PBS_GPU && gpus <= 0; key++) {
+        gpus = count_of(of[key]);
+        has_bad_count |= of[key] && gpus < 0 && key != PBS_GPU;
+    }
+    const char *lists[] = {of[PBS_EXEC_VNODE], of[PBS_SELECT], of[PBS_NODES]};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists) && gpus <= 0; i++) {
+        gpus = 0;
+        for (Chunk chunk; next_chunk(&lists[i], &chunk);)
+            gpus = add_product(gpus, chunk_gpus(chunk), 1);
+    }
+    return gpus == 0 && has_bad_count ? RUN_ABSENT : gpus;
+}
+
+static void add_typed_gpus(GHashTable *types, const char *type, int64_t gpus) {
+    char *key = g_ascii_strdown(type, -1);
+    g_strdelimit(key, " ", '_');
+    size_t sum = MIN(GPOINTER_TO_SIZE(g_hash_table_lookup(types, key)) + (size_t)gpus, (size_t)QUANTITY_MAX);
+    g_hash_table_insert(types, key, GSIZE_TO_POINTER(sum));
+}
+
+/* Writes `gpus` as a TRES list. If they are more than were requested and all of one type, all have that type.
+ */
+static void set_gpus(const char *const *of, int64_t gpus, GString *buffer, Run *run) {
+    run->gpus = gpus;
+    run->tres = gpus == RUN_ABSENT ? "gres/gpu=?" : "";
+    if (gpus <= 0)
+        return;
+    const char *job_type = of[PBS_GPU_TYPE] ? of[PBS_GPU_TYPE] : of[PBS_GPU_MODEL];
+    g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *chunks = of[PBS_SELECT];
+    bool has_untyped = false;
+    for (Chunk chunk; next_chunk(&chunks, &chunk);) {
+        const char *value = NULL;
+        for (size_t i = 0; i < G_N_ELEMENTS(gpu_type_names) && !value; i++)
+            value = chunk_find(chunk, gpu_type_names[i]);
+        g_autofree char *type = value ? chunk_value(value) : g_strdup(job_type);
+        int64_t count = chunk_gpus(chunk);
+        if (type && *type && (count > 0 || value))
+            add_typed_gpus(types, type, count);
+        else
+            has_untyped |= count > 0;
+    }
+    if (g_hash_table_size(types) == 0 && job_type && *job_type)
+        add_typed_gpus(types, job_type, gpus);
+    bool has_one_type = g_hash_table_size(types) == 1 && !has_untyped;
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_string_printf(list, "gres/gpu=%" PRId64, gpus);
+    GHashTableIter each;
+    void *type, *count;
+    for (g_hash_table_iter_init(&each, types); g_hash_table_iter_next(&each, &type, &count);)
+        if (strpbrk(type, ",="))
+            g_string_append(list, ",gres/gpu:?=?");
+        else
+            g_string_append_printf(list, ",gres/gpu:%s=%" PRId64, (char *)type,
+                                   has_one_type ? gpus : (int64_t)GPOINTER_TO_SIZE(count));
+    tres_read(list->str, run, buffer, NULL);
 }
 
 bool pbs_resources_read(const PbsValues *values, GString *buffer, Run *run, GError **error) {
-    return read_processors(values, run, error) && read_memory(values, run, error) &&
-           read_gpus(values, buffer, run, error);
+    const char *const *of = values->of;
+    run->cpus = cpus_of(of);
+    run->nodes = count_of(of[PBS_UNIQUE_NODES]);
+    if (run->nodes == RUN_ABSENT)
+        run->nodes = count_hosts(of[PBS_EXEC_HOST], of[PBS_EXEC_VNODE]);
+    or_else(&run->nodes, count_of(of[PBS_NODECT]));
+    run->mem_kib = memory_of(of, run->cpus);
+    set_gpus(of, gpus_of(of), buffer, run);
+
+    static const PbsKey counts[] = {PBS_NCPUS, PBS_PROCS, PBS_NGPUS, PBS_GPUS};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (of[counts[i]] && count_of(of[counts[i]]) == RUN_ABSENT)
+            return pbs_refuse(values, counts[i], "a count", error);
+    return !of[PBS_MEM] || run->mem_kib != RUN_ABSENT ||
+           pbs_refuse(values, PBS_MEM, "a size such as 4gb", error);
+}
+
+bool pbs_assigned_read(const PbsValues *values, GString *buffer, Run *run) {
+    const char *const *of = values->of;
+    int64_t cpus = count_of(of[PBS_ASSIGNED_NCPUS]), mem_kib = size_of(of[PBS_ASSIGNED_MEM]),
+            gpus = RUN_ABSENT;
+    for (PbsKey key = PBS_ASSIGNED_NGPUS; key <= PBS_ASSIGNED_GPU; key++)
+        gpus = MAX(gpus, count_of(of[key]));
+    /* PBS rounds each chunk's memory up to a KiB. */
+    bool has_more_memory = mem_kib > MAX(run->mem_kib, 0) + MAX(cpus, 1);
+    bool has_more = cpus > run->cpus || gpus > run->gpus || has_more_memory;
+    run->cpus = MAX(run->cpus, cpus);
+    if (has_more_memory)
+        run->mem_kib = mem_kib;
+    if (gpus > run->gpus)
+        set_gpus(of, gpus, buffer, run);
+    return has_more;
+}
+
+void pbs_usage_read(const PbsValues *values, Run *run) {
+    const char *const *of = values->of;
+    run->mem_peak_kib = size_of(of[PBS_USED_MEM]);
+    const char *energy = of[PBS_USED_KWH] ? of[PBS_USED_KWH] : of[PBS_USED_JOULES];
+    if (!energy)
+        return;
+    Quantity quantity;
+    const char *end = quantity_take(energy, &quantity);
+    int64_t scaled = quantity_product(quantity.digits, of[PBS_USED_KWH] ? JOULES_PER_KWH / 1000 : 1);
+    if (!end || *end || quantity.unit != UNIT_UNSTATED || scaled >= QUANTITY_MAX)
+        run->flags |= RUN_ENERGY_INVALID;
+    else if (scaled > 0)
+        run->energy_j = scaled * (of[PBS_USED_KWH] ? 1000 : 1) / quantity.divisor;
+}
+
+bool pbs_resource_visit(const char *resources, const char *name, PbsResourceVisitor *visit, void *context) {
+    g_autofree char *whole = pbs_resource_find(resources, name);
+    if (whole)
+        return !g_str_equal(whole, "?") && visit(whole, 1, context);
+    g_autofree char *select = pbs_resource_find(resources, "select");
+    if (!select)
+        select = pbs_resource_find(resources, "nodes");
+    const char *chunks = select;
+    for (Chunk chunk; next_chunk(&chunks, &chunk);) {
+        const char *value = chunk_find(chunk, name);
+        g_autofree char *text = value ? chunk_value(value) : NULL;
+        if (text && !visit(text, chunk.times, context))
+            return false;
+    }
+    return g_strcmp0(select, "?") != 0;
+}
+
+bool pbs_number_parse(const char *text, int64_t *numerator, int64_t *denominator) {
+    bool is_true = g_ascii_strcasecmp(text, "true") == 0;
+    *numerator = is_true;
+    *denominator = 1;
+    if (is_true || g_ascii_strcasecmp(text, "false") == 0)
+        return true;
+    if (strchr(text, ':'))
+        return duration_parse(text, numerator);
+    Quantity quantity;
+    const char *end = quantity_take(text + (*text == '-'), &quantity);
+    if (end && !*end && quantity.unit == UNIT_UNSTATED) {
+        *numerator = *text == '-' ? -quantity.digits : quantity.digits;
+        *denominator = quantity.divisor;
+        return true;
+    }
+    *numerator = size_of(text);
+    *denominator = KIB_PER_MIB;
+    return *numerator >= 0;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define REQUESTED "Resource_List."
+
 #define KEY(name)                                                                                            \
     { name, sizeof(name) - 1 }
 
@@ -16,6 +18,7 @@ static const struct {
     [PBS_JOB_NAME] = KEY("jobname"),
     [PBS_QUEUE] = KEY("queue"),
     [PBS_RESERVATION] = KEY("resvname"),
+    [PBS_RESERVATION_ID] = KEY("resvID"),
     [PBS_CTIME] = KEY("ctime"),
     [PBS_QTIME] = KEY("qtime"),
     [PBS_START] = KEY("start"),
@@ -30,7 +33,10 @@ static const struct {
     [PBS_PROCS] = KEY("Resource_List.procs"),
     [PBS_NGPUS] = KEY("Resource_List.ngpus"),
     [PBS_GPUS] = KEY("Resource_List.gpus"),
+    [PBS_NGPU] = KEY("Resource_List.ngpu"),
+    [PBS_GPU] = KEY("Resource_List.gpu"),
     [PBS_GPU_TYPE] = KEY("Resource_List.gpu_type"),
+    [PBS_GPU_MODEL] = KEY("Resource_List.gpu_model"),
     [PBS_MEM] = KEY("Resource_List.mem"),
     [PBS_PMEM] = KEY("Resource_List.pmem"),
     [PBS_NODECT] = KEY("Resource_List.nodect"),
@@ -40,49 +46,102 @@ static const struct {
     [PBS_USED_WALLTIME] = KEY("resources_used.walltime"),
     [PBS_USED_CPUT] = KEY("resources_used.cput"),
     [PBS_USED_MEM] = KEY("resources_used.mem"),
+    [PBS_USED_CPU_PERCENT] = KEY("resources_used.cpupercent"),
+    [PBS_USED_KWH] = KEY("resources_used.energy"),
+    [PBS_USED_JOULES] = KEY("resources_used.energy_used"),
+    [PBS_PLACE] = KEY("Resource_List.place"),
+    [PBS_ASSIGNED_NCPUS] = KEY("resource_assigned.ncpus"),
+    [PBS_ASSIGNED_MEM] = KEY("resource_assigned.mem"),
+    [PBS_ASSIGNED_NGPUS] = KEY("resource_assigned.ngpus"),
+    [PBS_ASSIGNED_GPUS] = KEY("resource_assigned.gpus"),
+    [PBS_ASSIGNED_NGPU] = KEY("resource_assigned.ngpu"),
+    [PBS_ASSIGNED_GPU] = KEY("resource_assigned.gpu"),
 };
 
-/* PBS escapes nothing, so text that a user typed can imitate the server's own values. Those then either come
- * twice, or have been swallowed by a quote that the user opened. */
-static bool keep(PbsValues *values, const char *name, size_t length, const char *value, GError **error) {
-    bool is_forged = strchr(value, ' ') && (strstr(value, " ctime=") || strstr(value, " Resource_List."));
-    for (int key = 0; key < PBS_KEY_COUNT; key++)
-        if (keys[key].length == length && memcmp(keys[key].name, name, length) == 0) {
-            is_forged |= values->of[key] && strcmp(values->of[key], value) != 0;
-            values->of[key] = value;
-        }
-    return !is_forged ||
-           fail(error, ERROR_INVALID, "bad_record",
-                "%.*s= repeats or hides other values, as a job's own text could make it: correct the line",
-                (int)MIN(length, 60), name);
-}
+typedef struct {
+    const char *name, *value, *value_end;
+    size_t name_length;
+} Pair;
 
-/* PBS puts a value that has spaces in whichever quotes it does not hold, and escapes nothing. */
-static char *closing_quote(char *value) {
-    char *quote = value;
+/* PBS puts a value that has spaces in whichever quotes it does not hold, and escapes nothing. A quote that
+ * does not close before the server's own values is only text, as in the job name 'tis. */
+static const char *closing_quote(const char *value) {
+    if (*value != '"' && *value != '\'')
+        return NULL;
+    const char *quote = value;
     while ((quote = strchr(quote + 1, *value)) && quote[1] != ' ' && quote[1] != '\0')
         continue;
-    return quote;
+    size_t length = quote ? (size_t)(quote - value) : 0;
+    bool hides_values = memmem(value, length, " ctime=", strlen(" ctime=")) ||
+                        memmem(value, length, " " REQUESTED, strlen(" " REQUESTED));
+    return hides_values ? NULL : quote;
 }
 
-bool pbs_values_split(char *message, PbsValues *values, GError **error) {
-    *values = (PbsValues){0};
-    for (char *at = message, *end; *at; at = end) {
-        size_t length = strcspn(at, "= ");
-        end = at + length + (at[length] != '\0');
-        if (at[length] != '=')
+/* Takes the next name=value from `*at`. Skips words with no equals sign. */
+static bool next_pair(const char **at, Pair *pair) {
+    size_t length;
+    while ((*at)[length = strcspn(*at, "= ")] == ' ')
+        *at += length + 1;
+    if ((*at)[length] != '=')
+        return false;
+    const char *value = *at + length + 1, *quote = closing_quote(value);
+    *pair = (Pair){*at, quote ? value + 1 : value, quote ? quote : strchrnul(value, ' '), length};
+    *at = pair->value_end + (*pair->value_end != '\0');
+    return true;
+}
+
+static bool is_plain_text(const char *text, size_t length) {
+    bool is_ascii = true;
+    for (size_t i = 0; i < length; i++) {
+        if (g_ascii_iscntrl(text[i]))
+            return false;
+        is_ascii &= g_ascii_isprint(text[i]);
+    }
+    return is_ascii || g_utf8_validate_len(text, length, NULL);
+}
+
+static void add_resource(GString *resources, Pair pair) {
+    const char *name = pair.name + strlen(REQUESTED), *equals = pair.name + pair.name_length;
+    const char *end = pair.value_end + (pair.value > equals + 1); /* with its quotes */
+    if (!is_plain_text(name, (size_t)(equals - name)))
+        return;
+    if (resources->len > 0)
+        g_string_append_c(resources, ' ');
+    if (is_plain_text(equals, (size_t)(end - equals)) &&
+        resources->len + (size_t)(end - name) <= PBS_RESOURCES_BYTES_MAX)
+        g_string_append_len(resources, name, end - name);
+    else
+        g_string_append(g_string_append_len(resources, name, equals - name), "=?");
+}
+
+/* Text that a user typed can imitate the server's own values. Those then come twice. */
+static bool keep(PbsValues *values, Pair pair, GError **error) {
+    for (int key = 0; key < PBS_KEY_COUNT; key++) {
+        if (keys[key].length != pair.name_length || memcmp(keys[key].name, pair.name, pair.name_length) != 0)
             continue;
-        char *value = end;
-        bool is_quoted = *value == '"' || *value == '\'';
-        end = is_quoted ? closing_quote(value++) : strchrnul(value, ' ');
-        if (!end)
-            return fail(error, ERROR_INVALID, "bad_record", "the quote after %.*s= is never closed",
-                        (int)MIN(length, 60), at);
-        if (*end)
-            *end++ = '\0';
-        if (!keep(values, at, length, value, error))
+        if (values->of[key] && strcmp(values->of[key], pair.value) != 0)
+            return fail(error, ERROR_INVALID, "bad_record",
+                        "%s has two different values. The job's own text may have added one: fix the line",
+                        keys[key].name);
+        values->of[key] = pair.value;
+    }
+    return true;
+}
+
+bool pbs_values_split(char *message, PbsValues *values, GString *resources, GError **error) {
+    *values = (PbsValues){0};
+    g_string_truncate(resources, 0);
+    Pair pair;
+    for (const char *at = message; next_pair(&at, &pair);) {
+        if (strncmp(pair.name, REQUESTED, strlen(REQUESTED)) == 0)
+            add_resource(resources, pair);
+        message[pair.value_end - message] = '\0';
+        if (!keep(values, pair, error))
             return false;
     }
+    /* With an unreadable select, no resource is known to be absent. */
+    if (resources->len > 2 * (size_t)PBS_RESOURCES_BYTES_MAX)
+        g_string_assign(resources, "select=?");
     return true;
 }
 
@@ -91,4 +150,11 @@ bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError 
         return fail(error, ERROR_INVALID, "bad_record", "the record has no %s", keys[key].name);
     return fail(error, ERROR_INVALID, "bad_record", "%s \"%.60s\" is not %s", keys[key].name, values->of[key],
                 wanted);
+}
+
+char *pbs_resource_find(const char *resources, const char *name) {
+    for (Pair pair; next_pair(&resources, &pair);)
+        if (pair.name_length == strlen(name) && g_ascii_strncasecmp(pair.name, name, pair.name_length) == 0)
+            return g_strndup(pair.value, (size_t)(pair.value_end - pair.value));
+    return NULL;
 }

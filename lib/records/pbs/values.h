@@ -2,6 +2,11 @@
 #pragma once
 
 #include "lib/base/run.h"
+#include "lib/records/spelling.h"
+
+enum {
+    PBS_RESOURCES_BYTES_MAX = 64 << 10
+};
 
 typedef enum {
     PBS_USER,
@@ -11,6 +16,7 @@ typedef enum {
     PBS_JOB_NAME,
     PBS_QUEUE,
     PBS_RESERVATION,
+    PBS_RESERVATION_ID,
     PBS_CTIME,
     PBS_QTIME,
     PBS_START,
@@ -25,7 +31,10 @@ typedef enum {
     PBS_PROCS,
     PBS_NGPUS,
     PBS_GPUS,
+    PBS_NGPU,
+    PBS_GPU,
     PBS_GPU_TYPE,
+    PBS_GPU_MODEL,
     PBS_MEM,
     PBS_PMEM,
     PBS_NODECT,
@@ -35,6 +44,16 @@ typedef enum {
     PBS_USED_WALLTIME,
     PBS_USED_CPUT,
     PBS_USED_MEM,
+    PBS_USED_CPU_PERCENT,
+    PBS_USED_KWH,
+    PBS_USED_JOULES,
+    PBS_PLACE,
+    PBS_ASSIGNED_NCPUS,
+    PBS_ASSIGNED_MEM,
+    PBS_ASSIGNED_NGPUS,
+    PBS_ASSIGNED_GPUS,
+    PBS_ASSIGNED_NGPU,
+    PBS_ASSIGNED_GPU,
     PBS_KEY_COUNT
 } PbsKey;
 
@@ -43,12 +62,33 @@ typedef struct {
     const char *of[PBS_KEY_COUNT];
 } PbsValues;
 
-/* Cuts up a record's key=value pairs in place. Refuses a record that looks forged. */
-bool pbs_values_split(char *message, PbsValues *values, GError **error);
+/* Splits a record's key=value pairs in place, and writes Run.pbs_resources into `resources`. Fails for a
+ * record that looks forged. */
+bool pbs_values_split(char *message, PbsValues *values, GString *resources, GError **error);
 
-/* For `return pbs_refuse(...)`: says that a value is not `wanted`. Gives false. */
+/* For `return pbs_refuse(...)`: sets an error that says that a value is not `wanted`. */
 bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError **error);
 
-/* In resources.c: the run's nodes, CPUs, memory, GPUs and peak memory. Its `tres` points into `buffer`.
- */
+/* A value in Run.pbs_resources, or NULL. The caller frees it. */
+char *pbs_resource_find(const char *resources, const char *name);
+
+/* The rest is in resources.c. */
+
+/* Sets the nodes, CPUs, memory and GPUs that a job requested. `run->tres` points into `buffer`. Returns false
+ * if one of them cannot be read. That one is then absent, and the others are still set. */
 bool pbs_resources_read(const PbsValues *values, GString *buffer, Run *run, GError **error);
+
+/* Raises them to resource_assigned, which for an exclusive job is all that its nodes have. Returns whether
+ * any was raised. */
+bool pbs_assigned_read(const PbsValues *values, GString *buffer, Run *run);
+
+/* Sets the peak memory and the energy. */
+void pbs_usage_read(const PbsValues *values, Run *run);
+
+/* Calls `visit` for a resource in Run.pbs_resources: once if the job as a whole has it, or else for each kind
+ * of chunk in select that has it. Returns false if it cannot be read, or if `visit` did. */
+typedef bool PbsResourceVisitor(const char *value, int64_t chunks, void *context);
+bool pbs_resource_visit(const char *resources, const char *name, PbsResourceVisitor *visit, void *context);
+
+/* A value as a fraction: a decimal, a size in MiB, a duration in seconds, or 1 for True and 0 for False. */
+bool pbs_number_parse(const char *text, int64_t *numerator, int64_t *denominator);

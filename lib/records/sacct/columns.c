@@ -15,6 +15,7 @@ static const struct {
     {"Partition", {FIELD_PARTITION, HOLDS_LIST}},
     {"QOS", {FIELD_QOS, HOLDS_WORD}},
     {"Reservation", {FIELD_RESERVATION, HOLDS_WORD}},
+    {"ReservationId", {FIELD_RESERVATION_ID, HOLDS_NUMBER}},
     {"State", {FIELD_STATE, HOLDS_WORD}},
     {"JobName", {FIELD_JOB_NAME, HOLDS_FREE_TEXT}},
     {"Submit", {FIELD_SUBMIT, HOLDS_TIME}},
@@ -52,8 +53,7 @@ static const struct {
     {"flags nodelist qosreq reqreservation", HOLDS_LIST},
     {"eligible", HOLDS_TIME},
     {"associd ave blockid cputime dbindex derivedexitcode exclusive exitcode failednode gid layout max min "
-     "ntasks originalsluid oversubscribe planned priority qosraw reason reqcpu reqnodes reservationid "
-     "reserved "
+     "ntasks originalsluid oversubscribe planned priority qosraw reason reqcpu reqnodes reserved "
      "restarts resvcpu segmentsize sluid systemcpu tresusage uid usercpu",
      HOLDS_WORD},
 };

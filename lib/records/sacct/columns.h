@@ -7,8 +7,8 @@
 /* It leaves out free text, in which a user could imitate a whole row. */
 #define SACCT_COMMAND                                                                                        \
     "TZ=UTC SLURM_TIME_FORMAT=%s sacct -a -X -D -P --noconvert -S START -E END -o "                          \
-    "JobID,JobIDRaw,Cluster,Account,User,Group,Partition,QOS,Reservation,State,Submit,Start,End,ElapsedRaw," \
-    "Timelimit,NNodes,AllocCPUS,ReqMem,AllocTRES"
+    "JobID,JobIDRaw,Cluster,Account,User,Group,Partition,QOS,Reservation,ReservationId,State,Submit,Start,"  \
+    "End,ElapsedRaw,Timelimit,NNodes,AllocCPUS,ReqMem,AllocTRES"
 
 typedef enum {
     FIELD_JOB_ID,
@@ -20,6 +20,7 @@ typedef enum {
     FIELD_PARTITION,
     FIELD_QOS,
     FIELD_RESERVATION,
+    FIELD_RESERVATION_ID,
     FIELD_STATE,
     FIELD_JOB_NAME,
     FIELD_SUBMIT,

@@ -1,6 +1,6 @@
 /* sacct text: rows become runs, and the rows of a job's steps are folded into it. */
-#include "lib/records/sacct/clipping.h"
-#include "lib/records/sacct/steps.h"
+#include "lib/records/sacct/run.h"
+#include "lib/records/slurm.h"
 #include "lib/records/spelling.h"
 
 #include <string.h>
@@ -16,8 +16,66 @@ typedef struct {
     ReadResult ahead_result;
     GError *ahead_error;
 
-    Clipping clipping;
+    SlurmExport *export;
+    int64_t export_number;
 } Sacct;
+
+static const char *id_of(const Row *row) {
+    return row->values[FIELD_JOB_ID] ? row->values[FIELD_JOB_ID] : row->values[FIELD_JOB_ID_RAW];
+}
+
+static bool row_is_of_job(const Row *row, const Row *job) {
+    const char *id = id_of(row), *job_id = id_of(job);
+    size_t length = strlen(job_id);
+    return strncmp(id, job_id, length) == 0 && (id[length] == '.' || id[length] == '\0');
+}
+
+static bool has_owner(const Row *row) {
+    bool has_user = row_has(row, FIELD_USER) && *row->values[FIELD_USER] != '?';
+    return has_user || row_has(row, FIELD_PARTITION);
+}
+
+/* A spreadsheet writes the step 12.0 as 12, or the job 12 as 12.0, or the job 1234 as 1.234. Only a job has a
+ * user and a partition. `job` is the last row that was not a step, or NULL. */
+static bool row_is_step(const Row *row, const Row *job) {
+    const char *id = id_of(row), *dot = strchr(id, '.');
+    if (!dot && row_is_cut_short(row, FIELD_JOB_ID) && row->values[FIELD_JOB_ID_RAW])
+        dot = strchr(id = row->values[FIELD_JOB_ID_RAW], '.');
+    if (!dot)
+        return job && !has_owner(row) && has_owner(job) &&
+               (row_is_of_job(row, job) || row_is_cut_short(row, FIELD_JOB_ID));
+    int64_t number;
+    if (has_owner(row) && count_parse(id, &number))
+        return job && row_is_of_job(row, job) && !strchr(id_of(job), '.');
+    return g_ascii_isdigit(*id);
+}
+
+static bool row_may_be_nameless_step(const Row *row) {
+    return row->values[FIELD_USER] && row->values[FIELD_PARTITION] && !has_owner(row) &&
+           g_ascii_isdigit(*id_of(row));
+}
+
+typedef struct {
+    Sacct *sacct;
+    RunPreview *preview;
+    void *context;
+} Previewer;
+
+static bool preview_row(const Row *row, void *context) {
+    const Previewer *previewer = context;
+    Sacct *sacct = previewer->sacct;
+    if (row->export != sacct->job.export)
+        return true;
+    Run run;
+    if (row_is_step(row, &sacct->job) || !sacct_run_preview(&sacct->maker, row, &run))
+        return false;
+    return previewer->preview(&run, previewer->context);
+}
+
+/* The job's steps are not read yet, so the next row is still in the input. */
+static bool look_ahead(void *sacct, RunPreview *preview, void *context) {
+    return rows_look_ahead(&((Sacct *)sacct)->rows, preview_row, &(Previewer){sacct, preview, context});
+}
 
 static void close_sacct(void *state) {
     Sacct *sacct = state;
@@ -25,7 +83,7 @@ static void close_sacct(void *state) {
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_string_free(strings[i], TRUE);
     g_clear_error(&sacct->ahead_error);
-    clipping_clear(&sacct->clipping);
+    slurm_export_free(sacct->export);
     g_free(sacct);
 }
 
@@ -40,7 +98,7 @@ static void *open_sacct(const Source *source, GError **error) {
     sacct->maker.clock.zone = source->options.zone;
     sacct->maker.local_origin = source->local_origin;
     sacct->maker.is_own_export = source->options.delimiter != NULL;
-    sacct->clipping = (Clipping){&sacct->rows, &sacct->maker, &sacct->job};
+    sacct->export = slurm_export_new(look_ahead, sacct);
     return g_steal_pointer(&sacct);
 }
 
@@ -112,15 +170,17 @@ static ReadResult next_sacct(void *state, Record *record, GError **error) {
     if (result != READ_RUN)
         return result;
     result = read_job(sacct, &record->run, error);
-    if (result == READ_REJECTED && error_is(*error, "clipped_times"))
-        clipping_note_proof(&sacct->clipping);
-    if (result == READ_RUN && !sacct->maker.is_own_export &&
-        !clipping_check(&sacct->clipping, &record->run, error))
-        result = READ_REJECTED;
-    if (result == READ_RUN)
-        fold_steps(sacct, &record->run);
-    else if (result == READ_REJECTED)
+    if (result == READ_REJECTED)
         fold_steps(sacct, &(Run){0});
+    if (result != READ_RUN)
+        return result;
+    if (sacct->export_number != sacct->job.export)
+        slurm_export_restart(sacct->export);
+    sacct->export_number = sacct->job.export;
+    if (!sacct->maker.is_own_export)
+        slurm_export_check_clipping(sacct->export, &record->run);
+    slurm_export_name_reservation(sacct->export, &record->run);
+    fold_steps(sacct, &record->run);
     return result;
 }
 

@@ -1,10 +1,11 @@
 #include "lib/records/sacct/rows.h"
 
 #include "lib/records/dates.h"
+#include "lib/records/slurm.h"
 
 #include <string.h>
 
-G_STATIC_ASSERT(FIELD_COUNT <= 32); /* the bits of Row.cut_short */
+G_STATIC_ASSERT(FIELD_UNUSED < 64); /* the bits of Row.cut_short */
 
 enum {
     FIRST_HEADER_NAMES_MIN = 2,
@@ -97,9 +98,12 @@ static bool is_later_header(Rows *rows, Span line) {
            layout_is_header(&rows->layout, line, LATER_HEADER_NAMES_MIN, &rows->cells);
 }
 
-static bool is_sacct_error(Span line) {
-    static const char start[] = "sacct: error";
+static bool begins_with(Span line, const char *start) {
     return line.length > strlen(start) && memcmp(line.at, start, strlen(start)) == 0;
+}
+
+static bool is_sacct_error(Span line) {
+    return begins_with(line, "sacct: error") || begins_with(line, "sacct: fatal");
 }
 
 /* Takes the next line if it goes on with the row's free text: it must not begin something of its own, nor
@@ -109,7 +113,7 @@ static bool take_continuation(Rows *rows, Row *row, int cells_max) {
     if (!input_line(rows->input, &line))
         return false;
     bool continues = !line.is_too_long && row->text->len + line.text.length < READER_LINE_BYTES_MAX &&
-                     !is_sacct_error(line.text) && !is_later_header(rows, line.text);
+                     !begins_with(line.text, "sacct: ") && !is_later_header(rows, line.text);
     if (continues) {
         layout_split(&rows->layout, line.text, &rows->cells);
         bool is_row = !rows->layout.is_fixed && has_id(rows) && rows->cells.count > MIN(cells_max / 2, 2);
@@ -164,12 +168,23 @@ static void join_missing_cells(Rows *rows, Row *row) {
     }
 }
 
-static bool could_be(Holds holds, Span cell) {
-    cell = unquoted(cell);
+/* What a name usually looks like. A piece of a command line does not. */
+static bool looks_like_name(Field field, const char *text, Span cell) {
+    bool has_shell_marks = strpbrk(text, " /=<>&\"'") || (cell.length > 0 && *cell.at == ' ');
+    if (field == FIELD_STATE)
+        return slurm_state_word(text) != text;
+    if (field == FIELD_USER)
+        return *text && !has_shell_marks;
+    return !has_shell_marks || !(field == FIELD_ACCOUNT || field == FIELD_CLUSTER || field == FIELD_QOS ||
+                                 field == FIELD_PARTITION);
+}
+
+static bool could_be(SacctColumn column, Span raw, bool checks_names) {
+    Span cell = unquoted(raw);
     char text[64] = "";
     Stamp stamp;
     memcpy(text, cell.at, MIN(cell.length, sizeof text - 1));
-    switch (holds) {
+    switch (column.holds) {
     case HOLDS_ID:
         return g_ascii_isdigit(*text);
     case HOLDS_NUMBER:
@@ -180,26 +195,47 @@ static bool could_be(Holds holds, Span cell) {
     case HOLDS_TRES:
         return !*text || strchr(text, '=');
     default:
-        return true;
+        return !checks_names || looks_like_name(column.field, text, raw);
     }
 }
 
-/* Finds by how many cells the columns `from` to `to`, which lie between two that may spill, have moved: at
- * least `*shift`. False unless exactly one shift fits, or it does not matter. */
-static bool find_shift(const Rows *rows, int from, int to, int *shift) {
+static bool cells_equal(Span a, Span b) {
+    return a.length == b.length && memcmp(a.at, b.at, a.length) == 0;
+}
+
+/* The columns `from` to `to` lie between two columns of free text. Returns by how many cells they have moved,
+ * which is at least `least`. Their fields are uncertain if no shift fits, or if two give different values. */
+static int find_shift(Rows *rows, int from, int to, int least, bool checks_names) {
     const SacctColumns *columns = &rows->layout.columns;
-    bool matters = false;
-    for (int i = from; i < to; i++)
-        matters |= columns->at[i].field != FIELD_UNUSED;
-    int fitting = 0;
-    for (int tried = *shift; matters && tried <= rows->cells.count - columns->count; tried++) {
+    const Span *cells = rows->cells.at;
+    int found = -1;
+    for (int shift = least; shift <= rows->cells.count - columns->count; shift++) {
         int i = from;
-        while (i < to && could_be(columns->at[i].holds, rows->cells.at[i + tried]))
+        while (i < to && could_be(columns->at[i], cells[i + shift], checks_names))
             i++;
-        if (i == to && fitting++ == 0)
-            *shift = tried;
+        if (i < to)
+            continue;
+        found = found < 0 ? shift : found;
+        for (i = from; i < to; i++)
+            if (!cells_equal(cells[i + shift], cells[i + found]))
+                rows->uncertain |= UINT64_C(1) << columns->at[i].field;
     }
-    return !matters || fitting == 1;
+    if (found < 0 && checks_names)
+        return find_shift(rows, from, to, least, false);
+    for (int i = from; found < 0 && i < to; i++)
+        rows->uncertain |= UINT64_C(1) << columns->at[i].field;
+    return MAX(found, least);
+}
+
+/* Without one of these a run cannot be identified or billed. */
+static bool lacks_needed_field(const Rows *rows) {
+    static const Field needed[] = {FIELD_JOB_ID,      FIELD_JOB_ID_RAW, FIELD_CLUSTER, FIELD_ACCOUNT,
+                                   FIELD_SUBMIT,      FIELD_START,      FIELD_END,     FIELD_ELAPSED,
+                                   FIELD_ELAPSED_RAW, FIELD_SUSPENDED};
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
+        if (rows->uncertain >> needed[i] & 1)
+            return true;
+    return false;
 }
 
 static int next_spilling(const Layout *layout, int from) {
@@ -216,10 +252,7 @@ static bool merge_surplus(Rows *rows) {
     for (int column = next_spilling(layout, 0), next; column < count; column = next) {
         int shift_before = shift;
         next = next_spilling(layout, column + 1);
-        if (next == count)
-            shift = surplus;
-        else if (!find_shift(rows, column + 1, next, &shift))
-            return false;
+        shift = next == count ? surplus : find_shift(rows, column + 1, next, shift, true);
         Span first = cells[column + shift_before], last = cells[column + shift];
         cells[column] = (Span){first.at, (size_t)(last.at - first.at) + last.length};
         memmove(&cells[column + 1], &cells[column + 1 + shift], (size_t)(next - column - 1) * sizeof *cells);
@@ -227,13 +260,14 @@ static bool merge_surplus(Rows *rows) {
     for (int i = count + shift; i < rows->cells.count; i++)
         if (unquoted(cells[i]).length > 0)
             return false;
-    return true;
+    return !lacks_needed_field(rows);
 }
 
 /* Leaves one cell for each column, but for empty ones at the end, which editors drop. */
 static bool fit_cells(Rows *rows, GError **error) {
     const SacctColumns *columns = &rows->layout.columns;
     int count = rows->cells.count, wanted = columns->count;
+    rows->uncertain = 0;
     if (count > READER_CELLS_MAX)
         return fail(error, ERROR_TOO_LARGE, "bad_row", "the row has more than %d cells", READER_CELLS_MAX);
     if (count > wanted && (rows->layout.is_fixed || !merge_surplus(rows)))
@@ -258,18 +292,19 @@ static void drop_doubled_quotes(char *text) {
 
 static void take_values(const Rows *rows, Row *row) {
     const Layout *layout = &rows->layout;
-    row->cut_short = 0;
-    for (int field = 0; field < FIELD_COUNT; field++) {
+    row->cut_short = rows->uncertain;
+    row->export = rows->export;
+    for (Field field = 0; field < FIELD_COUNT; field++) {
         int column = layout->columns.index_of[field];
-        row->values[field] = column < 0 ? NULL : "";
-        if (column < 0 || column >= rows->cells.count)
+        row->values[field] = column < 0 ? NULL : row_is_cut_short(row, field) ? "?" : "";
+        if (column < 0 || column >= rows->cells.count || row_is_cut_short(row, field))
             continue;
         Span cell = layout->is_fixed ? rows->cells.at[column] : unquoted(rows->cells.at[column]);
         char *value = row->text->str + (cell.at - row->text->str);
         bool is_quoted = cell.at > rows->cells.at[column].at && cell.at[-1] == '"';
         value[cell.length] = '\0';
         if (!*layout->delimiter && cell.length == layout->widths[column] && value[cell.length - 1] == '+')
-            row->cut_short |= 1U << field;
+            row->cut_short |= UINT64_C(1) << field;
         if (is_quoted)
             drop_doubled_quotes(value);
         row->values[field] = value;
@@ -291,6 +326,7 @@ static void join_last_cell(Rows *rows, Row *row) {
 }
 
 static bool read_header(Rows *rows, Row *row, GError **error) {
+    rows->export ++;
     Line rule = {.text = {"", 0}};
     if (input_line(rows->input, &rule))
         input_unread(rows->input);
@@ -311,12 +347,13 @@ static bool check_line(const Rows *rows, Line line, GError **error) {
                 "the row comes before the header, so its columns are not known");
 }
 
-/* Empty rows, rules, the first header, and whatever above it is not a row. */
+/* Empty rows, lines of dashes, sacct's log lines, the first header, and titles above that header. */
 static bool is_decoration(Rows *rows, Line line) {
     if (line.is_too_long || is_sacct_error(line.text))
         return false;
     if (line.number >= rows->header_line)
-        return line.number == rows->header_line || !has_any(line.text, G_ASCII_ALNUM);
+        return line.number == rows->header_line || !has_any(line.text, G_ASCII_ALNUM) ||
+               begins_with(line.text, "sacct: ");
     layout_split(&rows->layout, line.text, &rows->cells);
     return !has_id(rows) || rows->cells.count <= rows->layout.columns.count / 2;
 }
@@ -345,17 +382,19 @@ ReadResult rows_next(Rows *rows, Row *row, GError **error) {
     return READ_END;
 }
 
-void rows_look_ahead(Rows *rows, RowLearner *learn, void *data) {
+bool rows_look_ahead(Rows *rows, RowPreview *preview, void *context) {
     Layout layout = rows->layout;
+    int64_t export = rows->export;
     g_autoptr(GString) text = g_string_new(NULL);
     Row row = {.text = text};
-    bool has_learnt = false;
     input_mark(rows->input);
-    for (ReadResult result = READ_RUN; !has_learnt && result != READ_END && result != READ_FAILED;) {
-        g_autoptr(GError) unread = NULL;
-        result = rows_next(rows, &row, &unread);
-        has_learnt = result == READ_RUN && learn(&row, data);
+    for (ReadResult result = READ_RUN; result != READ_END && result != READ_FAILED;) {
+        g_autoptr(GError) ignored = NULL;
+        result = rows_next(rows, &row, &ignored);
+        if (result == READ_RUN && preview(&row, context))
+            break;
     }
-    input_rewind(rows->input);
     rows->layout = layout;
+    rows->export = export;
+    return input_rewind(rows->input);
 }

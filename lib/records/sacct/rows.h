@@ -7,14 +7,16 @@ typedef struct {
     Input *input;
     Layout layout;
     int64_t header_line; /* of the first header; 0 where the caller named the columns */
+    int64_t export;      /* counts the later headers */
     Cells cells;
+    uint64_t uncertain; /* a bit for each field whose cell could not be found in this row */
 } Rows;
 
 typedef struct {
-    int64_t line;
+    int64_t line, export;
     GString *text;
     const char *values[FIELD_COUNT]; /* trimmed and unquoted, in `text`; NULL where there is no such column */
-    uint32_t cut_short;              /* a bit for each field that sacct cut to its column's width */
+    uint64_t cut_short;              /* a bit for each field that sacct cut short, or that is uncertain */
 } Row;
 
 /* False with no error where the source is not sacct text. */
@@ -23,9 +25,10 @@ bool rows_open(Rows *rows, const Source *source, GError **error);
 /* READ_RUN stands for any row, a step's too. Headers are followed, and empty rows passed over. */
 ReadResult rows_next(Rows *rows, Row *row, GError **error);
 
-/* Shows `learn` the rows to come until it returns true. They will all be read again. */
-typedef bool RowLearner(const Row *row, void *data);
-void rows_look_ahead(Rows *rows, RowLearner *learn, void *data);
+/* Shows `preview` the next rows until it returns true. They are then read again. Returns false if it stopped
+ * at the look-ahead limit. */
+typedef bool RowPreview(const Row *row, void *context);
+bool rows_look_ahead(Rows *rows, RowPreview *preview, void *context);
 
 static inline bool row_has(const Row *row, Field field) {
     return row->values[field] && *row->values[field];

@@ -1,19 +1,23 @@
 #include "lib/records/sacct/run.h"
 
 #include "lib/base/text.h"
-#include "lib/records/run_texts.h"
-#include "lib/records/slurm_state.h"
+#include "lib/records/slurm.h"
 #include "lib/records/spelling.h"
+#include "lib/records/tres.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Slurm 17.11 printed some per-CPU amounts of MiB with their flag, the 32nd bit, still set. */
+#define PER_CPU_FLAG_KIB (INT64_C(1) << 41)
 
 static bool refuse_cut(const Row *row, Field field, GError **error) {
     return fail(error, ERROR_INVALID, "bad_row", "%s \"%.60s\" was cut short by sacct: export again with -P",
                 sacct_field_name(field), row->values[field]);
 }
 
-bool row_refuse(const Row *row, Field field, const char *wanted, GError **error) {
+static bool row_refuse(const Row *row, Field field, const char *wanted, GError **error) {
     if (row_is_cut_short(row, field))
         return refuse_cut(row, field, error);
     return fail(error, ERROR_INVALID, "bad_row", "%s \"%.60s\" is not %s", sacct_field_name(field),
@@ -22,7 +26,7 @@ bool row_refuse(const Row *row, Field field, const char *wanted, GError **error)
 
 /* Spreadsheets write the id 1234 as 1234.0 or 1,234 too. */
 static JobId id_parse(const char *text) {
-    JobId id = job_id_parse(text);
+    JobId id = *text == '0' && !g_ascii_isdigit(text[1]) ? 0 : job_id_parse(text); /* Slurm has no job 0 */
     int64_t number;
     bool is_number = !id && *text && g_ascii_isdigit(text[strlen(text) - 1]) && count_parse(text, &number);
     return is_number && number <= JOB_NUMBER_MAX ? number : id;
@@ -134,11 +138,6 @@ static bool read_times(RunMaker *maker, const Row *row, bool has_run, Run *run, 
     return true;
 }
 
-bool sacct_row_times(RunMaker *maker, const Row *row, Run *run) {
-    *run = run_blank();
-    return read_times(maker, row, true, run, NULL);
-}
-
 static int64_t limit_of(const Row *row) {
     static const char *const no_number[] = {"UNLIMITED", "Partition_Limit", "Partition+", NULL};
     Field field = row_has(row, FIELD_TIMELIMIT_RAW) ? FIELD_TIMELIMIT_RAW : FIELD_TIMELIMIT;
@@ -153,56 +152,202 @@ static int64_t limit_of(const Row *row) {
     return length_parse(text, &limit) ? limit : RUN_ABSENT;
 }
 
-/* Padded text that went through a spreadsheet has no widths left to tell by. */
-static bool looks_cut_short(const RunMaker *maker, const char *name) {
+/* NULL if sacct cut the name short. Padded text that went through a spreadsheet has no widths, so only the
+ * closing + shows that. A partition's name may end in + by itself. */
+static const char *whole_name(const RunMaker *maker, const Row *row, Field field) {
+    const char *name = row->values[field];
     size_t length = name ? strlen(name) : 0;
-    return !maker->is_own_export && length > 1 && name[length - 1] == '+' && name[length - 2] != '+';
+    bool is_owner = field == FIELD_ACCOUNT || field == FIELD_USER || field == FIELD_CLUSTER;
+    bool looks_cut =
+        is_owner && !maker->is_own_export && length > 1 && name[length - 1] == '+' && name[length - 2] != '+';
+    return looks_cut || row_is_cut_short(row, field) ? NULL : name;
 }
 
-static const char *if_whole(const Row *row, Field field) {
-    return row_is_cut_short(row, field) ? NULL : row->values[field];
-}
-
-static bool read_names(const RunMaker *maker, const Row *row, Run *run, GError **error) {
-    static const Field vital[] = {FIELD_ACCOUNT, FIELD_USER, FIELD_CLUSTER, FIELD_PARTITION};
-    for (const Field *field = vital; run->start && field < vital + G_N_ELEMENTS(vital); field++)
-        if (row_is_cut_short(row, *field) ||
-            (*field != FIELD_PARTITION && looks_cut_short(maker, row->values[*field])))
-            return refuse_cut(row, *field, error);
-    run->cluster = if_whole(row, FIELD_CLUSTER);
-    run->account = if_whole(row, FIELD_ACCOUNT);
-    run->user = if_whole(row, FIELD_USER);
-    run->group = if_whole(row, FIELD_GROUP);
-    run->partition = if_whole(row, FIELD_PARTITION);
-    run->qos = if_whole(row, FIELD_QOS);
-    run->reservation = if_whole(row, FIELD_RESERVATION);
+static void read_names(const RunMaker *maker, const Row *row, Run *run) {
+    run->cluster = whole_name(maker, row, FIELD_CLUSTER);
+    run->account = whole_name(maker, row, FIELD_ACCOUNT);
+    run->user = whole_name(maker, row, FIELD_USER);
+    run->group = whole_name(maker, row, FIELD_GROUP);
+    run->partition = whole_name(maker, row, FIELD_PARTITION);
+    run->qos = whole_name(maker, row, FIELD_QOS);
     run->name = row->values[FIELD_JOB_NAME];
-    run->state = row->values[FIELD_STATE] ? slurm_state_word(row->values[FIELD_STATE]) : NULL;
-    return true;
+    const char *state = row->values[FIELD_STATE];
+    run->state = state && *state != '?' ? slurm_state_word(state) : NULL;
+
+    run->reservation = whole_name(maker, row, FIELD_RESERVATION);
+    const char *id = row->values[FIELD_RESERVATION_ID];
+    if (id && (!count_parse(id, &run->reservation_id) || run->reservation_id >= SLURM_NO_VALUE))
+        run->reservation_id = 0;
+    if (run->reservation_id && !row_has(row, FIELD_RESERVATION))
+        run->reservation = NULL;
+    else if (!run->reservation_id && !row->values[FIELD_RESERVATION] && id && *id != '?')
+        run->reservation = "";
 }
 
-/* A poller's row cannot be exported again, so what is wrong in it is absent, as it is through libslurm. */
-static void keep_what_is_sound(RunMaker *maker, const Row *row, Run *run) {
-    Run counted = *run;
-    if (sacct_resources_read(maker, row, &counted, NULL))
-        *run = counted;
-    run_texts_drop_bad(run);
+/* Fills a count that the TRES list lacks. */
+static void read_count(const Row *row, Field field, int64_t *count) {
+    if (*count == RUN_ABSENT && row_has(row, field) && !count_parse(row->values[field], count))
+        *count = RUN_ABSENT;
+}
+
+/* Before 21.08 ReqMem was for each CPU (4Gc) or node (4Gn). 0 means all of a node, whatever that is. */
+static void read_requested_memory(const char *text, Run *run) {
+    Quantity quantity;
+    int64_t kib;
+    const char *per = quantity_take(text, &quantity);
+    if (!per || !quantity_in(quantity, UNIT_MEGA, UNIT_KILO, &kib) || kib == 0)
+        return;
+    int64_t times = strcmp(per, "c") == 0 ? run->cpus : strcmp(per, "n") == 0 ? run->nodes : *per ? 0 : 1;
+    if (*per && kib >= PER_CPU_FLAG_KIB) {
+        kib -= PER_CPU_FLAG_KIB;
+        times = run->cpus;
+    }
+    if (times <= 0 || kib > QUANTITY_MAX / times)
+        return;
+    run->mem_kib = kib * times;
+    if (quantity_is_rounded(quantity, UNIT_MEGA))
+        run->flags |= RUN_MEMORY_ROUNDED;
+}
+
+/* Turns "gpu:tesla:2(IDX:0-1)", "PER_JOB:gpu:2" or "gpu" into a TRES item. `times` is what an item with no
+ * PER_ prefix is multiplied by. */
+static char *gres_as_tres(char *item, int64_t times, int64_t nodes) {
+    item[strcspn(item, "(")] = '\0';
+    if (g_str_has_prefix(item, "PER_") && strchr(item, ':')) {
+        times = g_str_has_prefix(item, "PER_JOB:") ? 1 : g_str_has_prefix(item, "PER_NODE:") ? nodes : 0;
+        item = strchr(item, ':') + 1;
+    }
+    if (g_str_has_prefix(item, "gres:") || g_str_has_prefix(item, "gres/"))
+        item += strlen("gres:");
+    char *colon = strrchr(item, ':');
+    int64_t count = 1;
+    if (colon && count_parse(colon + 1, &count))
+        *colon = '\0';
+    else if (colon && !colon[1])
+        times = 0;
+    else
+        count = 1;
+    const char *name = g_str_equal(item, "7696487") ? "gpu" : item; /* Slurm's own number for that name */
+    if (!*name || word_is_among(name, (const char *[]){"none", "n/a", NULL}))
+        return NULL;
+    return times < 1 || count > QUANTITY_MAX / times
+               ? g_strdup_printf("gres/%s=?", name)
+               : g_strdup_printf("gres/%s=%" PRId64, name, count * times);
+}
+
+static bool list_has(const char *list, const char *name, size_t length, char mark) {
+    for (const char *at = list; (at = memmem(at, strlen(at), name, length)); at++)
+        if (at[length] == mark)
+            return true;
+    return false;
+}
+
+/* Up to Slurm 20.02 a GRES that was not a tracked TRES showed only in AllocGRES, which is for the whole job,
+ * and in ReqGRES, which is for each node. Adds what `tracked` does not say. */
+static void append_gres(GString *list, const char *tracked, const Row *row, int64_t nodes) {
+    Field field = row_has(row, FIELD_ALLOC_GRES) ? FIELD_ALLOC_GRES : FIELD_REQ_GRES;
+    if (row_is_cut_short(row, field) || g_str_has_suffix(row->values[field], "+")) {
+        g_string_append(list, strstr(tracked, "gres/") ? "" : ",?");
+        return;
+    }
+    g_auto(GStrv) items = g_strsplit(row->values[field], ",", TRES_ITEMS_MAX);
+    bool is_in_brackets = false; /* as after the comma of (IDX:0,2) */
+    for (char **item = items; *item; item++) {
+        bool is_rest = is_in_brackets;
+        is_in_brackets = (is_rest || strchr(*item, '(')) && !strchr(*item, ')');
+        g_autofree char *tres =
+            is_rest ? NULL : gres_as_tres(*item, field == FIELD_REQ_GRES ? nodes : 1, nodes);
+        size_t family = tres ? strcspn(tres, ":=") : 0;
+        bool adds_type = tres && tres[family] == ':' && field == FIELD_ALLOC_GRES;
+        if (tres && !list_has(tracked, tres, family, ':') &&
+            (adds_type || !list_has(tracked, tres, family, '=')))
+            g_string_append(g_string_append_c(list, ','), tres);
+    }
+}
+
+/* sacct prints energy in powers of 1000. 0 and Slurm's values for "none" mean that there is no reading. */
+static void read_energy(const Row *row, Run *run) {
+    static const char *const none[] = {"0", "4294967294", "18446744073709551614", "18446744073709551615",
+                                       NULL};
+    Field field = row_has(row, FIELD_ENERGY_RAW) ? FIELD_ENERGY_RAW : FIELD_ENERGY;
+    if (!row_has(row, field) || g_strv_contains(none, row->values[field]))
+        return;
+    Quantity quantity;
+    const char *end = quantity_take(row->values[field], &quantity);
+    int64_t joules = quantity.digits;
+    for (int unit = UNIT_ONE; unit < quantity.unit; unit++)
+        joules = quantity_product(joules, 1000);
+    if (!end || *end || joules >= QUANTITY_MAX)
+        run->flags |= RUN_ENERGY_INVALID;
+    else if (joules > 0)
+        run->energy_j = joules / quantity.divisor;
+}
+
+/* A value that cannot be read is absent, or marked in the TRES list. Only a tariff that reads it holds the
+ * run. */
+static void read_resources(RunMaker *maker, const Row *row, Run *run) {
+    Field field = run->start || row_has(row, FIELD_ALLOC_TRES) ? FIELD_ALLOC_TRES : FIELD_REQ_TRES;
+    const char *tracked = row_has(row, field) ? row->values[field] : "";
+    tres_read(tracked, run, maker->tres, NULL);
+    read_count(row, FIELD_CPUS, &run->cpus);
+    read_count(row, FIELD_NODES, &run->nodes);
+    bool has_gres = row_has(row, FIELD_ALLOC_GRES) || row_has(row, FIELD_REQ_GRES);
+    if (has_gres || (!run->tres && row->values[FIELD_ALLOC_GRES])) {
+        g_string_append_c(g_string_assign(maker->scratch, tracked), ',');
+        if (has_gres)
+            append_gres(maker->scratch, tracked, row, run->nodes);
+        tres_read(maker->scratch->str, run, maker->tres, NULL);
+    }
+    if (!run->tres && run->start != run->end && row_has(row, FIELD_REQ_TRES) &&
+        strstr(row->values[FIELD_REQ_TRES], "gres/gpu"))
+        tres_read("?", run, maker->tres, NULL); /* it asked for GPUs, and the row does not say what it got */
+    if (run->mem_kib == RUN_ABSENT && row_has(row, FIELD_REQ_MEM))
+        read_requested_memory(row->values[FIELD_REQ_MEM], run);
+    if (run->energy_j == RUN_ABSENT)
+        read_energy(row, run);
+}
+
+/* sacct -X prints 0 for every job. */
+int64_t sacct_cpu_used_s(const Row *row) {
+    int64_t seconds;
+    bool is_given = row_has(row, FIELD_TOTAL_CPU) && duration_parse(row->values[FIELD_TOTAL_CPU], &seconds);
+    return is_given && seconds > 0 ? seconds : RUN_ABSENT;
+}
+
+/* The sum over a step's tasks where the file has it; else MaxRSS, which is the largest task's. */
+int64_t sacct_mem_peak_kib(const Row *row) {
+    const char *total =
+        row_has(row, FIELD_USAGE_TOTAL) ? strstr(row->values[FIELD_USAGE_TOTAL], ",mem=") : NULL;
+    const char *text = total ? total + strlen(",mem=") : row->values[FIELD_MAX_RSS];
+    Quantity quantity;
+    int64_t kib;
+    const char *end = text ? quantity_take(text, &quantity) : NULL;
+    return end && (!*end || *end == ',') && quantity_in(quantity, UNIT_ONE, UNIT_KILO, &kib) ? kib
+                                                                                             : RUN_ABSENT;
+}
+
+bool sacct_run_preview(RunMaker *maker, const Row *row, Run *run) {
+    *run = run_blank();
+    read_names(maker, row, run);
+    return read_times(maker, row, true, run, NULL);
 }
 
 bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error) {
     bool has_run = true;
     *run = run_blank();
+    if (!read_ids(row, run, &has_run, error) || !read_times(maker, row, has_run, run, error))
+        return false;
+    read_names(maker, row, run);
+    if (run->start && !run->account && row_has(row, FIELD_ACCOUNT))
+        return refuse_cut(row, FIELD_ACCOUNT, error);
+    if (run->start && !run->cluster && row_has(row, FIELD_CLUSTER))
+        return refuse_cut(row, FIELD_CLUSTER, error);
+    read_resources(maker, row, run);
     run->limit_s = limit_of(row);
     run->cpu_used_s = sacct_cpu_used_s(row);
     run->mem_peak_kib = sacct_mem_peak_kib(row);
-    if (!read_ids(row, run, &has_run, error) || !read_times(maker, row, has_run, run, error) ||
-        !read_names(maker, row, run, error))
-        return false;
-    if (maker->is_own_export)
-        keep_what_is_sound(maker, row, run);
-    else if (!slurm_state_check_end(run, error) || !sacct_resources_read(maker, row, run, error))
-        return false;
-    return run_texts_check(run, error);
+    /* Nobody can export a poller's row again, so a bad account holds its run. */
+    return run_drop_bad_names(run, maker->is_own_export ? NULL : error) || maker->is_own_export;
 }
 
 static bool agrees_with_elapsed(const Row *row, DateOrder order) {

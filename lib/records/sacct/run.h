@@ -1,8 +1,8 @@
 /* What the cells of a sacct row say about its run. */
 #pragma once
 
+#include "lib/records/dates.h"
 #include "lib/records/sacct/rows.h"
-#include "lib/records/wall_clock.h"
 
 /* What is kept from one row to the next. */
 typedef struct {
@@ -16,18 +16,12 @@ typedef struct {
 /* The run borrows from the row and from the maker. Fails with ambiguous_dates where it needs `order`. */
 bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error);
 
-/* Only its times. False where they cannot be read. */
-bool sacct_row_times(RunMaker *maker, const Row *row, Run *run);
+/* Reads only the times and names. False if the times cannot be read. */
+bool sacct_run_preview(RunMaker *maker, const Row *row, Run *run);
 
 /* The only order of day and month in which the row makes sense, else ORDER_UNKNOWN. */
 DateOrder sacct_row_date_order(const Row *row);
 
-/* In resources.c: the CPUs, memory, GPUs and other TRES of a run whose times are set. */
-bool sacct_resources_read(RunMaker *maker, const Row *row, Run *run, GError **error);
-
 /* What a job's or a step's row measured, or RUN_ABSENT. */
 int64_t sacct_cpu_used_s(const Row *row);
 int64_t sacct_mem_peak_kib(const Row *row);
-
-/* For `return row_refuse(...)`: says that a cell is not `wanted`, or that it was cut short. Gives false. */
-bool row_refuse(const Row *row, Field field, const char *wanted, GError **error);

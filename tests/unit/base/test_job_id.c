@@ -5,8 +5,17 @@
 #include <string.h>
 
 Test(job_id, is_written_as_it_was_read) {
-    const char *texts[] = {
-        "1", "12", "5_0", "5_1", "13+0", "13+1", "301[2]", "1099511627775", "1099511627775+4194303"};
+    const char *texts[] = {"1",
+                           "12",
+                           "5_0",
+                           "5_1",
+                           "13+0",
+                           "13+1",
+                           "301[2]",
+                           "0",
+                           "0[0]",
+                           "1099511627774",
+                           "1099511627774+4194303"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         JobIdText text = job_id_text(job_id_parse(texts[i]), strchr(texts[i], '['));
         cr_expect_str_eq(text.s, texts[i]);
@@ -23,9 +32,20 @@ Test(job_id, tells_jobs_tasks_and_components_apart) {
 }
 
 Test(job_id, is_0_for_anything_else) {
-    const char *texts[] = {"",    "0",       "-5",        "5.batch",       "5_",
-                           "_1",  "5_[1-9]", "5_1x",      "301[2",         "301[]",
-                           "0_1", " 5",      "5_4194304", "1099511627776", "99999999999999999999999"};
+    const char *texts[] = {"",
+                           "1099511627775",
+                           "-5",
+                           "5.batch",
+                           "5_",
+                           "_1",
+                           "5_[1-9]",
+                           "5_1x",
+                           "301[2",
+                           "301[]",
+                           " 5",
+                           "5_4194304",
+                           "1099511627776",
+                           "99999999999999999999999"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         cr_expect_eq(job_id_parse(texts[i]), 0, "%s", texts[i]);
 }

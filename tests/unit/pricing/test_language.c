@@ -42,6 +42,60 @@ Test(language, numbers) {
     }
 }
 
+static void expect_formulas(Run run, const char *const cases[][2], size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *text = g_strconcat(RESOURCES "charge a = ", cases[i][0], NULL);
+        cr_expect_str_eq(priced(pricer_of_text(text), run), cases[i][1], "%s", cases[i][0]);
+    }
+}
+
+Test(language, pbs_resources_as_numbers_and_as_text) {
+    Run run = sample_run(HOUR);
+    run.flags = RUN_PBS;
+    run.pbs_resources =
+        "Matlab=2 factor=1.25 jobfs=2gb soft=01:00:00 wd=True job_priority=premium note=\"a b\" "
+        "bad=? select=2:fpga=1:model=rome+1:fpga=3:model=milan:tier=1";
+    const char *const cases[][2] = {
+        {"tres(\"matlab\") * tres(\"factor\") + tres(\"other\")", "a=2.5"},
+        {"tres(\"jobfs\") + tres(\"soft\") + tres(\"wd\")", "a=5649"},
+        {"tres(\"gres/fpga\")", "a=5"},
+        {"{\"premium\": 3}[pbs_resource(\"JOB_PRIORITY\")] * {\"a b\": 2}[pbs_resource(\"note\")]", "a=6"},
+        {"{\"rome+milan\": 3}[pbs_resource(\"model\")] * {\"\": 2}[pbs_resource(\"other\")]", "a=6"},
+        {"tres(\"job_priority\")", "held: missing_value"},
+        {"if(pbs_resource(\"bad\") == \"\", 1, 2)", "held: missing_value"},
+    };
+    expect_formulas(run, cases, G_N_ELEMENTS(cases));
+}
+
+Test(language, a_bad_value_holds_a_run_only_where_it_is_read) {
+    Run run = sample_run(HOUR);
+    run.tres = "gres/gpu:a100=?,gres/ve=8,license/x=?";
+    run.gpus = RUN_ABSENT;
+    run.energy_j = INT64_C(1) << 48;
+    const char *const cases[][2] = {
+        {"cpus + tres(\"gres/ve\") + tres(\"gres/other\")", "a=12"},
+        {"gpus", "held: missing_value"},
+        {"gpu_sum({\"*\": 1})", "held: missing_value"},
+        {"tres(\"license/x\")", "held: missing_value"},
+        {"energy_kwh", "held: missing_value"},
+        {"tres(\"energy\")", "held: missing_value"},
+    };
+    expect_formulas(run, cases, G_N_ELEMENTS(cases));
+    expect_price(pricer_of_default(), run, "held: missing_value");
+    run.tres = "*=?,gres/ve=8";
+    expect_lines("charge a = tres(\"gres/ve\")", run, "a=8");
+    expect_lines("charge a = tres(\"gres/other\")", run, "held: missing_value");
+}
+
+Test(language, a_reservation_with_no_name_is_known_only_to_exist) {
+    Run run = sample_run(HOUR);
+    run.reservation = NULL;
+    run.flags = RUN_RESERVATION_UNNAMED;
+    expect_lines("free when reservation != \"\" charge a = 1", run, "");
+    expect_lines("let r = reservation charge a = if(\"\" == r, 1, 2)", run, "a=2");
+    expect_lines("free when reservation == \"course\" charge a = 1", run, "held: missing_value");
+}
+
 Test(language, conditions) {
     const struct {
         const char *text;

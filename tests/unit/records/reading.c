@@ -67,3 +67,12 @@ void expect_failure(const Reading *reading, const char *code, const char *words)
     cr_assert(error_is(reading->error, code) && strstr(reading->error->message, words), "%s",
               reading->error->message);
 }
+
+const char *clipped_jobs(const Reading *reading) {
+    const Run *all = all_runs(reading, reading->run_count);
+    g_autoptr(GString) ids = g_string_new(NULL);
+    for (int i = 0; i < reading->run_count; i++)
+        if (all[i].flags & RUN_CLIPPED)
+            g_string_append(ids, run_label(&all[i]).s);
+    return g_string_chunk_insert(strings, ids->str);
+}

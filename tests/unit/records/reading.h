@@ -28,3 +28,6 @@ const Run *all_runs(const Reading *reading, int count);
 /* Assert that the one rejection, or the fatal error, holds `words`. */
 void expect_rejection(const Reading *reading, const char *words);
 void expect_failure(const Reading *reading, const char *code, const char *words);
+
+/* Asserts that nothing was rejected, and gives the ids of the clipped runs, with nothing between them. */
+const char *clipped_jobs(const Reading *reading);

@@ -35,9 +35,9 @@ Test(helper_rows, unescapes_fields_and_tells_absent_from_empty) {
     expect("end\t0\n", "");
 }
 
-Test(helper_rows, leaves_out_a_name_or_a_list_that_cannot_be_one) {
+Test(helper_rows, leaves_out_a_name_or_a_count_that_is_not_valid) {
     expect(JOB_START "l\xff\tzo\xc3\xab\tp\tq\t\tFAILED\tcpu=4,mem=x\t\nend\t1\n",
-           "5_1 - zo\xc3\xab -1 -2 []");
+           "5_1 - zo\xc3\xab 4 -2 []");
 }
 
 Test(helper_rows, refuses_an_answer_that_is_not_whole) {

@@ -30,17 +30,14 @@ Test(old_exports, a_gres_with_no_count_is_one_on_each_node) {
     cr_expect_eq(all_runs(read_sacct("NCPUS|AllocGRES", "4|"), 1)->gpus, 0);
 }
 
-Test(old_exports, gpus_that_cannot_be_counted_are_never_free) {
-    expect_rejection(read_sacct("NCPUS|ReqGRES", "4|gpu:2"), "whose NNodes is known");
-    expect_rejection(read_sacct("NCPUS|NNodes|ReqGRES", "4|1|PER_TASK:gpu:2"), "a list such as gpu:2");
-    expect_rejection(read_pbs("Resource_List.ncpus=1 Resource_List.ngpus=two"), "a count");
-    expect_rejection(read_pbs("Resource_List.ncpus=1 Resource_List.ngpus=2 Resource_List.gpu_type=a,b"),
-                     "one type of GPU");
+Test(old_exports, gpus_that_cannot_be_counted_are_marked) {
+    cr_expect_str_eq(all_runs(read_sacct("NCPUS|ReqGRES", "4|gpu:2"), 1)->tres, "gres/gpu=?");
+    cr_expect_str_eq(all_runs(read_pbs("Resource_List.ngpus=two"), 1)->tres, "gres/gpu=?");
 }
 
-Test(old_exports, processors_that_cannot_be_counted_are_never_free) {
-    expect_rejection(read_sacct("NCPUS|NNodes", "four|1"), "a count");
-    expect_rejection(read_pbs("Resource_List.procs=four"), "a count");
-    expect_rejection(read_pbs("total_execution_slots=four"), "a count");
+Test(old_exports, processors_that_cannot_be_counted_are_absent) {
+    cr_expect_eq(all_runs(read_sacct("NCPUS|NNodes", "four|1"), 1)->cpus, RUN_ABSENT);
+    cr_expect_eq(all_runs(read_pbs("Resource_List.procs=four"), 1)->cpus, RUN_ABSENT);
+    cr_expect_eq(all_runs(read_pbs("total_execution_slots=four"), 1)->cpus, RUN_ABSENT);
     cr_expect_eq(all_runs(read_pbs("exec_host=n1/7-4"), 1)->cpus, RUN_ABSENT);
 }

@@ -33,6 +33,15 @@ Test(pbs, resources_of_each_dialect) {
          "exec_gpus=a-gpu/0+a-gpu/1",
          2, 4, 32768, 2},
         {"Resource_List.nodes=2:ppn=4:gpus=1+n7:ppn=2 Resource_List.nodect=3", 3, 10, RUN_ABSENT, 2},
+        {"exec_host=a/0+b/0+a/1 exec_vnode=(a[0]:ncpus=1)+(b[0]:ncpus=1)+(a[1]:ncpus=1) "
+         "Resource_List.nodect=3",
+         2, 3, RUN_ABSENT, 0},
+        {"exec_host=login/0+login/1 exec_vnode=(nid_4:ncpus=1)+(nid_5:ncpus=1) Resource_List.nodect=2", 2, 2,
+         RUN_ABSENT, 0},
+        {"Resource_List.ncpus=1 Resource_List.ngpus=0 Resource_List.gpu=2", RUN_ABSENT, 1, RUN_ABSENT, 2},
+        {"Resource_List.select=2:gpu=3+1:gpu=a100", RUN_ABSENT, 3, RUN_ABSENT, 6},
+        {"Resource_List.ncpus=many Resource_List.mem=lots Resource_List.ngpus=some", RUN_ABSENT, RUN_ABSENT,
+         RUN_ABSENT, RUN_ABSENT},
         {"exec_host=a/0+a/1 total_execution_slots=2 unique_node_count=1", 1, 2, RUN_ABSENT, 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -41,8 +50,44 @@ Test(pbs, resources_of_each_dialect) {
                       run->mem_kib == cases[i].mem_kib && run->gpus == cases[i].gpus,
                   "%s", cases[i].values);
     }
-    cr_expect_str_eq(all_runs(read_end("Resource_List.ngpus=2 Resource_List.gpu_type=V100"), 1)->tres,
-                     "gres/gpu:v100=2");
+}
+
+Test(pbs, gpu_types) {
+    const char *const cases[][2] = {
+        {"Resource_List.ngpus=2 Resource_List.gpu_type=V100", "gres/gpu:v100=2"},
+        {"Resource_List.select=2:ngpus=2:gpu_model=a100+ngpus=1:gpu_type=T4+ngpus=1:gpu_type=A100+3:ncpus=1",
+         "gres/gpu:a100=5,gres/gpu:t4=1"},
+        {"Resource_List.select=1:ngpus=2:gpu_type=a100+1:ngpus=1", "gres/gpu:a100=2"},
+        {"Resource_List.select=1:ngpus=2:gpu_type=a100+1:ngpus=1 Resource_List.gpu_type=t4",
+         "gres/gpu:a100=2,gres/gpu:t4=1"},
+        {"Resource_List.select=1:ngpus=1:gpu_type=a100 resource_assigned.ngpus=4", "gres/gpu:a100=4"},
+        {"Resource_List.select=1:ncpus=1:gpu_type=a100", ""},
+        {"Resource_List.ngpus=1 Resource_List.gpu_type=a100,v100", "gres/gpu:?=?"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        cr_expect_str_eq(all_runs(read_end(cases[i][0]), 1)->tres, cases[i][1], "%s", cases[i][0]);
+}
+
+Test(pbs, every_requested_resource_is_kept) {
+    const Run *run = all_runs(
+        read_end("jobname='tis Resource_List.a=1 Resource_List.b='x y' Resource_List.c=caf\xe9 session=1"),
+        1);
+    cr_expect_str_eq(run->pbs_resources, "a=1 b='x y' c=?");
+    cr_expect_str_eq(run->name, "'tis");
+}
+
+Test(pbs, a_reservation_is_its_name_or_else_its_id) {
+    cr_expect_str_eq(all_runs(read_end("resvname=course resvID=R7.srv"), 1)->reservation, "course");
+    cr_expect_str_eq(all_runs(read_end("resvID=S7.srv"), 1)->reservation, "S7.srv");
+}
+
+Test(pbs, job_zero) {
+    const Run *runs = all_runs(read_text(WHEN "E;0.srv;" RAN "\n" WHEN "E;0[0].srv;" RAN "\n" WHEN
+                                              "E;0-1.srv;" RAN "\n" WHEN "E;0[].srv;" RAN),
+                               3);
+    cr_expect_str_eq(run_label(&runs[0]).s, "0");
+    cr_expect_str_eq(run_label(&runs[1]).s, "0[0]");
+    cr_expect_str_eq(run_label(&runs[2]).s, "0[1]");
 }
 
 Test(pbs, what_was_measured) {
@@ -54,6 +99,10 @@ Test(pbs, what_was_measured) {
               run->mem_peak_kib == 753360 && run->flags == RUN_PBS);
     cr_expect_str_eq(run->state, "COMPLETED");
     cr_expect_eq(all_runs(read_end("resources_used.walltime=-5"), 1)->flags, RUN_PBS | RUN_ELAPSED_INVALID);
+    cr_expect_eq(all_runs(read_end("resources_used.walltime=0 resources_used.cput=9"), 1)->elapsed_s, 3600);
+    cr_expect_eq(all_runs(read_end("resources_used.walltime=0 resources_used.cput=0"), 1)->elapsed_s, 0);
+    cr_expect_eq(all_runs(read_end("resources_used.energy=0.25"), 1)->energy_j, 900000);
+    cr_expect_str_eq(all_runs(read_end("exec_vnode=(a:ncpus=1) Exit_status=-14"), 1)->state, "NODE_FAIL");
 }
 
 Test(pbs, events) {
@@ -73,11 +122,11 @@ Test(pbs, events) {
         {WHEN "L;license;floating license hour:0", PBS_OTHER},
         {"", PBS_OTHER},
     };
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_auto(PbsBuffers) buffers = pbs_buffers_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *line = g_strdup(cases[i].line);
         PbsEvent event;
-        cr_assert(pbs_read_line(line, buffer, &event, NULL), "%s", cases[i].line);
+        cr_assert(pbs_read_line(line, &buffers, &event, NULL), "%s", cases[i].line);
         cr_expect(event.kind == cases[i].kind && event.run.job_id + event.run.task_id == cases[i].id &&
                       (event.run.start != 0) == cases[i].has_start &&
                       (event.run.end != 0) == cases[i].has_end,
@@ -90,8 +139,8 @@ Test(pbs, bad_records_are_rejected_and_the_rest_read) {
         read_text(WHEN "Q;7.srv;queue=a\n" WHEN "E;7.srv;user=ann start=17409\n\n" WHEN "E;8.srv;" RAN "\n");
     expect_rejection(reading, "2: the record has no end");
     cr_expect_eq(reading->run_count, 1);
-    expect_rejection(read_end("account=\"phys"), "never closed");
-    expect_rejection(read_end("Resource_List.ncpus=many"), "Resource_List.ncpus \"many\"");
+    expect_rejection(read_text("0 end=5\n" WHEN "E;8.srv;" RAN), "1: the line is not a PBS record");
+    all_runs(read_text("accounting/20250303:" WHEN "E;8.srv;" RAN), 1);
     expect_rejection(read_end("\nnoise"), "2: the line is not a PBS record");
 }
 
@@ -103,11 +152,11 @@ Test(pbs, an_account_that_imitates_other_values_never_sets_the_charge) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forged); i++) {
         g_autofree char *line = g_strconcat(WHEN "E;7.srv;" RAN, forged[i], NULL);
-        g_autoptr(GString) buffer = g_string_new(NULL);
+        g_auto(PbsBuffers) buffers = pbs_buffers_new();
         g_autoptr(GError) error = NULL;
         PbsEvent event;
-        cr_assert_not(pbs_read_line(line, buffer, &event, &error));
-        cr_expect(strstr(error->message, "repeats or hides"), "%s", error->message);
+        cr_assert_not(pbs_read_line(line, &buffers, &event, &error));
+        cr_expect(strstr(error->message, "two different values"), "%s", error->message);
     }
     cr_expect_eq(all_runs(read_end("Resource_List.ncpus=4 Resource_List.ncpus=4"), 1)->cpus, 4);
 }
@@ -171,4 +220,42 @@ Test(pbs, each_phase_of_a_job_that_released_nodes_is_a_run) {
         read_text(STARTED RELEASED AT("09:00") "R" JOB(4, 1740996000) " end=1741010400" USED("03:01:00")), 2);
     expect_run(&runs[1], 3540, 14400, 10860, 4);
     expect_rejection(read_text(LAST_PHASE(4, "03:01:00")), "2: job 7 released nodes");
+}
+
+#define NODE_DOWN(time) AT(time) "D;7.srv;Job deleted, execution node n1 down\n"
+
+Test(pbs, a_job_whose_node_goes_down_ends_at_its_d_record) {
+    const Run *run = all_runs(read_text(STARTED NODE_DOWN("07:00") NODE_DOWN("07:00")), 1);
+    expect_run(run, 0, 7200, RUN_ABSENT, 8);
+    cr_expect_str_eq(run->state, "NODE_FAIL");
+    all_runs(read_text(STARTED AT("07:00") "D;7.srv;requestor=ann@login\n"), 0);
+    expect_rejection(read_text(NODE_DOWN("07:00")), "its S record");
+}
+
+#define EXCLUSIVE " Resource_List.nodect=1 Resource_List.place=scatter:exclhost"
+#define GOT(type, cpus, start, assigned)                                                                     \
+    AT("05:00") type JOB(cpus, start) EXCLUSIVE " resource_assigned.ncpus=" #assigned "\n"
+#define ENDS(type, cpus) AT("06:00") type JOB(cpus, 1740996000) EXCLUSIVE " end=1740999600" USED("01:00:00")
+
+Test(pbs, each_run_of_an_exclusive_job_has_what_it_was_assigned) {
+    const Run *runs = all_runs(read_text(GOT("S", 8, 1740996000, 128) ENDS("R", 8) AT("08:00") "S" JOB(
+                                   8, 1741006800) " resource_assigned.ncpus=64\n" SECOND_RUN),
+                               2);
+    cr_expect(runs[0].cpus == 128 && runs[1].cpus == 64);
+    runs = all_runs(read_text(GOT("S", 8, 1740996000, 256) AT("06:00") "u" JOB(8, 1740996000) USED("00:59:00")
+                                  GOT("c", 4, 1740996000, 128) LAST_PHASE(4, "03:01:00")),
+                    2);
+    cr_expect(runs[0].cpus == 256 && runs[1].cpus == 128);
+}
+
+Test(pbs, without_its_start_an_exclusive_job_has_its_request_unless_that_is_too_small) {
+    cr_expect_eq(all_runs(read_text(ENDS("E", 64)), 1)->cpus, 64);
+    cr_expect_eq(all_runs(read_text(ENDS("E", 1)), 1)->cpus, RUN_ABSENT);
+    cr_expect_eq(all_runs(read_end("Resource_List.ncpus=8 resources_used.cput=99:00:00" EXCLUSIVE), 1)->cpus,
+                 RUN_ABSENT);
+}
+
+Test(pbs, spare_nodes_that_a_job_gave_back_as_it_started_are_not_its_own) {
+    cr_expect_eq(
+        all_runs(read_text(GOT("S", 8, 1740996000, 8) GOT("s", 6, 1740996000, 6) ENDS("E", 8)), 1)->cpus, 6);
 }

@@ -31,6 +31,7 @@ Test(sacct_layouts, as_editors_and_spreadsheets_save_it) {
     const char *const texts[] = {
         "\xef\xbb\xbf" HEADER "\r\n" ROW "\r\n\r\n",
         HEADER "\r" ROW,
+        "sacct: debug: loaded\n" HEADER "\nsacct: debug: asked\n" ROW "\n",
         "Jobs by account, user\n\n" HEADER "\n||||||\n" ROW "\n",
         "sep=;\n\"Job ID\";USER;Account ;submit;start;end;Alloc_TRES;Notes\n7.0;\"ann\"; physics "
         ";1740990000;1740996000;1740999600;\"cpu=4,mem=8G\";\"a;\"\"b\"\"\"\n",
@@ -79,6 +80,17 @@ Test(sacct_layouts, an_account_between_free_texts_is_never_guessed) {
         "not certain which");
 }
 
+Test(sacct_layouts, a_user_between_free_texts_is_found_or_absent) {
+    const char *const cases[][2] = {{"zcat a | sort | uniq", "ann"}, {"a || b", "ann"}, {"a|b|c", NULL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strdup_printf(
+            "JobID|Account|NCPUS|Submit|Start|End|SubmitLine|SystemComment|User|WCKey|WorkDir\n"
+            "7|a|4|" TIMES "|%s||ann||/home/ann\n7.0|a|4|" TIMES "|%s||||\n",
+            cases[i][0], cases[i][0]);
+        cr_expect_eq(g_strcmp0(all_runs(read_text(text), 1)->user, cases[i][1]), 0, "%s", cases[i][0]);
+    }
+}
+
 Test(sacct_layouts, a_broken_row_takes_no_other_with_it) {
     const Reading *reading = read_text(HEADER "|JobName\n" ROW "|a\n8|ann|physics|174\n" ROW "|b\n");
     expect_rejection(reading, "3: the row has only 4 of its 8 cells");
@@ -124,9 +136,11 @@ Test(sacct_layouts, what_was_cut_short_is_not_used) {
     expect_rejection(read_text(PADDED "7                     x physics-l+       ann   01:00:00 1740990000 "
                                       "1740996000 1740999600  COMPLETED        cpu=4 \n"),
                      "Account \"physics-l+\" was cut short");
-    expect_rejection(read_text(PADDED "7                     x    physics       ann   01:00:00 1740990000 "
-                                      "1740996000 1740999600  COMPLETED cpu=4,gres/+ \n"),
-                     "AllocTRES \"cpu=4,gres/+\" was cut short");
+    const Run *run =
+        all_runs(read_text(PADDED "7                     x    physics annabell+   01:00:00 1740990000 "
+                                  "1740996000 1740999600  COMPLETED cpu=4,gres/+ \n"),
+                 1);
+    cr_expect(run->cpus == 4 && run->gpus == RUN_ABSENT && !run->user && strcmp(run->tres, "*=?") == 0);
     expect_rejection(read_text(PADDED "12345678_12+          x    physics       ann   01:00:00 1740990000 "
                                       "1740996000 1740999600  COMPLETED        cpu=4 \n"),
                      "JobID \"12345678_12+\" was cut short");

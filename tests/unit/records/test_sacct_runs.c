@@ -50,7 +50,61 @@ Test(sacct_runs, exports_from_before_tres) {
     cr_expect(run->nodes == 1024 && run->mem_kib == 24000 * 1024 && run->gpus == 3);
     run = all_runs(read_job("NCPUS|ReqMem|AllocTRES|TimelimitRaw", "8|0n||90"), 1);
     cr_expect(run->mem_kib == RUN_ABSENT && run->gpus == RUN_ABSENT && !run->tres && run->limit_s == 5400);
-    expect_rejection(read_job("NCPUS|ReqTRES", "8|cpu=8,gres/gpu=1"), "asked for GPUs");
+    run = all_runs(read_job("NCPUS|ReqTRES", "8|cpu=8,gres/gpu=1"), 1);
+    cr_expect(run->cpus == 8 && run->gpus == RUN_ABSENT && strcmp(run->tres, "*=?") == 0);
+}
+
+Test(sacct_runs, gres_that_are_not_tracked_count_once) {
+    const struct {
+        const char *cells; /* AllocTRES|AllocGRES|ReqGRES */
+        int64_t gpus;
+        const char *tres;
+    } cases[] = {
+        {"node=2|gpu:4|gpu:2", 4, ""},
+        {"node=2||gpu:2", 4, ""},
+        {"node=2||PER_JOB:gpu:v100:3", 3, "gres/gpu:v100=3"},
+        {"node=2||PER_NODE:gpu", 2, ""},
+        {"node=2||PER_TASK:gpu:1", RUN_ABSENT, "gres/gpu=?"},
+        {"node=2|gpu:k80:2(IDX:0,2),mic:1|", 2, "gres/gpu:k80=2,gres/mic=1"},
+        {"node=2|gpu:0|", 0, ""},
+        {"node=2|(null)|", 0, ""},
+        {"node=2|gpu:tesl+|", RUN_ABSENT, "*=?"},
+        {"node=2,gres/gpu=2|7696487:2|gpu:1", 2, ""},
+        {"node=2,gres/gpu=2|gpu:k80:2|", 2, "gres/gpu:k80=2"},
+        {"node=2,gres/gpu:k80=2|gpu:k80:2|", 2, "gres/gpu:k80=2"},
+        {"node=2,gres/gpumem=5|gpu:2|", 2, "gres/gpumem=5"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Run *run = all_runs(read_job("AllocTRES|AllocGRES|ReqGRES", cases[i].cells), 1);
+        cr_expect(run->gpus == cases[i].gpus && strcmp(run->tres, cases[i].tres) == 0, "%s: %ld, %s",
+                  cases[i].cells, run->gpus, run->tres);
+    }
+}
+
+Test(sacct_runs, a_bad_value_is_absent_and_the_others_are_kept) {
+    const Run *run = all_runs(read_job("AllocTRES|NNodes|User|QOS|ConsumedEnergyRaw",
+                                       "cpu=4,fs/disk=18446744073000000000,gres/gpu=1|n/a|caf\xe9|\x1b[2J|"
+                                       "18446744073700000000"),
+                              1);
+    cr_expect(run->cpus == 4 && run->gpus == 1 && run->nodes == RUN_ABSENT && !run->user && !run->qos);
+    cr_expect(run->energy_j == RUN_ABSENT && run->flags == RUN_ENERGY_INVALID);
+    cr_expect_str_eq(run->tres, "fs/disk=?");
+    cr_expect_eq(all_runs(read_job("NCPUS|ConsumedEnergyRaw", "4|18446744073709551614"), 1)->flags, 0);
+    cr_expect_eq(all_runs(read_job("NCPUS|ConsumedEnergy", "4|18446.74P"), 1)->flags, RUN_ENERGY_INVALID);
+}
+
+Test(sacct_runs, a_reservation_with_no_name_takes_it_from_another_job) {
+#define RESERVED(id, reservation) #id "|a|1|" TIMES "|" reservation "\n"
+    const Run *runs = all_runs(
+        read_text("JobID|Account|NCPUS|Submit|Start|End|Reservation|ReservationId\n" RESERVED(1, "|7")
+                      RESERVED(2, "|8") RESERVED(3, "|") RESERVED(4, "course|7") RESERVED(5, "|7")
+                          RESERVED(6, "|9") RESERVED(7, "x|9") RESERVED(8, "y|9")),
+        8);
+    cr_expect_str_eq(runs[0].reservation, "course");
+    cr_expect(!runs[1].reservation && runs[1].flags == RUN_RESERVATION_UNNAMED);
+    cr_expect_str_eq(runs[2].reservation, "");
+    cr_expect_str_eq(runs[4].reservation, "course");
+    cr_expect_null(runs[5].reservation);
 }
 
 Test(sacct_runs, a_waiting_job_has_what_it_requested) {
@@ -64,46 +118,41 @@ Test(sacct_runs, elapsed) {
     cr_expect_eq(all_runs(read_job("NCPUS|Suspended", "1|00:10:00"), 1)->elapsed_s, 3000);
     cr_expect_eq(all_runs(read_job("NCPUS|Elapsed", "1|INVALID"), 1)->flags, RUN_ELAPSED_INVALID);
     expect_rejection(read_job("NCPUS|Elapsed", "1|1:00"), "Elapsed \"1:00\"");
-    expect_rejection(read_job("NCPUS|State", "1|RUNNING"), "without -T");
 }
 
-Test(sacct_runs, runs_at_the_edges_of_a_clipped_export_are_rejected) {
-#define FINISHED                                                                                             \
-    "JobID|Account|NCPUS|State|Submit|Start|End\n"                                                           \
-    "1|a|1|COMPLETED|2025-02-27T09:12:13|2025-03-01T00:00:00|2025-03-02T08:00:01\n"                          \
-    "2|a|1|COMPLETED|2025-03-03T09:12:13|2025-03-03T10:00:00|2025-03-03T11:00:01\n"                          \
-    "3|a|1|COMPLETED|2025-03-30T09:12:13|2025-03-30T10:00:07|2025-04-01T00:00:00\n"
-    const Reading *reading =
-        read_text(FINISHED "4|a|1|RUNNING|2025-03-30T09:12:13|2025-03-30T10:00:07|2025-04-01T00:00:00\n"
-                           "3|a|1|COMPLETED|2025-03-30T09:12:13|2025-04-01T00:00:00|2025-04-02T07:00:01\n");
-    cr_assert(reading->run_count == 1 && reading->rejected_count == 4, "%s", reading->rejections);
-    cr_expect_eq(reading->runs->job_id, 2);
-    all_runs(read_text(FINISHED "4|a|1|RUNNING|2025-03-30T09:12:13|2025-03-30T10:00:07|Unknown\n"), 4);
+#define HEAD "JobID|Account|NCPUS|State|Submit|Start|End\n"
+#define AT_START(id) #id "|a|1|COMPLETED|2025-02-27T09:12:1" #id "|2025-03-01T00:00:00|2025-03-02T08:00:01\n"
+#define AT_ODD_START(id)                                                                                     \
+#id "|a|1|COMPLETED|2025-02-27T09:12:1" #id "|2025-03-01T11:22:33|2025-03-02T08:00:01\n"
+#define INSIDE "5|a|1|COMPLETED|2025-03-03T09:12:13|2025-03-03T10:00:09|2025-03-03T11:00:01\n"
+#define AT_END(id) #id "|a|1|COMPLETED|2025-03-30T09:12:1" #id "|2025-03-30T10:00:07|2025-04-01T00:00:00\n"
+#define RUNNING(end) "8|a|1|RUNNING|2025-03-30T09:12:13|2025-03-30T10:00:07|" end "\n"
+#define APRIL                                                                                                \
+    HEAD "6|a|1|COMPLETED|2025-03-30T09:12:16|2025-04-01T00:00:00|2025-04-02T07:00:01\n"                     \
+         "9|a|1|COMPLETED|2025-04-29T09:12:16|2025-04-29T09:12:17|2025-05-01T00:00:00\n"
+
+Test(sacct_runs, clipping_shows_in_a_running_job_with_an_end_or_on_both_edges) {
+    const char *const cases[][2] = {
+        {HEAD AT_START(1) INSIDE AT_END(6), "16"},
+        {HEAD AT_END(6) AT_START(1) AT_START(2) INSIDE AT_END(7), "6127"},
+        {HEAD AT_START(1) INSIDE AT_END(6) APRIL, "1669"},
+        {HEAD AT_START(1) INSIDE RUNNING("2025-03-31T10:11:12"), "18"},
+        {HEAD INSIDE AT_END(6) RUNNING("2025-04-01T00:00:00"), "68"},
+        {HEAD AT_ODD_START(1) AT_ODD_START(2) INSIDE RUNNING("2025-03-31T10:11:12"), "128"},
+        {HEAD AT_START(1) AT_START(2) INSIDE, ""}, /* maintenance ended */
+        {HEAD AT_END(6) INSIDE AT_END(7), ""},     /* maintenance began */
+        {HEAD AT_START(1) INSIDE AT_END(6) RUNNING("Unknown"), ""},
+        {HEAD AT_START(1)
+             AT_END(6) "8|a|1|FAILED|2025-02-27T09:12:13|2025-02-28T10:00:09|2025-03-03T11:00:01\n",
+         ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        cr_expect_str_eq(clipped_jobs(read_text(cases[i][0])), cases[i][1], "%s", cases[i][0]);
 }
 
-Test(sacct_runs, a_clipped_export_with_no_running_job_shows_in_its_times) {
-#define HEAD "JobID|Account|NCPUS|Submit|Start|End\n"
-#define AT_START(id) #id "|a|1|2025-02-27T09:12:1" #id "|2025-03-01T00:00:00|2025-03-02T08:00:01\n"
-#define INSIDE "5|a|1|2025-03-03T09:12:13|2025-03-03T10:00:09|2025-03-03T11:00:01\n"
-#define AT_END(id) #id "|a|1|2025-03-30T09:12:1" #id "|2025-03-30T10:00:07|2025-04-01T00:00:00\n"
-    const char *const clipped[] = {HEAD AT_START(1) AT_START(2) INSIDE, HEAD AT_END(6) INSIDE AT_END(7),
-                                   HEAD AT_START(1) INSIDE AT_END(6)};
-    for (size_t i = 0; i < G_N_ELEMENTS(clipped); i++) {
-        const Reading *reading = read_text(clipped[i]);
-        cr_assert(reading->run_count == 1 && reading->rejected_count == 2, "%zu: %s", i, reading->rejections);
-        cr_expect(reading->runs->job_id == 5 && strstr(reading->rejections, "sacct -T"));
-    }
-    all_runs(read_text(HEAD AT_START(1) INSIDE), 2);
-    all_runs(read_text(HEAD AT_START(1) AT_START(2)), 2);
-    all_runs(read_text(HEAD AT_START(1) AT_START(2) INSIDE "8|a|1|2025-03-03T09:12:13|Unknown|Unknown\n"), 4);
-    all_runs(read_text(HEAD AT_START(1)
-                           AT_START(2) "8|a|1|2025-02-27T09:12:13|2025-02-28T10:00:09|2025-03-03T11:00:01\n"),
-             3);
-}
-
-Test(sacct_runs, names_are_checked_and_job_names_cut) {
-    expect_rejection(read_job("NCPUS|User", "1|caf\xe9"), "the user is not UTF-8");
-    expect_rejection(read_job("NCPUS|QOS", "1|\x1b[2J"), "control character");
+Test(sacct_runs, the_account_is_checked_and_job_names_are_cut) {
+    expect_rejection(read_text("JobID|Account|NCPUS|Submit|Start|End\n7|caf\xe9|1|" TIMES),
+                     "the account is not UTF-8");
     g_autofree char *name = g_strnfill(1000, 'x');
     g_autofree char *cells = g_strconcat("1|", name, NULL);
     cr_expect_eq(strlen(all_runs(read_job("NCPUS|JobName", cells), 1)->name), 255);

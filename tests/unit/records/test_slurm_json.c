@@ -58,6 +58,22 @@ Test(slurm_json, replies_lists_and_lines_of_jobs) {
         0);
 }
 
+Test(slurm_json, titles_and_log_lines_are_skipped) {
+    all_runs(read_json("[ada@login ~]$ sacct --json | tee jobs\r\n\nsacct: a, b, c, d\n{'jobs': [" JOB
+                       "]}\nsacct: debug: done\n" JOB),
+             2);
+    const char *row =
+        "JobID,Account,NCPUS,Submit,Start,End,Comment\n7,a,1,1740990000,None,None,x\n{'a': 1}\n";
+    all_runs(read_json(row), 1);
+}
+
+Test(slurm_json, a_reservation_with_no_name_takes_it_from_another_job) {
+#define RESERVED(id, name) "{'job_id': 7, 'reservation': {'id': " #id ", 'name': '" name "'}, " TIME "}}\n"
+    const Run *runs = all_runs(read_json(RESERVED(3, "") RESERVED(4, "") RESERVED(3, "course")), 3);
+    cr_expect_str_eq(runs[0].reservation, "course");
+    cr_expect(!runs[1].reservation && runs[1].flags == RUN_RESERVATION_UNNAMED);
+}
+
 Test(slurm_json, names) {
     const Run *run = all_runs(
         read_json("{'job_id': 7, 'user': 1234, 'name': 'caf\xe9 \\'\\u00e9\\ud83d\\ude00\\n', " TIME "}}"),
@@ -79,7 +95,8 @@ Test(slurm_json, a_bad_file_fails_after_its_whole_jobs) {
     expect_failure(reading, "bad_json", "in line 2 its JSON breaks off");
     cr_expect_eq(reading->run_count, 1);
     expect_failure(read_json("{'jobs': [" JOB JOB "]}"), "bad_json", "malformed");
-    expect_failure(read_json("```json\n{'jobs': []}"), "bad_json", "line 1");
+    expect_failure(read_json("{'jobs': []}\nnoise"), "bad_json", "line 2");
+    expect_failure(read_json("sacct: error: no slurmdbd\n{'jobs': []}"), "source_error", "no slurmdbd");
     expect_failure(read_json("{'nodes': []}"), "unknown_format", "no \"jobs\"");
     expect_failure(read_json("{'jobs': [], 'errors': [{'description': 'slurmdbd is away'}]}"), "source_error",
                    "slurmdbd is away");
@@ -88,20 +105,21 @@ Test(slurm_json, a_bad_file_fails_after_its_whole_jobs) {
     expect_failure(read_json(deep), "bad_json", "nested deeper");
 }
 
-Test(slurm_json, runs_at_the_edges_of_a_clipped_export_are_rejected) {
+Test(slurm_json, runs_at_the_edges_of_a_clipped_export_are_marked) {
 #define RAN(id, state, start, end)                                                                           \
     "{'job_id': " #id ", 'account': 'a', 'state': {'current': '" state                                       \
     "'}, 'time': {'submission': 174070000" #id ", 'start': " #start ", 'end': " #end "}}"
 #define INSIDE RAN(5, "COMPLETED", 1740996007, 1740999611)
 #define AT_START(id) RAN(id, "COMPLETED", 1740787200, 1740790007)
-    const char *const clipped[] = {"{'jobs': [" AT_START(1) "," AT_START(2) "," INSIDE "]}",
-                                   AT_START(1) "\n" INSIDE "\n" RAN(6, "RUNNING", 1740996009, 1741000007)};
-    for (size_t i = 0; i < G_N_ELEMENTS(clipped); i++) {
-        const Reading *reading = read_json(clipped[i]);
-        cr_assert(reading->run_count == 1 && reading->rejected_count == 2 && !reading->error, "%s",
-                  reading->rejections);
-        cr_expect(reading->runs->job_id == 5 && strstr(reading->rejections, "2025-03-01T00:00:00Z"));
-    }
+#define AT_END(id) RAN(id, "COMPLETED", 1740996009, 1743465600)
+    const char *const cases[][2] = {
+        {"{'jobs': [" AT_START(1) "," AT_START(2) "," INSIDE "]}", ""},
+        {"{'jobs': [" AT_START(1) "," INSIDE "," AT_END(6) "]}", "16"},
+        {"{'jobs': [" AT_START(1) "," INSIDE "]}{'jobs': [" INSIDE "," AT_END(6) "]}", ""},
+        {AT_START(1) "\n" INSIDE "\n" RAN(6, "RUNNING", 1740996009, 1741000007), "16"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        cr_expect_str_eq(clipped_jobs(read_json(cases[i][0])), cases[i][1], "%s", cases[i][0]);
     g_autofree char *far = g_strdup_printf("[" AT_START(1) ",%200000s" INSIDE "]", "");
     cr_expect_eq(all_runs(read_json(far), 2)[1].job_id, 5);
 }
