@@ -46,7 +46,7 @@ const char *catalog_spell_tres(GHashTable *tres, const char *list, GString *buff
         char *count = NULL;
         const char *name = catalog_name(tres, strtoul(at, &count, 10));
         const char *end = strchrnul(count, ',');
-        /* An id that has no name stands for itself. */
+        /* An id that has no name is printed as it is. */
         const char *kept = name ? count : at;
         g_string_append(buffer, name ? name : "");
         at = *end ? end + 1 : end;

@@ -113,7 +113,7 @@ bool operation_open(const Session *session, GError **error) {
     return write_jobs(session, (slurmdb_job_cond_t){.flags = JOBCOND_FLAG_RUNAWAY}, error);
 }
 
-/* Under PrivateData=jobs anyone else would silently see only a part. This query is refused to them. */
+/* With PrivateData=jobs, other users silently see only some jobs. slurmdbd refuses them this query. */
 bool check_operator(const Session *session, GError **error) {
     SlurmList *states = slurm_list_create(g_free);
     add_number(states, JOB_BOOT_FAIL);

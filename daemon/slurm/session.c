@@ -12,8 +12,8 @@ enum {
     EARLY_DESCRIPTORS = 16
 };
 
-/* libslurm writes a message's length and its body apart, so that each would wait 40 ms for an ACK. It does
- * not tell its socket; on any other descriptor this fails and does no harm. */
+/* libslurm writes a message's length and body separately, so each message would wait 40 ms for an ACK.
+ * libslurm does not expose its socket. On other descriptors the call fails and does no harm. */
 static void send_without_delay(void) {
     for (int fd = STDERR_FILENO + 1; fd < EARLY_DESCRIPTORS; fd++)
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -64,8 +64,8 @@ bool session_check_cluster(const Session *session, GError **error) {
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", cluster->name);
     }
     return fail(error, ERROR_UNAVAILABLE, "unknown_cluster",
-                "slurmdbd has no cluster named %s. Set slurm_name to one that it has: %s", session->cluster,
-                known->str);
+                "slurmdbd has no cluster named %s. Set slurm_name to one of its clusters: %s",
+                session->cluster, known->str);
 }
 
 bool session_has_own_conf(const Session *session) {

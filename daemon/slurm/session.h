@@ -1,5 +1,5 @@
-/* One request, and the connection to slurmdbd that serves it. The process ends with the request, so what
- * libslurm allocates is left to the exit. */
+/* One request, and the connection to slurmdbd that serves it. The process ends with the request, so memory
+ * from libslurm is not freed. */
 #pragma once
 
 #include "lib/base/json.h"
@@ -7,7 +7,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurmdb.h>
 
-/* The one spelling of a list that every release knows. */
+/* The only name of the list type that works in every release. */
 typedef struct xlist SlurmList;
 
 /* slurm.conf as libslurm read it. No public header declares it. */

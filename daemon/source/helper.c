@@ -5,9 +5,9 @@
 typedef struct {
     HelperRowHandler *handler;
     void *context;
-} Listener;
+} RowTarget;
 
-/* An allotd that has not been installed uses the one that was built with it. */
+/* An allotd that has not been installed uses the helper from its build folder. */
 static char *own_helper(void) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : "/");
@@ -16,13 +16,13 @@ static char *own_helper(void) {
                                                          : g_strdup(LIBEXECDIR "/allot-slurm");
 }
 
-static bool hand_on(const HelperRow *row, void *context, GError **error) {
-    const Listener *listener = context;
-    return !listener->handler || listener->handler(row, listener->context, error);
+static bool pass_row(const HelperRow *row, void *context, GError **error) {
+    const RowTarget *target = context;
+    return !target->handler || target->handler(row, target->context, error);
 }
 
-static bool read_rows(int fd, void *listener, GError **error) {
-    return helper_rows_read(fd, hand_on, listener, error);
+static bool read_rows(int fd, void *target, GError **error) {
+    return helper_rows_read(fd, pass_row, target, error);
 }
 
 bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *operation, json_t *request,
@@ -43,6 +43,6 @@ bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *oper
                        .timeout_s = cluster->timeout_seconds,
                        .bounds = bounds,
                        .read = read_rows,
-                       .context = &(Listener){handler, context}};
+                       .context = &(RowTarget){handler, context}};
     return process_run(&process, error);
 }

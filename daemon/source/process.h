@@ -1,4 +1,4 @@
-/* Runs a command to its end, or kills it with all that it started. Any thread may. */
+/* Runs a command to its end, or kills it and every process that it started. Thread-safe. */
 #pragma once
 
 #include "lib/base/error.h"
@@ -14,18 +14,18 @@ typedef struct {
 typedef struct {
     char *const *words;
     const char *input; /* all of its standard input */
-    int timeout_s;     /* past this it fails as "source_timeout" */
+    int timeout_s;     /* after this it fails as "source_timeout" */
     Bounds bounds;
 
-    /* Takes its output, from a blocking descriptor that ends when the command is killed. May be NULL. */
+    /* Reads its output from a blocking descriptor that ends when the command is killed. May be NULL. */
     bool (*read)(int fd, void *context, GError **error);
     void *context;
 
-    /* For a program that can fail with status 0: standard error that holds this text is a failure. */
+    /* For a program that can fail with status 0: this text on standard error means a failure. */
     const char *failure_mark;
 
     const char *name; /* in messages; NULL for its first word */
 } Process;
 
-/* Where the command fails, the message has the last that it said on standard error. */
+/* If the command fails, the message includes the end of its standard error. */
 bool process_run(const Process *process, GError **error);

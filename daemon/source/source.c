@@ -45,8 +45,8 @@ bool source_can_fail_silently(const JobSource *source) {
     return source->kind->can_fail_silently;
 }
 
-/* The end of a short job can reach slurmdbd before its start, which leaves a stub for some seconds. What the
- * stub lacks is absent, not empty: a tariff that reads it then holds the run until the row is whole. */
+/* The end of a short job can reach slurmdbd before its start, which leaves a stub row for some seconds. Its
+ * empty fields are missing values, so a tariff that reads one holds the run until the row is complete. */
 static void mark_if_stub(Run *run) {
     if (g_strcmp0(run->name, "allocation") != 0 || (run->partition && *run->partition) ||
         (run->flags & RUN_PBS))
@@ -99,7 +99,7 @@ static bool name_reservations(JobSource *source, Answer *answer, Bounds bounds, 
     return true;
 }
 
-/* 0 where Slurm does not tell. The run is then held until it is read again. */
+/* 0 if Slurm does not tell. The run is then held until it is read again. */
 static int64_t overtime_s_of(JobSource *source, const char *partition, Bounds bounds) {
     pthread_mutex_lock(&source->overtime_lock);
     if (steady_ms() >= source->overtime_expires_ms) {

@@ -1,6 +1,6 @@
-/* source = sacct. The setting's last word is the program, and any before it lead to its host: "ssh head
- * sacct". ssh would split arguments again and drop the environment, so both go as a script to a shell's
- * input. */
+/* source = sacct. The setting's last word is the program. Any words before it lead to its host: "ssh head
+ * sacct". ssh would split the arguments again and drop the environment, so both are sent as a script to a
+ * shell. */
 #include "daemon/source/source.h"
 #include "daemon/thread.h"
 #include "lib/records/helper_rows.h"
@@ -18,7 +18,7 @@
 #define STARTED_FIELDS "JobName,JobID," COMMON_FIELDS ",AllocTRES"
 #define ENDED_STATES "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS"
 
-#define INSTANT_MIN INT64_C(1000000) /* that sacct takes: 12 January 1970 */
+#define INSTANT_MIN INT64_C(1000000) /* the earliest that sacct accepts: 12 January 1970 */
 
 enum {
     POLLS_PER_SQUEUE = 6, /* since each call locks slurmctld */
@@ -29,13 +29,13 @@ typedef struct {
     Bounds bounds;
     Answer *answer;
     const Question *question;
-} Call;
+} SacctCall;
 
 /* sacct lists a job that is held, or waits for another, only by its id, and only squeue knows those. */
 typedef struct {
     GArray *ids; /* of JobId: what squeue last listed as waiting */
     int64_t ask_ms;
-} Queue;
+} PendingIds;
 
 typedef struct {
     Answer *answer;
@@ -47,20 +47,20 @@ typedef struct {
     } keep;
     const Question *question;
     GHashTable *waiting; /* the raw ids of the waiting jobs that the answer has */
-} Listing;
+} JobListing;
 
 typedef struct {
     Answer *answer;
     bool has_cluster, is_operator;
     const char *user;
-} Probe;
+} ProbeResult;
 
 static const char *program_of(const ClusterSettings *cluster) {
     return cluster->sacct[g_strv_length(cluster->sacct) - 1];
 }
 
-/* Shell for the path of another of Slurm's programs: beside sacct, or else on the PATH. */
-static char *sibling_of(const ClusterSettings *cluster, const char *name) {
+/* A shell expression for the path of another Slurm program: beside sacct, or else on the PATH. */
+static char *program_beside_sacct(const ClusterSettings *cluster, const char *name) {
     const char *program = program_of(cluster), *slash = strrchr(program, '/');
     g_autofree char *beside =
         g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - program) : 0, program, name);
@@ -68,7 +68,7 @@ static char *sibling_of(const ClusterSettings *cluster, const char *name) {
     return g_strdup_printf("\"$(command -v %s || echo %s)\"", quoted, name);
 }
 
-static bool run_script(const Call *call, const char *commands, bool (*read)(int, void *, GError **),
+static bool run_script(const SacctCall *call, const char *commands, bool (*read)(int, void *, GError **),
                        void *context, GError **error) {
     const ClusterSettings *cluster = call->cluster;
     g_autofree char *conf = cluster->slurm_conf ? g_shell_quote(cluster->slurm_conf) : NULL;
@@ -94,7 +94,7 @@ static bool run_script(const Call *call, const char *commands, bool (*read)(int,
     return false;
 }
 
-/* Of an id such as "5_[1-9:2,12%4]". */
+/* The number of tasks in an id such as "5_[1-9:2,12%4]". */
 static int64_t waiting_tasks(const char *id) {
     int64_t count = 0;
     for (const char *at = id ? strchr(id, '[') : NULL; at && (*at == '[' || *at == ',');) {
@@ -110,7 +110,7 @@ static int64_t waiting_tasks(const char *id) {
     return MAX(count, 1);
 }
 
-static void take_run(const Listing *listing, const Run *run) {
+static void take_run(const JobListing *listing, const Run *run) {
     if (listing->keep == KEEP_ALL || (listing->keep == KEEP_RUNNING && run->start && !run->end))
         answer_add(listing->answer, run, 1);
     else if (listing->keep == KEEP_WAITING && !run->start && !run->end &&
@@ -119,7 +119,7 @@ static void take_run(const Listing *listing, const Run *run) {
 }
 
 static bool read_jobs(int fd, void *context, GError **error) {
-    const Listing *listing = context;
+    const JobListing *listing = context;
     g_autoptr(Reader) reader = reader_new(fd, &listing->options);
     Record record;
     for (ReadResult result; (result = reader_next(reader, &record, error)) != READ_END;) {
@@ -130,17 +130,17 @@ static bool read_jobs(int fd, void *context, GError **error) {
         else if (listing->question->ask == ASK_ENDED)
             answer_miss(listing->answer, listing->question->span, record.cause);
         else if (listing->question->ask == ASK_IDS)
-            return fail(error, ERROR_UNAVAILABLE, "bad_answer", "sacct printed a line that is no job: %s",
+            return fail(error, ERROR_UNAVAILABLE, "bad_answer", "sacct printed a line that is not a job: %s",
                         record.cause);
     }
     return true;
 }
 
-/* A waiting job is read as if it had been given what it asks for, and its id, which may stand for many tasks,
- * as its name. */
-static bool list_jobs(const Call *call, const char *selection, Listing listing, GError **error) {
+/* For a waiting job, the requested TRES are read as the allocated ones. Its id, which may cover many tasks,
+ * is read as its name. */
+static bool list_jobs(const SacctCall *call, const char *selection, JobListing listing, GError **error) {
     bool is_waiting = listing.keep == KEEP_WAITING;
-    /* No job name can hold what is chosen after it was submitted. */
+    /* A job name cannot contain a delimiter that is chosen after the job was submitted. */
     g_autofree char *delimiter = g_strdup_printf("|%08x%08x|", g_random_int(), g_random_int());
     g_autofree char *program = g_shell_quote(program_of(call->cluster));
     g_autofree char *cluster = g_shell_quote(call->cluster->slurm_name);
@@ -156,8 +156,8 @@ static bool list_jobs(const Call *call, const char *selection, Listing listing, 
     return run_script(call, command, read_jobs, &listing, error);
 }
 
-static void take_finding(void *context, const char *line) {
-    Probe *probe = context;
+static void take_probe_line(void *context, const char *line) {
+    ProbeResult *probe = context;
     Answer *answer = probe->answer;
     const char *value = strchrnul(line, ' ');
     value += *value == ' ';
@@ -177,10 +177,10 @@ static void take_finding(void *context, const char *line) {
 typedef struct {
     void (*take)(void *context, const char *line);
     void *context;
-} Lines;
+} LineTarget;
 
 static bool read_lines(int fd, void *context, GError **error) {
-    const Lines *lines = context;
+    const LineTarget *lines = context;
     FILE *output = fdopen(dup(fd), "r");
     if (!output)
         return fail(error, ERROR_UNAVAILABLE, "command_failed", "there are too many open files");
@@ -202,12 +202,13 @@ static const char probe_script[] =
     "if found=$(ask list problems \"cluster=$cluster\" account=root user=root 2>&1); then echo operator\n"
     "else case $found in *denied*) ;; *) echo \"$found\" >&2; exit 1 ;; esac; fi";
 
-static bool probe_cluster(const Call *call, GError **error) {
+static bool probe_cluster(const SacctCall *call, GError **error) {
     const ClusterSettings *cluster = call->cluster;
-    g_autofree char *sacctmgr = sibling_of(cluster, "sacctmgr"), *name = g_shell_quote(cluster->slurm_name);
+    g_autofree char *sacctmgr = program_beside_sacct(cluster, "sacctmgr"),
+                    *name = g_shell_quote(cluster->slurm_name);
     g_autofree char *commands = g_strdup_printf("cluster=%s sacctmgr=%s\n%s", name, sacctmgr, probe_script);
-    Probe probe = {call->answer, .user = "USER"};
-    if (!run_script(call, commands, read_lines, &(Lines){take_finding, &probe}, error))
+    ProbeResult probe = {call->answer, .user = "USER"};
+    if (!run_script(call, commands, read_lines, &(LineTarget){take_probe_line, &probe}, error))
         return false;
     if (!probe.has_cluster)
         return fail(
@@ -236,13 +237,13 @@ static void take_reservation(void *answer, const char *line) {
     }
 }
 
-static bool list_reservations(const Call *call, GError **error) {
-    g_autofree char *sacctmgr = sibling_of(call->cluster, "sacctmgr");
+static bool list_reservations(const SacctCall *call, GError **error) {
+    g_autofree char *sacctmgr = program_beside_sacct(call->cluster, "sacctmgr");
     g_autofree char *name = g_shell_quote(call->cluster->slurm_name), *ids = id_list(call->question);
     g_autofree char *command =
         g_strdup_printf("exec %s -nP list reservation cluster=%s ids=%s format=id,timestart,name </dev/null",
                         sacctmgr, name, ids);
-    return run_script(call, command, read_lines, &(Lines){take_reservation, call->answer}, error);
+    return run_script(call, command, read_lines, &(LineTarget){take_reservation, call->answer}, error);
 }
 
 /* A line has the value, then a space and a partition's name. The cluster's line has no name. */
@@ -253,16 +254,17 @@ static void take_overtime(void *answer, const char *line) {
         answer_set_overtime(answer, space ? space + 1 : NULL, minutes);
 }
 
-static bool list_overtime(const Call *call, GError **error) {
+static bool list_overtime(const SacctCall *call, GError **error) {
     ClusterSettings quick = cluster_with_short_timeout(call->cluster);
-    g_autofree char *scontrol = sibling_of(&quick, "scontrol"), *name = g_shell_quote(quick.slurm_name);
+    g_autofree char *scontrol = program_beside_sacct(&quick, "scontrol"),
+                    *name = g_shell_quote(quick.slurm_name);
     g_autofree char *commands = g_strdup_printf(
         "show() { %s -M %s -a -o show \"$1\" </dev/null; }\n"
         "show config | sed -n 's/^OverTimeLimit *= *\\([^ ]*\\).*/\\1/p'\n"
         "show partition | sed -n 's/^PartitionName=\\([^ ]*\\) .* OverTimeLimit=\\([^ ]*\\).*/\\2 \\1/p'",
         scontrol, name);
-    return run_script(&(Call){&quick, call->bounds}, commands, read_lines,
-                      &(Lines){take_overtime, call->answer}, error);
+    return run_script(&(SacctCall){&quick, call->bounds}, commands, read_lines,
+                      &(LineTarget){take_overtime, call->answer}, error);
 }
 
 static char *selection_of(const Question *question) {
@@ -273,13 +275,13 @@ static char *selection_of(const Question *question) {
     return g_strconcat("-j ", ids, NULL);
 }
 
-static void *queue_new(const ClusterSettings *cluster G_GNUC_UNUSED) {
-    return g_memdup2(&(Queue){g_array_new(FALSE, FALSE, sizeof(JobId))}, sizeof(Queue));
+static void *pending_new(const ClusterSettings *cluster G_GNUC_UNUSED) {
+    return g_memdup2(&(PendingIds){g_array_new(FALSE, FALSE, sizeof(JobId))}, sizeof(PendingIds));
 }
 
-static void queue_free(void *queue) {
-    g_array_unref(((Queue *)queue)->ids);
-    g_free(queue);
+static void pending_free(void *pending) {
+    g_array_unref(((PendingIds *)pending)->ids);
+    g_free(pending);
 }
 
 static void take_id(void *ids, const char *line) {
@@ -288,31 +290,32 @@ static void take_id(void *ids, const char *line) {
         g_array_append_val(ids, id);
 }
 
-/* Charging does not wait for slurmctld: where squeue fails, its last list stands. */
-static void refresh_queue(const Call *call, Queue *queue) {
-    if (steady_ms() < queue->ask_ms)
+/* Charging does not wait for slurmctld: if squeue fails, its last list is used. */
+static void refresh_pending(const SacctCall *call, PendingIds *pending) {
+    if (steady_ms() < pending->ask_ms)
         return;
     ClusterSettings quick = cluster_with_short_timeout(call->cluster);
-    g_autofree char *squeue = sibling_of(&quick, "squeue"), *name = g_shell_quote(quick.slurm_name);
+    g_autofree char *squeue = program_beside_sacct(&quick, "squeue"), *name = g_shell_quote(quick.slurm_name);
     g_autofree char *command = g_strdup_printf("exec %s -a -h -t PD -o %%A -M %s", squeue, name);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    if (run_script(&(Call){&quick, call->bounds}, command, read_lines, &(Lines){take_id, ids}, NULL))
-        g_array_append_vals(g_array_set_size(queue->ids, 0), ids->data, ids->len);
-    queue->ask_ms = steady_ms() + quick.poll_seconds * INT64_C(1000) * POLLS_PER_SQUEUE;
+    if (run_script(&(SacctCall){&quick, call->bounds}, command, read_lines, &(LineTarget){take_id, ids},
+                   NULL))
+        g_array_append_vals(g_array_set_size(pending->ids, 0), ids->data, ids->len);
+    pending->ask_ms = steady_ms() + quick.poll_seconds * INT64_C(1000) * POLLS_PER_SQUEUE;
 }
 
 /* In this order, a job that starts in between is never listed twice: it is looked up by id. */
-static bool list_open(const Call *call, Queue *queue, GError **error) {
+static bool list_open(const SacctCall *call, PendingIds *pending, GError **error) {
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    Listing waiting = {.keep = KEEP_WAITING, .waiting = listed};
-    if (!list_jobs(call, "-S now -E now+1days", (Listing){.keep = KEEP_RUNNING}, error) ||
+    JobListing waiting = {.keep = KEEP_WAITING, .waiting = listed};
+    if (!list_jobs(call, "-S now -E now+1days", (JobListing){.keep = KEEP_RUNNING}, error) ||
         !list_jobs(call, "-s PD -S now -E now+3650days", waiting, error))
         return false;
-    refresh_queue(call, queue);
+    refresh_pending(call, pending);
     g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(JobId));
-    for (guint i = 0; i < queue->ids->len; i++)
-        if (!g_hash_table_contains(listed, GSIZE_TO_POINTER(g_array_index(queue->ids, JobId, i))))
-            g_array_append_val(rest, g_array_index(queue->ids, JobId, i));
+    for (guint i = 0; i < pending->ids->len; i++)
+        if (!g_hash_table_contains(listed, GSIZE_TO_POINTER(g_array_index(pending->ids, JobId, i))))
+            g_array_append_val(rest, g_array_index(pending->ids, JobId, i));
     for (guint first = 0; first < rest->len; first += QUESTION_IDS_MAX) {
         g_autofree char *selection =
             selection_of(&(Question){ASK_IDS, .ids = &g_array_index(rest, JobId, first),
@@ -323,9 +326,9 @@ static bool list_open(const Call *call, Queue *queue, GError **error) {
     return true;
 }
 
-static bool ask(void *queue, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+static bool ask(void *pending, const ClusterSettings *cluster, const Question *question, Bounds bounds,
                 Answer *answer, GError **error) {
-    const Call call = {cluster, bounds, answer, question};
+    const SacctCall call = {cluster, bounds, answer, question};
     const char *slash = strrchr(program_of(cluster), '/');
     if (!strstr(slash ? slash : program_of(cluster), "sacct"))
         return fail(error, ERROR_INVALID, "bad_setting",
@@ -337,9 +340,9 @@ static bool ask(void *queue, const ClusterSettings *cluster, const Question *que
     if (question->ask == ASK_OVERTIME)
         return list_overtime(&call, error);
     if (question->ask == ASK_OPEN)
-        return list_open(&call, queue, error);
+        return list_open(&call, pending, error);
     g_autofree char *selection = selection_of(question);
-    return list_jobs(&call, selection, (Listing){.keep = KEEP_ALL}, error);
+    return list_jobs(&call, selection, (JobListing){.keep = KEEP_ALL}, error);
 }
 
-const SourceKind sacct_source = {queue_new, queue_free, ask, .can_fail_silently = true};
+const SourceKind sacct_source = {pending_new, pending_free, ask, .can_fail_silently = true};

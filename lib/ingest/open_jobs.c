@@ -38,7 +38,7 @@ uint64_t job_digest(const OpenJob *job) {
     const int64_t numbers[] = {
         run->job_id,   run->task_id, run->submit, run->start,   run->end,     run->end ? run->elapsed_s : 0,
         run->limit_s,  run->nodes,   run->cpus,   run->mem_kib, run->billing, run->gpus,
-        run->energy_j, job->count};
+        run->energy_j, run->flags,   job->count};
     const char *texts[] = {run->tres,      run->account, run->user,        run->group,
                            run->partition, run->qos,     run->reservation, run->state};
     uint64_t digest = 1;

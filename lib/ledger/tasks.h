@@ -18,17 +18,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 int64_t task_create(Db *db, int32_t cluster, const char *kind, const json_t *parameters, Actor actor,
                     GError **error);
 
-/* After this, db_wait_for_notification tells of new tasks. */
+/* After this, db_wait_for_notification reports new tasks. */
 bool tasks_listen(Db *db, GError **error);
 
-/* Marks the cluster's oldest unfinished task of this kind as running; one that a
- * crash cut off comes again. `*task` is NULL where there is none. One runner at a time takes each kind. */
+/* Marks the cluster's oldest unfinished task of this kind as running; that
+ * may be one that a crash interrupted. `*task` is NULL if there is none. One runner at a time takes each
+ * kind. */
 bool task_take(Db *db, int32_t cluster, const char *kind, Task **task, GError **error);
 
-/* Inside the transaction of a step, the checkpoint commits with it. `total` is -1 where it is not known, and
- * `checkpoint` may be NULL. Fails as "cancelled" once that has been asked for. */
+/* Inside the transaction of a step, the checkpoint commits with it. `total` is -1 if it is not known, and
+ * `checkpoint` may be NULL. Fails as "cancelled" once a cancellation has been requested. */
 bool task_report(Db *db, const Task *task, int64_t done, int64_t total, const json_t *checkpoint,
                  GError **error);
 
-/* `failure` is NULL where it succeeded. */
+/* `failure` is NULL if the task succeeded. */
 bool task_finish(Db *db, const Task *task, const json_t *result, const GError *failure, GError **error);

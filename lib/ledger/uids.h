@@ -1,4 +1,4 @@
-/* Who a uid is. Only its cluster knows, so the daemon that polls it looks that up and keeps it up to date. */
+/* A cache of user names by uid. Only a cluster knows its uids, so the cluster's poller fills the cache. */
 #pragma once
 
 #include "lib/db/db.h"

@@ -1,7 +1,7 @@
 -- name: use_credential
--- Fails as a duplicate the second time. A credential is good for at most an hour either side of its making. A read
--- need not wait for the disk on this account.
-WITH forgotten AS (
+-- Fails as a duplicate the second time. A credential is valid for at most an hour before and after it was
+-- made. The commit does not wait for the disk, so that this does not slow down a read.
+WITH expired AS (
     DELETE FROM used_credentials WHERE digest IN (
         SELECT digest FROM used_credentials WHERE at < now() - interval '3 hours' ORDER BY at LIMIT 10
         FOR UPDATE SKIP LOCKED)
@@ -25,7 +25,7 @@ ON CONFLICT (cluster, uid) DO UPDATE SET asked_at = now() WHERE uids.asked_at < 
 RETURNING cluster;
 
 -- name: uids_to_look_up
-WITH forgotten AS (DELETE FROM uids WHERE cluster = $1::smallint AND used_at < now() - interval '90 days')
+WITH expired AS (DELETE FROM uids WHERE cluster = $1::smallint AND used_at < now() - interval '90 days')
 SELECT uid FROM uids WHERE cluster = $1::smallint AND ($2::boolean OR coalesce(looked_up_at < asked_at, true));
 
 -- name: store_uids
