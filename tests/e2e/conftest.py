@@ -13,11 +13,9 @@ _numbers = itertools.count(1)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that need Slurm are the longest, so they go first, and to one worker, which starts it once."""
+    """A module's tests that share a server go to one worker. Those with Slurm go first."""
     for item in items:
-        if "shared_slurm" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("slurm"))
-        elif "start_module_allotd" in item.fixturenames:
+        if {"shared_slurm", "start_module_allotd"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(item.module.__name__))
     items.sort(key=lambda item: "shared_slurm" not in item.fixturenames)
 
@@ -43,7 +41,7 @@ def shared_slurm(scratch):
 
 @pytest.fixture
 def slurm(shared_slurm):
-    """One Slurm for all tests, so use account names of your own. It is whole and idle again afterwards."""
+    """One Slurm for a worker's tests, so use your own account names. It is whole and idle afterwards."""
     yield shared_slurm
     for daemon in shared_slurm.daemons:
         shared_slurm.up(daemon)

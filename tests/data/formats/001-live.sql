@@ -1,0 +1,1355 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+
+CREATE TYPE public.scope AS (
+	accounts integer[],
+	managed integer[],
+	user_id integer,
+	within integer[]
+);
+
+SET default_tablespace = '';
+
+SET default_table_access_method = heap;
+
+CREATE TABLE public.accounts (
+    id integer NOT NULL,
+    name text NOT NULL,
+    version bigint DEFAULT 0 NOT NULL,
+    former_version bigint DEFAULT 0 NOT NULL,
+    state text DEFAULT 'open'::text NOT NULL,
+    parent integer,
+    parent_source smallint,
+    merged_into integer,
+    revision integer DEFAULT 1 NOT NULL,
+    title text,
+    contact text,
+    tags text[] DEFAULT '{}'::text[] NOT NULL,
+    outside_id text,
+    CONSTRAINT accounts_state_check CHECK ((state = ANY (ARRAY['open'::text, 'suspended'::text, 'closed'::text])))
+)
+WITH (fillfactor='40');
+
+CREATE FUNCTION public.account_after_merges(id integer) RETURNS integer
+    LANGUAGE sql STABLE STRICT
+    RETURN (SELECT COALESCE(a.merged_into, a.id) AS "coalesce" FROM public.accounts a WHERE (a.id = account_after_merges.id));
+
+CREATE FUNCTION public.account_lineage(id integer) RETURNS SETOF integer
+    LANGUAGE sql STABLE STRICT
+    AS $_$
+    WITH RECURSIVE up (id) AS (
+        SELECT $1 UNION SELECT a.parent FROM accounts a JOIN up USING (id) WHERE a.parent IS NOT NULL
+    )
+    SELECT id FROM up
+$_$;
+
+CREATE FUNCTION public.key_field(key text, place integer) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN NULLIF(split_part(key, chr(31), place), chr(30));
+
+CREATE FUNCTION public.next_version(version bigint) RETURNS bigint
+    LANGUAGE sql
+    RETURN GREATEST((version + 1), ((date_part('epoch'::text, clock_timestamp()) * (1000000)::double precision))::bigint);
+
+CREATE FUNCTION public.period_of(kind text, day date) RETURNS date
+    LANGUAGE sql IMMUTABLE
+    RETURN (date_trunc(kind, (day)::timestamp without time zone))::date;
+
+CREATE FUNCTION public.redacted(document jsonb, pattern text, replacement text) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+BEGIN
+    RETURN CASE jsonb_typeof(document)
+        WHEN 'string' THEN to_jsonb(regexp_replace(document #>> '{}', pattern, replacement, 'gi'))
+        WHEN 'array' THEN (SELECT coalesce(jsonb_agg(redacted(value, pattern, replacement) ORDER BY ordinality), '[]')
+                           FROM jsonb_array_elements(document) WITH ORDINALITY)
+        WHEN 'object' THEN (SELECT coalesce(jsonb_object_agg(key, redacted(value, pattern, replacement)), '{}')
+                            FROM jsonb_each(document))
+        ELSE document END;
+END
+$$;
+
+CREATE FUNCTION public.refuse_change() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    RAISE EXCEPTION '% is never edited: correct it with a new entry', TG_TABLE_NAME;
+END
+$$;
+
+CREATE TABLE public.runs (
+    job bigint NOT NULL,
+    other_job bigint,
+    key_time bigint NOT NULL,
+    submit_at bigint,
+    start_at bigint NOT NULL,
+    end_at bigint NOT NULL,
+    energy_j bigint,
+    cpu_used_s bigint,
+    mem_peak_kib bigint,
+    amount_1 bigint,
+    amount_2 bigint,
+    elapsed_s integer,
+    limit_s integer,
+    last_day date NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    owner integer NOT NULL,
+    shape integer NOT NULL,
+    tariff integer NOT NULL,
+    refund_share integer,
+    local_origin integer,
+    cluster smallint NOT NULL,
+    flags smallint NOT NULL,
+    marks smallint NOT NULL,
+    resource_1 smallint,
+    resource_2 smallint,
+    name text,
+    more_charges bigint[]
+);
+
+CREATE FUNCTION public.run_charges(r public.runs) RETURNS TABLE(resource smallint, amount bigint)
+    LANGUAGE sql IMMUTABLE
+    AS $$
+    SELECT r.resource_1, r.amount_1 WHERE r.resource_1 IS NOT NULL
+    UNION ALL SELECT r.resource_2, r.amount_2 WHERE r.resource_2 IS NOT NULL
+    UNION ALL SELECT r.more_charges[i]::smallint, r.more_charges[i + 1]
+              FROM generate_series(1, cardinality(r.more_charges), 2) i WHERE r.more_charges IS NOT NULL
+$$;
+
+CREATE FUNCTION public.sees_account(s public.scope, account integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (((s).accounts IS NULL) OR (account = ANY ((s).accounts)));
+
+CREATE FUNCTION public.sees_work(s public.scope, account integer, person integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (((s).managed IS NULL) OR ((cardinality((s).managed) > 0) AND (account = ANY ((s).managed))) OR ((person = NULLIF((s).user_id, 0)) AND (((s).within IS NULL) OR (account = ANY ((s).within)))));
+
+CREATE TABLE public.account_names (
+    folded text NOT NULL,
+    account integer NOT NULL,
+    spelled text NOT NULL
+);
+
+ALTER TABLE public.accounts ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME public.accounts_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.associations (
+    user_id integer NOT NULL,
+    cluster smallint NOT NULL,
+    slurm_account text NOT NULL,
+    account integer NOT NULL,
+    is_default boolean NOT NULL,
+    qos text[] NOT NULL,
+    default_qos text
+);
+
+CREATE TABLE public.grants (
+    id bigint NOT NULL,
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    starts date NOT NULL,
+    ends date,
+    carry_debt boolean DEFAULT false NOT NULL,
+    rate numeric,
+    slice_months smallint DEFAULT 0 NOT NULL,
+    slice_carry smallint DEFAULT 0 NOT NULL,
+    slice_borrow smallint DEFAULT 0 NOT NULL,
+    is_revoked boolean DEFAULT false NOT NULL,
+    reference text,
+    revision integer DEFAULT 1 NOT NULL,
+    CONSTRAINT grants_amount_check CHECK ((amount >= (0)::numeric)),
+    CONSTRAINT grants_check CHECK ((ends >= starts))
+);
+
+CREATE TABLE public.resources (
+    id smallint NOT NULL,
+    name text NOT NULL,
+    unit text
+);
+
+CREATE TABLE public.transfers (
+    entry bigint NOT NULL,
+    source bigint NOT NULL,
+    received bigint NOT NULL,
+    day date NOT NULL,
+    amount numeric NOT NULL,
+    CONSTRAINT transfers_amount_check CHECK ((amount > (0)::numeric))
+);
+
+CREATE VIEW public.awards AS
+ SELECT g.id,
+    g.account,
+    g.resource,
+    g.amount,
+    g.starts,
+    g.ends,
+    g.carry_debt,
+    g.rate,
+    g.slice_months,
+    g.slice_carry,
+    g.slice_borrow,
+    g.is_revoked,
+    g.reference,
+    g.revision,
+    ( SELECT accounts.name
+           FROM public.accounts
+          WHERE (accounts.id = g.account)) AS account_name,
+    ( SELECT resources.name
+           FROM public.resources
+          WHERE (resources.id = g.resource)) AS resource_name,
+    ( SELECT COALESCE(sum(t.amount), (0)::numeric) AS "coalesce"
+           FROM public.transfers t
+          WHERE (t.source = g.id)) AS transferred,
+    ( SELECT t.source
+           FROM public.transfers t
+          WHERE (t.received = g.id)) AS source
+   FROM public.grants g;
+
+CREATE TABLE public.changed_runs (
+    job bigint NOT NULL,
+    other_job bigint,
+    key_time bigint NOT NULL,
+    submit_at bigint,
+    start_at bigint NOT NULL,
+    end_at bigint NOT NULL,
+    energy_j bigint,
+    cpu_used_s bigint,
+    mem_peak_kib bigint,
+    amount_1 bigint,
+    amount_2 bigint,
+    elapsed_s integer,
+    limit_s integer,
+    last_day date NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    owner integer NOT NULL,
+    shape integer NOT NULL,
+    tariff integer NOT NULL,
+    refund_share integer,
+    local_origin integer,
+    cluster smallint NOT NULL,
+    flags smallint NOT NULL,
+    marks smallint NOT NULL,
+    resource_1 smallint,
+    resource_2 smallint,
+    name text,
+    more_charges bigint[]
+);
+
+CREATE TABLE public.classes (
+    id integer NOT NULL,
+    key text NOT NULL,
+    partition text GENERATED ALWAYS AS (public.key_field(key, 1)) STORED,
+    qos text GENERATED ALWAYS AS (public.key_field(key, 2)) STORED
+);
+
+ALTER TABLE public.classes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.classes_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.cluster_alerts (
+    cluster smallint NOT NULL,
+    kind text NOT NULL,
+    mark text NOT NULL
+);
+
+CREATE TABLE public.cluster_days (
+    day date NOT NULL,
+    class integer NOT NULL,
+    runs integer NOT NULL,
+    cluster smallint NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+);
+
+CREATE TABLE public.clusters (
+    id smallint NOT NULL,
+    name text NOT NULL,
+    slurm_name text NOT NULL,
+    source text NOT NULL,
+    realm text,
+    timezone text NOT NULL,
+    until date,
+    tariff integer DEFAULT 0 NOT NULL,
+    resources smallint[] DEFAULT '{}'::smallint[] NOT NULL,
+    policy jsonb DEFAULT '[]'::jsonb NOT NULL,
+    has_default_prices boolean DEFAULT false NOT NULL,
+    allows_set_default boolean DEFAULT false NOT NULL,
+    runs bigint DEFAULT 0 NOT NULL,
+    complete_from timestamp with time zone,
+    complete_through timestamp with time zone,
+    last_error text,
+    cursor jsonb DEFAULT '{}'::jsonb NOT NULL,
+    status jsonb DEFAULT '{}'::jsonb NOT NULL
+)
+WITH (fillfactor='20');
+
+ALTER TABLE public.clusters ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.clusters_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.enforced_limits (
+    cluster smallint NOT NULL,
+    is_hook boolean NOT NULL,
+    account_name text NOT NULL,
+    user_name text NOT NULL,
+    partition text NOT NULL,
+    limit_name text NOT NULL,
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    user_id integer NOT NULL,
+    stage smallint NOT NULL,
+    state smallint NOT NULL,
+    replaced bigint NOT NULL
+);
+
+CREATE TABLE public.enforcement (
+    cluster smallint NOT NULL,
+    mode text NOT NULL,
+    is_paused boolean DEFAULT false NOT NULL,
+    confirmed text[] DEFAULT '{}'::text[] NOT NULL,
+    is_backfilling boolean DEFAULT false NOT NULL,
+    checked_at timestamp with time zone,
+    pass_ms integer,
+    last_error text,
+    CONSTRAINT enforcement_mode_check CHECK ((mode = ANY (ARRAY['off'::text, 'dry-run'::text, 'on'::text])))
+)
+WITH (fillfactor='20');
+
+CREATE TABLE public.enforcement_steps (
+    cluster smallint NOT NULL,
+    place integer NOT NULL,
+    account integer,
+    resource smallint,
+    user_id integer,
+    account_name text,
+    wanted text NOT NULL,
+    status text NOT NULL,
+    is_hook boolean NOT NULL,
+    slurm_account text,
+    partition text,
+    limit_name text,
+    actual bigint,
+    replaced bigint,
+    cause text,
+    reason text,
+    note text
+);
+
+CREATE TABLE public.entries (
+    id bigint NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    undoes bigint,
+    token_id integer,
+    user_id integer,
+    account integer,
+    resource smallint,
+    kind text NOT NULL,
+    reason text,
+    detail jsonb NOT NULL
+);
+
+ALTER TABLE public.entries ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.entries_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.events (
+    id bigint NOT NULL,
+    uid uuid DEFAULT gen_random_uuid() NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    kind text NOT NULL,
+    account integer,
+    resource smallint,
+    cluster smallint,
+    summary text NOT NULL,
+    message text NOT NULL,
+    detail jsonb NOT NULL
+);
+
+ALTER TABLE public.events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.grant_revisions (
+    id bigint NOT NULL,
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    starts date NOT NULL,
+    ends date,
+    carry_debt boolean NOT NULL,
+    rate numeric,
+    slice_months smallint NOT NULL,
+    slice_carry smallint NOT NULL,
+    slice_borrow smallint NOT NULL,
+    is_revoked boolean NOT NULL,
+    reference text,
+    revision integer NOT NULL,
+    entry bigint NOT NULL,
+    part_of bigint
+);
+
+ALTER TABLE public.grants ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.grants_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.held_runs (
+    cluster smallint NOT NULL,
+    job bigint NOT NULL,
+    key_time bigint NOT NULL,
+    account integer,
+    hold text NOT NULL,
+    reason text NOT NULL
+);
+
+CREATE TABLE public.ledger (
+    is_only_row boolean DEFAULT true NOT NULL,
+    timezone text NOT NULL,
+    identity uuid DEFAULT gen_random_uuid() NOT NULL,
+    names_version bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT ledger_is_only_row_check CHECK (is_only_row)
+);
+
+CREATE TABLE public.manual_charges (
+    entry bigint NOT NULL,
+    account integer NOT NULL,
+    user_id integer NOT NULL,
+    day date NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    CONSTRAINT manual_charges_amount_check CHECK ((amount > (0)::numeric))
+);
+
+CREATE TABLE public.member_caps (
+    account integer NOT NULL,
+    user_id integer NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    CONSTRAINT member_caps_amount_check CHECK ((amount >= (0)::numeric))
+);
+
+CREATE TABLE public.members (
+    account integer NOT NULL,
+    user_id integer NOT NULL,
+    role text NOT NULL,
+    cluster smallint DEFAULT 0 NOT NULL,
+    CONSTRAINT members_role_check CHECK ((role = ANY (ARRAY['member'::text, 'manager'::text])))
+);
+
+CREATE TABLE public.migrations (
+    version integer NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL,
+    constraints text[] NOT NULL
+);
+
+CREATE TABLE public.open_runs (
+    cluster smallint NOT NULL,
+    job bigint NOT NULL,
+    key_time bigint NOT NULL,
+    digest bigint NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    partition text,
+    start_at bigint NOT NULL,
+    seconds bigint NOT NULL,
+    count integer NOT NULL,
+    cpus bigint,
+    mem_kib bigint,
+    gpus bigint,
+    resources smallint[] NOT NULL,
+    amounts bigint[] NOT NULL
+);
+
+CREATE TABLE public.openings (
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    through date NOT NULL,
+    amount numeric NOT NULL,
+    entry bigint NOT NULL,
+    CONSTRAINT openings_amount_check CHECK ((amount >= (0)::numeric))
+);
+
+CREATE TABLE public.outbox (
+    event bigint NOT NULL,
+    address text NOT NULL,
+    due_at timestamp with time zone DEFAULT now() NOT NULL,
+    attempts integer DEFAULT 0 NOT NULL,
+    last_error text
+);
+
+CREATE TABLE public.owners (
+    id integer NOT NULL,
+    key text NOT NULL
+);
+
+ALTER TABLE public.owners ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.owners_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.pool_alerts (
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    threshold integer NOT NULL,
+    whole numeric NOT NULL,
+    period_ends date,
+    forecast_granted numeric NOT NULL,
+    expires_on date
+);
+
+CREATE TABLE public.pool_days (
+    account integer NOT NULL,
+    day date NOT NULL,
+    runs integer NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+);
+
+CREATE TABLE public.pool_months (
+    account integer NOT NULL,
+    day date NOT NULL,
+    runs integer NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+)
+WITH (fillfactor='70');
+
+CREATE VIEW public.pool_usage AS
+ SELECT d.account,
+    d.resource,
+    d.day,
+    d.charged,
+    d.refunded
+   FROM public.pool_days d
+  WHERE (NOT (EXISTS ( SELECT
+           FROM public.openings o
+          WHERE (((o.account = d.account) AND (o.resource = d.resource)) AND (d.day <= o.through)))))
+UNION ALL
+ SELECT openings.account,
+    openings.resource,
+    openings.through AS day,
+    openings.amount AS charged,
+    0 AS refunded
+   FROM public.openings;
+
+CREATE TABLE public.pools (
+    account integer NOT NULL,
+    resource smallint NOT NULL
+);
+
+CREATE TABLE public.replies (
+    key text NOT NULL COLLATE pg_catalog."C",
+    fingerprint text NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    status smallint NOT NULL,
+    etag text,
+    body json NOT NULL
+);
+
+ALTER TABLE public.resources ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.resources_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.run_history (
+    job bigint NOT NULL,
+    other_job bigint,
+    key_time bigint NOT NULL,
+    submit_at bigint,
+    start_at bigint NOT NULL,
+    end_at bigint NOT NULL,
+    energy_j bigint,
+    cpu_used_s bigint,
+    mem_peak_kib bigint,
+    amount_1 bigint,
+    amount_2 bigint,
+    elapsed_s integer,
+    limit_s integer,
+    last_day date NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    owner integer NOT NULL,
+    shape integer NOT NULL,
+    tariff integer NOT NULL,
+    refund_share integer,
+    local_origin integer,
+    cluster smallint NOT NULL,
+    flags smallint NOT NULL,
+    marks smallint NOT NULL,
+    resource_1 smallint,
+    resource_2 smallint,
+    name text,
+    more_charges bigint[],
+    entry bigint NOT NULL,
+    step bigint NOT NULL
+);
+
+CREATE SEQUENCE public.run_history_step_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+ALTER SEQUENCE public.run_history_step_seq OWNED BY public.run_history.step;
+
+CREATE TABLE public.sessions (
+    digest text NOT NULL COLLATE pg_catalog."C",
+    is_open boolean DEFAULT false NOT NULL,
+    token_id integer,
+    user_id integer,
+    expires_at timestamp with time zone NOT NULL,
+    CONSTRAINT sessions_check CHECK (((user_id IS NOT NULL) OR (token_id IS NOT NULL)))
+);
+
+CREATE TABLE public.shapes (
+    id integer NOT NULL,
+    key text NOT NULL
+);
+
+ALTER TABLE public.shapes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.shapes_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE VIEW public.standing_corrections AS
+ SELECT h.cluster,
+    h.job,
+    h.key_time,
+    h.step,
+    h.entry,
+    e.kind,
+    e.account,
+        CASE
+            WHEN (e.kind = 'refund'::text) THEN (round((((e.detail ->> 'share'::text))::numeric * (3600000)::numeric)))::bigint
+            ELSE NULL::bigint
+        END AS share
+   FROM (public.run_history h
+     JOIN public.entries e ON ((e.id = h.entry)))
+  WHERE ((e.undoes IS NULL) AND (NOT (EXISTS ( SELECT
+           FROM public.entries u
+          WHERE (u.undoes = e.id)))));
+
+CREATE TABLE public.tariffs (
+    id integer NOT NULL,
+    text text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE public.tariffs ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.tariffs_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.tasks (
+    id bigint NOT NULL,
+    cluster smallint NOT NULL,
+    kind text NOT NULL,
+    parameters jsonb NOT NULL,
+    token_id integer,
+    user_id integer,
+    state text DEFAULT 'queued'::text NOT NULL,
+    is_cancel_asked boolean DEFAULT false NOT NULL,
+    done bigint DEFAULT 0 NOT NULL,
+    total bigint,
+    checkpoint jsonb,
+    result jsonb,
+    error text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    finished_at timestamp with time zone,
+    CONSTRAINT tasks_state_check CHECK ((state = ANY (ARRAY['queued'::text, 'running'::text, 'done'::text, 'failed'::text, 'cancelled'::text])))
+);
+
+ALTER TABLE public.tasks ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.tasks_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.tokens (
+    id integer NOT NULL,
+    digest text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL,
+    role text NOT NULL,
+    user_id integer,
+    cluster smallint,
+    accounts jsonb,
+    patterns text[],
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    revoked_at timestamp with time zone,
+    last_used_at timestamp with time zone,
+    CONSTRAINT tokens_check CHECK (((user_id IS NOT NULL) = (role = 'user'::text))),
+    CONSTRAINT tokens_check1 CHECK (((cluster IS NOT NULL) = (role = 'ingest'::text))),
+    CONSTRAINT tokens_role_check CHECK ((role = ANY (ARRAY['admin'::text, 'reader'::text, 'portal'::text, 'ingest'::text, 'user'::text])))
+);
+
+ALTER TABLE public.tokens ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.tokens_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE VIEW public.told_events AS
+ SELECT e.id,
+    (e.uid)::text AS uid,
+    e.at,
+    e.kind,
+    ( SELECT accounts.name
+           FROM public.accounts
+          WHERE (accounts.id = e.account)) AS account,
+    ( SELECT resources.name
+           FROM public.resources
+          WHERE (resources.id = e.resource)) AS resource,
+    ( SELECT clusters.name
+           FROM public.clusters
+          WHERE (clusters.id = e.cluster)) AS cluster,
+    e.summary,
+    e.message,
+    e.detail,
+    e.account AS _account
+   FROM public.events e;
+
+CREATE TABLE public.uids (
+    cluster smallint NOT NULL,
+    uid bigint NOT NULL,
+    name text,
+    looked_up_at timestamp with time zone,
+    asked_at timestamp with time zone DEFAULT now() NOT NULL,
+    used_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE public.usage_days (
+    account integer NOT NULL,
+    day date NOT NULL,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    runs integer NOT NULL,
+    cluster smallint NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+);
+
+CREATE TABLE public.used_credentials (
+    digest text NOT NULL COLLATE pg_catalog."C",
+    at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE public.users (
+    id integer NOT NULL,
+    name text NOT NULL,
+    email text,
+    erased_digest bytea,
+    erased_at timestamp with time zone
+);
+
+ALTER TABLE public.users ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.users_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+ALTER TABLE ONLY public.run_history ALTER COLUMN step SET DEFAULT nextval('public.run_history_step_seq'::regclass);
+
+COPY public.account_names (folded, account, spelled) FROM stdin;
+biology	1	biology
+chemistry	2	chemistry
+physics	3	physics
+history	6	history
+\.
+
+COPY public.accounts (id, name, version, former_version, state, parent, parent_source, merged_into, revision, title, contact, tags, outside_id) FROM stdin;
+3	physics	1798907906427143	1798907905350035	open	\N	\N	\N	1	\N	\N	{}	\N
+2	chemistry	1798907906464492	1798907906453483	open	\N	\N	\N	1	\N	\N	{}	\N
+1	biology	1798907906468824	1798907905806447	open	\N	\N	\N	1	\N	\N	{}	\N
+6	history	1798907906501600	1798907906481984	open	\N	\N	\N	1	\N	\N	{}	\N
+\.
+
+COPY public.associations (user_id, cluster, slurm_account, account, is_default, qos, default_qos) FROM stdin;
+3	1	chemistry	2	t	{normal}	\N
+1	1	biology	1	t	{normal}	\N
+2	1	physics	3	t	{normal}	\N
+\.
+
+COPY public.changed_runs (job, other_job, key_time, submit_at, start_at, end_at, energy_j, cpu_used_s, mem_peak_kib, amount_1, amount_2, elapsed_s, limit_s, last_day, account, user_id, class, owner, shape, tariff, refund_share, local_origin, cluster, flags, marks, resource_1, resource_2, name, more_charges) FROM stdin;
+\.
+
+COPY public.classes (id, key) FROM stdin;
+1	sharednormal
+2	gpunormal
+\.
+
+COPY public.cluster_alerts (cluster, kind, mark) FROM stdin;
+\.
+
+COPY public.cluster_days (day, class, runs, cluster, resource, charged, refunded) FROM stdin;
+2027-01-02	1	1	1	1	432000000	0
+2027-01-02	2	1	1	1	43200000	0
+2027-01-02	2	1	1	2	43200000	0
+2026-06-01	1	1	1	1	360000000	0
+\.
+
+COPY public.clusters (id, name, slurm_name, source, realm, timezone, until, tariff, resources, policy, has_default_prices, allows_set_default, runs, complete_from, complete_through, last_error, cursor, status) FROM stdin;
+1	rig	rig	slurmdbd	\N	UTC	\N	0	{1,2}	[]	t	f	3	2026-06-01 12:00:00+00	2027-01-02 16:38:29+00	\N	{"from": 1, "gaps": [], "flaws": [], "swept": 1798907904, "through": 1798907909, "oldest_end": 1780315200, "swept_deep": 1798907904, "has_read_runs": true}	{"open_jobs": 2, "tracked_tres": ["gres/gpu", "fs/disk", "billing", "node", "energy", "cpu", "mem", "pages", "vmem", "gres/gpu:h100", "gres/gpu:nvidia_h100_80gb_hbm3_1g.10gb"], "slurm_version": "22.05.8"}
+\.
+
+COPY public.enforced_limits (cluster, is_hook, account_name, user_name, partition, limit_name, account, resource, user_id, stage, state, replaced) FROM stdin;
+1	f	chemistry			gres/gpu	2	2	0	1	2	-1
+1	f	physics			GrpJobs	3	1	0	1	2	5
+\.
+
+COPY public.enforcement (cluster, mode, is_paused, confirmed, is_backfilling, checked_at, pass_ms, last_error) FROM stdin;
+1	on	f	{}	f	2027-01-02 16:38:31.14363+00	1	\N
+\.
+
+COPY public.enforcement_steps (cluster, place, account, resource, user_id, account_name, wanted, status, is_hook, slurm_account, partition, limit_name, actual, replaced, cause, reason, note) FROM stdin;
+1	1	2	2	\N	chemistry	stopped	in_force	f	chemistry	\N	gres/gpu	0	\N	exhausted	chemistry has used 12 of its 10 gpu (-2 left)	\N
+1	2	3	1	\N	physics	stopped	in_force	f	physics	\N	GrpJobs	0	5	exhausted	physics has used 120 of its 100 cpu (-20 left)	\N
+\.
+
+COPY public.entries (id, at, undoes, token_id, user_id, account, resource, kind, reason, detail) FROM stdin;
+1	2027-01-02 16:38:24.291928+00	\N	\N	\N	\N	\N	token_created	\N	{"role": "admin", "token": 1}
+2	2027-01-02 16:38:26.426752+00	\N	1	\N	3	1	grant	award	{"grant": 1, "amount": "100", "starts": "2026-01-01", "account": "physics", "revoked": false, "resource": "cpu", "carry_debt": false}
+3	2027-01-02 16:38:26.453314+00	\N	1	\N	2	1	grant	award	{"grant": 2, "amount": "1000", "starts": "2026-01-01", "account": "chemistry", "revoked": false, "resource": "cpu", "carry_debt": false}
+4	2027-01-02 16:38:26.464339+00	\N	1	\N	2	2	grant	award	{"grant": 3, "amount": "10", "starts": "2026-01-01", "account": "chemistry", "revoked": false, "resource": "gpu", "carry_debt": false}
+5	2027-01-02 16:38:26.468682+00	\N	1	\N	1	1	grant	award	{"grant": 4, "amount": "10000", "starts": "2026-01-01", "account": "biology", "revoked": false, "resource": "cpu", "carry_debt": false}
+6	2027-01-02 16:38:26.479404+00	\N	1	\N	6	1	grant	award	{"grant": 5, "amount": "1000", "starts": "2026-01-01", "account": "history", "revoked": false, "resource": "cpu", "carry_debt": false}
+7	2027-01-02 16:38:26.501468+00	\N	1	\N	6	1	opening	old ledger	{"amount": "400", "through": "2026-06-30"}
+8	2027-01-02 16:38:27.445089+00	\N	\N	\N	2	2	stop	chemistry has used 12 of its 10 gpu (-2 left)	{"to": 0, "from": null, "limit": "gres/gpu", "cluster": "rig", "partition": null, "slurm_account": "chemistry"}
+9	2027-01-02 16:38:27.657159+00	\N	\N	\N	3	1	stop	physics has used 120 of its 100 cpu (-20 left)	{"to": 0, "from": 5, "limit": "GrpJobs", "cluster": "rig", "partition": null, "slurm_account": "physics"}
+\.
+
+COPY public.events (id, uid, at, kind, account, resource, cluster, summary, message, detail) FROM stdin;
+1	0f25df93-b733-4047-9e86-01b4a26b146f	2027-01-02 16:38:27.436941+00	threshold	3	1	\N	physics has used 100% of its cpu	physics has used 120 of its 100 cpu (CPU hours), and has -20 left.	{"used": "120", "granted": "100", "percent": 100, "remaining": "-20", "period_ends": null}
+2	59380fd3-1836-4455-a6eb-a1f9bebc0919	2027-01-02 16:38:27.436941+00	threshold	2	2	\N	chemistry has used 100% of its gpu	chemistry has used 12 of its 10 gpu (GPU hours), and has -2 left.	{"used": "12", "granted": "10", "percent": 100, "remaining": "-2", "period_ends": null}
+\.
+
+COPY public.grant_revisions (id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow, is_revoked, reference, revision, entry, part_of) FROM stdin;
+1	3	1	360000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1	2	\N
+2	2	1	3600000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1	3	\N
+3	2	2	36000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1	4	\N
+4	1	1	36000000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1	5	\N
+5	6	1	3600000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1	6	\N
+\.
+
+COPY public.grants (id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow, is_revoked, reference, revision) FROM stdin;
+1	3	1	360000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1
+2	2	1	3600000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1
+3	2	2	36000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1
+4	1	1	36000000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1
+5	6	1	3600000000	2026-01-01	\N	f	\N	0	0	0	f	\N	1
+\.
+
+COPY public.held_runs (cluster, job, key_time, account, hold, reason) FROM stdin;
+\.
+
+COPY public.ledger (is_only_row, timezone, identity, names_version) FROM stdin;
+t	UTC	10e1bc8c-6e7f-49c8-8018-a08fdc2549b7	0
+\.
+
+COPY public.manual_charges (entry, account, user_id, day, resource, amount) FROM stdin;
+\.
+
+COPY public.member_caps (account, user_id, resource, amount) FROM stdin;
+\.
+
+COPY public.members (account, user_id, role, cluster) FROM stdin;
+1	1	member	1
+3	2	member	1
+2	3	member	1
+\.
+
+COPY public.migrations (version, applied_at, constraints) FROM stdin;
+1	2027-01-02 16:38:23.943589+00	{migrations_pkey,ledger_pkey,tariffs_pkey,tariffs_text_excl,clusters_pkey,clusters_name_key,resources_pkey,resources_name_key,accounts_pkey,accounts_name_key,account_names_pkey,users_pkey,users_name_key,classes_pkey,classes_key_excl,owners_pkey,owners_key_excl,shapes_pkey,shapes_key_excl,members_pkey,members_account_fkey,members_user_id_fkey,member_caps_pkey,member_caps_account_fkey,member_caps_user_id_fkey,member_caps_resource_fkey,associations_pkey,associations_user_id_fkey,associations_cluster_fkey,associations_account_fkey,runs_pkey,held_runs_pkey,changed_runs_pkey,run_history_pkey,open_runs_pkey,pools_pkey,pool_days_pkey,usage_days_pkey,pool_months_pkey,cluster_days_pkey,entries_pkey,grants_pkey,grant_revisions_pkey,grant_revisions_entry_key,transfers_pkey,transfers_received_key,transfers_source_fkey,transfers_received_fkey,openings_pkey,manual_charges_pkey,tokens_pkey,tokens_digest_key,tokens_user_id_fkey,tokens_cluster_fkey,replies_pkey,sessions_pkey,sessions_token_id_fkey,sessions_user_id_fkey,uids_pkey,uids_cluster_fkey,used_credentials_pkey,tasks_pkey,tasks_cluster_fkey,tasks_token_id_fkey,tasks_user_id_fkey,enforcement_pkey,enforcement_cluster_fkey,enforced_limits_pkey,enforced_limits_cluster_fkey,enforcement_steps_pkey,enforcement_steps_cluster_fkey,events_pkey,outbox_pkey,outbox_event_fkey,pool_alerts_pkey,cluster_alerts_pkey}
+\.
+
+COPY public.open_runs (cluster, job, key_time, digest, account, user_id, partition, start_at, seconds, count, cpus, mem_kib, gpus, resources, amounts) FROM stdin;
+1	104	1798897029	6554543870208812749	1	1	shared	1798897089	86400	1	8	1048576	0	{1}	{691200000}
+1	105	1798907289	4459003667669521026	1	1	shared	0	86400	1	1	1048576	0	{1}	{86400000}
+\.
+
+COPY public.openings (account, resource, through, amount, entry) FROM stdin;
+6	1	2026-06-30	1440000000	7
+\.
+
+COPY public.outbox (event, address, due_at, attempts, last_error) FROM stdin;
+1		2027-01-02 16:38:31.431687+00	2	Failed to connect to 127.0.0.1 port 1 after 0 ms: Couldn't connect to server
+2		2027-01-02 16:38:31.432232+00	2	Failed to connect to 127.0.0.1 port 1 after 0 ms: Couldn't connect to server
+\.
+
+COPY public.owners (id, key) FROM stdin;
+1	rigbiologynogroup
+2	rigchemistrynogroup
+3	rigphysicsnogroup
+\.
+
+COPY public.pool_alerts (account, resource, threshold, whole, period_ends, forecast_granted, expires_on) FROM stdin;
+3	1	100	360000000	\N	0	\N
+2	1	0	3600000000	\N	0	\N
+2	2	100	36000000	\N	0	\N
+1	1	0	36000000000	\N	0	\N
+6	1	0	3600000000	\N	0	\N
+\.
+
+COPY public.pool_days (account, day, runs, resource, charged, refunded) FROM stdin;
+3	2027-01-02	1	1	432000000	0
+2	2027-01-02	1	2	43200000	0
+2	2027-01-02	1	1	43200000	0
+1	2026-06-01	1	1	360000000	0
+\.
+
+COPY public.pool_months (account, day, runs, resource, charged, refunded) FROM stdin;
+2	2027-01-01	1	2	43200000	0
+2	2027-01-01	1	1	43200000	0
+3	2027-01-01	1	1	432000000	0
+1	2026-06-01	1	1	360000000	0
+\.
+
+COPY public.pools (account, resource) FROM stdin;
+1	1
+2	2
+2	1
+3	1
+6	1
+\.
+
+COPY public.replies (key, fingerprint, at, status, etag, body) FROM stdin;
+\.
+
+COPY public.resources (id, name, unit) FROM stdin;
+1	cpu	CPU hours
+2	gpu	GPU hours
+\.
+
+COPY public.run_history (job, other_job, key_time, submit_at, start_at, end_at, energy_j, cpu_used_s, mem_peak_kib, amount_1, amount_2, elapsed_s, limit_s, last_day, account, user_id, class, owner, shape, tariff, refund_share, local_origin, cluster, flags, marks, resource_1, resource_2, name, more_charges, entry, step) FROM stdin;
+\.
+
+COPY public.runs (job, other_job, key_time, submit_at, start_at, end_at, energy_j, cpu_used_s, mem_peak_kib, amount_1, amount_2, elapsed_s, limit_s, last_day, account, user_id, class, owner, shape, tariff, refund_share, local_origin, cluster, flags, marks, resource_1, resource_2, name, more_charges) FROM stdin;
+101	\N	1798893429	\N	1798893489	1798900689	\N	\N	\N	432000000	\N	7200	86400	2027-01-02	3	2	1	3	4	0	\N	\N	1	0	0	1	\N	job	\N
+102	\N	1798889829	\N	1798889889	1798900689	\N	\N	\N	43200000	43200000	10800	86400	2027-01-02	2	3	2	2	3	0	\N	\N	1	0	0	1	2	job	\N
+103	\N	1780311540	\N	1780311600	1780315200	\N	\N	\N	360000000	\N	3600	86400	2026-06-01	1	1	1	1	5	0	\N	\N	1	0	0	1	\N	job	\N
+\.
+
+COPY public.sessions (digest, is_open, token_id, user_id, expires_at) FROM stdin;
+\.
+
+COPY public.shapes (id, key) FROM stdin;
+1	PENDING1110485760
+2	RUNNING1810485760
+3	COMPLETED1410485764
+4	COMPLETED16010485760
+5	COMPLETED110010485760
+\.
+
+COPY public.tariffs (id, text, created_at) FROM stdin;
+\.
+
+COPY public.tasks (id, cluster, kind, parameters, token_id, user_id, state, is_cancel_asked, done, total, checkpoint, result, error, created_at, finished_at) FROM stdin;
+\.
+
+COPY public.tokens (id, digest, name, role, user_id, cluster, accounts, patterns, created_at, expires_at, revoked_at, last_used_at) FROM stdin;
+1	2ed280d07c18d99f6c8652f1b37e061e2804ba8e3a7e67430810bdea5ec42567	admin	admin	\N	\N	\N	\N	2027-01-02 16:38:24.291928+00	\N	\N	2027-01-02 16:38:24.397979+00
+\.
+
+COPY public.transfers (entry, source, received, day, amount) FROM stdin;
+\.
+
+COPY public.uids (cluster, uid, name, looked_up_at, asked_at, used_at) FROM stdin;
+\.
+
+COPY public.usage_days (account, day, user_id, class, runs, cluster, resource, charged, refunded) FROM stdin;
+2	2027-01-02	3	2	1	1	1	43200000	0
+2	2027-01-02	3	2	1	1	2	43200000	0
+3	2027-01-02	2	1	1	1	1	432000000	0
+1	2026-06-01	1	1	1	1	1	360000000	0
+\.
+
+COPY public.used_credentials (digest, at) FROM stdin;
+\.
+
+COPY public.users (id, name, email, erased_digest, erased_at) FROM stdin;
+1	eve	\N	\N	\N
+2	ada	\N	\N	\N
+3	bob	\N	\N	\N
+\.
+
+SELECT pg_catalog.setval('public.accounts_id_seq', 6, true);
+
+SELECT pg_catalog.setval('public.classes_id_seq', 2, true);
+
+SELECT pg_catalog.setval('public.clusters_id_seq', 1, true);
+
+SELECT pg_catalog.setval('public.entries_id_seq', 9, true);
+
+SELECT pg_catalog.setval('public.events_id_seq', 2, true);
+
+SELECT pg_catalog.setval('public.grants_id_seq', 5, true);
+
+SELECT pg_catalog.setval('public.owners_id_seq', 3, true);
+
+SELECT pg_catalog.setval('public.resources_id_seq', 2, true);
+
+SELECT pg_catalog.setval('public.run_history_step_seq', 1, false);
+
+SELECT pg_catalog.setval('public.shapes_id_seq', 5, true);
+
+SELECT pg_catalog.setval('public.tariffs_id_seq', 1, false);
+
+SELECT pg_catalog.setval('public.tasks_id_seq', 1, false);
+
+SELECT pg_catalog.setval('public.tokens_id_seq', 1, true);
+
+SELECT pg_catalog.setval('public.users_id_seq', 3, true);
+
+ALTER TABLE ONLY public.account_names
+    ADD CONSTRAINT account_names_pkey PRIMARY KEY (folded);
+
+ALTER TABLE ONLY public.accounts
+    ADD CONSTRAINT accounts_name_key UNIQUE (name);
+
+ALTER TABLE ONLY public.accounts
+    ADD CONSTRAINT accounts_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_pkey PRIMARY KEY (user_id, cluster, slurm_account, account);
+
+ALTER TABLE ONLY public.changed_runs
+    ADD CONSTRAINT changed_runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.classes
+    ADD CONSTRAINT classes_key_excl EXCLUDE USING hash (key WITH =);
+
+ALTER TABLE ONLY public.classes
+    ADD CONSTRAINT classes_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.cluster_alerts
+    ADD CONSTRAINT cluster_alerts_pkey PRIMARY KEY (cluster, kind, mark);
+
+ALTER TABLE ONLY public.cluster_days
+    ADD CONSTRAINT cluster_days_pkey PRIMARY KEY (day, cluster, class, resource);
+
+ALTER TABLE ONLY public.clusters
+    ADD CONSTRAINT clusters_name_key UNIQUE (name) DEFERRABLE INITIALLY DEFERRED;
+
+ALTER TABLE ONLY public.clusters
+    ADD CONSTRAINT clusters_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.enforced_limits
+    ADD CONSTRAINT enforced_limits_pkey PRIMARY KEY (cluster, is_hook, account_name, user_name, partition, limit_name);
+
+ALTER TABLE ONLY public.enforcement
+    ADD CONSTRAINT enforcement_pkey PRIMARY KEY (cluster);
+
+ALTER TABLE ONLY public.enforcement_steps
+    ADD CONSTRAINT enforcement_steps_pkey PRIMARY KEY (cluster, place);
+
+ALTER TABLE ONLY public.entries
+    ADD CONSTRAINT entries_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.grant_revisions
+    ADD CONSTRAINT grant_revisions_entry_key UNIQUE (entry);
+
+ALTER TABLE ONLY public.grant_revisions
+    ADD CONSTRAINT grant_revisions_pkey PRIMARY KEY (id, revision);
+
+ALTER TABLE ONLY public.grants
+    ADD CONSTRAINT grants_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.held_runs
+    ADD CONSTRAINT held_runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.ledger
+    ADD CONSTRAINT ledger_pkey PRIMARY KEY (is_only_row);
+
+ALTER TABLE ONLY public.manual_charges
+    ADD CONSTRAINT manual_charges_pkey PRIMARY KEY (entry);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_pkey PRIMARY KEY (account, user_id, resource);
+
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_pkey PRIMARY KEY (account, user_id, cluster);
+
+ALTER TABLE ONLY public.migrations
+    ADD CONSTRAINT migrations_pkey PRIMARY KEY (version);
+
+ALTER TABLE ONLY public.open_runs
+    ADD CONSTRAINT open_runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.openings
+    ADD CONSTRAINT openings_pkey PRIMARY KEY (account, resource);
+
+ALTER TABLE ONLY public.outbox
+    ADD CONSTRAINT outbox_pkey PRIMARY KEY (event, address);
+
+ALTER TABLE ONLY public.owners
+    ADD CONSTRAINT owners_key_excl EXCLUDE USING hash (key WITH =);
+
+ALTER TABLE ONLY public.owners
+    ADD CONSTRAINT owners_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.pool_alerts
+    ADD CONSTRAINT pool_alerts_pkey PRIMARY KEY (account, resource);
+
+ALTER TABLE ONLY public.pool_days
+    ADD CONSTRAINT pool_days_pkey PRIMARY KEY (account, resource, day);
+
+ALTER TABLE ONLY public.pool_months
+    ADD CONSTRAINT pool_months_pkey PRIMARY KEY (account, resource, day);
+
+ALTER TABLE ONLY public.pools
+    ADD CONSTRAINT pools_pkey PRIMARY KEY (account, resource);
+
+ALTER TABLE ONLY public.replies
+    ADD CONSTRAINT replies_pkey PRIMARY KEY (key);
+
+ALTER TABLE ONLY public.resources
+    ADD CONSTRAINT resources_name_key UNIQUE (name);
+
+ALTER TABLE ONLY public.resources
+    ADD CONSTRAINT resources_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.run_history
+    ADD CONSTRAINT run_history_pkey PRIMARY KEY (cluster, job, key_time, entry);
+
+ALTER TABLE ONLY public.runs
+    ADD CONSTRAINT runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.sessions
+    ADD CONSTRAINT sessions_pkey PRIMARY KEY (digest);
+
+ALTER TABLE ONLY public.shapes
+    ADD CONSTRAINT shapes_key_excl EXCLUDE USING hash (key WITH =);
+
+ALTER TABLE ONLY public.shapes
+    ADD CONSTRAINT shapes_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.tariffs
+    ADD CONSTRAINT tariffs_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.tariffs
+    ADD CONSTRAINT tariffs_text_excl EXCLUDE USING hash (text WITH =);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_digest_key UNIQUE (digest);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_pkey PRIMARY KEY (entry);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_received_key UNIQUE (received);
+
+ALTER TABLE ONLY public.uids
+    ADD CONSTRAINT uids_pkey PRIMARY KEY (cluster, uid);
+
+ALTER TABLE ONLY public.usage_days
+    ADD CONSTRAINT usage_days_pkey PRIMARY KEY (account, day, user_id, class, cluster, resource);
+
+ALTER TABLE ONLY public.used_credentials
+    ADD CONSTRAINT used_credentials_pkey PRIMARY KEY (digest);
+
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_name_key UNIQUE (name);
+
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (id);
+
+CREATE INDEX accounts_merged_into_idx ON public.accounts USING btree (merged_into) WHERE (merged_into IS NOT NULL);
+
+CREATE INDEX entries_account_id_idx ON public.entries USING btree (account, id);
+
+CREATE UNIQUE INDEX entries_undone_once ON public.entries USING btree (undoes) WHERE (undoes IS NOT NULL);
+
+CREATE INDEX events_account_id_idx ON public.events USING btree (account, id);
+
+CREATE INDEX grant_revisions_part_of_idx ON public.grant_revisions USING btree (part_of) WHERE (part_of IS NOT NULL);
+
+CREATE INDEX grants_account_resource_idx ON public.grants USING btree (account, resource);
+
+CREATE UNIQUE INDEX grants_by_reference ON public.grants USING btree (reference) WHERE ((reference IS NOT NULL) AND (NOT is_revoked));
+
+CREATE INDEX held_runs_account_idx ON public.held_runs USING btree (account);
+
+CREATE INDEX members_user_id_idx ON public.members USING btree (user_id);
+
+CREATE INDEX open_runs_account_idx ON public.open_runs USING btree (account);
+
+CREATE INDEX open_runs_user_id_idx ON public.open_runs USING btree (user_id);
+
+CREATE INDEX outbox_expr_due_at_event_idx ON public.outbox USING btree (((address = ''::text)), due_at, event);
+
+CREATE INDEX run_history_entry_cluster_job_key_time_idx ON public.run_history USING btree (entry, cluster, job, key_time);
+
+CREATE INDEX runs_by_account ON public.runs USING btree (account, last_day);
+
+CREATE INDEX runs_by_day ON public.runs USING btree (last_day);
+
+CREATE INDEX runs_by_other_job ON public.runs USING btree (cluster, other_job DESC) WHERE (other_job IS NOT NULL);
+
+CREATE INDEX runs_by_user ON public.runs USING btree (user_id, last_day);
+
+CREATE INDEX runs_with_half_id ON public.runs USING btree (cluster, ((((key_time % (900)::bigint) * 2) + ((job < 0))::integer)), key_time) WHERE (((marks)::integer & 8) <> 0);
+
+CREATE INDEX sessions_expires_at_idx ON public.sessions USING btree (expires_at);
+
+CREATE INDEX tasks_cluster_id_idx ON public.tasks USING btree (cluster, id) WHERE (state = ANY (ARRAY['queued'::text, 'running'::text]));
+
+CREATE INDEX transfers_source_idx ON public.transfers USING btree (source);
+
+CREATE INDEX usage_days_by_user ON public.usage_days USING btree (user_id, public.period_of('quarter'::text, day));
+
+CREATE INDEX usage_days_of_no_job ON public.usage_days USING btree (day) WHERE (cluster = 0);
+
+CREATE INDEX used_credentials_at_idx ON public.used_credentials USING btree (at);
+
+CREATE INDEX users_erased_at_idx ON public.users USING btree (erased_at) WHERE (erased_at IS NOT NULL);
+
+CREATE TRIGGER entries_are_final BEFORE DELETE OR UPDATE OR TRUNCATE ON public.entries FOR EACH STATEMENT WHEN ((current_setting('allot.erasing'::text, true) IS DISTINCT FROM 'on'::text)) EXECUTE FUNCTION public.refuse_change();
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_account_fkey FOREIGN KEY (account) REFERENCES public.accounts(id);
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.enforced_limits
+    ADD CONSTRAINT enforced_limits_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.enforcement
+    ADD CONSTRAINT enforcement_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.enforcement_steps
+    ADD CONSTRAINT enforcement_steps_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_account_fkey FOREIGN KEY (account) REFERENCES public.accounts(id);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_resource_fkey FOREIGN KEY (resource) REFERENCES public.resources(id);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_account_fkey FOREIGN KEY (account) REFERENCES public.accounts(id);
+
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.outbox
+    ADD CONSTRAINT outbox_event_fkey FOREIGN KEY (event) REFERENCES public.events(id);
+
+ALTER TABLE ONLY public.sessions
+    ADD CONSTRAINT sessions_token_id_fkey FOREIGN KEY (token_id) REFERENCES public.tokens(id);
+
+ALTER TABLE ONLY public.sessions
+    ADD CONSTRAINT sessions_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_token_id_fkey FOREIGN KEY (token_id) REFERENCES public.tokens(id);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_received_fkey FOREIGN KEY (received) REFERENCES public.grants(id);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_source_fkey FOREIGN KEY (source) REFERENCES public.grants(id);
+
+ALTER TABLE ONLY public.uids
+    ADD CONSTRAINT uids_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
