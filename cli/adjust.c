@@ -5,6 +5,7 @@
 
 static char *day, *user;
 static gint64 grant;
+static gboolean is_debt;
 
 static bool transfer(Call *call, GError **error) {
     static const char *const keys[] = {"from_account", "to_account", "resource", "amount"};
@@ -42,6 +43,8 @@ static bool state_usage(Call *call, const char *route, const char *day_key, GErr
     body_set_text(body, "amount", call->arguments[2]);
     body_set_text(body, day_key, day);
     body_set_text(body, "user", user);
+    if (is_debt)
+        json_object_set_new(body, "debt", json_true());
     g_autoptr(json_t) reply = write_send_confirmed(call, "POST", target, body, error);
     if (!reply)
         return false;
@@ -75,9 +78,12 @@ const Command opening_command = {
     .name = "opening",
     .arguments = "ACCOUNT RESOURCE USED",
     .summary = "State what a pool had used through a cut-over day",
-    .details = "It stands in for all usage through that day, so runs until then are not debited again.",
+    .details = "It replaces all usage through that day, so runs until then are not debited again.\n"
+               "State only the use of the grants and slices that are usable on that day.",
     .example = "allot opening physics cpu 41200 --through 2026-03-31 --reason \"from the old ledger\"",
-    .options = OPTIONS(TEXT_OPTION("through", 0, day, "The cut-over day", "DATE"), CONFIRM_OPTION),
+    .options =
+        OPTIONS(TEXT_OPTION("through", 0, day, "The cut-over day", "DATE"),
+                FLAG_OPTION("debt", 0, is_debt, "Confirm that USED leaves a real debt"), CONFIRM_OPTION),
     .writes = true,
     .run = opening,
 };

@@ -10,11 +10,10 @@ static Filter filter;
 static char *on;
 
 static char *gauge(const json_t *pool) {
-    Amount granted = amount_at(pool, "granted"), used = amount_at(pool, "used");
-    if (granted <= 0)
+    if (!json_get_text(pool, "percent_used"))
         return NULL;
-    /* Rounded down, so that only a pool that is used up looks it. */
-    int percent = (int)CLAMP(used * 100 / granted, 0, 999);
+    /* Rounded down, so that only a pool that is used up shows 100%. */
+    int percent = (int)CLAMP(amount_at(pool, "percent_used") / AMOUNT_ONE, 0, 999);
     char bar[GAUGE_WIDTH + 1] = "";
     for (int i = 0; i < GAUGE_WIDTH; i++)
         bar[i] = i < percent * GAUGE_WIDTH / 100 ? '#' : '.';
@@ -90,7 +89,7 @@ static void print_caveats(const Caveats *caveats) {
         printf("\n%s", notes->str);
 }
 
-/* An account's own route is quicker, and tells an unknown account from an empty one. */
+/* An account's own route is quicker, and distinguishes an unknown account from an empty one. */
 static GString *pools_target(void) {
     if (filter.user)
         return target_new("/v1/users/%s/pools", filter.user);
@@ -125,7 +124,7 @@ const Command balance_command = {
     .summary = "Show what is granted, used and left",
     .details = "With no account, every pool that you may see.",
     .example = "allot balance\nallot balance physics --on 2026-12-31",
-    .options = OPTIONS(TEXT_OPTION("on", 0, on, "At the end of this day, in place of now", "DATE"),
+    .options = OPTIONS(TEXT_OPTION("on", 0, on, "At the end of this day, instead of now", "DATE"),
                        POOL_FILTER_OPTIONS(filter)),
     .has_csv = true,
     .run = run,

@@ -1,6 +1,7 @@
 #include "api/frame/effects.h"
 
 #include "lib/ledger/accounts.h"
+#include "lib/ledger/pools/manual_usage.h"
 
 typedef struct {
     AccountState *before;
@@ -93,9 +94,14 @@ bool effects_end(Request *request, GError **error) {
         const LockedAccount *account = locked->pdata[i];
         accounts[i] = (AccountVersion){account->before->id, ACCOUNT_VERSION_UNKNOWN};
     }
-    request->effects->after =
-        account_states_get(NULL, request->db, accounts, locked->len, request->today, error);
-    return request->effects->after;
+    GPtrArray *after = account_states_get(NULL, request->db, accounts, locked->len, request->today, error);
+    request->effects->after = after;
+    for (guint i = 0; after && i < after->len; i++) {
+        const LockedAccount *account = locked->pdata[i];
+        if (!openings_check_change(account->before, after->pdata[i], error))
+            return false;
+    }
+    return after;
 }
 
 static json_t *summary(const Request *request, const AccountState *state, const char *resource) {

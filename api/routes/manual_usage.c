@@ -9,7 +9,8 @@ static json_t *record_usage(Request *request, Record *record, const char *day_fi
     const char *user = field_text(body, "user");
     ManualUsage usage = {.account = request->account.id,
                          .day = field_day_or(body, day_field, request->today),
-                         .amount = field_amount(body, "amount", 0)};
+                         .amount = field_amount(body, "amount", 0),
+                         .is_debt = field_bool(body, "debt")};
     g_autoptr(json_t) notices = json_array();
     Resource resource;
     if ((user && !name_id(request->db, NAME_USER, user, true, &usage.user, error)) ||
@@ -32,7 +33,7 @@ static json_t *set_opening(Request *request, GError **error) {
     if (field_day(request->body, "through") > request->today)
         return fail_null(
             error, ERROR_INVALID, "bad_field",
-            "through is in the future, so jobs until then would cost nothing: give a day that has come");
+            "through is in the future, so jobs until then would cost nothing: give today or an earlier day");
     return record_usage(request, opening_set, "through", error);
 }
 
@@ -45,7 +46,7 @@ const Route manual_usage_routes[] = {
     {"POST", "/v1/accounts/{account}/pools/{resource}/opening", FOR_ADMIN | FOR_LIMITED, set_opening,
      ROUTE_MAKES_ACCOUNT,
      .body = FIELDS({"amount", FIELD_AMOUNT, FIELD_REQUIRED}, {"through", FIELD_DAY, FIELD_REQUIRED},
-                    REASON_FIELD),
+                    {"debt", FIELD_BOOL}, REASON_FIELD),
      .status = 201},
     {0},
 };

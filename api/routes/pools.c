@@ -31,6 +31,8 @@ json_t *pool_json(const Request *request, const AccountState *account, const Poo
         {"held_runs", json_integer(account->held_runs)},
         {"complete_through", json_instant(freshness.complete_through)},
         {"backfilling", json_boolean(freshness.is_backfilling)},
+        {"percent_used",
+         balance.state == POOL_UNFUNDED ? json_null() : json_amount(balance_percent(&balance, balance.used))},
     };
     return object_of(members, G_N_ELEMENTS(members));
 }

@@ -163,8 +163,10 @@ static void judge_cap(const Quoting *quoting, const Policy *policy, PolicyCase f
         facts.has_cap = true;
         facts.cap = cap->cap;
         facts.member_used = cap->used;
-        facts.member_reserved = cap->reserved;
-        Amount left = cap->cap - cap->used - cap->reserved;
+        const Request *request = quoting->request;
+        facts.member_reserved =
+            member_open_totals(quoting->account, cap, request->now, request->service->zone).reserved;
+        Amount left = cap->cap - cap->used - facts.member_reserved;
         if (!add_verdict(quoting->quote, policy_judge_member(policy, &facts)) && cost > left)
             quote_add_reason(quoting->quote, false, 0, "this costs %s %s, and the member's cap leaves %s",
                              amount_text(cost).s, facts.resource, amount_text(left).s);

@@ -119,6 +119,27 @@ Balance balance_shifted(const PoolFacts *facts, const DayUsage *shifts, size_t c
     return balance_on(&shifted, on);
 }
 
+Amount balance_percent(const Balance *balance, Amount used) {
+    Amount whole = balance_whole(balance);
+    return whole > 0 ? used * 100 * AMOUNT_ONE / whole : 100 * AMOUNT_ONE;
+}
+
+OpeningDebt balance_opening_debt(const PoolFacts *facts) {
+    const Opening *opening = &facts->opening;
+    Balance stated = balance_on(facts, opening->through);
+    if (stated.debt == 0 || opening->is_debt)
+        return (OpeningDebt){stated.debt};
+    PoolFacts without = *facts;
+    without.opening = (Opening){0};
+    Balance recorded = balance_on(&without, opening->through);
+    bool has_expired_slices = stated.granted - stated.unreleased > balance_whole(&stated);
+    /* To within 1%, it is all the recorded usage, and grants that have ended paid for some of that. */
+    bool includes_ended_grants =
+        stated.expired > recorded.expired && ABS(opening->amount - recorded.usage) * 100 <= recorded.usage;
+    return (OpeningDebt){stated.debt,
+                         stated.debt > recorded.debt && (has_expired_slices || includes_ended_grants)};
+}
+
 Balance *balance_series(const PoolFacts *facts, Day from, Day to) {
     g_auto(Replay) replay = replay_new(facts);
     Balance *series = g_new(Balance, (size_t)(to - from + 1));

@@ -92,11 +92,24 @@ static inline Amount balance_whole(const Balance *balance) {
     return balance->used + balance->remaining;
 }
 
+/* `used` as a percentage of balance_whole, rounded down. It is 100 where the whole is nothing. */
+Amount balance_percent(const Balance *balance, Amount used);
+
 /* The balance before the midnight that closes `on`, with no open jobs. */
 Balance balance_on(const PoolFacts *facts, Day on);
 
 /* The same, if `shifts` were added to the recorded usage. They may come in any order, and be negative. */
 Balance balance_shifted(const PoolFacts *facts, const DayUsage *shifts, size_t count, Day on);
+
+typedef struct {
+    Amount amount; /* the pool's debt on the cut-over day */
+    bool is_doubtful;
+} OpeningDebt;
+
+/* An opening balance is drawn on its cut-over day, so only the slices and grants that are usable then can pay
+ * for it. If it also includes what earlier ones paid, it leaves a debt that is not real. Its debt is doubtful
+ * where that is likely, the recorded usage leaves a smaller one, and the admin has not confirmed it. */
+OpeningDebt balance_opening_debt(const PoolFacts *facts);
 
 typedef struct {
     Amount running;  /* what the running jobs have cost until now */

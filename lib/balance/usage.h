@@ -19,6 +19,7 @@ typedef struct {
     Amount amount;
     Day through;
     bool is_set;
+    bool is_debt; /* the admin has confirmed any debt that it leaves: see balance_opening_debt */
 } Opening;
 
 /* Whether the opening balance replaces the recorded usage of this day. */

@@ -1,9 +1,9 @@
 #include "lib/policy/alerts.h"
 
-static int threshold_reached(const AlertRules *rules, Amount used, Amount whole) {
+static int threshold_reached(const AlertRules *rules, const Balance *balance, Amount used) {
     int highest = 0;
     for (int i = 0; i < THRESHOLDS_MAX; i++)
-        if (used > 0 && used * 100 >= whole * rules->thresholds[i])
+        if (used > 0 && balance_percent(balance, used) >= rules->thresholds[i] * AMOUNT_ONE)
             highest = MAX(highest, rules->thresholds[i]);
     return highest;
 }
@@ -32,7 +32,7 @@ PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolAl
         state->threshold = 0;
         state->forecast_granted = 0;
     }
-    int threshold = threshold_reached(rules, today->used, balance_whole(today));
+    int threshold = threshold_reached(rules, today, today->used);
     PoolAlerts due = threshold > state->threshold ? ALERT_THRESHOLD : 0;
     state->threshold = threshold;
     state->whole = balance_whole(today);
@@ -52,11 +52,11 @@ PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolAl
 
 PoolAlerts pool_alerts_of_history(const AlertRules *rules, const Balance *today, const Balance *earlier,
                                   const PoolAlertState *state) {
-    Amount whole = balance_whole(today), used_before = today->used - (today->usage - earlier->usage);
-    bool has_shrunk = whole < state->whole || is_new_period(today, state);
+    Amount used_before = today->used - (today->usage - earlier->usage);
+    bool has_shrunk = balance_whole(today) < state->whole || is_new_period(today, state);
     PoolAlerts old = 0;
     if (!has_shrunk &&
-        threshold_reached(rules, used_before, whole) == threshold_reached(rules, today->used, whole))
+        threshold_reached(rules, today, used_before) == threshold_reached(rules, today, today->used))
         old |= ALERT_THRESHOLD;
     if (!has_shrunk && will_run_out(rules, earlier) && earlier->granted == today->granted &&
         earlier->period_ends == today->period_ends)

@@ -55,6 +55,12 @@ def test_balance_shows_debt(ledger):
         "chemistry", "cpu", "100.00", "150.00", "-50.00", "########## 150%", "exhausted"]
 
 
+def test_balance_shows_the_share_that_alerts_go_by(allotd):
+    allotd.grant("monthly", 3650, ends="2026-12-31", slices={"every": "month"})
+    allotd.upload(Job("monthly", cpus=279, end="2026-01-15T12:00"))
+    assert "#########.  90%" in allotd.cli("balance", "--on=2026-01-20").stdout  # of January's 310
+
+
 def test_balance_on_a_past_day_as_json(ledger):
     done = ledger.cli("balance", "physics", "--resource", "cpu", "--on", "2026-03-31", "--json")
     pools = done.json()["items"]

@@ -1,5 +1,6 @@
 """Members, caps and sheets of people, where there is no Slurm."""
-from rig import Job
+from rig import Job, day
+from rig.jobs import instant
 
 
 def roles(allotd, account, **options):
@@ -67,3 +68,21 @@ def test_caps_show_each_member_their_own(allotd):
     allotd.cli("member", "cap", "physics", "ada", "cpu", "none", status=1)
     allotd.cli("member", "cap", "physics", "nobody", "cpu", "5", status=1)
     assert [line.split()[0] for line in allotd.cli("caps", "physics").stdout.splitlines()] == ["USER", "bob"]
+
+
+def test_a_cap_reserves_by_the_same_rule_as_its_pool(allotd):
+    allotd.grant("physics", 1000, starts=day(-1))
+    for user in ("ada", "bob", "cy"):
+        allotd.cli("member", "add", "physics", user)
+        allotd.cli("member", "cap", "physics", user, "cpu", "500")
+    began = instant(day(-1))
+    for user, start, hours in ("cy", began, 60), ("ada", began - 24 * 3600, 96), ("ada", 0, 7):
+        allotd.sql("""INSERT INTO open_runs (cluster, job, key_time, digest, account, user_id, start_at,
+                                             seconds, count, resources, amounts)
+                      SELECT 1, %s, 1, 0, p.account, u.id, %s, %s, 1, ARRAY[p.resource], ARRAY[%s]
+                      FROM pools p, users u WHERE u.name = %s""",
+                   hours, start, hours * 3600, hours * 3_600_000, user)
+    allotd.sql("UPDATE accounts SET version = version + 1")
+    reserved = {cap["user"]: cap["reserved"] for cap in allotd.items("/v1/accounts/physics/caps")}
+    assert reserved == {"ada": "72", "bob": "0", "cy": "60"}  # without the day before the grant began
+    assert allotd.pool("physics")["reserved"] == "132"

@@ -3,14 +3,31 @@ import random
 from collections import Counter
 from datetime import date, timedelta
 from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 
-from rig import Job
+from rig import Job, model
 
 FIRST_DAY = date(2024, 1, 1)
 ACCOUNTS = ("plain", "odd", "sliced", "opened")
 KEYS = ("account", "user", "cluster", "partition")
+
+
+def grant_of(number, amount, starts, ends="9999-12-31", **terms):
+    days = map(date.fromisoformat, (starts, ends))
+    return model.Grant(number, None, "cpu", Fraction(amount), *days, **terms)
+
+
+GRANTS = {
+    "plain": [grant_of(1, 400, "2024-01-01", "2024-12-31"), grant_of(2, 30, "2025-01-01", "2025-10-31")],
+    "odd": [grant_of(1, 300, "2024-02-10", "2024-08-14", carry_debt=True),
+            grant_of(2, 700, "2024-11-30", "2025-06-01")],
+    "sliced": [grant_of(1, 800, "2024-03-15", "2025-03-14",
+                        slices={"every": "month", "carry": 1, "borrow": 0})],
+    "opened": [grant_of(1, 900, "2024-01-01")],
+}
+OPENINGS = {"opened": (date(2024, 4, 12), 70)}
 
 
 def facts_of(day, account, user, cluster, partition):
@@ -31,26 +48,31 @@ def ledger(start_module_allotd):
                         for facts, cpus in daemon.charges if facts["cluster"] == cluster), cluster=cluster)
     daemon.post("/v1/accounts/odd/pools/cpu/charges", {"amount": "5", "on": "2024-03-09", "reason": "x"})
     daemon.charges.append((facts_of(date(2024, 3, 9), "odd", None, None, None), 5))
-    daemon.grant("plain", 400, starts="2024-01-01", ends="2024-12-31")
-    daemon.grant("plain", 30, starts="2025-01-01", ends="2025-10-31")
-    daemon.grant("odd", 300, starts="2024-02-10", ends="2024-08-14", carry_debt=True)
-    daemon.grant("odd", 700, starts="2024-11-30", ends="2025-06-01")
-    daemon.grant("sliced", 800, starts="2024-03-15", ends="2025-03-14", slices={"every": "month", "carry": 1})
-    daemon.grant("opened", 900, starts="2024-01-01")
+    for account, grants in GRANTS.items():
+        for grant in grants:
+            ends = None if grant.ends == date.max else str(grant.ends)
+            daemon.grant(account, grant.amount, starts=str(grant.starts), ends=ends,
+                         carry_debt=grant.carry_debt, slices=grant.slices)
+    through, amount = OPENINGS["opened"]
     daemon.post("/v1/accounts/opened/pools/cpu/opening",
-                {"amount": "70", "through": "2024-04-12", "reason": "x"})
+                {"amount": str(amount), "through": str(through), "reason": "x"})
     daemon.put("/v1/accounts/odd/members/ada", {"role": "manager"})
     daemon.put("/v1/accounts/plain/members/ada", {"role": "member"})
     return daemon
 
 
 @pytest.mark.parametrize("account", ACCOUNTS)
-def test_a_balance_is_that_of_its_history_day_by_day(ledger, account):
-    for on in (FIRST_DAY + timedelta(days) for days in range(110, 800, 37)):
-        history = ledger.get(f"/v1/accounts/{account}/pools/cpu/history", from_=on, to=on)
-        expected = {**history["items"][0], "runs_out_on": history["runs_out_on"]}
+def test_a_balance_and_its_forecast_are_the_models(ledger, account):
+    grants, opening, recorded = GRANTS[account], OPENINGS.get(account), Counter()
+    for facts, amount in ledger.charges:
+        if facts["account"] == account:
+            recorded[date.fromisoformat(facts["day"])] += amount
+    days = [FIRST_DAY + timedelta(days) for days in range(110, 800, 37)]
+    for on, expected in model.balances(grants, model.debits(recorded, opening), days).items():
         pool = ledger.pool(account, on=on)
-        assert all(pool[key] == expected[key] for key in ("granted", "used", "remaining", "runs_out_on")), on
+        assert {key: float(pool[key]) for key in expected} == pytest.approx(expected, abs=1e-4), on
+        runs_out = model.runs_out_on(grants, recorded, opening, on, on + timedelta(800))
+        assert pool["runs_out_on"] == (runs_out and str(runs_out)), on
 
 
 @pytest.mark.parametrize("viewer", [None, "ada"])

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Callable
 
 from .jobs import Job, instant, sacct_text
-from .model import DAY, DAY_S, FIGURES, FIRST_TARIFF, TARIFFS, Grant, Model
+from .model import DAY, DAY_S, FIGURES, FIRST_TARIFF, TARIFFS, Grant, Model, daily_rate, runs_out_on
 from .process import eventually
 
 ACCOUNTS = ("physics", "chemistry", "biology")
@@ -19,6 +19,8 @@ USERS = ("ada", "bo", "cy")
 RESOURCES = ("cpu", "cpu", "cpu", "gpu")
 CLUSTERS = ("north", "south")
 DAEMON_OPTIONS = {"clusters": {name: {} for name in CLUSTERS}, "tariff": FIRST_TARIFF}
+REFUSALS_OF_ANY_ACT = ("opening_leaves_debt",)
+FORECAST_HORIZON = 250 * DAY
 
 # allot rounds each day's share of a charge to 1/3,600,000, and the model never rounds.
 TOLERANCE = Fraction(1, 10_000)
@@ -109,7 +111,7 @@ class Admin:
         content = {"data" if isinstance(act.body, str) else "json": act.body}
         headers = {"Idempotency-Key": act.key, "If-Match": act.etag}
         reply = self.daemon.request(act.method, act.path, headers=headers, params=act.query, **content)
-        assert reply.ok or reply.json()["code"] in act.refusals, f"{act}: {reply.text}"
+        assert reply.ok or reply.json()["code"] in act.refusals + REFUSALS_OF_ANY_ACT, f"{act}: {reply.text}"
         return reply.json()
 
     def perform(self, acts):
@@ -141,7 +143,17 @@ class Admin:
             if found and self.chance.random() < 0.5:
                 resource = self.chance.choice(sorted(found))
                 self.check_statements(account, resource, expected.get((account, resource), zeros)[self.today])
+                self.check_forecast((account, resource))
         assert self.daemon.post("/v1/audits")["differences"] == []
+
+    def check_forecast(self, pool):
+        facts = self.model.recorded()[pool], self.model.opening_of(pool), self.today
+        rate = self.daemon.get("/v1/accounts/{}/pools/{}/forecast".format(*pool))["daily_rate"]
+        assert abs(Fraction(rate) - daily_rate(*facts)) < TOLERANCE, pool
+        horizon = self.today + FORECAST_HORIZON
+        expected = runs_out_on(self.model.grants_of(pool), *facts, horizon)
+        given = self.daemon.pool(*pool)["runs_out_on"]
+        assert (given if given and given <= _text(horizon) else None) == (expected and _text(expected))
 
     def check_statements(self, account, resource, figures):
         """Two periods that end with today lead to its balance, with no rounding line to cover a gap."""
@@ -296,8 +308,8 @@ class Admin:
 
     def opening(self, pool=None, day=None):
         pool, day, amount = pool or self.pool(), day or self.day(-120, -80), self.chance.randint(0, 300)
-        return Act("opening", "/v1/accounts/{}/pools/{}/opening".format(*pool),
-                   {"amount": str(amount), "through": _text(day), "reason": "old system"},
+        body = {"amount": str(amount), "through": _text(day), "debt": amount % 2 == 0, "reason": "old"}
+        return Act("opening", "/v1/accounts/{}/pools/{}/opening".format(*pool), body,
                    lambda reply: self.model.opening(*pool, day, amount))
 
     def selection(self):

@@ -125,6 +125,41 @@ def balances(grants, usage, days):
     return {day: found[day] for day in days}
 
 
+def debits(recorded, opening):
+    """The usage by day that the grants must pay. `opening` is (through, amount), or None."""
+    if not opening:
+        return recorded
+    through, amount = opening
+    return {through: amount, **{day: used for day, used in recorded.items() if day > through}}
+
+
+def daily_rate(recorded, opening, on):
+    """The mean of the last 30 days' recorded usage; of fewer, but at least 7, for a new pool."""
+    recent = sum(used for day, used in recorded.items() if on - 30 * DAY < day <= on)
+    if not recent:
+        return 0
+    first = min(*recorded, opening[0] + DAY if opening else on)
+    return Fraction(recent * 3_600_000 // min(max((on - first).days + 1, 7), 30), 3_600_000)
+
+
+def runs_out_on(grants, recorded, opening, on, horizon):
+    """The day on which the pool ran out, or will by `horizon` at its daily rate; or None."""
+    ends = [grant.ends for grant in grants if grant.starts <= on <= grant.ends]
+    if not ends:
+        return None
+    first, rate = min(grant.starts for grant in grants), daily_rate(recorded, opening, on)
+    days = [first + DAY * n for n in range((min(max(ends), horizon) - first).days + 1)]
+    usage = {day: used for day, used in debits(recorded, opening).items() if day <= on}
+    found = balances(grants, {**usage, **{day: rate for day in days if day > on}}, days)
+    empty = {day for day in days if found[day]["remaining"] <= 0
+             and any(grant.starts <= day <= grant.ends for grant in grants)}
+    if on not in empty:
+        return min((day for day in empty if day > on), default=None) if rate else None
+    while on - DAY in empty:
+        on -= DAY
+    return on
+
+
 class Run:
     """Its tariffs, payers and refunds are each a dict in the order of the acts that still stand."""
 
@@ -146,7 +181,8 @@ class Run:
         for midnight in range(self.job.start // DAY_S * DAY_S, self.job.end, DAY_S):
             hours = Fraction(min(self.job.end, midnight + DAY_S) - max(self.job.start, midnight), 3600)
             for resource, rate in TARIFFS[self.tariff](self.job)[1].items():
-                yield resource, day_of(midnight), rate * hours * kept
+                if rate:
+                    yield resource, day_of(midnight), rate * hours * kept
 
 
 def _note(books, value):
@@ -236,18 +272,28 @@ class Model:
         return _note([run.tariffs for run in self.matching(test)
                       if run.tariff != tariff and not self.would_cross_opening(run, tariff)], tariff)
 
-    def usage(self):
-        """By pool, and then by day."""
+    def recorded(self):
+        """Runs and charges, by pool and then by day."""
         pools = collections.defaultdict(collections.Counter)
         for run in self.runs.values():
             for resource, day, amount in run.usage():
                 pools[run.account, resource][day] += amount
         for account, resource, day, amount in self.charges.values():
             pools[self.home(account), resource][day] += amount
-        for pool, openings in self.openings.items():
-            for through, amount in list(openings.values())[-1:]:
-                pools[pool] = {through: amount,
-                               **{day: used for day, used in pools[pool].items() if day > through}}
+        return pools
+
+    def opening_of(self, pool):
+        return [None, *self.openings.get(pool, {}).values()][-1]
+
+    def grants_of(self, pool):
+        return [grant for grant in self.grants.values()
+                if not grant.revoked and (self.home(grant.account), grant.resource) == pool]
+
+    def usage(self):
+        """What the grants must pay, by pool and then by day."""
+        pools = self.recorded()
+        for pool in self.openings:
+            pools[pool] = debits(pools[pool], self.opening_of(pool))
         return pools
 
     def balances(self, days):

@@ -21,6 +21,7 @@ enum {
     POOL_UNIT,
     POOL_OPENING_DAY,
     POOL_OPENING_AMOUNT,
+    POOL_OPENING_IS_DEBT,
     POOL_LAST_USED,
 };
 enum {
@@ -124,8 +125,9 @@ static void add_pools(AccountRead *read, const DbRows *rows) {
                      .last_used_on = db_day(rows, row, POOL_LAST_USED),
                      .open = g_array_new(FALSE, FALSE, sizeof(OpenCost))};
         if (!db_is_null(rows, row, POOL_OPENING_DAY))
-            pool.facts.opening = (Opening){db_amount(rows, row, POOL_OPENING_AMOUNT),
-                                           db_day(rows, row, POOL_OPENING_DAY), true};
+            pool.facts.opening =
+                (Opening){db_amount(rows, row, POOL_OPENING_AMOUNT), db_day(rows, row, POOL_OPENING_DAY),
+                          true, db_bool(rows, row, POOL_OPENING_IS_DEBT)};
         AccountState *state = read->states[place];
         state->pools = with_room(state->pools, state->pool_count, sizeof pool);
         state->pools[state->pool_count++] = pool;
@@ -243,6 +245,8 @@ static void compute_balances(const AccountRead *read, GArray *pools) {
             wanted->by_day_from = needed;
             continue;
         }
+        if (pool->balance.opening.is_set)
+            pool->opening_debt = balance_opening_debt(&pool->facts);
         if (!read->keeps_facts)
             clear_facts(&pool->facts);
         g_array_remove_index_fast(pools, i);

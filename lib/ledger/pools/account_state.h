@@ -10,10 +10,11 @@
 typedef struct {
     int32_t resource;
     char *name, *unit;
-    Balance balance;  /* without open jobs: see pool_balance */
-    Day last_used_on; /* up to the day of the balance, or DAY_NONE */
-    GArray *open;     /* of OpenCost, by user */
-    PoolFacts facts;  /* only from account_state_load */
+    Balance balance;          /* without open jobs: see pool_balance */
+    Day last_used_on;         /* up to the day of the balance, or DAY_NONE */
+    OpeningDebt opening_debt; /* from the cut-over day on */
+    GArray *open;             /* of OpenCost, by user */
+    PoolFacts facts;          /* only from account_state_load */
 } Pool;
 
 /* Never changes, so threads may share it. */

@@ -3,11 +3,31 @@
 #include "lib/ledger/runs/totals.h"
 #include "sql/ledger/pools/manual_usage.sql.h"
 
+/* The columns of drop_manual_charge and drop_opening, and of runs_passed_since. */
+enum {
+    COLUMN_ACCOUNT,
+    COLUMN_RESOURCE,
+    COLUMN_DAY,
+    COLUMN_AMOUNT,
+    COLUMN_USER,
+    COLUMN_EARLIER_ENTRY,
+    COLUMN_EARLIER_DETAIL,
+    COLUMN_LATER_MERGE,
+};
+enum {
+    PASSED_ACCOUNT,
+    PASSED_THROUGH,
+    PASSED_FIRST_DAY,
+    PASSED_LAST_DAY,
+};
+
 static json_t *detail_of(const ManualUsage *usage, const char *day_key) {
     json_t *detail =
         json_pack("{so so}", "amount", json_amount(usage->amount), day_key, json_day(usage->day));
     if (usage->user)
         json_object_set_new(detail, "user_id", json_integer(usage->user));
+    if (usage->is_debt)
+        json_object_set_new(detail, "debt", json_true());
     return detail;
 }
 
@@ -16,46 +36,66 @@ static Entry entry_of(const char *kind, const ManualUsage *usage, const Act *act
     return (Entry){kind, act->actor, usage->account, usage->resource, act->reason, detail, undoes};
 }
 
-static void book(Db *db, const ManualUsage *charge, Amount amount) {
+static void add_to_totals(Db *db, const ManualUsage *charge, Amount amount) {
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(TotalChange));
     TotalChange change = {charge->account, charge->resource, charge->day, charge->user, .charged = amount};
     totals_write(db, g_array_append_val(changes, change));
 }
 
-static bool check_stands(const DbRows *rows, GError **error) {
-    return rows && (db_count(rows) > 0 || fail(error, ERROR_CONFLICT, "changed_since",
-                                               "a later entry has taken its place: undo that one first"));
+static bool check_not_replaced(const DbRows *rows, GError **error) {
+    if (rows && db_count(rows) == 0)
+        return fail(error, ERROR_CONFLICT, "changed_since",
+                    "a later entry has replaced this one: undo the later entry first");
+    return rows;
 }
 
 static ManualUsage usage_from_row(const DbRows *rows) {
-    return (ManualUsage){db_id(rows, 0, 0), db_id(rows, 0, 1), db_id(rows, 0, 2), db_day(rows, 0, 3),
-                         db_amount(rows, 0, 4)};
+    return (ManualUsage){.account = db_id(rows, 0, COLUMN_ACCOUNT),
+                         .resource = db_id(rows, 0, COLUMN_RESOURCE),
+                         .user = db_id(rows, 0, COLUMN_USER),
+                         .day = db_day(rows, 0, COLUMN_DAY),
+                         .amount = db_amount(rows, 0, COLUMN_AMOUNT)};
+}
+
+/* For asking which days it covers. DAY_NONE gives none. */
+static Opening opening_through(Day day) {
+    return day == DAY_NONE ? (Opening){0} : (Opening){.through = day, .is_set = true};
+}
+
+/* The entry and the cut-over day of the pool's opening balance, or no row. */
+static DbRows *find_opening(Db *db, const ManualUsage *usage, GError **error) {
+    return db_query(db, error, sql_find_opening, DB_INT(usage->account), DB_INT(usage->resource));
 }
 
 int64_t manual_charge_add(Db *db, const ManualUsage *charge, const Act *act, GError **error) {
     if (charge->amount <= 0)
         return fail(error, ERROR_INVALID, "bad_amount",
                     "amount must be more than 0: to take a charge back, undo its entry");
+    g_autoptr(DbRows) found = find_opening(db, charge, error);
+    if (!found)
+        return 0;
+    Opening opening = opening_through(db_count(found) > 0 ? db_day(found, 0, 1) : DAY_NONE);
+    if (opening_covers(&opening, charge->day))
+        return fail(error, ERROR_CONFLICT, "before_opening",
+                    "the opening balance states all usage through %s: raise it, or charge a later day",
+                    day_text(opening.through).s);
     g_autoptr(json_t) detail = detail_of(charge, "on");
     Entry entry = entry_of("charge", charge, act, detail, 0);
-    journal_queue(db, &entry);
-    book(db, charge, charge->amount);
-    g_autoptr(DbRows) rows =
-        db_query(db, error, sql_add_manual_charge, DB_INT(charge->account), DB_INT(charge->resource),
-                 DB_INT(charge->user), DB_DAY(charge->day), DB_AMOUNT(charge->amount));
-    if (rows && !db_is_null(rows, 0, 1))
-        return fail(error, ERROR_CONFLICT, "before_opening",
-                    "the opening balance states all usage through %s: raise that, or charge a later day",
-                    db_text(rows, 0, 1));
-    return rows ? db_int(rows, 0, 0) : 0;
+    int64_t id = journal_add(db, &entry, error);
+    if (!id)
+        return 0;
+    add_to_totals(db, charge, charge->amount);
+    db_queue(db, sql_add_manual_charge, DB_INT(id), DB_INT(charge->account), DB_INT(charge->resource),
+             DB_INT(charge->user), DB_DAY(charge->day), DB_AMOUNT(charge->amount));
+    return id;
 }
 
 int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_drop_manual_charge, DB_INT(entry));
-    if (!check_stands(rows, error))
+    if (!check_not_replaced(rows, error))
         return 0;
     ManualUsage charge = usage_from_row(rows);
-    book(db, &charge, -charge.amount);
+    add_to_totals(db, &charge, -charge.amount);
     g_autoptr(json_t) detail = detail_of(&charge, "on");
     Entry undo = entry_of("undo", &charge, act, detail, entry);
     return journal_add(db, &undo, error);
@@ -63,15 +103,14 @@ int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error
 
 static void queue_opening(Db *db, const ManualUsage *opening, int64_t entry) {
     db_queue(db, sql_set_opening, DB_INT(opening->account), DB_INT(opening->resource), DB_DAY(opening->day),
-             DB_AMOUNT(opening->amount), DB_INT(entry));
+             DB_AMOUNT(opening->amount), DB_BOOL(opening->is_debt), DB_INT(entry));
 }
 
 int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error) {
     if (opening->amount < 0)
         return fail(error, ERROR_INVALID, "bad_amount",
                     "amount is what has been used, and cannot be negative");
-    g_autoptr(DbRows) earlier =
-        db_query(db, error, sql_opening, DB_INT(opening->account), DB_INT(opening->resource));
+    g_autoptr(DbRows) earlier = find_opening(db, opening, error);
     if (!earlier)
         return 0;
     g_autoptr(json_t) detail = detail_of(opening, "through");
@@ -84,26 +123,82 @@ int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError *
     return id;
 }
 
+/* A run may pass between two pools whose opening balances cover the same days. An undo must not break that.
+ */
+static bool check_passed_runs(Db *db, const ManualUsage *undone, int64_t entry, Day restored_day,
+                              GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_runs_passed_since, DB_INT(undone->account),
+                                      DB_INT(undone->resource), DB_INT(entry));
+    Opening before = opening_through(undone->day), after = opening_through(restored_day);
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        Opening other = opening_through(db_day(rows, row, PASSED_THROUGH));
+        Day first = db_day(rows, row, PASSED_FIRST_DAY), last = db_day(rows, row, PASSED_LAST_DAY);
+        if (opening_is_crossed(&after, &other, first, last) &&
+            !opening_is_crossed(&before, &other, first, last))
+            return fail(
+                error, ERROR_CONFLICT, "crosses_opening",
+                "runs have since passed between this account and %s. Without this opening balance they "
+                "would be paid twice or not at all: undo that move or repricing first",
+                db_text(rows, row, PASSED_ACCOUNT));
+    }
+    return rows;
+}
+
+/* Fills in the opening balance that the dropped one had replaced. */
+static bool read_earlier(const DbRows *dropped, ManualUsage *earlier, GError **error) {
+    if (!db_is_null(dropped, 0, COLUMN_LATER_MERGE))
+        return fail(error, ERROR_CONFLICT, "changed_since",
+                    "the earlier opening balance is from before the merge in entry %s: give a new opening "
+                    "balance instead",
+                    db_text(dropped, 0, COLUMN_LATER_MERGE));
+    g_autoptr(json_t) detail = db_json(dropped, 0, COLUMN_EARLIER_DETAIL);
+    earlier->is_debt = json_get_flag(detail, "debt");
+    return amount_parse(json_get_text(detail, "amount"), &earlier->amount, error) &&
+           day_parse(json_get_text(detail, "through"), &earlier->day, error);
+}
+
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_drop_opening, DB_INT(entry));
-    if (!check_stands(rows, error))
+    if (!check_not_replaced(rows, error))
         return 0;
-    ManualUsage opening = usage_from_row(rows);
-    g_autoptr(json_t) detail = detail_of(&opening, "through");
-    if (!db_is_null(rows, 0, 5)) {
-        if (!db_is_null(rows, 0, 7))
-            return fail(error, ERROR_CONFLICT, "changed_since",
-                        "the opening balance before it knows nothing of the merge in entry %s: "
-                        "give a new opening balance instead",
-                        db_text(rows, 0, 7));
-        g_autoptr(json_t) earlier = db_json(rows, 0, 6);
-        if (!amount_parse(json_get_text(earlier, "amount"), &opening.amount, error) ||
-            !day_parse(json_get_text(earlier, "through"), &opening.day, error))
+    ManualUsage undone = usage_from_row(rows);
+    ManualUsage earlier = {undone.account, undone.resource, .day = DAY_NONE};
+    if (!db_is_null(rows, 0, COLUMN_EARLIER_ENTRY)) {
+        if (!read_earlier(rows, &earlier, error))
             return 0;
-        queue_opening(db, &opening, db_int(rows, 0, 5));
+        queue_opening(db, &earlier, db_int(rows, 0, COLUMN_EARLIER_ENTRY));
     }
-    Entry undo = entry_of("undo", &opening, act, detail, entry);
+    if (!check_passed_runs(db, &undone, entry, earlier.day, error))
+        return 0;
+    g_autoptr(json_t) detail = detail_of(&undone, "through");
+    Entry undo = entry_of("undo", &undone, act, detail, entry);
     return journal_add(db, &undo, error);
+}
+
+/* A doubtful debt that a ledger has from before this check does not block other changes. */
+static bool is_new_debt(const Pool *before, const Pool *after) {
+    return !before || after->opening_debt.amount > before->opening_debt.amount ||
+           after->balance.opening.amount != before->balance.opening.amount ||
+           after->balance.opening.through != before->balance.opening.through;
+}
+
+bool openings_check_change(const AccountState *before, const AccountState *after, GError **error) {
+    for (size_t i = 0; i < after->pool_count; i++) {
+        const Pool *pool = &after->pools[i];
+        const Opening *opening = &pool->balance.opening;
+        if (pool->opening_debt.is_doubtful && is_new_debt(account_state_pool(before, pool->name), pool))
+            return fail(
+                error, ERROR_CONFLICT, "opening_leaves_debt",
+                "%s's opening balance of %s %s through %s would leave a debt of %s, because earlier slices "
+                "or "
+                "grants had expired by that day. An opening balance must state only the use of the slices "
+                "and "
+                "grants that are usable on its day. State that amount instead. If the debt is real, give the "
+                "opening balance with \"debt\": true (allot opening --debt)",
+                after->name, amount_text(opening->amount).s, pool->name, day_text(opening->through).s,
+                amount_text(pool->opening_debt.amount).s);
+    }
+    return true;
 }
 
 bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error) {
@@ -121,7 +216,7 @@ bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error)
 
 bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_manual_usage_account, DB_INT(entry));
-    if (!check_stands(rows, error))
+    if (!check_not_replaced(rows, error))
         return false;
     *account = db_id(rows, 0, 0);
     return true;

@@ -2,20 +2,22 @@
  * account. Each function gives its new entry, or 0. */
 #pragma once
 
-#include "lib/ledger/pools/grants.h"
+#include "lib/ledger/journal.h"
+#include "lib/ledger/pools/account_state.h"
 
 typedef struct {
     int32_t account, resource;
     int32_t user; /* of a charge, or 0 */
     Day day;      /* of a charge; of an opening balance, its cut-over day */
     Amount amount;
+    bool is_debt; /* of an opening balance: see Opening */
 } ManualUsage;
 
 /* Fails as "before_opening" on a day that an opening balance covers, where it would count for nothing. */
 int64_t manual_charge_add(Db *db, const ManualUsage *charge, const Act *act, GError **error);
 int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error);
 
-/* Takes the place of the pool's earlier one, which undoing brings back. */
+/* Replaces the pool's earlier opening balance, which an undo restores. */
 int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error);
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error);
 
@@ -23,6 +25,10 @@ int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error);
  * theirs on one side only, so that it would be paid twice or not at all. */
 bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error);
 
-/* The account that an entry's charge or opening balance is on now. Fails as "changed_since" where neither
- * stands. */
+/* After any change to an account. Fails as "opening_leaves_debt" where the change makes an opening balance
+ * leave a debt that is probably not real: see balance_opening_debt. */
+bool openings_check_change(const AccountState *before, const AccountState *after, GError **error);
+
+/* The account that an entry's charge or opening balance is on now. Fails as "changed_since" where it has been
+ * replaced. */
 bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error);
