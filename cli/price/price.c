@@ -1,6 +1,6 @@
 #include "cli/frame/command.h"
 #include "cli/frame/table.h"
-#include "cli/price/tally.h"
+#include "cli/price/summary.h"
 #include "lib/records/reader.h"
 
 #include <inttypes.h>
@@ -21,34 +21,34 @@ static const GOptionEntry options[] = {
 };
 
 typedef struct {
-    Tally *tally;
+    PriceSummary *summary;
     GTimeZone *zone;
     int64_t read, rejected; /* records */
     int failed_files;
-} Reading;
+} PriceInput;
 
-static void reject(Reading *reading, const char *name, const Record *record) {
-    if (++reading->rejected <= REJECTIONS_SHOWN)
+static void reject(PriceInput *input, const char *name, const Record *record) {
+    if (++input->rejected <= REJECTIONS_SHOWN)
         print_note("%s:%" PRId64 ": %s", name, record->line, record->cause);
-    else if (reading->rejected == REJECTIONS_SHOWN + 1)
+    else if (input->rejected == REJECTIONS_SHOWN + 1)
         print_note("More records are rejected: they are counted, but not shown.");
 }
 
-static bool read_file(Reading *reading, const char *path, GError **error) {
+static bool read_file(PriceInput *input, const char *path, GError **error) {
     g_autoptr(FILE) file = file_open(path, error);
     if (!file)
         return false;
     const char *name = g_str_equal(path, "-") ? "standard input" : path;
     g_autoptr(Reader) reader =
-        reader_new(fileno(file), &(ReaderOptions){.name = name, .fields = fields, .zone = reading->zone});
+        reader_new(fileno(file), &(ReaderOptions){.name = name, .fields = fields, .zone = input->zone});
     Record record;
     ReadResult result;
     while ((result = reader_next(reader, &record, error)) == READ_RUN || result == READ_REJECTED) {
-        reading->read += result == READ_RUN;
+        input->read += result == READ_RUN;
         if (result == READ_RUN)
-            tally_add(reading->tally, &record.run);
+            price_summary_add(input->summary, &record.run);
         else
-            reject(reading, name, &record);
+            reject(input, name, &record);
     }
     return result == READ_END;
 }
@@ -75,13 +75,13 @@ static void print_report(const json_t *report) {
 }
 
 /* One file that cannot be read does not stop the others. */
-static void read_files(Reading *reading, char **paths) {
+static void read_files(PriceInput *input, char **paths) {
     for (; *paths; paths++) {
         g_autoptr(GError) error = NULL;
-        if (read_file(reading, *paths, &error))
+        if (read_file(input, *paths, &error))
             continue;
         print_note("%s", error->message);
-        reading->failed_files++;
+        input->failed_files++;
     }
 }
 
@@ -93,20 +93,20 @@ static bool run(Call *call, GError **error) {
                                              : tariff_default();
     if (!tariff)
         return false;
-    g_autoptr(Tally) tally = tally_new(tariff, zone);
-    Reading reading = {tally, zone};
-    read_files(&reading, call->arguments);
-    if (reading.failed_files == call->argument_count && reading.read + reading.rejected == 0)
+    g_autoptr(PriceSummary) summary = price_summary_new(tariff, zone);
+    PriceInput input = {summary, zone};
+    read_files(&input, call->arguments);
+    if (input.failed_files == call->argument_count && input.read + input.rejected == 0)
         return true;
 
-    g_autoptr(json_t) report = tally_report(tally);
-    json_object_set_new(report, "rejected", json_integer(reading.rejected));
-    json_object_set_new(report, "unreadable_files", json_integer(reading.failed_files));
+    g_autoptr(json_t) report = price_summary_json(summary);
+    json_object_set_new(report, "rejected", json_integer(input.rejected));
+    json_object_set_new(report, "unreadable_files", json_integer(input.failed_files));
     if (call->json)
         print_json(report);
     else
         print_report(report);
-    call->status = reading.rejected || reading.failed_files ? STATUS_PROBLEM : STATUS_OK;
+    call->status = input.rejected || input.failed_files ? STATUS_PROBLEM : STATUS_OK;
     return true;
 }
 

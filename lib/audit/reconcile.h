@@ -24,5 +24,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reconciliation, reconciliation_free)
 bool reconciliation_add(Reconciliation *reconciliation, const OpenJob *jobs, size_t count, GError **error);
 
 /* {"checked", "through", "fixed", "missing", "changed", "gone"}. Each of the last three has "runs", the
- * "totals" at stake (see tally.h), and the first "items": {"job", "account", "user", "end", "charges"}. */
+ * "totals" at stake (see pool_sums.h), and the first "items": {"job", "account", "user", "end", "charges"}.
+ */
 json_t *reconciliation_finish(Reconciliation *reconciliation, GError **error);

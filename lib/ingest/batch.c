@@ -1,62 +1,149 @@
 /* A batch of records: which are new, which are known, and which have changed. */
-#include "lib/ingest/known.h"
 #include "lib/ingest/write.h"
-#include "lib/pricing/identity.h"
+#include "lib/ledger/runs/decisions.h"
+#include "lib/pricing/run_index.h"
 
 enum {
     BATCH_RECORDS = 20000
 };
 
+/* A run that a record may repeat: a stored one, or one that came earlier in the batch. */
+typedef struct {
+    const StoredRun *stored; /* as read, or NULL where the batch brought it */
+    StoredRun *current;      /* `stored` itself until the batch alters it */
+    const StoredRun *listed; /* its row of changed_runs as read, or NULL */
+    StoredRun *change;       /* `listed` itself until the batch replaces or withdraws it */
+} KnownRun;
+
+/* What becomes of one record. */
 typedef struct {
     IngestOutcome outcome;
-    StoredRun *run;
-    const StoredRun *stored;
-} Verdict;
+    StoredRun run;
+    guint known;              /* its place in Batch's `known` */
+    const StoredRun *earlier; /* the known run as the record found it, or NULL where it is new */
+} RecordResult;
 
-/* Each record has one verdict. */
 typedef struct {
-    Verdict *verdicts;
-    StoredRun *runs;
-    KnownRuns *known;
-    GPtrArray *changed;
+    Ingest *ingest;
+    RecordResult *results;
+    guint count;
+    GArray *known;           /* of KnownRun, by number in `index` */
+    GHashTable *stored_keys; /* from the key of a stored run to its number */
+    RunIndex *index;
 } Batch;
 
-static bool admit(Ingest *ingest, Batch *batch, const Known *twin, Verdict *verdict, GError **error) {
-    StoredRun *fresh = verdict->run;
-    fresh->marks |= MARK_HELD; /* until it has a price that is not in doubt */
-    if (!ingest_price(ingest, fresh, ingest->cluster->tariff, error))
+static KnownRun *known_at(const Batch *batch, guint number) {
+    return &g_array_index(batch->known, KnownRun, number);
+}
+
+/* A row keeps the id in its key, whatever a later record said. And the cluster may have been renamed. */
+static Run facts_to_match(guint number, void *batch) {
+    const StoredRun *current = known_at(batch, number)->current;
+    Run run = current->run;
+    *(current->key.job < 0 ? &run.task_id : &run.job_id) = current->key.job;
+    run.cluster = NULL;
+    return run;
+}
+
+static guint add_known(Batch *batch, KnownRun known) {
+    g_array_append_val(batch->known, known);
+    return run_index_add(batch->index, &known.current->run, known.current->marks & MARK_TWIN);
+}
+
+static void add_key(DbTable *keys, const StoredRun *run) {
+    db_table_add(keys, DB_INT(run->key.job), DB_INT(run->key.time));
+}
+
+/* Takes over `rows`, which may be NULL after a failed query. A run that has two ids may come twice. */
+static bool add_stored(Batch *batch, DbRows *rows, GError **error) {
+    GArray *runs = ingest_read(batch->ingest, rows, error);
+    for (guint i = 0; runs && i < runs->len; i++) {
+        StoredRun *stored = &g_array_index(runs, StoredRun, i);
+        if (!g_hash_table_contains(batch->stored_keys, &stored->key))
+            g_hash_table_insert(batch->stored_keys, &stored->key,
+                                GUINT_TO_POINTER(add_known(batch, (KnownRun){stored, stored})));
+    }
+    return runs;
+}
+
+/* Only tasks that seem new are looked up under other raw ids, or a file sent again would fetch each twice. */
+static bool read_stored(Batch *batch, GError **error) {
+    Db *db = batch->ingest->db;
+    int32_t cluster = batch->ingest->cluster->id;
+    g_autoptr(GPtrArray) sought = g_ptr_array_sized_new(batch->count);
+    for (guint i = 0; i < batch->count; i++)
+        g_ptr_array_add(sought, &batch->results[i].run);
+    if (!add_stored(batch, runs_near(db, cluster, sought, error), error))
         return false;
-    if (twin) {
-        fresh->marks |= MARK_HELD | MARK_TWIN;
-        fresh->charge_count = 0;
-        fresh->hold = "twin";
-        fresh->hold_reason =
+    g_ptr_array_set_size(sought, 0);
+    for (guint i = 0; i < batch->count; i++) {
+        const Run *run = &batch->results[i].run.run;
+        if (run->job_id && run->task_id && run_index_find(batch->index, run, &(guint){0}) != MATCH_SAME)
+            g_ptr_array_add(sought, &batch->results[i].run);
+    }
+    return sought->len == 0 || add_stored(batch, runs_of_same_tasks(db, cluster, sought, error), error);
+}
+
+static bool read_changes(Batch *batch, GError **error) {
+    Ingest *ingest = batch->ingest;
+    if (batch->known->len == 0)
+        return true;
+    g_autoptr(DbTable) keys = db_table_new(2);
+    for (guint i = 0; i < batch->known->len; i++)
+        add_key(keys, known_at(batch, i)->stored);
+    GArray *rows =
+        ingest_read(ingest, changed_runs_by_key(ingest->db, ingest->cluster->id, keys, error), error);
+    for (guint i = 0; rows && i < rows->len; i++) {
+        StoredRun *change = &g_array_index(rows, StoredRun, i);
+        KnownRun *known =
+            known_at(batch, GPOINTER_TO_UINT(g_hash_table_lookup(batch->stored_keys, &change->key)));
+        known->listed = known->change = change;
+    }
+    return rows;
+}
+
+static bool take_new(Batch *batch, RecordResult *result, bool is_twin, GError **error) {
+    StoredRun *run = &result->run;
+    run->marks |= MARK_HELD; /* until it has a price that is not in doubt */
+    if (!ingest_price(batch->ingest, run, batch->ingest->cluster->tariff, error))
+        return false;
+    if (is_twin) {
+        run->marks |= MARK_HELD | MARK_TWIN;
+        run->charge_count = 0;
+        run->hold = "twin";
+        run->hold_reason =
             "it looks like a stored run, sent again in another time zone or under its other id";
     }
-    known_runs_add(batch->known, NULL, fresh);
-    verdict->outcome = fresh->marks & MARK_HELD ? INGEST_HELD : INGEST_CHARGED;
+    result->known = add_known(batch, (KnownRun){.current = run});
+    result->outcome = run->marks & MARK_HELD ? INGEST_HELD : INGEST_CHARGED;
     return true;
 }
 
-static void adopt(Batch *batch, Known *known, StoredRun *revised) {
-    const Run *old = &known->current->run;
-    known->current = revised;
-    known_runs_index(batch->known, known, old->job_id ? 0 : revised->run.job_id);
-    known_runs_index(batch->known, known, old->task_id ? 0 : revised->run.task_id);
+/* The result's run replaces the known one. */
+static void update_known(Batch *batch, RecordResult *result) {
+    KnownRun *known = known_at(batch, result->known);
+    const Run *before = &known->current->run;
+    const Run *after = &result->run.run;
+    known->current = &result->run;
+    if (after->job_id && !before->job_id)
+        run_index_add_id(batch->index, result->known, after->job_id);
+    if (after->task_id && !before->task_id)
+        run_index_add_id(batch->index, result->known, after->task_id);
 }
 
-/* Nothing has been paid for a held run, so a record that mends it needs nobody's consent. */
-static bool revisit_held(Ingest *ingest, Batch *batch, Known *known, Verdict *verdict, GError **error) {
+/* Nothing has been paid for a held run, so a record that fixes it needs no admin's consent. */
+static bool take_repeat_of_held(Batch *batch, RecordResult *result, GError **error) {
+    Ingest *ingest = batch->ingest;
     Run merged;
-    bool differs = run_merge(&known->current->run, &verdict->run->run, &merged);
-    *verdict->run = *known->current;
-    stored_run_set_facts(verdict->run, &merged, ingest->zone);
-    if (!ingest_price(ingest, verdict->run, ingest->cluster->tariff, error))
+    bool differs = run_merge(&result->earlier->run, &result->run.run, &merged);
+    result->run = *result->earlier;
+    stored_run_set_facts(&result->run, &merged, ingest->zone);
+    if (!ingest_price(ingest, &result->run, ingest->cluster->tariff, error))
         return false;
-    bool is_mended = !(verdict->run->marks & MARK_HELD);
-    if (is_mended || differs)
-        adopt(batch, known, verdict->run);
-    verdict->outcome = is_mended ? INGEST_CHARGED : INGEST_DUPLICATE;
+    if (!(result->run.marks & MARK_HELD))
+        result->outcome = INGEST_CHARGED;
+    if (differs || result->outcome == INGEST_CHARGED)
+        update_known(batch, result);
     return true;
 }
 
@@ -78,200 +165,183 @@ static bool pays_alike(Ingest *ingest, const StoredRun *current, const Run *fact
     return is_done;
 }
 
-static bool revisit_charged(Ingest *ingest, Batch *batch, Known *known, Verdict *verdict, GError **error) {
-    const StoredRun *current = known->current;
-    Run incoming = verdict->run->run;
-    Run merged;
-    bool is_alike = true;
-    if (!run_merge(&current->run, &incoming, &merged))
+/* The same change is not listed again, and stays dismissed. */
+static void list_change(KnownRun *known, RecordResult *result) {
+    const StoredRun *earlier = known->change;
+    bool is_listed = earlier && stored_runs_cost_alike(earlier, &result->run) &&
+                     g_strcmp0(earlier->run.account, result->run.run.account) == 0;
+    if (!is_listed)
+        known->change = &result->run;
+    if (!(known->change->marks & MARK_DISMISSED))
+        result->outcome = INGEST_CHANGED;
+}
+
+/* For a record that agrees with the charge. One that only lacks the changed facts leaves the change listed.
+ */
+static bool withdraw_change(Ingest *ingest, KnownRun *known, const Run *record, GError **error) {
+    if (!known->change || (known->change->marks & MARK_DISMISSED))
         return true;
-    if (!pays_alike(ingest, current, &merged, verdict->run, &is_alike, error))
-        return false;
-    if (!is_alike) {
-        verdict->outcome = INGEST_CHANGED;
-        return true;
-    }
-    /* The stored facts stand, but those that they lack are worth having: above all the second id. */
-    Run filled;
-    run_merge(&incoming, &current->run, &filled);
-    if (!run_merge(&current->run, &filled, &merged))
-        return true;
-    merged.local_origin = current->run.local_origin;
-    if (!pays_alike(ingest, current, &merged, verdict->run, &is_alike, error))
+    Run latest;
+    run_merge(&known->change->run, record, &latest);
+    run_merge(&known->current->run, &latest, &latest);
+    bool is_alike = false;
+    if (!pays_alike(ingest, known->current, &latest, &(StoredRun){0}, &is_alike, error))
         return false;
     if (is_alike)
-        adopt(batch, known, verdict->run);
+        known->change = NULL;
     return true;
 }
 
-static bool judge(Ingest *ingest, Batch *batch, guint index, GError **error) {
-    Verdict *verdict = &batch->verdicts[index];
-    *verdict = (Verdict){.outcome = INGEST_DUPLICATE, .run = &batch->runs[index]};
-    *verdict->run = ingest_fresh_run(ingest, &g_array_index(ingest->batch, Run, index));
-    const Known *twin = NULL;
-    Known *known = known_runs_find(batch->known, &verdict->run->run, &twin);
-    if (!known)
-        return admit(ingest, batch, twin, verdict, error);
-    verdict->stored = known->current;
-    unsigned marks = known->current->marks;
-    bool is_done = (marks & (MARK_TWIN | MARK_DISMISSED)) ||
-                   (marks & MARK_HELD ? revisit_held : revisit_charged)(ingest, batch, known, verdict, error);
-    if (verdict->outcome == INGEST_DUPLICATE)
-        verdict->run = known->current;
-    return is_done;
-}
-
-static void add_key(DbTable *keys, const StoredRun *run) {
-    db_table_add(keys, DB_INT(run->key.job), DB_INT(run->key.time));
-}
-
-/* Lists each changed run once, unless those facts are listed already, or were dismissed. */
-static bool stage_changed(Ingest *ingest, const Batch *batch, GError **error) {
-    g_autoptr(GHashTable) latest = g_hash_table_new(run_key_hash, run_key_equal);
-    g_autoptr(DbTable) keys = db_table_new(2);
-    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch->len; verdict++)
-        if (verdict->outcome == INGEST_CHANGED && g_hash_table_replace(latest, &verdict->run->key, verdict))
-            add_key(keys, verdict->run);
-    if (db_table_rows(keys) == 0)
+/* The stored facts stay, but the record adds those that they lack: above all the second id. */
+static bool fill_in_facts(Batch *batch, RecordResult *result, const Run *record, GError **error) {
+    const StoredRun *current = result->earlier;
+    Run filled;
+    run_merge(record, &current->run, &filled);
+    if (!run_merge(&current->run, &filled, &filled))
         return true;
-    GArray *listed =
-        ingest_read(ingest, changed_runs_by_key(ingest->db, ingest->cluster->id, keys, error), error);
-    for (guint i = 0; listed && i < listed->len; i++) {
-        const StoredRun *earlier = &g_array_index(listed, StoredRun, i);
-        Verdict *verdict = g_hash_table_lookup(latest, &earlier->key);
-        if (!stored_runs_cost_alike(earlier, verdict->run) ||
-            g_strcmp0(earlier->run.account, verdict->run->run.account) != 0)
-            continue;
-        g_hash_table_remove(latest, &earlier->key);
-        if (earlier->marks & MARK_DISMISSED)
-            verdict->outcome = INGEST_DUPLICATE;
-    }
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, latest);
-    for (void *verdict; !ingest->options.is_dry_run && g_hash_table_iter_next(&each, NULL, &verdict);)
-        g_ptr_array_add(batch->changed, ((Verdict *)verdict)->run);
-    return listed;
+    filled.local_origin = current->run.local_origin;
+    bool is_alike = false;
+    if (!pays_alike(batch->ingest, current, &filled, &result->run, &is_alike, error))
+        return false;
+    if (is_alike)
+        update_known(batch, result);
+    return true;
 }
 
-/* A dry run has stored nothing of its earlier batches, so it finds their runs in a table of its own. */
-static bool discount_previewed(Ingest *ingest, const Batch *batch, GError **error) {
+static bool take_repeat_of_charged(Batch *batch, RecordResult *result, GError **error) {
+    KnownRun *known = known_at(batch, result->known);
+    Run record = result->run.run;
+    Run merged;
+    bool differs = run_merge(&known->current->run, &record, &merged);
+    bool is_alike = true;
+    if (differs && !pays_alike(batch->ingest, known->current, &merged, &result->run, &is_alike, error))
+        return false;
+    if (!is_alike) {
+        list_change(known, result);
+        return true;
+    }
+    if (!withdraw_change(batch->ingest, known, &record, error))
+        return false;
+    return !differs || fill_in_facts(batch, result, &record, error);
+}
+
+static bool take_record(Batch *batch, RecordResult *result, GError **error) {
+    RunMatch match = run_index_find(batch->index, &result->run.run, &result->known);
+    if (match != MATCH_SAME)
+        return take_new(batch, result, match == MATCH_TWIN, error);
+    result->earlier = known_at(batch, result->known)->current;
+    if (result->earlier->marks & (MARK_TWIN | MARK_DISMISSED))
+        return true;
+    if (result->earlier->marks & MARK_HELD)
+        return take_repeat_of_held(batch, result, error);
+    return take_repeat_of_charged(batch, result, error);
+}
+
+/* Works out every record's result, from the start. It writes nothing. */
+static bool take_records(Batch *batch, GError **error) {
+    Ingest *ingest = batch->ingest;
+    g_array_set_size(batch->known, 0);
+    g_hash_table_remove_all(batch->stored_keys);
+    run_index_free(batch->index);
+    batch->index = run_index_new(facts_to_match, batch);
+    for (guint i = 0; i < batch->count; i++)
+        batch->results[i] =
+            (RecordResult){INGEST_DUPLICATE, ingest_fresh_run(ingest, &g_array_index(ingest->batch, Run, i))};
+    if (!read_stored(batch, error) || !read_changes(batch, error))
+        return false;
+    for (guint i = 0; i < batch->count; i++)
+        if (!take_record(batch, &batch->results[i], error))
+            return false;
+    for (RecordResult *result = batch->results; result < batch->results + batch->count; result++)
+        if (result->outcome == INGEST_CHANGED && !known_at(batch, result->known)->change)
+            result->outcome = INGEST_DUPLICATE;
+    return true;
+}
+
+/* A dry run has stored nothing of its earlier batches, so it finds their runs in a temporary table. */
+static bool preview_batch(Ingest *ingest, void *context, GError **error) {
+    Batch *batch = context;
+    if (!take_records(batch, error))
+        return false;
     g_autoptr(DbTable) keys = db_table_new(2);
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
-    for (Verdict *verdict = batch->verdicts; verdict < batch->verdicts + ingest->batch->len; verdict++)
-        if (!verdict->stored) {
-            add_key(keys, verdict->run);
-            g_ptr_array_add(fresh, verdict);
+    for (RecordResult *result = batch->results; result < batch->results + batch->count; result++)
+        if (!result->earlier) {
+            add_key(keys, &result->run);
+            g_ptr_array_add(fresh, result);
         }
     g_autoptr(DbRows) seen = runs_note_previewed(ingest->db, keys, error);
     for (int row = 0; seen && row < db_count(seen); row++) {
-        Verdict *verdict = fresh->pdata[db_int(seen, row, 0)];
-        *verdict = (Verdict){INGEST_DUPLICATE, verdict->run, verdict->run};
+        RecordResult *result = fresh->pdata[db_int(seen, row, 0)];
+        result->outcome = INGEST_DUPLICATE;
+        result->earlier = &result->run;
     }
     return seen;
 }
 
-static void stage_known(Ingest *ingest, const KnownRuns *runs) {
-    for (size_t i = 0; i < known_runs_count(runs); i++) {
-        const Known *known = known_runs_at(runs, i);
-        StagedRun staged = {known->stored, known->current};
-        if (known->current != known->stored)
-            g_array_append_val(ingest->staged, staged);
+static bool alters_stored_runs(const Batch *batch) {
+    for (guint i = 0; i < batch->known->len; i++) {
+        const KnownRun *known = known_at(batch, i);
+        if (known->stored && (known->current != known->stored || known->change != known->listed))
+            return true;
     }
-}
-
-static void add_stored(KnownRuns *known, GArray *runs) {
-    for (guint i = 0; i < runs->len; i++)
-        known_runs_add(known, &g_array_index(runs, StoredRun, i), &g_array_index(runs, StoredRun, i));
-}
-
-/* With room for the batch's own. */
-static KnownRuns *known_of(const Ingest *ingest, GArray *near, guint more) {
-    KnownRuns *known = known_runs_new((size_t)near->len + more + ingest->batch->len);
-    add_stored(known, near);
-    return known;
-}
-
-static GArray *unknown_tasks(const Ingest *ingest, const KnownRuns *known) {
-    GArray *tasks = g_array_new(FALSE, FALSE, sizeof(Run));
-    for (guint i = 0; i < ingest->batch->len; i++) {
-        const Run *run = &g_array_index(ingest->batch, Run, i);
-        const Known *twin;
-        if (run->job_id && run->task_id && !known_runs_find(known, run, &twin))
-            g_array_append_val(tasks, *run);
-    }
-    return tasks;
-}
-
-/* Only tasks that seem new are sought under other raw ids, or a file sent again would fetch each twice. */
-static KnownRuns *read_known(Ingest *ingest, GError **error) {
-    int32_t cluster = ingest->cluster->id;
-    GArray *near =
-        ingest_read(ingest, runs_near(ingest->db, cluster, ingest->batch, run_key_time, error), error);
-    if (!near)
-        return NULL;
-    g_autoptr(KnownRuns) known = known_of(ingest, near, 0);
-    g_autoptr(GArray) tasks = unknown_tasks(ingest, known);
-    if (tasks->len == 0)
-        return g_steal_pointer(&known);
-    GArray *more =
-        ingest_read(ingest, runs_of_same_tasks(ingest->db, cluster, tasks, run_key_time, error), error);
-    if (!more || more->len == 0)
-        return more ? g_steal_pointer(&known) : NULL;
-    KnownRuns *all = known_of(ingest, near, more->len);
-    add_stored(all, more);
-    return all;
-}
-
-static bool judge_all(Ingest *ingest, void *context, GError **error) {
-    Batch *batch = context;
-    g_ptr_array_set_size(batch->changed, 0);
-    g_autoptr(KnownRuns) known = read_known(ingest, error);
-    if (!known)
-        return false;
-    batch->known = known;
-    for (guint i = 0; i < ingest->batch->len; i++)
-        if (!judge(ingest, batch, i, error))
-            return false;
-    if (!stage_changed(ingest, batch, error))
-        return false;
-    if (ingest->options.is_dry_run)
-        return discount_previewed(ingest, batch, error);
-    stage_known(ingest, known);
-    return true;
+    return false;
 }
 
 static bool write_batch(Ingest *ingest, void *context, GError **error) {
     Batch *batch = context;
-    if (!judge_all(ingest, batch, error))
+    if (!take_records(batch, error))
         return false;
-    bool alters_stored = batch->changed->len > 0;
-    for (guint i = 0; i < ingest->staged->len; i++)
-        alters_stored |= g_array_index(ingest->staged, StagedRun, i).stored != NULL;
-    if (alters_stored) {
+    /* Only such a batch waits for a correction. It then reads the runs again, as that left them. */
+    if (alters_stored_runs(batch)) {
         lock_stored_runs(ingest->db, ingest->cluster->id);
-        if (!ingest_refresh(ingest, error) || !judge_all(ingest, batch, error))
+        if (!ingest_refresh(ingest, error) || !take_records(batch, error))
             return false;
     }
-    if (ingest->staged->len == 0 && !ingest->options.is_dry_run)
+    g_autoptr(DbTable) outdated = db_table_new(2);
+    g_autoptr(GPtrArray) changes = g_ptr_array_new();
+    for (guint i = 0; i < batch->known->len; i++) {
+        const KnownRun *known = known_at(batch, i);
+        StagedRun staged = {known->stored, known->current};
+        if (known->current != known->stored)
+            g_array_append_val(ingest->staged, staged);
+        if (known->listed && known->change != known->listed)
+            add_key(outdated, known->listed);
+        if (known->change && known->change != known->listed)
+            g_ptr_array_add(changes, known->change);
+    }
+    if (ingest->staged->len == 0)
         db_confirm_earlier_commits(ingest->db);
-    if (!runs_resolve(ingest->db, ingest->names, ingest->cluster, batch->changed, error))
+    if (db_table_rows(outdated) > 0)
+        changes_unlist(ingest->db, ingest->cluster->id, outdated);
+    if (!runs_resolve(ingest->db, ingest->names, ingest->cluster, changes, error))
         return false;
-    return runs_list_as_changed(ingest->db, ingest->cluster->id, batch->changed, error);
+    return runs_list_as_changed(ingest->db, changes, error);
+}
+
+static void report_results(const Batch *batch) {
+    Ingest *ingest = batch->ingest;
+    for (const RecordResult *result = batch->results; result < batch->results + batch->count; result++) {
+        ingest->counts.of[result->outcome]++;
+        const StoredRun *run = result->outcome == INGEST_DUPLICATE ? result->earlier : &result->run;
+        if (ingest->options.observer)
+            ingest->options.observer(result->outcome, run, result->earlier, ingest->options.context);
+    }
 }
 
 bool ingest_flush(Ingest *ingest, GError **error) {
     guint count = ingest->batch->len;
-    g_autofree Verdict *verdicts = g_new(Verdict, count);
-    g_autofree StoredRun *runs = g_new(StoredRun, count);
-    g_autoptr(GPtrArray) changed = g_ptr_array_new();
-    bool is_done = count == 0 ||
-                   ingest_write_new(ingest, write_batch, &(Batch){verdicts, runs, .changed = changed}, error);
-    for (guint i = 0; is_done && i < count; i++) {
-        ingest->counts.of[verdicts[i].outcome]++;
-        if (ingest->options.observer)
-            ingest->options.observer(verdicts[i].outcome, verdicts[i].run, verdicts[i].stored,
-                                     ingest->options.context);
-    }
+    if (count == 0)
+        return true;
+    g_autofree RecordResult *results = g_new(RecordResult, count);
+    g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(KnownRun));
+    g_autoptr(GHashTable) stored_keys = g_hash_table_new(run_key_hash, run_key_equal);
+    Batch batch = {ingest, results, count, known, stored_keys};
+    IngestWork *work = ingest->options.is_dry_run ? preview_batch : write_batch;
+    bool is_done = ingest_write_new(ingest, work, &batch, error);
+    if (is_done)
+        report_results(&batch);
+    run_index_free(batch.index);
     g_array_set_size(ingest->batch, 0);
     g_string_chunk_clear(ingest->batch_strings);
     return is_done;

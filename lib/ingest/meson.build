@@ -1,7 +1,6 @@
 sources = files(
   'batch.c',
   'ingest.c',
-  'known.c',
   'open_jobs.c',
   'pool_sums.c',
   'price.c',

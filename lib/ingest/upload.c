@@ -29,23 +29,26 @@ static void reject(Upload *upload, int64_t line, const char *cause) {
                               json_pack("{sI so}", "line", (json_int_t)line, "cause", json_text(cause)));
 }
 
-/* A name that no cluster here has is let through: an old export may carry a former one. */
-static const char *other_cluster(const Upload *upload, const char *named) {
+/* Why a record that names this cluster is rejected, or NULL. `sacct -L` prints the jobs of every cluster. */
+static char *wrong_cluster(const Upload *upload, const char *named) {
     const Cluster *own = upload->cluster;
-    if (!named || g_ascii_strcasecmp(named, own->name) == 0 ||
-        g_ascii_strcasecmp(named, own->slurm_name) == 0)
+    if (!named || !*named || g_ascii_strcasecmp(named, own->slurm_name) == 0)
         return NULL;
     for (int row = 0; row < db_count(upload->clusters); row++)
-        for (int column = 0; column < 2; column++)
-            if (g_ascii_strcasecmp(named, db_text(upload->clusters, row, column)) == 0)
-                return db_text(upload->clusters, row, 0);
-    return NULL;
+        if (g_ascii_strcasecmp(named, db_text(upload->clusters, row, 1)) == 0)
+            return g_strdup_printf("the job ran on cluster %s: import it there",
+                                   db_text(upload->clusters, row, 0));
+    if (g_ascii_strcasecmp(named, own->name) == 0)
+        return NULL;
+    return g_strdup_printf(
+        "the job ran on cluster %s, but the slurm_name of %s is %s. If they are one cluster, "
+        "fix slurm_name or remove the cluster's name from the file",
+        named, own->name, own->slurm_name);
 }
 
 static bool take(Upload *upload, const Record *record, GError **error) {
-    const char *other = other_cluster(upload, record->run.cluster);
-    if (other) {
-        g_autofree char *cause = g_strdup_printf("the job ran on cluster %s: import it there", other);
+    g_autofree char *cause = wrong_cluster(upload, record->run.cluster);
+    if (cause) {
         reject(upload, record->line, cause);
         return true;
     }

@@ -4,5 +4,6 @@ sources = files(
   'identity.c',
   'pricing.c',
   'quote.c',
+  'run_index.c',
   'spread.c',
 )

@@ -3,6 +3,7 @@ allot's programs, and PostgreSQL the rows of its tables that it reads or writes.
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -173,3 +174,13 @@ def test_a_job_script_costs_in_proportion(allotd, tmp_path):
 
     allotd.grant("physics", 100000)
     check_proportion(read(99), read(990))
+
+
+def test_an_import_of_ten_year_jobs_stays_under_150_mb(allotd):
+    """Each adds a row for its user to the totals of 3,650 days."""
+    hours = 3650 * 24
+    allotd.upload(*(Job(user=f"u{n}", hours=hours, end="2026-12-01T12:00") for n in range(220)))
+    usage, = allotd.items("/v1/usage", from_="2010-01-01")
+    assert usage["amount"] == str(220 * hours)
+    peak_kib = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{allotd.process.pid}/status").read_text())[1]
+    assert int(peak_kib) < 150 * 1024

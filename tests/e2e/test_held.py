@@ -103,6 +103,20 @@ def test_a_changed_run_moves_nothing_until_it_is_accepted(daemon):
     assert counts(daemon.upload(*later)) == {"duplicates": 3}
 
 
+def test_a_change_is_withdrawn_when_the_first_facts_come_back(allotd):
+    first, changed = Job(id=1, cpus=4), Job(id=1, cpus=400, gpus=2)
+    allotd.upload(first)
+    assert counts(allotd.upload(changed)) == {"changed": 1}
+    no_gpus = f"JobID|Account|Submit|Start|End|NCPUS\n1|physics|{first.submit}|{first.start}|{first.end}|4\n"
+    assert (counts(allotd.post(RUNS, no_gpus)), waiting(allotd)) == ({"duplicates": 1}, {"changed": 1})
+    allotd.upload(first, dry_run=True)
+    assert waiting(allotd) == {"changed": 1}
+    assert (counts(allotd.upload(first)), allotd.items("/v1/changed")) == ({"duplicates": 1}, [])
+    assert (counts(allotd.upload(changed, first)), waiting(allotd)) == ({"duplicates": 2}, {})
+    assert counts(allotd.upload(first, changed)) == {"duplicates": 1, "changed": 1}
+    assert (used(allotd), waiting(allotd)) == ({"physics/cpu": 4}, {"changed": 1})
+
+
 def test_a_dismissed_change_is_not_listed_again_but_a_new_one_is(daemon):
     daemon.upload(gpu_job(id=1), gpu_job(id=1, count=2))
     daemon.cli("dismiss", 1, "--reason", "the first is right")

@@ -2,6 +2,7 @@
 import gzip
 import json
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 
@@ -13,6 +14,7 @@ from rig.history import TARIFF, History, charged_totals, expected_totals
 
 RUNS = "/v1/clusters/rig/runs"
 CASES = ROOT / "tests" / "data" / "jobs"
+CLUSTER_NAME = re.compile(rb'(?<="cluster": ")\w+|(?<=\|)rig(?=\|)')  # in those files
 
 
 def counts(summary):
@@ -48,8 +50,9 @@ def test_every_sample_comes_out_as_allot_price_has_it(start_allotd):
         f"c{number}": {"realm": f"r{number}", "tariff": given.get("--tariff") and CASES / given["--tariff"]}
         for number, given in enumerate(options)})
     for number, (case, given) in enumerate(zip(cases, options)):
-        summaries = [daemon.post(f"/v1/clusters/c{number}/runs", (CASES / file).read_bytes(),
-                                 timezone=given["--timezone"]) for file in case["files"]]
+        texts = [CLUSTER_NAME.sub(b"c%d" % number, (CASES / file).read_bytes()) for file in case["files"]]
+        summaries = [daemon.post(f"/v1/clusters/c{number}/runs", text, timezone=given["--timezone"])
+                     for text in texts]
         cluster, totals = daemon.get(f"/v1/clusters/c{number}"), {}
         for item in daemon.items("/v1/usage", group_by="account", cluster=f"c{number}", from_="1970-01-01"):
             totals.setdefault(item["account"].split("@")[0], {})[item["resource"]] = item["amount"]
@@ -143,6 +146,18 @@ def test_a_recurring_job_is_not_its_own_twin(allotd):
     assert counts(allotd.post(RUNS, local_text(hourly))) == {"charged": 6}
 
 
+@pytest.mark.parametrize("days", [(0, 1, 2), (2, 0, 1)])
+def test_daily_exports_of_recurring_jobs_are_charged_but_not_again_in_another_zone(allotd, days):
+    def export(day):
+        midnight = 1769990400 + 86400 * day
+        return local_text([Job(id=5, start=midnight + 7200, hours=0.5),
+                           *(Job(id=6, start=midnight + 3600 * hour, hours=0.5) for hour in (9, 14)),
+                           *(Job(id=7, start=midnight + 3600 * hour, hours=0.5) for hour in range(24))])
+
+    assert [counts(allotd.post(RUNS, export(day))) for day in days] == [{"charged": 27}] * 3
+    assert counts(allotd.post(RUNS, export(1), timezone="Europe/Paris")) == {"held": 3, "duplicates": 24}
+
+
 def test_a_later_record_fills_in_what_the_first_lacked(allotd):
     job = Job(name="relax", limit_hours=3)
     allotd.post(RUNS, local_text([job]))
@@ -173,11 +188,15 @@ def test_accounts_ignore_letter_case(allotd):
 
 def test_a_row_of_another_cluster_is_rejected(start_allotd):
     daemon = start_allotd(clusters={"rig": {}, "far": {"slurm_name": "remote"}})
-    header, *rows = sacct_text([Job(), Job(), Job()]).splitlines()
-    text = f"Cluster|{header}\nRIG|{rows[0]}\nremote|{rows[1]}\nformer|{rows[2]}\n"
+    header, *rows = sacct_text([Job() for _ in range(4)]).splitlines()
+    text = f"Cluster|{header}\nRIG|{rows[0]}\nremote|{rows[1]}\nunknown|{rows[2]}\n|{rows[3]}\n"
     summary = daemon.post(RUNS, text, token=daemon.token("ingest", cluster="rig"))
-    assert counts(summary) == {"charged": 2, "rejected": 1}
-    assert summary["rejections"] == [{"line": 3, "cause": "the job ran on cluster far: import it there"}]
+    assert counts(summary) == {"charged": 2, "rejected": 2}
+    configured, unknown = summary["rejections"]
+    assert configured == {"line": 3, "cause": "the job ran on cluster far: import it there"}
+    assert unknown["line"] == 4 and "cluster unknown, but the slurm_name of rig is rig" in unknown["cause"]
+    as_json = (CASES / "life-cycles.json").read_text()
+    assert "charged" not in counts(daemon.post("/v1/clusters/far/runs", as_json.replace('"rig"', '"east"')))
 
 
 def test_a_renamed_cluster_keeps_its_history(allotd):

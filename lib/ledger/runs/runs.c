@@ -16,14 +16,7 @@ bool runs_insert(Db *db, const GPtrArray *runs, GError **error) {
     return runs_copy(db, &sql_copy_runs, runs, error);
 }
 
-bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError **error) {
-    g_autoptr(DbTable) keys = db_table_new(2);
-    for (guint i = 0; i < runs->len; i++) {
-        const StoredRun *stored = runs->pdata[i];
-        db_table_add(keys, DB_INT(stored->key.job), DB_INT(stored->key.time));
-    }
-    if (runs->len > 0)
-        db_queue(db, sql_unlist_changed_runs, DB_INT(cluster), DB_TABLE(keys));
+bool runs_list_as_changed(Db *db, const GPtrArray *runs, GError **error) {
     return runs_copy(db, &sql_copy_changed_runs, runs, error);
 }
 

@@ -21,7 +21,7 @@ typedef enum {
     MARK_MOVED = 1 << 1,     /* an admin chose its account, and repricing keeps that */
     MARK_DISMISSED = 1 << 2, /* an admin let it go: a held run is never charged, a change never applied */
     MARK_HALF_ID = 1 << 3,   /* see run_has_half_id */
-    MARK_TWIN = 1 << 4,      /* held as a likely twin, which no tariff can mend */
+    MARK_TWIN = 1 << 4,      /* held as a likely twin, which no tariff can fix */
 } RunMarks;
 
 typedef struct {
@@ -47,14 +47,12 @@ typedef struct {
  * and among any others. It borrows from `rows` and from `names`. */
 GArray *runs_read(Db *db, Names *names, const Cluster *cluster, const DbRows *rows, GError **error);
 
-typedef int64_t KeyTime(const Run *run);
-
-/* Rows for runs_read: every stored run that may be one of `runs` (of Run), or its twin, but for those of
- * runs_of_same_tasks. */
-DbRows *runs_near(Db *db, int32_t cluster, const GArray *runs, KeyTime *key_time, GError **error);
+/* Rows for runs_read: every stored run that may be one of `runs` (of StoredRun), or its twin, but for those
+ * of runs_of_same_tasks. */
+DbRows *runs_near(Db *db, int32_t cluster, const GPtrArray *runs, GError **error);
 
 /* For runs that have both ids: stored ones with the same task id, under any raw id. */
-DbRows *runs_of_same_tasks(Db *db, int32_t cluster, const GArray *runs, KeyTime *key_time, GError **error);
+DbRows *runs_of_same_tasks(Db *db, int32_t cluster, const GPtrArray *runs, GError **error);
 
 /* The same for a table of (job, key_time). */
 DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
@@ -73,9 +71,9 @@ DbRows *run_versions(Db *db, RunKey key, const char *scope, GError **error);
 /* Fills in the account and the Names of an array of StoredRun pointers, making what is new. */
 bool runs_resolve(Db *db, Names *names, const Cluster *cluster, GPtrArray *runs, GError **error);
 
-/* Both take resolved runs. The first also lists the held ones; the second replaces earlier listings. */
+/* Both take resolved runs. The first also lists the held ones; the second takes runs that are not listed. */
 bool runs_insert(Db *db, const GPtrArray *runs, GError **error);
-bool runs_list_as_changed(Db *db, int32_t cluster, const GPtrArray *runs, GError **error);
+bool runs_list_as_changed(Db *db, const GPtrArray *runs, GError **error);
 
 /* Queued. `keys` has (job, key_time, entry): a run that has an entry is kept in run_history under it. */
 void runs_delete(Db *db, int32_t cluster, DbTable *keys);

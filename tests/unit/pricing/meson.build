@@ -4,5 +4,6 @@ sources = files(
   'test_identity.c',
   'test_language.c',
   'test_quote.c',
+  'test_run_index.c',
   'test_sites.c',
 )

@@ -3,15 +3,15 @@
 
 #include "lib/pricing/pricing.h"
 
-typedef struct Tally Tally;
+typedef struct PriceSummary PriceSummary;
 
-Tally *tally_new(Tariff *tariff, GTimeZone *zone);
-void tally_free(Tally *tally);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+PriceSummary *price_summary_new(Tariff *tariff, GTimeZone *zone);
+void price_summary_free(PriceSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PriceSummary, price_summary_free)
 
 /* Takes any run: one that is not finished or never started counts for nothing. */
-void tally_add(Tally *tally, const Run *run);
+void price_summary_add(PriceSummary *summary, const Run *run);
 
 /* {"runs", "duplicates", "held", "holds": [{"hold", "hold_reason", "runs", "job", "remedy"}],
  *  "totals": [{"account", "resource", "amount"}]}, with the totals in order. */
-json_t *tally_report(const Tally *tally);
+json_t *price_summary_json(const PriceSummary *summary);
