@@ -5,6 +5,7 @@
 #include "lib/records/spelling.h"
 #include "lib/sheet/csv_rows.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -13,59 +14,54 @@ enum {
 };
 
 static char *starts, *ends;
+static gboolean scales;
 
-typedef struct {
-    json_t *rows;
-    json_t *resources; /* an object, for its keys */
-} Sheet;
-
-/* "gres/gpu:h100" is gpu_h100, and memory is counted in GiB. */
-static char *resource_of(const char *tres) {
-    g_autofree char *lower =
-        g_ascii_strdown(g_str_has_prefix(tres, "gres/") ? tres + strlen("gres/") : tres, -1);
-    return g_strdup(g_str_equal(lower, "mem") ? "mem_gib"
-                                              : g_strcanon(lower, G_CSET_a_2_z G_CSET_DIGITS, '_'));
+/* Slurm lowers or resets the usage that it compares with a limit, so over `days` a limit allows this many
+ * times its size: once for each period between resets, and at most ln 2 more for each half-life. */
+static double times_allowed(const char *config, double days) {
+    static const struct {
+        const char *name;
+        double days;
+    } periods[] = {
+        {"DAILY", 1}, {"WEEKLY", 7}, {"MONTHLY", 365 / 12.0}, {"QUARTERLY", 365 / 4.0}, {"YEARLY", 365}};
+    double times = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(periods); i++)
+        if (g_strcmp0(scontrol_value(config, "PriorityUsageResetPeriod"), periods[i].name) == 0)
+            times = MAX(round(days / periods[i].days), 1);
+    const char *half_life = scontrol_value(config, "PriorityDecayHalfLife");
+    int64_t half_life_s;
+    if (half_life && duration_parse(half_life, &half_life_s) && half_life_s > 0)
+        times += G_LN2 * days * SECONDS_PER_DAY / (double)half_life_s;
+    return round(times * 10) / 10;
 }
 
-static bool add_limit(Sheet *sheet, const char *account, const char *limit, GError **error) {
-    g_auto(GStrv) pair = g_strsplit(limit, "=", 2);
-    bool is_memory = g_strcmp0(pair[0], "mem") == 0;
+static bool add_row(json_t *rows, const SlurmLimit *limit, double times, GError **error) {
+    bool is_memory = g_str_equal(limit->tres, "mem");
     Unit unit = is_memory ? UNIT_MEGA : UNIT_ONE;
     Quantity quantity;
     int64_t minutes;
-    if (!pair[0] || !pair[1] || !quantity_take(pair[1], &quantity) ||
-        !quantity_in(quantity, unit, unit, &minutes))
-        return fail(error, ERROR_INVALID, "bad_limit", "cannot read the GrpTRESMins \"%s\" of %s", limit,
-                    account);
-    if (minutes == 0) {
-        print_note("Left out, since it grants nothing: %s of %s.", limit, account);
-        return true;
-    }
-    Amount hours =
-        amount_scale(AMOUNT_ONE, minutes, is_memory ? MINUTES_PER_HOUR * MIB_PER_GIB : MINUTES_PER_HOUR);
-    g_autofree char *resource = resource_of(pair[0]);
-    json_object_set_new(sheet->resources, resource, json_null());
-    json_array_append_new(sheet->rows,
-                          json_pack("{so ss so ss* ss*}", "account", json_text(account), "resource", resource,
-                                    "amount", json_amount(hours), "starts", starts, "ends", ends));
+    if (!quantity_take(limit->minutes, &quantity) || !quantity_in(quantity, unit, unit, &minutes))
+        return fail(error, ERROR_INVALID, "bad_limit", "cannot read the GrpTRESMins \"%s=%s\" of %s",
+                    limit->tres, limit->minutes, limit->account);
+    Amount hours = amount_scale(amount_scale(AMOUNT_ONE, llround(times * 10), 10), minutes,
+                                is_memory ? MINUTES_PER_HOUR * MIB_PER_GIB : MINUTES_PER_HOUR);
+    json_array_append_new(rows, json_pack("{so so so ss* ss*}", "account", json_text(limit->account),
+                                          "resource", json_text(limit->resource), "amount",
+                                          json_amount(hours), "starts", starts, "ends", ends));
     return true;
 }
 
-/* A line is account|user|limits. */
-static bool add_association(Sheet *sheet, const char *line, GError **error) {
-    g_auto(GStrv) fields = g_strsplit(line, "|", 3);
-    if (g_strv_length(fields) < 3 || !*fields[2])
-        return true;
-    if (*fields[1] || g_str_equal(fields[0], "root")) {
-        print_note("Left out, since it is no account's own: %s of %s.", fields[2],
-                   *fields[1] ? fields[1] : "the whole cluster");
-        return true;
+static json_t *rows_of(const GArray *limits, double times, GError **error) {
+    g_autoptr(json_t) rows = json_array();
+    for (guint i = 0; i < limits->len; i++) {
+        const SlurmLimit *limit = &g_array_index(limits, SlurmLimit, i);
+        if (!slurm_limit_is_award(limit))
+            print_note("Left out, because it is no award to an account: %s=%s of %s.", limit->tres,
+                       limit->minutes, *limit->user ? limit->user : limit->account);
+        else if (!add_row(rows, limit, times, error))
+            return NULL;
     }
-    g_auto(GStrv) limits = g_strsplit(fields[2], ",", 0);
-    for (char **limit = limits; *limit; limit++)
-        if (!add_limit(sheet, fields[0], *limit, error))
-            return false;
-    return true;
+    return g_steal_pointer(&rows);
 }
 
 static bool note_qos_limits(GError **error) {
@@ -74,55 +70,80 @@ static bool note_qos_limits(GError **error) {
     for (char **line = lines; line && *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, "|", 2);
         if (fields[0] && fields[1] && *fields[1])
-            print_note("Left out, since it is no account's own: %s of the QOS %s.", fields[1], fields[0]);
+            print_note("Left out, because it is no award to an account: %s of the QOS %s.", fields[1],
+                       fields[0]);
     }
     return lines;
 }
 
-static bool read_sheet(Sheet *sheet, GError **error) {
-    g_autofree char *config = slurm_config(error);
-    if (!config)
-        return false;
-    const char *cluster = scontrol_value(config, "ClusterName");
-    g_autofree char *where = g_strconcat("cluster=", cluster, NULL);
-    g_auto(GStrv) lines = slurm_lines((const char *[]){"sacctmgr", "-nP", "show", "associations", where,
-                                                       "format=account,user,grptresmins", NULL},
-                                      error);
-    for (char **line = lines; line && *line; line++)
-        if (!add_association(sheet, *line, error))
-            return false;
-    return lines && note_qos_limits(error) &&
-           (json_array_size(sheet->rows) > 0 ||
-            fail(error, ERROR_NOT_FOUND, "no_limits", "no account that you can see on %s has GrpTRESMins",
-                 cluster));
+static void note_decay(const char *config, double times, int days) {
+    print_note(
+        "Slurm lets usage decay, or resets it (PriorityDecayHalfLife=%s, PriorityUsageResetPeriod=%s).",
+        scontrol_value(config, "PriorityDecayHalfLife"), scontrol_value(config, "PriorityUsageResetPeriod"));
+    print_note("So in %d days an account can use up to %.1f times its limit. A grant does not decay.", days,
+               times);
+    print_note(scales ? "The sheet has the limits multiplied by that."
+                      : "The sheet has the limits as they are. To grant what Slurm allowed, add --scale.");
 }
 
-static void print_sheet(const Sheet *sheet) {
+static void note_removal(const GArray *limits, const char *cluster) {
+    print_note(
+        "After the import, remove these limits from Slurm. Otherwise jobs still wait on them after a new "
+        "grant:");
+    for (guint i = 0; i < limits->len; i++) {
+        const SlurmLimit *limit = &g_array_index(limits, SlurmLimit, i);
+        g_autofree char *account = g_shell_quote(limit->account);
+        if (slurm_limit_is_award(limit))
+            print_note("  sacctmgr -i modify account where name=%s cluster=%s set GrpTRESMins=%s=-1", account,
+                       cluster, limit->tres);
+    }
+}
+
+static void print_sheet(json_t *rows) {
     g_autoptr(GString) text = g_string_new(NULL);
-    json_t *columns = json_array_get(sheet->rows, 0), *row;
+    json_t *columns = json_array_get(rows, 0), *row;
     csv_add_header(text, columns);
     size_t index;
-    json_array_foreach (sheet->rows, index, row)
+    json_array_foreach (rows, index, row)
         csv_add_row(text, columns, row);
     fputs(text->str, stdout);
-    const char *resource;
-    json_object_foreach (sheet->resources, resource, row)
-        print_note("The cluster's tariff must charge a resource named %s.", resource);
+}
+
+/* The length of the grants. Without both dates it is a year. */
+static bool count_days(int *days, GError **error) {
+    Day first, last;
+    bool has_end = ends && !g_str_equal(ends, "never");
+    if ((starts && !day_parse(starts, &first, error)) || (has_end && !day_parse(ends, &last, error)))
+        return false;
+    *days = starts && has_end ? last - first + 1 : 365;
+    if (*days < 1)
+        return fail(error, ERROR_INVALID, "usage", "--ends is before --starts");
+    if (scales && !(starts && has_end))
+        return fail(error, ERROR_INVALID, "usage", "--scale needs a day for both --starts and --ends");
+    return true;
 }
 
 static bool run(Call *call, GError **error) {
-    if ((starts && !day_parse(starts, &(Day){0}, error)) ||
-        (ends && !g_str_equal(ends, "never") && !day_parse(ends, &(Day){0}, error)))
+    int days;
+    g_autofree char *config = count_days(&days, error) ? slurm_config(error) : NULL;
+    if (!config)
         return false;
-    g_autoptr(json_t) rows = json_array();
-    g_autoptr(json_t) resources = json_object();
-    Sheet sheet = {rows, resources};
-    if (!read_sheet(&sheet, error))
+    const char *cluster = scontrol_value(config, "ClusterName");
+    double times = times_allowed(config, days);
+    g_autoptr(GArray) limits = slurm_limits(cluster, error);
+    g_autoptr(json_t) rows = limits ? rows_of(limits, scales ? times : 1, error) : NULL;
+    if (!rows || !note_qos_limits(error))
         return false;
+    if (json_array_size(rows) == 0)
+        return fail(error, ERROR_NOT_FOUND, "no_limits", "no account that you can see on %s has GrpTRESMins",
+                    cluster);
     if (call->json)
         print_json_items(rows);
     else
-        print_sheet(&sheet);
+        print_sheet(rows);
+    note_removal(limits, cluster);
+    if (times > 1)
+        note_decay(config, times, days);
     return true;
 }
 
@@ -134,7 +155,10 @@ const Command grant_from_slurm_command = {
         "Each account's own limit becomes a row, in hours. Slurm's limits have no dates: give them here\n"
         "or to allot grant import, starting when Slurm's usage was last reset.",
     .example = "allot grant from-slurm --starts 2027-01-01 --ends 2027-12-31 > awards.csv",
-    .options = OPTIONS(TEXT_OPTION("starts", 0, starts, "The first day", "DATE"),
-                       TEXT_OPTION("ends", 0, ends, "The last day, or never", "DATE")),
+    .options =
+        OPTIONS(TEXT_OPTION("starts", 0, starts, "The first day", "DATE"),
+                TEXT_OPTION("ends", 0, ends, "The last day, or never", "DATE"),
+                FLAG_OPTION("scale", 0, scales,
+                            "Where Slurm's usage decays, grant all that a limit allows between the dates")),
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "cli/frame/command.h"
 #include "cli/frame/table.h"
-#include "cli/script/billing.h"
+#include "cli/script/scontrol.h"
+#include "cli/script/script.h"
 #include "cli/slurm_tools.h"
 #include "lib/base/slurm_conf.h"
 #include "lib/records/spelling.h"
@@ -56,44 +57,92 @@ static bool read_script(JobScript *script, const char *path, GError **error) {
 }
 
 /* As with sbatch, the environment wins over the script, and the command line over both. */
-static bool apply_overrides(JobScript *script, json_t *assumed, GError **error) {
-    bool has_memory = given.mem || given.mem_per_cpu || given.mem_per_gpu;
+static bool apply_overrides(JobScript *script, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(overrides); i++) {
-        const char *name = overrides[i].name, *variable = overrides[i].variable, *value = *overrides[i].value;
-        if (!value && variable && !(has_memory && g_str_has_prefix(name, "mem")) &&
-            (value = g_getenv(variable)))
-            json_array_append_new(assumed, json_sprintf("--%s as $%s has it", name, variable));
-        if (value && !job_script_set_option(script, name, value, error))
+        const char *name = overrides[i].name, *variable = overrides[i].variable;
+        const char *value = variable && !script->is_pbs ? g_getenv(variable) : NULL;
+        if (!value || *overrides[i].value)
+            continue;
+        g_ptr_array_add(script->notes, g_strdup_printf("--%s as $%s has it", name, variable));
+        if (!job_script_set_option(script, FROM_ENVIRONMENT, name, value, error))
             return false;
     }
-    return !exclusive || job_script_set_option(script, "exclusive", "", error);
+    for (size_t i = 0; i < G_N_ELEMENTS(overrides); i++) {
+        const char *value = *overrides[i].value;
+        if (value && !job_script_set_option(script, FROM_COMMAND_LINE, overrides[i].name, value, error))
+            return false;
+    }
+    const char *sharing = script->is_pbs ? NULL : g_getenv("SBATCH_EXCLUSIVE");
+    if (sharing && !job_script_set_option(script, FROM_ENVIRONMENT, "exclusive", sharing, error))
+        return false;
+    return !exclusive || job_script_set_option(script, FROM_COMMAND_LINE, "exclusive", "", error);
 }
 
-/* Only the cluster's own hosts can know its defaults and its nodes. */
-static bool ask_slurm(const JobScript *script, SlurmPartition *partition) {
-    g_autofree char *partitions =
-        slurm_output((const char *[]){"scontrol", "--oneliner", "show", "partition", NULL}, NULL);
-    g_autofree char *config = partitions ? slurm_config(NULL) : NULL;
-    return config && scontrol_find_partition(config, partitions, job_script_partition(script), partition);
+/* What scontrol prints on this host. Each is NULL if scontrol failed, or was not asked. */
+typedef struct {
+    char *config, *partitions, *nodes;
+} LocalSlurm;
+
+static void local_slurm_clear(LocalSlurm *slurm) {
+    g_free(slurm->config);
+    g_free(slurm->partitions);
+    g_free(slurm->nodes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LocalSlurm, local_slurm_clear)
+
+/* Gives the cluster to quote for. Only scontrol can name this host's own: a configless host has no
+ * slurm.conf. */
+static char *find_cluster(Call *call, const JobScript *script, LocalSlurm *slurm, GError **error) {
+    slurm->config = script->is_pbs ? NULL : slurm_config(NULL);
+    g_autofree char *local = slurm->config ? g_strdup(scontrol_value(slurm->config, "ClusterName"))
+                                           : slurm_conf_cluster_name(slurm_conf_path());
+    char *cluster = cluster_guess(call, script->cluster, local, error);
+    if (cluster && slurm->config && g_ascii_strcasecmp(local, cluster) == 0) {
+        slurm->partitions = slurm_output(
+            (const char *[]){"scontrol", "--all", "--oneliner", "show", "partition", NULL}, NULL);
+        slurm->nodes =
+            slurm_output((const char *[]){"scontrol", "--all", "--oneliner", "show", "nodes", NULL}, NULL);
+    }
+    return cluster;
 }
 
-static bool take_node_options(PartitionFacts *facts, GError **error) {
+static bool apply_node_options(Partition *partition, GError **error) {
     Quantity size;
+    int64_t mem_kib = 0;
     const char *end = node_mem ? quantity_take(node_mem, &size) : NULL;
-    if (node_mem && (!end || *end || !quantity_in(size, UNIT_MEGA, UNIT_KILO, &facts->node_mem_kib)))
+    if (node_mem && (!end || *end || !quantity_in(size, UNIT_MEGA, UNIT_KILO, &mem_kib)))
         return fail(error, ERROR_INVALID, "usage", "--node-mem takes a size such as 750G");
     if (node_cpus < 0 || node_gpus < 0)
         return fail(error, ERROR_INVALID, "usage", "--node-cpus and --node-gpus cannot be negative");
-    facts->node_cpus = node_cpus ? node_cpus : facts->node_cpus;
-    facts->node_gpus = node_gpus ? node_gpus : facts->node_gpus;
+    for (NodeGroup *group = partition->groups; group < partition->groups + partition->group_count; group++) {
+        group->cpus = node_cpus ? node_cpus : group->cpus;
+        group->gpus = node_gpus ? node_gpus : group->gpus;
+        group->mem_kib = mem_kib ? mem_kib : group->mem_kib;
+    }
     return true;
 }
 
-static json_t *body_of(const char *cluster, const JobAsk *ask, const SlurmPartition *slurm) {
-    const Run *job = &ask->job;
+static Allocation *allocate(const JobRequest *request, const LocalSlurm *slurm, GError **error) {
+    Partition partition;
+    bool is_known = slurm->partitions &&
+                    scontrol_find_partition(slurm->config, slurm->partitions,
+                                            slurm->nodes ? slurm->nodes : "", request->partition, &partition);
+    if (!is_known)
+        partition = (Partition){.groups = g_new0(NodeGroup, 1), .group_count = 1};
+    Allocation *allocation =
+        apply_node_options(&partition, error) ? allocation_new(request, &partition, error) : NULL;
+    g_free(partition.groups);
+    if (allocation && !is_known && !request->is_exclusive)
+        g_ptr_array_add(
+            allocation->assumed,
+            g_strdup("shared nodes, because the partition is not known on this host (--exclusive)"));
+    return allocation;
+}
+
+static json_t *body_of(const char *cluster, const Run *job, int64_t job_count) {
     g_autoptr(GString) list = g_string_new(job->tres);
-    if (slurm)
-        g_string_append_printf(list, ",billing=%" PRId64, billing_of(slurm, job));
+    if (job->billing != RUN_ABSENT)
+        g_string_append_printf(list, ",billing=%" PRId64, job->billing);
     if (tres)
         g_string_append_printf(list, ",%s", tres);
     return json_pack(
@@ -103,10 +152,10 @@ static json_t *body_of(const char *cluster, const JobAsk *ask, const SlurmPartit
         "nodes", (json_int_t)job->nodes, "cpus", (json_int_t)job->cpus, "mem_gib",
         json_amount(amount_scale(job->mem_kib, AMOUNT_ONE, KIB_PER_GIB)), "tres", json_text(list->str),
         "limit_hours", json_amount(amount_scale(job->limit_s, AMOUNT_ONE, SECONDS_PER_HOUR)), "count",
-        (json_int_t)ask->count * count);
+        (json_int_t)job_count);
 }
 
-/* As Slurm would. A token that is no person's has none, and is refused. */
+/* The account that Slurm would take. A token that belongs to no person has none. */
 static bool take_default_account(Call *call, json_t *body, json_t *assumed) {
     g_autoptr(GString) target = target_new("/v1/services");
     target_add(target, "cluster", json_get_text(body, "cluster"));
@@ -137,26 +186,104 @@ static bool choose_account(Call *call, json_t *body, json_t *assumed, GError **e
     return reply;
 }
 
-/* The request's body. */
-static json_t *describe_job(Call *call, json_t *assumed, GError **error) {
+static void append_texts(json_t *list, const GPtrArray *texts) {
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(list, json_text(texts->pdata[i]));
+}
+
+/* allotd's quote, with the `job` that was sent and what was `assumed`. */
+static json_t *quote_component(Call *call, const JobScript *script, int index, const char *cluster,
+                               const LocalSlurm *slurm, GError **error) {
+    JobRequest request = job_script_request(script, index);
+    g_autoptr(Allocation) allocation = allocate(&request, slurm, error);
+    if (!allocation)
+        return NULL;
+    g_autoptr(json_t) assumed = json_array();
+    append_texts(assumed, script->notes);
+    append_texts(assumed, allocation->assumed);
+    g_autoptr(json_t) body = body_of(cluster, &allocation->job, job_script_count(script) * count);
+    if (!choose_account(call, body, assumed, error))
+        return NULL;
+    g_autoptr(GString) target = target_new("/v1/quotes");
+    json_t *quote = client_request(call->client, &(HttpRequest){"POST", target, body}, error);
+    json_object_set(quote, "job", body);
+    json_object_set(quote, "assumed", assumed);
+    return quote;
+}
+
+static void add_to(json_t *charge, const char *key, Amount amount) {
+    if (json_get_text(charge, key))
+        json_object_set_new(charge, key, json_amount(amount_at(charge, key) + amount));
+}
+
+static void add_charge(json_t *charges, json_t *charge, json_t *account) {
+    for (size_t i = 0; i < json_array_size(charges); i++) {
+        json_t *sum = json_array_get(charges, i);
+        if (json_equal(json_object_get(sum, "resource"), json_object_get(charge, "resource")) &&
+            json_equal(json_object_get(sum, "account"), account)) {
+            add_to(sum, "each", amount_at(charge, "each"));
+            add_to(sum, "amount", amount_at(charge, "amount"));
+            add_to(sum, "left_after", -amount_at(charge, "amount"));
+            return;
+        }
+    }
+    json_t *first = json_copy(charge);
+    json_object_set(first, "account", account);
+    json_array_append_new(charges, first);
+}
+
+static void add_distinct(json_t *list, const json_t *more) {
+    for (size_t i = 0; i < json_array_size(more); i++) {
+        size_t place = 0;
+        while (place < json_array_size(list) &&
+               !json_equal(json_array_get(list, place), json_array_get(more, i)))
+            place++;
+        if (place == json_array_size(list))
+            json_array_append(list, json_array_get(more, i));
+    }
+}
+
+/* Slurm runs and records each component of a heterogeneous job as a job, so their quotes add up. */
+static json_t *sum_components(json_t *components) {
+    json_t *sum = json_deep_copy(json_array_get(components, 0)), *charges = json_array(), *component, *value;
+    json_object_set_new(sum, "charges", charges);
+    json_object_set(sum, "components", components);
+    size_t index;
+    json_array_foreach (components, index, component) {
+        const json_t *own = json_object_get(component, "charges");
+        for (size_t i = 0; i < json_array_size(own); i++)
+            add_charge(charges, json_array_get(own, i), json_object_get(component, "account"));
+        const char *key;
+        json_object_foreach (component, key, value)
+            if (value != own)
+                add_distinct(json_object_get(sum, key), value);
+        if (!json_get_flag(component, "allowed"))
+            json_object_set_new(sum, "allowed", json_false());
+    }
+    return sum;
+}
+
+/* An array of each component's quote. */
+static json_t *quote_components(Call *call, GError **error) {
     if (count < 1 || count > COUNT_MAX)
         return fail_null(error, ERROR_INVALID, "usage", "--count takes a number from 1 to %d", COUNT_MAX);
     g_autoptr(JobScript) script = job_script_new();
-    if ((call->argument_count && !read_script(script, call->arguments[0], error)) ||
-        !apply_overrides(script, assumed, error))
+    if (call->argument_count && !read_script(script, call->arguments[0], error))
         return NULL;
-    g_autofree char *local = slurm_conf_cluster_name(slurm_conf_path());
-    g_autofree char *cluster = cluster_guess(call, job_script_cluster(script), local, error);
-    SlurmPartition partition = {0};
-    bool is_known = cluster && local && !g_ascii_strcasecmp(local, cluster) && ask_slurm(script, &partition);
-    JobAsk ask;
-    if (!cluster || !take_node_options(&partition.facts, error) ||
-        !job_script_resolve(script, &partition.facts, &ask, error))
+    if (!apply_overrides(script, error))
         return NULL;
-    for (guint i = 0; i < ask.assumed->len; i++)
-        json_array_append_new(assumed, json_text(ask.assumed->pdata[i]));
-    g_autoptr(json_t) body = body_of(cluster, &ask, is_known ? &partition : NULL);
-    return choose_account(call, body, assumed, error) ? g_steal_pointer(&body) : NULL;
+    g_auto(LocalSlurm) slurm = {0};
+    g_autofree char *cluster = find_cluster(call, script, &slurm, error);
+    if (!cluster)
+        return NULL;
+    g_autoptr(json_t) components = json_array();
+    for (int i = 0; i < script->component_count; i++) {
+        json_t *quote = quote_component(call, script, i, cluster, &slurm, error);
+        if (!quote)
+            return NULL;
+        json_array_append_new(components, quote);
+    }
+    return g_steal_pointer(&components);
 }
 
 static char *other_tres(const json_t *quote) {
@@ -180,6 +307,7 @@ static const Column job_columns[] = {
 };
 
 static const Column charge_columns[] = {
+    {"ACCOUNT", "account", .optional = true},
     {"RESOURCE", "resource"},
     {"EACH JOB", "each", CELL_AMOUNT},
     {"IN ALL", "amount", CELL_AMOUNT},
@@ -195,9 +323,8 @@ static void print_each(const char *label, const json_t *quote, const char *key) 
         print_line("%s: %s", label, json_string_value(json_array_get(sentences, i)));
 }
 
-static void print_quote(const json_t *quote, bool is_allowed) {
-    g_autoptr(json_t) one = json_pack("[O]", quote);
-    table_print(job_columns, one);
+static void print_quote(const json_t *quote, const json_t *components, bool is_allowed) {
+    table_print(job_columns, components);
     putchar('\n');
     if (table_print(charge_columns, json_object_get(quote, "charges")))
         putchar('\n');
@@ -211,20 +338,16 @@ static void print_quote(const json_t *quote, bool is_allowed) {
 }
 
 static bool run(Call *call, GError **error) {
-    g_autoptr(json_t) assumed = json_array();
-    g_autoptr(json_t) body = describe_job(call, assumed, error);
-    g_autoptr(GString) target = target_new("/v1/quotes");
-    g_autoptr(json_t) quote =
-        body ? client_request(call->client, &(HttpRequest){"POST", target, body}, error) : NULL;
-    if (!quote)
+    g_autoptr(json_t) components = quote_components(call, error);
+    if (!components)
         return false;
-    json_object_set(quote, "job", body);
-    json_object_set(quote, "assumed", assumed);
+    g_autoptr(json_t) quote = json_array_size(components) > 1 ? sum_components(components)
+                                                              : json_incref(json_array_get(components, 0));
     bool is_allowed = json_get_flag(quote, "allowed");
     if (call->json)
         print_json(quote);
     else
-        print_quote(quote, is_allowed);
+        print_quote(quote, components, is_allowed);
     call->status = is_allowed ? STATUS_OK : STATUS_PROBLEM;
     return true;
 }

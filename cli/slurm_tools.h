@@ -9,3 +9,16 @@ char **slurm_lines(const char *const *words, GError **error);
 
 /* What `scontrol show config` prints. It has a ClusterName. */
 char *slurm_config(GError **error);
+
+/* One TRES of an association's GrpTRESMins. */
+typedef struct {
+    const char *account, *user; /* the user is "" for the account's own limit */
+    const char *tres, *minutes;
+    const char *resource; /* its name in the drafts: cpu, gpu_h100, mem_gib */
+} SlurmLimit;
+
+/* Of SlurmLimit: those of a cluster. Their text is interned. */
+GArray *slurm_limits(const char *cluster, GError **error);
+
+/* Whether the draft of the awards turns it into a grant. */
+bool slurm_limit_is_award(const SlurmLimit *limit);

@@ -3,6 +3,7 @@ layers = {
   'base': [[], [glib, jansson, threads, cc.find_library('m')]],
   'records': [['base'], [zlib]],
   'sheet': [['records'], [csv]],
+  'allocation': [['records'], []],
   'tariff': [['records'], [gmp]],
   'pricing': [['base', 'tariff'], []],
   'balance': [['base'], []],

@@ -12,9 +12,9 @@
 #define SIZE "(?i:\\d{1,12}[kmgtp]?[bw]?)"
 #define CHUNK_PART "((ncpus|ngpus)=" COUNT "|mem=" SIZE "|(?!(ncpus|ngpus|mem)=)[A-Za-z_]\\w*=[^:+]+)"
 #define CHUNK "([1-9]\\d{0,8}|" CHUNK_PART ")(:" CHUNK_PART ")*"
-#define NODE "([1-9]\\d{0,8}|[A-Za-z][\\w.-]*)(:((ppn|gpus)=" COUNT "|(?!(ppn|gpus)=)[\\w.=-]+))*"
+#define NODE "([1-9]\\d{0,8}|[A-Za-z][\\w.-]*)(:((ppn|gpus)=" COUNT "|ppn=all|(?!(ppn|gpus)=)[\\w.=-]+))*"
 
-/* The reader of accounting records passes over what it does not know, so the spelling is checked here. */
+/* The reader of accounting records skips what it does not know, so the spelling is checked here. */
 static const struct {
     const char *name, *pattern, *example;
     PbsKey key;
@@ -31,27 +31,33 @@ static const struct {
 };
 
 static bool take_resource(JobScript *script, GHashTable *resources, char *item, GError **error) {
-    char *value = strchr(item, '=');
-    if (!value)
-        return refuse_script(error, "-l takes a list of name=value, not \"%.60s\"", item);
-    *value++ = '\0';
+    /* A resource with no value is a switch, such as wd. */
+    char *value = strchrnul(item, '=');
+    if (*value)
+        *value++ = '\0';
+    JobRequest *request = &script->components[0].request;
     int64_t seconds;
+    if (g_str_equal(item, "place")) {
+        request->is_exclusive = strstr(value, "excl");
+        return true;
+    }
     if (g_str_equal(item, "walltime")) {
         if (!script_clock_parse(value, &seconds))
             return refuse_script(error, "walltime takes a time such as 12:00:00, not \"%.60s\"", value);
-        script_set(script, OPTION_TIME, value, seconds);
+        request->limit_s = seconds ? seconds : ALL_THERE_IS;
         return true;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(priced); i++) {
         if (!g_str_equal(item, priced[i].name))
             continue;
         if (!g_regex_match_simple(priced[i].pattern, value, G_REGEX_RAW, 0))
-            return refuse_script(error, "%s takes the like of %s, not \"%.60s\"", item, priced[i].example,
+            return refuse_script(error, "%s takes a value such as %s, not \"%.60s\"", item, priced[i].example,
                                  value);
         g_hash_table_insert(resources, (char *)priced[i].name, g_strdup(value));
         return true;
     }
-    script_assume(script, "-l %.40s does not change the price", item);
+    if (*item)
+        script_note(script, "-l %.40s does not change the price", item);
     return true;
 }
 
@@ -64,7 +70,7 @@ static bool take_resources(JobScript *script, GHashTable *resources, const char 
 }
 
 static bool take_as(JobScript *script, char letter, const char *name, const char *value, GError **error) {
-    return job_script_set_option(script, name, value, NULL) ||
+    return job_script_set_option(script, FROM_SCRIPT, name, value, NULL) ||
            refuse_script(error, "-%c cannot take \"%.60s\"", letter, value);
 }
 
@@ -75,7 +81,7 @@ static bool take_option(JobScript *script, GHashTable *resources, char letter, c
     case 'A':
         return take_as(script, letter, "account", value, error);
     case 'P':
-        return script->of[OPTION_ACCOUNT].text || take_as(script, letter, "account", value, error);
+        return script->components[0].request.account || take_as(script, letter, "account", value, error);
     case 'q':
         *strchrnul(value, '@') = '\0';
         return !*value || take_as(script, letter, "partition", value, error);
@@ -119,17 +125,16 @@ static char *numbered_chunks(const char *chunks, int64_t *total) {
     return g_string_free(text, FALSE);
 }
 
-static void set_totals(JobScript *script, const Run *job, int64_t nodes, const char *gpu_type) {
-    if (nodes > 0)
-        script_set(script, OPTION_NODES, "", nodes);
-    if (job->cpus > 0)
-        script_set(script, OPTION_TASKS, "", job->cpus);
+static void set_totals(JobScript *script, const Run *job, int64_t nodes) {
+    JobRequest *request = &script->components[0].request;
+    request->min_nodes = request->max_nodes = nodes;
+    request->tasks = MAX(job->cpus, 0);
     if (job->mem_kib > 0)
-        script_set(script, OPTION_MEM_PER_JOB, "", job->mem_kib);
-    g_autofree char *gpus =
-        g_strdup_printf("%s%s%" PRId64, gpu_type ? gpu_type : "", gpu_type ? ":" : "", job->gpus);
-    if (job->gpus > 0)
-        script_set(script, OPTION_GPUS, gpus, job->gpus);
+        request->memory = (Memory){job->mem_kib, MEMORY_PER_JOB};
+    g_autofree char *gpus = job->tres && strstr(job->tres, "gres/gpu:")
+                                ? g_strdup(job->tres)
+                                : g_strdup_printf("gres/gpu=%" PRId64, MAX(job->gpus, 0));
+    request->gpus = g_string_chunk_insert(script->strings, gpus);
 }
 
 bool qsub_finish(JobScript *script, GHashTable *resources, GError **error) {
@@ -140,10 +145,12 @@ bool qsub_finish(JobScript *script, GHashTable *resources, GError **error) {
     int64_t nodes = 0;
     g_autofree char *numbered = *chunks ? numbered_chunks(*chunks, &nodes) : NULL;
     *chunks = numbered;
+    if (numbered && strstr(numbered, ":ppn=all"))
+        script->components[0].request.is_exclusive = true;
     Run job = run_blank();
     g_autoptr(GString) buffer = g_string_new(NULL);
     if (!pbs_resources_read(&values, buffer, &job, error))
         return false;
-    set_totals(script, &job, nodes, values.of[PBS_GPU_TYPE]);
+    set_totals(script, &job, nodes);
     return true;
 }

@@ -1,103 +1,205 @@
 #include "cli/script/options.h"
+#include "lib/allocation/hostlist.h"
 #include "lib/base/text.h"
 
+#include <stddef.h>
 #include <string.h>
 
+/* An option's value, and where it goes. */
 typedef struct {
-    bool (*parse)(const char *text, int64_t *number);
-    const char *wanted;
-} Syntax;
+    JobScript *script;
+    JobRequest *request;
+    const char *text;
+    void *field;        /* of `request` */
+    const char *detail; /* tells apart the options that share a function */
+} OptionValue;
 
-static bool parse_name(const char *text, G_GNUC_UNUSED int64_t *number) {
-    return name_check("it", text, NULL);
+static bool keep_text(OptionValue value, const char *text) {
+    *(const char **)value.field = text ? g_string_chunk_insert(value.script->strings, text) : NULL;
+    return text;
 }
 
-/* Of a range, the least. */
-static bool parse_nodes(const char *text, int64_t *nodes) {
-    g_auto(GStrv) ends = g_strsplit(text, "-", 2);
-    int64_t most;
-    return *ends && script_count_parse(ends[0], nodes) &&
-           (!ends[1] || (script_count_parse(ends[1], &most) && most >= *nodes));
+static bool set_name(OptionValue value) {
+    return keep_text(value, name_check("it", value.text, NULL) ? value.text : NULL);
 }
 
-static bool parse_array(const char *text, G_GNUC_UNUSED int64_t *number) {
-    return script_array_parse(text, NULL);
+static bool set_text(OptionValue value) {
+    return keep_text(value, value.text);
 }
 
-static bool parse_gres(const char *text, int64_t *gpus) {
-    return script_gres_parse(text, NULL, 1, NULL, gpus);
+static bool set_cluster(OptionValue value) {
+    value.field = &value.script->cluster;
+    return set_name(value);
 }
 
-static bool parse_gpus(const char *text, int64_t *gpus) {
-    return script_gres_parse(text, "gpu", 1, NULL, gpus);
+static bool set_array(OptionValue value) {
+    value.field = &value.script->array;
+    return keep_text(value, script_array_parse(value.text, NULL) ? value.text : NULL);
+}
+
+/* A list with a slash is the name of a file. */
+static bool set_hosts(OptionValue value) {
+    g_autoptr(GHashTable) names = hostlist_expand(value.text);
+    if (names && strchr(value.text, '/'))
+        script_note(value.script, "the nodes in the file %.60s do not change the price", value.text);
+    keep_text(value, *value.text && !strchr(value.text, '/') ? value.text : NULL);
+    return names;
+}
+
+static bool set_count(OptionValue value) {
+    return script_count_parse(value.text, value.field);
+}
+
+static bool set_nodes(OptionValue value) {
+    return script_nodes_parse(value.text, &value.request->min_nodes, &value.request->max_nodes);
+}
+
+static bool set_time(OptionValue value) {
+    int64_t seconds;
+    bool is_read = script_time_parse(value.text, &seconds);
+    value.request->limit_s = seconds ? seconds : ALL_THERE_IS;
+    return is_read;
+}
+
+static bool set_memory(OptionValue value) {
+    Memory *memory = &value.request->memory;
+    bool is_read = script_memory_parse(value.text, &memory->kib);
+    memory->per = !value.detail ? MEMORY_PER_NODE : *value.detail == 'c' ? MEMORY_PER_CPU : MEMORY_PER_GPU;
+    if (memory->kib == 0)
+        *memory = (Memory){ALL_THERE_IS};
+    return is_read;
+}
+
+static bool set_tres(OptionValue value) {
+    g_autofree char *list = script_tres_parse(value.text, value.detail);
+    return keep_text(value, list);
+}
+
+/* Of "a:2|b", Slurm gives whichever is free. */
+static bool set_licenses(OptionValue value) {
+    g_autofree char *first = g_strndup(value.text, strcspn(value.text, "|"));
+    value.text = g_strdelimit(g_strdelimit(first, ";", ','), "*", ':');
+    return set_tres(value);
+}
+
+static bool set_tres_per_task(OptionValue value) {
+    g_autofree char *list = script_tres_parse(value.text, "");
+    g_auto(GStrv) items = g_strsplit(list ? list : "", ",", 0);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (char **item = items; *item; item++) {
+        if (strchr(*item, '/'))
+            g_string_append_printf(others, ",%s", *item);
+        else if (!g_str_has_prefix(*item, "cpu=") ||
+                 !script_count_parse(*item + 4, &value.request->cpus_per_task))
+            return false;
+    }
+    return keep_text(value, list ? others->str : NULL);
+}
+
+/* "sockets[:cores[:threads]]", where * is any. */
+static bool set_node_layout(OptionValue value) {
+    JobRequest *request = value.request;
+    int64_t *fields[] = {&request->sockets_per_node, &request->cores_per_socket, &request->threads_per_core};
+    g_auto(GStrv) parts = g_strsplit(value.text, ":", G_N_ELEMENTS(fields));
+    for (int i = 0; parts[i]; i++)
+        if (*parts[i] && !g_str_equal(parts[i], "*") &&
+            !script_nodes_parse(parts[i], fields[i], &(int64_t){0}))
+            return false;
+    request->has_layout = true;
+    return *parts;
+}
+
+static bool set_hint(OptionValue value) {
+    if (strstr(value.text, "nomultithread") || strstr(value.text, "_bound"))
+        value.request->threads_per_core = 1;
+    return true;
 }
 
 /* With =user or =mcs the nodes are kept from others, but the job is given only what it asks for. */
-static bool parse_exclusive(const char *text, int64_t *takes_whole_nodes) {
-    *takes_whole_nodes = !*text || g_str_equal(text, "exclusive") || g_str_equal(text, "topo");
-    return *takes_whole_nodes || g_str_equal(text, "user") || g_str_equal(text, "mcs");
+static bool set_exclusive(OptionValue value) {
+    value.request->is_exclusive =
+        word_is_among(value.text, (const char *[]){"", "exclusive", "node", "topo", NULL});
+    return value.request->is_exclusive || word_is_among(value.text, (const char *[]){"user", "mcs", NULL});
 }
 
-static bool parse_flag(const char *text, int64_t *is_on) {
-    *is_on = true;
-    return !*text;
+static bool set_core_spec(OptionValue value) {
+    value.request->has_core_spec = true;
+    return *value.text;
 }
 
-static const Syntax a_name = {parse_name, "a name"}, a_count = {script_count_parse, "a whole number from 1"},
-                    a_time = {script_time_parse, "a time such as 90 (minutes), 12:00:00 or 2-12"},
-                    a_size = {script_memory_parse, "a whole size such as 4000M or 16G"},
-                    a_range = {parse_nodes, "a count such as 2, or 2-4"},
-                    an_array = {parse_array, "indexes up to 4000000, such as 0-15 or 1,5-20:5%2"},
-                    a_gres = {parse_gres, "a list such as gpu:2 or gpu:h100:2"},
-                    some_gpus = {parse_gpus, "GPUs such as 2 or h100:2"},
-                    a_sharing = {parse_exclusive, "nothing, =user or =mcs"},
-                    nothing = {parse_flag, "no value"};
+static bool set_flag(OptionValue value) {
+    *(bool *)value.field = true;
+    return !*value.text;
+}
 
+#define FIELD(name) offsetof(JobRequest, name)
+#define NAME(name) set_name, "a name", FIELD(name)
+#define COUNT(name) set_count, "a whole number from 1", FIELD(name)
+#define FLAG(name) set_flag, "no value", FIELD(name)
+#define HOSTS(name) set_hosts, "a list of up to 100000 nodes, such as n[1-4],big", FIELD(name)
+#define GPUS(name) set_tres, "GPUs such as 2 or h100:2", FIELD(name), "gres/gpu:"
+#define MEMORY(per) set_memory, "a whole size such as 4000M or 16G", 0, per
+
+/* The options that can change the price. */
 static const struct {
     const char *name;
-    Option option;
-    const Syntax *syntax;
+    bool (*set)(OptionValue value);
+    const char *wanted;
+    size_t offset;
+    const char *detail;
 } priced[] = {
-    {"account", OPTION_ACCOUNT, &a_name},
-    {"array", OPTION_ARRAY, &an_array},
-    {"clusters", OPTION_CLUSTER, &a_name},
-    {"cluster", OPTION_CLUSTER, &a_name},
-    {"cpus-per-gpu", OPTION_CPUS_PER_GPU, &a_count},
-    {"cpus-per-task", OPTION_CPUS_PER_TASK, &a_count},
-    {"exclusive", OPTION_EXCLUSIVE, &a_sharing},
-    {"gid", OPTION_GROUP, &a_name},
-    {"gpus", OPTION_GPUS, &some_gpus},
-    {"gpus-per-node", OPTION_GPUS_PER_NODE, &some_gpus},
-    {"gpus-per-task", OPTION_GPUS_PER_TASK, &some_gpus},
-    {"gres", OPTION_GRES, &a_gres},
-    {"mem", OPTION_MEM_PER_NODE, &a_size},
-    {"mem-per-cpu", OPTION_MEM_PER_CPU, &a_size},
-    {"mem-per-gpu", OPTION_MEM_PER_GPU, &a_size},
-    {"mincpus", OPTION_CPUS_PER_NODE, &a_count},
-    {"nodes", OPTION_NODES, &a_range},
-    {"ntasks", OPTION_TASKS, &a_count},
-    {"ntasks-per-gpu", OPTION_TASKS_PER_GPU, &a_count},
-    {"ntasks-per-node", OPTION_TASKS_PER_NODE, &a_count},
-    {"tasks-per-node", OPTION_TASKS_PER_NODE, &a_count},
-    {"overcommit", OPTION_OVERCOMMIT, &nothing},
-    {"partition", OPTION_PARTITION, &a_name},
-    {"qos", OPTION_QOS, &a_name},
-    {"reservation", OPTION_RESERVATION, &a_name},
-    {"time", OPTION_TIME, &a_time},
+    {"account", NAME(account)},
+    {"array", set_array, "indexes up to 4000000, such as 0-15 or 1,5-20:5%2"},
+    {"cluster", set_cluster, "a name"},
+    {"clusters", set_cluster, "a name"},
+    {"constraint", set_text, "features", FIELD(constraint)},
+    {"core-spec", set_core_spec, "a number"},
+    {"cores-per-socket", COUNT(cores_per_socket)},
+    {"cpus-per-gpu", COUNT(cpus_per_gpu)},
+    {"cpus-per-task", COUNT(cpus_per_task)},
+    {"exclude", HOSTS(excluded_nodes)},
+    {"exclusive", set_exclusive, "nothing, =user or =mcs"},
+    {"extra-node-info", set_node_layout, "sockets, cores and threads, such as 2:8:1"},
+    {"gid", NAME(group)},
+    {"gpus", GPUS(gpus)},
+    {"gpus-per-node", GPUS(gpus_per_node)},
+    {"gpus-per-socket", GPUS(gpus_per_socket)},
+    {"gpus-per-task", GPUS(gpus_per_task)},
+    {"gres", set_tres, "a list such as gpu:2 or gpu:h100:2", FIELD(gres_per_node), "gres/"},
+    {"hint", set_hint},
+    {"licenses", set_licenses, "a list such as matlab:2", FIELD(licenses), "license/"},
+    {"mem", MEMORY(NULL)},
+    {"mem-per-cpu", MEMORY("cpu")},
+    {"mem-per-gpu", MEMORY("gpu")},
+    {"mincpus", COUNT(min_cpus_per_node)},
+    {"nodelist", HOSTS(node_list)},
+    {"nodes", set_nodes, "a count such as 2, or 2-4"},
+    {"ntasks", COUNT(tasks)},
+    {"ntasks-per-core", COUNT(tasks_per_core)},
+    {"ntasks-per-gpu", COUNT(tasks_per_gpu)},
+    {"ntasks-per-node", COUNT(tasks_per_node)},
+    {"ntasks-per-socket", COUNT(tasks_per_socket)},
+    {"overcommit", FLAG(overcommits)},
+    {"partition", NAME(partition)},
+    {"qos", NAME(qos)},
+    {"reservation", NAME(reservation)},
+    {"sockets-per-node", COUNT(sockets_per_node)},
+    {"spread-job", FLAG(spreads)},
+    {"tasks-per-node", COUNT(tasks_per_node)},
+    {"thread-spec", set_core_spec, "a number"},
+    {"threads-per-core", COUNT(threads_per_core)},
+    {"time", set_time, "a time such as 90 (minutes), 12:00:00 or 2-12"},
+    {"tres-per-task", set_tres_per_task, "a list such as cpu=4,gres/gpu=1", FIELD(tres_per_task)},
+    {"use-min-nodes", FLAG(uses_min_nodes)},
 };
 
-/* The other options, and those of common plugins. A value must follow those of the first three lists. */
-#define BEYOND_A_QUOTE "gpus-per-socket tres-per-task"
-#define MAY_CHANGE_THE_PRICE                                                                                 \
-    "constraint core-spec cores-per-socket extra-node-info hint licenses nodefile nodelist ntasks-per-core " \
-    "ntasks-per-socket sockets-per-node thread-spec threads-per-core"
+/* The other options of sbatch that take a value, and all those that need none. */
 #define UNPRICED                                                                                             \
-    "acctg-freq auks batch bb bbf begin chdir cluster-constraint comment container container-id "            \
-    "container-image container-mounts container-name container-workdir cpu-freq deadline delay-boot "        \
-    "dependency distribution error exclude export export-file extra gpu-bind gpu-freq gres-flags input "     \
-    "job-name kill-on-invalid-dep mail-type mail-user mcs-label mem-bind network open-mode output power "    \
-    "prefer priority profile segment signal switches time-min tmp tres-bind uid wait-all-nodes wckey "       \
-    "workdir wrap"
+    "acctg-freq batch bb bbf begin chdir cluster-constraint comment container container-id container-type "  \
+    "cpu-freq deadline delay-boot dependency distribution error export export-file extra gpu-bind gpu-freq " \
+    "gres-flags input job-name kill-on-invalid-dep mail-type mail-user mcs-label mem-bind network nodefile " \
+    "open-mode output power prefer priority profile segment signal switches time-min tmp tres-bind uid "     \
+    "wait-all-nodes wckey workdir wrap"
 #define SWITCHES                                                                                             \
     "contiguous exclusive get-user-env hold ignore-pbs nice no-kill no-requeue oom-kill-step overcommit "    \
     "oversubscribe parsable propagate quiet reboot requeue spread-job stepmgr test-only use-min-nodes "      \
@@ -126,16 +228,15 @@ static bool is_among(const char *name, const char *names) {
 }
 
 static GStrv all_names(void) {
-    g_autoptr(GString) names =
-        g_string_new(BEYOND_A_QUOTE " " MAY_CHANGE_THE_PRICE " " UNPRICED " " SWITCHES);
+    g_autoptr(GString) names = g_string_new(UNPRICED " " SWITCHES);
     for (size_t i = 0; i < G_N_ELEMENTS(priced); i++)
         if (!is_among(priced[i].name, SWITCHES))
             g_string_append_printf(names, " %s", priced[i].name);
     return g_strsplit(names->str, " ", 0);
 }
 
-/* As in getopt, a beginning that only one name has will do. */
-static const char *full_name(const char *given, const char *const *names, GError **error) {
+/* As in getopt, a beginning that only one name has will do. NULL for any other. */
+static const char *full_name(const char *given, const char *const *names) {
     const char *found = NULL;
     int matches = 0;
     for (const char *const *name = names; *name; name++) {
@@ -144,51 +245,71 @@ static const char *full_name(const char *given, const char *const *names, GError
         if (g_str_has_prefix(*name, given) && matches++ == 0)
             found = *name;
     }
-    if (matches == 1)
-        return found;
-    const char *meant = matches ? found : name_nearest(given, names);
-    return fail_null(error, ERROR_INVALID, "bad_script", "--%.60s is not an option of sbatch%s%s%s", given,
-                     meant ? "; did you mean --" : "", meant ? meant : "", meant ? "?" : "");
+    return matches == 1 ? found : NULL;
 }
 
-static bool make_room_for_memory(JobScript *script, Option option, GError **error) {
-    for (Option other = OPTION_MEM_PER_NODE; other <= OPTION_MEM_PER_JOB; other++) {
-        OptionValue *value = &script->of[other];
-        if (other != option && value->text && value->is_override == !script->is_reading)
-            return refuse_script(error, "give only one of --mem, --mem-per-cpu and --mem-per-gpu");
-        *value = (OptionValue){0};
-    }
+static bool is_typo_of(const char *given, const char *name) {
+    size_t same = 0;
+    while (given[same] && given[same] == name[same])
+        same++;
+    bool has_swap = given[same] && name[same] && given[same] == name[same + 1] &&
+                    given[same + 1] == name[same] && g_str_equal(given + same + 2, name + same + 2);
+    return !given[same] || has_swap || edit_distance(given, name) <= (strlen(name) >= 9 ? 2 : 1);
+}
+
+/* A site's plugin can add options, so only a likely typo of one that sets the price is refused. */
+static bool take_unknown(JobScript *script, const char *given, GError **error) {
+    g_autofree char *plain = g_strdelimit(g_strndup(given, NAME_BYTES_MAX), "_", '-');
+    const char *meant = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(priced); i++)
+        if (is_typo_of(plain, priced[i].name) &&
+            (!meant || edit_distance(plain, priced[i].name) < edit_distance(plain, meant)))
+            meant = priced[i].name;
+    if (meant)
+        return refuse_script(error, "--%.60s is not an option of sbatch; did you mean --%s?", given, meant);
+    script_note(script, "the unknown option --%.60s does not change the price", given);
     return true;
 }
 
-bool job_script_set_option(JobScript *script, const char *name, const char *value, GError **error) {
-    if (is_among(name, BEYOND_A_QUOTE))
-        return refuse_script(error, "--%s cannot be quoted: use --gpus, --gpus-per-node or --cpus-per-task",
-                             name);
-    if (is_among(name, MAY_CHANGE_THE_PRICE))
-        script_assume(script, "--%s does not change what the job is given", name);
-    for (size_t i = 0; i < G_N_ELEMENTS(priced); i++) {
-        if (!g_str_equal(priced[i].name, name))
-            continue;
-        Option option = priced[i].option;
-        g_autofree char *text = g_strndup(value, strcspn(value, "#"));
-        int64_t number = 0;
-        if (!priced[i].syntax->parse(text, &number))
-            return refuse_script(error, "--%s takes %s, not \"%.60s\"", name, priced[i].syntax->wanted, text);
-        if (priced[i].syntax == &a_size && !make_room_for_memory(script, option, error))
-            return false;
-        script_set(script, option, text, number);
-    }
+static bool set_in(JobScript *script, JobComponent *component, OptionSource source, size_t option,
+                   const char *text, GError **error) {
+    JobRequest *request = &component->request;
+    Memory before = request->memory;
+    OptionValue value = {script, request, text, (char *)request + priced[option].offset,
+                         priced[option].detail};
+    if (!priced[option].set(value))
+        return refuse_script(error, "--%s takes %s, not \"%.60s\"", priced[option].name,
+                             priced[option].wanted, text);
+    if (priced[option].set != set_memory)
+        return true;
+    if (component->memory_source == source && before.per != request->memory.per)
+        return refuse_script(error, "give only one of --mem, --mem-per-cpu and --mem-per-gpu");
+    component->memory_source = source;
     return true;
 }
 
-/* Each of these two moves `*word` on if it takes the next word as the value. */
+bool job_script_set_option(JobScript *script, OptionSource source, const char *name, const char *value,
+                           GError **error) {
+    if (g_str_equal(name, "nodefile"))
+        script_note(script, "the nodes in the file %.60s do not change the price", value);
+    g_autofree char *text = g_strndup(value, strcspn(value, "#"));
+    int first = source == FROM_SCRIPT ? script->component_count - 1 : 0;
+    int last = source == FROM_COMMAND_LINE ? 0 : script->component_count - 1;
+    for (size_t option = 0; option < G_N_ELEMENTS(priced); option++)
+        for (int i = first; i <= last && g_str_equal(priced[option].name, name); i++)
+            if (!set_in(script, &script->components[i], source, option, text, error))
+                return false;
+    return true;
+}
+
+/* These three move `*word` on if they take the next word as the value. */
 static bool take_with_value(JobScript *script, const char *name, const char *attached, char ***word,
                             GError **error) {
     if (attached || is_among(name, SWITCHES))
-        return job_script_set_option(script, name, attached ? attached : "", error);
-    return (*word)[1] ? job_script_set_option(script, name, *++*word, error)
-                      : refuse_script(error, "--%s needs a value", name);
+        return job_script_set_option(script, FROM_SCRIPT, name, attached ? attached : "", error);
+    if (!(*word)[1])
+        return refuse_script(error, "--%s needs a value", name);
+    return job_script_set_option(script, FROM_SCRIPT, name, *++*word, error);
 }
 
 static bool take_letters(JobScript *script, char ***word, GError **error) {
@@ -198,7 +319,7 @@ static bool take_letters(JobScript *script, char ***word, GError **error) {
             return refuse_script(error, "%.60s is not an option of sbatch", **word);
         if (!is_among(name, SWITCHES))
             return take_with_value(script, name, at[1] ? at + 1 : NULL, word, error);
-        if (!job_script_set_option(script, name, "", error))
+        if (!job_script_set_option(script, FROM_SCRIPT, name, "", error))
             return false;
     }
     return true;
@@ -206,8 +327,12 @@ static bool take_letters(JobScript *script, char ***word, GError **error) {
 
 static bool take_word(JobScript *script, const char *const *names, char ***word, GError **error) {
     char *text = **word;
-    if (g_str_equal(text, "hetjob") || g_str_equal(text, "packjob"))
-        return refuse_script(error, "the parts of a heterogeneous job are charged apart: quote each alone");
+    if (word_is_among(text, (const char *[]){"hetjob", "packjob", NULL})) {
+        if (script->component_count == JOB_COMPONENTS_MAX)
+            return refuse_script(error, "a heterogeneous job has at most %d components", JOB_COMPONENTS_MAX);
+        script->component_count++;
+        return true;
+    }
     if (*text != '-' || !text[1])
         return refuse_script(error, "\"%.60s\" is not an option: write --name=value, and # before a comment",
                              text);
@@ -216,8 +341,12 @@ static bool take_word(JobScript *script, const char *const *names, char ***word,
     char *equals = strchr(text, '=');
     if (equals)
         *equals = '\0';
-    const char *name = full_name(text + 2, names, error);
-    return name && take_with_value(script, name, equals ? equals + 1 : NULL, word, error);
+    const char *name = full_name(text + 2, names);
+    if (name)
+        return take_with_value(script, name, equals ? equals + 1 : NULL, word, error);
+    if (!equals && (*word)[1] && *(*word)[1] != '-')
+        ++*word;
+    return take_unknown(script, text + 2, error);
 }
 
 bool sbatch_take_words(JobScript *script, char **words, GError **error) {

@@ -1,21 +1,15 @@
-/* What `scontrol show config` and `scontrol --oneliner show partition` print. Only short-lived commands read
- * these, so every text that is given is interned. */
+/* Reads what `scontrol show config`, `scontrol --oneliner show partition` and `... show nodes` print. Only
+ * short-lived commands call this, so all the text that it gives is interned. */
 #pragma once
 
-#include "cli/script/script.h"
-
-typedef struct {
-    PartitionFacts facts;       /* a node is the partition's average one */
-    const char *weights;        /* TRESBillingWeights, or NULL */
-    const char *priority_flags; /* the cluster's, or "" */
-} SlurmPartition;
+#include "lib/allocation/partition.h"
 
 /* The word after "key=" or "key   = ", or NULL. */
 const char *scontrol_value(const char *text, const char *key);
 
-/* It has no name where the line is no partition's. */
-SlurmPartition scontrol_partition(const char *config, const char *line);
+/* With no groups of nodes. It has no name if the line is not a partition's. */
+Partition scontrol_partition(const char *config, const char *line);
 
-/* The first of the list `wanted`, or with NULL the default one. False where there is none such. */
-bool scontrol_find_partition(const char *config, const char *partitions, const char *wanted,
-                             SlurmPartition *partition);
+/* Finds the first partition of the list `wanted`, or with NULL the default one. Free its `groups`. */
+bool scontrol_find_partition(const char *config, const char *partitions, const char *nodes,
+                             const char *wanted, Partition *partition);

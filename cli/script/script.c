@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-    ASSUMED_MAX = 50,
     DIRECTIVES_MAX = 1000,
     DIRECTIVES_BYTES_MAX = 256 * 1024,
 };
@@ -24,33 +23,19 @@ typedef struct {
 } Header;
 
 JobScript *job_script_new(void) {
-    JobScript script = {.strings = g_string_chunk_new(256),
-                        .assumed = g_ptr_array_new_with_free_func(g_free)};
-    return g_memdup2(&script, sizeof script);
+    JobScript *script = g_new0(JobScript, 1);
+    script->component_count = 1;
+    script->strings = g_string_chunk_new(256);
+    script->notes = g_ptr_array_new_with_free_func(g_free);
+    return script;
 }
 
 void job_script_free(JobScript *script) {
     if (!script)
         return;
     g_string_chunk_free(script->strings);
-    g_ptr_array_unref(script->assumed);
+    g_ptr_array_unref(script->notes);
     g_free(script);
-}
-
-void script_assume(JobScript *script, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    /* A script of many idle lines must not crowd out what is assumed of the job itself. */
-    bool has_room = !script->is_reading || script->assumed->len < ASSUMED_MAX;
-    if (has_room && !g_ptr_array_find_with_equal_func(script->assumed, sentence, g_str_equal, NULL))
-        g_ptr_array_add(script->assumed, g_steal_pointer(&sentence));
-}
-
-void script_set(JobScript *script, Option option, const char *text, int64_t number) {
-    script->of[option] =
-        (OptionValue){g_string_chunk_insert(script->strings, text), number, !script->is_reading};
 }
 
 /* What follows the word, or NULL. */
@@ -64,18 +49,17 @@ static void take_line(JobScript *script, Header *header, Line line) {
     g_autofree char *text = g_strndup(line.text.at, line.text.length);
     const char *start = text ? text + strspn(text, " \t\r\v\f") : "";
     const char *sbatch = after_word(start, "#SBATCH"), *pbs = after_word(start, "#PBS");
-    /* qsub also passes over a first line of ":". */
+    /* qsub also skips a first line of ":". */
     if (*start && *start != '#' && !header->first_command && !(line.number == 1 && *start == ':'))
         header->first_command = line.number;
     if (!sbatch && !pbs)
         return;
     if (header->first_command) {
-        script_assume(script,
-                      "line %" PRId64 " has no effect: it follows the first command, on line %" PRId64,
-                      line.number, header->first_command);
+        script_note(script, "line %" PRId64 " has no effect: it follows the first command, on line %" PRId64,
+                    line.number, header->first_command);
     } else if (sbatch ? !g_str_has_prefix(text, "#SBATCH") : !g_str_has_prefix(start, "#PBS")) {
-        script_assume(script, "line %" PRId64 " has no effect: it does not begin with exactly %s",
-                      line.number, sbatch ? "#SBATCH" : "#PBS");
+        script_note(script, "line %" PRId64 " has no effect: it does not begin with exactly %s", line.number,
+                    sbatch ? "#SBATCH" : "#PBS");
     } else {
         g_array_append_vals(header->directives,
                             &(Directive){line.number, g_strdup(sbatch ? sbatch : pbs), pbs}, 1);
@@ -108,8 +92,9 @@ static bool take_directive(JobScript *script, GHashTable *resources, const Direc
     g_auto(GStrv) words = NULL;
     if (!*text || *text == '#')
         return true;
-    /* GLib knows a comment only after a space. */
-    if (!g_shell_parse_argv(g_strdelimit(directive->text, "\t", ' '), NULL, &words, NULL))
+    /* GLib knows a comment only after a space, and not at the very end. */
+    g_autofree char *line = g_strconcat(text, g_str_has_suffix(text, "#") ? " " : "", NULL);
+    if (!g_shell_parse_argv(g_strdelimit(line, "\t", ' '), NULL, &words, NULL))
         return refuse_script(error, "a quotation mark is not closed, or the line ends in a backslash");
     return directive->is_pbs ? qsub_take_words(script, resources, words, error)
                              : sbatch_take_words(script, words, error);
@@ -118,17 +103,18 @@ static bool take_directive(JobScript *script, GHashTable *resources, const Direc
 static bool take_header(JobScript *script, const Header *header, int64_t *at, GError **error) {
     g_autoptr(GHashTable) resources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     if (header->has_sbatch && header->has_pbs)
-        script_assume(script, "the script is for Slurm, so its #PBS lines are left out");
+        script_note(script, "the script is for Slurm, so its #PBS lines are left out");
     if (!header->has_sbatch && !header->has_pbs)
-        script_assume(script,
-                      "the script asks for nothing: it has no #SBATCH or #PBS line before its first command");
+        script_note(script,
+                    "the script asks for nothing: it has no #SBATCH or #PBS line before its first command");
+    script->is_pbs = header->has_pbs && !header->has_sbatch;
     for (guint i = 0; i < header->directives->len; i++) {
         const Directive *directive = &g_array_index(header->directives, Directive, i);
         *at = directive->line;
         if (directive->is_pbs != header->has_sbatch && !take_directive(script, resources, directive, error))
             return false;
     }
-    return qsub_finish(script, resources, error);
+    return !script->is_pbs || qsub_finish(script, resources, error);
 }
 
 static void directive_clear(void *directive) {
@@ -142,20 +128,34 @@ bool job_script_read(JobScript *script, int fd, const char *name, GError **error
     Input *input = input_new(fd, JOB_SCRIPT_BYTES_MAX);
     input_head(input);
     int64_t at = 1;
-    script->is_reading = true;
     bool is_read =
         read_header(script, input, &header, &at, error) && take_header(script, &header, &at, error);
-    script->is_reading = false;
     input_free(input);
     if (!is_read)
         g_prefix_error(error, "%s:%" PRId64 ": ", name, at);
     return is_read;
 }
 
-const char *job_script_cluster(const JobScript *script) {
-    return script->of[OPTION_CLUSTER].text;
+/* As in sbatch, a component inherits these options, and no others. */
+JobRequest job_script_request(const JobScript *script, int index) {
+    JobRequest request = script->components[index].request;
+    if (index == 0)
+        return request;
+    JobRequest before = job_script_request(script, index - 1);
+    request.account = request.account ? request.account : before.account;
+    request.group = request.group ? request.group : before.group;
+    request.qos = request.qos ? request.qos : before.qos;
+    request.reservation = request.reservation ? request.reservation : before.reservation;
+    request.excluded_nodes = request.excluded_nodes ? request.excluded_nodes : before.excluded_nodes;
+    request.limit_s = request.limit_s ? request.limit_s : before.limit_s;
+    if (!request.memory.kib && before.memory.per == MEMORY_PER_NODE)
+        request.memory = before.memory;
+    return request;
 }
 
-const char *job_script_partition(const JobScript *script) {
-    return script->of[OPTION_PARTITION].text;
+int64_t job_script_count(const JobScript *script) {
+    int64_t count = 1;
+    if (script->array)
+        script_array_parse(script->array, &count);
+    return count;
 }

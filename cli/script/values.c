@@ -6,9 +6,20 @@
 #include <string.h>
 
 enum {
+    NOTES_MAX = 50,
     COUNT_MAX = 1000 * 1000 * 1000,
     ARRAY_INDEX_MAX = 4 * 1000 * 1000, /* Slurm's highest */
 };
+
+void script_note(JobScript *script, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (script->notes->len < NOTES_MAX &&
+        !g_ptr_array_find_with_equal_func(script->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(script->notes, g_steal_pointer(&note));
+}
 
 /* Gives how many numbers there were, or 0. */
 static int take_clock(const char *text, int64_t *total) {
@@ -70,6 +81,18 @@ static const char *take_range(const char *text, int64_t *first, int64_t *last, i
     return text && *first <= *last && *last <= ARRAY_INDEX_MAX && *step > 0 ? text : NULL;
 }
 
+bool script_nodes_parse(const char *text, int64_t *least, int64_t *most) {
+    *least = ARRAY_INDEX_MAX;
+    *most = 0;
+    for (int64_t first, last, step; (text = take_range(text, &first, &last, &step)); text++) {
+        *least = MIN(*least, first);
+        *most = MAX(*most, last - (last - first) % step);
+        if (*text != ',')
+            return !*text && *least > 0;
+    }
+    return false;
+}
+
 bool script_array_parse(const char *text, int64_t *count) {
     g_autofree bool *is_seen = count ? g_new0(bool, ARRAY_INDEX_MAX + 1) : NULL;
     int64_t listed = 0, distinct = 0, first, last, step;
@@ -90,9 +113,9 @@ bool script_array_parse(const char *text, int64_t *count) {
     return !*text || (*text == '%' && (text = digits_take(text + 1, &step)) && !*text);
 }
 
-/* Cuts the count, which is 1 where there is none, off "gpu:h100:2". */
+/* Cuts the count, which is 1 where there is none, off "gpu:h100:2" or "gpu:h100=2". */
 static bool cut_count(char *item, int64_t *count) {
-    char *colon = strrchr(item, ':');
+    char *colon = strrchr(item, strchr(item, '=') ? '=' : ':');
     Quantity quantity;
     const char *end = colon ? quantity_take(colon + 1, &quantity) : NULL;
     *count = 1;
@@ -101,25 +124,21 @@ static bool cut_count(char *item, int64_t *count) {
         if (quantity.divisor != 1 || !quantity_in(quantity, UNIT_ONE, UNIT_ONE, count))
             return false;
     }
-    return g_regex_match_simple("^[\\w.+-]+(:\\w[\\w.+-]*)?$", item, G_REGEX_RAW, 0);
+    return g_regex_match_simple("^(\\w+/)?[\\w.+@-]+(:\\w[\\w.+-]*)?$", item, G_REGEX_RAW, 0);
 }
 
-bool script_gres_parse(const char *text, const char *name, int64_t times, GString *list, int64_t *gpus) {
-    *gpus = 0;
+char *script_tres_parse(const char *text, const char *prefix) {
     if (g_ascii_strcasecmp(text, "none") == 0)
-        return true;
+        return g_strdup("");
+    g_autoptr(GString) list = g_string_new(NULL);
     g_auto(GStrv) items = g_strsplit(text, ",", TRES_ITEMS_MAX);
     for (char **given = items; *given; given++) {
-        bool has_prefix = g_str_has_prefix(*given, "gres:") || g_str_has_prefix(*given, "gres/");
-        g_autofree char *item =
-            name ? g_strconcat(name, ":", *given, NULL) : g_strdup(*given + (has_prefix ? 5 : 0));
+        bool says_gres = g_str_has_prefix(*given, "gres:") || g_str_has_prefix(*given, "gres/");
+        g_autofree char *item = g_strconcat(says_gres ? "gres/" : prefix, *given + (says_gres ? 5 : 0), NULL);
         int64_t count;
         if (!cut_count(item, &count))
-            return false;
-        if (g_str_equal(item, "gpu") || g_str_has_prefix(item, "gpu:"))
-            *gpus += count;
-        if (list)
-            g_string_append_printf(list, ",gres/%s=%" PRId64, item, quantity_product(count, times));
+            return NULL;
+        g_string_append_printf(list, ",%s=%" PRId64, item, count);
     }
-    return *items;
+    return list->len ? g_strdup(list->str + 1) : NULL;
 }

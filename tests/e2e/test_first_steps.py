@@ -1,4 +1,5 @@
 """allotd --check, and the drafts from Slurm."""
+import shlex
 import subprocess
 from decimal import Decimal
 
@@ -59,11 +60,14 @@ def test_check_asks_slurm(start_allotd, slurm):
 
 def test_drafted_tariff_agrees_with_slurm(slurm, tmp_path):
     slurm.add_account("drafted")
+    slurm.sacctmgr("modify", "account", "drafted", "set",
+                   "GrpTRESMins=billing=6000000,cpu=6000000,gres/gpu=6000000")
     jobs = [slurm.sbatch("drafted", *options) for options in (
-        ["-c2", "--mem=8G"], ["-pgpu", "-c2", "--gres=gpu:h100:2"], ["-psmall"])]
+        ["-c2", "--mem=7G"], ["-pgpu", "-c2", "--gres=gpu:h100:2"], ["-psmall"])]
     for job in jobs:
         slurm.wait(job)
     draft = cli("tariff", "from-slurm", env=slurm.env).stdout
+    slurm.sacctmgr("modify", "account", "drafted", "set", "GrpTRESMins=billing=-1,cpu=-1,gres/gpu=-1")
     (tmp_path / "jobs").write_text(slurm.run(
         "sacct", "-aXP", "--noconvert", "-j" + ",".join(map(str, jobs)),
         "-oJobID,Account,Partition,QOS,Submit,Start,End,State,AllocTRES"))
@@ -73,9 +77,12 @@ def test_drafted_tariff_agrees_with_slurm(slurm, tmp_path):
         return cli("price", "--json", "--tariff", tmp_path / "tariff", tmp_path / "jobs").json()
 
     by_weights = price(draft[:draft.index("# Partitions that have gone")])
-    assert by_weights == price('resource billing "billing hours"\ncharge billing = billing * hours')
     assert (by_weights["runs"], by_weights["held"]) == (3, 0)
-    assert Decimal(by_weights["totals"][0]["amount"]) > 0
+    charged = {total["resource"]: round(Decimal(total["amount"]) * 3600) for total in by_weights["totals"]}
+    runs = [slurm.wait(job, "ElapsedRaw,AllocTRES")[0] for job in jobs]
+    for resource, tres in ("billing", "billing"), ("cpu", "cpu"), ("gpu", "gres/gpu"):
+        counts = [dict(item.split("=") for item in run["AllocTRES"].split(",")).get(tres, 0) for run in runs]
+        assert charged[resource] == sum(int(run["ElapsedRaw"]) * int(n) for run, n in zip(runs, counts))
 
 
 @pytest.mark.parametrize("flags, weights, formula", [
@@ -96,14 +103,16 @@ def test_weights_become_formulas(tmp_path, flags, weights, formula):
     for program, answer in answers.items():
         (tmp_path / program).write_text(f"#!/bin/sh\necho '{answer}'\n")
         (tmp_path / program).chmod(0o755)
-    draft = cli("tariff", "from-slurm", "--json", env={"PATH": tmp_path}).json()["tariff"]
+    env = {"PATH": tmp_path, "SLURM_CONF": None}
+    draft = cli("tariff", "from-slurm", "--json", env=env).json()["tariff"]
     assert f'charge billing = {formula} * hours * usage_factor[qos] when partition == "p"' in draft
     assert 'let usage_factor = {"urgent": 2.5, "*": 1}' in draft
 
 
 def test_drafts_say_where_to_run_them(tmp_path):
     for kind in "tariff", "grant":
-        assert "with Slurm's commands" in cli(kind, "from-slurm", env={"PATH": tmp_path}, status=2).stderr
+        told = cli(kind, "from-slurm", env={"PATH": tmp_path, "SLURM_CONF": None}, status=2).stderr
+        assert "with Slurm's commands" in told
 
 
 def test_drafted_sheet_loads(start_allotd, slurm, tmp_path):
@@ -120,3 +129,14 @@ def test_drafted_sheet_loads(start_allotd, slurm, tmp_path):
     assert {name: allotd.pool("limited", name)["granted"] for name in expected} == expected
     undated = cli("grant", "from-slurm", "--json", env=slurm.env).json()["items"]
     assert {"account": "limited", "resource": "gpu", "amount": "1.5"} in undated
+
+    # By default usage has a half-life of 7 days, so a year allows 1 + 365 / 7 * ln 2 times the limit.
+    assert "up to 37.1 times" in draft.stderr
+    scaled = cli("grant", "from-slurm", "--starts", "2026-01-01", "--ends", "2026-12-31", "--scale",
+                 env=slurm.env)
+    assert '"limited","cpu",3710000,' in scaled.stdout
+    for line in draft.stderr.splitlines():
+        if "name='limited'" in line:
+            slurm.run(*shlex.split(line))
+    left = slurm.sacctmgr("show", "associations", "account=limited", "format=user,grptresmins")
+    assert left.split() == ["|node=0", "limited_user|cpu=60"]

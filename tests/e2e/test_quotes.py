@@ -171,6 +171,18 @@ def test_a_quote_equals_the_charge_for_what_slurm_allocates(start_allotd, slurm)
         assert charged(allotd, account) == amounts(quoted), quoted
 
 
+def test_a_heterogeneous_job_is_quoted_as_the_sum_of_its_components(start_allotd, slurm):
+    slurm.add_account("het")
+    allotd = start_allotd(slurm=slurm, tariff=TARIFF)
+    allotd.grant("het", 1000)
+    options = "-c3 --mem=2G\n#SBATCH hetjob\n#SBATCH -p gpu -n2 --gres=gpu:h100:1"
+    quoted = submit_and_quote(allotd, slurm, "het", options, "true")
+    assert [each["job"]["partition"] for each in quoted["components"]] == ["shared", "gpu"]
+    assert amounts(quoted, "left_after")["cpu"] == "700"
+    eventually(lambda: len(allotd.items("/v1/runs", account="het")) == 2, timeout_s=60)
+    assert charged(allotd, "het") == amounts(quoted)
+
+
 def test_a_quote_equals_the_charge_of_a_job_that_ran_for_the_quoted_time(start_allotd, slurm):
     slurm.add_account("timed")
     allotd = start_allotd(slurm=slurm, tariff=SITES / "rorqual.tariff")

@@ -3,16 +3,28 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     int fd = file_of("", bytes, size);
-    const PartitionFacts known = {"gpu", 3600, 7200, 1024, 0, size % 3 == 0, 64, 1 << 20, 4, "h100"},
-                         unknown = {0};
+    NodeGroup nodes = {3, 1, 64, 2, 2, 1 << 20, 4, "gres/gpu:h100=4", "fat", "n[1-3]"};
+    const Partition known = {"gpu",
+                             3600,
+                             7200,
+                             .default_memory = {1024, MEMORY_PER_CPU},
+                             .max_mem_per_cpu_kib = 4096,
+                             .gives = size % 3 ? GIVES_CORES : GIVES_NODES,
+                             .groups = &nodes,
+                             .group_count = 1};
     g_autoptr(JobScript) script = job_script_new();
     g_autoptr(GError) error = NULL;
-    JobAsk ask;
-    bool is_read = job_script_read(script, fd, "job.sh", &error) &&
-                   job_script_resolve(script, size % 2 ? &known : &unknown, &ask, &error);
+    bool is_read = job_script_read(script, fd, "job.sh", &error);
     g_assert(is_read == (error == NULL));
-    g_assert(!is_read || (ask.count > 0 && ask.job.nodes > 0 && ask.job.cpus >= ask.job.nodes &&
-                          ask.job.gpus >= 0 && ask.job.mem_kib >= 0 && ask.job.limit_s > 0));
+    for (int i = 0; !error && i < script->component_count; i++) {
+        JobRequest request = job_script_request(script, i);
+        g_autoptr(Allocation) allocation =
+            allocation_new(&request, size % 2 ? &known : &(Partition){0}, &error);
+        const Run *job = allocation ? &allocation->job : NULL;
+        g_assert(job ? job_script_count(script) > 0 && job->nodes > 0 && job->cpus >= job->nodes &&
+                           job->gpus >= 0 && job->mem_kib >= 0 && job->limit_s > 0
+                     : error != NULL);
+    }
     close(fd);
     return 0;
 }

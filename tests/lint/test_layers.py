@@ -10,6 +10,7 @@ LIBRARY = {
     "lib/base": [],
     "lib/records": ["lib/base"],
     "lib/sheet": ["lib/base", "lib/records"],
+    "lib/allocation": ["lib/base", "lib/records"],
     "lib/tariff": ["lib/base", "lib/records"],
     "lib/pricing": ["lib/base", "lib/tariff"],
     "lib/balance": ["lib/base"],
@@ -25,7 +26,7 @@ MAY_INCLUDE = {
     "sql": [],
     "api": [*LIBRARY, "sql"],
     "daemon": [*LIBRARY, "sql", "api"],
-    "cli": ["lib/base", "lib/records", "lib/sheet", "lib/tariff", "lib/pricing"],
+    "cli": ["lib/base", "lib/records", "lib/sheet", "lib/allocation", "lib/tariff", "lib/pricing"],
 }
 CONFINED = {"libpq-fe.h": "lib/db/", "microhttpd.h": "api/", "slurm/": "daemon/slurm/"}
 LINES_MAX = 500

@@ -1,4 +1,5 @@
-#include "cli/script/billing.h"
+#include "cli/script/scontrol.h"
+#include "cli/script/script.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
@@ -6,31 +7,37 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const PartitionFacts unknown;
+static const Partition unknown;
 
 /* "COUNT x NODES CPUS MIB SECONDS TRES | each assumption", or the error. */
-static const char *asked_of(const char *text, const PartitionFacts *partition, const char *option,
+static const char *asked_of(const char *text, const Partition *partition, const char *option,
                             const char *value) {
     int fd = memfd_create("script", 0);
     cr_assert_eq(pwrite(fd, text, strlen(text), 0), strlen(text));
     g_autoptr(JobScript) script = job_script_new();
     g_autoptr(GError) error = NULL;
-    JobAsk ask;
     bool is_read = job_script_read(script, fd, "job", &error) &&
-                   (!option || job_script_set_option(script, option, value, &error)) &&
-                   job_script_resolve(script, partition, &ask, &error);
+                   (!option || job_script_set_option(script, FROM_COMMAND_LINE, option, value, &error));
     close(fd);
-    if (!is_read)
-        return g_intern_string(error->message);
     g_autoptr(GString) said = g_string_new(NULL);
-    g_string_printf(said, "%" PRId64 " x %" PRId64 "n %" PRId64 "c %" PRId64 "M %" PRId64 "s %s |", ask.count,
-                    ask.job.nodes, ask.job.cpus, ask.job.mem_kib / 1024, ask.job.limit_s, ask.job.tres);
-    for (guint i = 0; i < ask.assumed->len; i++)
-        g_string_append_printf(said, " %s |", (char *)ask.assumed->pdata[i]);
-    return g_intern_string(said->str);
+    for (int index = 0; is_read && index < script->component_count; index++) {
+        JobRequest request = job_script_request(script, index);
+        g_autoptr(Allocation) allocation = allocation_new(&request, partition, &error);
+        if (!allocation)
+            break;
+        Run job = allocation->job;
+        g_string_append_printf(said, "%" PRId64 " x %" PRId64 "n %" PRId64 "c %" PRId64 "M %" PRId64 "s %s |",
+                               job_script_count(script), job.nodes, job.cpus, job.mem_kib / 1024, job.limit_s,
+                               job.tres);
+        for (guint i = 0; i < allocation->assumed->len; i++)
+            g_string_append_printf(said, " %s |", (char *)allocation->assumed->pdata[i]);
+    }
+    for (guint i = 0; i < script->notes->len; i++)
+        g_string_append_printf(said, " %s |", (char *)script->notes->pdata[i]);
+    return g_intern_string(error ? error->message : said->str);
 }
 
-static void expect_all(const char *const cases[][2], const PartitionFacts *partition) {
+static void expect_all(const char *const cases[][2], const Partition *partition) {
     for (; **cases; cases++) {
         const char *said = asked_of((*cases)[0], partition, NULL, NULL);
         cr_expect(g_pattern_match_simple((*cases)[1], said), "%s: \"%s\" is not \"%s\"", (*cases)[0], said,
@@ -51,9 +58,10 @@ Test(job_script, times) {
 
 Test(job_script, sizes) {
     EXPECT(&unknown, {"#SBATCH -N2 --ntasks-per-node=8 -c 4 --mem=10G", "1 x 2n 64c 20480M *"},
-           {"#SBATCH -n 10 --ntasks-per-node=4 --mem-per-cpu=500", "1 x 3n 10c 5000M *"},
-           {"#SBATCH -N4 -n2 --mem=2gb", "1 x 2n 2c 4096M *"}, {"#SBATCH -N 2-8", "1 x 2n 2c *fewest*"},
-           {"#SBATCH -n 64 -O -N2", "1 x 2n 2c *"}, {"#SBATCH --mincpus=6 --mem=1500K", "1 x 1n 6c 2M *"},
+           {"#SBATCH -n 10 --ntasks-per-node=4 --mem-per-cpu=500", "1 x 3n 12c 6000M *"},
+           {"#SBATCH -N4 -n2 --mem=2gb", "1 x 2n 2c 4096M *"}, {"#SBATCH -N 2-8", "1 x 8n 8c *8 nodes*"},
+           {"#SBATCH -N 2-8 --use-min-nodes", "1 x 2n 2c *"}, {"#SBATCH -n 64 -O -N2", "1 x 2n 2c *"},
+           {"#SBATCH --mincpus=6 --mem=1500K", "1 x 1n 6c 2M *"},
            {"#SBATCH --array=0-15:4,4,20-21%2", "6 x *"},
            {"#SBATCH -N2 --gres=gpu:h100:2,ve:8 --mem-per-gpu=1G --cpus-per-gpu=3",
             "1 x 2n 12c 4096M * gres/gpu=4,gres/gpu:h100=4,gres/ve=16 |*"},
@@ -64,7 +72,9 @@ Test(job_script, sizes) {
 }
 
 Test(job_script, partition_fills_in_what_is_left_open) {
-    const PartitionFacts gpu = {"gpu", 1800, 7200, 2048, 0, false, 64, 1024 * 1000, 4, "h100"};
+    NodeGroup nodes = {8, .cpus = 64, .mem_kib = 1024 * 1000, .gpus = 4, .gres = "gres/gpu:h100=4"};
+    const Partition gpu = {
+        "gpu", 1800, 7200, .default_memory = {2048, MEMORY_PER_CPU}, .groups = &nodes, .group_count = 1};
     EXPECT(&gpu, {"#SBATCH -n 100", "1 x 2n 100c 200M 1800s *partition, gpu*2 nodes*2M a CPU*30 minutes*"},
            {"#SBATCH -N2 --exclusive --mem=0 -t0", "1 x 2n 128c 2000M 7200s gres/gpu=8,gres/gpu:h100=8 |*"},
            {"#SBATCH --exclusive=user -G1", "1 x 1n 1c * gres/gpu=1,gres/gpu:h100=1 |*"});
@@ -93,8 +103,42 @@ Test(job_script, lines) {
            {"#SBATCH --mem=1.5G", "job:1: --mem takes*"}, {"#SBATCH \u2013-mem=1G", "job:1: *not an option*"},
            {"#SBATCH -J \"open", "job:1: a quotation mark*"}, {"#SBATCH -n", "job:1: --ntasks needs a value"},
            {"#SBATCH --array=9-1", "job:1: --array takes*"}, {"", "job:1: the script is empty"},
-           {"#SBATCH hetjob", "job:1: *quote each alone"},
            {"#SBATCH --mem=1G\n#SBATCH --mem-per-cpu=1G", "job:2: give only one*"});
+}
+
+Test(job_script, ordinary_scripts_are_not_refused) {
+    EXPECT(&unknown, {"#SBATCH --time 60\n#SBATCH --cpus-per-task 2   #\n", "1 x 1n 2c 0M 3600s *"},
+           {"#SBATCH -n2 --tres-per-task=cpu=4,gres/gpu=1", "1 x 1n 8c * gres/gpu=2 |*"},
+           {"#SBATCH -n2 --tres-per-task=cpu:3,gres:gpu:h100:2,gres/ve=1",
+            "* 6c *=4,gres/gpu:h100=4,gres/ve=2 |*"},
+           {"#SBATCH -N2 --sockets-per-node=2 --gpus-per-socket=1", "1 x 2n 4c * gres/gpu=4 |*"},
+           {"#SBATCH -L matlab:2,ansys@db", "*,license/matlab=2,license/ansys@db=1 |*"},
+           {"#SBATCH -w r[1-2]n[08-10],big,r1n08", "1 x 7n 7c *"}, {"#SBATCH -N 2,4", "1 x 4n *"},
+           {"#SBATCH -w n[1-999999999]", "job:1: --nodelist takes*"},
+           {"#SBATCH -w n[1", "job:1: --nodelist takes*"},
+           {"#PBS -l ncpus=48\n#PBS -l wd", "1 x 1n 48c *-l wd does not change*"},
+           {"#PBS -l ncpus", "job:1: ncpus takes*"});
+    NodeGroup node = {.cpus = 36};
+    const Partition sized = {.groups = &node, .group_count = 1};
+    EXPECT(&sized, {"#PBS -l nodes=2:ppn=all", "1 x 2n 72c *"},
+           {"#PBS -l select=1:ncpus=1,place=scatter:excl", "1 x 1n 36c *"});
+}
+
+Test(job_script, only_a_typo_of_a_priced_option_is_refused) {
+    EXPECT(&unknown, {"#SBATCH -n 4 --uenv=tools/1.0:v1", "1 x 1n 4c *unknown option --uenv*"},
+           {"#SBATCH --view modules -n3", "1 x 1n 3c *--view*"}, {"#SBATCH --mps --nvme -n3", "1 x 1n 3c *"},
+           {"#SBATCH --gpu_cmode=shared --job_name=x", "1 x 1n 1c *"},
+           {"#SBATCH --tiem=5", "*did you mean --time?"}, {"#SBATCH --gpu=1", "*did you mean --gpus?"},
+           {"#SBATCH --cpus_per_task=4", "*did you mean --cpus-per-task?"},
+           {"#SBATCH --cpu-per-tasks=4", "*did you mean --cpus-per-task?"});
+}
+
+Test(job_script, components_inherit_time_and_memory_but_not_sizes) {
+    EXPECT(&unknown,
+           {"#SBATCH -c4 -G1 -t 5 --mem=1G\n#SBATCH hetjob\n#SBATCH -N2",
+            "1 x 1n 4c 1024M 300s gres/gpu=1 |*1 x 2n 2c 2048M 300s gres/gpu=0 |*"},
+           {"#SBATCH --mem=1G\n#SBATCH hetjob\n#SBATCH --mem-per-cpu=2G\n#SBATCH hetjob",
+            "* 1024M * 2048M *1 x 1n 1c 0M *"});
 }
 
 Test(job_script, command_line_wins) {
@@ -110,8 +154,8 @@ Test(job_script, is_bounded) {
 }
 
 Test(job_script, a_resources_name_is_never_taken_for_a_count_of_chunks) {
-    EXPECT(&unknown, {"#PBS -l select=2ncpus=4", "*select takes the like of*"},
-           {"#PBS -l select=1+99999999999999999999c=1", "*select takes the like of*"});
+    EXPECT(&unknown, {"#PBS -l select=2ncpus=4", "*select takes a value such as*"},
+           {"#PBS -l select=1+99999999999999999999c=1", "*select takes a value such as*"});
 }
 
 Test(scontrol, partition_and_billing) {
@@ -121,13 +165,14 @@ Test(scontrol, partition_and_billing) {
         "PartitionName=b Default=YES DefaultTime=NONE MaxTime=1-00:00:00 DefMemPerNode=UNLIMITED "
         "TRES=cpu=128,mem=500G,node=2,gres/gpu=8,gres/gpu:a100=8 "
         "TRESBillingWeights=CPU=1,Mem=0.25G,GRES/gpu=16\n";
-    SlurmPartition found;
-    cr_assert_not(scontrol_find_partition(config, partitions, "c", &found));
-    cr_assert(scontrol_find_partition(config, partitions, NULL, &found));
-    cr_expect(g_str_has_prefix(asked_of("#SBATCH --exclusive", &found.facts, NULL, NULL),
+    Partition found;
+    cr_assert_not(scontrol_find_partition(config, partitions, "", "c", &found));
+    cr_assert(scontrol_find_partition(config, partitions, "", NULL, &found));
+    cr_expect(g_str_has_prefix(asked_of("#SBATCH --exclusive", &found, NULL, NULL),
                                "1 x 1n 64c 131072M 86400s gres/gpu=4,gres/gpu:a100=4 |"));
     Run job = {.cpus = 4, .nodes = 1, .mem_kib = 90 << 20, .tres = "gres/gpu=1"};
     cr_expect_eq(billing_of(&found, &job), 22);
+    g_free(found.groups);
 }
 
 Test(scontrol, billing_follows_the_priority_flags_and_slurms_units) {
@@ -144,7 +189,7 @@ Test(scontrol, billing_follows_the_priority_flags_and_slurms_units) {
     };
     Run job = {.cpus = 4, .nodes = 1, .mem_kib = 90 << 20, .tres = "gres/gpu=1"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        SlurmPartition partition = {.weights = cases[i].weights, .priority_flags = cases[i].flags};
+        Partition partition = {.billing_weights = cases[i].weights, .priority_flags = cases[i].flags};
         cr_expect_eq(billing_of(&partition, &job), cases[i].billing, "case %zu", i);
     }
 }

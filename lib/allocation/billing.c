@@ -1,4 +1,4 @@
-#include "cli/script/billing.h"
+#include "lib/allocation/partition.h"
 
 #include "lib/base/json.h"
 #include "lib/base/text.h"
@@ -33,16 +33,17 @@ static bool competes(const char *tres, const char *flags) {
            (g_str_has_prefix(tres, "gres/") && !strstr(flags, "MAX_TRES_GRES"));
 }
 
-GArray *billing_weights(const SlurmPartition *partition) {
-    g_autoptr(json_t) texts = weights_by_tres(partition->weights);
+GArray *billing_weights(const Partition *partition) {
+    g_autoptr(json_t) texts = weights_by_tres(partition->billing_weights);
     GArray *weights = g_array_new(FALSE, FALSE, sizeof(BillingWeight));
     const char *tres;
     json_t *text;
     json_object_foreach (texts, tres, text) {
         char *suffix;
         double number = g_ascii_strtod(json_string_value(text), &suffix);
-        BillingWeight weight = {g_intern_string(tres), number, power_of(tres, *suffix),
+        BillingWeight weight = {"", number, power_of(tres, *suffix),
                                 competes(tres, partition->priority_flags)};
+        g_strlcpy(weight.tres, tres, sizeof weight.tres);
         /* Neither of these two has a count when Slurm weighs a job. */
         if (number != 0 && !g_str_equal(tres, "billing") && !g_str_equal(tres, "energy"))
             g_array_append_val(weights, weight);
@@ -63,8 +64,8 @@ static double count_of(const Run *job, const char *tres) {
 }
 
 /* Slurm works in binary floats and drops the fraction, so this does too. */
-int64_t billing_of(const SlurmPartition *partition, const Run *job) {
-    if (!partition->weights)
+int64_t billing_of(const Partition *partition, const Run *job) {
+    if (!partition->billing_weights)
         return job->cpus;
     g_autoptr(GArray) weights = billing_weights(partition);
     double added = 0, largest = 0;

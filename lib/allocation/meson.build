@@ -1,0 +1,5 @@
+sources = files(
+  'allocation.c',
+  'billing.c',
+  'hostlist.c',
+)
