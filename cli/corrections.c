@@ -3,7 +3,8 @@
 #include "cli/frame/write.h"
 #include "lib/base/job_id.h"
 
-static char *cluster, *partition, *account, *user, *state, *from, *to, *running_from, *running_to, *share;
+static char *cluster, *partition, *account, *user, *state, *from, *to, *running_from, *running_to, *share,
+    *duplicate_of;
 static gboolean all_runs;
 
 #define FILTER_OPTIONS                                                                                       \
@@ -16,6 +17,7 @@ static gboolean all_runs;
         TEXT_OPTION("to", 0, to, "Only runs that ended on this day or earlier", "DATE"),                     \
         TEXT_OPTION("running-from", 0, running_from, "Only runs that ran after this time", "TIME"),          \
         TEXT_OPTION("running-to", 0, running_to, "Only runs that ran before this time", "TIME"),             \
+        TEXT_OPTION("duplicate-of", 0, duplicate_of, "Only runs that this other cluster also has", "NAME"),  \
         FLAG_OPTION("all", 0, all_runs, "Every run of --cluster, with no other condition"), CONFIRM_OPTION
 
 #define WHICH_RUNS                                                                                           \
@@ -27,13 +29,9 @@ static gboolean all_runs;
 static json_t *selection(const char *job, GError **error) {
     g_autoptr(json_t) body = json_object();
     g_autoptr(json_t) filter = json_object();
-    const char *conditions[][2] = {{"cluster", cluster},
-                                   {"partition", partition},
-                                   {"account", account},
-                                   {"user", user},
-                                   {"state", state},
-                                   {"from", from},
-                                   {"to", to}};
+    const char *conditions[][2] = {
+        {"cluster", cluster}, {"partition", partition},       {"account", account}, {"user", user},
+        {"state", state},     {"duplicate_of", duplicate_of}, {"from", from},       {"to", to}};
     for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
         body_set_text(filter, conditions[i][0], conditions[i][1]);
     if (!body_set_instant(filter, "running_from", running_from, error) ||

@@ -7,7 +7,7 @@
 
 static char *cluster, *hold;
 
-#define CLUSTER_OPTION TEXT_OPTION("cluster", 'M', cluster, "Only this cluster's", "NAME")
+#define CLUSTER_OPTION TEXT_OPTION("cluster", 'M', cluster, "Only this cluster's runs", "NAME")
 
 static void print_group(json_t *group, void *count) {
     g_autofree char *runs = runs_words(group);
@@ -35,7 +35,7 @@ static bool held(Call *call, GError **error) {
 
 const Command held_command = {
     .name = "held",
-    .summary = "Show the runs that could not be charged, and how to mend each kind",
+    .summary = "Show the runs that could not be charged, and how to fix each kind",
     .details = "`allot runs --held` lists them one by one.",
     .example = "allot held --cluster rorqual",
     .options = OPTIONS(CLUSTER_OPTION),
@@ -78,7 +78,7 @@ const Command changed_command = {
     .run = changed,
 };
 
-/* A run's id stands for itself, and a job's for its only run. */
+/* Takes a run's id, or the id of a job that has only one run. */
 static char *find_run(Call *call, const char *named, GError **error) {
     if (strchr(named, '.'))
         return g_strdup(named);
@@ -132,7 +132,7 @@ static bool dismiss_runs(Call *call, GError **error) {
 }
 
 static const GOptionEntry decision_options[] = {
-    TEXT_OPTION("hold", 0, hold, "All runs that wait for this, as `allot held` names it", "KIND"),
+    TEXT_OPTION("hold", 0, hold, "All runs with this kind of hold, as `allot held` names it", "KIND"),
     CLUSTER_OPTION,
     {0},
 };
@@ -141,7 +141,7 @@ const Command accept_command = {
     .name = "accept",
     .arguments = "[JOB]",
     .summary = "Charge a changed run by its new facts, or a held run that was in doubt",
-    .details = "It also takes back the dismissal of a run.",
+    .details = "It also charges a run that was dismissed.",
     .example = "allot accept --hold changed --reason \"GPU counts were corrected in Slurm\"",
     .options = decision_options,
     .writes = true,
@@ -151,7 +151,7 @@ const Command accept_command = {
 const Command dismiss_command = {
     .name = "dismiss",
     .arguments = "[JOB]",
-    .summary = "Leave a held run uncharged, or a changed run as it is charged",
+    .summary = "Leave a held run uncharged, or keep the charge of a changed or doubted run",
     .example = "allot dismiss --hold twin --reason \"March was sent in the wrong time zone\"",
     .options = decision_options,
     .writes = true,

@@ -1,6 +1,5 @@
 /* Refunding runs, and moving them to another account. */
 #include "api/routes/notices.h"
-#include "api/routes/runs.h"
 #include "lib/corrections/correct.h"
 #include "lib/db/locks.h"
 #include "sql/api/corrections.sql.h"
@@ -10,17 +9,10 @@ enum {
 };
 
 static const Field filter_fields[] = {
-    {"cluster", FIELD_NAME},
-    {"job", FIELD_NAME},
-    {"partition", FIELD_NAME},
-    {"account", FIELD_NAME},
-    {"user", FIELD_NAME},
-    {"state", FIELD_NAME},
-    {"from", FIELD_DAY},
-    {"to", FIELD_DAY},
-    {"running_from", FIELD_INSTANT},
-    {"running_to", FIELD_INSTANT},
-    {0},
+    {"cluster", FIELD_NAME},         {"duplicate_of", FIELD_NAME},  {"job", FIELD_NAME},
+    {"partition", FIELD_NAME},       {"account", FIELD_NAME},       {"user", FIELD_NAME},
+    {"state", FIELD_NAME},           {"from", FIELD_DAY},           {"to", FIELD_DAY},
+    {"running_from", FIELD_INSTANT}, {"running_to", FIELD_INSTANT}, {0},
 };
 
 #define CORRECTION_FIELDS {"run", FIELD_TEXT}, {"filter", FIELD_OBJECT, .fields = filter_fields}, REASON_FIELD
@@ -36,7 +28,8 @@ static bool read_names(Request *request, const json_t *given, RunFilter *filter,
     if (name && !request_find_account(request, name, false, &account, error))
         return false;
     filter->account = account.id;
-    return cluster_find_id(request->db, field_text(given, "cluster"), &filter->cluster, error);
+    return cluster_find_id(request->db, field_text(given, "cluster"), &filter->cluster, error) &&
+           cluster_find_id(request->db, field_text(given, "duplicate_of"), &filter->duplicate_of, error);
 }
 
 static bool read_filter(Request *request, const json_t *given, RunFilter *filter, GError **error) {
@@ -98,18 +91,15 @@ static bool read_correction(Request *request, Correction *correction, GError **e
 }
 
 static json_t *list_jobs(Db *db, int64_t entry, GError **error) {
-    enum {
-        COLUMN_JOB,
-        COLUMN_FLAGS
-    };
     g_autoptr(DbRows) rows = db_query(db, error, sql_runs_of_entry, DB_INT(entry), DB_INT(JOBS_SHOWN_MAX));
     if (!rows)
         return NULL;
     json_t *jobs = json_array();
     for (int row = 0; row < db_count(rows); row++) {
         json_t *job = db_row_json(rows, row);
-        bool is_pbs = db_int(rows, row, COLUMN_FLAGS) & RUN_PBS;
-        json_object_set_new(job, "job", json_string(job_id_text(db_int(rows, row, COLUMN_JOB), is_pbs).s));
+        bool is_pbs = db_int(rows, row, db_column(rows, "_flags")) & RUN_PBS;
+        json_object_set_new(job, "job",
+                            json_string(job_id_text(db_int(rows, row, db_column(rows, "_job")), is_pbs).s));
         json_array_append_new(jobs, job);
     }
     return jobs;
@@ -125,7 +115,8 @@ static bool describe_runs(Request *request, const RunFilter *filter, json_t *rep
     if (!jobs)
         return false;
     json_t *notices = json_array();
-    if (!filter->job && !filter->running_to && filter->from == DAY_NONE && filter->to == DAY_NONE)
+    if (!filter->job && !filter->duplicate_of && !filter->running_to && filter->from == DAY_NONE &&
+        filter->to == DAY_NONE)
         notice_add(notices, "whole_history",
                    "no job or date was given, so this covers runs of any age: %lld in all",
                    json_get_integer(reply, "runs"));
@@ -136,18 +127,14 @@ static bool describe_runs(Request *request, const RunFilter *filter, json_t *rep
 
 /* Adds what a refund does besides giving back its totals. */
 static bool describe_refund(Request *request, json_t *reply, GError **error) {
-    enum {
-        COLUMN_HELD,
-        COLUMN_REFUNDED
-    };
     DbParam entry = DB_INT(json_get_integer(reply, "entry"));
     g_autoptr(DbRows) counts = db_query(request->db, error, sql_count_runs_of_entry, entry);
     g_autoptr(DbRows) payers = counts ? db_query(request->db, error, sql_payers_of_entry, entry) : NULL;
     if (!payers)
         return false;
     json_t *notices = json_object_get(reply, "notices");
-    json_int_t held = db_int(counts, 0, COLUMN_HELD);
-    json_int_t refunded = db_int(counts, 0, COLUMN_REFUNDED);
+    json_int_t held = db_int(counts, 0, db_column(counts, "held"));
+    json_int_t refunded = db_int(counts, 0, db_column(counts, "refunded"));
     json_object_set_new(reply, "held", json_integer(held));
     if (held > 0)
         notice_add(notices, "held_runs", "held runs, which get the refund when they are charged: %lld", held);

@@ -1,5 +1,5 @@
-/* The runs that wait for an admin, and the admin's word on them. */
-#include "api/routes/runs.h"
+/* The runs that wait for an admin, and the admin's decisions. */
+#include "api/routes/handler.h"
 #include "lib/corrections/decide.h"
 #include "sql/api/decisions.sql.h"
 

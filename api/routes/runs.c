@@ -1,8 +1,9 @@
-#include "api/routes/runs.h"
+#include "api/routes/handler.h"
 
 #include "lib/base/text.h"
 #include "lib/corrections/history.h"
 #include "lib/ingest/ingest.h"
+#include "lib/ledger/runs/scan.h"
 #include "sql/api/runs.sql.h"
 
 #include <inttypes.h>
@@ -10,24 +11,6 @@
 enum {
     RUNS_SEARCHED_PER_PAGE = 50000,
 };
-
-json_t *run_id_json(RunKey key) {
-    return json_sprintf("%d.%" PRId64 ".%" PRId64, key.cluster, key.job, key.time);
-}
-
-bool run_id_parse(const char *text, RunKey *key, GError **error) {
-    g_auto(GStrv) parts = g_strsplit(text, ".", 4);
-    gint64 numbers[3];
-    bool is_id = g_strv_length(parts) == 3;
-    for (int i = 0; is_id && i < 3; i++)
-        is_id = g_ascii_string_to_signed(parts[i], 10, i ? G_MININT64 : 1, i ? G_MAXINT64 : G_MAXINT16,
-                                         &numbers[i], NULL);
-    if (!is_id)
-        return fail(error, ERROR_NOT_FOUND, "unknown_run",
-                    "that is no run's id: find a job's runs at /v1/runs?job=JOB");
-    *key = (RunKey){(int32_t)numbers[0], numbers[1], numbers[2]};
-    return true;
-}
 
 static json_t *count_json(int64_t count) {
     return count < 0 ? json_null() : json_integer(count);

@@ -1,21 +1,41 @@
 #include "lib/audit/audit.h"
 
-#include "lib/audit/checks.h"
+#include "lib/audit/doubts.h"
 #include "lib/ingest/scan.h"
 #include "lib/ledger/runs/totals.h"
 #include "lib/pricing/spread.h"
+#include "sql/audit/checks.sql.h"
+
+enum {
+    DIFFERENCES_LISTED_MAX = 1000
+};
 
 typedef struct {
     Watch *watch;
-    Differences differences;
-    GArray *totals; /* of TotalChange, not yet handed to the database */
+    json_t *differences; /* the first ones */
+    json_int_t difference_count;
+    Doubts *doubts;
+    GArray *totals; /* of TotalChange, not yet written to the table `recounted` */
     json_int_t runs, unpriced;
 } Audit;
 
+static void add_difference(Audit *audit, const char *kind, const char *subject, const char *stored,
+                           const char *expected) {
+    if (audit->difference_count++ < DIFFERENCES_LISTED_MAX)
+        json_array_append_new(audit->differences,
+                              json_pack("{ss so so so}", "kind", kind, "subject", json_text(subject),
+                                        "stored", json_text(stored), "expected", json_text(expected)));
+}
+
+static char *run_subject(const char *cluster, RunKey key) {
+    return g_strdup_printf("job %s of %s on %s", job_id_text(key.job, false).s, instant_text(key.time).s,
+                           cluster);
+}
+
 static void differ(Audit *audit, const Ingest *ingest, const StoredRun *run, const char *kind,
                    const char *stored, const char *expected) {
-    g_autofree char *subject = audit_run_subject(ingest->cluster->name, run->key);
-    differences_add(&audit->differences, kind, subject, stored, expected);
+    g_autofree char *subject = run_subject(ingest->cluster->name, run->key);
+    add_difference(audit, kind, subject, stored, expected);
 }
 
 static char *price_text(const StoredRun *run) {
@@ -67,8 +87,9 @@ static bool check_price(Ingest *ingest, Audit *audit, const StoredRun *stored, G
     return check_payer(ingest, audit, stored, &priced, error);
 }
 
-static void hand_over(Db *db, Audit *audit) {
-    audit_recount(db, audit->totals);
+static void write_totals(Db *db, Audit *audit) {
+    g_autoptr(DbTable) rows = totals_table(audit->totals);
+    db_queue(db, sql_recount, DB_TABLE(rows));
     g_array_set_size(audit->totals, 0);
 }
 
@@ -77,16 +98,63 @@ static bool audit_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED const D
     Audit *audit = context;
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
-        if (!check_price(ingest, audit, stored, error))
+        if (!check_price(ingest, audit, stored, error) ||
+            !doubts_check_run(audit->doubts, ingest, stored, error))
             return false;
         Day last_day = run_last_day(&stored->run, ingest->zone);
         if (last_day != stored->last_day)
             differ(audit, ingest, stored, "day", day_text(stored->last_day).s, day_text(last_day).s);
         ingest_add_totals(ingest, stored, 1, audit->totals);
         if (audit->totals->len >= 5 * PAGE_RUNS)
-            hand_over(ingest->db, audit);
+            write_totals(ingest->db, audit);
     }
     audit->runs += runs->len;
+    return true;
+}
+
+/* The comparisons of one table with another, which the database makes. */
+typedef struct {
+    const char *kind;
+    const Sql *sql;
+    bool names_runs;
+} Check;
+
+static const Check checks[] = {
+    {"refund", &sql_audit_refunds, true},
+    {"move", &sql_audit_moves, true},
+    {"held", &sql_audit_held_runs, true},
+    {"run_count", &sql_audit_run_counts},
+    {"grant", &sql_audit_grants},
+    {"manual_charge", &sql_audit_manual_charges},
+    {"opening", &sql_audit_openings},
+    {"pool", &sql_audit_pools},
+    {"pool_day", &sql_audit_pool_totals},
+    {"usage_day", &sql_audit_usage_days},
+    {"cluster_day", &sql_audit_cluster_days},
+};
+
+static char *subject_of(Db *db, const Check *check, const DbRows *rows, int row, GError **error) {
+    if (!check->names_runs)
+        return g_strdup(db_text(rows, row, 0));
+    RunKey key = {db_id(rows, row, 0), db_int(rows, row, 1), db_int(rows, row, 2)};
+    g_autoptr(Cluster) cluster = cluster_get(db, key.cluster, error);
+    return cluster ? run_subject(cluster->name, key) : NULL;
+}
+
+static bool make_check(Db *db, const Check *check, Audit *audit, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, *check->sql, DB_INT(DIFFERENCES_LISTED_MAX));
+    if (!rows)
+        return false;
+    /* Each query ends with these three columns. */
+    int total = db_column_count(rows) - 1, expected = total - 1, stored = total - 2;
+    for (int row = 0; row < db_count(rows); row++) {
+        g_autofree char *subject = subject_of(db, check, rows, row, error);
+        if (!subject)
+            return false;
+        add_difference(audit, check->kind, subject, db_text(rows, row, stored), db_text(rows, row, expected));
+    }
+    if (db_count(rows) > 0)
+        audit->difference_count += db_int(rows, 0, total) - db_count(rows);
     return true;
 }
 
@@ -96,19 +164,31 @@ static bool audit_snapshot(Db *db, void *context, GError **error) {
     scan.filter.has_set_aside = true;
     if (!ingest_scan(db, &scan, error))
         return false;
-    hand_over(db, audit);
-    return audit_compare(db, &audit->differences, audit->watch->stop, error);
+    write_totals(db, audit);
+    db_queue(db, sql_recount_manual_charges);
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        if (*audit->watch->stop)
+            return fail(error, ERROR_UNAVAILABLE, "stopped", "allotd is stopping");
+        if (!make_check(db, &checks[i], audit, error))
+            return false;
+    }
+    return doubts_find_duplicates(audit->doubts, db, audit->watch->stop, error);
 }
 
 json_t *audit_ledger(Db *db, Watch *watch, GError **error) {
     g_autoptr(json_t) listed = json_array();
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(TotalChange));
-    Audit audit = {watch, {listed}, totals};
+    g_autoptr(Doubts) doubts = doubts_new();
+    Audit audit = {watch, listed, .doubts = doubts, .totals = totals};
     int64_t now = instant_now();
-    if (!audit_begin(db, error) || !db_transact(db, DB_SNAPSHOT, audit_snapshot, &audit, error) ||
-        !audit_end(db, error))
+    /* A read-only snapshot may fill a temporary table, but cannot create or drop it. */
+    if (!db_script(db, sql_start_audit.text, error) ||
+        !db_transact(db, DB_SNAPSHOT, audit_snapshot, &audit, error) ||
+        !db_script(db, sql_end_audit.text, error))
         return NULL;
-    return json_pack("{so sI sI sI sO}", "at", json_instant(now), "runs", audit.runs, "skipped",
-                     audit.unpriced, "difference_count", (json_int_t)audit.differences.count, "differences",
-                     listed);
+    json_t *reply =
+        json_pack("{so sI sI sI sO}", "at", json_instant(now), "runs", audit.runs, "skipped", audit.unpriced,
+                  "difference_count", audit.difference_count, "differences", listed);
+    json_object_update_new(reply, doubts_json(doubts));
+    return reply;
 }

@@ -1,5 +1,5 @@
-/* Works every charge out again from its stored facts and tariff, and every total from the charges and the
- * journal. It reads one snapshot, in bounded memory, and holds nobody up. */
+/* Recalculates every charge from its stored facts and tariff, and every total from the charges and the
+ * journal. It reads one snapshot, in bounded memory, and blocks nobody. */
 #pragma once
 
 #include "lib/base/watch.h"

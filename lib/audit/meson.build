@@ -1,5 +1,5 @@
 sources = files(
   'audit.c',
-  'checks.c',
+  'doubts.c',
   'reconcile.c',
 )

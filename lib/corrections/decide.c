@@ -12,6 +12,7 @@ typedef struct {
 static bool decide_held(Ingest *ingest, Decision *decision, const StoredRun *stored, GError **error) {
     StoredRun revised = *stored;
     revised.marks &= ~(unsigned)(MARK_HELD | MARK_DISMISSED);
+    revised.marks |= MARK_REVIEWED;
     if (!decision->accepts)
         revised.marks |= MARK_DISMISSED;
     else if (!ingest_price(ingest, &revised, ingest->cluster->tariff, error))
@@ -29,6 +30,7 @@ static bool accept_change(Ingest *ingest, const Decision *decision, const Stored
     StoredRun revised = *stored;
     stored_run_set_facts(&revised, &listed->run, ingest->zone);
     revised.user = listed->user;
+    revised.marks &= ~(unsigned)MARK_REVIEWED;
     if (!ingest_price(ingest, &revised, stored->tariff, error))
         return false;
     ingest_replace(ingest, stored, &revised, decision->entry);
@@ -78,8 +80,15 @@ static bool decide_one(Ingest *ingest, void *context, GError **error) {
     if (stored->len == 0)
         return fail(error, ERROR_NOT_FOUND, "unknown_run", "there is no such run");
     const StoredRun *run = &g_array_index(stored, StoredRun, 0);
-    return !(run->marks & (decision->accepts ? MARK_HELD | MARK_DISMISSED : MARK_HELD)) ||
-           decide_held(ingest, decision, run, error);
+    if (run->marks & (decision->accepts ? MARK_HELD | MARK_DISMISSED : MARK_HELD))
+        return decide_held(ingest, decision, run, error);
+    if (stored_run_doubt(run).hold) {
+        StoredRun reviewed = *run;
+        reviewed.marks |= MARK_REVIEWED;
+        ingest_replace(ingest, run, &reviewed, decision->entry);
+        decision->decided++;
+    }
+    return true;
 }
 
 static bool decide_page(Ingest *ingest, void *context, GError **error) {
@@ -107,6 +116,7 @@ bool ingest_decide(Ingest *ingest, Decision *decision, GError **error) {
             return false;
     if (decision->decided == 0)
         return fail(error, ERROR_CONFLICT, "nothing_to_decide",
-                    decision->run ? "that run is neither held nor changed" : "no run waits for that reason");
+                    decision->run ? "that run is neither held nor changed, and is not in doubt"
+                                  : "no run waits for that reason");
     return true;
 }

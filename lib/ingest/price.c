@@ -241,6 +241,19 @@ bool ingest_reprice(Ingest *ingest, const StoredRun *stored, Pricer *pricer, Sto
     return true;
 }
 
+Price stored_run_doubt(const StoredRun *stored) {
+    Price doubt = {0};
+    if ((stored->marks & (MARK_REVIEWED | MARK_HELD)) || stored->refund_share > 0)
+        return doubt;
+    if (stored->charge_count > 0)
+        price_hold_if_in_doubt(&doubt, &stored->run);
+    /* allot 1.0.0 took the runs of a recurring job for twins, if each came in its own file. */
+    if ((stored->marks & MARK_TWIN) && g_strcmp0(stored->run.state, "REQUEUED") == 0)
+        doubt = (Price){.hold = "twin",
+                        .hold_reason = "it was dismissed as a twin, but may be a run of a recurring job"};
+    return doubt;
+}
+
 bool stored_runs_cost_alike(const StoredRun *a, const StoredRun *b) {
     if (a->charge_count != b->charge_count || (a->marks & MARK_HELD) != (b->marks & MARK_HELD))
         return false;

@@ -93,6 +93,10 @@ bool ingest_check_openings(Ingest *ingest, const StoredRun *stored, const Stored
 /* The id of the account that pays for a priced run, or 0 where that account does not exist yet. */
 bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *account, GError **error);
 
+/* Why an admin should look at a run that is already charged or dismissed, as a price's `hold` and
+ * `hold_reason`. They are NULL where there is no reason, or an admin has looked. */
+Price stored_run_doubt(const StoredRun *stored);
+
 bool stored_runs_cost_alike(const StoredRun *a, const StoredRun *b);
 
 /* Appends what a stored run adds to the daily totals (of TotalChange), times `sign`. */

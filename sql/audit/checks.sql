@@ -180,3 +180,11 @@ SELECT pg_temp.pool_text(account, resource), coalesce(pg_temp.units(s.amount) ||
 FROM openings s FULL JOIN journalled e USING (account, resource)
 WHERE (s.through = e.through AND abs(s.amount - e.amount) < 2) IS NOT TRUE
 LIMIT $1::integer;
+
+-- name: clusters_with_same_runs replan
+WITH paid AS NOT MATERIALIZED (
+    SELECT cluster, job, key_time, start_at, end_at FROM runs
+    WHERE resource_1 IS NOT NULL AND coalesce(refund_share, 0) < 3600000 AND (SELECT count(*) FROM clusters) > 1
+)
+SELECT DISTINCT a.cluster, b.cluster AS other, (SELECT name FROM clusters WHERE id = b.cluster) AS other_name
+FROM paid a JOIN paid b USING (job, key_time, start_at, end_at) WHERE a.cluster > b.cluster ORDER BY 1, 2;

@@ -201,19 +201,6 @@ bool openings_check_change(const AccountState *before, const AccountState *after
     return true;
 }
 
-bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_moves_across_openings, DB_INT(entry));
-    for (int row = 0; rows && row < db_count(rows); row++)
-        if (zone_day(zone, db_int(rows, row, 2)) <= db_day(rows, row, 1))
-            return fail(
-                error, ERROR_CONFLICT, "crosses_opening",
-                "%s's opening balance stands for all its usage through %s and the other account's does not, "
-                "so runs begun by then would be paid twice or not at all: move only later runs, "
-                "or give both an opening balance through the same day",
-                db_text(rows, row, 0), db_text(rows, row, 1));
-    return rows;
-}
-
 bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_manual_usage_account, DB_INT(entry));
     if (!check_not_replaced(rows, error))

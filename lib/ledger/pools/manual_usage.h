@@ -21,10 +21,6 @@ int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error
 int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error);
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error);
 
-/* Once an entry has moved runs. Fails as "crosses_opening" where an opening balance stands for a day of
- * theirs on one side only, so that it would be paid twice or not at all. */
-bool openings_check_move(Db *db, int64_t entry, GTimeZone *zone, GError **error);
-
 /* After any change to an account. Fails as "opening_leaves_debt" where the change makes an opening balance
  * leave a debt that is probably not real: see balance_opening_debt. */
 bool openings_check_change(const AccountState *before, const AccountState *after, GError **error);

@@ -22,6 +22,7 @@ typedef enum {
     MARK_DISMISSED = 1 << 2, /* an admin let it go: a held run is never charged, a change never applied */
     MARK_HALF_ID = 1 << 3,   /* see run_has_half_id */
     MARK_TWIN = 1 << 4,      /* held as a likely twin, which no tariff can fix */
+    MARK_REVIEWED = 1 << 5,  /* an admin accepted or dismissed it, so the audit does not doubt it */
 } RunMarks;
 
 typedef struct {

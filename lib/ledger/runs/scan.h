@@ -1,18 +1,23 @@
-/* Any number of one cluster's stored runs, a page at a time. A scan lives inside a transaction, one at a
- * time, and sees the runs as they were when it began. */
+/* Choosing stored runs, and reading any number of them a page at a time. A scan lives inside a transaction,
+ * one at a time, and sees the runs as they were when it began. */
 #pragma once
 
 #include "lib/ledger/runs/runs.h"
 
+/* A run's public id, such as "1.4711.1772362740". Other text fails as "unknown_run". */
+json_t *run_id_json(RunKey key);
+bool run_id_parse(const char *text, RunKey *key, GError **error);
+
 /* Each condition is 0, NULL or DAY_NONE where it is not given: start from RUN_FILTER_ALL. */
 typedef struct {
     int32_t cluster;
-    JobId job; /* either of a run's ids */
+    JobId job; /* see the SQL function is_of_job */
     int64_t key_time;
     int32_t account, user;
     const char *partition, *state;
     int64_t running_from, running_to; /* both or neither: it ran at some instant between them */
     Day from, to;                     /* of its last day */
+    int32_t duplicate_of;             /* another cluster that has the same run, and has not refunded it */
     bool has_set_aside;               /* also dismissed runs and likely twins */
 } RunFilter;
 

@@ -33,16 +33,3 @@ GROUP BY a.name, o.through, r.last_day;
 
 -- name: manual_usage_account
 SELECT account FROM manual_charges WHERE entry = $1::bigint UNION ALL SELECT account FROM openings WHERE entry = $1;
-
--- name: moves_across_openings replan
--- Of an entry's runs, those that ended after the earlier of their two payers' cut-over days, where these differ.
-SELECT (SELECT name FROM accounts WHERE id = CASE WHEN a.through > coalesce(b.through, '-infinity') THEN h.account
-                                                  ELSE r.account END),
-    greatest(a.through, b.through), min(r.start_at)
-FROM run_history h JOIN runs r USING (cluster, job, key_time) CROSS JOIN run_charges(r) c
-LEFT JOIN openings a ON (a.account, a.resource) = (h.account, c.resource)
-LEFT JOIN openings b ON (b.account, b.resource) = (r.account, c.resource)
-WHERE h.entry = $1::bigint AND EXISTS (SELECT FROM openings) AND a.through IS DISTINCT FROM b.through
-  AND h.resource_1 IS NOT NULL AND c.amount > 0 AND coalesce(r.refund_share, 0) < 3600000
-  AND r.last_day > least(coalesce(a.through, '-infinity'), coalesce(b.through, '-infinity'))
-GROUP BY 1, 2 ORDER BY 2 DESC;

@@ -5,7 +5,7 @@ SELECT set_config('cursor_tuple_fraction', '1', true),
        set_config('enable_seqscan', 'on', true), set_config('enable_bitmapscan', 'on', true);
 
 -- name: scan_matching replan
--- Marks 4 and 16: dismissed runs and likely twins are never charged, so there is nothing of theirs to correct.
+-- Dismissed runs and likely twins are never charged, so they need no correction.
 DECLARE scanned_runs NO SCROLL CURSOR FOR
 SELECT * FROM runs
 WHERE cluster = $1::smallint AND ($2::boolean OR marks & (MARK_DISMISSED | MARK_TWIN) = 0)
@@ -18,7 +18,11 @@ WHERE cluster = $1::smallint AND ($2::boolean OR marks & (MARK_DISMISSED | MARK_
   AND ($9::bigint IS NULL OR (end_at > $9::bigint AND start_at < $10::bigint
                               AND last_day >= date '1970-01-01' + ($9::bigint / 86400 - 1)::integer))
   AND ($11::date IS NULL OR last_day >= $11::date)
-  AND ($12::date IS NULL OR last_day <= $12::date);
+  AND ($12::date IS NULL OR last_day <= $12::date)
+  AND ($13::smallint IS NULL OR EXISTS (
+       SELECT FROM runs o WHERE (o.cluster, o.job, o.key_time) = ($13::smallint, runs.job, runs.key_time)
+         AND (o.start_at, o.end_at) = (runs.start_at, runs.end_at) AND o.cluster <> runs.cluster
+         AND o.marks & (MARK_DISMISSED | MARK_TWIN) = 0 AND coalesce(o.refund_share, 0) < 3600000));
 
 -- name: scan_altered_by replan
 DECLARE scanned_runs NO SCROLL CURSOR FOR

@@ -1,0 +1,2031 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+
+CREATE TYPE public.scope AS (
+	accounts integer[],
+	managed integer[],
+	user_id integer,
+	within integer[]
+);
+
+SET default_tablespace = '';
+
+SET default_table_access_method = heap;
+
+CREATE TABLE public.accounts (
+    id integer NOT NULL,
+    name text NOT NULL,
+    version bigint DEFAULT 0 NOT NULL,
+    former_version bigint DEFAULT 0 NOT NULL,
+    state text DEFAULT 'open'::text NOT NULL,
+    parent integer,
+    parent_source smallint,
+    merged_into integer,
+    revision integer DEFAULT 1 NOT NULL,
+    title text,
+    contact text,
+    tags text[] DEFAULT '{}'::text[] NOT NULL,
+    outside_id text,
+    CONSTRAINT accounts_state_check CHECK ((state = ANY (ARRAY['open'::text, 'suspended'::text, 'closed'::text])))
+)
+WITH (fillfactor='40');
+
+CREATE FUNCTION public.account_after_merges(id integer) RETURNS integer
+    LANGUAGE sql STABLE STRICT
+    RETURN (SELECT COALESCE(a.merged_into, a.id) AS "coalesce" FROM public.accounts a WHERE (a.id = account_after_merges.id));
+
+CREATE FUNCTION public.account_lineage(id integer) RETURNS SETOF integer
+    LANGUAGE sql STABLE STRICT
+    AS $_$
+    WITH RECURSIVE up (id) AS (
+        SELECT $1 UNION SELECT a.parent FROM accounts a JOIN up USING (id) WHERE a.parent IS NOT NULL
+    )
+    SELECT id FROM up
+$_$;
+
+CREATE FUNCTION public.key_field(key text, place integer) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN NULLIF(split_part(key, chr(31), place), chr(30));
+
+CREATE FUNCTION public.next_version(version bigint) RETURNS bigint
+    LANGUAGE sql
+    RETURN GREATEST((version + 1), ((date_part('epoch'::text, clock_timestamp()) * (1000000)::double precision))::bigint);
+
+CREATE FUNCTION public.period_of(kind text, day date) RETURNS date
+    LANGUAGE sql IMMUTABLE
+    RETURN (date_trunc(kind, (day)::timestamp without time zone))::date;
+
+CREATE FUNCTION public.redacted(document jsonb, pattern text, replacement text) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+BEGIN
+    RETURN CASE jsonb_typeof(document)
+        WHEN 'string' THEN to_jsonb(regexp_replace(document #>> '{}', pattern, replacement, 'gi'))
+        WHEN 'array' THEN (SELECT coalesce(jsonb_agg(redacted(value, pattern, replacement) ORDER BY ordinality), '[]')
+                           FROM jsonb_array_elements(document) WITH ORDINALITY)
+        WHEN 'object' THEN (SELECT coalesce(jsonb_object_agg(key, redacted(value, pattern, replacement)), '{}')
+                            FROM jsonb_each(document))
+        ELSE document END;
+END
+$$;
+
+CREATE FUNCTION public.refuse_change() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    RAISE EXCEPTION '% is never edited: correct it with a new entry', TG_TABLE_NAME;
+END
+$$;
+
+CREATE TABLE public.runs (
+    job bigint NOT NULL,
+    other_job bigint,
+    key_time bigint NOT NULL,
+    submit_at bigint,
+    start_at bigint NOT NULL,
+    end_at bigint NOT NULL,
+    energy_j bigint,
+    cpu_used_s bigint,
+    mem_peak_kib bigint,
+    amount_1 bigint,
+    amount_2 bigint,
+    elapsed_s integer,
+    limit_s integer,
+    last_day date NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    owner integer NOT NULL,
+    shape integer NOT NULL,
+    tariff integer NOT NULL,
+    refund_share integer,
+    local_origin integer,
+    cluster smallint NOT NULL,
+    flags smallint NOT NULL,
+    marks smallint NOT NULL,
+    resource_1 smallint,
+    resource_2 smallint,
+    name text,
+    more_charges bigint[]
+);
+
+CREATE FUNCTION public.run_charges(r public.runs) RETURNS TABLE(resource smallint, amount bigint)
+    LANGUAGE sql IMMUTABLE
+    AS $$
+    SELECT r.resource_1, r.amount_1 WHERE r.resource_1 IS NOT NULL
+    UNION ALL SELECT r.resource_2, r.amount_2 WHERE r.resource_2 IS NOT NULL
+    UNION ALL SELECT r.more_charges[i]::smallint, r.more_charges[i + 1]
+              FROM generate_series(1, cardinality(r.more_charges), 2) i WHERE r.more_charges IS NOT NULL
+$$;
+
+CREATE FUNCTION public.sees_account(s public.scope, account integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (((s).accounts IS NULL) OR (account = ANY ((s).accounts)));
+
+CREATE FUNCTION public.sees_work(s public.scope, account integer, person integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    RETURN (((s).managed IS NULL) OR ((cardinality((s).managed) > 0) AND (account = ANY ((s).managed))) OR ((person = NULLIF((s).user_id, 0)) AND (((s).within IS NULL) OR (account = ANY ((s).within)))));
+
+CREATE TABLE public.account_names (
+    folded text NOT NULL,
+    account integer NOT NULL,
+    spelled text NOT NULL
+);
+
+ALTER TABLE public.accounts ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME public.accounts_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.associations (
+    user_id integer NOT NULL,
+    cluster smallint NOT NULL,
+    slurm_account text NOT NULL,
+    account integer NOT NULL,
+    is_default boolean NOT NULL,
+    qos text[] NOT NULL,
+    default_qos text
+);
+
+CREATE TABLE public.grants (
+    id bigint NOT NULL,
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    starts date NOT NULL,
+    ends date,
+    carry_debt boolean DEFAULT false NOT NULL,
+    rate numeric,
+    slice_months smallint DEFAULT 0 NOT NULL,
+    slice_carry smallint DEFAULT 0 NOT NULL,
+    slice_borrow smallint DEFAULT 0 NOT NULL,
+    is_revoked boolean DEFAULT false NOT NULL,
+    reference text,
+    revision integer DEFAULT 1 NOT NULL,
+    CONSTRAINT grants_amount_check CHECK ((amount >= (0)::numeric)),
+    CONSTRAINT grants_check CHECK ((ends >= starts))
+);
+
+CREATE TABLE public.resources (
+    id smallint NOT NULL,
+    name text NOT NULL,
+    unit text
+);
+
+CREATE TABLE public.transfers (
+    entry bigint NOT NULL,
+    source bigint NOT NULL,
+    received bigint NOT NULL,
+    day date NOT NULL,
+    amount numeric NOT NULL,
+    CONSTRAINT transfers_amount_check CHECK ((amount > (0)::numeric))
+);
+
+CREATE VIEW public.awards AS
+ SELECT g.id,
+    g.account,
+    g.resource,
+    g.amount,
+    g.starts,
+    g.ends,
+    g.carry_debt,
+    g.rate,
+    g.slice_months,
+    g.slice_carry,
+    g.slice_borrow,
+    g.is_revoked,
+    g.reference,
+    g.revision,
+    ( SELECT accounts.name
+           FROM public.accounts
+          WHERE (accounts.id = g.account)) AS account_name,
+    ( SELECT resources.name
+           FROM public.resources
+          WHERE (resources.id = g.resource)) AS resource_name,
+    ( SELECT COALESCE(sum(t.amount), (0)::numeric) AS "coalesce"
+           FROM public.transfers t
+          WHERE (t.source = g.id)) AS transferred,
+    ( SELECT t.source
+           FROM public.transfers t
+          WHERE (t.received = g.id)) AS source
+   FROM public.grants g;
+
+CREATE TABLE public.changed_runs (
+    job bigint NOT NULL,
+    other_job bigint,
+    key_time bigint NOT NULL,
+    submit_at bigint,
+    start_at bigint NOT NULL,
+    end_at bigint NOT NULL,
+    energy_j bigint,
+    cpu_used_s bigint,
+    mem_peak_kib bigint,
+    amount_1 bigint,
+    amount_2 bigint,
+    elapsed_s integer,
+    limit_s integer,
+    last_day date NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    owner integer NOT NULL,
+    shape integer NOT NULL,
+    tariff integer NOT NULL,
+    refund_share integer,
+    local_origin integer,
+    cluster smallint NOT NULL,
+    flags smallint NOT NULL,
+    marks smallint NOT NULL,
+    resource_1 smallint,
+    resource_2 smallint,
+    name text,
+    more_charges bigint[]
+);
+
+CREATE TABLE public.classes (
+    id integer NOT NULL,
+    key text NOT NULL,
+    partition text GENERATED ALWAYS AS (public.key_field(key, 1)) STORED,
+    qos text GENERATED ALWAYS AS (public.key_field(key, 2)) STORED
+);
+
+ALTER TABLE public.classes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.classes_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.cluster_alerts (
+    cluster smallint NOT NULL,
+    kind text NOT NULL,
+    mark text NOT NULL
+);
+
+CREATE TABLE public.cluster_days (
+    day date NOT NULL,
+    class integer NOT NULL,
+    runs integer NOT NULL,
+    cluster smallint NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+);
+
+CREATE TABLE public.clusters (
+    id smallint NOT NULL,
+    name text NOT NULL,
+    slurm_name text NOT NULL,
+    source text NOT NULL,
+    realm text,
+    timezone text NOT NULL,
+    until date,
+    tariff integer DEFAULT 0 NOT NULL,
+    resources smallint[] DEFAULT '{}'::smallint[] NOT NULL,
+    policy jsonb DEFAULT '[]'::jsonb NOT NULL,
+    has_default_prices boolean DEFAULT false NOT NULL,
+    allows_set_default boolean DEFAULT false NOT NULL,
+    runs bigint DEFAULT 0 NOT NULL,
+    complete_from timestamp with time zone,
+    complete_through timestamp with time zone,
+    last_error text,
+    cursor jsonb DEFAULT '{}'::jsonb NOT NULL,
+    status jsonb DEFAULT '{}'::jsonb NOT NULL
+)
+WITH (fillfactor='20');
+
+ALTER TABLE public.clusters ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.clusters_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.enforced_limits (
+    cluster smallint NOT NULL,
+    is_hook boolean NOT NULL,
+    account_name text NOT NULL,
+    user_name text NOT NULL,
+    partition text NOT NULL,
+    limit_name text NOT NULL,
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    user_id integer NOT NULL,
+    stage smallint NOT NULL,
+    state smallint NOT NULL,
+    replaced bigint NOT NULL
+);
+
+CREATE TABLE public.enforcement (
+    cluster smallint NOT NULL,
+    mode text NOT NULL,
+    is_paused boolean DEFAULT false NOT NULL,
+    confirmed text[] DEFAULT '{}'::text[] NOT NULL,
+    is_backfilling boolean DEFAULT false NOT NULL,
+    checked_at timestamp with time zone,
+    pass_ms integer,
+    last_error text,
+    CONSTRAINT enforcement_mode_check CHECK ((mode = ANY (ARRAY['off'::text, 'dry-run'::text, 'on'::text])))
+)
+WITH (fillfactor='20');
+
+CREATE TABLE public.enforcement_steps (
+    cluster smallint NOT NULL,
+    place integer NOT NULL,
+    account integer,
+    resource smallint,
+    user_id integer,
+    account_name text,
+    wanted text NOT NULL,
+    status text NOT NULL,
+    is_hook boolean NOT NULL,
+    slurm_account text,
+    partition text,
+    limit_name text,
+    actual bigint,
+    replaced bigint,
+    cause text,
+    reason text,
+    note text
+);
+
+CREATE TABLE public.entries (
+    id bigint NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    undoes bigint,
+    token_id integer,
+    user_id integer,
+    account integer,
+    resource smallint,
+    kind text NOT NULL,
+    reason text,
+    detail jsonb NOT NULL
+);
+
+ALTER TABLE public.entries ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.entries_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.events (
+    id bigint NOT NULL,
+    uid uuid DEFAULT gen_random_uuid() NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    kind text NOT NULL,
+    account integer,
+    resource smallint,
+    cluster smallint,
+    summary text NOT NULL,
+    message text NOT NULL,
+    detail jsonb NOT NULL
+);
+
+ALTER TABLE public.events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.grant_revisions (
+    id bigint NOT NULL,
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    starts date NOT NULL,
+    ends date,
+    carry_debt boolean NOT NULL,
+    rate numeric,
+    slice_months smallint NOT NULL,
+    slice_carry smallint NOT NULL,
+    slice_borrow smallint NOT NULL,
+    is_revoked boolean NOT NULL,
+    reference text,
+    revision integer NOT NULL,
+    entry bigint NOT NULL,
+    part_of bigint
+);
+
+ALTER TABLE public.grants ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.grants_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.held_runs (
+    cluster smallint NOT NULL,
+    job bigint NOT NULL,
+    key_time bigint NOT NULL,
+    account integer,
+    hold text NOT NULL,
+    reason text NOT NULL
+);
+
+CREATE TABLE public.ledger (
+    is_only_row boolean DEFAULT true NOT NULL,
+    timezone text NOT NULL,
+    identity uuid DEFAULT gen_random_uuid() NOT NULL,
+    names_version bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT ledger_is_only_row_check CHECK (is_only_row)
+);
+
+CREATE TABLE public.manual_charges (
+    entry bigint NOT NULL,
+    account integer NOT NULL,
+    user_id integer NOT NULL,
+    day date NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    CONSTRAINT manual_charges_amount_check CHECK ((amount > (0)::numeric))
+);
+
+CREATE TABLE public.member_caps (
+    account integer NOT NULL,
+    user_id integer NOT NULL,
+    resource smallint NOT NULL,
+    amount numeric NOT NULL,
+    CONSTRAINT member_caps_amount_check CHECK ((amount >= (0)::numeric))
+);
+
+CREATE TABLE public.members (
+    account integer NOT NULL,
+    user_id integer NOT NULL,
+    role text NOT NULL,
+    cluster smallint DEFAULT 0 NOT NULL,
+    CONSTRAINT members_role_check CHECK ((role = ANY (ARRAY['member'::text, 'manager'::text])))
+);
+
+CREATE TABLE public.migrations (
+    version integer NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL,
+    constraints text[] NOT NULL
+);
+
+CREATE TABLE public.open_runs (
+    cluster smallint NOT NULL,
+    job bigint NOT NULL,
+    key_time bigint NOT NULL,
+    digest bigint NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    partition text,
+    start_at bigint NOT NULL,
+    seconds bigint NOT NULL,
+    count integer NOT NULL,
+    cpus bigint,
+    mem_kib bigint,
+    gpus bigint,
+    resources smallint[] NOT NULL,
+    amounts bigint[] NOT NULL
+);
+
+CREATE TABLE public.openings (
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    through date NOT NULL,
+    amount numeric NOT NULL,
+    entry bigint NOT NULL,
+    CONSTRAINT openings_amount_check CHECK ((amount >= (0)::numeric))
+);
+
+CREATE TABLE public.outbox (
+    event bigint NOT NULL,
+    address text NOT NULL,
+    due_at timestamp with time zone DEFAULT now() NOT NULL,
+    attempts integer DEFAULT 0 NOT NULL,
+    last_error text
+);
+
+CREATE TABLE public.owners (
+    id integer NOT NULL,
+    key text NOT NULL
+);
+
+ALTER TABLE public.owners ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.owners_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.pool_alerts (
+    account integer NOT NULL,
+    resource smallint NOT NULL,
+    threshold integer NOT NULL,
+    whole numeric NOT NULL,
+    period_ends date,
+    forecast_granted numeric NOT NULL,
+    expires_on date
+);
+
+CREATE TABLE public.pool_days (
+    account integer NOT NULL,
+    day date NOT NULL,
+    runs integer NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+);
+
+CREATE TABLE public.pool_months (
+    account integer NOT NULL,
+    day date NOT NULL,
+    runs integer NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+)
+WITH (fillfactor='70');
+
+CREATE VIEW public.pool_usage AS
+ SELECT d.account,
+    d.resource,
+    d.day,
+    d.charged,
+    d.refunded
+   FROM public.pool_days d
+  WHERE (NOT (EXISTS ( SELECT
+           FROM public.openings o
+          WHERE (((o.account = d.account) AND (o.resource = d.resource)) AND (d.day <= o.through)))))
+UNION ALL
+ SELECT openings.account,
+    openings.resource,
+    openings.through AS day,
+    openings.amount AS charged,
+    0 AS refunded
+   FROM public.openings;
+
+CREATE TABLE public.pools (
+    account integer NOT NULL,
+    resource smallint NOT NULL
+);
+
+CREATE TABLE public.replies (
+    key text NOT NULL COLLATE pg_catalog."C",
+    fingerprint text NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    status smallint NOT NULL,
+    etag text,
+    body json NOT NULL
+);
+
+ALTER TABLE public.resources ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.resources_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.run_history (
+    job bigint NOT NULL,
+    other_job bigint,
+    key_time bigint NOT NULL,
+    submit_at bigint,
+    start_at bigint NOT NULL,
+    end_at bigint NOT NULL,
+    energy_j bigint,
+    cpu_used_s bigint,
+    mem_peak_kib bigint,
+    amount_1 bigint,
+    amount_2 bigint,
+    elapsed_s integer,
+    limit_s integer,
+    last_day date NOT NULL,
+    account integer,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    owner integer NOT NULL,
+    shape integer NOT NULL,
+    tariff integer NOT NULL,
+    refund_share integer,
+    local_origin integer,
+    cluster smallint NOT NULL,
+    flags smallint NOT NULL,
+    marks smallint NOT NULL,
+    resource_1 smallint,
+    resource_2 smallint,
+    name text,
+    more_charges bigint[],
+    entry bigint NOT NULL,
+    step bigint NOT NULL
+);
+
+CREATE SEQUENCE public.run_history_step_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+ALTER SEQUENCE public.run_history_step_seq OWNED BY public.run_history.step;
+
+CREATE TABLE public.sessions (
+    digest text NOT NULL COLLATE pg_catalog."C",
+    is_open boolean DEFAULT false NOT NULL,
+    token_id integer,
+    user_id integer,
+    expires_at timestamp with time zone NOT NULL,
+    CONSTRAINT sessions_check CHECK (((user_id IS NOT NULL) OR (token_id IS NOT NULL)))
+);
+
+CREATE TABLE public.shapes (
+    id integer NOT NULL,
+    key text NOT NULL
+);
+
+ALTER TABLE public.shapes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.shapes_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE VIEW public.standing_corrections AS
+ SELECT h.cluster,
+    h.job,
+    h.key_time,
+    h.step,
+    h.entry,
+    e.kind,
+    e.account,
+        CASE
+            WHEN (e.kind = 'refund'::text) THEN (round((((e.detail ->> 'share'::text))::numeric * (3600000)::numeric)))::bigint
+            ELSE NULL::bigint
+        END AS share
+   FROM (public.run_history h
+     JOIN public.entries e ON ((e.id = h.entry)))
+  WHERE ((e.undoes IS NULL) AND (NOT (EXISTS ( SELECT
+           FROM public.entries u
+          WHERE (u.undoes = e.id)))));
+
+CREATE TABLE public.tariffs (
+    id integer NOT NULL,
+    text text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+ALTER TABLE public.tariffs ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.tariffs_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.tasks (
+    id bigint NOT NULL,
+    cluster smallint NOT NULL,
+    kind text NOT NULL,
+    parameters jsonb NOT NULL,
+    token_id integer,
+    user_id integer,
+    state text DEFAULT 'queued'::text NOT NULL,
+    is_cancel_asked boolean DEFAULT false NOT NULL,
+    done bigint DEFAULT 0 NOT NULL,
+    total bigint,
+    checkpoint jsonb,
+    result jsonb,
+    error text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    finished_at timestamp with time zone,
+    CONSTRAINT tasks_state_check CHECK ((state = ANY (ARRAY['queued'::text, 'running'::text, 'done'::text, 'failed'::text, 'cancelled'::text])))
+);
+
+ALTER TABLE public.tasks ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.tasks_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE public.tokens (
+    id integer NOT NULL,
+    digest text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL,
+    role text NOT NULL,
+    user_id integer,
+    cluster smallint,
+    accounts jsonb,
+    patterns text[],
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    revoked_at timestamp with time zone,
+    last_used_at timestamp with time zone,
+    CONSTRAINT tokens_check CHECK (((user_id IS NOT NULL) = (role = 'user'::text))),
+    CONSTRAINT tokens_check1 CHECK (((cluster IS NOT NULL) = (role = 'ingest'::text))),
+    CONSTRAINT tokens_role_check CHECK ((role = ANY (ARRAY['admin'::text, 'reader'::text, 'portal'::text, 'ingest'::text, 'user'::text])))
+);
+
+ALTER TABLE public.tokens ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.tokens_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE VIEW public.told_events AS
+ SELECT e.id,
+    (e.uid)::text AS uid,
+    e.at,
+    e.kind,
+    ( SELECT accounts.name
+           FROM public.accounts
+          WHERE (accounts.id = e.account)) AS account,
+    ( SELECT resources.name
+           FROM public.resources
+          WHERE (resources.id = e.resource)) AS resource,
+    ( SELECT clusters.name
+           FROM public.clusters
+          WHERE (clusters.id = e.cluster)) AS cluster,
+    e.summary,
+    e.message,
+    e.detail,
+    e.account AS _account
+   FROM public.events e;
+
+CREATE TABLE public.uids (
+    cluster smallint NOT NULL,
+    uid bigint NOT NULL,
+    name text,
+    looked_up_at timestamp with time zone,
+    asked_at timestamp with time zone DEFAULT now() NOT NULL,
+    used_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE public.usage_days (
+    account integer NOT NULL,
+    day date NOT NULL,
+    user_id integer NOT NULL,
+    class integer NOT NULL,
+    runs integer NOT NULL,
+    cluster smallint NOT NULL,
+    resource smallint NOT NULL,
+    charged numeric NOT NULL,
+    refunded numeric NOT NULL
+);
+
+CREATE TABLE public.used_credentials (
+    digest text NOT NULL COLLATE pg_catalog."C",
+    at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE public.users (
+    id integer NOT NULL,
+    name text NOT NULL,
+    email text,
+    erased_digest bytea,
+    erased_at timestamp with time zone
+);
+
+ALTER TABLE public.users ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.users_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+ALTER TABLE ONLY public.run_history ALTER COLUMN step SET DEFAULT nextval('public.run_history_step_seq'::regclass);
+
+COPY public.account_names (folded, account, spelled) FROM stdin;
+lab	1	lab
+physics	2	physics
+twice	3	twice
+mixed	4	mixed
+cron	5	cron
+class	6	class
+chem_cpu	7	chem_cpu
+phys_cpu	8	phys_cpu
+chem	9	chem
+phys	10	phys
+\.
+
+COPY public.accounts (id, name, version, former_version, state, parent, parent_source, merged_into, revision, title, contact, tags, outside_id) FROM stdin;
+1	lab	1798908113349159	0	open	\N	\N	\N	1	\N	\N	{}	\N
+2	physics	1798908113414767	0	open	\N	\N	\N	1	\N	\N	{}	\N
+3	twice	1798908113435314	0	open	\N	\N	\N	1	\N	\N	{}	\N
+4	mixed	1798908113456242	0	open	\N	\N	\N	1	\N	\N	{}	\N
+5	cron	1798908113579936	1798908113510880	open	\N	\N	\N	1	\N	\N	{}	\N
+6	class	1798908113619269	0	open	\N	\N	\N	1	\N	\N	{}	\N
+7	chem_cpu	1798908114243372	0	open	\N	\N	\N	1	\N	\N	{}	\N
+8	phys_cpu	1798908114243434	1798908113635646	open	\N	\N	\N	1	\N	\N	{}	\N
+9	chem	1798908114243442	0	open	\N	\N	\N	1	\N	\N	{}	\N
+10	phys	1798908114243448	0	open	\N	\N	\N	1	\N	\N	{}	\N
+\.
+
+COPY public.associations (user_id, cluster, slurm_account, account, is_default, qos, default_qos) FROM stdin;
+\.
+
+COPY public.changed_runs (job, other_job, key_time, submit_at, start_at, end_at, energy_j, cpu_used_s, mem_peak_kib, amount_1, amount_2, elapsed_s, limit_s, last_day, account, user_id, class, owner, shape, tariff, refund_share, local_origin, cluster, flags, marks, resource_1, resource_2, name, more_charges) FROM stdin;
+\.
+
+COPY public.classes (id, key) FROM stdin;
+1	
+2	workq
+3	R77
+\.
+
+COPY public.cluster_alerts (cluster, kind, mark) FROM stdin;
+\.
+
+COPY public.cluster_days (day, class, runs, cluster, resource, charged, refunded) FROM stdin;
+2026-01-10	1	0	1	1	3455232000	0
+2026-01-11	1	0	1	1	5529600000	0
+2026-01-12	1	0	1	1	5529600000	0
+2026-01-13	1	0	1	1	5529600000	0
+2026-01-14	1	0	1	1	5529600000	0
+2026-01-15	1	0	1	1	5529600000	0
+2026-01-16	1	0	1	1	5529600000	0
+2026-01-17	1	0	1	1	5529600000	0
+2026-01-18	1	0	1	1	5529600000	0
+2026-01-19	1	0	1	1	5529600000	0
+2026-01-20	1	0	1	1	5529600000	0
+2026-01-21	1	0	1	1	5529600000	0
+2026-01-22	1	0	1	1	5529600000	0
+2026-01-23	1	0	1	1	5529600000	0
+2026-01-24	1	0	1	1	5529600000	0
+2026-01-25	1	0	1	1	5529600000	0
+2026-01-26	1	0	1	1	5529600000	0
+2026-01-27	1	0	1	1	5529600000	0
+2026-01-28	1	0	1	1	5529600000	0
+2026-01-29	1	0	1	1	5529600000	0
+2026-01-30	1	0	1	1	5529600000	0
+2026-01-31	1	0	1	1	5529600000	0
+2026-02-01	1	0	1	1	5529600000	0
+2026-02-02	1	0	1	1	5529600000	0
+2026-02-03	1	0	1	1	5529600000	0
+2026-02-04	1	0	1	1	5529600000	0
+2026-02-05	1	0	1	1	5529600000	0
+2026-02-06	1	0	1	1	5529600000	0
+2026-02-07	1	0	1	1	5529600000	0
+2026-02-08	1	0	1	1	5529600000	0
+2026-02-09	1	0	1	1	5529600000	0
+2026-02-10	1	0	1	1	5529600000	0
+2026-02-11	1	0	1	1	5529600000	0
+2026-02-12	1	0	1	1	5529600000	0
+2026-02-13	1	0	1	1	5529600000	0
+2026-02-14	1	0	1	1	5529600000	0
+2026-02-15	1	0	1	1	5529600000	0
+2026-02-16	1	0	1	1	5529600000	0
+2026-02-17	1	0	1	1	5529600000	0
+2026-02-18	1	0	1	1	5529600000	0
+2026-02-19	1	0	1	1	5529600000	0
+2026-02-20	1	0	1	1	5529600000	0
+2026-02-21	1	0	1	1	5529600000	0
+2026-02-22	1	0	1	1	5529600000	0
+2026-02-23	1	0	1	1	5529600000	0
+2026-02-24	1	0	1	1	5529600000	0
+2026-02-25	1	0	1	1	5529600000	0
+2026-02-26	1	0	1	1	5529600000	0
+2026-02-27	1	0	1	1	5529600000	0
+2026-02-28	1	0	1	1	5529600000	0
+2026-03-03	1	0	1	1	5529600000	0
+2026-03-04	1	0	1	1	5529600000	0
+2026-03-05	1	0	1	1	5529600000	0
+2026-03-06	1	0	1	1	5529600000	0
+2026-03-07	1	0	1	1	5529600000	0
+2026-03-08	1	0	1	1	5529600000	0
+2026-03-09	1	0	1	1	5529600000	0
+2026-03-10	1	0	1	1	5529600000	0
+2026-03-11	1	0	1	1	5529600000	0
+2026-03-12	1	0	1	1	5529600000	0
+2026-03-13	1	0	1	1	5529600000	0
+2026-03-14	1	0	1	1	5529600000	0
+2026-03-15	1	0	1	1	5529600000	0
+2026-03-16	1	0	1	1	5529600000	0
+2026-03-17	1	0	1	1	5529600000	0
+2026-03-18	1	0	1	1	5529600000	0
+2026-03-19	1	0	1	1	5529600000	0
+2026-03-20	1	0	1	1	5529600000	0
+2026-03-21	1	0	1	1	5529600000	0
+2026-03-22	1	0	1	1	5529600000	0
+2026-03-23	1	0	1	1	5529600000	0
+2026-03-24	1	0	1	1	5529600000	0
+2026-03-25	1	0	1	1	5529600000	0
+2026-03-26	1	0	1	1	5529600000	0
+2026-03-27	1	0	1	1	5529600000	0
+2026-03-28	1	0	1	1	5529600000	0
+2026-03-29	1	0	1	1	5529600000	0
+2026-03-30	1	0	1	1	5529600000	0
+2026-03-31	1	0	1	1	5529600000	0
+2026-04-01	1	0	1	1	5529600000	0
+2026-04-02	1	0	1	1	5529600000	0
+2026-04-03	1	0	1	1	5529600000	0
+2026-04-04	1	0	1	1	5529600000	0
+2026-04-05	1	0	1	1	5529600000	0
+2026-04-06	1	0	1	1	5529600000	0
+2026-04-07	1	0	1	1	5529600000	0
+2026-04-08	1	0	1	1	5529600000	0
+2026-04-09	1	0	1	1	5529600000	0
+2026-04-10	1	0	1	1	5529600000	0
+2026-04-11	1	0	1	1	5529600000	0
+2026-04-12	1	0	1	1	5529600000	0
+2026-04-13	1	0	1	1	5529600000	0
+2026-04-14	1	0	1	1	5529600000	0
+2026-04-15	1	0	1	1	5529600000	0
+2026-04-16	1	0	1	1	5529600000	0
+2026-04-17	1	0	1	1	5529600000	0
+2026-04-18	1	0	1	1	5529600000	0
+2026-04-19	1	0	1	1	5529600000	0
+2026-04-20	1	0	1	1	5529600000	0
+2026-04-21	1	0	1	1	5529600000	0
+2026-04-22	1	0	1	1	5529600000	0
+2026-04-23	1	0	1	1	5529600000	0
+2026-04-24	1	0	1	1	5529600000	0
+2026-04-25	1	0	1	1	5529600000	0
+2026-04-26	1	0	1	1	5529600000	0
+2026-04-27	1	0	1	1	5529600000	0
+2026-04-28	1	0	1	1	5529600000	0
+2026-04-29	1	0	1	1	5529600000	0
+2026-04-30	1	0	1	1	5529600000	0
+2026-05-01	1	0	1	1	5529600000	0
+2026-05-02	1	0	1	1	5529600000	0
+2026-05-03	1	0	1	1	5529600000	0
+2026-05-04	1	0	1	1	5529600000	0
+2026-05-05	1	0	1	1	5529600000	0
+2026-05-06	1	0	1	1	5529600000	0
+2026-05-07	1	0	1	1	5529600000	0
+2026-05-08	1	0	1	1	5529600000	0
+2026-05-09	1	0	1	1	5529600000	0
+2026-05-10	1	0	1	1	5529600000	0
+2026-05-11	1	0	1	1	5529600000	0
+2026-05-12	1	0	1	1	5529600000	0
+2026-05-13	1	0	1	1	5529600000	0
+2026-05-14	1	0	1	1	5529600000	0
+2026-05-15	1	0	1	1	5529600000	0
+2026-05-16	1	0	1	1	5529600000	0
+2026-05-17	1	0	1	1	5529600000	0
+2026-05-18	1	0	1	1	5529600000	0
+2026-05-19	1	0	1	1	5529600000	0
+2026-05-20	1	0	1	1	5529600000	0
+2026-05-21	1	0	1	1	5529600000	0
+2026-05-22	1	0	1	1	5529600000	0
+2026-05-23	1	0	1	1	5529600000	0
+2026-05-24	1	0	1	1	5529600000	0
+2026-05-25	1	0	1	1	5529600000	0
+2026-03-01	1	2	1	1	5893200000	0
+2026-05-26	1	0	1	1	5529600000	0
+2026-05-27	1	0	1	1	5529600000	0
+2026-05-28	1	0	1	1	5529600000	0
+2026-05-29	1	0	1	1	5529600000	0
+2026-05-30	1	0	1	1	5529600000	0
+2026-05-31	1	0	1	1	5529600000	0
+2026-06-01	1	0	1	1	5529600000	0
+2026-06-02	1	0	1	1	5529600000	0
+2026-06-03	1	0	1	1	5529600000	0
+2026-06-04	1	0	1	1	5529600000	0
+2026-06-05	1	0	1	1	5529600000	0
+2026-06-06	1	0	1	1	5529600000	0
+2026-06-07	1	0	1	1	5529600000	0
+2026-06-08	1	0	1	1	5529600000	0
+2026-06-09	1	0	1	1	5529600000	0
+2026-06-10	1	0	1	1	5529600000	0
+2026-06-11	1	0	1	1	5529600000	0
+2026-06-12	1	0	1	1	5529600000	0
+2026-06-13	1	0	1	1	5529600000	0
+2026-06-14	1	0	1	1	5529600000	0
+2026-06-15	1	0	1	1	5529600000	0
+2026-06-16	1	0	1	1	5529600000	0
+2026-06-17	1	0	1	1	5529600000	0
+2026-06-18	1	0	1	1	5529600000	0
+2026-06-19	1	0	1	1	5529600000	0
+2026-06-20	1	0	1	1	5529600000	0
+2026-06-21	1	0	1	1	5529600000	0
+2026-06-22	1	0	1	1	5529600000	0
+2026-06-23	1	0	1	1	5529600000	0
+2026-06-24	1	0	1	1	5529600000	0
+2026-06-25	1	0	1	1	5529600000	0
+2026-06-26	1	0	1	1	5529600000	0
+2026-06-27	1	0	1	1	5529600000	0
+2026-06-28	1	0	1	1	5529600000	0
+2026-06-29	1	0	1	1	5529600000	0
+2026-06-30	1	0	1	1	5529600000	0
+2026-07-01	1	0	1	1	5529600000	0
+2026-07-02	1	0	1	1	5529600000	0
+2026-07-03	1	0	1	1	5529600000	0
+2026-07-04	1	0	1	1	5529600000	0
+2026-07-05	1	0	1	1	5529600000	0
+2026-07-06	1	0	1	1	5529600000	0
+2026-07-07	1	0	1	1	5529600000	0
+2026-07-08	1	0	1	1	5529600000	0
+2026-07-09	1	0	1	1	5529600000	0
+2026-07-10	1	0	1	1	5529600000	0
+2026-07-11	1	0	1	1	5529600000	0
+2026-07-12	1	0	1	1	5529600000	0
+2026-07-13	1	0	1	1	5529600000	0
+2026-07-14	1	0	1	1	5529600000	0
+2026-07-15	1	0	1	1	5529600000	0
+2026-07-16	1	0	1	1	5529600000	0
+2026-07-17	1	0	1	1	5529600000	0
+2026-07-18	1	0	1	1	5529600000	0
+2026-07-19	1	0	1	1	5529600000	0
+2026-07-20	1	0	1	1	5529600000	0
+2026-07-21	1	0	1	1	5529600000	0
+2026-07-22	1	0	1	1	5529600000	0
+2026-07-23	1	0	1	1	5529600000	0
+2026-07-24	1	0	1	1	5529600000	0
+2026-07-25	1	0	1	1	5529600000	0
+2026-07-26	1	0	1	1	5529600000	0
+2026-07-27	1	0	1	1	5529600000	0
+2026-07-28	1	0	1	1	5529600000	0
+2026-07-29	1	1	1	1	2074432000	0
+2026-01-01	2	1	4	1	36000000	0
+2026-01-01	2	1	5	3	288000000	0
+2026-01-01	2	1	6	2	72000000	0
+2026-01-01	3	1	7	1	144000000	0
+2026-03-01	1	2	2	1	108000000	0
+2026-03-01	1	2	3	1	108000000	0
+2026-03-02	1	3	1	1	5601600000	0
+2026-03-01	1	1	7	1	180000000	0
+2026-03-01	1	2	8	1	4680000000	0
+\.
+
+COPY public.clusters (id, name, slurm_name, source, realm, timezone, until, tariff, resources, policy, has_default_prices, allows_set_default, runs, complete_from, complete_through, last_error, cursor, status) FROM stdin;
+1	rig	rig	push	\N	UTC	\N	0	{1,2}	[]	t	f	8	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+2	far	far	push	\N	UTC	\N	0	{1,2}	[]	t	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+3	copy	copy	push	\N	UTC	\N	0	{1,2}	[]	t	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+4	pbs	pbs	push	\N	UTC	\N	0	{1,2}	[]	t	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+5	nodes	nodes	push	\N	UTC	\N	1	{3}	[]	f	f	1	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+6	gpus	gpus	push	\N	UTC	\N	2	{2}	[]	f	f	1	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+7	course	course	push	\N	UTC	\N	3	{1}	[]	f	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+8	late	late	push	\N	UTC	\N	4	{1}	[]	f	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+\.
+
+COPY public.enforced_limits (cluster, is_hook, account_name, user_name, partition, limit_name, account, resource, user_id, stage, state, replaced) FROM stdin;
+\.
+
+COPY public.enforcement (cluster, mode, is_paused, confirmed, is_backfilling, checked_at, pass_ms, last_error) FROM stdin;
+1	off	f	{}	f	\N	\N	\N
+2	off	f	{}	f	\N	\N	\N
+3	off	f	{}	f	\N	\N	\N
+4	off	f	{}	f	\N	\N	\N
+5	off	f	{}	f	\N	\N	\N
+6	off	f	{}	f	\N	\N	\N
+7	off	f	{}	f	\N	\N	\N
+8	off	f	{}	f	\N	\N	\N
+\.
+
+COPY public.enforcement_steps (cluster, place, account, resource, user_id, account_name, wanted, status, is_hook, slurm_account, partition, limit_name, actual, replaced, cause, reason, note) FROM stdin;
+\.
+
+COPY public.entries (id, at, undoes, token_id, user_id, account, resource, kind, reason, detail) FROM stdin;
+1	2027-01-02 16:41:52.799038+00	\N	\N	\N	\N	\N	token_created	\N	{"role": "admin", "token": 1}
+2	2027-01-02 16:41:53.552334+00	\N	1	\N	\N	\N	dismiss	as advised	{"hold": "twin", "cluster": "rig"}
+3	2027-01-02 16:41:53.670452+00	\N	1	\N	8	1	opening	cut-over	{"amount": "1000", "through": "2026-03-31"}
+4	2027-01-02 16:41:53.718379+00	\N	1	\N	9	1	opening	cut-over	{"amount": "0", "through": "2026-03-31"}
+\.
+
+COPY public.events (id, uid, at, kind, account, resource, cluster, summary, message, detail) FROM stdin;
+\.
+
+COPY public.grant_revisions (id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow, is_revoked, reference, revision, entry, part_of) FROM stdin;
+\.
+
+COPY public.grants (id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow, is_revoked, reference, revision) FROM stdin;
+\.
+
+COPY public.held_runs (cluster, job, key_time, account, hold, reason) FROM stdin;
+\.
+
+COPY public.ledger (is_only_row, timezone, identity, names_version) FROM stdin;
+t	UTC	7c85fb30-9dab-4a23-ae32-4482e415ecce	0
+\.
+
+COPY public.manual_charges (entry, account, user_id, day, resource, amount) FROM stdin;
+\.
+
+COPY public.member_caps (account, user_id, resource, amount) FROM stdin;
+\.
+
+COPY public.members (account, user_id, role, cluster) FROM stdin;
+\.
+
+COPY public.migrations (version, applied_at, constraints) FROM stdin;
+1	2027-01-02 16:41:52.565713+00	{migrations_pkey,ledger_pkey,tariffs_pkey,tariffs_text_excl,clusters_pkey,clusters_name_key,resources_pkey,resources_name_key,accounts_pkey,accounts_name_key,account_names_pkey,users_pkey,users_name_key,classes_pkey,classes_key_excl,owners_pkey,owners_key_excl,shapes_pkey,shapes_key_excl,members_pkey,members_account_fkey,members_user_id_fkey,member_caps_pkey,member_caps_account_fkey,member_caps_user_id_fkey,member_caps_resource_fkey,associations_pkey,associations_user_id_fkey,associations_cluster_fkey,associations_account_fkey,runs_pkey,held_runs_pkey,changed_runs_pkey,run_history_pkey,open_runs_pkey,pools_pkey,pool_days_pkey,usage_days_pkey,pool_months_pkey,cluster_days_pkey,entries_pkey,grants_pkey,grant_revisions_pkey,grant_revisions_entry_key,transfers_pkey,transfers_received_key,transfers_source_fkey,transfers_received_fkey,openings_pkey,manual_charges_pkey,tokens_pkey,tokens_digest_key,tokens_user_id_fkey,tokens_cluster_fkey,replies_pkey,sessions_pkey,sessions_token_id_fkey,sessions_user_id_fkey,uids_pkey,uids_cluster_fkey,used_credentials_pkey,tasks_pkey,tasks_cluster_fkey,tasks_token_id_fkey,tasks_user_id_fkey,enforcement_pkey,enforcement_cluster_fkey,enforced_limits_pkey,enforced_limits_cluster_fkey,enforcement_steps_pkey,enforcement_steps_cluster_fkey,events_pkey,outbox_pkey,outbox_event_fkey,pool_alerts_pkey,cluster_alerts_pkey}
+\.
+
+COPY public.open_runs (cluster, job, key_time, digest, account, user_id, partition, start_at, seconds, count, cpus, mem_kib, gpus, resources, amounts) FROM stdin;
+\.
+
+COPY public.openings (account, resource, through, amount, entry) FROM stdin;
+8	1	2026-03-31	3600000000	3
+9	1	2026-03-31	0	4
+\.
+
+COPY public.outbox (event, address, due_at, attempts, last_error) FROM stdin;
+\.
+
+COPY public.owners (id, key) FROM stdin;
+1	riglab
+2	pbsphysicsphysics
+3	pbslablab
+4	nodesphysicsphysics
+5	gpusphysicsphysics
+6	coursephysicsphysics
+7	fartwice
+8	copytwice
+9	rigmixed
+10	rigcron
+11	courseclass
+12	latechem_cpu
+13	latephys_cpu
+\.
+
+COPY public.pool_alerts (account, resource, threshold, whole, period_ends, forecast_granted, expires_on) FROM stdin;
+\.
+
+COPY public.pool_days (account, day, runs, resource, charged, refunded) FROM stdin;
+1	2026-05-16	0	1	5529600000	0
+1	2026-07-05	0	1	5529600000	0
+1	2026-06-02	0	1	5529600000	0
+1	2026-06-25	0	1	5529600000	0
+1	2026-05-25	0	1	5529600000	0
+1	2026-02-22	0	1	5529600000	0
+1	2026-07-02	0	1	5529600000	0
+1	2026-04-24	0	1	5529600000	0
+1	2026-03-28	0	1	5529600000	0
+1	2026-03-16	0	1	5529600000	0
+1	2026-04-20	0	1	5529600000	0
+1	2026-07-16	0	1	5529600000	0
+1	2026-02-11	0	1	5529600000	0
+1	2026-06-06	0	1	5529600000	0
+1	2026-04-15	0	1	5529600000	0
+1	2026-06-27	0	1	5529600000	0
+1	2026-02-18	0	1	5529600000	0
+1	2026-03-27	0	1	5529600000	0
+1	2026-05-19	0	1	5529600000	0
+1	2026-05-10	0	1	5529600000	0
+1	2026-06-09	0	1	5529600000	0
+1	2026-02-13	0	1	5529600000	0
+1	2026-06-21	0	1	5529600000	0
+1	2026-06-12	0	1	5529600000	0
+1	2026-03-12	0	1	5529600000	0
+1	2026-07-06	0	1	5529600000	0
+1	2026-05-29	0	1	5529600000	0
+1	2026-04-19	0	1	5529600000	0
+1	2026-03-20	0	1	5529600000	0
+1	2026-04-06	0	1	5529600000	0
+1	2026-03-22	0	1	5529600000	0
+1	2026-03-14	0	1	5529600000	0
+1	2026-02-20	0	1	5529600000	0
+1	2026-06-22	0	1	5529600000	0
+1	2026-04-16	0	1	5529600000	0
+1	2026-02-17	0	1	5529600000	0
+1	2026-02-21	0	1	5529600000	0
+1	2026-04-23	0	1	5529600000	0
+1	2026-07-08	0	1	5529600000	0
+1	2026-05-05	0	1	5529600000	0
+1	2026-07-19	0	1	5529600000	0
+1	2026-05-04	0	1	5529600000	0
+1	2026-01-11	0	1	5529600000	0
+1	2026-05-31	0	1	5529600000	0
+1	2026-05-15	0	1	5529600000	0
+1	2026-04-27	0	1	5529600000	0
+1	2026-04-04	0	1	5529600000	0
+1	2026-07-22	0	1	5529600000	0
+1	2026-06-20	0	1	5529600000	0
+1	2026-01-15	0	1	5529600000	0
+1	2026-03-21	0	1	5529600000	0
+1	2026-02-02	0	1	5529600000	0
+1	2026-07-27	0	1	5529600000	0
+1	2026-01-20	0	1	5529600000	0
+1	2026-06-18	0	1	5529600000	0
+1	2026-01-12	0	1	5529600000	0
+1	2026-04-30	0	1	5529600000	0
+1	2026-02-23	0	1	5529600000	0
+1	2026-05-06	0	1	5529600000	0
+1	2026-02-04	0	1	5529600000	0
+1	2026-05-14	0	1	5529600000	0
+1	2026-03-09	0	1	5529600000	0
+1	2026-01-18	0	1	5529600000	0
+1	2026-07-18	0	1	5529600000	0
+1	2026-04-09	0	1	5529600000	0
+1	2026-03-31	0	1	5529600000	0
+1	2026-06-10	0	1	5529600000	0
+1	2026-01-31	0	1	5529600000	0
+1	2026-05-26	0	1	5529600000	0
+1	2026-04-18	0	1	5529600000	0
+1	2026-01-30	0	1	5529600000	0
+1	2026-01-21	0	1	5529600000	0
+1	2026-05-02	0	1	5529600000	0
+1	2026-03-01	0	1	5529600000	0
+1	2026-07-13	0	1	5529600000	0
+1	2026-06-23	0	1	5529600000	0
+1	2026-02-25	0	1	5529600000	0
+1	2026-01-29	0	1	5529600000	0
+1	2026-05-22	0	1	5529600000	0
+1	2026-07-10	0	1	5529600000	0
+1	2026-06-26	0	1	5529600000	0
+1	2026-01-22	0	1	5529600000	0
+1	2026-02-01	0	1	5529600000	0
+1	2026-07-23	0	1	5529600000	0
+1	2026-04-02	0	1	5529600000	0
+1	2026-03-08	0	1	5529600000	0
+1	2026-01-23	0	1	5529600000	0
+1	2026-06-15	0	1	5529600000	0
+1	2026-05-20	0	1	5529600000	0
+1	2026-03-24	0	1	5529600000	0
+1	2026-07-01	0	1	5529600000	0
+1	2026-05-30	0	1	5529600000	0
+1	2026-04-13	0	1	5529600000	0
+1	2026-07-14	0	1	5529600000	0
+1	2026-02-26	0	1	5529600000	0
+1	2026-03-30	0	1	5529600000	0
+1	2026-03-18	0	1	5529600000	0
+1	2026-05-18	0	1	5529600000	0
+1	2026-04-08	0	1	5529600000	0
+1	2026-01-13	0	1	5529600000	0
+1	2026-04-03	0	1	5529600000	0
+1	2026-06-30	0	1	5529600000	0
+1	2026-05-03	0	1	5529600000	0
+1	2026-06-05	0	1	5529600000	0
+1	2026-05-08	0	1	5529600000	0
+1	2026-03-19	0	1	5529600000	0
+1	2026-02-14	0	1	5529600000	0
+1	2026-01-26	0	1	5529600000	0
+1	2026-07-21	0	1	5529600000	0
+1	2026-04-11	0	1	5529600000	0
+1	2026-02-05	0	1	5529600000	0
+1	2026-03-26	0	1	5529600000	0
+1	2026-07-25	0	1	5529600000	0
+1	2026-02-19	0	1	5529600000	0
+1	2026-02-06	0	1	5529600000	0
+1	2026-03-11	0	1	5529600000	0
+1	2026-05-01	0	1	5529600000	0
+1	2026-07-11	0	1	5529600000	0
+1	2026-07-03	0	1	5529600000	0
+1	2026-02-08	0	1	5529600000	0
+1	2026-06-08	0	1	5529600000	0
+1	2026-05-24	0	1	5529600000	0
+1	2026-06-11	0	1	5529600000	0
+1	2026-03-06	0	1	5529600000	0
+1	2026-03-04	0	1	5529600000	0
+1	2026-06-01	0	1	5529600000	0
+1	2026-06-17	0	1	5529600000	0
+1	2026-06-04	0	1	5529600000	0
+1	2026-03-25	0	1	5529600000	0
+1	2026-02-15	0	1	5529600000	0
+1	2026-07-09	0	1	5529600000	0
+1	2026-06-07	0	1	5529600000	0
+1	2026-03-17	0	1	5529600000	0
+1	2026-02-03	0	1	5529600000	0
+1	2026-01-14	0	1	5529600000	0
+1	2026-06-14	0	1	5529600000	0
+1	2026-04-17	0	1	5529600000	0
+1	2026-04-07	0	1	5529600000	0
+1	2026-04-10	0	1	5529600000	0
+1	2026-06-19	0	1	5529600000	0
+1	2026-04-05	0	1	5529600000	0
+1	2026-04-22	0	1	5529600000	0
+1	2026-06-29	0	1	5529600000	0
+1	2026-01-28	0	1	5529600000	0
+1	2026-07-26	0	1	5529600000	0
+1	2026-07-15	0	1	5529600000	0
+1	2026-01-24	0	1	5529600000	0
+1	2026-04-14	0	1	5529600000	0
+1	2026-03-29	0	1	5529600000	0
+1	2026-03-07	0	1	5529600000	0
+1	2026-01-19	0	1	5529600000	0
+1	2026-05-27	0	1	5529600000	0
+1	2026-03-15	0	1	5529600000	0
+1	2026-01-25	0	1	5529600000	0
+1	2026-03-05	0	1	5529600000	0
+1	2026-07-12	0	1	5529600000	0
+1	2026-05-09	0	1	5529600000	0
+1	2026-02-16	0	1	5529600000	0
+1	2026-07-04	0	1	5529600000	0
+1	2026-05-23	0	1	5529600000	0
+1	2026-03-10	0	1	5529600000	0
+1	2026-06-24	0	1	5529600000	0
+1	2026-04-29	0	1	5529600000	0
+1	2026-04-12	0	1	5529600000	0
+1	2026-04-26	0	1	5529600000	0
+1	2026-03-23	0	1	5529600000	0
+1	2026-02-10	0	1	5529600000	0
+1	2026-02-09	0	1	5529600000	0
+1	2026-07-20	0	1	5529600000	0
+1	2026-05-13	0	1	5529600000	0
+1	2026-05-11	0	1	5529600000	0
+1	2026-06-28	0	1	5529600000	0
+1	2026-04-25	0	1	5529600000	0
+1	2026-07-07	0	1	5529600000	0
+1	2026-05-07	0	1	5529600000	0
+1	2026-01-27	0	1	5529600000	0
+1	2026-01-17	0	1	5529600000	0
+1	2026-02-24	0	1	5529600000	0
+1	2026-01-16	0	1	5529600000	0
+1	2026-06-16	0	1	5529600000	0
+1	2026-04-28	0	1	5529600000	0
+1	2026-03-03	0	1	5529600000	0
+1	2026-03-13	0	1	5529600000	0
+1	2026-02-28	0	1	5529600000	0
+1	2026-05-28	0	1	5529600000	0
+1	2026-02-12	0	1	5529600000	0
+1	2026-05-17	0	1	5529600000	0
+1	2026-01-10	0	1	3455232000	0
+1	2026-06-03	0	1	5529600000	0
+1	2026-04-01	0	1	5529600000	0
+1	2026-06-13	0	1	5529600000	0
+1	2026-05-21	0	1	5529600000	0
+1	2026-07-24	0	1	5529600000	0
+1	2026-02-27	0	1	5529600000	0
+1	2026-07-29	1	1	2074432000	0
+1	2026-05-12	0	1	5529600000	0
+1	2026-02-07	0	1	5529600000	0
+1	2026-07-28	0	1	5529600000	0
+1	2026-04-21	0	1	5529600000	0
+1	2026-07-17	0	1	5529600000	0
+1	2026-03-02	2	1	5598000000	0
+2	2026-01-01	1	3	288000000	0
+2	2026-01-01	1	2	72000000	0
+2	2026-01-01	2	1	180000000	0
+3	2026-03-01	4	1	216000000	0
+4	2026-03-01	2	1	363600000	0
+5	2026-03-02	1	1	3600000	0
+6	2026-03-01	1	1	180000000	0
+10	2026-03-01	1	1	3600000000	0
+9	2026-03-01	1	1	1080000000	0
+\.
+
+COPY public.pool_months (account, day, runs, resource, charged, refunded) FROM stdin;
+1	2026-01-01	0	1	119576832000	0
+1	2026-02-01	0	1	154828800000	0
+1	2026-07-01	1	1	156903232000	0
+1	2026-05-01	0	1	171417600000	0
+1	2026-06-01	0	1	165888000000	0
+1	2026-04-01	0	1	165888000000	0
+1	2026-03-01	2	1	171486000000	0
+2	2026-01-01	1	3	288000000	0
+2	2026-01-01	1	2	72000000	0
+2	2026-01-01	2	1	180000000	0
+3	2026-03-01	4	1	216000000	0
+4	2026-03-01	2	1	363600000	0
+5	2026-03-01	1	1	3600000	0
+6	2026-03-01	1	1	180000000	0
+10	2026-03-01	1	1	3600000000	0
+9	2026-03-01	1	1	1080000000	0
+\.
+
+COPY public.pools (account, resource) FROM stdin;
+1	1
+2	1
+2	3
+2	2
+3	1
+4	1
+5	1
+6	1
+8	1
+9	1
+10	1
+\.
+
+COPY public.replies (key, fingerprint, at, status, etag, body) FROM stdin;
+6c82f4d0ddc0f6a1e97067bc38f3f58f62eecc42e00358ec1db51324a9581741	da1fe3aa28b2c08f6e93811992dd98b3fc0d907fac3614b1a84d778923b9a275	2027-01-02 16:41:53.552334+00	201	\N	{"entry":2,"runs":2,"dry_run":false,"effects":[]}\n
+bbd8f180a1086ae9d0c0362707b046b61dcde4a663dbd88b3c1c2ec17e04eaff	04e4bb15aad5b23e061f98c02cf17cf0c507bdc36bc22f83ff9713cf8430e21d	2027-01-02 16:41:53.670452+00	201	\N	{"entry":3,"account":"phys_cpu","resource":"cpu","amount":"1000","through":"2026-03-31","notices":[],"dry_run":false,"effects":[{"account":"phys_cpu","resource":"cpu","before":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"},"after":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"}}]}\n
+c06ac6162b7adc8deba2b56805cc77e4a8877e8a37e40ca7c9ada08bf5aa7fcb	d4dda243638f15d36835c7a3477c481a8edb4940ae832a385a3e54c851039066	2027-01-02 16:41:53.718379+00	201	\N	{"entry":4,"account":"chem","resource":"cpu","amount":"0","through":"2026-03-31","notices":[{"code":"new_account","detail":"\\"chem\\" is a new account"}],"dry_run":false,"effects":[{"account":"chem","resource":"cpu","before":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"},"after":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"}}]}\n
+\.
+
+COPY public.resources (id, name, unit) FROM stdin;
+2	gpu	GPU hours
+3	node	node hours
+1	cpu	h
+\.
+
+COPY public.run_history (job, other_job, key_time, submit_at, start_at, end_at, energy_j, cpu_used_s, mem_peak_kib, amount_1, amount_2, elapsed_s, limit_s, last_day, account, user_id, class, owner, shape, tariff, refund_share, local_origin, cluster, flags, marks, resource_1, resource_2, name, more_charges, entry, step) FROM stdin;
+55	\N	1772417407	\N	1772503207	1772503807	\N	\N	\N	\N	\N	600	\N	2026-03-03	5	1	1	10	13	0	\N	-1705937844	1	0	17	\N	\N	\N	\N	2	1
+55	\N	1772503807	\N	1772589607	1772590207	\N	\N	\N	\N	\N	600	\N	2026-03-04	5	1	1	10	13	0	\N	-224082048	1	0	17	\N	\N	\N	\N	2	2
+\.
+
+COPY public.runs (job, other_job, key_time, submit_at, start_at, end_at, energy_j, cpu_used_s, mem_peak_kib, amount_1, amount_2, elapsed_s, limit_s, last_day, account, user_id, class, owner, shape, tariff, refund_share, local_origin, cluster, flags, marks, resource_1, resource_2, name, more_charges) FROM stdin;
+900	\N	1768035611	\N	1768035612	1785315613	\N	\N	\N	1105920064000	\N	17280001	3600	2026-07-29	1	1	1	1	1	0	\N	-1036710459	1	0	0	1	\N	\N	\N
+901	\N	1772442007	\N	1772442607	1772446567	\N	\N	\N	39600000	\N	3960	3600	2026-03-02	1	1	1	1	2	0	\N	-1036710459	1	0	0	1	\N	\N	\N
+71	\N	1772442000	\N	1772445600	1772452800	\N	\N	\N	28800000	\N	7200	\N	2026-03-02	1	1	1	1	3	0	\N	1804373086	1	0	0	1	\N	\N	\N
+11	\N	1767225600	\N	1767225600	1767261600	\N	4572000	\N	36000000	\N	36000	36000	2026-01-01	2	1	2	2	4	0	\N	\N	4	1	0	1	\N	j	\N
+1	\N	1772445600	1772442000	1772445600	1772452800	\N	54000	\N	\N	\N	0	720000	2026-03-02	1	1	2	3	5	0	\N	\N	4	1	0	\N	\N	x	\N
+14	\N	1767225600	\N	1767225600	1767261600	\N	\N	\N	288000000	\N	36000	\N	2026-01-01	2	1	2	4	6	1	\N	\N	5	1	0	3	\N	j	\N
+12	\N	1767225600	\N	1767225600	1767261600	\N	\N	\N	72000000	\N	36000	36000	2026-01-01	2	1	2	5	7	2	\N	\N	6	1	0	2	\N	j	\N
+13	\N	1767225600	\N	1767225600	1767261600	\N	\N	\N	144000000	\N	36000	\N	2026-01-01	2	1	3	6	8	3	\N	\N	7	1	0	1	\N	j	\N
+1	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	36000000	\N	\N	3600	2026-03-01	3	1	1	7	9	0	\N	\N	2	0	0	1	\N	\N	\N
+2	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	72000000	\N	\N	3600	2026-03-01	3	1	1	7	10	0	\N	\N	2	0	0	1	\N	\N	\N
+1	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	36000000	\N	\N	3600	2026-03-01	3	1	1	8	9	0	\N	\N	3	0	0	1	\N	\N	\N
+2	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	72000000	\N	\N	3600	2026-03-01	3	1	1	8	10	0	\N	\N	3	0	0	1	\N	\N	\N
+3	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	3600000	\N	\N	3600	2026-03-01	4	1	1	9	11	0	\N	\N	1	0	0	1	\N	\N	\N
+4	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	360000000	\N	\N	3600	2026-03-01	4	1	1	9	12	0	\N	\N	1	0	0	1	\N	\N	\N
+55	\N	1772331007	\N	1772416807	1772417407	\N	\N	\N	3600000	\N	600	\N	2026-03-02	5	1	1	10	13	0	\N	2071091703	1	0	0	1	\N	\N	\N
+55	\N	1772417407	\N	1772503207	1772503807	\N	\N	\N	\N	\N	600	\N	2026-03-03	5	1	1	10	13	0	\N	-1705937844	1	0	20	\N	\N	\N	\N
+55	\N	1772503807	\N	1772589607	1772590207	\N	\N	\N	\N	\N	600	\N	2026-03-04	5	1	1	10	13	0	\N	-224082048	1	0	20	\N	\N	\N	\N
+5	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	180000000	\N	\N	3600	2026-03-01	6	1	1	11	14	3	\N	\N	7	0	0	1	\N	\N	\N
+6	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	3600000000	\N	\N	3600	2026-03-01	10	1	1	13	15	4	\N	\N	8	0	0	1	\N	\N	\N
+7	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	1080000000	\N	\N	3600	2026-03-01	9	1	1	12	16	4	\N	\N	8	0	0	1	\N	\N	\N
+\.
+
+COPY public.sessions (digest, is_open, token_id, user_id, expires_at) FROM stdin;
+\.
+
+COPY public.shapes (id, key) FROM stdin;
+1	CANCELLED1640
+2	TIMEOUT1100
+3	COMPLETED14838860804
+4	COMPLETED110
+5	COMPLETED280
+6	COMPLETED880
+7	COMPLETED142
+8	COMPLETED140
+9	COMPLETED100
+10	COMPLETED200
+11	COMPLETED10
+12	COMPLETED1000
+13	REQUEUED60
+14	COMPLETED500
+15	COMPLETED10000
+16	COMPLETED3000
+\.
+
+COPY public.tariffs (id, text, created_at) FROM stdin;
+1	resource node "node hours"\ncharge node = nodes * hours\n	2027-01-02 16:41:52.772994+00
+2	resource gpu "GPU hours"\ncharge gpu = gpu_sum({"a100": 4, "*": 1}) * hours\n	2027-01-02 16:41:52.781577+00
+3	resource cpu "h"\nfree when reservation != ""\ncharge cpu = cpus * hours\n	2027-01-02 16:41:52.787919+00
+4	resource cpu "h"\nbill to strip_suffix(account, "_cpu")\ncharge cpu = cpus * hours\n	2027-01-02 16:41:53.877152+00
+\.
+
+COPY public.tasks (id, cluster, kind, parameters, token_id, user_id, state, is_cancel_asked, done, total, checkpoint, result, error, created_at, finished_at) FROM stdin;
+\.
+
+COPY public.tokens (id, digest, name, role, user_id, cluster, accounts, patterns, created_at, expires_at, revoked_at, last_used_at) FROM stdin;
+1	4a0ce55daea484cdd8674378f49591f91da1d34fbee651e490df16cc0585de28	admin	admin	\N	\N	\N	\N	2027-01-02 16:41:52.799038+00	\N	\N	2027-01-02 16:41:52.969434+00
+\.
+
+COPY public.transfers (entry, source, received, day, amount) FROM stdin;
+\.
+
+COPY public.uids (cluster, uid, name, looked_up_at, asked_at, used_at) FROM stdin;
+\.
+
+COPY public.usage_days (account, day, user_id, class, runs, cluster, resource, charged, refunded) FROM stdin;
+1	2026-01-10	1	1	0	1	1	3455232000	0
+1	2026-01-11	1	1	0	1	1	5529600000	0
+1	2026-01-12	1	1	0	1	1	5529600000	0
+1	2026-01-13	1	1	0	1	1	5529600000	0
+1	2026-01-14	1	1	0	1	1	5529600000	0
+1	2026-01-15	1	1	0	1	1	5529600000	0
+1	2026-01-16	1	1	0	1	1	5529600000	0
+1	2026-01-17	1	1	0	1	1	5529600000	0
+1	2026-01-18	1	1	0	1	1	5529600000	0
+1	2026-01-19	1	1	0	1	1	5529600000	0
+1	2026-01-20	1	1	0	1	1	5529600000	0
+1	2026-01-21	1	1	0	1	1	5529600000	0
+1	2026-01-22	1	1	0	1	1	5529600000	0
+1	2026-01-23	1	1	0	1	1	5529600000	0
+1	2026-01-24	1	1	0	1	1	5529600000	0
+1	2026-01-25	1	1	0	1	1	5529600000	0
+1	2026-01-26	1	1	0	1	1	5529600000	0
+1	2026-01-27	1	1	0	1	1	5529600000	0
+1	2026-01-28	1	1	0	1	1	5529600000	0
+1	2026-01-29	1	1	0	1	1	5529600000	0
+1	2026-01-30	1	1	0	1	1	5529600000	0
+1	2026-01-31	1	1	0	1	1	5529600000	0
+1	2026-02-01	1	1	0	1	1	5529600000	0
+1	2026-02-02	1	1	0	1	1	5529600000	0
+1	2026-02-03	1	1	0	1	1	5529600000	0
+1	2026-02-04	1	1	0	1	1	5529600000	0
+1	2026-02-05	1	1	0	1	1	5529600000	0
+1	2026-02-06	1	1	0	1	1	5529600000	0
+1	2026-02-07	1	1	0	1	1	5529600000	0
+1	2026-02-08	1	1	0	1	1	5529600000	0
+1	2026-02-09	1	1	0	1	1	5529600000	0
+1	2026-02-10	1	1	0	1	1	5529600000	0
+1	2026-02-11	1	1	0	1	1	5529600000	0
+1	2026-02-12	1	1	0	1	1	5529600000	0
+1	2026-02-13	1	1	0	1	1	5529600000	0
+1	2026-02-14	1	1	0	1	1	5529600000	0
+1	2026-02-15	1	1	0	1	1	5529600000	0
+1	2026-02-16	1	1	0	1	1	5529600000	0
+1	2026-02-17	1	1	0	1	1	5529600000	0
+1	2026-02-18	1	1	0	1	1	5529600000	0
+1	2026-02-19	1	1	0	1	1	5529600000	0
+1	2026-02-20	1	1	0	1	1	5529600000	0
+1	2026-02-21	1	1	0	1	1	5529600000	0
+1	2026-02-22	1	1	0	1	1	5529600000	0
+1	2026-02-23	1	1	0	1	1	5529600000	0
+1	2026-02-24	1	1	0	1	1	5529600000	0
+1	2026-02-25	1	1	0	1	1	5529600000	0
+1	2026-02-26	1	1	0	1	1	5529600000	0
+1	2026-02-27	1	1	0	1	1	5529600000	0
+1	2026-02-28	1	1	0	1	1	5529600000	0
+1	2026-03-01	1	1	0	1	1	5529600000	0
+1	2026-03-03	1	1	0	1	1	5529600000	0
+1	2026-03-04	1	1	0	1	1	5529600000	0
+1	2026-03-05	1	1	0	1	1	5529600000	0
+1	2026-03-06	1	1	0	1	1	5529600000	0
+1	2026-03-07	1	1	0	1	1	5529600000	0
+1	2026-03-08	1	1	0	1	1	5529600000	0
+1	2026-03-09	1	1	0	1	1	5529600000	0
+1	2026-03-10	1	1	0	1	1	5529600000	0
+1	2026-03-11	1	1	0	1	1	5529600000	0
+1	2026-03-12	1	1	0	1	1	5529600000	0
+1	2026-03-13	1	1	0	1	1	5529600000	0
+1	2026-03-14	1	1	0	1	1	5529600000	0
+1	2026-03-15	1	1	0	1	1	5529600000	0
+1	2026-03-16	1	1	0	1	1	5529600000	0
+1	2026-03-17	1	1	0	1	1	5529600000	0
+1	2026-03-18	1	1	0	1	1	5529600000	0
+1	2026-03-19	1	1	0	1	1	5529600000	0
+1	2026-03-20	1	1	0	1	1	5529600000	0
+1	2026-03-21	1	1	0	1	1	5529600000	0
+1	2026-03-22	1	1	0	1	1	5529600000	0
+1	2026-03-23	1	1	0	1	1	5529600000	0
+1	2026-03-24	1	1	0	1	1	5529600000	0
+1	2026-03-25	1	1	0	1	1	5529600000	0
+1	2026-03-26	1	1	0	1	1	5529600000	0
+1	2026-03-27	1	1	0	1	1	5529600000	0
+1	2026-03-28	1	1	0	1	1	5529600000	0
+1	2026-03-29	1	1	0	1	1	5529600000	0
+1	2026-03-30	1	1	0	1	1	5529600000	0
+1	2026-03-31	1	1	0	1	1	5529600000	0
+1	2026-04-01	1	1	0	1	1	5529600000	0
+1	2026-04-02	1	1	0	1	1	5529600000	0
+1	2026-04-03	1	1	0	1	1	5529600000	0
+1	2026-04-04	1	1	0	1	1	5529600000	0
+1	2026-04-05	1	1	0	1	1	5529600000	0
+1	2026-04-06	1	1	0	1	1	5529600000	0
+1	2026-04-07	1	1	0	1	1	5529600000	0
+1	2026-04-08	1	1	0	1	1	5529600000	0
+1	2026-04-09	1	1	0	1	1	5529600000	0
+1	2026-04-10	1	1	0	1	1	5529600000	0
+1	2026-04-11	1	1	0	1	1	5529600000	0
+1	2026-04-12	1	1	0	1	1	5529600000	0
+1	2026-04-13	1	1	0	1	1	5529600000	0
+1	2026-04-14	1	1	0	1	1	5529600000	0
+1	2026-04-15	1	1	0	1	1	5529600000	0
+1	2026-04-16	1	1	0	1	1	5529600000	0
+1	2026-04-17	1	1	0	1	1	5529600000	0
+1	2026-04-18	1	1	0	1	1	5529600000	0
+1	2026-04-19	1	1	0	1	1	5529600000	0
+1	2026-04-20	1	1	0	1	1	5529600000	0
+1	2026-04-21	1	1	0	1	1	5529600000	0
+1	2026-04-22	1	1	0	1	1	5529600000	0
+1	2026-04-23	1	1	0	1	1	5529600000	0
+1	2026-04-24	1	1	0	1	1	5529600000	0
+1	2026-04-25	1	1	0	1	1	5529600000	0
+1	2026-04-26	1	1	0	1	1	5529600000	0
+1	2026-04-27	1	1	0	1	1	5529600000	0
+1	2026-04-28	1	1	0	1	1	5529600000	0
+1	2026-04-29	1	1	0	1	1	5529600000	0
+1	2026-04-30	1	1	0	1	1	5529600000	0
+1	2026-05-01	1	1	0	1	1	5529600000	0
+1	2026-05-02	1	1	0	1	1	5529600000	0
+1	2026-05-03	1	1	0	1	1	5529600000	0
+1	2026-05-04	1	1	0	1	1	5529600000	0
+1	2026-05-05	1	1	0	1	1	5529600000	0
+1	2026-05-06	1	1	0	1	1	5529600000	0
+1	2026-05-07	1	1	0	1	1	5529600000	0
+1	2026-05-08	1	1	0	1	1	5529600000	0
+1	2026-05-09	1	1	0	1	1	5529600000	0
+1	2026-05-10	1	1	0	1	1	5529600000	0
+1	2026-05-11	1	1	0	1	1	5529600000	0
+1	2026-05-12	1	1	0	1	1	5529600000	0
+1	2026-05-13	1	1	0	1	1	5529600000	0
+1	2026-05-14	1	1	0	1	1	5529600000	0
+1	2026-05-15	1	1	0	1	1	5529600000	0
+1	2026-05-16	1	1	0	1	1	5529600000	0
+1	2026-05-17	1	1	0	1	1	5529600000	0
+1	2026-05-18	1	1	0	1	1	5529600000	0
+1	2026-05-19	1	1	0	1	1	5529600000	0
+1	2026-05-20	1	1	0	1	1	5529600000	0
+1	2026-05-21	1	1	0	1	1	5529600000	0
+1	2026-05-22	1	1	0	1	1	5529600000	0
+1	2026-05-23	1	1	0	1	1	5529600000	0
+1	2026-05-24	1	1	0	1	1	5529600000	0
+1	2026-05-25	1	1	0	1	1	5529600000	0
+1	2026-05-26	1	1	0	1	1	5529600000	0
+1	2026-05-27	1	1	0	1	1	5529600000	0
+1	2026-05-28	1	1	0	1	1	5529600000	0
+1	2026-05-29	1	1	0	1	1	5529600000	0
+1	2026-05-30	1	1	0	1	1	5529600000	0
+1	2026-05-31	1	1	0	1	1	5529600000	0
+1	2026-06-01	1	1	0	1	1	5529600000	0
+1	2026-06-02	1	1	0	1	1	5529600000	0
+1	2026-06-03	1	1	0	1	1	5529600000	0
+1	2026-06-04	1	1	0	1	1	5529600000	0
+1	2026-06-05	1	1	0	1	1	5529600000	0
+1	2026-06-06	1	1	0	1	1	5529600000	0
+1	2026-06-07	1	1	0	1	1	5529600000	0
+1	2026-06-08	1	1	0	1	1	5529600000	0
+1	2026-06-09	1	1	0	1	1	5529600000	0
+1	2026-06-10	1	1	0	1	1	5529600000	0
+1	2026-06-11	1	1	0	1	1	5529600000	0
+1	2026-06-12	1	1	0	1	1	5529600000	0
+1	2026-06-13	1	1	0	1	1	5529600000	0
+1	2026-06-14	1	1	0	1	1	5529600000	0
+1	2026-06-15	1	1	0	1	1	5529600000	0
+1	2026-06-16	1	1	0	1	1	5529600000	0
+1	2026-06-17	1	1	0	1	1	5529600000	0
+1	2026-06-18	1	1	0	1	1	5529600000	0
+1	2026-06-19	1	1	0	1	1	5529600000	0
+1	2026-06-20	1	1	0	1	1	5529600000	0
+1	2026-06-21	1	1	0	1	1	5529600000	0
+1	2026-06-22	1	1	0	1	1	5529600000	0
+1	2026-06-23	1	1	0	1	1	5529600000	0
+1	2026-06-24	1	1	0	1	1	5529600000	0
+1	2026-06-25	1	1	0	1	1	5529600000	0
+1	2026-06-26	1	1	0	1	1	5529600000	0
+1	2026-06-27	1	1	0	1	1	5529600000	0
+1	2026-06-28	1	1	0	1	1	5529600000	0
+1	2026-06-29	1	1	0	1	1	5529600000	0
+1	2026-06-30	1	1	0	1	1	5529600000	0
+1	2026-07-01	1	1	0	1	1	5529600000	0
+1	2026-07-02	1	1	0	1	1	5529600000	0
+1	2026-07-03	1	1	0	1	1	5529600000	0
+1	2026-07-04	1	1	0	1	1	5529600000	0
+1	2026-07-05	1	1	0	1	1	5529600000	0
+1	2026-07-06	1	1	0	1	1	5529600000	0
+1	2026-07-07	1	1	0	1	1	5529600000	0
+1	2026-07-08	1	1	0	1	1	5529600000	0
+1	2026-07-09	1	1	0	1	1	5529600000	0
+1	2026-07-10	1	1	0	1	1	5529600000	0
+1	2026-07-11	1	1	0	1	1	5529600000	0
+1	2026-07-12	1	1	0	1	1	5529600000	0
+1	2026-07-13	1	1	0	1	1	5529600000	0
+1	2026-07-14	1	1	0	1	1	5529600000	0
+1	2026-07-15	1	1	0	1	1	5529600000	0
+1	2026-07-16	1	1	0	1	1	5529600000	0
+1	2026-07-17	1	1	0	1	1	5529600000	0
+1	2026-07-18	1	1	0	1	1	5529600000	0
+1	2026-07-19	1	1	0	1	1	5529600000	0
+1	2026-07-20	1	1	0	1	1	5529600000	0
+1	2026-07-21	1	1	0	1	1	5529600000	0
+1	2026-07-22	1	1	0	1	1	5529600000	0
+1	2026-07-23	1	1	0	1	1	5529600000	0
+1	2026-07-24	1	1	0	1	1	5529600000	0
+1	2026-07-25	1	1	0	1	1	5529600000	0
+1	2026-07-26	1	1	0	1	1	5529600000	0
+1	2026-07-27	1	1	0	1	1	5529600000	0
+1	2026-07-28	1	1	0	1	1	5529600000	0
+1	2026-07-29	1	1	1	1	1	2074432000	0
+1	2026-03-02	1	1	2	1	1	5598000000	0
+2	2026-01-01	1	2	1	4	1	36000000	0
+2	2026-01-01	1	2	1	5	3	288000000	0
+2	2026-01-01	1	2	1	6	2	72000000	0
+2	2026-01-01	1	3	1	7	1	144000000	0
+3	2026-03-01	1	1	2	2	1	108000000	0
+3	2026-03-01	1	1	2	3	1	108000000	0
+4	2026-03-01	1	1	2	1	1	363600000	0
+5	2026-03-02	1	1	1	1	1	3600000	0
+6	2026-03-01	1	1	1	7	1	180000000	0
+9	2026-03-01	1	1	1	8	1	1080000000	0
+10	2026-03-01	1	1	1	8	1	3600000000	0
+\.
+
+COPY public.used_credentials (digest, at) FROM stdin;
+\.
+
+COPY public.users (id, name, email, erased_digest, erased_at) FROM stdin;
+1	ada	\N	\N	\N
+\.
+
+SELECT pg_catalog.setval('public.accounts_id_seq', 10, true);
+
+SELECT pg_catalog.setval('public.classes_id_seq', 3, true);
+
+SELECT pg_catalog.setval('public.clusters_id_seq', 8, true);
+
+SELECT pg_catalog.setval('public.entries_id_seq', 4, true);
+
+SELECT pg_catalog.setval('public.events_id_seq', 1, false);
+
+SELECT pg_catalog.setval('public.grants_id_seq', 1, false);
+
+SELECT pg_catalog.setval('public.owners_id_seq', 13, true);
+
+SELECT pg_catalog.setval('public.resources_id_seq', 3, true);
+
+SELECT pg_catalog.setval('public.run_history_step_seq', 2, true);
+
+SELECT pg_catalog.setval('public.shapes_id_seq', 16, true);
+
+SELECT pg_catalog.setval('public.tariffs_id_seq', 4, true);
+
+SELECT pg_catalog.setval('public.tasks_id_seq', 1, false);
+
+SELECT pg_catalog.setval('public.tokens_id_seq', 1, true);
+
+SELECT pg_catalog.setval('public.users_id_seq', 1, true);
+
+ALTER TABLE ONLY public.account_names
+    ADD CONSTRAINT account_names_pkey PRIMARY KEY (folded);
+
+ALTER TABLE ONLY public.accounts
+    ADD CONSTRAINT accounts_name_key UNIQUE (name);
+
+ALTER TABLE ONLY public.accounts
+    ADD CONSTRAINT accounts_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_pkey PRIMARY KEY (user_id, cluster, slurm_account, account);
+
+ALTER TABLE ONLY public.changed_runs
+    ADD CONSTRAINT changed_runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.classes
+    ADD CONSTRAINT classes_key_excl EXCLUDE USING hash (key WITH =);
+
+ALTER TABLE ONLY public.classes
+    ADD CONSTRAINT classes_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.cluster_alerts
+    ADD CONSTRAINT cluster_alerts_pkey PRIMARY KEY (cluster, kind, mark);
+
+ALTER TABLE ONLY public.cluster_days
+    ADD CONSTRAINT cluster_days_pkey PRIMARY KEY (day, cluster, class, resource);
+
+ALTER TABLE ONLY public.clusters
+    ADD CONSTRAINT clusters_name_key UNIQUE (name) DEFERRABLE INITIALLY DEFERRED;
+
+ALTER TABLE ONLY public.clusters
+    ADD CONSTRAINT clusters_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.enforced_limits
+    ADD CONSTRAINT enforced_limits_pkey PRIMARY KEY (cluster, is_hook, account_name, user_name, partition, limit_name);
+
+ALTER TABLE ONLY public.enforcement
+    ADD CONSTRAINT enforcement_pkey PRIMARY KEY (cluster);
+
+ALTER TABLE ONLY public.enforcement_steps
+    ADD CONSTRAINT enforcement_steps_pkey PRIMARY KEY (cluster, place);
+
+ALTER TABLE ONLY public.entries
+    ADD CONSTRAINT entries_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.grant_revisions
+    ADD CONSTRAINT grant_revisions_entry_key UNIQUE (entry);
+
+ALTER TABLE ONLY public.grant_revisions
+    ADD CONSTRAINT grant_revisions_pkey PRIMARY KEY (id, revision);
+
+ALTER TABLE ONLY public.grants
+    ADD CONSTRAINT grants_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.held_runs
+    ADD CONSTRAINT held_runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.ledger
+    ADD CONSTRAINT ledger_pkey PRIMARY KEY (is_only_row);
+
+ALTER TABLE ONLY public.manual_charges
+    ADD CONSTRAINT manual_charges_pkey PRIMARY KEY (entry);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_pkey PRIMARY KEY (account, user_id, resource);
+
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_pkey PRIMARY KEY (account, user_id, cluster);
+
+ALTER TABLE ONLY public.migrations
+    ADD CONSTRAINT migrations_pkey PRIMARY KEY (version);
+
+ALTER TABLE ONLY public.open_runs
+    ADD CONSTRAINT open_runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.openings
+    ADD CONSTRAINT openings_pkey PRIMARY KEY (account, resource);
+
+ALTER TABLE ONLY public.outbox
+    ADD CONSTRAINT outbox_pkey PRIMARY KEY (event, address);
+
+ALTER TABLE ONLY public.owners
+    ADD CONSTRAINT owners_key_excl EXCLUDE USING hash (key WITH =);
+
+ALTER TABLE ONLY public.owners
+    ADD CONSTRAINT owners_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.pool_alerts
+    ADD CONSTRAINT pool_alerts_pkey PRIMARY KEY (account, resource);
+
+ALTER TABLE ONLY public.pool_days
+    ADD CONSTRAINT pool_days_pkey PRIMARY KEY (account, resource, day);
+
+ALTER TABLE ONLY public.pool_months
+    ADD CONSTRAINT pool_months_pkey PRIMARY KEY (account, resource, day);
+
+ALTER TABLE ONLY public.pools
+    ADD CONSTRAINT pools_pkey PRIMARY KEY (account, resource);
+
+ALTER TABLE ONLY public.replies
+    ADD CONSTRAINT replies_pkey PRIMARY KEY (key);
+
+ALTER TABLE ONLY public.resources
+    ADD CONSTRAINT resources_name_key UNIQUE (name);
+
+ALTER TABLE ONLY public.resources
+    ADD CONSTRAINT resources_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.run_history
+    ADD CONSTRAINT run_history_pkey PRIMARY KEY (cluster, job, key_time, entry);
+
+ALTER TABLE ONLY public.runs
+    ADD CONSTRAINT runs_pkey PRIMARY KEY (cluster, job, key_time);
+
+ALTER TABLE ONLY public.sessions
+    ADD CONSTRAINT sessions_pkey PRIMARY KEY (digest);
+
+ALTER TABLE ONLY public.shapes
+    ADD CONSTRAINT shapes_key_excl EXCLUDE USING hash (key WITH =);
+
+ALTER TABLE ONLY public.shapes
+    ADD CONSTRAINT shapes_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.tariffs
+    ADD CONSTRAINT tariffs_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.tariffs
+    ADD CONSTRAINT tariffs_text_excl EXCLUDE USING hash (text WITH =);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_digest_key UNIQUE (digest);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_pkey PRIMARY KEY (entry);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_received_key UNIQUE (received);
+
+ALTER TABLE ONLY public.uids
+    ADD CONSTRAINT uids_pkey PRIMARY KEY (cluster, uid);
+
+ALTER TABLE ONLY public.usage_days
+    ADD CONSTRAINT usage_days_pkey PRIMARY KEY (account, day, user_id, class, cluster, resource);
+
+ALTER TABLE ONLY public.used_credentials
+    ADD CONSTRAINT used_credentials_pkey PRIMARY KEY (digest);
+
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_name_key UNIQUE (name);
+
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (id);
+
+CREATE INDEX accounts_merged_into_idx ON public.accounts USING btree (merged_into) WHERE (merged_into IS NOT NULL);
+
+CREATE INDEX entries_account_id_idx ON public.entries USING btree (account, id);
+
+CREATE UNIQUE INDEX entries_undone_once ON public.entries USING btree (undoes) WHERE (undoes IS NOT NULL);
+
+CREATE INDEX events_account_id_idx ON public.events USING btree (account, id);
+
+CREATE INDEX grant_revisions_part_of_idx ON public.grant_revisions USING btree (part_of) WHERE (part_of IS NOT NULL);
+
+CREATE INDEX grants_account_resource_idx ON public.grants USING btree (account, resource);
+
+CREATE UNIQUE INDEX grants_by_reference ON public.grants USING btree (reference) WHERE ((reference IS NOT NULL) AND (NOT is_revoked));
+
+CREATE INDEX held_runs_account_idx ON public.held_runs USING btree (account);
+
+CREATE INDEX members_user_id_idx ON public.members USING btree (user_id);
+
+CREATE INDEX open_runs_account_idx ON public.open_runs USING btree (account);
+
+CREATE INDEX open_runs_user_id_idx ON public.open_runs USING btree (user_id);
+
+CREATE INDEX outbox_expr_due_at_event_idx ON public.outbox USING btree (((address = ''::text)), due_at, event);
+
+CREATE INDEX run_history_entry_cluster_job_key_time_idx ON public.run_history USING btree (entry, cluster, job, key_time);
+
+CREATE INDEX runs_by_account ON public.runs USING btree (account, last_day);
+
+CREATE INDEX runs_by_day ON public.runs USING btree (last_day);
+
+CREATE INDEX runs_by_other_job ON public.runs USING btree (cluster, other_job DESC) WHERE (other_job IS NOT NULL);
+
+CREATE INDEX runs_by_user ON public.runs USING btree (user_id, last_day);
+
+CREATE INDEX runs_with_half_id ON public.runs USING btree (cluster, ((((key_time % (900)::bigint) * 2) + ((job < 0))::integer)), key_time) WHERE (((marks)::integer & 8) <> 0);
+
+CREATE INDEX sessions_expires_at_idx ON public.sessions USING btree (expires_at);
+
+CREATE INDEX tasks_cluster_id_idx ON public.tasks USING btree (cluster, id) WHERE (state = ANY (ARRAY['queued'::text, 'running'::text]));
+
+CREATE INDEX transfers_source_idx ON public.transfers USING btree (source);
+
+CREATE INDEX usage_days_by_user ON public.usage_days USING btree (user_id, public.period_of('quarter'::text, day));
+
+CREATE INDEX usage_days_of_no_job ON public.usage_days USING btree (day) WHERE (cluster = 0);
+
+CREATE INDEX used_credentials_at_idx ON public.used_credentials USING btree (at);
+
+CREATE INDEX users_erased_at_idx ON public.users USING btree (erased_at) WHERE (erased_at IS NOT NULL);
+
+CREATE TRIGGER entries_are_final BEFORE DELETE OR UPDATE OR TRUNCATE ON public.entries FOR EACH STATEMENT WHEN ((current_setting('allot.erasing'::text, true) IS DISTINCT FROM 'on'::text)) EXECUTE FUNCTION public.refuse_change();
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_account_fkey FOREIGN KEY (account) REFERENCES public.accounts(id);
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.associations
+    ADD CONSTRAINT associations_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.enforced_limits
+    ADD CONSTRAINT enforced_limits_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.enforcement
+    ADD CONSTRAINT enforcement_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.enforcement_steps
+    ADD CONSTRAINT enforcement_steps_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_account_fkey FOREIGN KEY (account) REFERENCES public.accounts(id);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_resource_fkey FOREIGN KEY (resource) REFERENCES public.resources(id);
+
+ALTER TABLE ONLY public.member_caps
+    ADD CONSTRAINT member_caps_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_account_fkey FOREIGN KEY (account) REFERENCES public.accounts(id);
+
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.outbox
+    ADD CONSTRAINT outbox_event_fkey FOREIGN KEY (event) REFERENCES public.events(id);
+
+ALTER TABLE ONLY public.sessions
+    ADD CONSTRAINT sessions_token_id_fkey FOREIGN KEY (token_id) REFERENCES public.tokens(id);
+
+ALTER TABLE ONLY public.sessions
+    ADD CONSTRAINT sessions_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_token_id_fkey FOREIGN KEY (token_id) REFERENCES public.tokens(id);
+
+ALTER TABLE ONLY public.tasks
+    ADD CONSTRAINT tasks_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_received_fkey FOREIGN KEY (received) REFERENCES public.grants(id);
+
+ALTER TABLE ONLY public.transfers
+    ADD CONSTRAINT transfers_source_fkey FOREIGN KEY (source) REFERENCES public.grants(id);
+
+ALTER TABLE ONLY public.uids
+    ADD CONSTRAINT uids_cluster_fkey FOREIGN KEY (cluster) REFERENCES public.clusters(id);
+
