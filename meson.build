@@ -1,7 +1,7 @@
 project('allot', 'c',
   version: '1.0.0',
   license: 'MIT',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.63',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
@@ -15,28 +15,37 @@ add_project_arguments(
 )
 
 root = include_directories('.')
-python = find_program('python3')
+# The one that runs meson: python3 is 3.6 on SLES 15.
+python = import('python').find_installation()
 
 glib = dependency('gio-unix-2.0', version: '>= 2.68', include_type: 'system')
 jansson = dependency('jansson', version: '>= 2.14')
 threads = dependency('threads')
 gmp = dependency('gmp')
-libpq = dependency('libpq', version: '>= 14', include_type: 'system')
-microhttpd = dependency('libmicrohttpd')
 curl = dependency('libcurl')
 munge = dependency('munge')
-systemd = dependency('libsystemd')
 zlib = dependency('zlib')
 csv = cc.find_library('csv', has_headers: 'csv.h')
+
+has_daemon = get_option('daemon').allowed()
+if has_daemon
+  libpq = dependency('libpq', version: '>= 13', include_type: 'system')
+  microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71')
+  systemd = dependency('libsystemd')
+endif
 
 # By name, for their manual pages.
 programs = {}
 
-subdir('sql')
+if has_daemon
+  subdir('sql')
+endif
 subdir('lib')
-subdir('api')
-subdir('daemon')
 subdir('cli')
-subdir('systemd')
+if has_daemon
+  subdir('api')
+  subdir('daemon')
+  subdir('systemd')
+  subdir('tests')
+endif
 subdir('contrib')
-subdir('tests')

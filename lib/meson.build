@@ -6,14 +6,18 @@ layers = {
   'allocation': [['records'], []],
   'tariff': [['records'], [gmp]],
   'pricing': [['base', 'tariff'], []],
-  'balance': [['base'], []],
-  'policy': [['base', 'balance'], []],
-  'db': [['base'], [libpq, embedded_sql]],
-  'ledger': [['balance', 'db'], []],
-  'ingest': [['records', 'pricing', 'ledger'], []],
-  'corrections': [['ingest'], []],
-  'audit': [['ingest'], []],
 }
+if has_daemon
+  layers += {
+    'balance': [['base'], []],
+    'policy': [['base', 'balance'], []],
+    'db': [['base'], [libpq, embedded_sql]],
+    'ledger': [['balance', 'db'], []],
+    'ingest': [['records', 'pricing', 'ledger'], []],
+    'corrections': [['ingest'], []],
+    'audit': [['ingest'], []],
+  }
+endif
 
 lib = {}
 foreach name, uses : layers

@@ -79,17 +79,75 @@ bool db_is_alive(Db *db) {
     return PQstatus(db->connection) == CONNECTION_OK && !db->has_send_failed;
 }
 
-static void await_result(Db *db, int was_sent, const char *prepares) {
-    db->has_send_failed |= !was_sent;
-    g_array_append_vals(db->awaited, &(DbAwaited){prepares}, 1);
+/* Outside a pipeline: the last result, or the one that asks for a COPY's rows. */
+static PGresult *last_result(Db *db) {
+    PGresult *last = NULL;
+    for (PGresult *result; PQresultStatus(last) != PGRES_COPY_IN && (result = next_result(db)); last = result)
+        PQclear(last);
+    return last;
 }
 
-void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
+static PGresult *run_text(Db *db, const char *text) {
+    return PQsendQuery(db->connection, text) ? last_result(db) : NULL;
+}
+
+#ifdef LIBPQ_HAS_PIPELINING
+
+static void open_queue(Db *db, G_GNUC_UNUSED bool has_several) {
+    db->has_send_failed |= !PQenterPipelineMode(db->connection);
+}
+
+static PGresult *result_at_once(G_GNUC_UNUSED Db *db) {
+    return NULL;
+}
+
+static void send_queue(Db *db) {
+    db->has_send_failed |= !PQpipelineSync(db->connection);
+}
+
+static PGresult *close_queue(Db *db) {
+    PGresult *end = next_result(db);
+    db->has_send_failed |= PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(db->connection);
+    return end;
+}
+
+#else /* libpq 13, which EL9 has: each statement takes a round trip, and a queue is an explicit transaction. \
+       */
+
+static void open_queue(Db *db, bool has_several) {
+    if (has_several && !db->in_transaction)
+        PQclear(run_text(db, "BEGIN"));
+}
+
+static PGresult *result_at_once(Db *db) {
+    PGresult *result = last_result(db);
+    return result ? result : PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
+}
+
+static void send_queue(G_GNUC_UNUSED Db *db) {
+}
+
+static PGresult *close_queue(Db *db) {
+    if (db->in_transaction || PQtransactionStatus(db->connection) == PQTRANS_IDLE)
+        return NULL;
+    PGresult *end = run_text(db, "COMMIT");
+    db->has_send_failed |= !is_success(end);
+    return end;
+}
+
+#endif
+
+static void await_result(Db *db, int was_sent, const char *prepares) {
+    db->has_send_failed |= !was_sent;
+    g_array_append_vals(db->awaited, &(DbAwaited){prepares, .result = result_at_once(db)}, 1);
+}
+
+static void send_statement(Db *db, const Sql *sql, const DbParam *params, bool is_last) {
     PGconn *connection = db->connection;
     DbValues values;
     db_values_init(&values, params);
     if (db->awaited->len == 0)
-        db->has_send_failed |= !PQenterPipelineMode(connection);
+        open_queue(db, !is_last);
     if (!sql->replan && g_hash_table_add(db->prepared, (char *)sql->name))
         await_result(db, PQsendPrepare(connection, sql->name, sql->text, 0, NULL), sql->name);
     int was_sent =
@@ -104,20 +162,28 @@ void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
     db_values_clear(&values);
 }
 
+void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
+    send_statement(db, sql, params, false);
+}
+
 void db_keep_rows(Db *db, DbRows **rows) {
     g_array_index(db->awaited, DbAwaited, db->awaited->len - 1).rows = rows;
+}
+
+static PGresult *read_result(Db *db) {
+    PGresult *result = db->has_send_failed ? NULL : next_result(db);
+    if (!result)
+        return PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
+    PQclear(next_result(db)); /* the NULL that ends each statement's results */
+    return result;
 }
 
 /* Gives the first result that failed, or else the last. */
 static PGresult *read_awaited(Db *db) {
     PGresult *kept = NULL;
     for (guint i = 0; i < db->awaited->len; i++) {
-        PGresult *result = next_result(db);
-        if (!result)
-            result = PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
-        else
-            PQclear(next_result(db)); /* the NULL that ends each statement's results */
         DbAwaited awaited = g_array_index(db->awaited, DbAwaited, i);
+        PGresult *result = awaited.result ? awaited.result : read_result(db);
         if (awaited.prepares && !is_success(result))
             g_hash_table_remove(db->prepared, awaited.prepares);
         if (awaited.rows && is_success(result))
@@ -130,12 +196,11 @@ static PGresult *read_awaited(Db *db) {
 }
 
 static DbRows *synchronise(Db *db, GError **error) {
-    db->has_send_failed |= !PQpipelineSync(db->connection);
-    g_autoptr(DbRows) result = db->has_send_failed ? NULL : read_awaited(db);
+    send_queue(db);
+    g_autoptr(DbRows) result = read_awaited(db);
     g_array_set_size(db->awaited, 0);
     /* Outside a transaction the commit happens here, so only this result says that the work is durable. */
-    g_autoptr(DbRows) end = db->has_send_failed ? NULL : next_result(db);
-    db->has_send_failed |= PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(db->connection);
+    g_autoptr(DbRows) end = db->has_send_failed ? NULL : close_queue(db);
     db->is_swollen |= PQntuples(result) == 1 && PQresultMemorySize(result) > SWOLLEN_BYTES;
     if (is_success(result) && !db->has_send_failed)
         return g_steal_pointer(&result);
@@ -144,24 +209,12 @@ static DbRows *synchronise(Db *db, GError **error) {
 }
 
 DbRows *db_query_params(Db *db, const Sql *sql, const DbParam *params, GError **error) {
-    db_queue_params(db, sql, params);
+    send_statement(db, sql, params, true);
     return synchronise(db, error);
 }
 
 bool db_flush(Db *db, GError **error) {
     return db->awaited->len == 0 || db_rows_drop(synchronise(db, error));
-}
-
-/* Outside a pipeline: the last result, or the one that asks for a COPY's rows. */
-static PGresult *last_result(Db *db) {
-    PGresult *last = NULL;
-    for (PGresult *result; PQresultStatus(last) != PGRES_COPY_IN && (result = next_result(db)); last = result)
-        PQclear(last);
-    return last;
-}
-
-static PGresult *run_text(Db *db, const char *text) {
-    return PQsendQuery(db->connection, text) ? last_result(db) : NULL;
 }
 
 bool db_script(Db *db, const char *text, GError **error) {

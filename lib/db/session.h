@@ -10,6 +10,7 @@
 typedef struct {
     const char *prepares; /* a statement's name, or NULL */
     DbRows **rows;        /* see db_keep_rows */
+    PGresult *result;     /* where libpq has no pipeline */
 } DbAwaited;
 
 struct Db {

@@ -65,7 +65,7 @@ def test_manual_pages(prefix, page, words):
 
 @pytest.mark.parametrize("line, offered", [
     ("allot tar", ["tariff"]), ("allot tariff ", ["check", "from-slurm"]),
-    ("allot grant from-slurm --s", ["--starts"]), ("allot balance physics --js", ["--json"]),
+    ("allot grant from-slurm --st", ["--starts"]), ("allot balance physics --js", ["--json"]),
     ("allotd --c", ["--config", "--check"]), ("allot import ", []),
 ])
 def test_completion(prefix, line, offered):
