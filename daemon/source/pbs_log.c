@@ -23,14 +23,14 @@ struct PbsLog {
     Span day;         /* in any time zone */
     struct stat seen; /* at the last catch-up */
     GArray *blocks;
-    int64_t bytes, lines; /* taken in so far */
+    int64_t bytes, lines; /* read so far */
     bool has_half_line;
-    char *unreadable; /* the first line that is and may be a run's, and why */
+    char *unreadable; /* the first line that may be a run's and cannot be read, and why */
     PbsTracker *tracker;
     GHashTable *
         joined; /* from a line's number to its Run, or to NULL, where that is not what the line alone gives */
     GStringChunk *strings;
-    bool has_lack;
+    bool wants_start;
 };
 
 /* Whole lines of a file that may be gzipped. */
@@ -39,28 +39,29 @@ typedef struct {
     GString *line;
     PbsBuffers buffers;
     int64_t number;
-} Lines;
+} LogLines;
 
-static void lines_clear(Lines *lines) {
+static void lines_clear(LogLines *lines) {
     if (!lines->file)
         return;
     gzclose(lines->file);
     g_string_free(lines->line, TRUE);
     pbs_buffers_clear(&lines->buffers);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogLines, lines_clear)
 
 static bool cannot_read(const PbsLog *log, const char *why, GError **error) {
     return fail(error, ERROR_UNAVAILABLE, "source_error",
-                "cannot read %s: %s. allotd's user needs to read pbs_dir", log->path, why);
+                "cannot read %s: %s. Give allotd's user read access to pbs_dir", log->path, why);
 }
 
-static bool lines_seek(Lines *lines, const PbsLog *log, int64_t byte, int64_t lines_before, GError **error) {
+static bool lines_seek(LogLines *lines, const PbsLog *log, int64_t byte, int64_t lines_before,
+                       GError **error) {
     if (!lines->file) {
         gzFile file = gzopen(log->path, "rbe");
         if (!file)
             return cannot_read(log, g_strerror(errno), error);
-        *lines = (Lines){file, g_string_new(NULL), pbs_buffers_new()};
+        *lines = (LogLines){file, g_string_new(NULL), pbs_buffers_new()};
         gzdirect(file); /* until zlib has looked at the file, it seeks by reading */
     }
     lines->number = lines_before;
@@ -69,7 +70,7 @@ static bool lines_seek(Lines *lines, const PbsLog *log, int64_t byte, int64_t li
 
 /* False at the end, where `line` holds what has no line break yet. Of a line past the limit, it keeps enough
  * to tell. */
-static bool lines_next(Lines *lines) {
+static bool lines_next(LogLines *lines) {
     char piece[4096];
     g_string_truncate(lines->line, 0);
     for (z_off_t from = gztell(lines->file); gzgets(lines->file, piece, sizeof piece);
@@ -86,7 +87,7 @@ static bool lines_next(Lines *lines) {
     return false;
 }
 
-static bool lines_check(const Lines *lines, const PbsLog *log, GError **error) {
+static bool lines_check(const LogLines *lines, const PbsLog *log, GError **error) {
     int status = Z_OK;
     const char *why = gzerror(lines->file, &status);
     return status == Z_OK || cannot_read(log, why, error);
@@ -97,7 +98,7 @@ static void note_unreadable(PbsLog *log, int64_t line, const char *why) {
         log->unreadable = g_strdup_printf("%s:%" G_GINT64_FORMAT ": %s", log->path, line, why);
 }
 
-static bool read_event(PbsLog *log, Lines *lines, PbsEvent *event) {
+static bool read_event(PbsLog *log, LogLines *lines, PbsEvent *event) {
     g_autoptr(GError) error = NULL;
     bool may_be_run = pbs_may_be_run(lines->line->str, lines->line->len);
     if (lines->line->len > READER_LINE_BYTES_MAX)
@@ -136,7 +137,7 @@ static bool track(PbsLog *log, int64_t line, const PbsEvent *event, Run *run) {
     PbsOutcome outcome = pbs_tracker_take(log->tracker, event, run, &error);
     if (outcome == PBS_LACKS_START)
         note_unreadable(log, line, error->message);
-    log->has_lack |= pbs_tracker_wants_start(log->tracker);
+    log->wants_start |= pbs_tracker_wants_start(log->tracker);
     if (outcome == PBS_JOINED_RUN)
         g_hash_table_insert(log->joined, GSIZE_TO_POINTER(line),
                             g_memdup2((Run[]){run_copy(run, log->strings)}, sizeof(Run)));
@@ -153,7 +154,7 @@ static const Run *run_of(const PbsLog *log, int64_t line, const PbsEvent *event)
     return is_finished(event) ? &event->run : NULL;
 }
 
-static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
+static void take_line(PbsLog *log, LogLines *lines, const PbsReadOptions *options) {
     Block *block = last_block(log);
     block->to_byte = log->bytes = gztell(lines->file);
     log->lines = lines->number;
@@ -163,13 +164,13 @@ static void take_line(PbsLog *log, Lines *lines, const PbsReading *reading) {
     Run run;
     if (track(log, lines->number, &event, &run)) {
         widen(&block->ends, run.end);
-        if (reading->arrival)
-            widen(&block->arrivals, reading->arrival);
+        if (options->arrival)
+            widen(&block->arrivals, options->arrival);
         else if (run.end < log->day.to - PBS_LATE_DAYS * SECONDS_PER_DAY)
             widen(&block->arrivals, log->day.from);
     }
-    if (reading->visit)
-        reading->visit(&event, reading->context);
+    if (options->visit)
+        options->visit(&event, options->context);
 }
 
 PbsLog *pbs_log_new(const char *path, Day day) {
@@ -181,12 +182,12 @@ PbsLog *pbs_log_new(const char *path, Day day) {
                      sizeof(PbsLog));
 }
 
-void pbs_log_rest(PbsLog *log) {
+void pbs_log_drop_running(PbsLog *log) {
     g_clear_pointer(&log->tracker, pbs_tracker_free);
 }
 
 void pbs_log_free(PbsLog *log) {
-    pbs_log_rest(log);
+    pbs_log_drop_running(log);
     g_hash_table_unref(log->joined);
     g_string_chunk_free(log->strings);
     g_free(log->path);
@@ -195,16 +196,16 @@ void pbs_log_free(PbsLog *log) {
     g_free(log);
 }
 
-static void forget(PbsLog *log) {
+static void reset(PbsLog *log) {
     g_free(log->unreadable);
-    pbs_log_rest(log);
+    pbs_log_drop_running(log);
     g_hash_table_remove_all(log->joined);
     g_string_chunk_clear(log->strings);
     *log = (PbsLog){log->path, log->day, .blocks = g_array_set_size(log->blocks, 0), .joined = log->joined,
                     .strings = log->strings};
 }
 
-static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **error) {
+static bool take_new_lines(PbsLog *log, const PbsReadOptions *options, GError **error) {
     struct stat now;
     if (stat(log->path, &now) != 0)
         return cannot_read(log, g_strerror(errno), error);
@@ -214,19 +215,19 @@ static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **erro
     if (is_same_file && is_untouched && now.st_size == log->seen.st_size)
         return true;
     /* PBS only appends, so anything else is an edit, such as of a line that could not be read. */
-    if (!is_same_file || now.st_size <= log->seen.st_size || (log->unreadable && reading->is_closed))
-        forget(log);
-    if (!log->tracker && log->bytes == 0 && reading->previous)
-        log->tracker = g_steal_pointer(&reading->previous->tracker);
+    if (!is_same_file || now.st_size <= log->seen.st_size || (log->unreadable && options->is_closed))
+        reset(log);
+    if (!log->tracker && log->bytes == 0 && options->previous)
+        log->tracker = g_steal_pointer(&options->previous->tracker);
     if (!log->tracker)
         log->tracker = pbs_tracker_new();
-    g_auto(Lines) lines = {0};
+    g_auto(LogLines) lines = {0};
     if (!lines_seek(&lines, log, log->bytes, log->lines, error))
         return false;
     while (lines_next(&lines)) {
-        if (reading->stop && *reading->stop)
+        if (options->stop && *options->stop)
             return fail(error, ERROR_UNAVAILABLE, "stopped", "allotd is stopping");
-        take_line(log, &lines, reading);
+        take_line(log, &lines, options);
     }
     if (!lines_check(&lines, log, error))
         return false;
@@ -235,22 +236,23 @@ static bool take_new_lines(PbsLog *log, const PbsReading *reading, GError **erro
     return true;
 }
 
-bool pbs_log_catch_up(PbsLog *log, const PbsReading *reading, GError **error) {
-    if (!take_new_lines(log, reading, error))
+bool pbs_log_catch_up(PbsLog *log, const PbsReadOptions *options, GError **error) {
+    if (!take_new_lines(log, options, error))
         return false;
-    if (log->has_half_line && reading->is_closed)
+    if (log->has_half_line && options->is_closed)
         note_unreadable(log, log->lines + 1, "the last line was never finished");
     return true;
 }
 
-bool pbs_log_take_lack(PbsLog *log) {
-    bool has_lack = log->has_lack;
-    log->has_lack = false;
-    return has_lack;
+bool pbs_log_take_wants_start(PbsLog *log) {
+    bool wants_start = log->wants_start;
+    log->wants_start = false;
+    return wants_start;
 }
 
-bool pbs_log_read_after(PbsLog *log, const GPtrArray *earlier, const PbsReading *reading, GError **error) {
-    PbsReading again = {reading->arrival, reading->is_closed, .stop = reading->stop};
+bool pbs_log_read_after(PbsLog *log, const GPtrArray *earlier, const PbsReadOptions *options,
+                        GError **error) {
+    PbsReadOptions again = {options->arrival, options->is_closed, .stop = options->stop};
     bool is_done = true;
     for (guint i = 0; i < earlier->len && is_done; i++) {
         PbsLog *copy = pbs_log_new(((PbsLog *)earlier->pdata[i])->path, 0);
@@ -258,25 +260,25 @@ bool pbs_log_read_after(PbsLog *log, const GPtrArray *earlier, const PbsReading 
         g_clear_pointer(&again.previous, pbs_log_free);
         again.previous = copy;
     }
-    forget(log);
+    reset(log);
     is_done = is_done && pbs_log_catch_up(log, &again, error);
     g_clear_pointer(&again.previous, pbs_log_free);
     return is_done;
 }
 
 bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GError **error) {
-    g_auto(Lines) lines = {0};
+    g_auto(LogLines) lines = {0};
     for (guint i = 0; i < log->blocks->len; i++) {
         const Block *block = &g_array_index(log->blocks, Block, i);
-        bool has_come = overlap(block->arrivals, span);
-        if (!has_come && !overlap(block->ends, span))
+        bool has_arrived = overlap(block->arrivals, span);
+        if (!has_arrived && !overlap(block->ends, span))
             continue;
         if (!lines_seek(&lines, log, block->from_byte, block->first_line, error))
             return false;
         PbsEvent event;
         while (gztell(lines.file) < block->to_byte && lines_next(&lines)) {
             const Run *run = read_event(log, &lines, &event) ? run_of(log, lines.number, &event) : NULL;
-            if (run && (has_come || overlap((Span){run->end, run->end}, span)))
+            if (run && (has_arrived || overlap((Span){run->end, run->end}, span)))
                 answer_add(answer, run, 1);
         }
         if (!lines_check(&lines, log, error))

@@ -6,7 +6,7 @@
 
 enum {
     ZONE_DAYS = 1,   /* by which the server's date may differ from UTC's */
-    OPEN_DAYS = 120, /* a job with no line for this long is taken to be gone */
+    OPEN_DAYS = 120, /* a job with no line for this long is treated as gone */
     RUNS_PER_MIB = 2000,
 };
 
@@ -14,29 +14,29 @@ typedef struct {
     Day day;
     PbsLog *log;
     bool is_listed, is_old; /* old: it was there when the folder was first read */
-} Entry;
+} LogFile;
 
 typedef struct {
     Run run;
     GStringChunk *strings;
     Day day; /* of its last line */
-} Open;
+} OpenPbsJob;
 
 typedef struct {
     pthread_mutex_t lock;
     GTree *entries;   /* by file name, so by day */
-    GHashTable *open; /* of Open, by job id */
+    GHashTable *open; /* of OpenPbsJob, by job id */
     Day day;          /* of the log last followed */
     bool has_listed;
 } Folder;
 
 static void entry_free(void *entry) {
-    pbs_log_free(((Entry *)entry)->log);
+    pbs_log_free(((LogFile *)entry)->log);
     g_free(entry);
 }
 
 static void open_free(void *open) {
-    g_string_chunk_free(((Open *)open)->strings);
+    g_string_chunk_free(((OpenPbsJob *)open)->strings);
     g_free(open);
 }
 
@@ -73,24 +73,25 @@ static bool list_logs(Folder *folder, const char *path, GError **error) {
         return fail(error, ERROR_UNAVAILABLE, "source_error",
                     "%s. Check pbs_dir, and that allotd's user may read it", cause->message);
     for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node))
-        ((Entry *)g_tree_node_value(node))->is_listed = false;
+        ((LogFile *)g_tree_node_value(node))->is_listed = false;
     bool has_any = false;
     for (const char *name; (name = g_dir_read_name(directory));) {
-        Entry *entry = g_tree_lookup(folder->entries, name);
+        LogFile *entry = g_tree_lookup(folder->entries, name);
         if (!entry && day_of_name(name) != DAY_NONE) {
             g_autofree char *file = g_build_filename(path, name, NULL);
-            entry = g_memdup2(&(Entry){day_of_name(name), pbs_log_new(file, day_of_name(name)),
-                                       .is_old = !folder->has_listed},
+            entry = g_memdup2(&(LogFile){day_of_name(name), pbs_log_new(file, day_of_name(name)),
+                                         .is_old = !folder->has_listed},
                               sizeof *entry);
             g_tree_insert(folder->entries, g_strdup(name), entry);
         }
         if (entry)
             has_any = entry->is_listed = true;
     }
-    /* Or an unmounted share would pass for a cluster where nothing runs. */
+    /* Otherwise an unmounted share would look like a cluster where nothing runs. */
     if (!has_any)
         return fail(error, ERROR_UNAVAILABLE, "source_error",
-                    "%s holds no log named YYYYMMDD. pbs_dir is the server's server_priv/accounting", path);
+                    "%s holds no log named YYYYMMDD. Set pbs_dir to the server's server_priv/accounting",
+                    path);
     folder->has_listed = true;
     return true;
 }
@@ -107,7 +108,7 @@ static void follow(const PbsEvent *event, void *context) {
         g_hash_table_remove(folder->open, &id);
         return;
     }
-    Open open = {.strings = g_string_chunk_new(128), .day = folder->day};
+    OpenPbsJob open = {.strings = g_string_chunk_new(128), .day = folder->day};
     open.run = run_copy(&event->run, open.strings);
     open.run.end = 0;
     if (event->kind != PBS_STARTED)
@@ -118,9 +119,9 @@ static void follow(const PbsEvent *event, void *context) {
 /* The logs before this one that are not older than `day`, oldest first, and one of each day. */
 static GPtrArray *logs_before(GTreeNode *node, Day day) {
     GPtrArray *logs = g_ptr_array_new();
-    Day last = ((Entry *)g_tree_node_value(node))->day;
+    Day last = ((LogFile *)g_tree_node_value(node))->day;
     while ((node = g_tree_node_previous(node))) {
-        const Entry *entry = g_tree_node_value(node);
+        const LogFile *entry = g_tree_node_value(node);
         if (entry->day < day)
             break;
         if (entry->is_listed && entry->day < last) {
@@ -132,29 +133,29 @@ static GPtrArray *logs_before(GTreeNode *node, Day day) {
 }
 
 /* History is read newest first, so a log may need the start of a job from one that has not been read. */
-static bool find_starts(GTreeNode *node, const PbsReading *reading, GError **error) {
-    static const int reaches[] = {2, 16, OPEN_DAYS};
-    const Entry *entry = g_tree_node_value(node);
-    for (size_t i = 0; pbs_log_take_lack(entry->log) && i < G_N_ELEMENTS(reaches); i++) {
-        g_autoptr(GPtrArray) earlier = logs_before(node, entry->day - reaches[i]);
-        if (!pbs_log_read_after(entry->log, earlier, reading, error))
+static bool find_starts(GTreeNode *node, const PbsReadOptions *options, GError **error) {
+    static const int days_back[] = {2, 16, OPEN_DAYS};
+    const LogFile *entry = g_tree_node_value(node);
+    for (size_t i = 0; pbs_log_take_wants_start(entry->log) && i < G_N_ELEMENTS(days_back); i++) {
+        g_autoptr(GPtrArray) earlier = logs_before(node, entry->day - days_back[i]);
+        if (!pbs_log_read_after(entry->log, earlier, options, error))
             return false;
     }
     return true;
 }
 
 static bool catch_up(Folder *folder, GTreeNode *node, Day today, Bounds bounds, GError **error) {
-    Entry *entry = g_tree_node_value(node);
+    LogFile *entry = g_tree_node_value(node);
     /* Open jobs come from lines in their order, so a log behind the one last followed no longer counts for
      * them. */
     bool is_followed = entry->day >= MAX(folder->day, today - OPEN_DAYS);
     if (is_followed)
         folder->day = entry->day;
-    PbsReading reading = {entry->is_old ? 0 : instant_now(), g_tree_node_next(node),
-                          is_followed ? follow : NULL, folder, bounds.stop};
+    PbsReadOptions options = {entry->is_old ? 0 : instant_now(), g_tree_node_next(node),
+                              is_followed ? follow : NULL, folder, bounds.stop};
     g_autoptr(GPtrArray) earlier = logs_before(node, entry->day - OPEN_DAYS);
-    reading.previous = earlier->len ? earlier->pdata[earlier->len - 1] : NULL;
-    if (!pbs_log_catch_up(entry->log, &reading, error) || !find_starts(node, &reading, error))
+    options.previous = earlier->len ? earlier->pdata[earlier->len - 1] : NULL;
+    if (!pbs_log_catch_up(entry->log, &options, error) || !find_starts(node, &options, error))
         return false;
     entry->is_old = false;
     return true;
@@ -164,10 +165,10 @@ static void list_open(Folder *folder, Day today, Answer *answer) {
     GHashTableIter each;
     g_hash_table_iter_init(&each, folder->open);
     for (void *open; g_hash_table_iter_next(&each, NULL, &open);)
-        if (((Open *)open)->day < today - OPEN_DAYS)
+        if (((OpenPbsJob *)open)->day < today - OPEN_DAYS)
             g_hash_table_iter_remove(&each);
         else
-            answer_add(answer, &((Open *)open)->run, 1);
+            answer_add(answer, &((OpenPbsJob *)open)->run, 1);
 }
 
 static bool read_logs(Folder *folder, const Question *question, Bounds bounds, Answer *answer,
@@ -176,7 +177,7 @@ static bool read_logs(Folder *folder, const Question *question, Bounds bounds, A
     Span span = question->span;
     size_t runs_max = bounds.memory_mib ? (size_t)bounds.memory_mib * RUNS_PER_MIB : SIZE_MAX;
     for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node)) {
-        const Entry *entry = g_tree_node_value(node);
+        const LogFile *entry = g_tree_node_value(node);
         bool is_wanted = question->ask == ASK_ENDED &&
                          entry->day - PBS_LATE_DAYS <= span.to / SECONDS_PER_DAY &&
                          (entry->day + ZONE_DAYS >= span.from / SECONDS_PER_DAY || !g_tree_node_next(node));
@@ -187,8 +188,8 @@ static bool read_logs(Folder *folder, const Question *question, Bounds bounds, A
             return false;
     }
     for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node))
-        if (((Entry *)g_tree_node_value(node))->day < folder->day)
-            pbs_log_rest(((Entry *)g_tree_node_value(node))->log);
+        if (((LogFile *)g_tree_node_value(node))->day < folder->day)
+            pbs_log_drop_running(((LogFile *)g_tree_node_value(node))->log);
     if (question->ask == ASK_OPEN)
         list_open(folder, today, answer);
     return true;

@@ -13,7 +13,7 @@ static json_t *explain_charge(const Pricer *pricer, const Rule *rule) {
     if (rule->condition)
         describe_values(pricer->evaluator, rule->condition, values, steps);
     g_autofree char *arithmetic = describe_arithmetic(pricer->evaluator, rule->value);
-    const Resource *resource = &pricer->tariff->resources[rule->resource];
+    const TariffResource *resource = &pricer->tariff->resources[rule->resource];
     AmountText amount = amount_text(pricer->amounts[rule->resource]);
     return json_pack("{ss ss ss si so so so so}", "resource", resource->name, "unit", resource->unit,
                      "amount", amount.s, "line", rule->line, "rule", rule_text(rule), "values", values,

@@ -11,7 +11,7 @@ typedef enum {
 } DateOrder;
 
 typedef struct {
-    int64_t seconds; /* an instant where `is_exact`; else the clock's reading, as if it were UTC */
+    int64_t seconds; /* an instant where `is_exact`; else the local time, as if it were UTC */
     bool is_exact;   /* seconds since 1970, or a time with an offset */
     bool has_seconds;
     char zone[8]; /* an abbreviation such as CEST, or "" */
@@ -30,7 +30,7 @@ StampResult stamp_parse(const char *text, DateOrder order, Stamp *stamp);
 /* The only order in which `text` is a date, else ORDER_UNKNOWN. */
 DateOrder date_order_of(const char *text);
 
-/* Make one with {.zone = zone}. The rest remembers the offsets of days on which the clocks do not change. */
+/* Make one with {.zone = zone}. The rest caches the offsets of days on which the clocks do not change. */
 typedef struct {
     GTimeZone *zone;
     struct {
@@ -38,7 +38,7 @@ typedef struct {
     } days[2048];
 } WallClock;
 
-/* The instants that a reading may stand for. They differ only in an hour that comes twice. */
+/* The instants that a local time can mean. They differ only in an hour that comes twice. */
 typedef struct {
     int64_t early, late;
 } Instants;
@@ -48,4 +48,4 @@ bool wall_clock_read(WallClock *clock, const Stamp *stamp, Instants *instants);
 
 /* Sets the run's submit, start and end to the instants that agree best with its elapsed time. A run that has
  * none, and so could have two lengths, gets RUN_ELAPSED_INVALID. */
-void wall_clock_settle(Instants submit, Instants start, Instants end, int64_t suspended_s, Run *run);
+void wall_clock_pick_times(Instants submit, Instants start, Instants end, int64_t suspended_s, Run *run);

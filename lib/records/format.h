@@ -6,16 +6,16 @@
 
 typedef struct {
     Input *input;
-    Span head;             /* the first 64 KiB; good only while a format is being opened */
+    Substring head;        /* the first 64 KiB; good only while a format is being opened */
     ReaderOptions options; /* with a zone */
     uint32_t local_origin; /* for runs whose times were local */
-} Source;
+} FormatSource;
 
 typedef struct {
     /* Gives the format's state. NULL with no error means that the head is not in this format. */
-    void *(*open)(const Source *source, GError **error);
+    void *(*open)(const FormatSource *source, GError **error);
 
-    /* With READ_REJECTED the error is the cause. A run has been through run_texts_check. The reader
+    /* With READ_REJECTED the error is the cause. A run has been through run_drop_bad_names. The reader
      * reports the input's own errors. */
     ReadResult (*next)(void *state, Record *record, GError **error);
 

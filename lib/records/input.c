@@ -135,7 +135,7 @@ static size_t byte_order_mark(const char *text, size_t length) {
     return length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
-Span input_head(Input *input) {
+Substring input_head(Input *input) {
     input->has_ended = !read_raw(input);
     input->is_gzip = input->zlib.avail_in >= 2 && input->raw[0] == 0x1f && input->raw[1] == 0x8b;
     if (input->is_gzip && inflateInit2(&input->zlib, GZIP_WINDOW_BITS) != Z_OK)
@@ -143,27 +143,27 @@ Span input_head(Input *input) {
     while (input->buffer->len < BLOCK_BYTES && fill(input))
         continue;
     input->at = byte_order_mark(input->buffer->str, input->buffer->len);
-    Span head = {input->buffer->str + input->at, MIN(input->buffer->len, BLOCK_BYTES) - input->at};
+    Substring head = {input->buffer->str + input->at, MIN(input->buffer->len, BLOCK_BYTES) - input->at};
     if (!memchr(head.at, '\n', head.length) && memchr(head.at, '\r', head.length))
         input->line_break = '\r';
     return head;
 }
 
 /* Each of several files that were joined may have brought its own byte order mark. */
-static Span line_between(const char *from, const char *to) {
+static Substring line_between(const char *from, const char *to) {
     from += byte_order_mark(from, (size_t)(to - from));
     while (to > from && to[-1] == '\r')
         to--;
-    return (Span){from, (size_t)(to - from)};
+    return (Substring){from, (size_t)(to - from)};
 }
 
-bool input_head_line(const Input *input, Span *text, Span *line) {
+bool input_head_line(const Input *input, Substring *text, Substring *line) {
     if (text->length == 0)
         return false;
     const char *end = memchr(text->at, input->line_break, text->length);
     size_t taken = end ? (size_t)(end - text->at) + 1 : text->length;
     *line = line_between(text->at, end ? end : text->at + taken);
-    *text = (Span){text->at + taken, text->length - taken};
+    *text = (Substring){text->at + taken, text->length - taken};
     return true;
 }
 
@@ -229,10 +229,10 @@ bool input_rewind(Input *input) {
     return !was_at_limit;
 }
 
-Span input_block(Input *input) {
+Substring input_block(Input *input) {
     if (input->at == input->buffer->len)
         fill(input);
-    Span block = {input->buffer->str + input->at, input->buffer->len - input->at};
+    Substring block = {input->buffer->str + input->at, input->buffer->len - input->at};
     input->at = input->buffer->len;
     return block;
 }

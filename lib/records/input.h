@@ -12,7 +12,7 @@
 typedef struct {
     const char *at;
     size_t length;
-} Span;
+} Substring;
 
 typedef struct Input Input;
 
@@ -25,13 +25,13 @@ const GError *input_error(const Input *input);
 int64_t input_bytes_read(const Input *input);
 
 /* The first 64 KiB. Called once, before the rest. */
-Span input_head(Input *input);
+Substring input_head(Input *input);
 
 /* Takes the first line off `text`, which is a part of the head. False where nothing is left. */
-bool input_head_line(const Input *input, Span *text, Span *line);
+bool input_head_line(const Input *input, Substring *text, Substring *line);
 
 typedef struct {
-    Span text; /* without its line break; empty where it is too long */
+    Substring text; /* without its line break; empty where it is too long */
     int64_t number;
     bool is_too_long;
 } Line;
@@ -51,7 +51,7 @@ void input_mark(Input *input);
 bool input_rewind(Input *input);
 
 /* Takes all the bytes at hand, for a format that has no lines. Empty at the end. */
-Span input_block(Input *input);
+Substring input_block(Input *input);
 
 /* Makes it give the last `length` bytes of that block again. */
 void input_unread_bytes(Input *input, size_t length);

@@ -11,7 +11,7 @@
 static const Format *const formats[] = {&slurm_json_format, &pbs_format, &sacct_format};
 
 struct Reader {
-    Source source;
+    FormatSource source;
     GStringChunk *strings;
     const Format *format;
     void *state;
@@ -52,27 +52,26 @@ int64_t reader_bytes_read(const Reader *reader) {
     return input_bytes_read(reader->source.input);
 }
 
-static uint32_t origin_of(Span head, GTimeZone *zone) {
+static uint32_t origin_of(Substring head, GTimeZone *zone) {
     const char *name = g_time_zone_get_identifier(zone);
     uLong hash = crc32_z(crc32_z(0, (const Bytef *)head.at, head.length), (const Bytef *)name, strlen(name));
     return hash ? (uint32_t)hash : 1;
 }
 
-static bool refuse_format(Span head, GError **error) {
+static bool fail_unknown_format(Substring head, GError **error) {
     if (head.length == 0)
         return fail(error, ERROR_INVALID, "unknown_format", "it is empty");
     if (g_str_has_prefix(head.at, "\xff\xfe") || g_str_has_prefix(head.at, "\xfe\xff"))
         return fail(error, ERROR_INVALID, "unknown_format", "it is UTF-16 text: save it as UTF-8");
-    return fail(
-        error, ERROR_INVALID, "unknown_format",
-        "it is not sacct text with a header, Slurm JSON or a PBS accounting log, plain or gzipped. "
-        "Save a workbook as CSV, name the fields of sacct -P text that has no header, or export with: "
-        "%s",
-        SACCT_COMMAND);
+    return fail(error, ERROR_INVALID, "unknown_format",
+                "it is not sacct text with a header, Slurm JSON or a PBS accounting log, plain or gzipped. "
+                "Save a workbook as CSV. For sacct -P text with no header, give its fields. Or export with: "
+                "%s",
+                SACCT_COMMAND);
 }
 
 static bool open_format(Reader *reader, GError **error) {
-    Source *source = &reader->source;
+    FormatSource *source = &reader->source;
     source->head = input_head(source->input);
     source->local_origin = origin_of(source->head, source->options.zone);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
@@ -83,35 +82,35 @@ static bool open_format(Reader *reader, GError **error) {
         if (reader->state || *error)
             return reader->state != NULL;
     }
-    return refuse_format(source->head, error);
+    return fail_unknown_format(source->head, error);
 }
 
-static void pass_on(const Reader *reader, const GError *fault, GError **error) {
+static void report(const Reader *reader, const GError *failure, GError **error) {
     const char *name = reader->source.options.name;
-    g_autofree char *message = g_strdup_printf("%s: %s", name ? name : "the file", fault->message);
+    g_autofree char *message = g_strdup_printf("%s: %s", name ? name : "the file", failure->message);
     g_autofree char *printable = text_printable(message);
-    g_set_error_literal(error, fault->domain, fault->code, printable);
+    g_set_error_literal(error, failure->domain, failure->code, printable);
 }
 
 ReadResult reader_next(Reader *reader, Record *record, GError **error) {
     if (reader->is_over)
         return READ_END;
-    g_autoptr(GError) fault = NULL;
-    bool is_open = reader->state || open_format(reader, &fault);
-    ReadResult result = is_open ? reader->format->next(reader->state, record, &fault) : READ_FAILED;
+    g_autoptr(GError) failure = NULL;
+    bool is_open = reader->state || open_format(reader, &failure);
+    ReadResult result = is_open ? reader->format->next(reader->state, record, &failure) : READ_FAILED;
     record->cause = NULL;
     if (result == READ_REJECTED) {
         g_free(reader->cause);
-        record->cause = reader->cause = text_printable(fault->message);
+        record->cause = reader->cause = text_printable(failure->message);
     }
     if (result == READ_RUN || result == READ_REJECTED)
         return result;
     reader->is_over = true;
 
-    /* Whatever a format makes of an input that broke off, the break is the cause. */
+    /* If the input was cut off, that is the cause, whatever the format reported. */
     const GError *broken = input_error(reader->source.input);
-    if (!broken && !fault)
+    if (!broken && !failure)
         return READ_END;
-    pass_on(reader, broken ? broken : fault, error);
+    report(reader, broken ? broken : failure, error);
     return READ_FAILED;
 }

@@ -19,6 +19,18 @@ const char *slurm_state_word(const char *text) {
     return text;
 }
 
+static bool begins_with(const char *line, size_t length, const char *start) {
+    return length > strlen(start) && memcmp(line, start, strlen(start)) == 0;
+}
+
+bool sacct_is_log_line(const char *line, size_t length) {
+    return begins_with(line, length, "sacct: ");
+}
+
+bool sacct_is_error_line(const char *line, size_t length) {
+    return begins_with(line, length, "sacct: error") || begins_with(line, length, "sacct: fatal");
+}
+
 /* sacct -T moves every start before its window to -S, and every end after it to -E. Runs then pile up on the
  * export's first start and last end: its two edges. Jobs also start together when maintenance ends, so one
  * edge proves nothing. An export is clipped if a running job has an end, or if both edges look clipped. */
@@ -47,6 +59,7 @@ typedef struct {
 struct SlurmExport {
     LookAhead *look_ahead;
     void *source;
+    int64_t number;
 
     Edges seen, ahead;
     EdgeKind checking;
@@ -69,10 +82,6 @@ SlurmExport *slurm_export_new(LookAhead *look_ahead, void *source) {
 void slurm_export_free(SlurmExport *export) {
     g_hash_table_unref(export->reservations);
     g_free(export);
-}
-
-void slurm_export_restart(SlurmExport *export) {
-    *export = (SlurmExport){export->look_ahead, export->source, .reservations = export->reservations};
 }
 
 static int64_t instant_of(const Run *run, EdgeKind kind) {
@@ -160,7 +169,7 @@ static bool is_clipped_at(SlurmExport *export, EdgeKind kind, const Run *run) {
     return export->checked[kind].instant == instant && export->checked[kind].is_clipped;
 }
 
-void slurm_export_check_clipping(SlurmExport *export, Run *run) {
+static void check_clipping(SlurmExport *export, Run *run) {
     edges_add(&export->seen, run);
     if (is_clipped_at(export, EDGE_START, run) || is_clipped_at(export, EDGE_END, run) ||
         (run->end && run->end == export->seen.running_end))
@@ -192,7 +201,7 @@ static bool preview_reservations(const Run *run, void *context) {
     return false;
 }
 
-void slurm_export_name_reservation(SlurmExport *export, Run *run) {
+static void name_reservation(SlurmExport *export, Run *run) {
     bool was_previewed = export->runs_previewed > 0;
     export->runs_previewed -= was_previewed;
     learn_reservation(export, run);
@@ -204,4 +213,13 @@ void slurm_export_name_reservation(SlurmExport *export, Run *run) {
     run->reservation = g_hash_table_lookup(export->reservations, key);
     if (!run->reservation)
         run->flags |= RUN_RESERVATION_UNNAMED;
+}
+
+void slurm_export_take(SlurmExport *export, int64_t number, bool may_be_clipped, Run *run) {
+    if (number != export->number)
+        *export =
+            (SlurmExport){export->look_ahead, export->source, number, .reservations = export->reservations};
+    if (may_be_clipped)
+        check_clipping(export, run);
+    name_reservation(export, run);
 }

@@ -10,6 +10,10 @@
  * OUT_OF_MEMORY. An unknown state is `text` itself. */
 const char *slurm_state_word(const char *text);
 
+/* Whether a line is from sacct's log, as `2>&1` puts it into a file, and whether it reports an error. */
+bool sacct_is_log_line(const char *line, size_t length);
+bool sacct_is_error_line(const char *line, size_t length);
+
 /* Takes a run of which only the times, state, cluster and reservation are set. Returns true to stop. */
 typedef bool RunPreview(const Run *run, void *context);
 
@@ -24,12 +28,10 @@ typedef struct SlurmExport SlurmExport;
 SlurmExport *slurm_export_new(LookAhead *look_ahead, void *source);
 void slurm_export_free(SlurmExport *export);
 
-/* Call it where the next export begins. */
-void slurm_export_restart(SlurmExport *export);
-
-/* Takes each run in order. Sets RUN_CLIPPED if sacct -T may have shortened the run. */
-void slurm_export_check_clipping(SlurmExport *export, Run *run);
-
-/* Takes each run in order. A job that starts in the first second of a reservation has the reservation's id
- * and no name. This takes the name from another job with that id, or else sets RUN_RESERVATION_UNNAMED. */
-void slurm_export_name_reservation(SlurmExport *export, Run *run);
+/* Takes each run in order, with a `number` that changes where the next export begins.
+ *
+ * With `may_be_clipped`, it sets RUN_CLIPPED if sacct -T may have shortened the run.
+ *
+ * A job that starts in the first second of a reservation has the reservation's id and no name. It takes the
+ * name from another job with that id, or else gets RUN_RESERVATION_UNNAMED. */
+void slurm_export_take(SlurmExport *export, int64_t number, bool may_be_clipped, Run *run);

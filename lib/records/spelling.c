@@ -67,7 +67,7 @@ bool quantity_is_rounded(Quantity quantity, Unit unit) {
     return quantity.divisor > 1 && quantity.unit > unit;
 }
 
-/* The length of the mark that parts groups of three digits, or 0. */
+/* The length of the mark that separates groups of three digits, or 0. */
 static size_t group_mark(const char *text) {
     static const char *const marks[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)

@@ -5,25 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Its name points into the list. */
 typedef struct {
-    const char *name;
-    size_t length;
-    int64_t count; /* RUN_ABSENT if it cannot be read */
-} Item;
-
-typedef struct {
-    Item items[TRES_ITEMS_MAX + 1];
+    TresItem items[TRES_ITEMS_MAX + 1];
     size_t count;
     int64_t untyped_gpus, typed_gpus;
     bool may_lack_items, may_lack_gpus;
-} Others;
+} TresList;
 
-static bool begins(const Item *item, const char *prefix) {
+static bool begins(const TresItem *item, const char *prefix) {
     return item->length >= strlen(prefix) && g_ascii_strncasecmp(item->name, prefix, strlen(prefix)) == 0;
 }
 
-static inline bool is_named(const Item *item, const char *name) {
+static inline bool is_named(const TresItem *item, const char *name) {
     return item->length == strlen(name) && begins(item, name);
 }
 
@@ -38,14 +31,14 @@ static bool is_absent(const char *value, size_t length) {
     return length == 20 && memcmp(value, "1844674407370955161", 19) == 0;
 }
 
-static bool has_plain_name(const Item *item) {
+static bool has_plain_name(const TresItem *item) {
     for (size_t i = 0; i < item->length; i++)
         if (!g_ascii_isgraph(item->name[i]))
             return false;
     return item->length > 0;
 }
 
-static int64_t count_of(const Item *item, const char *value, const char *end, Run *run) {
+static int64_t count_of(const TresItem *item, const char *value, const char *end, Run *run) {
     Quantity quantity;
     if (quantity_take(value, &quantity) != end)
         return RUN_ABSENT;
@@ -58,7 +51,7 @@ static int64_t count_of(const Item *item, const char *value, const char *end, Ru
 }
 
 /* False if the item cannot be stored under its name. */
-static bool store(Item item, Run *run, Others *others) {
+static bool store(TresItem item, Run *run, TresList *others) {
     int64_t *field = is_named(&item, "cpu")        ? &run->cpus
                      : is_named(&item, "mem")      ? &run->mem_kib
                      : is_named(&item, "node")     ? &run->nodes
@@ -86,7 +79,7 @@ static bool store(Item item, Run *run, Others *others) {
 }
 
 static int compare_items(const void *left, const void *right) {
-    const Item *a = left, *b = right;
+    const TresItem *a = left, *b = right;
     int order = g_ascii_strncasecmp(a->name, b->name, MIN(a->length, b->length));
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }
@@ -99,14 +92,14 @@ static void append_count(GString *buffer, int64_t count) {
 }
 
 /* False if a name comes twice. Its count is then unknown. */
-static bool write_others(Others *others, GString *buffer) {
+static bool write_list(TresList *others, GString *buffer) {
     if (others->may_lack_items)
-        others->items[others->count++] = (Item){"*", 1, RUN_ABSENT};
+        others->items[others->count++] = (TresItem){"*", 1, RUN_ABSENT};
     if (others->count > 1)
-        qsort(others->items, others->count, sizeof(Item), compare_items);
+        qsort(others->items, others->count, sizeof(TresItem), compare_items);
     g_string_truncate(buffer, 0);
     bool has_repeat = false;
-    for (Item *item = others->items, *end = item + others->count; item < end; item++) {
+    for (TresItem *item = others->items, *end = item + others->count; item < end; item++) {
         if (item + 1 < end && compare_items(item, item + 1) == 0) {
             item[1].count = RUN_ABSENT;
             others->may_lack_gpus |= begins(item, "gres/gpu:");
@@ -129,7 +122,7 @@ static bool write_others(Others *others, GString *buffer) {
 bool tres_read(const char *list, Run *run, GString *buffer, GError **error) {
     if (!*list)
         return true;
-    Others others; /* its items are too many to clear for each run */
+    TresList others; /* its items are too many to clear for each run */
     others.count = 0;
     others.untyped_gpus = RUN_ABSENT;
     others.typed_gpus = 0;
@@ -140,14 +133,14 @@ bool tres_read(const char *list, Run *run, GString *buffer, GError **error) {
         const char *equals = memchr(at, '=', (size_t)(end - at));
         if (end == at || (equals && is_absent(equals + 1, (size_t)(end - equals - 1))))
             continue;
-        Item item = {at, equals ? (size_t)(equals - at) : 0};
+        TresItem item = {at, equals ? (size_t)(equals - at) : 0};
         item.count = equals ? count_of(&item, equals + 1, end, run) : RUN_ABSENT;
         bool is_stored = store(item, run, &others);
         others.may_lack_items |= !is_stored || end[-1] == '+'; /* sacct ends text with + where it cuts it */
         if (!bad && (!is_stored || item.count < 0))
             bad = at;
     }
-    bool has_no_repeat = write_others(&others, buffer);
+    bool has_no_repeat = write_list(&others, buffer);
     run->tres = buffer->str;
     bool is_sum_whole = !others.may_lack_gpus && !others.may_lack_items;
     run->gpus = is_sum_whole ? MAX(others.untyped_gpus, others.typed_gpus) : others.untyped_gpus;
@@ -156,4 +149,23 @@ bool tres_read(const char *list, Run *run, GString *buffer, GError **error) {
                     "\"%.*s\" is not a TRES such as cpu=4, or the list has too many items",
                     (int)MIN(strcspn(bad, ","), 60), bad);
     return has_no_repeat || fail(error, ERROR_INVALID, "bad_tres", "\"%.60s\" names a TRES twice", list);
+}
+
+bool tres_next(const char **list, TresItem *item) {
+    const char *equals = *list ? strchr(*list, '=') : NULL;
+    if (!equals)
+        return false;
+    int64_t count = equals[1] == '?' ? RUN_ABSENT : MAX(g_ascii_strtoll(equals + 1, NULL, 10), 0);
+    *item = (TresItem){*list, (size_t)(equals - *list), count};
+    const char *comma = strchr(equals, ',');
+    *list = comma ? comma + 1 : NULL;
+    return true;
+}
+
+int64_t tres_count(const char *list, const char *name) {
+    int64_t count = 0;
+    for (TresItem item; tres_next(&list, &item);)
+        if (*item.name == '*' || (item.length == strlen(name) && g_str_has_prefix(item.name, name)))
+            count = item.count; /* the * comes first */
+    return count;
 }

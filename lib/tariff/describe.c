@@ -19,8 +19,7 @@ static char *value_text(const Evaluator *evaluator, const Node *node) {
     return g_strdup(node->type == TYPE_TEXT ? value->text : value->truth ? "true" : "false");
 }
 
-/* Whether it is shown as a value, and not as a sum to be done. */
-static bool is_reading(const Node *node) {
+static bool is_shown_as_value(const Node *node) {
     return !node->word || node->word == &let_word || node->word == &lookup_word ||
            (node->word->flags & READS_ANY);
 }
@@ -42,7 +41,7 @@ static void write_operation(const Evaluator *evaluator, const Node *node, Level 
 }
 
 static void write_arithmetic(const Evaluator *evaluator, const Node *node, Level context, GString *out) {
-    if (is_reading(node)) {
+    if (is_shown_as_value(node)) {
         g_autofree char *text = value_text(evaluator, node);
         bool needs_brackets = context != LEVEL_NONE && strpbrk(text, "/-");
         g_string_append_printf(out, needs_brackets ? "(%s)" : "%s", text);
@@ -70,13 +69,13 @@ char *describe_arithmetic(const Evaluator *evaluator, const Node *node) {
 void describe_values(const Evaluator *evaluator, const Node *node, json_t *values, json_t *steps) {
     if (!node->word || node->type == TYPE_TABLE || !evaluated(evaluator, node))
         return;
-    if (is_reading(node)) {
+    if (is_shown_as_value(node)) {
         g_autofree char *name = describe_source(node->source, node->source_length);
         if (json_object_get(values, name))
             return;
         g_autofree char *text = value_text(evaluator, node);
         json_object_set_new(values, name, json_text(text));
-        if (node->word == &let_word && node->type == TYPE_NUMBER && !is_reading(node->arguments[0])) {
+        if (node->word == &let_word && node->type == TYPE_NUMBER && !is_shown_as_value(node->arguments[0])) {
             g_autofree char *arithmetic = describe_arithmetic(evaluator, node->arguments[0]);
             json_object_set_new(steps, name, json_sprintf("%s = %s", arithmetic, text));
         }

@@ -1,4 +1,4 @@
-/* Shows how the evaluator came to a value. The node is one that it has worked out for the present run. */
+/* Shows how the evaluator came to a value. The node is one that it has computed for the present run. */
 #pragma once
 
 #include "lib/base/json.h"

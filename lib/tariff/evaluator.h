@@ -1,4 +1,4 @@
-/* Works out a tariff's expressions for one run after another. Each thread has its own. */
+/* Evaluates a tariff's expressions for one run after another. Each thread has its own. */
 #pragma once
 
 #include "lib/tariff/facts.h"
@@ -27,16 +27,16 @@ Evaluator *evaluator_new(const Tariff *tariff);
 void evaluator_free(Evaluator *evaluator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluator, evaluator_free)
 
-/* Turns to another run, and forgets the values of the last. */
+/* Begins a new run, and drops the values of the last one. */
 void evaluator_begin(Evaluator *evaluator, const Facts *facts);
 
-/* NULL where the run must be held. Each node is worked out at most once a run. */
+/* NULL where the run must be held. Each node is computed at most once a run. */
 const Value *evaluate(Evaluator *evaluator, const Node *node);
 
-/* Works a node out into a register of the caller's. */
+/* Evaluates a node into the caller's register. */
 bool evaluate_into(Evaluator *evaluator, const Node *node, Register *out);
 
-/* The value of a node that is constant or has been worked out for this run, else NULL. */
+/* The value of a node that is constant or has been computed for this run, else NULL. */
 static inline const Value *evaluated(const Evaluator *evaluator, const Node *node) {
     if (node->constant)
         return &node->constant->value;

@@ -1,6 +1,6 @@
-#include "lib/tariff/lexer.h"
-
+/* Splits a tariff into tokens, and writes errors that name a place in it. */
 #include "lib/base/text.h"
+#include "lib/tariff/parser.h"
 
 #include <string.h>
 
@@ -16,10 +16,10 @@ typedef struct {
     GError **error;
 } Lexer;
 
-/* What word processors and other languages put in the place of our symbols. */
+/* Characters that word processors and other languages use instead of ours. */
 static const struct {
     const char *characters, *advice;
-} slips[] = {
+} typos[] = {
     {"“”„‘’«»", "is a curly quote: write text between straight double quotes (\")"},
     {"'`", "cannot quote text: write it between double quotes (\")"},
     {"×·", "is not an operator: multiply with *"},
@@ -31,6 +31,26 @@ static const struct {
     {"%", "is not an operator: write 50% as 0.5"},
     {";", "is not needed: a statement ends where the next begins, and a comma separates arguments"},
 };
+
+bool tariff_fail(const Tariff *tariff, const char *at, GError **error, const char *format, ...) {
+    int line = 1;
+    int column = 1;
+    for (const char *before = text_after_bom(tariff->text); before < at; before = g_utf8_next_char(before)) {
+        line += ends_line(before);
+        column = ends_line(before) ? 1 : column + 1;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = text_printable(g_strdelimit(message, "\r\n\t", ' '));
+    return fail(error, ERROR_INVALID, "bad_tariff", "%s:%d:%d: %s", tariff->file, line, column, printable);
+}
+
+char *suggestion_for(const char *name, const char *const *known) {
+    const char *nearest = name_nearest(name, known);
+    return nearest ? g_strdup_printf("; did you mean \"%s\"?", nearest) : g_strdup("");
+}
 
 bool token_is(const Token *token, const char *text) {
     return token->kind != TOKEN_TEXT && strcmp(token->text, text) == 0;
@@ -111,7 +131,7 @@ static bool read_text(Lexer *lexer, Token *token) {
     lexer->at++;
     g_autofree char *printable = text_printable(token->text);
     return strcmp(printable, token->text) == 0 ||
-           tariff_fail(lexer->tariff, opening, lexer->error, "this text holds a control character");
+           tariff_fail(lexer->tariff, opening, lexer->error, "this text contains a control character");
 }
 
 static bool read_symbol(Lexer *lexer, Token *token) {
@@ -122,9 +142,9 @@ static bool read_symbol(Lexer *lexer, Token *token) {
         return take(lexer, TOKEN_SYMBOL, 1, token);
     gunichar character = g_utf8_get_char(at);
     int length = (int)(g_utf8_next_char(at) - at);
-    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++)
-        if (g_utf8_strchr(slips[i].characters, -1, character))
-            return tariff_fail(lexer->tariff, at, lexer->error, "%.*s %s", length, at, slips[i].advice);
+    for (size_t i = 0; i < G_N_ELEMENTS(typos); i++)
+        if (g_utf8_strchr(typos[i].characters, -1, character))
+            return tariff_fail(lexer->tariff, at, lexer->error, "%.*s %s", length, at, typos[i].advice);
     return tariff_fail(lexer->tariff, at, lexer->error,
                        "the character %.*s (U+%04X) has no meaning here: remove it", length, at, character);
 }

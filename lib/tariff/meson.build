@@ -1,17 +1,13 @@
 sources = files(
-  'caseless.c',
   'describe.c',
   'evaluator.c',
-  'expressions.c',
   'lexer.c',
   'nodes.c',
   'number.c',
   'parser.c',
   'reach.c',
-  'statements.c',
   'tariff.c',
-  'words_functions.c',
-  'words_operators.c',
+  'words.c',
   'words_quote.c',
   'words_run.c',
 )

@@ -1,5 +1,5 @@
+/* Builds the nodes of an expression: checks their types, and computes those that are constant. */
 #include "lib/base/text.h"
-#include "lib/tariff/caseless.h"
 #include "lib/tariff/parser.h"
 
 #include <string.h>
@@ -19,7 +19,7 @@ static const Node *find_meaning(const Node *node) {
     return node;
 }
 
-static Node *node_new(Parser *parser, const Token *first) {
+static Node *node_new(TariffParser *parser, const Token *first) {
     Node *node = g_new(Node, 1);
     *node = (Node){.source = first->source,
                    .source_length = (int)(parser->token[-1].source_end - first->source),
@@ -34,7 +34,7 @@ static void make_constant(Node *node) {
     register_init(node->constant);
 }
 
-Node *node_literal(Parser *parser, const Token *first, Type type) {
+Node *node_literal(TariffParser *parser, const Token *first, Type type) {
     Node *node = node_new(parser, first);
     node->type = type;
     make_constant(node);
@@ -49,13 +49,20 @@ Node *node_literal(Parser *parser, const Token *first, Type type) {
     return node;
 }
 
-bool node_expect(Parser *parser, const Node *node, Type type) {
+bool node_expect(TariffParser *parser, const Node *node, Type type) {
     return node->type == type ||
            parser_fail(parser, node->source, "expected %s, but %.*s is %s", type_name(type),
                        MIN(node->source_length, 60), node->source, type_name(node->type));
 }
 
-static bool check_count(Parser *parser, const Node *node) {
+const char *parser_comma_advice(const TariffParser *parser) {
+    return parser->tight_comma
+               ? "; a number has no comma in it: write a decimal comma as a point (12.2), and "
+                 "thousands with nothing between them"
+               : "";
+}
+
+static bool check_count(TariffParser *parser, const Node *node) {
     const char *takes = node->word->takes ? node->word->takes : "";
     int listed = (int)strcspn(takes, "+?");
     int least = listed - (takes[listed] == '?');
@@ -69,7 +76,7 @@ static bool check_count(Parser *parser, const Node *node) {
 }
 
 /* Also gives the node its type. Word.takes explains the letters. */
-static bool check_types(Parser *parser, Node *node) {
+static bool check_types(TariffParser *parser, Node *node) {
     const Word *word = node->word;
     Type shared = 0;
     for (int i = 0; i < node->argument_count; i++) {
@@ -92,7 +99,7 @@ static bool check_types(Parser *parser, Node *node) {
 }
 
 /* A date or a state is compared only with text that it could be. */
-static bool check_comparable(Parser *parser, const Node *variable, const Node *other) {
+static bool check_comparable(TariffParser *parser, const Node *variable, const Node *other) {
     const Word *word = variable->meaning->word;
     if (!word || !(word->flags & (IS_DATE | IS_STATE)) || !other->constant)
         return true;
@@ -108,7 +115,7 @@ static bool check_comparable(Parser *parser, const Node *variable, const Node *o
     return parser_fail(parser, other->source, "no job has the state \"%s\"%s", text, suggestion);
 }
 
-static bool check_comparison(Parser *parser, const Node *node) {
+static bool check_comparison(TariffParser *parser, const Node *node) {
     /* `matches` has no order in which it holds, and its pattern need be no whole date or state. */
     bool compares = node->word->level == LEVEL_COMPARISON && node->word->detail;
     for (int i = 1; compares && i < node->argument_count; i++)
@@ -118,7 +125,14 @@ static bool check_comparison(Parser *parser, const Node *node) {
     return true;
 }
 
-int parser_resource(Parser *parser, const char *at, const char *name) {
+int tariff_find_resource(const Tariff *tariff, const char *name) {
+    for (int i = 0; i < tariff->resource_count; i++)
+        if (g_ascii_strcasecmp(tariff->resources[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+int parser_resource(TariffParser *parser, const char *at, const char *name) {
     int index = tariff_find_resource(parser->tariff, name);
     if (index >= 0)
         return index;
@@ -131,7 +145,7 @@ int parser_resource(Parser *parser, const char *at, const char *name) {
     return -1;
 }
 
-static bool resolve_name(Parser *parser, Node *node) {
+static bool resolve_name(TariffParser *parser, Node *node) {
     if (!(node->word->flags & (NAMES_TRES | NAMES_PBS_RESOURCE | NAMES_RESOURCE)))
         return true;
     const Node *name = node->arguments[0];
@@ -159,7 +173,7 @@ static bool tests_for_reservation(const Node *node) {
     return false;
 }
 
-/* So that a list of thousands of accounts costs a run no more than a list of two. */
+/* Puts a constant `in` list into a hash table, so that its length does not slow pricing. */
 static void index_list(Node *node) {
     if (strcmp(node->word->name, "in") != 0 || node->arguments[0]->type != TYPE_TEXT)
         return;
@@ -171,8 +185,8 @@ static void index_list(Node *node) {
         caseless_add(node->entries, node->arguments[i]->constant->value.text, node->arguments[i]);
 }
 
-/* What reads nothing of the job is worked out now. Anything else gets a register. */
-static bool fold(Parser *parser, Node *node) {
+/* A node that does not read the job is computed now. Any other node gets a register. */
+static bool fold(TariffParser *parser, Node *node) {
     if (node->reads) {
         node->register_index = parser->tariff->register_count++;
         return true;
@@ -182,8 +196,8 @@ static bool fold(Parser *parser, Node *node) {
            parser_fail(parser, node->source, "%s", parser->evaluator->hold_reason->str);
 }
 
-const Node *node_apply(Parser *parser, const Token *first, const Word *word, const Node *const *arguments,
-                       int count) {
+const Node *node_apply(TariffParser *parser, const Token *first, const Word *word,
+                       const Node *const *arguments, int count) {
     Node *node = node_new(parser, first);
     node->word = word;
     node->arguments = g_memdup2(arguments, (size_t)count * sizeof(const Node *));

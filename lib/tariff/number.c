@@ -10,14 +10,14 @@ enum {
 
 void number_read(mpq_ptr number, const char *digits) {
     const char *point = strchr(digits, '.');
-    /* GMP passes over spaces. */
+    /* GMP skips spaces. */
     g_autofree char *numerator = g_strdelimit(g_strdup(digits), ".", ' ');
     mpz_set_str(mpq_numref(number), numerator, 10);
     mpz_ui_pow_ui(mpq_denref(number), 10, point ? strlen(point + 1) : 0);
     mpq_canonicalize(number);
 }
 
-/* This runs for each value of each run, so it reduces in one word and spares mpq_canonicalize. */
+/* This runs for each value of each run, so it reduces in one word and avoids mpq_canonicalize. */
 void number_set_ratio(mpq_ptr number, int64_t numerator, int64_t denominator) {
     int64_t common = 1;
     if (denominator > 1) {

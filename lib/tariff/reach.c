@@ -1,7 +1,6 @@
 /* Finds lines that can never apply. It reasons from the shape of conditions, and what it cannot prove it lets
  * pass: a line that can apply is never refused. */
 #include "lib/base/text.h"
-#include "lib/tariff/caseless.h"
 #include "lib/tariff/parser.h"
 
 #include <string.h>

@@ -10,26 +10,6 @@ static const char default_text[] = "resource cpu \"CPU hours\"\n"
                                    "charge cpu = cpus * hours\n"
                                    "charge gpu = gpus * hours\n";
 
-bool tariff_fail(const Tariff *tariff, const char *at, GError **error, const char *format, ...) {
-    int line = 1;
-    int column = 1;
-    for (const char *before = text_after_bom(tariff->text); before < at; before = g_utf8_next_char(before)) {
-        line += ends_line(before);
-        column = ends_line(before) ? 1 : column + 1;
-    }
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *printable = text_printable(g_strdelimit(message, "\r\n\t", ' '));
-    return fail(error, ERROR_INVALID, "bad_tariff", "%s:%d:%d: %s", tariff->file, line, column, printable);
-}
-
-char *suggestion_for(const char *name, const char *const *known) {
-    const char *nearest = name_nearest(name, known);
-    return nearest ? g_strdup_printf("; did you mean \"%s\"?", nearest) : g_strdup("");
-}
-
 static void node_free(void *data) {
     Node *node = data;
     if (node->constant)
@@ -120,13 +100,6 @@ const char *tariff_resource_name(const Tariff *tariff, int index) {
 
 const char *tariff_resource_unit(const Tariff *tariff, int index) {
     return tariff->resources[index].unit;
-}
-
-int tariff_find_resource(const Tariff *tariff, const char *name) {
-    for (int i = 0; i < tariff->resource_count; i++)
-        if (g_ascii_strcasecmp(tariff->resources[i].name, name) == 0)
-            return i;
-    return -1;
 }
 
 bool tariff_reads_open_jobs(const Tariff *tariff) {

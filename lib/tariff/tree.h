@@ -23,7 +23,7 @@ typedef union {
     const Node *table;
 } Value;
 
-/* Where a node's value is worked out. Its memory is reused from run to run. */
+/* Where a node's value is computed. Its memory is reused from run to run. */
 typedef struct {
     Value value; /* for a number, points to `number` until the word says otherwise */
     mpq_t number;
@@ -83,7 +83,7 @@ struct Node {
     int depth;
     const Node **arguments;
     int argument_count;
-    const Node *meaning; /* itself, or what it stands for if it is a `let` name or a double `not` */
+    const Node *meaning; /* itself, or its target if it is a `let` name or a double `not` */
 
     const char *source; /* in the tariff's text */
     int source_length;
@@ -118,12 +118,12 @@ typedef struct {
 
 typedef struct {
     const char *name, *unit;
-} Resource;
+} TariffResource;
 
 struct Tariff {
     char *file, *text;
     bool is_default;
-    Resource resources[CHARGES_MAX];
+    TariffResource resources[CHARGES_MAX];
     int resource_count;
     GArray *rules;       /* of Rule, in the file's order */
     const Node *bill_to; /* NULL for the run's own account */

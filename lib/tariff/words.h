@@ -4,12 +4,12 @@
 
 #include "lib/tariff/evaluator.h"
 
-extern const Word operator_words[]; /* words_operators.c: what stands between two operands */
-extern const Word function_words[]; /* words_functions.c: what reads only its arguments */
+extern const Word operator_words[]; /* words.c: binary operators */
+extern const Word function_words[]; /* words.c: functions of their arguments alone */
 extern const Word run_words[];      /* words_run.c: what reads the run */
 extern const Word quote_words[];    /* words_quote.c: what only `refuse` and `warn` may read */
 
-/* These have a syntax of their own. `let_word` stands wherever a name that `let` gave is used. */
+/* These have a syntax of their own. `let_word` is each use of a name that `let` defined. */
 extern const Word not_word, minus_word, lookup_word, let_word;
 
 /* The value of a key, or else of "*", or else NULL. */
@@ -24,3 +24,11 @@ enum {
 
 /* Of two numbers or two texts. */
 int value_order(Type type, Value a, Value b);
+
+/* A tariff compares text in any letter case. Only text that is not ASCII needs an allocation. */
+int caseless_compare(const char *a, const char *b);
+
+/* A map that owns its keys. Adding a key that is there already changes nothing, and returns false. */
+GHashTable *caseless_map_new(void);
+bool caseless_add(GHashTable *map, const char *key, const void *value);
+const void *caseless_find(GHashTable *map, const char *key);

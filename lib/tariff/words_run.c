@@ -1,5 +1,6 @@
 /* The variables and functions that read a run. */
 #include "lib/records/pbs/values.h"
+#include "lib/records/tres.h"
 #include "lib/tariff/words.h"
 
 #include <stddef.h>
@@ -79,33 +80,6 @@ static bool read_end_date(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, 
     return set_date(evaluator, evaluator->facts.run->end, out);
 }
 
-typedef struct {
-    const char *name;
-    size_t name_length;
-    int64_t count; /* RUN_ABSENT if it cannot be read */
-} TresItem;
-
-/* Takes the first item off a list such as "gres/gpu:h100=2,gres/ve=8". */
-static bool next_tres(const char **list, TresItem *item) {
-    const char *equals = *list ? strchr(*list, '=') : NULL;
-    if (!equals)
-        return false;
-    int64_t count = equals[1] == '?' ? RUN_ABSENT : MAX(g_ascii_strtoll(equals + 1, NULL, 10), 0);
-    *item = (TresItem){*list, (size_t)(equals - *list), count};
-    const char *comma = strchr(equals, ',');
-    *list = comma ? comma + 1 : NULL;
-    return true;
-}
-
-/* 0 if the list lacks it. RUN_ABSENT if it cannot be read, or if the list may be incomplete. */
-static int64_t find_tres(const char *list, const char *name) {
-    int64_t count = 0;
-    for (TresItem item; next_tres(&list, &item);)
-        if (*item.name == '*' || (item.name_length == strlen(name) && g_str_has_prefix(item.name, name)))
-            count = item.count; /* the * comes first */
-    return count;
-}
-
 /* A Slurm record with no list may well have had GPUs. PBS names whatever a job had. */
 static bool knows_tres(Evaluator *evaluator) {
     const Run *run = evaluator->facts.run;
@@ -169,7 +143,7 @@ static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
             return true;
         }
     }
-    int64_t count = find_tres(run->tres, name);
+    int64_t count = tres_count(run->tres, name);
     if (count < 0 || (g_str_equal(name, "cpu") && run->tres && strchr(run->tres, '?')))
         return cannot_read(evaluator, name);
     number_set_ratio(out->number, count, 1);
@@ -223,14 +197,14 @@ static bool sum_gpus(Evaluator *evaluator, const Node *node, Register *out) {
     int64_t untyped = MAX(evaluator->facts.run->gpus, 0);
     mpq_set_ui(out->number, 0, 1);
     TresItem item;
-    for (const char *list = evaluator->facts.run->tres; next_tres(&list, &item);) {
+    for (const char *list = evaluator->facts.run->tres; tres_next(&list, &item);) {
         bool is_typed = g_str_has_prefix(item.name, GPU_TYPE_PREFIX);
         if (item.count < 0 && (is_typed || *item.name == '*'))
             return cannot_read(evaluator, "GPU types");
         if (!is_typed)
             continue;
-        GString *type = g_string_append_len(register_text(out), item.name + skipped,
-                                            (gssize)(item.name_length - skipped));
+        GString *type =
+            g_string_append_len(register_text(out), item.name + skipped, (gssize)(item.length - skipped));
         if (!add_gpus(evaluator, table, type->str, item.count, out->number))
             return false;
         untyped -= MIN(item.count, untyped);

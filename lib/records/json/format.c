@@ -13,14 +13,14 @@ enum {
 };
 
 typedef struct {
-    Scan scan;
+    JsonScanner scan;
     JsonJob *job;
     bool is_in_object; /* at the top: a reply, or a job by itself */
     bool is_in_list;   /* of jobs */
     bool is_reply;
     int64_t first_line, object_line;
     GError *reported; /* by Slurm, in the reply */
-    int64_t reply_number, export_number;
+    int64_t reply_number;
     SlurmExport *export; /* NULL in the copy that looks ahead */
 } SlurmJson;
 
@@ -34,7 +34,7 @@ static void close_json(void *state) {
 }
 
 static void take_error(SlurmJson *json) {
-    Scan *scan = &json->scan;
+    JsonScanner *scan = &json->scan;
     ScanText key, value, words = {""};
     bool is_empty_result = false;
     if (!scan_enter(scan, '{'))
@@ -50,7 +50,7 @@ static void take_error(SlurmJson *json) {
 }
 
 static void take_top_member(SlurmJson *json, const char *key) {
-    Scan *scan = &json->scan;
+    JsonScanner *scan = &json->scan;
     if (strcmp(key, "jobs") == 0) {
         json->is_reply = true;
         json->reply_number++;
@@ -75,20 +75,18 @@ static void take_listed_job(SlurmJson *json, Record *record) {
             json_job_take(json->job, &json->scan, key.s);
 }
 
-static void report_log_line(SlurmJson *json, const char *line) {
-    if (!json->reported && (g_str_has_prefix(line, "sacct: error") || g_str_has_prefix(line, "sacct: fatal")))
-        error_set(&json->reported, ERROR_INVALID, "source_error", "jobs may be missing, because %.200s",
-                  line);
-}
-
 /* Text above the JSON is a title, and sacct's log may be anywhere between replies. */
 static void skip_text_line(SlurmJson *json) {
     ScanText line;
     scan_line(&json->scan, &line);
-    report_log_line(json, line.s);
-    if (json->object_line >= json->first_line && !g_str_has_prefix(line.s, "sacct: ") && !json->reported)
+    if (json->reported || g_str_has_prefix(line.s, "```"))
+        return;
+    if (sacct_is_error_line(line.s, strlen(line.s)))
+        error_set(&json->reported, ERROR_INVALID, "source_error", "jobs may be missing: %.200s", line.s);
+    else if (json->object_line >= json->first_line && !sacct_is_log_line(line.s, strlen(line.s)))
         error_set(&json->reported, ERROR_INVALID, "bad_json",
-                  "line %" G_GINT64_FORMAT " is neither a reply from Slurm nor a job", json->object_line);
+                  "line %" G_GINT64_FORMAT " is not a reply from Slurm or a job: remove it",
+                  json->object_line);
 }
 
 static void begin_top_value(SlurmJson *json) {
@@ -106,7 +104,7 @@ static void begin_top_value(SlurmJson *json) {
 
 /* Reads on to the end of the next job. False where there is none. */
 static bool find_job(SlurmJson *json, Record *record) {
-    Scan *scan = &json->scan;
+    JsonScanner *scan = &json->scan;
     for (ScanText key; !scan->error;) {
         if (json->is_in_list && (json->is_in_list = scan_item(scan))) {
             take_listed_job(json, record);
@@ -122,9 +120,9 @@ static bool find_job(SlurmJson *json, Record *record) {
             record->line = json->object_line;
             if (json_job_has_id(json->job) || scan->error)
                 return true;
-            error_set(
-                &scan->error, ERROR_INVALID, "unknown_format",
-                "it is JSON with no \"jobs\": give what sacct --json or slurmrestd's slurmdb/jobs wrote");
+            error_set(&scan->error, ERROR_INVALID, "unknown_format",
+                      "it is JSON with no \"jobs\": use the output of sacct --json, or of slurmrestd's "
+                      "slurmdb/jobs");
         }
     }
     return false;
@@ -154,8 +152,8 @@ static bool begins_json(const char *at) {
 }
 
 /* A job's name in sacct text can hold a line of JSON, so the search for JSON ends at such a line. */
-static bool may_be_row(Span line) {
-    if (line.length > strlen("sacct: ") && g_str_has_prefix(line.at, "sacct: "))
+static bool may_be_row(Substring line) {
+    if (sacct_is_log_line(line.at, line.length))
         return false;
     int separators = 0;
     for (size_t i = 0; i < line.length; i++)
@@ -163,9 +161,9 @@ static bool may_be_row(Span line) {
     return separators >= ROW_SEPARATORS_MIN;
 }
 
-static void *open_json(const Source *source, G_GNUC_UNUSED GError **error) {
+static void *open_json(const FormatSource *source, G_GNUC_UNUSED GError **error) {
     int64_t number = 1;
-    for (Span rest = source->head, line; !begins_json(rest.at); number++)
+    for (Substring rest = source->head, line; !begins_json(rest.at); number++)
         if (!input_head_line(source->input, &rest, &line) || may_be_row(line))
             return NULL;
     SlurmJson *json = g_new(SlurmJson, 1);
@@ -174,25 +172,18 @@ static void *open_json(const Source *source, G_GNUC_UNUSED GError **error) {
     return json;
 }
 
-static ReadResult read_job(SlurmJson *json, Run *run, GError **error) {
-    if (!json_job_run(json->job, run, error))
-        return READ_REJECTED;
-    if (json->export_number != json->reply_number)
-        slurm_export_restart(json->export);
-    json->export_number = json->reply_number;
-    slurm_export_check_clipping(json->export, run);
-    slurm_export_name_reservation(json->export, run);
-    return READ_RUN;
-}
-
 static ReadResult next_json(void *state, Record *record, GError **error) {
     SlurmJson *json = state;
-    if (find_job(json, record) && !json->scan.error)
-        return read_job(json, &record->run, error);
-    const GError *fault = json->scan.error ? json->scan.error : json->reported;
-    if (!fault)
+    if (find_job(json, record) && !json->scan.error) {
+        if (!json_job_run(json->job, &record->run, error))
+            return READ_REJECTED;
+        slurm_export_take(json->export, json->reply_number, true, &record->run);
+        return READ_RUN;
+    }
+    const GError *failure = json->scan.error ? json->scan.error : json->reported;
+    if (!failure)
         return READ_END;
-    *error = g_error_copy(fault);
+    *error = g_error_copy(failure);
     return READ_FAILED;
 }
 

@@ -65,12 +65,12 @@ struct JsonJob {
 /* A table of these ends with {0}. */
 typedef struct Member {
     const char *key;
-    void (*take)(JsonJob *job, Scan *scan, const struct Member *member);
+    void (*take)(JsonJob *job, JsonScanner *scan, const struct Member *member);
     int slot;
     const struct Member *members;
 } Member;
 
-static void take_member(JsonJob *job, Scan *scan, const Member *members, const char *key) {
+static void take_member(JsonJob *job, JsonScanner *scan, const Member *members, const char *key) {
     while (members->key && (*members->key != *key || strcmp(members->key, key) != 0))
         members++;
     if (members->key)
@@ -79,7 +79,7 @@ static void take_member(JsonJob *job, Scan *scan, const Member *members, const c
         scan_skip(scan);
 }
 
-static void take_object(JsonJob *job, Scan *scan, const Member *member) {
+static void take_object(JsonJob *job, JsonScanner *scan, const Member *member) {
     ScanText key;
     if (scan_enter(scan, '{'))
         while (scan_member(scan, &key))
@@ -87,7 +87,7 @@ static void take_object(JsonJob *job, Scan *scan, const Member *member) {
 }
 
 /* Takes a number's spelling. From data parser v0.0.39 many are {"set", "infinite", "number"}. */
-static void scan_number(Scan *scan, ScanText *number) {
+static void scan_number(JsonScanner *scan, ScanText *number) {
     if (scan_peek(scan) != '{') {
         scan_text(scan, number);
         if (g_str_has_suffix(number->s, ".0"))
@@ -117,7 +117,7 @@ static int64_t number_of(const char *text) {
     return *text == '-' ? NEGATIVE : MALFORMED;
 }
 
-static void take_number(JsonJob *job, Scan *scan, const Member *member) {
+static void take_number(JsonJob *job, JsonScanner *scan, const Member *member) {
     ScanText text;
     scan_number(scan, &text);
     int64_t number = number_of(text.s);
@@ -125,13 +125,15 @@ static void take_number(JsonJob *job, Scan *scan, const Member *member) {
 }
 
 /* Slurm 22.05 writes a name that is all digits as a number. */
-static void take_text(JsonJob *job, Scan *scan, const Member *member) {
+static void take_text(JsonJob *job, JsonScanner *scan, const Member *member) {
     ScanText *text = &job->texts[member->slot];
     job->has_text[member->slot] = scan_text(scan, text) || g_ascii_isdigit(*text->s);
+    if (member->slot != NAME)
+        g_strstrip(text->s);
 }
 
 /* From v0.0.40 a list: the base state, then flags, of which sacct shows these in its place. */
-static void take_state(JsonJob *job, Scan *scan, const Member *member) {
+static void take_state(JsonJob *job, JsonScanner *scan, const Member *member) {
     static const char *const shown[] = {"REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESIZING", "SPECIAL_EXIT",
                                         "REVOKED",  NULL};
     if (scan_peek(scan) != '[') {
@@ -149,9 +151,9 @@ static void take_state(JsonJob *job, Scan *scan, const Member *member) {
 
 typedef struct {
     ScanText type, name, count;
-} TresItem;
+} JsonTres;
 
-static void scan_tres_item(Scan *scan, TresItem *item) {
+static void scan_tres_item(JsonScanner *scan, JsonTres *item) {
     *item->type.s = *item->name.s = *item->count.s = '\0';
     ScanText key;
     if (!scan_enter(scan, '{'))
@@ -168,9 +170,9 @@ static void scan_tres_item(Scan *scan, TresItem *item) {
 }
 
 /* Writes the list as sacct's text has it, so that one function reads both. */
-static void take_list(JsonJob *job, Scan *scan, const Member *member) {
+static void take_list(JsonJob *job, JsonScanner *scan, const Member *member) {
     GString *list = job->lists[member->slot];
-    TresItem item;
+    JsonTres item;
     if (!scan_enter(scan, '['))
         return;
     while (scan_item(scan)) {
@@ -185,8 +187,8 @@ static void take_list(JsonJob *job, Scan *scan, const Member *member) {
 }
 
 /* Under a step, "requested" is what it used, and memory is in bytes. */
-static void take_peak(JsonJob *job, Scan *scan, G_GNUC_UNUSED const Member *member) {
-    TresItem item;
+static void take_peak(JsonJob *job, JsonScanner *scan, G_GNUC_UNUSED const Member *member) {
+    JsonTres item;
     if (!scan_enter(scan, '['))
         return;
     while (scan_item(scan)) {
@@ -197,7 +199,7 @@ static void take_peak(JsonJob *job, Scan *scan, G_GNUC_UNUSED const Member *memb
     }
 }
 
-static void take_steps(JsonJob *job, Scan *scan, const Member *member) {
+static void take_steps(JsonJob *job, JsonScanner *scan, const Member *member) {
     if (!scan_enter(scan, '['))
         return;
     while (scan_item(scan)) {
@@ -277,7 +279,7 @@ void json_job_clear(JsonJob *job) {
     job->mem_peak_kib = RUN_ABSENT;
 }
 
-void json_job_take(JsonJob *job, Scan *scan, const char *key) {
+void json_job_take(JsonJob *job, JsonScanner *scan, const char *key) {
     take_member(job, scan, job_members, key);
 }
 

@@ -13,7 +13,7 @@ void json_job_free(JsonJob *job);
 void json_job_clear(JsonJob *job);
 
 /* Takes the value of one member of a job's object. */
-void json_job_take(JsonJob *job, Scan *scan, const char *key);
+void json_job_take(JsonJob *job, JsonScanner *scan, const char *key);
 
 bool json_job_has_id(const JsonJob *job);
 

@@ -8,62 +8,62 @@ enum {
     REPLACEMENT = 0xfffd
 };
 
-static void give_up(Scan *scan, const char *what) {
+static void scan_fail(JsonScanner *scan, const char *what) {
     if (!scan->error)
         error_set(&scan->error, ERROR_INVALID, "bad_json",
                   "in line %" G_GINT64_FORMAT " its JSON %s: export it again", scan->line, what);
     scan->at = scan->end;
 }
 
-static bool refill(Scan *scan) {
+static bool refill(JsonScanner *scan) {
     if (scan->error)
         return false;
-    Span block = input_block(scan->input);
+    Substring block = input_block(scan->input);
     scan->at = block.at;
     scan->end = block.at + block.length;
     return block.length > 0;
 }
 
-/* The input has no NUL bytes, so 0 can stand for its end. */
-static inline char current(Scan *scan) {
+/* The input has no NUL bytes, so 0 means its end. */
+static inline char current(JsonScanner *scan) {
     return scan->at < scan->end || refill(scan) ? *scan->at : '\0';
 }
 
-static inline char take(Scan *scan) {
+static inline char take(JsonScanner *scan) {
     char byte = current(scan);
     if (byte)
         scan->at++;
     else
-        give_up(scan, "breaks off");
+        scan_fail(scan, "breaks off");
     return byte;
 }
 
-char scan_peek(Scan *scan) {
+char scan_peek(JsonScanner *scan) {
     char byte;
     for (; (byte = current(scan)) == ' ' || byte == '\n' || byte == '\t' || byte == '\r'; scan->at++)
         scan->line += byte == '\n';
     return byte;
 }
 
-static bool expect(Scan *scan, char wanted) {
+static bool expect(JsonScanner *scan, char wanted) {
     scan_peek(scan);
     if (take(scan) != wanted)
-        give_up(scan, "is malformed");
+        scan_fail(scan, "is malformed");
     return !scan->error;
 }
 
-static gunichar take_hex(Scan *scan) {
+static gunichar take_hex(JsonScanner *scan) {
     gunichar code = 0;
     for (int i = 0; i < 4; i++) {
         int digit = g_ascii_xdigit_value(take(scan));
         if (digit < 0)
-            give_up(scan, "has a malformed \\u escape");
+            scan_fail(scan, "has a malformed \\u escape");
         code = code << 4 | (gunichar)MAX(digit, 0);
     }
     return code;
 }
 
-static gunichar take_escape(Scan *scan) {
+static gunichar take_escape(JsonScanner *scan) {
     static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
     char letter = take(scan);
     if (letter == 'u')
@@ -72,8 +72,9 @@ static gunichar take_escape(Scan *scan) {
     return known ? (gunichar)meanings[known - letters] : (guchar)letter;
 }
 
-/* Writes what an escape stands for, and gives its length. `high` holds the first half of a surrogate pair. */
-static size_t unescape(Scan *scan, gunichar *high, char *bytes) {
+/* Writes the character of an escape, and gives its length. `high` holds the first half of a surrogate pair.
+ */
+static size_t unescape(JsonScanner *scan, gunichar *high, char *bytes) {
     gunichar code = take_escape(scan), first = *high;
     *high = code >= 0xd800 && code < 0xdc00 ? code : 0;
     if (*high)
@@ -89,7 +90,7 @@ static void append(ScanText *text, size_t *length, const char *bytes, size_t cou
     *length += count;
 }
 
-static void take_string(Scan *scan, ScanText *text) {
+static void take_string(JsonScanner *scan, ScanText *text) {
     size_t length = 0;
     gunichar high = 0;
     expect(scan, '"');
@@ -110,17 +111,17 @@ static void take_string(Scan *scan, ScanText *text) {
     text->s[length] = '\0';
 }
 
-static void take_word(Scan *scan, ScanText *text) {
+static void take_word(JsonScanner *scan, ScanText *text) {
     size_t length = 0;
     for (char byte; g_ascii_isalnum(byte = current(scan)) || byte == '-' || byte == '+' || byte == '.';
          scan->at++)
         append(text, &length, &byte, 1);
     text->s[length] = '\0';
     if (length == 0)
-        give_up(scan, current(scan) ? "is malformed" : "breaks off");
+        scan_fail(scan, current(scan) ? "is malformed" : "breaks off");
 }
 
-bool scan_enter(Scan *scan, char bracket) {
+bool scan_enter(JsonScanner *scan, char bracket) {
     if (scan_peek(scan) != bracket) {
         scan_skip(scan);
         return false;
@@ -128,11 +129,11 @@ bool scan_enter(Scan *scan, char bracket) {
     scan->at++;
     scan->wants_comma = false;
     if (++scan->depth > READER_JSON_DEPTH_MAX)
-        give_up(scan, "is nested deeper than any of Slurm's");
+        scan_fail(scan, "is nested deeper than any of Slurm's");
     return !scan->error;
 }
 
-static bool advance(Scan *scan, char closing) {
+static bool advance(JsonScanner *scan, char closing) {
     bool wants_comma = scan->wants_comma;
     scan->wants_comma = true;
     if (scan_peek(scan) == closing) {
@@ -143,18 +144,18 @@ static bool advance(Scan *scan, char closing) {
     return wants_comma ? expect(scan, ',') : !scan->error;
 }
 
-bool scan_member(Scan *scan, ScanText *key) {
+bool scan_member(JsonScanner *scan, ScanText *key) {
     if (!advance(scan, '}'))
         return false;
     take_string(scan, key);
     return expect(scan, ':');
 }
 
-bool scan_item(Scan *scan) {
+bool scan_item(JsonScanner *scan) {
     return advance(scan, ']');
 }
 
-bool scan_text(Scan *scan, ScanText *text) {
+bool scan_text(JsonScanner *scan, ScanText *text) {
     char first = scan_peek(scan);
     if (first == '"') {
         take_string(scan, text);
@@ -169,12 +170,12 @@ bool scan_text(Scan *scan, ScanText *text) {
     return first == '"';
 }
 
-void scan_skip(Scan *scan) {
+void scan_skip(JsonScanner *scan) {
     ScanText unused;
     scan_text(scan, &unused);
 }
 
-void scan_line(Scan *scan, ScanText *text) {
+void scan_line(JsonScanner *scan, ScanText *text) {
     size_t length = 0;
     for (char byte; (byte = current(scan)) && byte != '\n' && byte != '\r'; scan->at++)
         append(text, &length, &byte, 1);

@@ -1,5 +1,5 @@
 /* Walks JSON of any size in constant memory. jansson would build each job's whole tree, steps and all, and
- * refuses the job names that are not UTF-8 which Slurm writes. After a fault every call does nothing. */
+ * refuses the job names that are not UTF-8 which Slurm writes. After an error every call does nothing. */
 #pragma once
 
 #include "lib/records/input.h"
@@ -21,24 +21,24 @@ typedef struct {
     int depth;
     bool wants_comma;
     GError *error;
-} Scan;
+} JsonScanner;
 
-/* The first byte of what comes next, or 0 at the end or after a fault. */
-char scan_peek(Scan *scan);
+/* The first byte of what comes next, or 0 at the end or after an error. */
+char scan_peek(JsonScanner *scan);
 
-/* Enters the next value if it begins with `bracket`, and else passes over it. */
-bool scan_enter(Scan *scan, char bracket);
+/* Enters the next value if it begins with `bracket`, and else skips it. */
+bool scan_enter(JsonScanner *scan, char bracket);
 
-/* Go to the next value of the object or array that was entered, which the caller must then take or pass over.
+/* Go to the next value of the object or array that was entered, which the caller must then take or skip.
  * False, having left it, at its end. */
-bool scan_member(Scan *scan, ScanText *key);
-bool scan_item(Scan *scan);
+bool scan_member(JsonScanner *scan, ScanText *key);
+bool scan_item(JsonScanner *scan);
 
 /* Takes a string, or else the spelling of a number, true, false or null. An object or array gives "". Returns
  * whether it was a string. */
-bool scan_text(Scan *scan, ScanText *text);
+bool scan_text(JsonScanner *scan, ScanText *text);
 
-void scan_skip(Scan *scan);
+void scan_skip(JsonScanner *scan);
 
 /* Takes the rest of the line, whatever it holds. */
-void scan_line(Scan *scan, ScanText *text);
+void scan_line(JsonScanner *scan, ScanText *text);

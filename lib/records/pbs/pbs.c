@@ -14,14 +14,15 @@ enum {
     PREFIX_BYTES_MAX = 300,
 };
 
-/* Where the record's type stands, or NULL if the line is not a record. The date may have a file's name before
- * it, as grep writes it. */
+/* Where the record's type stands, or NULL if the line is not a record. The date may have a prefix from grep
+ * or syslog. */
 static const char *find_type(const char *line, size_t length) {
     const char *end = memchr(line, ';', MIN(length, PREFIX_BYTES_MAX));
     if (!end || end - line < STAMP_BYTES || line + length - end < 3)
         return NULL;
     const char *stamp = end - STAMP_BYTES;
-    bool has_stamp = g_ascii_isdigit(stamp[0]) && stamp[2] == '/' && (stamp == line || stamp[-1] == ':');
+    bool has_stamp =
+        g_ascii_isdigit(stamp[0]) && stamp[2] == '/' && (stamp == line || strchr(": ", stamp[-1]));
     return has_stamp && g_ascii_isalpha(end[1]) && end[2] == ';' ? end + 1 : NULL;
 }
 
@@ -176,6 +177,8 @@ bool pbs_read_line(char *line, const PbsBuffers *buffers, PbsEvent *event, GErro
     PbsValues values;
     if (!pbs_values_split(message, &values, buffers->resources, error) || !read_times(&values, event, error))
         return false;
+    if (values.of[PBS_ACCOUNT])
+        g_strstrip(line + (values.of[PBS_ACCOUNT] - line));
     read_names(&values, event);
     run->pbs_resources = buffers->resources->str;
     pbs_resources_read(&values, buffers->tres, run, NULL);
@@ -183,7 +186,8 @@ bool pbs_read_line(char *line, const PbsBuffers *buffers, PbsEvent *event, GErro
     event->has_more = pbs_assigned_read(&values, buffers->tres, run);
     event->is_exclusive =
         values.of[PBS_PLACE] && strstr(values.of[PBS_PLACE], "excl") && !values.of[PBS_ASSIGNED_NCPUS];
-    return run_drop_bad_names(run, error);
+    run_drop_bad_names(run, NULL); /* users type their account, so a bad one holds the run */
+    return true;
 }
 
 typedef struct {
@@ -194,8 +198,8 @@ typedef struct {
     PbsTracker *tracker;
 } Pbs;
 
-static void *open_pbs(const Source *source, G_GNUC_UNUSED GError **error) {
-    Span rest = source->head, line = {"", 0};
+static void *open_pbs(const FormatSource *source, G_GNUC_UNUSED GError **error) {
+    Substring rest = source->head, line = {"", 0};
     int64_t number = 1;
     for (; input_head_line(source->input, &rest, &line) && !find_type(line.at, line.length); number++) {
         if (memchr(line.at, '|', line.length))

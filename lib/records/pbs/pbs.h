@@ -21,8 +21,8 @@ typedef enum {
 
 typedef struct {
     PbsEventKind kind;
-    /* The parent of an array, 301[], has its number in `run.job_id`. It stands for its tasks, so its run
-     * never counts as started. A task has only `run.task_id`. */
+    /* The parent of an array, 301[], has its number in `run.job_id`. Its tasks have their own records, so its
+     * run never counts as started. A task has only `run.task_id`. */
     bool is_array_parent;
     bool is_exclusive; /* it asked for whole nodes, and this line does not say how large they are */
     bool has_more;     /* the run has what it was assigned, which is more than it requested */

@@ -1,7 +1,7 @@
 #include "lib/records/pbs/tracker.h"
 
 enum {
-    JOBS_MAX = 100000, /* past it they are forgotten, and a line that needs one says so */
+    JOBS_MAX = 100000, /* past this all are dropped, and a line that needs one is rejected */
     ENDED_SLOTS = 16384,
     CPU_SLACK_S = 60,
     TIMED_PHASES = 2, /* the server takes too much off the walltime of later ones */

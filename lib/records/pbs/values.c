@@ -61,7 +61,7 @@ static const struct {
 typedef struct {
     const char *name, *value, *value_end;
     size_t name_length;
-} Pair;
+} PbsPair;
 
 /* PBS puts a value that has spaces in whichever quotes it does not hold, and escapes nothing. A quote that
  * does not close before the server's own values is only text, as in the job name 'tis. */
@@ -78,14 +78,14 @@ static const char *closing_quote(const char *value) {
 }
 
 /* Takes the next name=value from `*at`. Skips words with no equals sign. */
-static bool next_pair(const char **at, Pair *pair) {
+static bool next_pair(const char **at, PbsPair *pair) {
     size_t length;
     while ((*at)[length = strcspn(*at, "= ")] == ' ')
         *at += length + 1;
     if ((*at)[length] != '=')
         return false;
     const char *value = *at + length + 1, *quote = closing_quote(value);
-    *pair = (Pair){*at, quote ? value + 1 : value, quote ? quote : strchrnul(value, ' '), length};
+    *pair = (PbsPair){*at, quote ? value + 1 : value, quote ? quote : strchrnul(value, ' '), length};
     *at = pair->value_end + (*pair->value_end != '\0');
     return true;
 }
@@ -100,7 +100,7 @@ static bool is_plain_text(const char *text, size_t length) {
     return is_ascii || g_utf8_validate_len(text, length, NULL);
 }
 
-static void add_resource(GString *resources, Pair pair) {
+static void add_resource(GString *resources, PbsPair pair) {
     const char *name = pair.name + strlen(REQUESTED), *equals = pair.name + pair.name_length;
     const char *end = pair.value_end + (pair.value > equals + 1); /* with its quotes */
     if (!is_plain_text(name, (size_t)(equals - name)))
@@ -115,7 +115,7 @@ static void add_resource(GString *resources, Pair pair) {
 }
 
 /* Text that a user typed can imitate the server's own values. Those then come twice. */
-static bool keep(PbsValues *values, Pair pair, GError **error) {
+static bool keep(PbsValues *values, PbsPair pair, GError **error) {
     for (int key = 0; key < PBS_KEY_COUNT; key++) {
         if (keys[key].length != pair.name_length || memcmp(keys[key].name, pair.name, pair.name_length) != 0)
             continue;
@@ -131,7 +131,7 @@ static bool keep(PbsValues *values, Pair pair, GError **error) {
 bool pbs_values_split(char *message, PbsValues *values, GString *resources, GError **error) {
     *values = (PbsValues){0};
     g_string_truncate(resources, 0);
-    Pair pair;
+    PbsPair pair;
     for (const char *at = message; next_pair(&at, &pair);) {
         if (strncmp(pair.name, REQUESTED, strlen(REQUESTED)) == 0)
             add_resource(resources, pair);
@@ -153,7 +153,7 @@ bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError 
 }
 
 char *pbs_resource_find(const char *resources, const char *name) {
-    for (Pair pair; next_pair(&resources, &pair);)
+    for (PbsPair pair; next_pair(&resources, &pair);)
         if (pair.name_length == strlen(name) && g_ascii_strncasecmp(pair.name, name, pair.name_length) == 0)
             return g_strndup(pair.value, (size_t)(pair.value_end - pair.value));
     return NULL;

@@ -6,56 +6,56 @@ static const struct {
     const char *name;
     SacctColumn column;
 } used[] = {
-    {"JobID", {FIELD_JOB_ID, HOLDS_ID}},
-    {"JobIDRaw", {FIELD_JOB_ID_RAW, HOLDS_ID}},
-    {"Cluster", {FIELD_CLUSTER, HOLDS_WORD}},
-    {"Account", {FIELD_ACCOUNT, HOLDS_WORD}},
-    {"User", {FIELD_USER, HOLDS_WORD}},
-    {"Group", {FIELD_GROUP, HOLDS_WORD}},
-    {"Partition", {FIELD_PARTITION, HOLDS_LIST}},
-    {"QOS", {FIELD_QOS, HOLDS_WORD}},
-    {"Reservation", {FIELD_RESERVATION, HOLDS_WORD}},
-    {"ReservationId", {FIELD_RESERVATION_ID, HOLDS_NUMBER}},
-    {"State", {FIELD_STATE, HOLDS_WORD}},
-    {"JobName", {FIELD_JOB_NAME, HOLDS_FREE_TEXT}},
-    {"Submit", {FIELD_SUBMIT, HOLDS_TIME}},
-    {"Start", {FIELD_START, HOLDS_TIME}},
-    {"End", {FIELD_END, HOLDS_TIME}},
-    {"Elapsed", {FIELD_ELAPSED, HOLDS_NUMBER}},
-    {"ElapsedRaw", {FIELD_ELAPSED_RAW, HOLDS_NUMBER}},
-    {"Suspended", {FIELD_SUSPENDED, HOLDS_NUMBER}},
-    {"Timelimit", {FIELD_TIMELIMIT, HOLDS_WORD}},
-    {"TimelimitRaw", {FIELD_TIMELIMIT_RAW, HOLDS_WORD}},
-    {"NNodes", {FIELD_NODES, HOLDS_NUMBER}},
-    {"AllocNodes", {FIELD_NODES, HOLDS_NUMBER}},
-    {"AllocCPUS", {FIELD_CPUS, HOLDS_NUMBER}},
-    {"NCPUS", {FIELD_CPUS, HOLDS_NUMBER}},
-    {"ReqMem", {FIELD_REQ_MEM, HOLDS_NUMBER}},
-    {"AllocTRES", {FIELD_ALLOC_TRES, HOLDS_TRES}},
-    {"ReqTRES", {FIELD_REQ_TRES, HOLDS_TRES}},
-    {"AllocGRES", {FIELD_ALLOC_GRES, HOLDS_LIST}},
-    {"ReqGRES", {FIELD_REQ_GRES, HOLDS_LIST}},
-    {"ConsumedEnergyRaw", {FIELD_ENERGY_RAW, HOLDS_NUMBER}},
-    {"ConsumedEnergy", {FIELD_ENERGY, HOLDS_NUMBER}},
-    {"TotalCPU", {FIELD_TOTAL_CPU, HOLDS_NUMBER}},
-    {"MaxRSS", {FIELD_MAX_RSS, HOLDS_NUMBER}},
-    {"TRESUsageInTot", {FIELD_USAGE_TOTAL, HOLDS_TRES}},
+    {"JobID", {FIELD_JOB_ID, CELL_ID}},
+    {"JobIDRaw", {FIELD_JOB_ID_RAW, CELL_ID}},
+    {"Cluster", {FIELD_CLUSTER, CELL_WORD}},
+    {"Account", {FIELD_ACCOUNT, CELL_WORD}},
+    {"User", {FIELD_USER, CELL_WORD}},
+    {"Group", {FIELD_GROUP, CELL_WORD}},
+    {"Partition", {FIELD_PARTITION, CELL_LIST}},
+    {"QOS", {FIELD_QOS, CELL_WORD}},
+    {"Reservation", {FIELD_RESERVATION, CELL_WORD}},
+    {"ReservationId", {FIELD_RESERVATION_ID, CELL_NUMBER}},
+    {"State", {FIELD_STATE, CELL_WORD}},
+    {"JobName", {FIELD_JOB_NAME, CELL_FREE_TEXT}},
+    {"Submit", {FIELD_SUBMIT, CELL_TIME}},
+    {"Start", {FIELD_START, CELL_TIME}},
+    {"End", {FIELD_END, CELL_TIME}},
+    {"Elapsed", {FIELD_ELAPSED, CELL_NUMBER}},
+    {"ElapsedRaw", {FIELD_ELAPSED_RAW, CELL_NUMBER}},
+    {"Suspended", {FIELD_SUSPENDED, CELL_NUMBER}},
+    {"Timelimit", {FIELD_TIMELIMIT, CELL_WORD}},
+    {"TimelimitRaw", {FIELD_TIMELIMIT_RAW, CELL_WORD}},
+    {"NNodes", {FIELD_NODES, CELL_NUMBER}},
+    {"AllocNodes", {FIELD_NODES, CELL_NUMBER}},
+    {"AllocCPUS", {FIELD_CPUS, CELL_NUMBER}},
+    {"NCPUS", {FIELD_CPUS, CELL_NUMBER}},
+    {"ReqMem", {FIELD_REQ_MEM, CELL_NUMBER}},
+    {"AllocTRES", {FIELD_ALLOC_TRES, CELL_TRES}},
+    {"ReqTRES", {FIELD_REQ_TRES, CELL_TRES}},
+    {"AllocGRES", {FIELD_ALLOC_GRES, CELL_LIST}},
+    {"ReqGRES", {FIELD_REQ_GRES, CELL_LIST}},
+    {"ConsumedEnergyRaw", {FIELD_ENERGY_RAW, CELL_NUMBER}},
+    {"ConsumedEnergy", {FIELD_ENERGY, CELL_NUMBER}},
+    {"TotalCPU", {FIELD_TOTAL_CPU, CELL_NUMBER}},
+    {"MaxRSS", {FIELD_MAX_RSS, CELL_NUMBER}},
+    {"TRESUsageInTot", {FIELD_USAGE_TOTAL, CELL_TRES}},
 };
 
 /* The rest of sacct's columns, of every version. A family is known by how its names begin. */
 static const struct {
     const char *beginnings;
-    Holds holds;
+    CellKind kind;
 } unused[] = {
     {"admincomment comment constraints container extra licenses mcslabel std submitline systemcomment wckey "
      "workdir",
-     HOLDS_FREE_TEXT},
-    {"flags nodelist qosreq reqreservation", HOLDS_LIST},
-    {"eligible", HOLDS_TIME},
+     CELL_FREE_TEXT},
+    {"flags nodelist qosreq reqreservation", CELL_LIST},
+    {"eligible", CELL_TIME},
     {"associd ave blockid cputime dbindex derivedexitcode exclusive exitcode failednode gid layout max min "
      "ntasks originalsluid oversubscribe planned priority qosraw reason reqcpu reqnodes reserved "
      "restarts resvcpu segmentsize sluid systemcpu tresusage uid usercpu",
-     HOLDS_WORD},
+     CELL_WORD},
 };
 
 static bool begins_with_any(const char *name, const char *beginnings) {
@@ -67,7 +67,7 @@ static bool begins_with_any(const char *name, const char *beginnings) {
     return false;
 }
 
-SacctColumn sacct_column_named(Span name) {
+SacctColumn sacct_column_named(Substring name) {
     char plain[32] = "";
     size_t length = 0;
     for (size_t i = 0; i < name.length && length < sizeof plain - 1; i++)
@@ -78,11 +78,11 @@ SacctColumn sacct_column_named(Span name) {
             return used[i].column;
     for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
         if (begins_with_any(plain, unused[i].beginnings))
-            return (SacctColumn){FIELD_UNUSED, unused[i].holds};
-    return (SacctColumn){FIELD_UNUSED, length ? HOLDS_UNKNOWN : HOLDS_NOTHING};
+            return (SacctColumn){FIELD_UNUSED, unused[i].kind};
+    return (SacctColumn){FIELD_UNUSED, length ? CELL_UNKNOWN : CELL_NOTHING};
 }
 
-const char *sacct_field_name(Field field) {
+const char *sacct_field_name(SacctField field) {
     size_t i = 0;
     while (used[i].column.field != field)
         i++;
@@ -110,32 +110,33 @@ bool sacct_columns_parse(SacctColumns *columns, const char *fields, GError **err
     sacct_columns_clear(columns);
     g_auto(GStrv) names = g_strsplit_set(fields, ",|", -1);
     for (char **name = names; *name; name++) {
-        SacctColumn column = sacct_column_named((Span){*name, strcspn(g_strstrip(*name), "%")});
-        if (column.holds == HOLDS_UNKNOWN && strcmp(*name, "-") != 0)
-            return fail(error, ERROR_INVALID, "bad_fields",
-                        "\"%.40s\" in the fields is no column of sacct: spell it in full, or write - for a "
-                        "column to pass over",
-                        *name);
-        if (column.holds != HOLDS_NOTHING && !sacct_columns_add(columns, column, error))
+        SacctColumn column = sacct_column_named((Substring){*name, strcspn(g_strstrip(*name), "%")});
+        if (column.kind == CELL_UNKNOWN && strcmp(*name, "-") != 0)
+            return fail(
+                error, ERROR_INVALID, "bad_fields",
+                "\"%.40s\" in the fields is not a column of sacct: spell it in full, or write - for a "
+                "column to skip",
+                *name);
+        if (column.kind != CELL_NOTHING && !sacct_columns_add(columns, column, error))
             return false;
     }
     return true;
 }
 
 bool sacct_columns_check(const SacctColumns *columns, GError **error) {
-    static const Field needed[][2] = {
+    static const SacctField needed[][2] = {
         {FIELD_JOB_ID, FIELD_JOB_ID_RAW}, {FIELD_ACCOUNT, FIELD_ACCOUNT}, {FIELD_SUBMIT, FIELD_SUBMIT},
         {FIELD_START, FIELD_START},       {FIELD_END, FIELD_END},         {FIELD_ALLOC_TRES, FIELD_CPUS},
     };
-    g_autoptr(GString) lacking = g_string_new(NULL);
+    g_autoptr(GString) missing = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
         if (columns->index_of[needed[i][0]] >= 0 || columns->index_of[needed[i][1]] >= 0)
             continue;
-        g_string_append_printf(lacking, "%s%s", lacking->len ? ", " : "", sacct_field_name(needed[i][0]));
+        g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", sacct_field_name(needed[i][0]));
         if (needed[i][1] != needed[i][0])
-            g_string_append_printf(lacking, " (or %s)", sacct_field_name(needed[i][1]));
+            g_string_append_printf(missing, " (or %s)", sacct_field_name(needed[i][1]));
     }
-    return lacking->len == 0 || fail(error, ERROR_INVALID, "missing_column",
+    return missing->len == 0 || fail(error, ERROR_INVALID, "missing_column",
                                      "it has no column for %s, which a charge needs. Export with: %s",
-                                     lacking->str, SACCT_COMMAND);
+                                     missing->str, SACCT_COMMAND);
 }

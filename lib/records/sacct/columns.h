@@ -45,24 +45,24 @@ typedef enum {
     FIELD_USAGE_TOTAL,
     FIELD_COUNT,
     FIELD_UNUSED = FIELD_COUNT,
-} Field;
+} SacctField;
 
 /* What a column holds, as far as that helps to find its cell in a row that has too many. */
 typedef enum {
-    HOLDS_UNKNOWN, /* sacct has no such column */
-    HOLDS_NOTHING, /* it has no name, as after the closing delimiter of sacct -p */
-    HOLDS_WORD,
-    HOLDS_NUMBER,
-    HOLDS_ID,
-    HOLDS_TIME,
-    HOLDS_TRES,
-    HOLDS_LIST,      /* words and commas */
-    HOLDS_FREE_TEXT, /* anything, the delimiter and line breaks too */
-} Holds;
+    CELL_UNKNOWN, /* sacct has no such column */
+    CELL_NOTHING, /* it has no name, as after the closing delimiter of sacct -p */
+    CELL_WORD,
+    CELL_NUMBER,
+    CELL_ID,
+    CELL_TIME,
+    CELL_TRES,
+    CELL_LIST,      /* words and commas */
+    CELL_FREE_TEXT, /* anything, the delimiter and line breaks too */
+} CellKind;
 
 typedef struct {
-    Field field;
-    Holds holds;
+    SacctField field;
+    CellKind kind;
 } SacctColumn;
 
 typedef struct {
@@ -72,15 +72,15 @@ typedef struct {
 } SacctColumns;
 
 /* Letter case, spaces and underscores make no difference. */
-SacctColumn sacct_column_named(Span name);
-const char *sacct_field_name(Field field);
+SacctColumn sacct_column_named(Substring name);
+const char *sacct_field_name(SacctField field);
 
 void sacct_columns_clear(SacctColumns *columns);
 
 /* Of two columns that give one field, the first is used. */
 bool sacct_columns_add(SacctColumns *columns, SacctColumn column, GError **error);
 
-/* From a list as sacct -o takes it. "-" is a column to pass over. */
+/* From a list as sacct -o takes it. "-" is a column to skip. */
 bool sacct_columns_parse(SacctColumns *columns, const char *fields, GError **error);
 
 /* Fails, naming them, where columns that a charge needs are lacking. */

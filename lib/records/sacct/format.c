@@ -7,7 +7,7 @@
 
 typedef struct {
     Rows rows;
-    RunMaker maker;
+    RunBuilder builder;
     Row job;
 
     /* A job is complete only when a row that is not its step has been read. */
@@ -17,7 +17,6 @@ typedef struct {
     GError *ahead_error;
 
     SlurmExport *export;
-    int64_t export_number;
 } Sacct;
 
 static const char *id_of(const Row *row) {
@@ -67,7 +66,7 @@ static bool preview_row(const Row *row, void *context) {
     if (row->export != sacct->job.export)
         return true;
     Run run;
-    if (row_is_step(row, &sacct->job) || !sacct_run_preview(&sacct->maker, row, &run))
+    if (row_is_step(row, &sacct->job) || !sacct_run_preview(&sacct->builder, row, &run))
         return false;
     return previewer->preview(&run, previewer->context);
 }
@@ -79,7 +78,7 @@ static bool look_ahead(void *sacct, RunPreview *preview, void *context) {
 
 static void close_sacct(void *state) {
     Sacct *sacct = state;
-    GString *strings[] = {sacct->job.text, sacct->ahead.text, sacct->maker.tres, sacct->maker.scratch};
+    GString *strings[] = {sacct->job.text, sacct->ahead.text, sacct->builder.tres, sacct->builder.scratch};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_string_free(strings[i], TRUE);
     g_clear_error(&sacct->ahead_error);
@@ -87,17 +86,17 @@ static void close_sacct(void *state) {
     g_free(sacct);
 }
 
-static void *open_sacct(const Source *source, GError **error) {
+static void *open_sacct(const FormatSource *source, GError **error) {
     g_autofree Sacct *sacct = g_new0(Sacct, 1);
     if (!rows_open(&sacct->rows, source, error))
         return NULL;
     sacct->job.text = g_string_new(NULL);
     sacct->ahead.text = g_string_new(NULL);
-    sacct->maker.tres = g_string_new(NULL);
-    sacct->maker.scratch = g_string_new(NULL);
-    sacct->maker.clock.zone = source->options.zone;
-    sacct->maker.local_origin = source->local_origin;
-    sacct->maker.is_own_export = source->options.delimiter != NULL;
+    sacct->builder.tres = g_string_new(NULL);
+    sacct->builder.scratch = g_string_new(NULL);
+    sacct->builder.clock.zone = source->options.zone;
+    sacct->builder.local_origin = source->local_origin;
+    sacct->builder.is_own_export = source->options.delimiter != NULL;
     sacct->export = slurm_export_new(look_ahead, sacct);
     return g_steal_pointer(&sacct);
 }
@@ -135,32 +134,32 @@ static ReadResult next_job_row(Sacct *sacct, GError **error) {
 }
 
 static bool note_date_order(const Row *row, void *data) {
-    RunMaker *maker = data;
-    maker->order = sacct_row_date_order(row);
-    return maker->order != ORDER_UNKNOWN;
+    RunBuilder *builder = data;
+    builder->order = sacct_row_date_order(row);
+    return builder->order != ORDER_UNKNOWN;
 }
 
 static ReadResult read_job(Sacct *sacct, Run *run, GError **error) {
     const Row *row = &sacct->job;
-    RunMaker *maker = &sacct->maker;
+    RunBuilder *builder = &sacct->builder;
     if (row_may_be_nameless_step(row)) {
         error_set(
             error, ERROR_INVALID, "bad_row",
-            "the row has no user and no partition, like a step whose id lost its ending: export with -X");
+            "the row has no user and no partition. It may be a step whose id was changed: export with -X");
         return READ_REJECTED;
     }
-    if (maker->order == ORDER_UNKNOWN && strchr(row->values[FIELD_SUBMIT], '/'))
-        maker->order = sacct_row_date_order(row);
-    if (sacct_run_read(maker, row, run, error))
+    if (builder->order == ORDER_UNKNOWN && strchr(row->values[FIELD_SUBMIT], '/'))
+        builder->order = sacct_row_date_order(row);
+    if (sacct_run_read(builder, row, run, error))
         return READ_RUN;
     if (!error_is(*error, "ambiguous_dates"))
         return READ_REJECTED;
-    if (!note_date_order(row, maker))
-        rows_look_ahead(&sacct->rows, note_date_order, maker);
-    if (maker->order == ORDER_UNKNOWN)
+    if (!note_date_order(row, builder))
+        rows_look_ahead(&sacct->rows, note_date_order, builder);
+    if (builder->order == ORDER_UNKNOWN)
         return READ_FAILED;
     g_clear_error(error);
-    return sacct_run_read(maker, row, run, error) ? READ_RUN : READ_REJECTED;
+    return sacct_run_read(builder, row, run, error) ? READ_RUN : READ_REJECTED;
 }
 
 static ReadResult next_sacct(void *state, Record *record, GError **error) {
@@ -174,12 +173,7 @@ static ReadResult next_sacct(void *state, Record *record, GError **error) {
         fold_steps(sacct, &(Run){0});
     if (result != READ_RUN)
         return result;
-    if (sacct->export_number != sacct->job.export)
-        slurm_export_restart(sacct->export);
-    sacct->export_number = sacct->job.export;
-    if (!sacct->maker.is_own_export)
-        slurm_export_check_clipping(sacct->export, &record->run);
-    slurm_export_name_reservation(sacct->export, &record->run);
+    slurm_export_take(sacct->export, sacct->job.export, !sacct->builder.is_own_export, &record->run);
     fold_steps(sacct, &record->run);
     return result;
 }

@@ -4,9 +4,9 @@
 
 static const char *const usual_delimiters[] = {"|", "\t", ";", ","};
 
-Span cell_trimmed(Span cell) {
+Substring cell_trimmed(Substring cell) {
     while (cell.length > 0 && (*cell.at == ' ' || *cell.at == '\t'))
-        cell = (Span){cell.at + 1, cell.length - 1};
+        cell = (Substring){cell.at + 1, cell.length - 1};
     while (cell.length > 0 && (cell.at[cell.length - 1] == ' ' || cell.at[cell.length - 1] == '\t'))
         cell.length--;
     return cell;
@@ -59,7 +59,7 @@ static const char *tres_list_end(const char *at, const char *end) {
 }
 
 /* Not libcsv: a delimiter may have several bytes, and a quote in a job's name is only text. */
-static void split_at(const char *delimiter, bool is_fixed, Span text, Cells *cells) {
+static void split_at(const char *delimiter, bool is_fixed, Substring text, Cells *cells) {
     const char *end = text.at + text.length;
     size_t width = strlen(delimiter);
     bool may_quote = !is_fixed && memchr(text.at, '"', text.length);
@@ -72,7 +72,7 @@ static void split_at(const char *delimiter, bool is_fixed, Span text, Cells *cel
         if (!stop)
             stop = width == 1 ? memchr(at, *delimiter, (size_t)(end - at))
                               : memmem(at, (size_t)(end - at), delimiter, width);
-        cells->at[cells->count++] = (Span){at, (size_t)((stop ? stop : end) - at)};
+        cells->at[cells->count++] = (Substring){at, (size_t)((stop ? stop : end) - at)};
         if (!stop || stop == end)
             break;
         at = stop + width;
@@ -80,18 +80,18 @@ static void split_at(const char *delimiter, bool is_fixed, Span text, Cells *cel
 }
 
 /* sacct cuts text to its column, but lets a long number or duration push the rest of the line along. */
-static void split_padded(const Layout *layout, Span text, Cells *cells) {
+static void split_padded(const SacctLayout *layout, Substring text, Cells *cells) {
     cells->count = 0;
     for (size_t from = 0; from < text.length && cells->count < layout->columns.count;) {
         size_t to = MIN(from + layout->widths[cells->count], text.length);
         while (to < text.length && text.at[to] != ' ')
             to++;
-        cells->at[cells->count++] = (Span){text.at + from, to - from};
+        cells->at[cells->count++] = (Substring){text.at + from, to - from};
         from = to + 1;
     }
 }
 
-void layout_split(const Layout *layout, Span text, Cells *cells) {
+void layout_split(const SacctLayout *layout, Substring text, Cells *cells) {
     if (*layout->delimiter)
         split_at(layout->delimiter, layout->is_fixed, text, cells);
     else
@@ -99,7 +99,7 @@ void layout_split(const Layout *layout, Span text, Cells *cells) {
 }
 
 /* The marks after a line's first word, such as ^|^. Those of `within` may be part of the word. */
-static void first_marks(Span line, const char *within, char *marks) {
+static void first_marks(Substring line, const char *within, char *marks) {
     size_t from = 0, length = 0;
     while (from < line.length && !g_ascii_isalnum(line.at[from]))
         from++;
@@ -114,11 +114,11 @@ static void first_marks(Span line, const char *within, char *marks) {
 }
 
 /* How many cells name a column that is read. None where a cell holds a time, as in a row. */
-static int count_names(const char *delimiter, Span line, Cells *cells) {
+static int count_names(const char *delimiter, Substring line, Cells *cells) {
     int names = 0;
     split_at(delimiter, false, line, cells);
     for (int i = 0; i < cells->count; i++) {
-        Span cell = cell_trimmed(cells->at[i]);
+        Substring cell = cell_trimmed(cells->at[i]);
         if (cell.length > 0 && g_ascii_isdigit(*cell.at) && memchr(cell.at, ':', cell.length))
             return 0;
         names += cell.length > 0 && sacct_column_named(cell).field != FIELD_UNUSED;
@@ -127,7 +127,7 @@ static int count_names(const char *delimiter, Span line, Cells *cells) {
 }
 
 /* Sets the delimiter under which the line names most columns, and gives their number. */
-static int best_delimiter(const Layout *layout, Span line, Cells *scratch, char *best) {
+static int best_delimiter(const SacctLayout *layout, Substring line, Cells *scratch, char *best) {
     char marks[DELIMITER_BYTES_MAX + 1];
     first_marks(line, " _\"", marks);
     g_strlcpy(best, layout->is_fixed ? layout->delimiter : *marks ? marks : " ", DELIMITER_BYTES_MAX + 1);
@@ -142,17 +142,17 @@ static int best_delimiter(const Layout *layout, Span line, Cells *scratch, char 
     return most;
 }
 
-bool layout_is_header(const Layout *layout, Span line, int least, Cells *scratch) {
+bool layout_is_header(const SacctLayout *layout, Substring line, int least, Cells *scratch) {
     char delimiter[DELIMITER_BYTES_MAX + 1];
     return best_delimiter(layout, line, scratch, delimiter) >= least;
 }
 
 /* False unless the line is runs of dashes with one space after each. */
-static bool read_widths(Layout *layout, Span rule, Cells *scratch) {
+static bool read_widths(SacctLayout *layout, Substring rule, Cells *scratch) {
     split_at(" ", true, cell_trimmed(rule), scratch);
     layout->columns.count = MIN(scratch->count, READER_COLUMNS_MAX);
     for (int i = 0; i < layout->columns.count; i++) {
-        Span dashes = scratch->at[i];
+        Substring dashes = scratch->at[i];
         if (dashes.length == 0 || *dashes.at != '-' ||
             memcmp(dashes.at, dashes.at + 1, dashes.length - 1) != 0)
             return false;
@@ -161,15 +161,17 @@ static bool read_widths(Layout *layout, Span rule, Cells *scratch) {
     return true;
 }
 
-bool layout_from_header(Layout *layout, Span header, Span rule, Cells *scratch, GError **error) {
+bool layout_from_header(SacctLayout *layout, Substring header, Substring rule, Cells *scratch,
+                        GError **error) {
     char delimiter[DELIMITER_BYTES_MAX + 1];
     best_delimiter(layout, header, scratch, delimiter);
     bool is_padded = strcmp(delimiter, " ") == 0;
     if (is_padded && !read_widths(layout, rule, scratch))
-        return fail(error, ERROR_INVALID, "unknown_format",
-                    "its columns are parted by spaces, with no line of dashes to give their widths. Export "
-                    "with: %s",
-                    SACCT_COMMAND);
+        return fail(
+            error, ERROR_INVALID, "unknown_format",
+            "its columns are separated by spaces, with no line of dashes to give their widths. Export "
+            "with: %s",
+            SACCT_COMMAND);
     g_strlcpy(layout->delimiter, is_padded ? "" : delimiter, sizeof layout->delimiter);
     layout_split(layout, header, scratch);
     sacct_columns_clear(&layout->columns);
@@ -179,7 +181,7 @@ bool layout_from_header(Layout *layout, Span header, Span rule, Cells *scratch, 
     return sacct_columns_check(&layout->columns, error);
 }
 
-static bool try_delimiter(Layout *layout, const char *delimiter, Span line, Cells *cells) {
+static bool try_delimiter(SacctLayout *layout, const char *delimiter, Substring line, Cells *cells) {
     SacctColumns *columns = &layout->columns;
     if (!*delimiter)
         return false;
@@ -188,11 +190,11 @@ static bool try_delimiter(Layout *layout, const char *delimiter, Span line, Cell
         return false;
     memmove(layout->delimiter, delimiter, strlen(delimiter) + 1);
     if (cells->count > columns->count && cells->at[cells->count - 1].length == 0)
-        columns->at[columns->count++] = (SacctColumn){FIELD_UNUSED, HOLDS_NOTHING};
+        columns->at[columns->count++] = (SacctColumn){FIELD_UNUSED, CELL_NOTHING};
     return true;
 }
 
-bool layout_from_row(Layout *layout, Span line, Cells *scratch) {
+bool layout_from_row(SacctLayout *layout, Substring line, Cells *scratch) {
     if (layout->is_fixed)
         return try_delimiter(layout, layout->delimiter, line, scratch);
     char marks[DELIMITER_BYTES_MAX + 1];
@@ -205,7 +207,7 @@ bool layout_from_row(Layout *layout, Span line, Cells *scratch) {
     return false;
 }
 
-bool layout_may_spill(const Layout *layout, int column) {
-    Holds holds = layout->columns.at[column].holds;
-    return holds == HOLDS_FREE_TEXT || (holds == HOLDS_LIST && strcmp(layout->delimiter, ",") == 0);
+bool layout_may_spill(const SacctLayout *layout, int column) {
+    CellKind kind = layout->columns.at[column].kind;
+    return kind == CELL_FREE_TEXT || (kind == CELL_LIST && strcmp(layout->delimiter, ",") == 0);
 }

@@ -13,27 +13,28 @@ typedef struct {
     char delimiter[DELIMITER_BYTES_MAX + 1]; /* "" in the padded layout */
     size_t widths[READER_COLUMNS_MAX];       /* of the padded layout */
     bool is_fixed; /* the caller gave the delimiter: no text holds it, and no cell is quoted or cut short */
-} Layout;
+} SacctLayout;
 
 typedef struct {
-    Span at[READER_CELLS_MAX + 1];
+    Substring at[READER_CELLS_MAX + 1];
     int count; /* one more than READER_CELLS_MAX where there are too many */
 } Cells;
 
 /* The cells keep their spaces and quotes. */
-void layout_split(const Layout *layout, Span text, Cells *cells);
+void layout_split(const SacctLayout *layout, Substring text, Cells *cells);
 
 /* A cell without the spaces around it. */
-Span cell_trimmed(Span cell);
+Substring cell_trimmed(Substring cell);
 
 /* Whether a line names at least `least` of sacct's columns, and so is a header. */
-bool layout_is_header(const Layout *layout, Span line, int least, Cells *scratch);
+bool layout_is_header(const SacctLayout *layout, Substring line, int least, Cells *scratch);
 
 /* Takes the layout from a header. `rule` is the next line, which in the padded layout is dashes. */
-bool layout_from_header(Layout *layout, Span header, Span rule, Cells *scratch, GError **error);
+bool layout_from_header(SacctLayout *layout, Substring header, Substring rule, Cells *scratch,
+                        GError **error);
 
 /* For columns that the caller named: takes the delimiter from a row. False if the line is no whole row. */
-bool layout_from_row(Layout *layout, Span line, Cells *scratch);
+bool layout_from_row(SacctLayout *layout, Substring line, Cells *scratch);
 
 /* Whether a column's text may hold the delimiter. */
-bool layout_may_spill(const Layout *layout, int column);
+bool layout_may_spill(const SacctLayout *layout, int column);

@@ -14,43 +14,44 @@ enum {
     ANY_LINE = -1
 };
 
-static bool open_fields(Rows *rows, const Source *source, GError **error) {
-    Layout *layout = &rows->layout;
+static bool open_fields(Rows *rows, const FormatSource *source, GError **error) {
+    SacctLayout *layout = &rows->layout;
     if (!sacct_columns_parse(&layout->columns, source->options.fields, error) ||
         !sacct_columns_check(&layout->columns, error))
         return false;
-    for (Span rest = source->head, line; input_head_line(rows->input, &rest, &line);)
+    for (Substring rest = source->head, line; input_head_line(rows->input, &rest, &line);)
         if (layout_is_header(layout, line, LATER_HEADER_NAMES_MIN, &rows->cells))
             return false;
         else if (layout_from_row(layout, line, &rows->cells))
             return true;
     return layout->is_fixed || source->head.length == 0 ||
            fail(error, ERROR_INVALID, "bad_fields",
-                "the fields name %d columns, but no line has that many. Name those of the file, which must "
+                "the fields name %d columns, but no line has that many. List the file's columns. The file "
+                "must "
                 "have a delimiter as from sacct -P",
                 layout->columns.count);
 }
 
 /* A title may name a column or two, so the first line that has all the needed ones is preferred. */
-static bool open_header(Rows *rows, const Source *source, GError **error) {
-    g_autoptr(GError) fault = NULL;
-    for (Span rest = source->head, line; input_head_line(rows->input, &rest, &line);) {
+static bool open_header(Rows *rows, const FormatSource *source, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    for (Substring rest = source->head, line; input_head_line(rows->input, &rest, &line);) {
         rows->header_line++;
-        if (!layout_is_header(&rows->layout, line, fault ? LATER_HEADER_NAMES_MIN : FIRST_HEADER_NAMES_MIN,
+        if (!layout_is_header(&rows->layout, line, failure ? LATER_HEADER_NAMES_MIN : FIRST_HEADER_NAMES_MIN,
                               &rows->cells))
             continue;
-        Span after = rest, rule = {"", 0};
+        Substring after = rest, rule = {"", 0};
         input_head_line(rows->input, &after, &rule);
-        g_clear_error(&fault);
-        if (layout_from_header(&rows->layout, line, rule, &rows->cells, &fault))
+        g_clear_error(&failure);
+        if (layout_from_header(&rows->layout, line, rule, &rows->cells, &failure))
             return true;
     }
-    if (fault)
-        g_propagate_error(error, g_steal_pointer(&fault));
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
     return rows->layout.is_fixed && source->head.length == 0;
 }
 
-bool rows_open(Rows *rows, const Source *source, GError **error) {
+bool rows_open(Rows *rows, const FormatSource *source, GError **error) {
     const char *delimiter = source->options.delimiter;
     rows->input = source->input;
     rows->layout.is_fixed = delimiter != NULL;
@@ -63,21 +64,21 @@ bool rows_open(Rows *rows, const Source *source, GError **error) {
     return !*error && open_header(rows, source, error);
 }
 
-static bool has_any(Span text, guint16 kinds) {
+static bool has_any(Substring text, guint16 kinds) {
     for (size_t i = 0; i < text.length; i++)
         if (g_ascii_table[(guchar)text.at[i]] & kinds)
             return true;
     return false;
 }
 
-static Span text_of(const Row *row) {
-    return (Span){row->text->str, row->text->len};
+static Substring text_of(const Row *row) {
+    return (Substring){row->text->str, row->text->len};
 }
 
-static Span unquoted(Span cell) {
+static Substring unquoted(Substring cell) {
     cell = cell_trimmed(cell);
     bool is_quoted = cell.length >= 2 && *cell.at == '"' && cell.at[cell.length - 1] == '"';
-    return is_quoted ? cell_trimmed((Span){cell.at + 1, cell.length - 2}) : cell;
+    return is_quoted ? cell_trimmed((Substring){cell.at + 1, cell.length - 2}) : cell;
 }
 
 static int id_column(const SacctColumns *columns) {
@@ -89,21 +90,13 @@ static bool has_id(const Rows *rows) {
     int column = id_column(&rows->layout.columns);
     if (rows->cells.count <= MAX(column, 1))
         return false;
-    Span id = unquoted(rows->cells.at[column]);
+    Substring id = unquoted(rows->cells.at[column]);
     return id.length > 0 && g_ascii_isdigit(*id.at) && !memchr(id.at, ' ', id.length);
 }
 
-static bool is_later_header(Rows *rows, Span line) {
+static bool is_later_header(Rows *rows, Substring line) {
     return !has_any(line, G_ASCII_DIGIT) &&
            layout_is_header(&rows->layout, line, LATER_HEADER_NAMES_MIN, &rows->cells);
-}
-
-static bool begins_with(Span line, const char *start) {
-    return line.length > strlen(start) && memcmp(line.at, start, strlen(start)) == 0;
-}
-
-static bool is_sacct_error(Span line) {
-    return begins_with(line, "sacct: error") || begins_with(line, "sacct: fatal");
 }
 
 /* Takes the next line if it goes on with the row's free text: it must not begin something of its own, nor
@@ -113,7 +106,7 @@ static bool take_continuation(Rows *rows, Row *row, int cells_max) {
     if (!input_line(rows->input, &line))
         return false;
     bool continues = !line.is_too_long && row->text->len + line.text.length < READER_LINE_BYTES_MAX &&
-                     !begins_with(line.text, "sacct: ") && !is_later_header(rows, line.text);
+                     !sacct_is_log_line(line.text.at, line.text.length) && !is_later_header(rows, line.text);
     if (continues) {
         layout_split(&rows->layout, line.text, &rows->cells);
         bool is_row = !rows->layout.is_fixed && has_id(rows) && rows->cells.count > MIN(cells_max / 2, 2);
@@ -128,7 +121,7 @@ static bool take_continuation(Rows *rows, Row *row, int cells_max) {
 
 static bool has_free_text(const SacctColumns *columns, int before) {
     for (int i = 0; i < MIN(before, columns->count); i++)
-        if (columns->at[i].holds == HOLDS_FREE_TEXT)
+        if (columns->at[i].kind == CELL_FREE_TEXT)
             return true;
     return false;
 }
@@ -139,7 +132,7 @@ static int continuation_cells_max(const Rows *rows) {
     const SacctColumns *columns = &rows->layout.columns;
     if (!*rows->layout.delimiter)
         return columns->count;
-    if (columns->at[0].holds == HOLDS_FREE_TEXT && !has_id(rows) && rows->cells.count <= columns->count / 2)
+    if (columns->at[0].kind == CELL_FREE_TEXT && !has_id(rows) && rows->cells.count <= columns->count / 2)
         return ANY_LINE;
     bool id_tells = !rows->layout.is_fixed && !has_free_text(columns, id_column(columns));
     return id_tells ? READER_CELLS_MAX : columns->count - 1;
@@ -148,7 +141,7 @@ static int continuation_cells_max(const Rows *rows) {
 /* With sacct -p a row is not over before its closing delimiter, however many its last text held. */
 static bool lacks_closing_delimiter(const Rows *rows) {
     const SacctColumn *last = &rows->layout.columns.at[rows->layout.columns.count - 1];
-    return last->holds == HOLDS_NOTHING && last[-1].holds == HOLDS_FREE_TEXT && rows->cells.count > 0 &&
+    return last->kind == CELL_NOTHING && last[-1].kind == CELL_FREE_TEXT && rows->cells.count > 0 &&
            rows->cells.at[rows->cells.count - 1].length > 0;
 }
 
@@ -169,7 +162,7 @@ static void join_missing_cells(Rows *rows, Row *row) {
 }
 
 /* What a name usually looks like. A piece of a command line does not. */
-static bool looks_like_name(Field field, const char *text, Span cell) {
+static bool looks_like_name(SacctField field, const char *text, Substring cell) {
     bool has_shell_marks = strpbrk(text, " /=<>&\"'") || (cell.length > 0 && *cell.at == ' ');
     if (field == FIELD_STATE)
         return slurm_state_word(text) != text;
@@ -179,27 +172,27 @@ static bool looks_like_name(Field field, const char *text, Span cell) {
                                  field == FIELD_PARTITION);
 }
 
-static bool could_be(SacctColumn column, Span raw, bool checks_names) {
-    Span cell = unquoted(raw);
+static bool could_be(SacctColumn column, Substring raw, bool checks_names) {
+    Substring cell = unquoted(raw);
     char text[64] = "";
     Stamp stamp;
     memcpy(text, cell.at, MIN(cell.length, sizeof text - 1));
-    switch (column.holds) {
-    case HOLDS_ID:
+    switch (column.kind) {
+    case CELL_ID:
         return g_ascii_isdigit(*text);
-    case HOLDS_NUMBER:
+    case CELL_NUMBER:
         return !*text || g_ascii_isdigit(*text) || strcmp(text, "INVALID") == 0;
-    case HOLDS_TIME:
+    case CELL_TIME:
         return strcmp(text, "Unknown") == 0 || strcmp(text, "None") == 0 ||
                (cell.length > 4 && stamp_parse(text, ORDER_UNKNOWN, &stamp) != STAMP_BAD);
-    case HOLDS_TRES:
+    case CELL_TRES:
         return !*text || strchr(text, '=');
     default:
         return !checks_names || looks_like_name(column.field, text, raw);
     }
 }
 
-static bool cells_equal(Span a, Span b) {
+static bool cells_equal(Substring a, Substring b) {
     return a.length == b.length && memcmp(a.at, b.at, a.length) == 0;
 }
 
@@ -207,7 +200,7 @@ static bool cells_equal(Span a, Span b) {
  * which is at least `least`. Their fields are uncertain if no shift fits, or if two give different values. */
 static int find_shift(Rows *rows, int from, int to, int least, bool checks_names) {
     const SacctColumns *columns = &rows->layout.columns;
-    const Span *cells = rows->cells.at;
+    const Substring *cells = rows->cells.at;
     int found = -1;
     for (int shift = least; shift <= rows->cells.count - columns->count; shift++) {
         int i = from;
@@ -229,16 +222,16 @@ static int find_shift(Rows *rows, int from, int to, int least, bool checks_names
 
 /* Without one of these a run cannot be identified or billed. */
 static bool lacks_needed_field(const Rows *rows) {
-    static const Field needed[] = {FIELD_JOB_ID,      FIELD_JOB_ID_RAW, FIELD_CLUSTER, FIELD_ACCOUNT,
-                                   FIELD_SUBMIT,      FIELD_START,      FIELD_END,     FIELD_ELAPSED,
-                                   FIELD_ELAPSED_RAW, FIELD_SUSPENDED};
+    static const SacctField needed[] = {FIELD_JOB_ID,      FIELD_JOB_ID_RAW, FIELD_CLUSTER, FIELD_ACCOUNT,
+                                        FIELD_SUBMIT,      FIELD_START,      FIELD_END,     FIELD_ELAPSED,
+                                        FIELD_ELAPSED_RAW, FIELD_SUSPENDED};
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
         if (rows->uncertain >> needed[i] & 1)
             return true;
     return false;
 }
 
-static int next_spilling(const Layout *layout, int from) {
+static int next_spilling(const SacctLayout *layout, int from) {
     while (from < layout->columns.count && !layout_may_spill(layout, from))
         from++;
     return from;
@@ -246,15 +239,15 @@ static int next_spilling(const Layout *layout, int from) {
 
 /* Gives the surplus cells back to the columns whose text held the delimiter. */
 static bool merge_surplus(Rows *rows) {
-    const Layout *layout = &rows->layout;
-    Span *cells = rows->cells.at;
+    const SacctLayout *layout = &rows->layout;
+    Substring *cells = rows->cells.at;
     int count = layout->columns.count, surplus = rows->cells.count - count, shift = 0;
     for (int column = next_spilling(layout, 0), next; column < count; column = next) {
         int shift_before = shift;
         next = next_spilling(layout, column + 1);
         shift = next == count ? surplus : find_shift(rows, column + 1, next, shift, true);
-        Span first = cells[column + shift_before], last = cells[column + shift];
-        cells[column] = (Span){first.at, (size_t)(last.at - first.at) + last.length};
+        Substring first = cells[column + shift_before], last = cells[column + shift];
+        cells[column] = (Substring){first.at, (size_t)(last.at - first.at) + last.length};
         memmove(&cells[column + 1], &cells[column + 1 + shift], (size_t)(next - column - 1) * sizeof *cells);
     }
     for (int i = count + shift; i < rows->cells.count; i++)
@@ -276,8 +269,8 @@ static bool fit_cells(Rows *rows, GError **error) {
             "the row has %d cells for %d columns, and it is not certain which is which: export without "
             "free text such as JobName",
             count, wanted);
-    while (wanted > count && (*rows->layout.delimiter ? columns->at[wanted - 1].holds == HOLDS_NOTHING
-                                                      : columns->at[wanted - 1].holds != HOLDS_TIME))
+    while (wanted > count && (*rows->layout.delimiter ? columns->at[wanted - 1].kind == CELL_NOTHING
+                                                      : columns->at[wanted - 1].kind != CELL_TIME))
         wanted--;
     return count >= wanted || fail(error, ERROR_INVALID, "bad_row", "the row has only %d of its %d cells",
                                    count, columns->count);
@@ -291,15 +284,15 @@ static void drop_doubled_quotes(char *text) {
 }
 
 static void take_values(const Rows *rows, Row *row) {
-    const Layout *layout = &rows->layout;
+    const SacctLayout *layout = &rows->layout;
     row->cut_short = rows->uncertain;
     row->export = rows->export;
-    for (Field field = 0; field < FIELD_COUNT; field++) {
+    for (SacctField field = 0; field < FIELD_COUNT; field++) {
         int column = layout->columns.index_of[field];
         row->values[field] = column < 0 ? NULL : row_is_cut_short(row, field) ? "?" : "";
         if (column < 0 || column >= rows->cells.count || row_is_cut_short(row, field))
             continue;
-        Span cell = layout->is_fixed ? rows->cells.at[column] : unquoted(rows->cells.at[column]);
+        Substring cell = layout->is_fixed ? rows->cells.at[column] : unquoted(rows->cells.at[column]);
         char *value = row->text->str + (cell.at - row->text->str);
         bool is_quoted = cell.at > rows->cells.at[column].at && cell.at[-1] == '"';
         value[cell.length] = '\0';
@@ -315,7 +308,7 @@ static void take_values(const Rows *rows, Row *row) {
  * the row split. */
 static void join_last_cell(Rows *rows, Row *row) {
     const SacctColumns *columns = &rows->layout.columns;
-    if (rows->cells.count < columns->count || columns->at[columns->count - 1].holds != HOLDS_FREE_TEXT)
+    if (rows->cells.count < columns->count || columns->at[columns->count - 1].kind != CELL_FREE_TEXT)
         return;
     size_t length = row->text->len;
     while (take_continuation(rows, row, rows->layout.is_fixed ? 1 : columns->count / 2))
@@ -339,7 +332,7 @@ static bool read_header(Rows *rows, Row *row, GError **error) {
 static bool check_line(const Rows *rows, Line line, GError **error) {
     if (!line_check_length(line, error))
         return false;
-    if (is_sacct_error(line.text))
+    if (sacct_is_error_line(line.text.at, line.text.length))
         return fail(error, ERROR_INVALID, "bad_row", "the export may be incomplete: %.*s",
                     (int)MIN(line.text.length, 200), line.text.at);
     return line.number > rows->header_line ||
@@ -349,11 +342,11 @@ static bool check_line(const Rows *rows, Line line, GError **error) {
 
 /* Empty rows, lines of dashes, sacct's log lines, the first header, and titles above that header. */
 static bool is_decoration(Rows *rows, Line line) {
-    if (line.is_too_long || is_sacct_error(line.text))
+    if (line.is_too_long || sacct_is_error_line(line.text.at, line.text.length))
         return false;
     if (line.number >= rows->header_line)
         return line.number == rows->header_line || !has_any(line.text, G_ASCII_ALNUM) ||
-               begins_with(line.text, "sacct: ");
+               sacct_is_log_line(line.text.at, line.text.length);
     layout_split(&rows->layout, line.text, &rows->cells);
     return !has_id(rows) || rows->cells.count <= rows->layout.columns.count / 2;
 }
@@ -383,7 +376,7 @@ ReadResult rows_next(Rows *rows, Row *row, GError **error) {
 }
 
 bool rows_look_ahead(Rows *rows, RowPreview *preview, void *context) {
-    Layout layout = rows->layout;
+    SacctLayout layout = rows->layout;
     int64_t export = rows->export;
     g_autoptr(GString) text = g_string_new(NULL);
     Row row = {.text = text};

@@ -5,7 +5,7 @@
 
 typedef struct {
     Input *input;
-    Layout layout;
+    SacctLayout layout;
     int64_t header_line; /* of the first header; 0 where the caller named the columns */
     int64_t export;      /* counts the later headers */
     Cells cells;
@@ -20,9 +20,9 @@ typedef struct {
 } Row;
 
 /* False with no error where the source is not sacct text. */
-bool rows_open(Rows *rows, const Source *source, GError **error);
+bool rows_open(Rows *rows, const FormatSource *source, GError **error);
 
-/* READ_RUN stands for any row, a step's too. Headers are followed, and empty rows passed over. */
+/* READ_RUN means any row, a step's too. Headers are followed, and empty rows skipped. */
 ReadResult rows_next(Rows *rows, Row *row, GError **error);
 
 /* Shows `preview` the next rows until it returns true. They are then read again. Returns false if it stopped
@@ -30,10 +30,10 @@ ReadResult rows_next(Rows *rows, Row *row, GError **error);
 typedef bool RowPreview(const Row *row, void *context);
 bool rows_look_ahead(Rows *rows, RowPreview *preview, void *context);
 
-static inline bool row_has(const Row *row, Field field) {
+static inline bool row_has(const Row *row, SacctField field) {
     return row->values[field] && *row->values[field];
 }
 
-static inline bool row_is_cut_short(const Row *row, Field field) {
+static inline bool row_is_cut_short(const Row *row, SacctField field) {
     return row->cut_short >> field & 1;
 }

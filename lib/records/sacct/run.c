@@ -12,12 +12,12 @@
 /* Slurm 17.11 printed some per-CPU amounts of MiB with their flag, the 32nd bit, still set. */
 #define PER_CPU_FLAG_KIB (INT64_C(1) << 41)
 
-static bool refuse_cut(const Row *row, Field field, GError **error) {
+static bool refuse_cut(const Row *row, SacctField field, GError **error) {
     return fail(error, ERROR_INVALID, "bad_row", "%s \"%.60s\" was cut short by sacct: export again with -P",
                 sacct_field_name(field), row->values[field]);
 }
 
-static bool row_refuse(const Row *row, Field field, const char *wanted, GError **error) {
+static bool row_refuse(const Row *row, SacctField field, const char *wanted, GError **error) {
     if (row_is_cut_short(row, field))
         return refuse_cut(row, field, error);
     return fail(error, ERROR_INVALID, "bad_row", "%s \"%.60s\" is not %s", sacct_field_name(field),
@@ -32,7 +32,7 @@ static JobId id_parse(const char *text) {
     return is_number && number <= JOB_NUMBER_MAX ? number : id;
 }
 
-/* 5_[2-9] stands for the tasks of an array that have not started. */
+/* 5_[2-9] means the tasks of an array that have not started. */
 static bool is_waiting_tasks(const char *text, JobId *array) {
     int64_t number;
     const char *end = digits_take(text, &number);
@@ -58,13 +58,13 @@ static bool read_ids(const Row *row, Run *run, bool *has_run, GError **error) {
     return true;
 }
 
-/* Most cells begin with a digit, and are spared the comparisons. */
+/* Most cells begin with a digit, and need no comparison. */
 static bool is_any_of(const char *text, const char *const *words) {
     return !g_ascii_isdigit(*text) && word_is_among(text, words);
 }
 
 /* Both instants are 0 for a time that has not come. */
-static bool read_time(RunMaker *maker, const Row *row, Field field, Run *run, Instants *instants,
+static bool read_time(RunBuilder *builder, const Row *row, SacctField field, Run *run, Instants *instants,
                       GError **error) {
     /* With epoch times, 22.05 prints a start of None as -2. */
     static const char *const never[] = {"Unknown", "None", "-2", "", NULL};
@@ -73,23 +73,23 @@ static bool read_time(RunMaker *maker, const Row *row, Field field, Run *run, In
     if (is_any_of(text, never))
         return true;
     Stamp stamp;
-    StampResult result = stamp_parse(text, maker->order, &stamp);
+    StampResult result = stamp_parse(text, builder->order, &stamp);
     if (result == STAMP_AMBIGUOUS)
         return fail(error, ERROR_INVALID, "ambiguous_dates",
                     "in line %" G_GINT64_FORMAT
-                    ", %s \"%.40s\" may have the day or the month first, and no other "
-                    "date tells which: write dates as YYYY-MM-DD",
+                    ", %s \"%.40s\" may have the day or the month first. No other "
+                    "date shows which: write dates as YYYY-MM-DD",
                     row->line, sacct_field_name(field), text);
     if (result == STAMP_BAD)
         return row_refuse(row, field, "a date and time with its year, such as 2027-03-01T14:30:00", error);
     if (!stamp.has_seconds)
-        return row_refuse(row, field, "exact to the second, which it must be to tell runs apart", error);
-    if (!wall_clock_read(&maker->clock, &stamp, instants))
-        return row_refuse(row, field, "in the time zone that the file is read in: give the file's own",
+        return row_refuse(row, field, "exact to the second. Export the times with their seconds", error);
+    if (!wall_clock_read(&builder->clock, &stamp, instants))
+        return row_refuse(row, field, "in the time zone that was given. Give the time zone of the file",
                           error);
     if (!stamp.is_exact)
-        run->local_origin = maker->local_origin;
-    /* Old versions print their mark for "none" as a day in 2106. */
+        run->local_origin = builder->local_origin;
+    /* Old versions print their value for "none" as a day in 2106. */
     if (stamp.seconds == 0 || llabs(stamp.seconds - SLURM_NO_VALUE) < SECONDS_PER_DAY)
         *instants = (Instants){0};
     else
@@ -104,7 +104,7 @@ static bool length_parse(const char *text, int64_t *seconds) {
 }
 
 static bool read_elapsed(const Row *row, Run *run, GError **error) {
-    Field field = row_has(row, FIELD_ELAPSED_RAW) ? FIELD_ELAPSED_RAW : FIELD_ELAPSED;
+    SacctField field = row_has(row, FIELD_ELAPSED_RAW) ? FIELD_ELAPSED_RAW : FIELD_ELAPSED;
     const char *text = row->values[field];
     int64_t seconds;
     if (!row_has(row, field))
@@ -118,21 +118,21 @@ static bool read_elapsed(const Row *row, Run *run, GError **error) {
     return true;
 }
 
-static bool read_times(RunMaker *maker, const Row *row, bool has_run, Run *run, GError **error) {
+static bool read_times(RunBuilder *builder, const Row *row, bool has_run, Run *run, GError **error) {
     Instants submit, start, end;
-    if (!read_time(maker, row, FIELD_SUBMIT, run, &submit, error) ||
-        !read_time(maker, row, FIELD_START, run, &start, error) ||
-        !read_time(maker, row, FIELD_END, run, &end, error) || !read_elapsed(row, run, error))
+    if (!read_time(builder, row, FIELD_SUBMIT, run, &submit, error) ||
+        !read_time(builder, row, FIELD_START, run, &start, error) ||
+        !read_time(builder, row, FIELD_END, run, &end, error) || !read_elapsed(row, run, error))
         return false;
-    if (!submit.early && !maker->is_own_export)
-        return row_refuse(row, FIELD_SUBMIT, "a time, which a run needs to be told from others", error);
+    if (!submit.early && !builder->is_own_export)
+        return row_refuse(row, FIELD_SUBMIT, "a time. A run is identified by its submit time", error);
     int64_t suspended_s = 0;
     if (row_has(row, FIELD_SUSPENDED) && !length_parse(row->values[FIELD_SUSPENDED], &suspended_s)) {
         if (run->elapsed_s == RUN_ABSENT)
             return row_refuse(row, FIELD_SUSPENDED, "a length of time", error);
         suspended_s = 0;
     }
-    wall_clock_settle(submit, has_run ? start : (Instants){0}, end, suspended_s, run);
+    wall_clock_pick_times(submit, has_run ? start : (Instants){0}, end, suspended_s, run);
     if (run->elapsed_s == RUN_ABSENT && suspended_s > 0 && run->start && run->end)
         run->elapsed_s = MAX(run->end - run->start - suspended_s, 0);
     return true;
@@ -140,7 +140,7 @@ static bool read_times(RunMaker *maker, const Row *row, bool has_run, Run *run, 
 
 static int64_t limit_of(const Row *row) {
     static const char *const no_number[] = {"UNLIMITED", "Partition_Limit", "Partition+", NULL};
-    Field field = row_has(row, FIELD_TIMELIMIT_RAW) ? FIELD_TIMELIMIT_RAW : FIELD_TIMELIMIT;
+    SacctField field = row_has(row, FIELD_TIMELIMIT_RAW) ? FIELD_TIMELIMIT_RAW : FIELD_TIMELIMIT;
     const char *text = row->values[field];
     int64_t limit;
     if (!text)
@@ -154,27 +154,27 @@ static int64_t limit_of(const Row *row) {
 
 /* NULL if sacct cut the name short. Padded text that went through a spreadsheet has no widths, so only the
  * closing + shows that. A partition's name may end in + by itself. */
-static const char *whole_name(const RunMaker *maker, const Row *row, Field field) {
+static const char *whole_name(const RunBuilder *builder, const Row *row, SacctField field) {
     const char *name = row->values[field];
     size_t length = name ? strlen(name) : 0;
     bool is_owner = field == FIELD_ACCOUNT || field == FIELD_USER || field == FIELD_CLUSTER;
-    bool looks_cut =
-        is_owner && !maker->is_own_export && length > 1 && name[length - 1] == '+' && name[length - 2] != '+';
+    bool looks_cut = is_owner && !builder->is_own_export && length > 1 && name[length - 1] == '+' &&
+                     name[length - 2] != '+';
     return looks_cut || row_is_cut_short(row, field) ? NULL : name;
 }
 
-static void read_names(const RunMaker *maker, const Row *row, Run *run) {
-    run->cluster = whole_name(maker, row, FIELD_CLUSTER);
-    run->account = whole_name(maker, row, FIELD_ACCOUNT);
-    run->user = whole_name(maker, row, FIELD_USER);
-    run->group = whole_name(maker, row, FIELD_GROUP);
-    run->partition = whole_name(maker, row, FIELD_PARTITION);
-    run->qos = whole_name(maker, row, FIELD_QOS);
+static void read_names(const RunBuilder *builder, const Row *row, Run *run) {
+    run->cluster = whole_name(builder, row, FIELD_CLUSTER);
+    run->account = whole_name(builder, row, FIELD_ACCOUNT);
+    run->user = whole_name(builder, row, FIELD_USER);
+    run->group = whole_name(builder, row, FIELD_GROUP);
+    run->partition = whole_name(builder, row, FIELD_PARTITION);
+    run->qos = whole_name(builder, row, FIELD_QOS);
     run->name = row->values[FIELD_JOB_NAME];
     const char *state = row->values[FIELD_STATE];
     run->state = state && *state != '?' ? slurm_state_word(state) : NULL;
 
-    run->reservation = whole_name(maker, row, FIELD_RESERVATION);
+    run->reservation = whole_name(builder, row, FIELD_RESERVATION);
     const char *id = row->values[FIELD_RESERVATION_ID];
     if (id && (!count_parse(id, &run->reservation_id) || run->reservation_id >= SLURM_NO_VALUE))
         run->reservation_id = 0;
@@ -185,7 +185,7 @@ static void read_names(const RunMaker *maker, const Row *row, Run *run) {
 }
 
 /* Fills a count that the TRES list lacks. */
-static void read_count(const Row *row, Field field, int64_t *count) {
+static void read_count(const Row *row, SacctField field, int64_t *count) {
     if (*count == RUN_ABSENT && row_has(row, field) && !count_parse(row->values[field], count))
         *count = RUN_ABSENT;
 }
@@ -245,7 +245,7 @@ static bool list_has(const char *list, const char *name, size_t length, char mar
 /* Up to Slurm 20.02 a GRES that was not a tracked TRES showed only in AllocGRES, which is for the whole job,
  * and in ReqGRES, which is for each node. Adds what `tracked` does not say. */
 static void append_gres(GString *list, const char *tracked, const Row *row, int64_t nodes) {
-    Field field = row_has(row, FIELD_ALLOC_GRES) ? FIELD_ALLOC_GRES : FIELD_REQ_GRES;
+    SacctField field = row_has(row, FIELD_ALLOC_GRES) ? FIELD_ALLOC_GRES : FIELD_REQ_GRES;
     if (row_is_cut_short(row, field) || g_str_has_suffix(row->values[field], "+")) {
         g_string_append(list, strstr(tracked, "gres/") ? "" : ",?");
         return;
@@ -269,7 +269,7 @@ static void append_gres(GString *list, const char *tracked, const Row *row, int6
 static void read_energy(const Row *row, Run *run) {
     static const char *const none[] = {"0", "4294967294", "18446744073709551614", "18446744073709551615",
                                        NULL};
-    Field field = row_has(row, FIELD_ENERGY_RAW) ? FIELD_ENERGY_RAW : FIELD_ENERGY;
+    SacctField field = row_has(row, FIELD_ENERGY_RAW) ? FIELD_ENERGY_RAW : FIELD_ENERGY;
     if (!row_has(row, field) || g_strv_contains(none, row->values[field]))
         return;
     Quantity quantity;
@@ -285,22 +285,23 @@ static void read_energy(const Row *row, Run *run) {
 
 /* A value that cannot be read is absent, or marked in the TRES list. Only a tariff that reads it holds the
  * run. */
-static void read_resources(RunMaker *maker, const Row *row, Run *run) {
-    Field field = run->start || row_has(row, FIELD_ALLOC_TRES) ? FIELD_ALLOC_TRES : FIELD_REQ_TRES;
+static void read_resources(RunBuilder *builder, const Row *row, Run *run) {
+    SacctField field = run->start || row_has(row, FIELD_ALLOC_TRES) ? FIELD_ALLOC_TRES : FIELD_REQ_TRES;
     const char *tracked = row_has(row, field) ? row->values[field] : "";
-    tres_read(tracked, run, maker->tres, NULL);
+    tres_read(tracked, run, builder->tres, NULL);
     read_count(row, FIELD_CPUS, &run->cpus);
     read_count(row, FIELD_NODES, &run->nodes);
     bool has_gres = row_has(row, FIELD_ALLOC_GRES) || row_has(row, FIELD_REQ_GRES);
     if (has_gres || (!run->tres && row->values[FIELD_ALLOC_GRES])) {
-        g_string_append_c(g_string_assign(maker->scratch, tracked), ',');
+        g_string_append_c(g_string_assign(builder->scratch, tracked), ',');
         if (has_gres)
-            append_gres(maker->scratch, tracked, row, run->nodes);
-        tres_read(maker->scratch->str, run, maker->tres, NULL);
+            append_gres(builder->scratch, tracked, row, run->nodes);
+        tres_read(builder->scratch->str, run, builder->tres, NULL);
     }
     if (!run->tres && run->start != run->end && row_has(row, FIELD_REQ_TRES) &&
         strstr(row->values[FIELD_REQ_TRES], "gres/gpu"))
-        tres_read("?", run, maker->tres, NULL); /* it asked for GPUs, and the row does not say what it got */
+        tres_read("?", run, builder->tres,
+                  NULL); /* it asked for GPUs, and the row does not say what it got */
     if (run->mem_kib == RUN_ABSENT && row_has(row, FIELD_REQ_MEM))
         read_requested_memory(row->values[FIELD_REQ_MEM], run);
     if (run->energy_j == RUN_ABSENT)
@@ -326,28 +327,28 @@ int64_t sacct_mem_peak_kib(const Row *row) {
                                                                                              : RUN_ABSENT;
 }
 
-bool sacct_run_preview(RunMaker *maker, const Row *row, Run *run) {
+bool sacct_run_preview(RunBuilder *builder, const Row *row, Run *run) {
     *run = run_blank();
-    read_names(maker, row, run);
-    return read_times(maker, row, true, run, NULL);
+    read_names(builder, row, run);
+    return read_times(builder, row, true, run, NULL);
 }
 
-bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error) {
+bool sacct_run_read(RunBuilder *builder, const Row *row, Run *run, GError **error) {
     bool has_run = true;
     *run = run_blank();
-    if (!read_ids(row, run, &has_run, error) || !read_times(maker, row, has_run, run, error))
+    if (!read_ids(row, run, &has_run, error) || !read_times(builder, row, has_run, run, error))
         return false;
-    read_names(maker, row, run);
+    read_names(builder, row, run);
     if (run->start && !run->account && row_has(row, FIELD_ACCOUNT))
         return refuse_cut(row, FIELD_ACCOUNT, error);
     if (run->start && !run->cluster && row_has(row, FIELD_CLUSTER))
         return refuse_cut(row, FIELD_CLUSTER, error);
-    read_resources(maker, row, run);
+    read_resources(builder, row, run);
     run->limit_s = limit_of(row);
     run->cpu_used_s = sacct_cpu_used_s(row);
     run->mem_peak_kib = sacct_mem_peak_kib(row);
     /* Nobody can export a poller's row again, so a bad account holds its run. */
-    return run_drop_bad_names(run, maker->is_own_export ? NULL : error) || maker->is_own_export;
+    return run_drop_bad_names(run, builder->is_own_export ? NULL : error) || builder->is_own_export;
 }
 
 static bool agrees_with_elapsed(const Row *row, DateOrder order) {
@@ -360,7 +361,7 @@ static bool agrees_with_elapsed(const Row *row, DateOrder order) {
 }
 
 DateOrder sacct_row_date_order(const Row *row) {
-    for (Field field = FIELD_SUBMIT; field <= FIELD_END; field++) {
+    for (SacctField field = FIELD_SUBMIT; field <= FIELD_END; field++) {
         DateOrder order = date_order_of(row->values[field]);
         if (order != ORDER_UNKNOWN)
             return order;

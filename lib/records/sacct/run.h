@@ -11,13 +11,13 @@ typedef struct {
     uint32_t local_origin;
     bool is_own_export; /* from a command that allot gave: nothing is clipped or cut short */
     GString *tres, *scratch;
-} RunMaker;
+} RunBuilder;
 
-/* The run borrows from the row and from the maker. Fails with ambiguous_dates where it needs `order`. */
-bool sacct_run_read(RunMaker *maker, const Row *row, Run *run, GError **error);
+/* The run borrows from the row and from the builder. Fails with ambiguous_dates where it needs `order`. */
+bool sacct_run_read(RunBuilder *builder, const Row *row, Run *run, GError **error);
 
 /* Reads only the times and names. False if the times cannot be read. */
-bool sacct_run_preview(RunMaker *maker, const Row *row, Run *run);
+bool sacct_run_preview(RunBuilder *builder, const Row *row, Run *run);
 
 /* The only order of day and month in which the row makes sense, else ORDER_UNKNOWN. */
 DateOrder sacct_row_date_order(const Row *row);

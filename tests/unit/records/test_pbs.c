@@ -13,10 +13,12 @@ Test(pbs, who_pays) {
     const char *const cases[][2] = {{"account=\"my project\" project=p", "my project"},
                                     {"account='a\"b'", "a\"b"},
                                     {"project=p", "p"},
+                                    {"account=\" p \"", "p"},
                                     {"account=\"\" project=_pbs_project_default", "lab"},
                                     {"jobname=\"x account=other\" account=mine", "mine"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         cr_expect_str_eq(all_runs(read_end(cases[i][0]), 1)->account, cases[i][1]);
+    cr_expect_null(all_runs(read_end("account=caf\xe9"), 1)->account);
 }
 
 Test(pbs, resources_of_each_dialect) {

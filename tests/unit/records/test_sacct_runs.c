@@ -38,7 +38,7 @@ Test(sacct_runs, steps_give_peak_memory_and_processor_time) {
                                2);
     cr_expect(runs[0].cpu_used_s == 3700 && runs[0].mem_peak_kib == 1536 * 1024);
     cr_expect(runs[1].cpu_used_s == RUN_ABSENT && runs[1].mem_peak_kib == RUN_ABSENT);
-    expect_rejection(read_job("NCPUS|User|Partition", "1||"), "like a step");
+    expect_rejection(read_job("NCPUS|User|Partition", "1||"), "may be a step");
 }
 
 Test(sacct_runs, exports_from_before_tres) {

@@ -62,6 +62,8 @@ Test(slurm_json, titles_and_log_lines_are_skipped) {
     all_runs(read_json("[ada@login ~]$ sacct --json | tee jobs\r\n\nsacct: a, b, c, d\n{'jobs': [" JOB
                        "]}\nsacct: debug: done\n" JOB),
              2);
+    cr_expect_str_eq(
+        all_runs(read_json("```json\n{'job_id': 7, 'account': ' a ', " TIME "}}\n```\n"), 1)->account, "a");
     const char *row =
         "JobID,Account,NCPUS,Submit,Start,End,Comment\n7,a,1,1740990000,None,None,x\n{'a': 1}\n";
     all_runs(read_json(row), 1);

@@ -1,6 +1,46 @@
-#include "lib/base/text.h"
-#include "lib/tariff/caseless.h"
+/* Operators, and the functions that read only their arguments. */
 #include "lib/tariff/words.h"
+
+#include "lib/base/text.h"
+
+#include <string.h>
+
+/* Text whose only remaining differences of case are ASCII's. The caller frees `*copy`. */
+static const char *fold_beyond_ascii(const char *text, char **copy) {
+    *copy = g_str_is_ascii(text) ? NULL : name_fold(text);
+    return *copy ? *copy : text;
+}
+
+int caseless_compare(const char *a, const char *b) {
+    g_autofree char *a_copy = NULL;
+    g_autofree char *b_copy = NULL;
+    return g_ascii_strcasecmp(fold_beyond_ascii(a, &a_copy), fold_beyond_ascii(b, &b_copy));
+}
+
+/* g_str_hash, blind to the bit that tells an ASCII capital, so that a look-up need not copy its key. */
+static guint hash_key(gconstpointer key) {
+    guint hash = 5381;
+    for (const unsigned char *at = key; *at; at++)
+        hash = hash * 33 + (*at | 0x20U);
+    return hash;
+}
+
+static gboolean same_key(gconstpointer a, gconstpointer b) {
+    return !g_ascii_strcasecmp(a, b);
+}
+
+GHashTable *caseless_map_new(void) {
+    return g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+}
+
+bool caseless_add(GHashTable *map, const char *key, const void *value) {
+    return !caseless_find(map, key) && g_hash_table_insert(map, name_fold(key), (void *)value);
+}
+
+const void *caseless_find(GHashTable *map, const char *key) {
+    g_autofree char *copy = NULL;
+    return g_hash_table_lookup(map, fold_beyond_ascii(key, &copy));
+}
 
 static bool calculate(Evaluator *evaluator, const Node *node, Register *out) {
     mpq_srcptr left = argument(evaluator, node, 0).number;
@@ -58,7 +98,7 @@ static bool matches(Evaluator *evaluator, const Node *node, Register *out) {
     return true;
 }
 
-/* `detail` is the truth that settles the matter without the right side. */
+/* `detail` is the value of the left side that decides the result. */
 static bool and_or(Evaluator *evaluator, const Node *node, Register *out) {
     const Value *side = evaluate(evaluator, node->arguments[0]);
     if (side && side->truth != node->word->detail)
@@ -67,7 +107,7 @@ static bool and_or(Evaluator *evaluator, const Node *node, Register *out) {
     return side != NULL;
 }
 
-static bool deny(Evaluator *evaluator, const Node *node, Register *out) {
+static bool negate(Evaluator *evaluator, const Node *node, Register *out) {
     out->value.truth = !argument(evaluator, node, 0).truth;
     return true;
 }
@@ -90,15 +130,15 @@ static bool look_up(Evaluator *evaluator, const Node *node, Register *out) {
     return true;
 }
 
-static bool pass_on(Evaluator *evaluator, const Node *node, Register *out) {
+static bool copy_value(Evaluator *evaluator, const Node *node, Register *out) {
     out->value = argument(evaluator, node, 0);
     return true;
 }
 
-const Word not_word = {"not", "c", 'c', deny, .level = LEVEL_NOT};
+const Word not_word = {"not", "c", 'c', negate, .level = LEVEL_NOT};
 const Word minus_word = {"-", "n", 'n', change_sign, .level = LEVEL_SIGN};
 const Word lookup_word = {"[]", "Tt", 'v', look_up};
-const Word let_word = {"let", "a", 'a', pass_on};
+const Word let_word = {"let", "a", 'a', copy_value};
 
 const Word operator_words[] = {
     {"or", "cc", 'c', and_or, IS_LAZY, true, LEVEL_OR},
@@ -115,5 +155,73 @@ const Word operator_words[] = {
     {"-", "nn", 'n', calculate, 0, 0, LEVEL_SUM},
     {"*", "nn", 'n', calculate, 0, 0, LEVEL_PRODUCT},
     {"/", "nn", 'n', calculate, 0, 0, LEVEL_PRODUCT},
+    {NULL},
+};
+
+static bool choose(Evaluator *evaluator, const Node *node, Register *out) {
+    const Value *condition = evaluate(evaluator, node->arguments[0]);
+    const Value *chosen = condition ? evaluate(evaluator, node->arguments[condition->truth ? 1 : 2]) : NULL;
+    if (chosen)
+        out->value = *chosen;
+    return chosen != NULL;
+}
+
+static bool extreme(Evaluator *evaluator, const Node *node, Register *out) {
+    out->value = argument(evaluator, node, 0);
+    for (int i = 1; i < node->argument_count; i++)
+        if (value_order(TYPE_NUMBER, argument(evaluator, node, i), out->value) == node->word->detail)
+            out->value = argument(evaluator, node, i);
+    return true;
+}
+
+/* These three set only the numerator: the denominator of their register is always 1. */
+static bool round_up(Evaluator *evaluator, const Node *node, Register *out) {
+    mpq_srcptr number = argument(evaluator, node, 0).number;
+    mpz_cdiv_q(mpq_numref(out->number), mpq_numref(number), mpq_denref(number));
+    return true;
+}
+
+static bool round_down(Evaluator *evaluator, const Node *node, Register *out) {
+    mpq_srcptr number = argument(evaluator, node, 0).number;
+    mpz_fdiv_q(mpq_numref(out->number), mpq_numref(number), mpq_denref(number));
+    return true;
+}
+
+static bool round_nearest(Evaluator *evaluator, const Node *node, Register *out) {
+    number_round(mpq_numref(out->number), argument(evaluator, node, 0).number, 1);
+    return true;
+}
+
+static bool ends_with(const char *text, size_t length, const char *suffix) {
+    if (strlen(suffix) > length)
+        return false;
+    const char *tail = text + length - strlen(suffix);
+    bool splits_character = (*tail & 0xc0) == 0x80;
+    return !splits_character && caseless_compare(tail, suffix) == 0;
+}
+
+static bool strip_suffix(Evaluator *evaluator, const Node *node, Register *out) {
+    out->value = argument(evaluator, node, 0);
+    const char *text = out->value.text;
+    size_t length = strlen(text);
+    for (int i = 1; i < node->argument_count; i++) {
+        const char *suffix = argument(evaluator, node, i).text;
+        if (ends_with(text, length, suffix)) {
+            out->value.text =
+                g_string_append_len(register_text(out), text, (gssize)(length - strlen(suffix)))->str;
+            break;
+        }
+    }
+    return true;
+}
+
+const Word function_words[] = {
+    {"if", "caa", 'a', choose, IS_LAZY},
+    {"max", "nn+", 'n', extreme, 0, ORDER_GREATER},
+    {"min", "nn+", 'n', extreme, 0, ORDER_LESS},
+    {"ceil", "n", 'n', round_up},
+    {"floor", "n", 'n', round_down},
+    {"round", "n", 'n', round_nearest},
+    {"strip_suffix", "tt+", 't', strip_suffix},
     {NULL},
 };
