@@ -4,7 +4,7 @@ if not criterion.found()
 endif
 
 # One program for each layer. Criterion's macros trip the stricter warnings.
-foreach name : ['balance', 'base', 'policy', 'poll', 'pricing', 'records', 'script', 'sheet', 'tariff']
+foreach name : ['balance', 'base', 'ingest', 'policy', 'poll', 'pricing', 'records', 'script', 'sheet', 'tariff']
   subdir('unit' / name)
   test(name, executable('test-' + name, sources,
     c_args: ['-Wno-conversion', '-Wno-missing-prototypes', '-Wno-format-nonliteral', '-Wno-shadow',

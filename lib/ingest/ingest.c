@@ -103,7 +103,7 @@ void ingest_add_totals(Ingest *ingest, const StoredRun *stored, int sign, GArray
                                   .day = share->day,
                                   .user = stored->user ? stored->user->id : 0,
                                   .cluster = stored->key.cluster,
-                                  .class = stored->partition_qos->id,
+                                  .partition_qos = stored->partition_qos->id,
                                   .runs = day == ingest->shares->len - 1 ? sign : 0,
                                   .charged = (Amount)sign * share->charged,
                                   .refunded = (Amount)sign * share->refunded};

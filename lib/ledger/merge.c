@@ -65,7 +65,7 @@ static bool move_totals(Db *db, int32_t gone, int32_t taker, GError **error) {
                                   .day = db_day(days, row, USAGE_DAY),
                                   .user = db_id(days, row, USAGE_USER),
                                   .cluster = db_id(days, row, USAGE_CLUSTER),
-                                  .class = db_id(days, row, USAGE_PARTITION_QOS),
+                                  .partition_qos = db_id(days, row, USAGE_PARTITION_QOS),
                                   .runs = sign * db_id(days, row, USAGE_RUNS),
                                   .charged = sign * db_amount(days, row, USAGE_CHARGED),
                                   .refunded = sign * db_amount(days, row, USAGE_REFUNDED)};

@@ -5,9 +5,9 @@
 static int compare_keys(const void *left, const void *right) {
     const TotalChange *a = left;
     const TotalChange *b = right;
-    const int32_t keys[][2] = {{a->account, b->account}, {a->resource, b->resource},
-                               {a->day, b->day},         {a->user, b->user},
-                               {a->class, b->class},     {a->cluster, b->cluster}};
+    const int32_t keys[][2] = {
+        {a->account, b->account}, {a->resource, b->resource},           {a->day, b->day},
+        {a->user, b->user},       {a->partition_qos, b->partition_qos}, {a->cluster, b->cluster}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1] ? -1 : 1;
@@ -37,7 +37,7 @@ DbTable *totals_table(GArray *changes) {
     for (guint i = 0; i < changes->len; i++) {
         const TotalChange *change = &g_array_index(changes, TotalChange, i);
         db_table_add(rows, DB_INT(change->account), DB_INT(change->resource), DB_INT(change->day),
-                     DB_INT(change->user), DB_INT(change->class), DB_INT(change->cluster),
+                     DB_INT(change->user), DB_INT(change->partition_qos), DB_INT(change->cluster),
                      DB_INT(change->runs), DB_AMOUNT(change->charged), DB_AMOUNT(change->refunded));
     }
     return rows;

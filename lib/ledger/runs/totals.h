@@ -6,7 +6,7 @@
 typedef struct {
     int32_t account, resource;
     Day day;
-    int32_t user, cluster, class;
+    int32_t user, cluster, partition_qos;
     int32_t runs;
     Amount charged, refunded; /* negative to take a charge out again */
 } TotalChange;

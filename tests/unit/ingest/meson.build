@@ -1,0 +1,3 @@
+sources = files(
+  'test_totals.c',
+)
