@@ -197,8 +197,10 @@ static Amount cost_between(const OpenCost *job, int64_t from, int64_t to) {
 
 OpenTotals balance_open_totals(const Balance *balance, const OpenCost *open, size_t count, int64_t now,
                                GTimeZone *zone) {
-    bool has_period = count > 0 && balance->period_starts != DAY_NONE;
-    int64_t began = has_period ? zone_midnight(zone, balance->period_starts) : 0;
+    Day first = opening_first_debited_day(&balance->opening);
+    if (balance->period_starts != DAY_NONE)
+        first = MAX(first, balance->period_starts);
+    int64_t began = count > 0 ? zone_midnight(zone, first) : 0;
     OpenTotals totals = {0};
     for (const OpenCost *job = open; count > 0; job++, count--) {
         if (job->start == 0) {

@@ -118,7 +118,8 @@ typedef struct {
     Amount queued;   /* the same for the waiting jobs */
 } OpenTotals;
 
-/* What some of a pool's open jobs cost it. The days before its live grants began are left out. */
+/* What some of a pool's open jobs cost it. The days before its live grants began are left out, and so
+ * are those that its opening balance covers. */
 OpenTotals balance_open_totals(const Balance *balance, const OpenCost *open, size_t count, int64_t now,
                                GTimeZone *zone);
 

@@ -4,16 +4,16 @@ enum {
     FORECAST_DAYS_MIN = 7 /* so that one busy first day does not set a new pool's rate */
 };
 
-static Day first_uncovered_day(const Opening *opening) {
+Day opening_first_debited_day(const Opening *opening) {
     return opening->is_set ? opening->through + 1 : DAY_MIN;
 }
 
 bool opening_covers(const Opening *opening, Day day) {
-    return day < first_uncovered_day(opening);
+    return day < opening_first_debited_day(opening);
 }
 
 bool opening_is_crossed(const Opening *from, const Opening *to, Day first, Day last) {
-    Day a = first_uncovered_day(from), b = first_uncovered_day(to);
+    Day a = opening_first_debited_day(from), b = opening_first_debited_day(to);
     return a != b && first < MAX(a, b) && last >= MIN(a, b);
 }
 
@@ -35,7 +35,7 @@ Amount usage_recent_rate(const DayUsage *usage, size_t count, const Opening *ope
     if (sum == 0)
         return 0;
     /* A pool with an opening balance is not new: its quiet days since the cut-over count. */
-    Day since = opening->is_set ? MIN(usage[0].day, first_uncovered_day(opening)) : usage[0].day;
+    Day since = opening->is_set ? MIN(usage[0].day, opening_first_debited_day(opening)) : usage[0].day;
     return sum / CLAMP(on - since + 1, FORECAST_DAYS_MIN, FORECAST_DAYS);
 }
 

@@ -22,6 +22,9 @@ typedef struct {
     bool is_debt; /* the admin has confirmed any debt that it leaves: see balance_opening_debt */
 } Opening;
 
+/* The first day whose recorded usage is drawn from the grants. */
+Day opening_first_debited_day(const Opening *opening);
+
 /* Whether the opening balance replaces the recorded usage of this day. */
 bool opening_covers(const Opening *opening, Day day);
 

@@ -162,3 +162,28 @@ Test(balance, impossible_grants_are_refused) {
     bad[3].ends--;
     cr_expect(grant_check(&bad[3], NULL));
 }
+
+Test(balance, a_running_job_reserves_nothing_for_days_that_an_opening_balance_covers) {
+    g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
+    Grant grants[] = {y2026()};
+    PoolFacts facts = {grants, 1, .opening = {UNITS(400), day("2026-06-30"), true}};
+    Balance b = balance_on(&facts, day("2026-07-01"));
+    int64_t midnight = zone_midnight(zone, day("2026-07-01"));
+    OpenCost job = {midnight - 2 * SECONDS_PER_DAY, 3 * SECONDS_PER_DAY, 72 * AMOUNT_ONE};
+    balance_add_open(&b, &job, 1, midnight + 3600, zone);
+    expect_units(b.running, "1");
+    expect_units(b.available, "576");
+}
+
+Test(balance, usage_crosses_opening_balances_where_just_one_covers_a_day) {
+    const Opening openings[] = {{0}, {0, 10, true}, {5, 10, true}, {0, 12, true}};
+    for (const Opening *a = openings; a < openings + G_N_ELEMENTS(openings); a++)
+        for (const Opening *b = openings; b < openings + G_N_ELEMENTS(openings); b++)
+            for (Day first = 8; first < 15; first++) {
+                bool differs = false;
+                for (Day last = first; last < 15; last++) {
+                    differs |= (last <= a->through) != (last <= b->through);
+                    cr_expect_eq(opening_is_crossed(a, b, first, last), differs);
+                }
+            }
+}
