@@ -50,7 +50,7 @@ static void report(const json_t *result) {
                            fix ? "Changed at the source (see `allot changed`)"
                                : "Changed at the source (--fix lists them for a decision)");
     found += print_finding(json_object_get(result, "gone"),
-                           "No longer at the source: purged, or never true (their charges stand)");
+                           "No longer at the source: purged, or never real (they stay charged)");
     if (found == 0)
         print_line("The ledger has every one of them, and no other.");
 }

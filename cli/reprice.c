@@ -12,9 +12,9 @@ static char *cluster, *from, *to;
 static gboolean shows_all;
 
 static const GOptionEntry options[] = {
-    TEXT_OPTION("cluster", 'M', cluster, "Whose history", "NAME"),
-    TEXT_OPTION("from", 0, from, "The runs that ended on this day or later", "DATE"),
-    TEXT_OPTION("to", 0, to, "...and on this day or earlier (default: today)", "DATE"),
+    TEXT_OPTION("cluster", 'M', cluster, "The cluster", "NAME"),
+    TEXT_OPTION("from", 0, from, "Only runs that ended on this day or later", "DATE"),
+    TEXT_OPTION("to", 0, to, "Only runs that ended on this day or earlier (default: today)", "DATE"),
     FLAG_OPTION("all", 0, shows_all, "Preview every account, not only the most affected"),
     {0},
 };
@@ -42,7 +42,7 @@ static const Column pool_columns[] = {
 static const Column hold_columns[] = {
     {"RUNS", "runs", CELL_COUNT}, {"REASON", "hold_reason"}, {"SUCH AS", "jobs"}, {0}};
 
-/* The file is parsed here too, so that a fault is told with the file's name. */
+/* The file is parsed here too, so that an error names the file. */
 static json_t *body_of(const Call *call, GError **error) {
     const char *path = call->arguments[0];
     g_autoptr(Tariff) tariff = path ? tariff_load(path, error) : NULL;
@@ -60,11 +60,11 @@ static void print_counts(const json_t *counts, const char *verb) {
     g_autofree char *runs = cell_at(counts, "runs", CELL_COUNT);
     g_autofree char *changed = cell_at(counts, "changed", CELL_COUNT);
     g_autofree char *held = cell_at(counts, "held", CELL_COUNT);
-    print_line("Of %s runs, %s %s charged otherwise, and %s %s held.", runs, changed, verb, held, verb);
+    print_line("Of %s runs, %s %s charged differently, and %s %s held.", runs, changed, verb, held, verb);
     json_int_t skipped = json_get_integer(counts, "skipped");
     if (skipped > 0)
         print_line("%lld keep their price: the tariff reads the name of a user who has been erased, or "
-                   "would pass them to another account across the day of an opening balance.",
+                   "would move them to another account across the day of an opening balance.",
                    skipped);
 }
 
@@ -128,7 +128,9 @@ static bool follow(Call *call, json_t *started, GError **error) {
     json_int_t entry = json_get_integer(started, "entry");
     g_autoptr(json_t) task = task_follow(call, started, error);
     if (!task) {
-        print_note("What it has repriced stands: run it again to finish, or `allot undo %lld`.", entry);
+        print_note(
+            "Some runs may be repriced already. Run the command again to finish, or `allot undo %lld`.",
+            entry);
         return false;
     }
     g_autoptr(json_t) outcome = json_pack("{sO sI sO}", "task", json_object_get(started, "id"), "entry",
@@ -141,7 +143,7 @@ static bool follow(Call *call, json_t *started, GError **error) {
     print_line("Repriced, as entry %lld.", entry);
     print_counts(outcome, "are now");
     if (!json_get_flag(outcome, "in_force"))
-        print_line("New runs still pay by the tariff in allotd's settings, which is another.");
+        print_line("New runs still pay by the tariff in allotd's settings, which is a different one.");
     return true;
 }
 
@@ -172,7 +174,7 @@ const Command reprice_command = {
     .arguments = "[TARIFF]",
     .summary = "Charge history again under another tariff",
     .details = "Without a file, the tariff is the one in force. Refunds and moves are kept.\n"
-               "allotd does the work, and resumes it after a crash. `allot undo ENTRY` takes it back.",
+               "allotd does the work, and resumes it after a crash. `allot undo ENTRY` reverses it.",
     .example =
         "allot reprice new.tariff --cluster rorqual --from 2026-01-01 --reason 'GPU weights corrected'",
     .options = options,

@@ -17,7 +17,7 @@ typedef struct {
     Watch watch;
     pthread_t thread;
     sem_t finished;
-    bool has_thread, is_told;
+    bool has_thread, is_finished;
     json_t *result;
     GError *failure;
 } Worker;
@@ -60,13 +60,13 @@ static json_t *progress_json(const Worker *worker) {
 
 static bool produce(Request *request, GString *chunk, G_GNUC_UNUSED GError **error) {
     Worker *worker = request->reply.state;
-    if (worker->is_told)
+    if (worker->is_finished)
         return true;
     worker->stop = worker->service->is_stopping;
-    worker->is_told = finishes_soon(worker);
-    g_autoptr(json_t) line = !worker->is_told ? progress_json(worker)
-                             : worker->result ? json_incref(worker->result)
-                                              : problem_json(request, worker->failure);
+    worker->is_finished = finishes_soon(worker);
+    g_autoptr(json_t) line = !worker->is_finished ? progress_json(worker)
+                             : worker->result     ? json_incref(worker->result)
+                                                  : problem_json(request, worker->failure);
     json_append_line(chunk, line);
     return true;
 }
@@ -88,7 +88,7 @@ json_t *progress_run(Request *request, LongWork long_work, GError **error) {
     worker->watch.stop = &worker->stop;
     worker->has_thread = pthread_create(&worker->thread, NULL, work, worker) == 0;
     if (!worker->has_thread)
-        return fail_null(error, ERROR_BUSY, "busy", "allotd has too much in hand: try again shortly");
+        return fail_null(error, ERROR_BUSY, "busy", "allotd is too busy: try again shortly");
     g_autoptr(json_t) first = progress_json(worker);
     json_t *reply = progress_stream(request, produce, worker);
     reply_json(request, request->reply.media_type, first);

@@ -5,14 +5,14 @@
 #include <sys/socket.h>
 
 enum {
-    YIELDING_BYTES_MAX = 128 << 20
+    UNTRUSTED_BYTES_MAX = 128 << 20
 };
 
 struct Connection {
     GList link;
     GQueue *queue; /* NULL once it has been told to close */
     int socket;
-    size_t yielding_bytes;
+    size_t untrusted_bytes;
 };
 
 struct Connections {
@@ -20,7 +20,7 @@ struct Connections {
     pthread_cond_t changed;
     GQueue by_state[CONNECTION_STATES];
     unsigned most;
-    size_t yielding_bytes;
+    size_t untrusted_bytes;
 };
 
 Connections *connections_new(unsigned most) {
@@ -36,8 +36,8 @@ static void move(Connections *all, Connection *connection, GQueue *queue) {
     if (connection->queue)
         g_queue_unlink(connection->queue, &connection->link);
     connection->queue = queue;
-    all->yielding_bytes -= connection->yielding_bytes;
-    connection->yielding_bytes = 0;
+    all->untrusted_bytes -= connection->untrusted_bytes;
+    connection->untrusted_bytes = 0;
     if (queue)
         g_queue_push_tail_link(queue, &connection->link);
     pthread_cond_signal(&all->changed);
@@ -48,17 +48,17 @@ static void cut_off(Connections *all, Connection *connection) {
     move(all, connection, NULL);
 }
 
-static unsigned count_in_hand(const Connections *all) {
-    return all->by_state[CONNECTION_YIELDING].length + all->by_state[CONNECTION_BUSY].length;
+static unsigned count_active(const Connections *all) {
+    return all->by_state[CONNECTION_UNTRUSTED].length + all->by_state[CONNECTION_BUSY].length;
 }
 
 Connection *connections_add(Connections *all, int socket) {
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){.link.data = connection, .socket = socket};
     pthread_mutex_lock(&all->lock);
-    GQueue *idle = &all->by_state[CONNECTION_IDLE], *yielding = &all->by_state[CONNECTION_YIELDING];
-    Connection *oldest = g_queue_peek_head(yielding->length > idle->length ? yielding : idle);
-    if (oldest && idle->length + count_in_hand(all) >= all->most)
+    GQueue *idle = &all->by_state[CONNECTION_IDLE], *untrusted = &all->by_state[CONNECTION_UNTRUSTED];
+    Connection *oldest = g_queue_peek_head(untrusted->length > idle->length ? untrusted : idle);
+    if (oldest && idle->length + count_active(all) >= all->most)
         cut_off(all, oldest);
     move(all, connection, idle);
     pthread_mutex_unlock(&all->lock);
@@ -76,16 +76,16 @@ void connections_set_state(Connections *all, Connection *connection, ConnectionS
                            size_t unread_bytes) {
     pthread_mutex_lock(&all->lock);
     move(all, connection, &all->by_state[state]);
-    if (state == CONNECTION_YIELDING)
-        all->yielding_bytes += connection->yielding_bytes = unread_bytes;
-    while (all->yielding_bytes > YIELDING_BYTES_MAX)
-        cut_off(all, g_queue_peek_head(&all->by_state[CONNECTION_YIELDING]));
+    if (state == CONNECTION_UNTRUSTED)
+        all->untrusted_bytes += connection->untrusted_bytes = unread_bytes;
+    while (all->untrusted_bytes > UNTRUSTED_BYTES_MAX)
+        cut_off(all, g_queue_peek_head(&all->by_state[CONNECTION_UNTRUSTED]));
     pthread_mutex_unlock(&all->lock);
 }
 
 void connections_wait_until_idle(Connections *all) {
     pthread_mutex_lock(&all->lock);
-    while (count_in_hand(all) > 0)
+    while (count_active(all) > 0)
         pthread_cond_wait(&all->changed, &all->lock);
     pthread_mutex_unlock(&all->lock);
 }

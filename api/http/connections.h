@@ -16,12 +16,13 @@ void connections_remove(Connections *all, Connection *connection);
 
 typedef enum {
     CONNECTION_IDLE,
-    CONNECTION_YIELDING, /* with a request in hand from someone who is not trusted to send or read in time */
-    CONNECTION_BUSY,     /* with any other request in hand */
+    CONNECTION_UNTRUSTED, /* with a request in progress from someone who is not trusted to send or read in
+                             time */
+    CONNECTION_BUSY,      /* with any other request in progress */
     CONNECTION_STATES,
 } ConnectionState;
 
-/* `unread_bytes` is the size of the answer that waits for it. Those of yielding connections are bounded too.
+/* `unread_bytes` is the size of the answer that waits for it. Those of untrusted connections are bounded too.
  */
 void connections_set_state(Connections *all, Connection *connection, ConnectionState state,
                            size_t unread_bytes);

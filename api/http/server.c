@@ -41,11 +41,11 @@ static void set_state(Server *server, struct MHD_Connection *connection, Connect
     connections_set_state(server->connections, noted, state, unread_bytes);
 }
 
-/* While it sends its body or reads the answer. Anyone with a login on a cluster is a user, so users who stall
- * must hold no place for certain, any more than strangers. */
+/* While it sends its body or reads the answer. Anyone with a login on a cluster is a user, so a user who
+ * stalls can be disconnected, like a stranger. */
 static ConnectionState state_while_transferring(const Exchange *exchange) {
     Role role = exchange->request->caller.role;
-    return role == ROLE_NONE ? CONNECTION_IDLE : role == ROLE_USER ? CONNECTION_YIELDING : CONNECTION_BUSY;
+    return role == ROLE_NONE ? CONNECTION_IDLE : role == ROLE_USER ? CONNECTION_UNTRUSTED : CONNECTION_BUSY;
 }
 
 /* Called when the headers have come, for each part of the body, and once more at its end. */

@@ -23,5 +23,5 @@ bool server_tidy(Server *server, GError **error);
 /* Takes no more requests, and returns at once. */
 void server_close(Server *server);
 
-/* After that: waits for the requests in hand, and frees. */
+/* After that: waits for the requests in progress, and frees. */
 void server_free(Server *server);

@@ -175,6 +175,17 @@ static void set_method(CURL *curl, const Exchange *exchange) {
     }
 }
 
+static size_t read_header(char *line, size_t size, size_t count, void *data) {
+    static const char preview[] = "Allot-Preview:";
+    Exchange *exchange = data;
+    char **wanted = exchange->request->preview;
+    if (wanted && count > strlen(preview) && g_ascii_strncasecmp(line, preview, strlen(preview)) == 0) {
+        g_free(*wanted);
+        *wanted = g_strchomp(g_strndup(line, count));
+    }
+    return munge_read_header(line, size, count, &exchange->challenge);
+}
+
 /* Gives whether to send it again, signed. */
 static bool attempt(Exchange *exchange) {
     CURL *curl = exchange->client->curl;
@@ -185,8 +196,8 @@ static bool attempt(Exchange *exchange) {
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, munge_read_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange->challenge);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, read_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->failure);
     transport_set(curl, &exchange->client->settings, &exchange->stranger);
     set_method(curl, exchange);

@@ -26,6 +26,7 @@ typedef struct {
     const char *content_type; /* of `upload`; NULL for application/octet-stream */
     FILE *download;           /* takes a good reply as it arrives, in place of the JSON result */
     const char *header;       /* one more, such as "If-Match: 3" */
+    char **preview;           /* receives a dry run's Allot-Preview header, as a whole line */
     /* For a target with progress=true: takes each line of the reply before the last. */
     void (*on_progress)(const json_t *progress);
 } HttpRequest;

@@ -36,14 +36,20 @@ bool body_set_instant(json_t *body, const char *key, const char *text, GError **
     return true;
 }
 
-json_t *write_send_at(Call *call, const char *method, const GString *target, json_t *body,
-                      json_int_t revision, GError **error) {
-    g_autoptr(GString) full = g_string_new(target->str);
+static json_t *send_write(const Call *call, HttpRequest request, json_t *body, GError **error) {
+    g_autoptr(GString) full = g_string_new(request.target->str);
     target_add(full, "dry_run", call->dry_run ? "true" : NULL);
     g_autoptr(json_t) sent = body ? json_copy(body) : call->reason ? json_object() : NULL;
     body_set_text(sent, "reason", call->reason);
+    request.target = full;
+    request.body = sent;
+    return client_request(call->client, &request, error);
+}
+
+json_t *write_send_at(Call *call, const char *method, const GString *target, json_t *body,
+                      json_int_t revision, GError **error) {
     g_autofree char *header = revision ? g_strdup_printf("If-Match: \"%lld\"", revision) : NULL;
-    return client_request(call->client, &(HttpRequest){method, full, sent, .header = header}, error);
+    return send_write(call, (HttpRequest){method, target, .header = header}, body, error);
 }
 
 json_t *write_send(Call *call, const char *method, const GString *target, json_t *body, GError **error) {
@@ -117,14 +123,16 @@ size_t notices_print(const json_t *reply) {
 json_t *write_send_confirmed(Call *call, const char *method, const GString *target, json_t *body,
                              GError **error) {
     bool asks = confirm_is_due(call);
+    g_autofree char *digest = NULL;
     if (asks) {
         Call trial = *call;
         trial.dry_run = TRUE;
-        g_autoptr(json_t) preview = write_send(&trial, method, target, body, error);
+        g_autoptr(json_t) preview =
+            send_write(&trial, (HttpRequest){method, target, .preview = &digest}, body, error);
         if (!preview || (notices_print(preview) > 0 && !confirm_ask(error)))
             return NULL;
     }
-    json_t *reply = write_send(call, method, target, body, error);
+    json_t *reply = send_write(call, (HttpRequest){method, target, .header = digest}, body, error);
     if (!asks && !call->json)
         notices_print(reply);
     return reply;

@@ -136,7 +136,8 @@ static const Check checks[] = {
 static char *subject_of(Db *db, const Check *check, const DbRows *rows, int row, GError **error) {
     if (!check->names_runs)
         return g_strdup(db_text(rows, row, 0));
-    RunKey key = {db_id(rows, row, 0), db_int(rows, row, 1), db_int(rows, row, 2)};
+    RunKey key = {db_id(rows, row, db_column(rows, "cluster")), db_int(rows, row, db_column(rows, "job")),
+                  db_int(rows, row, db_column(rows, "key_time"))};
     g_autoptr(Cluster) cluster = cluster_get(db, key.cluster, error);
     return cluster ? run_subject(cluster->name, key) : NULL;
 }
@@ -161,7 +162,7 @@ static bool make_check(Db *db, const Check *check, Audit *audit, GError **error)
 static bool audit_snapshot(Db *db, void *context, GError **error) {
     Audit *audit = context;
     RunScan scan = {.filter = RUN_FILTER_ALL, .watch = audit->watch, .visit = audit_page, .context = audit};
-    scan.filter.has_set_aside = true;
+    scan.filter.includes_dismissed = true;
     if (!ingest_scan(db, &scan, error))
         return false;
     write_totals(db, audit);

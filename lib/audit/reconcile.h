@@ -1,4 +1,4 @@
-/* Comparing all that a source holds for a stretch of time with the ledger. */
+/* Comparing all that a source holds for a period with the ledger. */
 #pragma once
 
 #include "lib/ingest/ingest.h"
@@ -20,7 +20,7 @@ Reconciliation *reconciliation_new(Db *db, ReconcileOptions options, GError **er
 void reconciliation_free(Reconciliation *reconciliation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reconciliation, reconciliation_free)
 
-/* The source's runs, in any order. Those that ended outside the stretch are passed over. */
+/* The source's runs, in any order. Those that ended outside the period are skipped. */
 bool reconciliation_add(Reconciliation *reconciliation, const OpenJob *jobs, size_t count, GError **error);
 
 /* {"checked", "through", "fixed", "missing", "changed", "gone"}. Each of the last three has "runs", the

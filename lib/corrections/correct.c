@@ -1,7 +1,7 @@
 #include "lib/corrections/correct.h"
 
 #include "lib/ingest/scan.h"
-#include "lib/ledger/runs/repricing.h"
+#include "lib/ledger/runs/corrections.h"
 
 typedef struct Correcting Correcting;
 
@@ -12,9 +12,9 @@ typedef bool Revision(Ingest *ingest, Correcting *work, StoredRun *run, GError *
 struct Correcting {
     Revision *revise;
     int64_t entry;
-    int64_t share;        /* of a refund */
-    int32_t account;      /* of a move */
-    RunStanding standing; /* of the current run, when undoing */
+    int64_t share;           /* of a refund */
+    int32_t account;         /* of a move */
+    RunAfterUndo after_undo; /* of the current run, when undoing */
     bool is_undo;
     int64_t runs;
     GTree *amounts; /* of Amount, by the resource's name */
@@ -36,7 +36,7 @@ static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, 
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         StoredRun revised = *stored;
         if (work->is_undo)
-            work->standing = run_scan_standing(page, (int)i);
+            work->after_undo = run_scan_after_undo(page, (int)i);
         if (!work->revise(ingest, work, &revised, error))
             return false;
         /* A held run is stored with its reason, which only pricing gives. */
@@ -109,7 +109,7 @@ static bool refund(G_GNUC_UNUSED Ingest *ingest, Correcting *work, StoredRun *ru
 }
 
 json_t *runs_refund(Db *db, const Correction *correction, int64_t share, GError **error) {
-    /* To the six places that the journal keeps, from which undoing works shares out again. */
+    /* Rounded as the journal stores it, because an undo recalculates shares from the journal. */
     Amount kept = 0;
     if (!amount_parse(amount_text(share).s, &kept, error))
         return NULL;
@@ -149,7 +149,7 @@ static int64_t undo(Db *db, const Entry *entry, AccountWatch watch, Revision *re
 
 static bool unrefund(G_GNUC_UNUSED Ingest *ingest, Correcting *work, StoredRun *run,
                      G_GNUC_UNUSED GError **error) {
-    run->refund_share = work->standing.refund_share;
+    run->refund_share = work->after_undo.refund_share;
     return true;
 }
 
@@ -159,13 +159,13 @@ int64_t runs_undo_refund(Db *db, const Entry *entry, AccountWatch watch, GError 
 
 /* The run's tariff says who pays when no move is left, because it may have been repriced meanwhile. */
 static bool unmove(Ingest *ingest, Correcting *work, StoredRun *run, GError **error) {
-    const RunStanding *standing = &work->standing;
-    if (standing->moved_to || standing->was_assigned) {
-        assign(run, standing->moved_to ? standing->moved_to : standing->unmoved_account);
+    const RunAfterUndo *after_undo = &work->after_undo;
+    if (after_undo->moved_to || after_undo->was_assigned) {
+        assign(run, after_undo->moved_to ? after_undo->moved_to : after_undo->unmoved_account);
         return true;
     }
     run->marks &= ~(unsigned)MARK_MOVED;
-    run->account = standing->unmoved_account;
+    run->account = after_undo->unmoved_account;
     Pricer *pricer = ingest_pricer(ingest, run->tariff, error);
     if (pricer)
         ingest_price_again(ingest, run, pricer);
@@ -177,9 +177,9 @@ int64_t runs_undo_move(Db *db, const Entry *entry, AccountWatch watch, GError **
 }
 
 static bool unreprice(Ingest *ingest, Correcting *work, StoredRun *run, GError **error) {
-    Pricer *pricer = ingest_pricer(ingest, work->standing.earlier_tariff, error);
+    Pricer *pricer = ingest_pricer(ingest, work->after_undo.earlier_tariff, error);
     if (pricer && ingest_price_again(ingest, run, pricer))
-        run->tariff = work->standing.earlier_tariff;
+        run->tariff = work->after_undo.earlier_tariff;
     return pricer;
 }
 

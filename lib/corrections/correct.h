@@ -24,5 +24,5 @@ json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError 
 int64_t runs_undo_refund(Db *db, const Entry *entry, AccountWatch watch, GError **error);
 int64_t runs_undo_move(Db *db, const Entry *entry, AccountWatch watch, GError **error);
 
-/* Refused while the repricing is under way, or a later one stands on any of its runs. */
+/* Refused while the repricing is under way, or a later one has changed any of its runs. */
 int64_t runs_undo_repricing(Db *db, const Entry *entry, AccountWatch watch, GError **error);

@@ -1,7 +1,7 @@
 #include "lib/corrections/decide.h"
 
 #include "lib/ingest/write.h"
-#include "lib/ledger/runs/decisions.h"
+#include "lib/ledger/runs/corrections.h"
 
 typedef struct {
     Decision *decision;

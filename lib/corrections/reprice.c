@@ -1,7 +1,7 @@
 #include "lib/corrections/reprice.h"
 
 #include "lib/ingest/scan.h"
-#include "lib/ledger/runs/repricing.h"
+#include "lib/ledger/runs/corrections.h"
 
 json_t *repricing_start(Db *db, const Repricing *repricing, Actor actor, const char *reason, GError **error) {
     int32_t tariff = TARIFF_DEFAULT_ID;

@@ -1,6 +1,6 @@
 /* A batch of records: which are new, which are known, and which have changed. */
 #include "lib/ingest/write.h"
-#include "lib/ledger/runs/decisions.h"
+#include "lib/ledger/runs/corrections.h"
 #include "lib/pricing/run_index.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "lib/base/text.h"
 #include "lib/ledger/erasure.h"
-#include "lib/ledger/runs/repricing.h"
+#include "lib/ledger/runs/corrections.h"
 #include "lib/pricing/identity.h"
 #include "lib/pricing/spread.h"
 

@@ -1,12 +1,14 @@
 """Refunds and moves."""
 import contextlib
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import psycopg2
 import pytest
 
-from rig import Job, eventually
+from rig import BUILD, Job, eventually
 
 TARIFF = 'resource cpu "hours"\ncharge cpu = cpus * hours when partition != "odd"\n'
 
@@ -138,6 +140,21 @@ def test_a_blank_never_widens_a_filter_or_names_an_account(ledger):
         assert ledger.cli("refund", *words, "--cluster=rig", "--reason=x", status=None).returncode
     assert (used(ledger), len(ledger.items("/v1/accounts"))) == ("10", 3)
     assert "runs of any age" in ledger.cli("refund", "--all", "--cluster=rig", "--reason=x").stderr
+
+
+def test_yes_at_a_terminal_does_only_what_the_question_was_about(ledger):
+    ledger.upload(Job(cpus=10))
+    keyboard, terminal = os.openpty()
+    env = {"ALLOT_URL": ledger.url, "ALLOT_TOKEN": ledger.admin_token}
+    with subprocess.Popen([BUILD / "cli/allot", "refund", "--user=ada", "--reason=x"], env=env, text=True,
+                          stdin=terminal, stderr=subprocess.PIPE) as command:
+        question = command.stderr.readline()
+        ledger.upload(Job(cpus=5))
+        os.write(keyboard, b"y\n")
+        assert "1 in all" in question and "changed since the preview" in command.stderr.read()
+    os.close(keyboard)
+    os.close(terminal)
+    assert used(ledger) == "15"
 
 
 def test_a_held_run_keeps_its_refund_until_it_is_charged(ledger):

@@ -29,7 +29,7 @@ DbRows *run_scan_clusters(Db *db, int32_t cluster, int64_t entry, GError **error
 bool run_scan_matching(Db *db, int32_t cluster, const RunFilter *filter, GError **error) {
     db_queue(db, sql_plan_for_all_rows);
     bool has_interval = filter->running_to != 0;
-    return db_exec(db, error, sql_scan_matching, DB_INT(cluster), DB_BOOL(filter->has_set_aside),
+    return db_exec(db, error, sql_scan_matching, DB_INT(cluster), DB_BOOL(filter->includes_dismissed),
                    DB_ID(filter->job), DB_ID(filter->key_time), DB_ID(filter->account), DB_ID(filter->user),
                    DB_TEXT(filter->partition), DB_TEXT(filter->state),
                    has_interval ? DB_INT(filter->running_from) : DB_NULL, DB_ID(filter->running_to),
@@ -48,12 +48,12 @@ DbRows *run_scan_next(Db *db, GError **error) {
     return page;
 }
 
-RunStanding run_scan_standing(const DbRows *page, int row) {
-    return (RunStanding){.earlier_tariff = db_id(page, row, db_column(page, "earlier_tariff")),
-                         .refund_share = db_int(page, row, db_column(page, "standing_share")),
-                         .moved_to = db_id(page, row, db_column(page, "moved_to")),
-                         .unmoved_account = db_id(page, row, db_column(page, "unmoved_account")),
-                         .was_assigned = db_int(page, row, db_column(page, "unmoved_marks")) & MARK_MOVED};
+RunAfterUndo run_scan_after_undo(const DbRows *page, int row) {
+    return (RunAfterUndo){.earlier_tariff = db_id(page, row, db_column(page, "earlier_tariff")),
+                          .refund_share = db_int(page, row, db_column(page, "standing_share")),
+                          .moved_to = db_id(page, row, db_column(page, "moved_to")),
+                          .unmoved_account = db_id(page, row, db_column(page, "unmoved_account")),
+                          .was_assigned = db_int(page, row, db_column(page, "unmoved_marks")) & MARK_MOVED};
 }
 
 bool run_filter_count_open(Db *db, const RunFilter *filter, int64_t *count, GError **error) {

@@ -18,7 +18,7 @@ typedef struct {
     int64_t running_from, running_to; /* both or neither: it ran at some instant between them */
     Day from, to;                     /* of its last day */
     int32_t duplicate_of;             /* another cluster that has the same run, and has not refunded it */
-    bool has_set_aside;               /* also dismissed runs and likely twins */
+    bool includes_dismissed;          /* also dismissed runs and likely twins */
 } RunFilter;
 
 #define RUN_FILTER_ALL ((RunFilter){.from = DAY_NONE, .to = DAY_NONE})
@@ -29,7 +29,7 @@ DbRows *run_scan_clusters(Db *db, int32_t cluster, int64_t entry, GError **error
 
 bool run_scan_matching(Db *db, int32_t cluster, const RunFilter *filter, GError **error);
 
-/* The runs that an entry altered, as they are now. See run_scan_standing. */
+/* The runs that an entry altered, as they are now. See run_scan_after_undo. */
 bool run_scan_altered_by(Db *db, int32_t cluster, int64_t entry, GError **error);
 
 /* Rows for runs_read. A page with none is the last, and ends the scan. */
@@ -42,9 +42,9 @@ typedef struct {
     int32_t moved_to;        /* or 0 */
     int32_t unmoved_account; /* before its first move, or 0 */
     bool was_assigned;       /* an admin had chosen that account too */
-} RunStanding;
+} RunAfterUndo;
 
-RunStanding run_scan_standing(const DbRows *page, int row);
+RunAfterUndo run_scan_after_undo(const DbRows *page, int row);
 
 /* Jobs that ran in the filter's interval and would match it, but have yet to finish. */
 bool run_filter_count_open(Db *db, const RunFilter *filter, int64_t *count, GError **error);

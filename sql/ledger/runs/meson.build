@@ -1,8 +1,7 @@
 foreach file : files(
-  'decisions.sql',
+  'corrections.sql',
   'open.sql',
   'reconciled.sql',
-  'repricing.sql',
   'runs.sql',
   'scan.sql',
   'totals.sql',

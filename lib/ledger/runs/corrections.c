@@ -1,7 +1,8 @@
-#include "lib/ledger/runs/repricing.h"
+#include "lib/ledger/runs/corrections.h"
 
 #include "lib/db/locks.h"
-#include "sql/ledger/runs/repricing.sql.h"
+#include "sql/ledger/runs/corrections.sql.h"
+#include "sql/ledger/runs/runs.sql.h"
 
 #define RANGE(left)                                                                                          \
     DB_INT((left)->after.cluster), DB_DAY((left)->from), DB_DAY((left)->to), DB_INT((left)->tariff)
@@ -25,16 +26,29 @@ bool repricing_check_undoable(Db *db, int64_t entry, GError **error) {
     g_autoptr(DbRows) task = db_query(db, error, sql_repricing_task, DB_INT(entry));
     if (!task)
         return false;
-    if (db_count(task) > 0 && db_bool(task, 0, 2))
+    if (db_count(task) > 0 && db_bool(task, 0, db_column(task, "is_unfinished")))
         return fail(error, ERROR_CONFLICT, "still_repricing",
                     "task %s is still repricing these runs: wait for it, or cancel it, and then undo",
-                    db_text(task, 0, 1));
+                    db_text(task, 0, db_column(task, "id")));
     lock_shared(db, LOCK_NAMES, 0);
     if (db_count(task) > 0)
-        lock_exclusive(db, LOCK_CORRECTION, db_id(task, 0, 0));
+        lock_exclusive(db, LOCK_CORRECTION, db_id(task, 0, db_column(task, "cluster")));
     g_autoptr(DbRows) later = db_query(db, error, sql_later_repricing, DB_INT(entry));
     if (later && db_count(later) > 0)
         return fail(error, ERROR_CONFLICT, "repriced_since",
                     "entry %s has repriced some of these runs again: undo that first", db_text(later, 0, 0));
     return later;
+}
+
+DbRows *undecided_changes(Db *db, RunKey after, int limit, GError **error) {
+    return db_query(db, error, sql_undecided_changes, DB_INT(after.cluster), DB_INT(after.job),
+                    DB_INT(after.time), DB_INT(limit));
+}
+
+void changes_dismiss(Db *db, int32_t cluster, DbTable *keys) {
+    db_queue(db, sql_dismiss_changes, DB_INT(cluster), DB_TABLE(keys));
+}
+
+void changes_unlist(Db *db, int32_t cluster, DbTable *keys) {
+    db_queue(db, sql_unlist_changed_runs, DB_INT(cluster), DB_TABLE(keys));
 }

@@ -1,4 +1,4 @@
-/* The stored runs that a repricing has yet to reach. */
+/* The queries of repricing, and of decisions on changed runs. */
 #pragma once
 
 #include "lib/ledger/runs/runs.h"
@@ -22,3 +22,10 @@ DbRows *repricing_openings(Db *db, GError **error);
 
 /* Takes the cluster's correction lock, so that the answer holds until the transaction ends. */
 bool repricing_check_undoable(Db *db, int64_t entry, GError **error);
+
+/* Rows for runs_read, of changed runs that wait for an admin: up to `limit` after a key, in key order. */
+DbRows *undecided_changes(Db *db, RunKey after, int limit, GError **error);
+
+/* Queued. `keys` has (job, key_time). */
+void changes_dismiss(Db *db, int32_t cluster, DbTable *keys);
+void changes_unlist(Db *db, int32_t cluster, DbTable *keys);
