@@ -1,4 +1,6 @@
-/* Accounts: their particulars, their state, their names, and merging two. */
+/* Accounts: their details, their state, their names, and merging two. */
+#include "lib/ledger/accounts.h"
+
 #include "api/routes/handler.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/merge.h"
@@ -32,11 +34,11 @@ static json_t *list_accounts(Request *request, Page *page, GError **error) {
     return page_of_rows(page, find_accounts(request, page, 0, request->query, error));
 }
 
-/* Locks the path's account, heeds If-Match, and gives the account as it then stands. */
+/* Locks the path's account, checks If-Match, and gives its revision, state and name. */
 static DbRows *begin_change(Request *request, GError **error) {
     if (!write_touch(request, request->account.id, NULL, error))
         return NULL;
-    g_autoptr(DbRows) row = db_query(request->db, error, sql_account_standing, DB_INT(request->account.id));
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_account_revision, DB_INT(request->account.id));
     return row && request_check_revision(request, db_int(row, 0, COLUMN_REVISION), error)
                ? g_steal_pointer(&row)
                : NULL;
@@ -53,11 +55,7 @@ static bool set_parent(Request *request, GError **error) {
         return fail(error, ERROR_INVALID, "bad_field", "give either parent or parent_follows_slurm");
     if (name && !request_find_account(request, name, false, &parent, error))
         return false;
-    g_autoptr(DbRows) set =
-        db_query(request->db, error, sql_set_parent, DB_INT(request->account.id), DB_ID(parent.id));
-    return set && (db_count(set) > 0 || fail(error, ERROR_CONFLICT, "parent_cycle",
-                                             "%s cannot be the parent: it is %s itself, or stands below it",
-                                             parent.name, request->account.name));
+    return account_set_parent(request->db, request->account.id, parent.id, error);
 }
 
 static json_t *edit_account(Request *request, GError **error) {
@@ -72,7 +70,7 @@ static json_t *edit_account(Request *request, GError **error) {
     g_autoptr(DbRows) before = begin_change(request, error);
     if (!before || (has_parent && !set_parent(request, error)))
         return NULL;
-    db_queue(request->db, sql_edit_account, DB_INT(request->account.id), DB_JSON(changes));
+    account_edit(request->db, request->account.id, changes);
     json_t *detail = json_copy(changes);
     /* A contact is a person, whom the journal must not name. */
     if (field_text(detail, "contact"))
@@ -88,7 +86,7 @@ static json_t *set_state(Request *request, const char *kind, const char *state, 
     if (g_str_equal(was, state))
         return fail_null(error, ERROR_CONFLICT, "same_state", "%s is already %s", request->account.name,
                          state);
-    db_queue(request->db, sql_set_account_state, DB_INT(request->account.id), DB_TEXT(state));
+    account_set_state(request->db, request->account.id, state);
     return end_change(request, kind, json_pack("{ss ss}", "state", state, "was", was), error);
 }
 
@@ -105,22 +103,11 @@ static json_t *reopen_account(Request *request, GError **error) {
 }
 
 static json_t *rename_account(Request *request, GError **error) {
-    Db *db = request->db;
-    int32_t id = request->account.id;
     const char *name = field_text(request->body, "name");
-    names_lock_for_change(db);
+    names_lock_for_change(request->db);
     g_autoptr(DbRows) before = begin_change(request, error);
-    g_autoptr(DbRows) holder = before ? db_query(db, error, sql_claim_account_name, DB_INT(id),
-                                                 DB_TEXT(request_folded(request, name)), DB_TEXT(name))
-                                      : NULL;
-    if (!holder)
+    if (!before || !account_rename(request->db, request->account.id, name, error))
         return NULL;
-    if (db_id(holder, 0, 0) != id)
-        return fail_null(error, ERROR_CONFLICT, "name_taken",
-                         "\"%s\" is, or was, the name of another account: choose another, or merge the two",
-                         name);
-    db_queue(db, sql_free_merged_name, DB_INT(id), DB_TEXT(name));
-    db_queue(db, sql_rename_account, DB_INT(id), DB_TEXT(name));
     return end_change(request, "rename",
                       json_pack("{ss ss}", "name", name, "was", db_text(before, 0, COLUMN_NAME)), error);
 }
@@ -132,7 +119,8 @@ static json_t *merge_account(Request *request, GError **error) {
     if (!request_find_account(request, field_text(request->body, "to_account"), false, &taker, error))
         return NULL;
     if (taker.id == gone.id)
-        return fail_null(error, ERROR_CONFLICT, "same_account", "both names already lead to %s", taker.name);
+        return fail_null(error, ERROR_CONFLICT, "same_account", "both names already mean the account %s",
+                         taker.name);
     Act act = request_act(request);
     int64_t runs;
     if (!write_touch_all(request, (Touch[]){{gone.id}, {taker.id}}, 2, error) ||
@@ -154,7 +142,7 @@ static const Field filters[] = {
     {0},
 };
 
-static const Field particulars[] = {
+static const Field details[] = {
     {"title", FIELD_TEXT, FIELD_NULLABLE},
     {"contact", FIELD_TEXT, FIELD_NULLABLE},
     {"tags", FIELD_NAME, FIELD_LIST},
@@ -169,7 +157,7 @@ static const Field reason[] = {OPTIONAL_REASON, {0}};
 const Route account_routes[] = {
     {"GET", "/v1/accounts", FOR_VIEWERS, .list = list_accounts, .query = filters},
     {"GET", "/v1/accounts/{account}", FOR_VIEWERS, get_account},
-    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account, .body = particulars},
+    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account, .body = details},
     {"POST", "/v1/accounts/{account}/suspend", FOR_ADMIN | FOR_LIMITED, suspend_account, .body = reason},
     {"POST", "/v1/accounts/{account}/close", FOR_ADMIN | FOR_LIMITED, close_account, .body = reason},
     {"POST", "/v1/accounts/{account}/reopen", FOR_ADMIN | FOR_LIMITED, reopen_account, .body = reason},

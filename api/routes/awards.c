@@ -25,21 +25,3 @@ bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GErr
     return payers_check_new_pools(request, pools, error) &&
            write_touch(request, request->account.id, resource->name, error);
 }
-
-static bool load(Request *request, int64_t id, Award *award, GError **error) {
-    return request_keep(request, award_load(request->db, id, award, error), db_rows_free);
-}
-
-bool grant_find(Request *request, int64_t id, Award *award, GError **error) {
-    g_autoptr(DbRows) seen = db_query(request->db, error, sql_sees_grant, DB_SCOPE(request), DB_INT(id));
-    if (seen && db_count(seen) == 0)
-        return not_found(error, "grant");
-    return seen && load(request, id, award, error);
-}
-
-bool grant_reload(Request *request, Award *award, GError **error) {
-    int32_t touched = award->account;
-    return load(request, award->terms.id, award, error) &&
-           (award->account == touched ||
-            fail(error, ERROR_STALE, "stale", "the grant has just moved to another account: try again"));
-}

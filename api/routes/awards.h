@@ -1,4 +1,4 @@
-/* What the routes that give, move or state hours share. */
+/* Finding the resource and the pool that a write names. */
 #pragma once
 
 #include "api/routes/notices.h"
@@ -15,9 +15,3 @@ bool resource_want(Request *request, const char *name, Resource *resource, json_
 /* Locks the path's account, and finds or makes the path's resource. If the account is new, adds a notice and
  * calls payers_check_new_pools. */
 bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error);
-
-/* Fails as "unknown_grant" also where the caller may not see it. Its strings last as long as the request. */
-bool grant_find(Request *request, int64_t id, Award *award, GError **error);
-
-/* Reads a grant again once its account is touched, since only then can it no longer change. */
-bool grant_reload(Request *request, Award *award, GError **error);

@@ -3,7 +3,6 @@
 
 #include "api/routes/awards.h"
 #include "api/routes/users.h"
-#include "sql/api/members.sql.h"
 
 static json_t *list_caps(Request *request, Page *page, GError **error) {
     const Account *account = &request->account;
@@ -39,12 +38,8 @@ static json_t *change_cap(Request *request, GError **error) {
         !path_pool_touch(request, &resource, notices, error))
         return NULL;
     Amount amount = field_amount(request->body, "amount", 0);
-    g_autoptr(DbRows) rows = is_set ? db_query(request->db, error, sql_put_cap, DB_INT(account), DB_INT(user),
-                                               DB_INT(resource.id), DB_AMOUNT(amount))
-                                    : db_query(request->db, error, sql_drop_cap, DB_INT(account),
-                                               DB_INT(user), DB_INT(resource.id));
-    if (!rows || (!is_set && db_count(rows) == 0))
-        return rows ? not_found(error, "user") : NULL;
+    if (!member_cap_set(request->db, account, user, resource.id, is_set ? &amount : NULL, error))
+        return NULL;
     g_autoptr(json_t) cap = is_set ? json_amount(amount) : json_null();
     return reply_with_entry(
         request, "cap", json_pack("{si ss sO}", "user_id", user, "resource", resource.name, "cap", cap),

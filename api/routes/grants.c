@@ -1,5 +1,6 @@
-/* One grant at a time: giving, amending, revoking and reading it. */
+/* One grant at a time: giving, amending, revoking, reading and transferring. */
 #include "api/routes/awards.h"
+#include "lib/ledger/pools/transfers.h"
 #include "sql/api/awards.sql.h"
 
 #define SLICES_FIELD                                                                                         \
@@ -13,6 +14,26 @@
 #define TERMS_FIELDS                                                                                         \
     {"amount", FIELD_AMOUNT}, {"rate", FIELD_AMOUNT}, {"ends", FIELD_DAY, FIELD_NULLABLE},                   \
         {"carry_debt", FIELD_BOOL}, SLICES_FIELD, {"reference", FIELD_NAME, FIELD_NULLABLE}, REASON_FIELD
+
+static bool load_grant(Request *request, int64_t id, Award *award, GError **error) {
+    return request_keep(request, award_load(request->db, id, award, error), db_rows_free);
+}
+
+/* Fails as "unknown_grant" also if the caller may not see it. */
+static bool grant_find(Request *request, int64_t id, Award *award, GError **error) {
+    g_autoptr(DbRows) seen = db_query(request->db, error, sql_sees_grant, DB_SCOPE(request), DB_INT(id));
+    if (seen && db_count(seen) == 0)
+        return not_found(error, "grant");
+    return seen && load_grant(request, id, award, error);
+}
+
+/* Only once its account is locked can a grant no longer change. */
+static bool grant_reload(Request *request, Award *award, GError **error) {
+    int32_t touched = award->account;
+    return load_grant(request, award->terms.id, award, error) &&
+           (award->account == touched ||
+            fail(error, ERROR_STALE, "stale", "the grant has just moved to another account: try again"));
+}
 
 static void read_slices(const json_t *slices, Grant *terms) {
     const char *every = field_text(slices, "every");
@@ -38,7 +59,7 @@ static bool read_terms(const json_t *body, Award *award, GError **error) {
         read_slices(json_object_get(body, "slices"), terms);
     if (field_is_given(body, "reference"))
         award->reference = field_text(body, "reference");
-    return award_settle(award, error);
+    return award_validate(award, error);
 }
 
 static json_t *write_change(Request *request, GrantChange *change, json_t *notices, GError **error) {
@@ -92,8 +113,9 @@ static json_t *amend_grant(Request *request, GError **error) {
     if (!begin_change(request, &change, error) || !read_terms(request->body, &change.after, error))
         return NULL;
     if (!request_header(request, "if-match"))
-        return fail_null(error, ERROR_INVALID, "missing_if_match",
-                         "send the grant's ETag as If-Match, so that you overwrite nobody's change unawares");
+        return fail_null(
+            error, ERROR_INVALID, "missing_if_match",
+            "If-Match is missing: send the grant's ETag, so that you do not overwrite another change");
     return write_change(request, &change, NULL, error);
 }
 
@@ -135,6 +157,53 @@ static json_t *list_grants(Request *request, Page *page, GError **error) {
     return items;
 }
 
+/* The grant that the body names, or the account and resource in which to look for one. */
+static bool find_giver(Request *request, Award *source, GError **error) {
+    const json_t *body = request->body;
+    bool has_from = field_is_given(body, "from_account"), has_resource = field_is_given(body, "resource");
+    if (!field_is_given(body, "grant") && !(has_from && has_resource))
+        return fail(error, ERROR_INVALID, "missing_field",
+                    "grant is missing: give it, or from_account and resource");
+    Account from = {0};
+    if (has_from && !request_find_account(request, field_text(body, "from_account"), false, &from, error))
+        return false;
+    *source = (Award){.account = from.id, .resource_name = field_text(body, "resource")};
+    if (!field_is_given(body, "grant"))
+        return true;
+    if (!grant_find(request, field_integer(body, "grant", 0), source, error))
+        return false;
+    if ((has_from && source->account != from.id) ||
+        (has_resource && !g_str_equal(source->resource_name, field_text(body, "resource"))))
+        return fail(error, ERROR_INVALID, "bad_field",
+                    "that grant belongs to %s and is for %s: fix from_account or resource",
+                    source->account_name, source->resource_name);
+    return true;
+}
+
+static json_t *create_transfer(Request *request, GError **error) {
+    Transfer transfer = {.amount = field_amount(request->body, "amount", 0)};
+    Award *source = &transfer.out.before;
+    Account to;
+    if (!find_giver(request, source, error) ||
+        !request_find_account(request, field_text(request->body, "to_account"), false, &to, error))
+        return NULL;
+    transfer.in.after = (Award){.account = to.id, .account_name = to.name};
+    Touch touches[] = {{source->account, source->resource_name}, {to.id, source->resource_name}};
+    Act act = request_act(request);
+    if (!write_touch_all(request, touches, G_N_ELEMENTS(touches), error) ||
+        (!source->terms.id && !transfer_find_source(request->db, source->account, source->resource_name,
+                                                    request->today, &source->terms.id, error)) ||
+        !grant_reload(request, source, error) ||
+        !transfer_make(request->db, &transfer, &act, request->service->zone, error))
+        return NULL;
+    g_autoptr(json_t) notices = json_array();
+    if (!notice_new_grant(notices, request, &transfer.in.after, error))
+        return NULL;
+    return json_pack("{sI so so so sO}", "entry", (json_int_t)transfer.out.entry, "amount",
+                     json_amount(transfer.amount), "source", award_json(&transfer.out.after), "received",
+                     award_json(&transfer.in.after), "notices", notices);
+}
+
 const Route grant_routes[] = {
     {"POST", "/v1/accounts/{account}/pools/{resource}/grants", FOR_ADMIN | FOR_LIMITED, create_grant,
      ROUTE_MAKES_ACCOUNT, .body = FIELDS({"starts", FIELD_DAY, FIELD_REQUIRED}, TERMS_FIELDS), .status = 201},
@@ -145,5 +214,10 @@ const Route grant_routes[] = {
     {"PATCH", "/v1/grants/{id}", FOR_ADMIN | FOR_LIMITED, amend_grant,
      .body = FIELDS({"starts", FIELD_DAY}, TERMS_FIELDS)},
     {"POST", "/v1/grants/{id}/revoke", FOR_ADMIN | FOR_LIMITED, revoke_grant, .body = FIELDS(REASON_FIELD)},
+    {"POST", "/v1/transfers", FOR_ADMIN | FOR_LIMITED, create_transfer,
+     .body = FIELDS({"grant", FIELD_INTEGER, .least = 1}, {"from_account", FIELD_NAME},
+                    {"resource", FIELD_NAME}, {"to_account", FIELD_NAME, FIELD_REQUIRED},
+                    {"amount", FIELD_AMOUNT, FIELD_REQUIRED | FIELD_POSITIVE}, REASON_FIELD),
+     .status = 201},
     {0},
 };

@@ -45,7 +45,8 @@ static json_t *list_services(Request *request, Page *page, GError **error) {
     const char *own = request->caller.user, *asked = field_text(request->query, "user");
     const char *user = asked ? asked : own;
     if (!user)
-        return fail_null(error, ERROR_INVALID, "no_user", "this token is no person's: say which user");
+        return fail_null(error, ERROR_INVALID, "no_user",
+                         "this token belongs to no user: give the parameter user");
     if (own && !g_str_equal(user, own))
         return fail_null(error, ERROR_NOT_FOUND, "unknown_user", "you can see only your own accounts, as %s",
                          own);

@@ -19,7 +19,7 @@ static json_t *get_me(Request *request, GError **error) {
 }
 
 static json_t *create_link(Request *request, GError **error) {
-    /* Or a stolen session could renew itself for ever. */
+    /* Otherwise a stolen session could renew itself for ever. */
     if (request->credential->is_from_browser)
         return fail_null(error, ERROR_FORBIDDEN, "forbidden", "a browser cannot make links: run allot login");
     g_autofree char *code = token_new_secret(error);

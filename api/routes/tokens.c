@@ -17,14 +17,14 @@ static json_t *list_tokens(Request *request, Page *page, GError **error) {
 static bool check_goes_with_role(const json_t *body, const char *field, const char *role, GError **error) {
     if (g_str_equal(field_text(body, "role"), role) == (field_text(body, field) != NULL))
         return true;
-    return fail(error, ERROR_INVALID, "bad_field", "%s is needed with the role %s, and only with that", field,
+    return fail(error, ERROR_INVALID, "bad_field", "give %s with the role %s, and with no other role", field,
                 role);
 }
 
 static bool check_token(const Request *request, const TokenRequest *token, GError **error) {
     if (token->accounts && (json_array_size(token->accounts) == 0 || g_str_equal(token->role, "ingest")))
         return fail(error, ERROR_INVALID, "bad_field",
-                    "accounts needs at least one glob, and does not go with the role ingest");
+                    "accounts needs at least one glob, and cannot be used with the role ingest");
     if (field_text(request->body, "expires_at") && token->expires_at <= request->now)
         return fail(error, ERROR_INVALID, "bad_field", "expires_at has already passed");
     return check_goes_with_role(request->body, "user", "user", error) &&
@@ -51,10 +51,10 @@ static json_t *create_token(Request *request, GError **error) {
 }
 
 static json_t *revoke_token(Request *request, GError **error) {
-    g_autoptr(DbRows) revoked = db_query(request->db, error, sql_revoke_token, DB_INT(request_id(request)));
-    if (revoked && db_count(revoked) > 0)
-        act_journal(request, "token_revoked", db_row_json(revoked, 0));
-    return revoked ? token_json(request, request_id(request), error) : NULL;
+    Act act = request_act(request);
+    if (!token_revoke(request->db, request_id(request), &act, error))
+        return NULL;
+    return token_json(request, request_id(request), error);
 }
 
 static const Field token_fields[] = {

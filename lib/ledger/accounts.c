@@ -1,5 +1,7 @@
 #include "lib/ledger/accounts.h"
 
+#include "lib/base/text.h"
+#include "sql/ledger/accounts.sql.h"
 #include "sql/ledger/runs/totals.sql.h"
 
 void accounts_touch(Db *db, DbTable *ids) {
@@ -8,4 +10,35 @@ void accounts_touch(Db *db, DbTable *ids) {
 
 DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error) {
     return db_query(db, error, sql_touch_accounts, DB_TABLE(ids));
+}
+
+void account_edit(Db *db, int32_t account, const json_t *changes) {
+    db_queue(db, sql_edit_account, DB_INT(account), DB_JSON(changes));
+}
+
+bool account_set_parent(Db *db, int32_t account, int32_t parent, GError **error) {
+    g_autoptr(DbRows) set = db_query(db, error, sql_set_parent, DB_INT(account), DB_ID(parent));
+    if (set && db_count(set) == 0)
+        return fail(error, ERROR_CONFLICT, "parent_cycle",
+                    "the parent cannot be the account itself or one below it: choose another parent");
+    return set;
+}
+
+void account_set_state(Db *db, int32_t account, const char *state) {
+    db_queue(db, sql_set_account_state, DB_INT(account), DB_TEXT(state));
+}
+
+bool account_rename(Db *db, int32_t account, const char *name, GError **error) {
+    g_autofree char *folded = name_fold(name);
+    g_autoptr(DbRows) holder =
+        db_query(db, error, sql_claim_account_name, DB_INT(account), DB_TEXT(folded), DB_TEXT(name));
+    if (!holder)
+        return false;
+    if (db_id(holder, 0, 0) != account)
+        return fail(error, ERROR_CONFLICT, "name_taken",
+                    "\"%s\" is, or was, the name of another account: choose another name, or merge the two",
+                    name);
+    db_queue(db, sql_free_merged_name, DB_INT(account), DB_TEXT(name));
+    db_queue(db, sql_rename_account, DB_INT(account), DB_TEXT(name));
+    return true;
 }

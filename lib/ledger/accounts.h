@@ -1,4 +1,4 @@
-/* Locking accounts for a change. To find or make an account, a user or a resource, see names.h. */
+/* Locking and changing accounts. To find or make an account, a user or a resource, see names.h. */
 #pragma once
 
 #include "lib/db/db.h"
@@ -10,3 +10,17 @@ void accounts_touch(Db *db, DbTable *ids);
 
 /* The same, not queued. Gives each one's id, and the version that it had. */
 DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error);
+
+/* The functions below need the account to be locked. */
+
+/* `changes` may have title, contact, tags, outside_id and parent_follows_slurm. Queued. */
+void account_edit(Db *db, int32_t account, const json_t *changes);
+
+/* `parent` is 0 for none. Hold LOCK_TREE. Fails as "parent_cycle". */
+bool account_set_parent(Db *db, int32_t account, int32_t parent, GError **error);
+
+/* "open", "suspended" or "closed". Queued. */
+void account_set_state(Db *db, int32_t account, const char *state);
+
+/* Call names_lock_for_change first. Fails as "name_taken". */
+bool account_rename(Db *db, int32_t account, const char *name, GError **error);

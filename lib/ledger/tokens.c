@@ -36,6 +36,15 @@ char *token_create(Db *db, const TokenRequest *token, Actor actor, int32_t *id, 
     return g_steal_pointer(&secret);
 }
 
+bool token_revoke(Db *db, int64_t id, const Act *act, GError **error) {
+    g_autoptr(DbRows) revoked = db_query(db, error, sql_revoke_token, DB_INT(id));
+    if (revoked && db_count(revoked) > 0) {
+        g_autoptr(json_t) detail = db_row_json(revoked, 0);
+        journal_queue(db, &(Entry){"token_revoked", act->actor, .reason = act->reason, .detail = detail});
+    }
+    return revoked;
+}
+
 bool tokens_exist(Db *db, bool *exist, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_has_tokens);
     *exist = rows && db_bool(rows, 0, 0);

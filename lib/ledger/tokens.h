@@ -14,6 +14,9 @@ typedef struct {
 /* Stores a new token, journals that, and gives its secret. Call it in a transaction. */
 char *token_create(Db *db, const TokenRequest *token, Actor actor, int32_t *id, GError **error);
 
+/* Journals that too, unless there is no such token or it is revoked already. */
+bool token_revoke(Db *db, int64_t id, const Act *act, GError **error);
+
 /* 256 random bits, as text. */
 char *token_new_secret(GError **error);
 char *token_digest(const char *secret);

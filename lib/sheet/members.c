@@ -7,6 +7,7 @@ enum {
     COLUMN_USER,
     COLUMN_ROLE,
     COLUMN_EMAIL,
+    COLUMN_ADMIN_ROLE,
 };
 
 void member_sheet_free(MemberSheet *members) {
@@ -36,8 +37,8 @@ static bool read_email(const Sheet *sheet, size_t row, MemberRow *member, GHashT
     if (!email_is_plain(member->email))
         return sheet_fail(sheet, row, COLUMN_EMAIL, error, "is not one address, such as ada@example.org");
     if (earlier && g_ascii_strcasecmp(earlier, member->email) != 0)
-        return sheet_fail(sheet, row, COLUMN_EMAIL, error, "is not what an earlier row gives %s: %s",
-                          member->user, earlier);
+        return sheet_fail(sheet, row, COLUMN_EMAIL, error,
+                          "differs from the address of %s in an earlier row: %s", member->user, earlier);
     g_hash_table_insert(known, (char *)member->user, (char *)member->email);
     return true;
 }
@@ -49,6 +50,7 @@ MemberSheet *member_sheet_read(const char *bytes, size_t size, const char *encod
         [COLUMN_USER] = {"user", "user name|login|member", true},
         [COLUMN_ROLE] = {"role"},
         [COLUMN_EMAIL] = {"email", "mail|email address"},
+        [COLUMN_ADMIN_ROLE] = {"admin_role"},
         {0},
     };
     g_autoptr(MemberSheet) members = g_new(MemberSheet, 1);
@@ -56,6 +58,7 @@ MemberSheet *member_sheet_read(const char *bytes, size_t size, const char *encod
     const Sheet *sheet = members->sheet = sheet_read(bytes, size, encoding, columns, error);
     if (!sheet)
         return NULL;
+    members->is_export = sheet_has_column(sheet, COLUMN_ADMIN_ROLE);
     g_autoptr(GHashTable) emails = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t row = 0; row < sheet_row_count(sheet); row++) {
         MemberRow member = {0};

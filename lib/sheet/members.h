@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct {
     Sheet *sheet;
-    GArray *rows; /* of MemberRow */
+    GArray *rows;   /* of MemberRow */
+    bool is_export; /* the CSV of an account's members */
 } MemberSheet;
 
 /* `account` stands in where the sheet has no such column, and may be NULL. Fails as sheet_read does. */

@@ -1,6 +1,6 @@
 -- name: identify
 -- $1 is a token's digest, $2 the person whose view is wanted, and $3 an account's folded name.
-SELECT a.id, a.version, a.name, t.patterns IS NULL OR coalesce(a.name, $3::text) ILIKE ANY(t.patterns),
+SELECT a.id, a.version, a.name, token_covers(t.patterns, coalesce(a.name, $3::text)),
     (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)),
     t.id, t.role, t.expires_at <= now(),
     t.id IS NOT NULL AND coalesce(t.last_used_at < now() - interval '1 minute', true), t.patterns,
@@ -15,15 +15,13 @@ CROSS JOIN LATERAL (SELECT coalesce(t.user_id, (SELECT id FROM users WHERE name 
 SELECT (SELECT name FROM clusters WHERE id = $1::smallint), (SELECT name FROM users WHERE id = $2::integer);
 
 -- name: find_account
-SELECT a.id, a.version, a.name, $2::text[] IS NULL OR coalesce(a.name, $1::text) ILIKE ANY($2::text[]),
+SELECT a.id, a.version, a.name, token_covers($2::text[], coalesce(a.name, $1::text)),
     (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, $3::integer))
 FROM (SELECT) one LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $1::text);
 
 -- name: find_scope
--- ILIKE would lower both sides again for each pair of a name and a pattern.
 WITH covered (ids) AS MATERIALIZED (
-    SELECT CASE WHEN $1::text[] IS NOT NULL THEN ARRAY(
-        SELECT id FROM accounts WHERE lower(name) LIKE ANY(ARRAY(SELECT lower(p) FROM unnest($1::text[]) p))) END
+    SELECT CASE WHEN $1::text[] IS NOT NULL THEN ARRAY(SELECT id FROM accounts WHERE token_covers($1, name)) END
 ), own AS (
     SELECT account, role FROM members, covered WHERE user_id = $2::integer AND (ids IS NULL OR account = ANY(ids))
 )
@@ -33,6 +31,6 @@ SELECT CASE WHEN $2::integer IS NULL THEN (ids, ids, NULL, ids)::scope
 FROM covered;
 
 -- name: stamp_token
--- Whoever else is stamping it will do.
+-- If another request is updating it, that is enough.
 UPDATE tokens SET last_used_at = now()
 WHERE id = (SELECT id FROM tokens WHERE id = $1::integer FOR NO KEY UPDATE SKIP LOCKED);

@@ -20,11 +20,15 @@ SELECT id, erased_at IS NOT NULL FROM users WHERE name = $1::text;
 
 -- name: import_members replan
 -- A row with no role keeps the one that the member has. Of two rows for one member, the higher role counts.
+-- $6 marks an exported list. There a role that the member has through Slurm must not become an admin's setting.
 WITH sheet AS (
     SELECT * FROM unnest($1::integer[], $2::integer[], $3::text[], $4::text[]) s (account, user_id, role, email)
 ), wanted AS (
-    SELECT account, user_id, coalesce(min(s.role), min(m.role), 'member') AS role, min(m.role) AS was
-    FROM sheet s LEFT JOIN (SELECT * FROM members WHERE cluster = 0) m USING (account, user_id) GROUP BY 1, 2
+    SELECT s.account, s.user_id, coalesce(min(s.role), min(m.role), 'member') AS role, min(m.role) AS was
+    FROM sheet s LEFT JOIN (SELECT * FROM members WHERE cluster = 0) m USING (account, user_id)
+    GROUP BY s.account, s.user_id
+    HAVING NOT $6::boolean OR min(s.role) IS DISTINCT FROM
+        (SELECT min(role) FROM members o WHERE (o.account, o.user_id) = (s.account, s.user_id))
 ), written AS (
     INSERT INTO members SELECT account, user_id, role FROM wanted WHERE role IS DISTINCT FROM was
     ON CONFLICT (account, user_id, cluster) DO UPDATE SET role = excluded.role
@@ -47,10 +51,3 @@ FROM changes JOIN accounts a ON a.id = account JOIN users u ON u.id = user_id;
 
 -- name: set_email
 UPDATE users SET email = $2::text WHERE id = $1::integer;
-
--- name: put_cap
-INSERT INTO member_caps VALUES ($1::integer, $2::integer, $3::smallint, $4::numeric)
-ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = excluded.amount;
-
--- name: drop_cap
-DELETE FROM member_caps WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint) RETURNING amount;

@@ -1,4 +1,5 @@
 foreach file : files(
+  'accounts.sql',
   'clusters.sql',
   'erasure.sql',
   'events.sql',

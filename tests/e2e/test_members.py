@@ -55,6 +55,19 @@ def test_a_sheet_of_members_is_loaded_whole_or_not_at_all(allotd, tmp_path):
     assert "ada" not in str(allotd.items("/v1/entries"))
 
 
+def test_the_exported_members_load_with_no_change(allotd):
+    for user in "ada", "bob", "cy":
+        allotd.put(f"/v1/accounts/physics/members/{user}", {"role": "member"})
+    allotd.sql("update members set cluster = (select id from clusters) where user_id <> "
+               "(select id from users where name = 'ada')")
+    sheet = allotd.get("/v1/accounts/physics/members", format="csv")
+    assert allotd.post("/v1/members/import", sheet, account="physics", replace=True)["rows"] == []
+    edited = sheet.replace('"cy","member"', '"cy","manager"')
+    rows = allotd.post("/v1/members/import", edited, account="physics")["rows"]
+    assert [row["user"] for row in rows] == ["cy"]
+    assert allotd.post("/v1/members/import", sheet, account="optics")["added"] == 3
+
+
 def test_caps_show_each_member_their_own(allotd):
     allotd.grant("physics", 100)
     allotd.upload(Job("physics", "ada", cpus=4))

@@ -53,3 +53,15 @@ OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap,
     return balance_open_totals(&pool->balance, &g_array_index(pool->open, OpenCost, first), end - first, now,
                                zone);
 }
+
+bool member_cap_set(Db *db, int32_t account, int32_t user, int32_t resource, const Amount *amount,
+                    GError **error) {
+    if (amount)
+        return db_exec(db, error, sql_put_cap, DB_INT(account), DB_INT(user), DB_INT(resource),
+                       DB_AMOUNT(*amount));
+    g_autoptr(DbRows) removed =
+        db_query(db, error, sql_drop_cap, DB_INT(account), DB_INT(user), DB_INT(resource));
+    if (removed && db_count(removed) == 0)
+        return fail(error, ERROR_NOT_FOUND, "unknown_user", "there is no such user");
+    return removed;
+}

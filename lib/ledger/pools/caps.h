@@ -18,3 +18,8 @@ GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GErro
  */
 OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap, int64_t now,
                               GTimeZone *zone);
+
+/* Sets a cap, or removes it if `amount` is NULL. Lock the account first. Fails as "unknown_user" if there is
+ * none to remove. */
+bool member_cap_set(Db *db, int32_t account, int32_t user, int32_t resource, const Amount *amount,
+                    GError **error);

@@ -157,14 +157,15 @@ static bool decide(const Import *import, ImportRow *row, GError **error) {
                     "clear its transferred and source cells",
                     row->number);
     inherit(import, &change->before, &change->after);
-    if (!award_settle(&change->after, error)) {
+    if (!award_validate(&change->after, error)) {
         g_prefix_error(error, "row %d: ", row->number);
         return false;
     }
-    if (change->after.transferred > 0 && change->after.resource != change->before.resource)
+    if ((change->after.transferred || change->after.source) &&
+        change->after.resource != change->before.resource)
         return fail(
             error, ERROR_CONFLICT, "already_transferred",
-            "row %d: %s has been transferred out of this grant: undo that before changing its resource",
+            "row %d: this grant is part of a transfer of %s: undo the transfer before changing the resource",
             row->number, change->before.resource_name);
     change->kind = is_new ? "grant" : "amend";
     if (is_new)

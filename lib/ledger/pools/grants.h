@@ -1,4 +1,4 @@
-/* Stored grants, and every change to them. The caller has touched the accounts that a change concerns. */
+/* Stored grants, and every change to them. The caller has locked the accounts concerned. */
 #pragma once
 
 #include "lib/balance/balance.h"
@@ -27,8 +27,8 @@ json_t *award_json(const Award *award);
 /* The result holds the award's strings. Fails as "unknown_grant". */
 DbRows *award_load(Db *db, int64_t id, Award *award, GError **error);
 
-/* Works out the amount of a rate, then refuses what can be no grant. */
-bool award_settle(Award *award, GError **error);
+/* Computes the amount of a rate, then checks the terms. */
+bool award_validate(Award *award, GError **error);
 
 /* Whether both give the same pool the same thing. */
 bool award_is_same(const Award *a, const Award *b);
@@ -42,13 +42,14 @@ typedef struct {
 } GrantChange;
 
 /* Writes any number of changes in one statement, each with its entry and its revision, and makes the pools
- * that are new. Fails as "stale" where a grant is no longer at the revision of `before`. */
+ * that are new. Fails as "stale" where a grant is no longer at the revision of `before`, and as
+ * "already_transferred" where it would revoke one end of a transfer. */
 bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GError **error);
 
 /* A grant's revisions, oldest first, each with who, when and why. */
 json_t *grant_history(Db *db, int64_t id, GError **error);
 
-/* The changes that take back an entry, or those of its parts that still stand. */
+/* The changes that undo an entry, or those of its parts that are not undone yet. */
 typedef struct {
     GArray *changes; /* of GrantChange */
     DbRows *rows;
@@ -57,7 +58,7 @@ typedef struct {
 void grant_plan_clear(GrantPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GrantPlan, grant_plan_clear)
 
-/* Fails as "changed_since" where a later change stands in the way. */
+/* Fails as "changed_since" where a later change prevents it. */
 bool grants_plan_undo(Db *db, int64_t entry, GrantPlan *plan, GError **error);
 
 /* Writes the plan, and drops the pools that only these grants had made. */

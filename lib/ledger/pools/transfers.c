@@ -81,6 +81,13 @@ static bool check_transfer(const Transfer *transfer, Day today, GError **error) 
     return true;
 }
 
+/* The receiver's entry is part of the giver's. */
+static bool write_pair(Db *db, GrantChange *giver, GrantChange *receiver, const Act *act, GError **error) {
+    if (!grants_write(db, giver, 1, act, error))
+        return false;
+    return grants_write(db, receiver, 1, &(Act){act->actor, act->reason, giver->entry}, error);
+}
+
 static bool write_transfer(Db *db, Transfer *transfer, const Act *act, Day starts, GError **error) {
     GrantChange *out = &transfer->out, *in = &transfer->in;
     out->kind = "transfer";
@@ -92,8 +99,7 @@ static bool write_transfer(Db *db, Transfer *transfer, const Act *act, Day start
     in->after.resource = out->before.resource;
     in->after.resource_name = out->before.resource_name;
     in->after.source = out->before.terms.id;
-    return grants_write(db, out, 1, act, error) &&
-           grants_write(db, in, 1, &(Act){act->actor, act->reason, out->entry}, error);
+    return write_pair(db, out, in, act, error);
 }
 
 bool transfer_make(Db *db, Transfer *transfer, const Act *act, GTimeZone *zone, GError **error) {
@@ -111,6 +117,14 @@ bool transfer_make(Db *db, Transfer *transfer, const Act *act, GTimeZone *zone, 
     return true;
 }
 
+enum {
+    COLUMN_SOURCE,
+    COLUMN_RECEIVED,
+    COLUMN_AMOUNT,
+    COLUMN_GIVER,
+    COLUMN_TAKER,
+};
+
 static DbRows *load_transfer(Db *db, int64_t entry, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_transfer, DB_INT(entry));
     if (rows && db_count(rows) == 0)
@@ -120,8 +134,8 @@ static DbRows *load_transfer(Db *db, int64_t entry, GError **error) {
 
 bool transfer_accounts(Db *db, int64_t entry, int32_t *giver, int32_t *taker, GError **error) {
     g_autoptr(DbRows) rows = load_transfer(db, entry, error);
-    *giver = rows ? db_id(rows, 0, 3) : 0;
-    *taker = rows ? db_id(rows, 0, 4) : 0;
+    *giver = rows ? db_id(rows, 0, COLUMN_GIVER) : 0;
+    *taker = rows ? db_id(rows, 0, COLUMN_TAKER) : 0;
     return rows;
 }
 
@@ -145,16 +159,17 @@ static bool check_return(Db *db, const Award *source, const Award *received, Amo
 int64_t transfer_undo(Db *db, int64_t entry, const Act *act, Day today, GError **error) {
     GrantChange back = {"undo", .undoes = entry}, taken = {"undo"};
     g_autoptr(DbRows) rows = load_transfer(db, entry, error);
-    g_autoptr(DbRows) source = rows ? award_load(db, db_int(rows, 0, 0), &back.before, error) : NULL;
-    g_autoptr(DbRows) received = source ? award_load(db, db_int(rows, 0, 1), &taken.before, error) : NULL;
-    if (!received || !check_return(db, &back.before, &taken.before, db_amount(rows, 0, 2), today, error))
+    g_autoptr(DbRows) source =
+        rows ? award_load(db, db_int(rows, 0, COLUMN_SOURCE), &back.before, error) : NULL;
+    g_autoptr(DbRows) received =
+        source ? award_load(db, db_int(rows, 0, COLUMN_RECEIVED), &taken.before, error) : NULL;
+    if (!received ||
+        !check_return(db, &back.before, &taken.before, db_amount(rows, 0, COLUMN_AMOUNT), today, error))
         return 0;
     back.after = back.before;
-    back.after.terms.amount += db_amount(rows, 0, 2);
+    back.after.terms.amount += db_amount(rows, 0, COLUMN_AMOUNT);
     taken.after = taken.before;
     taken.after.is_revoked = true;
     db_queue(db, sql_drop_transfer, DB_INT(entry));
-    bool is_written = grants_write(db, &back, 1, act, error) &&
-                      grants_write(db, &taken, 1, &(Act){act->actor, act->reason, back.entry}, error);
-    return is_written ? back.entry : 0;
+    return write_pair(db, &back, &taken, act, error) ? back.entry : 0;
 }

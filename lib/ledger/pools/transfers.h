@@ -1,4 +1,4 @@
-/* Moving unspent hours from one grant to another account. The caller has touched both accounts. */
+/* Moving unspent hours from one grant to another account. The caller has locked both accounts. */
 #pragma once
 
 #include "lib/ledger/pools/grants.h"

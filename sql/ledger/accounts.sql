@@ -1,0 +1,31 @@
+-- name: edit_account
+UPDATE accounts SET revision = revision + 1,
+    title = CASE WHEN $2::jsonb ? 'title' THEN $2 ->> 'title' ELSE title END,
+    contact = CASE WHEN $2 ? 'contact' THEN $2 ->> 'contact' ELSE contact END,
+    outside_id = CASE WHEN $2 ? 'outside_id' THEN $2 ->> 'outside_id' ELSE outside_id END,
+    tags = CASE WHEN $2 ? 'tags' THEN ARRAY(SELECT DISTINCT jsonb_array_elements_text($2 -> 'tags') ORDER BY 1)
+                ELSE tags END,
+    parent_source = CASE WHEN $2 -> 'parent_follows_slurm' = 'true' THEN nullif(parent_source, 0)
+                         WHEN $2 ? 'parent_follows_slurm' THEN 0 ELSE parent_source END
+WHERE id = $1::integer;
+
+-- name: set_parent
+UPDATE accounts SET parent = $2::integer, parent_source = 0
+WHERE id = $1::integer AND id NOT IN (SELECT account_lineage($2::integer)) RETURNING id;
+
+-- name: set_account_state
+UPDATE accounts SET state = $2::text, revision = revision + 1 WHERE id = $1::integer;
+
+-- name: claim_account_name
+INSERT INTO account_names VALUES ($2::text, $1::integer, $3::text)
+ON CONFLICT (folded) DO UPDATE SET account = account_names.account RETURNING account;
+
+-- name: free_merged_name
+UPDATE accounts SET name = format('%s (merged %s)', name, id) WHERE merged_into = $1::integer AND name = $2::text;
+
+-- name: rename_account
+WITH confirmations AS (
+    UPDATE enforcement e SET confirmed = array_replace(confirmed, a.name, $2::text)
+    FROM accounts a WHERE a.id = $1::integer AND a.name = ANY(e.confirmed)
+)
+UPDATE accounts SET name = $2, revision = revision + 1 WHERE id = $1;
