@@ -17,8 +17,8 @@ static json_t *list_tokens(Request *request, Page *page, GError **error) {
 static bool check_goes_with_role(const json_t *body, const char *field, const char *role, GError **error) {
     if (g_str_equal(field_text(body, "role"), role) == (field_text(body, field) != NULL))
         return true;
-    return fail(error, ERROR_INVALID, "bad_field", "give %s with the role %s, and with no other role", field,
-                role);
+    return fail(error, ERROR_INVALID, "bad_field", "%s is needed with the role %s, and only with that role",
+                field, role);
 }
 
 static bool check_token(const Request *request, const TokenRequest *token, GError **error) {

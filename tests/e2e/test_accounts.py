@@ -132,7 +132,7 @@ def test_a_merge_lets_no_opening_balance_hide_history_that_is_yet_to_be_imported
         allotd.grant(account, 100)
     allotd.cli("opening", "physics", "cpu", 20, "--through=2026-03-31", "--reason=test")
     for pair in (("optics", "physics"), ("physics", "optics")):
-        assert "first give optics" in merge(allotd, *pair, status=409)["detail"]
+        assert "First give optics" in merge(allotd, *pair, status=409)["detail"]
     allotd.cli("opening", "optics", "cpu", 1, "--through=2026-03-31", "--reason=test")
     merge(allotd, "optics", "physics")
     allotd.upload(Job("optics", end="2026-03-01T12:00"))

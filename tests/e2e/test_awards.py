@@ -177,7 +177,7 @@ def test_neither_end_of_a_transfer_can_be_revoked(ledger, a, b):
     for end in grant, moved["received"]:
         refusal = ledger.post(f"/v1/grants/{end['id']}/revoke", WHY, status=409)
         assert refusal["code"] == "already_transferred"
-        assert f"entry {moved['entry']}, which moved 900 cpu from {a} to {b}" in refusal["detail"]
+        assert f"the transfer of 900 cpu in entry {moved['entry']}" in refusal["detail"]
     undo(ledger, moved)
     ledger.post(f"/v1/grants/{grant['id']}/revoke", WHY)
     assert (left(ledger, a), left(ledger, b)) == ("0", "0")

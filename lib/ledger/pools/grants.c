@@ -135,20 +135,15 @@ static bool check_revocation(Db *db, const GrantChange *change, GError **error) 
     const Award *award = &change->before;
     if (!change->after.is_revoked || award->is_revoked || !(award->transferred || award->source))
         return true;
-    enum {
-        ENTRY,
-        AMOUNT,
-        GIVER,
-        TAKER
-    };
     g_autoptr(DbRows) transfer = db_query(db, error, sql_last_transfer_of_grant, DB_INT(award->terms.id));
     if (!transfer || db_count(transfer) == 0)
         return transfer;
+    /* The other account is not named, since the caller's token may not cover it. */
     return fail(error, ERROR_CONFLICT, "already_transferred",
-                "grant %" PRId64 " is part of the transfer in entry %s, which moved %s %s from %s to %s: "
+                "grant %" PRId64 " is part of the transfer of %s %s in entry %s: "
                 "undo that entry first, or amend the grant's amount or end",
-                award->terms.id, db_text(transfer, 0, ENTRY), amount_text(db_amount(transfer, 0, AMOUNT)).s,
-                award->resource_name, db_text(transfer, 0, GIVER), db_text(transfer, 0, TAKER));
+                award->terms.id, amount_text(db_amount(transfer, 0, 1)).s, award->resource_name,
+                db_text(transfer, 0, 0));
 }
 
 bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GError **error) {

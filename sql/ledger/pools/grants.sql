@@ -75,9 +75,7 @@ WHERE account = ANY($1::integer[]) AND resource = ANY($2::smallint[]) AND starts
 ORDER BY is_revoked, id;
 
 -- name: last_transfer_of_grant
-SELECT t.entry, t.amount, giver.account_name, taker.account_name
-FROM transfers t JOIN awards giver ON giver.id = t.source JOIN awards taker ON taker.id = t.received
-WHERE t.source = $1::bigint OR t.received = $1 ORDER BY t.entry DESC LIMIT 1;
+SELECT entry, amount FROM transfers WHERE source = $1::bigint OR received = $1 ORDER BY entry DESC LIMIT 1;
 
 -- name: crowded_pool
 SELECT (SELECT name FROM accounts WHERE id = account) FROM grants
