@@ -12,6 +12,8 @@ static json_t *explain_charge(const Pricer *pricer, const Rule *rule) {
     describe_values(pricer->evaluator, rule->value, values, steps);
     if (rule->condition)
         describe_values(pricer->evaluator, rule->condition, values, steps);
+    if (pricer->lacks_reading[rule->resource])
+        json_object_set_new(values, "energy_kwh", json_string("no reading"));
     g_autofree char *arithmetic = describe_arithmetic(pricer->evaluator, rule->value);
     const TariffResource *resource = &pricer->tariff->resources[rule->resource];
     AmountText amount = amount_text(pricer->amounts[rule->resource]);

@@ -16,10 +16,11 @@ struct Pricer {
     const Rule *free_rule;
     const Rule *applied[CHARGES_MAX]; /* by resource */
     int64_t amounts[CHARGES_MAX];
+    bool lacks_reading[CHARGES_MAX]; /* the amount leaves out the energy */
 };
 
 /* What is wrong with a finished run's times, or NULL. */
 const char *run_times_fault(const Run *run, int64_t now);
 
-/* False where the condition cannot be worked out. */
+/* False if the condition cannot be evaluated. */
 bool rule_test(Evaluator *evaluator, const Rule *rule, bool *applies);

@@ -29,10 +29,12 @@ bool rule_test(Evaluator *evaluator, const Rule *rule, bool *applies) {
     return value != NULL;
 }
 
-static void turn_to_run(Pricer *pricer, const Run *run, int64_t seconds) {
-    evaluator_begin(pricer->evaluator, &(Facts){run, run_billed_from(run), seconds, pricer->zone});
+static void begin_run(Pricer *pricer, const Run *run, int64_t seconds) {
+    evaluator_begin(pricer->evaluator, &(Facts){run, run_billed_from(run), seconds, pricer->zone,
+                                                .is_projected = run == &pricer->projected});
     pricer->free_rule = NULL;
     memset(pricer->applied, 0, sizeof pricer->applied);
+    memset(pricer->lacks_reading, 0, sizeof pricer->lacks_reading);
 }
 
 static const char *find_account(Pricer *pricer) {
@@ -50,14 +52,14 @@ static const char *find_account(Pricer *pricer) {
     return NULL;
 }
 
-/* False where no `free` line matches and one cannot be worked out, so that the run may yet be free. */
+/* False if no `free` line matches and one cannot be evaluated, so that the run may still be free. */
 static bool find_free_rule(Pricer *pricer) {
     bool is_certain = true;
     for (guint i = 0; i < pricer->tariff->rules->len; i++) {
         const Rule *rule = tariff_rule(pricer->tariff, i);
         bool applies = false;
         if (rule->kind == RULE_FREE && !rule_test(pricer->evaluator, rule, &applies))
-            is_certain = false;
+            is_certain &= pricer->evaluator->lacks_reading;
         if (applies) {
             pricer->free_rule = rule;
             return true;
@@ -82,23 +84,61 @@ static bool apply_charge(Pricer *pricer, const Rule *rule) {
     return true;
 }
 
-static bool apply_charges(Pricer *pricer) {
-    bool any = false;
+/* For each resource, the first line that matches. A line whose condition needs a missing reading is skipped.
+ */
+static bool choose_charge_rules(Pricer *pricer, const Rule **chosen) {
+    Evaluator *evaluator = pricer->evaluator;
     for (guint i = 0; i < pricer->tariff->rules->len; i++) {
         const Rule *rule = tariff_rule(pricer->tariff, i);
-        if (rule->kind != RULE_CHARGE || pricer->applied[rule->resource])
+        if (rule->kind != RULE_CHARGE || chosen[rule->resource])
             continue;
         bool applies;
-        if (!rule_test(pricer->evaluator, rule, &applies) || (applies && !apply_charge(pricer, rule)))
+        if (rule_test(evaluator, rule, &applies) && (!applies || apply_charge(pricer, rule))) {
+            chosen[rule->resource] = applies ? rule : NULL;
+            continue;
+        }
+        if (!evaluator->lacks_reading)
             return false;
-        any |= applies;
+        pricer->lacks_reading[rule->resource] = true;
+        chosen[rule->resource] = applies ? rule : NULL;
     }
-    const char *partition = pricer->evaluator->facts.run->partition;
-    return any || evaluator_hold(pricer->evaluator, "no_rule", "no line of the tariff matches the job%s%s",
-                                 partition ? ", in partition " : "", partition ? partition : "");
+    return true;
 }
 
-static void work_out_price(Pricer *pricer, const char *times_fault, Price *price) {
+/* A missing reading counts as 0. This comes last, because the evaluator caches values that conditions must
+ * not see. A line that gives no amount with 0 is left out. */
+static bool charge_without_reading(Pricer *pricer, const Rule *rule) {
+    Evaluator *evaluator = pricer->evaluator;
+    evaluator->facts.counts_no_reading_as_zero = true;
+    return apply_charge(pricer, rule) || g_str_equal(evaluator->hold, "division_by_zero") ||
+           g_str_equal(evaluator->hold, "negative_charge");
+}
+
+static bool apply_charges(Pricer *pricer) {
+    Evaluator *evaluator = pricer->evaluator;
+    const Rule *chosen[CHARGES_MAX] = {0};
+    if (!choose_charge_rules(pricer, chosen))
+        return false;
+    bool is_priced = false, lacks_reading = false;
+    for (int i = 0; i < pricer->tariff->resource_count; i++) {
+        bool is_complete = pricer->applied[i];
+        if (chosen[i] && !is_complete && !charge_without_reading(pricer, chosen[i]))
+            return false;
+        is_priced |= is_complete || (pricer->applied[i] && pricer->amounts[i]);
+        lacks_reading |= pricer->lacks_reading[i];
+    }
+    if (is_priced || (lacks_reading && evaluator->facts.is_projected))
+        return true;
+    /* A run whose whole price is its energy must not become free. */
+    if (lacks_reading)
+        return evaluator_hold(evaluator, "missing_value",
+                              "the tariff reads energy_kwh, which the job does not give");
+    const char *partition = evaluator->facts.run->partition;
+    return evaluator_hold(evaluator, "no_rule", "no line of the tariff matches the job%s%s",
+                          partition ? ", in partition " : "", partition ? partition : "");
+}
+
+static void calculate_price(Pricer *pricer, const char *times_fault, Price *price) {
     Evaluator *evaluator = pricer->evaluator;
     *price = (Price){.account = find_account(pricer)};
     if (times_fault)
@@ -116,12 +156,12 @@ static void work_out_price(Pricer *pricer, const char *times_fault, Price *price
 }
 
 void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price) {
-    turn_to_run(pricer, run, run_billed_seconds(run));
-    work_out_price(pricer, run_times_fault(run, now), price);
+    begin_run(pricer, run, run_billed_seconds(run));
+    calculate_price(pricer, run_times_fault(run, now), price);
 }
 
 const char *pricer_account(Pricer *pricer, const Run *run) {
-    turn_to_run(pricer, run, RUN_ABSENT);
+    begin_run(pricer, run, RUN_ABSENT);
     return find_account(pricer);
 }
 
@@ -131,14 +171,16 @@ void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t second
     projected->submit = projected->start = from;
     projected->end = from + CLAMP(seconds, 0, DAY_MAX * SECONDS_PER_DAY);
     projected->state = "COMPLETED";
+    projected->energy_j = RUN_ABSENT;
+    projected->flags &= ~(unsigned)RUN_ENERGY_INVALID;
     const char *comma = run->partition ? strchr(run->partition, ',') : NULL;
     if (comma) {
         g_string_truncate(pricer->partition, 0);
         projected->partition =
             g_string_append_len(pricer->partition, run->partition, comma - run->partition)->str;
     }
-    turn_to_run(pricer, projected, seconds);
-    work_out_price(pricer, NULL, price);
+    begin_run(pricer, projected, seconds);
+    calculate_price(pricer, NULL, price);
 }
 
 static const struct {
@@ -151,9 +193,8 @@ static const struct {
                       "records), or change the tariff so that it does not read the value."},
     {"no_account",
      "Import the jobs again with their account, or give the tariff a bill to line that names one."},
-    {"impossible_times",
-     "Mend the record at its source, or check the file's time zone, and import it again."},
-    {"overflow", "Check the record's figures and the tariff's line; mend whichever is wrong."},
+    {"impossible_times", "Fix the record at its source, or check the file's time zone, and import it again."},
+    {"overflow", "Check the record's figures and the tariff's line; fix the one that is wrong."},
     {"division_by_zero", "Guard the tariff's division with if() or when, and reload allotd."},
     {"negative_charge",
      "Keep the tariff's charge from going below zero, as with max(0, ...), and reload allotd."},
@@ -171,5 +212,5 @@ const char *hold_remedy(const char *hold) {
     for (size_t i = 0; i < G_N_ELEMENTS(remedies); i++)
         if (g_strcmp0(remedies[i].hold, hold) == 0)
             return remedies[i].remedy;
-    return "Mend the tariff or the record; the run is then charged by itself.";
+    return "Fix the tariff or the record; allotd then charges the run.";
 }

@@ -48,7 +48,8 @@ void price_hold_if_in_doubt(Price *price, const Run *run);
 const char *pricer_account(Pricer *pricer, const Run *run);
 
 /* What a running or waiting job will have cost after `seconds`, had it begun at `from`. It is taken to end
- * COMPLETED, and to run in the first of its partitions. Negative `seconds` are a missing value. */
+ * COMPLETED, and to run in the first of its partitions. Its energy is left out. Negative `seconds` are a
+ * missing value. */
 void pricer_project(Pricer *pricer, const Run *run, int64_t from, int64_t seconds, Price *price);
 
 /* For each resource: the tariff line that applied, the values that it read, and the arithmetic.

@@ -66,7 +66,10 @@ static void check_limits(Pricer *pricer, QuoteFacts facts, Quote *quote) {
     for (int i = 0; i < quote->charge_count; i++)
         costs[quote->charges[i].resource_index] = quote->charges[i].total;
     facts.costs = quote->hold ? NULL : costs;
-    pricer->evaluator->facts.quote = &facts;
+    Facts for_limits = pricer->evaluator->facts;
+    for_limits.quote = &facts;
+    for_limits.counts_no_reading_as_zero = false;
+    evaluator_begin(pricer->evaluator, &for_limits);
     for (guint i = 0; i < pricer->tariff->rules->len; i++) {
         const Rule *rule = tariff_rule(pricer->tariff, i);
         if (rule->kind == RULE_REFUSE || rule->kind == RULE_WARN)
@@ -80,6 +83,13 @@ Quote *pricer_quote(Pricer *pricer, const Run *request, int64_t now, QuoteFacts 
     Price price;
     pricer_project(pricer, &job, now, job.limit_s, &price);
     Quote *quote = quote_new(pricer->tariff, &price, facts.count);
+    for (int i = 0; !price.hold && i < pricer->tariff->resource_count; i++)
+        if (pricer->lacks_reading[i])
+            quote_add_reason(
+                quote, false, 0,
+                "the job will also pay %s for its energy. That is known only after it ends, so quotes "
+                "and reserved hours leave it out",
+                tariff_resource_name(pricer->tariff, i));
     check_limits(pricer, facts, quote);
     return quote;
 }

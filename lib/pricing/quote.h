@@ -25,12 +25,12 @@ typedef struct {
     int charge_count; /* charges of 0 are left out */
     QuoteCharge charges[CHARGES_MAX];
     bool allowed; /* no reason refuses */
-    /* Of QuoteReason, in the tariff's order. A line that cannot be worked out warns of that. */
+    /* Of QuoteReason, in the tariff's order. A line that cannot be evaluated gives a warning. */
     GArray *reasons;
 } Quote;
 
 /* `request` is what one job asks for: it is priced from `now` for its `limit_s`. With no GPUs, TRES or
- * reservation it has none. The `costs` of `facts` are worked out here. */
+ * reservation it has none. The `costs` of `facts` are calculated here. */
 Quote *pricer_quote(Pricer *pricer, const Run *request, int64_t now, QuoteFacts facts);
 void quote_free(Quote *quote);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Quote, quote_free)

@@ -52,6 +52,7 @@ bool evaluator_hold(Evaluator *evaluator, const char *hold, const char *format, 
     g_string_vprintf(evaluator->hold_reason, format, arguments);
     va_end(arguments);
     evaluator->hold = hold;
+    evaluator->lacks_reading = false;
     return false;
 }
 

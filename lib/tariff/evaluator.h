@@ -15,6 +15,7 @@ struct Evaluator {
     /* Why the last evaluation failed. */
     const char *hold;
     GString *hold_reason;
+    bool lacks_reading; /* the cause is only that the run has no reading of its energy */
 };
 
 void register_init(Register *reg);

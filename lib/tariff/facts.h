@@ -35,4 +35,6 @@ typedef struct {
     int64_t from, seconds;   /* the billable stretch */
     GTimeZone *zone;         /* of the dates */
     const QuoteFacts *quote; /* NULL outside quotes */
+    bool is_projected;       /* the job has not ended */
+    bool counts_no_reading_as_zero;
 } Facts;

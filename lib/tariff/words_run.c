@@ -60,9 +60,20 @@ static bool has_invalid_energy(const Run *run) {
     return run->energy_j / seconds / (run->nodes > 0 ? run->nodes : MAX(run->cpus, 1)) > NODE_WATTS_MAX;
 }
 
+static bool read_no_reading(Evaluator *evaluator, Register *out) {
+    mpq_set_ui(out->number, 0, 1);
+    if (evaluator->facts.counts_no_reading_as_zero)
+        return true;
+    lacks(evaluator, "energy_kwh");
+    evaluator->lacks_reading = true;
+    return false;
+}
+
 static bool read_energy(Evaluator *evaluator, const Node *node, Register *out) {
     if (has_invalid_energy(evaluator->facts.run))
         return cannot_read(evaluator, node->word->name);
+    if (evaluator->facts.run->energy_j < 0)
+        return read_no_reading(evaluator, out);
     return set_measure(evaluator, node, evaluator->facts.run->energy_j, JOULES_PER_KWH, out);
 }
 
@@ -134,6 +145,8 @@ static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
     const char *name = node->fixed_name;
     if (g_str_equal(name, "gres/gpu"))
         return read_gpus(evaluator, node, out);
+    if (g_str_equal(name, "energy") && evaluator->facts.is_projected)
+        return read_no_reading(evaluator, out);
     if (g_str_equal(name, "energy") && has_invalid_energy(run))
         return cannot_read(evaluator, name);
     for (size_t i = 0; i < G_N_ELEMENTS(own_fields); i++) {

@@ -134,3 +134,45 @@ Test(limits, ufv) {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         expect_reason("ufv", cases[i].ask, cases[i].pattern);
 }
+
+#define WITH_ENERGY "resource cpu \"h\" resource kwh \"kWh\"\ncharge cpu = cpus * hours\n"
+
+Test(quote, energy_is_left_out_and_the_quote_says_so) {
+    const char *const tariffs[] = {
+        WITH_ENERGY "charge kwh = energy_kwh",
+        WITH_ENERGY "charge kwh = tres(\"energy\") / 3600000",
+        WITH_ENERGY "charge kwh = 1 when energy_kwh > 5",
+        "resource kwh \"kWh\" charge kwh = energy_kwh",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(tariffs); i++)
+        cr_expect(g_pattern_match_simple("warn: the job will also pay kwh for its energy.*",
+                                         reasons(pricer_of_text(tariffs[i]), (Ask){"cpu"})),
+                  "%s", tariffs[i]);
+}
+
+Test(quote, a_running_job_reserves_its_other_charges) {
+    g_autoptr(Pricer) pricer = pricer_of_text(WITH_ENERGY "charge kwh = energy_kwh");
+    Run job = sample_run(HOUR);
+    Price price;
+    pricer_project(pricer, &job, NOON, 2 * HOUR, &price);
+    cr_expect(!price.hold && price.charge_count == 1 && price.charges[0].amount == 8 * AMOUNT_ONE);
+}
+
+Test(quote, a_run_with_no_reading_pays_its_other_lines) {
+    const char *const cases[][2] = {
+        {WITH_ENERGY "charge kwh = energy_kwh", "cpu=4"},
+        {WITH_ENERGY "charge kwh = cpus / energy_kwh", "cpu=4"},
+        {WITH_ENERGY "charge kwh = nodes + energy_kwh", "cpu=4 kwh=1"},
+        {WITH_ENERGY "let e = energy_kwh charge kwh = e free when e < 1", "cpu=4"},
+        {"resource cpu \"h\" resource kwh \"kWh\" let e = energy_kwh\n"
+         "charge kwh = e charge cpu = 1 when e < 1 charge cpu = 2",
+         "cpu=2"},
+        {WITH_ENERGY "charge kwh = energy_kwh * {\"other\": 1}[partition]", "held: unknown_key"},
+        {"resource kwh \"kWh\" charge kwh = energy_kwh", "held: missing_value"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        expect_price(pricer_of_text(cases[i][0]), sample_run(HOUR), cases[i][1]);
+    Run wrapped = sample_run(HOUR);
+    wrapped.flags |= RUN_ENERGY_INVALID;
+    expect_price(pricer_of_text(cases[0][0]), wrapped, "held: missing_value");
+}
