@@ -23,6 +23,7 @@ if libslurm.found()
   ),
     dependencies: [lib['base'], libslurm],
     include_directories: headers,
+    link_args: '-Wl,--export-dynamic-symbol=slurmdbd_free_conf', # see probe.c
     install: true,
     install_rpath: ':'.join(folders),
     install_dir: get_option('libexecdir'),

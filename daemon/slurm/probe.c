@@ -12,16 +12,23 @@ typedef struct {
     char *name, *value;
 } ConfigPair;
 
-static SlurmList *get_config(const Session *session) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+/* Slurm's plugin calls this during slurmdb_config_get, but libslurm does not export it. meson.build exports
+ * this one instead. The process is about to end, so nothing need be freed. */
+__attribute__((visibility("default"))) void slurmdbd_free_conf(slurmdbd_conf_t *config G_GNUC_UNUSED) {
+}
+
+static SlurmList *get_config(const Session *session) {
     slurmdbd_conf_t *config = NULL;
     if (slurmdb_config_get(session->connection, &config) != SLURM_SUCCESS)
         return NULL;
     return slurmdb_config_get_keypairs(config);
-#else
-    return slurmdb_config_get(session->connection);
-#endif
 }
+#else
+static SlurmList *get_config(const Session *session) {
+    return slurmdb_config_get(session->connection);
+}
+#endif
 
 static void write_config(const Session *session) {
     static const char *const wanted[] = {"SLURMDBD_VERSION", "DbdHost", "DbdPort", NULL};

@@ -141,7 +141,7 @@ def test_a_job_that_starts_with_its_reservation_is_in_it(site, poll):
     site.load([Job("purged", start=start)], id_resv=8)
     site.load([Job("outside", start=start)])
     tariff = 'resource cpu "h" free when reservation == "course" charge cpu = cpus * hours'
-    for daemon in [poll(source=source, tariff=tariff) for source in SOURCES[:1]]:
+    for daemon in [poll(source=source, tariff=tariff) for source in SOURCES]:
         assert backfilled(daemon)["held"] == 1 and usage(daemon) == {"outside": 1}
 
 
