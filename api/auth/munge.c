@@ -2,7 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/ledger/uids.h"
-#include "sql/ledger/uids.sql.h"
+#include "sql/api/sessions.sql.h"
 
 #include <munge.h>
 #include <stdlib.h>

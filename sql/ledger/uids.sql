@@ -1,13 +1,3 @@
--- name: use_credential
--- Fails as a duplicate the second time. A credential is valid for at most an hour before and after it was
--- made. The commit does not wait for the disk, so that this does not slow down a read.
-WITH expired AS (
-    DELETE FROM used_credentials WHERE digest IN (
-        SELECT digest FROM used_credentials WHERE at < now() - interval '3 hours' ORDER BY at LIMIT 10
-        FOR UPDATE SKIP LOCKED)
-)
-INSERT INTO used_credentials (digest) VALUES ($1::text) RETURNING set_config('synchronous_commit', 'off', true);
-
 -- name: find_uid
 -- The names that these clusters have lately given for a uid, and how many of them have not answered.
 WITH stamped AS (
