@@ -65,10 +65,14 @@ openapi = custom_target(
   capture: true,
 )
 
+# A release's tarball carries Chart.js.
+bundled = meson.project_source_root() / 'dist/chart.min.js'
+chart_js = import('fs').exists(bundled) ? bundled : get_option('chart_js')
+
 # Made at every build, so that no list of the files need be kept. An output that is the same rebuilds nothing.
 web = custom_target(
   output: 'web_files.h',
-  command: [python, files('embed_web.py'), meson.project_source_root() / 'web', files(get_option('chart_js'))],
+  command: [python, files('embed_web.py'), meson.project_source_root() / 'web', files(chart_js)],
   build_always_stale: true,
   capture: true,
 )
