@@ -35,7 +35,7 @@ static bool show(Call *call, GError **error) {
     return document_print(call, target, print_account, error);
 }
 
-static json_t *particulars(void) {
+static json_t *details_body(void) {
     json_t *body = json_object();
     body_set_or_clear(body, "title", title);
     body_set_or_clear(body, "contact", contact);
@@ -53,7 +53,7 @@ static json_t *particulars(void) {
 
 static bool set(Call *call, GError **error) {
     g_autoptr(GString) target = target_new("/v1/accounts/%s", call->arguments[0]);
-    g_autoptr(json_t) body = particulars();
+    g_autoptr(json_t) body = details_body();
     g_autoptr(json_t) reply = write_send_at(call, "PATCH", target, body, revision, error);
     if (reply)
         write_report(call, reply, "Changed %s.", json_get_text(reply, "account"));
@@ -92,7 +92,7 @@ static bool reopen(Call *call, GError **error) {
 static bool rename_account(Call *call, GError **error) {
     g_autoptr(json_t) reply = act(call, "rename", "name", error);
     if (reply)
-        write_report(call, reply, "Renamed %s to %s. Both names lead to it.", call->arguments[0],
+        write_report(call, reply, "Renamed %s to %s. Both names work.", call->arguments[0],
                      call->arguments[1]);
     return reply;
 }
@@ -122,7 +122,7 @@ const Command accounts_command = {
 const Command account_show_command = {
     .name = "account show",
     .arguments = "ACCOUNT",
-    .summary = "Show an account's particulars",
+    .summary = "Show an account's details",
     .example = "allot account show physics",
     .run = show,
 };
@@ -131,15 +131,16 @@ const Command account_set_command = {
     .name = "account set",
     .arguments = "ACCOUNT",
     .summary = "Set an account's title, contact, tags, outside id or parent",
-    .details = "What is not given stays as it is, and an empty value clears it.",
+    .details = "Fields that you do not give stay as they are. An empty value clears a field.",
     .example = "allot account set physics --title 'Plasma physics' --tags science,large --parent sciences",
-    .options = OPTIONS(TEXT_OPTION("title", 0, title, "What people call it", "TEXT"),
-                       TEXT_OPTION("contact", 0, contact, "Whom to ask about it", "TEXT"),
-                       TEXT_OPTION("tags", 0, tags, "All its tags, joined by commas", "LIST"),
-                       TEXT_OPTION("outside-id", 0, outside_id, "Its id in another system", "ID"),
-                       TEXT_OPTION("parent", 0, parent, "Overrides the parent that Slurm gives", "ACCOUNT"),
-                       FLAG_OPTION("parent-follows-slurm", 0, parent_follows_slurm, "End that override"),
-                       NUMBER_OPTION("revision", 0, revision, "Refuse if it has changed since this one")),
+    .options = OPTIONS(
+        TEXT_OPTION("title", 0, title, "What people call it", "TEXT"),
+        TEXT_OPTION("contact", 0, contact, "Its contact person", "TEXT"),
+        TEXT_OPTION("tags", 0, tags, "All its tags, joined by commas", "LIST"),
+        TEXT_OPTION("outside-id", 0, outside_id, "Its id in another system", "ID"),
+        TEXT_OPTION("parent", 0, parent, "Overrides the parent that Slurm gives", "ACCOUNT"),
+        FLAG_OPTION("parent-follows-slurm", 0, parent_follows_slurm, "Use the parent from Slurm again"),
+        NUMBER_OPTION("revision", 0, revision, "Refuse if it has changed since this revision")),
     .writes = true,
     .run = set,
 };
@@ -174,7 +175,7 @@ const Command account_reopen_command = {
 const Command account_rename_command = {
     .name = "account rename",
     .arguments = "ACCOUNT NEW_NAME",
-    .summary = "Rename an account; the old name still leads to it",
+    .summary = "Rename an account; the old name still works",
     .example = "allot account rename physics plasma",
     .writes = true,
     .run = rename_account,
@@ -183,7 +184,7 @@ const Command account_rename_command = {
 const Command account_merge_command = {
     .name = "account merge",
     .arguments = "ACCOUNT INTO",
-    .summary = "Merge an account into another, for good",
+    .summary = "Merge an account into another; this cannot be undone",
     .example = "allot account merge optics physics --reason 'one group now' --dry-run",
     .options = OPTIONS(CONFIRM_OPTION),
     .writes = true,

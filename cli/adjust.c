@@ -62,7 +62,7 @@ static bool charge(Call *call, GError **error) {
 const Command charge_command = {
     .name = "charge",
     .arguments = "ACCOUNT RESOURCE AMOUNT",
-    .summary = "Enter usage that is no job, such as a reservation",
+    .summary = "Enter usage that is not a job, such as a reservation",
     .example = "allot charge physics cpu 1536 --on 2027-05-04 --reason \"reservation for the workshop\"",
     .options = OPTIONS(TEXT_OPTION("on", 0, day, "The day that it counts on; today by default", "DATE"),
                        TEXT_OPTION("user", 'u', user, "Whose usage it is", "NAME"), CONFIRM_OPTION),
@@ -101,7 +101,7 @@ static bool undo(Call *call, GError **error) {
 const Command undo_command = {
     .name = "undo",
     .arguments = "ENTRY",
-    .summary = "Take back a journal entry, by a new one",
+    .summary = "Undo a journal entry",
     .example = "allot undo 318 --reason \"wrong account\"",
     .writes = true,
     .run = undo,

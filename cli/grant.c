@@ -13,8 +13,8 @@ static gboolean carries_debt, drops_debt;
         TEXT_OPTION("rate", 0, rate, "In place of an amount: 50 for 50 core-years a year", "N"),             \
         FLAG_OPTION("carry-debt", 0, carries_debt, "Let the next grant pay for its overuse"),                \
         TEXT_OPTION("slices", 0, slices, "Release it by month or quarter, or none", "EVERY"),                \
-        NUMBER_OPTION("carry", 0, carry, "Keep each slice for this many more"),                              \
-        NUMBER_OPTION("borrow", 0, borrow, "Release each slice this many early"),                            \
+        NUMBER_OPTION("carry", 0, carry, "Keep each slice for this many more slices"),                       \
+        NUMBER_OPTION("borrow", 0, borrow, "Release each slice this many slices early"),                     \
         TEXT_OPTION("reference", 0, reference, "Its name in the committee's sheet", "TEXT")
 
 #define REVISION_OPTION NUMBER_OPTION("revision", 0, revision, "Only if it is still at this revision")
@@ -116,9 +116,10 @@ const Command grant_amend_command = {
     .arguments = "GRANT",
     .summary = "Change a grant's amount, dates or terms",
     .example = "allot grant amend 12 --ends 2028-03-31 --reason \"extended by the committee\"",
-    .options = OPTIONS(TEXT_OPTION("amount", 0, amount, "Its new amount", "N"), TERMS_OPTIONS,
-                       FLAG_OPTION("no-carry-debt", 0, drops_debt, "Write off its overuse when it ends"),
-                       REVISION_OPTION),
+    .options = OPTIONS(
+        TEXT_OPTION("amount", 0, amount, "Its new amount, not counting hours transferred away", "N"),
+        TERMS_OPTIONS, FLAG_OPTION("no-carry-debt", 0, drops_debt, "Write off its overuse when it ends"),
+        REVISION_OPTION),
     .writes = true,
     .run = amend,
 };
@@ -131,7 +132,7 @@ static bool revoke_grant(Call *call, GError **error) {
 const Command grant_revoke_command = {
     .name = "grant revoke",
     .arguments = "GRANT",
-    .summary = "Take a grant back, as if it had never been given",
+    .summary = "Revoke a grant, as if it had never been given",
     .details = "To stop a grant and let it pay for the past, amend its end instead.",
     .example = "allot grant revoke 12 --reason \"given to the wrong account\"",
     .options = OPTIONS(REVISION_OPTION),
@@ -200,7 +201,7 @@ const Command grants_command = {
     .example = "allot grants physics --on 2027-06-01",
     .options = OPTIONS(TEXT_OPTION("resource", 0, list_resource, "Only of this resource", "NAME"),
                        TEXT_OPTION("on", 0, list_on, "Only those live on this day", "DATE"),
-                       FLAG_OPTION("revoked", 0, lists_revoked, "Revoked ones too")),
+                       FLAG_OPTION("revoked", 0, lists_revoked, "Include revoked grants")),
     .has_csv = true,
     .run = list,
 };

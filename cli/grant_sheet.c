@@ -32,7 +32,7 @@ static char *terms_before(const json_t *row) {
     return words ? g_strconcat(json_get_text(before, "account"), ": ", words, NULL) : NULL;
 }
 
-/* Every amendment, since that is where a slip would hide, and the first new grants. */
+/* Every amendment, since that is where a mistake would hide, and the first new grants. */
 static void print_rows(const json_t *rows) {
     static const Column columns[] = {
         {"ROW", "row", CELL_COUNT},
@@ -111,14 +111,13 @@ const Command grant_import_command = {
     .details = "Its columns are account, resource, amount or rate, starts and ends, and perhaps reference.\n"
                "Loading a corrected sheet amends the grants that it made before.",
     .example = "allot grant import awards.csv --reason \"2027 round\" --dry-run",
-    .options =
-        OPTIONS(TEXT_OPTION("resource", 0, resource, "For a sheet with no such column", "NAME"),
-                TEXT_OPTION("starts", 0, starts, "For a sheet with no such column", "DATE"),
-                TEXT_OPTION("ends", 0, ends, "For a sheet with no such column", "DATE"),
-                TEXT_OPTION("decimal", 0, decimal, "point or comma, where the sheet leaves it open", "MARK"),
-                TEXT_OPTION("date-order", 0, date_order, "dmy or mdy, likewise", "ORDER"),
-                TEXT_OPTION("encoding", 0, encoding, "Such as windows-1252, where it is not UTF-8", "NAME"),
-                CONFIRM_OPTION),
+    .options = OPTIONS(
+        TEXT_OPTION("resource", 0, resource, "For a sheet with no resource column", "NAME"),
+        TEXT_OPTION("starts", 0, starts, "For a sheet with no starts column", "DATE"),
+        TEXT_OPTION("ends", 0, ends, "For a sheet with no ends column", "DATE"),
+        TEXT_OPTION("decimal", 0, decimal, "point or comma, if the numbers are ambiguous", "MARK"),
+        TEXT_OPTION("date-order", 0, date_order, "dmy or mdy, if the dates are ambiguous", "ORDER"),
+        TEXT_OPTION("encoding", 0, encoding, "The file's encoding (default: UTF-8)", "NAME"), CONFIRM_OPTION),
     .writes = true,
     .run = import,
 };
@@ -139,6 +138,6 @@ const Command grant_renew_command = {
     .example = "allot grant renew --percent 110 > awards-2028.csv",
     .options = OPTIONS(TEXT_OPTION("on", 0, on, "From the grants live on this day, not today", "DATE"),
                        TEXT_OPTION("resource", 0, resource, "Only of this resource", "NAME"),
-                       TEXT_OPTION("percent", 0, percent, "Of each award; 100 by default", "N")),
+                       TEXT_OPTION("percent", 0, percent, "Percentage of each award (default: 100)", "N")),
     .run = renew,
 };

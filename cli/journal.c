@@ -37,7 +37,7 @@ const Command journal_command = {
     .name = "journal",
     .arguments = "[ACCOUNT]",
     .summary = "List who changed what, when and why, latest first",
-    .details = "A grant's AMOUNT is what the entry left it with. --json gives each entry's whole detail.",
+    .details = "For a grant, AMOUNT is its amount after the entry. --json gives each entry's whole detail.",
     .example = "allot journal physics\nallot journal --kind refund --from 2027-03-01",
     .options = OPTIONS(TEXT_OPTION("resource", 0, resource, "Only those about a resource", "NAME"),
                        TEXT_OPTION("kind", 0, kind, "Only those of a kind, such as transfer", "KIND"),

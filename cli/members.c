@@ -15,7 +15,7 @@ static bool list_members(Call *call, GError **error) {
         {0},
     };
     g_autoptr(GString) target = target_new("/v1/accounts/%s/members", call->arguments[0]);
-    return list_print(call, target, &(Listing){columns, "It has no members."}, error);
+    return list_print(call, target, &(Listing){columns, "The account has no members."}, error);
 }
 
 static bool add_member(Call *call, GError **error) {
@@ -136,7 +136,7 @@ const Command member_add_command = {
 const Command member_remove_command = {
     .name = "member remove",
     .arguments = "ACCOUNT USER",
-    .summary = "Remove a member whom an admin added",
+    .summary = "Remove a member that an admin added",
     .example = "allot member remove physics ada",
     .options = OPTIONS(CONFIRM_OPTION),
     .writes = true,
@@ -149,10 +149,9 @@ const Command member_import_command = {
     .summary = "Load a sheet of members and e-mail addresses, all or nothing",
     .details = "The columns are account, user and, if you have them, role and email.",
     .example = "allot member import people.csv --dry-run",
-    .options = OPTIONS(
-        TEXT_OPTION("account", 'A', account, "For a sheet with no such column", "NAME"),
-        FLAG_OPTION("replace", 0, replace, "Remove the members of its accounts whom it does not list"),
-        TEXT_OPTION("encoding", 0, encoding, "Such as windows-1252, where it is not UTF-8", "NAME")),
+    .options = OPTIONS(TEXT_OPTION("account", 'A', account, "For a sheet with no account column", "NAME"),
+                       FLAG_OPTION("replace", 0, replace, "Remove members that the sheet does not list"),
+                       TEXT_OPTION("encoding", 0, encoding, "The file's encoding (default: UTF-8)", "NAME")),
     .writes = true,
     .run = import,
 };
@@ -160,7 +159,7 @@ const Command member_import_command = {
 const Command member_cap_command = {
     .name = "member cap",
     .arguments = "ACCOUNT USER RESOURCE AMOUNT",
-    .summary = "Cap one member's use of a pool; \"none\" lifts the cap",
+    .summary = "Cap one member's use of a pool; \"none\" removes the cap",
     .example = "allot member cap physics ada cpu 20000",
     .options = OPTIONS(CONFIRM_OPTION),
     .writes = true,
@@ -170,7 +169,7 @@ const Command member_cap_command = {
 const Command caps_command = {
     .name = "caps",
     .arguments = "ACCOUNT",
-    .summary = "List an account's caps, and how much of each is gone",
+    .summary = "List an account's caps, and how much of each is used",
     .example = "allot caps physics",
     .has_csv = true,
     .run = list_caps,

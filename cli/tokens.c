@@ -40,9 +40,9 @@ static bool create(Call *call, GError **error) {
         return false;
     json_int_t id = json_get_integer(reply, "id");
     if (!call->dry_run && !json_get_text(reply, "token"))
-        return fail(error, ERROR_CONFLICT, "token_lost",
-                    "token %lld was made, but the answer that held it was lost: revoke it, and make another",
-                    id);
+        return fail(
+            error, ERROR_CONFLICT, "token_lost",
+            "token %lld was made, but the reply with its secret was lost: revoke it, and make another", id);
     if (call->json || call->dry_run) {
         write_report(call, reply, "Made the token %s.", call->arguments[0]);
         return true;
@@ -76,8 +76,8 @@ const Command token_create_command = {
         {"account", 'A', 0, G_OPTION_ARG_STRING_ARRAY, &accounts, "Only these accounts; may be repeated",
          "GLOB"},
         TEXT_OPTION("expires", 0, expires, "A time, or the start of a day, in your time zone", "TIME"),
-        TEXT_OPTION("user", 'u', user, "Whose it is, for the role user", "NAME"),
-        TEXT_OPTION("cluster", 'M', cluster, "Where it pushes, for the role ingest", "NAME")),
+        TEXT_OPTION("user", 'u', user, "Its user, for the role user", "NAME"),
+        TEXT_OPTION("cluster", 'M', cluster, "Its cluster, for the role ingest", "NAME")),
     .writes = true,
     .run = create,
 };

@@ -26,7 +26,7 @@ static GArray *columns_for(const char *grouping) {
     return g_array_append_vals(columns, figures, G_N_ELEMENTS(figures));
 }
 
-/* The totals are keyed by resource, since unlike hours are never added. */
+/* The totals are keyed by resource, since different kinds of hours are never added. */
 static void add_to_totals(json_t *item, void *totals) {
     const char *resource = json_get_text(item, "resource");
     json_object_set_new(totals, resource,
@@ -66,7 +66,7 @@ static bool run(Call *call, GError **error) {
 const Command usage_command = {
     .name = "usage",
     .arguments = "[ACCOUNT]",
-    .summary = "Add up usage by account, user, month and the like",
+    .summary = "Add up usage by account, user, month or other keys",
     .details = "--by takes account, user, cluster, partition, qos, and one of day, week and month.\n"
                "Without it, one account is split by user, and anything else by account.",
     .example = "allot usage physics --from 2027-01-01\nallot usage --by account,month --csv > usage.csv",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import BUILD, IS_SANITIZED, ROOT, Job, eventually, sacct_text
+from rig import BUILD, IS_SANITIZED, ROOT, Job, day, eventually, sacct_text
 from rig.database_work import DatabaseWork
 from rig.process import run
 
@@ -113,9 +113,10 @@ def test_a_list_costs_in_proportion(counted, form):
 
 def test_a_transfer_costs_in_proportion_to_the_spent_grants(counted):
     def measure(count):
-        counted.post(*grants("spent{count},spent{id}", count))
+        rows = (f"spent{count},cpu,1,{day(-2 - n)},{day(1 + n)}\n" for n in range(count))
+        counted.post("/v1/grants/import?reason=r", "account,resource,amount,starts,ends\n" + "".join(rows))
         counted.post(f"/v1/accounts/spent{count}/pools/cpu/charges",
-                     {"amount": count - 1, "on": "2026-01-02", "reason": "r"})
+                     {"amount": count - 1, "on": day(-1), "reason": "r"})
         body = {"from_account": f"spent{count}", "to_account": "physics", "resource": "cpu", "amount": 1}
         return work(counted, "POST", "/v1/transfers", {**body, "reason": "r"})
 
