@@ -87,10 +87,11 @@ static bool check_price(Ingest *ingest, Audit *audit, const StoredRun *stored, G
     return check_payer(ingest, audit, stored, &priced, error);
 }
 
-static void write_totals(Db *db, Audit *audit) {
+/* Not queued: the totals of one page of long jobs would fill the memory. */
+static bool write_totals(Db *db, Audit *audit, GError **error) {
     g_autoptr(DbTable) rows = totals_table(audit->totals);
-    db_queue(db, sql_recount, DB_TABLE(rows));
     g_array_set_size(audit->totals, 0);
+    return db_exec(db, error, sql_recount, DB_TABLE(rows));
 }
 
 static bool audit_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED const DbRows *page, void *context,
@@ -105,8 +106,8 @@ static bool audit_page(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED const D
         if (last_day != stored->last_day)
             differ(audit, ingest, stored, "day", day_text(stored->last_day).s, day_text(last_day).s);
         ingest_add_totals(ingest, stored, 1, audit->totals);
-        if (audit->totals->len >= 5 * PAGE_RUNS)
-            write_totals(ingest->db, audit);
+        if (audit->totals->len >= 5 * PAGE_RUNS && !write_totals(ingest->db, audit, error))
+            return false;
     }
     audit->runs += runs->len;
     return true;
@@ -163,9 +164,8 @@ static bool audit_snapshot(Db *db, void *context, GError **error) {
     Audit *audit = context;
     RunScan scan = {.filter = RUN_FILTER_ALL, .watch = audit->watch, .visit = audit_page, .context = audit};
     scan.filter.includes_dismissed = true;
-    if (!ingest_scan(db, &scan, error))
+    if (!ingest_scan(db, &scan, error) || !write_totals(db, audit, error))
         return false;
-    write_totals(db, audit);
     db_queue(db, sql_recount_manual_charges);
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         if (*audit->watch->stop)
