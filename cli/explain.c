@@ -186,6 +186,7 @@ const Command explain_command = {
     .summary = "Show the arithmetic behind a job's charge",
     .details = "A job that was requeued or resized has several runs, and each is shown.",
     .example = "allot explain 4815162\nallot explain 4815170_3 --cluster rorqual",
-    .options = OPTIONS(TEXT_OPTION("cluster", 'M', cluster, "Where several have such a job", "NAME")),
+    .options =
+        OPTIONS(TEXT_OPTION("cluster", 'M', cluster, "The cluster, if several have this job id", "NAME")),
     .run = run,
 };

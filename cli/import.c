@@ -101,9 +101,8 @@ const Command import_command = {
     .name = "import",
     .arguments = "FILE...",
     .summary = "Charge the runs in sacct text, Slurm JSON or PBS logs",
-    .details =
-        "No run is charged twice, so an import that was cut off is simply run again. Files may be gzipped;\n"
-        "- is standard input. It exits with 1 if a record was rejected.",
+    .details = "No run is charged twice, so you can run an interrupted import again. Files may be gzipped;\n"
+               "- is standard input. It exits with 1 if a record was rejected.",
     .example = "allot import --cluster rorqual --timezone America/Montreal history/*.sacct.gz",
     .options = OPTIONS(
         TEXT_OPTION("cluster", 'M', cluster, "The cluster that ran them, where there are several", "NAME"),

@@ -62,9 +62,9 @@ const Command runs_command = {
     .example =
         "allot runs physics --user ada --from 2027-03-01\nallot runs --state failed --csv > failed.csv",
     .options = OPTIONS(RUN_FILTER_OPTIONS(filter), TEXT_OPTION("job", 'j', job, "Only this job", "ID"),
-                       TEXT_OPTION("state", 0, state, "Only those that ended so, such as TIMEOUT", "STATE"),
-                       TEXT_OPTION("search", 0, search, "Only those with this in their name", "TEXT"),
-                       FLAG_OPTION("held", 0, held, "Only those that could not be charged"),
+                       TEXT_OPTION("state", 0, state, "Only runs in this state, such as TIMEOUT", "STATE"),
+                       TEXT_OPTION("search", 0, search, "Only runs with this text in their name", "TEXT"),
+                       FLAG_OPTION("held", 0, held, "Only runs that could not be charged"),
                        NUMBER_OPTION("limit", 'n', limit, "At most this many (50); 0 for all")),
     .has_csv = true,
     .run = run,

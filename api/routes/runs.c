@@ -85,21 +85,21 @@ static void add_lines(Page *page, json_t *items, json_t *run) {
 /* The query's account and user, or 0 for any. */
 typedef struct {
     int32_t account, user;
-} Whose;
+} IdFilter;
 
 /* Given only a name, the planner takes the busiest account for an average one, and sorts all its runs. */
-static bool find_whose(Request *request, Whose *whose, GError **error) {
-    *whose = (Whose){0};
+static bool find_filter_ids(Request *request, IdFilter *ids, GError **error) {
+    *ids = (IdFilter){0};
     if (!field_text(request->query, "account") && !field_text(request->query, "user"))
         return true;
     g_autoptr(DbRows) row = db_query(request->db, error, sql_find_payer_and_user, DB_ACCOUNT_FILTER(request),
                                      DB_FIELD(request->query, "user"));
     if (row)
-        *whose = (Whose){db_id(row, 0, 0), db_id(row, 0, 1)};
+        *ids = (IdFilter){db_id(row, 0, 0), db_id(row, 0, 1)};
     return row;
 }
 
-static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, Whose whose, Day from,
+static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, IdFilter ids, Day from,
                          GError **error) {
     const json_t *query = request->query;
     const char *job_text = field_text(query, "job");
@@ -112,7 +112,7 @@ static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, 
     g_autofree char *key_text =
         key ? g_strdup_printf("{%d,%" PRId64 ",%" PRId64 "}", key->cluster, key->job, key->time) : NULL;
     return db_query(request->db, error, sql_list_runs, DB_SCOPE(request), DB_PAGE(page), DB_ID(job),
-                    DB_TEXT(key_text), DB_ID(whose.account), DB_ID(whose.user), DB_FIELD(query, "cluster"),
+                    DB_TEXT(key_text), DB_ID(ids.account), DB_ID(ids.user), DB_FIELD(query, "cluster"),
                     DB_FIELD(query, "partition"), DB_TEXT(capitals), DB_DAY(from), DB_FIELD(query, "to"),
                     DB_FIELD(query, "held"), DB_FIELD(query, "search"), DB_FIELD(query, "resource"));
 }
@@ -126,15 +126,15 @@ static bool has_filter_without_index(const json_t *query) {
 }
 
 /* Such a filter may match next to nothing, so its page stops at a day, full or not. DAY_NONE for no need. */
-static bool find_horizon(Request *request, const Page *page, Whose whose, Day *horizon, GError **error) {
+static bool find_horizon(Request *request, const Page *page, IdFilter ids, Day *horizon, GError **error) {
     const json_t *query = request->query;
     *horizon = DAY_NONE;
     if (!has_filter_without_index(query) || field_text(query, "job") || field_bool(query, "held"))
         return true;
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_search_horizon, DB_SCOPE(request), DB_INT(RUNS_SEARCHED_PER_PAGE),
-                 DB_TEXT(page->after), DB_FIELD(query, "to"), DB_FIELD(query, "from"), DB_ID(whose.account),
-                 DB_ID(whose.user));
+                 DB_TEXT(page->after), DB_FIELD(query, "to"), DB_FIELD(query, "from"), DB_ID(ids.account),
+                 DB_ID(ids.user));
     if (rows && db_count(rows) > 0)
         *horizon = db_day(rows, 0, 0);
     return rows;
@@ -142,11 +142,11 @@ static bool find_horizon(Request *request, const Page *page, Whose whose, Day *h
 
 static DbRows *find_page(Request *request, Page *page, GError **error) {
     Day horizon;
-    Whose whose;
-    if (!find_whose(request, &whose, error) || !find_horizon(request, page, whose, &horizon, error))
+    IdFilter ids;
+    if (!find_filter_ids(request, &ids, error) || !find_horizon(request, page, ids, &horizon, error))
         return NULL;
     Day from = horizon == DAY_NONE ? field_day(request->query, "from") : horizon;
-    DbRows *rows = find_runs(request, page, NULL, whose, from, error);
+    DbRows *rows = find_runs(request, page, NULL, ids, from, error);
     /* A key after every run of the day before, in the form of list_runs's own. */
     if (rows && horizon != DAY_NONE && db_count(rows) <= page->limit)
         page->next = g_strdup_printf("{%d,%" PRId64 ",0,0,0}", horizon - 1, INT64_MAX);
@@ -212,7 +212,7 @@ static json_t *get_run(Request *request, GError **error) {
     RunKey key;
     if (!run_id_parse(request_path(request, "id"), &key, error))
         return NULL;
-    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, (Whose){0}, DAY_NONE, error);
+    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, (IdFilter){0}, DAY_NONE, error);
     if (rows && db_count(rows) == 0)
         return not_found(error, "run");
     g_autoptr(Cluster) cluster = rows ? cluster_get(request->db, key.cluster, error) : NULL;

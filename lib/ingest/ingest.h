@@ -41,7 +41,7 @@ Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError
 void ingest_free(Ingest *ingest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ingest, ingest_free)
 
-/* Copies the run into the batch, and flushes a batch that is full. It passes over a run that has not finished
+/* Copies the run into the batch, and flushes a batch that is full. It skips a run that has not finished
  * or never started. Whether the record names the right cluster is for the caller to check. */
 bool ingest_add(Ingest *ingest, const Run *run, GError **error);
 
@@ -62,17 +62,17 @@ typedef struct {
     int64_t count;
 } OpenJob;
 
-/* Of all that the record says, less the elapsed time of a job that has not ended. */
+/* A hash of all that the record says, except the elapsed time of a job that has not ended. */
 uint64_t job_digest(const OpenJob *job);
 
 /* Makes these the cluster's open jobs, and writes only what differs from last time. One that has been stored
  * as finished is left out. Look up those that have left the set first: see open_runs_list. */
 bool ingest_set_open(Ingest *ingest, const OpenJob *jobs, size_t count, GError **error);
 
-/* Keeps a tariff's text and puts it in force for the runs that come from now on. */
+/* Stores a tariff's text and puts it in force for the runs that come from now on. */
 bool ingest_set_tariff(Db *db, int32_t cluster, const Tariff *tariff, GError **error);
 
-/* A tariff that has been kept, by the id in a StoredRun or a Cluster. */
+/* A stored tariff, by the id in a StoredRun or a Cluster. */
 Tariff *ingest_load_tariff(Db *db, int32_t id, GError **error);
 
 /* Whether the tariff would read the name of a user who has been erased. `names` has been refreshed. */

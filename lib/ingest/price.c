@@ -1,4 +1,4 @@
-/* Kept tariffs, and pricing a stored run by one. */
+/* Stored tariffs, and pricing a stored run by one. */
 #include "lib/ingest/revise.h"
 
 #include "lib/base/text.h"
@@ -53,22 +53,23 @@ StoredRun ingest_fresh_run(const Ingest *ingest, const Run *run) {
     return stored;
 }
 
-static const char *keep(Ingest *ingest, const char *text) {
+static const char *copy_string(Ingest *ingest, const char *text) {
     return text ? g_string_chunk_insert(ingest->strings, text) : NULL;
 }
 
 void ingest_apply_price(Ingest *ingest, StoredRun *stored, const Price *price) {
     stored->marks = (stored->marks & ~(unsigned)(MARK_HELD | MARK_TWIN)) | (price->hold ? MARK_HELD : 0);
-    stored->hold = keep(ingest, price->hold);
-    stored->hold_reason = keep(ingest, price->hold_reason);
+    stored->hold = copy_string(ingest, price->hold);
+    stored->hold_reason = copy_string(ingest, price->hold_reason);
     stored->charge_count = price->charge_count;
     for (int i = 0; i < price->charge_count; i++)
-        stored->charges[i] = (Charge){keep(ingest, price->charges[i].resource), price->charges[i].amount};
+        stored->charges[i] =
+            (Charge){copy_string(ingest, price->charges[i].resource), price->charges[i].amount};
     if (stored->marks & MARK_MOVED)
         return;
     const char *realm = ingest->cluster->realm;
     g_autofree char *in_realm = price->account && realm ? name_in_realm(price->account, realm) : NULL;
-    stored->bill_to = keep(ingest, in_realm ? in_realm : price->account);
+    stored->bill_to = copy_string(ingest, in_realm ? in_realm : price->account);
     stored->account = 0;
 }
 
@@ -110,10 +111,10 @@ json_t *stored_run_explain(const StoredRun *stored, const Names *names, Pricer *
 
 void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     Run run = facts_for_tariff(stored);
-    /* The times of a stored charge were believed once, and a clock that is set back does not undo that. */
-    bool is_believed = stored->partition_qos && !(stored->marks & MARK_HELD);
+    /* The times of a stored charge were accepted once, and a clock that is set back does not undo that. */
+    bool was_charged = stored->partition_qos && !(stored->marks & MARK_HELD);
     Price price;
-    pricer_price(pricer, &run, is_believed ? run.end : ingest->now, &price);
+    pricer_price(pricer, &run, was_charged ? run.end : ingest->now, &price);
     if (stored->marks & MARK_HELD)
         price_hold_if_in_doubt(&price, &run);
     ingest_apply_price(ingest, stored, &price);
@@ -167,7 +168,7 @@ static bool load_openings(Ingest *ingest, GError **error) {
     ingest->openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (int row = 0; row < db_count(rows); row++) {
         PoolOpening opening = {{.through = db_day(rows, row, THROUGH), .is_set = true},
-                               keep(ingest, db_text(rows, row, ACCOUNT_NAME)),
+                               copy_string(ingest, db_text(rows, row, ACCOUNT_NAME)),
                                db_id(rows, row, LAST_TARIFF)};
         g_hash_table_insert(ingest->openings,
                             pool_key(db_id(rows, row, ACCOUNT), db_text(rows, row, RESOURCE)),

@@ -1,5 +1,4 @@
-/* The runs that a new tariff prices by itself: held runs, and runs that only the default tariff has priced.
- */
+/* What a new tariff prices by itself: held runs, and runs that only the default tariff has priced. */
 #include "lib/ingest/write.h"
 
 typedef struct {
@@ -57,5 +56,7 @@ static bool retry_all(Ingest *ingest, bool of_held, int64_t *altered, GError **e
 }
 
 bool ingest_retry_held(Ingest *ingest, int64_t *altered, GError **error) {
-    return retry_all(ingest, true, altered, error) && retry_all(ingest, false, altered, error);
+    if (!retry_all(ingest, true, altered, error))
+        return false;
+    return retry_all(ingest, false, altered, error);
 }

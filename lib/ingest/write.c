@@ -196,7 +196,7 @@ static bool write_locked(Db *db, void *context, GError **error) {
     const WriteCall *call = context;
     Ingest *ingest = call->ingest;
     if (ingest->may_have_rolled_back)
-        names_forget(ingest->names);
+        names_clear_cache(ingest->names);
     ingest->may_have_rolled_back = true;
     lock_runs(db, call->lock, ingest->cluster->id);
     runs_prefer_indexes(db);

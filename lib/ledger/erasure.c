@@ -24,7 +24,7 @@ static char *pattern_of(const DbRows *person) {
     return g_strdup_printf("(?<![[:alnum:]])(?:%s)(?![[:alnum:]@])", choices->str);
 }
 
-static bool touch_capped_accounts(Db *db, int32_t user, GError **error) {
+static bool lock_capped_accounts(Db *db, int32_t user, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_capped_accounts, DB_INT(user));
     g_autoptr(DbTable) ids = db_table_new(1);
     for (int row = 0; rows && row < db_count(rows); row++)
@@ -44,7 +44,7 @@ static bool erase_runs(Db *db, int32_t user, const char *login, Erased *erasure,
 
 bool person_erase(Db *db, int32_t user, Erased *erasure, GError **error) {
     g_autoptr(DbRows) person = db_query(db, error, sql_person_to_erase, DB_INT(user));
-    if (!person || !touch_capped_accounts(db, user, error) ||
+    if (!person || !lock_capped_accounts(db, user, error) ||
         !erase_runs(db, user, db_text(person, 0, COLUMN_LOGIN), erasure, error))
         return false;
     g_snprintf(erasure->stand_in, sizeof erasure->stand_in, "(erased %d)", user);

@@ -10,7 +10,7 @@
 #define FIELD_ABSENT "\x1e"
 
 enum {
-    REMEMBERED_MAX = 150000
+    CACHED_MAX = 150000
 };
 
 static const struct {
@@ -86,7 +86,7 @@ void names_free(Names *names) {
     g_free(names);
 }
 
-void names_forget(Names *names) {
+void names_clear_cache(Names *names) {
     names_clear(names);
     names_init(names);
 }
@@ -111,9 +111,9 @@ bool names_refresh(Names *names, Db *db, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_names_version);
     if (!rows)
         return false;
-    if (db_int(rows, 0, 0) == names->version && names->all->len < REMEMBERED_MAX)
+    if (db_int(rows, 0, 0) == names->version && names->all->len < CACHED_MAX)
         return true;
-    names_forget(names);
+    names_clear_cache(names);
     if (!load_erasures(names, db, error))
         return false;
     names->version = db_int(rows, 0, 0);
@@ -126,7 +126,7 @@ void names_lock_for_change(Db *db) {
     db_queue(db, sql_raise_names_version);
 }
 
-static Name *remember(Names *names, GPtrArray *lacking, Name made) {
+static Name *add_to_cache(Names *names, GPtrArray *lacking, Name made) {
     Name *name = g_memdup2(&made, sizeof made);
     g_ptr_array_add(names->all, name);
     if (lacking)
@@ -138,7 +138,7 @@ const Name *names_want(Names *names, NameKind kind, const char *key) {
     Dictionary *dictionary = &names->kinds[kind];
     Name *name = g_hash_table_lookup(dictionary->by_key, key);
     if (!name) {
-        name = remember(names, dictionary->lacking_id, (Name){.key = g_strdup(key)});
+        name = add_to_cache(names, dictionary->lacking_id, (Name){.key = g_strdup(key)});
         g_hash_table_insert(dictionary->by_key, name->key, name);
     }
     return name;
@@ -148,7 +148,7 @@ const Name *names_want_id(Names *names, NameKind kind, int32_t id) {
     Dictionary *dictionary = &names->kinds[kind];
     Name *name = g_hash_table_lookup(dictionary->by_id, GINT_TO_POINTER(id));
     if (!name) {
-        name = remember(names, dictionary->lacking_key, (Name){.id = id});
+        name = add_to_cache(names, dictionary->lacking_key, (Name){.id = id});
         g_hash_table_insert(dictionary->by_id, GINT_TO_POINTER(id), name);
     }
     return name;
@@ -245,7 +245,7 @@ bool names_find(Names *names, Db *db, NameKind kind, const char *key, int32_t *i
     if (!name_id(db, kind, key, false, id, error))
         return false;
     if (*id && !known) {
-        Name *name = remember(names, NULL, (Name){.id = *id, .key = g_strdup(key)});
+        Name *name = add_to_cache(names, NULL, (Name){.id = *id, .key = g_strdup(key)});
         g_hash_table_insert(names->kinds[kind].by_key, name->key, name);
     }
     return true;

@@ -1,4 +1,4 @@
-/* Text that the ledger stores once and refers to by id. A Names remembers both directions, and asks the
+/* Text that the ledger stores once and refers to by id. A Names caches both directions, and asks the
  * database for all that it lacks in one go: want many, sync once, then read the records. */
 #pragma once
 
@@ -14,7 +14,7 @@ typedef enum {
     NAME_KINDS,
 } NameKind;
 
-/* One half is missing until names_sync. It lives until its Names forgets. */
+/* One half is missing until names_sync. It lives until the cache is cleared. */
 typedef struct {
     int32_t id;
     char *key;
@@ -28,17 +28,17 @@ void names_free(Names *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Names, names_free)
 
 /* Call at the start of a transaction that stores ids. It keeps out merges and erasures until the transaction
- * ends, and forgets what earlier ones outdated. It also keeps the memory in bounds. */
+ * ends, and clears a cache that is outdated or too large. */
 bool names_lock(Names *names, Db *db, GError **error);
 
 /* The same without the lock, for a reader: a long one would keep a merge waiting, and charging behind it. */
 bool names_refresh(Names *names, Db *db, GError **error);
 
-/* For a merge, a rename or an erasure: waits for those transactions, and makes every Names forget. */
+/* For a merge, a rename or an erasure: waits for those transactions, and invalidates every cache. */
 void names_lock_for_change(Db *db);
 
-/* Must follow a rollback, which may have taken back ids. */
-void names_forget(Names *names);
+/* Call after a rollback, which may have deleted cached ids. */
+void names_clear_cache(Names *names);
 
 const Name *names_want(Names *names, NameKind kind, const char *key);
 const Name *names_want_id(Names *names, NameKind kind, int32_t id);
@@ -54,13 +54,13 @@ bool names_is_erased(const Names *names, int32_t user);
 bool names_want_listed_user(Names *names, Db *db, const char *name, const char *realm, const Name **user,
                             GError **error);
 
-/* With `create`, keys that are new come into being; without, their id stays 0. */
+/* With `create`, keys that are new are created; without, their id stays 0. */
 bool names_sync(Names *names, Db *db, bool create, GError **error);
 
 /* One key's id, or 0, at once and without making it. */
 bool names_find(Names *names, Db *db, NameKind kind, const char *key, int32_t *id, GError **error);
 
-/* One key's id, with nothing remembered. */
+/* One key's id, with no cache. */
 bool name_id(Db *db, NameKind kind, const char *key, bool create, int32_t *id, GError **error);
 
 /* Keys of several fields, any of which may be NULL. A field past the key's end is NULL too. */

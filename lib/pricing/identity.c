@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    ROUNDING_PARTS = 190, /* 1.00G can stand for 1.005G */
+    ROUNDING_PARTS = 190, /* 1.00G can mean 1.005G */
 };
 
 int64_t run_key_time(const Run *run) {

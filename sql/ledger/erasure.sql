@@ -1,5 +1,5 @@
 -- name: person_to_erase
--- The login is the name without its realm. In free text it stands for them only if nobody else has it.
+-- The login is the name without its realm. In free text it means this person only if nobody else has it.
 SELECT u.name, u.email, login,
     NOT EXISTS (SELECT FROM users o WHERE o.id <> u.id AND (o.name = login OR starts_with(o.name, login || '@')))
 FROM users u, regexp_replace(u.name, '@[^@]*$', '') login WHERE u.id = $1::integer;
@@ -8,7 +8,7 @@ FROM users u, regexp_replace(u.name, '@[^@]*$', '') login WHERE u.id = $1::integ
 SELECT DISTINCT account FROM member_caps WHERE user_id = $1::integer;
 
 -- name: make_nameless_source_accounts
--- $1 is the login, and $2 what stands for a group of that name. A key's last field is the group.
+-- $1 is the login, and $2 what replaces a group of that name. A key's last field is the group.
 INSERT INTO source_accounts (key) SELECT left(key, -length($1::text) - 1) || $2::text || chr(31) FROM source_accounts
 WHERE key_field(key, 3) = $1 ON CONFLICT DO NOTHING;
 

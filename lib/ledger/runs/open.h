@@ -14,7 +14,7 @@ typedef struct {
 /* Deletes the rows of `keys` (job, key_time), and gives their accounts as one column. */
 DbRows *open_runs_delete(Db *db, int32_t cluster, DbTable *keys, GError **error);
 
-/* Queued. The runs are resolved, and their accounts touched. It leaves out those stored as finished. */
+/* Queued. The runs are resolved, and their accounts locked. It leaves out those stored as finished. */
 void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count);
 
 /* The least key time among the cluster's open runs, or INT64_MAX. */

@@ -19,5 +19,5 @@ void totals_sum(GArray *changes);
 DbTable *totals_table(GArray *changes);
 
 /* Queued. Makes the pools that are new, and drops the days and pools that are left with nothing. The caller
- * has touched the accounts. */
+ * has locked the accounts. */
 void totals_write(Db *db, GArray *changes);
