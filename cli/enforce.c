@@ -70,6 +70,19 @@ static json_t *fetch(Call *call, const char *path, const char *account, GError *
     return client_get_all(call->client, target, error);
 }
 
+static void print_minute_limits(const json_t *cluster) {
+    const json_t *all = json_object_get(cluster, "grp_tres_mins");
+    if (json_array_size(all) == 0)
+        return;
+    putchar('\n');
+    print_line(
+        "Slurm still has GrpTRESMins on %s. A grant does not raise them, so remove them with sacctmgr:",
+        json_get_text(cluster, "cluster"));
+    for (size_t i = 0; i < json_array_size(all); i++)
+        print_line("  %s (%s)", json_get_text(json_array_get(all, i), "slurm_account"),
+                   json_get_text(json_array_get(all, i), "limits"));
+}
+
 static bool run_status(Call *call, GError **error) {
     g_autoptr(json_t) clusters = fetch(call, "/v1/enforcement", NULL, error);
     g_autoptr(json_t) steps =
@@ -85,14 +98,16 @@ static bool run_status(Call *call, GError **error) {
     putchar('\n');
     if (table_print(step_columns, steps) == 0)
         print_line("Nothing is stopped, or due to be.");
+    for (size_t i = 0; i < json_array_size(clusters); i++)
+        print_minute_limits(json_array_get(clusters, i));
     return true;
 }
 
 /* Gives the reply; NULL with no error where the cluster needs nothing. */
-typedef json_t *Act(Call *call, const json_t *cluster, const char *name, GError **error);
+typedef json_t *ClusterAction(Call *call, const json_t *cluster, const char *name, GError **error);
 
-/* One cluster that fails does not keep the others from their turn. */
-static bool act_on_clusters(Call *call, Act *act, const char *when_idle, GError **error) {
+/* It goes on after a cluster that fails. */
+static bool act_on_clusters(Call *call, ClusterAction *act, const char *when_idle, GError **error) {
     g_autoptr(json_t) clusters = fetch(call, "/v1/enforcement", NULL, error);
     if (!clusters)
         return false;
@@ -137,7 +152,7 @@ static json_t *release(Call *call, const json_t *cluster, const char *name, GErr
 static bool run_release(Call *call, GError **error) {
     if (!is_for_all)
         return fail(error, ERROR_INVALID, "usage",
-                    "give --all; to release one account, give it a grant or an exception in the policy");
+                    "add --all. To release one account, give it a grant or an exception in the policy");
     return act_on_clusters(call, release, "allot has set nothing.", error);
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/check.h"
 
 #include "api/http/tls.h"
+#include "daemon/enforce/minute_limits.h"
 #include "daemon/enforce/rules.h"
 #include "daemon/poll/duplicates.h"
 #include "daemon/poll/session.h"
@@ -98,6 +99,15 @@ static char *check_tariff(const ClusterSettings *cluster, json_t *tracked, GErro
                                                           : NULL;
 }
 
+/* Not a failure: they are right until allot has the grants. */
+static void note_minute_limits(const ClusterSettings *cluster, const char *subject) {
+    g_autoptr(SlurmAccounts) slurm = slurm_get_accounts(cluster, (Bounds){0}, (SlurmAccountsWanted){0}, NULL);
+    g_autofree char *finding = slurm ? minute_limits_describe(slurm) : NULL;
+    g_autofree char *line = finding ? text_printable(finding) : NULL;
+    if (line)
+        printf("%-6s  %s: %s\n", "note", subject, line);
+}
+
 static int check_cluster(const ClusterSettings *cluster) {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) tracked = json_array();
@@ -108,6 +118,8 @@ static int check_cluster(const ClusterSettings *cluster) {
         report(source, g_strdup("retired, so its source is not tried"), &error);
     else
         failures += report(source, check_source(cluster, tracked, &error), &error);
+    if (failures == 0 && cluster->source == SOURCE_SLURMDBD && !source_is_retired(cluster))
+        note_minute_limits(cluster, source);
     failures += report(tariff, check_tariff(cluster, tracked, &error), &error);
     if (!cluster->submit_file)
         return failures;

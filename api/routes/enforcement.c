@@ -1,4 +1,4 @@
-/* What enforcement has found and done, and an admin's say in it. The work is the daemon's. */
+/* The status of enforcement, and an admin's release and confirmation. daemon/enforce does the work. */
 #include "api/routes/tasks.h"
 #include "lib/ledger/clusters.h"
 #include "sql/api/enforcement.sql.h"

@@ -17,6 +17,7 @@ enum {
     COLUMN_IS_COVERED,
     COLUMN_IS_MEMBER,
     COLUMN_CAPPED_USER,
+    COLUMN_MINUTE_LIMITS,
     COLUMN_PARTITION,
     COLUMN_IS_RUNNING,
     COLUMN_CPUS,
@@ -64,7 +65,7 @@ static bool read_facts(Quoting *quoting, Terms *terms, GError **error) {
                              DB_TEXT(request_folded(request, quoting->payer)),
                              DB_TEXT(caller->user ? caller->user : inside_realm(quoting, job->user)),
                              DB_TEXT(caller->patterns), DB_ID(caller->actor.user),
-                             DB_BOOL(tariff_reads_open_jobs(terms->tariff)));
+                             DB_BOOL(tariff_reads_open_jobs(terms->tariff)), DB_TEXT(job->account));
     quoting->facts = request_keep(request, facts, db_rows_free);
     return facts;
 }
@@ -164,9 +165,8 @@ static void judge_cap(const Quoting *quoting, const Policy *policy, PolicyCase f
         facts.cap = cap->cap;
         facts.member_used = cap->used;
         const Request *request = quoting->request;
-        facts.member_reserved =
-            member_open_totals(quoting->account, cap, request->now, request->service->zone).reserved;
-        Amount left = cap->cap - cap->used - facts.member_reserved;
+        facts.member_open = member_open_totals(quoting->account, cap, request->now, request->service->zone);
+        Amount left = cap->cap - cap->used - facts.member_open.reserved;
         if (!add_verdict(quoting->quote, policy_judge_member(policy, &facts)) && cost > left)
             quote_add_reason(quoting->quote, false, 0, "this costs %s %s, and the member's cap leaves %s",
                              amount_text(cost).s, facts.resource, amount_text(left).s);
@@ -195,6 +195,11 @@ static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
 static json_t *judge_charges(const Quoting *quoting) {
     PolicyCase facts = {.account = quoting->payer, .account_state = db_text(quoting->facts, 0, COLUMN_STATE)};
     add_verdict(quoting->quote, policy_judge_account(&facts));
+    const char *limited = db_text(quoting->facts, 0, COLUMN_MINUTE_LIMITS);
+    if (limited)
+        quote_add_reason(quoting->quote, false, 0,
+                         "Slurm has its own GrpTRESMins on %s, so the job may wait whatever the balance is",
+                         limited);
     json_t *charges = json_array();
     for (int i = 0; i < quoting->quote->charge_count; i++) {
         const QuoteCharge *charge = &quoting->quote->charges[i];

@@ -1,98 +1,70 @@
-/* What the files of this folder share. */
+/* Shared inside this folder. A pass takes a snapshot, applies its steps, and reports the result. */
 #pragma once
 
 #include "daemon/enforce/kinds.h"
-#include "daemon/source/slurm.h"
+#include "lib/ledger/events.h"
 #include "lib/ledger/journal.h"
-#include "lib/ledger/pools/account_state.h"
 
 /* One cluster's, for as long as its connection holds the lock. */
 typedef struct {
     const ClusterSettings *cluster;
     Bounds bounds;
+    Destinations destinations;
     Db *db;
     GTimeZone *zone;
+
+    /* Caches. */
     AccountCache *accounts;
-    GHashTable *caps; /* by account, under its version */
-
+    GHashTable *caps; /* by account id */
     Tariff *tariff;
-    int32_t tariff_id, last_class;
-    Kinds *kinds; /* NULL until needed, and when either of those has changed */
-
-    SlurmAccounts *slurm; /* as last read, or NULL */
-    int64_t slurm_read_at_ms;
-    GHashTable *qos_uses; /* for escapes.c; NULL until needed, and when `slurm` has been read again */
+    int32_t tariff_id;
+    Kinds *kinds;
+    SlurmAccounts *slurm; /* the limits as last read; NULL to read them again */
+    bool has_access;      /* false to read the QOS and partitions again when they are needed */
     bool needs_users;     /* most associations are users', so they are read only where they matter */
-    json_t *listing;      /* as last stored, or NULL */
-    bool is_asking;       /* for confirmation */
+    int64_t read_at_ms;
+
+    /* What was last reported. */
+    json_t *steps, *problems;
     bool has_warned_of_leftovers;
 } Enforcer;
 
-/* The ledger and Slurm at one moment, and what follows from them. It borrows from `slurm` and `kinds`. */
+/* The ledger and Slurm at one moment, and the steps that follow. It borrows from the enforcer's caches. */
 typedef struct {
-    bool is_paused, is_backfilling;
+    bool is_acting; /* enforce = on, and neither paused nor in the first backfill */
+    bool is_backfilling, has_other_clusters;
     PolicyBook *book;
     json_t *confirmed;
-    DbRows *memory_rows;
+    DbRows *saved_rows;
     GStringChunk *strings;
-    size_t running_count; /* the cluster's accounts that have a grant, and no stop */
-    Scene scene;
+    size_t running_count; /* the cluster's accounts that have a grant and no stop */
+    PlanInput input;
     GArray *steps;
-    GError *escape; /* from escapes_note */
-} Survey;
+} Snapshot;
 
-/* survey.c. Reads Slurm's associations only where `slurm` is NULL. */
-Survey *survey_take(Enforcer *enforcer, bool is_releasing, GError **error);
-void survey_free(Survey *survey);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+/* snapshot.c. With `is_releasing` it wants no restriction. */
+Snapshot *snapshot_take(Enforcer *enforcer, bool is_releasing, GError **error);
+void snapshot_free(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 
-/* wants.c. Fills in the scene's wants, and `running_count`. */
-bool wants_collect(Enforcer *enforcer, Survey *survey, GError **error);
-void want_free(void *pointer);
-void known_caps_free(void *pointer);
+/* restrictions.c. Judges every account, and fills in the restrictions and `running_count`. */
+bool restrictions_collect(Enforcer *enforcer, Snapshot *snapshot, GError **error);
+void restriction_free(void *pointer);
+void cached_caps_free(void *pointer);
 
-/* limits.c. The cluster's associations as the planner takes them. */
-GArray *limits_associations(Enforcer *enforcer, GError **error);
-int64_t limits_read(const void *association, const char *limit);
+/* apply.c. It goes on after a change that fails, and gives the first failure. */
+bool snapshot_has_work(const Snapshot *snapshot);
+bool snapshot_apply(Enforcer *enforcer, const Snapshot *snapshot, Actor actor, GError **error);
 
-/* One limit, on `place` and on the same place of each of `accounts`, which ends with NULL. */
-bool limits_write(Enforcer *enforcer, const Place *place, const char *const *accounts, int64_t value,
-                  GError **error);
+/* report.c. Whether any status differs from the last report's. */
+bool report_has_news(const Enforcer *enforcer, const Snapshot *snapshot);
 
-/* apply.c. Goes on past a change that fails, and then gives the first failure. */
-bool survey_has_work(const Survey *survey);
-bool survey_apply(Enforcer *enforcer, const Survey *survey, Actor actor, GError **error);
+/* Stores the steps, writes the submit file and raises alarms. `snapshot` and `failure` may be NULL. */
+bool report_pass(Enforcer *enforcer, const Snapshot *snapshot, const GError *failure, int64_t began_ms,
+                 GError **error);
 
-/* escapes.c. Notes on each stop the QOS that overrides it, and then fails with the first of them. */
-bool escapes_note(Enforcer *enforcer, Survey *survey, GError **error);
-
-/* hook.c */
-bool hook_tell(const Enforcer *enforcer, const Step *step, GError **error);
-
-/* listing.c. The steps as rows of enforcement_steps, and storing them where they differ from the last. */
-json_t *listing_of(const Survey *survey);
-bool listing_store(Enforcer *enforcer, const Survey *survey, GError **error);
-
-/* submit_file.c. `is_acting` is false where the file is to name no stop. */
-bool submit_file_write(const Enforcer *enforcer, const Survey *survey, bool is_acting, GError **error);
-
-/* pass.c. One pass; or, for `releaser`, the undoing of everything, with the number of changes undone. */
-bool pass_run(Enforcer *enforcer, const Actor *releaser, int *undone, GError **error);
-
-static inline bool sets_limits(const ClusterSettings *cluster) {
-    return cluster->source == SOURCE_SLURMDBD;
-}
-
-static inline const Step *step_at(const Survey *survey, guint index) {
-    return &g_array_index(survey->steps, Step, index);
-}
-
-static inline const Subject *step_subject(const Step *step) {
-    return step->want ? &step->want->subject : &step->memory->subject;
-}
-
-static inline Wanted step_wanted(const Step *step) {
-    return step->want ? step->want->verdict.wanted : WANT_RUN;
+static inline Step *step_at(const Snapshot *snapshot, guint index) {
+    return &g_array_index(snapshot->steps, Step, index);
 }
 
 /* Null for "". */

@@ -1,5 +1,6 @@
 #include "daemon/enforce/enforcers.h"
 
+#include "daemon/alerts/section.h"
 #include "daemon/enforce/enforcer.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
@@ -9,8 +10,9 @@
 
 enum {
     STATEMENT_TIMEOUT_S = 120,
-    LISTEN_MS = 200,    /* how soon a thread that listens sees that it is to stop */
+    LISTEN_MS = 200,    /* how soon a listening thread sees that it must stop */
     CALLS_IN_A_ROW = 2, /* to Slurm, with no statement between them */
+    REREAD_POLLS = 6,   /* how long a change in Slurm can go unseen while nothing else happens */
 };
 
 /* A failure that lasts is logged once. */
@@ -24,6 +26,47 @@ static void note_outcome(Loop *loop, const ClusterSettings *cluster, const GErro
     loop->last_failure = g_strdup(message);
 }
 
+static Snapshot *take_fresh_snapshot(Enforcer *enforcer, bool is_releasing, GError **error) {
+    g_clear_pointer(&enforcer->slurm, slurm_accounts_free);
+    enforcer->has_access = false;
+    enforcer->read_at_ms = steady_ms();
+    return snapshot_take(enforcer, is_releasing, error);
+}
+
+static bool must_apply(const Snapshot *snapshot, bool is_releasing) {
+    return (is_releasing || snapshot->is_acting) && snapshot_has_work(snapshot);
+}
+
+/* What is cached of Slurm is trusted only to show that there is nothing new. */
+static Snapshot *take_snapshot(Enforcer *enforcer, bool is_releasing, GError **error) {
+    int64_t age_ms = steady_ms() - enforcer->read_at_ms;
+    if (enforcer->slurm && age_ms <= INT64_C(1000) * REREAD_POLLS * enforcer->cluster->poll_seconds) {
+        Snapshot *snapshot = snapshot_take(enforcer, is_releasing, error);
+        if (!snapshot || !(must_apply(snapshot, is_releasing) || report_has_news(enforcer, snapshot)))
+            return snapshot;
+        snapshot_free(snapshot);
+    }
+    return take_fresh_snapshot(enforcer, is_releasing, error);
+}
+
+/* With a `releaser`, it undoes everything and counts the changes in `undone`. What goes wrong in the pass
+ * goes into `failure` and is reported. `error` is set only if the report cannot be stored. */
+static bool run_pass(Enforcer *enforcer, const Actor *releaser, int *undone, GError **failure,
+                     GError **error) {
+    int64_t began_ms = steady_ms();
+    g_autoptr(Snapshot) snapshot = take_snapshot(enforcer, releaser, failure);
+    if (snapshot && must_apply(snapshot, releaser)) {
+        for (guint i = 0; releaser && i < snapshot->steps->len; i++)
+            *undone += step_at(snapshot, i)->kind == STEP_RESTORE;
+        snapshot_apply(enforcer, snapshot, releaser ? *releaser : (Actor){0}, failure);
+        snapshot_free(snapshot);
+        g_clear_pointer(&enforcer->slurm, slurm_accounts_free);
+        snapshot = snapshot_take(enforcer, releaser, *failure ? NULL : failure);
+    }
+    /* A shutdown kills the commands that are running, and that is no cause for an alarm. */
+    return *enforcer->bounds.stop || report_pass(enforcer, snapshot, *failure, began_ms, error);
+}
+
 static bool serve_release(Enforcer *enforcer, GError **error) {
     g_autoptr(Task) task = NULL;
     if (!task_take(enforcer->db, enforcer->cluster->id, "release", &task, error))
@@ -33,9 +76,9 @@ static bool serve_release(Enforcer *enforcer, GError **error) {
     int undone = 0;
     g_autoptr(GError) failure = NULL;
     if (task_report(enforcer->db, task, 0, -1, NULL, &failure))
-        pass_run(enforcer, &task->actor, &undone, &failure);
+        run_pass(enforcer, &task->actor, &undone, &failure, NULL);
     g_autoptr(json_t) result = failure ? NULL : json_pack("{si}", "released", undone);
-    /* One that a shutdown cut off comes again. */
+    /* A task that a shutdown interrupted runs again after the restart. */
     return *enforcer->bounds.stop || task_finish(enforcer->db, task, result, failure, error);
 }
 
@@ -49,18 +92,21 @@ static void await_next_pass(Loop *loop, const ClusterSettings *cluster, Db *db, 
 }
 
 static void enforce_while_connected(Loop *loop, const ClusterSettings *cluster, Db *db, GTimeZone *zone) {
+    const AlertSettings *alerts = loop->settings->alerts;
     Enforcer enforcer = {.cluster = cluster,
+                         .destinations = {alerts->webhook_url, alerts->smtp_url, alerts->admin_mail},
                          .bounds.stop = &loop->stop,
                          .db = db,
                          .zone = zone,
                          .accounts = account_cache_new(zone),
-                         .caps = g_hash_table_new_full(NULL, NULL, NULL, known_caps_free)};
+                         .caps = g_hash_table_new_full(NULL, NULL, NULL, cached_caps_free)};
     while (!loop->stop && db_is_alive(db)) {
         int64_t began_ms = steady_ms();
         g_autoptr(GError) failure = NULL;
+        g_autoptr(GError) reported = NULL;
         lock_excuse_silence(db, (int64_t)CALLS_IN_A_ROW * cluster->timeout_seconds);
         if (db_check_ledger(db, &failure) && serve_release(&enforcer, &failure))
-            pass_run(&enforcer, NULL, NULL, &failure);
+            run_pass(&enforcer, NULL, NULL, &reported, &failure);
         note_outcome(loop, cluster, failure);
         await_next_pass(loop, cluster, db, began_ms);
     }
@@ -69,8 +115,8 @@ static void enforce_while_connected(Loop *loop, const ClusterSettings *cluster, 
     g_clear_pointer(&enforcer.kinds, kinds_free);
     g_clear_pointer(&enforcer.tariff, tariff_unref);
     g_clear_pointer(&enforcer.slurm, slurm_accounts_free);
-    g_clear_pointer(&enforcer.qos_uses, g_hash_table_unref);
-    json_decref(enforcer.listing);
+    json_decref(enforcer.steps);
+    json_decref(enforcer.problems);
 }
 
 /* With enforce = off there is work only while there are limits that an admin may yet release. */

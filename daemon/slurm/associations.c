@@ -6,7 +6,8 @@
 
 /* "limits" in AccountingStorageEnforce. No public header has it. */
 enum {
-    ENFORCES_LIMITS = 1 << 1
+    ENFORCES_LIMITS = 1 << 1,
+    ENFORCES_QOS = 1 << 3,
 };
 
 typedef struct {
@@ -67,6 +68,7 @@ static void write_association(const slurmdb_assoc_rec_t *association, const Look
     write_limit(association->priority);
     row_text(catalog_spell_tres(lookups->tres, association->grp_tres, lookups->buffer));
     write_limit(association->shares_raw);
+    row_text(catalog_spell_tres(lookups->tres, association->grp_tres_mins, lookups->buffer));
     row_end();
 }
 
@@ -91,21 +93,34 @@ static bool write_coordinators(const Session *session, GError **error) {
     return true;
 }
 
-static bool is_of_partition(const partition_info_msg_t *partitions, const char *qos) {
-    for (uint32_t i = 0; partitions && i < partitions->record_count; i++)
-        if (g_strcmp0(partitions->partition_array[i].qos_char, qos) == 0)
+/* A ping fails at once where a query would retry for many seconds. */
+static bool controller_answers(void) {
+    for (uint32_t i = 0; i < slurm_conf.control_cnt; i++)
+        if (slurm_ping((int)i) == SLURM_SUCCESS)
             return true;
     return false;
+}
+
+static void write_partitions(void) {
+    partition_info_msg_t *all = NULL;
+    if (!controller_answers() || slurm_load_partitions(0, &all, SHOW_ALL) != SLURM_SUCCESS)
+        return;
+    for (const partition_info_t *each = all->partition_array; each < all->partition_array + all->record_count;
+         each++) {
+        const char *fields[] = {each->name,          each->qos_char,           each->allow_accounts,
+                                each->deny_accounts, each->allow_qos,          each->deny_qos,
+                                each->tres_fmt_str,  each->billing_weights_str};
+        row_begin("partition");
+        for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+            row_text(or_null(fields[i]));
+        row_end();
+    }
 }
 
 static bool write_qos_limits(const Session *session, const Lookups *lookups, GError **error) {
     SlurmList *all = slurmdb_qos_get(session->connection, &(slurmdb_qos_cond_t){0});
     if (!all)
         return session_fail("list QoS", error);
-    partition_info_msg_t *partitions = NULL;
-    if (json_get_flag(session->request, "with_partitions") && session_has_own_conf(session) &&
-        slurm_load_partitions(0, &partitions, SHOW_ALL) != 0)
-        partitions = NULL;
     for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_pop(all));) {
         if (qos->grp_jobs >= NO_VAL && !or_null(qos->grp_tres))
             continue;
@@ -113,17 +128,35 @@ static bool write_qos_limits(const Session *session, const Lookups *lookups, GEr
         row_text(qos->name);
         write_limit(qos->grp_jobs);
         row_text(catalog_spell_tres(lookups->tres, qos->grp_tres, lookups->buffer));
-        row_number(is_of_partition(partitions, qos->name));
         row_end();
     }
     return true;
 }
 
-static void write_whether_limits_are_ignored(const Session *session) {
-    if (session_has_own_conf(session) && !(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS)) {
-        row_begin("ignores_limits");
-        row_end();
-    }
+static void write_name(const char *kind, const char *name) {
+    row_begin(kind);
+    row_text(name);
+    row_end();
+}
+
+static void write_what_is_ignored(void) {
+    bool is_basic = g_strcmp0(slurm_conf.priority_type, "priority/basic") == 0;
+    if (!(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS))
+        write_name("ignores", "limits");
+    if (!(slurm_conf.accounting_storage_enforce & ENFORCES_QOS))
+        write_name("ignores", "qos");
+    if (is_basic || slurm_conf.priority_weight_fs == 0)
+        write_name("ignores", "fairshare");
+    if (is_basic || slurm_conf.priority_weight_assoc == 0)
+        write_name("ignores", "priority");
+}
+
+static bool write_tracked_tres(const Session *session, GError **error) {
+    g_autoptr(GHashTable) tres = catalog_tres(session, false, error);
+    g_autoptr(GList) names = tres ? g_hash_table_get_values(tres) : NULL;
+    for (const GList *name = names; name; name = name->next)
+        write_name("tres", name->data);
+    return tres;
 }
 
 bool operation_associations(const Session *session, GError **error) {
@@ -141,7 +174,12 @@ bool operation_associations(const Session *session, GError **error) {
         return false;
     for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
         write_association(association, &lookups);
-    write_whether_limits_are_ignored(session);
+    if (session_has_own_conf(session))
+        write_what_is_ignored();
+    if (session_has_own_conf(session) && json_get_flag(session->request, "with_partitions"))
+        write_partitions();
+    if (with_qos && !write_tracked_tres(session, error))
+        return false;
     if (json_get_flag(session->request, "with_qos_limits") && !write_qos_limits(session, &lookups, error))
         return false;
     return user || write_coordinators(session, error);

@@ -1,6 +1,7 @@
-/* The only operations that change anything in Slurm. */
+/* The only operations that change anything in Slurm, and the one that asks who made a change. */
 #include "daemon/slurm/catalog.h"
 #include "daemon/slurm/operations.h"
+#include "daemon/slurm/rows.h"
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
@@ -112,6 +113,11 @@ static bool has_limit(uint32_t actual, uint32_t wanted) {
     return wanted == NO_VAL || MIN(actual, NO_VAL) == MIN(wanted, NO_VAL);
 }
 
+static bool is_in_requested_partition(const Session *session, const slurmdb_assoc_rec_t *association) {
+    const char *partition = json_get_text(session->request, "partition");
+    return !partition || g_str_equal(partition, association->partition ? association->partition : "");
+}
+
 /* Fails unless each account has an association and, where `wanted` is given, has those limits. */
 static bool check_limits(const Session *session, SlurmList *accounts, const char *user,
                          const slurmdb_assoc_rec_t *wanted, GError **error) {
@@ -119,9 +125,8 @@ static bool check_limits(const Session *session, SlurmList *accounts, const char
     if (!found)
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    const char *partition = json_get_text(session->request, "partition");
     for (const slurmdb_assoc_rec_t *actual; (actual = slurm_list_pop(found));) {
-        if (partition && !g_str_equal(partition, actual->partition ? actual->partition : ""))
+        if (!is_in_requested_partition(session, actual))
             continue;
         g_hash_table_add(seen, g_ascii_strdown(actual->acct, -1));
         if (wanted && !(has_limit(actual->grp_jobs, wanted->grp_jobs) &&
@@ -176,4 +181,65 @@ bool operation_set_limits(const Session *session, GError **error) {
     const SlurmList *changed = slurmdb_associations_modify(session->connection, &condition, &wanted);
     return commit(session, changed, "change limits", error) &&
            check_limits(session, accounts, user, &wanted, error);
+}
+
+/* In the association's row, and so in the SQL that slurmdbd logs for a change. */
+static const char *requested_column(const Session *session) {
+    static const char *const columns[][2] = {
+        {"grp_jobs", "grp_jobs="}, {"priority", "priority="}, {"fairshare", "shares="}};
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        if (json_object_get(session->request, columns[i][0]))
+            return columns[i][1];
+    return "grp_tres =";
+}
+
+/* The last transaction that set the column, or NULL if the association was added after it. slurmdbd logs an
+ * addition as "id_assoc=7", and a change as "(id_assoc=7 || id_assoc=8)". */
+static const slurmdb_txn_rec_t *last_change(SlurmList *transactions, uint32_t id, const char *column) {
+    g_autofree char *added = g_strdup_printf("id_assoc=%u", id);
+    g_autofree char *changed = g_strdup_printf("^\\(.*\\b%s\\b", added);
+    const slurmdb_txn_rec_t *last = NULL;
+    uint32_t added_at = 0;
+    for (const slurmdb_txn_rec_t *each; (each = slurm_list_pop(transactions));) {
+        if (g_strcmp0(each->where_query, added) == 0)
+            added_at = MAX(added_at, each->id);
+        else if (each->where_query && each->set_info && strstr(each->set_info, column) &&
+                 g_regex_match_simple(changed, each->where_query, G_REGEX_RAW, 0) &&
+                 (!last || each->id > last->id))
+            last = each;
+    }
+    return last && last->id > added_at ? last : NULL;
+}
+
+bool operation_limit_author(const Session *session, GError **error) {
+    SlurmList *accounts = requested_accounts(session, error);
+    const char *user = json_get_text(session->request, "user");
+    SlurmList *found = accounts ? associations_get(session, accounts, user ? user : "", error) : NULL;
+    if (!found)
+        return false;
+    const slurmdb_assoc_rec_t *association = slurm_list_pop(found);
+    while (association && !is_in_requested_partition(session, association))
+        association = slurm_list_pop(found);
+    if (!association)
+        return true;
+    SlurmList *transactions = slurmdb_txn_get(
+        session->connection,
+        &(slurmdb_txn_cond_t){.acct_list = accounts, .cluster_list = list_of(session->cluster)});
+    if (!transactions)
+        return session_fail("list transactions", error);
+    const slurmdb_txn_rec_t *change = last_change(transactions, association->id, requested_column(session));
+    if (!change)
+        return true;
+    slurmdb_assoc_cond_t whose = {.user_list = list_of(change->actor_name)};
+    SlurmList *users = slurmdb_users_get(session->connection, &(slurmdb_user_cond_t){.assoc_cond = &whose});
+    if (!users)
+        return session_fail("list users", error);
+    /* A coordinator is always one of slurmdbd's users. SlurmUser need not be. */
+    const slurmdb_user_rec_t *author = slurm_list_pop(users);
+    if (!author || author->admin_level >= SLURMDB_ADMIN_OPERATOR) {
+        row_begin("admin");
+        row_text(change->actor_name);
+        row_end();
+    }
+    return true;
 }

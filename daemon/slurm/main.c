@@ -23,6 +23,7 @@ static const struct {
     {"names", operation_names, false},
     {"set_default", operation_set_default, true},
     {"set_limits", operation_set_limits, true},
+    {"limit_author", operation_limit_author, true},
 };
 
 static bool serve(GError **error) {

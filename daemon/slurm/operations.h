@@ -27,8 +27,12 @@ Operation operation_overtime;
 
 /* with_users, with_qos, with_qos_limits, with_partitions.
  * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs,
- * priority, GrpTRES, fairshare. With users, also "coordinator": account, user.
- * With QoS limits, "qos" for each that has one: name, GrpJobs, GrpTRES, is a partition's. */
+ * priority, GrpTRES, fairshare, GrpTRESMins.
+ * "ignores": limits, qos, fairshare or priority, for each that slurm.conf does not apply.
+ * With users, "coordinator": account, user. With QoS, "tres": name.
+ * With QoS limits, "qos" for each that has one: name, GrpJobs, GrpTRES.
+ * With partitions, "partition": name, QoS, AllowAccounts, DenyAccounts, AllowQos, DenyQos, TRES,
+ * TRESBillingWeights. */
 Operation operation_associations;
 
 /* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */
@@ -41,6 +45,10 @@ Operation operation_set_default;
  * grp_tres (an object by TRES name). A limit of -1 is cleared. No rows: it fails unless the change reads
  * back. */
 Operation operation_set_limits;
+
+/* The same request, with one account and one limit. "admin": name, if an operator or an admin was the last to
+ * change that limit. */
+Operation operation_limit_author;
 
 /* The cluster's associations, with only the limits that are their own. `accounts` and `user` may be NULL for
  * all; a user of "" gives the accounts' own. */

@@ -1,13 +1,24 @@
 /* A cluster's accounts and users in Slurm. Each call runs allot-slurm once and blocks, from any thread. Names
- * are the cluster's own, with no realm. With a source other than slurmdbd they fail as "needs_slurmdbd". */
+ * are the cluster's own, with no realm. With a source other than slurmdbd they fail as "needs_slurmdbd".
+ *
+ * A limit is named GrpJobs, Fairshare or Priority, or by a TRES of GrpTRES such as gres/gpu. */
 #pragma once
 
 #include "daemon/source/helper.h"
 
 enum {
-    SLURM_NO_LIMIT = -1, /* as read: none is set. As written: clear it */
-    SLURM_KEEP = -2,
+    SLURM_NO_LIMIT = -1 /* as read: none is set. As written: clear it */
 };
+
+typedef struct {
+    int64_t grp_jobs, priority, fairshare;
+    const char *grp_tres; /* "cpu=100,gres/gpu=0", or "" */
+} SlurmLimits;
+
+int64_t slurm_limit(const SlurmLimits *limits, const char *name);
+
+/* The text after "NAME=" in a list such as "cpu=100,gres/gpu=0", or NULL. */
+const char *slurm_list_value(const char *list, const char *name);
 
 typedef struct {
     const char *account;
@@ -20,8 +31,8 @@ typedef struct {
     const char *qos, *default_qos;
 
     /* Only what is set here, and nothing that is inherited. */
-    int64_t grp_jobs, priority, fairshare;
-    const char *grp_tres; /* "cpu=100,gres/gpu=0", or "" */
+    SlurmLimits limits;
+    const char *grp_tres_mins; /* "cpu=6000", or "" */
 } SlurmAssociation;
 
 /* Of the account itself, or of one above it. */
@@ -29,19 +40,28 @@ typedef struct {
     const char *account, *user;
 } SlurmCoordinator;
 
-/* One that sets GrpJobs or GrpTRES. */
+/* A QOS that sets GrpJobs or GrpTRES. */
 typedef struct {
     const char *name;
-    int64_t grp_jobs;
-    const char *grp_tres;
-    bool is_of_partition;
+    SlurmLimits limits;
 } SlurmQos;
 
+/* As in slurm.conf. What is not set is NULL. */
 typedef struct {
-    GArray *associations, *coordinators;
+    const char *name, *qos;
+    const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos;
+    const char *tres; /* what its nodes have */
+    const char *billing_weights;
+} SlurmPartition;
+
+/* Reference-counted. */
+typedef struct {
+    GArray *associations, *coordinators, *qos, *partitions;
+    GPtrArray *tres; /* the names that Slurm tracks, in lower case and sorted */
     GStringChunk *strings;
-    GArray *qos;
-    bool ignores_limits; /* slurmctld would apply none of them, by its slurm.conf */
+
+    /* By slurm.conf. All are false where it is another cluster's. */
+    bool ignores_limits, ignores_qos_lists, ignores_fairshare, ignores_priority;
 } SlurmAccounts;
 
 void slurm_accounts_free(SlurmAccounts *accounts);
@@ -51,7 +71,7 @@ typedef struct {
     bool with_users; /* and coordinators */
     bool with_qos;   /* with what is inherited, which goes for the priority too */
     bool with_qos_limits;
-    bool with_partitions; /* asks slurmctld for `is_of_partition`, which is false where it gives no answer */
+    bool with_partitions; /* there are none if slurmctld does not answer */
 } SlurmAccountsWanted;
 
 SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,
@@ -62,16 +82,17 @@ SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds,
 bool slurm_set_default_account(const ClusterSettings *cluster, Bounds bounds, const char *user,
                                const char *account, GError **error);
 
-/* Start from SLURM_LIMITS_KEPT. */
+/* One limit of some accounts' own associations or, with a `user`, of that member's. */
 typedef struct {
-    int64_t grp_jobs, priority, fairshare;
-    json_t *grp_tres;      /* such as {"gres/gpu": 0}, or NULL; a TRES that it does not name is kept */
-    const char *partition; /* only the association for this one, or with "" for none; NULL for all */
-} SlurmLimits;
+    const char *const *accounts;  /* ends with NULL; an empty list is refused */
+    const char *user, *partition; /* "" for none */
+    const char *name;
+} SlurmLimitTarget;
 
-#define SLURM_LIMITS_KEPT ((SlurmLimits){SLURM_KEEP, SLURM_KEEP, SLURM_KEEP})
+bool slurm_set_limit(const ClusterSettings *cluster, Bounds bounds, const SlurmLimitTarget *target,
+                     int64_t value, GError **error);
 
-/* On the accounts' own associations or, with a `user`, on that member's. `accounts` ends with NULL; an empty
- * list is refused. */
-bool slurm_set_limits(const ClusterSettings *cluster, Bounds bounds, const char *const *accounts,
-                      const char *user, SlurmLimits limits, GError **error);
+/* For one account: whether Slurm's log of transactions shows that an operator or an admin changed the limit
+ * last. False if a coordinator did, or if the association has been added again since. */
+bool slurm_limit_is_admins(const ClusterSettings *cluster, Bounds bounds, const SlurmLimitTarget *target,
+                           bool *is_admins, GError **error);

@@ -1,6 +1,7 @@
 #include "daemon/tasks/associations.h"
 
 #include "daemon/enforce/kinds.h"
+#include "daemon/enforce/minute_limits.h"
 #include "daemon/log.h"
 #include "daemon/source/slurm.h"
 #include "lib/db/locks.h"
@@ -141,12 +142,11 @@ static bool has_projects(const SlurmAccounts *slurm) {
     return false;
 }
 
-static Kinds *load_kinds(const TaskContext *context, GTimeZone *zone, GError **error) {
+static Kinds *load_kinds(const TaskContext *context, SlurmAccounts *slurm, GTimeZone *zone, GError **error) {
     g_autoptr(Cluster) cluster = cluster_get(context->db, context->cluster->id, error);
     g_autoptr(Tariff) tariff = cluster ? ingest_load_tariff(context->db, cluster->tariff, error) : NULL;
-    g_autoptr(GPtrArray) tracked = g_ptr_array_new();
-    g_ptr_array_add(tracked, (char *)"gres/gpu");
-    return tariff ? kinds_new(context->db, tariff, zone, context->cluster, tracked, error) : NULL;
+    g_autoptr(Kinds) kinds = tariff ? kinds_new(tariff, zone, context->cluster) : NULL;
+    return kinds && kinds_use_slurm(kinds, context->db, slurm, error) ? g_steal_pointer(&kinds) : NULL;
 }
 
 bool associations_sync(const TaskContext *context, GError **error) {
@@ -155,8 +155,10 @@ bool associations_sync(const TaskContext *context, GError **error) {
                            (SlurmAccountsWanted){.with_users = true, .with_qos = true}, error);
     if (!slurm || !has_projects(slurm))
         return slurm;
+    if (!minute_limits_store(context->db, context->cluster->id, slurm, error))
+        return false;
     g_autoptr(GTimeZone) zone = ledger_zone(context->db, error);
-    Sync sync = {context->cluster, slurm, zone ? load_kinds(context, zone, error) : NULL};
+    Sync sync = {context->cluster, slurm, zone ? load_kinds(context, slurm, zone, error) : NULL};
     bool is_done = sync.kinds && db_transact(context->db, DB_COMMIT, write_all, &sync, error);
     kinds_free(sync.kinds);
     if (is_done && sync.written + sync.removed > 0)

@@ -9,6 +9,8 @@ typedef struct {
     const char *summary, *message;
     const json_t *detail;
     bool is_for_admins_too; /* they always get the events of no account */
+    int32_t
+        user; /* the member whom it is about, or 0. It is mailed to that member, and hidden from the others */
 } Event;
 
 typedef struct {

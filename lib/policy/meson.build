@@ -1,5 +1,4 @@
 sources = files(
-  'aim.c',
   'alerts.c',
   'plan.c',
   'policy.c',

@@ -1,82 +1,92 @@
-/* From wanted states to the changes that bring a cluster to them. Pure. */
+/* Turns the policy's verdicts into the changes that a cluster needs. Pure. */
 #pragma once
 
 #include "lib/policy/verdict.h"
 
 #define LIMIT_UNSET INT64_C(-1)
 
-/* Where a limit is. Text that does not apply is "". For a hook, `limit` is the resource. */
+/* Identifies a limit. A part that does not apply is "". For a hook, `limit` is the resource. */
 typedef struct {
     const char *account, *user, *partition, *limit;
     bool is_hook;
-} Place;
+} LimitKey;
 
 /* The ledger's ids of what a limit is for, each 0 for none. */
 typedef struct {
     int32_t account, resource, user;
 } Subject;
 
-/* A verdict other than WANT_RUN, on an account, a pool, or one member's share of a pool. */
+/* A stop or a lower priority that the policy wants, for an account, a pool, or one member of a pool. */
 typedef struct {
     Subject subject;
     const char *account;
     const char *resource; /* NULL for the whole account */
-    const char *user;     /* as the cluster knows them; NULL for everyone */
-    unsigned resources;   /* one bit, by its place in the tariff; 0 for the whole account */
+    const char *user;     /* the cluster's name for the member; NULL for everyone */
+    unsigned resources;   /* one bit, by the resource's index in the tariff; 0 for the whole account */
     Policy policy;
     Verdict verdict;
-    json_t *balance; /* or NULL */
-    GSList *names;   /* each that the cluster may know the account by: a rename or a merge leaves several */
-} Want;
+    json_t *balance;   /* or NULL */
+    GSList *names;     /* the cluster's names for the account: a rename or a merge leaves several */
+    bool is_elsewhere; /* it seems to concern only other clusters */
+} Restriction;
 
-/* Jobs that the tariff treats alike. */
+/* Whether the cause is so old that Slurm may rightly have no such account. */
+bool restriction_is_historic(const Restriction *restriction);
+
+/* Jobs that pay the same pools, and that the same limits hold back. */
 typedef struct {
-    const char *tres;   /* what they hold besides cores and memory, such as "gres/gpu:h100"; or NULL */
-    const char *payer;  /* the account that they bill, folded */
-    unsigned resources; /* those that they pay, as bits */
-    const char *family; /* "gres/gpu" for any GPU, where Slurm counts that; else `tres` */
+    const char *tres;   /* their GRES, licences and billing, as ",gres/gpu,gres/gpu:h100,billing," */
+    const char *payer;  /* the account that they bill, folded; "" if the tariff cannot tell */
+    unsigned resources; /* the pools that they pay, as bits; 0 for free jobs */
+    bool is_unused;     /* the account could only in theory run them, so they block no stop */
 } JobKind;
 
 typedef struct {
-    const char *account, *user, *partition; /* as in Place */
-    const char *parent;                     /* of an account's own association; "" for the root */
-    const GArray *kinds;                    /* of JobKind; only on an account's own association */
-    const void *limits;                     /* for Scene.read_limit */
+    const char *account, *user, *partition; /* as in LimitKey */
+    const char *parent;                     /* of an account; "" for the root and for a user */
+    const char *payer;                      /* of an account, folded; NULL if it depends on the job */
+    const void *limits;                     /* for PlanInput.read_limit */
 } PlanAssociation;
 
 /* These values are stored. */
 typedef enum {
-    STAGE_SETTING, /* written down before the change, which may or may not have been made */
+    STAGE_SETTING, /* saved before the change, which may or may not have been made */
     STAGE_SET,
     STAGE_RESTORING,  /* likewise */
     STAGE_OVERRIDDEN, /* an admin has changed it since */
 } Stage;
 
-/* A limit that allot set to 0, or a state that it told a hook. */
+/* A limit that allot set to 0, or a state that it sent to a hook. */
 typedef struct {
-    Place place;
+    LimitKey key;
     Subject subject;
     Stage stage;
     Wanted state;
-    int64_t replaced; /* or LIMIT_UNSET */
-} Memory;
+    int64_t replaced;    /* or LIMIT_UNSET */
+    bool has_old_tariff; /* the tariff has changed since the limit was chosen */
+} SavedLimit;
 
 typedef struct {
-    GPtrArray *wants;           /* of Want */
-    GHashTable *wants_by_payer; /* each name of an account, folded, to a GPtrArray of its Want */
-    GArray *associations;       /* of PlanAssociation; NULL where allot sets no limits */
-    int64_t (*read_limit)(const void *limits, const char *name);
+    GPtrArray *restrictions;
+    GHashTable *by_payer;      /* each name of an account, folded, to a GPtrArray of its restrictions */
+    GHashTable *payers_in_use; /* the folded names of the accounts that have a grant or a charge */
+    GArray *saved;             /* of SavedLimit */
     bool has_hook;
-    GArray *memories; /* of Memory */
-} Scene;
+
+    GArray *associations;  /* of PlanAssociation; NULL where allot sets no limits */
+    const GPtrArray *tres; /* the GRES and licences that Slurm can limit, each before its types */
+    int64_t (*read_limit)(const void *limits, const char *name);
+    const GArray *(*kinds_of)(void *context, const char *account); /* of JobKind */
+    void *context;
+} PlanInput;
 
 typedef enum {
     STEP_IN_FORCE,
     STEP_SET,
     STEP_RESTORE,
     STEP_FORGET,      /* no longer wanted, and no longer as allot left it */
-    STEP_BY_HAND,     /* an admin had set it already, so it is not allot's to undo */
-    STEP_OVERRIDDEN,  /* an admin changed it after allot set it */
+    STEP_BY_HAND,     /* an admin had set it already, so allot will not undo it */
+    STEP_OVERRIDDEN,  /* someone changed it after allot set it */
     STEP_BLOCKED,     /* it would catch jobs that do not pay the pool */
     STEP_UNMATCHED,   /* nothing in Slurm bills the pool */
     STEP_UNCONFIRMED, /* see plan_hold_mass_stop */
@@ -84,19 +94,33 @@ typedef enum {
 
 typedef struct {
     StepKind kind;
-    Place place;
-    const Want *want;     /* NULL where the place is no longer wanted */
-    const Memory *memory; /* or NULL */
-    int64_t actual;       /* the limit now */
-    char *note;           /* why it is blocked or failed, or NULL */
+    LimitKey key;
+    const Restriction *restriction; /* NULL where the limit is no longer wanted */
+    const SavedLimit *saved;        /* or NULL */
+    int64_t actual;                 /* the limit now */
+    char *problem;                  /* what an admin must look at, or NULL */
+    bool has_no_effect;             /* Slurm's settings ignore this limit */
 } Step;
 
-/* An array of Step, which borrows from the scene. */
-GArray *plan_make(const Scene *scene);
+/* An array of Step, which borrows from the input. A saved limit stays while its restriction does, whatever
+ * jobs are run and whatever accounts are added. */
+GArray *plan_make(const PlanInput *input);
 
-/* Turns new stops into STEP_UNCONFIRMED where they are of more than five accounts, and those are more than
- * `percent` of themselves and the `running_count` that go on. Accounts that were stopped long ago thus dilute
- * nothing. Those whose names are in the set `confirmed` do not count, and go ahead. */
+/* Turns new stops into STEP_UNCONFIRMED if they are of more than five accounts, and of more than `percent` of
+ * those and the `running_count` others. The accounts in the set `confirmed` do not count, and go ahead. */
 void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t running_count, int percent);
 
-const char *step_kind_name(StepKind kind);
+/* The status that the API shows. */
+const char *step_status(const Step *step);
+
+static inline const Subject *step_subject(const Step *step) {
+    return step->restriction ? &step->restriction->subject : &step->saved->subject;
+}
+
+static inline Wanted step_wanted(const Step *step) {
+    return step->restriction ? step->restriction->verdict.wanted : WANT_RUN;
+}
+
+static inline bool step_is_applied(const Step *step) {
+    return step->kind == STEP_IN_FORCE || step->kind == STEP_BY_HAND;
+}

@@ -9,6 +9,7 @@ enum {
 };
 
 #define LIMIT_JOBS "GrpJobs"
+#define LIMIT_BILLING "billing"
 
 /* Its text lives as long as the book. */
 typedef struct {

@@ -16,10 +16,21 @@ Verdict policy_judge_account(const PolicyCase *facts) {
     return (Verdict){WANT_STOP, cause, g_strdup_printf("%s is %s", facts->account, cause)};
 }
 
+/* What running jobs count towards a stop. A runaway's cost is only a guess, so it stops nobody by default. */
+static Amount open_cost(const Policy *policy, OpenTotals open) {
+    return policy->count_reserved ? open.reserved : open.running - open.runaway;
+}
+
+static Amount pool_open_cost(const Policy *policy, const Balance *balance) {
+    return open_cost(policy, (OpenTotals){.running = balance->running,
+                                          .runaway = balance->runaway,
+                                          .reserved = balance->reserved});
+}
+
 static bool has_reached(const Policy *policy, const Balance *balance, int percent) {
     if (percent == PERCENT_NEVER)
         return false;
-    Amount spent = balance->used + (policy->count_reserved ? balance->reserved : 0);
+    Amount spent = balance->used + pool_open_cost(policy, balance);
     return balance->state == POOL_UNFUNDED || spent * 100 >= balance_whole(balance) * percent;
 }
 
@@ -33,18 +44,23 @@ static GString *describe(const Policy *policy, const PolicyCase *facts) {
     g_string_append_printf(text, " has used %s of its %s %s (%s left)", amount_text(balance->used).s,
                            amount_text(balance_whole(balance)).s, facts->resource,
                            amount_text(balance->remaining).s);
-    if (policy->count_reserved && balance->reserved > 0)
-        g_string_append_printf(text, ", and its running jobs reserve %s", amount_text(balance->reserved).s);
+    Amount open = pool_open_cost(policy, balance);
+    bool explains_stop = balance->remaining > 0 || policy->stop_at > 100;
+    if (open > 0 && (policy->count_reserved || explains_stop))
+        g_string_append_printf(text, ", and its running jobs %s %s",
+                               policy->count_reserved ? "reserve" : "have cost", amount_text(open).s);
     return text;
 }
 
 static const char *cause_of(const Balance *balance) {
-    return balance->state == POOL_UNFUNDED    ? "lapsed"
-           : balance->state == POOL_EXHAUSTED ? "exhausted"
-                                              : "threshold";
+    if (balance->state == POOL_UNFUNDED)
+        return "lapsed";
+    bool is_spent =
+        balance->state == POOL_EXHAUSTED || balance->running - balance->runaway >= balance->remaining;
+    return is_spent ? "exhausted" : "threshold";
 }
 
-/* Grace begins when there is nothing left to spend, so a pool that has not come to that is within it. */
+/* Grace begins when the pool is empty, so a pool that still has hours is within it. */
 static bool is_in_grace(const Policy *policy, const Balance *balance) {
     return policy->grace_days > 0 &&
            (balance->empty_since == DAY_NONE || balance->on < balance->empty_since + policy->grace_days);
@@ -78,11 +94,12 @@ Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts) {
 }
 
 Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts) {
-    Amount spent = facts->member_used + (policy->count_reserved ? facts->member_reserved : 0);
+    Amount spent = facts->member_used + open_cost(policy, facts->member_open);
     if (!facts->has_cap || spent < facts->cap)
         return (Verdict){WANT_RUN};
-    return (Verdict){WANT_STOP, "member_cap",
-                     g_strdup_printf("this member of %s has %s %s %s, and has a cap of %s", facts->account,
-                                     spent > facts->member_used ? "used or reserved" : "used",
-                                     amount_text(spent).s, facts->resource, amount_text(facts->cap).s)};
+    return (Verdict){
+        WANT_STOP, "member_cap",
+        g_strdup_printf("this member of %s has %s %s %s, and has a cap of %s", facts->account,
+                        policy->count_reserved && spent > facts->member_used ? "used or reserved" : "used",
+                        amount_text(spent).s, facts->resource, amount_text(facts->cap).s)};
 }

@@ -22,7 +22,8 @@ typedef struct {
 
     /* Only where a member has a cap: see lib/ledger/pools/caps.h. */
     bool has_cap;
-    Amount cap, member_used, member_reserved;
+    Amount cap, member_used;
+    OpenTotals member_open;
 } PolicyCase;
 
 typedef struct {

@@ -10,7 +10,8 @@ SELECT c.name AS cluster, c.source, c.realm, c.timezone, c.until, c.is_configure
     CASE WHEN $1 THEN c.last_error END AS last_error,
     CASE WHEN $1 THEN c.status END AS status,
     CASE WHEN $1 THEN to_jsonb(array_remove(
-        ARRAY[c.last_error, 'the last reload kept the old tariff: ' || c.tariff_error]
+        ARRAY[c.last_error, 'the last reload kept the old tariff: ' || c.tariff_error,
+              (SELECT 'enforcement: ' || last_error FROM enforcement WHERE cluster = c.id AND c.is_configured)]
         || ARRAY(SELECT key || ': ' || value FROM jsonb_each_text(c.status -> 'failing_duties') WHERE c.is_configured),
         NULL)) END AS problems,
     c.name AS _key

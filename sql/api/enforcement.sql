@@ -3,6 +3,8 @@ SELECT c.name AS cluster, e.mode, e.is_paused AS paused, e.is_backfilling AS bac
     (SELECT count(*) FROM enforced_limits l WHERE l.cluster = c.id) AS limits,
     (SELECT count(DISTINCT account_name) FROM enforcement_steps s WHERE s.cluster = c.id AND status = 'unconfirmed')
         AS unconfirmed,
+    to_jsonb(ARRAY(SELECT jsonb_build_object('slurm_account', set_on, 'limits', limits) FROM minute_limits m
+                   WHERE m.cluster = c.id AND slurm_account = set_on ORDER BY set_on)) AS grp_tres_mins,
     e.checked_at, e.pass_ms, e.last_error, c.name AS _key
 FROM enforcement e JOIN clusters c ON c.id = e.cluster
 WHERE ($1::text IS NULL OR c.name > $1) AND ($3::smallint IS NULL OR c.id = $3) ORDER BY c.name LIMIT $2::integer;

@@ -6,7 +6,8 @@ SELECT e.*,
                        FROM outbox WHERE event = e.id) END AS delivery_error,
     e.id AS _key
 FROM told_events e
-WHERE sees_account($1::scope, e._account) AND e.id > greatest($2::bigint, $4::bigint, 0)
+WHERE sees_account($1::scope, e._account) AND (e._user IS NULL OR sees_work($1::scope, e._account, e._user))
+  AND e.id > greatest($2::bigint, $4::bigint, 0)
   AND ($5::text IS NULL OR e._account = (SELECT account FROM account_names WHERE folded = $5))
   AND ($6::text IS NULL OR e.kind = $6)
   AND ($7::date IS NULL OR e.at >= (SELECT $7::timestamp AT TIME ZONE timezone FROM ledger))

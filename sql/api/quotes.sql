@@ -9,10 +9,13 @@ SELECT concat(c.tableoid, ' ', c.id, ' ', c.tariff, c.policy, c.realm), c.name F
 -- name: quote_facts
 -- All that a quote reads besides the account's state: $1 is the cluster, $2 the account's folded name, $3 the user,
 -- $4 the patterns of the caller's token, and $5 the caller. With $6 there is a row for each kind of open job.
+-- $7 is the account as Slurm names it.
 SELECT concat(c.tableoid, ' ', c.id, ' ', c.tariff, c.policy, c.realm), a.id, a.version, a.state,
     $4::text[] IS NULL OR coalesce(a.name, $2::text) ILIKE ANY($4::text[]),
     EXISTS (SELECT FROM members WHERE (account, user_id) = (a.id, $5::integer)),
     (SELECT min(user_id) FROM member_caps WHERE (account, user_id) = (a.id, u.id)),
+    (SELECT string_agg(set_on, ' and ' ORDER BY set_on) FROM minute_limits
+     WHERE (cluster, slurm_account) = (c.id, lower($7::text))),
     j.partition, j.is_running, j.cpus, j.mem_kib, j.gpus, j.count
 FROM clusters c
 LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $2::text)

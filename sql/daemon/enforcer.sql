@@ -12,10 +12,10 @@ ON CONFLICT (cluster) DO UPDATE SET mode = excluded.mode, is_paused = e.is_pause
 -- name: cluster_resources
 SELECT r.name, r.id FROM clusters c JOIN resources r ON r.id = ANY(c.resources) WHERE c.id = $1::smallint;
 
--- name: enforcement_standing
-SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed), (SELECT max(id) FROM classes),
-    c.source <> 'push' AND c.complete_through IS NULL,
-    EXISTS (SELECT FROM member_caps) OR EXISTS (SELECT FROM enforced_limits WHERE cluster = c.id AND user_name <> '')
+-- name: enforcement_state
+SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed), c.source <> 'push' AND c.complete_through IS NULL,
+    EXISTS (SELECT FROM member_caps) OR EXISTS (SELECT FROM enforced_limits WHERE cluster = c.id AND user_name <> ''),
+    EXISTS (SELECT FROM clusters WHERE id <> c.id AND is_configured)
 FROM clusters c JOIN enforcement e ON e.cluster = c.id WHERE c.id = $1::smallint;
 
 -- name: enforced_accounts
@@ -24,26 +24,33 @@ SELECT id, version, state, id IN (SELECT account FROM member_caps) FROM accounts
 -- name: all_account_names
 SELECT folded, account, spelled FROM account_names;
 
--- name: recent_classes
-SELECT partition, qos FROM classes ORDER BY id DESC LIMIT $1::integer;
+-- name: seen_partitions
+SELECT partition FROM partition_qos WHERE partition IS NOT NULL GROUP BY 1 ORDER BY max(id) DESC LIMIT $1::integer;
+
+-- name: latest_runs
+-- Of the last $3 runs of the account $2, one of each sort on the cluster $1.
+SELECT DISTINCT ON (source_account, partition_qos, job_resources, user_id, limit_s) r.*
+FROM (SELECT * FROM runs WHERE account = $2::integer ORDER BY last_day DESC LIMIT $3::integer) r
+WHERE cluster = $1::smallint ORDER BY source_account, partition_qos, job_resources, user_id, limit_s, elapsed_s DESC;
 
 -- name: enforced_limits
-SELECT account_name, user_name, partition, limit_name, is_hook, account, resource, user_id, stage, state, replaced
+SELECT account_name, user_name, partition, limit_name, is_hook, account, resource, user_id, stage, state, replaced, tariff
 FROM enforced_limits WHERE cluster = $1::smallint ORDER BY 1, 2, 3, 4, 5;
 
--- name: remember_limit
+-- name: save_limit
 INSERT INTO enforced_limits (cluster, account_name, user_name, partition, limit_name, is_hook, account, resource,
-    user_id, stage, state, replaced)
+    user_id, stage, state, replaced, tariff)
 VALUES ($1::smallint, $2::text, $3::text, $4::text, $5::text, $6::boolean, $7::integer, $8::smallint, $9::integer,
-    $10::smallint, $11::smallint, $12::bigint)
-ON CONFLICT ON CONSTRAINT enforced_limits_pkey DO UPDATE SET (account, resource, user_id, stage, state, replaced) =
-    (excluded.account, excluded.resource, excluded.user_id, excluded.stage, excluded.state, excluded.replaced);
+    $10::smallint, $11::smallint, $12::bigint, $13::integer)
+ON CONFLICT ON CONSTRAINT enforced_limits_pkey DO UPDATE SET (account, resource, user_id, stage, state, replaced, tariff) =
+    (excluded.account, excluded.resource, excluded.user_id, excluded.stage, excluded.state, excluded.replaced,
+     excluded.tariff);
 
 -- name: forget_limit
 DELETE FROM enforced_limits WHERE (cluster, account_name, user_name, partition, limit_name, is_hook) =
     ($1::smallint, $2::text, $3::text, $4::text, $5::text, $6::boolean);
 
--- name: spend_confirmations
+-- name: expire_confirmations
 UPDATE enforcement SET confirmed = ARRAY(SELECT unnest(confirmed) EXCEPT SELECT jsonb_array_elements_text($2::jsonb))
 WHERE cluster = $1::smallint;
 
@@ -63,3 +70,28 @@ WHERE cluster = $1::smallint;
 -- name: has_enforcement_left
 SELECT EXISTS (SELECT FROM enforced_limits WHERE cluster = $1::smallint)
     OR EXISTS (SELECT FROM tasks WHERE cluster = $1::smallint AND kind = 'release' AND state IN ('queued', 'running'));
+
+-- name: new_problems
+-- Records the keys of the object $2, and gives those that are new. With $3, the problems that it lacks have ended.
+WITH ended AS (
+    DELETE FROM cluster_alerts WHERE (cluster, kind) = ($1::smallint, 'enforcement') AND $3::boolean AND NOT $2::jsonb ? mark
+)
+INSERT INTO cluster_alerts SELECT $1::smallint, 'enforcement', jsonb_object_keys($2::jsonb) ON CONFLICT DO NOTHING RETURNING mark;
+
+-- name: lock_enforcement
+SELECT FROM enforcement WHERE cluster = $1::smallint FOR UPDATE;
+
+-- name: store_minute_limits
+-- $2 to $4 are every Slurm account, its parent, and its GrpTRESMins or ''.
+WITH RECURSIVE slurm AS (
+    SELECT * FROM unnest($2::text[], $3::text[], $4::text[]) s (name, parent, limits)
+), bound (slurm_account, set_on, limits) AS (
+    SELECT name, name, limits FROM slurm WHERE limits <> ''
+    UNION SELECT s.name, b.set_on, b.limits FROM bound b JOIN slurm s ON s.parent = b.slurm_account
+), removed AS (
+    DELETE FROM minute_limits m WHERE cluster = $1::smallint
+    AND NOT EXISTS (SELECT FROM bound b WHERE (b.slurm_account, b.set_on) = (m.slurm_account, m.set_on))
+)
+INSERT INTO minute_limits SELECT $1::smallint, * FROM (
+    TABLE bound EXCEPT SELECT slurm_account, set_on, limits FROM minute_limits WHERE cluster = $1::smallint) changed
+ON CONFLICT (cluster, slurm_account, set_on) DO UPDATE SET limits = excluded.limits;

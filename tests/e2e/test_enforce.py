@@ -1,15 +1,26 @@
 """Enforcement on a real Slurm: limits, the jobs that they hold back, and the submit hook."""
+import os
+import random
 import time
 from pathlib import Path
 
 import pytest
 from rig import Job, Slurm, day, eventually
-from rig.process import BUILD
+from rig.process import BUILD, run
 from rig.props import Hook, Midnight
 
 SOURCE = Path(__file__).parents[2]
 SITE_TARIFF = SOURCE / "contrib" / "sites" / "rorqual.tariff"
 FIELDS = ("GrpJobs", "GrpTRES", "Fairshare")
+COORDINATOR = "daemon"  # any user of the host who is no admin
+CONF = """JobSubmitPlugins=lua
+PriorityWeightFairshare=1000
+PartitionName=condo Nodes=cpu2 AllowAccounts=lab TRESBillingWeights="CPU=0"
+"""
+
+
+def cpu_tariff(*lines):
+    return "\n".join(['resource cpu "hours"', *lines, "charge cpu = cpus * hours"])
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +30,7 @@ def cluster(scratch):
     folder.mkdir()
     script = (SOURCE / "contrib" / "job_submit.lua").read_text()
     (folder / "job_submit.lua").write_text(script.replace("/var/lib/allot-submit", str(folder)))
-    with Slurm(folder, conf="JobSubmitPlugins=lua") as slurm:
+    with Slurm(folder, conf=CONF) as slurm:
         yield slurm
 
 
@@ -87,6 +98,18 @@ def await_controller(slurm, account, text):
     eventually(lambda: text in slurm.run(*command))
 
 
+def alarms(daemon):
+    """Each way in which an admin learns that enforcement needs attention."""
+    return {"status": daemon.cli("status", status=None).returncode == 1,
+            "metric": 'allot_cluster_enforcement_failing{cluster="rig"} 1' in daemon.get("/metrics"),
+            "event": bool(daemon.items("/v1/events", kind="enforcement_failing"))}
+
+
+def as_coordinator(slurm, *arguments):
+    run("sacctmgr", "--immediate", *arguments, env=slurm.env, cwd="/", user=COORDINATOR, group=COORDINATOR,
+        extra_groups=[])
+
+
 def journal(daemon, *kinds):
     entries = sorted(daemon.items("/v1/entries"), key=lambda entry: entry["id"])
     return [(entry["kind"], entry["detail"]["from"], entry["detail"]["to"]) for entry in entries
@@ -125,6 +148,210 @@ def test_new_jobs_wait_running_ones_finish_and_a_grant_puts_the_old_limit_back(c
     await_queue(cluster, held, "RUNNING")
     assert set(journal(daemon, "stop", "release")) == {
         ("stop", 7, 0), ("stop", None, 0), ("release", 0, 7), ("release", 0, None)}
+
+
+def test_a_gpu_job_empties_its_pool_the_stop_holds_and_a_grant_releases_it(cluster, enforce):
+    gpu_job = ("-p", "gpu", "--gres=gpu:h100:2")
+    add_accounts(cluster, "vision")
+    daemon = enforce(tariff=cpu_tariff('resource gpu "GPU seconds"', "charge gpu = gpus * seconds"))
+    daemon.grant("vision", 1, "gpu")
+    ran, = cluster.wait(cluster.sbatch("vision", *gpu_job, script="sleep 2"))
+    eventually(lambda: daemon.pool("vision", "gpu")["used"] == str(2 * int(ran["ElapsedRaw"])))
+    await_steps(daemon, ("vision", "gres/gpu", "in_force"))
+    await_controller(cluster, "vision", "gres/gpu=0(")
+    waiting = cluster.sbatch("vision", *gpu_job, script="sleep 300")
+    await_queue(cluster, cluster.sbatch("vision", script="sleep 300"), "RUNNING")
+    await_queue(cluster, waiting, "AssocGrpGRES")
+
+    daemon.grant("vision", 100000, "gpu")
+    await_steps(daemon)
+    assert limits(cluster, "vision") == {}
+    await_queue(cluster, waiting, "RUNNING")
+    assert [event["account"] for event in daemon.items("/v1/events", kind="stopped")] == ["vision"]
+    assert not any(alarms(daemon).values())
+
+
+def test_running_jobs_stop_a_pool_before_they_end_and_the_stop_outlasts_them(cluster, enforce):
+    add_accounts(cluster, "hasty")
+    daemon = enforce(tariff='resource cpu "core seconds"\ncharge cpu = cpus * seconds')
+    daemon.grant("hasty", 10)
+    job = cluster.sbatch("hasty", "-c40", "-t10", script="sleep 300")
+    await_steps(daemon, ("hasty", "GrpJobs", "in_force"))
+    assert daemon.pool("hasty")["used"] == "0"
+    cluster.run("scancel", job)
+    eventually(lambda: daemon.pool("hasty")["state"] == "exhausted")
+    await_passes(daemon)
+    assert journal(daemon, "stop", "release") == [("stop", None, 0)]
+
+
+def test_a_tariff_that_looks_at_size_or_time_does_not_hide_the_paying_jobs(cluster, enforce):
+    rules = {"short": "limit_hours <= 1", "narrow": "cpus <= 2", "middle": "(cpus < 60 or cpus > 70)"}
+    add_accounts(cluster, *rules)
+    daemon = enforce(tariff=cpu_tariff(*(f'free when account == "{name}" and {rule}'
+                                         for name, rule in rules.items())))
+    for account in rules:
+        daemon.upload(Job(account, cpus=64, hours=20, limit_hours=24))
+        daemon.grant(account, 10)
+    daemon.upload(Job("short", limit_hours=1), Job("narrow"))
+    await_steps(daemon, *((account, "GrpJobs", "in_force") for account in rules))
+    assert not any(alarms(daemon).values())
+
+
+def test_a_condo_lab_is_stopped_on_billing_and_keeps_its_own_nodes(cluster, enforce):
+    add_accounts(cluster, "lab", "tenant")
+    daemon = enforce(tariff=cpu_tariff('free when partition == "condo"'),
+                     submit_file=cluster.folder / "stopped")
+    cluster.wait(cluster.sbatch("lab", "-p", "condo"))
+    for account in ("lab", "tenant"):
+        spend(daemon, account, 118)
+    await_steps(daemon, ("lab", "billing", "in_force"), ("tenant", "GrpJobs", "in_force"))
+    await_controller(cluster, "lab", "billing=0(")
+    waiting = [cluster.sbatch("lab", "-p", partition) for partition in ("shared", "small")]
+    await_queue(cluster, cluster.sbatch("lab", "-p", "condo", script="sleep 300"), "RUNNING")
+    for job in waiting:
+        await_queue(cluster, job, "AssocGrpBilling")
+    daemon.grant("lab", 100)
+    await_steps(daemon, account="lab")
+    assert limits(cluster, "lab") == {}
+    daemon.stop()
+    (cluster.folder / "stopped").unlink()
+
+
+def test_only_an_admin_lifts_a_stop_in_force(cluster, enforce):
+    stopped = ("pi", "again", "bystander", "byadmin")
+    add_accounts(cluster, *stopped, "scavenging")
+    cluster.sacctmgr("add", "qos", "scavenger")
+    cluster.sacctmgr("modify", "user", cluster.user, "where", "account=scavenging", "set", "qos+=scavenger")
+    cluster.sacctmgr("modify", "user", cluster.user, "set", "DefaultAccount=scavenging")
+    daemon = enforce(tariff=cpu_tariff('free when qos == "scavenger"'))
+    for account in stopped:
+        spend(daemon, account, 100)
+    in_force = [(account, "GrpJobs", "in_force") for account in stopped]
+    await_steps(daemon, *in_force)
+
+    daemon.upload(Job("scavenging", qos="scavenger"))
+    cluster.add_account("pupil", users=[], parent="pi")
+    daemon.stop()
+    cluster.sacctmgr("delete", "account", "again")
+    add_accounts(cluster, "again")
+    set_by_hand(cluster, "again", "Fairshare=5")
+    daemon.start()
+    eventually(lambda: limits(cluster, "again") == {"GrpJobs": "0", "Fairshare": "5"})
+    await_steps(daemon, *in_force)
+    assert not any(alarms(daemon).values())
+
+    set_by_hand(cluster, "byadmin", "GrpJobs=-1")
+    daemon.grant("pupil", 100)
+    await_steps(daemon, *in_force[:3], ("byadmin", "GrpJobs", "overridden"))
+    eventually(lambda: "sub-account pupil" in daemon.cli("enforce", "status", "pi").stdout)
+    assert all(alarms(daemon).values())
+    assert (limits(cluster, "pi"), limits(cluster, "byadmin")) == ({"GrpJobs": "0"}, {})
+    assert journal(daemon, "release") == []
+    assert len(daemon.items("/v1/events", kind="stopped")) == len(stopped)
+
+
+def test_each_stop_that_is_not_applied_raises_the_alarm_until_it_ends(cluster, enforce):
+    add_accounts(cluster, "mixed", "unweighted")
+    daemon = enforce(tariff=cpu_tariff('free when partition == "small"'), more="""
+        [policy by priority]
+        accounts = unweighted
+        priority_limit = Priority
+        lower_priority_at = 100%
+        stop_at = never
+        """)
+    daemon.upload(Job("mixed", partition="small", tres={"billing": 1}))
+    cases = {"mixed": ("mixed", "GrpJobs", "blocked"), "mistyped": (None, None, "unmatched"),
+             "unweighted": ("unweighted", "Priority", "no_effect")}
+    for count, (account, step) in enumerate(cases.items(), 1):
+        spend(daemon, account, 100)
+        await_steps(daemon, step)
+        assert all(alarms(daemon).values()) and account in daemon.cli("status", status=1).stdout
+        assert account in daemon.items("/v1/events", kind="enforcement_failing")[count - 1]["message"]
+        daemon.grant(account, 100)
+        await_steps(daemon)
+        assert alarms(daemon) == {"status": False, "metric": False, "event": True}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a coordinator")
+@pytest.mark.parametrize("seed", [1, 2])
+def test_whatever_users_and_coordinators_do_paying_jobs_wait_or_an_alarm_is_up(cluster, enforce, seed):
+    """slurmctld is the judge: it is given a paying job for each empty pool after every round."""
+    rng = random.Random(seed)
+    top, free_qos = f"faculty{seed}", f"free{seed}"
+    accounts = [f"{top}-{number}" for number in range(3)]
+    cluster.add_account(top, users=[cluster.user, COORDINATOR])
+    cluster.add_account(",".join(accounts), parent=top)
+    cluster.sacctmgr("add", "coordinator", f"account={top}", f"names={COORDINATOR}")
+    cluster.sacctmgr("add", "qos", free_qos)
+    cluster.sacctmgr("modify", "account", top, "set", f"qos+={free_qos}")
+    daemon = enforce(tariff=cpu_tariff(f'free when qos == "{free_qos}" or partition == "small" or cpus <= 2'))
+    for account in accounts:
+        daemon.grant(account, 100)
+
+    def add_again(account):
+        cluster.cancel_all()
+        eventually(lambda: cluster.sacctmgr("delete", "account", account))
+        as_coordinator(cluster, "add", "account", account, f"parent={top}")
+        as_coordinator(cluster, "add", "user", cluster.user, f"account={account}")
+
+    def add_sub_account(account):
+        as_coordinator(cluster, "add", "account", f"{account}-{rng.randrange(10**9)}", f"parent={account}")
+        parents.add(account)
+
+    def raise_limit(account):
+        as_coordinator(cluster, "modify", "account", account, "set", f"GrpJobs={rng.randrange(1, 10**6)}")
+
+    def run_free_job(account):
+        daemon.upload(Job(account, **rng.choice([{"qos": free_qos}, {"partition": "small"}, {"cpus": 2}])))
+
+    def is_held_back(account):
+        job = cluster.sbatch(account, "-c4", script="sleep 300")
+
+        def outcome():
+            state = cluster.run("squeue", "-h", "-j", job, "-o", "%T %r")
+            return ("RUNNING" in state or "AssocGrp" in state) and state
+        state = eventually(outcome)
+        cluster.run("scancel", job)
+        return "AssocGrp" in state
+
+    def is_reported(account):
+        statuses = {status for _, _, status in steps(daemon, account=account)}
+        return "blocked" in statuses and all(alarms(daemon).values())
+
+    empty, held_back, parents = [], set(), set()
+    for newly_empty in accounts:
+        daemon.upload(Job(newly_empty, cpus=4, hours=30))
+        empty.append(newly_empty)
+        for _ in range(4):
+            account = rng.choice(accounts)
+            acts = [add_sub_account, raise_limit, run_free_job] + [add_again] * (account not in parents)
+            rng.choice(acts)(account)
+        for account in empty:
+            eventually(lambda: is_held_back(account) or is_reported(account), pause_s=0.5)
+            if limits(cluster, account).get("GrpJobs") == "0":
+                held_back.add(account)
+    assert held_back and journal(daemon, "release", "stop_overridden") == []
+
+
+def test_limits_in_minutes_that_remain_are_named(cluster, enforce):
+    add_accounts(cluster, "legacy")
+    cluster.add_account("heir", parent="legacy")
+    set_by_hand(cluster, "legacy", "GrpTRESMins=cpu=6000")
+
+    def warnings(account):
+        job = {"cluster": "rig", "account": account, "partition": "shared", "nodes": 1, "cpus": 1,
+               "mem_gib": "1", "limit_hours": "1"}
+        return [text for text in daemon.post("/v1/quotes", job)["warnings"] if "GrpTRESMins" in text]
+
+    daemon = enforce("dry-run")
+    assert "legacy (cpu=6000)" in daemon.cli("enforce", "status").stdout
+    assert "legacy (cpu=6000)" in run(daemon.program, "--config", daemon.config, "--check")
+    assert warnings("legacy") and warnings("heir") and not warnings("vision")
+    daemon.clusters["rig"]["enforce"] = "off"
+    daemon.stop()
+    set_by_hand(cluster, "legacy", "GrpTRESMins=cpu=-1")
+    daemon.start()
+    eventually(lambda: not warnings("legacy"))
 
 
 def test_a_dry_run_lists_what_on_does_and_release_undoes_only_what_allot_set(cluster, enforce):
@@ -367,7 +594,7 @@ def test_a_qos_that_overrides_a_stop_is_reported(cluster, enforce):
     daemon.cli("enforce", "release", "--all")
 
 
-def test_a_slurm_conf_that_ignores_limits_is_reported_until_it_is_mended(cluster, enforce, tmp_path):
+def test_a_slurm_conf_that_ignores_limits_is_reported_until_it_is_fixed(cluster, enforce, tmp_path):
     conf = tmp_path / "slurm.conf"
     conf.write_text(cluster.conf.read_text().replace("associations,limits,qos", "associations,qos"))
     daemon = enforce("dry-run", slurm_conf=conf)

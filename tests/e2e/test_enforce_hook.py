@@ -1,6 +1,7 @@
 """Enforcement through a hook, the guard against mass stops, and policies that must not start."""
 import pytest
 from rig import Job, eventually
+from rig.inboxes import mail_server
 from rig.props import Hook, Midnight
 
 
@@ -61,6 +62,35 @@ def test_the_hook_hears_the_names_that_its_cluster_knows(start_allotd, hook):
     await_stopped()
 
 
+def test_a_stop_at_go_live_and_a_reached_cap_are_mailed(start_allotd, hook):
+    daemon = start_allotd()
+    for account in ("physics", "optics"):
+        daemon.grant(account, 10)
+    daemon.upload(Job("physics", "ada", cpus=12), Job("optics", "bob", cpus=5))
+    people = [("physics", "ada", "manager"), ("optics", "bob", "member"), ("optics", "eve", "member"),
+              ("optics", "kim", "manager")]
+    daemon.post("/v1/members/import", "account,user,role,email\n" + "".join(
+        f"{account},{user},{role},{user}@example.org\n" for account, user, role in people))
+    daemon.cli("member", "cap", "optics", "bob", "cpu", "5")
+    with mail_server() as mail:
+        daemon.more = f"[alerts]\nsmtp_url = {mail.url}\nmail_from = allot@example.org\n"
+        daemon.clusters["rig"].update(hook.settings)
+        daemon.restart()
+
+        def mailed():
+            return {(each.recipients[0], each.get_content().splitlines()[2].split(" has ")[0])
+                    for each in mail.taken
+                    if "is stopped on rig" in each["Subject"]}
+        eventually(lambda: len(mailed()) == 3)
+    assert mailed() == {("ada@example.org", "physics"), ("bob@example.org", "bob: this member of optics"),
+                        ("kim@example.org", "bob: this member of optics")}
+    portal = daemon.token("portal")
+    seen = {user: [event["user"] for event in daemon.items("/v1/events", kind="stopped", token=portal,
+                                                           headers={"Allot-User": user})]
+            for user in ("bob", "eve", "kim")}
+    assert seen == {"bob": ["bob"], "eve": [], "kim": ["bob"]}
+
+
 def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, tmp_path):
     midnight = Midnight(tmp_path)
     daemon = start_allotd(**midnight.settings)
@@ -73,6 +103,7 @@ def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, 
     daemon.restart()
     eventually(lambda: standing(daemon)["unconfirmed"] == 8)
     daemon.wait_for_log("allot enforce confirm")
+    assert "allot enforce confirm" in daemon.cli("status", status=1).stdout
     daemon.grant(accounts[0], 100, starts=str(new_year))
     eventually(lambda: standing(daemon)["unconfirmed"] == 7)
     daemon.cli("enforce", "confirm", "--dry-run")

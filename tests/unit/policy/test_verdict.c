@@ -82,6 +82,20 @@ Test(verdict, reserved_counts_only_when_asked) {
            "physics has used 900 of its 1000 cpu (100 left), and its running jobs reserve 100");
 }
 
+Test(verdict, what_running_jobs_have_cost_counts_unless_they_are_runaways) {
+    Balance balance = balance_after(900, "2026-06-01");
+    balance.running = UNITS(100);
+    expect("[]", (PolicyCase){.balance = &balance}, WANT_STOP,
+           "physics has used 900 of its 1000 cpu (100 left), and its running jobs have cost 100");
+    balance.runaway = UNITS(1);
+    expect("[]", (PolicyCase){.balance = &balance}, WANT_RUN, NULL);
+    PolicyCase member = {
+        .has_cap = true, .cap = UNITS(5), .member_used = UNITS(4), .member_open.running = UNITS(1)};
+    expect("[]", member, WANT_STOP, NULL);
+    member.member_open.runaway = UNITS(1);
+    expect("[]", member, WANT_RUN, NULL);
+}
+
 Test(verdict, a_sliced_grant_is_measured_by_what_has_been_released) {
     Grant grant = {1, UNITS(365), day("2026-01-01"), day("2026-12-31"), .slice_months = 1};
     DayUsage usage = {day("2026-01-10"), UNITS(31)};
@@ -105,7 +119,7 @@ Test(verdict, suspension_and_caps_hold_under_any_policy) {
     expect(rules, (PolicyCase){.account_state = "suspended"}, WANT_STOP, "physics is suspended");
     expect(rules, (PolicyCase){.account_state = "closed"}, WANT_STOP, "physics is closed");
     PolicyCase member = {
-        .has_cap = true, .cap = UNITS(5), .member_used = UNITS(4), .member_reserved = UNITS(2)};
+        .has_cap = true, .cap = UNITS(5), .member_used = UNITS(4), .member_open.reserved = UNITS(2)};
     expect(rules, member, WANT_RUN, NULL);
     expect("[{'count_reserved': '1'}]", member, WANT_STOP, NULL);
     member.member_used = UNITS(5);

@@ -1,0 +1,23 @@
+-- The tariff under which the limit was last found right. 1.0.0 lifted any limit that it did not find right.
+ALTER TABLE enforced_limits ADD tariff integer;
+UPDATE enforced_limits l SET tariff = c.tariff FROM clusters c WHERE c.id = l.cluster;
+
+-- The GrpTRESMins that Slurm had on accounts when it was last read. A sub-account has a row for each one above it.
+CREATE TABLE minute_limits (
+    cluster smallint NOT NULL REFERENCES clusters,
+    slurm_account text NOT NULL,
+    set_on text NOT NULL,
+    limits text NOT NULL,
+    PRIMARY KEY (cluster, slurm_account, set_on)
+);
+
+-- An event about one member names the member only here, so that an erasure reaches it.
+ALTER TABLE events ADD user_id integer;
+
+DROP VIEW told_events;
+CREATE VIEW told_events AS
+SELECT e.id, e.uid::text, e.at, e.kind, (SELECT name FROM accounts WHERE id = e.account) AS account,
+    (SELECT name FROM resources WHERE id = e.resource) AS resource,
+    (SELECT name FROM clusters WHERE id = e.cluster) AS cluster, u.name AS user, e.summary,
+    concat(u.name || ': ', e.message) AS message, e.detail, e.account AS _account, e.user_id AS _user
+FROM events e LEFT JOIN users u ON u.id = e.user_id;
