@@ -31,7 +31,6 @@ api_sources = files(
   'routes/enforcement.c',
   'routes/entries.c',
   'routes/events.c',
-  'routes/forecast.c',
   'routes/grant_sheets.c',
   'routes/grants.c',
   'routes/health.c',

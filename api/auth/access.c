@@ -140,7 +140,7 @@ bool request_find_account(Request *request, const char *name, bool create, Accou
     return name_id(request->db, NAME_ACCOUNT, name, true, &account->id, error);
 }
 
-/* Only one that the caller may see is named. */
+/* Names only a payer that the caller may see. */
 static void suggest_payer(Request *request, const char *name, GError **error) {
     g_autoptr(GPtrArray) payers = payers_of(request, name);
     Account payer;
@@ -190,7 +190,7 @@ static bool find_scope(Request *request, GError **error) {
     return true;
 }
 
-/* Only once, since some credentials are good only once. */
+/* Signs in once for each request, since some credentials are valid only once. */
 static bool find_credential(Request *request, GError **error) {
     if (!request->credential) {
         request->credential = request_keep(request, g_new0(Credential, 1), g_free);
@@ -216,7 +216,7 @@ bool access_check(Request *request, GError **error) {
                           DB_TEXT(request_folded(request, request_path(request, "account")))));
     if (!row || !read_caller(request, row, error))
         return false;
-    /* Reads go on where the stamp cannot be written, as on a full disk. */
+    /* Reads still work where the token's last use cannot be recorded, as on a full disk. */
     if (db_bool(row, 0, COLUMN_NEEDS_STAMP))
         db_exec(request->db, NULL, sql_stamp_token, DB_INT(request->caller.actor.token));
     return check_audience(request, error) && check_path_account(request, row, error) &&

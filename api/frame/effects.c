@@ -40,7 +40,7 @@ static LockedAccount *find_locked(const Request *request, int32_t account) {
 
 /* The lock gives the versions that the accounts had, so their balances may come from the cache. */
 static bool lock_and_read(Request *request, DbTable *ids, GError **error) {
-    g_autoptr(DbRows) versions = accounts_touch_now(request->db, ids, error);
+    g_autoptr(DbRows) versions = accounts_lock_now(request->db, ids, error);
     if (!versions)
         return false;
     if ((size_t)db_count(versions) < db_table_rows(ids))
@@ -60,31 +60,31 @@ static bool lock_and_read(Request *request, DbTable *ids, GError **error) {
     return true;
 }
 
-bool write_touch_all(Request *request, const Touch *touches, size_t count, GError **error) {
+bool write_lock_pools(Request *request, const PoolToLock *pools, size_t count, GError **error) {
     g_autoptr(DbTable) ids = db_table_new(1);
     for (size_t i = 0; i < count; i++) {
-        LockedAccount *account = find_locked(request, touches[i].account);
+        LockedAccount *account = find_locked(request, pools[i].account);
         if (!account) {
             account = g_memdup2(&(LockedAccount){NULL, json_object()}, sizeof *account);
             g_ptr_array_add(request->effects->locked, account);
-            g_hash_table_insert(request->effects->by_id, GINT_TO_POINTER(touches[i].account), account);
-            db_table_add(ids, DB_INT(touches[i].account));
+            g_hash_table_insert(request->effects->by_id, GINT_TO_POINTER(pools[i].account), account);
+            db_table_add(ids, DB_INT(pools[i].account));
         }
-        if (touches[i].resource)
-            json_object_set_new(account->resources, touches[i].resource, json_null());
+        if (pools[i].resource)
+            json_object_set_new(account->resources, pools[i].resource, json_null());
     }
     return db_table_rows(ids) == 0 || lock_and_read(request, ids, error);
 }
 
-bool write_touch_accounts(const GArray *accounts, void *request, GError **error) {
-    g_autofree Touch *touches = g_new0(Touch, accounts->len + 1);
+bool write_lock_accounts(const GArray *accounts, void *request, GError **error) {
+    g_autofree PoolToLock *pools = g_new0(PoolToLock, accounts->len + 1);
     for (guint i = 0; i < accounts->len; i++)
-        touches[i].account = g_array_index(accounts, int32_t, i);
-    return write_touch_all(request, touches, accounts->len, error);
+        pools[i].account = g_array_index(accounts, int32_t, i);
+    return write_lock_pools(request, pools, accounts->len, error);
 }
 
-bool write_touch(Request *request, int32_t account, const char *resource, GError **error) {
-    return write_touch_all(request, &(Touch){account, resource}, 1, error);
+bool write_lock(Request *request, int32_t account, const char *resource, GError **error) {
+    return write_lock_pools(request, &(PoolToLock){account, resource}, 1, error);
 }
 
 bool effects_end(Request *request, GError **error) {

@@ -1,4 +1,4 @@
-/* What a write did to the balances of the pools that it touched. */
+/* What a write did to the balances of the pools that it locked. */
 #pragma once
 
 #include "api/frame/request.h"
@@ -6,15 +6,15 @@
 typedef struct {
     int32_t account;
     const char *resource; /* or NULL for whichever of its pools turn out to change */
-} Touch;
+} PoolToLock;
 
 /* Call before changing anything that the balances depend on. It locks the accounts, gives them new versions
  * and notes today's balances, for the reply's `effects`. Name all accounts in one call where you can. */
-bool write_touch_all(Request *request, const Touch *touches, size_t count, GError **error);
-bool write_touch(Request *request, int32_t account, const char *resource, GError **error);
+bool write_lock_pools(Request *request, const PoolToLock *pools, size_t count, GError **error);
+bool write_lock(Request *request, int32_t account, const char *resource, GError **error);
 
 /* The same for a GArray of ids, in the shape of an AccountWatch whose context is the request. */
-bool write_touch_accounts(const GArray *accounts, void *request, GError **error);
+bool write_lock_accounts(const GArray *accounts, void *request, GError **error);
 
 /* For the frame, before each run of the handler. */
 void effects_begin(Request *request);

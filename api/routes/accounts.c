@@ -36,7 +36,7 @@ static json_t *list_accounts(Request *request, Page *page, GError **error) {
 
 /* Locks the path's account, checks If-Match, and gives its revision, state and name. */
 static DbRows *begin_change(Request *request, GError **error) {
-    if (!write_touch(request, request->account.id, NULL, error))
+    if (!write_lock(request, request->account.id, NULL, error))
         return NULL;
     g_autoptr(DbRows) row = db_query(request->db, error, sql_account_revision, DB_INT(request->account.id));
     return row && request_check_revision(request, db_int(row, 0, COLUMN_REVISION), error)
@@ -123,7 +123,7 @@ static json_t *merge_account(Request *request, GError **error) {
                          taker.name);
     Act act = request_act(request);
     int64_t runs;
-    if (!write_touch_all(request, (Touch[]){{gone.id}, {taker.id}}, 2, error) ||
+    if (!write_lock_pools(request, (PoolToLock[]){{gone.id}, {taker.id}}, 2, error) ||
         !db_rows_drop(begin_change(request, error)) ||
         !accounts_merge(request->db, gone.id, taker.id, &act, &runs, error))
         return NULL;

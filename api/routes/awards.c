@@ -15,7 +15,7 @@ bool resource_want(Request *request, const char *name, Resource *resource, json_
     return resource->id || name_id(request->db, NAME_RESOURCE, name, true, &resource->id, error);
 }
 
-bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error) {
+bool path_pool_lock(Request *request, Resource *resource, json_t *notices, GError **error) {
     notice_new_account(notices, request);
     if (!resource_want(request, request_path(request, "resource"), resource, notices, error))
         return false;
@@ -23,5 +23,5 @@ bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GErr
     if (request->account.is_new)
         db_table_add(pools, DB_INT(request->account.id), DB_INT(resource->id));
     return payers_check_new_pools(request, pools, error) &&
-           write_touch(request, request->account.id, resource->name, error);
+           write_lock(request, request->account.id, resource->name, error);
 }

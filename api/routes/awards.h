@@ -14,4 +14,4 @@ bool resource_want(Request *request, const char *name, Resource *resource, json_
 
 /* Locks the path's account, and finds or makes the path's resource. If the account is new, adds a notice and
  * calls payers_check_new_pools. */
-bool path_pool_touch(Request *request, Resource *resource, json_t *notices, GError **error);
+bool path_pool_lock(Request *request, Resource *resource, json_t *notices, GError **error);

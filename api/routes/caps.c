@@ -35,7 +35,7 @@ static json_t *change_cap(Request *request, GError **error) {
     /* An unknown name is likely a slip, but a limited token must not learn whom the ledger knows. */
     bool create = is_set && !caller_sees_everything(&request->caller);
     if (!user_find(request, request_path(request, "user"), create, &user, error) ||
-        !path_pool_touch(request, &resource, notices, error))
+        !path_pool_lock(request, &resource, notices, error))
         return NULL;
     Amount amount = field_amount(request->body, "amount", 0);
     if (!member_cap_set(request->db, account, user, resource.id, is_set ? &amount : NULL, error))

@@ -71,7 +71,7 @@ static bool read_correction(Request *request, Correction *correction, GError **e
                                .actor = request->caller.actor,
                                .reason = field_text(request->body, "reason"),
                                .detail = request_keep(request, json_object(), json_decref),
-                               .watch = {write_touch_accounts, request}};
+                               .watch = {write_lock_accounts, request}};
     /* Before names become ids, or a merge could take the runs away from under the filter. */
     lock_shared(request->db, LOCK_NAMES, 0);
     if (!run == (json_object_size(given) == 0))

@@ -72,7 +72,7 @@ static Cluster *read_subject(Request *request, Decision *decision, RunKey *key, 
 
 static json_t *decide(Request *request, GError **error) {
     const char *action = field_text(request->body, "action");
-    Decision decision = {.accepts = g_str_equal(action, "accept"), .watch = {write_touch_accounts, request}};
+    Decision decision = {.accepts = g_str_equal(action, "accept"), .watch = {write_lock_accounts, request}};
     RunKey key;
     g_autoptr(Cluster) cluster = read_subject(request, &decision, &key, error);
     if (!cluster)

@@ -33,12 +33,12 @@ static bool plan_undo(Request *request, const Undone *entry, GrantPlan *plan, GE
         return false;
     const GrantChange *changes = (GrantChange *)first.changes->data;
     size_t count = first.changes->len;
-    g_autofree Touch *touches = g_new(Touch, 2 * count);
+    g_autofree PoolToLock *pools = g_new(PoolToLock, 2 * count);
     for (size_t i = 0; i < count; i++) {
-        touches[2 * i] = (Touch){changes[i].before.account};
-        touches[2 * i + 1] = (Touch){changes[i].after.account};
+        pools[2 * i] = (PoolToLock){changes[i].before.account};
+        pools[2 * i + 1] = (PoolToLock){changes[i].after.account};
     }
-    if (!write_touch_all(request, touches, 2 * count, error) ||
+    if (!write_lock_pools(request, pools, 2 * count, error) ||
         !grants_plan_undo(request->db, entry->id, plan, error))
         return false;
     bool is_same = plan->changes->len == count;
@@ -72,7 +72,7 @@ static int64_t undo_grant_import(Request *request, const Undone *entry, GError *
 static int64_t undo_transfer(Request *request, const Undone *entry, GError **error) {
     int32_t giver, taker, giver_now, taker_now;
     if (!transfer_accounts(request->db, entry->id, &giver, &taker, error) ||
-        !write_touch_all(request, (Touch[]){{giver}, {taker}}, 2, error) ||
+        !write_lock_pools(request, (PoolToLock[]){{giver}, {taker}}, 2, error) ||
         !transfer_accounts(request->db, entry->id, &giver_now, &taker_now, error))
         return 0;
     if (giver != giver_now || taker != taker_now)
@@ -85,7 +85,7 @@ static bool lock_usage(Request *request, const Undone *entry, GError **error) {
     int32_t account;
     if (!manual_usage_account(request->db, entry->id, &account, error))
         return false;
-    return write_touch(request, account, NULL, error);
+    return write_lock(request, account, NULL, error);
 }
 
 static int64_t undo_charge(Request *request, const Undone *entry, GError **error) {
@@ -126,8 +126,7 @@ static int64_t undo_by_kind(Request *request, const DbRows *row, GError **error)
         if (undoable[i].undo)
             return undoable[i].undo(request, &entry, error);
         Entry undo = {"undo", entry.act.actor, entry.account, .reason = entry.act.reason, .undoes = entry.id};
-        return undoable[i].undo_runs(request->db, &undo, (AccountWatch){write_touch_accounts, request},
-                                     error);
+        return undoable[i].undo_runs(request->db, &undo, (AccountWatch){write_lock_accounts, request}, error);
     }
     if (part_of && !g_str_equal(kind, "undo"))
         return fail(error, ERROR_CONFLICT, "not_undoable", "this is part of entry %s: undo that one",

@@ -118,14 +118,14 @@ static Import import_of(const GrantSheet *sheet) {
 }
 
 /* The sheet's accounts, and once its rows are matched, those from which a reference takes a grant. */
-static bool touch_accounts(const SheetImport *loading, GError **error) {
+static bool lock_accounts(const SheetImport *loading, GError **error) {
     const Import *import = &loading->import;
-    g_autofree Touch *touches = g_new(Touch, import->count);
+    g_autofree PoolToLock *pools = g_new(PoolToLock, import->count);
     for (size_t i = 0; i < import->count; i++) {
         const GrantChange *change = &import->rows[i].change;
-        touches[i] = (Touch){change->before.revision ? change->before.account : change->after.account};
+        pools[i] = (PoolToLock){change->before.revision ? change->before.account : change->after.account};
     }
-    return write_touch_all(loading->request, touches, import->count, error);
+    return write_lock_pools(loading->request, pools, import->count, error);
 }
 
 static json_t *count_outcomes(const Import *import) {
@@ -202,11 +202,11 @@ static json_t *import_sheet(Request *request, GError **error) {
         return NULL;
     loading.import = import_of(loading.sheet);
     if (!find_resources(&loading, error) || !find_accounts(&loading, error) ||
-        !touch_accounts(&loading, error))
+        !lock_accounts(&loading, error))
         return NULL;
     g_autoptr(DbRows) stored = import_match(request->db, &loading.import, error);
     g_autoptr(json_t) reply = count_outcomes(&loading.import);
-    if (!stored || !touch_accounts(&loading, error) || !write_rows(&loading, reply, error))
+    if (!stored || !lock_accounts(&loading, error) || !write_rows(&loading, reply, error))
         return NULL;
     list_changed_rows(request, &loading.import);
     json_t *ignored = json_array();

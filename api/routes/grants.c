@@ -29,9 +29,9 @@ static bool grant_find(Request *request, int64_t id, Award *award, GError **erro
 
 /* Only once its account is locked can a grant no longer change. */
 static bool grant_reload(Request *request, Award *award, GError **error) {
-    int32_t touched = award->account;
+    int32_t locked = award->account;
     return load_grant(request, award->terms.id, award, error) &&
-           (award->account == touched ||
+           (award->account == locked ||
             fail(error, ERROR_STALE, "stale", "the grant has just moved to another account: try again"));
 }
 
@@ -89,7 +89,7 @@ static json_t *create_grant(Request *request, GError **error) {
     change.after.terms.ends = MIN(day_add_months(field_day(body, "starts"), 12) - 1, DAY_MAX);
     g_autoptr(json_t) notices = json_array();
     Resource resource;
-    if (!read_terms(body, &change.after, error) || !path_pool_touch(request, &resource, notices, error))
+    if (!read_terms(body, &change.after, error) || !path_pool_lock(request, &resource, notices, error))
         return NULL;
     change.after.resource = resource.id;
     change.after.resource_name = resource.name;
@@ -100,7 +100,7 @@ static json_t *create_grant(Request *request, GError **error) {
 static bool begin_change(Request *request, GrantChange *change, GError **error) {
     Award *award = &change->before;
     if (!grant_find(request, request_id(request), award, error) ||
-        !write_touch(request, award->account, award->resource_name, error) ||
+        !write_lock(request, award->account, award->resource_name, error) ||
         !grant_reload(request, award, error) || !request_check_revision(request, award->revision, error))
         return false;
     change->after = *award;
@@ -188,9 +188,9 @@ static json_t *create_transfer(Request *request, GError **error) {
         !request_find_account(request, field_text(request->body, "to_account"), false, &to, error))
         return NULL;
     transfer.in.after = (Award){.account = to.id, .account_name = to.name};
-    Touch touches[] = {{source->account, source->resource_name}, {to.id, source->resource_name}};
+    PoolToLock pools[] = {{source->account, source->resource_name}, {to.id, source->resource_name}};
     Act act = request_act(request);
-    if (!write_touch_all(request, touches, G_N_ELEMENTS(touches), error) ||
+    if (!write_lock_pools(request, pools, G_N_ELEMENTS(pools), error) ||
         (!source->terms.id && !transfer_find_source(request->db, source->account, source->resource_name,
                                                     request->today, &source->terms.id, error)) ||
         !grant_reload(request, source, error) ||

@@ -2,9 +2,9 @@
 #include "api/routes/awards.h"
 #include "lib/ledger/names.h"
 
-typedef int64_t Record(Db *db, const ManualUsage *usage, const Act *act, GError **error);
+typedef int64_t UsageWriter(Db *db, const ManualUsage *usage, const Act *act, GError **error);
 
-static json_t *record_usage(Request *request, Record *record, const char *day_field, GError **error) {
+static json_t *record_usage(Request *request, UsageWriter *write, const char *day_field, GError **error) {
     const json_t *body = request->body;
     const char *user = field_text(body, "user");
     ManualUsage usage = {.account = request->account.id,
@@ -14,15 +14,16 @@ static json_t *record_usage(Request *request, Record *record, const char *day_fi
     g_autoptr(json_t) notices = json_array();
     Resource resource;
     if ((user && !name_id(request->db, NAME_USER, user, true, &usage.user, error)) ||
-        !path_pool_touch(request, &resource, notices, error))
+        !path_pool_lock(request, &resource, notices, error))
         return NULL;
     usage.resource = resource.id;
     Act act = request_act(request);
-    int64_t entry = record(request->db, &usage, &act, error);
-    return !entry ? NULL
-                  : json_pack("{sI ss ss so so sO}", "entry", (json_int_t)entry, "account",
-                              request->account.name, "resource", resource.name, "amount",
-                              json_amount(usage.amount), day_field, json_day(usage.day), "notices", notices);
+    int64_t entry = write(request->db, &usage, &act, error);
+    if (!entry)
+        return NULL;
+    return json_pack("{sI ss ss so so sO}", "entry", (json_int_t)entry, "account", request->account.name,
+                     "resource", resource.name, "amount", json_amount(usage.amount), day_field,
+                     json_day(usage.day), "notices", notices);
 }
 
 static json_t *add_charge(Request *request, GError **error) {

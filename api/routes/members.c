@@ -23,7 +23,7 @@ static json_t *put_member(Request *request, GError **error) {
     const char *role = field_text(request->body, "role");
     int32_t user;
     if (!user_find(request, request_path(request, "user"), true, &user, error) ||
-        !write_touch(request, account->id, NULL, error))
+        !write_lock(request, account->id, NULL, error))
         return NULL;
     db_queue(request->db, sql_put_member, DB_INT(account->id), DB_INT(user), DB_TEXT(role));
     json_t *member = row_or_not_found(find_members(request, &(Page){0}, user, error), error, "member");
@@ -45,7 +45,7 @@ static json_t *drop_member(Request *request, GError **error) {
     /* An unknown name gets the same answer as a non-member, so that the caller cannot learn who exists. */
     lock_shared(request->db, LOCK_NAMES, 0);
     if (!name_id(request->db, NAME_USER, request_path(request, "user"), false, &user, error) ||
-        !write_touch(request, account->id, NULL, error))
+        !write_lock(request, account->id, NULL, error))
         return NULL;
     g_autoptr(DbRows) row = db_query(request->db, error, sql_drop_member, DB_INT(account->id), DB_INT(user));
     if (!row)

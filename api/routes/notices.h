@@ -16,5 +16,5 @@ bool notice_closed_accounts(json_t *notices, const Request *request, DbTable *ac
 bool notice_new_grant(json_t *notices, const Request *request, const Award *grant, GError **error);
 
 /* Names those of a sheet's accounts (one column of ids) that this request has made. Call it before any of
- * them is touched. */
+ * them is locked. */
 bool notice_new_accounts(json_t *notices, const Request *request, DbTable *accounts, GError **error);

@@ -3,6 +3,11 @@
 #include "api/frame/freshness.h"
 #include "sql/api/pools.sql.h"
 
+enum {
+    FORECAST_DAYS_WITHOUT_END = 365,
+    FORECAST_DAYS_MAX = 1830,
+};
+
 json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool) {
     Balance balance = pool_balance(pool, request->now, request->service->zone);
     Freshness freshness = freshness_of(request, pool->resource);
@@ -56,6 +61,27 @@ static json_t *get_pool(Request *request, GError **error) {
         return fail_null(error, ERROR_NOT_FOUND, "unknown_pool",
                          "%s has had neither a grant nor a charge of \"%s\"", account->name, resource);
     return pool_json(request, account, pool);
+}
+
+/* The balance of each day to come, at the recent rate. */
+static json_t *get_forecast(Request *request, GError **error) {
+    Day today = request->today;
+    g_autoptr(AccountState) account = account_state_load(request->db, request->account.id, today, error);
+    if (!account)
+        return NULL;
+    const Pool *pool = account_state_pool(account, request_path(request, "resource"));
+    if (!pool)
+        return not_found(error, "pool");
+    Day ends = pool->balance.period_ends;
+    Day last = ends == DAY_NONE ? today + FORECAST_DAYS_WITHOUT_END : MIN(ends, today + FORECAST_DAYS_MAX);
+    Amount daily;
+    g_autofree Balance *series = balance_forecast(&pool->facts, today, last, &daily);
+    json_t *days = json_array();
+    for (const Balance *day = series; day <= series + (last - today); day++)
+        json_array_append_new(days, json_pack("{so so so}", "day", json_day(day->on), "remaining",
+                                              json_amount(day->remaining), "even_remaining",
+                                              json_amount(day->granted - day->even_share)));
+    return json_pack("{so so}", "daily_rate", json_amount(daily), "days", days);
 }
 
 json_t *pools_new_items(const Request *request, Page *page) {
@@ -126,7 +152,7 @@ static json_t *list_pools(Request *request, Page *page, GError **error) {
                          error);
 }
 
-/* A person whom the ledger has not met simply has no pools. */
+/* An unknown user has no pools, which is not an error. */
 static json_t *list_user_pools(Request *request, Page *page, GError **error) {
     const char *user = request_path(request, "user");
     if (request->caller.user && !g_str_equal(user, request->caller.user))
@@ -147,6 +173,7 @@ const Route pool_routes[] = {
      .query = day_field},
     {"GET", "/v1/accounts/{account}/pools/{resource}", FOR_VIEWERS, get_pool, ROUTE_FRESHNESS,
      .query = day_field},
+    {"GET", "/v1/accounts/{account}/pools/{resource}/forecast", FOR_VIEWERS, get_forecast},
     {"GET", "/v1/pools", FOR_VIEWERS, .flags = ROUTE_FRESHNESS, .list = list_pools, .query = filters},
     {"GET", "/v1/users/{user}/pools", FOR_VIEWERS, .flags = ROUTE_FRESHNESS, .list = list_user_pools,
      .query = day_field},

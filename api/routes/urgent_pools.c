@@ -1,4 +1,4 @@
-/* Pools in the order in which they need a look. No table holds that order, so it comes from the balances. */
+/* Pools, the most urgent first. No table holds that order, so it comes from the balances. */
 #include "api/routes/pools.h"
 
 #include <string.h>
@@ -52,13 +52,13 @@ static char *key_of(const AccountState *account, const Pool *pool) {
 
 static void rank_account(Ranking *ranking, const AccountState *account) {
     g_autofree char *name = ranking->search ? g_utf8_casefold(account->name, -1) : NULL;
-    bool is_sought = !name || strstr(name, ranking->search);
+    bool matches = !name || strstr(name, ranking->search);
     for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++) {
         Standing standing = standing_of(&pool->balance);
         ranking->counts[standing]++;
         if (!json_object_get(ranking->units, pool->name))
             json_object_set_new(ranking->units, pool->name, json_text(pool->unit));
-        if (!is_sought || (ranking->standing && !g_str_equal(ranking->standing, standing_names[standing])))
+        if (!matches || (ranking->standing && !g_str_equal(ranking->standing, standing_names[standing])))
             continue;
         g_autofree char *key = key_of(account, pool);
         if (g_strcmp0(key, ranking->after) > 0)

@@ -29,7 +29,7 @@ static inline bool grant_is_live(const Grant *grant, Day day) {
     return grant->starts <= day && day <= grant->ends;
 }
 
-/* Refuses what can be no grant: a negative amount, an end before its start, slices without an end. The
+/* Refuses an invalid grant: a negative amount, an end before its start, slices without an end. The
  * functions below take only grants that pass. */
 bool grant_check(const Grant *grant, GError **error);
 
@@ -48,7 +48,7 @@ typedef struct {
     int32_t user;
 } OpenCost;
 
-/* A job that is further past its limit is taken for a runaway, and counts only up to its limit. */
+/* A job that is further past its limit than this is a runaway, and counts only up to its limit. */
 enum {
     RUNAWAY_PAST_LIMIT_S = 3600
 };
@@ -79,15 +79,15 @@ typedef struct {
     Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
     Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */
     Day exhausted_since;                         /* DAY_NONE unless exhausted */
-    Day empty_since; /* the same, but it goes on through days with no live grant */
-    Day expires_on;  /* the last day of the first hours to go; DAY_NONE where none will */
-    Amount expiring; /* how many go then, unless they are used */
+    Day empty_since; /* the same, but it continues through days with no live grant */
+    Day expires_on;  /* the last day of the next hours to expire, or DAY_NONE */
+    Amount expiring; /* how many expire then, unless they are used */
     Opening opening; /* from its cut-over day on. `usage` includes it */
     bool ever_granted;
     PoolState state;
 } Balance;
 
-/* What a share such as "80% used" is of. Slices that have expired or are still to come are no part of it. */
+/* The 100% of a share such as "80% used". It leaves out what has expired or is still to come. */
 static inline Amount balance_whole(const Balance *balance) {
     return balance->used + balance->remaining;
 }

@@ -75,7 +75,7 @@ static bool write_open(Ingest *ingest, GArray *fresh, DbTable *outdated, GError 
         db_table_add(accounts, DB_INT(db_id(former_accounts, row, 0)));
     for (guint i = 0; i < runs->len; i++)
         db_table_add(accounts, DB_ID(((StoredRun *)runs->pdata[i])->account));
-    accounts_touch(db, accounts);
+    accounts_lock(db, accounts);
     open_runs_insert(db, ingest->cluster->id, (const OpenRun *)fresh->data, fresh->len);
     return true;
 }

@@ -64,7 +64,7 @@ static bool lock_accounts(RunWriter *writer, GError **error) {
     g_autoptr(DbTable) ids = db_table_new(1);
     for (guint i = 0; i < accounts->len; i++)
         db_table_add(ids, DB_INT(g_array_index(accounts, int32_t, i)));
-    accounts_touch(writer->db, ids);
+    accounts_lock(writer->db, ids);
     g_array_set_size(accounts, 0);
     return true;
 }

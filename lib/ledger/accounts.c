@@ -2,14 +2,13 @@
 
 #include "lib/base/text.h"
 #include "sql/ledger/accounts.sql.h"
-#include "sql/ledger/runs/totals.sql.h"
 
-void accounts_touch(Db *db, DbTable *ids) {
-    db_queue(db, sql_touch_accounts, DB_TABLE(ids));
+void accounts_lock(Db *db, DbTable *ids) {
+    db_queue(db, sql_lock_accounts, DB_TABLE(ids));
 }
 
-DbRows *accounts_touch_now(Db *db, DbTable *ids, GError **error) {
-    return db_query(db, error, sql_touch_accounts, DB_TABLE(ids));
+DbRows *accounts_lock_now(Db *db, DbTable *ids, GError **error) {
+    return db_query(db, error, sql_lock_accounts, DB_TABLE(ids));
 }
 
 void account_edit(Db *db, int32_t account, const json_t *changes) {

@@ -98,7 +98,7 @@ static bool drop_undeclared(Db *db, const Declarations *all, const DbRows *store
     g_autoptr(DbTable) accounts = db_table_new(1);
     for (int i = 0; i < db_count(rows); i++)
         db_table_add(accounts, DB_INT(db_id(rows, i, 0)));
-    accounts_touch(db, accounts);
+    accounts_lock(db, accounts);
     return true;
 }
 

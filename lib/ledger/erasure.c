@@ -30,7 +30,7 @@ static bool lock_capped_accounts(Db *db, int32_t user, GError **error) {
     for (int row = 0; rows && row < db_count(rows); row++)
         db_table_add(ids, DB_INT(db_id(rows, row, 0)));
     if (rows)
-        accounts_touch(db, ids);
+        accounts_lock(db, ids);
     return rows;
 }
 

@@ -29,3 +29,9 @@ WITH confirmations AS (
     FROM accounts a WHERE a.id = $1::integer AND a.name = ANY(e.confirmed)
 )
 UPDATE accounts SET name = $2, revision = revision + 1 WHERE id = $1;
+
+-- name: lock_accounts
+UPDATE accounts a SET version = next_version(a.version)
+FROM (SELECT id, version FROM accounts WHERE id = ANY((SELECT $1::integer[])::integer[])
+      ORDER BY id FOR NO KEY UPDATE) former
+WHERE a.id = former.id RETURNING a.id, former.version;

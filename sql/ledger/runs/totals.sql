@@ -1,9 +1,3 @@
--- name: touch_accounts
-UPDATE accounts a SET version = next_version(a.version)
-FROM (SELECT id, version FROM accounts WHERE id = ANY((SELECT $1::integer[])::integer[])
-      ORDER BY id FOR NO KEY UPDATE) former
-WHERE a.id = former.id RETURNING a.id, former.version;
-
 -- name: add_totals
 WITH changes AS (
     SELECT account, resource, date '1970-01-01' + day AS day, user_id, partition_qos, cluster, runs, charged, refunded
