@@ -40,6 +40,24 @@ static bool tell_of_holds(const Watcher *watcher, GError **error) {
     return rows;
 }
 
+static bool tell_of_changes(const Watcher *watcher, GError **error) {
+    g_autoptr(DbRows) rows = db_query(watcher->db, error, sql_new_changes);
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        int64_t runs = db_int(rows, row, db_column(rows, "runs"));
+        g_autofree char *summary = g_strdup_printf(
+            "%s has runs whose records changed after they were charged", db_text(rows, row, COLUMN_NAME));
+        g_autofree char *message = g_strdup_printf(
+            "Changed so far: %" PRId64 ". They keep their first charge. Compare the two prices with "
+            "`allot changed`, then use `allot accept` or `allot dismiss`.",
+            runs);
+        g_autoptr(json_t) detail = json_pack("{sI}", "runs", (json_int_t)runs);
+        event_add(watcher->db,
+                  &(Event){"changed_runs", 0, 0, db_id(rows, row, COLUMN_ID), summary, message, detail},
+                  &watcher->destinations);
+    }
+    return rows;
+}
+
 /* By this daemon's own clock, and since it began to watch: its own time down is no stall. */
 static bool has_stood_still(const Watcher *watcher, int32_t id, const char *mark) {
     Sighting *seen = g_hash_table_lookup(watcher->progress, GINT_TO_POINTER(id));
@@ -96,7 +114,7 @@ static bool tell_of_stalls(const Watcher *watcher, GError **error) {
 }
 
 static bool look(G_GNUC_UNUSED Db *db, void *watcher, GError **error) {
-    return tell_of_holds(watcher, error) && tell_of_stalls(watcher, error);
+    return tell_of_holds(watcher, error) && tell_of_changes(watcher, error) && tell_of_stalls(watcher, error);
 }
 
 bool watch_clusters(Watcher *watcher, GError **error) {

@@ -51,6 +51,17 @@ WITH holds AS (
 SELECT c.id, c.name, hold, h.runs, h.reason FROM fresh JOIN holds h USING (cluster, hold) JOIN clusters c ON c.id = cluster
 ORDER BY c.name, hold;
 
+-- name: new_changes
+-- Each cluster that has come to have changed runs. One that has none any more is forgotten.
+WITH changes AS (
+    SELECT cluster, count(*) AS runs FROM changed_runs WHERE marks & MARK_DISMISSED = 0 GROUP BY 1
+), decided AS (
+    DELETE FROM cluster_alerts WHERE kind = 'changed_runs' AND cluster NOT IN (SELECT cluster FROM changes)
+), fresh AS (
+    INSERT INTO cluster_alerts SELECT cluster, 'changed_runs', '' FROM changes ON CONFLICT DO NOTHING RETURNING cluster
+)
+SELECT c.id, c.name, changes.runs FROM fresh JOIN changes USING (cluster) JOIN clusters c ON c.id = cluster ORDER BY c.name;
+
 -- name: cluster_progress
 -- Uploads are no progress of a poller's, so runs count only until its first backfill is done.
 SELECT c.id, c.name, coalesce(extract(epoch FROM c.complete_through)::text, md5(concat(c.runs, c.cursor -> 'gaps'))), a.mark,

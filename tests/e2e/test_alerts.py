@@ -208,6 +208,20 @@ def test_a_mail_server_that_hangs_holds_up_nothing(start_allotd, inboxes):
     assert "work still in hand" not in allotd.log
 
 
+def test_the_admins_hear_of_changed_runs(start_allotd, inboxes):
+    mail, _, settings = inboxes
+    allotd = start_allotd(more=settings)
+    allotd.upload(Job(id=1, cpus=4), Job(id=1, cpus=400))
+    [told] = eventually(lambda: mail.taken)
+    assert told.recipients == ["ops@example.org"] and "records changed" in told["Subject"]
+    [event] = settled(allotd)
+    assert (event["kind"], event["cluster"], event["detail"]) == ("changed_runs", "rig", {"runs": 1})
+    allotd.cli("dismiss", 1, "--reason", "the first is right")
+    eventually(lambda: not allotd.sql("select from cluster_alerts"))
+    allotd.upload(Job(id=1, cpus=40))
+    eventually(lambda: len(allotd.items("/v1/events", kind="changed_runs")) == 2)
+
+
 def test_a_cluster_that_nobody_polls_is_stalled(start_allotd, inboxes):
     mail, _, settings = inboxes
     allotd = start_allotd(more=settings + "stall_seconds = 1\n")
