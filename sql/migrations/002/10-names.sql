@@ -25,5 +25,3 @@ ALTER TABLE run_history RENAME owner TO source_account;
 ALTER TABLE run_history RENAME shape TO job_resources;
 ALTER TABLE usage_days RENAME class TO partition_qos;
 ALTER TABLE cluster_days RENAME class TO partition_qos;
-
-CREATE VIEW classes AS TABLE partition_qos;
