@@ -108,9 +108,7 @@ const Canary *canaries_choose(const GArray *canaries, Span window, Span bounds) 
 
 bool canary_verify(Answer *answer, Span window, GError **error) {
     if (answer_is_empty(answer))
-        return fail(error, ERROR_UNAVAILABLE, "false_answer",
-                    "slurmdbd listed no jobs for a time in which it has some, so its query to MySQL failed. "
-                    "Look for \"Problem getting jobs\" in its log. allot keeps trying, and will catch up");
+        return fail(error, ERROR_UNAVAILABLE, "false_answer", FALSE_ANSWER_MESSAGE);
     guint kept = 0;
     for (guint i = 0; i < answer->jobs->len; i++)
         if (span_contains(window, answer_job(answer, i)->run.end))

@@ -49,6 +49,11 @@ typedef struct {
     const char *cause;
 } Miss;
 
+/* For the code "false_answer": see daemon/poll/windows.h. */
+#define FALSE_ANSWER_MESSAGE                                                                                 \
+    "slurmdbd listed no jobs though it has some, so its query to MySQL failed. Look for \"Problem getting "  \
+    "jobs\" in its log. allot keeps trying, and will catch up"
+
 typedef struct {
     int64_t id, start;
     const char *name;

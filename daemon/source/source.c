@@ -2,6 +2,7 @@
 
 #include "daemon/thread.h"
 #include "lib/base/text.h"
+#include "lib/records/resizes.h"
 
 enum {
     OVERTIME_CACHE_MS = 60000
@@ -95,7 +96,34 @@ static bool name_reservations(JobSource *source, Answer *answer, Bounds bounds, 
         Run *run = &answer_job(answer, i)->run;
         if (run->reservation_id && !run->reservation)
             run->reservation = answer_keep(answer, reservation_name(found->reservations, run));
+        if (run->reservation)
+            run->flags &= ~(unsigned)RUN_RESERVATION_UNNAMED;
     }
+    return true;
+}
+
+/* The record before a resize may lie in another window, so it is fetched by the job's id. */
+static bool check_resizes(JobSource *source, Answer *answer, Bounds bounds, GError **error) {
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    for (guint i = 0; i < answer->jobs->len; i++) {
+        const Run *run = &answer_job(answer, i)->run;
+        if (run_is_finished(run) && run_follows_resize(run))
+            g_array_append_val(ids, run->job_id);
+    }
+    g_autoptr(Resizes) resizes = resizes_new();
+    for (guint first = 0; first < ids->len; first += QUESTION_IDS_MAX) {
+        Question question = {ASK_IDS, .ids = &g_array_index(ids, JobId, first),
+                             .id_count = MIN(ids->len - first, QUESTION_IDS_MAX)};
+        g_autoptr(Answer) found = ask_kind(source, &question, bounds, error);
+        if (!found)
+            return false;
+        if (answer_is_empty(found))
+            return fail(error, ERROR_UNAVAILABLE, "false_answer", FALSE_ANSWER_MESSAGE);
+        for (guint i = 0; i < found->jobs->len; i++)
+            resizes_add(resizes, &answer_job(found, i)->run);
+    }
+    for (guint i = 0; ids->len > 0 && i < answer->jobs->len; i++)
+        resizes_check(resizes, &answer_job(answer, i)->run);
     return true;
 }
 
@@ -123,7 +151,8 @@ static void mark_if_within_overtime(JobSource *source, Run *run, Bounds bounds) 
 
 Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error) {
     g_autoptr(Answer) answer = ask_kind(source, question, bounds, error);
-    if (!answer || !name_reservations(source, answer, bounds, error))
+    if (!answer || !name_reservations(source, answer, bounds, error) ||
+        !check_resizes(source, answer, bounds, error))
         return NULL;
     for (guint i = 0; i < answer->jobs->len; i++) {
         Run *run = &answer_job(answer, i)->run;

@@ -2,6 +2,7 @@
 #include "lib/ingest/write.h"
 #include "lib/ledger/runs/corrections.h"
 #include "lib/pricing/run_index.h"
+#include "lib/records/resizes.h"
 
 enum {
     BATCH_RECORDS = 20000
@@ -225,8 +226,25 @@ static bool take_repeat_of_charged(Batch *batch, RecordResult *result, GError **
     return !differs || fill_in_facts(batch, result, &record, error);
 }
 
+/* Slurm can write a job's later runs into the record of a run that is already charged. They are a further
+ * run, not a change. A held run has no charge to keep, so it simply takes the new times. */
+static bool cut_to_later_runs(Batch *batch, RecordResult *result) {
+    KnownRun *known = known_at(batch, result->known);
+    Run record = result->run.run;
+    if ((known->current->marks & (MARK_HELD | MARK_TWIN)) ||
+        !run_cut_to_later_runs(&record, &known->current->run))
+        return false;
+    /* Release 1.0.0 listed such a record as a change. Accepting both would charge the time twice. */
+    if (known->change && known->change->run.end > known->current->run.end)
+        known->change = NULL;
+    result->run = ingest_fresh_run(batch->ingest, &record);
+    return true;
+}
+
 static bool take_record(Batch *batch, RecordResult *result, GError **error) {
     RunMatch match = run_index_find(batch->index, &result->run.run, &result->known);
+    while (match == MATCH_SAME && cut_to_later_runs(batch, result))
+        match = run_index_find(batch->index, &result->run.run, &result->known);
     if (match != MATCH_SAME)
         return take_new(batch, result, match == MATCH_TWIN, error);
     result->earlier = known_at(batch, result->known)->current;

@@ -81,4 +81,7 @@ void price_hold_if_in_doubt(Price *price, const Run *run) {
     /* When slurmctld starts without its state, it ends every open record at that moment. */
     if (run_is_far_past_limit(run, 0) && !(run->flags & RUN_WITHIN_OVERTIME))
         hold(price, "past_limit", "the job is recorded as running far past its time limit");
+    if (run->flags & RUN_INCLUDES_WAITS)
+        hold(price, "includes_waits",
+             "the job was resized and then requeued, and its record includes the waits in the queue");
 }

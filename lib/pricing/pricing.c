@@ -204,6 +204,9 @@ static const struct {
     {"past_limit",
      "Slurm may have recorded a wrong end, as it does after a cold start of slurmctld. If the job "
      "really ran that long, accept it. If not, dismiss it."},
+    {"includes_waits",
+     "Slurm did not record when the later runs started. Accept it to charge the whole time, and "
+     "refund a share for the waits. Or dismiss it."},
     {"twin",
      "Compare it with the stored run. If they are one job, dismiss it and check the file's time zone."},
 };

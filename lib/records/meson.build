@@ -3,6 +3,7 @@ sources = files(
   'helper_rows.c',
   'input.c',
   'reader.c',
+  'resizes.c',
   'slurm.c',
   'spelling.c',
   'tres.c',

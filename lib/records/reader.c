@@ -2,6 +2,7 @@
 
 #include "lib/base/text.h"
 #include "lib/records/format.h"
+#include "lib/records/resizes.h"
 #include "lib/records/sacct/columns.h"
 
 #include <string.h>
@@ -15,6 +16,7 @@ struct Reader {
     GStringChunk *strings;
     const Format *format;
     void *state;
+    Resizes *resizes;
     bool is_over;
     char *cause;
 };
@@ -26,6 +28,7 @@ static const char *keep(Reader *reader, const char *text) {
 Reader *reader_new(int fd, const ReaderOptions *options) {
     Reader *reader = g_new0(Reader, 1);
     reader->strings = g_string_chunk_new(256);
+    reader->resizes = resizes_new();
     reader->source.input = input_new(fd, options->bytes_max);
     reader->source.options = (ReaderOptions){
         .name = keep(reader, options->name),
@@ -44,6 +47,7 @@ void reader_free(Reader *reader) {
     input_free(reader->source.input);
     g_time_zone_unref(reader->source.options.zone);
     g_string_chunk_free(reader->strings);
+    g_hash_table_unref(reader->resizes);
     g_free(reader->cause);
     g_free(reader);
 }
@@ -99,6 +103,10 @@ ReadResult reader_next(Reader *reader, Record *record, GError **error) {
     bool is_open = reader->state || open_format(reader, &failure);
     ReadResult result = is_open ? reader->format->next(reader->state, record, &failure) : READ_FAILED;
     record->cause = NULL;
+    if (result == READ_RUN) {
+        resizes_check(reader->resizes, &record->run);
+        resizes_add(reader->resizes, &record->run);
+    }
     if (result == READ_REJECTED) {
         g_free(reader->cause);
         record->cause = reader->cause = text_printable(failure->message);

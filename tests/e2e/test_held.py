@@ -37,6 +37,26 @@ def test_mending_the_tariff_charges_held_runs(daemon):
     assert daemon.pool("physics", "gpu")["held_runs"] == 1
 
 
+def test_later_runs_in_the_record_of_a_resized_job_are_held(allotd, start_allotd):
+    def record(submit, end, cpus, state):
+        return Job(id=7, start=1_800_000_000 - 999 * 3600, submit=1_800_000_000 + (submit - 999) * 3600,
+                   end=1_800_000_000 + (end - 999) * 3600, cpus=cpus, state=state)
+
+    before, shrunk = record(0, 1, 80, "RESIZING"), record(1, 2, 40, "REQUEUED")
+    second, third = record(1, 5, 80, "REQUEUED"), record(1, 9, 80, "COMPLETED")
+    assert counts(allotd.upload(before, shrunk)) == {"charged": 2}
+    assert counts(allotd.upload(second)) == {"held": 1}
+    allotd.cli("accept", "--hold", "includes_waits", "--reason", "It did not wait long")
+    assert counts(allotd.upload(shrunk, second, third, third)) == {"duplicates": 3, "held": 1}
+    assert (used(allotd), waiting(allotd)) == ({"physics/cpu": 80 + 40 + 3 * 80}, {"includes_waits": 1})
+    allotd.cli("accept", "--hold", "includes_waits", "--reason", "It did not wait long")
+    assert used(allotd) == {"physics/cpu": 80 + 40 + 7 * 80} and allotd.items("/v1/changed") == []
+    allotd.cli("audit")
+
+    latecomer = start_allotd()
+    assert counts(latecomer.upload(before, third)) == {"charged": 1, "held": 1}
+
+
 def test_a_run_far_past_its_limit_waits_for_an_admin(allotd):
     runaway = Job(cpus=64, hours=200 * 24, limit_hours=1, state="CANCELLED")
     assert counts(allotd.upload(runaway, Job(hours=2.5, limit_hours=1))) == {"charged": 1, "held": 1}

@@ -16,6 +16,9 @@ SELECT r.*, (SELECT name FROM accounts WHERE id = r.account) AS account_name FRO
 WHERE cluster = $1::smallint AND last_day BETWEEN $2::date - 1 AND $3::date AND end_at BETWEEN $4::bigint AND $5::bigint
   AND marks & (MARK_DISMISSED | MARK_TWIN) = 0
   AND NOT EXISTS (SELECT FROM reconciled s WHERE (s.job, s.key_time) = (r.job, r.key_time) OFFSET 0)
+  -- The source's record of such a run now ends with the job's later runs: see run_cut_to_later_runs.
+  AND NOT EXISTS (SELECT FROM runs later WHERE (later.cluster, later.job, later.key_time, later.start_at)
+                                               = (r.cluster, r.job, r.key_time + 1, r.end_at) OFFSET 0)
 ORDER BY end_at;
 
 -- name: next_unreconciled replan
