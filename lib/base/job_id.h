@@ -8,7 +8,7 @@
 typedef int64_t JobId;
 
 #define JOB_NUMBER_MAX ((INT64_C(1) << 40) - 1)
-#define JOB_ZERO JOB_NUMBER_MAX /* stands for PBS's job 0; no scheduler counts this far */
+#define JOB_ZERO JOB_NUMBER_MAX /* PBS's job 0; no scheduler counts this far */
 #define JOB_INDEX_MAX ((INT64_C(1) << 22) - 1)
 
 /* Both give 0 where a number is out of range. */

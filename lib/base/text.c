@@ -58,7 +58,7 @@ bool name_matches(const char *name, const char *pattern) {
     if (g_str_is_ascii(name) && g_str_is_ascii(pattern))
         return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
     g_autofree char *folded_name = name_fold(name), *folded_pattern = name_fold(pattern);
-    /* Only in a UTF-8 locale does ? stand for a character, and even there glibc tries bytes next. The two
+    /* Only in a UTF-8 locale does ? match a character, and even there glibc tries bytes next. The two
      * prefixes match as characters alone. */
     g_autofree char *guarded_name = g_strconcat("é/", folded_name, NULL);
     g_autofree char *guarded_pattern = g_strconcat("?/", folded_pattern, NULL);

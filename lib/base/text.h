@@ -1,4 +1,4 @@
-/* Names, and users' text on its way to a person. */
+/* Names, and users' text that is shown to people. */
 #pragma once
 
 #include "lib/base/error.h"
@@ -23,7 +23,7 @@ bool name_matches(const char *name, const char *pattern);
 /* "name@realm", or the name itself where `realm` is NULL. */
 char *name_in_realm(const char *name, const char *realm);
 
-/* The other way. A name of another realm, or of none, stays as it is. */
+/* The reverse. A name of another realm, or of none, stays as it is. */
 char *name_out_of_realm(const char *name, const char *realm);
 
 /* One bare address, with nothing that a mail header would read as more. */
@@ -32,7 +32,7 @@ bool email_is_plain(const char *text);
 /* How many letters must be added, removed or replaced, whatever their case. */
 size_t edit_distance(const char *from, const char *to);
 
-/* The candidate that `name` is most likely a slip for, or NULL. `candidates` ends with NULL. */
+/* The candidate that `name` is most likely a typo of, or NULL. `candidates` ends with NULL. */
 const char *name_nearest(const char *name, const char *const *candidates);
 
 /* Whether it is one of `words`, which ends with NULL, whatever the case of its ASCII letters. */

@@ -184,7 +184,7 @@ static int64_t gpus_of(const char *const *of) {
         gpus = count_of(of[key]);
         has_bad_count |= of[key] && gpus < 0 && key != PBS_GPU;
     }
-    const char *lists[] = {of[PBS_EXEC_VNODE], of[PBS_SELECT], of[PBS_NODES]};
+    const char *lists[] = {of[PBS_EXEC_VNODE], of[PBS_SELECT], of[PBS_NODES], of[PBS_NODECT]};
     for (size_t i = 0; i < G_N_ELEMENTS(lists) && gpus <= 0; i++) {
         gpus = 0;
         for (Chunk chunk; next_chunk(&lists[i], &chunk);)

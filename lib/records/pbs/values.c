@@ -4,6 +4,10 @@
 
 #define REQUESTED "Resource_List."
 
+enum {
+    STRAY_QUOTES_MAX = 8 /* each one costs a search through the rest of the line */
+};
+
 #define KEY(name)                                                                                            \
     { name, sizeof(name) - 1 }
 
@@ -61,13 +65,12 @@ static const struct {
 typedef struct {
     const char *name, *value, *value_end;
     size_t name_length;
+    int stray_quotes; /* in the line so far */
 } PbsPair;
 
 /* PBS puts a value that has spaces in whichever quotes it does not hold, and escapes nothing. A quote that
  * does not close before the server's own values is only text, as in the job name 'tis. */
 static const char *closing_quote(const char *value) {
-    if (*value != '"' && *value != '\'')
-        return NULL;
     const char *quote = value;
     while ((quote = strchr(quote + 1, *value)) && quote[1] != ' ' && quote[1] != '\0')
         continue;
@@ -84,8 +87,11 @@ static bool next_pair(const char **at, PbsPair *pair) {
         *at += length + 1;
     if ((*at)[length] != '=')
         return false;
-    const char *value = *at + length + 1, *quote = closing_quote(value);
-    *pair = (PbsPair){*at, quote ? value + 1 : value, quote ? quote : strchrnul(value, ' '), length};
+    const char *value = *at + length + 1;
+    bool opens_quote = (*value == '"' || *value == '\'') && pair->stray_quotes < STRAY_QUOTES_MAX;
+    const char *quote = opens_quote ? closing_quote(value) : NULL;
+    *pair = (PbsPair){*at, quote ? value + 1 : value, quote ? quote : strchrnul(value, ' '), length,
+                      pair->stray_quotes + (opens_quote && !quote)};
     *at = pair->value_end + (*pair->value_end != '\0');
     return true;
 }
@@ -131,7 +137,7 @@ static bool keep(PbsValues *values, PbsPair pair, GError **error) {
 bool pbs_values_split(char *message, PbsValues *values, GString *resources, GError **error) {
     *values = (PbsValues){0};
     g_string_truncate(resources, 0);
-    PbsPair pair;
+    PbsPair pair = {0};
     for (const char *at = message; next_pair(&at, &pair);) {
         if (strncmp(pair.name, REQUESTED, strlen(REQUESTED)) == 0)
             add_resource(resources, pair);
@@ -153,7 +159,7 @@ bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError 
 }
 
 char *pbs_resource_find(const char *resources, const char *name) {
-    for (PbsPair pair; next_pair(&resources, &pair);)
+    for (PbsPair pair = {0}; next_pair(&resources, &pair);)
         if (pair.name_length == strlen(name) && g_ascii_strncasecmp(pair.name, name, pair.name_length) == 0)
             return g_strndup(pair.value, (size_t)(pair.value_end - pair.value));
     return NULL;

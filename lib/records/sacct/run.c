@@ -236,7 +236,8 @@ static char *gres_as_tres(char *item, int64_t times, int64_t nodes) {
 }
 
 static bool list_has(const char *list, const char *name, size_t length, char mark) {
-    for (const char *at = list; (at = memmem(at, strlen(at), name, length)); at++)
+    const char *end = strchr(list, '\0');
+    for (const char *at = list; (at = memmem(at, (size_t)(end - at), name, length)); at++)
         if (at[length] == mark)
             return true;
     return false;

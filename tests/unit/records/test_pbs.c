@@ -41,6 +41,7 @@ Test(pbs, resources_of_each_dialect) {
         {"exec_host=login/0+login/1 exec_vnode=(nid_4:ncpus=1)+(nid_5:ncpus=1) Resource_List.nodect=2", 2, 2,
          RUN_ABSENT, 0},
         {"Resource_List.ncpus=1 Resource_List.ngpus=0 Resource_List.gpu=2", RUN_ABSENT, 1, RUN_ABSENT, 2},
+        {"exec_host=a/0-1 Resource_List.nodect=1:ppn=2:gpu=4:gpu", 1, 2, RUN_ABSENT, 4},
         {"Resource_List.select=2:gpu=3+1:gpu=a100", RUN_ABSENT, 3, RUN_ABSENT, 6},
         {"Resource_List.ncpus=many Resource_List.mem=lots Resource_List.ngpus=some", RUN_ABSENT, RUN_ABSENT,
          RUN_ABSENT, RUN_ABSENT},
