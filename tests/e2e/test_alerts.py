@@ -217,7 +217,7 @@ def test_the_admins_hear_of_changed_runs(start_allotd, inboxes):
     [event] = settled(allotd)
     assert (event["kind"], event["cluster"], event["detail"]) == ("changed_runs", "rig", {"runs": 1})
     allotd.cli("dismiss", 1, "--reason", "the first is right")
-    eventually(lambda: not allotd.sql("select from cluster_alerts"))
+    eventually(lambda: not allotd.sql("select kind from cluster_alerts"))
     allotd.upload(Job(id=1, cpus=40))
     eventually(lambda: len(allotd.items("/v1/events", kind="changed_runs")) == 2)
 
