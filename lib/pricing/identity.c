@@ -184,6 +184,15 @@ static bool merge_texts(Run *merged, const Run *stored) {
     return differs;
 }
 
+/* Only a polled source can know these flags. They describe the run's times, so they last while its end does.
+ */
+static bool merge_time_flags(Run *merged, const Run *stored) {
+    const unsigned flags = RUN_WITHIN_OVERTIME | RUN_INCLUDES_WAITS;
+    if (merged->end == stored->end)
+        merged->flags |= stored->flags & flags;
+    return (merged->flags ^ stored->flags) & flags;
+}
+
 bool run_merge(const Run *stored, const Run *incoming, Run *merged) {
     Run next = *incoming;
     if (!(stored->flags & RUN_RAW_ID_ONLY))
@@ -191,6 +200,7 @@ bool run_merge(const Run *stored, const Run *incoming, Run *merged) {
     bool differs = merge_number(&next.job_id, stored->job_id, 0);
     differs |= merge_number(&next.task_id, stored->task_id, 0);
     differs |= merge_times(&next, stored);
+    differs |= merge_time_flags(&next, stored);
     differs |= merge_figures(&next, stored);
     differs |= merge_texts(&next, stored);
     *merged = next;

@@ -110,3 +110,11 @@ Test(merge, a_valid_elapsed_time_outlasts_an_invalid_one) {
     cr_expect(run_merge(&invalid, &valid, &merged) && merged.flags == 0);
     cr_expect(!run_merge(&valid, &invalid, &merged) && merged.flags == 0);
 }
+
+Test(merge, overtime_is_learnt_and_lasts_while_the_end_does) {
+    Run plain = sample_run(HOUR), longer = sample_run(2 * HOUR), allowed = plain, merged;
+    allowed.flags = RUN_WITHIN_OVERTIME;
+    cr_expect(run_merge(&plain, &allowed, &merged) && merged.flags == RUN_WITHIN_OVERTIME);
+    cr_expect(!run_merge(&allowed, &plain, &merged) && merged.flags == RUN_WITHIN_OVERTIME);
+    cr_expect(run_merge(&allowed, &longer, &merged) && merged.flags == 0);
+}
