@@ -96,6 +96,10 @@ install -d %{buildroot}/var/lib/allot
 %if 0%{has_helper}
 install -D -m 644 -t %{buildroot}%{_mandir}/man8 dist/man/allot-slurm.8
 %endif
+gzip -9n %{buildroot}%{_mandir}/man?/*
+for name in %{?with_daemon:allotd} service-balance set-default-service; do
+  ln -sf allot %{buildroot}%{_datadir}/bash-completion/completions/$name
+done
 
 %check
 %{buildroot}%{_bindir}/allot tariff check contrib/sites/rorqual.tariff
