@@ -2,6 +2,14 @@
 
 #include "sql/ledger/pools/caps.sql.h"
 
+enum {
+    COLUMN_USER,
+    COLUMN_USER_NAME,
+    COLUMN_RESOURCE,
+    COLUMN_CAP,
+    COLUMN_USED,
+};
+
 static void clear_cap(void *pointer) {
     MemberCap *cap = pointer;
     g_free(cap->user_name);
@@ -20,12 +28,11 @@ GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GErro
     GArray *caps = g_array_new(FALSE, FALSE, sizeof(MemberCap));
     g_array_set_clear_func(caps, clear_cap);
     for (int row = 0; row < db_count(rows); row++) {
-        MemberCap cap = {.user = db_id(rows, row, 0),
-                         .user_name = g_strdup(db_text(rows, row, 1)),
-                         .resource = g_strdup(db_text(rows, row, 2)),
-                         .cap = db_amount(rows, row, 3),
-                         .used = db_amount(rows, row, 4),
-                         .reserved = db_amount(rows, row, 5)};
+        MemberCap cap = {.user = db_id(rows, row, COLUMN_USER),
+                         .user_name = g_strdup(db_text(rows, row, COLUMN_USER_NAME)),
+                         .resource = g_strdup(db_text(rows, row, COLUMN_RESOURCE)),
+                         .cap = db_amount(rows, row, COLUMN_CAP),
+                         .used = db_amount(rows, row, COLUMN_USED)};
         g_array_append_val(caps, cap);
     }
     return caps;

@@ -7,8 +7,7 @@ typedef struct {
     int32_t user;
     char *user_name, *resource;
     Amount cap;
-    Amount used;     /* in the pool's current period; with no live grant, ever */
-    Amount reserved; /* what the member's running jobs will cost at their time limits */
+    Amount used; /* in the pool's current period; with no live grant, ever */
 } MemberCap;
 
 /* An array of MemberCap, by user and resource: those of one member, or with a `user` of 0 of all. */

@@ -2,9 +2,7 @@
 SELECT c.user_id, u.name, r.name, c.amount,
     (SELECT coalesce(sum(d.charged - d.refunded), 0) FROM usage_days d
      WHERE (d.account, d.user_id, d.resource) = (c.account, c.user_id, c.resource)
-       AND d.day BETWEEN coalesce(p.starts, '-infinity') AND $3::date),
-    (SELECT coalesce(sum(j.amounts[array_position(j.resources, c.resource)]), 0) FROM open_runs j
-     WHERE (j.account, j.user_id) = (c.account, c.user_id) AND j.start_at <> 0)
+       AND d.day BETWEEN coalesce(p.starts, '-infinity') AND $3::date)
 FROM member_caps c JOIN users u ON u.id = c.user_id JOIN resources r ON r.id = c.resource
 LEFT JOIN unnest($4::smallint[], $5::date[]) p (resource, starts) ON p.resource = c.resource
 WHERE c.account = $1::integer AND $2::integer IN (0, c.user_id)
