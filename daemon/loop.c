@@ -2,7 +2,7 @@
 
 void loop_rest(Loop *loop, int64_t ms) {
     if (!loop->stop)
-        bell_wait(&loop->bell, ms);
+        wakeup_wait(&loop->wakeup, ms);
 }
 
 static void *go_round(void *context) {
@@ -14,7 +14,7 @@ static void *go_round(void *context) {
 
 void loop_start(GPtrArray *loops, Round *round, const Settings *settings, void *subject) {
     Loop *loop = g_new(Loop, 1);
-    *loop = (Loop){settings, subject, .bell = BELL_INIT, .round = round};
+    *loop = (Loop){settings, subject, .wakeup = WAKEUP_INIT, .round = round};
     loop->thread = thread_start(go_round, loop);
     g_ptr_array_add(loops, loop);
 }
@@ -23,7 +23,7 @@ void loops_stop(GPtrArray *loops) {
     for (guint i = 0; i < loops->len; i++) {
         Loop *loop = loops->pdata[i];
         loop->stop = true;
-        bell_ring(&loop->bell);
+        wakeup_signal(&loop->wakeup);
     }
     for (guint i = 0; i < loops->len; i++) {
         Loop *loop = loops->pdata[i];

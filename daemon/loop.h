@@ -22,7 +22,7 @@ struct Loop {
     void *subject;      /* such as a cluster, or NULL */
     atomic_bool stop;   /* a long round looks at it */
     char *last_failure; /* kept from round to round, so that one which lasts is logged once */
-    Bell bell;
+    Wakeup wakeup;
     pthread_t thread;
     Round *round;
 };

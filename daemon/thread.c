@@ -2,23 +2,24 @@
 
 #include <glib.h>
 
-void bell_ring(Bell *bell) {
-    pthread_mutex_lock(&bell->lock);
-    bell->has_rung = true;
-    pthread_cond_signal(&bell->rung);
-    pthread_mutex_unlock(&bell->lock);
+void wakeup_signal(Wakeup *wakeup) {
+    pthread_mutex_lock(&wakeup->lock);
+    wakeup->is_signalled = true;
+    pthread_cond_signal(&wakeup->condition);
+    pthread_mutex_unlock(&wakeup->lock);
 }
 
-bool bell_wait(Bell *bell, int64_t timeout_ms) {
+bool wakeup_wait(Wakeup *wakeup, int64_t timeout_ms) {
     int64_t until_ms = steady_ms() + timeout_ms;
     struct timespec until = {until_ms / 1000, until_ms % 1000 * 1000000};
-    pthread_mutex_lock(&bell->lock);
-    while (!bell->has_rung && pthread_cond_clockwait(&bell->rung, &bell->lock, CLOCK_MONOTONIC, &until) == 0)
+    pthread_mutex_lock(&wakeup->lock);
+    while (!wakeup->is_signalled &&
+           pthread_cond_clockwait(&wakeup->condition, &wakeup->lock, CLOCK_MONOTONIC, &until) == 0)
         continue;
-    bool has_rung = bell->has_rung;
-    bell->has_rung = false;
-    pthread_mutex_unlock(&bell->lock);
-    return has_rung;
+    bool is_signalled = wakeup->is_signalled;
+    wakeup->is_signalled = false;
+    pthread_mutex_unlock(&wakeup->lock);
+    return is_signalled;
 }
 
 int64_t steady_ms(void) {

@@ -5,22 +5,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Wakes one waiting thread. A ring that nobody waits for is kept for the next wait. */
+/* Wakes one waiting thread. A signal that nobody waits for is kept for the next wait. */
 typedef struct {
     pthread_mutex_t lock;
-    pthread_cond_t rung;
-    bool has_rung;
-} Bell;
+    pthread_cond_t condition;
+    bool is_signalled;
+} Wakeup;
 
-#define BELL_INIT ((Bell){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, false})
+#define WAKEUP_INIT ((Wakeup){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, false})
 
-void bell_ring(Bell *bell);
+void wakeup_signal(Wakeup *wakeup);
 
-/* Whether it rang within that time. */
-bool bell_wait(Bell *bell, int64_t timeout_ms);
+/* Whether it was signalled within that time. */
+bool wakeup_wait(Wakeup *wakeup, int64_t timeout_ms);
 
 /* Milliseconds on a clock that is never set. */
 int64_t steady_ms(void);
 
-/* As with memory, the daemon cannot go on where there is no thread to be had. */
+/* Aborts the daemon if no thread can be started, as when memory runs out. */
 pthread_t thread_start(void *(*run)(void *), void *context);

@@ -21,20 +21,21 @@ static bool refuse(const ClusterSettings *earlier, const ClusterSettings *later,
 }
 
 static char *ask_slurmdbd_name(JobSource *source) {
-    g_autoptr(Answer) answer = source_ask(source, &(Question){ASK_PROBE}, (Bounds){0}, NULL);
+    g_autoptr(Answer) answer = source_query(source, &(SourceQuery){QUERY_PROBE}, (Bounds){0}, NULL);
     return answer ? answer_slurmdbd(answer) : NULL;
 }
 
 static bool have_run_in_common(JobSource *a, JobSource *b) {
     g_autoptr(GArray) canaries = g_array_new(FALSE, FALSE, sizeof(Canary));
     int64_t now = instant_now();
-    if (!canaries_search(canaries, a, (Span){now, now}, (Bounds){.memory_mib = LARGE_WINDOW_MIB}, NULL) ||
+    if (!canaries_search(canaries, a, (TimeRange){now, now}, (Bounds){.memory_mib = LARGE_WINDOW_MIB},
+                         NULL) ||
         canaries->len == 0)
         return false;
     int64_t end = g_array_index(canaries, Canary, 0).end;
-    Question question = {ASK_ENDED, {end, end}};
-    g_autoptr(Answer) of_a = source_ask(a, &question, (Bounds){0}, NULL);
-    g_autoptr(Answer) of_b = source_ask(b, &question, (Bounds){0}, NULL);
+    SourceQuery query = {QUERY_ENDED, {end, end}};
+    g_autoptr(Answer) of_a = source_query(a, &query, (Bounds){0}, NULL);
+    g_autoptr(Answer) of_b = source_query(b, &query, (Bounds){0}, NULL);
     for (guint i = 0; of_a && of_b && of_a->jobs->len > 0 && i < of_b->jobs->len; i++)
         if (run_match(&answer_job(of_a, 0)->run, &answer_job(of_b, i)->run) == MATCH_SAME)
             return true;

@@ -27,7 +27,7 @@ struct History {
 
     /* The current read. */
     RangeReader *reader; /* NULL if there is none */
-    Span range;
+    TimeRange range;
     Purpose purpose;
     int64_t began, rows, newest_end;
     IngestCounts counts;
@@ -80,9 +80,9 @@ void history_cancel(History *history, bool may_be_partial) {
     g_clear_pointer(&history->reader, range_reader_free);
 }
 
-static void start_read(History *history, Span range, Purpose purpose) {
+static void start_read(History *history, TimeRange range, Purpose purpose) {
     const PollSession *session = history->session;
-    history->reader = range_reader_new(session->context.source, range, needs_proof(purpose), session->bell);
+    history->reader = range_reader_new(session->context.source, range, needs_proof(purpose), session->wakeup);
     history->range = range;
     history->purpose = purpose;
     history->began = instant_now();
@@ -108,23 +108,24 @@ static void start_sweep(History *history) {
     history->sweep_pause_ms = MIN(history->sweep_pause_ms * 2, SWEEP_PAUSE_MAX_MS);
     int64_t reach_s = (is_deep ? DEEP_SWEEP_DAYS : SWEEP_DAYS) * SECONDS_PER_DAY;
     int64_t from = MAX(MIN(progress->swept, progress->through) - reach_s, history->session->charged.from);
-    start_read(history, (Span){from, progress->through}, is_deep ? PURPOSE_DEEP_SWEEP : PURPOSE_SWEEP);
+    start_read(history, (TimeRange){from, progress->through}, is_deep ? PURPOSE_DEEP_SWEEP : PURPOSE_SWEEP);
 }
 
 static void start_next(History *history) {
     PollSession *session = history->session;
     Progress *progress = &session->progress;
     if (progress->gaps->len > 0) {
-        start_read(history, g_array_index(progress->gaps, Span, progress->gaps->len - 1), PURPOSE_GAP);
+        start_read(history, g_array_index(progress->gaps, TimeRange, progress->gaps->len - 1), PURPOSE_GAP);
         if (!session->errors[POLL_ERROR_HISTORY])
             log_info("%s: %s begins, back from %s", session->name, gap_name(history),
                      instant_text(history->range.to).s);
     } else if (is_sweep_due(history)) {
         start_sweep(history);
     } else if (progress->bad_ranges->len > 0 && steady_ms() >= history->bad_range_ms) {
-        Span range = progress_begin_recheck(progress, history->bad_range_turn++ % progress->bad_ranges->len);
+        TimeRange range =
+            progress_begin_recheck(progress, history->bad_range_turn++ % progress->bad_ranges->len);
         if (range.from <= progress->through)
-            start_read(history, (Span){range.from, MIN(range.to, progress->through)}, PURPOSE_BAD_RANGE);
+            start_read(history, (TimeRange){range.from, MIN(range.to, progress->through)}, PURPOSE_BAD_RANGE);
     } else if (progress->slow_sweep.to && steady_ms() >= history->slow_window_ms) {
         start_read(history, progress->slow_sweep, PURPOSE_SLOW_SWEEP);
     }
@@ -163,8 +164,9 @@ static void finish_recent_sweep(History *history) {
         if (is_retired || !range_reader_is_unverified(history->reader))
             progress->swept_deep = history->began;
         if (!progress->slow_sweep.to)
-            progress_set_slow_sweep(progress, (Span){progress->through - SLOW_SWEEP_DAYS * SECONDS_PER_DAY,
-                                                     history->range.from - 1});
+            progress_set_slow_sweep(
+                progress,
+                (TimeRange){progress->through - SLOW_SWEEP_DAYS * SECONDS_PER_DAY, history->range.from - 1});
     }
     session_set_status(session, "sweep",
                        json_pack("{s:o, s:o, s:o, s:I, s:I, s:I}", "at", json_instant(history->began), "from",
@@ -189,7 +191,7 @@ static void finish_read(History *history) {
     if (history->rows <= CHEAP_ROWS && history->range.to + 1 >= session->live_from)
         session->live_from = MIN(session->live_from, history->range.from);
     g_clear_pointer(&history->reader, range_reader_free);
-    bell_ring(session->bell);
+    wakeup_signal(session->wakeup);
 }
 
 /* A source that has never given a run may be new. The first sweep that finds a run then reads this range
@@ -223,7 +225,7 @@ static bool take_window(History *history, GError **error) {
         advance_gap(history, is_done);
     if (history->purpose == PURPOSE_SLOW_SWEEP) {
         progress_set_slow_sweep(&session->progress,
-                                (Span){history->range.from, range_reader_position(history->reader)});
+                                (TimeRange){history->range.from, range_reader_position(history->reader)});
         history->slow_window_ms = steady_ms() + window->jobs->len * INT64_C(1000) / SLOW_SWEEP_ROWS_PER_S;
     }
     /* After an error a sweep starts again from its beginning, so only its end shows that the error is gone.

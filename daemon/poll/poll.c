@@ -53,7 +53,7 @@ static bool check_lock(Poll *poll, GError **error) {
 
 static void tick(Poll *poll, int64_t until_ms) {
     PollSession *session = poll->session;
-    bell_wait(session->bell, CLAMP(until_ms - steady_ms(), 0, TICK_MS));
+    wakeup_wait(session->wakeup, CLAMP(until_ms - steady_ms(), 0, TICK_MS));
     if (*session->stop)
         return;
     g_autoptr(GError) error = NULL;
@@ -65,7 +65,7 @@ static void tick(Poll *poll, int64_t until_ms) {
 
 typedef struct {
     const PollSession *session;
-    const Question *question;
+    const SourceQuery *query;
     int memory_mib;
     Answer *answer;
     GError *error;
@@ -75,20 +75,20 @@ typedef struct {
 static void *run_query_thread(void *context) {
     QueryThread *thread = context;
     const PollSession *session = thread->session;
-    thread->answer = source_ask(session->context.source, thread->question,
-                                (Bounds){session->stop, thread->memory_mib}, &thread->error);
+    thread->answer = source_query(session->context.source, thread->query,
+                                  (Bounds){session->stop, thread->memory_mib}, &thread->error);
     thread->has_finished = true;
-    bell_ring(session->bell);
+    wakeup_signal(session->wakeup);
     return NULL;
 }
 
 /* Ticks until the source has answered. */
-static Answer *ask(Poll *poll, const Question *question, int memory_mib, GError **error) {
+static Answer *ask(Poll *poll, const SourceQuery *query, int memory_mib, GError **error) {
     PollSession *session = poll->session;
     const ClusterSettings *cluster = session->context.cluster;
     int slow_s = MIN(cluster->poll_seconds * SLOW_POLLS, SLOW_S_MAX);
     int64_t slow_ms = steady_ms() + slow_s * INT64_C(1000);
-    QueryThread thread = {session, question, memory_mib};
+    QueryThread thread = {session, query, memory_mib};
     pthread_t id = thread_start(run_query_thread, &thread);
     while (!thread.has_finished && !*session->stop) {
         if (steady_ms() > slow_ms && !session->errors[POLL_ERROR_LIVE]) {
@@ -111,7 +111,7 @@ static bool probe_if_due(Poll *poll, GError **error) {
     PollSession *session = poll->session;
     if (session->is_answering && steady_ms() < poll->probe_ms)
         return true;
-    g_autoptr(Answer) answer = ask(poll, &(Question){ASK_PROBE}, 0, error);
+    g_autoptr(Answer) answer = ask(poll, &(SourceQuery){QUERY_PROBE}, 0, error);
     if (!answer)
         return false;
     poll->probe_ms = steady_ms() + PROBE_EVERY_MS;
@@ -133,7 +133,7 @@ static void make_gap(Poll *poll, int64_t through) {
     history_sweep_soon(poll->history);
 }
 
-static Span next_window(Poll *poll, int64_t now) {
+static TimeRange next_window(Poll *poll, int64_t now) {
     PollSession *session = poll->session;
     Progress *progress = &session->progress;
     if (now < progress->through && now > session->charged.from) {
@@ -146,8 +146,8 @@ static Span next_window(Poll *poll, int64_t now) {
     if (MIN(now, session->charged.to) - progress->through > CATCH_UP_MAX_S)
         make_gap(poll, now - OVERLAP_MIN_S);
     session->live_from = MAX(session->live_from, now - OVERLAP_MAX_S);
-    return span_within((Span){MIN(session->live_from, progress->through + 1), now + CLOCK_SKEW_S},
-                       session->charged);
+    return range_within((TimeRange){MIN(session->live_from, progress->through + 1), now + CLOCK_SKEW_S},
+                        session->charged);
 }
 
 /* Removes the runs that the last poll charged. Returns the digests of all runs, the removed ones too. */
@@ -167,11 +167,11 @@ static GHashTable *drop_charged(const Poll *poll, Answer *answer) {
 static bool charge_ended(Poll *poll, GError **error) {
     PollSession *session = poll->session;
     int64_t now = instant_now();
-    Span window = next_window(poll, now);
+    TimeRange window = next_window(poll, now);
     if (window.from > MIN(window.to, now))
         return true;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Answer) answer = ask(poll, &(Question){ASK_ENDED, window}, LARGE_WINDOW_MIB, &cause);
+    g_autoptr(Answer) answer = ask(poll, &(SourceQuery){QUERY_ENDED, window}, LARGE_WINDOW_MIB, &cause);
     if (error_is(cause, "too_large")) {
         make_gap(poll, now - 1);
         return true;
@@ -257,10 +257,10 @@ static bool look_up_vanished(Poll *poll, GHashTable *vanished, Answer *open, boo
         JobId canary = canary_among(open);
         if (canary > 0)
             g_array_append_val(ids, canary);
-        for (; next < count && ids->len < QUESTION_IDS_MAX; next++)
+        for (; next < count && ids->len < QUERY_IDS_MAX; next++)
             g_array_append_val(ids, keys[next]->job);
-        Question question = {ASK_IDS, .ids = (JobId *)ids->data, .id_count = ids->len};
-        g_autoptr(Answer) found = ask(poll, &question, 0, error);
+        SourceQuery query = {QUERY_IDS, .ids = (JobId *)ids->data, .id_count = ids->len};
+        g_autoptr(Answer) found = ask(poll, &query, 0, error);
         if (!found || !session_charge(poll->session, found, NULL, error))
             return false;
         for (guint i = 0; i < found->jobs->len; i++) {
@@ -332,7 +332,7 @@ static bool poll_source(Poll *poll, GError **error) {
     g_autoptr(Answer) open = NULL;
     int64_t began_ms = steady_ms();
     if (began_ms >= poll->ask_open_ms || !poll->session->is_answering) {
-        open = ask(poll, &(Question){ASK_OPEN}, 0, error);
+        open = ask(poll, &(SourceQuery){QUERY_OPEN}, 0, error);
         if (!open)
             return false;
         poll->ask_open_ms = began_ms + open->jobs->len * INT64_C(1000) / OPEN_JOBS_PER_S - 500;

@@ -15,7 +15,7 @@ typedef struct {
     const Settings *settings;
     const ClusterSettings *cluster;
     pthread_t thread;
-    Bell bell;
+    Wakeup wakeup;
     atomic_bool is_leaving, is_reload_asked;
     atomic_bool stop; /* ends the current session */
     int back_off_ms;
@@ -33,7 +33,7 @@ static bool wait_for_lock(Poller *poller, Db *db, GError **error) {
             break;
         if (tries == 1)
             log_info("%s: another allotd polls it; standing by", poller->cluster->section.name);
-        bell_wait(&poller->bell, STAND_BY_MS);
+        wakeup_wait(&poller->wakeup, STAND_BY_MS);
     }
     return is_held;
 }
@@ -49,7 +49,7 @@ static void run_session(Poller *poller, GError **error) {
         return;
     PollSession session;
     TaskContext context = {db, poller->settings, poller->cluster, .stop = &poller->stop};
-    if (session_open(&session, context, &poller->stop, &poller->bell, error)) {
+    if (session_open(&session, context, &poller->stop, &poller->wakeup, error)) {
         log_info("%s: this allotd now looks after it (source = %s)", session.name,
                  source_name(poller->cluster->source));
         if (poll_run(&session, &poller->is_reload_asked))
@@ -73,7 +73,7 @@ static void *run_poller(void *context) {
             g_clear_error(&logged);
             logged = g_steal_pointer(&error);
         }
-        bell_wait(&poller->bell, g_random_int_range(poller->back_off_ms / 2, poller->back_off_ms));
+        wakeup_wait(&poller->wakeup, g_random_int_range(poller->back_off_ms / 2, poller->back_off_ms));
         poller->back_off_ms = MIN(poller->back_off_ms * 2, BACK_OFF_MAX_MS);
     }
     return NULL;
@@ -84,7 +84,7 @@ Pollers *pollers_start(const Settings *settings) {
     pollers->count = settings->clusters->len;
     for (guint i = 0; i < pollers->count; i++) {
         Poller *poller = &pollers->each[i];
-        *poller = (Poller){settings, settings->clusters->pdata[i], .bell = BELL_INIT,
+        *poller = (Poller){settings, settings->clusters->pdata[i], .wakeup = WAKEUP_INIT,
                            .back_off_ms = BACK_OFF_MIN_MS};
         poller->thread = thread_start(run_poller, poller);
     }
@@ -116,7 +116,7 @@ bool pollers_check_tariff(Db *db, const ClusterSettings *cluster, const Tariff *
 void pollers_reload(Pollers *pollers) {
     for (guint i = 0; i < pollers->count; i++) {
         pollers->each[i].is_reload_asked = true;
-        bell_ring(&pollers->each[i].bell);
+        wakeup_signal(&pollers->each[i].wakeup);
     }
 }
 
@@ -126,7 +126,7 @@ void pollers_stop(Pollers *pollers) {
     for (guint i = 0; i < pollers->count; i++) {
         pollers->each[i].is_leaving = true;
         pollers->each[i].stop = true;
-        bell_ring(&pollers->each[i].bell);
+        wakeup_signal(&pollers->each[i].wakeup);
     }
     for (guint i = 0; i < pollers->count; i++)
         pthread_join(pollers->each[i].thread, NULL);

@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    Span range;
+    TimeRange range;
     enum {
         WINDOW_WANTED,
         WINDOW_FETCHING,
@@ -22,8 +22,8 @@ typedef struct {
 
 struct RangeReader {
     JobSource *source;
-    Bell *bell;
-    Span range;
+    Wakeup *wakeup;
+    TimeRange range;
     bool may_search;
     atomic_bool stop;
     pthread_t fetchers[FETCHERS];
@@ -48,9 +48,9 @@ static void window_free(void *window) {
 }
 
 /* Releases the lock during the query. */
-static Answer *ask(RangeReader *reader, const Question *question, int memory_mib, GError **error) {
+static Answer *ask(RangeReader *reader, const SourceQuery *query, int memory_mib, GError **error) {
     pthread_mutex_unlock(&reader->lock);
-    Answer *answer = source_ask(reader->source, question, (Bounds){&reader->stop, memory_mib}, error);
+    Answer *answer = source_query(reader->source, query, (Bounds){&reader->stop, memory_mib}, error);
     pthread_mutex_lock(&reader->lock);
     return answer;
 }
@@ -60,8 +60,8 @@ static void take_sample(RangeReader *reader) {
     reader->sample = SAMPLE_FETCHING;
     g_autoptr(GArray) ids = windows_sample_ids();
     g_autoptr(Answer) sample =
-        ask(reader, &(Question){ASK_IDS, .ids = (JobId *)ids->data, .id_count = ids->len}, LARGE_WINDOW_MIB,
-            NULL);
+        ask(reader, &(SourceQuery){QUERY_IDS, .ids = (JobId *)ids->data, .id_count = ids->len},
+            LARGE_WINDOW_MIB, NULL);
     if (sample)
         windows_take_sample(&reader->plan, ids, sample);
     reader->sample = SAMPLE_DONE;
@@ -74,7 +74,8 @@ static bool is_unread(const GList *link) {
 
 /* A canary with no unread time between it and the window, so that the wider query stays small. Or NULL. */
 static const Canary *canary_of(const RangeReader *reader, const GList *link) {
-    Span bounds = {reader->plan.left.to < reader->plan.left.from ? 0 : reader->plan.left.to + 1, INT64_MAX};
+    TimeRange bounds = {reader->plan.left.to < reader->plan.left.from ? 0 : reader->plan.left.to + 1,
+                        INT64_MAX};
     for (const GList *newer = link->prev; newer; newer = newer->prev)
         if (is_unread(newer))
             bounds.to = MIN(bounds.to, ((Window *)newer->data)->range.from - 1);
@@ -100,7 +101,7 @@ static Window *choose(RangeReader *reader) {
     }
     if (held >= WINDOWS_HELD_MAX || (wanted && wanted->is_large && fetching > 0))
         return NULL;
-    Span range;
+    TimeRange range;
     if (!wanted && windows_next(&reader->plan, &range)) {
         wanted = g_memdup2(&(Window){range}, sizeof(Window));
         g_queue_push_tail(&reader->windows, wanted);
@@ -109,7 +110,7 @@ static Window *choose(RangeReader *reader) {
 }
 
 static void split(RangeReader *reader, Window *window) {
-    Span whole = window->range;
+    TimeRange whole = window->range;
     int64_t length_s = (whole.to - whole.from) / SPLIT_INTO + 1;
     GList *link = g_queue_find(&reader->windows, window);
     for (int64_t to = whole.to; to >= whole.from; to -= length_s)
@@ -141,9 +142,9 @@ static void fetch(RangeReader *reader, Window *window) {
         has_canary ? *canary_of(reader, g_queue_find(&reader->windows, window)) : (Canary){window->range.to};
     window->state = WINDOW_FETCHING;
     g_autoptr(GError) error = NULL;
-    Question question = {ASK_ENDED, spans_joined(window->range, (Span){canary.end, canary.end})};
+    SourceQuery query = {QUERY_ENDED, ranges_joined(window->range, (TimeRange){canary.end, canary.end})};
     g_clear_pointer(&window->answer, answer_free);
-    window->answer = ask(reader, &question, memory_mib_for(window, canary), &error);
+    window->answer = ask(reader, &query, memory_mib_for(window, canary), &error);
     window->state = WINDOW_WANTED;
     if (window->answer && (!has_canary || canary_verify(window->answer, window->range, &error)))
         take_answer(reader, window, has_canary);
@@ -155,14 +156,14 @@ static void fetch(RangeReader *reader, Window *window) {
         reader->failure = g_steal_pointer(&error);
 }
 
-static bool search_side(GArray *canaries, JobSource *source, Span left, bool is_newer, Bounds bounds,
+static bool search_side(GArray *canaries, JobSource *source, TimeRange left, bool is_newer, Bounds bounds,
                         GError **error) {
     for (int64_t length_s = FIRST_WINDOW_S; left.from <= left.to && canaries->len == 0;) {
-        Span range = is_newer ? (Span){left.from, MIN(left.from + length_s - 1, left.to)}
-                              : (Span){MAX(left.to - length_s + 1, left.from), left.to};
+        TimeRange range = is_newer ? (TimeRange){left.from, MIN(left.from + length_s - 1, left.to)}
+                                   : (TimeRange){MAX(left.to - length_s + 1, left.from), left.to};
         g_autoptr(GError) cause = NULL;
-        g_autoptr(Answer) answer = source_ask(source, &(Question){ASK_ENDED, range},
-                                              length_s > 1 ? bounds : (Bounds){bounds.stop}, &cause);
+        g_autoptr(Answer) answer = source_query(source, &(SourceQuery){QUERY_ENDED, range},
+                                                length_s > 1 ? bounds : (Bounds){bounds.stop}, &cause);
         if (error_is(cause, "too_large") && length_s > 1) {
             length_s = MAX(length_s / SEARCH_GROWTH / SEARCH_GROWTH, 1);
             continue;
@@ -172,15 +173,15 @@ static bool search_side(GArray *canaries, JobSource *source, Span left, bool is_
             return false;
         }
         canaries_add(canaries, range, answer);
-        left = is_newer ? (Span){range.to + 1, left.to} : (Span){left.from, range.from - 1};
+        left = is_newer ? (TimeRange){range.to + 1, left.to} : (TimeRange){left.from, range.from - 1};
         length_s *= SEARCH_GROWTH;
     }
     return true;
 }
 
-bool canaries_search(GArray *canaries, JobSource *source, Span range, Bounds bounds, GError **error) {
-    return search_side(canaries, source, (Span){range.to + 1, instant_now()}, true, bounds, error) &&
-           search_side(canaries, source, (Span){1, range.from - 1}, false, bounds, error);
+bool canaries_search(GArray *canaries, JobSource *source, TimeRange range, Bounds bounds, GError **error) {
+    return search_side(canaries, source, (TimeRange){range.to + 1, instant_now()}, true, bounds, error) &&
+           search_side(canaries, source, (TimeRange){1, range.from - 1}, false, bounds, error);
 }
 
 /* Every window has been fetched, and all were empty. */
@@ -225,17 +226,17 @@ static void *fetch_windows(void *context) {
         else
             search_outside(reader);
         pthread_cond_broadcast(&reader->changed);
-        bell_ring(reader->bell);
+        wakeup_signal(reader->wakeup);
     }
     pthread_mutex_unlock(&reader->lock);
     return NULL;
 }
 
-RangeReader *range_reader_new(JobSource *source, Span range, bool may_search, Bell *bell) {
+RangeReader *range_reader_new(JobSource *source, TimeRange range, bool may_search, Wakeup *wakeup) {
     RangeReader *reader = g_new(RangeReader, 1);
     *reader = (RangeReader){
         source,
-        bell,
+        wakeup,
         range,
         may_search,
         .canaries = g_array_new(FALSE, FALSE, sizeof(Canary)),
@@ -274,7 +275,7 @@ bool range_reader_next(RangeReader *reader, Answer **window, GError **error) {
         g_free(link->data);
         g_queue_delete_link(&reader->windows, link);
         pthread_cond_broadcast(&reader->changed);
-        bell_ring(reader->bell);
+        wakeup_signal(reader->wakeup);
     }
     bool has_failed = !link && reader->failure;
     if (has_failed)

@@ -8,10 +8,10 @@
 
 typedef struct RangeReader RangeReader;
 
-/* `bell` is signalled when range_reader_next has something new. It and `source` must outlive the reader. An
+/* `wakeup` is signalled when range_reader_next has something new. It and `source` must outlive the reader. An
  * empty window is returned only after a canary has verified it. With `may_search`, the reader also looks for
  * a canary outside the range. */
-RangeReader *range_reader_new(JobSource *source, Span range, bool may_search, Bell *bell);
+RangeReader *range_reader_new(JobSource *source, TimeRange range, bool may_search, Wakeup *wakeup);
 
 /* Kills the queries that are running. */
 void range_reader_free(RangeReader *reader);
@@ -29,4 +29,4 @@ bool range_reader_is_unverified(RangeReader *reader);
 
 /* Queries further and further from `range` until it finds a canary. It adds none only if the source has no
  * run outside the range. Blocks. */
-bool canaries_search(GArray *canaries, JobSource *source, Span range, Bounds bounds, GError **error);
+bool canaries_search(GArray *canaries, JobSource *source, TimeRange range, Bounds bounds, GError **error);

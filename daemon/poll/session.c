@@ -6,19 +6,20 @@
 #include "lib/db/migrate.h"
 #include "lib/ledger/polling.h"
 
-bool session_open(PollSession *session, TaskContext context, atomic_bool *stop, Bell *bell, GError **error) {
-    *session = (PollSession){context, context.cluster->section.name, stop, bell};
+bool session_open(PollSession *session, TaskContext context, atomic_bool *stop, Wakeup *wakeup,
+                  GError **error) {
+    *session = (PollSession){context, context.cluster->section.name, stop, wakeup};
     g_autoptr(json_t) cursor = NULL;
     g_autoptr(GTimeZone) zone = ledger_zone(context.db, error);
     if (!zone || !polling_load(context.db, context.cluster->id, &cursor, &session->status, error) ||
         !tasks_listen(context.db, error))
         return false;
     session->progress = progress_read(cursor);
-    session->charged = source_charged_span(context.cluster, zone);
+    session->charged = source_charged_range(context.cluster, zone);
     session->context.source = source_open(context.cluster);
     if (!session->context.source)
         json_object_clear(session->status);
-    session->tasks = task_runner_new(&session->context, bell);
+    session->tasks = task_runner_new(&session->context, wakeup);
     session->ingest = ingest_new(context.db, context.cluster->id, &(IngestOptions){.stop = stop}, error);
     return session->ingest;
 }
@@ -79,15 +80,15 @@ static bool ingest_runs(PollSession *session, GArray *jobs, GError **error) {
 }
 
 bool session_charge(PollSession *session, const Answer *answer, IngestCounts *counts, GError **error) {
-    for (guint i = 0; i < answer->misses->len; i++) {
-        const Miss *miss = &g_array_index(answer->misses, Miss, i);
-        g_autofree char *cause = text_printable(miss->cause);
-        if (progress_add_bad_range(&session->progress, miss->span, session->charged, cause))
+    for (guint i = 0; i < answer->bad_records->len; i++) {
+        const BadRecord *bad = &g_array_index(answer->bad_records, BadRecord, i);
+        g_autofree char *cause = text_printable(bad->cause);
+        if (progress_add_bad_range(&session->progress, bad->range, session->charged, cause))
             log_error("%s: a record cannot be read, and is not charged: %s", session->name, cause);
     }
     g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(OpenJob));
     for (guint i = 0; i < answer->jobs->len; i++)
-        if (span_contains(session->charged, answer_job(answer, i)->run.end))
+        if (range_contains(session->charged, answer_job(answer, i)->run.end))
             g_array_append_val(jobs, *answer_job(answer, i));
     if (jobs->len == 0)
         return true;
@@ -151,7 +152,7 @@ void session_save(PollSession *session) {
         return;
     session_set_status(session, "failing_duties", task_runner_failures(session->tasks));
     g_autoptr(json_t) cursor = progress_json(&session->progress);
-    Span complete = progress_complete(&session->progress);
+    TimeRange complete = progress_complete(&session->progress);
     g_autofree char *last_error = last_error_of(session);
     g_autoptr(GError) error = NULL;
     if (!polling_save(session->context.db, session->context.cluster->id,

@@ -20,10 +20,10 @@ typedef struct {
     TaskContext context;
     const char *name;
     atomic_bool *stop;
-    Bell *bell;
+    Wakeup *wakeup;
     Ingest *ingest;
     TaskRunner *tasks;
-    Span charged; /* from the cluster's since to its until */
+    TimeRange charged; /* from the cluster's since to its until */
     Progress progress;
     int64_t live_from; /* where the next poll's window begins */
     bool is_answering; /* the last poll succeeded */
@@ -36,7 +36,8 @@ typedef struct {
 } PollSession;
 
 /* `context` has no source yet. Call session_close also after a failure. */
-bool session_open(PollSession *session, TaskContext context, atomic_bool *stop, Bell *bell, GError **error);
+bool session_open(PollSession *session, TaskContext context, atomic_bool *stop, Wakeup *wakeup,
+                  GError **error);
 void session_close(PollSession *session);
 
 /* Sets `stop`, and keeps a copy of the first error in `fatal`. */

@@ -14,7 +14,7 @@ typedef struct {
     int64_t runs; /* that this one represents */
 } Sample;
 
-Windows windows_new(Span range) {
+Windows windows_new(TimeRange range) {
     return (Windows){range, FIRST_WINDOW_S, g_array_new(FALSE, FALSE, sizeof(Sample))};
 }
 
@@ -57,17 +57,17 @@ static int64_t full_at(const Windows *windows) {
     return 0;
 }
 
-bool windows_next(Windows *windows, Span *window) {
-    Span *left = &windows->left;
+bool windows_next(Windows *windows, TimeRange *window) {
+    TimeRange *left = &windows->left;
     if (left->to < left->from)
         return false;
     int64_t full = full_at(windows);
-    *window = (Span){MAX(MAX(left->to - windows->length_s + 1, full), left->from), left->to};
+    *window = (TimeRange){MAX(MAX(left->to - windows->length_s + 1, full), left->from), left->to};
     left->to = window->from - 1;
     return true;
 }
 
-void windows_learn(Windows *windows, Span window, int64_t rows) {
+void windows_learn(Windows *windows, TimeRange window, int64_t rows) {
     int64_t length_s = window.to - window.from + 1;
     int64_t fitting_s = MIN(length_s * WINDOW_ROWS / MAX(rows, 1), length_s * GROWTH_MAX);
     /* A burst in one second says nothing of the time around it. */
@@ -81,11 +81,11 @@ static void count_in(Canary *canary, int64_t end, bool is_further_out) {
     canary->runs += end == canary->end;
 }
 
-void canaries_add(GArray *canaries, Span window, const Answer *answer) {
+void canaries_add(GArray *canaries, TimeRange window, const Answer *answer) {
     Canary first = {0}, last = {0};
     for (guint i = 0; i < answer->jobs->len; i++) {
         int64_t end = answer_job(answer, i)->run.end;
-        if (span_contains(window, end)) {
+        if (range_contains(window, end)) {
             count_in(&first, end, end < first.end);
             count_in(&last, end, end > last.end);
         }
@@ -94,7 +94,7 @@ void canaries_add(GArray *canaries, Span window, const Answer *answer) {
         g_array_append_vals(canaries, (Canary[]){first, last}, 2);
 }
 
-const Canary *canaries_choose(const GArray *canaries, Span window, Span bounds) {
+const Canary *canaries_choose(const GArray *canaries, TimeRange window, TimeRange bounds) {
     const Canary *older = NULL, *newer = NULL;
     for (guint i = 0; i < canaries->len; i++) {
         const Canary *each = &g_array_index(canaries, Canary, i);
@@ -106,12 +106,12 @@ const Canary *canaries_choose(const GArray *canaries, Span window, Span bounds) 
     return !newer || (older && older->runs < newer->runs) ? older : newer;
 }
 
-bool canary_verify(Answer *answer, Span window, GError **error) {
+bool canary_verify(Answer *answer, TimeRange window, GError **error) {
     if (answer_is_empty(answer))
         return fail(error, ERROR_UNAVAILABLE, "false_answer", FALSE_ANSWER_MESSAGE);
     guint kept = 0;
     for (guint i = 0; i < answer->jobs->len; i++)
-        if (span_contains(window, answer_job(answer, i)->run.end))
+        if (range_contains(window, answer_job(answer, i)->run.end))
             *answer_job(answer, kept++) = *answer_job(answer, i);
     g_array_set_size(answer->jobs, kept);
     return true;

@@ -15,12 +15,12 @@ enum {
  * the last windows held, and from a sample of job ids that shows when the cluster was busy. Empty years then
  * take a few steps, and no step jumps into a million jobs. */
 typedef struct {
-    Span left;        /* not cut yet */
+    TimeRange left;   /* not cut yet */
     int64_t length_s; /* of the next window, unless the sample shortens it */
     GArray *samples;  /* the sampled runs, oldest first */
 } Windows;
 
-Windows windows_new(Span range);
+Windows windows_new(TimeRange range);
 void windows_clear(Windows *windows);
 
 /* A GArray of the JobIds to sample. Give the source's answer for them to windows_take_sample. */
@@ -28,10 +28,10 @@ GArray *windows_sample_ids(void);
 void windows_take_sample(Windows *windows, const GArray *ids, const Answer *sample);
 
 /* False if nothing is left. */
-bool windows_next(Windows *windows, Span *window);
+bool windows_next(Windows *windows, TimeRange *window);
 
 /* Adapts the length to the number of rows that a window held. */
-void windows_learn(Windows *windows, Span window, int64_t rows);
+void windows_learn(Windows *windows, TimeRange window, int64_t rows);
 
 /* When its query to MySQL fails, slurmdbd can answer with no jobs and no error. It never gives only a part.
  * So an empty window is queried again, widened to include a canary: a second in which a known run ended. The
@@ -42,11 +42,11 @@ typedef struct {
 } Canary;
 
 /* Adds the first and the last end that the answer has in `window` to a GArray of Canary. */
-void canaries_add(GArray *canaries, Span window, const Answer *answer);
+void canaries_add(GArray *canaries, TimeRange window, const Answer *answer);
 
 /* Of the nearest canary on each side of `window` and within `bounds`, the one with fewer runs; or NULL. */
-const Canary *canaries_choose(const GArray *canaries, Span window, Span bounds);
+const Canary *canaries_choose(const GArray *canaries, TimeRange window, TimeRange bounds);
 
 /* For the answer to a query with a canary. Fails if the answer is empty. Otherwise keeps only the runs that
  * ended in `window`. */
-bool canary_verify(Answer *answer, Span window, GError **error);
+bool canary_verify(Answer *answer, TimeRange window, GError **error);

@@ -7,7 +7,7 @@ Answer *answer_new(void) {
                        .tracked = g_ptr_array_new(),
                        .reservations = g_array_new(FALSE, FALSE, sizeof(Reservation)),
                        .overtime_s = g_hash_table_new(g_str_hash, g_str_equal),
-                       .misses = g_array_new(FALSE, FALSE, sizeof(Miss))};
+                       .bad_records = g_array_new(FALSE, FALSE, sizeof(BadRecord))};
     return answer;
 }
 
@@ -17,7 +17,7 @@ void answer_free(Answer *answer) {
     g_array_unref(answer->jobs);
     g_string_chunk_free(answer->strings);
     g_ptr_array_unref(answer->tracked);
-    g_array_unref(answer->misses);
+    g_array_unref(answer->bad_records);
     g_array_unref(answer->reservations);
     g_hash_table_unref(answer->overtime_s);
     g_free(answer);
@@ -31,11 +31,12 @@ bool answer_add(Answer *answer, const Run *run, int64_t count) {
     return true;
 }
 
-void answer_miss(Answer *answer, Span span, const char *cause) {
-    const Miss *last =
-        answer->misses->len ? &g_array_index(answer->misses, Miss, answer->misses->len - 1) : NULL;
-    if (!last || last->span.from != span.from || last->span.to != span.to)
-        g_array_append_vals(answer->misses, &(Miss){span, answer_keep(answer, cause)}, 1);
+void answer_add_bad_record(Answer *answer, TimeRange range, const char *cause) {
+    const BadRecord *last = answer->bad_records->len
+                                ? &g_array_index(answer->bad_records, BadRecord, answer->bad_records->len - 1)
+                                : NULL;
+    if (!last || last->range.from != range.from || last->range.to != range.to)
+        g_array_append_vals(answer->bad_records, &(BadRecord){range, answer_keep(answer, cause)}, 1);
 }
 
 void answer_set_config(Answer *answer, const char *key, const char *value) {

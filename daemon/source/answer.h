@@ -6,48 +6,48 @@
 /* Instants, both included. */
 typedef struct {
     int64_t from, to;
-} Span;
+} TimeRange;
 
-static inline bool spans_overlap(Span a, Span b) {
+static inline bool ranges_overlap(TimeRange a, TimeRange b) {
     return a.from <= b.to && b.from <= a.to;
 }
 
-static inline bool span_contains(Span span, int64_t instant) {
-    return instant >= span.from && instant <= span.to;
+static inline bool range_contains(TimeRange range, int64_t instant) {
+    return instant >= range.from && instant <= range.to;
 }
 
 /* Its `from` is after its `to` if the two do not overlap. */
-static inline Span span_within(Span span, Span bounds) {
-    return (Span){MAX(span.from, bounds.from), MIN(span.to, bounds.to)};
+static inline TimeRange range_within(TimeRange range, TimeRange bounds) {
+    return (TimeRange){MAX(range.from, bounds.from), MIN(range.to, bounds.to)};
 }
 
-static inline Span spans_joined(Span a, Span b) {
-    return (Span){MIN(a.from, b.from), MAX(a.to, b.to)};
+static inline TimeRange ranges_joined(TimeRange a, TimeRange b) {
+    return (TimeRange){MIN(a.from, b.from), MAX(a.to, b.to)};
 }
 
 typedef struct {
     enum {
-        ASK_PROBE, /* that the cluster exists and all its jobs can be seen; gives `tracked` and `version` */
-        ASK_ENDED, /* the runs that ended in `span`; a few that ended just outside do no harm */
-        ASK_OPEN,  /* the jobs that run or wait, the latter with what they asked for */
-        ASK_IDS,   /* every run of the jobs with these raw ids; a source that cannot tell gives none */
-        ASK_RESERVATIONS, /* the `reservations` with these ids */
-        ASK_OVERTIME,     /* `overtime_s`, as far as slurmctld answers */
-    } ask;
-    Span span;
+        QUERY_PROBE, /* that the cluster exists and all its jobs can be seen; gives `tracked` and `version` */
+        QUERY_ENDED, /* the runs that ended in `range`; a few that ended just outside do no harm */
+        QUERY_OPEN,  /* the jobs that run or wait, the latter with what they asked for */
+        QUERY_IDS,   /* every run of the jobs with these raw ids; a source that cannot tell gives none */
+        QUERY_RESERVATIONS, /* the `reservations` with these ids */
+        QUERY_OVERTIME,     /* `overtime_s`, as far as slurmctld answers */
+    } kind;
+    TimeRange range;
     const JobId *ids;
-    size_t id_count; /* 1 to QUESTION_IDS_MAX */
-} Question;
+    size_t id_count; /* 1 to QUERY_IDS_MAX */
+} SourceQuery;
 
 enum {
-    QUESTION_IDS_MAX = 5000
+    QUERY_IDS_MAX = 5000
 };
 
 /* A record that was left out, since it cannot be read. */
 typedef struct {
-    Span span; /* in which its run ended */
+    TimeRange range; /* in which its run ended */
     const char *cause;
-} Miss;
+} BadRecord;
 
 /* For the code "false_answer": see daemon/poll/windows.h. */
 #define FALSE_ANSWER_MESSAGE                                                                                 \
@@ -62,23 +62,23 @@ typedef struct {
 typedef struct {
     GArray *jobs; /* of OpenJob, finished or not */
     GStringChunk *strings;
-    GPtrArray *tracked;  /* of TRES names; empty where the source cannot tell */
+    GPtrArray *tracked;  /* of TRES names; empty if the source cannot tell */
     const char *version; /* or NULL */
     const char *dbd_host, *dbd_port;
     GArray *reservations;   /* of Reservation */
     GHashTable *overtime_s; /* OverTimeLimit by partition, and under "" the cluster's */
-    GArray *misses;         /* of Miss */
+    GArray *bad_records;    /* of BadRecord */
 } Answer;
 
 Answer *answer_new(void);
 void answer_free(Answer *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
 
-/* Copies the run, unless it is a federation's revoked sibling. Says whether it did. */
+/* Copies the run, unless it is a federation's revoked sibling. Returns whether it did. */
 bool answer_add(Answer *answer, const Run *run, int64_t count);
 
-/* Of several bad records in a row with the same span, only the first is kept. */
-void answer_miss(Answer *answer, Span span, const char *cause);
+/* Of several bad records in a row with the same range, only the first is kept. */
+void answer_add_bad_record(Answer *answer, TimeRange range, const char *cause);
 
 /* Takes a line of slurmdbd's settings, and ignores the keys that allot does not need. */
 void answer_set_config(Answer *answer, const char *key, const char *value);
@@ -100,5 +100,5 @@ static inline OpenJob *answer_job(const Answer *answer, size_t index) {
 }
 
 static inline bool answer_is_empty(const Answer *answer) {
-    return answer->jobs->len == 0 && answer->misses->len == 0;
+    return answer->jobs->len == 0 && answer->bad_records->len == 0;
 }

@@ -15,12 +15,12 @@ enum {
 
 typedef struct {
     int64_t from_byte, to_byte, first_line;
-    Span ends, arrivals; /* empty where `to` is 0 */
+    TimeRange ends, arrivals; /* empty where `to` is 0 */
 } Block;
 
 struct PbsLog {
     char *path;
-    Span day;         /* in any time zone */
+    TimeRange day;    /* in any time zone */
     struct stat seen; /* at the last catch-up */
     GArray *blocks;
     int64_t bytes, lines; /* read so far */
@@ -115,12 +115,12 @@ static bool is_finished(const PbsEvent *event) {
            run_is_finished(&event->run);
 }
 
-static void widen(Span *span, int64_t instant) {
-    *span = span->to ? spans_joined(*span, (Span){instant, instant}) : (Span){instant, instant};
+static void widen(TimeRange *range, int64_t instant) {
+    *range = range->to ? ranges_joined(*range, (TimeRange){instant, instant}) : (TimeRange){instant, instant};
 }
 
-static bool overlap(Span a, Span b) {
-    return a.to && spans_overlap(a, b);
+static bool overlap(TimeRange a, TimeRange b) {
+    return a.to && ranges_overlap(a, b);
 }
 
 static Block *last_block(PbsLog *log) {
@@ -174,8 +174,8 @@ static void take_line(PbsLog *log, LogLines *lines, const PbsReadOptions *option
 }
 
 PbsLog *pbs_log_new(const char *path, Day day) {
-    Span instants = {day * SECONDS_PER_DAY - ZONE_AHEAD_MAX_S,
-                     (day + 1) * SECONDS_PER_DAY + ZONE_BEHIND_MAX_S};
+    TimeRange instants = {day * SECONDS_PER_DAY - ZONE_AHEAD_MAX_S,
+                          (day + 1) * SECONDS_PER_DAY + ZONE_BEHIND_MAX_S};
     return g_memdup2(&(PbsLog){g_strdup(path), instants, .blocks = g_array_new(FALSE, FALSE, sizeof(Block)),
                                .joined = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                .strings = g_string_chunk_new(256)},
@@ -266,27 +266,27 @@ bool pbs_log_read_after(PbsLog *log, const GPtrArray *earlier, const PbsReadOpti
     return is_done;
 }
 
-bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GError **error) {
+bool pbs_log_ended(PbsLog *log, TimeRange range, size_t runs_max, Answer *answer, GError **error) {
     g_auto(LogLines) lines = {0};
     for (guint i = 0; i < log->blocks->len; i++) {
         const Block *block = &g_array_index(log->blocks, Block, i);
-        bool has_arrived = overlap(block->arrivals, span);
-        if (!has_arrived && !overlap(block->ends, span))
+        bool has_arrived = overlap(block->arrivals, range);
+        if (!has_arrived && !overlap(block->ends, range))
             continue;
         if (!lines_seek(&lines, log, block->from_byte, block->first_line, error))
             return false;
         PbsEvent event;
         while (gztell(lines.file) < block->to_byte && lines_next(&lines)) {
             const Run *run = read_event(log, &lines, &event) ? run_of(log, lines.number, &event) : NULL;
-            if (run && (has_arrived || overlap((Span){run->end, run->end}, span)))
+            if (run && (has_arrived || overlap((TimeRange){run->end, run->end}, range)))
                 answer_add(answer, run, 1);
         }
         if (!lines_check(&lines, log, error))
             return false;
-        if (answer->jobs->len > runs_max && span.from < span.to)
+        if (answer->jobs->len > runs_max && range.from < range.to)
             return fail(error, ERROR_TOO_LARGE, "too_large", "too many runs ended at once");
     }
-    if (log->unreadable && spans_overlap(log->day, span))
-        answer_miss(answer, log->day, log->unreadable);
+    if (log->unreadable && ranges_overlap(log->day, range))
+        answer_add_bad_record(answer, log->day, log->unreadable);
     return true;
 }

@@ -38,6 +38,7 @@ bool pbs_log_read_after(PbsLog *log, const GPtrArray *earlier, const PbsReadOpti
 /* Frees the jobs that were running at its end. */
 void pbs_log_drop_running(PbsLog *log);
 
-/* Adds the runs that ended in `span`, or whose lines came in it. Fails as "too_large" past `runs_max` in all.
+/* Adds the runs that ended in `range`, or whose lines came in it. Fails as "too_large" past `runs_max` in
+ * all.
  */
-bool pbs_log_ended(PbsLog *log, Span span, size_t runs_max, Answer *answer, GError **error);
+bool pbs_log_ended(PbsLog *log, TimeRange range, size_t runs_max, Answer *answer, GError **error);

@@ -27,7 +27,7 @@ typedef struct {
     int input, stderr_fd; /* files in memory, which never block either side */
     int output[2];        /* a socket, so that shutting it down ends a blocked read */
     _Atomic int64_t deadline_ms;
-    Bell ended;
+    Wakeup ended;
     GError *kill_reason; /* set by the watcher thread */
     atomic_bool is_killed;
 } Child;
@@ -104,7 +104,7 @@ static bool check_limits(const Child *child, GError **error) {
 
 static void *watch(void *context) {
     Child *child = context;
-    while (!bell_wait(&child->ended, WATCH_EVERY_MS))
+    while (!wakeup_wait(&child->ended, WATCH_EVERY_MS))
         if (!check_limits(child, &child->kill_reason)) {
             child->is_killed = true;
             kill(-child->pid, SIGKILL);
@@ -131,7 +131,7 @@ static int read_until_exit(Child *child, GError **read_error) {
     shutdown(child->output[0], SHUT_RDWR);
     siginfo_t ending;
     TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->pid, &ending, WEXITED | WNOWAIT));
-    bell_ring(&child->ended);
+    wakeup_signal(&child->ended);
     pthread_join(watcher, NULL);
     kill(-child->pid, SIGKILL);
     int status = -1;
@@ -163,7 +163,7 @@ static bool check_exit(const Child *child, int status, const GError *read_error,
 }
 
 bool process_run(const Process *process, GError **error) {
-    g_auto(Child) child = {process, .input = -1, .stderr_fd = -1, .output = {-1, -1}, .ended = BELL_INIT};
+    g_auto(Child) child = {process, .input = -1, .stderr_fd = -1, .output = {-1, -1}, .ended = WAKEUP_INIT};
     if (!spawn(&child, error))
         return false;
     g_autoptr(GError) read_error = NULL;

@@ -21,7 +21,7 @@ struct JobSource {
     void *state;
 
     pthread_mutex_t overtime_lock;
-    Answer *overtime; /* the last answer to ASK_OVERTIME, or NULL */
+    Answer *overtime; /* the last answer to QUERY_OVERTIME, or NULL */
     int64_t overtime_expires_ms;
 };
 
@@ -57,9 +57,9 @@ static void mark_if_stub(Run *run) {
     run->flags |= RUN_RAW_ID_ONLY;
 }
 
-static Answer *ask_kind(JobSource *source, const Question *question, Bounds bounds, GError **error) {
+static Answer *ask_kind(JobSource *source, const SourceQuery *query, Bounds bounds, GError **error) {
     g_autoptr(Answer) answer = answer_new();
-    if (!source->kind->ask(source->state, source->cluster, question, bounds, answer, error))
+    if (!source->kind->ask(source->state, source->cluster, query, bounds, answer, error))
         return NULL;
     return g_steal_pointer(&answer);
 }
@@ -81,15 +81,15 @@ static const char *reservation_name(const GArray *reservations, const Run *run) 
 static bool name_reservations(JobSource *source, Answer *answer, Bounds bounds, GError **error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    for (guint i = 0; i < answer->jobs->len && ids->len < QUESTION_IDS_MAX; i++) {
+    for (guint i = 0; i < answer->jobs->len && ids->len < QUERY_IDS_MAX; i++) {
         Run *run = &answer_job(answer, i)->run;
         if (run->reservation_id && !run->reservation && g_hash_table_add(seen, &run->reservation_id))
             g_array_append_val(ids, run->reservation_id);
     }
     if (ids->len == 0)
         return true;
-    Question question = {ASK_RESERVATIONS, .ids = (int64_t *)ids->data, .id_count = ids->len};
-    g_autoptr(Answer) found = ask_kind(source, &question, bounds, error);
+    SourceQuery query = {QUERY_RESERVATIONS, .ids = (int64_t *)ids->data, .id_count = ids->len};
+    g_autoptr(Answer) found = ask_kind(source, &query, bounds, error);
     if (!found)
         return false;
     for (guint i = 0; i < answer->jobs->len; i++) {
@@ -111,10 +111,10 @@ static bool check_resizes(JobSource *source, Answer *answer, Bounds bounds, GErr
             g_array_append_val(ids, run->job_id);
     }
     g_autoptr(Resizes) resizes = resizes_new();
-    for (guint first = 0; first < ids->len; first += QUESTION_IDS_MAX) {
-        Question question = {ASK_IDS, .ids = &g_array_index(ids, JobId, first),
-                             .id_count = MIN(ids->len - first, QUESTION_IDS_MAX)};
-        g_autoptr(Answer) found = ask_kind(source, &question, bounds, error);
+    for (guint first = 0; first < ids->len; first += QUERY_IDS_MAX) {
+        SourceQuery query = {QUERY_IDS, .ids = &g_array_index(ids, JobId, first),
+                             .id_count = MIN(ids->len - first, QUERY_IDS_MAX)};
+        g_autoptr(Answer) found = ask_kind(source, &query, bounds, error);
         if (!found)
             return false;
         if (answer_is_empty(found))
@@ -132,8 +132,9 @@ static int64_t overtime_s_of(JobSource *source, const char *partition, Bounds bo
     pthread_mutex_lock(&source->overtime_lock);
     if (steady_ms() >= source->overtime_expires_ms) {
         answer_free(source->overtime);
-        source->overtime = ask_kind(source, &(Question){ASK_OVERTIME}, bounds, NULL);
-        source->overtime_expires_ms = steady_ms() + OVERTIME_CACHE_MS;
+        source->overtime = ask_kind(source, &(SourceQuery){QUERY_OVERTIME}, bounds, NULL);
+        bool was_stopped = bounds.stop && *bounds.stop;
+        source->overtime_expires_ms = was_stopped ? 0 : steady_ms() + OVERTIME_CACHE_MS;
     }
     GHashTable *limits = source->overtime ? source->overtime->overtime_s : NULL;
     const char *key = limits && partition && g_hash_table_contains(limits, partition) ? partition : "";
@@ -149,8 +150,8 @@ static void mark_if_within_overtime(JobSource *source, Run *run, Bounds bounds) 
         run->flags |= RUN_WITHIN_OVERTIME;
 }
 
-Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error) {
-    g_autoptr(Answer) answer = ask_kind(source, question, bounds, error);
+Answer *source_query(JobSource *source, const SourceQuery *query, Bounds bounds, GError **error) {
+    g_autoptr(Answer) answer = ask_kind(source, query, bounds, error);
     if (!answer || !name_reservations(source, answer, bounds, error) ||
         !check_resizes(source, answer, bounds, error))
         return NULL;
@@ -164,14 +165,14 @@ Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, G
 
 Answer *source_probe(const ClusterSettings *cluster, Bounds bounds, GError **error) {
     g_autoptr(JobSource) source = source_open(cluster);
-    return source_ask(source, &(Question){ASK_PROBE}, bounds, error);
+    return source_query(source, &(SourceQuery){QUERY_PROBE}, bounds, error);
 }
 
 bool source_is_retired(const ClusterSettings *cluster) {
     return cluster->until != DAY_NONE && cluster->until < instant_now() / SECONDS_PER_DAY - 1;
 }
 
-Span source_charged_span(const ClusterSettings *cluster, GTimeZone *zone) {
-    return (Span){cluster->since == DAY_NONE ? 1 : MAX(zone_midnight(zone, cluster->since), 1),
-                  cluster->until == DAY_NONE ? INT64_MAX : zone_midnight(zone, cluster->until + 1) - 1};
+TimeRange source_charged_range(const ClusterSettings *cluster, GTimeZone *zone) {
+    return (TimeRange){cluster->since == DAY_NONE ? 1 : MAX(zone_midnight(zone, cluster->since), 1),
+                       cluster->until == DAY_NONE ? INT64_MAX : zone_midnight(zone, cluster->until + 1) - 1};
 }

@@ -12,7 +12,7 @@ typedef struct {
 
     /* Several threads call it at once. It gives a whole answer, or fails with a message that says what to do.
      * After "too_large" the caller asks again for less. */
-    bool (*ask)(void *state, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+    bool (*ask)(void *state, const ClusterSettings *cluster, const SourceQuery *query, Bounds bounds,
                 Answer *answer, GError **error);
 
     bool can_fail_silently; /* with an empty answer: see daemon/poll/windows.h */
@@ -37,13 +37,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobSource, source_close)
 bool source_can_fail_silently(const JobSource *source);
 
 /* Blocks. Any thread may call it. */
-Answer *source_ask(JobSource *source, const Question *question, Bounds bounds, GError **error);
+Answer *source_query(JobSource *source, const SourceQuery *query, Bounds bounds, GError **error);
 
-/* Opens the source, asks ASK_PROBE and closes it. The cluster must have something to read. */
+/* Opens the source, asks QUERY_PROBE and closes it. The cluster must have something to read. */
 Answer *source_probe(const ClusterSettings *cluster, Bounds bounds, GError **error);
 
 /* Whether `until` has passed in every time zone. */
 bool source_is_retired(const ClusterSettings *cluster);
 
 /* The cluster charges the runs that end in this range: from `since` through `until`, as days of `zone`. */
-Span source_charged_span(const ClusterSettings *cluster, GTimeZone *zone);
+TimeRange source_charged_range(const ClusterSettings *cluster, GTimeZone *zone);

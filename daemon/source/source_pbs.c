@@ -171,38 +171,38 @@ static void list_open(Folder *folder, Day today, Answer *answer) {
             answer_add(answer, &((OpenPbsJob *)open)->run, 1);
 }
 
-static bool read_logs(Folder *folder, const Question *question, Bounds bounds, Answer *answer,
+static bool read_logs(Folder *folder, const SourceQuery *query, Bounds bounds, Answer *answer,
                       GError **error) {
     Day today = (Day)(instant_now() / SECONDS_PER_DAY);
-    Span span = question->span;
+    TimeRange range = query->range;
     size_t runs_max = bounds.memory_mib ? (size_t)bounds.memory_mib * RUNS_PER_MIB : SIZE_MAX;
     for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node)) {
         const LogFile *entry = g_tree_node_value(node);
-        bool is_wanted = question->ask == ASK_ENDED &&
-                         entry->day - PBS_LATE_DAYS <= span.to / SECONDS_PER_DAY &&
-                         (entry->day + ZONE_DAYS >= span.from / SECONDS_PER_DAY || !g_tree_node_next(node));
+        bool is_wanted = query->kind == QUERY_ENDED &&
+                         entry->day - PBS_LATE_DAYS <= range.to / SECONDS_PER_DAY &&
+                         (entry->day + ZONE_DAYS >= range.from / SECONDS_PER_DAY || !g_tree_node_next(node));
         if (!entry->is_listed || (!is_wanted && entry->day < MAX(folder->day, today - OPEN_DAYS)))
             continue;
         if (!catch_up(folder, node, today, bounds, error) ||
-            (is_wanted && !pbs_log_ended(entry->log, span, runs_max, answer, error)))
+            (is_wanted && !pbs_log_ended(entry->log, range, runs_max, answer, error)))
             return false;
     }
     for (GTreeNode *node = g_tree_node_first(folder->entries); node; node = g_tree_node_next(node))
         if (((LogFile *)g_tree_node_value(node))->day < folder->day)
             pbs_log_drop_running(((LogFile *)g_tree_node_value(node))->log);
-    if (question->ask == ASK_OPEN)
+    if (query->kind == QUERY_OPEN)
         list_open(folder, today, answer);
     return true;
 }
 
-static bool ask(void *state, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+static bool ask(void *state, const ClusterSettings *cluster, const SourceQuery *query, Bounds bounds,
                 Answer *answer, GError **error) {
     Folder *folder = state;
-    if (question->ask == ASK_IDS)
+    if (query->kind == QUERY_IDS)
         return true;
     pthread_mutex_lock(&folder->lock);
     bool is_done = list_logs(folder, cluster->pbs_dir, error) &&
-                   (question->ask == ASK_PROBE || read_logs(folder, question, bounds, answer, error));
+                   (query->kind == QUERY_PROBE || read_logs(folder, query, bounds, answer, error));
     pthread_mutex_unlock(&folder->lock);
     return is_done;
 }

@@ -28,7 +28,7 @@ typedef struct {
     const ClusterSettings *cluster;
     Bounds bounds;
     Answer *answer;
-    const Question *question;
+    const SourceQuery *query;
 } SacctCall;
 
 /* sacct lists a job that is held, or waits for another, only by its id, and only squeue knows those. */
@@ -45,7 +45,7 @@ typedef struct {
         KEEP_WAITING,
         KEEP_RUNNING,
     } keep;
-    const Question *question;
+    const SourceQuery *query;
     GHashTable *waiting; /* the raw ids of the waiting jobs that the answer has */
 } JobListing;
 
@@ -127,9 +127,9 @@ static bool read_jobs(int fd, void *context, GError **error) {
             return false;
         if (result == READ_RUN)
             take_run(listing, &record.run);
-        else if (listing->question->ask == ASK_ENDED)
-            answer_miss(listing->answer, listing->question->span, record.cause);
-        else if (listing->question->ask == ASK_IDS)
+        else if (listing->query->kind == QUERY_ENDED)
+            answer_add_bad_record(listing->answer, listing->query->range, record.cause);
+        else if (listing->query->kind == QUERY_IDS)
             return fail(error, ERROR_UNAVAILABLE, "bad_answer", "sacct printed a line that is not a job: %s",
                         record.cause);
     }
@@ -148,7 +148,7 @@ static bool list_jobs(const SacctCall *call, const char *selection, JobListing l
         "exec %s -a -X -D -P -n --noconvert --delimiter='%s' -M %s --format=%s %s", program, delimiter,
         cluster, is_waiting ? "JobID," COMMON_FIELDS ",ReqTRES" : STARTED_FIELDS, selection);
     listing.answer = call->answer;
-    listing.question = call->question;
+    listing.query = call->query;
     listing.options =
         (ReaderOptions){.name = "sacct",
                         .delimiter = delimiter,
@@ -220,10 +220,10 @@ static bool probe_cluster(const SacctCall *call, GError **error) {
     return true;
 }
 
-static char *id_list(const Question *question) {
+static char *id_list(const SourceQuery *query) {
     GString *list = g_string_new(NULL);
-    for (size_t i = 0; i < question->id_count; i++)
-        g_string_append_printf(list, "%s%" G_GINT64_FORMAT, i ? "," : "", question->ids[i]);
+    for (size_t i = 0; i < query->id_count; i++)
+        g_string_append_printf(list, "%s%" G_GINT64_FORMAT, i ? "," : "", query->ids[i]);
     return g_string_free(list, FALSE);
 }
 
@@ -239,7 +239,7 @@ static void take_reservation(void *answer, const char *line) {
 
 static bool list_reservations(const SacctCall *call, GError **error) {
     g_autofree char *sacctmgr = program_beside_sacct(call->cluster, "sacctmgr");
-    g_autofree char *name = g_shell_quote(call->cluster->slurm_name), *ids = id_list(call->question);
+    g_autofree char *name = g_shell_quote(call->cluster->slurm_name), *ids = id_list(call->query);
     g_autofree char *command =
         g_strdup_printf("exec %s -nP list reservation cluster=%s ids=%s format=id,timestart,name </dev/null",
                         sacctmgr, name, ids);
@@ -267,11 +267,11 @@ static bool list_overtime(const SacctCall *call, GError **error) {
                       &(LineTarget){take_overtime, call->answer}, error);
 }
 
-static char *selection_of(const Question *question) {
-    if (question->ask == ASK_ENDED)
+static char *selection_of(const SourceQuery *query) {
+    if (query->kind == QUERY_ENDED)
         return g_strdup_printf("-s " ENDED_STATES " -S uts%" G_GINT64_FORMAT " -E uts%" G_GINT64_FORMAT,
-                               MAX(question->span.from, INSTANT_MIN), MAX(question->span.to, INSTANT_MIN));
-    g_autofree char *ids = id_list(question);
+                               MAX(query->range.from, INSTANT_MIN), MAX(query->range.to, INSTANT_MIN));
+    g_autofree char *ids = id_list(query);
     return g_strconcat("-j ", ids, NULL);
 }
 
@@ -316,32 +316,32 @@ static bool list_open(const SacctCall *call, PendingIds *pending, GError **error
     for (guint i = 0; i < pending->ids->len; i++)
         if (!g_hash_table_contains(listed, GSIZE_TO_POINTER(g_array_index(pending->ids, JobId, i))))
             g_array_append_val(rest, g_array_index(pending->ids, JobId, i));
-    for (guint first = 0; first < rest->len; first += QUESTION_IDS_MAX) {
+    for (guint first = 0; first < rest->len; first += QUERY_IDS_MAX) {
         g_autofree char *selection =
-            selection_of(&(Question){ASK_IDS, .ids = &g_array_index(rest, JobId, first),
-                                     .id_count = MIN(rest->len - first, QUESTION_IDS_MAX)});
+            selection_of(&(SourceQuery){QUERY_IDS, .ids = &g_array_index(rest, JobId, first),
+                                        .id_count = MIN(rest->len - first, QUERY_IDS_MAX)});
         if (!list_jobs(call, selection, waiting, error))
             return false;
     }
     return true;
 }
 
-static bool ask(void *pending, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+static bool ask(void *pending, const ClusterSettings *cluster, const SourceQuery *query, Bounds bounds,
                 Answer *answer, GError **error) {
-    const SacctCall call = {cluster, bounds, answer, question};
+    const SacctCall call = {cluster, bounds, answer, query};
     const char *slash = strrchr(program_of(cluster), '/');
     if (!strstr(slash ? slash : program_of(cluster), "sacct"))
         return fail(error, ERROR_INVALID, "bad_setting",
                     "the last word of the setting sacct must be the program, as in \"ssh head sacct\"");
-    if (question->ask == ASK_PROBE)
+    if (query->kind == QUERY_PROBE)
         return probe_cluster(&call, error);
-    if (question->ask == ASK_RESERVATIONS)
+    if (query->kind == QUERY_RESERVATIONS)
         return list_reservations(&call, error);
-    if (question->ask == ASK_OVERTIME)
+    if (query->kind == QUERY_OVERTIME)
         return list_overtime(&call, error);
-    if (question->ask == ASK_OPEN)
+    if (query->kind == QUERY_OPEN)
         return list_open(&call, pending, error);
-    g_autofree char *selection = selection_of(question);
+    g_autofree char *selection = selection_of(query);
     return list_jobs(&call, selection, (JobListing){.keep = KEEP_ALL}, error);
 }
 

@@ -131,27 +131,26 @@ static bool take_row(const HelperRow *row, void *context, GError **error) {
     return true;
 }
 
-static json_t *request_for(const Question *question) {
+static json_t *request_for(const SourceQuery *query) {
     json_t *ids = json_array();
-    for (size_t i = 0; i < question->id_count; i++)
-        json_array_append_new(ids, json_integer(question->ids[i]));
-    return json_pack("{s:I, s:I, s:o}", "from", (json_int_t)question->span.from, "to",
-                     (json_int_t)question->span.to, "ids", ids);
+    for (size_t i = 0; i < query->id_count; i++)
+        json_array_append_new(ids, json_integer(query->ids[i]));
+    return json_pack("{s:I, s:I, s:o}", "from", (json_int_t)query->range.from, "to",
+                     (json_int_t)query->range.to, "ids", ids);
 }
 
-static bool ask(void *cache, const ClusterSettings *cluster, const Question *question, Bounds bounds,
+static bool ask(void *cache, const ClusterSettings *cluster, const SourceQuery *query, Bounds bounds,
                 Answer *answer, GError **error) {
-    static const char *const operations[] = {[ASK_PROBE] = "probe",
-                                             [ASK_ENDED] = "ended",
-                                             [ASK_OPEN] = "open",
-                                             [ASK_IDS] = "jobs",
-                                             [ASK_RESERVATIONS] = "reservations",
-                                             [ASK_OVERTIME] = "overtime"};
+    static const char *const operations[] = {[QUERY_PROBE] = "probe",
+                                             [QUERY_ENDED] = "ended",
+                                             [QUERY_OPEN] = "open",
+                                             [QUERY_IDS] = "jobs",
+                                             [QUERY_RESERVATIONS] = "reservations",
+                                             [QUERY_OVERTIME] = "overtime"};
     g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(JobOwner));
     g_autoptr(GString) buffer = g_string_new(NULL);
     JobRows rows = {answer, owners, buffer};
-    if (!helper_call(cluster, bounds, operations[question->ask], request_for(question), take_row, &rows,
-                     error))
+    if (!helper_call(cluster, bounds, operations[query->kind], request_for(query), take_row, &rows, error))
         return false;
     json_t *missing = start_naming(cache, &rows);
     bool is_named = !missing || helper_call(cluster, bounds, "names", missing, take_name, cache, error);

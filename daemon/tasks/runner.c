@@ -10,7 +10,7 @@ enum {
 typedef struct {
     const TaskKind *kind;
     const PeriodicTask *periodic;
-    Bell *bell;
+    Wakeup *wakeup;
     TaskContext context;
     Task *task;
     GError *error;
@@ -53,7 +53,7 @@ static void *run_worker(void *data) {
         do_task(worker, &worker->error);
     db_close(db);
     worker->has_finished = true;
-    bell_ring(worker->bell);
+    wakeup_signal(worker->wakeup);
     return NULL;
 }
 
@@ -85,13 +85,13 @@ static void join(TaskRunner *runner, Worker *worker) {
         runner->look_ms = MIN(runner->look_ms, steady_ms() + (error ? TASK_RETRY_MS : 0));
 }
 
-TaskRunner *task_runner_new(const TaskContext *context, Bell *bell) {
+TaskRunner *task_runner_new(const TaskContext *context, Wakeup *wakeup) {
     TaskRunner runner = {context, g_array_new(FALSE, FALSE, sizeof(Worker))};
     for (const TaskKind *kind = task_kinds; kind->name; kind++)
-        g_array_append_vals(runner.workers, &(Worker){.kind = kind, .bell = bell}, 1);
+        g_array_append_vals(runner.workers, &(Worker){.kind = kind, .wakeup = wakeup}, 1);
     for (const PeriodicTask *periodic = periodic_tasks; periodic->name; periodic++)
         if (!periodic->is_wanted || periodic->is_wanted(context->cluster))
-            g_array_append_vals(runner.workers, &(Worker){.periodic = periodic, .bell = bell}, 1);
+            g_array_append_vals(runner.workers, &(Worker){.periodic = periodic, .wakeup = wakeup}, 1);
     return g_memdup2(&runner, sizeof runner);
 }
 

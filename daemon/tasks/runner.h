@@ -6,9 +6,9 @@
 
 typedef struct TaskRunner TaskRunner;
 
-/* `context->db` is the poller's connection, which listens for new tasks. `bell` is signalled when a thread
+/* `context->db` is the poller's connection, which listens for new tasks. `wakeup` is signalled when a thread
  * finishes. Both must outlive the runner. */
-TaskRunner *task_runner_new(const TaskContext *context, Bell *bell);
+TaskRunner *task_runner_new(const TaskContext *context, Wakeup *wakeup);
 
 /* Waits for the threads, so set `stop` first. */
 void task_runner_free(TaskRunner *runner);

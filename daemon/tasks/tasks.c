@@ -17,7 +17,7 @@ enum {
 };
 
 /* The days asked for, as far as they are charged and polled. A run that ended a moment ago is not missing. */
-static bool choose_span(const TaskContext *context, const Task *task, Span *span, GError **error) {
+static bool choose_range(const TaskContext *context, const Task *task, TimeRange *range, GError **error) {
     Day from = 0;
     Day to = 0;
     int64_t polled = 0;
@@ -26,10 +26,11 @@ static bool choose_span(const TaskContext *context, const Task *task, Span *span
         !day_parse(json_get_text(task->parameters, "to"), &to, error) ||
         !cluster_polled_through(context->db, context->cluster->id, &polled, error))
         return false;
-    Span charged = source_charged_span(context->cluster, zone);
-    *span = (Span){MAX(zone_midnight(zone, from), charged.from),
-                   MIN(MIN(zone_midnight(zone, to + 1) - 1, charged.to), polled ? polled : instant_now())};
-    if (span->from > span->to)
+    TimeRange charged = source_charged_range(context->cluster, zone);
+    *range =
+        (TimeRange){MAX(zone_midnight(zone, from), charged.from),
+                    MIN(MIN(zone_midnight(zone, to + 1) - 1, charged.to), polled ? polled : instant_now())};
+    if (range->from > range->to)
         return fail(error, ERROR_INVALID, "nothing_to_reconcile",
                     "those days lie outside the cluster's since and until, or have not been polled yet");
     return true;
@@ -37,19 +38,19 @@ static bool choose_span(const TaskContext *context, const Task *task, Span *span
 
 static bool compare_window(const TaskContext *context, Reconciliation *reconciliation, Answer *window,
                            GError **error) {
-    if (window->misses->len > 0)
+    if (window->bad_records->len > 0)
         return fail(error, ERROR_CONFLICT, "unreadable_record",
                     "a record cannot be read: %s. Fix or remove it at the source, and reconcile again",
-                    g_array_index(window->misses, Miss, 0).cause);
+                    g_array_index(window->bad_records, BadRecord, 0).cause);
     if (!duplicates_drop(context, window->jobs, error))
         return false;
     return reconciliation_add(reconciliation, (const OpenJob *)window->jobs->data, window->jobs->len, error);
 }
 
-static bool read_source(const TaskContext *context, const Task *task, Span span,
+static bool read_source(const TaskContext *context, const Task *task, TimeRange range,
                         Reconciliation *reconciliation, GError **error) {
-    Bell bell = BELL_INIT;
-    g_autoptr(RangeReader) reader = range_reader_new(context->source, span, true, &bell);
+    Wakeup wakeup = WAKEUP_INIT;
+    g_autoptr(RangeReader) reader = range_reader_new(context->source, range, true, &wakeup);
     while (!range_reader_is_done(reader)) {
         g_autoptr(Answer) window = NULL;
         if (*context->stop)
@@ -57,11 +58,11 @@ static bool read_source(const TaskContext *context, const Task *task, Span span,
         if (!range_reader_next(reader, &window, error))
             return false;
         if (!window)
-            bell_wait(&bell, REPORT_EVERY_MS);
+            wakeup_wait(&wakeup, REPORT_EVERY_MS);
         else if (!compare_window(context, reconciliation, window, error))
             return false;
-        if (!task_report(context->db, task, (span.to - range_reader_position(reader)) / SECONDS_PER_DAY,
-                         (span.to - span.from + 1) / SECONDS_PER_DAY, NULL, error))
+        if (!task_report(context->db, task, (range.to - range_reader_position(reader)) / SECONDS_PER_DAY,
+                         (range.to - range.from + 1) / SECONDS_PER_DAY, NULL, error))
             return false;
     }
     return true;
@@ -72,14 +73,14 @@ static json_t *reconcile(const TaskContext *context, const Task *task, GError **
         return fail_null(error, ERROR_CONFLICT, "no_source", "the cluster has no source to read");
     /* Without the rights to see every job, the source would seem to have lost some. */
     g_autoptr(Answer) probe =
-        source_ask(context->source, &(Question){ASK_PROBE}, (Bounds){context->stop}, error);
-    Span span;
-    if (!probe || !choose_span(context, task, &span, error))
+        source_query(context->source, &(SourceQuery){QUERY_PROBE}, (Bounds){context->stop}, error);
+    TimeRange range;
+    if (!probe || !choose_range(context, task, &range, error))
         return NULL;
-    ReconcileOptions options = {context->cluster->id, span.from, span.to,
+    ReconcileOptions options = {context->cluster->id, range.from, range.to,
                                 json_get_flag(task->parameters, "fix"), context->stop};
     g_autoptr(Reconciliation) reconciliation = reconciliation_new(context->db, options, error);
-    if (!reconciliation || !read_source(context, task, span, reconciliation, error))
+    if (!reconciliation || !read_source(context, task, range, reconciliation, error))
         return NULL;
     return reconciliation_finish(reconciliation, error);
 }

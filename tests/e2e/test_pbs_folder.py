@@ -174,16 +174,16 @@ def test_the_ledger_is_not_complete_past_a_line_that_cannot_be_read(start, folde
 
 
 def test_reconciling_finds_what_is_missing_changed_or_gone(start, folder):
-    end = time.time() - 30 * DAY_S
-    folder.add(line("E", 1, end) + line("E", 2, end) + line("E", 3, end), days_ago=30)
+    end = time.time() - 100 * DAY_S  # older than any sweep reads
+    folder.add(line("E", 1, end) + line("E", 2, end) + line("E", 3, end), days_ago=100)
     folder.add("")
     daemon = start()
     eventually(lambda: cluster(daemon)["runs"] == 3 and cluster(daemon)["complete_through"])
-    command = ("reconcile", "--from", date(40), "--to", date(0))
+    command = ("reconcile", "--from", date(110), "--to", date(0))
     assert "every one of them" in daemon.cli(*command).stdout
-    folder.log(30).unlink()
+    folder.log(100).unlink()
     folder.add(line("E", 1, end) + line("E", 2, end, cpus=6) + line("E", 4, end, cpus=7, account="chem"),
-               days_ago=29)
+               days_ago=99)
     daemon.restart().upload(Job(id=5, cpus=9, end=end), Job(id=6, end=end - 20 * DAY_S))
 
     def findings(*more):

@@ -14,7 +14,7 @@ static void add_run(Answer *answer, JobId id, int64_t end) {
 /* Reads all of time from a cluster whose job `id` ended at first_end + id * every_s. Checks that the windows
  * cover every second once. Returns their number. */
 static int read_all(int64_t jobs, int64_t first_end, int64_t every_s, int64_t *most_rows) {
-    Windows windows = windows_new((Span){1, NOW});
+    Windows windows = windows_new((TimeRange){1, NOW});
     g_autoptr(GArray) ids = windows_sample_ids();
     g_autoptr(Answer) sample = answer_new();
     for (guint i = 0; i < ids->len && g_array_index(ids, JobId, i) <= jobs; i++)
@@ -23,7 +23,7 @@ static int read_all(int64_t jobs, int64_t first_end, int64_t every_s, int64_t *m
     int count = 0;
     int64_t next_to = NOW, total = 0;
     *most_rows = 0;
-    for (Span window; windows_next(&windows, &window); count++) {
+    for (TimeRange window; windows_next(&windows, &window); count++) {
         cr_assert(window.to == next_to && window.from <= window.to);
         next_to = window.from - 1;
         int64_t rows = CLAMP((window.to - first_end) / every_s, 0, jobs) -
@@ -50,10 +50,10 @@ Test(windows, no_window_jumps_into_a_busy_past) {
 }
 
 Test(windows, a_burst_in_one_second_does_not_shorten_them) {
-    Windows windows = windows_new((Span){1, NOW});
-    windows_learn(&windows, (Span){NOW, NOW}, 10 * WINDOW_ROWS);
+    Windows windows = windows_new((TimeRange){1, NOW});
+    windows_learn(&windows, (TimeRange){NOW, NOW}, 10 * WINDOW_ROWS);
     cr_expect_eq(windows.length_s, FIRST_WINDOW_S);
-    windows_learn(&windows, (Span){1, 1000}, 10 * WINDOW_ROWS);
+    windows_learn(&windows, (TimeRange){1, 1000}, 10 * WINDOW_ROWS);
     cr_expect_eq(windows.length_s, 100);
     windows_clear(&windows);
 }
@@ -64,22 +64,22 @@ Test(canaries, the_nearest_with_the_fewest_runs_is_chosen) {
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         add_run(answer, 1, ends[i]);
     g_autoptr(GArray) canaries = g_array_new(FALSE, FALSE, sizeof(Canary));
-    canaries_add(canaries, (Span){1, 29}, answer);
-    canaries_add(canaries, (Span){30, 50}, answer);
-    canaries_add(canaries, (Span){60, 99}, answer);
-    Span empty = {30, 50};
-    cr_expect_eq(canaries_choose(canaries, empty, (Span){0, 99})->end, 70);
-    cr_expect_eq(canaries_choose(canaries, empty, (Span){0, 69})->end, 20);
-    cr_expect_null(canaries_choose(canaries, empty, (Span){21, 69}));
+    canaries_add(canaries, (TimeRange){1, 29}, answer);
+    canaries_add(canaries, (TimeRange){30, 50}, answer);
+    canaries_add(canaries, (TimeRange){60, 99}, answer);
+    TimeRange empty = {30, 50};
+    cr_expect_eq(canaries_choose(canaries, empty, (TimeRange){0, 99})->end, 70);
+    cr_expect_eq(canaries_choose(canaries, empty, (TimeRange){0, 69})->end, 20);
+    cr_expect_null(canaries_choose(canaries, empty, (TimeRange){21, 69}));
 }
 
 Test(canaries, only_an_answer_with_the_canary_verifies_a_window) {
     g_autoptr(Answer) answer = answer_new();
     g_autoptr(GError) error = NULL;
-    cr_expect_not(canary_verify(answer, (Span){30, 50}, &error));
+    cr_expect_not(canary_verify(answer, (TimeRange){30, 50}, &error));
     cr_expect(error_is(error, "false_answer"));
     add_run(answer, 1, 70);
     add_run(answer, 2, 50);
-    cr_expect(canary_verify(answer, (Span){30, 50}, NULL));
+    cr_expect(canary_verify(answer, (TimeRange){30, 50}, NULL));
     cr_expect(answer->jobs->len == 1 && answer_job(answer, 0)->run.job_id == 2);
 }
