@@ -2,7 +2,7 @@
 
 tests/data/upgrade/wrong-charges.sql is a dump of that ledger, and is never edited. It was sent FILES and the
 texts below. On the cluster "late", the opening balances came before the tariff."""
-from rig import BUILD, ROOT
+from rig import BUILD, ROOT, Job, sacct_text
 from rig.postgres import program
 from rig.process import run
 
@@ -40,6 +40,20 @@ COURSE = HEADER + row(5, "course", "class", 50, "course")
 LATE = HEADER + row(6, "late", "phys_cpu", 1000) + row(7, "late", "chem_cpu", 300)
 
 
+def resized(job, last_hour, cpus):
+    """A job of 80 CPUs that shrank after an hour. Later runs overwrite its second record."""
+    def at(hour):
+        return f"2026-03-01T0{hour}:00"
+
+    return sacct_text([Job("shrunk", id=job, cpus=80, state="RESIZING", start=at(0), end=at(1)),
+                       Job("shrunk", id=job, cpus=cpus, state="REQUEUED", start=at(0), submit=at(1),
+                           end=at(last_hour))])
+
+
+# Sent to "rig": job 8 only after it had run again, and job 9 before that too.
+RESIZED = [resized(8, 9, 80), resized(9, 2, 40), resized(9, 9, 80)]
+
+
 def test_wrong_charges_are_listed_and_change_only_when_an_admin_says(start_allotd, postgres):
     def totals(key):
         return {(item[key], item["resource"]): item["amount"]
@@ -69,7 +83,7 @@ def test_wrong_charges_are_listed_and_change_only_when_an_admin_says(start_allot
     before = totals("cluster")
     for name, cluster in FILES.items():
         send(cluster, (DATA / "jobs" / name).read_text())
-    for cluster, text in (("course", COURSE), *(("rig", text) for text in DAILY)):
+    for cluster, text in (("course", COURSE), *(("rig", text) for text in (*DAILY, RESIZED[0], RESIZED[2]))):
         send(cluster, text)
     assert totals("cluster") == {**before, ("pbs", "cpu"): str(10 + 6144)}
     assert {(item["cluster"], item["job"]) for item in daemon.items("/v1/changed")} == {
@@ -79,8 +93,11 @@ def test_wrong_charges_are_listed_and_change_only_when_an_admin_says(start_allot
         do("accept", "--hold=changed", "--cluster", cluster)
 
     send("elsewhere", MIXED)
-    assert doubts() == [("duplicate", 1, "100"), ("duplicate", 2, "30"), ("opening", 1, "1000"),
-                        ("opening", 1, "300"), ("past_limit", 1, "307200.017778"), ("twin", 1), ("twin", 1)]
+    assert doubts() == [("duplicate", 1, "100"), ("duplicate", 2, "30"), ("includes_waits", 1, "640"),
+                        ("opening", 1, "1000"), ("opening", 1, "300"), ("past_limit", 1, "307200.017778"),
+                        ("twin", 1), ("twin", 1)]
+    assert [(run["job"], run["hold"]) for run in daemon.items("/v1/runs", held=True)] == [
+        ("9", "includes_waits")]
     report = daemon.cli("audit").stdout
     assert "phys_cpu that are billed to phys count twice" in report and "chem count nowhere" in report
     assert f"allot refund {run_of(900)}" in report and "every charge and total is right" not in report
@@ -88,6 +105,7 @@ def test_wrong_charges_are_listed_and_change_only_when_an_admin_says(start_allot
     kept = daemon.cli("dismiss", 900, "--cluster=rig", "--reason=it really ran", "--json").json()
     assert kept["effects"] == [] and "past_limit" not in str(doubts())
     do("refund", run_of(900))
+    do("refund", run_of(8), "--share=0.5")
     do("refund", "--cluster=copy", "--duplicate-of=far")
     daemon.cli("refund", "--cluster=far", "--duplicate-of=copy", "--reason=both", status=1)
     do("refund", "--cluster=rig", "--duplicate-of=elsewhere")
@@ -99,7 +117,7 @@ def test_wrong_charges_are_listed_and_change_only_when_an_admin_says(start_allot
     assert doubts() == []
     assert totals("account") == {
         ("lab", "cpu"): str(11 + 8 + 16), ("lab", "gpu"): "4", ("twice", "cpu"): "30",
-        ("mixed", "cpu"): "101", ("cron", "cpu"): "3",
+        ("mixed", "cpu"): "101", ("cron", "cpu"): "3", ("shrunk", "cpu"): str(80 + 320 + 80 + 40),
         ("physics", "cpu"): str(1280 + 6144), ("physics", "gpu"): str(40 + 80),
         ("physics", "node"): "10", ("phys", "cpu"): "1000", ("chem", "cpu"): "300"}
     pools = [daemon.pool(account) for account in ("phys_cpu", "phys", "chem")]

@@ -830,36 +830,40 @@ physics	2	physics
 twice	3	twice
 mixed	4	mixed
 cron	5	cron
-class	6	class
-chem_cpu	7	chem_cpu
-phys_cpu	8	phys_cpu
-chem	9	chem
-phys	10	phys
+shrunk	6	shrunk
+class	7	class
+chem_cpu	8	chem_cpu
+phys_cpu	9	phys_cpu
+chem	10	chem
+phys	11	phys
 \.
 
 COPY public.accounts (id, name, version, former_version, state, parent, parent_source, merged_into, revision, title, contact, tags, outside_id) FROM stdin;
-1	lab	1798908113349159	0	open	\N	\N	\N	1	\N	\N	{}	\N
-2	physics	1798908113414767	0	open	\N	\N	\N	1	\N	\N	{}	\N
-3	twice	1798908113435314	0	open	\N	\N	\N	1	\N	\N	{}	\N
-4	mixed	1798908113456242	0	open	\N	\N	\N	1	\N	\N	{}	\N
-5	cron	1798908113579936	1798908113510880	open	\N	\N	\N	1	\N	\N	{}	\N
-6	class	1798908113619269	0	open	\N	\N	\N	1	\N	\N	{}	\N
-7	chem_cpu	1798908114243372	0	open	\N	\N	\N	1	\N	\N	{}	\N
-8	phys_cpu	1798908114243434	1798908113635646	open	\N	\N	\N	1	\N	\N	{}	\N
-9	chem	1798908114243442	0	open	\N	\N	\N	1	\N	\N	{}	\N
-10	phys	1798908114243448	0	open	\N	\N	\N	1	\N	\N	{}	\N
+1	lab	1798909488782710	0	open	\N	\N	\N	1	\N	\N	{}	\N
+2	physics	1798909488836595	0	open	\N	\N	\N	1	\N	\N	{}	\N
+3	twice	1798909488871735	0	open	\N	\N	\N	1	\N	\N	{}	\N
+4	mixed	1798909488886189	0	open	\N	\N	\N	1	\N	\N	{}	\N
+5	cron	1798909488988704	1798909488936374	open	\N	\N	\N	1	\N	\N	{}	\N
+6	shrunk	1798909489045496	0	open	\N	\N	\N	1	\N	\N	{}	\N
+7	class	1798909489099082	0	open	\N	\N	\N	1	\N	\N	{}	\N
+8	chem_cpu	1798909489717054	0	open	\N	\N	\N	1	\N	\N	{}	\N
+9	phys_cpu	1798909489717110	1798909489108880	open	\N	\N	\N	1	\N	\N	{}	\N
+10	chem	1798909489717118	0	open	\N	\N	\N	1	\N	\N	{}	\N
+11	phys	1798909489717124	0	open	\N	\N	\N	1	\N	\N	{}	\N
 \.
 
 COPY public.associations (user_id, cluster, slurm_account, account, is_default, qos, default_qos) FROM stdin;
 \.
 
 COPY public.changed_runs (job, other_job, key_time, submit_at, start_at, end_at, energy_j, cpu_used_s, mem_peak_kib, amount_1, amount_2, elapsed_s, limit_s, last_day, account, user_id, class, owner, shape, tariff, refund_share, local_origin, cluster, flags, marks, resource_1, resource_2, name, more_charges) FROM stdin;
+9	\N	1772326800	\N	1772323200	1772355600	\N	\N	\N	2304000000	\N	32400	86400	2026-03-01	6	1	4	11	14	0	\N	\N	1	0	0	1	\N	job	\N
 \.
 
 COPY public.classes (id, key) FROM stdin;
 1	
 2	workq
 3	R77
+4	sharednormal
 \.
 
 COPY public.cluster_alerts (cluster, kind, mark) FROM stdin;
@@ -1073,13 +1077,14 @@ COPY public.cluster_days (day, class, runs, cluster, resource, charged, refunded
 2026-03-01	1	2	2	1	108000000	0
 2026-03-01	1	2	3	1	108000000	0
 2026-03-02	1	3	1	1	5601600000	0
+2026-03-01	4	4	1	1	3024000000	0
 2026-03-01	1	1	7	1	180000000	0
 2026-03-01	1	2	8	1	4680000000	0
 \.
 
 COPY public.clusters (id, name, slurm_name, source, realm, timezone, until, tariff, resources, policy, has_default_prices, allows_set_default, runs, complete_from, complete_through, last_error, cursor, status) FROM stdin;
-1	rig	rig	push	\N	UTC	\N	0	{1,2}	[]	t	f	8	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
 2	far	far	push	\N	UTC	\N	0	{1,2}	[]	t	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
+1	rig	rig	push	\N	UTC	\N	0	{1,2}	[]	t	f	12	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
 3	copy	copy	push	\N	UTC	\N	0	{1,2}	[]	t	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
 4	pbs	pbs	push	\N	UTC	\N	0	{1,2}	[]	t	f	2	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
 5	nodes	nodes	push	\N	UTC	\N	1	{3}	[]	f	f	1	\N	\N	\N	{"from": 0, "gaps": [], "flaws": [], "swept": 0, "through": 0, "oldest_end": 0, "swept_deep": 0, "has_read_runs": false}	{}
@@ -1106,10 +1111,10 @@ COPY public.enforcement_steps (cluster, place, account, resource, user_id, accou
 \.
 
 COPY public.entries (id, at, undoes, token_id, user_id, account, resource, kind, reason, detail) FROM stdin;
-1	2027-01-02 16:41:52.799038+00	\N	\N	\N	\N	\N	token_created	\N	{"role": "admin", "token": 1}
-2	2027-01-02 16:41:53.552334+00	\N	1	\N	\N	\N	dismiss	as advised	{"hold": "twin", "cluster": "rig"}
-3	2027-01-02 16:41:53.670452+00	\N	1	\N	8	1	opening	cut-over	{"amount": "1000", "through": "2026-03-31"}
-4	2027-01-02 16:41:53.718379+00	\N	1	\N	9	1	opening	cut-over	{"amount": "0", "through": "2026-03-31"}
+1	2027-01-02 17:04:48.422219+00	\N	\N	\N	\N	\N	token_created	\N	{"role": "admin", "token": 1}
+2	2027-01-02 17:04:48.965282+00	\N	1	\N	\N	\N	dismiss	as advised	{"hold": "twin", "cluster": "rig"}
+3	2027-01-02 17:04:49.131201+00	\N	1	\N	9	1	opening	cut-over	{"amount": "1000", "through": "2026-03-31"}
+4	2027-01-02 17:04:49.172585+00	\N	1	\N	10	1	opening	cut-over	{"amount": "0", "through": "2026-03-31"}
 \.
 
 COPY public.events (id, uid, at, kind, account, resource, cluster, summary, message, detail) FROM stdin;
@@ -1125,7 +1130,7 @@ COPY public.held_runs (cluster, job, key_time, account, hold, reason) FROM stdin
 \.
 
 COPY public.ledger (is_only_row, timezone, identity, names_version) FROM stdin;
-t	UTC	7c85fb30-9dab-4a23-ae32-4482e415ecce	0
+t	UTC	5c8f3222-532c-40b7-98ed-f36900acbf32	0
 \.
 
 COPY public.manual_charges (entry, account, user_id, day, resource, amount) FROM stdin;
@@ -1138,15 +1143,15 @@ COPY public.members (account, user_id, role, cluster) FROM stdin;
 \.
 
 COPY public.migrations (version, applied_at, constraints) FROM stdin;
-1	2027-01-02 16:41:52.565713+00	{migrations_pkey,ledger_pkey,tariffs_pkey,tariffs_text_excl,clusters_pkey,clusters_name_key,resources_pkey,resources_name_key,accounts_pkey,accounts_name_key,account_names_pkey,users_pkey,users_name_key,classes_pkey,classes_key_excl,owners_pkey,owners_key_excl,shapes_pkey,shapes_key_excl,members_pkey,members_account_fkey,members_user_id_fkey,member_caps_pkey,member_caps_account_fkey,member_caps_user_id_fkey,member_caps_resource_fkey,associations_pkey,associations_user_id_fkey,associations_cluster_fkey,associations_account_fkey,runs_pkey,held_runs_pkey,changed_runs_pkey,run_history_pkey,open_runs_pkey,pools_pkey,pool_days_pkey,usage_days_pkey,pool_months_pkey,cluster_days_pkey,entries_pkey,grants_pkey,grant_revisions_pkey,grant_revisions_entry_key,transfers_pkey,transfers_received_key,transfers_source_fkey,transfers_received_fkey,openings_pkey,manual_charges_pkey,tokens_pkey,tokens_digest_key,tokens_user_id_fkey,tokens_cluster_fkey,replies_pkey,sessions_pkey,sessions_token_id_fkey,sessions_user_id_fkey,uids_pkey,uids_cluster_fkey,used_credentials_pkey,tasks_pkey,tasks_cluster_fkey,tasks_token_id_fkey,tasks_user_id_fkey,enforcement_pkey,enforcement_cluster_fkey,enforced_limits_pkey,enforced_limits_cluster_fkey,enforcement_steps_pkey,enforcement_steps_cluster_fkey,events_pkey,outbox_pkey,outbox_event_fkey,pool_alerts_pkey,cluster_alerts_pkey}
+1	2027-01-02 17:04:48.267914+00	{migrations_pkey,ledger_pkey,tariffs_pkey,tariffs_text_excl,clusters_pkey,clusters_name_key,resources_pkey,resources_name_key,accounts_pkey,accounts_name_key,account_names_pkey,users_pkey,users_name_key,classes_pkey,classes_key_excl,owners_pkey,owners_key_excl,shapes_pkey,shapes_key_excl,members_pkey,members_account_fkey,members_user_id_fkey,member_caps_pkey,member_caps_account_fkey,member_caps_user_id_fkey,member_caps_resource_fkey,associations_pkey,associations_user_id_fkey,associations_cluster_fkey,associations_account_fkey,runs_pkey,held_runs_pkey,changed_runs_pkey,run_history_pkey,open_runs_pkey,pools_pkey,pool_days_pkey,usage_days_pkey,pool_months_pkey,cluster_days_pkey,entries_pkey,grants_pkey,grant_revisions_pkey,grant_revisions_entry_key,transfers_pkey,transfers_received_key,transfers_source_fkey,transfers_received_fkey,openings_pkey,manual_charges_pkey,tokens_pkey,tokens_digest_key,tokens_user_id_fkey,tokens_cluster_fkey,replies_pkey,sessions_pkey,sessions_token_id_fkey,sessions_user_id_fkey,uids_pkey,uids_cluster_fkey,used_credentials_pkey,tasks_pkey,tasks_cluster_fkey,tasks_token_id_fkey,tasks_user_id_fkey,enforcement_pkey,enforcement_cluster_fkey,enforced_limits_pkey,enforced_limits_cluster_fkey,enforcement_steps_pkey,enforcement_steps_cluster_fkey,events_pkey,outbox_pkey,outbox_event_fkey,pool_alerts_pkey,cluster_alerts_pkey}
 \.
 
 COPY public.open_runs (cluster, job, key_time, digest, account, user_id, partition, start_at, seconds, count, cpus, mem_kib, gpus, resources, amounts) FROM stdin;
 \.
 
 COPY public.openings (account, resource, through, amount, entry) FROM stdin;
-8	1	2026-03-31	3600000000	3
-9	1	2026-03-31	0	4
+9	1	2026-03-31	3600000000	3
+10	1	2026-03-31	0	4
 \.
 
 COPY public.outbox (event, address, due_at, attempts, last_error) FROM stdin;
@@ -1163,9 +1168,10 @@ COPY public.owners (id, key) FROM stdin;
 8	copytwice
 9	rigmixed
 10	rigcron
-11	courseclass
-12	latechem_cpu
-13	latephys_cpu
+11	rigshrunk
+12	courseclass
+13	latechem_cpu
+14	latephys_cpu
 \.
 
 COPY public.pool_alerts (account, resource, threshold, whole, period_ends, forecast_granted, expires_on) FROM stdin;
@@ -1379,9 +1385,10 @@ COPY public.pool_days (account, day, runs, resource, charged, refunded) FROM std
 3	2026-03-01	4	1	216000000	0
 4	2026-03-01	2	1	363600000	0
 5	2026-03-02	1	1	3600000	0
-6	2026-03-01	1	1	180000000	0
-10	2026-03-01	1	1	3600000000	0
-9	2026-03-01	1	1	1080000000	0
+6	2026-03-01	4	1	3024000000	0
+7	2026-03-01	1	1	180000000	0
+11	2026-03-01	1	1	3600000000	0
+10	2026-03-01	1	1	1080000000	0
 \.
 
 COPY public.pool_months (account, day, runs, resource, charged, refunded) FROM stdin;
@@ -1398,9 +1405,10 @@ COPY public.pool_months (account, day, runs, resource, charged, refunded) FROM s
 3	2026-03-01	4	1	216000000	0
 4	2026-03-01	2	1	363600000	0
 5	2026-03-01	1	1	3600000	0
-6	2026-03-01	1	1	180000000	0
-10	2026-03-01	1	1	3600000000	0
-9	2026-03-01	1	1	1080000000	0
+6	2026-03-01	4	1	3024000000	0
+7	2026-03-01	1	1	180000000	0
+11	2026-03-01	1	1	3600000000	0
+10	2026-03-01	1	1	1080000000	0
 \.
 
 COPY public.pools (account, resource) FROM stdin;
@@ -1412,15 +1420,16 @@ COPY public.pools (account, resource) FROM stdin;
 4	1
 5	1
 6	1
-8	1
+7	1
 9	1
 10	1
+11	1
 \.
 
 COPY public.replies (key, fingerprint, at, status, etag, body) FROM stdin;
-6c82f4d0ddc0f6a1e97067bc38f3f58f62eecc42e00358ec1db51324a9581741	da1fe3aa28b2c08f6e93811992dd98b3fc0d907fac3614b1a84d778923b9a275	2027-01-02 16:41:53.552334+00	201	\N	{"entry":2,"runs":2,"dry_run":false,"effects":[]}\n
-bbd8f180a1086ae9d0c0362707b046b61dcde4a663dbd88b3c1c2ec17e04eaff	04e4bb15aad5b23e061f98c02cf17cf0c507bdc36bc22f83ff9713cf8430e21d	2027-01-02 16:41:53.670452+00	201	\N	{"entry":3,"account":"phys_cpu","resource":"cpu","amount":"1000","through":"2026-03-31","notices":[],"dry_run":false,"effects":[{"account":"phys_cpu","resource":"cpu","before":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"},"after":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"}}]}\n
-c06ac6162b7adc8deba2b56805cc77e4a8877e8a37e40ca7c9ada08bf5aa7fcb	d4dda243638f15d36835c7a3477c481a8edb4940ae832a385a3e54c851039066	2027-01-02 16:41:53.718379+00	201	\N	{"entry":4,"account":"chem","resource":"cpu","amount":"0","through":"2026-03-31","notices":[{"code":"new_account","detail":"\\"chem\\" is a new account"}],"dry_run":false,"effects":[{"account":"chem","resource":"cpu","before":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"},"after":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"}}]}\n
+28cbfce7ef60ecdaf09e4d5f0bee4bc5cda3f301163d7ece0ff9ab56ec6a7cc2	da1fe3aa28b2c08f6e93811992dd98b3fc0d907fac3614b1a84d778923b9a275	2027-01-02 17:04:48.965282+00	201	\N	{"entry":2,"runs":2,"dry_run":false,"effects":[]}\n
+ef1116c85caeac97507a2e8ac614d51e316ae7ef620a4c59bd1bc0ecc45ce7e7	04e4bb15aad5b23e061f98c02cf17cf0c507bdc36bc22f83ff9713cf8430e21d	2027-01-02 17:04:49.131201+00	201	\N	{"entry":3,"account":"phys_cpu","resource":"cpu","amount":"1000","through":"2026-03-31","notices":[],"dry_run":false,"effects":[{"account":"phys_cpu","resource":"cpu","before":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"},"after":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"}}]}\n
+03d037aae61c1e6a329f0a8b416834ef6389c0d28fe934ae736d341a3ded3696	d4dda243638f15d36835c7a3477c481a8edb4940ae832a385a3e54c851039066	2027-01-02 17:04:49.172585+00	201	\N	{"entry":4,"account":"chem","resource":"cpu","amount":"0","through":"2026-03-31","notices":[{"code":"new_account","detail":"\\"chem\\" is a new account"}],"dry_run":false,"effects":[{"account":"chem","resource":"cpu","before":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"},"after":{"granted":"0","used":"0","remaining":"0","available":"0","state":"unfunded"}}]}\n
 \.
 
 COPY public.resources (id, name, unit) FROM stdin;
@@ -1452,9 +1461,13 @@ COPY public.runs (job, other_job, key_time, submit_at, start_at, end_at, energy_
 55	\N	1772331007	\N	1772416807	1772417407	\N	\N	\N	3600000	\N	600	\N	2026-03-02	5	1	1	10	13	0	\N	2071091703	1	0	0	1	\N	\N	\N
 55	\N	1772417407	\N	1772503207	1772503807	\N	\N	\N	\N	\N	600	\N	2026-03-03	5	1	1	10	13	0	\N	-1705937844	1	0	20	\N	\N	\N	\N
 55	\N	1772503807	\N	1772589607	1772590207	\N	\N	\N	\N	\N	600	\N	2026-03-04	5	1	1	10	13	0	\N	-224082048	1	0	20	\N	\N	\N	\N
-5	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	180000000	\N	\N	3600	2026-03-01	6	1	1	11	14	3	\N	\N	7	0	0	1	\N	\N	\N
-6	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	3600000000	\N	\N	3600	2026-03-01	10	1	1	13	15	4	\N	\N	8	0	0	1	\N	\N	\N
-7	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	1080000000	\N	\N	3600	2026-03-01	9	1	1	12	16	4	\N	\N	8	0	0	1	\N	\N	\N
+8	\N	1772323140	\N	1772323200	1772326800	\N	\N	\N	288000000	\N	3600	86400	2026-03-01	6	1	4	11	15	0	\N	\N	1	0	0	1	\N	job	\N
+8	\N	1772326800	\N	1772323200	1772355600	\N	\N	\N	2304000000	\N	32400	86400	2026-03-01	6	1	4	11	14	0	\N	\N	1	0	0	1	\N	job	\N
+9	\N	1772323140	\N	1772323200	1772326800	\N	\N	\N	288000000	\N	3600	86400	2026-03-01	6	1	4	11	15	0	\N	\N	1	0	0	1	\N	job	\N
+9	\N	1772326800	\N	1772323200	1772330400	\N	\N	\N	144000000	\N	7200	86400	2026-03-01	6	1	4	11	16	0	\N	\N	1	0	0	1	\N	job	\N
+5	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	180000000	\N	\N	3600	2026-03-01	7	1	1	12	17	3	\N	\N	7	0	0	1	\N	\N	\N
+6	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	3600000000	\N	\N	3600	2026-03-01	11	1	1	14	18	4	\N	\N	8	0	0	1	\N	\N	\N
+7	\N	1772360001	\N	1772360002	1772363602	\N	\N	\N	1080000000	\N	\N	3600	2026-03-01	10	1	1	13	19	4	\N	\N	8	0	0	1	\N	\N	\N
 \.
 
 COPY public.sessions (digest, is_open, token_id, user_id, expires_at) FROM stdin;
@@ -1474,23 +1487,26 @@ COPY public.shapes (id, key) FROM stdin;
 11	COMPLETED10
 12	COMPLETED1000
 13	REQUEUED60
-14	COMPLETED500
-15	COMPLETED10000
-16	COMPLETED3000
+14	REQUEUED18010485760
+15	RESIZING18010485760
+16	REQUEUED14010485760
+17	COMPLETED500
+18	COMPLETED10000
+19	COMPLETED3000
 \.
 
 COPY public.tariffs (id, text, created_at) FROM stdin;
-1	resource node "node hours"\ncharge node = nodes * hours\n	2027-01-02 16:41:52.772994+00
-2	resource gpu "GPU hours"\ncharge gpu = gpu_sum({"a100": 4, "*": 1}) * hours\n	2027-01-02 16:41:52.781577+00
-3	resource cpu "h"\nfree when reservation != ""\ncharge cpu = cpus * hours\n	2027-01-02 16:41:52.787919+00
-4	resource cpu "h"\nbill to strip_suffix(account, "_cpu")\ncharge cpu = cpus * hours\n	2027-01-02 16:41:53.877152+00
+1	resource node "node hours"\ncharge node = nodes * hours\n	2027-01-02 17:04:48.408396+00
+2	resource gpu "GPU hours"\ncharge gpu = gpu_sum({"a100": 4, "*": 1}) * hours\n	2027-01-02 17:04:48.41218+00
+3	resource cpu "h"\nfree when reservation != ""\ncharge cpu = cpus * hours\n	2027-01-02 17:04:48.41411+00
+4	resource cpu "h"\nbill to strip_suffix(account, "_cpu")\ncharge cpu = cpus * hours\n	2027-01-02 17:04:49.329951+00
 \.
 
 COPY public.tasks (id, cluster, kind, parameters, token_id, user_id, state, is_cancel_asked, done, total, checkpoint, result, error, created_at, finished_at) FROM stdin;
 \.
 
 COPY public.tokens (id, digest, name, role, user_id, cluster, accounts, patterns, created_at, expires_at, revoked_at, last_used_at) FROM stdin;
-1	4a0ce55daea484cdd8674378f49591f91da1d34fbee651e490df16cc0585de28	admin	admin	\N	\N	\N	\N	2027-01-02 16:41:52.799038+00	\N	\N	2027-01-02 16:41:52.969434+00
+1	f6a50a39d3186fd66b17d38aab1014b417ab50efcc7fd0cc76fa6bcc087e5504	admin	admin	\N	\N	\N	\N	2027-01-02 17:04:48.422219+00	\N	\N	2027-01-02 17:04:48.547374+00
 \.
 
 COPY public.transfers (entry, source, received, day, amount) FROM stdin;
@@ -1709,9 +1725,10 @@ COPY public.usage_days (account, day, user_id, class, runs, cluster, resource, c
 3	2026-03-01	1	1	2	3	1	108000000	0
 4	2026-03-01	1	1	2	1	1	363600000	0
 5	2026-03-02	1	1	1	1	1	3600000	0
-6	2026-03-01	1	1	1	7	1	180000000	0
-9	2026-03-01	1	1	1	8	1	1080000000	0
-10	2026-03-01	1	1	1	8	1	3600000000	0
+6	2026-03-01	1	4	4	1	1	3024000000	0
+7	2026-03-01	1	1	1	7	1	180000000	0
+10	2026-03-01	1	1	1	8	1	1080000000	0
+11	2026-03-01	1	1	1	8	1	3600000000	0
 \.
 
 COPY public.used_credentials (digest, at) FROM stdin;
@@ -1721,9 +1738,9 @@ COPY public.users (id, name, email, erased_digest, erased_at) FROM stdin;
 1	ada	\N	\N	\N
 \.
 
-SELECT pg_catalog.setval('public.accounts_id_seq', 10, true);
+SELECT pg_catalog.setval('public.accounts_id_seq', 11, true);
 
-SELECT pg_catalog.setval('public.classes_id_seq', 3, true);
+SELECT pg_catalog.setval('public.classes_id_seq', 4, true);
 
 SELECT pg_catalog.setval('public.clusters_id_seq', 8, true);
 
@@ -1733,13 +1750,13 @@ SELECT pg_catalog.setval('public.events_id_seq', 1, false);
 
 SELECT pg_catalog.setval('public.grants_id_seq', 1, false);
 
-SELECT pg_catalog.setval('public.owners_id_seq', 13, true);
+SELECT pg_catalog.setval('public.owners_id_seq', 14, true);
 
 SELECT pg_catalog.setval('public.resources_id_seq', 3, true);
 
 SELECT pg_catalog.setval('public.run_history_step_seq', 2, true);
 
-SELECT pg_catalog.setval('public.shapes_id_seq', 16, true);
+SELECT pg_catalog.setval('public.shapes_id_seq', 19, true);
 
 SELECT pg_catalog.setval('public.tariffs_id_seq', 4, true);
 
