@@ -8,7 +8,7 @@ static const Column columns[] = {
     {"KIND", "kind"},
     {"WHAT", "summary"},
     {"UNDELIVERED", "undelivered", CELL_COUNT, .optional = true},
-    {"BECAUSE", "delivery_error", .optional = true},
+    {"DELIVERY ERROR", "delivery_error", .optional = true},
     {0},
 };
 

@@ -15,8 +15,7 @@ static bool run(Call *call, GError **error) {
     if (!reply)
         return false;
     if (!json_get_text(reply, "code"))
-        return fail(error, ERROR_UNAVAILABLE, "link_lost",
-                    "the answer that held the link was lost: try again");
+        return fail(error, ERROR_UNAVAILABLE, "link_lost", "the answer with the link was lost. Try again");
     g_autofree char *url =
         g_strconcat(client_url(call->client), "/#/login/", json_get_text(reply, "code"), NULL);
     json_object_set_new(reply, "url", json_text(url));
@@ -35,7 +34,6 @@ const Command login_command = {
     .summary = "Print a link that opens the dashboard as you",
     .details = "With an admin's or a reader's token, the link opens the centre's view.",
     .example = "allot login\nallot login --user user01",
-    .options = OPTIONS(
-        TEXT_OPTION("user", 'u', user, "With a token of the centre's: open this person's view", "NAME")),
+    .options = OPTIONS(TEXT_OPTION("user", 'u', user, "With a staff token: open this person's view", "NAME")),
     .run = run,
 };

@@ -145,7 +145,7 @@ static json_t *body_of(const char *cluster, const Run *job, int64_t job_count) {
         g_string_append_printf(list, ",billing=%" PRId64, job->billing);
     if (tres)
         g_string_append_printf(list, ",%s", tres);
-    return json_pack(
+    json_t *body = json_pack(
         "{so so so so so so so sI sI so so so sI}", "cluster", json_text(cluster), "account",
         json_text(job->account), "user", json_text(user), "group", json_text(job->group), "partition",
         json_text(job->partition), "qos", json_text(job->qos), "reservation", json_text(job->reservation),
@@ -153,6 +153,9 @@ static json_t *body_of(const char *cluster, const Run *job, int64_t job_count) {
         json_amount(amount_scale(job->mem_kib, AMOUNT_ONE, KIB_PER_GIB)), "tres", json_text(list->str),
         "limit_hours", json_amount(amount_scale(job->limit_s, AMOUNT_ONE, SECONDS_PER_HOUR)), "count",
         (json_int_t)job_count);
+    if (job->pbs_resources)
+        json_object_set_new(body, "pbs_resources", json_text(job->pbs_resources));
+    return body;
 }
 
 /* The account that Slurm would take. A token that belongs to no person has none. */
@@ -328,7 +331,7 @@ static void print_quote(const json_t *quote, const json_t *components, bool is_a
     putchar('\n');
     if (table_print(charge_columns, json_object_get(quote, "charges")))
         putchar('\n');
-    else if (is_allowed)
+    else if (is_allowed && json_array_size(json_object_get(quote, "warnings")) == 0)
         print_line("It costs nothing.");
     print_each("Assumed", quote, "assumed");
     print_each("Warning", quote, "warnings");

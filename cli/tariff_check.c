@@ -37,7 +37,7 @@ const Command tariff_check_command = {
     .name = "tariff check",
     .arguments = "FILE",
     .summary = "Check a tariff file, with no daemon",
-    .details = "Whether the cluster tracks each TRES that the tariff reads is checked later, by allotd.",
+    .details = "allotd checks later that the cluster tracks each TRES that the tariff reads.",
     .example = "allot tariff check /etc/allot/rorqual.tariff",
     .run = run,
 };

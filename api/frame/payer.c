@@ -6,30 +6,30 @@
 #include "sql/api/awards.sql.h"
 #include "sql/api/quotes.sql.h"
 
-static Terms *present_terms(Request *request, const char *cluster, const char *stamp) {
-    g_autoptr(Terms) known = terms_recall(request->service->terms, cluster);
+static ClusterRules *current_rules(Request *request, const char *cluster, const char *stamp) {
+    g_autoptr(ClusterRules) known = cluster_rules_cached(request->service->rules, cluster);
     return known && g_str_equal(known->stamp, stamp)
                ? g_steal_pointer(&known)
-               : terms_load(request->service->terms, request->db, cluster, NULL);
+               : cluster_rules_load(request->service->rules, request->db, cluster, NULL);
 }
 
-static char *payer_on(Pricer *pricer, const char *cluster, const Terms *terms, const char *account) {
-    g_autofree char *own = name_out_of_realm(account, terms->realm);
+static char *payer_on(Pricer *pricer, const char *cluster, const ClusterRules *rules, const char *account) {
+    g_autofree char *own = name_out_of_realm(account, rules->realm);
     Run job = run_blank();
     job.cluster = cluster;
     job.account = own;
     const char *payer = pricer_account(pricer, &job);
-    return payer ? name_in_realm(payer, terms->realm) : NULL;
+    return payer ? name_in_realm(payer, rules->realm) : NULL;
 }
 
 GPtrArray *payers_of(Request *request, const char *account) {
-    g_autoptr(DbRows) clusters = db_query(request->db, NULL, sql_stamps_of_terms);
+    g_autoptr(DbRows) clusters = db_query(request->db, NULL, sql_cluster_rules_stamps);
     GPtrArray *payers = clusters ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (int row = 0; clusters && row < db_count(clusters); row++) {
         const char *cluster = db_text(clusters, row, 1);
-        g_autoptr(Terms) terms = present_terms(request, cluster, db_text(clusters, row, 0));
-        g_autoptr(Pricer) pricer = terms ? pricer_new(terms->tariff, request->service->zone) : NULL;
-        char *payer = terms ? payer_on(pricer, cluster, terms, account) : NULL;
+        g_autoptr(ClusterRules) rules = current_rules(request, cluster, db_text(clusters, row, 0));
+        g_autoptr(Pricer) pricer = rules ? pricer_new(rules->tariff, request->service->zone) : NULL;
+        char *payer = rules ? payer_on(pricer, cluster, rules, account) : NULL;
         if (payer)
             g_ptr_array_add(payers, payer);
     }
@@ -53,11 +53,12 @@ static bool is_same_name(const char *a, const char *b) {
 
 /* The other account that pays for all jobs of this name, or NULL. It must pay for its own name too: a tariff
  * that adds a suffix changes every name, including those of the accounts that do pay. */
-static char *other_payer(Pricer *pricer, const char *cluster, const Terms *terms, const char *account) {
-    g_autofree char *payer = payer_on(pricer, cluster, terms, account);
+static char *other_payer(Pricer *pricer, const char *cluster, const ClusterRules *rules,
+                         const char *account) {
+    g_autofree char *payer = payer_on(pricer, cluster, rules, account);
     if (!payer || is_same_name(payer, account))
         return NULL;
-    g_autofree char *next = payer_on(pricer, cluster, terms, payer);
+    g_autofree char *next = payer_on(pricer, cluster, rules, payer);
     return next && is_same_name(next, payer) ? g_steal_pointer(&payer) : NULL;
 }
 
@@ -67,15 +68,16 @@ static bool find_other_payers(Request *request, const DbRows *pools, GPtrArray *
     g_autoptr(DbRows) clusters = db_query(request->db, error, sql_charging_clusters);
     for (int c = 0; clusters && c < db_count(clusters); c++) {
         const char *cluster = db_text(clusters, c, CLUSTER_NAME);
-        g_autoptr(Terms) terms = terms_load(request->service->terms, request->db, cluster, error);
-        if (!terms)
+        g_autoptr(ClusterRules) rules =
+            cluster_rules_load(request->service->rules, request->db, cluster, error);
+        if (!rules)
             return false;
-        g_autoptr(Pricer) pricer = pricer_new(terms->tariff, request->service->zone);
+        g_autoptr(Pricer) pricer = pricer_new(rules->tariff, request->service->zone);
         for (int p = 0; p < db_count(pools); p++) {
             if (db_id(pools, p, POOL_RESOURCE) != db_id(clusters, c, CLUSTER_RESOURCE) ||
                 g_strcmp0(payers->pdata[p], "") == 0)
                 continue;
-            char *payer = other_payer(pricer, cluster, terms, db_text(pools, p, POOL_ACCOUNT));
+            char *payer = other_payer(pricer, cluster, rules, db_text(pools, p, POOL_ACCOUNT));
             g_free(payers->pdata[p]);
             payers->pdata[p] = payer ? payer : g_strdup("");
         }

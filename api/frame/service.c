@@ -22,7 +22,7 @@ static bool read_ledger(Service *service, GError **error) {
 Service *service_new(const ApiOptions *options, GError **error) {
     Service *service = g_new0(Service, 1);
     service->options = *options;
-    service->terms = terms_cache_new();
+    service->rules = rules_cache_new();
     service->pool = db_pool_new(options->database, options->database_connections, options->statement_seconds,
                                 options->database_wait_seconds);
     service->bulk_pool =
@@ -39,7 +39,7 @@ void service_free(Service *service) {
     db_pool_free(service->pool);
     db_pool_free(service->bulk_pool);
     account_cache_free(service->accounts);
-    terms_cache_free(service->terms);
+    rules_cache_free(service->rules);
     g_clear_pointer(&service->zone, g_time_zone_unref);
     g_free(service->cursor_key);
     g_free(service->public_id);

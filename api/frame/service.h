@@ -1,8 +1,8 @@
 /* What all requests share. Any thread may use it. */
 #pragma once
 
+#include "api/frame/cluster_rules.h"
 #include "api/options.h"
-#include "api/routes/quote_terms.h"
 #include "lib/db/pool.h"
 #include "lib/ledger/pools/account_state.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     DbPool *pool, *bulk_pool;
     GTimeZone *zone; /* the ledger's */
     AccountCache *accounts;
-    TermsCache *terms;
+    RulesCache *rules;
     char *cursor_key;
     char *public_id;         /* tells this ledger from others, and is no secret */
     atomic_bool is_stopping; /* long work should give up */

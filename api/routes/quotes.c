@@ -1,13 +1,125 @@
-/* What a job would cost, and whether it would be let in. */
-#include "api/routes/quote_job.h"
-#include "api/routes/quote_terms.h"
+/* What a job would cost, and whether it is allowed. */
+#include "api/frame/cluster_rules.h"
+#include "api/routes/handler.h"
 #include "lib/base/text.h"
 #include "lib/ledger/pools/caps.h"
 #include "lib/policy/verdict.h"
 #include "lib/pricing/quote.h"
+#include "lib/records/spelling.h"
+#include "lib/records/tres.h"
 #include "sql/api/quotes.sql.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+enum {
+    COUNT_MAX = 1000 * 1000 * 1000,
+    LIMIT_HOURS_MAX = 100 * 8766,
+};
+
+static const Field quote_fields[] = {
+    {"cluster", FIELD_NAME, FIELD_REQUIRED},
+    {"account", FIELD_NAME, FIELD_REQUIRED | FIELD_NULLABLE},
+    {"user", FIELD_NAME, FIELD_NULLABLE},
+    {"group", FIELD_NAME, FIELD_NULLABLE},
+    {"partition", FIELD_NAME, FIELD_REQUIRED | FIELD_NULLABLE},
+    {"qos", FIELD_NAME, FIELD_NULLABLE},
+    {"reservation", FIELD_NAME, FIELD_NULLABLE},
+    {"nodes", FIELD_INTEGER, FIELD_REQUIRED, .least = 1, .most = COUNT_MAX},
+    {"cpus", FIELD_INTEGER, FIELD_REQUIRED, .least = 1, .most = COUNT_MAX},
+    {"mem_gib", FIELD_AMOUNT, FIELD_REQUIRED | FIELD_NULLABLE},
+    {"gpus", FIELD_ANY, FIELD_NULLABLE},
+    {"tres", FIELD_TEXT, FIELD_NULLABLE},
+    {"pbs_resources", FIELD_TEXT, FIELD_NULLABLE, .most = 12000},
+    {"limit_hours", FIELD_AMOUNT, FIELD_REQUIRED | FIELD_POSITIVE},
+    {"count", FIELD_INTEGER, .least = 1, .most = COUNT_MAX},
+    {0},
+};
+
+/* `type` is "" for any. */
+static bool add_gpus(GString *list, const char *type, int64_t count) {
+    g_string_append_printf(list, ",gres/gpu%s%s=%" PRId64, *type ? ":" : "", type, count);
+    return count >= 0 && count <= COUNT_MAX && !strpbrk(type, ",=:");
+}
+
+/* "2", "h100" or "h100:2". */
+static bool add_gpus_spelled(GString *list, char *text) {
+    int64_t count = 1;
+    char *colon = strrchr(text, ':');
+    if (!colon)
+        return count_parse(text, &count) ? add_gpus(list, "", count)
+                                         : g_ascii_isalnum(*text) && add_gpus(list, text, 1);
+    *colon = '\0';
+    return count_parse(colon + 1, &count) && add_gpus(list, text, count);
+}
+
+static bool list_gpus(json_t *gpus, GString *list) {
+    if (!gpus || json_is_null(gpus))
+        return true;
+    if (json_is_integer(gpus))
+        return add_gpus(list, "", json_integer_value(gpus));
+    if (json_is_string(gpus)) {
+        g_auto(GStrv) items = g_strsplit(json_string_value(gpus), ",", TRES_ITEMS_MAX);
+        for (char **item = items; *item; item++)
+            if (!add_gpus_spelled(list, *item))
+                return false;
+        return *items;
+    }
+    const char *type;
+    json_t *count;
+    json_object_foreach (gpus, type, count)
+        if (!json_is_integer(count) || !add_gpus(list, type, json_integer_value(count)))
+            return false;
+    return json_is_object(gpus);
+}
+
+static void free_string(void *string) {
+    g_string_free(string, TRUE);
+}
+
+static bool read_tres(Request *request, Run *job, GError **error) {
+    g_autoptr(GString) list = g_string_new(field_text(request->body, "tres"));
+    if (!list_gpus(json_object_get(request->body, "gpus"), list))
+        return fail(error, ERROR_INVALID, "bad_field",
+                    "gpus must be a count, or counts by type such as \"h100:2\" or {\"h100\": 2}");
+    if (!tres_read(list->str, job, request_keep(request, g_string_new(NULL), free_string), error))
+        return false;
+    return (job->cpus == RUN_ABSENT && job->nodes == RUN_ABSENT && job->mem_kib == RUN_ABSENT) ||
+           fail(error, ERROR_INVALID, "bad_field",
+                "tres cannot give cpu, node or mem: each has a field of its own");
+}
+
+/* The field times `factor`, to the nearest; RUN_ABSENT for null. */
+static bool read_scaled(const json_t *body, const char *name, int64_t factor, int most, int64_t *value,
+                        GError **error) {
+    Amount amount = field_amount(body, name, -1);
+    if (amount > most * AMOUNT_ONE)
+        return fail(error, ERROR_INVALID, "bad_field", "%s must be at most %d", name, most);
+    *value = amount < 0 ? RUN_ABSENT : (int64_t)amount_scale(amount, factor, AMOUNT_ONE);
+    return true;
+}
+
+/* All but its account and user. Its text lasts as long as the request. */
+static bool read_job(Request *request, Run *job, GError **error) {
+    const json_t *body = request->body;
+    *job = run_blank();
+    if (!read_tres(request, job, error) ||
+        !read_scaled(body, "mem_gib", KIB_PER_GIB, COUNT_MAX, &job->mem_kib, error) ||
+        !read_scaled(body, "limit_hours", SECONDS_PER_HOUR, LIMIT_HOURS_MAX, &job->limit_s, error))
+        return false;
+    /* Six decimals of a GiB can miss by a KiB the whole MiB that Slurm counts in. */
+    if (job->mem_kib > 1 && (job->mem_kib + 1) % 1024 <= 2)
+        job->mem_kib = (job->mem_kib + 1) / 1024 * 1024;
+    job->nodes = field_integer(body, "nodes", 1);
+    job->cpus = field_integer(body, "cpus", 1);
+    job->cluster = field_text(body, "cluster");
+    job->group = field_text(body, "group");
+    job->partition = field_text(body, "partition") ? field_text(body, "partition") : "";
+    job->pbs_resources = field_text(body, "pbs_resources");
+    job->qos = field_text(body, "qos");
+    job->reservation = field_text(body, "reservation");
+    return true;
+}
 
 enum {
     COLUMN_STAMP,
@@ -30,56 +142,58 @@ enum {
 typedef struct {
     Request *request;
     Run job;
-    const Terms *terms;
+    const ClusterRules *rules;
     Pricer *pricer;
     const char *payer; /* as the ledger names it; NULL where the job names nobody to bill */
     const DbRows *facts;
-    const AccountState *account; /* NULL where the ledger has not met the payer */
+    const AccountState *account; /* NULL if the payer is not in the ledger */
     const GArray *caps;          /* the user's, or NULL */
     Quote *quote;
 } Quoting;
 
 /* A name may come as the cluster or as the ledger spells it. */
 static const char *outside_realm(const Quoting *quoting, const char *name) {
-    return name ? request_keep(quoting->request, name_out_of_realm(name, quoting->terms->realm), g_free)
+    return name ? request_keep(quoting->request, name_out_of_realm(name, quoting->rules->realm), g_free)
                 : NULL;
 }
 
 static const char *inside_realm(const Quoting *quoting, const char *name) {
-    return name ? request_keep(quoting->request, name_in_realm(name, quoting->terms->realm), g_free) : NULL;
+    return name ? request_keep(quoting->request, name_in_realm(name, quoting->rules->realm), g_free) : NULL;
 }
 
-/* Takes `terms`, which may be NULL. */
-static bool read_facts(Quoting *quoting, Terms *terms, GError **error) {
+/* Takes `rules`, which may be NULL. */
+static bool read_facts(Quoting *quoting, ClusterRules *rules, GError **error) {
     Request *request = quoting->request;
     const Caller *caller = &request->caller;
     Run *job = &quoting->job;
-    quoting->terms = request_keep(request, terms, terms_unref);
-    if (!terms)
+    quoting->rules = request_keep(request, rules, cluster_rules_unref);
+    if (!rules)
         return false;
     job->account = outside_realm(quoting, field_text(request->body, "account"));
     job->user = outside_realm(quoting, caller->user ? caller->user : field_text(request->body, "user"));
-    quoting->pricer = request_keep(request, pricer_new(terms->tariff, request->service->zone), pricer_free);
+    quoting->pricer = request_keep(request, pricer_new(rules->tariff, request->service->zone), pricer_free);
     quoting->payer = inside_realm(quoting, pricer_account(quoting->pricer, job));
     DbRows *facts = db_query(request->db, error, sql_quote_facts, DB_TEXT(job->cluster),
                              DB_TEXT(request_folded(request, quoting->payer)),
                              DB_TEXT(caller->user ? caller->user : inside_realm(quoting, job->user)),
                              DB_TEXT(caller->patterns), DB_ID(caller->actor.user),
-                             DB_BOOL(tariff_reads_open_jobs(terms->tariff)), DB_TEXT(job->account));
+                             DB_BOOL(tariff_reads_open_jobs(rules->tariff)), DB_TEXT(job->account));
     quoting->facts = request_keep(request, facts, db_rows_free);
     return facts;
 }
 
-/* The tariff says whom to look up, so the remembered one is tried: the look-up tells if it holds. */
-static bool read_terms_and_facts(Quoting *quoting, GError **error) {
-    TermsCache *cache = quoting->request->service->terms;
-    Terms *known = terms_recall(cache, quoting->job.cluster);
+/* The tariff says which account to look up. Try the cached tariff: the look-up tells whether it is current.
+ */
+static bool read_rules_and_facts(Quoting *quoting, GError **error) {
+    RulesCache *cache = quoting->request->service->rules;
+    ClusterRules *known = cluster_rules_cached(cache, quoting->job.cluster);
     if (known && !read_facts(quoting, known, error))
         return false;
     if (known && db_count(quoting->facts) &&
         g_str_equal(known->stamp, db_text(quoting->facts, 0, COLUMN_STAMP)))
         return true;
-    return read_facts(quoting, terms_load(cache, quoting->request->db, quoting->job.cluster, error), error) &&
+    return read_facts(quoting, cluster_rules_load(cache, quoting->request->db, quoting->job.cluster, error),
+                      error) &&
            (db_count(quoting->facts) || not_found(error, "cluster"));
 }
 
@@ -118,7 +232,7 @@ static Balance balance_of(const Quoting *quoting, const char *resource) {
 
 static Quote *price(const Quoting *quoting, const Run *job) {
     const DbRows *rows = quoting->facts;
-    const Tariff *tariff = quoting->terms->tariff;
+    const Tariff *tariff = quoting->rules->tariff;
     g_autofree OpenJobs *open = g_new(OpenJobs, (size_t)db_count(rows));
     for (int row = 0; row < db_count(rows); row++)
         open[row] = (OpenJobs){db_text(rows, row, COLUMN_PARTITION), db_bool(rows, row, COLUMN_IS_RUNNING),
@@ -143,11 +257,11 @@ static Quote *price_with_defaults(const Quoting *quoting) {
         return quote;
     job.qos = "normal";
     Quote *guessed = price(quoting, &job);
-    quote_add_reason(guessed, false, 0, "the price depends on the QOS, which is taken to be \"%s\"", job.qos);
+    quote_add_reason(guessed, false, 0, "the price depends on the QOS. This quote assumes \"%s\"", job.qos);
     return guessed->hold ? quote : guessed;
 }
 
-/* Takes the verdict, and says whether it had anything to say. */
+/* Takes the verdict, and returns whether it stops the job. */
 static bool add_verdict(Quote *quote, Verdict given) {
     g_auto(Verdict) verdict = given;
     if (verdict.cause)
@@ -176,7 +290,7 @@ static void judge_cap(const Quoting *quoting, const Policy *policy, PolicyCase f
 /* A policy stops an account once its pool is spent, and never a job for what it may yet spend. */
 static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
     const Balance *balance = facts.balance;
-    Policy policy = policy_for(quoting->terms->policy, facts.account, facts.resource);
+    Policy policy = policy_for(quoting->rules->policy, facts.account, facts.resource);
     if (add_verdict(quoting->quote, policy_judge_pool(&policy, &facts))) {
         if (policy.ask && *policy.ask)
             quote_add_reason(quoting->quote, false, 0, "To ask for more: %s", policy.ask);
@@ -219,6 +333,12 @@ static json_t *judge_charges(const Quoting *quoting) {
         };
         json_array_append_new(charges, object_of(members, G_N_ELEMENTS(members)));
     }
+    for (const char **resource = quoting->quote->left_out; quoting->payer && *resource; resource++) {
+        Balance balance = balance_of(quoting, *resource);
+        facts.resource = *resource;
+        facts.balance = &balance;
+        judge_pool(quoting, facts, 0);
+    }
     return charges;
 }
 
@@ -232,7 +352,7 @@ static json_t *messages(const Quote *quote, bool refuses) {
 
 static json_t *create_quote(Request *request, GError **error) {
     Quoting quoting = {.request = request};
-    if (!quote_job_read(request, &quoting.job, error) || !read_terms_and_facts(&quoting, error) ||
+    if (!read_job(request, &quoting.job, error) || !read_rules_and_facts(&quoting, error) ||
         !check_access(&quoting, error) || !read_account(&quoting, error))
         return NULL;
     quoting.payer = quoting.account ? quoting.account->name : quoting.payer;

@@ -35,23 +35,23 @@ enum {
 struct Client {
     ClientSettings settings;
     CURL *curl;
-    MungeChallenge challenge; /* once it has been believed */
+    MungeChallenge challenge; /* once its sender is verified */
 };
 
-/* One attempt at a request. */
+/* A request, and the result of its latest attempt. */
 typedef struct {
     Client *client;
     const HttpRequest *request;
     const char *body, *idempotency_key;
     GString *reply;
-    bool downloaded; /* some of the reply has gone out, so it cannot be asked for again */
+    bool downloaded; /* part of the reply is printed, so the request cannot be repeated */
     CURLcode result;
     long status;
     char failure[CURL_ERROR_SIZE];
     MungeChallenge challenge;
     GError *refusal;  /* why no credential can be sent, or no more of the reply taken */
     GError *stranger; /* see transport_set */
-} Exchange;
+} Transfer;
 
 Client *client_new(void) {
     return g_new0(Client, 1);
@@ -76,7 +76,7 @@ static bool prepare(Client *client, GError **error) {
     if (!client_settings_load(&client->settings, error))
         return false;
     client->curl = curl_easy_init();
-    return client->curl || fail(error, ERROR_INTERNAL, "internal", "libcurl would not start");
+    return client->curl || fail(error, ERROR_INTERNAL, "internal", "cannot start libcurl");
 }
 
 /* The line after the last of these is the reply itself. */
@@ -84,35 +84,35 @@ static bool begins_with_progress(const char *text) {
     return g_str_has_prefix(text, "{\"done\":") || g_str_has_prefix(text, "{\"bytes_read\":");
 }
 
-static void take_progress(Exchange *exchange) {
-    GString *text = exchange->reply;
+static void take_progress(Transfer *transfer) {
+    GString *text = transfer->reply;
     for (const char *end; begins_with_progress(text->str) && (end = strchr(text->str, '\n'));) {
         g_autoptr(json_t) progress = json_loadb(text->str, (size_t)(end - text->str), 0, NULL);
-        exchange->request->on_progress(progress);
+        transfer->request->on_progress(progress);
         g_string_erase(text, 0, end + 1 - text->str);
     }
 }
 
 static size_t receive(char *bytes, size_t size, size_t count, void *data) {
-    Exchange *exchange = data;
-    curl_easy_getinfo(exchange->client->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
-    if (exchange->request->download && exchange->status / 100 == 2) {
-        exchange->downloaded = true;
-        return fwrite(bytes, size, count, exchange->request->download);
+    Transfer *transfer = data;
+    curl_easy_getinfo(transfer->client->curl, CURLINFO_RESPONSE_CODE, &transfer->status);
+    if (transfer->request->download && transfer->status / 100 == 2) {
+        transfer->downloaded = true;
+        return fwrite(bytes, size, count, transfer->request->download);
     }
-    if (exchange->reply->len + count >= REPLY_BYTES_MAX) {
-        if (!exchange->refusal)
-            error_set(&exchange->refusal, ERROR_TOO_LARGE, "reply_too_large",
+    if (transfer->reply->len + count >= REPLY_BYTES_MAX) {
+        if (!transfer->refusal)
+            error_set(&transfer->refusal, ERROR_TOO_LARGE, "reply_too_large",
                       "the reply has %d MiB or more: ask for less, or for --csv", REPLY_BYTES_MAX >> 20);
         return 0;
     }
-    g_string_append_len(exchange->reply, bytes, (gssize)count);
-    if (exchange->request->on_progress)
-        take_progress(exchange);
+    g_string_append_len(transfer->reply, bytes, (gssize)count);
+    if (transfer->request->on_progress)
+        take_progress(transfer);
     return count;
 }
 
-/* libcurl's own reader takes an error for the end, and allotd would then take the part for the whole. */
+/* libcurl's own reader treats an error as the end of the file, so allotd would accept an incomplete file. */
 static size_t read_upload(char *bytes, size_t size, size_t count, void *file) {
     size_t length = fread(bytes, size, count, file);
     return ferror(file) ? CURL_READFUNC_ABORT : length;
@@ -124,43 +124,43 @@ static struct curl_slist *add_header(struct curl_slist *headers, const char *sta
 }
 
 /* Says who is calling. It runs for each attempt, so a credential may be good for one use only. */
-static struct curl_slist *sign_in(Exchange *exchange) {
-    const Client *client = exchange->client;
-    const HttpRequest *request = exchange->request;
+static struct curl_slist *sign_in(Transfer *transfer) {
+    const Client *client = transfer->client;
+    const HttpRequest *request = transfer->request;
     if (!*client->challenge.ledger)
         return add_header(NULL, "Authorization: Bearer ", client->settings.token);
     g_autofree char *credential = munge_credential(&client->settings, &client->challenge, request->method,
-                                                   request->target->str, exchange->body, &exchange->refusal);
+                                                   request->target->str, transfer->body, &transfer->refusal);
     return add_header(NULL, "Authorization: Munge ", credential);
 }
 
 /* With no token, allotd's first refusal says what to make MUNGE credentials for. */
-static bool take_challenge(Exchange *exchange) {
-    Client *client = exchange->client;
-    if (client->settings.token || *client->challenge.ledger || !*exchange->challenge.ledger ||
-        exchange->request->upload ||
-        !munge_check_challenger(client->curl, &client->settings, &exchange->challenge, &exchange->refusal))
+static bool take_challenge(Transfer *transfer) {
+    Client *client = transfer->client;
+    if (client->settings.token || *client->challenge.ledger || !*transfer->challenge.ledger ||
+        transfer->request->upload ||
+        !munge_check_challenger(client->curl, &client->settings, &transfer->challenge, &transfer->refusal))
         return false;
-    client->challenge = exchange->challenge;
+    client->challenge = transfer->challenge;
     return true;
 }
 
-static struct curl_slist *headers_of(Exchange *exchange) {
-    const HttpRequest *request = exchange->request;
+static struct curl_slist *headers_of(Transfer *transfer) {
+    const HttpRequest *request = transfer->request;
     const char *upload_type = request->content_type ? request->content_type : "application/octet-stream";
-    struct curl_slist *headers = sign_in(exchange);
+    struct curl_slist *headers = sign_in(transfer);
     headers = add_header(headers, "Content-Type: ",
                          request->upload ? upload_type
                          : request->body ? "application/json"
                                          : "");
-    headers = add_header(headers, "Idempotency-Key: ", exchange->idempotency_key);
+    headers = add_header(headers, "Idempotency-Key: ", transfer->idempotency_key);
     return add_header(headers, "", request->header);
 }
 
-static void set_method(CURL *curl, const Exchange *exchange) {
-    const HttpRequest *request = exchange->request;
+static void set_method(CURL *curl, const Transfer *transfer) {
+    const HttpRequest *request = transfer->request;
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    /* Where a connection that it has used before gives no answer, libcurl sends any request again, unasked.
+    /* libcurl repeats any request by itself if a reused connection gives no answer.
      */
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)(strcmp(request->method, "GET") != 0));
     if (request->upload) {
@@ -168,7 +168,7 @@ static void set_method(CURL *curl, const Exchange *exchange) {
         curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_upload);
         curl_easy_setopt(curl, CURLOPT_READDATA, request->upload);
     } else if (strcmp(request->method, "GET") != 0) {
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, exchange->body ? exchange->body : "");
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, transfer->body ? transfer->body : "");
     } else {
         curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
         curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)READ_SILENCE_MAX_S);
@@ -177,65 +177,65 @@ static void set_method(CURL *curl, const Exchange *exchange) {
 
 static size_t read_header(char *line, size_t size, size_t count, void *data) {
     static const char preview[] = "Allot-Preview:";
-    Exchange *exchange = data;
-    char **wanted = exchange->request->preview;
+    Transfer *transfer = data;
+    char **wanted = transfer->request->preview;
     if (wanted && count > strlen(preview) && g_ascii_strncasecmp(line, preview, strlen(preview)) == 0) {
         g_free(*wanted);
         *wanted = g_strchomp(g_strndup(line, count));
     }
-    return munge_read_header(line, size, count, &exchange->challenge);
+    return munge_read_header(line, size, count, &transfer->challenge);
 }
 
-/* Gives whether to send it again, signed. */
-static bool attempt(Exchange *exchange) {
-    CURL *curl = exchange->client->curl;
-    g_autofree char *url = g_strconcat(client_url(exchange->client), exchange->request->target->str, NULL);
-    struct curl_slist *headers = headers_of(exchange);
-    g_string_truncate(exchange->reply, 0);
+/* Returns whether to send it again with a MUNGE credential. */
+static bool attempt(Transfer *transfer) {
+    CURL *curl = transfer->client->curl;
+    g_autofree char *url = g_strconcat(client_url(transfer->client), transfer->request->target->str, NULL);
+    struct curl_slist *headers = headers_of(transfer);
+    g_string_truncate(transfer->reply, 0);
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, read_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->failure);
-    transport_set(curl, &exchange->client->settings, &exchange->stranger);
-    set_method(curl, exchange);
-    exchange->result = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
-    if (exchange->result == CURLE_COULDNT_CONNECT && !exchange->refusal)
-        exchange->refusal = g_steal_pointer(&exchange->stranger);
-    g_clear_error(&exchange->stranger);
-    bool is_challenged = take_challenge(exchange);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->failure);
+    transport_set(curl, &transfer->client->settings, &transfer->stranger);
+    set_method(curl, transfer);
+    transfer->result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
+    if (transfer->result == CURLE_COULDNT_CONNECT && !transfer->refusal)
+        transfer->refusal = g_steal_pointer(&transfer->stranger);
+    g_clear_error(&transfer->stranger);
+    bool is_challenged = take_challenge(transfer);
     curl_easy_reset(curl);
     curl_slist_free_all(headers);
     return is_challenged;
 }
 
-static bool answer_was_lost(const Exchange *exchange) {
-    CURLcode result = exchange->result;
+static bool answer_was_lost(const Transfer *transfer) {
+    CURLcode result = transfer->result;
     return result == CURLE_GOT_NOTHING || result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR ||
-           result == CURLE_PARTIAL_FILE || exchange->status == 502 || exchange->status == 504;
+           result == CURLE_PARTIAL_FILE || transfer->status == 502 || transfer->status == 504;
 }
 
-static bool is_repeatable(const Exchange *exchange) {
-    const char *method = exchange->request->method;
-    return !exchange->request->upload && !exchange->downloaded &&
-           (exchange->idempotency_key || strcmp(method, "GET") == 0 || strcmp(method, "PUT") == 0);
+static bool is_repeatable(const Transfer *transfer) {
+    const char *method = transfer->request->method;
+    return !transfer->request->upload && !transfer->downloaded &&
+           (transfer->idempotency_key || strcmp(method, "GET") == 0 || strcmp(method, "PUT") == 0);
 }
 
-/* Gives whether any attempt may have reached allotd unanswered. */
-static bool persist(Exchange *exchange) {
+/* Returns whether allotd may have received an attempt whose answer was lost. */
+static bool send_with_retries(Transfer *transfer) {
     bool lost = false;
     for (int tried = 0; tried < ATTEMPTS_MAX; tried++) {
         if (tried > 0)
             g_usleep((gulong)FIRST_PAUSE_MS * 1000 << tried);
-        if (attempt(exchange))
-            attempt(exchange);
-        lost = lost || answer_was_lost(exchange);
-        bool again = answer_was_lost(exchange) || exchange->status == 429 || exchange->status == 503 ||
-                     (lost && exchange->result == CURLE_COULDNT_CONNECT);
-        if (!again || exchange->refusal || !is_repeatable(exchange))
+        if (attempt(transfer))
+            attempt(transfer);
+        lost = lost || answer_was_lost(transfer);
+        bool again = answer_was_lost(transfer) || transfer->status == 429 || transfer->status == 503 ||
+                     (lost && transfer->result == CURLE_COULDNT_CONNECT);
+        if (!again || transfer->refusal || !is_repeatable(transfer))
             break;
     }
     return lost;
@@ -263,7 +263,7 @@ static ErrorKind kind_of(long status) {
     return status / 100 == 4 ? ERROR_INVALID : ERROR_INTERNAL;
 }
 
-/* A refusal may only mean that the caller is not whom they think. */
+/* The cause of a refusal may be that the caller is signed in as someone else. */
 static char *advice_on_sign_in(const Client *client, long status) {
     if (status == 401)
         return g_strdup("\nSet ALLOT_TOKEN, or token in ~/.config/allot/client.conf.");
@@ -273,54 +273,54 @@ static char *advice_on_sign_in(const Client *client, long status) {
     return g_strdup("");
 }
 
-static json_t *read_reply(const Exchange *exchange, GError **error) {
-    const GString *text = exchange->reply;
+static json_t *read_reply(const Transfer *transfer, GError **error) {
+    const GString *text = transfer->reply;
     g_autoptr(json_t) reply =
-        text->len || !exchange->request->download ? json_loadb(text->str, text->len, 0, NULL) : json_null();
+        text->len || !transfer->request->download ? json_loadb(text->str, text->len, 0, NULL) : json_null();
     /* After lines of progress, only the last line can say that it failed. */
-    const json_t *late_status = exchange->request->on_progress ? json_object_get(reply, "status") : NULL;
-    long status = late_status ? (long)json_integer_value(late_status) : exchange->status;
+    const json_t *late_status = transfer->request->on_progress ? json_object_get(reply, "status") : NULL;
+    long status = late_status ? (long)json_integer_value(late_status) : transfer->status;
     if (status / 100 == 2 && reply)
         return g_steal_pointer(&reply);
     const char *code = json_get_text(reply, "code"), *detail = json_get_text(reply, "detail");
     if (!code || !detail)
         return fail_null(error, status >= 500 ? kind_of(status) : ERROR_INTERNAL, "bad_reply",
-                         "%s answered with status %ld, and not as allotd does; check ALLOT_URL",
-                         client_url(exchange->client), status);
-    if (status == 401 && !exchange->client->settings.token && !*exchange->challenge.ledger)
-        detail = "you have no token, and this allotd signs nobody in by MUNGE (its munge setting)";
-    g_autofree char *advice = advice_on_sign_in(exchange->client, status);
+                         "%s answered with status %ld, and does not seem to be allotd. Check ALLOT_URL",
+                         client_url(transfer->client), status);
+    if (status == 401 && !transfer->client->settings.token && !*transfer->challenge.ledger)
+        detail = "you have no token, and sign-in by MUNGE is off in this allotd (its munge setting)";
+    g_autofree char *advice = advice_on_sign_in(transfer->client, status);
     return fail_null(error, kind_of(status), g_intern_string(code), "%s%s", detail, advice);
 }
 
-static json_t *explain_failure(const Exchange *exchange, bool lost, GError **error) {
-    const HttpRequest *request = exchange->request;
+static json_t *explain_failure(const Transfer *transfer, bool lost, GError **error) {
+    const HttpRequest *request = transfer->request;
     if (request->download && ferror(request->download))
         return fail_null(error, ERROR_INTERNAL, "output", "cannot write the output");
     if (request->upload && ferror(request->upload))
         return fail_null(error, ERROR_INVALID, "unreadable", "cannot read the file to its end");
-    const char *advice = "Check that it is running, and that ALLOT_URL gives its address.";
+    const char *advice = "Check that allotd is running, and that ALLOT_URL is its address.";
     if (lost && strcmp(request->method, "GET") != 0)
-        advice = "The change may have been made: look before you repeat it.";
-    else if (exchange->downloaded)
+        advice = "The change may have been made. Check that before you repeat it.";
+    else if (transfer->downloaded)
         advice = "The output is incomplete.";
-    else if (exchange->result == CURLE_PEER_FAILED_VERIFICATION)
-        advice = "Use the name in its certificate, and give that certificate's authority as ca_file in "
-                 "client.conf.";
-    else if (lost && g_str_has_prefix(client_url(exchange->client), "http://"))
-        advice = "If it has TLS, give its https:// address as ALLOT_URL, or as url in client.conf.";
+    else if (transfer->result == CURLE_PEER_FAILED_VERIFICATION)
+        advice = "Use the host name from allotd's certificate, and set ca_file in client.conf to the "
+                 "certificate's authority.";
+    else if (lost && g_str_has_prefix(client_url(transfer->client), "http://"))
+        advice = "If allotd uses TLS, give its https:// address as ALLOT_URL, or as url in client.conf.";
     return fail_null(error, ERROR_UNAVAILABLE, "unreachable", "no answer from allotd at %s: %s\n%s",
-                     client_url(exchange->client),
-                     *exchange->failure ? exchange->failure : curl_easy_strerror(exchange->result), advice);
+                     client_url(transfer->client),
+                     *transfer->failure ? transfer->failure : curl_easy_strerror(transfer->result), advice);
 }
 
-/* libcurl 8 hangs up when a write is refused, and then nobody can be asked who had answered. */
+/* libcurl 8 closes the connection when a write is refused, and its owner can then not be verified. */
 static void fetch_challenge(Client *client) {
     g_autoptr(GString) target = g_string_new("/v1/clusters");
     g_autoptr(GString) reply = g_string_new(NULL);
-    Exchange exchange = {.client = client, .request = &(HttpRequest){"GET", target}, .reply = reply};
-    attempt(&exchange);
-    g_clear_error(&exchange.refusal);
+    Transfer transfer = {.client = client, .request = &(HttpRequest){"GET", target}, .reply = reply};
+    attempt(&transfer);
+    g_clear_error(&transfer.refusal);
 }
 
 json_t *client_request(Client *client, const HttpRequest *request, GError **error) {
@@ -333,15 +333,15 @@ json_t *client_request(Client *client, const HttpRequest *request, GError **erro
     g_autofree char *key =
         strcmp(request->method, "POST") == 0 && !request->upload ? g_uuid_string_random() : NULL;
     g_autoptr(GString) reply = g_string_new(NULL);
-    Exchange exchange = {
+    Transfer transfer = {
         .client = client, .request = request, .body = body, .idempotency_key = key, .reply = reply};
-    bool lost = persist(&exchange);
-    if (exchange.refusal) {
-        g_propagate_error(error, exchange.refusal);
+    bool lost = send_with_retries(&transfer);
+    if (transfer.refusal) {
+        g_propagate_error(error, transfer.refusal);
         return NULL;
     }
-    return exchange.result == CURLE_OK ? read_reply(&exchange, error)
-                                       : explain_failure(&exchange, lost, error);
+    return transfer.result == CURLE_OK ? read_reply(&transfer, error)
+                                       : explain_failure(&transfer, lost, error);
 }
 
 json_t *client_get(Client *client, const GString *target, GError **error) {

@@ -1,4 +1,4 @@
-/* allotd's HTTP API. A problem document comes back as a GError with the problem's code and words. */
+/* allotd's HTTP API. A problem document comes back as a GError with the problem's code and message. */
 #pragma once
 
 #include "lib/base/json.h"
@@ -32,7 +32,7 @@ typedef struct {
 } HttpRequest;
 
 /* Gives the reply's JSON, or JSON's null where there is none. A POST of JSON carries an Idempotency-Key.
- * It, a GET and a PUT are sent again when the answer is lost or says to wait. */
+ * It, a GET and a PUT are sent again when the answer is lost or says to retry. */
 json_t *client_request(Client *client, const HttpRequest *request, GError **error);
 
 json_t *client_get(Client *client, const GString *target, GError **error);

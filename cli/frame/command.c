@@ -47,7 +47,8 @@ static GArray *options_of(const Command *command, Call *call, gboolean *wants_ve
         FLAG_OPTION("json", 0, call->json, "Print JSON, for programs"),
         {"version", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, wants_version},
     };
-    const GOptionEntry csv = FLAG_OPTION("csv", 0, call->csv, "Print all of it as CSV, for spreadsheets");
+    const GOptionEntry csv =
+        FLAG_OPTION("csv", 0, call->csv, "Print the whole list as CSV, for spreadsheets");
     GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     for (const GOptionEntry *option = command->options; option && option->long_name; option++)
         g_array_append_vals(options, option, 1);
@@ -58,7 +59,7 @@ static GArray *options_of(const Command *command, Call *call, gboolean *wants_ve
     return g_array_append_vals(options, common, G_N_ELEMENTS(common));
 }
 
-/* The known option that the first unknown one is most likely a slip for, or NULL. */
+/* The known option that the first unknown one is most likely a typo of, or NULL. */
 static const char *option_meant(const GOptionEntry *options, char **argv) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (; options->long_name; options++)
@@ -83,7 +84,7 @@ static const GOptionEntry *option_with_value(const GOptionEntry *options, const 
 }
 
 /* A copy in which Slurm's way of writing "-N2", which GOption lacks, has become "--nodes=2". */
-static char **spell_out(const GOptionEntry *options, char **given) {
+static char **expand_short_options(const GOptionEntry *options, char **given) {
     char **words = g_strdupv(given);
     for (char **word = words + 1; *word && !g_str_equal(*word, "--"); word++) {
         const GOptionEntry *option = option_with_value(options, *word);
@@ -137,15 +138,17 @@ static bool take_arguments(const Command *command, Call *call, char **arguments,
     while (least < most && names[least][0] != '[')
         least++;
     if (call->argument_count > most && !g_str_has_suffix(usage, "..."))
-        return fail(error, ERROR_INVALID, "usage", "did not expect \"%s\"; see %s --help", arguments[most],
-                    g_get_prgname());
+        return fail(error, ERROR_INVALID, "usage", "unexpected argument \"%s\"; see %s --help",
+                    arguments[most], g_get_prgname());
     if (call->argument_count < least)
         return fail(error, ERROR_INVALID, "usage", "needs %s. For example:\n%s", command->arguments,
                     command->example);
     return true;
 }
 
-static bool flush_output(GError **error) {
+static bool run_command(const Command *command, Call *call, char **arguments, GError **error) {
+    if (!take_arguments(command, call, arguments, error) || !command->run(call, error))
+        return false;
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail(error, ERROR_INTERNAL, "output", "cannot write the output: %s", g_strerror(errno));
     return true;
@@ -160,14 +163,13 @@ static int execute(const Command *command, const char *program, char **words) {
     gboolean wants_version = FALSE;
     g_autoptr(GArray) options = options_of(command, &call, &wants_version);
     const GOptionEntry *entries = &g_array_index(options, GOptionEntry, 0);
-    g_auto(GStrv) left = spell_out(entries, words);
+    g_auto(GStrv) left = expand_short_options(entries, words);
     g_autoptr(GError) error = NULL;
     bool ok = parse_options(command, entries, &left, &error);
     G_GNUC_UNUSED g_autofree char *reason = call.reason;
     if (ok && wants_version)
         return print_version();
-    if (ok && take_arguments(command, &call, left + 1, &error) && command->run(&call, &error) &&
-        flush_output(&error))
+    if (ok && run_command(command, &call, left + 1, &error))
         return (int)call.status;
     name_missing_option(entries, &error);
     print_lines(stderr, "  ", "%s: %s", program, error->message);
@@ -178,7 +180,7 @@ int command_main(const Command *command, int argc, char **argv) {
     return argc > 0 ? execute(command, command->name, argv) : STATUS_BAD_INPUT;
 }
 
-/* Those whose name begins with `prefix`. Gives how many. */
+/* Those whose name begins with `prefix`. Returns how many. */
 static int list_commands(FILE *stream, const Command *const *commands, const char *prefix) {
     int count = 0;
     for (; *commands; commands++) {
@@ -270,7 +272,7 @@ char *cluster_guess(Call *call, const char *named, const char *likely, GError **
         if (json_array_size(clusters) == 1 || (likely && g_ascii_strcasecmp(name, likely) == 0))
             return g_strdup(name);
     }
-    return fail_null(error, ERROR_INVALID, "missing_option", "say which cluster with --cluster");
+    return fail_null(error, ERROR_INVALID, "missing_option", "name the cluster with --cluster");
 }
 
 char *cluster_choose(Call *call, const char *named, GError **error) {

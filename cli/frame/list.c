@@ -58,7 +58,9 @@ bool document_print(Call *call, const GString *target, void (*print)(const json_
     if (call->csv)
         return print_csv(call, target, error);
     g_autoptr(json_t) reply = client_get(call->client, target, error);
-    if (reply)
-        (call->json ? print_json : print)(reply);
+    if (reply && call->json)
+        print_json(reply);
+    else if (reply)
+        print(reply);
     return reply;
 }

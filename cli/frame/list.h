@@ -11,7 +11,7 @@ typedef struct {
     int most;               /* 0 for all. A command that sets it offers --limit. */
     ItemVisitor visit;      /* also sees each item, or NULL */
     void *data;
-    const char *account; /* that it is narrowed to, or NULL. An unknown one is an error, not an empty list. */
+    const char *account; /* the filter, or NULL. An unknown account is an error, not an empty list. */
 } Listing;
 
 bool list_print(Call *call, const GString *target, const Listing *listing, GError **error);

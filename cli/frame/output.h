@@ -1,4 +1,4 @@
-/* Output for people and programs. Whatever passes through here cannot drive the terminal. */
+/* Output for people and programs. Control characters are replaced, so text cannot drive the terminal. */
 #pragma once
 
 #include "lib/base/json.h"

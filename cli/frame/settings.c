@@ -51,13 +51,13 @@ static bool check(ClientSettings *settings, GError **error) {
                                  g_strcmp0(variable("ALLOT_PRIVATE_NETWORK"), "1") != 0;
     if (settings->is_token_exposed && !url_is_loopback(settings->url))
         return fail(error, ERROR_INVALID, "bad_setting",
-                    "your token would go to %s in the clear: use https://, or set ALLOT_PRIVATE_NETWORK=1 if "
-                    "nobody else can listen on the way",
+                    "your token would go to %s unencrypted. Use https://, or set ALLOT_PRIVATE_NETWORK=1 if "
+                    "you trust the network",
                     settings->url);
     for (const char *at = settings->token ? g_strstrip(settings->token) : ""; *at; at++)
         if (!g_ascii_isgraph(*at))
             return fail(error, ERROR_INVALID, "bad_setting",
-                        "the token must be one word of plain characters");
+                        "the token has a space or a special character. Copy it again");
     return true;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     char *token;           /* or NULL */
     char *ca_file;         /* or NULL, for the system's authorities */
     char *munge_socket;    /* or NULL, for the one that slurm.conf names */
-    bool is_token_exposed; /* it goes in the clear, and nobody has vouched for the way */
+    bool is_token_exposed; /* it is sent unencrypted, and the network is not marked as private */
 } ClientSettings;
 
 /* ALLOT_URL and ALLOT_TOKEN come first, then the first file that exists of $ALLOT_CONFIG,

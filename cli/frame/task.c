@@ -14,7 +14,7 @@ static bool is_in_state(const json_t *task, const char *state) {
 static void show_progress(const char *id, const json_t *task) {
     g_autofree char *done = cell_at(task, "done", CELL_COUNT);
     g_autofree char *total = cell_at(task, "total", CELL_COUNT);
-    print_progress("Task %s is %s: %s of %s. It goes on if you press Ctrl-C.", id,
+    print_progress("Task %s is %s: %s of %s. Ctrl-C does not stop the task.", id,
                    json_get_text(task, "state"), done ? done : "0", total ? total : "?");
 }
 
@@ -54,7 +54,7 @@ json_t *task_follow(Call *call, json_t *task, GError **error) {
         return fail_null(error, ERROR_INTERNAL, "bad_reply", "allotd's answer names no task");
     g_autoptr(json_t) last = await_end(call, id, task, error);
     if (!last)
-        g_prefix_error(error, "lost sight of task %s, which may still finish: ", id);
+        g_prefix_error(error, "cannot get the state of task %s, which may still finish: ", id);
     if (!last || is_in_state(last, "done"))
         return g_steal_pointer(&last);
     if (is_in_state(last, "cancelled"))

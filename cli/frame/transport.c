@@ -21,7 +21,7 @@ enum {
     CONNECT_TIMEOUT_S = 10,
 };
 
-/* /proc/net/tcp has the same, but takes longer to read than all the rest of a command. Where there is no such
+/* /proc/net/tcp has the same, but is slow to read. Where there is no such
  * connection, the kernel answers with the listener that would take it. */
 static bool find_socket(struct inet_diag_req_v2 which, struct inet_diag_msg *found) {
     struct {
@@ -84,7 +84,7 @@ static bool peer_is_stranger(int connection) {
     struct inet_diag_req_v2 which;
     struct inet_diag_msg found;
     if (!describe_far_end(connection, &which) || !find_socket(which, &found))
-        return false; /* it is closed already, or the administrator forwards it or forbids the question */
+        return false; /* it is closed already, or the administrator forwards it or forbids the query */
     /* Until it is accepted a connection has no inode, and some kernels call it root's: ask for its listener.
      */
     which.id.idiag_dport = 0;
@@ -95,16 +95,15 @@ static bool check_listener(int connection, GError **stranger) {
     if (!peer_is_stranger(connection))
         return true;
     g_clear_error(stranger);
-    return fail(
-        stranger, ERROR_UNAUTHENTICATED, "unproven_daemon",
-        "another user listens at allotd's address, so it gets no token: check that allotd is running. If "
-        "that user runs it, use https:// or set ALLOT_PRIVATE_NETWORK=1");
+    return fail(stranger, ERROR_UNAUTHENTICATED, "unproven_daemon",
+                "another user listens at allotd's address, so your token was not sent. Check that allotd is "
+                "running. If that user runs allotd, use https:// or set ALLOT_PRIVATE_NETWORK=1");
 }
 
 /* libcurl calls connect again, which reports the success of one that did not block. Its own way to take a
  * connected socket, CURL_SOCKOPT_ALREADY_CONNECTED, fails in 7.88. */
-static curl_socket_t connect_with_care(void *stranger, G_GNUC_UNUSED curlsocktype purpose,
-                                       struct curl_sockaddr *to) {
+static curl_socket_t connect_and_verify(void *stranger, G_GNUC_UNUSED curlsocktype purpose,
+                                        struct curl_sockaddr *to) {
     int connection = socket(to->family, to->socktype | SOCK_CLOEXEC | SOCK_NONBLOCK, to->protocol);
     if (connection < 0)
         return CURL_SOCKET_BAD;
@@ -124,7 +123,7 @@ void transport_set(CURL *curl, const ClientSettings *settings, GError **stranger
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     /* Under HTTP/2, which a proxy in front of allotd may offer, a lost answer has other error codes. */
     curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    /* What https_proxy says for itself is not allotd's word, though it would reach the header function. */
+    /* The proxy's own headers must not be read as allotd's. */
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     if (settings->ca_file) {
@@ -135,7 +134,7 @@ void transport_set(CURL *curl, const ClientSettings *settings, GError **stranger
     if (g_str_has_prefix(settings->url, "http://"))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (settings->is_token_exposed) {
-        curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, connect_with_care);
+        curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, connect_and_verify);
         curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, stranger);
     }
 }
@@ -154,8 +153,7 @@ size_t munge_read_header(char *line, size_t size, size_t count, void *data) {
     return size * count;
 }
 
-/* Could another listener name Slurm's uid, or the true allotd's,
- * it would get credentials with which to act as whoever called. */
+/* A false listener that named Slurm's uid, or allotd's, would get credentials to act as the caller. */
 bool munge_check_challenger(CURL *curl, const ClientSettings *settings, const MungeChallenge *challenge,
                             GError **error) {
     curl_socket_t connection = CURL_SOCKET_BAD;
@@ -164,7 +162,7 @@ bool munge_check_challenger(CURL *curl, const ClientSettings *settings, const Mu
         return true;
     return fail(
         error, ERROR_UNAUTHENTICATED, "unproven_daemon",
-        "nothing proves that %s is allotd, so it gets no MUNGE credential: use an https:// address, or set "
+        "cannot verify that %s is allotd, so no MUNGE credential was sent. Use an https:// address, or set "
         "ALLOT_TOKEN",
         settings->url);
 }
@@ -177,7 +175,7 @@ static char *encode(munge_ctx_t context, const char *socket, uid_t reader, const
         munge_encode(&credential, context, payload, (int)strlen(payload)) != EMUNGE_SUCCESS)
         return fail_null(
             error, ERROR_UNAUTHENTICATED, "no_munge",
-            "MUNGE cannot say who you are here: %s\nRun this on one of the cluster's hosts, or set "
+            "cannot sign in with MUNGE on this host: %s\nRun this on one of the cluster's hosts, or set "
             "ALLOT_TOKEN.",
             munge_ctx_strerror(context));
     return credential;

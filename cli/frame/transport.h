@@ -7,7 +7,7 @@
 
 #include <curl/curl.h>
 
-/* A token goes in the clear to no other user's listener. Where one is passed over, `*stranger` says so. */
+/* An unencrypted token is never sent to another user's listener. `*stranger` is set if one was skipped. */
 void transport_set(CURL *curl, const ClientSettings *settings, GError **stranger);
 
 /* What allotd asks for in WWW-Authenticate. */
@@ -19,7 +19,7 @@ typedef struct {
 /* For CURLOPT_HEADERFUNCTION, whose data is a MungeChallenge. */
 size_t munge_read_header(char *line, size_t size, size_t count, void *data);
 
-/* Whether to believe the challenge that `curl` has just received. */
+/* Whether to trust the challenge that `curl` has just received. */
 bool munge_check_challenger(CURL *curl, const ClientSettings *settings, const MungeChallenge *challenge,
                             GError **error);
 

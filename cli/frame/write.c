@@ -31,7 +31,7 @@ bool body_set_instant(json_t *body, const char *key, const char *text, GError **
     g_autoptr(GTimeZone) local = g_time_zone_new_local();
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(whole, local);
     if (!time)
-        return fail(error, ERROR_INVALID, "bad_time", "\"%s\" is no time, such as 2026-03-03T08:00", text);
+        return fail(error, ERROR_INVALID, "bad_time", "\"%s\" is not a time such as 2026-03-03T08:00", text);
     json_object_set_new(body, key, json_instant(g_date_time_to_unix(time)));
     return true;
 }
@@ -92,10 +92,10 @@ EntryWords entry_words(const Call *call, const json_t *reply) {
     return words;
 }
 
-gboolean confirm_is_waived;
+gboolean confirm_is_skipped;
 
 bool confirm_is_due(const Call *call) {
-    return !confirm_is_waived && !call->dry_run && !call->json && isatty(STDIN_FILENO);
+    return !confirm_is_skipped && !call->dry_run && !call->json && isatty(STDIN_FILENO);
 }
 
 bool confirm_ask(GError **error) {
@@ -106,10 +106,10 @@ bool confirm_ask(GError **error) {
            fail(error, ERROR_CONFLICT, "declined", "nothing was changed");
 }
 
-bool confirm_final(const Call *call, const char *deed, GError **error) {
+bool confirm_final(const Call *call, const char *action, GError **error) {
     if (!confirm_is_due(call))
         return true;
-    print_line("%s cannot be undone.", deed);
+    print_line("%s cannot be undone.", action);
     return confirm_ask(error);
 }
 

@@ -6,7 +6,7 @@
 /* Sends `body` (or NULL) with --reason put into it, as a dry run where that was asked for. */
 json_t *write_send(Call *call, const char *method, const GString *target, json_t *body, GError **error);
 
-/* The same, refused if what it changes is no longer at `revision`. 0 stands for any. */
+/* The same, refused if what it changes is no longer at `revision`. 0 means any. */
 json_t *write_send_at(Call *call, const char *method, const GString *target, json_t *body,
                       json_int_t revision, GError **error);
 
@@ -35,16 +35,16 @@ typedef struct {
 EntryWords entry_words(const Call *call, const json_t *reply);
 
 /* A command asks first only at a terminal, so that a script never waits. Add this row to its options. */
-extern gboolean confirm_is_waived;
-#define CONFIRM_OPTION FLAG_OPTION("yes", 'y', confirm_is_waived, "Do not ask first")
+extern gboolean confirm_is_skipped;
+#define CONFIRM_OPTION FLAG_OPTION("yes", 'y', confirm_is_skipped, "Do not ask first")
 
 bool confirm_is_due(const Call *call);
 
 /* Fails as "declined" unless the answer is yes. */
 bool confirm_ask(GError **error);
 
-/* Where it is due, warns that a deed such as "Erasing ada" cannot be undone, and asks. */
-bool confirm_final(const Call *call, const char *deed, GError **error);
+/* If a question is due, warns that an action such as "Erasing ada" cannot be undone, and asks. */
+bool confirm_final(const Call *call, const char *action, GError **error);
 
 /* Prints a reply's `notices` on standard error, and gives how many. */
 size_t notices_print(const json_t *reply);

@@ -25,6 +25,9 @@ static const struct {
     {"procs", "^" COUNT "$", "8", PBS_PROCS},
     {"ngpus", "^" COUNT "$", "2", PBS_NGPUS},
     {"gpus", "^" COUNT "$", "2", PBS_GPUS},
+    {"ngpu", "^" COUNT "$", "2", PBS_NGPU},
+    {"gpu", ".", "2", PBS_GPU},
+    {"gpu_model", "^[\\w.-]+$", "h100", PBS_GPU_MODEL},
     {"gpu_type", "^[\\w.-]+$", "h100", PBS_GPU_TYPE},
     {"mem", "^" SIZE "$", "16gb", PBS_MEM},
     {"pmem", "^" SIZE "$", "2gb", PBS_PMEM},
@@ -32,32 +35,24 @@ static const struct {
 
 static bool take_resource(JobScript *script, GHashTable *resources, char *item, GError **error) {
     /* A resource with no value is a switch, such as wd. */
-    char *value = strchrnul(item, '=');
-    if (*value)
-        *value++ = '\0';
-    JobRequest *request = &script->components[0].request;
-    int64_t seconds;
-    if (g_str_equal(item, "place")) {
-        request->is_exclusive = strstr(value, "excl");
-        return true;
-    }
+    char *equals = strchr(item, '=');
+    const char *value = equals ? equals + 1 : "True";
+    if (equals)
+        *equals = '\0';
     if (g_str_equal(item, "walltime")) {
+        int64_t seconds;
         if (!script_clock_parse(value, &seconds))
-            return refuse_script(error, "walltime takes a time such as 12:00:00, not \"%.60s\"", value);
-        request->limit_s = seconds ? seconds : ALL_THERE_IS;
-        return true;
+            return refuse_script(error, "walltime takes a time such as 12:00:00, not \"%.60s\"",
+                                 equals ? value : "");
+        script->components[0].request.limit_s = seconds ? seconds : ALL_THERE_IS;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(priced); i++) {
-        if (!g_str_equal(item, priced[i].name))
-            continue;
-        if (!g_regex_match_simple(priced[i].pattern, value, G_REGEX_RAW, 0))
+    for (size_t i = 0; i < G_N_ELEMENTS(priced); i++)
+        if (g_str_equal(item, priced[i].name) &&
+            !g_regex_match_simple(priced[i].pattern, equals ? value : "", G_REGEX_RAW, 0))
             return refuse_script(error, "%s takes a value such as %s, not \"%.60s\"", item, priced[i].example,
-                                 value);
-        g_hash_table_insert(resources, (char *)priced[i].name, g_strdup(value));
-        return true;
-    }
+                                 equals ? value : "");
     if (*item)
-        script_note(script, "-l %.40s does not change the price", item);
+        g_hash_table_insert(resources, g_string_chunk_insert(script->strings, item), g_strdup(value));
     return true;
 }
 
@@ -137,6 +132,19 @@ static void set_totals(JobScript *script, const Run *job, int64_t nodes) {
     request->gpus = g_string_chunk_insert(script->strings, gpus);
 }
 
+/* All of them, as the accounting log will have them: a tariff can read any. */
+static const char *list_resources(JobScript *script, GHashTable *resources) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(resources), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next) {
+        const char *value = g_hash_table_lookup(resources, name->data),
+                   *quote = strchr(value, ' ') ? "\"" : "";
+        g_string_append_printf(list, "%s%s=%s%s%s", list->len ? " " : "", (char *)name->data, quote, value,
+                               quote);
+    }
+    return list->len ? g_string_chunk_insert(script->strings, list->str) : NULL;
+}
+
 bool qsub_finish(JobScript *script, GHashTable *resources, GError **error) {
     PbsValues values = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(priced); i++)
@@ -145,8 +153,10 @@ bool qsub_finish(JobScript *script, GHashTable *resources, GError **error) {
     int64_t nodes = 0;
     g_autofree char *numbered = *chunks ? numbered_chunks(*chunks, &nodes) : NULL;
     *chunks = numbered;
-    if (numbered && strstr(numbered, ":ppn=all"))
-        script->components[0].request.is_exclusive = true;
+    JobRequest *request = &script->components[0].request;
+    const char *place = g_hash_table_lookup(resources, "place");
+    request->is_exclusive = (place && strstr(place, "excl")) || (numbered && strstr(numbered, ":ppn=all"));
+    request->pbs_resources = list_resources(script, resources);
     Run job = run_blank();
     g_autoptr(GString) buffer = g_string_new(NULL);
     if (!pbs_resources_read(&values, buffer, &job, error))

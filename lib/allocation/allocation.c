@@ -408,6 +408,7 @@ static bool fill(Allocation *allocation, const JobRequest *request, const Partit
     job->partition = request->partition ? request->partition : partition->name;
     job->qos = request->qos;
     job->reservation = request->reservation;
+    job->pbs_resources = request->pbs_resources;
     job->nodes = placed.nodes;
     job->cpus = placed.cpus;
     job->gpus = placed.gpus;

@@ -6,7 +6,8 @@
 /* sbatch's options. What the job does not say is 0 or NULL. Counts are at most a billion. */
 typedef struct {
     const char *account, *group, *partition, *qos, *reservation;
-    int64_t limit_s; /* or ALL_THERE_IS */
+    const char *pbs_resources; /* as in Run */
+    int64_t limit_s;           /* or ALL_THERE_IS */
 
     int64_t min_nodes, max_nodes;
     const char *node_list, *excluded_nodes, *constraint;

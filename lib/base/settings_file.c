@@ -128,7 +128,7 @@ static bool open_section(SettingsFile *file, const SectionKind *kind, const char
         return false;
     const Section *earlier = find_section(file, kind, name);
     if (earlier)
-        return refuse(error, "this section is already on line %d: join the two", earlier->line);
+        return refuse(error, "this section is already on line %d: merge the two sections", earlier->line);
     add_section(file, kind, *name ? name : NULL, line);
     return true;
 }
@@ -207,7 +207,7 @@ static void cut_comment(char *text) {
 }
 
 static bool read_line(SettingsFile *file, char *text, int line, GError **error) {
-    /* Text copied from a web page has spaces that do not break. */
+    /* Text copied from a web page has non-breaking spaces. */
     for (char *space = text; (space = strstr(space, "\u00A0"));)
         space[0] = space[1] = ' ';
     cut_comment(text);
@@ -220,7 +220,7 @@ static bool read_line(SettingsFile *file, char *text, int line, GError **error) 
 
 static bool finish(SettingsFile *file, GError **error) {
     if (file->sections->len == 0)
-        return refuse(error, "%s: it has no section: begin it with [%s]", file->path, file->kinds->kind);
+        return refuse(error, "%s: it has no section. Begin it with [%s]", file->path, file->kinds->kind);
     for (const SectionKind *kind = file->kinds; kind->kind; kind++)
         if (kind->naming == SECTION_SINGLE && !find_section(file, kind, ""))
             add_section(file, kind, NULL, 1);
@@ -248,8 +248,7 @@ SettingsFile *settings_file_parse(const char *path, const char *text, const Sect
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     file->path = keep(file->blocks, g_strdup(path));
     file->folder = keep(file->blocks, g_path_get_dirname(absolute));
-    g_auto(GStrv) lines =
-        g_regex_split_simple("\r\n|[\r\n]", text + 3 * g_str_has_prefix(text, "\uFEFF"), G_REGEX_RAW, 0);
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n|[\r\n]", text_after_bom(text), G_REGEX_RAW, 0);
     for (int i = 0; lines[i]; i++) {
         if (!read_line(file, lines[i], i + 1, error)) {
             g_prefix_error(error, "%s:%d: ", path, i + 1);

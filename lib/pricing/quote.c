@@ -83,13 +83,18 @@ Quote *pricer_quote(Pricer *pricer, const Run *request, int64_t now, QuoteFacts 
     Price price;
     pricer_project(pricer, &job, now, job.limit_s, &price);
     Quote *quote = quote_new(pricer->tariff, &price, facts.count);
-    for (int i = 0; !price.hold && i < pricer->tariff->resource_count; i++)
-        if (pricer->lacks_reading[i])
-            quote_add_reason(
-                quote, false, 0,
-                "the job will also pay %s for its energy. That is known only after it ends, so quotes "
-                "and reserved hours leave it out",
-                tariff_resource_name(pricer->tariff, i));
+    for (int i = 0, left_out = 0; !price.hold && i < pricer->tariff->resource_count; i++) {
+        if (!pricer->lacks_reading[i])
+            continue;
+        const char *resource = tariff_resource_name(pricer->tariff, i);
+        quote_add_reason(
+            quote, false, 0,
+            "the job will also pay %s for its energy. That is known only after the job ends, so quotes "
+            "and reserved hours leave it out",
+            resource);
+        if (!pricer->applied[i] || !pricer->amounts[i])
+            quote->left_out[left_out++] = resource;
+    }
     check_limits(pricer, facts, quote);
     return quote;
 }

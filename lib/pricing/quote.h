@@ -24,7 +24,9 @@ typedef struct {
     const char *hold; /* as in Price. A job that cannot be priced has no charges, and a reason refuses it */
     int charge_count; /* charges of 0 are left out */
     QuoteCharge charges[CHARGES_MAX];
-    bool allowed; /* no reason refuses */
+    const char
+        *left_out[CHARGES_MAX + 1]; /* resources whose whole charge is known only afterwards, then NULL */
+    bool allowed;                   /* no reason refuses */
     /* Of QuoteReason, in the tariff's order. A line that cannot be evaluated gives a warning. */
     GArray *reasons;
 } Quote;

@@ -5,12 +5,12 @@
 #include <string.h>
 
 typedef enum {
-    TALLY_JOBS,
-    TALLY_RUNNING,
-    TALLY_CPUS,
-    TALLY_MEMORY,
-    TALLY_GPUS,
-} Tally;
+    SUM_JOBS,
+    SUM_RUNNING,
+    SUM_CPUS,
+    SUM_MEMORY,
+    SUM_GPUS,
+} OpenJobsSum;
 
 static bool read_job_count(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
     number_set_ratio(out->number, evaluator->facts.quote->count, 1);
@@ -43,24 +43,24 @@ static bool is_in_partition(const OpenJobs *job, const char *pattern, Register *
     return false;
 }
 
-static bool tally_open_jobs(Evaluator *evaluator, const Node *node, Register *out) {
+static bool sum_open_jobs(Evaluator *evaluator, const Node *node, Register *out) {
     const QuoteFacts *quote = evaluator->facts.quote;
     const char *pattern = node->argument_count ? argument(evaluator, node, 0).text : NULL;
-    Tally tally = (Tally)node->word->detail;
+    OpenJobsSum sum = (OpenJobsSum)node->word->detail;
     mpq_set_ui(out->number, 0, 1);
     for (size_t i = 0; i < quote->open_job_count; i++) {
         const OpenJobs *job = &quote->open_jobs[i];
         mp_limb_t limb = (mp_limb_t)job->count;
         const mpz_t count = MPZ_ROINIT_N(&limb, limb > 0);
-        const int64_t shares[] = {[TALLY_JOBS] = 1,
-                                  [TALLY_RUNNING] = job->is_running,
-                                  [TALLY_CPUS] = job->cpus,
-                                  [TALLY_MEMORY] = job->mem_kib,
-                                  [TALLY_GPUS] = job->gpus};
-        if (shares[tally] > 0 && (!pattern || is_in_partition(job, pattern, out)))
-            mpz_addmul_ui(mpq_numref(out->number), count, (unsigned long)shares[tally]);
+        const int64_t shares[] = {[SUM_JOBS] = 1,
+                                  [SUM_RUNNING] = job->is_running,
+                                  [SUM_CPUS] = job->cpus,
+                                  [SUM_MEMORY] = job->mem_kib,
+                                  [SUM_GPUS] = job->gpus};
+        if (shares[sum] > 0 && (!pattern || is_in_partition(job, pattern, out)))
+            mpz_addmul_ui(mpq_numref(out->number), count, (unsigned long)shares[sum]);
     }
-    mpz_set_ui(mpq_denref(out->number), tally == TALLY_MEMORY ? KIB_PER_GIB : 1);
+    mpz_set_ui(mpq_denref(out->number), sum == SUM_MEMORY ? KIB_PER_GIB : 1);
     mpq_canonicalize(out->number);
     return true;
 }
@@ -74,10 +74,10 @@ const Word quote_words[] = {
     {"granted", "t", 'n', read_pool, POOL_WORD, offsetof(PoolFigures, granted)},
     {"remaining", "t", 'n', read_pool, POOL_WORD, offsetof(PoolFigures, remaining)},
     {"available", "t", 'n', read_pool, POOL_WORD, offsetof(PoolFigures, available)},
-    {"open_jobs", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_JOBS},
-    {"running_jobs", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_RUNNING},
-    {"open_cpus", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_CPUS},
-    {"open_mem_gib", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_MEMORY},
-    {"open_gpus", "t?", 'n', tally_open_jobs, JOBS_WORD, TALLY_GPUS},
+    {"open_jobs", "t?", 'n', sum_open_jobs, JOBS_WORD, SUM_JOBS},
+    {"running_jobs", "t?", 'n', sum_open_jobs, JOBS_WORD, SUM_RUNNING},
+    {"open_cpus", "t?", 'n', sum_open_jobs, JOBS_WORD, SUM_CPUS},
+    {"open_mem_gib", "t?", 'n', sum_open_jobs, JOBS_WORD, SUM_MEMORY},
+    {"open_gpus", "t?", 'n', sum_open_jobs, JOBS_WORD, SUM_GPUS},
     {NULL},
 };

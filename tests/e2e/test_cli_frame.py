@@ -82,7 +82,7 @@ def test_version():
 @pytest.mark.parametrize("words, message", [
     (["balanse"], 'did you mean "balance"?'),
     (["status", "--jsno"], "did you mean --json?"),
-    (["status", "extra"], 'did not expect "extra"'),
+    (["status", "extra"], 'unexpected argument "extra"'),
     (["explain"], "needs JOB"),
     (["grant", "list"], 'did you mean "grants"?'),
     (["tariff"], "tariff check"),
@@ -108,7 +108,7 @@ def test_an_absent_daemon_is_named():
 @pytest.mark.parametrize("reply", [(200, b"<html>"), (200, b""), (302, b"")])
 def test_another_kind_of_server_is_noticed(script, reply):
     script.replies = [reply]
-    assert "not as allotd does" in script.cli("status", status=1).stderr
+    assert "not seem to be allotd" in script.cli("status", status=1).stderr
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can listen as another user")

@@ -21,6 +21,6 @@ def test_a_token_is_made_limited_listed_and_revoked(allotd):
 
 def test_bad_input_names_its_cause(allotd):
     assert "role" in allotd.cli("token", "create", "x", status=2).stderr
-    assert "is no time" in allotd.cli("token", "create", "x", "--role=reader", "--expires=soon",
+    assert "not a time" in allotd.cli("token", "create", "x", "--role=reader", "--expires=soon",
                                       status=2).stderr
     assert "no such token" in allotd.cli("token", "revoke", 99, status=1).stderr

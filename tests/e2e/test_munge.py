@@ -191,7 +191,7 @@ def test_a_missing_munged_is_named_on_either_side(start_allotd, cluster, sockets
     assert daemon.get("/v1/me", status=503, **signed(daemon, sockets / "here"))["code"] == "munge_unavailable"
     (tmp_path / "conf").write_text(f"[client]\nmunge_socket = {sockets}/gone\n")
     refused = daemon.cli("balance", token=None, env={"ALLOT_CONFIG": tmp_path / "conf"}, status=1)
-    assert "MUNGE cannot say who you are" in refused.stderr
+    assert "cannot sign in with MUNGE" in refused.stderr
 
 
 @pytest.mark.parametrize("claimed_uid", [UID, UID + 1])
@@ -214,7 +214,7 @@ def test_a_listener_gets_credentials_only_for_its_own_uid(allotd, sockets, tmp_p
         told = allotd.cli("balance", token=None, status=1, env={
             "ALLOT_URL": f"http://127.0.0.1:{server.server_port}", "SLURM_CONF": tmp_path / "slurm.conf"})
     if claimed_uid != UID:
-        assert received == [] and "nothing proves" in told.stderr
+        assert received == [] and "cannot verify" in told.stderr
         return
     decoded = subprocess.run(["unmunge", f"--socket={sockets}/here"], input=received[0].split()[1],
                              capture_output=True, text=True, check=True).stdout

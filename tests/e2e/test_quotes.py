@@ -121,6 +121,20 @@ def test_command(start_allotd):
     assert "-:2: --mem takes" in allotd.cli("quote", "-", stdin="\n#SBATCH --mem=lots", status=2).stderr
 
 
+def test_a_pbs_script_is_priced_by_all_its_resources_but_not_its_energy(start_allotd):
+    allotd = start_allotd(tariff='''resource cpu "h" resource kwh "kWh" resource gpu "h"
+        charge cpu = cpus * hours * if(pbs_resource("job_priority") == "premium", 2, 1) + tres("jobfs")
+        charge gpu = gpu_sum({"a100": 3}) * hours  charge kwh = energy_kwh''')
+    script = ("#PBS -l select=2:ncpus=4:ngpus=1:gpu_type=a100,walltime=1:00:00\n"
+              "#PBS -l job_priority=premium,jobfs=5mb,wd")
+    quoted = allotd.cli("quote", "-", "--json", stdin=script).json()
+    assert amounts(quoted) == {"cpu": "21", "gpu": "6"}
+    assert "will also pay kwh for its energy" in quoted["warnings"][0]
+    allotd.grant("physics", 1, "kwh")
+    allotd.upload(Job("physics", tres={"energy": 2 * 3600000}))
+    assert "2 of its 1 kwh" in quote(allotd)["reasons"][0]
+
+
 # Slurm's shortest limit is a minute. So that the jobs need not last that long, each pays for one at least.
 TARIFF = """resource cpu "h" resource mem "h" resource gpu "h" resource su "h" resource node "h"
 let time = max(seconds, 60)

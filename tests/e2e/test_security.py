@@ -180,7 +180,7 @@ def test_the_database_is_reached_by_verified_tls(tmp_path):
 def test_a_token_goes_in_the_clear_only_to_loopback(allotd):
     # This is the same daemon, by an address that the client cannot know to be local.
     far = {"ALLOT_URL": allotd.url.replace("127.0.0.1", "127.1")}
-    assert "in the clear" in allotd.cli("status", env=far, status=2).stderr
+    assert "unencrypted" in allotd.cli("status", env=far, status=2).stderr
     assert "rig" in allotd.cli("status", env={**far, "ALLOT_PRIVATE_NETWORK": "1"}).stdout
 
 
