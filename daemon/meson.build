@@ -52,7 +52,7 @@ lib += {'poll': declare_dependency(
 
 programs += {'allotd': executable('allotd', sources,
   c_args: '-DLIBEXECDIR="@0@"'.format(get_option('prefix') / get_option('libexecdir')),
-  dependencies: [api, lib['poll'], systemd, curl],
+  dependencies: [api, lib['allocation'], lib['poll'], systemd, curl],
   install: true,
   install_dir: get_option('sbindir'),
 )}

@@ -1,5 +1,6 @@
 #include "daemon/enforce/kinds.h"
 
+#include "lib/allocation/partition.h"
 #include "lib/base/text.h"
 #include "lib/ledger/runs/runs.h"
 #include "lib/pricing/pricing.h"
@@ -146,24 +147,14 @@ static bool is_gpu(const char *gres) {
     return gres && (g_str_equal(gres, "gres/gpu") || g_str_has_prefix(gres, "gres/gpu:"));
 }
 
-/* A lower bound under each of Slurm's ways to add weights up. Slurm cuts fractions off, so a weight below 1
- * leaves a small job with no billing. */
-static int64_t billing_of(const JobPlace *place, const JobSize *size) {
-    const char *weights = place->partition->billing_weights;
-    if (!weights)
-        return size->cpus;
-    g_autofree char *family = place->gres ? g_strndup(place->gres, strcspn(place->gres, ":")) : NULL;
-    const char *names[] = {"cpu", "node", "mem", place->gres, family};
-    /* A job can ask for next to no memory. */
-    const int64_t counts[] = {size->cpus, size->nodes, size == &small_job ? 0 : size->mem_gib, size->gres,
-                              size->gres};
-    double billing = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const char *weight = names[i] ? slurm_list_value(weights, names[i]) : NULL;
-        if (weight)
-            billing = MAX(billing, g_ascii_strtod(weight, NULL) * (double)counts[i]);
-    }
-    return (int64_t)CLAMP(billing, 0, INT32_MAX);
+/* A lower bound: the largest weight alone counts, and a small job asks for next to no memory. */
+static int64_t least_billing(const JobPlace *place, const JobSize *size, Run job) {
+    g_autofree char *tres = g_strdup_printf("gres/gpu=%" G_GINT64_FORMAT ",%s", job.gpus, job.tres);
+    job.tres = tres;
+    job.mem_kib = size == &small_job ? KIB_PER_MIB : job.mem_kib;
+    return billing_of(
+        &(Partition){.billing_weights = place->partition->billing_weights, .priority_flags = "MAX_TRES"},
+        &job);
 }
 
 static void make_it_end_now(Run *run, int64_t seconds) {
@@ -179,7 +170,6 @@ static Run sample_job(Kinds *kinds, const JobPlace *place, const JobSize *size) 
     run.nodes = size->nodes;
     run.cpus = size->cpus;
     run.mem_kib = size->mem_gib * KIB_PER_GIB;
-    run.billing = billing_of(place, size);
     run.energy_j = size->cpus * size->seconds * JOULES_PER_CPU_SECOND;
     run.gpus = is_gpu(place->gres) ? size->gres : 0;
     run.tres = "";
@@ -187,6 +177,7 @@ static Run sample_job(Kinds *kinds, const JobPlace *place, const JobSize *size) 
         g_autofree char *list = g_strdup_printf("%s=%" G_GINT64_FORMAT, place->gres, size->gres);
         run.tres = keep(kinds, list);
     }
+    run.billing = least_billing(place, size, run);
     run.cluster = kinds->cluster->section.name;
     run.account = place->account;
     run.partition = place->partition->name;

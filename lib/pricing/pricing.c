@@ -55,8 +55,8 @@ static const char *find_account(Pricer *pricer) {
 /* False if no `free` line matches and one cannot be evaluated, so that the run may still be free. */
 static bool find_free_rule(Pricer *pricer) {
     bool is_certain = true;
-    for (guint i = 0; i < pricer->tariff->rules->len; i++) {
-        const Rule *rule = tariff_rule(pricer->tariff, i);
+    RuleCursor rules = rules_for_account(pricer->tariff, pricer->evaluator->facts.run->account);
+    for (const Rule *rule; (rule = rules_next(&rules));) {
         bool applies = false;
         if (rule->kind == RULE_FREE && !rule_test(pricer->evaluator, rule, &applies))
             is_certain &= pricer->evaluator->lacks_reading;
@@ -88,8 +88,8 @@ static bool apply_charge(Pricer *pricer, const Rule *rule) {
  */
 static bool choose_charge_rules(Pricer *pricer, const Rule **chosen) {
     Evaluator *evaluator = pricer->evaluator;
-    for (guint i = 0; i < pricer->tariff->rules->len; i++) {
-        const Rule *rule = tariff_rule(pricer->tariff, i);
+    RuleCursor rules = rules_for_account(pricer->tariff, pricer->evaluator->facts.run->account);
+    for (const Rule *rule; (rule = rules_next(&rules));) {
         if (rule->kind != RULE_CHARGE || chosen[rule->resource])
             continue;
         bool applies;

@@ -1,20 +1,21 @@
-/* Finds lines that can never apply. It reasons from the shape of conditions, and what it cannot prove it lets
- * pass: a line that can apply is never refused. */
+/* Which lines can apply: at all, and to one account. It reasons from the shape of conditions. A line is
+ * refused or skipped only if it is proved that it cannot apply. */
 #include "lib/base/text.h"
 #include "lib/tariff/parser.h"
 
 #include <string.h>
 
-/* Through `let`, a short text can stand for a huge condition, so the steps of all proofs are counted. */
+/* Through `let`, a short text can expand to a huge condition, so the steps of all proofs are counted. */
 enum {
-    STEPS_MAX = 1000000
+    STEPS_MAX = 1000000,
+    INDEXED_ACCOUNTS_MAX = 64, /* of one line: a `let` could give a huge list to every line */
 };
 
 typedef struct {
     long steps;
 } Prover;
 
-/* A condition, or its denial. */
+/* A condition, or its negation. */
 typedef struct {
     const Node *node;
     bool holds;
@@ -29,7 +30,7 @@ static Claim side(Claim claim, int index) {
     return claim_of(claim.node->arguments[index], claim.holds);
 }
 
-static Claim denial(Claim claim) {
+static Claim negation(Claim claim) {
     return (Claim){claim.node, !claim.holds};
 }
 
@@ -38,7 +39,7 @@ static bool needs_both(Claim claim) {
 }
 
 static bool needs_either(Claim claim) {
-    return needs_both(denial(claim));
+    return needs_both(negation(claim));
 }
 
 static bool is_same(Prover *prover, const Node *a, const Node *b) {
@@ -54,7 +55,7 @@ static bool is_same(Prover *prover, const Node *a, const Node *b) {
     return same;
 }
 
-/* Whether it sets something against constants: `gpus > 0`, `qos in ("a", "b")`, `user matches "x*"`. */
+/* Whether it compares something with constants: `gpus > 0`, `qos in ("a", "b")`, `user matches "x*"`. */
 static bool is_test(const Node *node) {
     return node->word->level == LEVEL_COMPARISON &&
            (node->entries || (node->argument_count == 2 && node->arguments[1]->constant));
@@ -118,7 +119,7 @@ static bool implies(Prover *prover, Claim a, Claim b) {
         return true;
     return is_test(a.node) && is_test(b.node) &&
            is_same(prover, a.node->arguments[0], b.node->arguments[0]) &&
-           (test_implies(prover, a, b) || test_implies(prover, denial(b), denial(a)));
+           (test_implies(prover, a, b) || test_implies(prover, negation(b), negation(a)));
 }
 
 /* No number that a run gives is negative. */
@@ -139,7 +140,7 @@ static bool is_impossible(Prover *prover, Claim claim) {
         return is_impossible(prover, side(claim, 0)) && is_impossible(prover, side(claim, 1));
     if (needs_both(claim))
         return is_impossible(prover, side(claim, 0)) || is_impossible(prover, side(claim, 1)) ||
-               implies(prover, side(claim, 0), denial(side(claim, 1)));
+               implies(prover, side(claim, 0), negation(side(claim, 1)));
     return asks_for_negative(claim);
 }
 
@@ -185,4 +186,60 @@ bool check_reach(const Tariff *tariff, GError **error) {
         }
     }
     return true;
+}
+
+/* The test `account == "a"` or `account in ("a", "b")` with which the condition begins, or NULL. A later test
+ * will not do, since what comes before it may hold the run. */
+static const Node *leading_account_test(const Node *condition) {
+    Claim claim = claim_of(condition, true);
+    while (needs_both(claim))
+        claim = side(claim, 0);
+    if (!is_test(claim.node) || is_pattern(claim) || orders(claim) != ORDER_EQUAL)
+        return NULL;
+    const Word *subject = claim.node->arguments[0]->meaning->word;
+    return subject && g_str_equal(subject->name, "account") ? claim.node : NULL;
+}
+
+void rules_index(Tariff *tariff) {
+    tariff->account_rules =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    tariff->general_rules = g_ptr_array_new();
+    for (guint i = 0; i < tariff->rules->len; i++) {
+        Rule *rule = &g_array_index(tariff->rules, Rule, i);
+        const Node *test = rule->condition ? leading_account_test(rule->condition) : NULL;
+        if (!test || test->argument_count > INDEXED_ACCOUNTS_MAX) {
+            g_ptr_array_add(tariff->general_rules, rule);
+            continue;
+        }
+        for (int k = 1; k < test->argument_count; k++) {
+            g_autofree char *account = name_fold(test->arguments[k]->constant->value.text);
+            if (!g_hash_table_contains(tariff->account_rules, account))
+                g_hash_table_insert(tariff->account_rules, g_strdup(account), g_ptr_array_new());
+            g_ptr_array_add(g_hash_table_lookup(tariff->account_rules, account), rule);
+        }
+    }
+}
+
+RuleCursor rules_for_account(const Tariff *tariff, const char *account) {
+    if (!account || g_hash_table_size(tariff->account_rules) == 0)
+        return (RuleCursor){tariff};
+    g_autofree char *folded = name_fold(account);
+    return (RuleCursor){tariff, tariff->general_rules, g_hash_table_lookup(tariff->account_rules, folded)};
+}
+
+const Rule *rules_next(RuleCursor *cursor) {
+    if (!cursor->general)
+        return cursor->general_at < cursor->tariff->rules->len
+                   ? tariff_rule(cursor->tariff, cursor->general_at++)
+                   : NULL;
+    const Rule *general =
+        cursor->general_at < cursor->general->len ? cursor->general->pdata[cursor->general_at] : NULL;
+    const Rule *own =
+        cursor->own && cursor->own_at < cursor->own->len ? cursor->own->pdata[cursor->own_at] : NULL;
+    if (own && (!general || own < general)) {
+        cursor->own_at++;
+        return own;
+    }
+    cursor->general_at++;
+    return general;
 }

@@ -24,6 +24,8 @@ static void tariff_clear(void *data) {
     Tariff *tariff = data;
     g_ptr_array_unref(tariff->nodes);
     g_array_unref(tariff->rules);
+    g_clear_pointer(&tariff->account_rules, g_hash_table_unref);
+    g_clear_pointer(&tariff->general_rules, g_ptr_array_unref);
     g_string_chunk_free(tariff->strings);
     g_free(tariff->file);
     g_free(tariff->text);
@@ -46,7 +48,10 @@ static Tariff *parse_bytes(const char *file, const char *text, size_t length, GE
                     memchr(text, 0, length) ? " (it may be UTF-16)" : "");
         return NULL;
     }
-    return parse_statements(tariff, error) ? g_steal_pointer(&tariff) : NULL;
+    if (!parse_statements(tariff, error))
+        return NULL;
+    rules_index(tariff);
+    return g_steal_pointer(&tariff);
 }
 
 Tariff *tariff_parse(const char *file, const char *text, GError **error) {

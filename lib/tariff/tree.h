@@ -131,7 +131,28 @@ struct Tariff {
     GPtrArray *nodes;
     int register_count;
     GStringChunk *strings;
+
+    /* For a RuleCursor. */
+    GHashTable *account_rules; /* by account: a GPtrArray of the rules that can apply only to it */
+    GPtrArray *general_rules;  /* all others */
 };
+
+/* The rules that can apply to one account's runs, in the file's order. With a line for each of thousands of
+ * accounts, a price then does not cost thousands of comparisons. */
+typedef struct {
+    const Tariff *tariff;
+    const GPtrArray *general, *own; /* `general` is NULL to give every rule */
+    guint general_at, own_at;
+} RuleCursor;
+
+/* A NULL `account` gives every rule. */
+RuleCursor rules_for_account(const Tariff *tariff, const char *account);
+
+/* NULL after the last. */
+const Rule *rules_next(RuleCursor *cursor);
+
+/* Fills in what a RuleCursor needs, once the tariff is parsed. */
+void rules_index(Tariff *tariff);
 
 static inline const Rule *tariff_rule(const Tariff *tariff, guint index) {
     return &g_array_index(tariff->rules, Rule, index);

@@ -42,6 +42,27 @@ Test(language, numbers) {
     }
 }
 
+Test(language, lines_for_one_account_keep_their_place_among_the_others) {
+    const char *text = RESOURCES "charge a = 1 when account == \"Équipe\" and cpus > 4\n"
+                                 "charge a = 2 when cpus == 3\n"
+                                 "charge a = 3 when account in (\"équipe\", \"optics\")\n"
+                                 "charge a = 4 when account != \"x\"\n"
+                                 "charge a = 5\n"
+                                 "free when not (account != \"staff\" or cpus > 4)\n";
+    const struct {
+        const char *account;
+        int cpus;
+        const char *price;
+    } cases[] = {{"ÉQUIPE", 8, "a=1"}, {"équipe", 3, "a=2"}, {"équipe", 1, "a=3"}, {"Optics", 8, "a=3"},
+                 {"other", 8, "a=4"},  {"x", 8, "a=5"},      {"staff", 1, ""},     {"staff", 8, "a=4"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Run run = sample_run(HOUR);
+        run.account = cases[i].account;
+        run.cpus = cases[i].cpus;
+        cr_expect_str_eq(priced(pricer_of_text(text), run), cases[i].price, "case %zu", i);
+    }
+}
+
 static void expect_formulas(Run run, const char *const cases[][2], size_t count) {
     for (size_t i = 0; i < count; i++) {
         g_autofree char *text = g_strconcat(RESOURCES "charge a = ", cases[i][0], NULL);
