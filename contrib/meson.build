@@ -13,7 +13,7 @@ pages = {
 if has_daemon
   settings += files('etc/allotd.conf')
   install_data('job_submit.lua', install_dir: datadir / 'allot')
-  foreach folder : ['sites', 'metrix', 'prometheus']
+  foreach folder : ['sites', 'pbs', 'metrix', 'prometheus']
     install_subdir(folder, install_dir: datadir / 'allot',
       exclude_directories: ['allot_metrix/__pycache__', 'allot_metrix/templatetags/__pycache__'],
     )

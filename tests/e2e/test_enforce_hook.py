@@ -1,6 +1,9 @@
 """Enforcement through a hook, the guard against mass stops, and policies that must not start."""
+import sys
+from types import SimpleNamespace
+
 import pytest
-from rig import Job, eventually
+from rig import ROOT, Job, eventually
 from rig.inboxes import mail_server
 from rig.props import Hook, Midnight
 
@@ -89,6 +92,37 @@ def test_a_stop_at_go_live_and_a_reached_cap_are_mailed(start_allotd, hook):
                                                            headers={"Allot-User": user})]
             for user in ("bob", "eve", "kim")}
     assert seen == {"bob": ["bob"], "eve": [], "kim": ["bob"]}
+
+
+def test_the_pbs_recipe_holds_back_the_stopped_jobs_with_no_privileges(start_allotd, tmp_path, monkeypatch):
+    """PBS is not installed, so its Python module is imitated."""
+    folder, stops = ROOT / "contrib" / "pbs", tmp_path / "pbs-stops.json"
+    script = (folder / "runjob_hook.py").read_text().replace("/var/lib/allot", str(tmp_path))
+
+    def rejection(account=None, project="_pbs_project_default", user="ada", **resources):
+        said = []
+        job = SimpleNamespace(Account_Name=account, project=project, egroup="staff", euser=user,
+                              Resource_List={"ncpus": 1, "ngpus": None, **resources})
+        event = SimpleNamespace(job=job, accept=sys.exit, reject=lambda text: sys.exit(said.append(text)))
+        monkeypatch.setitem(sys.modules, "pbs", SimpleNamespace(event=lambda: event))
+        with pytest.raises(SystemExit):
+            exec(script, {})
+        return "".join(said)
+
+    assert not rejection("physics")
+    daemon = start_allotd(start=False, clusters={"rig": {
+        "enforce": "on", "poll_seconds": 1, "enforce_hook": f"python3 {folder}/record_stops.py {stops}"}})
+    daemon.wrapper = ["setpriv", "--no-new-privs"]
+    daemon.start().upload(Job("physics", cpus=12), Job("vision", gpus=12), Job("staff", "bob", cpus=5))
+    daemon.grant("physics", 10)
+    daemon.grant("vision", 10, "gpu")
+    daemon.cli("member", "add", "staff", "bob")
+    daemon.cli("member", "cap", "staff", "bob", "cpu", "5")
+    eventually(lambda: rejection("Physics") and rejection("vision", ngpus=1) and rejection(user="bob"))
+    assert "physics has used 12 of its 10 cpu" in rejection(project="physics")
+    assert not rejection("vision") and not rejection("optics", project="physics") and not rejection()
+    daemon.grant("physics", 10)
+    eventually(lambda: not rejection("physics"))
 
 
 def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, tmp_path):
