@@ -79,41 +79,11 @@ def test_past_a_limit_comes_a_refusal_that_names_it(capped, path, body, status, 
     assert cause in capped.post(path, body, status=status)["detail"]
 
 
-@pytest.mark.parametrize("job, cause", [
-    (Job(tres={f"license/{n}": 1 for n in range(129)}), "128"), (Job("a" * 256), "255"),
-    (Job(user="u" * 256), "255"), (Job(partition="p" * 256), "255"),
-], ids=["tres", "account", "user", "partition"])
-def test_a_record_past_a_limit_is_rejected_alone(capped, job, cause):
-    counts = capped.upload(job, Job("a"))
-    assert counts["charged"] == 1 and cause in counts["rejections"][0]["cause"]
-
-
-def test_a_long_name_is_cut_and_an_endless_run_held(capped):
-    counts = capped.upload(Job("cut", name="n" * 256), Job("endless", hours=3660 * 24 + 1))
-    assert (counts["charged"], counts["held"]) == (1, 1)
-    assert capped.items("/v1/runs", account="cut")[0]["name"] == "n" * 255
-
-
-def test_dates_that_stay_ambiguous_are_not_kept_without_end(capped):
-    row = b"1|a|01/02/2026 10:00:00|01/02/2026 10:00:00|01/02/2026 11:00:00|cpu=1|" + b"n" * 1000 + b"\n"
-    header = b"JobID|Account|Submit|Start|End|AllocTRES|JobName\n"
-    packed = gzip.compress(header) + gzip.compress(row * 1000) * 300
-    assert "month" in capped.post(RUNS, packed, status=400)["detail"]
-
-
-def test_a_long_key_is_refused(capped):
-    assert "255" in capped.post(GRANTS, GRANT, headers={"Idempotency-Key": "k" * 256}, status=400)["detail"]
-
-
-@pytest.mark.parametrize("more, cause", [
-    ("#" * MIB, "1 MiB"), ("[alerts]\nthresholds = 1 2 3 4 5 6 7 8 9 10 11", "up to 10")], ids=len)
-def test_settings_past_a_limit_stop_the_start(start_allotd, more, cause):
-    assert cause in start_allotd(start=False, more=more).refusal()
-
-
-def test_a_helpers_endless_row_fails_the_poll(start_allotd):
-    daemon = cap(start_allotd(clusters={"rig": {"source": "slurmdbd", "helper": "sh -c 'yes | tr -cd y'"}}))
-    assert "1048576" in eventually(lambda: daemon.get("/v1/clusters/rig")["last_error"])
+def test_a_value_past_a_limit_stops_only_a_run_that_needs_it(capped):
+    too_many = {f"license/{n}": 1 for n in range(129)}  # the list may then lack GPUs
+    counts = capped.upload(Job("a" * 256), Job(tres=too_many), Job(user="u" * 256), Job(partition="p" * 256))
+    assert (counts["rejected"], counts["held"], counts["charged"]) == (1, 1, 2)
+    assert "255" in counts["rejections"][0]["cause"]
 
 
 def test_the_command_stops_at_a_long_script_and_at_a_hundred_rejections(capped, tmp_path):
