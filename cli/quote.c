@@ -4,7 +4,7 @@
 #include "cli/script/script.h"
 #include "cli/slurm_tools.h"
 #include "lib/base/slurm_conf.h"
-#include "lib/records/spelling.h"
+#include "lib/records/quantity.h"
 
 #include <inttypes.h>
 

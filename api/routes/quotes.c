@@ -5,7 +5,7 @@
 #include "lib/ledger/pools/caps.h"
 #include "lib/policy/verdict.h"
 #include "lib/pricing/quote.h"
-#include "lib/records/spelling.h"
+#include "lib/records/quantity.h"
 #include "lib/records/tres.h"
 #include "sql/api/quotes.sql.h"
 

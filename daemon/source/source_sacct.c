@@ -4,8 +4,8 @@
 #include "daemon/source/source.h"
 #include "daemon/thread.h"
 #include "lib/records/helper_rows.h"
+#include "lib/records/quantity.h"
 #include "lib/records/reader.h"
-#include "lib/records/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "lib/base/json.h"
 #include "lib/base/text.h"
-#include "lib/records/spelling.h"
+#include "lib/records/quantity.h"
 
 #include <math.h>
 #include <string.h>

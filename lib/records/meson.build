@@ -5,7 +5,7 @@ sources = files(
   'reader.c',
   'resizes.c',
   'slurm.c',
-  'spelling.c',
+  'quantity.c',
   'tres.c',
   'json/format.c',
   'json/job.c',

@@ -2,7 +2,7 @@
 #include "lib/sheet/values.h"
 #include "lib/base/job_id.h"
 #include "lib/base/text.h"
-#include "lib/records/spelling.h"
+#include "lib/records/quantity.h"
 #include "tests/fuzz/target.h"
 
 static void check_amount(Amount amount) {

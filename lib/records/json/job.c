@@ -1,7 +1,7 @@
 #include "lib/records/json/job.h"
 
+#include "lib/records/quantity.h"
 #include "lib/records/slurm.h"
-#include "lib/records/spelling.h"
 #include "lib/records/tres.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/run.h"
-#include "lib/records/spelling.h"
+#include "lib/records/quantity.h"
 
 enum {
     PBS_RESOURCES_BYTES_MAX = 64 << 10

@@ -1,7 +1,7 @@
 /* sacct text: rows become runs, and the rows of a job's steps are folded into it. */
+#include "lib/records/quantity.h"
 #include "lib/records/sacct/run.h"
 #include "lib/records/slurm.h"
-#include "lib/records/spelling.h"
 
 #include <string.h>
 

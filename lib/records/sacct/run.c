@@ -1,8 +1,8 @@
 #include "lib/records/sacct/run.h"
 
 #include "lib/base/text.h"
+#include "lib/records/quantity.h"
 #include "lib/records/slurm.h"
-#include "lib/records/spelling.h"
 #include "lib/records/tres.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "lib/records/spelling.h"
+#include "lib/records/quantity.h"
 
 #include "lib/base/day.h"
 
