@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import BUILD, IS_SANITIZED, ROOT, Job, day, eventually, sacct_text
+from rig import BUILD, IS_SANITIZED, ROOT, Job, Slurm, day, eventually, sacct_text
 from rig.database_work import DatabaseWork
 from rig.process import run
 
@@ -160,6 +160,30 @@ def test_a_tariffs_lines_are_not_all_held_against_each_other(counted):
     line = 'charge cpu = hours when qos == "q{n}"'
     small, large = work_of_pair(lambda count: work(counted, "POST", *rehearsal(lines("", line, count))), 499)
     assert large[0] < RATIO_MIN * small[0] and large[1] <= RATIO_MAX * small[1] + ROWS_AT_REST
+
+
+def test_enforcement_costs_in_proportion_to_accounts_and_tariff_lines(start_allotd, scratch):
+    """Every pool is empty, and every account has a line of its own, below those of four others."""
+    def first_pass(count):
+        accounts = [f"p{n}" for n in range(count)]
+        cluster.add_associations([(account, "ada") for account in accounts])
+        tariff = "".join(f'charge cpu = 2 * cpus * hours when account == "p{n}"\n'
+                         for n in reversed(range(5 * count)))
+        daemon = start_allotd(slurm=cluster, tariff='resource cpu "hours"\n' + tariff)
+        daemon.upload(*(Job(account, qos=f"q{account}") for account in accounts))
+        daemon.post("/v1/grants/import?reason=r", lines("starts,ends,resource,amount,account\n",
+                                                        "2026-01-01,2099-12-31,cpu,1,p{n}", count))
+        daemon.clusters["rig"]["enforce"] = "dry-run"
+        daemon.wrapper = ["valgrind", "--quiet", "--tool=callgrind", "--dump-after=plan_make",
+                          f"--callgrind-out-file={daemon.folder}/work",
+                          "--toggle-collect=restrictions_collect", "--toggle-collect=plan_make"]
+        daemon.restart()
+        eventually(lambda: len(daemon.items("/v1/enforcement/steps")) == count, 120, 0.5)
+        daemon.stop()
+        return instructions(daemon.folder / "work.1"), 0
+
+    with Slurm(scratch / "growing", controller=False) as cluster:
+        check_proportion(first_pass(10), first_pass(100))
 
 
 def test_a_job_script_costs_in_proportion(allotd, tmp_path):
