@@ -126,9 +126,11 @@ static void set_totals(JobScript *script, const Run *job, int64_t nodes) {
     request->tasks = MAX(job->cpus, 0);
     if (job->mem_kib > 0)
         request->memory = (Memory){job->mem_kib, MEMORY_PER_JOB};
-    g_autofree char *gpus = job->tres && strstr(job->tres, "gres/gpu:")
-                                ? g_strdup(job->tres)
-                                : g_strdup_printf("gres/gpu=%" PRId64, MAX(job->gpus, 0));
+    /* The run's list has only the GPUs that have a type. */
+    int64_t untyped = MAX(job->gpus, 0);
+    for (const char *at = job->tres; (at = strchr(at, '=')); at++)
+        untyped -= MIN(g_ascii_strtoll(at + 1, NULL, 10), untyped);
+    g_autofree char *gpus = g_strdup_printf("gres/gpu=%" PRId64 ",%s", untyped, job->tres);
     request->gpus = g_string_chunk_insert(script->strings, gpus);
 }
 

@@ -6,7 +6,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Adds what `name` stands for. `listed` counts repeats too, so that they cannot take unbounded time. */
+enum {
+    DIGITS_MAX = 18
+};
+
+/* Adds the hosts that `name` expands to. `listed` counts repeats too, so that they cannot take unbounded
+ * time. */
 static bool add_names(GHashTable *names, const char *name, int *listed) {
     const char *open = strchr(name, '['), *close = strchr(name, ']');
     if (!open || !close) {
@@ -22,7 +27,7 @@ static bool add_names(GHashTable *names, const char *name, int *listed) {
         last = first;
         if (*at == '-')
             at = digits_take(at + 1, &last);
-        if (!at || last < first || (*at != ',' && at != close))
+        if (!at || width > DIGITS_MAX || last < first || (*at != ',' && at != close))
             return false;
         for (; first <= last; first++) {
             g_autofree char *one =

@@ -116,6 +116,7 @@ Test(job_script, ordinary_scripts_are_not_refused) {
            {"#SBATCH -w r[1-2]n[08-10],big,r1n08", "1 x 7n 7c *"}, {"#SBATCH -N 2,4", "1 x 4n *"},
            {"#SBATCH -w n[1-999999999]", "job:1: --nodelist takes*"},
            {"#SBATCH -w n[1", "job:1: --nodelist takes*"}, {"#PBS -l ncpus=48\n#PBS -l wd", "1 x 1n 48c *"},
+           {"#PBS -l select=1:ngpus=2:gpu_type=a100+1:ngpus=1", "* gres/gpu=3,gres/gpu:a100=2 |*"},
            {"#PBS -l ncpus", "job:1: ncpus takes*"});
     NodeGroup node = {.cpus = 36};
     const Partition sized = {.groups = &node, .group_count = 1};
