@@ -6,33 +6,33 @@ local STOPPED_FILE = "/var/lib/allot-submit/stopped"
 
 local REQUEST_FIELDS = { "tres_per_job", "tres_per_node", "tres_per_socket", "tres_per_task" }
 
-local last_complaint
+local last_problem
 
-local function complain(problem)
-    if problem ~= last_complaint then
+local function log_problem(problem)
+    if problem ~= last_problem then
         slurm.log_info("allot: letting all jobs through: %s", problem)
     end
-    last_complaint = problem
+    last_problem = problem
 end
 
 -- The file is "allot EXPIRY", then for each stop: account, users between commas, TRES or nothing, message.
 local function read_stops()
     local file, problem = io.open(STOPPED_FILE)
     if not file then
-        return complain(problem)
+        return log_problem(problem)
     end
     local text = file:read("*a") or ""
     file:close()
     local expiry = tonumber(text:match("^allot (%d+)\n") or "")
     if not expiry or expiry < os.time() then
-        return complain(STOPPED_FILE .. " is out of date")
+        return log_problem(STOPPED_FILE .. " is out of date")
     end
-    last_complaint = nil
+    last_problem = nil
     return text
 end
 
 -- Slurm's releases spell a request as gpu:2, gres:gpu:h100:2, gres/gpu:h100:2 or gres/gpu=2.
-local function list_holds(list, prefix, tres)
+local function list_requests(list, prefix, tres)
     for item in (list or ""):lower():gmatch("[^,|]+") do
         local name = prefix .. item:gsub("^gres[:/]", ""):gsub("=", ":") .. ":"
         if name:sub(1, #tres + 1) == tres .. ":" and not name:match(":0+:$") then
@@ -42,17 +42,17 @@ local function list_holds(list, prefix, tres)
     return false
 end
 
-local function holds(job, tres)
+local function requests(job, tres)
     for _, field in ipairs(REQUEST_FIELDS) do
-        if list_holds(job[field], "gres/", tres) then
+        if list_requests(job[field], "gres/", tres) then
             return true
         end
     end
-    return list_holds(job.licenses, "license/", tres)
+    return list_requests(job.licenses, "license/", tres)
 end
 
 -- Slurm checks membership only after this script, so a stop names the users who may read its balance.
-local function verdict(account, user, catches)
+local function check_stops(account, user, catches)
     local text = account and user and read_stops()
     local at = 0
     while text do
@@ -70,20 +70,20 @@ local function verdict(account, user, catches)
 end
 
 function slurm_job_submit(job)
-    return verdict(job.account or job.default_account, job.user_name, function(tres)
-        return tres == "" or holds(job, tres)
+    return check_stops(job.account or job.default_account, job.user_name, function(tres)
+        return tres == "" or requests(job, tres)
     end)
 end
 
 -- Only a change that brings a job under a stop is refused, so that a waiting job can still be edited.
--- The name is that of whoever asks for it: a waiting job's own record has none.
+-- The user is the one who asks for the change, since a waiting job's record has no user name.
 function slurm_job_modify(change, job)
     local moves = change.account and change.account:lower() ~= job.account
-    return verdict(change.account or job.account, change.user_name, function(tres)
+    return check_stops(change.account or job.account, change.user_name, function(tres)
         if tres == "" then
             return moves
         end
-        return holds(change, tres) or (moves and holds(job, tres))
+        return requests(change, tres) or (moves and requests(job, tres))
     end)
 end
 

@@ -49,16 +49,17 @@ bool finish_policy(void *section, GError **error) {
     g_autoptr(json_t) rule = rule_of(section, error);
     if (!rule)
         return false;
-    /* [policy gpu] reads as if it chose something. */
+    /* [policy gpu] looks as if it selected the resource gpu. */
     if (settings->section.name && !settings->clusters && !settings->resources && !settings->accounts)
         return section_fail(section, NULL, error,
-                            "a policy's name is only a label: say what it is for with clusters, resources or "
-                            "accounts, or write [policy] for all");
+                            "a policy's name is only a label. Add clusters, resources or accounts, or write "
+                            "[policy] to cover all");
     int stop_at = policy_rule_number(rule, "stop_at", PERCENT_NEVER);
     if (stop_at == PERCENT_NEVER)
         return true;
     if (policy_rule_number(rule, "lower_priority_at", PERCENT_NEVER) > stop_at)
-        return section_fail(section, "lower_priority_at", error, "lower_priority_at comes after stop_at");
+        return section_fail(section, "lower_priority_at", error,
+                            "lower_priority_at comes after stop_at. Make it the smaller one");
     if (stop_at < 100 && settings->grace_days > 0)
         return section_fail(section, "grace_days", error,
                             "grace begins when a pool is empty, so it needs a stop_at of 100%% or more");
@@ -101,7 +102,7 @@ bool rules_put_in_force(Db *db, const Settings *settings, const ClusterSettings 
     g_autoptr(json_t) rules = json_array();
     for (guint i = 0; i < settings->policies->len; i++) {
         g_autoptr(json_t) rule = rule_of(settings->policies->pdata[i], NULL);
-        /* Whatever its resources, since a reloaded tariff may add one. */
+        /* Its resources are not checked, since a reloaded tariff may add one. */
         if (policy_rule_covers(rule, "clusters", cluster->section.name))
             json_array_append(rules, rule);
     }

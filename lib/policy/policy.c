@@ -25,7 +25,7 @@ static char *read_percent(const char *text, GError **error) {
     if (g_ascii_strcasecmp(text, "never") == 0)
         return g_strdup_printf("%d", PERCENT_NEVER);
     int64_t percent = g_ascii_strtoll(text, NULL, 10);
-    /* Without its sign, 1 could be meant as 100%. */
+    /* Without the % sign, 1 could mean 100%. */
     if (!g_regex_match_simple("^[0-9]{1,5}\\s*%$", text, 0, 0) || percent > PERCENT_MAX)
         return refuse(error, "\"%s\" is neither \"never\" nor a whole percentage such as 100%%", text);
     return g_strdup_printf("%d", (int)percent);
@@ -50,7 +50,7 @@ static char *read_priority_limit(const char *text, GError **error) {
 
 static char *read_globs(const char *text, GError **error) {
     if (!text[strspn(text, ",; \t")])
-        return refuse(error, "give one or more names, which may hold * and ?");
+        return refuse(error, "give one or more names. They may contain * and ?");
     return name_fold(text);
 }
 
@@ -129,7 +129,7 @@ int policy_rule_number(const json_t *rule, const char *key, int otherwise) {
     return text ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
-static Policy amended(Policy policy, const Rule *rule) {
+static Policy apply_rule(Policy policy, const Rule *rule) {
     return (Policy){
         .stop_at = policy_rule_number(rule->values, "stop_at", policy.stop_at),
         .lower_priority_at = policy_rule_number(rule->values, "lower_priority_at", policy.lower_priority_at),
@@ -151,7 +151,7 @@ Policy policy_for(const PolicyBook *book, const char *account, const char *resou
     for (guint i = 0; i < book->rules->len; i++) {
         const Rule *rule = &g_array_index(book->rules, Rule, i);
         if (covers(rule->resources, resource) && covers(rule->accounts, account))
-            policy = amended(policy, rule);
+            policy = apply_rule(policy, rule);
     }
     return policy;
 }

@@ -23,12 +23,11 @@ typedef struct {
     const char *ask;            /* where to ask for more */
 } Policy;
 
-/* A rule is a JSON object of texts, with the keys of a [policy] section; numbers and switches are digits.
- * This checks the value of any other key, and gives it in the spelling that a rule must hold. */
+/* A rule is a JSON object of texts, with the keys of a [policy] section. Numbers and switches are digits.
+ * This checks the value of any other key, and normalizes it for a rule. */
 char *policy_value_read(const char *key, const char *text, GError **error);
 
-/* Whether a rule's `clusters`, `resources` or `accounts` takes in a name. One that is not set takes in all.
- */
+/* Whether a rule's `clusters`, `resources` or `accounts` matches a name. A missing key matches all. */
 bool policy_rule_covers(const json_t *rule, const char *key, const char *name);
 
 int policy_rule_number(const json_t *rule, const char *key, int otherwise);

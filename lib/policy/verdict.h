@@ -31,7 +31,7 @@ typedef struct {
     /* NULL where all is well. Else suspended, closed, ungranted, lapsed, exhausted, threshold, member_cap, or
      * grace, under which jobs still start. */
     const char *cause;
-    char *reason; /* a sentence for people, with the balance, that names nobody; NULL with `cause` */
+    char *reason; /* a sentence with the balance and no user's name; NULL if `cause` is */
 } Verdict;
 
 void verdict_clear(Verdict *verdict);

@@ -1,9 +1,11 @@
 -- name: declare_enforcement
--- A pause ends with the mode that it interrupted.
+-- A change of mode ends a pause. With enforce = off, only the member sync may read minute_limits again.
 WITH policy AS (
     UPDATE clusters SET policy = $3::jsonb WHERE id = $1::smallint
 ), outdated AS (
     DELETE FROM enforcement_steps WHERE cluster = $1::smallint AND $2::text = 'off'
+), unread AS (
+    DELETE FROM minute_limits WHERE cluster = $1::smallint AND $2::text = 'off'
 )
 INSERT INTO enforcement AS e (cluster, mode) VALUES ($1::smallint, $2::text)
 ON CONFLICT (cluster) DO UPDATE SET mode = excluded.mode, is_paused = e.is_paused AND e.mode = excluded.mode,

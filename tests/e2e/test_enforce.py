@@ -347,11 +347,13 @@ def test_limits_in_minutes_that_remain_are_named(cluster, enforce):
     assert "legacy (cpu=6000)" in daemon.cli("enforce", "status").stdout
     assert "legacy (cpu=6000)" in run(daemon.program, "--config", daemon.config, "--check")
     assert warnings("legacy") and warnings("heir") and not warnings("vision")
-    daemon.clusters["rig"]["enforce"] = "off"
-    daemon.stop()
     set_by_hand(cluster, "legacy", "GrpTRESMins=cpu=-1")
-    daemon.start()
-    eventually(lambda: not warnings("legacy"))
+    eventually(lambda: not warnings("heir"))
+    set_by_hand(cluster, "heir", "GrpTRESMins=cpu=7000")
+    daemon.clusters["rig"]["enforce"] = "off"
+    daemon.restart()
+    eventually(lambda: warnings("heir"))
+    assert not warnings("legacy")
 
 
 def test_a_dry_run_lists_what_on_does_and_release_undoes_only_what_allot_set(cluster, enforce):
