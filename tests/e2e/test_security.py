@@ -143,7 +143,7 @@ def test_a_database_on_another_host_must_prove_itself(start_allotd, postgres, tm
            **env}
     daemon = start_allotd(start=False, env=env)
     daemon.settings["database"] = database.format(port=postgres.port)
-    assert f"put the authority's certificate in {tmp_path}/.postgresql/root.crt" in daemon.refusal()
+    assert f"Put the authority's certificate in {tmp_path}/.postgresql/root.crt" in daemon.refusal()
 
 
 @pytest.mark.parametrize("far", ["host=127.1 sslmode=prefer", "host=127.1 sslrootcert=/ca.pem", "host=::1",
