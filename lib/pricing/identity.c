@@ -190,6 +190,8 @@ static bool merge_time_flags(Run *merged, const Run *stored) {
     const unsigned flags = RUN_WITHIN_OVERTIME | RUN_INCLUDES_WAITS;
     if (merged->end == stored->end)
         merged->flags |= stored->flags & flags;
+    if (merged->end > stored->end)
+        merged->flags |= stored->flags & RUN_INCLUDES_WAITS;
     return (merged->flags ^ stored->flags) & flags;
 }
 

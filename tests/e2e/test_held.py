@@ -54,7 +54,8 @@ def test_later_runs_in_the_record_of_a_resized_job_are_held(allotd, start_allotd
     allotd.cli("audit")
 
     latecomer = start_allotd()
-    assert counts(latecomer.upload(before, third)) == {"charged": 1, "held": 1}
+    assert counts(latecomer.upload(before, second)) == {"charged": 1, "held": 1}
+    assert counts(latecomer.upload(second, third)) == {"duplicates": 2}
 
 
 def test_a_run_far_past_its_limit_waits_for_an_admin(allotd):

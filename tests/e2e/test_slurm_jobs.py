@@ -166,7 +166,7 @@ def test_a_job_killed_while_suspended_pays_up_to_the_suspension(daemon, records)
 def test_a_job_cancelled_in_the_queue_is_free_and_no_error(daemon, records):
     ended = int(records["cancelled"][0]["End"])
     eventually(lambda: instant(daemon.get("/v1/clusters/rig")["complete_through"]) > ended)
-    assert daemon.sql("select from runs where job = %s", int(records["cancelled"][0]["JobID"])) == []
+    assert daemon.sql("select job from runs where job = %s", int(records["cancelled"][0]["JobID"])) == []
     assert daemon.get("/v1/clusters/rig")["last_error"] is None
 
 
