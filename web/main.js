@@ -3,6 +3,7 @@ import {here, link, redraw} from './lib/address.js';
 import {get, send} from './lib/api.js';
 import {fill, h} from './lib/dom.js';
 import {loadLanguage, t} from './lib/language.js';
+import {forgetDrafts, thisVisit} from './lib/memory.js';
 import {heading, notice} from './parts/layout.js';
 import {masthead} from './parts/masthead.js';
 import {loaded, problemNotice} from './parts/region.js';
@@ -23,13 +24,20 @@ const VIEWS = [
   [/^\/runs$/, runsView],
   [/^\/runs\/([^/]+)$/, runView],
   [/^\/estimate$/, estimateView],
-  [/^\/centre(?:\/(held|journal|grant|transfer|refund))?$/, centreView],
+  [/^\/centre(?:\/([^/]+)(?:\/([^/]+))?)?$/, centreView],
 ];
 
 const main = document.querySelector('main');
+// Tabs share a cookie, so each tells the others of a sign-in or sign-out.
+const otherTabs = new BroadcastChannel('allot-session');
 let me = null;
+// Who was last signed in here, unless they signed out. The drafts are theirs.
+let lastReader = null;
+// The address that waits for a sign-in.
+let wanted = null;
 let turns = 0;
 let shownPath = null;
+let shownVisit = null;
 
 function decoded(name) {
   try {
@@ -52,14 +60,26 @@ function chosenView() {
 async function useLoginLink() {
   const [, code] = here().path.match(/^\/login\/(.*)$/) ?? [];
   if (code === undefined) return null;
-  history.replaceState(null, '', link('/'));
+  history.replaceState(null, '', wanted ?? link('/'));
   me = null;
   try {
     await send('POST', '/v1/sessions', {code});
+    otherTabs.postMessage('changed');
     return null;
   } catch (error) {
     return [400, 401].includes(error.status) ? notice('warn', t('sign_in.bad_link'), t('sign_in.bad_link_note')) : problemNotice(error);
   }
+}
+
+function readerOf(who) {
+  return who && JSON.stringify([who.name, who.user, who.role]);
+}
+
+async function checkReader() {
+  const who = await get('/v1/me').catch((error) => (error.status === 401 ? null : me));
+  if (readerOf(who) === readerOf(me)) return;
+  me = null;
+  draw();
 }
 
 async function currentView() {
@@ -70,8 +90,11 @@ async function currentView() {
   } catch (error) {
     failure = error;
   }
+  wanted = me ? null : location.hash || null;
+  if (me && readerOf(me) !== lastReader) forgetDrafts();
+  lastReader = readerOf(me) ?? lastReader;
   if (here().path === '/api') return referenceView(here());
-  if (failure?.status === 401) return signInView(linkNotice);
+  if (failure?.status === 401) return signInView(linkNotice ?? (lastReader && notice('warn', t('sign_in.ended'), t('sign_in.ended_note'))));
   if (failure) return [heading(t('problem.title')), problemNotice(failure, redraw)];
   linkNotice?.firstChild.append(h('p', t('sign_in.still', {name: me.name})));
   return [linkNotice, chosenView()];
@@ -90,26 +113,40 @@ function placeFocus(wasOn) {
 async function draw() {
   const turn = ++turns;
   main.setAttribute('aria-busy', 'true');
+  if (shownVisit) shownVisit.scroll = scrollY;
+  shownVisit = null;
   const page = h('div.stack', await currentView());
   await Promise.race([loaded(page), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
   if (turn !== turns) return;
+  const visit = thisVisit();
   const wasOn = document.activeElement.dataset.focus;
   fill(document.querySelector('.masthead'), masthead(me));
   fill(main, page);
   fill(document.querySelector('footer'), h('a', {href: link('/api')}, t('nav.api')));
   document.title = `${page.querySelector('h1').textContent} · allot`;
   placeFocus(wasOn);
+  shownVisit = visit;
   await loaded(page);
   if (turn !== turns) return;
   if (wasOn && document.activeElement === document.body) placeFocus(wasOn);
+  if (visit.scroll !== null) scrollTo(0, visit.scroll);
   page.querySelector('[data-target]')?.scrollIntoView({block: 'nearest'});
   main.removeAttribute('aria-busy');
 }
 
 await loadLanguage();
+// The browser would scroll before the view is there.
+history.scrollRestoration = 'manual';
 addEventListener('hashchange', draw);
-addEventListener('signed-out', () => {
+otherTabs.addEventListener('message', checkReader);
+document.addEventListener('visibilitychange', () => document.hidden || checkReader());
+addEventListener('signed-out', ({detail}) => {
   if (!me) return;
+  if (detail?.isWanted) {
+    lastReader = null;
+    history.replaceState(null, '', link('/'));
+  }
+  otherTabs.postMessage('changed');
   me = null;
   draw();
 });

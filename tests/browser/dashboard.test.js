@@ -1,62 +1,10 @@
 // tests/e2e/test_dashboard.py starts an allotd, puts in the figures that are expected here, and runs this.
-import axe from 'axe-core';
 import assert from 'node:assert/strict';
 import {readFile} from 'node:fs/promises';
-import {after, test} from 'node:test';
-import {base, drawn, launch, signInLink, visit} from './reader.js';
+import {base, drawn, signInLink, visit} from './reader.js';
+import {as, checkAccessible, PHONE, press, remaining, scene, shows, submit} from './steps.js';
 
-const {tokens, proxyHeaders, markup, markupJob, oddAccount, runs, today, runsOutOn} = JSON.parse(process.env.ALLOT_SCENE);
-const PHONE = {viewport: {width: 360, height: 740}};
-const browser = await launch();
-after(() => browser.close());
-
-/** A test that fails on any script error, breach of the policy, request elsewhere, or failure but `mayFail`. */
-function as(who, title, {mayFail, ...options}, steps) {
-  test(title, async () => {
-    const context = await browser.newContext({locale: 'en-GB', timezoneId: 'America/Vancouver', ...options});
-    context.setDefaultTimeout(20_000);
-    const page = await context.newPage();
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error.stack));
-    page.on('request', (request) => /^(data:|$)/.test(request.url()) || request.url().startsWith(base) || faults.push(request.url()));
-    page.on('console', (message) => mayFail?.test(message.text()) || faults.push(message.text()));
-    try {
-      await visit(page, who ? signInLink(tokens[who]) : '/');
-      await steps(page);
-      assert.deepEqual(faults, []);
-    } finally {
-      await context.close();
-    }
-  });
-}
-
-async function shows(page, selector, ...parts) {
-  const text = (await page.locator(selector).allInnerTexts()).join(' ').replace(/\s+/g, ' ');
-  for (const part of parts) assert.ok(text.includes(part), `"${part}" is not in: ${text}`);
-}
-
-async function press(page, role, name) {
-  await page.getByRole(role, {name, exact: true}).first().click();
-  await drawn(page);
-}
-
-async function submit(page, button, values) {
-  for (const [name, value] of Object.entries(values)) await page.fill(`main [name=${name}]`, value);
-  await press(page, 'button', button);
-}
-
-async function checkAccessible(page) {
-  if (!await page.evaluate(() => 'axe' in window)) await page.evaluate(axe.source);
-  const {violations} = await page.evaluate(() => window.axe.run({preload: false, resultTypes: ['violations']}));
-  assert.deepEqual(violations.flatMap(({id, nodes}) => nodes.map((node) => `${page.url()} ${id} ${node.html}`)), []);
-  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  assert.ok(overflow <= 0, `${page.url()} scrolls sideways by ${overflow}`);
-}
-
-async function remaining(page, account) {
-  return (await (await page.request.get(`${base}v1/accounts/${account}/pools/cpu`)).json()).remaining;
-}
-
+const {tokens, proxyHeaders, markup, markupJob, oddAccount, runs, today, runsOutOn} = scene;
 const physics = '.pool:has-text("physics"):has-text("core-equivalent")';
 const dayIn = (locale, day) => new Date(day).toLocaleDateString(locale, {dateStyle: 'medium', timeZone: 'UTC'});
 
@@ -276,7 +224,7 @@ as('admin', 'a blank is refused by the form, and by the server too', {mayFail: /
     assert.equal(await page.locator(`[name=${blank}]:invalid`).count(), 1);
     await page.locator('main form').evaluate((element) => element.setAttribute('novalidate', ''));
     await press(page, 'button', 'Preview');
-    await shows(page, '[role=alert]', `${blank} is blank`);
+    await shows(page, '[role=alert]', blank === 'job' ? '“Job id” is blank' : '“Project” is blank');
     assert.equal(await page.getByRole('button', {name: 'Confirm'}).count(), 0);
   }
 });

@@ -1,4 +1,5 @@
 // A view's address is the part after #, so that it works under any path prefix: #/projects/physics/runs?search=relax
+import {thisDraft} from './memory.js';
 
 export function queryText(query) {
   const text = new URLSearchParams(Object.entries(query).filter(([, value]) => (value ?? '') !== '')).toString();
@@ -28,7 +29,9 @@ export function redraw() {
   dispatchEvent(new Event('hashchange'));
 }
 
+/** For a form whose values are in `address`, and so are no longer a draft. */
 export function go(address) {
+  thisDraft().clear();
   if (address === location.hash) redraw();
   else location.hash = address;
 }

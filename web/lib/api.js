@@ -2,6 +2,8 @@
 import {queryText} from './address.js';
 
 const PAGE_ITEMS_MAX = 10000;
+const READ_TIMEOUT_MS = 20_000;
+const WRITE_TIMEOUT_MS = 120_000;
 
 /** An RFC 9457 problem. Its status is 0 where allotd did not answer. */
 export class Problem extends Error {
@@ -11,13 +13,18 @@ export class Problem extends Error {
   }
 }
 
-async function call(route, query, options) {
-  const reply = await fetch(`.${route}${queryText(query)}`, options).catch(() => null);
-  if (!reply) throw new Problem(0);
+/** Gives {content, headers}, where `read` makes the content of a good reply. */
+async function call(route, query, options = {}, read = (reply) => reply.json()) {
+  const waiting = new AbortController();
+  const timer = setTimeout(() => waiting.abort(), options.method ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS);
+  const reply = await fetch(`.${route}${queryText(query)}`, {...options, signal: waiting.signal}).catch(() => null);
+  // A file takes as long as its size needs.
+  if (query.format === 'csv') clearTimeout(timer);
   // A proxy's error page is no JSON.
-  const content = await reply.json().catch(() => undefined);
-  if (!reply.ok || !content) throw new Problem(reply.ok ? 0 : reply.status, content);
-  return {content, headers: reply.headers};
+  const content = await (reply?.ok ? read(reply) : reply?.json())?.catch(() => undefined);
+  clearTimeout(timer);
+  if (reply?.ok && content) return {content, headers: reply.headers};
+  throw new Problem(reply && !reply.ok ? reply.status : 0, content);
 }
 
 export async function get(route, query = {}) {
@@ -36,12 +43,13 @@ export async function getAll(route, query = {}) {
   return items;
 }
 
-/** Gives the reply's {content, headers}. */
+/** Gives the reply's {content, headers}. `body` is an object, or a sheet as a Blob. */
 export function exchange(method, route, body, {query = {}, headers = {}} = {}) {
+  const isSheet = body instanceof Blob;
   return call(route, query, {
     method,
-    headers: {'Allot-Request': '1', 'Content-Type': 'application/json', ...headers},
-    body: JSON.stringify(body),
+    headers: {'Allot-Request': '1', 'Content-Type': isSheet ? 'text/csv' : 'application/json', ...headers},
+    body: isSheet ? body : JSON.stringify(body),
   });
 }
 
@@ -51,4 +59,8 @@ export async function send(method, route, body) {
 
 export function csvAddress(route, query = {}) {
   return `.${route}${queryText({...query, format: 'csv'})}`;
+}
+
+export async function getCsv(route, query = {}) {
+  return (await call(route, {...query, format: 'csv'}, {}, (reply) => reply.blob())).content;
 }

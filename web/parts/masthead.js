@@ -34,7 +34,7 @@ async function signOut() {
     // Still known, so a sign-on proxy vouches for this browser.
     showAbove(notice('plain', t('sign_in.by_proxy')));
   } catch (error) {
-    if (error.status === 401) dispatchEvent(new Event('signed-out'));
+    if (error.status === 401) dispatchEvent(new CustomEvent('signed-out', {detail: {isWanted: true}}));
     else showAbove(problemNotice(error));
   }
 }

@@ -2,12 +2,19 @@
 import {Problem} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
 import {t, term} from '../lib/language.js';
+import {withLabels} from './form.js';
 
 const PROBLEMS = {0: 'problem.unreachable', 401: 'problem.signed_out', 403: 'problem.forbidden', 404: 'problem.missing',
   502: 'problem.unreachable', 503: 'problem.unavailable', 504: 'problem.unreachable'};
 
 export function empty(title, ...advice) {
   return h('div.empty', h('p.empty-title', title), advice.map((line) => h('p', line)));
+}
+
+// Amounts are cut, not rounded, so that "only 4.99 is left" never names more than there is.
+function readable({status, detail}) {
+  if (status === 400) return withLabels(detail);
+  return detail.replace(/"[^"]*"|(?<![\w.])([1-9]\d*\.\d\d)\d+(?!\w|\.\d)/g, (text, shorter) => shorter ?? text);
 }
 
 export function problemNotice(error, retry) {
@@ -18,7 +25,7 @@ export function problemNotice(error, retry) {
   return h('div.notice.bad', {role: 'alert'},
     h('div',
       h('p.notice-title', term('refusal', error.code, general)),
-      error.detail && h('p', {lang: 'en'}, error.detail)),
+      error.detail && h('p', {lang: 'en'}, readable(error))),
     retry && !isRefusal && h('button', {type: 'button', onclick: retry}, t('problem.retry')));
 }
 
