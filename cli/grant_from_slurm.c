@@ -2,7 +2,7 @@
 #include "cli/frame/output.h"
 #include "cli/script/scontrol.h"
 #include "cli/slurm_tools.h"
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 #include "lib/sheet/csv_rows.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 #include "cli/script/scontrol.h"
 #include "cli/script/script.h"
 #include "cli/slurm_tools.h"
+#include "lib/base/quantity.h"
 #include "lib/base/slurm_conf.h"
-#include "lib/records/quantity.h"
 
 #include <inttypes.h>
 

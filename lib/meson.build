@@ -3,8 +3,8 @@ layers = {
   'base': [[], [glib, jansson, threads, cc.find_library('m')]],
   'records': [['base'], [zlib]],
   'sheet': [['records'], [csv]],
-  'allocation': [['records'], []],
-  'tariff': [['records'], [gmp]],
+  'allocation': [['base'], []],
+  'tariff': [['base'], [gmp]],
   'pricing': [['base', 'tariff'], []],
 }
 if has_daemon

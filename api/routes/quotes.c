@@ -1,11 +1,11 @@
 /* What a job would cost, and whether it is allowed. */
 #include "api/frame/cluster_rules.h"
 #include "api/routes/handler.h"
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
 #include "lib/ledger/pools/caps.h"
 #include "lib/policy/verdict.h"
 #include "lib/pricing/quote.h"
-#include "lib/records/quantity.h"
 #include "lib/records/tres.h"
 #include "sql/api/quotes.sql.h"
 

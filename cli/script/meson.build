@@ -7,6 +7,6 @@ sources = files(
   'values.c',
 )
 lib += {'script': declare_dependency(
-  link_with: static_library('script', sources, dependencies: lib['allocation']),
-  dependencies: lib['allocation'],
+  link_with: static_library('script', sources, dependencies: [lib['allocation'], lib['records']]),
+  dependencies: [lib['allocation'], lib['records']],
 )}

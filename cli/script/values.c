@@ -1,5 +1,5 @@
 #include "cli/script/options.h"
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 #include "lib/records/tres.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
  * shell. */
 #include "daemon/source/source.h"
 #include "daemon/thread.h"
+#include "lib/base/quantity.h"
 #include "lib/records/helper_rows.h"
-#include "lib/records/quantity.h"
 #include "lib/records/reader.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
 
 #include "lib/allocation/hostlist.h"
 #include "lib/base/error.h"
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 
 #include <inttypes.h>
 #include <string.h>

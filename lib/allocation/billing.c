@@ -1,8 +1,8 @@
 #include "lib/allocation/partition.h"
 
 #include "lib/base/json.h"
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
-#include "lib/records/quantity.h"
 
 #include <math.h>
 #include <string.h>

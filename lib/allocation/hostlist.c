@@ -1,7 +1,7 @@
 #include "lib/allocation/hostlist.h"
 
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
-#include "lib/records/quantity.h"
 
 #include <inttypes.h>
 #include <string.h>

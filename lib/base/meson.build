@@ -4,6 +4,8 @@ sources = files(
   'error.c',
   'job_id.c',
   'json.c',
+  'quantity.c',
+  'resources.c',
   'run.c',
   'settings_file.c',
   'slurm_conf.c',

@@ -1,6 +1,6 @@
 #include "lib/records/dates.h"
 
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>

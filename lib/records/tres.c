@@ -1,6 +1,6 @@
 #include "lib/records/tres.h"
 
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -149,23 +149,4 @@ bool tres_read(const char *list, Run *run, GString *buffer, GError **error) {
                     "\"%.*s\" is not a TRES such as cpu=4, or the list has too many items",
                     (int)MIN(strcspn(bad, ","), 60), bad);
     return has_no_repeat || fail(error, ERROR_INVALID, "bad_tres", "\"%.60s\" names a TRES twice", list);
-}
-
-bool tres_next(const char **list, TresItem *item) {
-    const char *equals = *list ? strchr(*list, '=') : NULL;
-    if (!equals)
-        return false;
-    int64_t count = equals[1] == '?' ? RUN_ABSENT : MAX(g_ascii_strtoll(equals + 1, NULL, 10), 0);
-    *item = (TresItem){*list, (size_t)(equals - *list), count};
-    const char *comma = strchr(equals, ',');
-    *list = comma ? comma + 1 : NULL;
-    return true;
-}
-
-int64_t tres_count(const char *list, const char *name) {
-    int64_t count = 0;
-    for (TresItem item; tres_next(&list, &item);)
-        if (*item.name == '*' || (item.length == strlen(name) && g_str_has_prefix(item.name, name)))
-            count = item.count; /* the * comes first */
-    return count;
 }

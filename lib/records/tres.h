@@ -1,7 +1,7 @@
 /* Slurm's lists of trackable resources, such as "cpu=4,mem=4G,gres/gpu:h100=2". */
 #pragma once
 
-#include "lib/base/run.h"
+#include "lib/base/resources.h"
 
 /* The most items in a list besides cpu, mem, node, billing, energy and the untyped gres/gpu. */
 enum {
@@ -15,17 +15,3 @@ enum {
  * Returns false if an item cannot be read. The other items are still read, and `run->tres` marks the bad one.
  */
 bool tres_read(const char *list, Run *run, GString *buffer, GError **error);
-
-/* Its name points into a list. */
-typedef struct {
-    const char *name;
-    size_t length;
-    int64_t count; /* RUN_ABSENT if it cannot be read */
-} TresItem;
-
-/* Takes the first item off Run.tres, which may be NULL. */
-bool tres_next(const char **list, TresItem *item);
-
-/* A count in Run.tres: 0 if it is not there, RUN_ABSENT if it cannot be read or the list may be incomplete.
- */
-int64_t tres_count(const char *list, const char *name);

@@ -1,7 +1,7 @@
 #include "lib/sheet/values.h"
 
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
-#include "lib/records/quantity.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* The variables and functions that read a run. */
-#include "lib/records/pbs/values.h"
-#include "lib/records/tres.h"
+#include "lib/base/resources.h"
 #include "lib/tariff/words.h"
 
 #include <stddef.h>
@@ -106,29 +105,15 @@ static bool read_gpus(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Regi
     return knows_tres(evaluator);
 }
 
-typedef struct {
-    mpq_ptr sum, term;
-} PbsSum;
-
-static bool add_pbs_number(const char *value, int64_t chunks, void *context) {
-    const PbsSum *total = context;
-    int64_t numerator, denominator;
-    if (!pbs_number_parse(value, &numerator, &denominator))
-        return false;
-    number_set_ratio(total->term, numerator, denominator);
-    mpz_mul_si(mpq_numref(total->term), mpq_numref(total->term), chunks);
-    mpq_canonicalize(total->term);
-    mpq_add(total->sum, total->sum, total->term);
-    return true;
-}
-
 /* With or without Slurm's prefix, so that one tariff serves both schedulers. */
 static bool read_pbs_number(Evaluator *evaluator, const char *name, Register *out) {
     const char *resource = g_str_has_prefix(name, "gres/") ? name + strlen("gres/") : name;
-    PbsSum total = {out->number, evaluator->scratch};
-    return pbs_resource_visit(evaluator->facts.run->pbs_resources, resource, add_pbs_number, &total) ||
-           evaluator_hold(evaluator, "missing_value", "the tariff reads %s as a number, but it is not one",
-                          name);
+    int64_t sum;
+    if (!pbs_resource_sum(evaluator->facts.run->pbs_resources, resource, &sum))
+        return evaluator_hold(evaluator, "missing_value",
+                              "the tariff reads %s as a number, but it is not one", name);
+    number_set_ratio(out->number, sum, PBS_RESOURCE_ONE);
+    return true;
 }
 
 /* The TRES that a run keeps outside its list, in Slurm's units. */
@@ -165,20 +150,12 @@ static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
     return knows_tres(evaluator);
 }
 
-static bool add_pbs_text(const char *value, int64_t chunks G_GNUC_UNUSED, void *context) {
-    GString *text = context;
-    const char *plus = strrchr(text->str, '+');
-    if (!g_str_equal(plus ? plus + 1 : text->str, value))
-        g_string_append(g_string_append(text, text->len ? "+" : ""), value);
-    return true;
-}
-
 static bool read_pbs_text(Evaluator *evaluator, const Node *node, Register *out) {
     const Run *run = evaluator->facts.run;
     if (!run->pbs_resources && (run->flags & RUN_PBS))
         return lacks(evaluator, node->fixed_name); /* allot 1.0 did not store them */
     GString *text = register_text(out);
-    if (run->pbs_resources && !pbs_resource_visit(run->pbs_resources, node->fixed_name, add_pbs_text, text))
+    if (run->pbs_resources && !pbs_resource_text(run->pbs_resources, node->fixed_name, text))
         return cannot_read(evaluator, node->fixed_name);
     out->value.text = text->str;
     return true;

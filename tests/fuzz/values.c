@@ -1,8 +1,8 @@
 /* Amounts, dates, ids and names: whatever is read must come back the same from its own spelling. */
 #include "lib/sheet/values.h"
 #include "lib/base/job_id.h"
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
-#include "lib/records/quantity.h"
 #include "tests/fuzz/target.h"
 
 static void check_amount(Amount amount) {

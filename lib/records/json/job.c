@@ -1,6 +1,6 @@
 #include "lib/records/json/job.h"
 
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 #include "lib/records/slurm.h"
 #include "lib/records/tres.h"
 

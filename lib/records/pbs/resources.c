@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    WORD_BYTES = 8,
     JOULES_PER_KWH = 3600000,
 };
 
@@ -17,19 +16,6 @@ static const char *const gpu_type_names[] = {"gpu_type", "gpu_model", "gputype",
 
 static int64_t add_product(int64_t sum, int64_t count, int64_t times) {
     return MIN(sum + quantity_product(count, times), QUANTITY_MAX);
-}
-
-/* Reads a size such as 30b, 4gb or 2mw (in words), and returns what follows it, or NULL. */
-static const char *size_take(const char *text, int64_t *kib) {
-    Quantity quantity;
-    const char *end = quantity_take(text, &quantity);
-    if (!end)
-        return NULL;
-    char unit = g_ascii_tolower(*end);
-    quantity.digits *= unit == 'w' ? WORD_BYTES : 1;
-    if (!quantity_in(quantity, UNIT_ONE, UNIT_KILO, kib))
-        return NULL;
-    return unit == 'b' || unit == 'w' ? end + 1 : end;
 }
 
 static int64_t size_of(const char *text) {
@@ -43,44 +29,11 @@ static int64_t count_of(const char *text) {
     return text && count_parse(text, &count) ? count : RUN_ABSENT;
 }
 
-/* One part of a list such as 2:ncpus=4+1:ncpus=8, (n1:ncpus=4)+(n2:ncpus=8) or Torque's 2:ppn=4+host:ppn=8.
- */
-typedef struct {
-    const char *from, *to;
-    int64_t times;
-} Chunk;
-
-static bool next_chunk(const char **at, Chunk *chunk) {
-    if (!*at || !**at)
-        return false;
-    *chunk = (Chunk){*at, strchrnul(*at, '+')};
-    const char *after = digits_take(*at, &chunk->times);
-    if (!after || (after != chunk->to && *after != ':'))
-        chunk->times = 1;
-    *at = chunk->to + (*chunk->to != '\0');
-    return true;
-}
-
-/* Where a resource's value begins, or NULL. */
-static const char *chunk_find(Chunk chunk, const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = chunk.from; at + length < chunk.to; at += strcspn(at, ":+") + 1)
-        if (at[length] == '=' && g_ascii_strncasecmp(at, name, length) == 0)
-            return at + length + 1;
-    return NULL;
-}
-
-static char *chunk_value(const char *value) {
-    size_t length = strcspn(value, ":+");
-    bool is_quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
-    return is_quoted ? g_strndup(value + 1, length - 2) : g_strndup(value, length);
-}
-
 /* A chunk that lacks the resource counts `unstated`. RUN_ABSENT if there are no chunks, or a value is bad. */
 static int64_t sum_chunks(const char *chunks, const char *name, const char *(*take)(const char *, int64_t *),
                           int64_t unstated) {
     int64_t sum = chunks ? 0 : RUN_ABSENT;
-    for (Chunk chunk; next_chunk(&chunks, &chunk);) {
+    for (Chunk chunk; chunk_next(&chunks, &chunk);) {
         const char *value = chunk_find(chunk, name);
         int64_t each = unstated;
         if (value && !take(value, &each))
@@ -108,7 +61,7 @@ static int64_t count_host_slots(const char *at) {
 /* The slots of a list such as n1/0-3+n2/0-3. */
 static int64_t count_slots(const char *list) {
     int64_t sum = RUN_ABSENT;
-    for (Chunk host; next_chunk(&list, &host);) {
+    for (Chunk host; chunk_next(&list, &host);) {
         const char *slash = memchr(host.from, '/', (size_t)(host.to - host.from));
         int64_t slots = slash ? count_host_slots(slash + 1) : RUN_ABSENT;
         if (slots == RUN_ABSENT)
@@ -126,7 +79,7 @@ static int64_t count_hosts(const char *list, const char *vnodes) {
     if (!strchr(list, '+'))
         return 1;
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (Chunk host; next_chunk(&list, &host);)
+    for (Chunk host; chunk_next(&list, &host);)
         g_hash_table_add(hosts, g_strndup(host.from, strcspn(host.from, "/+")));
     return g_hash_table_size(hosts);
 }
@@ -187,7 +140,7 @@ static int64_t gpus_of(const char *const *of) {
     const char *lists[] = {of[PBS_EXEC_VNODE], of[PBS_SELECT], of[PBS_NODES], of[PBS_NODECT]};
     for (size_t i = 0; i < G_N_ELEMENTS(lists) && gpus <= 0; i++) {
         gpus = 0;
-        for (Chunk chunk; next_chunk(&lists[i], &chunk);)
+        for (Chunk chunk; chunk_next(&lists[i], &chunk);)
             gpus = add_product(gpus, chunk_gpus(chunk), 1);
     }
     return gpus == 0 && has_bad_count ? RUN_ABSENT : gpus;
@@ -211,7 +164,7 @@ static void set_gpus(const char *const *of, int64_t gpus, GString *buffer, Run *
     g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *chunks = of[PBS_SELECT];
     bool has_untyped = false;
-    for (Chunk chunk; next_chunk(&chunks, &chunk);) {
+    for (Chunk chunk; chunk_next(&chunks, &chunk);) {
         const char *value = NULL;
         for (size_t i = 0; i < G_N_ELEMENTS(gpu_type_names) && !value; i++)
             value = chunk_find(chunk, gpu_type_names[i]);
@@ -286,41 +239,4 @@ void pbs_usage_read(const PbsValues *values, Run *run) {
         run->flags |= RUN_ENERGY_INVALID;
     else if (scaled > 0)
         run->energy_j = scaled * (of[PBS_USED_KWH] ? 1000 : 1) / quantity.divisor;
-}
-
-bool pbs_resource_visit(const char *resources, const char *name, PbsResourceVisitor *visit, void *context) {
-    g_autofree char *whole = pbs_resource_find(resources, name);
-    if (whole)
-        return !g_str_equal(whole, "?") && visit(whole, 1, context);
-    g_autofree char *select = pbs_resource_find(resources, "select");
-    if (!select)
-        select = pbs_resource_find(resources, "nodes");
-    const char *chunks = select;
-    for (Chunk chunk; next_chunk(&chunks, &chunk);) {
-        const char *value = chunk_find(chunk, name);
-        g_autofree char *text = value ? chunk_value(value) : NULL;
-        if (text && !visit(text, chunk.times, context))
-            return false;
-    }
-    return g_strcmp0(select, "?") != 0;
-}
-
-bool pbs_number_parse(const char *text, int64_t *numerator, int64_t *denominator) {
-    bool is_true = g_ascii_strcasecmp(text, "true") == 0;
-    *numerator = is_true;
-    *denominator = 1;
-    if (is_true || g_ascii_strcasecmp(text, "false") == 0)
-        return true;
-    if (strchr(text, ':'))
-        return duration_parse(text, numerator);
-    Quantity quantity;
-    const char *end = quantity_take(text + (*text == '-'), &quantity);
-    if (end && !*end && quantity.unit == UNIT_UNSTATED) {
-        *numerator = *text == '-' ? -quantity.digits : quantity.digits;
-        *denominator = quantity.divisor;
-        return true;
-    }
-    *numerator = size_of(text);
-    *denominator = KIB_PER_MIB;
-    return *numerator >= 0;
 }

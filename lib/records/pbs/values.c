@@ -106,18 +106,14 @@ static bool is_plain_text(const char *text, size_t length) {
     return is_ascii || g_utf8_validate_len(text, length, NULL);
 }
 
-static void add_resource(GString *resources, PbsPair pair) {
-    const char *name = pair.name + strlen(REQUESTED), *equals = pair.name + pair.name_length;
-    const char *end = pair.value_end + (pair.value > equals + 1); /* with its quotes */
-    if (!is_plain_text(name, (size_t)(equals - name)))
+static void add_resource(GString *resources, const char *name, size_t length, const char *value) {
+    if (!is_plain_text(name, length) || strcspn(name, "\"'\\#") < length)
         return;
-    if (resources->len > 0)
-        g_string_append_c(resources, ' ');
-    if (is_plain_text(equals, (size_t)(end - equals)) &&
-        resources->len + (size_t)(end - name) <= PBS_RESOURCES_BYTES_MAX)
-        g_string_append_len(resources, name, end - name);
-    else
-        g_string_append(g_string_append_len(resources, name, equals - name), "=?");
+    g_string_append_len(g_string_append(resources, resources->len ? " " : ""), name, (gssize)length);
+    bool is_readable =
+        is_plain_text(value, strlen(value)) && resources->len + strlen(value) <= PBS_RESOURCES_BYTES_MAX;
+    g_autofree char *quoted = is_readable && strpbrk(value, " \"'\\#") ? g_shell_quote(value) : NULL;
+    g_string_append(g_string_append_c(resources, '='), quoted ? quoted : is_readable ? value : "?");
 }
 
 /* Text that a user typed can imitate the server's own values. Those then come twice. */
@@ -139,9 +135,10 @@ bool pbs_values_split(char *message, PbsValues *values, GString *resources, GErr
     g_string_truncate(resources, 0);
     PbsPair pair = {0};
     for (const char *at = message; next_pair(&at, &pair);) {
-        if (strncmp(pair.name, REQUESTED, strlen(REQUESTED)) == 0)
-            add_resource(resources, pair);
         message[pair.value_end - message] = '\0';
+        if (strncmp(pair.name, REQUESTED, strlen(REQUESTED)) == 0)
+            add_resource(resources, pair.name + strlen(REQUESTED), pair.name_length - strlen(REQUESTED),
+                         pair.value);
         if (!keep(values, pair, error))
             return false;
     }
@@ -156,11 +153,4 @@ bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError 
         return fail(error, ERROR_INVALID, "bad_record", "the record has no %s", keys[key].name);
     return fail(error, ERROR_INVALID, "bad_record", "%s \"%.60s\" is not %s", keys[key].name, values->of[key],
                 wanted);
-}
-
-char *pbs_resource_find(const char *resources, const char *name) {
-    for (PbsPair pair = {0}; next_pair(&resources, &pair);)
-        if (pair.name_length == strlen(name) && g_ascii_strncasecmp(pair.name, name, pair.name_length) == 0)
-            return g_strndup(pair.value, (size_t)(pair.value_end - pair.value));
-    return NULL;
 }

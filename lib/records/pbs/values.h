@@ -1,8 +1,8 @@
 /* The values of a PBS accounting record that say something about its run. */
 #pragma once
 
+#include "lib/base/quantity.h"
 #include "lib/base/run.h"
-#include "lib/records/quantity.h"
 
 enum {
     PBS_RESOURCES_BYTES_MAX = 64 << 10
@@ -69,9 +69,6 @@ bool pbs_values_split(char *message, PbsValues *values, GString *resources, GErr
 /* For `return pbs_refuse(...)`: sets an error that says that a value is not `wanted`. */
 bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError **error);
 
-/* A value in Run.pbs_resources, or NULL. The caller frees it. */
-char *pbs_resource_find(const char *resources, const char *name);
-
 /* The rest is in resources.c. */
 
 /* Sets the nodes, CPUs, memory and GPUs that a job requested. `run->tres` points into `buffer`. Returns false
@@ -84,11 +81,3 @@ bool pbs_assigned_read(const PbsValues *values, GString *buffer, Run *run);
 
 /* Sets the peak memory and the energy. */
 void pbs_usage_read(const PbsValues *values, Run *run);
-
-/* Calls `visit` for a resource in Run.pbs_resources: once if the job as a whole has it, or else for each kind
- * of chunk in select that has it. Returns false if it cannot be read, or if `visit` did. */
-typedef bool PbsResourceVisitor(const char *value, int64_t chunks, void *context);
-bool pbs_resource_visit(const char *resources, const char *name, PbsResourceVisitor *visit, void *context);
-
-/* A value as a fraction: a decimal, a size in MiB, a duration in seconds, or 1 for True and 0 for False. */
-bool pbs_number_parse(const char *text, int64_t *numerator, int64_t *denominator);

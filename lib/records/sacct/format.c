@@ -1,5 +1,5 @@
 /* sacct text: rows become runs, and the rows of a job's steps are folded into it. */
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 #include "lib/records/sacct/run.h"
 #include "lib/records/slurm.h"
 

@@ -1,7 +1,7 @@
 #include "lib/records/sacct/run.h"
 
+#include "lib/base/quantity.h"
 #include "lib/base/text.h"
-#include "lib/records/quantity.h"
 #include "lib/records/slurm.h"
 #include "lib/records/tres.h"
 

@@ -1,5 +1,5 @@
+#include "lib/base/quantity.h"
 #include "lib/records/dates.h"
-#include "lib/records/quantity.h"
 #include "lib/records/tres.h"
 #include "tests/unit/records/reading.h"
 

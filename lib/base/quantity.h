@@ -1,4 +1,4 @@
-/* Numbers and lengths of time as schedulers and spreadsheets spell them. Dates are in dates.h. */
+/* Numbers and lengths of time as schedulers and spreadsheets spell them. */
 #pragma once
 
 #include <stdbool.h>
@@ -35,6 +35,9 @@ const char *quantity_take(const char *text, Quantity *quantity);
 
 /* In the unit `wanted`, to the nearest; one with no suffix is in `unstated`. False past QUANTITY_MAX. */
 bool quantity_in(Quantity quantity, Unit unstated, Unit wanted, int64_t *value);
+
+/* Reads one of PBS's sizes, such as 30b, 4gb or 2mw (in words), and returns what follows it, or NULL. */
+const char *size_take(const char *text, int64_t *kib);
 
 /* Of two that are not negative. It stops at QUANTITY_MAX, which no tariff can price. */
 int64_t quantity_product(int64_t a, int64_t b);

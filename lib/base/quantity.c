@@ -1,4 +1,4 @@
-#include "lib/records/quantity.h"
+#include "lib/base/quantity.h"
 
 #include "lib/base/day.h"
 
@@ -6,6 +6,7 @@
 
 enum {
     DIVISOR_MAX = 1000000,
+    WORD_BYTES = 8,
     DURATION_PART_MAX = INT32_MAX
 };
 
@@ -57,6 +58,18 @@ bool quantity_in(Quantity quantity, Unit unstated, Unit wanted, int64_t *value) 
         scaled = (scaled + divisor / 2) / divisor;
     *value = (int64_t)MIN(scaled, QUANTITY_MAX);
     return scaled <= QUANTITY_MAX;
+}
+
+const char *size_take(const char *text, int64_t *kib) {
+    Quantity quantity;
+    const char *end = quantity_take(text, &quantity);
+    if (!end)
+        return NULL;
+    char unit = g_ascii_tolower(*end);
+    quantity.digits *= unit == 'w' ? WORD_BYTES : 1;
+    if (!quantity_in(quantity, UNIT_ONE, UNIT_KILO, kib))
+        return NULL;
+    return unit == 'b' || unit == 'w' ? end + 1 : end;
 }
 
 int64_t quantity_product(int64_t a, int64_t b) {
