@@ -10,7 +10,7 @@ bool sbatch_take_words(JobScript *script, char **words, GError **error);
 
 /* qsub.c: the words of one #PBS line. `resources` gathers the -l lists, by name, for qsub_finish. */
 bool qsub_take_words(JobScript *script, GHashTable *resources, char **words, GError **error);
-bool qsub_finish(JobScript *script, GHashTable *resources, GError **error);
+void qsub_finish(JobScript *script, GHashTable *resources);
 
 /* values.c, from here on. */
 

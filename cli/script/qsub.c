@@ -1,4 +1,5 @@
 #include "cli/script/options.h"
+#include "lib/base/resources.h"
 #include "lib/records/pbs/values.h"
 
 #include <inttypes.h>
@@ -17,20 +18,18 @@
 /* The reader of accounting records skips what it does not know, so the spelling is checked here. */
 static const struct {
     const char *name, *pattern, *example;
-    PbsKey key;
 } priced[] = {
-    {"select", "^" CHUNK "(\\+" CHUNK ")*$", "2:ncpus=8:mem=16gb", PBS_SELECT},
-    {"nodes", "^" NODE "(\\+" NODE ")*$", "2:ppn=8", PBS_NODES},
-    {"ncpus", "^" COUNT "$", "8", PBS_NCPUS},
-    {"procs", "^" COUNT "$", "8", PBS_PROCS},
-    {"ngpus", "^" COUNT "$", "2", PBS_NGPUS},
-    {"gpus", "^" COUNT "$", "2", PBS_GPUS},
-    {"ngpu", "^" COUNT "$", "2", PBS_NGPU},
-    {"gpu", ".", "2", PBS_GPU},
-    {"gpu_model", "^[\\w.-]+$", "h100", PBS_GPU_MODEL},
-    {"gpu_type", "^[\\w.-]+$", "h100", PBS_GPU_TYPE},
-    {"mem", "^" SIZE "$", "16gb", PBS_MEM},
-    {"pmem", "^" SIZE "$", "2gb", PBS_PMEM},
+    {"select", "^" CHUNK "(\\+" CHUNK ")*$", "2:ncpus=8:mem=16gb"},
+    {"nodes", "^" NODE "(\\+" NODE ")*$", "2:ppn=8"},
+    {"ncpus", "^" COUNT "$", "8"},
+    {"procs", "^" COUNT "$", "8"},
+    {"ngpus", "^" COUNT "$", "2"},
+    {"gpus", "^" COUNT "$", "2"},
+    {"ngpu", "^" COUNT "$", "2"},
+    {"gpu_model", "^[\\w.-]+$", "h100"},
+    {"gpu_type", "^[\\w.-]+$", "h100"},
+    {"mem", "^" SIZE "$", "16gb"},
+    {"pmem", "^" SIZE "$", "2gb"},
 };
 
 static bool take_resource(JobScript *script, GHashTable *resources, char *item, GError **error) {
@@ -108,61 +107,39 @@ bool qsub_take_words(JobScript *script, GHashTable *resources, char **words, GEr
     return true;
 }
 
-/* Gives each chunk its count, as PBS does, and adds them up. */
-static char *numbered_chunks(const char *chunks, int64_t *total) {
-    g_auto(GStrv) each = g_strsplit(chunks, "+", 0);
+/* The resources as the accounting log will have them, so that one reader gives the quote and the charge. */
+static char *as_record(GHashTable *resources) {
     GString *text = g_string_new(NULL);
-    for (char **chunk = each; *chunk; chunk++) {
-        bool has_count = g_ascii_isdigit(**chunk);
-        *total += has_count ? g_ascii_strtoll(*chunk, NULL, 10) : 1;
-        g_string_append_printf(text, "%s%s%s", chunk == each ? "" : "+", has_count ? "" : "1:", *chunk);
-    }
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(resources), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        g_string_append_printf(text, "Resource_List.%s=\"%s\" ", (char *)name->data,
+                               (char *)g_hash_table_lookup(resources, name->data));
     return g_string_free(text, FALSE);
 }
 
-static void set_totals(JobScript *script, const Run *job, int64_t nodes) {
-    JobRequest *request = &script->components[0].request;
-    request->min_nodes = request->max_nodes = nodes;
-    request->tasks = MAX(job->cpus, 0);
-    if (job->mem_kib > 0)
-        request->memory = (Memory){job->mem_kib, MEMORY_PER_JOB};
-    /* The run's list has only the GPUs that have a type. */
-    int64_t untyped = MAX(job->gpus, 0);
-    for (const char *at = job->tres; (at = strchr(at, '=')); at++)
-        untyped -= MIN(g_ascii_strtoll(at + 1, NULL, 10), untyped);
-    g_autofree char *gpus = g_strdup_printf("gres/gpu=%" PRId64 ",%s", untyped, job->tres);
-    request->gpus = g_string_chunk_insert(script->strings, gpus);
-}
-
-/* All of them, as the accounting log will have them: a tariff can read any. */
-static const char *list_resources(JobScript *script, GHashTable *resources) {
-    g_autoptr(GString) list = g_string_new(NULL);
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(resources), (GCompareFunc)strcmp);
-    for (const GList *name = names; name; name = name->next) {
-        const char *value = g_hash_table_lookup(resources, name->data),
-                   *quote = strchr(value, ' ') ? "\"" : "";
-        g_string_append_printf(list, "%s%s=%s%s%s", list->len ? " " : "", (char *)name->data, quote, value,
-                               quote);
-    }
-    return list->len ? g_string_chunk_insert(script->strings, list->str) : NULL;
-}
-
-bool qsub_finish(JobScript *script, GHashTable *resources, GError **error) {
-    PbsValues values = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(priced); i++)
-        values.of[priced[i].key] = g_hash_table_lookup(resources, priced[i].name);
-    const char **chunks = &values.of[values.of[PBS_SELECT] ? PBS_SELECT : PBS_NODES];
-    int64_t nodes = 0;
-    g_autofree char *numbered = *chunks ? numbered_chunks(*chunks, &nodes) : NULL;
-    *chunks = numbered;
-    JobRequest *request = &script->components[0].request;
-    const char *place = g_hash_table_lookup(resources, "place");
-    request->is_exclusive = (place && strstr(place, "excl")) || (numbered && strstr(numbered, ":ppn=all"));
-    request->pbs_resources = list_resources(script, resources);
+void qsub_finish(JobScript *script, GHashTable *resources) {
+    g_autofree char *record = as_record(resources);
+    g_auto(PbsValues) values = pbs_values_new();
     Run job = run_blank();
-    g_autoptr(GString) buffer = g_string_new(NULL);
-    if (!pbs_resources_read(&values, buffer, &job, error))
-        return false;
-    set_totals(script, &job, nodes);
-    return true;
+    pbs_values_split(&values, record);
+    pbs_resources_read(&values, &job);
+
+    JobRequest *request = &script->components[0].request;
+    const char *chunks =
+        g_hash_table_lookup(resources, g_hash_table_contains(resources, "select") ? "select" : "nodes");
+    request->is_exclusive = pbs_lacks_node_sizes(&values) || (chunks && strstr(chunks, ":ppn=all"));
+    for (Chunk chunk; chunk_next(&chunks, &chunk);)
+        request->max_nodes = request->min_nodes += chunk.times;
+    request->tasks = MAX(job.cpus, 0);
+    if (job.mem_kib > 0)
+        request->memory = (Memory){job.mem_kib, MEMORY_PER_JOB};
+    if (*job.pbs_resources)
+        request->pbs_resources = g_string_chunk_insert(script->strings, job.pbs_resources);
+    /* The run's list has only the GPUs that have a type. */
+    int64_t untyped = MAX(job.gpus, 0);
+    TresItem typed;
+    for (const char *list = job.tres; tres_next(&list, &typed);)
+        untyped -= CLAMP(typed.count, 0, untyped);
+    g_autofree char *gpus = g_strdup_printf("gres/gpu=%" PRId64 ",%s", untyped, job.tres);
+    request->gpus = g_string_chunk_insert(script->strings, gpus);
 }

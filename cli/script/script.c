@@ -114,7 +114,9 @@ static bool take_header(JobScript *script, const Header *header, int64_t *at, GE
         if (directive->is_pbs != header->has_sbatch && !take_directive(script, resources, directive, error))
             return false;
     }
-    return !script->is_pbs || qsub_finish(script, resources, error);
+    if (script->is_pbs)
+        qsub_finish(script, resources);
+    return true;
 }
 
 static void directive_clear(void *directive) {

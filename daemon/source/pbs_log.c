@@ -37,7 +37,7 @@ struct PbsLog {
 typedef struct {
     gzFile file;
     GString *line;
-    PbsBuffers buffers;
+    PbsValues values;
     int64_t number;
 } LogLines;
 
@@ -46,7 +46,7 @@ static void lines_clear(LogLines *lines) {
         return;
     gzclose(lines->file);
     g_string_free(lines->line, TRUE);
-    pbs_buffers_clear(&lines->buffers);
+    pbs_values_clear(&lines->values);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogLines, lines_clear)
 
@@ -61,7 +61,7 @@ static bool lines_seek(LogLines *lines, const PbsLog *log, int64_t byte, int64_t
         gzFile file = gzopen(log->path, "rbe");
         if (!file)
             return cannot_read(log, g_strerror(errno), error);
-        *lines = (LogLines){file, g_string_new(NULL), pbs_buffers_new()};
+        *lines = (LogLines){file, g_string_new(NULL), pbs_values_new()};
         gzdirect(file); /* until zlib has looked at the file, it seeks by reading */
     }
     lines->number = lines_before;
@@ -103,7 +103,7 @@ static bool read_event(PbsLog *log, LogLines *lines, PbsEvent *event) {
     bool may_be_run = pbs_may_be_run(lines->line->str, lines->line->len);
     if (lines->line->len > READER_LINE_BYTES_MAX)
         note_unreadable(log, lines->number, "the line is longer than 4 MiB");
-    else if (pbs_read_line(g_strchomp(lines->line->str), &lines->buffers, event, &error))
+    else if (pbs_read_line(g_strchomp(lines->line->str), &lines->values, event, &error))
         return event->kind != PBS_OTHER;
     else if (may_be_run)
         note_unreadable(log, lines->number, error->message);

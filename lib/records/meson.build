@@ -10,7 +10,6 @@ sources = files(
   'json/job.c',
   'json/scan.c',
   'pbs/pbs.c',
-  'pbs/resources.c',
   'pbs/tracker.c',
   'pbs/values.c',
   'sacct/columns.c',

@@ -7,9 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
 
     /* The reader skips the records that only a follower of the log reads. */
     g_autofree char *line = g_strndup((const char *)bytes, size);
-    g_auto(PbsBuffers) buffers = pbs_buffers_new();
+    g_auto(PbsValues) values = pbs_values_new();
     PbsEvent event;
-    if (line && pbs_read_line(line, &buffers, &event, NULL) && event.kind != PBS_OTHER)
+    if (line && pbs_read_line(line, &values, &event, NULL) && event.kind != PBS_OTHER)
         check_run(&event.run);
     if (line)
         pbs_resource_sum(line, "mem", &(int64_t){0});

@@ -1,9 +1,9 @@
 /* PBS accounting logs. A record is a line: date and time;type;job id;key=value key=value ... */
 #include "lib/records/pbs/pbs.h"
 
+#include "lib/base/quantity.h"
 #include "lib/records/format.h"
 #include "lib/records/pbs/tracker.h"
-#include "lib/records/pbs/values.h"
 
 #include <string.h>
 
@@ -64,10 +64,18 @@ static bool read_id(char *text, PbsEvent *event, GError **error) {
     return id || fail(error, ERROR_INVALID, "bad_record", "\"%.60s\" is not a job id", text);
 }
 
-static bool read_instant(const PbsValues *values, PbsKey key, int64_t *instant, GError **error) {
-    return !values->of[key] ||
-           (count_parse(values->of[key], instant) && *instant <= DAY_MAX * SECONDS_PER_DAY) ||
-           pbs_refuse(values, key, "a time in seconds since 1970", error);
+static bool refuse(PbsValues *values, const char *name, const char *wanted, GError **error) {
+    const char *text = pbs_value(values, name);
+    if (!text)
+        return fail(error, ERROR_INVALID, "bad_record", "the record has no %s", name);
+    return fail(error, ERROR_INVALID, "bad_record", "%s \"%.60s\" is not %s", name, text, wanted);
+}
+
+static bool read_instant(PbsValues *values, const char *name, int64_t *instant, GError **error) {
+    const char *text = pbs_value(values, name);
+    if (text && (!count_parse(text, instant) || *instant > DAY_MAX * SECONDS_PER_DAY))
+        return refuse(values, name, "a time in seconds since 1970", error);
+    return true;
 }
 
 static int64_t duration_of(const char *text) {
@@ -75,22 +83,21 @@ static int64_t duration_of(const char *text) {
     return text && duration_parse(text, &seconds) ? seconds : RUN_ABSENT;
 }
 
-static bool read_times(const PbsValues *values, PbsEvent *event, GError **error) {
+static bool read_times(PbsValues *values, PbsEvent *event, GError **error) {
     Run *run = &event->run;
-    if (!read_instant(values, values->of[PBS_CTIME] ? PBS_CTIME : PBS_QTIME, &run->submit, NULL))
+    if (!read_instant(values, pbs_value(values, "ctime") ? "ctime" : "qtime", &run->submit, NULL))
         run->submit = 0;
-    if (!read_instant(values, PBS_START, &run->start, error) ||
-        !read_instant(values, PBS_END, &run->end, error))
+    if (!read_instant(values, "start", &run->start, error) || !read_instant(values, "end", &run->end, error))
         return false;
-    run->limit_s = duration_of(values->of[PBS_WALLTIME]);
-    run->cpu_used_s = duration_of(values->of[PBS_USED_CPUT]);
-    run->elapsed_s = duration_of(values->of[PBS_USED_WALLTIME]);
-    if (values->of[PBS_USED_WALLTIME] && run->elapsed_s == RUN_ABSENT)
+    run->limit_s = duration_of(pbs_value(values, "Resource_List.walltime"));
+    run->cpu_used_s = duration_of(pbs_value(values, "resources_used.cput"));
+    run->elapsed_s = duration_of(pbs_value(values, "resources_used.walltime"));
+    if (pbs_value(values, "resources_used.walltime") && run->elapsed_s == RUN_ABSENT)
         run->flags |= RUN_ELAPSED_INVALID;
     if (event->kind == PBS_ENDED && !run->end)
-        return pbs_refuse(values, PBS_END, "a time", error);
+        return refuse(values, "end", "a time", error);
     if (!run->start && run->elapsed_s > 0 && !event->is_array_parent)
-        return pbs_refuse(values, PBS_START, "a time, although the job ran", error);
+        return refuse(values, "start", "a time, although the job ran", error);
     if (!run->submit)
         run->submit = run->start;
     if (event->kind == PBS_QUEUED || event->is_array_parent)
@@ -98,26 +105,22 @@ static bool read_times(const PbsValues *values, PbsEvent *event, GError **error)
     if (event->kind != PBS_ENDED && event->kind != PBS_RERUN)
         run->end = 0;
     /* A job that used the processor did run, so its walltime of 0 was lost. */
-    const char *percent = values->of[PBS_USED_CPU_PERCENT];
+    const char *percent = pbs_value(values, "resources_used.cpupercent");
     if (run->elapsed_s == 0 && run->start &&
         (run->cpu_used_s > 0 || (percent && strpbrk(percent, "123456789"))))
         run->elapsed_s = run->end ? MAX(run->end - run->start, 0) : RUN_ABSENT;
     return true;
 }
 
-static const char *account_of(const PbsValues *values) {
-    const char *account = values->of[PBS_ACCOUNT], *project = values->of[PBS_PROJECT];
-    if (account && *account)
-        return account;
-    return project && *project && strcmp(project, "_pbs_project_default") != 0 ? project
-                                                                               : values->of[PBS_GROUP];
+static const char *first_given(const char *text, const char *other) {
+    return text && *text ? text : other;
 }
 
 /* In Slurm's words, so that one tariff serves both. */
-static const char *state_of(PbsEventKind kind, const PbsValues *values) {
-    const char *status = values->of[PBS_EXIT_STATUS];
+static const char *state_of(PbsEventKind kind, PbsValues *values) {
+    const char *status = pbs_value(values, "Exit_status");
     /* A sister node or the first node failed. Torque, which has no exec_vnode, gives these other meanings. */
-    if (values->of[PBS_EXEC_VNODE] && (g_strcmp0(status, "-14") == 0 || g_strcmp0(status, "-20") == 0))
+    if (pbs_value(values, "exec_vnode") && (g_strcmp0(status, "-14") == 0 || g_strcmp0(status, "-20") == 0))
         return "NODE_FAIL";
     if (kind == PBS_PHASE)
         return "RESIZING";
@@ -126,30 +129,23 @@ static const char *state_of(PbsEventKind kind, const PbsValues *values) {
     return !status ? NULL : strcmp(status, "0") == 0 ? "COMPLETED" : "FAILED";
 }
 
-static void read_names(const PbsValues *values, PbsEvent *event) {
-    const char *const *of = values->of;
+static void read_names(PbsValues *values, PbsEvent *event) {
     Run *run = &event->run;
-    run->account = account_of(values);
-    run->user = of[PBS_USER];
-    run->group = of[PBS_GROUP];
-    run->partition = of[PBS_QUEUE];
-    run->reservation = of[PBS_RESERVATION_ID] ? of[PBS_RESERVATION_ID] : "";
-    if (of[PBS_RESERVATION] && *of[PBS_RESERVATION])
-        run->reservation = of[PBS_RESERVATION];
-    run->name = of[PBS_JOB_NAME];
+    run->user = pbs_value(values, "user");
+    run->group = pbs_value(values, "group");
+    char *account = (char *)pbs_value(values, "account");
+    const char *project = pbs_value(values, "project");
+    if (g_strcmp0(project, "_pbs_project_default") == 0)
+        project = NULL;
+    run->account = account && *account ? g_strstrip(account) : first_given(project, run->group);
+    run->partition = pbs_value(values, "queue");
+    run->reservation =
+        first_given(pbs_value(values, "resvname"), first_given(pbs_value(values, "resvID"), ""));
+    run->name = pbs_value(values, "jobname");
     run->state = state_of(event->kind, values);
 }
 
-PbsBuffers pbs_buffers_new(void) {
-    return (PbsBuffers){g_string_new(NULL), g_string_new(NULL)};
-}
-
-void pbs_buffers_clear(PbsBuffers *buffers) {
-    g_string_free(buffers->tres, TRUE);
-    g_string_free(buffers->resources, TRUE);
-}
-
-bool pbs_read_line(char *line, const PbsBuffers *buffers, PbsEvent *event, GError **error) {
+bool pbs_read_line(char *line, PbsValues *values, PbsEvent *event, GError **error) {
     *event = (PbsEvent){.run = run_blank()};
     Run *run = &event->run;
     run->flags = RUN_PBS;
@@ -174,18 +170,17 @@ bool pbs_read_line(char *line, const PbsBuffers *buffers, PbsEvent *event, GErro
         return false;
     if (strchr("DAMCT", *type))
         return true;
-    PbsValues values;
-    if (!pbs_values_split(message, &values, buffers->resources, error) || !read_times(&values, event, error))
+    pbs_values_split(values, message);
+    if (!read_times(values, event, error))
         return false;
-    if (values.of[PBS_ACCOUNT])
-        g_strstrip(line + (values.of[PBS_ACCOUNT] - line));
-    read_names(&values, event);
-    run->pbs_resources = buffers->resources->str;
-    pbs_resources_read(&values, buffers->tres, run, NULL);
-    pbs_usage_read(&values, run);
-    event->has_more = pbs_assigned_read(&values, buffers->tres, run);
-    event->is_exclusive =
-        values.of[PBS_PLACE] && strstr(values.of[PBS_PLACE], "excl") && !values.of[PBS_ASSIGNED_NCPUS];
+    read_names(values, event);
+    event->has_more = pbs_resources_read(values, run);
+    event->is_exclusive = pbs_lacks_node_sizes(values);
+    /* Text that a user typed can imitate the server's own values. Those then come twice. */
+    if (values->repeated)
+        return fail(error, ERROR_INVALID, "bad_record",
+                    "%s has two different values. The job's own text may have added one: fix the line",
+                    values->repeated);
     run_drop_bad_names(run, NULL); /* users type their account, so a bad one holds the run */
     return true;
 }
@@ -193,7 +188,7 @@ bool pbs_read_line(char *line, const PbsBuffers *buffers, PbsEvent *event, GErro
 typedef struct {
     Input *input;
     GString *line;
-    PbsBuffers buffers;
+    PbsValues values;
     int64_t first_line; /* what comes before it is a title */
     PbsTracker *tracker;
 } Pbs;
@@ -214,14 +209,14 @@ static void *open_pbs(const FormatSource *source, G_GNUC_UNUSED GError **error) 
     if (!find_type(line.at, line.length))
         return NULL;
     Pbs *pbs = g_new(Pbs, 1);
-    *pbs = (Pbs){source->input, g_string_new(NULL), pbs_buffers_new(), number, pbs_tracker_new()};
+    *pbs = (Pbs){source->input, g_string_new(NULL), pbs_values_new(), number, pbs_tracker_new()};
     return pbs;
 }
 
 static void close_pbs(void *state) {
     Pbs *pbs = state;
     g_string_free(pbs->line, TRUE);
-    pbs_buffers_clear(&pbs->buffers);
+    pbs_values_clear(&pbs->values);
     pbs_tracker_free(pbs->tracker);
     g_free(pbs);
 }
@@ -242,7 +237,7 @@ static ReadResult next_pbs(void *state, Record *record, GError **error) {
         g_string_append_len(g_string_truncate(pbs->line, 0), line.text.at, (gssize)line.text.length);
         PbsEvent event;
         if (!line_check_length(line, error) ||
-            !pbs_read_line(pbs->line->str, &pbs->buffers, &event, may_be_run ? error : NULL)) {
+            !pbs_read_line(pbs->line->str, &pbs->values, &event, may_be_run ? error : NULL)) {
             if (may_be_run)
                 return READ_REJECTED;
             continue;

@@ -1,7 +1,7 @@
 /* One line of an accounting log of PBS Pro, OpenPBS or Torque. */
 #pragma once
 
-#include "lib/base/run.h"
+#include "lib/records/pbs/values.h"
 
 typedef enum {
     PBS_OTHER,     /* no job's (a licence, a reservation, an empty line), or one that changes nothing */
@@ -30,17 +30,8 @@ typedef struct {
     Run run;
 } PbsEvent;
 
-/* Holds the strings of the last line that was read. */
-typedef struct {
-    GString *tres, *resources;
-} PbsBuffers;
-
-PbsBuffers pbs_buffers_new(void);
-void pbs_buffers_clear(PbsBuffers *buffers);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbsBuffers, pbs_buffers_clear)
-
-/* `line` has no line break, and is split in place. The run points into it and into `buffers`. */
-bool pbs_read_line(char *line, const PbsBuffers *buffers, PbsEvent *event, GError **error);
+/* `line` has no line break, and is split in place. The run points into it and into `values`. */
+bool pbs_read_line(char *line, PbsValues *values, PbsEvent *event, GError **error);
 
 /* Whether a line may end a run, so that failing to read it must be reported. */
 bool pbs_may_be_run(const char *line, size_t length);

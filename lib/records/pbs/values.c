@@ -1,99 +1,44 @@
 #include "lib/records/pbs/values.h"
 
+#include "lib/base/quantity.h"
+#include "lib/records/tres.h"
+
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define REQUESTED "Resource_List."
 
 enum {
-    STRAY_QUOTES_MAX = 8 /* each one costs a search through the rest of the line */
-};
-
-#define KEY(name)                                                                                            \
-    { name, sizeof(name) - 1 }
-
-static const struct {
-    const char *name;
-    size_t length;
-} keys[PBS_KEY_COUNT] = {
-    [PBS_USER] = KEY("user"),
-    [PBS_GROUP] = KEY("group"),
-    [PBS_ACCOUNT] = KEY("account"),
-    [PBS_PROJECT] = KEY("project"),
-    [PBS_JOB_NAME] = KEY("jobname"),
-    [PBS_QUEUE] = KEY("queue"),
-    [PBS_RESERVATION] = KEY("resvname"),
-    [PBS_RESERVATION_ID] = KEY("resvID"),
-    [PBS_CTIME] = KEY("ctime"),
-    [PBS_QTIME] = KEY("qtime"),
-    [PBS_START] = KEY("start"),
-    [PBS_END] = KEY("end"),
-    [PBS_EXIT_STATUS] = KEY("Exit_status"),
-    [PBS_EXEC_HOST] = KEY("exec_host"),
-    [PBS_EXEC_VNODE] = KEY("exec_vnode"),
-    [PBS_EXEC_GPUS] = KEY("exec_gpus"),
-    [PBS_SLOTS] = KEY("total_execution_slots"),
-    [PBS_UNIQUE_NODES] = KEY("unique_node_count"),
-    [PBS_NCPUS] = KEY("Resource_List.ncpus"),
-    [PBS_PROCS] = KEY("Resource_List.procs"),
-    [PBS_NGPUS] = KEY("Resource_List.ngpus"),
-    [PBS_GPUS] = KEY("Resource_List.gpus"),
-    [PBS_NGPU] = KEY("Resource_List.ngpu"),
-    [PBS_GPU] = KEY("Resource_List.gpu"),
-    [PBS_GPU_TYPE] = KEY("Resource_List.gpu_type"),
-    [PBS_GPU_MODEL] = KEY("Resource_List.gpu_model"),
-    [PBS_MEM] = KEY("Resource_List.mem"),
-    [PBS_PMEM] = KEY("Resource_List.pmem"),
-    [PBS_NODECT] = KEY("Resource_List.nodect"),
-    [PBS_NODES] = KEY("Resource_List.nodes"),
-    [PBS_SELECT] = KEY("Resource_List.select"),
-    [PBS_WALLTIME] = KEY("Resource_List.walltime"),
-    [PBS_USED_WALLTIME] = KEY("resources_used.walltime"),
-    [PBS_USED_CPUT] = KEY("resources_used.cput"),
-    [PBS_USED_MEM] = KEY("resources_used.mem"),
-    [PBS_USED_CPU_PERCENT] = KEY("resources_used.cpupercent"),
-    [PBS_USED_KWH] = KEY("resources_used.energy"),
-    [PBS_USED_JOULES] = KEY("resources_used.energy_used"),
-    [PBS_PLACE] = KEY("Resource_List.place"),
-    [PBS_ASSIGNED_NCPUS] = KEY("resource_assigned.ncpus"),
-    [PBS_ASSIGNED_MEM] = KEY("resource_assigned.mem"),
-    [PBS_ASSIGNED_NGPUS] = KEY("resource_assigned.ngpus"),
-    [PBS_ASSIGNED_GPUS] = KEY("resource_assigned.gpus"),
-    [PBS_ASSIGNED_NGPU] = KEY("resource_assigned.ngpu"),
-    [PBS_ASSIGNED_GPU] = KEY("resource_assigned.gpu"),
+    STRAY_QUOTES_MAX = 8, /* each one costs a search through the rest of the line */
+    JOULES_PER_KWH = 3600000,
 };
 
 typedef struct {
-    const char *name, *value, *value_end;
+    const char *name, *value;
     size_t name_length;
-    int stray_quotes; /* in the line so far */
 } PbsPair;
+
+PbsValues pbs_values_new(void) {
+    return (PbsValues){g_array_new(FALSE, FALSE, sizeof(PbsPair)), g_string_new(NULL), g_string_new(NULL)};
+}
+
+void pbs_values_clear(PbsValues *values) {
+    g_array_unref(values->pairs);
+    g_string_free(values->tres, TRUE);
+    g_string_free(values->resources, TRUE);
+}
 
 /* PBS puts a value that has spaces in whichever quotes it does not hold, and escapes nothing. A quote that
  * does not close before the server's own values is only text, as in the job name 'tis. */
-static const char *closing_quote(const char *value) {
-    const char *quote = value;
+static char *closing_quote(char *value) {
+    char *quote = value;
     while ((quote = strchr(quote + 1, *value)) && quote[1] != ' ' && quote[1] != '\0')
         continue;
     size_t length = quote ? (size_t)(quote - value) : 0;
     bool hides_values = memmem(value, length, " ctime=", strlen(" ctime=")) ||
                         memmem(value, length, " " REQUESTED, strlen(" " REQUESTED));
     return hides_values ? NULL : quote;
-}
-
-/* Takes the next name=value from `*at`. Skips words with no equals sign. */
-static bool next_pair(const char **at, PbsPair *pair) {
-    size_t length;
-    while ((*at)[length = strcspn(*at, "= ")] == ' ')
-        *at += length + 1;
-    if ((*at)[length] != '=')
-        return false;
-    const char *value = *at + length + 1;
-    bool opens_quote = (*value == '"' || *value == '\'') && pair->stray_quotes < STRAY_QUOTES_MAX;
-    const char *quote = opens_quote ? closing_quote(value) : NULL;
-    *pair = (PbsPair){*at, quote ? value + 1 : value, quote ? quote : strchrnul(value, ' '), length,
-                      pair->stray_quotes + (opens_quote && !quote)};
-    *at = pair->value_end + (*pair->value_end != '\0');
-    return true;
 }
 
 static bool is_plain_text(const char *text, size_t length) {
@@ -106,7 +51,8 @@ static bool is_plain_text(const char *text, size_t length) {
     return is_ascii || g_utf8_validate_len(text, length, NULL);
 }
 
-static void add_resource(GString *resources, const char *name, size_t length, const char *value) {
+static void add_resource(GString *resources, const char *name, const char *value) {
+    size_t length = strlen(name);
     if (!is_plain_text(name, length) || strcspn(name, "\"'\\#") < length)
         return;
     g_string_append_len(g_string_append(resources, resources->len ? " " : ""), name, (gssize)length);
@@ -116,41 +62,284 @@ static void add_resource(GString *resources, const char *name, size_t length, co
     g_string_append(g_string_append_c(resources, '='), quoted ? quoted : is_readable ? value : "?");
 }
 
-/* Text that a user typed can imitate the server's own values. Those then come twice. */
-static bool keep(PbsValues *values, PbsPair pair, GError **error) {
-    for (int key = 0; key < PBS_KEY_COUNT; key++) {
-        if (keys[key].length != pair.name_length || memcmp(keys[key].name, pair.name, pair.name_length) != 0)
+void pbs_values_split(PbsValues *values, char *text) {
+    g_array_set_size(values->pairs, 0);
+    g_string_truncate(values->resources, 0);
+    values->repeated = NULL;
+    int stray_quotes = 0;
+    for (char *equals; *(equals = text + strcspn(text, "= "));) {
+        if (*equals == ' ') {
+            text = equals + 1;
             continue;
-        if (values->of[key] && strcmp(values->of[key], pair.value) != 0)
-            return fail(error, ERROR_INVALID, "bad_record",
-                        "%s has two different values. The job's own text may have added one: fix the line",
-                        keys[key].name);
-        values->of[key] = pair.value;
-    }
-    return true;
-}
-
-bool pbs_values_split(char *message, PbsValues *values, GString *resources, GError **error) {
-    *values = (PbsValues){0};
-    g_string_truncate(resources, 0);
-    PbsPair pair = {0};
-    for (const char *at = message; next_pair(&at, &pair);) {
-        message[pair.value_end - message] = '\0';
-        if (strncmp(pair.name, REQUESTED, strlen(REQUESTED)) == 0)
-            add_resource(resources, pair.name + strlen(REQUESTED), pair.name_length - strlen(REQUESTED),
-                         pair.value);
-        if (!keep(values, pair, error))
-            return false;
+        }
+        bool opens_quote = (equals[1] == '"' || equals[1] == '\'') && stray_quotes < STRAY_QUOTES_MAX;
+        char *quote = opens_quote ? closing_quote(equals + 1) : NULL;
+        char *end = quote ? quote : strchrnul(equals, ' ');
+        stray_quotes += opens_quote && !quote;
+        PbsPair pair = {text, equals + (quote ? 2 : 1), (size_t)(equals - text)};
+        text = *end ? end + 1 : end;
+        *equals = *end = '\0';
+        g_array_append_val(values->pairs, pair);
+        if (g_str_has_prefix(pair.name, REQUESTED))
+            add_resource(values->resources, pair.name + strlen(REQUESTED), pair.value);
     }
     /* With an unreadable select, no resource is known to be absent. */
-    if (resources->len > 2 * (size_t)PBS_RESOURCES_BYTES_MAX)
-        g_string_assign(resources, "select=?");
-    return true;
+    if (values->resources->len > 2 * (size_t)PBS_RESOURCES_BYTES_MAX)
+        g_string_assign(values->resources, "select=?");
 }
 
-bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError **error) {
-    if (!values->of[key])
-        return fail(error, ERROR_INVALID, "bad_record", "the record has no %s", keys[key].name);
-    return fail(error, ERROR_INVALID, "bad_record", "%s \"%.60s\" is not %s", keys[key].name, values->of[key],
-                wanted);
+static const char *find(PbsValues *values, const char *prefix, const char *name) {
+    size_t skipped = strlen(prefix), length = skipped + strlen(name);
+    const char *found = NULL;
+    for (guint i = 0; i < values->pairs->len; i++) {
+        const PbsPair *pair = &g_array_index(values->pairs, PbsPair, i);
+        if (pair->name_length != length || strcmp(pair->name + skipped, name) != 0 ||
+            memcmp(pair->name, prefix, skipped) != 0)
+            continue;
+        if (found && strcmp(found, pair->value) != 0)
+            values->repeated = pair->name;
+        found = pair->value;
+    }
+    return found;
+}
+
+const char *pbs_value(PbsValues *values, const char *name) {
+    return find(values, "", name);
+}
+
+static const char *requested(PbsValues *values, const char *name) {
+    return find(values, REQUESTED, name);
+}
+
+static const char *assigned(PbsValues *values, const char *name) {
+    return find(values, "resource_assigned.", name);
+}
+
+/* PBS has no resource for GPUs or their types, so each site names its own. */
+static const char *const gpu_names[] = {"ngpus", "gpus", "ngpu", "gpu"};
+static const char *const gpu_type_names[] = {"gpu_type", "gpu_model", "gputype", "gpu_name",
+                                             "accelerator_model"};
+
+static int64_t add_product(int64_t sum, int64_t count, int64_t times) {
+    return MIN(sum + quantity_product(count, times), QUANTITY_MAX);
+}
+
+static int64_t size_of(const char *text) {
+    int64_t kib;
+    const char *end = text ? size_take(text, &kib) : NULL;
+    return end && !*end ? kib : RUN_ABSENT;
+}
+
+static int64_t count_of(const char *text) {
+    int64_t count;
+    return text && count_parse(text, &count) ? count : RUN_ABSENT;
+}
+
+/* A chunk that lacks the resource counts `unstated`. RUN_ABSENT if there are no chunks, or a value is bad. */
+static int64_t sum_chunks(const char *chunks, const char *name, const char *(*take)(const char *, int64_t *),
+                          int64_t unstated) {
+    int64_t sum = chunks ? 0 : RUN_ABSENT;
+    for (Chunk chunk; chunk_next(&chunks, &chunk);) {
+        const char *value = chunk_find(chunk, name);
+        int64_t each = unstated;
+        if (value && !take(value, &each))
+            return RUN_ABSENT;
+        sum = add_product(sum, each, chunk.times);
+    }
+    return sum;
+}
+
+/* The slots after a host's slash: PBS Pro's 0*4, or Torque's 0-1,5,11. */
+static int64_t count_host_slots(const char *at) {
+    for (int64_t slots = 0, first, last; (at = digits_take(at, &first)); at++) {
+        if (*at == '*')
+            return digits_take(at + 1, &slots) ? slots : RUN_ABSENT;
+        last = first;
+        if (*at == '-' && (!(at = digits_take(at + 1, &last)) || last < first))
+            break;
+        slots = add_product(slots, last - first + 1, 1);
+        if (*at != ',')
+            return slots;
+    }
+    return RUN_ABSENT;
+}
+
+/* The slots of a list such as n1/0-3+n2/0-3. */
+static int64_t count_slots(const char *list) {
+    int64_t sum = RUN_ABSENT;
+    for (Chunk host; chunk_next(&list, &host);) {
+        const char *slash = memchr(host.from, '/', (size_t)(host.to - host.from));
+        int64_t slots = slash ? count_host_slots(slash + 1) : RUN_ABSENT;
+        if (slots == RUN_ABSENT)
+            return RUN_ABSENT;
+        sum = add_product(MAX(sum, 0), slots, 1);
+    }
+    return sum;
+}
+
+/* PBS's own nodect counts chunks, and several chunks can share a host. */
+static int64_t count_hosts(const char *list, const char *vnodes) {
+    /* On a Cray, exec_host names the login node, and the vnodes have other names. */
+    if (!list || !*list || (vnodes && strncmp(vnodes + (*vnodes == '('), list, strcspn(list, "./+:")) != 0))
+        return RUN_ABSENT;
+    if (!strchr(list, '+'))
+        return 1;
+    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (Chunk host; chunk_next(&list, &host);)
+        g_hash_table_add(hosts, g_strndup(host.from, strcspn(host.from, "/+")));
+    return g_hash_table_size(hosts);
+}
+
+/* Fills a number only while it is absent, so call it with the best source first. */
+static void or_else(int64_t *number, int64_t other) {
+    if (*number == RUN_ABSENT)
+        *number = other;
+}
+
+static int64_t cpus_of(PbsValues *values) {
+    const char *select = requested(values, "select"), *nodes = requested(values, "nodes");
+    const char *procs = requested(values, "procs"), *hosts = pbs_value(values, "exec_host");
+    int64_t cpus = count_of(pbs_value(values, "total_execution_slots"));
+    /* Torque leaves a queue's default ncpus in the record of a job that asked by nodes or procs. */
+    if (!select && (nodes || procs) && !pbs_value(values, "exec_vnode")) {
+        or_else(&cpus, count_slots(hosts));
+        or_else(&cpus, count_of(procs));
+        or_else(&cpus, sum_chunks(nodes, "ppn", digits_take, 1));
+    }
+    or_else(&cpus, count_of(requested(values, "ncpus")));
+    if (cpus == RUN_ABSENT)
+        cpus = count_slots(hosts);
+    return cpus == RUN_ABSENT ? sum_chunks(select, "ncpus", digits_take, 1) : cpus;
+}
+
+static int64_t memory_of(PbsValues *values, int64_t cpus) {
+    const char *whole = requested(values, "mem");
+    if (whole)
+        return size_of(whole);
+    int64_t each_kib = size_of(requested(values, "pmem"));
+    if (each_kib > 0 && cpus > 0)
+        return quantity_product(each_kib, cpus);
+    const char *vnodes = pbs_value(values, "exec_vnode");
+    int64_t kib = sum_chunks(vnodes ? vnodes : requested(values, "select"), "mem", size_take, 0);
+    return kib > 0 ? kib : RUN_ABSENT;
+}
+
+/* A site may also use "gpu" for a type or a switch, so only a number counts there. */
+static int64_t chunk_gpus(Chunk chunk) {
+    int64_t each = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(gpu_names) && each == 0; i++) {
+        const char *value = chunk_find(chunk, gpu_names[i]);
+        const char *end = value ? digits_take(value, &each) : NULL;
+        if (end && !strchr(":+)#", *end))
+            each = 0;
+    }
+    return quantity_product(each, chunk.times);
+}
+
+/* The first count that is not 0: queues often give ngpus a default of 0. RUN_ABSENT if it cannot be read. */
+static int64_t gpus_of(PbsValues *values) {
+    int64_t gpus = MAX(count_slots(pbs_value(values, "exec_gpus")), 0);
+    bool has_bad_count = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(gpu_names) && gpus <= 0; i++) {
+        const char *text = requested(values, gpu_names[i]);
+        gpus = count_of(text);
+        has_bad_count |= text && gpus < 0 && !g_str_equal(gpu_names[i], "gpu");
+    }
+    const char *lists[] = {pbs_value(values, "exec_vnode"), requested(values, "select"),
+                           requested(values, "nodes"), requested(values, "nodect")};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists) && gpus <= 0; i++) {
+        gpus = 0;
+        for (Chunk chunk; chunk_next(&lists[i], &chunk);)
+            gpus = add_product(gpus, chunk_gpus(chunk), 1);
+    }
+    return gpus == 0 && has_bad_count ? RUN_ABSENT : gpus;
+}
+
+static void add_typed_gpus(GHashTable *types, const char *type, int64_t gpus) {
+    char *key = g_ascii_strdown(type, -1);
+    g_strdelimit(key, " ", '_');
+    size_t sum = MIN(GPOINTER_TO_SIZE(g_hash_table_lookup(types, key)) + (size_t)gpus, (size_t)QUANTITY_MAX);
+    g_hash_table_insert(types, key, GSIZE_TO_POINTER(sum));
+}
+
+/* Writes `gpus` as a TRES list. If they are more than were requested and all of one type, all have that type.
+ */
+static void set_gpus(PbsValues *values, int64_t gpus, Run *run) {
+    run->gpus = gpus;
+    run->tres = gpus == RUN_ABSENT ? "gres/gpu=?" : "";
+    if (gpus <= 0)
+        return;
+    const char *job_type = requested(values, "gpu_type");
+    if (!job_type)
+        job_type = requested(values, "gpu_model");
+    g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *chunks = requested(values, "select");
+    bool has_untyped = false;
+    for (Chunk chunk; chunk_next(&chunks, &chunk);) {
+        const char *value = NULL;
+        for (size_t i = 0; i < G_N_ELEMENTS(gpu_type_names) && !value; i++)
+            value = chunk_find(chunk, gpu_type_names[i]);
+        g_autofree char *type = value ? chunk_value(value) : g_strdup(job_type);
+        int64_t count = chunk_gpus(chunk);
+        if (type && *type && (count > 0 || value))
+            add_typed_gpus(types, type, count);
+        else
+            has_untyped |= count > 0;
+    }
+    if (g_hash_table_size(types) == 0 && job_type && *job_type)
+        add_typed_gpus(types, job_type, gpus);
+    bool has_one_type = g_hash_table_size(types) == 1 && !has_untyped;
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_string_printf(list, "gres/gpu=%" PRId64, gpus);
+    GHashTableIter each;
+    void *type, *count;
+    for (g_hash_table_iter_init(&each, types); g_hash_table_iter_next(&each, &type, &count);)
+        if (strpbrk(type, ",="))
+            g_string_append(list, ",gres/gpu:?=?");
+        else
+            g_string_append_printf(list, ",gres/gpu:%s=%" PRId64, (char *)type,
+                                   has_one_type ? gpus : (int64_t)GPOINTER_TO_SIZE(count));
+    tres_read(list->str, run, values->tres, NULL);
+}
+
+static void read_energy(PbsValues *values, Run *run) {
+    const char *kwh = pbs_value(values, "resources_used.energy");
+    const char *text = kwh ? kwh : pbs_value(values, "resources_used.energy_used");
+    if (!text)
+        return;
+    char *end;
+    double joules = g_ascii_strtod(text, &end) * (kwh ? JOULES_PER_KWH : 1);
+    if (!g_ascii_isdigit(*text) || *end || joules >= QUANTITY_MAX)
+        run->flags |= RUN_ENERGY_INVALID;
+    else if (joules > 0)
+        run->energy_j = llround(joules);
+}
+
+bool pbs_resources_read(PbsValues *values, Run *run) {
+    run->pbs_resources = values->resources->str;
+    run->mem_peak_kib = size_of(pbs_value(values, "resources_used.mem"));
+    read_energy(values, run);
+    run->nodes = count_of(pbs_value(values, "unique_node_count"));
+    if (run->nodes == RUN_ABSENT)
+        run->nodes = count_hosts(pbs_value(values, "exec_host"), pbs_value(values, "exec_vnode"));
+    or_else(&run->nodes, count_of(requested(values, "nodect")));
+
+    int64_t cpus = cpus_of(values), mem_kib = memory_of(values, cpus), gpus = gpus_of(values);
+    int64_t given_cpus = count_of(assigned(values, "ncpus")), given_kib = size_of(assigned(values, "mem"));
+    int64_t given_gpus = RUN_ABSENT;
+    for (size_t i = 0; i < G_N_ELEMENTS(gpu_names); i++) {
+        int64_t count = count_of(assigned(values, gpu_names[i]));
+        given_gpus = MAX(given_gpus, count);
+    }
+    /* PBS rounds each chunk's memory up to a KiB. */
+    bool has_more_memory = given_kib > MAX(mem_kib, 0) + MAX(given_cpus, 1);
+    run->cpus = MAX(cpus, given_cpus);
+    run->mem_kib = has_more_memory ? given_kib : mem_kib;
+    set_gpus(values, MAX(gpus, given_gpus), run);
+    return given_cpus > cpus || given_gpus > gpus || has_more_memory;
+}
+
+bool pbs_lacks_node_sizes(PbsValues *values) {
+    const char *place = requested(values, "place");
+    return place && strstr(place, "excl") && !assigned(values, "ncpus");
 }

@@ -1,83 +1,32 @@
-/* The values of a PBS accounting record that say something about its run. */
+/* The name=value pairs of a PBS accounting record, and what they say about a job's resources. */
 #pragma once
 
-#include "lib/base/quantity.h"
 #include "lib/base/run.h"
 
 enum {
     PBS_RESOURCES_BYTES_MAX = 64 << 10
 };
 
-typedef enum {
-    PBS_USER,
-    PBS_GROUP,
-    PBS_ACCOUNT,
-    PBS_PROJECT,
-    PBS_JOB_NAME,
-    PBS_QUEUE,
-    PBS_RESERVATION,
-    PBS_RESERVATION_ID,
-    PBS_CTIME,
-    PBS_QTIME,
-    PBS_START,
-    PBS_END,
-    PBS_EXIT_STATUS,
-    PBS_EXEC_HOST,
-    PBS_EXEC_VNODE,
-    PBS_EXEC_GPUS,
-    PBS_SLOTS,
-    PBS_UNIQUE_NODES,
-    PBS_NCPUS,
-    PBS_PROCS,
-    PBS_NGPUS,
-    PBS_GPUS,
-    PBS_NGPU,
-    PBS_GPU,
-    PBS_GPU_TYPE,
-    PBS_GPU_MODEL,
-    PBS_MEM,
-    PBS_PMEM,
-    PBS_NODECT,
-    PBS_NODES,
-    PBS_SELECT,
-    PBS_WALLTIME,
-    PBS_USED_WALLTIME,
-    PBS_USED_CPUT,
-    PBS_USED_MEM,
-    PBS_USED_CPU_PERCENT,
-    PBS_USED_KWH,
-    PBS_USED_JOULES,
-    PBS_PLACE,
-    PBS_ASSIGNED_NCPUS,
-    PBS_ASSIGNED_MEM,
-    PBS_ASSIGNED_NGPUS,
-    PBS_ASSIGNED_GPUS,
-    PBS_ASSIGNED_NGPU,
-    PBS_ASSIGNED_GPU,
-    PBS_KEY_COUNT
-} PbsKey;
-
-/* NULL where the record lacks a key. */
+/* Its memory is reused from line to line. */
 typedef struct {
-    const char *of[PBS_KEY_COUNT];
+    GArray *pairs;
+    GString *tres, *resources;
+    const char *repeated; /* a name that was looked up and has two different values, or NULL */
 } PbsValues;
 
-/* Splits a record's key=value pairs in place, and writes Run.pbs_resources into `resources`. Fails for a
- * record that looks forged. */
-bool pbs_values_split(char *message, PbsValues *values, GString *resources, GError **error);
+PbsValues pbs_values_new(void);
+void pbs_values_clear(PbsValues *values);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PbsValues, pbs_values_clear)
 
-/* For `return pbs_refuse(...)`: sets an error that says that a value is not `wanted`. */
-bool pbs_refuse(const PbsValues *values, PbsKey key, const char *wanted, GError **error);
+/* Splits `text` in place. */
+void pbs_values_split(PbsValues *values, char *text);
 
-/* The rest is in resources.c. */
+/* NULL if the record lacks it. */
+const char *pbs_value(PbsValues *values, const char *name);
 
-/* Sets the nodes, CPUs, memory and GPUs that a job requested. `run->tres` points into `buffer`. Returns false
- * if one of them cannot be read. That one is then absent, and the others are still set. */
-bool pbs_resources_read(const PbsValues *values, GString *buffer, Run *run, GError **error);
+/* Sets all of a run's resources, whose strings point into `values`. One that cannot be read is absent.
+ * Returns whether the job was assigned more than it requested, as an exclusive job is. */
+bool pbs_resources_read(PbsValues *values, Run *run);
 
-/* Raises them to resource_assigned, which for an exclusive job is all that its nodes have. Returns whether
- * any was raised. */
-bool pbs_assigned_read(const PbsValues *values, GString *buffer, Run *run);
-
-/* Sets the peak memory and the energy. */
-void pbs_usage_read(const PbsValues *values, Run *run);
+/* Whether a job asked for whole nodes, and the record does not say how large they are. */
+bool pbs_lacks_node_sizes(PbsValues *values);

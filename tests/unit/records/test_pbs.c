@@ -125,11 +125,11 @@ Test(pbs, events) {
         {WHEN "L;license;floating license hour:0", PBS_OTHER},
         {"", PBS_OTHER},
     };
-    g_auto(PbsBuffers) buffers = pbs_buffers_new();
+    g_auto(PbsValues) values = pbs_values_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *line = g_strdup(cases[i].line);
         PbsEvent event;
-        cr_assert(pbs_read_line(line, &buffers, &event, NULL), "%s", cases[i].line);
+        cr_assert(pbs_read_line(line, &values, &event, NULL), "%s", cases[i].line);
         cr_expect(event.kind == cases[i].kind && event.run.job_id + event.run.task_id == cases[i].id &&
                       (event.run.start != 0) == cases[i].has_start &&
                       (event.run.end != 0) == cases[i].has_end,
@@ -155,10 +155,10 @@ Test(pbs, an_account_that_imitates_other_values_never_sets_the_charge) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forged); i++) {
         g_autofree char *line = g_strconcat(WHEN "E;7.srv;" RAN, forged[i], NULL);
-        g_auto(PbsBuffers) buffers = pbs_buffers_new();
+        g_auto(PbsValues) values = pbs_values_new();
         g_autoptr(GError) error = NULL;
         PbsEvent event;
-        cr_assert_not(pbs_read_line(line, &buffers, &event, &error));
+        cr_assert_not(pbs_read_line(line, &values, &event, &error));
         cr_expect(strstr(error->message, "two different values"), "%s", error->message);
     }
     cr_expect_eq(all_runs(read_end("Resource_List.ncpus=4 Resource_List.ncpus=4"), 1)->cpus, 4);
