@@ -170,7 +170,7 @@ static void take_probe_line(void *context, const char *line) {
     }
     if (g_str_has_prefix(line, "user "))
         probe->user = answer_keep(answer, value);
-    probe->has_cluster |= g_str_has_prefix(line, "cluster ");
+    probe->has_cluster |= g_str_equal(line, "cluster");
     probe->is_operator |= g_str_equal(line, "operator");
 }
 
@@ -196,7 +196,7 @@ static const char probe_script[] =
     "ask() { \"$sacctmgr\" -nP \"$@\" </dev/null; }\n"
     "set -e; user=$(id -un); echo \"user $user\"\n"
     "found=$(ask list cluster format=cluster)\n"
-    "echo \"$found\" | grep -Fx -e \"$cluster\" | sed 's/^/cluster /'\n"
+    "echo \"$found\" | grep -Fxq -e \"$cluster\" || exit 0; echo cluster\n"
     "found=$(ask list tres format=type,name); echo \"$found\" | sed 's/^/tres /; s/|$//; s,|,/,'\n"
     "ask show config 2>&1 | sed 's/^/config /'\n"
     "if found=$(ask list problems \"cluster=$cluster\" account=root user=root 2>&1); then echo operator\n"

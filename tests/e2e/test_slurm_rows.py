@@ -17,7 +17,8 @@ from test_slurm_helper import HELPER, ask, new_cluster
 
 SOURCES = ("slurmdbd", "sacct")
 HOUR, DAY = 3600, 86400
-NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+# Not nobody, whom Slurm 26.05 treats specially.
+OTHER_USER = "setpriv --reuid=bin --regid=bin --clear-groups"
 
 
 @pytest.fixture(scope="module")
@@ -379,7 +380,7 @@ def test_sacct_that_fails_with_status_0_advances_nothing(site, poll, tmp_path):
 def test_operator_rights_are_required_and_the_remedy_works(site, poll, scratch):
     site.load([Job()])
     helper = shutil.copy(HELPER, scratch)
-    daemons = [poll(helper=f"{NOBODY} {helper}"), poll(source="sacct", sacct=f"{NOBODY} sacct")]
+    daemons = [poll(helper=f"{OTHER_USER} {helper}"), poll(source="sacct", sacct=f"{OTHER_USER} sacct")]
     for daemon in daemons:
         remedy = re.search(r'operator rights.*"sacctmgr (.*?)"',
                            eventually(lambda: cluster(daemon)["last_error"]))
