@@ -105,9 +105,9 @@ static bool read_gpus(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Regi
     return knows_tres(evaluator);
 }
 
-/* With or without Slurm's prefix, so that one tariff serves both schedulers. */
+/* With or without Slurm's gres/ or license/, so that one tariff serves both schedulers. */
 static bool read_pbs_number(Evaluator *evaluator, const char *name, Register *out) {
-    const char *resource = g_str_has_prefix(name, "gres/") ? name + strlen("gres/") : name;
+    const char *resource = strchr(name, '/') ? strchr(name, '/') + 1 : name;
     int64_t sum;
     if (!pbs_resource_sum(evaluator->facts.run->pbs_resources, resource, &sum))
         return evaluator_hold(evaluator, "missing_value",

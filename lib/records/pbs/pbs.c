@@ -139,8 +139,10 @@ static void read_names(PbsValues *values, PbsEvent *event) {
         project = NULL;
     run->account = account && *account ? g_strstrip(account) : first_given(project, run->group);
     run->partition = pbs_value(values, "queue");
-    run->reservation =
-        first_given(pbs_value(values, "resvname"), first_given(pbs_value(values, "resvID"), ""));
+    /* With Torque, Moab runs a job in the reservation that advres names. "!name" means any other. */
+    const char *advres = first_given(pbs_value(values, "Resource_List.advres"), "");
+    const char *unnamed = first_given(pbs_value(values, "resvID"), *advres == '!' ? "" : advres);
+    run->reservation = first_given(pbs_value(values, "resvname"), unnamed);
     run->name = pbs_value(values, "jobname");
     run->state = state_of(event->kind, values);
 }

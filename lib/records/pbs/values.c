@@ -1,6 +1,7 @@
 #include "lib/records/pbs/values.h"
 
 #include "lib/base/quantity.h"
+#include "lib/base/text.h"
 #include "lib/records/tres.h"
 
 #include <inttypes.h>
@@ -88,12 +89,13 @@ void pbs_values_split(PbsValues *values, char *text) {
         g_string_assign(values->resources, "select=?");
 }
 
+/* PBS reads the name of a resource in any letter case. */
 static const char *find(PbsValues *values, const char *prefix, const char *name) {
     size_t skipped = strlen(prefix), length = skipped + strlen(name);
     const char *found = NULL;
     for (guint i = 0; i < values->pairs->len; i++) {
         const PbsPair *pair = &g_array_index(values->pairs, PbsPair, i);
-        if (pair->name_length != length || strcmp(pair->name + skipped, name) != 0 ||
+        if (pair->name_length != length || g_ascii_strcasecmp(pair->name + skipped, name) != 0 ||
             memcmp(pair->name, prefix, skipped) != 0)
             continue;
         if (found && strcmp(found, pair->value) != 0)
@@ -111,14 +113,17 @@ static const char *requested(PbsValues *values, const char *name) {
     return find(values, REQUESTED, name);
 }
 
+/* The server writes the first prefix, and its manual shows the second. */
 static const char *assigned(PbsValues *values, const char *name) {
-    return find(values, "resource_assigned.", name);
+    const char *value = find(values, "resource_assigned.", name);
+    return value ? value : find(values, "resources_assigned.", name);
 }
 
 /* PBS has no resource for GPUs or their types, so each site names its own. */
 static const char *const gpu_names[] = {"ngpus", "gpus", "ngpu", "gpu"};
-static const char *const gpu_type_names[] = {"gpu_type", "gpu_model", "gputype", "gpu_name",
-                                             "accelerator_model"};
+static const char *const gpu_type_names[] = {"gpu_type",          "gpu_model",        "gputype",
+                                             "gpumodel",          "gpu_name",         "gpu_id",
+                                             "accelerator_model", "accelerator_type", "gpu"};
 
 static int64_t add_product(int64_t sum, int64_t count, int64_t times) {
     return MIN(sum + quantity_product(count, times), QUANTITY_MAX);
@@ -177,17 +182,30 @@ static int64_t count_slots(const char *list) {
     return sum;
 }
 
-/* PBS's own nodect counts chunks, and several chunks can share a host. */
-static int64_t count_hosts(const char *list, const char *vnodes) {
-    /* On a Cray, exec_host names the login node, and the vnodes have other names. */
-    if (!list || !*list || (vnodes && strncmp(vnodes + (*vnodes == '('), list, strcspn(list, "./+:")) != 0))
-        return RUN_ABSENT;
+static int64_t count_different(const char *list) {
     if (!strchr(list, '+'))
         return 1;
-    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (Chunk host; chunk_next(&list, &host);)
-        g_hash_table_add(hosts, g_strndup(host.from, strcspn(host.from, "/+")));
-    return g_hash_table_size(hosts);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (Chunk chunk; chunk_next(&list, &chunk);) {
+        const char *name = chunk.from + (*chunk.from == '(');
+        g_hash_table_add(names, g_strndup(name, strcspn(name, "/+:[)")));
+    }
+    return g_hash_table_size(names);
+}
+
+/* PBS's own nodect counts chunks, and several chunks can share a host. */
+static int64_t nodes_of(PbsValues *values) {
+    int64_t nodes = count_of(pbs_value(values, "unique_node_count"));
+    if (nodes != RUN_ABSENT)
+        return nodes;
+    const char *hosts = pbs_value(values, "exec_host"), *vnodes = pbs_value(values, "exec_vnode");
+    /* On a Cray, exec_host names the login node, and the vnodes have other names. */
+    if (hosts && *hosts &&
+        (!vnodes || strncmp(vnodes + (*vnodes == '('), hosts, strcspn(hosts, "./+:")) == 0))
+        return count_different(hosts);
+    int64_t chunks = count_of(requested(values, "nodect"));
+    nodes = vnodes && *vnodes ? count_different(vnodes) : chunks;
+    return chunks > 0 ? MIN(nodes, chunks) : nodes;
 }
 
 /* Fills a number only while it is absent, so call it with the best source first. */
@@ -199,9 +217,10 @@ static void or_else(int64_t *number, int64_t other) {
 static int64_t cpus_of(PbsValues *values) {
     const char *select = requested(values, "select"), *nodes = requested(values, "nodes");
     const char *procs = requested(values, "procs"), *hosts = pbs_value(values, "exec_host");
+    const char *vnodes = pbs_value(values, "exec_vnode");
     int64_t cpus = count_of(pbs_value(values, "total_execution_slots"));
     /* Torque leaves a queue's default ncpus in the record of a job that asked by nodes or procs. */
-    if (!select && (nodes || procs) && !pbs_value(values, "exec_vnode")) {
+    if (!select && !vnodes && (nodes || procs)) {
         or_else(&cpus, count_slots(hosts));
         or_else(&cpus, count_of(procs));
         or_else(&cpus, sum_chunks(nodes, "ppn", digits_take, 1));
@@ -209,7 +228,7 @@ static int64_t cpus_of(PbsValues *values) {
     or_else(&cpus, count_of(requested(values, "ncpus")));
     if (cpus == RUN_ABSENT)
         cpus = count_slots(hosts);
-    return cpus == RUN_ABSENT ? sum_chunks(select, "ncpus", digits_take, 1) : cpus;
+    return cpus == RUN_ABSENT ? sum_chunks(select ? select : vnodes, "ncpus", digits_take, 1) : cpus;
 }
 
 static int64_t memory_of(PbsValues *values, int64_t cpus) {
@@ -246,7 +265,8 @@ static int64_t gpus_of(PbsValues *values) {
         has_bad_count |= text && gpus < 0 && !g_str_equal(gpu_names[i], "gpu");
     }
     const char *lists[] = {pbs_value(values, "exec_vnode"), requested(values, "select"),
-                           requested(values, "nodes"), requested(values, "nodect")};
+                           requested(values, "nodes"), requested(values, "neednodes"),
+                           requested(values, "nodect")};
     for (size_t i = 0; i < G_N_ELEMENTS(lists) && gpus <= 0; i++) {
         gpus = 0;
         for (Chunk chunk; chunk_next(&lists[i], &chunk);)
@@ -255,11 +275,24 @@ static int64_t gpus_of(PbsValues *values) {
     return gpus == 0 && has_bad_count ? RUN_ABSENT : gpus;
 }
 
+/* The type that a chunk names, or with no chunk the job. A count or a switch in "gpu" is no type. */
+static char *gpu_type_of(PbsValues *values, const Chunk *chunk) {
+    for (size_t i = 0; i < G_N_ELEMENTS(gpu_type_names); i++) {
+        const char *name = gpu_type_names[i],
+                   *value = chunk ? chunk_find(*chunk, name) : requested(values, name);
+        if (!value)
+            continue;
+        g_autofree char *type = chunk ? chunk_value(value) : g_strdup(value);
+        bool is_switch = word_is_among(type, (const char *[]){"true", "false", NULL});
+        if (*type && !(g_str_equal(name, "gpu") && (is_switch || count_of(type) >= 0)))
+            return g_strdelimit(g_ascii_strdown(type, -1), " ", '_');
+    }
+    return NULL;
+}
+
 static void add_typed_gpus(GHashTable *types, const char *type, int64_t gpus) {
-    char *key = g_ascii_strdown(type, -1);
-    g_strdelimit(key, " ", '_');
-    size_t sum = MIN(GPOINTER_TO_SIZE(g_hash_table_lookup(types, key)) + (size_t)gpus, (size_t)QUANTITY_MAX);
-    g_hash_table_insert(types, key, GSIZE_TO_POINTER(sum));
+    size_t sum = MIN(GPOINTER_TO_SIZE(g_hash_table_lookup(types, type)) + (size_t)gpus, (size_t)QUANTITY_MAX);
+    g_hash_table_insert(types, g_strdup(type), GSIZE_TO_POINTER(sum));
 }
 
 /* Writes `gpus` as a TRES list. If they are more than were requested and all of one type, all have that type.
@@ -269,24 +302,19 @@ static void set_gpus(PbsValues *values, int64_t gpus, Run *run) {
     run->tres = gpus == RUN_ABSENT ? "gres/gpu=?" : "";
     if (gpus <= 0)
         return;
-    const char *job_type = requested(values, "gpu_type");
-    if (!job_type)
-        job_type = requested(values, "gpu_model");
+    g_autofree char *job_type = gpu_type_of(values, NULL);
     g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *chunks = requested(values, "select");
     bool has_untyped = false;
     for (Chunk chunk; chunk_next(&chunks, &chunk);) {
-        const char *value = NULL;
-        for (size_t i = 0; i < G_N_ELEMENTS(gpu_type_names) && !value; i++)
-            value = chunk_find(chunk, gpu_type_names[i]);
-        g_autofree char *type = value ? chunk_value(value) : g_strdup(job_type);
+        g_autofree char *type = gpu_type_of(values, &chunk);
         int64_t count = chunk_gpus(chunk);
-        if (type && *type && (count > 0 || value))
-            add_typed_gpus(types, type, count);
+        if (type || (job_type && count > 0))
+            add_typed_gpus(types, type ? type : job_type, count);
         else
             has_untyped |= count > 0;
     }
-    if (g_hash_table_size(types) == 0 && job_type && *job_type)
+    if (g_hash_table_size(types) == 0 && job_type)
         add_typed_gpus(types, job_type, gpus);
     bool has_one_type = g_hash_table_size(types) == 1 && !has_untyped;
     g_autoptr(GString) list = g_string_new(NULL);
@@ -319,10 +347,7 @@ bool pbs_resources_read(PbsValues *values, Run *run) {
     run->pbs_resources = values->resources->str;
     run->mem_peak_kib = size_of(pbs_value(values, "resources_used.mem"));
     read_energy(values, run);
-    run->nodes = count_of(pbs_value(values, "unique_node_count"));
-    if (run->nodes == RUN_ABSENT)
-        run->nodes = count_hosts(pbs_value(values, "exec_host"), pbs_value(values, "exec_vnode"));
-    or_else(&run->nodes, count_of(requested(values, "nodect")));
+    run->nodes = nodes_of(values);
 
     int64_t cpus = cpus_of(values), mem_kib = memory_of(values, cpus), gpus = gpus_of(values);
     int64_t given_cpus = count_of(assigned(values, "ncpus")), given_kib = size_of(assigned(values, "mem"));
@@ -341,5 +366,9 @@ bool pbs_resources_read(PbsValues *values, Run *run) {
 
 bool pbs_lacks_node_sizes(PbsValues *values) {
     const char *place = requested(values, "place");
-    return place && strstr(place, "excl") && !assigned(values, "ncpus");
+    /* Not the word in group=excl_rack. */
+    for (const char *word = place; word && (word = strstr(word, "excl")); word++)
+        if (word == place || word[-1] == ':')
+            return !assigned(values, "ncpus");
+    return false;
 }

@@ -80,6 +80,7 @@ Test(language, pbs_resources_as_numbers_and_as_text) {
         {"tres(\"matlab\") * tres(\"factor\") + tres(\"other\")", "a=2.5"},
         {"tres(\"jobfs\") + tres(\"soft\") + tres(\"wd\")", "a=5649"},
         {"tres(\"gres/fpga\")", "a=5"},
+        {"tres(\"license/matlab\")", "a=2"},
         {"{\"premium\": 3}[pbs_resource(\"JOB_PRIORITY\")] * {\"a b\": 2}[pbs_resource(\"note\")]", "a=6"},
         {"{\"rome+milan\": 3}[pbs_resource(\"model\")] * {\"\": 2}[pbs_resource(\"other\")]", "a=6"},
         {"tres(\"job_priority\")", "held: missing_value"},

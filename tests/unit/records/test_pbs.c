@@ -40,6 +40,14 @@ Test(pbs, resources_of_each_dialect) {
          2, 3, RUN_ABSENT, 0},
         {"exec_host=login/0+login/1 exec_vnode=(nid_4:ncpus=1)+(nid_5:ncpus=1) Resource_List.nodect=2", 2, 2,
          RUN_ABSENT, 0},
+        {"exec_host=a-ib/0+a-ib/1 exec_vnode=(a:ncpus=1)+(a:ncpus=1) Resource_List.nodect=2", 1, 2,
+         RUN_ABSENT, 0},
+        {"exec_vnode=(a[0]:ncpus=2+a[1]:ncpus=2)+(b[0]:ncpus=1)", 2, 5, RUN_ABSENT, 0},
+        {"Resource_List.ncpus=1 Resource_List.nGPUs=2 resources_assigned.ncpus=64", RUN_ABSENT, 64,
+         RUN_ABSENT, 2},
+        {"exec_host=a/0-3 Resource_List.neednodes=1:ppn=4:gpus=2", 1, 4, RUN_ABSENT, 2},
+        {"Resource_List.ncpus=1 Resource_List.nodect=1 Resource_List.place=group=excl_rack", 1, 1, RUN_ABSENT,
+         0},
         {"Resource_List.ncpus=1 Resource_List.ngpus=0 Resource_List.gpu=2", RUN_ABSENT, 1, RUN_ABSENT, 2},
         {"exec_host=a/0-1 Resource_List.nodect=1:ppn=2:gpu=4:gpu", 1, 2, RUN_ABSENT, 4},
         {"Resource_List.select=2:gpu=3+1:gpu=a100", RUN_ABSENT, 3, RUN_ABSENT, 6},
@@ -65,6 +73,8 @@ Test(pbs, gpu_types) {
          "gres/gpu:a100=2,gres/gpu:t4=1"},
         {"Resource_List.select=1:ngpus=1:gpu_type=a100 resource_assigned.ngpus=4", "gres/gpu:a100=4"},
         {"Resource_List.select=1:ncpus=1:gpu_type=a100", ""},
+        {"Resource_List.ngpus=2 Resource_List.gputype=V100", "gres/gpu:v100=2"},
+        {"Resource_List.select=1:ngpus=2:gpu=a100+1:ngpus=1:gpu=True+1:gpu=4", "gres/gpu:a100=2"},
         {"Resource_List.ngpus=1 Resource_List.gpu_type=a100,v100", "gres/gpu:?=?"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
@@ -82,6 +92,8 @@ Test(pbs, every_requested_resource_is_kept) {
 Test(pbs, a_reservation_is_its_name_or_else_its_id) {
     cr_expect_str_eq(all_runs(read_end("resvname=course resvID=R7.srv"), 1)->reservation, "course");
     cr_expect_str_eq(all_runs(read_end("resvID=S7.srv"), 1)->reservation, "S7.srv");
+    cr_expect_str_eq(all_runs(read_end("Resource_List.advres=course.12"), 1)->reservation, "course.12");
+    cr_expect_str_eq(all_runs(read_end("Resource_List.advres=!course.12"), 1)->reservation, "");
 }
 
 Test(pbs, job_zero) {
