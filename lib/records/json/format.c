@@ -75,30 +75,45 @@ static void take_listed_job(SlurmJson *json, Record *record) {
             json_job_take(json->job, &json->scan, key.s);
 }
 
-/* Text above the JSON is a title, and sacct's log may be anywhere between replies. */
+/* Whether a line may be from sacct text or a PBS log. Prose has a space after its commas. */
+static bool may_be_row(Substring line) {
+    int separators = 0;
+    for (size_t i = 0; i < line.length; i++)
+        separators +=
+            (strchr("|;,\t", line.at[i]) && line.at[i + 1] != ' ') || strncmp(line.at + i, "- -", 3) == 0;
+    return separators >= ROW_SEPARATORS_MIN && !memmem(line.at, line.length, "sacct", strlen("sacct"));
+}
+
+/* Logs, prompts and titles may stand around the replies. A line that may be part of a job is reported. */
 static void skip_text_line(SlurmJson *json) {
     ScanText line;
     scan_line(&json->scan, &line);
-    if (json->reported || g_str_has_prefix(line.s, "```"))
+    size_t length = strlen(line.s);
+    if (json->reported)
         return;
-    if (sacct_is_error_line(line.s, strlen(line.s)))
+    if (sacct_is_error_line(line.s, length))
         error_set(&json->reported, ERROR_INVALID, "source_error", "jobs may be missing: %.200s", line.s);
-    else if (json->object_line >= json->first_line && !sacct_is_log_line(line.s, strlen(line.s)))
+    else if (json->object_line >= json->first_line && !sacct_is_log_line(line.s, length) &&
+             (strstr(line.s, "\":") || may_be_row((Substring){line.s, length})))
         error_set(&json->reported, ERROR_INVALID, "bad_json",
                   "line %" G_GINT64_FORMAT " is not a reply from Slurm or a job: remove it",
                   json->object_line);
 }
 
 static void begin_top_value(SlurmJson *json) {
-    json->object_line = json->scan.line;
+    JsonScanner *scan = &json->scan;
+    json->object_line = scan->line;
     json->is_reply = false;
     json_job_clear(json->job);
-    char first = json->object_line < json->first_line ? '\0' : scan_peek(&json->scan);
-    if (first == '[')
-        json->is_in_list = scan_enter(&json->scan, '[');
-    else if (first == '{')
-        json->is_in_object = scan_enter(&json->scan, '{');
-    else
+    char first = json->object_line < json->first_line ? '\0' : scan_peek(scan);
+    json->is_in_object = first == '{' && scan_enter(scan, '{');
+    json->is_in_list = first == '[' && scan_enter(scan, '[');
+    /* A prompt or a log's time stamp also begins with a bracket. */
+    if (json->is_in_list && g_ascii_isalnum(scan_peek(scan))) {
+        json->is_in_list = false;
+        scan->depth--;
+    }
+    if (!json->is_in_object && !json->is_in_list)
         skip_text_line(json);
 }
 
@@ -151,16 +166,7 @@ static bool begins_json(const char *at) {
     return *after && (*at == '{' ? strchr("\"}", *after) : *at == '[' ? strchr("{]", *after) : NULL);
 }
 
-/* A job's name in sacct text can hold a line of JSON, so the search for JSON ends at such a line. */
-static bool may_be_row(Substring line) {
-    if (sacct_is_log_line(line.at, line.length))
-        return false;
-    int separators = 0;
-    for (size_t i = 0; i < line.length; i++)
-        separators += strchr("|;,\t", line.at[i]) || strncmp(line.at + i, "- -", 3) == 0;
-    return separators >= ROW_SEPARATORS_MIN;
-}
-
+/* A job's name in sacct text can hold a line of JSON, so the search for JSON ends at a row. */
 static void *open_json(const FormatSource *source, G_GNUC_UNUSED GError **error) {
     int64_t number = 1;
     for (Substring rest = source->head, line; !begins_json(rest.at); number++)

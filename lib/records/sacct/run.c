@@ -109,7 +109,8 @@ static bool read_elapsed(const Row *row, Run *run, GError **error) {
     int64_t seconds;
     if (!row_has(row, field))
         return true;
-    if (field == FIELD_ELAPSED_RAW ? count_parse(text, &seconds) : length_parse(text, &seconds))
+    if ((field == FIELD_ELAPSED_RAW && count_parse(text, &seconds)) ||
+        (*text != '-' && row_has(row, FIELD_ELAPSED) && length_parse(row->values[FIELD_ELAPSED], &seconds)))
         run->elapsed_s = seconds;
     else if (g_ascii_strcasecmp(text, "INVALID") == 0 || (*text == '-' && g_ascii_isdigit(text[1])))
         run->flags |= RUN_ELAPSED_INVALID;
@@ -149,7 +150,10 @@ static int64_t limit_of(const Row *row) {
         return RUN_UNLIMITED;
     if (count_parse(text, &limit))
         return limit < SLURM_NO_VALUE ? limit * 60 : RUN_UNLIMITED;
-    return length_parse(text, &limit) ? limit : RUN_ABSENT;
+    if (length_parse(text, &limit))
+        return limit;
+    /* A limit is whole minutes, so a spreadsheet's 1:30 has lost only its :00. */
+    return duration_parse(text, &limit) ? limit * 60 : RUN_ABSENT;
 }
 
 /* NULL if sacct cut the name short. Padded text that went through a spreadsheet has no widths, so only the

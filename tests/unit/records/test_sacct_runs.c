@@ -118,6 +118,8 @@ Test(sacct_runs, elapsed) {
     cr_expect_eq(all_runs(read_job("NCPUS|Suspended", "1|00:10:00"), 1)->elapsed_s, 3000);
     cr_expect_eq(all_runs(read_job("NCPUS|Elapsed", "1|INVALID"), 1)->flags, RUN_ELAPSED_INVALID);
     expect_rejection(read_job("NCPUS|Elapsed", "1|1:00"), "Elapsed \"1:00\"");
+    cr_expect_eq(all_runs(read_job("NCPUS|ElapsedRaw|Elapsed", "1|####|00:50:00"), 1)->elapsed_s, 3000);
+    cr_expect_eq(all_runs(read_job("NCPUS|Timelimit", "1|1:30"), 1)->limit_s, 5400);
 }
 
 #define HEAD "JobID|Account|NCPUS|State|Submit|Start|End\n"

@@ -64,6 +64,13 @@ Test(slurm_json, titles_and_log_lines_are_skipped) {
              2);
     cr_expect_str_eq(
         all_runs(read_json("```json\n{'job_id': 7, 'account': ' a ', " TIME "}}\n```\n"), 1)->account, "a");
+    const char *const lines[] = {"$ sacct --json -u ann,bob,eve,joe",
+                                 "[2025-03-03T10:00:00] debug: a, b, c, d",
+                                 "| Welcome | to | the | cluster |", "Connection to login closed."};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        g_autofree char *text = g_strjoin("\n", lines[i], "[" JOB "]", lines[i], JOB, lines[i], NULL);
+        all_runs(read_json(text), 2);
+    }
     const char *row =
         "JobID,Account,NCPUS,Submit,Start,End,Comment\n7,a,1,1740990000,None,None,x\n{'a': 1}\n";
     all_runs(read_json(row), 1);
@@ -97,7 +104,8 @@ Test(slurm_json, a_bad_file_fails_after_its_whole_jobs) {
     expect_failure(reading, "bad_json", "in line 2 its JSON breaks off");
     cr_expect_eq(reading->run_count, 1);
     expect_failure(read_json("{'jobs': [" JOB JOB "]}"), "bad_json", "malformed");
-    expect_failure(read_json("{'jobs': []}\nnoise"), "bad_json", "line 2");
+    expect_failure(read_json("{'jobs': []}\n 'job_id': 8}"), "bad_json", "line 2");
+    expect_failure(read_json("{'jobs': []}\n8|physics|4|1740990000"), "bad_json", "line 2");
     expect_failure(read_json("sacct: error: no slurmdbd\n{'jobs': []}"), "source_error", "no slurmdbd");
     expect_failure(read_json("{'nodes': []}"), "unknown_format", "no \"jobs\"");
     expect_failure(read_json("{'jobs': [], 'errors': [{'description': 'slurmdbd is away'}]}"), "source_error",
