@@ -7,23 +7,6 @@
 #include "lib/ledger/names.h"
 #include "sql/api/access.sql.h"
 
-/* The first five are also those of sql_find_account. */
-enum {
-    COLUMN_ACCOUNT,
-    COLUMN_VERSION,
-    COLUMN_ACCOUNT_NAME,
-    COLUMN_IS_COVERED,
-    COLUMN_IS_MANAGER, /* null for no member */
-    COLUMN_TOKEN,
-    COLUMN_ROLE,
-    COLUMN_HAS_EXPIRED,
-    COLUMN_NEEDS_STAMP,
-    COLUMN_PATTERNS,
-    COLUMN_CLUSTER,
-    COLUMN_USER,
-    COLUMN_TOKEN_USER,
-};
-
 #define SCOPE_OF_EVERYTHING "(,,,)"
 #define SCOPE_OF_NOTHING "({},{},,{})"
 
@@ -54,39 +37,24 @@ static DbRows *keep_rows(Request *request, DbRows *rows) {
     return request_keep(request, rows, db_rows_free);
 }
 
-/* The names of the cluster or the person that the token is for. */
-static bool name_holder(Request *request, const DbRows *row, GError **error) {
-    int32_t cluster = db_id(row, 0, COLUMN_CLUSTER), user = db_id(row, 0, COLUMN_TOKEN_USER);
-    if (!cluster && !user)
-        return true;
-    const DbRows *names =
-        keep_rows(request, db_query(request->db, error, sql_token_holder, DB_ID(cluster), DB_ID(user)));
-    if (!names)
-        return false;
-    request->caller.cluster = db_text(names, 0, 0);
-    if (!request->caller.user)
-        request->caller.user = db_text(names, 0, 1);
-    return true;
-}
-
 static bool read_caller(Request *request, const DbRows *row, GError **error) {
     const Credential *credential = request->credential;
-    if (credential->token_digest && db_is_null(row, 0, COLUMN_TOKEN))
+    if (credential->token_digest && db_is_null(row, 0, "token"))
         return fail(error, ERROR_UNAUTHENTICATED, "bad_token",
                     "this token is not known, or has been revoked");
-    if (db_bool(row, 0, COLUMN_HAS_EXPIRED))
+    if (db_bool(row, 0, "has_expired"))
         return fail(error, ERROR_UNAUTHENTICATED, "expired_token",
                     "this token has expired: ask for a new one");
     request->caller = (Caller){
-        .role = credential->user ? ROLE_USER : role_named(db_text(row, 0, COLUMN_ROLE)),
-        .actor = {db_id(row, 0, COLUMN_TOKEN), db_id(row, 0, COLUMN_USER)},
-        .user = credential->user,
-        .patterns = db_text(row, 0, COLUMN_PATTERNS),
+        .role = credential->user ? ROLE_USER : role_named(db_text(row, 0, "role")),
+        .actor = {db_id(row, 0, "token"), db_id(row, 0, "user_id")},
+        .user = credential->user ? credential->user : db_text(row, 0, "token_user"),
+        .cluster = db_text(row, 0, "cluster"),
+        .patterns = db_text(row, 0, "patterns"),
         .scope = SCOPE_OF_NOTHING,
-        .is_read_only = g_strcmp0(db_text(row, 0, COLUMN_ROLE), "reader") == 0,
+        .is_read_only = g_strcmp0(db_text(row, 0, "role"), "reader") == 0,
     };
-    return name_holder(request, row, error) &&
-           take_view(&request->caller, request_header(request, "allot-user"), error);
+    return take_view(&request->caller, request_header(request, "allot-user"), error);
 }
 
 static bool check_audience(const Request *request, GError **error) {
@@ -115,14 +83,14 @@ static bool check_audience(const Request *request, GError **error) {
 /* With `may_be_new`, an account that does not exist yet passes, with an id of 0. */
 static bool read_account(const Caller *caller, const DbRows *row, const char *name, bool may_be_new,
                          Account *account, GError **error) {
-    bool exists = !db_is_null(row, 0, COLUMN_ACCOUNT);
-    bool is_outsider = caller->role == ROLE_INGEST || (caller->user && db_is_null(row, 0, COLUMN_IS_MANAGER));
-    if (!(exists || may_be_new) || !db_bool(row, 0, COLUMN_IS_COVERED) || is_outsider)
+    bool exists = !db_is_null(row, 0, "id");
+    bool is_outsider = caller->role == ROLE_INGEST || (caller->user && db_is_null(row, 0, "is_manager"));
+    if (!(exists || may_be_new) || !db_bool(row, 0, "is_covered") || is_outsider)
         return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no account \"%s\"", name);
-    *account = (Account){.id = db_id(row, 0, COLUMN_ACCOUNT),
-                         .version = db_int(row, 0, COLUMN_VERSION),
-                         .name = db_text(row, 0, COLUMN_ACCOUNT_NAME),
-                         .sees_members = !caller->user || db_bool(row, 0, COLUMN_IS_MANAGER)};
+    *account = (Account){.id = db_id(row, 0, "id"),
+                         .version = db_int(row, 0, "version"),
+                         .name = db_text(row, 0, "name"),
+                         .sees_members = !caller->user || db_bool(row, 0, "is_manager")};
     return true;
 }
 
@@ -217,7 +185,7 @@ bool access_check(Request *request, GError **error) {
     if (!row || !read_caller(request, row, error))
         return false;
     /* Reads still work where the token's last use cannot be recorded, as on a full disk. */
-    if (db_bool(row, 0, COLUMN_NEEDS_STAMP))
+    if (db_bool(row, 0, "needs_stamp"))
         db_exec(request->db, NULL, sql_stamp_token, DB_INT(request->caller.actor.token));
     return check_audience(request, error) && check_path_account(request, row, error) &&
            find_scope(request, error);

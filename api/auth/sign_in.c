@@ -75,8 +75,8 @@ static bool by_cookie(Request *request, Credential *credential, GError **error) 
     DbRows *session = db_query(request->db, error, sql_find_session, DB_TEXT(digest));
     if (!request_keep(request, session, db_rows_free) || db_count(session) == 0)
         return session;
-    credential->token_digest = db_text(session, 0, db_column(session, "digest"));
-    credential->user = db_text(session, 0, db_column(session, "name"));
+    credential->token_digest = db_text(session, 0, "digest");
+    credential->user = db_text(session, 0, "name");
     return admit(request, credential, error);
 }
 

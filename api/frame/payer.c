@@ -36,16 +36,6 @@ GPtrArray *payers_of(Request *request, const char *account) {
     return payers;
 }
 
-enum {
-    POOL_ACCOUNT,
-    POOL_RESOURCE,
-    POOL_PAYER_IN_SLURM,
-};
-enum {
-    CLUSTER_NAME,
-    CLUSTER_RESOURCE,
-};
-
 static bool is_same_name(const char *a, const char *b) {
     g_autofree char *folded_a = name_fold(a), *folded_b = name_fold(b);
     return g_str_equal(folded_a, folded_b);
@@ -67,17 +57,17 @@ static char *other_payer(Pricer *pricer, const char *cluster, const ClusterRules
 static bool find_other_payers(Request *request, const DbRows *pools, GPtrArray *payers, GError **error) {
     g_autoptr(DbRows) clusters = db_query(request->db, error, sql_charging_clusters);
     for (int c = 0; clusters && c < db_count(clusters); c++) {
-        const char *cluster = db_text(clusters, c, CLUSTER_NAME);
+        const char *cluster = db_text(clusters, c, "name");
         g_autoptr(ClusterRules) rules =
             cluster_rules_load(request->service->rules, request->db, cluster, error);
         if (!rules)
             return false;
         g_autoptr(Pricer) pricer = pricer_new(rules->tariff, request->service->zone);
         for (int p = 0; p < db_count(pools); p++) {
-            if (db_id(pools, p, POOL_RESOURCE) != db_id(clusters, c, CLUSTER_RESOURCE) ||
+            if (db_id(pools, p, "resource") != db_id(clusters, c, "resource") ||
                 g_strcmp0(payers->pdata[p], "") == 0)
                 continue;
-            char *payer = other_payer(pricer, cluster, rules, db_text(pools, p, POOL_ACCOUNT));
+            char *payer = other_payer(pricer, cluster, rules, db_text(pools, p, "name"));
             g_free(payers->pdata[p]);
             payers->pdata[p] = payer ? payer : g_strdup("");
         }
@@ -96,12 +86,12 @@ bool payers_check_new_pools(Request *request, DbTable *pools, GError **error) {
     if (!find_other_payers(request, rows, payers, error))
         return false;
     for (int row = 0; row < db_count(rows); row++) {
-        const char *payer = db_text(rows, row, POOL_PAYER_IN_SLURM);
+        const char *payer = db_text(rows, row, "payer_in_slurm");
         payer = payer ? payer : payers->pdata[row];
         if (payer && *payer)
             return fail(error, ERROR_INVALID, "billed_elsewhere",
                         "the jobs of \"%s\" are billed to \"%s\": name that account instead",
-                        db_text(rows, row, POOL_ACCOUNT), payer);
+                        db_text(rows, row, "name"), payer);
     }
     return true;
 }

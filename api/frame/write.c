@@ -210,17 +210,17 @@ static json_t *answer(Write *write) {
 
 static json_t *replay(Write *write, const DbRows *stored, GError **error) {
     Request *request = write->request;
-    if (!g_str_equal(db_text(stored, 0, db_column(stored, "fingerprint")), write->fingerprint))
+    if (!g_str_equal(db_text(stored, 0, "fingerprint"), write->fingerprint))
         return fail_null(
             error, ERROR_CONFLICT, "idempotency_key_reused",
             "this Idempotency-Key was used for another request: send a new key with each new request");
     db_confirm_earlier_commits(request->db);
     json_object_clear(request->reply.headers);
-    request->reply.status = db_id(stored, 0, db_column(stored, "status"));
-    if (!db_is_null(stored, 0, db_column(stored, "etag")))
-        reply_set_header(request, "ETag", db_text(stored, 0, db_column(stored, "etag")));
+    request->reply.status = db_id(stored, 0, "status");
+    if (!db_is_null(stored, 0, "etag"))
+        reply_set_header(request, "ETag", db_text(stored, 0, "etag"));
     reply_set_header(request, "Idempotent-Replayed", "true");
-    g_string_assign(write->text, db_text(stored, 0, db_column(stored, "body")));
+    g_string_assign(write->text, db_text(stored, 0, "body"));
     return answer(write);
 }
 

@@ -7,12 +7,6 @@
 #include "lib/ledger/names.h"
 #include "sql/api/accounts.sql.h"
 
-enum {
-    COLUMN_REVISION,
-    COLUMN_STATE,
-    COLUMN_NAME,
-};
-
 static DbRows *find_accounts(Request *request, const Page *page, int32_t id, const json_t *filters,
                              GError **error) {
     return db_query(request->db, error, sql_list_accounts, DB_SCOPE(request), DB_PAGE(page), DB_ID(id),
@@ -39,9 +33,8 @@ static DbRows *begin_change(Request *request, GError **error) {
     if (!write_lock(request, request->account.id, NULL, error))
         return NULL;
     g_autoptr(DbRows) row = db_query(request->db, error, sql_account_revision, DB_INT(request->account.id));
-    return row && request_check_revision(request, db_int(row, 0, COLUMN_REVISION), error)
-               ? g_steal_pointer(&row)
-               : NULL;
+    return row && request_check_revision(request, db_int(row, 0, "revision"), error) ? g_steal_pointer(&row)
+                                                                                     : NULL;
 }
 
 static json_t *end_change(Request *request, const char *kind, json_t *detail, GError **error) {
@@ -82,7 +75,7 @@ static json_t *set_state(Request *request, const char *kind, const char *state, 
     g_autoptr(DbRows) before = begin_change(request, error);
     if (!before)
         return NULL;
-    const char *was = db_text(before, 0, COLUMN_STATE);
+    const char *was = db_text(before, 0, "state");
     if (g_str_equal(was, state))
         return fail_null(error, ERROR_CONFLICT, "same_state", "%s is already %s", request->account.name,
                          state);
@@ -109,7 +102,7 @@ static json_t *rename_account(Request *request, GError **error) {
     if (!before || !account_rename(request->db, request->account.id, name, error))
         return NULL;
     return end_change(request, "rename",
-                      json_pack("{ss ss}", "name", name, "was", db_text(before, 0, COLUMN_NAME)), error);
+                      json_pack("{ss ss}", "name", name, "was", db_text(before, 0, "name")), error);
 }
 
 static json_t *merge_account(Request *request, GError **error) {

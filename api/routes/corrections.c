@@ -97,9 +97,8 @@ static json_t *list_jobs(Db *db, int64_t entry, GError **error) {
     json_t *jobs = json_array();
     for (int row = 0; row < db_count(rows); row++) {
         json_t *job = db_row_json(rows, row);
-        bool is_pbs = db_int(rows, row, db_column(rows, "_flags")) & RUN_PBS;
-        json_object_set_new(job, "job",
-                            json_string(job_id_text(db_int(rows, row, db_column(rows, "_job")), is_pbs).s));
+        bool is_pbs = db_int(rows, row, "_flags") & RUN_PBS;
+        json_object_set_new(job, "job", json_string(job_id_text(db_int(rows, row, "_job"), is_pbs).s));
         json_array_append_new(jobs, job);
     }
     return jobs;
@@ -133,8 +132,8 @@ static bool describe_refund(Request *request, json_t *reply, GError **error) {
     if (!payers)
         return false;
     json_t *notices = json_object_get(reply, "notices");
-    json_int_t held = db_int(counts, 0, db_column(counts, "held"));
-    json_int_t refunded = db_int(counts, 0, db_column(counts, "refunded"));
+    json_int_t held = db_int(counts, 0, "held");
+    json_int_t refunded = db_int(counts, 0, "refunded");
     json_object_set_new(reply, "held", json_integer(held));
     if (held > 0)
         notice_add(notices, "held_runs", "held runs, which get the refund when they are charged: %lld", held);

@@ -7,23 +7,19 @@ static const char changed_remedy[] = "Compare the two with `allot changed`. Acce
                                      "by them, or dismiss them to keep the charge.";
 
 static json_t *list_held(Request *request, Page *page, GError **error) {
-    enum {
-        HOLD = 1,
-        JOB = 5,
-        IS_PBS
-    };
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_held_groups, DB_FIELD(request->query, "cluster"), DB_PAGE(page));
     page_add_columns(page, rows, COLUMNS("remedy", "example_job"));
     json_t *items = rows ? json_array() : NULL;
     for (int row = 0, count = rows ? page_take(page, rows) : 0; row < count; row++) {
-        const char *hold = db_text(rows, row, HOLD);
+        const char *hold = db_text(rows, row, "hold");
         json_t *item = db_row_json(rows, row);
         json_object_set_new(
             item, "remedy",
             json_string(g_str_equal(hold, HOLD_CHANGED) ? changed_remedy : hold_remedy(hold)));
-        json_object_set_new(item, "example_job",
-                            json_string(job_id_text(db_int(rows, row, JOB), db_bool(rows, row, IS_PBS)).s));
+        json_object_set_new(
+            item, "example_job",
+            json_string(job_id_text(db_int(rows, row, "_job"), db_bool(rows, row, "_is_pbs")).s));
         json_array_append_new(items, item);
     }
     return items;
@@ -31,7 +27,7 @@ static json_t *list_held(Request *request, Page *page, GError **error) {
 
 static json_t *side_json(const GArray *runs, const DbRows *rows, int row) {
     const StoredRun *stored = &g_array_index(runs, StoredRun, row);
-    return json_pack("{so so sb}", "account", db_json(rows, row, db_column(rows, "account_name")), "charges",
+    return json_pack("{so so sb}", "account", db_json(rows, row, "account_name"), "charges",
                      stored_run_charges_json(stored), "held", stored->marks & MARK_HELD);
 }
 
@@ -44,16 +40,16 @@ static json_t *list_changed(Request *request, Page *page, GError **error) {
         return NULL;
     int count = MIN(db_count(rows), 2 * page->limit);
     if (count < db_count(rows))
-        page->next = g_strdup(db_text(rows, count - 1, db_column(rows, "_key")));
+        page->next = g_strdup(db_text(rows, count - 1, "_key"));
     page_add_columns(page, NULL, COLUMNS("id", "cluster", "job", "end", "stored", "incoming"));
     json_t *items = json_array();
     for (int row = 0; row < count; row += 2) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, row);
         json_array_append_new(
             items, json_pack("{so so ss so so so}", "id", run_id_json(stored->key), "cluster",
-                             db_json(rows, row, db_column(rows, "cluster_name")), "job",
-                             run_label(&stored->run).s, "end", json_instant(stored->run.end), "stored",
-                             side_json(runs, rows, row), "incoming", side_json(runs, rows, row + 1)));
+                             db_json(rows, row, "cluster_name"), "job", run_label(&stored->run).s, "end",
+                             json_instant(stored->run.end), "stored", side_json(runs, rows, row), "incoming",
+                             side_json(runs, rows, row + 1)));
     }
     return items;
 }

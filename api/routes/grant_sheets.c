@@ -218,11 +218,6 @@ static json_t *import_sheet(Request *request, GError **error) {
 }
 
 static json_t *draft_renewal(Request *request, Page *page, GError **error) {
-    enum {
-        COLUMN_ACCOUNT,
-        COLUMN_STARTS,
-        COLUMN_ENDS,
-    };
     const json_t *query = request->query;
     g_autoptr(DbRows) rows = db_query(
         request->db, error, sql_renewal, DB_SCOPE(request), DB_DAY(field_day_or(query, "on", request->today)),
@@ -231,15 +226,14 @@ static json_t *draft_renewal(Request *request, Page *page, GError **error) {
         return NULL;
     g_autoptr(json_t) items = json_array();
     for (int row = 0, count = page_take(page, rows); row < count; row++) {
-        g_autoptr(AccountState) state = account_state_load(request->db, db_id(rows, row, COLUMN_ACCOUNT),
-                                                           db_day(rows, row, COLUMN_ENDS), error);
+        g_autoptr(AccountState) state =
+            account_state_load(request->db, db_id(rows, row, "_account"), db_day(rows, row, "_ends"), error);
         if (!state)
             return NULL;
         json_t *item = db_row_json(rows, row);
         const Pool *pool = account_state_pool(state, json_get_text(item, "resource"));
         Amount used =
-            pool ? pool->balance.usage - balance_on(&pool->facts, db_day(rows, row, COLUMN_STARTS) - 1).usage
-                 : 0;
+            pool ? pool->balance.usage - balance_on(&pool->facts, db_day(rows, row, "_starts") - 1).usage : 0;
         json_object_set_new(item, "used_last_time", json_amount(used));
         json_array_append_new(items, item);
     }

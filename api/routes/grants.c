@@ -150,7 +150,7 @@ static json_t *list_grants(Request *request, Page *page, GError **error) {
         return NULL;
     json_t *items = json_array();
     for (int row = 0, count = page_take(page, rows); row < count; row++) {
-        Award award = award_from_row(rows, row, 0);
+        Award award = award_from_row(rows, row);
         json_array_append_new(items, award_json(&award));
     }
     page->example = award_json(&(Award){0});

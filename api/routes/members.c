@@ -65,10 +65,6 @@ static json_t *drop_member(Request *request, GError **error) {
                             error);
 }
 
-enum {
-    COLUMN_JOURNALLED = 5
-};
-
 typedef struct {
     const Name *account, *user;
 } MemberNames;
@@ -137,7 +133,7 @@ static json_t *import_members(Request *request, GError **error) {
     json_t *reply = db_row_json(done, 0);
     json_object_set(reply, "notices", notices);
     return reply_with_entry(request, "member_import",
-                            json_pack("{so}", "members", db_json(done, 0, COLUMN_JOURNALLED)), reply, error);
+                            json_pack("{so}", "members", db_json(done, 0, "_journalled")), reply, error);
 }
 
 const Route member_routes[] = {

@@ -137,8 +137,7 @@ static const Check checks[] = {
 static char *subject_of(Db *db, const Check *check, const DbRows *rows, int row, GError **error) {
     if (!check->names_runs)
         return g_strdup(db_text(rows, row, 0));
-    RunKey key = {db_id(rows, row, db_column(rows, "cluster")), db_int(rows, row, db_column(rows, "job")),
-                  db_int(rows, row, db_column(rows, "key_time"))};
+    RunKey key = {db_id(rows, row, "cluster"), db_int(rows, row, "job"), db_int(rows, row, "key_time")};
     g_autoptr(Cluster) cluster = cluster_get(db, key.cluster, error);
     return cluster ? run_subject(cluster->name, key) : NULL;
 }

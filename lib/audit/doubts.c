@@ -166,11 +166,11 @@ static bool add_duplicates(Ingest *ingest, const GArray *runs, G_GNUC_UNUSED con
 bool doubts_find_duplicates(Doubts *doubts, Db *db, const atomic_bool *stop, GError **error) {
     g_autoptr(DbRows) pairs = db_query(db, error, sql_clusters_with_same_runs);
     for (int row = 0; pairs && row < db_count(pairs); row++) {
-        Duplicates duplicates = {doubts, db_text(pairs, row, db_column(pairs, "other_name"))};
+        Duplicates duplicates = {doubts, db_text(pairs, row, "other_name")};
         RunScan scan = {RUN_FILTER_ALL, .watch = &(Watch){stop}, .visit = add_duplicates,
                         .context = &duplicates};
-        scan.filter.cluster = db_id(pairs, row, db_column(pairs, "cluster"));
-        scan.filter.duplicate_of = db_id(pairs, row, db_column(pairs, "other"));
+        scan.filter.cluster = db_id(pairs, row, "cluster");
+        scan.filter.duplicate_of = db_id(pairs, row, "other");
         if (!ingest_scan(db, &scan, error))
             return false;
     }

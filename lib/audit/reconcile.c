@@ -89,8 +89,7 @@ static bool find_gone_page(Ingest *ingest, Finding *gone, GError **error) {
     DbRows *rows = unreconciled_next(ingest->db, error);
     GArray *runs = ingest_read(ingest, rows, error);
     for (guint i = 0; runs && i < runs->len; i++)
-        find(gone, &g_array_index(runs, StoredRun, i),
-             db_text(rows, (int)i, db_column(rows, "account_name")));
+        find(gone, &g_array_index(runs, StoredRun, i), db_text(rows, (int)i, "account_name"));
     return runs;
 }
 

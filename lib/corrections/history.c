@@ -16,7 +16,7 @@ static json_t *entry_json(const DbRows *versions, int row) {
     static const char *const columns[] = {"entry", "at", "kind", "reason", "undoes", "undone_by"};
     json_t *entry = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        json_object_set_new(entry, columns[i], db_json(versions, row, db_column(versions, columns[i])));
+        json_object_set_new(entry, columns[i], db_json(versions, row, columns[i]));
     return entry;
 }
 

@@ -71,7 +71,7 @@ bool db_flush(Db *db, GError **error);
 /* Several statements with no parameters. */
 bool db_script(Db *db, const char *text, GError **error);
 
-/* Appends one row with db_copy.h. It may not use the connection. */
+/* Appends one row with copy.h. It may not use the connection. */
 typedef void DbEncoder(GString *rows, size_t index, void *context);
 
 /* `sql` is a COPY ... FROM STDIN (FORMAT binary). The server stores the first rows while the later are made.

@@ -15,12 +15,12 @@ static bool apply_missing(Db *db, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_schema_version);
     if (!rows)
         return false;
-    if (!g_str_equal(db_text(rows, 0, 1), "UTF8"))
+    if (!g_str_equal(db_text(rows, 0, "encoding"), "UTF8"))
         return fail(
             error, ERROR_INVALID, "bad_database",
             "the database's encoding is %s: make it with createdb --encoding=UTF8 --template=template0",
-            db_text(rows, 0, 1));
-    int64_t version = db_int(rows, 0, 0);
+            db_text(rows, 0, "encoding"));
+    int64_t version = db_int(rows, 0, "version");
     int64_t known = G_N_ELEMENTS(migrations);
     if (version > known)
         return fail(error, ERROR_CONFLICT, "schema_too_new",
@@ -63,14 +63,15 @@ bool ledger_check_schema(Db *db, int64_t *tables, GError **error) {
     }
     if (db_count(rows) == 0)
         return db_fail_unavailable(error, partial, "it names no schema version");
-    if (db_int(rows, 0, 0) > (int64_t)G_N_ELEMENTS(migrations))
+    if (db_int(rows, 0, "version") > (int64_t)G_N_ELEMENTS(migrations))
         return db_fail_unavailable(error, "its schema is newer than this allotd", "upgrade allotd");
-    if (db_int(rows, 0, 0) < (int64_t)G_N_ELEMENTS(migrations))
+    if (db_int(rows, 0, "version") < (int64_t)G_N_ELEMENTS(migrations))
         return db_fail_unavailable(error, "its schema is older than this allotd",
                                    "restart allotd to migrate it");
-    g_autofree char *lack =
-        db_is_null(rows, 0, 2) ? NULL : g_strconcat("it lacks the constraint ", db_text(rows, 0, 2), NULL);
-    *tables = db_int(rows, 0, 1);
+    g_autofree char *lack = db_is_null(rows, 0, "missing")
+                                ? NULL
+                                : g_strconcat("it lacks the constraint ", db_text(rows, 0, "missing"), NULL);
+    *tables = db_int(rows, 0, "tableoid");
     return !lack || db_fail_unavailable(error, partial, lack);
 }
 

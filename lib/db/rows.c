@@ -25,6 +25,11 @@ bool db_rows_drop(DbRows *rows) {
     return existed;
 }
 
+bool db_rows_take_int(DbRows *rows, int64_t *number) {
+    *number = rows && db_count(rows) > 0 ? db_int(rows, 0, 0) : 0;
+    return db_rows_drop(rows);
+}
+
 int db_count(const DbRows *rows) {
     return PQntuples(rows);
 }
@@ -43,33 +48,22 @@ int db_column(const DbRows *rows, const char *name) {
     return column;
 }
 
-bool db_is_null(const DbRows *rows, int row, int column) {
-    return PQgetisnull(rows, row, column);
+const char *db_text_at(const DbRows *rows, int row, int place) {
+    return PQgetisnull(rows, row, place) ? NULL : PQgetvalue(rows, row, place);
 }
 
-const char *db_text(const DbRows *rows, int row, int column) {
-    return PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
+const char *db_text_of(const DbRows *rows, int row, const char *name) {
+    return db_text_at(rows, row, db_column(rows, name));
 }
 
-Amount db_amount(const DbRows *rows, int row, int column) {
-    return amount_from_raw(PQgetvalue(rows, row, column));
+Amount db_parse_amount(const char *text) {
+    return text ? amount_from_raw(text) : 0;
 }
 
-int64_t db_int(const DbRows *rows, int row, int column) {
-    return (int64_t)db_amount(rows, row, column);
-}
-
-int32_t db_id(const DbRows *rows, int row, int column) {
-    return (int32_t)db_amount(rows, row, column);
-}
-
-bool db_bool(const DbRows *rows, int row, int column) {
-    return *PQgetvalue(rows, row, column) == 't';
-}
-
-Day db_day(const DbRows *rows, int row, int column) {
+Day db_parse_day(const char *text) {
     Day day = DAY_NONE;
-    day_parse(PQgetvalue(rows, row, column), &day, NULL);
+    if (text)
+        day_parse(text, &day, NULL);
     return day;
 }
 
@@ -80,23 +74,24 @@ static TimeText rfc3339(const char *timestamp) {
     return text;
 }
 
-int64_t db_instant(const DbRows *rows, int row, int column) {
+int64_t db_parse_instant(const char *text) {
     int64_t instant = 0;
-    instant_parse(rfc3339(PQgetvalue(rows, row, column)).s, &instant, NULL);
+    if (text)
+        instant_parse(rfc3339(text).s, &instant, NULL);
     return instant;
 }
 
-json_t *db_json(const DbRows *rows, int row, int column) {
-    const char *text = db_text(rows, row, column);
+json_t *db_json_at(const DbRows *rows, int row, int place) {
+    const char *text = db_text(rows, row, place);
     if (!text)
         return json_null();
-    switch (PQftype(rows, column)) {
+    switch (PQftype(rows, place)) {
     case TYPE_BOOL:
         return json_boolean(*text == 't');
     case TYPE_INT2:
     case TYPE_INT4:
     case TYPE_INT8:
-        return json_integer(db_int(rows, row, column));
+        return json_integer((int64_t)amount_from_raw(text));
     case TYPE_NUMERIC:
         return json_amount(amount_from_raw(text));
     case TYPE_TIMESTAMPTZ:
@@ -107,6 +102,10 @@ json_t *db_json(const DbRows *rows, int row, int column) {
     default:
         return json_string_nocheck(text);
     }
+}
+
+json_t *db_json_of(const DbRows *rows, int row, const char *name) {
+    return db_json_at(rows, row, db_column(rows, name));
 }
 
 json_t *db_row_json(const DbRows *rows, int row) {

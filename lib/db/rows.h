@@ -11,6 +11,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DbRows, db_rows_free)
 /* Frees the result, and says whether there was one. */
 bool db_rows_drop(DbRows *rows);
 
+/* The same for a result of one number, which it gives in `number`. That is 0 for null or no row. */
+bool db_rows_take_int(DbRows *rows, int64_t *number);
+
 int db_count(const DbRows *rows);
 int db_column_count(const DbRows *rows);
 const char *db_column_name(const DbRows *rows, int column);
@@ -18,19 +21,28 @@ const char *db_column_name(const DbRows *rows, int column);
 /* The place of a column that the result has. */
 int db_column(const DbRows *rows, const char *name);
 
-/* Null reads as NULL, 0, false or DAY_NONE. */
-bool db_is_null(const DbRows *rows, int row, int column);
-const char *db_text(const DbRows *rows, int row, int column);
-int64_t db_int(const DbRows *rows, int row, int column);
-int32_t db_id(const DbRows *rows, int row, int column);
-bool db_bool(const DbRows *rows, int row, int column);
-Amount db_amount(const DbRows *rows, int row, int column);
-Day db_day(const DbRows *rows, int row, int column);
-int64_t db_instant(const DbRows *rows, int row, int column);
+/* `column` is a name or, where a result has only a few columns or very many rows, a place. Null reads as
+ * NULL, 0, false or DAY_NONE. */
+#define db_text(rows, row, column) DB_PICK(column, db_text_of, db_text_at)(rows, row, column)
+#define db_is_null(rows, row, column) (db_text(rows, row, column) == NULL)
+#define db_amount(rows, row, column) db_parse_amount(db_text(rows, row, column))
+#define db_int(rows, row, column) ((int64_t)db_amount(rows, row, column))
+#define db_id(rows, row, column) ((int32_t)db_amount(rows, row, column))
+#define db_bool(rows, row, column) (g_strcmp0(db_text(rows, row, column), "t") == 0)
+#define db_day(rows, row, column) db_parse_day(db_text(rows, row, column))
+#define db_instant(rows, row, column) db_parse_instant(db_text(rows, row, column))
+#define DB_PICK(column, of, at) _Generic(column, char * : of, const char * : of, default : at)
+const char *db_text_at(const DbRows *rows, int row, int place);
+const char *db_text_of(const DbRows *rows, int row, const char *name);
+Amount db_parse_amount(const char *text);
+Day db_parse_day(const char *text);
+int64_t db_parse_instant(const char *text);
 
 /* A value as the API writes it, by its SQL type. A numeric is an amount, so cast a sum of counts to bigint,
  * and pass an array through to_jsonb. */
-json_t *db_json(const DbRows *rows, int row, int column);
+#define db_json(rows, row, column) DB_PICK(column, db_json_of, db_json_at)(rows, row, column)
+json_t *db_json_at(const DbRows *rows, int row, int place);
+json_t *db_json_of(const DbRows *rows, int row, const char *name);
 
 /* A row as an object, by its columns' names. Columns whose names begin with "_" are left out. */
 json_t *db_row_json(const DbRows *rows, int row);

@@ -90,8 +90,8 @@ static bool set_open(Ingest *ingest, void *context, GError **error) {
     g_autofree Listed *listed = g_new(Listed, (size_t)db_count(rows));
     g_autoptr(GHashTable) by_key = g_hash_table_new(run_key_hash, run_key_equal);
     for (int row = 0; row < db_count(rows); row++) {
-        listed[row] =
-            (Listed){{cluster->id, db_int(rows, row, 0), db_int(rows, row, 1)}, db_int(rows, row, 2)};
+        listed[row] = (Listed){{cluster->id, db_int(rows, row, "job"), db_int(rows, row, "key_time")},
+                               db_int(rows, row, "digest")};
         g_hash_table_add(by_key, &listed[row]);
     }
     g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(OpenRun));

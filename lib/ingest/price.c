@@ -155,23 +155,16 @@ static char *pool_key(int32_t account, const char *resource) {
 }
 
 static bool load_openings(Ingest *ingest, GError **error) {
-    enum {
-        ACCOUNT,
-        RESOURCE,
-        THROUGH,
-        ACCOUNT_NAME,
-        LAST_TARIFF
-    };
     g_autoptr(DbRows) rows = repricing_openings(ingest->db, error);
     if (!rows)
         return false;
     ingest->openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (int row = 0; row < db_count(rows); row++) {
-        PoolOpening opening = {{.through = db_day(rows, row, THROUGH), .is_set = true},
-                               copy_string(ingest, db_text(rows, row, ACCOUNT_NAME)),
-                               db_id(rows, row, LAST_TARIFF)};
+        PoolOpening opening = {{.through = db_day(rows, row, "through"), .is_set = true},
+                               copy_string(ingest, db_text(rows, row, "account_name")),
+                               db_id(rows, row, "last_tariff")};
         g_hash_table_insert(ingest->openings,
-                            pool_key(db_id(rows, row, ACCOUNT), db_text(rows, row, RESOURCE)),
+                            pool_key(db_id(rows, row, "account"), db_text(rows, row, "resource")),
                             g_memdup2(&opening, sizeof opening));
     }
     return true;

@@ -34,7 +34,7 @@ static bool retry_page(Ingest *ingest, void *context, GError **error) {
             continue;
         revised.tariff = cluster->tariff;
         if (page->of_held && revised.tariff == stored->tariff &&
-            g_strcmp0(revised.hold_reason, db_text(rows, (int)i, db_column(rows, "hold_reason"))) == 0)
+            g_strcmp0(revised.hold_reason, db_text(rows, (int)i, "hold_reason")) == 0)
             continue;
         ingest_replace(ingest, stored, &revised, 0);
         page->altered += !page->of_held || !(revised.marks & MARK_HELD);

@@ -3,22 +3,15 @@
 #include "lib/ledger/accounts.h"
 #include "sql/ledger/erasure.sql.h"
 
-enum {
-    COLUMN_NAME,
-    COLUMN_EMAIL,
-    COLUMN_LOGIN,
-    COLUMN_IS_LOGIN_UNSHARED,
-};
-
 /* Their address and names as whole words. */
 static char *pattern_of(const DbRows *person) {
-    int last = db_bool(person, 0, COLUMN_IS_LOGIN_UNSHARED) ? COLUMN_LOGIN : COLUMN_EMAIL;
+    const char *words[] = {db_text(person, 0, "name"), db_text(person, 0, "email"),
+                           db_bool(person, 0, "is_login_unshared") ? db_text(person, 0, "login") : NULL};
     g_autoptr(GString) choices = g_string_new(NULL);
-    for (int column = COLUMN_NAME; column <= last; column++) {
-        if (db_is_null(person, 0, column))
-            continue;
-        g_autofree char *literal = g_regex_escape_string(db_text(person, 0, column), -1);
-        g_string_append_printf(choices, "%s%s", choices->len ? "|" : "", literal);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        g_autofree char *literal = words[i] ? g_regex_escape_string(words[i], -1) : NULL;
+        if (literal)
+            g_string_append_printf(choices, "%s%s", choices->len ? "|" : "", literal);
     }
     /* Followed by "@", it begins someone else's name or address. */
     return g_strdup_printf("(?<![[:alnum:]])(?:%s)(?![[:alnum:]@])", choices->str);
@@ -36,16 +29,16 @@ static bool lock_capped_accounts(Db *db, int32_t user, GError **error) {
 
 static bool erase_runs(Db *db, int32_t user, const char *login, Erased *erasure, GError **error) {
     db_queue(db, sql_make_nameless_source_accounts, DB_TEXT(login), DB_TEXT(ERASED_GROUP));
-    g_autoptr(DbRows) count =
-        db_query(db, error, sql_erase_runs, DB_TEXT(login), DB_TEXT(ERASED_GROUP), DB_INT(user));
-    erasure->runs = count ? db_int(count, 0, 0) : 0;
-    return count && db_exec(db, error, sql_drop_named_source_accounts, DB_TEXT(login));
+    DbRows *count = db_query(db, error, sql_erase_runs, DB_TEXT(login), DB_TEXT(ERASED_GROUP), DB_INT(user));
+    if (!db_rows_take_int(count, &erasure->runs))
+        return false;
+    return db_exec(db, error, sql_drop_named_source_accounts, DB_TEXT(login));
 }
 
 bool person_erase(Db *db, int32_t user, Erased *erasure, GError **error) {
     g_autoptr(DbRows) person = db_query(db, error, sql_person_to_erase, DB_INT(user));
     if (!person || !lock_capped_accounts(db, user, error) ||
-        !erase_runs(db, user, db_text(person, 0, COLUMN_LOGIN), erasure, error))
+        !erase_runs(db, user, db_text(person, 0, "login"), erasure, error))
         return false;
     g_snprintf(erasure->stand_in, sizeof erasure->stand_in, "(erased %d)", user);
     g_autofree char *pattern = pattern_of(person);

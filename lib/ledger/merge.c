@@ -4,49 +4,25 @@
 #include "lib/ledger/runs/totals.h"
 #include "sql/ledger/merge.sql.h"
 
-/* The columns of merge_clash, merge_paired_openings and merge_usage. */
-enum {
-    CLASH_OTHER,
-    CLASH_RESOURCE,
-    CLASH_THROUGH,
-    CLASH_ACCOUNT,
-};
-enum {
-    PAIR_RESOURCE,
-    PAIR_THROUGH,
-    PAIR_AMOUNT,
-    PAIR_IS_DEBT,
-};
-enum {
-    USAGE_RESOURCE,
-    USAGE_DAY,
-    USAGE_USER,
-    USAGE_CLUSTER,
-    USAGE_PARTITION_QOS,
-    USAGE_RUNS,
-    USAGE_CHARGED,
-    USAGE_REFUNDED,
-};
-
 static bool check_openings(Db *db, int32_t gone, int32_t taker, GError **error) {
     g_autoptr(DbRows) clash = db_query(db, error, sql_merge_clash, DB_INT(gone), DB_INT(taker));
     if (!clash || db_count(clash) == 0)
         return clash;
-    const char *other = db_text(clash, 0, CLASH_OTHER);
+    const char *other = db_text(clash, 0, "other");
     return fail(error, ERROR_CONFLICT, "openings_differ",
                 "%s's opening balance of %s through %s would hide what %s had used by then. First give %s an "
                 "opening balance through the same day (0 if it had used nothing), or undo the existing one",
-                db_text(clash, 0, CLASH_ACCOUNT), db_text(clash, 0, CLASH_RESOURCE),
-                db_text(clash, 0, CLASH_THROUGH), other, other);
+                db_text(clash, 0, "account"), db_text(clash, 0, "resource"), db_text(clash, 0, "through"),
+                other, other);
 }
 
 /* The sum is an entry of its own, so that the journal still accounts for every opening balance. */
 static bool add_openings(Db *db, int32_t gone, int32_t taker, const Act *act, GError **error) {
     g_autoptr(DbRows) pairs = db_query(db, error, sql_merge_paired_openings, DB_INT(gone), DB_INT(taker));
     for (int row = 0; pairs && row < db_count(pairs); row++) {
-        ManualUsage sum = {taker, db_id(pairs, row, PAIR_RESOURCE), .day = db_day(pairs, row, PAIR_THROUGH),
-                           .amount = db_amount(pairs, row, PAIR_AMOUNT),
-                           .is_debt = db_bool(pairs, row, PAIR_IS_DEBT)};
+        ManualUsage sum = {taker, db_id(pairs, row, "resource"), .day = db_day(pairs, row, "through"),
+                           .amount = db_amount(pairs, row, "amount"),
+                           .is_debt = db_bool(pairs, row, "is_debt")};
         if (!opening_set(db, &sum, act, error))
             return false;
     }
@@ -61,14 +37,14 @@ static bool move_totals(Db *db, int32_t gone, int32_t taker, GError **error) {
     for (int row = 0; row < db_count(days); row++)
         for (int sign = -1; sign <= 1; sign += 2) {
             TotalChange change = {.account = sign < 0 ? gone : taker,
-                                  .resource = db_id(days, row, USAGE_RESOURCE),
-                                  .day = db_day(days, row, USAGE_DAY),
-                                  .user = db_id(days, row, USAGE_USER),
-                                  .cluster = db_id(days, row, USAGE_CLUSTER),
-                                  .partition_qos = db_id(days, row, USAGE_PARTITION_QOS),
-                                  .runs = sign * db_id(days, row, USAGE_RUNS),
-                                  .charged = sign * db_amount(days, row, USAGE_CHARGED),
-                                  .refunded = sign * db_amount(days, row, USAGE_REFUNDED)};
+                                  .resource = db_id(days, row, "resource"),
+                                  .day = db_day(days, row, "day"),
+                                  .user = db_id(days, row, "user_id"),
+                                  .cluster = db_id(days, row, "cluster"),
+                                  .partition_qos = db_id(days, row, "partition_qos"),
+                                  .runs = sign * db_id(days, row, "runs"),
+                                  .charged = sign * db_amount(days, row, "charged"),
+                                  .refunded = sign * db_amount(days, row, "refunded")};
             g_array_append_val(changes, change);
         }
     totals_write(db, changes);
@@ -84,7 +60,5 @@ bool accounts_merge(Db *db, int32_t gone, int32_t taker, const Act *act, int64_t
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         db_queue(db, *steps[i], DB_INT(gone), DB_INT(taker));
-    g_autoptr(DbRows) moved = db_query(db, error, sql_merge_runs, DB_INT(gone), DB_INT(taker));
-    *runs = moved ? db_int(moved, 0, 0) : 0;
-    return moved;
+    return db_rows_take_int(db_query(db, error, sql_merge_runs, DB_INT(gone), DB_INT(taker)), runs);
 }

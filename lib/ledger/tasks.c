@@ -25,11 +25,11 @@ bool task_take(Db *db, int32_t cluster, const char *kind, Task **task, GError **
     g_autoptr(DbRows) rows = db_query(db, error, sql_take_task, DB_INT(cluster), DB_TEXT(kind));
     *task = rows && db_count(rows) > 0 ? g_new(Task, 1) : NULL;
     if (*task)
-        **task = (Task){.id = db_int(rows, 0, 0),
+        **task = (Task){.id = db_int(rows, 0, "id"),
                         .cluster = cluster,
-                        .parameters = db_json(rows, 0, 1),
-                        .checkpoint = db_json(rows, 0, 2),
-                        .actor = {db_id(rows, 0, 3), db_id(rows, 0, 4)}};
+                        .parameters = db_json(rows, 0, "parameters"),
+                        .checkpoint = db_json(rows, 0, "checkpoint"),
+                        .actor = {db_id(rows, 0, "token_id"), db_id(rows, 0, "user_id")}};
     return rows;
 }
 

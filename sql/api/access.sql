@@ -1,22 +1,19 @@
 -- name: identify
 -- $1 is a token's digest, $2 the person whose view is wanted, and $3 an account's folded name.
-SELECT a.id, a.version, a.name, token_covers(t.patterns, coalesce(a.name, $3::text)),
-    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)),
-    t.id, t.role, t.expires_at <= now(),
-    t.id IS NOT NULL AND coalesce(t.last_used_at < now() - interval '1 minute', true), t.patterns,
-    t.cluster, w.user_id, t.user_id
+-- is_manager is null for a person who is no member.
+SELECT a.id, a.version, a.name, token_covers(t.patterns, coalesce(a.name, $3::text)) AS is_covered,
+    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)) AS is_manager,
+    t.id AS token, t.role, t.expires_at <= now() AS has_expired, t.patterns, w.user_id,
+    t.id IS NOT NULL AND coalesce(t.last_used_at < now() - interval '1 minute', true) AS needs_stamp,
+    (SELECT name FROM clusters WHERE id = t.cluster) AS cluster, (SELECT name FROM users WHERE id = t.user_id) AS token_user
 FROM (SELECT) one
 LEFT JOIN tokens t ON t.digest = $1::text AND t.revoked_at IS NULL
 LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $3::text)
 CROSS JOIN LATERAL (SELECT coalesce(t.user_id, (SELECT id FROM users WHERE name = $2::text)) AS user_id OFFSET 0) w;
 
--- name: token_holder
--- Apart from identify, since PostgreSQL would open both tables for every request, and most tokens need neither.
-SELECT (SELECT name FROM clusters WHERE id = $1::smallint), (SELECT name FROM users WHERE id = $2::integer);
-
 -- name: find_account
-SELECT a.id, a.version, a.name, token_covers($2::text[], coalesce(a.name, $1::text)),
-    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, $3::integer))
+SELECT a.id, a.version, a.name, token_covers($2::text[], coalesce(a.name, $1::text)) AS is_covered,
+    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, $3::integer)) AS is_manager
 FROM (SELECT) one LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $1::text);
 
 -- name: find_scope

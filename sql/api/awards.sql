@@ -12,7 +12,7 @@ FROM (SELECT) one LEFT JOIN resources r ON r.name = $1::text;
 SELECT new.name, new.resource,
     CASE WHEN count(DISTINCT a.account) = 1 AND min(a.account) <> new.id
               AND array_agg(a.cluster) @> ARRAY(SELECT id FROM clusters WHERE new.resource = ANY(resources))
-         THEN min(payer.name) END
+         THEN min(payer.name) END AS payer_in_slurm
 FROM (SELECT DISTINCT id, name, resource FROM unnest($1::integer[], $2::smallint[]) pool (id, resource)
       JOIN accounts made USING (id) WHERE made.xmin = pg_current_xact_id()::xid) new
 LEFT JOIN associations a ON lower(a.slurm_account) = lower(new.name)

@@ -3,7 +3,7 @@ CREATE TABLE IF NOT EXISTS migrations (
     version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now(), constraints text[] NOT NULL);
 
 -- name: schema_version replan
-SELECT coalesce(max(version), 0), current_setting('server_encoding') FROM migrations;
+SELECT coalesce(max(version), 0) AS version, current_setting('server_encoding') AS encoding FROM migrations;
 
 -- name: record_migration replan
 -- A restore makes the constraints last, so their names tell whether one has finished.
@@ -14,7 +14,7 @@ WHERE contype IN ('p', 'u', 'f', 'x')
 
 -- name: check_schema
 SELECT version, m.tableoid, (SELECT min(name) FROM unnest(constraints) name WHERE name NOT IN (
-    SELECT conname::text FROM pg_constraint WHERE connamespace = (SELECT relnamespace FROM pg_class WHERE oid = m.tableoid)))
+    SELECT conname::text FROM pg_constraint WHERE connamespace = (SELECT relnamespace FROM pg_class WHERE oid = m.tableoid))) AS missing
 FROM migrations m ORDER BY version DESC LIMIT 1;
 
 -- name: start_ledger replan

@@ -2,6 +2,7 @@
 -- The login is the name without its realm. In free text it means this person only if nobody else has it.
 SELECT u.name, u.email, login,
     NOT EXISTS (SELECT FROM users o WHERE o.id <> u.id AND (o.name = login OR starts_with(o.name, login || '@')))
+        AS is_login_unshared
 FROM users u, regexp_replace(u.name, '@[^@]*$', '') login WHERE u.id = $1::integer;
 
 -- name: capped_accounts

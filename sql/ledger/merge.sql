@@ -3,7 +3,7 @@
 -- name: merge_clash replan
 -- An opening balance replaces all usage through its day. So it would hide what the other account had used by
 -- then, including runs that are imported later.
-SELECT other.name, r.name, o.through, own.name
+SELECT other.name AS other, r.name AS resource, o.through, own.name AS account
 FROM openings o JOIN accounts own ON own.id = o.account JOIN resources r ON r.id = o.resource
 JOIN accounts other ON other.id IN ($1::integer, $2::integer) AND other.id <> o.account
 WHERE o.account IN ($1, $2)
@@ -13,7 +13,7 @@ ORDER BY o.through DESC LIMIT 1;
 -- name: merge_paired_openings
 DELETE FROM openings gone USING openings kept
 WHERE gone.account = $1::integer AND kept.account = $2::integer AND gone.resource = kept.resource
-RETURNING gone.resource, gone.through, gone.amount + kept.amount, gone.is_debt OR kept.is_debt;
+RETURNING gone.resource, gone.through, gone.amount + kept.amount AS amount, gone.is_debt OR kept.is_debt AS is_debt;
 
 -- name: merge_runs replan
 WITH moved AS (UPDATE runs SET account = $2::integer WHERE account = $1::integer RETURNING 1),

@@ -195,11 +195,10 @@ DbRows *import_match(Db *db, const Import *import, GError **error) {
     g_autoptr(GHashTable) by_start = g_hash_table_new(hash_start, is_same_start);
     for (int i = db_count(rows) - 1; i >= 0; i--) {
         Award *award = &stored[i].award;
-        *award = award_from_row(rows, i, 0);
+        *award = award_from_row(rows, i);
         g_hash_table_insert(by_id, &award->terms.id, &stored[i]);
         /* An award whose grant was undone can be loaded again. */
-        bool was_undone = db_bool(rows, i, AWARD_COLUMNS);
-        if (was_undone)
+        if (db_bool(rows, i, "was_undone"))
             continue;
         stored[i].next = g_hash_table_lookup(by_start, award);
         g_hash_table_insert(by_start, award, &stored[i]);

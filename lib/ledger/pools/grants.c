@@ -10,28 +10,26 @@ enum {
     POOL_SLICES_MAX = 20000, /* bounds the time and memory of one balance */
 };
 
-Award award_from_row(const DbRows *rows, int row, int column) {
-    Award award = {0};
-    award.terms.id = db_int(rows, row, column++);
-    award.account = db_id(rows, row, column++);
-    award.resource = db_id(rows, row, column++);
-    award.terms.amount = db_amount(rows, row, column++);
-    award.terms.starts = db_day(rows, row, column++);
-    award.terms.ends = db_day(rows, row, column++);
-    award.terms.carry_debt = db_bool(rows, row, column++);
-    award.terms.is_rate = !db_is_null(rows, row, column);
-    award.rate = db_amount(rows, row, column++);
-    award.terms.slice_months = db_id(rows, row, column++);
-    award.terms.slice_carry = db_id(rows, row, column++);
-    award.terms.slice_borrow = db_id(rows, row, column++);
-    award.is_revoked = db_bool(rows, row, column++);
-    award.reference = db_text(rows, row, column++);
-    award.revision = db_id(rows, row, column++);
-    award.account_name = db_text(rows, row, column++);
-    award.resource_name = db_text(rows, row, column++);
-    award.transferred = db_amount(rows, row, column++);
-    award.source = db_int(rows, row, column);
-    return award;
+Award award_from_row(const DbRows *rows, int row) {
+    return (Award){.terms = {.id = db_int(rows, row, "id"),
+                             .amount = db_amount(rows, row, "amount"),
+                             .starts = db_day(rows, row, "starts"),
+                             .ends = db_day(rows, row, "ends"),
+                             .carry_debt = db_bool(rows, row, "carry_debt"),
+                             .is_rate = !db_is_null(rows, row, "rate"),
+                             .slice_months = db_id(rows, row, "slice_months"),
+                             .slice_carry = db_id(rows, row, "slice_carry"),
+                             .slice_borrow = db_id(rows, row, "slice_borrow")},
+                   .account = db_id(rows, row, "account"),
+                   .resource = db_id(rows, row, "resource"),
+                   .account_name = db_text(rows, row, "account_name"),
+                   .resource_name = db_text(rows, row, "resource_name"),
+                   .reference = db_text(rows, row, "reference"),
+                   .rate = db_amount(rows, row, "rate"),
+                   .transferred = db_amount(rows, row, "transferred"),
+                   .source = db_int(rows, row, "source"),
+                   .revision = db_id(rows, row, "revision"),
+                   .is_revoked = db_bool(rows, row, "is_revoked")};
 }
 
 static json_t *slices_json(const Grant *terms) {
@@ -65,7 +63,7 @@ DbRows *award_load(Db *db, int64_t id, Award *award, GError **error) {
     if (rows && db_count(rows) == 0)
         return fail_null(error, ERROR_NOT_FOUND, "unknown_grant", "there is no grant %" PRId64, id);
     if (rows)
-        *award = award_from_row(rows, 0, 0);
+        *award = award_from_row(rows, 0);
     return g_steal_pointer(&rows);
 }
 
@@ -142,8 +140,8 @@ static bool check_revocation(Db *db, const GrantChange *change, GError **error) 
     return fail(error, ERROR_CONFLICT, "already_transferred",
                 "grant %" PRId64 " is part of the transfer of %s %s in entry %s: "
                 "undo that entry first, or amend the grant's amount or end",
-                award->terms.id, amount_text(db_amount(transfer, 0, 1)).s, award->resource_name,
-                db_text(transfer, 0, 0));
+                award->terms.id, amount_text(db_amount(transfer, 0, "amount")).s, award->resource_name,
+                db_text(transfer, 0, "entry"));
 }
 
 bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GError **error) {
@@ -163,8 +161,8 @@ bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GE
         return fail(error, ERROR_STALE, "stale",
                     "someone else has changed the grant: read it again, then retry");
     for (int i = 0; i < db_count(rows); i++) {
-        changes[i].after.terms.id = db_int(rows, i, 0);
-        changes[i].entry = db_int(rows, i, 1);
+        changes[i].after.terms.id = db_int(rows, i, "id");
+        changes[i].entry = db_int(rows, i, "entry");
     }
     return check_room(db, changes, count, error);
 }
@@ -174,11 +172,11 @@ json_t *grant_history(Db *db, int64_t id, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_grant_history, DB_INT(id));
     json_t *history = rows ? json_array() : NULL;
     for (int row = 0; rows && row < db_count(rows); row++) {
-        Award award = award_from_row(rows, row, 0);
+        Award award = award_from_row(rows, row);
         json_t *revision = terms_json(&award);
         json_object_set_new(revision, "revision", json_integer(award.revision));
-        for (int k = 0; k < (int)G_N_ELEMENTS(keys); k++)
-            json_object_set_new(revision, keys[k], db_json(rows, row, AWARD_COLUMNS + k));
+        for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
+            json_object_set_new(revision, keys[k], db_json(rows, row, keys[k]));
         json_array_append_new(history, revision);
     }
     return history;
@@ -192,10 +190,10 @@ void grant_plan_clear(GrantPlan *plan) {
 bool grants_plan_undo(Db *db, int64_t entry, GrantPlan *plan, GError **error) {
     const DbRows *rows = plan->rows = db_query(db, error, sql_grant_undo_plan, DB_INT(entry));
     plan->changes = g_array_new(FALSE, FALSE, sizeof(GrantChange));
-    for (int row = 0; rows && row < db_count(rows); row++) {
-        GrantChange change = {"undo", award_from_row(rows, row, 0), award_from_row(rows, row, AWARD_COLUMNS),
-                              db_int(rows, row, 2 * AWARD_COLUMNS)};
-        if (db_bool(rows, row, 2 * AWARD_COLUMNS + 1))
+    for (int row = 0; rows && row < db_count(rows); row += 2) {
+        GrantChange change = {"undo", award_from_row(rows, row), award_from_row(rows, row + 1),
+                              db_int(rows, row, "entry")};
+        if (db_bool(rows, row, "has_changed"))
             return fail(error, ERROR_CONFLICT, "changed_since",
                         "grant %" PRId64
                         " of %s has changed since: undo the later entries first, or amend it",

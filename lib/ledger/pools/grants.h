@@ -16,12 +16,8 @@ typedef struct {
     bool is_revoked;
 } Award;
 
-enum {
-    AWARD_COLUMNS = 18
-};
-
-/* From the columns of the view `awards`, which begin at `column`. */
-Award award_from_row(const DbRows *rows, int row, int column);
+/* From the columns of the view `awards`. */
+Award award_from_row(const DbRows *rows, int row);
 json_t *award_json(const Award *award);
 
 /* The result holds the award's strings. Fails as "unknown_grant". */

@@ -3,24 +3,6 @@
 #include "lib/ledger/runs/totals.h"
 #include "sql/ledger/pools/manual_usage.sql.h"
 
-/* The columns of drop_manual_charge and drop_opening, and of runs_passed_since. */
-enum {
-    COLUMN_ACCOUNT,
-    COLUMN_RESOURCE,
-    COLUMN_DAY,
-    COLUMN_AMOUNT,
-    COLUMN_USER,
-    COLUMN_EARLIER_ENTRY,
-    COLUMN_EARLIER_DETAIL,
-    COLUMN_LATER_MERGE,
-};
-enum {
-    PASSED_ACCOUNT,
-    PASSED_THROUGH,
-    PASSED_FIRST_DAY,
-    PASSED_LAST_DAY,
-};
-
 static json_t *detail_of(const ManualUsage *usage, const char *day_key) {
     json_t *detail =
         json_pack("{so so}", "amount", json_amount(usage->amount), day_key, json_day(usage->day));
@@ -50,11 +32,11 @@ static bool check_not_replaced(const DbRows *rows, GError **error) {
 }
 
 static ManualUsage usage_from_row(const DbRows *rows) {
-    return (ManualUsage){.account = db_id(rows, 0, COLUMN_ACCOUNT),
-                         .resource = db_id(rows, 0, COLUMN_RESOURCE),
-                         .user = db_id(rows, 0, COLUMN_USER),
-                         .day = db_day(rows, 0, COLUMN_DAY),
-                         .amount = db_amount(rows, 0, COLUMN_AMOUNT)};
+    return (ManualUsage){.account = db_id(rows, 0, "account"),
+                         .resource = db_id(rows, 0, "resource"),
+                         .user = db_id(rows, 0, "user_id"),
+                         .day = db_day(rows, 0, "day"),
+                         .amount = db_amount(rows, 0, "amount")};
 }
 
 /* For asking which days it covers. DAY_NONE gives none. */
@@ -68,13 +50,10 @@ static DbRows *find_opening(Db *db, const ManualUsage *usage, GError **error) {
 }
 
 int64_t manual_charge_add(Db *db, const ManualUsage *charge, const Act *act, GError **error) {
-    if (charge->amount <= 0)
-        return fail(error, ERROR_INVALID, "bad_amount",
-                    "amount must be more than 0: to take a charge back, undo its entry");
     g_autoptr(DbRows) found = find_opening(db, charge, error);
     if (!found)
         return 0;
-    Opening opening = opening_through(db_count(found) > 0 ? db_day(found, 0, 1) : DAY_NONE);
+    Opening opening = opening_through(db_count(found) > 0 ? db_day(found, 0, "through") : DAY_NONE);
     if (opening_covers(&opening, charge->day))
         return fail(error, ERROR_CONFLICT, "before_opening",
                     "the opening balance states all usage through %s: raise it, or charge a later day",
@@ -107,15 +86,12 @@ static void queue_opening(Db *db, const ManualUsage *opening, int64_t entry) {
 }
 
 int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error) {
-    if (opening->amount < 0)
-        return fail(error, ERROR_INVALID, "bad_amount",
-                    "amount is what has been used, and cannot be negative");
     g_autoptr(DbRows) earlier = find_opening(db, opening, error);
     if (!earlier)
         return 0;
     g_autoptr(json_t) detail = detail_of(opening, "through");
     if (db_count(earlier) > 0)
-        json_object_set_new(detail, "replaces", db_json(earlier, 0, 0));
+        json_object_set_new(detail, "replaces", db_json(earlier, 0, "entry"));
     Entry entry = entry_of("opening", opening, act, detail, 0);
     int64_t id = journal_add(db, &entry, error);
     if (id)
@@ -131,27 +107,27 @@ static bool check_passed_runs(Db *db, const ManualUsage *undone, int64_t entry, 
                                       DB_INT(undone->resource), DB_INT(entry));
     Opening before = opening_through(undone->day), after = opening_through(restored_day);
     for (int row = 0; rows && row < db_count(rows); row++) {
-        Opening other = opening_through(db_day(rows, row, PASSED_THROUGH));
-        Day first = db_day(rows, row, PASSED_FIRST_DAY), last = db_day(rows, row, PASSED_LAST_DAY);
+        Opening other = opening_through(db_day(rows, row, "through"));
+        Day first = db_day(rows, row, "first_day"), last = db_day(rows, row, "last_day");
         if (opening_is_crossed(&after, &other, first, last) &&
             !opening_is_crossed(&before, &other, first, last))
             return fail(
                 error, ERROR_CONFLICT, "crosses_opening",
                 "runs have since passed between this account and %s. Without this opening balance they "
                 "would be paid twice or not at all: undo that move or repricing first",
-                db_text(rows, row, PASSED_ACCOUNT));
+                db_text(rows, row, "account"));
     }
     return rows;
 }
 
 /* Fills in the opening balance that the dropped one had replaced. */
 static bool read_earlier(const DbRows *dropped, ManualUsage *earlier, GError **error) {
-    if (!db_is_null(dropped, 0, COLUMN_LATER_MERGE))
+    if (!db_is_null(dropped, 0, "later_merge"))
         return fail(error, ERROR_CONFLICT, "changed_since",
                     "the earlier opening balance is from before the merge in entry %s: give a new opening "
                     "balance instead",
-                    db_text(dropped, 0, COLUMN_LATER_MERGE));
-    g_autoptr(json_t) detail = db_json(dropped, 0, COLUMN_EARLIER_DETAIL);
+                    db_text(dropped, 0, "later_merge"));
+    g_autoptr(json_t) detail = db_json(dropped, 0, "earlier_detail");
     earlier->is_debt = json_get_flag(detail, "debt");
     return amount_parse(json_get_text(detail, "amount"), &earlier->amount, error) &&
            day_parse(json_get_text(detail, "through"), &earlier->day, error);
@@ -163,10 +139,10 @@ int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
         return 0;
     ManualUsage undone = usage_from_row(rows);
     ManualUsage earlier = {undone.account, undone.resource, .day = DAY_NONE};
-    if (!db_is_null(rows, 0, COLUMN_EARLIER_ENTRY)) {
+    if (!db_is_null(rows, 0, "earlier_entry")) {
         if (!read_earlier(rows, &earlier, error))
             return 0;
-        queue_opening(db, &earlier, db_int(rows, 0, COLUMN_EARLIER_ENTRY));
+        queue_opening(db, &earlier, db_int(rows, 0, "earlier_entry"));
     }
     if (!check_passed_runs(db, &undone, entry, earlier.day, error))
         return 0;

@@ -2,16 +2,6 @@
 
 #include "sql/ledger/pools/statement.sql.h"
 
-enum {
-    TRANSFER_GRANT,
-    TRANSFER_IS_OUT,
-    TRANSFER_OTHER_ACCOUNT,
-};
-enum {
-    USAGE_KIND,
-    USAGE_AMOUNT,
-};
-
 typedef struct {
     const StatementQuery *query;
     json_t *lines;
@@ -82,9 +72,9 @@ static void add_grants_and_transfers(Draft *draft, const DbRows *transfers) {
     for (size_t i = 0; i < facts->grant_count; i++)
         g_hash_table_insert(by_id, (void *)&grants[i].grant->id, &grants[i]);
     for (int row = 0; row < db_count(transfers); row++) {
-        GrantLines *received = g_hash_table_lookup(by_id, &(int64_t){db_int(transfers, row, TRANSFER_GRANT)});
-        if (received && !db_bool(transfers, row, TRANSFER_IS_OUT))
-            received->giver = db_text(transfers, row, TRANSFER_OTHER_ACCOUNT);
+        GrantLines *received = g_hash_table_lookup(by_id, &(int64_t){db_int(transfers, row, "id")});
+        if (received && !db_bool(transfers, row, "is_out"))
+            received->giver = db_text(transfers, row, "account_name");
     }
     for (size_t i = 0; i < facts->grant_count; i++) {
         const Grant *grant = grants[i].grant;
@@ -93,9 +83,9 @@ static void add_grants_and_transfers(Draft *draft, const DbRows *transfers) {
                  grant_fields(draft, grant, grant->slice_months ? DAY_NONE : grant->starts, grants[i].giver));
     }
     for (int row = 0; row < db_count(transfers); row++) {
-        GrantLines *source = g_hash_table_lookup(by_id, &(int64_t){db_int(transfers, row, TRANSFER_GRANT)});
-        if (source && db_bool(transfers, row, TRANSFER_IS_OUT))
-            add_transfer_out(draft, source, db_text(transfers, row, TRANSFER_OTHER_ACCOUNT));
+        GrantLines *source = g_hash_table_lookup(by_id, &(int64_t){db_int(transfers, row, "id")});
+        if (source && db_bool(transfers, row, "is_out"))
+            add_transfer_out(draft, source, db_text(transfers, row, "account_name"));
     }
     for (size_t i = 0; i < facts->grant_count; i++)
         g_free(grants[i].cut_amounts);
@@ -121,7 +111,7 @@ static json_t *statement_json(Draft *draft, const DbRows *transfers, const DbRow
         add_line(draft, "earlier_usage", -facts->opening.amount,
                  json_pack("{so}", "day", json_day(facts->opening.through)));
     for (int row = 0; row < db_count(usage); row++)
-        add_line(draft, db_text(usage, row, USAGE_KIND), db_amount(usage, row, USAGE_AMOUNT),
+        add_line(draft, db_text(usage, row, "kind"), db_amount(usage, row, "_amount"),
                  db_row_json(usage, row));
     Balance closing = balance_on(facts, query->to), next = balance_on(facts, query->to + 1);
     Movements moved = balance_movements(&opening, &closing), at_close = balance_movements(&closing, &next);

@@ -117,14 +117,6 @@ bool transfer_make(Db *db, Transfer *transfer, const Act *act, GTimeZone *zone, 
     return true;
 }
 
-enum {
-    COLUMN_SOURCE,
-    COLUMN_RECEIVED,
-    COLUMN_AMOUNT,
-    COLUMN_GIVER,
-    COLUMN_TAKER,
-};
-
 static DbRows *load_transfer(Db *db, int64_t entry, GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_transfer, DB_INT(entry));
     if (rows && db_count(rows) == 0)
@@ -134,8 +126,8 @@ static DbRows *load_transfer(Db *db, int64_t entry, GError **error) {
 
 bool transfer_accounts(Db *db, int64_t entry, int32_t *giver, int32_t *taker, GError **error) {
     g_autoptr(DbRows) rows = load_transfer(db, entry, error);
-    *giver = rows ? db_id(rows, 0, COLUMN_GIVER) : 0;
-    *taker = rows ? db_id(rows, 0, COLUMN_TAKER) : 0;
+    *giver = rows ? db_id(rows, 0, "giver") : 0;
+    *taker = rows ? db_id(rows, 0, "taker") : 0;
     return rows;
 }
 
@@ -159,15 +151,14 @@ static bool check_return(Db *db, const Award *source, const Award *received, Amo
 int64_t transfer_undo(Db *db, int64_t entry, const Act *act, Day today, GError **error) {
     GrantChange back = {"undo", .undoes = entry}, taken = {"undo"};
     g_autoptr(DbRows) rows = load_transfer(db, entry, error);
-    g_autoptr(DbRows) source =
-        rows ? award_load(db, db_int(rows, 0, COLUMN_SOURCE), &back.before, error) : NULL;
+    g_autoptr(DbRows) source = rows ? award_load(db, db_int(rows, 0, "source"), &back.before, error) : NULL;
     g_autoptr(DbRows) received =
-        source ? award_load(db, db_int(rows, 0, COLUMN_RECEIVED), &taken.before, error) : NULL;
+        source ? award_load(db, db_int(rows, 0, "received"), &taken.before, error) : NULL;
     if (!received ||
-        !check_return(db, &back.before, &taken.before, db_amount(rows, 0, COLUMN_AMOUNT), today, error))
+        !check_return(db, &back.before, &taken.before, db_amount(rows, 0, "amount"), today, error))
         return 0;
     back.after = back.before;
-    back.after.terms.amount += db_amount(rows, 0, COLUMN_AMOUNT);
+    back.after.terms.amount += db_amount(rows, 0, "amount");
     taken.after = taken.before;
     taken.after.is_revoked = true;
     db_queue(db, sql_drop_transfer, DB_INT(entry));

@@ -26,13 +26,13 @@ bool repricing_check_undoable(Db *db, int64_t entry, GError **error) {
     g_autoptr(DbRows) task = db_query(db, error, sql_repricing_task, DB_INT(entry));
     if (!task)
         return false;
-    if (db_count(task) > 0 && db_bool(task, 0, db_column(task, "is_unfinished")))
+    if (db_count(task) > 0 && db_bool(task, 0, "is_unfinished"))
         return fail(error, ERROR_CONFLICT, "still_repricing",
                     "task %s is still repricing these runs: wait for it, or cancel it, and then undo",
-                    db_text(task, 0, db_column(task, "id")));
+                    db_text(task, 0, "id"));
     lock_shared(db, LOCK_NAMES, 0);
     if (db_count(task) > 0)
-        lock_exclusive(db, LOCK_CORRECTION, db_id(task, 0, db_column(task, "cluster")));
+        lock_exclusive(db, LOCK_CORRECTION, db_id(task, 0, "cluster"));
     g_autoptr(DbRows) later = db_query(db, error, sql_later_repricing, DB_INT(entry));
     if (later && db_count(later) > 0)
         return fail(error, ERROR_CONFLICT, "repriced_since",

@@ -49,11 +49,11 @@ DbRows *run_scan_next(Db *db, GError **error) {
 }
 
 RunAfterUndo run_scan_after_undo(const DbRows *page, int row) {
-    return (RunAfterUndo){.earlier_tariff = db_id(page, row, db_column(page, "earlier_tariff")),
-                          .refund_share = db_int(page, row, db_column(page, "standing_share")),
-                          .moved_to = db_id(page, row, db_column(page, "moved_to")),
-                          .unmoved_account = db_id(page, row, db_column(page, "unmoved_account")),
-                          .was_assigned = db_int(page, row, db_column(page, "unmoved_marks")) & MARK_MOVED};
+    return (RunAfterUndo){.earlier_tariff = db_id(page, row, "earlier_tariff"),
+                          .refund_share = db_int(page, row, "standing_share"),
+                          .moved_to = db_id(page, row, "moved_to"),
+                          .unmoved_account = db_id(page, row, "unmoved_account"),
+                          .was_assigned = db_int(page, row, "unmoved_marks") & MARK_MOVED};
 }
 
 bool run_filter_count_open(Db *db, const RunFilter *filter, int64_t *count, GError **error) {

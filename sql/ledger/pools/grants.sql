@@ -36,34 +36,34 @@ WITH changes AS MATERIALIZED (
 SELECT id, entry FROM changes ORDER BY place LIMIT (SELECT count(*) FROM written);
 
 -- name: grant_history
-SELECT v.id, v.account, v.resource, v.amount, v.starts, v.ends, v.carry_debt, v.rate, v.slice_months, v.slice_carry,
-    v.slice_borrow, v.is_revoked, v.reference, v.revision, a.name, r.name, 0, 0,
-    e.id, e.at, e.kind, coalesce(u.name, t.name), e.reason
+SELECT v.*, a.name AS account_name, r.name AS resource_name, 0 AS transferred, 0 AS source,
+    e.at, e.kind, coalesce(u.name, t.name) AS by, e.reason
 FROM grant_revisions v JOIN accounts a ON a.id = v.account JOIN resources r ON r.id = v.resource
 JOIN entries e ON e.id = v.entry LEFT JOIN users u ON u.id = e.user_id LEFT JOIN tokens t ON t.id = e.token_id
 WHERE v.id = $1::bigint ORDER BY v.revision;
 
 -- name: grant_undo_plan replan
--- Each grant as it stands, then as the entry found it, which is as it stands but revoked where the entry made it.
+-- Two rows for each grant: as it stands, then as the entry found it, which is revoked where the entry made it.
 -- The account goes back only where the entry changed it, because a merge may have moved the grant since.
-SELECT g.*, p.id, a.id, p.resource, p.amount, p.starts, p.ends, p.carry_debt, p.rate, p.slice_months, p.slice_carry,
-    p.slice_borrow, p.is_revoked OR v.revision = 1, p.reference, g.revision, a.name, r.name, g.transferred, g.source,
-    v.entry,
+SELECT award.*, v.entry,
     (g.resource, g.amount, g.starts, g.ends, g.carry_debt, g.rate, g.slice_months, g.slice_carry, g.slice_borrow,
      g.is_revoked, g.reference) IS DISTINCT FROM
     (v.resource, v.amount, v.starts, v.ends, v.carry_debt, v.rate, v.slice_months, v.slice_carry, v.slice_borrow,
      v.is_revoked, v.reference)
     OR g.account <> account_after_merges(v.account)
-    OR EXISTS (SELECT FROM transfers t WHERE t.source = g.id AND t.entry > v.entry)
+    OR EXISTS (SELECT FROM transfers t WHERE t.source = g.id AND t.entry > v.entry) AS has_changed
 FROM grant_revisions v,
     LATERAL (SELECT * FROM awards WHERE id = v.id OFFSET 0) g,
     LATERAL (SELECT * FROM grant_revisions WHERE (id, revision) = (v.id, greatest(v.revision - 1, 1)) OFFSET 0) p,
     LATERAL (SELECT id, name FROM accounts WHERE id = CASE WHEN p.account = v.account THEN g.account
              ELSE account_after_merges(p.account) END OFFSET 0) a,
-    LATERAL (SELECT name FROM resources WHERE id = p.resource OFFSET 0) r
+    LATERAL (SELECT 1 AS side, g.* UNION ALL
+             SELECT 2, p.id, a.id, p.resource, p.amount, p.starts, p.ends, p.carry_debt, p.rate, p.slice_months,
+                 p.slice_carry, p.slice_borrow, p.is_revoked OR v.revision = 1, p.reference, g.revision, a.name,
+                 (SELECT name FROM resources WHERE id = p.resource), g.transferred, g.source) award
 WHERE (v.entry = $1::bigint OR v.part_of = $1::bigint)
   AND NOT EXISTS (SELECT FROM entries WHERE undoes = v.entry OFFSET 0)
-ORDER BY v.entry;
+ORDER BY v.entry, side;
 
 -- name: import_candidates replan
 -- The grants that a sheet's rows could match, and a few more.

@@ -21,7 +21,8 @@ JOIN standing_corrections s ON (s.cluster, s.job, s.key_time) = (h.cluster, h.jo
 WHERE h.entry = $1::bigint AND s.kind = 'reprice' ORDER BY s.entry DESC LIMIT 1;
 
 -- name: all_openings
-SELECT o.account, r.name, o.through, a.name, (SELECT max(id) FROM tariffs WHERE created_at < e.at)
+SELECT o.account, r.name AS resource, o.through, a.name AS account_name,
+    (SELECT max(id) FROM tariffs WHERE created_at < e.at) AS last_tariff
 FROM openings o JOIN resources r ON r.id = o.resource JOIN accounts a ON a.id = o.account JOIN entries e ON e.id = o.entry;
 
 -- name: undecided_changes
