@@ -52,7 +52,7 @@ def test_members_and_parents_follow_slurm(start_allotd, slurm):
     slurm.down("slurmdbd")
     eventually(lambda: "associations" in allotd.get("/v1/clusters/rig")["status"].get("failing_duties", {}),
                timeout_s=60)
-    assert "rig, associations: " in allotd.cli("status", status=1).stdout
+    assert "rig: associations: " in allotd.cli("status", status=1).stdout
     assert roles(allotd, "studio") == {"ann@uni": "manager", "guest": "member"}
     allotd.clusters["rig"]["sync_members"] = False
     assert roles(allotd.restart(), "studio") == {"guest": "member"}

@@ -283,7 +283,7 @@ def test_whatever_users_and_coordinators_do_paying_jobs_wait_or_an_alarm_is_up(c
     cluster.add_account(",".join(accounts), parent=top)
     cluster.sacctmgr("add", "coordinator", f"account={top}", f"names={COORDINATOR}")
     cluster.sacctmgr("add", "qos", free_qos)
-    cluster.sacctmgr("modify", "account", top, "set", f"qos+={free_qos}")
+    set_by_hand(cluster, top, f"qos+={free_qos}")
     daemon = enforce(tariff=cpu_tariff(f'free when qos == "{free_qos}" or partition == "small" or cpus <= 2'))
     for account in accounts:
         daemon.grant(account, 100)
@@ -299,7 +299,10 @@ def test_whatever_users_and_coordinators_do_paying_jobs_wait_or_an_alarm_is_up(c
         parents.add(account)
 
     def raise_limit(account):
-        as_coordinator(cluster, "modify", "account", account, "set", f"GrpJobs={rng.randrange(1, 10**6)}")
+        try:
+            as_coordinator(cluster, "modify", "account", account, "set", f"GrpJobs={rng.choice([-1, 50])}")
+        except AssertionError as refusal:  # a current Slurm lets a coordinator only clear a limit
+            assert "can not increase" in str(refusal) or "Nothing modified" in str(refusal)
 
     def run_free_job(account):
         daemon.upload(Job(account, **rng.choice([{"qos": free_qos}, {"partition": "small"}, {"cpus": 2}])))
@@ -331,6 +334,19 @@ def test_whatever_users_and_coordinators_do_paying_jobs_wait_or_an_alarm_is_up(c
             if limits(cluster, account).get("GrpJobs") == "0":
                 held_back.add(account)
     assert held_back and journal(daemon, "release", "stop_overridden") == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a coordinator")
+def test_a_cap_that_a_coordinator_clears_is_set_again(cluster, enforce):
+    cluster.add_account("led", users=["ada", COORDINATOR])
+    cluster.sacctmgr("add", "coordinator", "account=led", f"names={COORDINATOR}")
+    daemon = enforce()
+    daemon.upload(Job("led", "ada", cpus=10))
+    eventually(lambda: daemon.cli("member", "cap", "led", "ada", "cpu", "5"))
+    await_steps(daemon, ("led", "GrpJobs", "in_force"))
+    as_coordinator(cluster, "modify", "user", "ada", "where", "account=led", "set", "GrpJobs=-1")
+    eventually(lambda: journal(daemon, "stop", "stop_overridden") == [("stop", None, 0)] * 2)
+    assert limits(cluster, "led", "ada") == {"GrpJobs": "0"}
 
 
 def test_limits_in_minutes_that_remain_are_named(cluster, enforce):
