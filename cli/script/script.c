@@ -45,7 +45,7 @@ static const char *after_word(const char *text, const char *word) {
                                                                                           : NULL;
 }
 
-static void take_line(JobScript *script, Header *header, Line line) {
+static void take_line(JobScript *script, Header *header, InputLine line) {
     g_autofree char *text = g_strndup(line.text.at, line.text.length);
     const char *start = text ? text + strspn(text, " \t\r\v\f") : "";
     const char *sbatch = after_word(start, "#SBATCH"), *pbs = after_word(start, "#PBS");
@@ -70,7 +70,7 @@ static void take_line(JobScript *script, Header *header, Line line) {
 }
 
 static bool read_header(JobScript *script, Input *input, Header *header, int64_t *at, GError **error) {
-    for (Line line; input_line(input, &line);) {
+    for (InputLine line; input_line(input, &line);) {
         *at = line.number;
         if (!header->first_command && !line_check_length(line, error))
             return false;

@@ -13,6 +13,13 @@ enum {
     GZIP_WINDOW_BITS = 16 + MAX_WBITS
 };
 
+/* Where reading goes on. */
+typedef struct {
+    size_t at; /* in the buffer */
+    int64_t line_number;
+    bool is_in_long_line; /* whose start has been dropped */
+} InputPosition;
+
 struct Input {
     int fd;
     int64_t bytes_read, bytes_given, bytes_max;
@@ -24,15 +31,11 @@ struct Input {
     unsigned char raw[BLOCK_BYTES];
 
     GString *buffer;
-    size_t at;
     char line_break;
-    Line line;
-    bool is_unread;
+    InputPosition next, last_line, mark;
 
-    /* While there is a mark the buffer only grows, so places in it stay good. */
-    bool is_marked, was_unread, is_at_limit;
-    size_t mark, marked_line_at;
-    Line marked_line;
+    /* While there is a mark the buffer only grows, so positions in it stay valid. */
+    bool is_marked, is_at_limit;
 };
 
 Input *input_new(int fd, int64_t bytes_max) {
@@ -63,11 +66,10 @@ int64_t input_bytes_read(const Input *input) {
 /* Reads until `raw` is full or the file ends. False where nothing came. */
 static bool read_raw(Input *input) {
     size_t length = 0;
-    for (ssize_t got = 1; got != 0 && length < BLOCK_BYTES;) {
-        got = read(input->fd, input->raw + length, BLOCK_BYTES - length);
-        if (got < 0 && errno != EINTR)
+    for (ssize_t got = 1; got != 0 && length < BLOCK_BYTES; length += (size_t)got) {
+        got = TEMP_FAILURE_RETRY(read(input->fd, input->raw + length, BLOCK_BYTES - length));
+        if (got < 0)
             return fail(&input->error, ERROR_INVALID, "unreadable_file", "%s", g_strerror(errno));
-        length += (size_t)MAX(got, 0);
     }
     input->bytes_read += (int64_t)length;
     input->zlib.next_in = input->raw;
@@ -108,12 +110,12 @@ static size_t copy_block(Input *input, char *block) {
 /* Adds a block to the buffer, after dropping what was used. False where nothing came. */
 static bool fill(Input *input) {
     GString *buffer = input->buffer;
-    input->is_at_limit = input->is_marked && buffer->len - input->mark > READER_LOOK_AHEAD_BYTES_MAX;
+    input->is_at_limit = input->is_marked && buffer->len - input->mark.at > READER_LOOK_AHEAD_BYTES_MAX;
     if (input->has_ended || input->error || input->is_at_limit)
         return false;
     if (!input->is_marked) {
-        g_string_erase(buffer, 0, (gssize)input->at);
-        input->at = 0;
+        g_string_erase(buffer, 0, (gssize)input->next.at);
+        input->next.at = 0;
     }
     size_t before = buffer->len;
     char *block = g_string_set_size(buffer, before + BLOCK_BYTES)->str + before;
@@ -142,8 +144,9 @@ Substring input_head(Input *input) {
         error_set(&input->error, ERROR_INTERNAL, "unreadable_file", "zlib could not start");
     while (input->buffer->len < BLOCK_BYTES && fill(input))
         continue;
-    input->at = byte_order_mark(input->buffer->str, input->buffer->len);
-    Substring head = {input->buffer->str + input->at, MIN(input->buffer->len, BLOCK_BYTES) - input->at};
+    input->next.at = byte_order_mark(input->buffer->str, input->buffer->len);
+    Substring head = {input->buffer->str + input->next.at,
+                      MIN(input->buffer->len, BLOCK_BYTES) - input->next.at};
     if (!memchr(head.at, '\n', head.length) && memchr(head.at, '\r', head.length))
         input->line_break = '\r';
     return head;
@@ -168,75 +171,66 @@ bool input_head_line(const Input *input, Substring *text, Substring *line) {
 }
 
 /* Sets how far from `at` the line ends. A line that is too long is dropped as it is read. */
-static bool find_line_end(Input *input, size_t *length, bool *is_too_long) {
+static bool find_line_end(Input *input, size_t *length) {
+    InputPosition *next = &input->next;
     for (size_t searched = 0;;) {
-        const char *from = input->buffer->str + input->at;
-        size_t at_hand = input->buffer->len - input->at;
+        const char *from = input->buffer->str + next->at;
+        size_t at_hand = input->buffer->len - next->at;
         const char *end = memchr(from + searched, input->line_break, at_hand - searched);
         searched = *length = end ? (size_t)(end - from) : at_hand;
-        *is_too_long |= *length > READER_LINE_BYTES_MAX;
+        next->is_in_long_line |= *length > READER_LINE_BYTES_MAX;
         if (end)
             return true;
-        if (*is_too_long) {
-            input->at += at_hand;
+        if (next->is_in_long_line) {
+            next->at += at_hand;
             searched = *length = 0;
         }
         if (!fill(input))
-            return !input->error && !input->is_at_limit && (*length > 0 || *is_too_long);
+            return !input->error && !input->is_at_limit && (*length > 0 || next->is_in_long_line);
     }
 }
 
-bool input_line(Input *input, Line *line) {
-    if (!input->is_unread) {
-        size_t length;
-        bool is_too_long = false;
-        if (!find_line_end(input, &length, &is_too_long))
-            return false;
-        const char *from = input->buffer->str + input->at;
-        input->at = MIN(input->at + length + 1, input->buffer->len);
-        input->line = (Line){line_between(from, is_too_long ? from : from + length), input->line.number + 1,
-                             is_too_long};
-    }
-    input->is_unread = false;
-    *line = input->line;
+bool input_line(Input *input, InputLine *line) {
+    size_t length;
+    if (!find_line_end(input, &length))
+        return false;
+    InputPosition start = input->last_line = input->next;
+    const char *from = input->buffer->str + start.at;
+    input->next = (InputPosition){MIN(start.at + length + 1, input->buffer->len), start.line_number + 1};
+    *line = (InputLine){line_between(from, start.is_in_long_line ? from : from + length),
+                        start.line_number + 1, start.is_in_long_line};
     return true;
 }
 
-bool line_check_length(Line line, GError **error) {
+bool line_check_length(InputLine line, GError **error) {
     return !line.is_too_long || fail(error, ERROR_TOO_LARGE, "line_too_long",
                                      "the line has more than %d bytes", READER_LINE_BYTES_MAX);
 }
 
 void input_unread(Input *input) {
-    input->is_unread = true;
+    input->next = input->last_line;
 }
 
 void input_mark(Input *input) {
     input->is_marked = true;
-    input->mark = input->at;
-    input->marked_line = input->line;
-    input->marked_line_at = input->is_unread ? (size_t)(input->line.text.at - input->buffer->str) : 0;
-    input->was_unread = input->is_unread;
+    input->mark = input->next;
 }
 
 bool input_rewind(Input *input) {
     bool was_at_limit = input->is_at_limit;
     input->is_marked = input->is_at_limit = false;
-    input->at = input->mark;
-    input->line = input->marked_line;
-    input->line.text.at = input->buffer->str + input->marked_line_at;
-    input->is_unread = input->was_unread;
+    input->next = input->mark;
     return !was_at_limit;
 }
 
 Substring input_block(Input *input) {
-    if (input->at == input->buffer->len)
+    if (input->next.at == input->buffer->len)
         fill(input);
-    Substring block = {input->buffer->str + input->at, input->buffer->len - input->at};
-    input->at = input->buffer->len;
+    Substring block = {input->buffer->str + input->next.at, input->buffer->len - input->next.at};
+    input->next.at = input->buffer->len;
     return block;
 }
 
 void input_unread_bytes(Input *input, size_t length) {
-    input->at -= length;
+    input->next.at -= length;
 }

@@ -34,13 +34,13 @@ typedef struct {
     Substring text; /* without its line break; empty where it is too long */
     int64_t number;
     bool is_too_long;
-} Line;
+} InputLine;
 
 /* False at the end. */
-bool input_line(Input *input, Line *line);
+bool input_line(Input *input, InputLine *line);
 
 /* False for a line that is too long. */
-bool line_check_length(Line line, GError **error);
+bool line_check_length(InputLine line, GError **error);
 
 /* Makes input_line give its last line again. */
 void input_unread(Input *input);

@@ -12,7 +12,6 @@ sources = files(
   'pbs/pbs.c',
   'pbs/tracker.c',
   'pbs/values.c',
-  'sacct/columns.c',
   'sacct/format.c',
   'sacct/layout.c',
   'sacct/rows.c',

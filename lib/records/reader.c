@@ -3,7 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/records/format.h"
 #include "lib/records/resizes.h"
-#include "lib/records/sacct/columns.h"
+#include "lib/records/sacct/layout.h"
 
 #include <string.h>
 #include <zlib.h>
@@ -89,13 +89,6 @@ static bool open_format(Reader *reader, GError **error) {
     return fail_unknown_format(source->head, error);
 }
 
-static void report(const Reader *reader, const GError *failure, GError **error) {
-    const char *name = reader->source.options.name;
-    g_autofree char *message = g_strdup_printf("%s: %s", name ? name : "the file", failure->message);
-    g_autofree char *printable = text_printable(message);
-    g_set_error_literal(error, failure->domain, failure->code, printable);
-}
-
 ReadResult reader_next(Reader *reader, Record *record, GError **error) {
     if (reader->is_over)
         return READ_END;
@@ -119,6 +112,10 @@ ReadResult reader_next(Reader *reader, Record *record, GError **error) {
     const GError *broken = input_error(reader->source.input);
     if (!broken && !failure)
         return READ_END;
-    report(reader, broken ? broken : failure, error);
+    const GError *cause = broken ? broken : failure;
+    const char *name = reader->source.options.name;
+    g_autofree char *message = g_strdup_printf("%s: %s", name ? name : "the file", cause->message);
+    g_autofree char *printable = text_printable(message);
+    g_set_error_literal(error, cause->domain, cause->code, printable);
     return READ_FAILED;
 }

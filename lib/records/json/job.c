@@ -29,9 +29,11 @@ typedef enum {
     NODES,
     CPU_S,
     STEP_CPU_S,
+    STEPS_CPU_S,
+    PEAK_KIB,
     RESERVATION_ID,
     NUMBER_COUNT
-} Number;
+} NumberSlot;
 
 typedef enum {
     ACCOUNT,
@@ -45,32 +47,35 @@ typedef enum {
     RESERVATION,
     NAME,
     STATE,
+    TRES_TYPE,
+    TRES_NAME,
+    TRES_COUNT,
     TEXT_COUNT
-} Text;
+} TextSlot;
 
 typedef enum {
     ALLOCATED,
     REQUESTED,
     LIST_COUNT
-} List;
+} ListSlot;
 
 struct JsonJob {
     int64_t numbers[NUMBER_COUNT];
     ScanText texts[TEXT_COUNT];
     bool has_text[TEXT_COUNT];
     GString *lists[LIST_COUNT], *tres;
-    int64_t steps_cpu_s, mem_peak_kib;
 };
 
 /* A table of these ends with {0}. */
-typedef struct Member {
+typedef struct JsonMember {
     const char *key;
-    void (*take)(JsonJob *job, JsonScanner *scan, const struct Member *member);
+    void (*take)(JsonJob *job, JsonScanner *scan, const struct JsonMember *member);
     int slot;
-    const struct Member *members;
-} Member;
+    const struct JsonMember *members;
+    void (*add)(JsonJob *job, int slot);
+} JsonMember;
 
-static void take_member(JsonJob *job, JsonScanner *scan, const Member *members, const char *key) {
+static void take_member(JsonJob *job, JsonScanner *scan, const JsonMember *members, const char *key) {
     while (members->key && (*members->key != *key || strcmp(members->key, key) != 0))
         members++;
     if (members->key)
@@ -79,7 +84,7 @@ static void take_member(JsonJob *job, JsonScanner *scan, const Member *members, 
         scan_skip(scan);
 }
 
-static void take_object(JsonJob *job, JsonScanner *scan, const Member *member) {
+static void take_object(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
     ScanText key;
     if (scan_enter(scan, '{'))
         while (scan_member(scan, &key))
@@ -117,7 +122,7 @@ static int64_t number_of(const char *text) {
     return *text == '-' ? NEGATIVE : MALFORMED;
 }
 
-static void take_number(JsonJob *job, JsonScanner *scan, const Member *member) {
+static void take_number(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
     ScanText text;
     scan_number(scan, &text);
     int64_t number = number_of(text.s);
@@ -125,7 +130,7 @@ static void take_number(JsonJob *job, JsonScanner *scan, const Member *member) {
 }
 
 /* Slurm 22.05 writes a name that is all digits as a number. */
-static void take_text(JsonJob *job, JsonScanner *scan, const Member *member) {
+static void take_text(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
     ScanText *text = &job->texts[member->slot];
     job->has_text[member->slot] = scan_text(scan, text) || g_ascii_isdigit(*text->s);
     if (member->slot != NAME)
@@ -133,7 +138,7 @@ static void take_text(JsonJob *job, JsonScanner *scan, const Member *member) {
 }
 
 /* From v0.0.40 a list: the base state, then flags, of which sacct shows these in its place. */
-static void take_state(JsonJob *job, JsonScanner *scan, const Member *member) {
+static void take_state(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
     static const char *const shown[] = {"REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESIZING", "SPECIAL_EXIT",
                                         "REVOKED",  NULL};
     if (scan_peek(scan) != '[') {
@@ -149,79 +154,68 @@ static void take_state(JsonJob *job, JsonScanner *scan, const Member *member) {
     }
 }
 
-typedef struct {
-    ScanText type, name, count;
-} JsonTres;
+static const char *text_of(const JsonJob *job, TextSlot slot) {
+    return job->has_text[slot] ? job->texts[slot].s : NULL;
+}
 
-static void scan_tres_item(JsonScanner *scan, JsonTres *item) {
-    *item->type.s = *item->name.s = *item->count.s = '\0';
-    ScanText key;
-    if (!scan_enter(scan, '{'))
+static void take_tres_count(JsonJob *job, JsonScanner *scan, G_GNUC_UNUSED const JsonMember *member) {
+    scan_number(scan, &job->texts[TRES_COUNT]);
+}
+
+/* Takes each object of an array by its `members`, and gives it to `add`. */
+static void take_array(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
+    if (!scan_enter(scan, '['))
         return;
-    while (scan_member(scan, &key))
-        if (strcmp(key.s, "count") == 0)
-            scan_number(scan, &item->count);
-        else if (strcmp(key.s, "type") == 0)
-            scan_text(scan, &item->type);
-        else if (strcmp(key.s, "name") != 0)
-            scan_skip(scan);
-        else if (!scan_text(scan, &item->name))
-            *item->name.s = '\0';
+    while (scan_item(scan)) {
+        *job->texts[TRES_TYPE].s = *job->texts[TRES_COUNT].s = '\0';
+        job->has_text[TRES_NAME] = false;
+        take_object(job, scan, member);
+        member->add(job, member->slot);
+    }
 }
 
 /* Writes the list as sacct's text has it, so that one function reads both. */
-static void take_list(JsonJob *job, JsonScanner *scan, const Member *member) {
-    GString *list = job->lists[member->slot];
-    JsonTres item;
-    if (!scan_enter(scan, '['))
+static void add_tres(JsonJob *job, int slot) {
+    GString *list = job->lists[slot];
+    const char *name = text_of(job, TRES_NAME), *count = job->texts[TRES_COUNT].s;
+    if (strcmp(count, "null") == 0 || list->len > LIST_BYTES_MAX)
         return;
-    while (scan_item(scan)) {
-        scan_tres_item(scan, &item);
-        if (strcmp(item.count.s, "null") == 0 || list->len > LIST_BYTES_MAX)
-            continue;
-        g_string_append(g_string_append_c(list, ','), item.type.s);
-        if (*item.name.s)
-            g_string_append(g_string_append_c(list, '/'), item.name.s);
-        g_string_append(g_string_append_c(list, '='), item.count.s);
-    }
+    g_string_append(g_string_append_c(list, ','), job->texts[TRES_TYPE].s);
+    if (name && *name)
+        g_string_append(g_string_append_c(list, '/'), name);
+    g_string_append(g_string_append_c(list, '='), count);
 }
 
 /* Under a step, "requested" is what it used, and memory is in bytes. */
-static void take_peak(JsonJob *job, JsonScanner *scan, G_GNUC_UNUSED const Member *member) {
-    JsonTres item;
-    if (!scan_enter(scan, '['))
-        return;
-    while (scan_item(scan)) {
-        scan_tres_item(scan, &item);
-        int64_t bytes = number_of(item.count.s);
-        if (strcmp(item.type.s, "mem") == 0 && bytes >= 0)
-            job->mem_peak_kib = MAX(job->mem_peak_kib, (bytes + 512) / 1024);
-    }
+static void add_peak(JsonJob *job, G_GNUC_UNUSED int slot) {
+    int64_t bytes = number_of(job->texts[TRES_COUNT].s);
+    if (strcmp(job->texts[TRES_TYPE].s, "mem") == 0 && bytes >= 0)
+        job->numbers[PEAK_KIB] = MAX(job->numbers[PEAK_KIB], (bytes + 512) / 1024);
 }
 
-static void take_steps(JsonJob *job, JsonScanner *scan, const Member *member) {
-    if (!scan_enter(scan, '['))
-        return;
-    while (scan_item(scan)) {
-        job->numbers[STEP_CPU_S] = 0;
-        take_object(job, scan, member);
-        job->steps_cpu_s = MIN(job->steps_cpu_s + MAX(job->numbers[STEP_CPU_S], 0), QUANTITY_MAX);
-    }
+static void add_step(JsonJob *job, G_GNUC_UNUSED int slot) {
+    job->numbers[STEPS_CPU_S] =
+        MIN(MAX(job->numbers[STEPS_CPU_S], 0) + MAX(job->numbers[STEP_CPU_S], 0), QUANTITY_MAX);
+    job->numbers[STEP_CPU_S] = 0;
 }
 
 /* clang-format off */
-#define MEMBERS(...) .members = (const Member[]){__VA_ARGS__, {0}}
+#define MEMBERS(...) .members = (const JsonMember[]){__VA_ARGS__, {0}}
 /* clang-format on */
+#define TRES(add, slot) take_array, slot, tres_members, add
 
-static const Member step_members[] = {
+static const JsonMember tres_members[] = {
+    {"type", take_text, TRES_TYPE}, {"name", take_text, TRES_NAME}, {"count", take_tres_count}, {0}};
+
+static const JsonMember step_members[] = {
     {"time", take_object, MEMBERS({"total", take_object, MEMBERS({"seconds", take_number, STEP_CPU_S})})},
     {"tres", take_object,
-     MEMBERS({"requested", take_object, MEMBERS({"max", take_peak}, {"total", take_peak})})},
+     MEMBERS({"requested", take_object, MEMBERS({"max", TRES(add_peak, 0)}, {"total", TRES(add_peak, 0)})})},
     {0},
 };
 
 /* Every version gives slurmdbd's own elapsed time, in seconds and net of suspension. */
-static const Member time_members[] = {
+static const JsonMember time_members[] = {
     {"submission", take_number, SUBMIT},
     {"start", take_number, START},
     {"end", take_number, END},
@@ -231,7 +225,7 @@ static const Member time_members[] = {
     {0},
 };
 
-static const Member job_members[] = {
+static const JsonMember job_members[] = {
     {"job_id", take_number, JOB_ID},
     {"array", take_object, MEMBERS({"job_id", take_number, ARRAY_ID}, {"task_id", take_number, ARRAY_INDEX})},
     {"het", take_object, MEMBERS({"job_id", take_number, HET_ID}, {"job_offset", take_number, HET_OFFSET})},
@@ -249,8 +243,9 @@ static const Member job_members[] = {
     {"state", take_object, MEMBERS({"current", take_state, STATE})},
     {"allocation_nodes", take_number, NODES},
     {"time", take_object, .members = time_members},
-    {"tres", take_object, MEMBERS({"allocated", take_list, ALLOCATED}, {"requested", take_list, REQUESTED})},
-    {"steps", take_steps, .members = step_members},
+    {"tres", take_object,
+     MEMBERS({"allocated", TRES(add_tres, ALLOCATED)}, {"requested", TRES(add_tres, REQUESTED)})},
+    {"steps", take_array, 0, step_members, add_step},
     {0},
 };
 
@@ -275,8 +270,6 @@ void json_job_clear(JsonJob *job) {
     for (int i = 0; i < LIST_COUNT; i++)
         g_string_truncate(job->lists[i], 0);
     memset(job->has_text, 0, sizeof job->has_text);
-    job->steps_cpu_s = 0;
-    job->mem_peak_kib = RUN_ABSENT;
 }
 
 void json_job_take(JsonJob *job, JsonScanner *scan, const char *key) {
@@ -285,10 +278,6 @@ void json_job_take(JsonJob *job, JsonScanner *scan, const char *key) {
 
 bool json_job_has_id(const JsonJob *job) {
     return job->numbers[JOB_ID] != RUN_ABSENT;
-}
-
-static const char *text_of(const JsonJob *job, Text text) {
-    return job->has_text[text] ? job->texts[text].s : NULL;
 }
 
 static const char *first_given(const char *text, const char *other) {
@@ -348,9 +337,9 @@ bool json_job_run(JsonJob *job, Run *run, GError **error) {
     read_names(job, run);
     if (!read_ids(job->numbers, run, error) || !read_times(job->numbers, run, error))
         return false;
-    int64_t cpu_used_s = MAX(job->numbers[CPU_S], job->steps_cpu_s);
+    int64_t cpu_used_s = MAX(job->numbers[CPU_S], job->numbers[STEPS_CPU_S]);
     run->cpu_used_s = cpu_used_s > 0 ? cpu_used_s : RUN_ABSENT;
-    run->mem_peak_kib = job->mem_peak_kib;
+    run->mem_peak_kib = job->numbers[PEAK_KIB];
     run->nodes = MAX(job->numbers[NODES], RUN_ABSENT);
     GString *list = job->lists[run->start || job->lists[ALLOCATED]->len ? ALLOCATED : REQUESTED];
     if (list->len > LIST_BYTES_MAX)

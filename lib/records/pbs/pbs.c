@@ -2,6 +2,7 @@
 #include "lib/records/pbs/pbs.h"
 
 #include "lib/base/quantity.h"
+#include "lib/records/dates.h"
 #include "lib/records/format.h"
 #include "lib/records/pbs/tracker.h"
 
@@ -28,14 +29,10 @@ static const char *find_type(const char *line, size_t length) {
 
 /* 0 where it is no time. */
 static int64_t stamp_of(const char *line) {
-    int64_t parts[6];
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (!(line = digits_take(line + (i > 0), &parts[i])) || parts[i] > 9999 || !*line)
-            return 0;
-    Day day = DAY_NONE;
-    if (!day_from_date((Date){(int)parts[2], (int)parts[0], (int)parts[1]}, &day))
-        return 0;
-    return day * SECONDS_PER_DAY + parts[3] * SECONDS_PER_HOUR + parts[4] * 60 + parts[5];
+    char text[STAMP_BYTES + 1] = "";
+    Stamp stamp;
+    return stamp_parse(memcpy(text, line, STAMP_BYTES), ORDER_MONTH_FIRST, &stamp) == STAMP_OK ? stamp.seconds
+                                                                                               : 0;
 }
 
 static PbsEventKind kind_of(const char *type, size_t length) {
@@ -230,7 +227,7 @@ bool pbs_may_be_run(const char *line, size_t length) {
 
 static ReadResult next_pbs(void *state, Record *record, GError **error) {
     Pbs *pbs = state;
-    for (Line line; input_line(pbs->input, &line);) {
+    for (InputLine line; input_line(pbs->input, &line);) {
         const char *type = find_type(line.text.at, line.text.length);
         if (line.number < pbs->first_line || (type && *type == 'Q'))
             continue;

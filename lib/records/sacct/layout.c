@@ -2,6 +2,114 @@
 
 #include <string.h>
 
+static const struct {
+    ColumnKind kind;
+    const char *name, *other_name;
+} used[FIELD_COUNT] = {
+#define COLUMN(field, kind, ...) {HOLDS_##kind, __VA_ARGS__},
+#include "lib/records/sacct/columns.def"
+#undef COLUMN
+};
+
+/* The rest of sacct's columns, of every version. A family is known by how its names begin. */
+static const struct {
+    const char *beginnings;
+    ColumnKind kind;
+} unused[] = {
+    {"admincomment comment constraints container extra licenses mcslabel std submitline systemcomment wckey "
+     "workdir",
+     HOLDS_FREE_TEXT},
+    {"flags nodelist qosreq reqreservation", HOLDS_LIST},
+    {"eligible", HOLDS_TIME},
+    {"associd ave blockid cputime dbindex derivedexitcode exclusive exitcode failednode gid layout max min "
+     "ntasks originalsluid oversubscribe planned priority qosraw reason reqcpu reqnodes reserved "
+     "restarts resvcpu segmentsize sluid systemcpu tresusage uid usercpu",
+     HOLDS_WORD},
+};
+
+static bool begins_with_any(const char *name, const char *beginnings) {
+    for (const char *at = beginnings, *end; *at; at = *end ? end + 1 : end) {
+        end = strchrnul(at, ' ');
+        if (strncmp(name, at, (size_t)(end - at)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Letter case, spaces and underscores make no difference. */
+static SacctColumn column_named(Substring name) {
+    char plain[32] = "";
+    size_t length = 0;
+    for (size_t i = 0; i < name.length && length < sizeof plain - 1; i++)
+        if (!strchr(" _\"", name.at[i]))
+            plain[length++] = g_ascii_tolower(name.at[i]);
+    for (SacctField field = 0; field < FIELD_COUNT; field++)
+        if (g_ascii_strcasecmp(plain, used[field].name) == 0 ||
+            (used[field].other_name && g_ascii_strcasecmp(plain, used[field].other_name) == 0))
+            return (SacctColumn){field, used[field].kind};
+    for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
+        if (begins_with_any(plain, unused[i].beginnings))
+            return (SacctColumn){FIELD_UNUSED, unused[i].kind};
+    return (SacctColumn){FIELD_UNUSED, length ? HOLDS_UNKNOWN : HOLDS_NOTHING};
+}
+
+const char *sacct_field_name(SacctField field) {
+    return used[field].name;
+}
+
+static void columns_clear(SacctColumns *columns) {
+    columns->count = 0;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        columns->index_of[field] = -1;
+}
+
+/* Of two columns that give one field, the first is used. */
+static bool columns_add(SacctColumns *columns, SacctColumn column, GError **error) {
+    if (columns->count == READER_COLUMNS_MAX)
+        return fail(error, ERROR_TOO_LARGE, "bad_fields", "it has more than %d columns", READER_COLUMNS_MAX);
+    if (column.field != FIELD_UNUSED && columns->index_of[column.field] >= 0)
+        column.field = FIELD_UNUSED;
+    if (column.field != FIELD_UNUSED)
+        columns->index_of[column.field] = columns->count;
+    columns->at[columns->count++] = column;
+    return true;
+}
+
+static bool check_needed_columns(const SacctColumns *columns, GError **error) {
+    static const SacctField needed[][2] = {
+        {FIELD_JOB_ID, FIELD_JOB_ID_RAW}, {FIELD_ACCOUNT, FIELD_ACCOUNT}, {FIELD_SUBMIT, FIELD_SUBMIT},
+        {FIELD_START, FIELD_START},       {FIELD_END, FIELD_END},         {FIELD_ALLOC_TRES, FIELD_CPUS},
+    };
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
+        if (columns->index_of[needed[i][0]] >= 0 || columns->index_of[needed[i][1]] >= 0)
+            continue;
+        g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", sacct_field_name(needed[i][0]));
+        if (needed[i][1] != needed[i][0])
+            g_string_append_printf(missing, " (or %s)", sacct_field_name(needed[i][1]));
+    }
+    return missing->len == 0 || fail(error, ERROR_INVALID, "missing_column",
+                                     "it has no column for %s, which a charge needs. Export with: %s",
+                                     missing->str, SACCT_COMMAND);
+}
+
+bool sacct_columns_parse(SacctColumns *columns, const char *fields, GError **error) {
+    columns_clear(columns);
+    g_auto(GStrv) names = g_strsplit_set(fields, ",|", -1);
+    for (char **name = names; *name; name++) {
+        SacctColumn column = column_named((Substring){*name, strcspn(g_strstrip(*name), "%")});
+        if (column.kind == HOLDS_UNKNOWN && strcmp(*name, "-") != 0)
+            return fail(
+                error, ERROR_INVALID, "bad_fields",
+                "\"%.40s\" in the fields is not a column of sacct: spell it in full, or write - for a "
+                "column to skip",
+                *name);
+        if (column.kind != HOLDS_NOTHING && !columns_add(columns, column, error))
+            return false;
+    }
+    return check_needed_columns(columns, error);
+}
+
 static const char *const usual_delimiters[] = {"|", "\t", ";", ","};
 
 Substring cell_trimmed(Substring cell) {
@@ -121,7 +229,7 @@ static int count_names(const char *delimiter, Substring line, Cells *cells) {
         Substring cell = cell_trimmed(cells->at[i]);
         if (cell.length > 0 && g_ascii_isdigit(*cell.at) && memchr(cell.at, ':', cell.length))
             return 0;
-        names += cell.length > 0 && sacct_column_named(cell).field != FIELD_UNUSED;
+        names += cell.length > 0 && column_named(cell).field != FIELD_UNUSED;
     }
     return names;
 }
@@ -174,11 +282,11 @@ bool layout_from_header(SacctLayout *layout, Substring header, Substring rule, C
             SACCT_COMMAND);
     g_strlcpy(layout->delimiter, is_padded ? "" : delimiter, sizeof layout->delimiter);
     layout_split(layout, header, scratch);
-    sacct_columns_clear(&layout->columns);
+    columns_clear(&layout->columns);
     for (int i = 0; i < scratch->count; i++)
-        if (!sacct_columns_add(&layout->columns, sacct_column_named(scratch->at[i]), error))
+        if (!columns_add(&layout->columns, column_named(scratch->at[i]), error))
             return false;
-    return sacct_columns_check(&layout->columns, error);
+    return check_needed_columns(&layout->columns, error);
 }
 
 static bool try_delimiter(SacctLayout *layout, const char *delimiter, Substring line, Cells *cells) {
@@ -190,7 +298,7 @@ static bool try_delimiter(SacctLayout *layout, const char *delimiter, Substring 
         return false;
     memmove(layout->delimiter, delimiter, strlen(delimiter) + 1);
     if (cells->count > columns->count && cells->at[cells->count - 1].length == 0)
-        columns->at[columns->count++] = (SacctColumn){FIELD_UNUSED, CELL_NOTHING};
+        columns->at[columns->count++] = (SacctColumn){FIELD_UNUSED, HOLDS_NOTHING};
     return true;
 }
 
@@ -208,6 +316,6 @@ bool layout_from_row(SacctLayout *layout, Substring line, Cells *scratch) {
 }
 
 bool layout_may_spill(const SacctLayout *layout, int column) {
-    CellKind kind = layout->columns.at[column].kind;
-    return kind == CELL_FREE_TEXT || (kind == CELL_LIST && strcmp(layout->delimiter, ",") == 0);
+    ColumnKind kind = layout->columns.at[column].kind;
+    return kind == HOLDS_FREE_TEXT || (kind == HOLDS_LIST && strcmp(layout->delimiter, ",") == 0);
 }

@@ -16,8 +16,7 @@ enum {
 
 static bool open_fields(Rows *rows, const FormatSource *source, GError **error) {
     SacctLayout *layout = &rows->layout;
-    if (!sacct_columns_parse(&layout->columns, source->options.fields, error) ||
-        !sacct_columns_check(&layout->columns, error))
+    if (!sacct_columns_parse(&layout->columns, source->options.fields, error))
         return false;
     for (Substring rest = source->head, line; input_head_line(rows->input, &rest, &line);)
         if (layout_is_header(layout, line, LATER_HEADER_NAMES_MIN, &rows->cells))
@@ -27,8 +26,7 @@ static bool open_fields(Rows *rows, const FormatSource *source, GError **error) 
     return layout->is_fixed || source->head.length == 0 ||
            fail(error, ERROR_INVALID, "bad_fields",
                 "the fields name %d columns, but no line has that many. List the file's columns. The file "
-                "must "
-                "have a delimiter as from sacct -P",
+                "must have a delimiter as from sacct -P",
                 layout->columns.count);
 }
 
@@ -102,7 +100,7 @@ static bool is_later_header(Rows *rows, Substring line) {
 /* Takes the next line if it goes on with the row's free text: it must not begin something of its own, nor
  * have more than `cells_max` cells. The line is left split. */
 static bool take_continuation(Rows *rows, Row *row, int cells_max) {
-    Line line;
+    InputLine line;
     if (!input_line(rows->input, &line))
         return false;
     bool continues = !line.is_too_long && row->text->len + line.text.length < READER_LINE_BYTES_MAX &&
@@ -121,7 +119,7 @@ static bool take_continuation(Rows *rows, Row *row, int cells_max) {
 
 static bool has_free_text(const SacctColumns *columns, int before) {
     for (int i = 0; i < MIN(before, columns->count); i++)
-        if (columns->at[i].kind == CELL_FREE_TEXT)
+        if (columns->at[i].kind == HOLDS_FREE_TEXT)
             return true;
     return false;
 }
@@ -132,7 +130,7 @@ static int continuation_cells_max(const Rows *rows) {
     const SacctColumns *columns = &rows->layout.columns;
     if (!*rows->layout.delimiter)
         return columns->count;
-    if (columns->at[0].kind == CELL_FREE_TEXT && !has_id(rows) && rows->cells.count <= columns->count / 2)
+    if (columns->at[0].kind == HOLDS_FREE_TEXT && !has_id(rows) && rows->cells.count <= columns->count / 2)
         return ANY_LINE;
     bool id_tells = !rows->layout.is_fixed && !has_free_text(columns, id_column(columns));
     return id_tells ? READER_CELLS_MAX : columns->count - 1;
@@ -141,7 +139,7 @@ static int continuation_cells_max(const Rows *rows) {
 /* With sacct -p a row is not over before its closing delimiter, however many its last text held. */
 static bool lacks_closing_delimiter(const Rows *rows) {
     const SacctColumn *last = &rows->layout.columns.at[rows->layout.columns.count - 1];
-    return last->kind == CELL_NOTHING && last[-1].kind == CELL_FREE_TEXT && rows->cells.count > 0 &&
+    return last->kind == HOLDS_NOTHING && last[-1].kind == HOLDS_FREE_TEXT && rows->cells.count > 0 &&
            rows->cells.at[rows->cells.count - 1].length > 0;
 }
 
@@ -178,14 +176,14 @@ static bool could_be(SacctColumn column, Substring raw, bool checks_names) {
     Stamp stamp;
     memcpy(text, cell.at, MIN(cell.length, sizeof text - 1));
     switch (column.kind) {
-    case CELL_ID:
+    case HOLDS_ID:
         return g_ascii_isdigit(*text);
-    case CELL_NUMBER:
+    case HOLDS_NUMBER:
         return !*text || g_ascii_isdigit(*text) || strcmp(text, "INVALID") == 0;
-    case CELL_TIME:
+    case HOLDS_TIME:
         return strcmp(text, "Unknown") == 0 || strcmp(text, "None") == 0 ||
                (cell.length > 4 && stamp_parse(text, ORDER_UNKNOWN, &stamp) != STAMP_BAD);
-    case CELL_TRES:
+    case HOLDS_TRES:
         return !*text || strchr(text, '=');
     default:
         return !checks_names || looks_like_name(column.field, text, raw);
@@ -269,8 +267,8 @@ static bool fit_cells(Rows *rows, GError **error) {
             "the row has %d cells for %d columns, and it is not certain which is which: export without "
             "free text such as JobName",
             count, wanted);
-    while (wanted > count && (*rows->layout.delimiter ? columns->at[wanted - 1].kind == CELL_NOTHING
-                                                      : columns->at[wanted - 1].kind != CELL_TIME))
+    while (wanted > count && (*rows->layout.delimiter ? columns->at[wanted - 1].kind == HOLDS_NOTHING
+                                                      : columns->at[wanted - 1].kind != HOLDS_TIME))
         wanted--;
     return count >= wanted || fail(error, ERROR_INVALID, "bad_row", "the row has only %d of its %d cells",
                                    count, columns->count);
@@ -308,7 +306,7 @@ static void take_values(const Rows *rows, Row *row) {
  * the row split. */
 static void join_last_cell(Rows *rows, Row *row) {
     const SacctColumns *columns = &rows->layout.columns;
-    if (rows->cells.count < columns->count || columns->at[columns->count - 1].kind != CELL_FREE_TEXT)
+    if (rows->cells.count < columns->count || columns->at[columns->count - 1].kind != HOLDS_FREE_TEXT)
         return;
     size_t length = row->text->len;
     while (take_continuation(rows, row, rows->layout.is_fixed ? 1 : columns->count / 2))
@@ -320,7 +318,7 @@ static void join_last_cell(Rows *rows, Row *row) {
 
 static bool read_header(Rows *rows, Row *row, GError **error) {
     rows->export ++;
-    Line rule = {.text = {"", 0}};
+    InputLine rule = {.text = {"", 0}};
     if (input_line(rows->input, &rule))
         input_unread(rows->input);
     if (layout_from_header(&rows->layout, text_of(row), rule.text, &rows->cells, error))
@@ -329,7 +327,7 @@ static bool read_header(Rows *rows, Row *row, GError **error) {
     return false;
 }
 
-static bool check_line(const Rows *rows, Line line, GError **error) {
+static bool check_line(const Rows *rows, InputLine line, GError **error) {
     if (!line_check_length(line, error))
         return false;
     if (sacct_is_error_line(line.text.at, line.text.length))
@@ -341,7 +339,7 @@ static bool check_line(const Rows *rows, Line line, GError **error) {
 }
 
 /* Empty rows, lines of dashes, sacct's log lines, the first header, and titles above that header. */
-static bool is_decoration(Rows *rows, Line line) {
+static bool is_decoration(Rows *rows, InputLine line) {
     if (line.is_too_long || sacct_is_error_line(line.text.at, line.text.length))
         return false;
     if (line.number >= rows->header_line)
@@ -352,7 +350,7 @@ static bool is_decoration(Rows *rows, Line line) {
 }
 
 ReadResult rows_next(Rows *rows, Row *row, GError **error) {
-    for (Line line; input_line(rows->input, &line);) {
+    for (InputLine line; input_line(rows->input, &line);) {
         if (is_decoration(rows, line))
             continue;
         row->line = line.number;

@@ -303,10 +303,10 @@ static void read_resources(RunBuilder *builder, const Row *row, Run *run) {
             append_gres(builder->scratch, tracked, row, run->nodes);
         tres_read(builder->scratch->str, run, builder->tres, NULL);
     }
+    /* It asked for GPUs, and the row does not say what it got. */
     if (!run->tres && run->start != run->end && row_has(row, FIELD_REQ_TRES) &&
         strstr(row->values[FIELD_REQ_TRES], "gres/gpu"))
-        tres_read("?", run, builder->tres,
-                  NULL); /* it asked for GPUs, and the row does not say what it got */
+        tres_read("?", run, builder->tres, NULL);
     if (run->mem_kib == RUN_ABSENT && row_has(row, FIELD_REQ_MEM))
         read_requested_memory(row->values[FIELD_REQ_MEM], run);
     if (run->energy_j == RUN_ABSENT)
