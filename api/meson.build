@@ -35,6 +35,7 @@ api_sources = files(
   'routes/grant_sheets.c',
   'routes/grants.c',
   'routes/health.c',
+  'routes/job_search.c',
   'routes/manual_usage.c',
   'routes/members.c',
   'routes/metrics.c',

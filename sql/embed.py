@@ -8,6 +8,8 @@ optional filters. Any other is prepared once for each connection.
 
 A block with the line `-- for: TABLE.COLUMN ...` is repeated for each, in place of $table and $column.
 
+`-- name: NAME part` is no query, but text that later blocks of the file include by writing NAME.
+
 A query may name the bits of `runs.marks` as C does, such as MARK_HELD. RUN_COLUMNS is the list of the
 columns of `runs`, from lib/ledger/runs/columns.def.
 """
@@ -40,7 +42,12 @@ def with_c_names(text: str) -> str:
 
 def queries(file: Path) -> None:
     print('#include "lib/db/db.h"')
+    parts: dict[str, str] = {}
     for block in re.split(r"(?m)^-- name: ", with_c_names(file.read_text("utf-8")))[1:]:
+        block = re.sub(r"\b[A-Z_]+\b", lambda word: parts.get(word[0], word[0]), block)
+        if part := re.match(r"(\w+) part\n(.*)", block, re.S):
+            parts[part[1]] = f"\n{part[2]}"
+            continue
         for query in repeated(block):
             heading, text = query.split("\n", 1)
             name, *options = heading.split()

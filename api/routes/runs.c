@@ -1,5 +1,6 @@
 #include "api/routes/handler.h"
 
+#include "api/routes/job_search.h"
 #include "lib/base/text.h"
 #include "lib/corrections/history.h"
 #include "lib/ingest/ingest.h"
@@ -9,7 +10,9 @@
 #include <inttypes.h>
 
 enum {
-    RUNS_SEARCHED_PER_PAGE = 50000,
+    RUNS_READ_PER_PAGE = 50000,
+    RECENT_RUNS_PER_ITEM = 20,
+    RECENT_RUNS_MIN = 5000,
 };
 
 static json_t *count_json(int64_t count) {
@@ -82,75 +85,94 @@ static void add_lines(Page *page, json_t *items, json_t *run) {
     }
 }
 
-/* The query's account and user, or 0 for any. */
+/* The query's filters, in the forms that MATCHING_RUNS takes. */
 typedef struct {
-    int32_t account, user;
-} IdFilter;
+    JobId job;
+    int32_t account, user; /* 0 for any */
+    const char *key, *state;
+    Day from;
+    NameSearch search;
+    const char *source;
+} RunQuery;
 
-/* Given only a name, the planner takes the busiest account for an average one, and sorts all its runs. */
-static bool find_filter_ids(Request *request, IdFilter *ids, GError **error) {
-    *ids = (IdFilter){0};
-    if (!field_text(request->query, "account") && !field_text(request->query, "user"))
-        return true;
-    g_autoptr(DbRows) row = db_query(request->db, error, sql_find_payer_and_user, DB_ACCOUNT_FILTER(request),
-                                     DB_FIELD(request->query, "user"));
-    if (row)
-        *ids = (IdFilter){db_id(row, 0, 0), db_id(row, 0, 1)};
-    return row;
-}
+#define DB_RUN_QUERY(request, runs)                                                                          \
+    DB_SCOPE(request), DB_ID((runs)->job), DB_TEXT((runs)->key), DB_ID((runs)->account),                     \
+        DB_ID((runs)->user), DB_FIELD((request)->query, "cluster"), DB_FIELD((request)->query, "partition"), \
+        DB_TEXT((runs)->state), DB_DAY((runs)->from), DB_FIELD((request)->query, "to"),                      \
+        DB_FIELD((request)->query, "held"), DB_NAME_SEARCH((runs)->search),                                  \
+        DB_FIELD((request)->query, "resource"), DB_TEXT((runs)->source)
 
-static DbRows *find_runs(Request *request, const Page *page, const RunKey *key, IdFilter ids, Day from,
-                         GError **error) {
+static bool read_query(Request *request, RunQuery *runs, GError **error) {
     const json_t *query = request->query;
-    const char *job_text = field_text(query, "job");
-    JobId job = key ? key->job : job_text ? job_id_parse(job_text) : 0;
-    if (job_text && !job)
-        return fail_null(error, ERROR_INVALID, "bad_field",
-                         "job must be an id such as 12, 5_1, 13+1 or 301[2]");
     const char *state = field_text(query, "state");
-    g_autofree char *capitals = state ? g_ascii_strup(state, -1) : NULL;
-    g_autofree char *key_text =
-        key ? g_strdup_printf("{%d,%" PRId64 ",%" PRId64 "}", key->cluster, key->job, key->time) : NULL;
-    return db_query(request->db, error, sql_list_runs, DB_SCOPE(request), DB_PAGE(page), DB_ID(job),
-                    DB_TEXT(key_text), DB_ID(ids.account), DB_ID(ids.user), DB_FIELD(query, "cluster"),
-                    DB_FIELD(query, "partition"), DB_TEXT(capitals), DB_DAY(from), DB_FIELD(query, "to"),
-                    DB_FIELD(query, "held"), DB_FIELD(query, "search"), DB_FIELD(query, "resource"));
+    *runs = (RunQuery){.state = state ? request_keep(request, g_ascii_strup(state, -1), g_free) : NULL,
+                       .from = field_day(query, "from"),
+                       .search = job_search_name(request),
+                       .source = field_bool(query, "held") ? "held" : "all"};
+    if (!job_search_id(request, &runs->job, error))
+        return false;
+    if (!field_text(query, "account") && !field_text(query, "user"))
+        return true;
+    /* Given only a name, the planner takes the busiest account for an average one, and sorts all its runs. */
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_find_payer_and_user, DB_ACCOUNT_FILTER(request),
+                                     DB_FIELD(query, "user"));
+    if (!row)
+        return false;
+    runs->account = db_id(row, 0, 0);
+    runs->user = db_id(row, 0, 1);
+    return true;
 }
 
-static bool has_filter_without_index(const json_t *query) {
+/* Names are indexed by account. One person's runs in all accounts are found sooner by the user. */
+static void prefer_name_index(const Request *request, RunQuery *runs) {
+    bool is_by_account = runs->account || (!runs->user && !request->caller.user);
+    if (runs->search.part && is_by_account && !runs->job && !field_bool(request->query, "held"))
+        runs->source = "names";
+}
+
+static DbRows *find_runs(Request *request, const RunQuery *runs, const Page *page, GError **error) {
+    return db_query(request->db, error, sql_list_runs, DB_RUN_QUERY(request, runs), DB_PAGE(page));
+}
+
+static bool may_read_many_runs(const json_t *query) {
     static const char *const filters[] = {"search", "state", "partition", "resource", "cluster"};
+    if (field_text(query, "job") || field_bool(query, "held"))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
         if (field_text(query, filters[i]))
             return true;
     return false;
 }
 
-/* Such a filter may match next to nothing, so its page stops at a day, full or not. DAY_NONE for no need. */
-static bool find_horizon(Request *request, const Page *page, IdFilter ids, Day *horizon, GError **error) {
-    const json_t *query = request->query;
-    *horizon = DAY_NONE;
-    if (!has_filter_without_index(query) || field_text(query, "job") || field_bool(query, "held"))
-        return true;
-    g_autoptr(DbRows) rows =
-        db_query(request->db, error, sql_search_horizon, DB_SCOPE(request), DB_INT(RUNS_SEARCHED_PER_PAGE),
-                 DB_TEXT(page->after), DB_FIELD(query, "to"), DB_FIELD(query, "from"), DB_ID(ids.account),
-                 DB_ID(ids.user));
-    if (rows && db_count(rows) > 0)
-        *horizon = db_day(rows, 0, 0);
-    return rows;
-}
-
+/* Such a filter may match next to nothing, so it first reads only back to a day, the horizon. If that does
+ * not fill the page, a search goes on by name. Any other page is left short, and so is one of a CSV file. */
 static DbRows *find_page(Request *request, Page *page, GError **error) {
-    Day horizon;
-    IdFilter ids;
-    if (!find_filter_ids(request, &ids, error) || !find_horizon(request, page, ids, &horizon, error))
+    RunQuery runs;
+    if (!read_query(request, &runs, error))
         return NULL;
-    Day from = horizon == DAY_NONE ? field_day(request->query, "from") : horizon;
-    DbRows *rows = find_runs(request, page, NULL, ids, from, error);
+    if (!may_read_many_runs(request->query))
+        return find_runs(request, &runs, page, error);
+    bool must_fill = runs.search.part && !page->is_csv;
+    int most = must_fill ? MAX(page->limit * RECENT_RUNS_PER_ITEM, RECENT_RUNS_MIN) : RUNS_READ_PER_PAGE;
+    g_autoptr(DbRows) horizon = db_query(request->db, error, sql_search_horizon, DB_SCOPE(request),
+                                         DB_INT(most), DB_TEXT(page->after), DB_FIELD(request->query, "to"),
+                                         DB_DAY(runs.from), DB_ID(runs.account), DB_ID(runs.user));
+    if (!horizon)
+        return NULL;
+    if (db_count(horizon) == 0)
+        return find_runs(request, &runs, page, error);
+    RunQuery recent = runs;
+    recent.from = db_day(horizon, 0, 0);
+    g_autoptr(DbRows) rows = find_runs(request, &recent, page, error);
+    if (!rows || db_count(rows) > page->limit)
+        return g_steal_pointer(&rows);
+    if (must_fill) {
+        prefer_name_index(request, &runs);
+        return find_runs(request, &runs, page, error);
+    }
     /* A key after every run of the day before, in the form of list_runs's own. */
-    if (rows && horizon != DAY_NONE && db_count(rows) <= page->limit)
-        page->next = g_strdup_printf("{%d,%" PRId64 ",0,0,0}", horizon - 1, INT64_MAX);
-    return rows;
+    page->next = g_strdup_printf("{%d,%" PRId64 ",0,0,0}", recent.from - 1, INT64_MAX);
+    return g_steal_pointer(&rows);
 }
 
 static json_t *list_runs(Request *request, Page *page, GError **error) {
@@ -175,6 +197,22 @@ static json_t *list_runs(Request *request, Page *page, GError **error) {
             json_array_append(items, run);
     }
     return items;
+}
+
+static json_t *total_runs(Request *request, GError **error) {
+    RunQuery runs;
+    if (!read_query(request, &runs, error))
+        return NULL;
+    prefer_name_index(request, &runs);
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_total_runs, DB_RUN_QUERY(request, &runs));
+    if (!rows)
+        return NULL;
+    json_t *charges = json_array();
+    for (int row = 0; row < db_count(rows); row++)
+        if (!db_is_null(rows, row, db_column(rows, "resource")))
+            json_array_append_new(charges, db_row_json(rows, row));
+    return json_pack("{so so so}", "runs", column_json(rows, 0, "_runs"), "held_runs",
+                     column_json(rows, 0, "_held"), "charges", charges);
 }
 
 static json_t *explain(const Request *request, const StoredRun *stored, const Names *names, GError **error) {
@@ -212,7 +250,10 @@ static json_t *get_run(Request *request, GError **error) {
     RunKey key;
     if (!run_id_parse(request_path(request, "id"), &key, error))
         return NULL;
-    g_autoptr(DbRows) rows = find_runs(request, &(Page){0}, &key, (IdFilter){0}, DAY_NONE, error);
+    g_autofree char *key_text =
+        g_strdup_printf("{%d,%" PRId64 ",%" PRId64 "}", key.cluster, key.job, key.time);
+    RunQuery one = {.key = key_text, .from = DAY_NONE, .source = "all"};
+    g_autoptr(DbRows) rows = find_runs(request, &one, &(Page){0}, error);
     if (rows && db_count(rows) == 0)
         return not_found(error, "run");
     g_autoptr(Cluster) cluster = rows ? cluster_get(request->db, key.cluster, error) : NULL;
@@ -226,6 +267,9 @@ static json_t *get_run(Request *request, GError **error) {
         return NULL;
     json_t *run = run_json((const StoredRun *)runs->data, rows, 0);
     const char *hold = json_get_text(run, "hold");
+    const Run *facts = &((const StoredRun *)runs->data)->run;
+    JobId whole_job = job_id_whole(facts->task_id ? facts->task_id : facts->job_id);
+    json_object_set_new(run, "whole_job", json_string(job_id_text(whole_job, false).s));
     json_object_set_new(run, "remedy", json_text(hold ? hold_remedy(hold) : NULL));
     json_object_set_new(run, "explanation", explanation);
     json_object_set(run, "history", history);
@@ -247,6 +291,7 @@ static const Field filters[] = {
 
 const Route run_routes[] = {
     {"GET", "/v1/runs", FOR_VIEWERS, .list = list_runs, .query = filters},
+    {"GET", "/v1/runs/total", FOR_VIEWERS, total_runs, .query = filters},
     {"GET", "/v1/runs/{id}", FOR_VIEWERS, get_run},
     {0},
 };

@@ -23,6 +23,10 @@ JobId job_id_component(int64_t job, int64_t offset) {
     return encode(job, offset, true);
 }
 
+JobId job_id_whole(JobId id) {
+    return id < 0 ? -id >> (INDEX_BITS + 1) : id;
+}
+
 /* -1 where there are no digits or too many. */
 static int64_t take_number(const char **at) {
     int64_t value = g_ascii_isdigit(**at) ? 0 : -1;
@@ -61,7 +65,7 @@ JobIdText job_id_text(JobId id, bool is_pbs) {
         return text;
     }
     const char *mark = is_pbs ? "[" : (-id & 1) ? "+" : "_";
-    g_snprintf(text.s, sizeof text.s, "%" PRId64 "%s%" PRId64 "%s", (-id >> (INDEX_BITS + 1)) % JOB_ZERO,
-               mark, -id >> 1 & JOB_INDEX_MAX, is_pbs ? "]" : "");
+    g_snprintf(text.s, sizeof text.s, "%" PRId64 "%s%" PRId64 "%s", job_id_whole(id) % JOB_ZERO, mark,
+               -id >> 1 & JOB_INDEX_MAX, is_pbs ? "]" : "");
     return text;
 }

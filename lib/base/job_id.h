@@ -15,6 +15,9 @@ typedef int64_t JobId;
 JobId job_id_task(int64_t array, int64_t index);
 JobId job_id_component(int64_t job, int64_t offset);
 
+/* The array or heterogeneous job that a part belongs to. A plain id is its own. */
+JobId job_id_whole(JobId id);
+
 /* Reads "12", "5_1", "13+1" or PBS's "301[2]", each with nothing after it. Gives 0 for anything else. */
 JobId job_id_parse(const char *text);
 

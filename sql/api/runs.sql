@@ -1,35 +1,90 @@
+-- name: NAME_MATCHES part
+-- See api/routes/job_search.h. Lowering only ASCII letters is several times as fast, and enough for an ASCII search.
+(CASE WHEN octet_length($12::text) = length($12)
+      THEN lower(name COLLATE "C") LIKE $12 OR (lower(name COLLATE "C") LIKE $13::text
+                                                AND ($14::text IS NULL OR lower(name COLLATE "C") ~ $14))
+      ELSE lower(name COLLATE "default") LIKE $12 OR (lower(name COLLATE "default") LIKE $13
+                                                      AND ($14 IS NULL OR lower(name COLLATE "default") ~ $14)) END)
+
+-- name: MATCHING_NAMES part
+-- Each account's names that match, from runs_by_name alone. A step reads 1,000 entries and then skips the rest of
+-- its last name. So a repeated name costs little, and unique names cost no more than one scan of the index.
+WITH RECURSIVE steps (account, last_name, names) AS (
+    SELECT id, ''::text COLLATE "C", NULL::text[] COLLATE "C" FROM accounts
+    WHERE id = $4::integer OR ($4 IS NULL AND sees_work($1::scope, id, NULL))
+    UNION ALL
+    SELECT s.account, step.* FROM steps s, LATERAL (
+        SELECT max(name), array_agg(name) FILTER (WHERE NAME_MATCHES)
+        FROM (SELECT DISTINCT name FROM (
+            SELECT name COLLATE "C" AS name FROM runs WHERE account = s.account AND name COLLATE "C" > s.last_name
+            ORDER BY 1 LIMIT 1000) entries) names
+        HAVING count(*) > 0) step
+)
+SELECT account, unnest(names) AS name FROM steps
+
+-- name: MATCHING_RUNS part
+-- $2 job, $3 one run's key, $4 account, $5 user, $6 cluster, $7 partition, $8 state, $9 from, $10 to, $11 held,
+-- $12 to $14 the search, $15 resource. $16 is where to start: 'held' runs have their own small table, and 'names'
+-- finds rare names without reading the other runs.
+FROM (SELECT 'all'::text AS source, * FROM runs
+      UNION ALL SELECT 'held', r.* FROM held_runs h JOIN runs r
+                ON (r.cluster, r.job, r.key_time) = (h.cluster, h.job, h.key_time)
+      UNION ALL SELECT 'names', r.* FROM (MATCHING_NAMES) n, LATERAL (
+                SELECT * FROM runs WHERE account = n.account AND name COLLATE "C" = n.name OFFSET 0) r
+      UNION ALL SELECT 'names', * FROM runs WHERE account IS NULL AND $4 IS NULL AND NAME_MATCHES) r
+WHERE source = $16::text AND sees_work($1::scope, account, user_id)
+  AND ($2::bigint IS NULL OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND is_of_job(job, other_job, $2)))
+  AND ($3::bigint[] IS NULL OR (cluster, job, key_time) = ($3[1], $3[2], $3[3]))
+  AND ($4 IS NULL OR account = $4)
+  AND ($5::integer IS NULL OR user_id = $5)
+  AND ($6::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $6))
+  AND ($7::text IS NULL OR partition_qos IN (SELECT id FROM partition_qos WHERE partition = $7))
+  AND ($8::text IS NULL OR job_resources IN (SELECT id FROM job_resources WHERE key_field(key, 1) = $8))
+  AND ($9::date IS NULL OR last_day >= $9) AND ($10::date IS NULL OR last_day <= $10)
+  AND ($11::boolean IS NOT FALSE OR marks & MARK_HELD = 0)
+  AND ($12 IS NULL OR $16 = 'names' OR NAME_MATCHES)
+  AND ($15::text IS NULL OR (SELECT id FROM resources WHERE name = $15) = ANY(
+       ARRAY[resource_1, resource_2]::bigint[] || CASE WHEN more_charges IS NOT NULL THEN ARRAY(
+           SELECT more_charges[i] FROM generate_series(1, cardinality(more_charges), 2) i) END))
+
+-- name: total_runs replan
+-- One row for each resource, or else one with none. A refund is rounded run by run, as it was booked, so
+-- refunded runs share a group only with their equals.
+WITH groups AS (
+    SELECT resource_1, resource_2, more_charges, refund_share, count(*) AS runs,
+        count(*) FILTER (WHERE marks & (MARK_HELD | MARK_DISMISSED) = MARK_HELD) AS held,
+        sum(amount_1) AS amount_1, sum(amount_2) AS amount_2
+    MATCHING_RUNS
+    GROUP BY resource_1, resource_2, more_charges, refund_share,
+        CASE WHEN refund_share > 0 THEN ARRAY[amount_1, amount_2] END
+), charges AS (
+    SELECT resource, sum(amount) AS amount,
+        coalesce(sum(div(div(amount, runs) * refund_share + 1800000, 3600000) * runs), 0) AS refunded
+    FROM groups, LATERAL (
+        VALUES (resource_1::bigint, amount_1), (resource_2, amount_2)
+        UNION ALL SELECT more_charges[i], more_charges[i + 1]::numeric * runs
+                  FROM generate_series(1, cardinality(more_charges), 2) i) c (resource, amount)
+    GROUP BY resource
+)
+SELECT t.runs AS _runs, t.held AS _held, r.name AS resource, r.unit, c.amount, c.refunded, c.amount - c.refunded AS net
+FROM (SELECT coalesce(sum(runs), 0)::bigint AS runs, coalesce(sum(held), 0)::bigint AS held FROM groups) t
+LEFT JOIN (charges c JOIN resources r ON r.id = c.resource) ON true
+ORDER BY r.name;
+
 -- name: list_runs replan
--- $4 job, $5 one run's key, $6 account, $7 user, $8 cluster, $9 partition, $10 state, $11 from, $12 to, $13 held,
--- $14 part of the name, $15 resource. The indexes give the days in order, so only a page's days are sorted; with a
--- job, "+ 0" keeps the planner from walking them. Held runs are found from their own small table.
+-- The indexes give the days in order, so only a page's days are sorted. With a job, "+ 0" keeps the planner from
+-- reading them all.
 SELECT r.*, (SELECT name FROM clusters WHERE id = r.cluster) AS cluster_name,
     (SELECT name FROM accounts WHERE id = r.account) AS account_name, h.hold, h.reason AS hold_reason,
     ARRAY[r.last_day - date '1970-01-01', r.end_at, r.job, r.key_time, r.cluster] AS _key
 FROM (
     SELECT last_day, end_at, job, key_time, cluster
-    FROM (SELECT false AS is_listed, * FROM runs
-          UNION ALL SELECT true, r.* FROM held_runs h JOIN runs r
-                    ON (r.cluster, r.job, r.key_time) = (h.cluster, h.job, h.key_time)) r
-    WHERE is_listed = ($13::boolean IS TRUE) AND ($13 IS NOT FALSE OR marks & MARK_HELD = 0)
-      AND sees_work($1::scope, account, user_id)
-      AND ($2::bigint[] IS NULL OR (last_day <= date '1970-01-01' + $2[1]::integer
-           AND (last_day - date '1970-01-01', end_at, job, key_time, cluster) < ($2[1], $2[2], $2[3], $2[4], $2[5])))
-      AND ($4::bigint IS NULL OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND job = $4)
-           OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND other_job = $4))
-      AND ($5::bigint[] IS NULL OR (cluster, job, key_time) = ($5[1], $5[2], $5[3]))
-      AND ($6::integer IS NULL OR account = $6)
-      AND ($7::integer IS NULL OR user_id = $7)
-      AND ($8::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $8))
-      AND ($9::text IS NULL OR partition_qos IN (SELECT id FROM partition_qos WHERE partition = $9))
-      AND ($10::text IS NULL OR job_resources IN (SELECT id FROM job_resources WHERE key_field(key, 1) = $10))
-      AND ($11::date IS NULL OR last_day >= $11) AND ($12::date IS NULL OR last_day <= $12)
-      AND ($14::text IS NULL OR strpos(lower(name), lower($14)) > 0)
-      AND ($15::text IS NULL OR (SELECT id FROM resources WHERE name = $15) = ANY(
-           ARRAY[resource_1, resource_2]::bigint[] || CASE WHEN more_charges IS NOT NULL THEN ARRAY(
-               SELECT more_charges[i] FROM generate_series(1, cardinality(more_charges), 2) i) END))
-    ORDER BY CASE WHEN $4 IS NULL THEN last_day ELSE last_day + 0 END DESC, end_at DESC, job DESC, key_time DESC,
+    MATCHING_RUNS
+      AND ($17::bigint[] IS NULL OR (last_day <= date '1970-01-01' + $17[1]::integer
+           AND (last_day - date '1970-01-01', end_at, job, key_time, cluster) < ($17[1], $17[2], $17[3], $17[4], $17[5])))
+    ORDER BY CASE WHEN $2 IS NULL THEN last_day ELSE last_day + 0 END DESC, end_at DESC, job DESC, key_time DESC,
         cluster DESC
-    LIMIT $3::integer
+    LIMIT $18::integer
 ) page
 CROSS JOIN LATERAL (SELECT * FROM runs WHERE (cluster, job, key_time) = (page.cluster, page.job, page.key_time) OFFSET 0) r
 LEFT JOIN LATERAL (SELECT hold, reason FROM held_runs

@@ -35,11 +35,13 @@ def backends(daemon, condition):
     return daemon.sql(f"select pid from pg_stat_activity where datname = %s and {condition}", daemon.database)
 
 
-def test_a_search_goes_on_past_pages_that_find_nothing(ledger):
-    first = ledger.get("/v1/runs", search="NEEDLE")
-    assert [run["job"] for run in first["items"]] == ["2"] and first["next"]
-    for limit in (1, 5):
-        assert [run["job"] for run in ledger.items("/v1/runs", search="needle", limit=limit)] == ["2", "1"]
+def test_a_search_reads_the_whole_history_at_once(ledger):
+    for options in ({"search": "NEEDLE"}, {"search": "n*E", "account": "physics"},
+                    {"search": "ee", "user": "ada"}):
+        page = ledger.get("/v1/runs", **options)
+        assert ([run["job"] for run in page["items"]], page["next"]) == (["2", "1"], None)
+        assert ledger.get("/v1/runs/total", **options)["runs"] == 2
+    assert [run["job"] for run in ledger.items("/v1/runs", search="needle", limit=1)] == ["2", "1"]
     assert len(ledger.items("/v1/runs", search="needle", from_="2025-01-02")) == 1
     assert len(ledger.get("/v1/runs", search="needle", format="csv").splitlines()) == 3
 

@@ -6,3 +6,6 @@ CREATE FUNCTION is_of_job(job bigint, other_job bigint, named bigint) RETURNS bo
                                     OR other_job BETWEEN -(named << 23) - 8388607 AND -(named << 23)
                 ELSE false END
 $$;
+
+-- For a search by name. Most names repeat, so B-tree deduplication keeps it small.
+CREATE INDEX runs_by_name ON runs (account, name COLLATE "C");
