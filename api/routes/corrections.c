@@ -108,8 +108,13 @@ static json_t *list_jobs(Db *db, int64_t entry, GError **error) {
  */
 static bool describe_runs(Request *request, const RunFilter *filter, json_t *reply, GError **error) {
     int64_t open = 0;
-    if (filter->running_to && !run_filter_count_open(request->db, filter, &open, error))
-        return false;
+    if (filter->running_to) {
+        DbRows *count = db_query(request->db, error, sql_count_open_matching, DB_ID(filter->cluster),
+                                 DB_ID(filter->account), DB_ID(filter->user), DB_TEXT(filter->partition),
+                                 DB_INT(filter->running_to));
+        if (!db_rows_take_int(count, &open))
+            return false;
+    }
     json_t *jobs = list_jobs(request->db, json_get_integer(reply, "entry"), error);
     if (!jobs)
         return false;

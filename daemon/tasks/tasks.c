@@ -9,7 +9,7 @@
 #include "lib/base/text.h"
 #include "lib/corrections/reprice.h"
 #include "lib/db/migrate.h"
-#include "lib/ledger/runs/reconciled.h"
+#include "lib/ledger/polling.h"
 #include "lib/ledger/uids.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "lib/ingest/pool_sums.h"
 #include "lib/ingest/revise.h"
-#include "lib/ledger/runs/reconciled.h"
+#include "sql/audit/reconciled.sql.h"
 
 typedef struct {
     int64_t runs;
@@ -56,7 +56,9 @@ Reconciliation *reconciliation_new(Db *db, ReconcileOptions options, GError **er
         reconciliation->findings[i] = (Finding){.sums = pool_sums_new(), .items = json_array()};
     IngestOptions how = {!options.fixes, observe, reconciliation, options.stop};
     reconciliation->ingest = ingest_new(db, options.cluster, &how, error);
-    return reconciliation->ingest && reconciled_start(db, error) ? g_steal_pointer(&reconciliation) : NULL;
+    if (!reconciliation->ingest || !db_script(db, sql_start_reconciling.text, error))
+        return NULL;
+    return g_steal_pointer(&reconciliation);
 }
 
 void reconciliation_free(Reconciliation *reconciliation) {
@@ -80,32 +82,27 @@ bool reconciliation_add(Reconciliation *reconciliation, const OpenJob *jobs, siz
         return false;
     g_autoptr(DbTable) met = reconciliation->met;
     reconciliation->met = db_table_new(2);
-    return reconciled_note(reconciliation->ingest->db, met, error);
-}
-
-static bool find_gone_page(Ingest *ingest, Finding *gone, GError **error) {
-    if (!ingest_refresh(ingest, error))
-        return false;
-    DbRows *rows = unreconciled_next(ingest->db, error);
-    GArray *runs = ingest_read(ingest, rows, error);
-    for (guint i = 0; runs && i < runs->len; i++)
-        find(gone, &g_array_index(runs, StoredRun, i), db_text(rows, (int)i, "account_name"));
-    return runs;
+    return db_exec(reconciliation->ingest->db, error, sql_note_reconciled, DB_TABLE(met));
 }
 
 static bool find_gone(Db *db, void *context, GError **error) {
     Reconciliation *reconciliation = context;
     const ReconcileOptions *options = &reconciliation->options;
-    Finding *gone = &reconciliation->findings[GONE];
-    if (!unreconciled_find(db, options->cluster, options->from, options->to, reconciliation->ingest->zone,
-                           error))
-        return false;
-    for (int64_t before = -1; before < gone->runs;) {
-        before = gone->runs;
-        if (!find_gone_page(reconciliation->ingest, gone, error))
-            return false;
+    Ingest *ingest = reconciliation->ingest;
+    db_queue(db, sql_index_reconciled);
+    db_queue(db, sql_find_unreconciled, DB_INT(options->cluster),
+             DB_DAY(zone_day(ingest->zone, options->from)), DB_DAY(zone_day(ingest->zone, options->to)),
+             DB_INT(options->from), DB_INT(options->to));
+    while (ingest_refresh(ingest, error)) {
+        DbRows *rows = db_query(db, error, sql_next_unreconciled);
+        GArray *runs = ingest_read(ingest, rows, error);
+        if (!runs || runs->len == 0)
+            return runs;
+        for (int i = 0; i < (int)runs->len; i++)
+            find(&reconciliation->findings[GONE], &g_array_index(runs, StoredRun, i),
+                 db_text(rows, i, "account_name"));
     }
-    return true;
+    return false;
 }
 
 json_t *reconciliation_finish(Reconciliation *reconciliation, GError **error) {

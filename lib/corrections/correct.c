@@ -1,7 +1,7 @@
 #include "lib/corrections/correct.h"
 
-#include "lib/ingest/scan.h"
-#include "lib/ledger/runs/corrections.h"
+#include "lib/ingest/pool_sums.h"
+#include "sql/corrections/corrections.sql.h"
 
 typedef struct Correcting Correcting;
 
@@ -12,21 +12,17 @@ typedef bool Revision(Ingest *ingest, Correcting *work, StoredRun *run, GError *
 struct Correcting {
     Revision *revise;
     int64_t entry;
-    int64_t share;           /* of a refund */
-    int32_t account;         /* of a move */
-    RunAfterUndo after_undo; /* of the current run, when undoing */
-    bool is_undo;
+    int64_t share;      /* of a refund */
+    int32_t account;    /* of a move */
+    const DbRows *page; /* with `row`, where the current run was read */
+    int row;
     int64_t runs;
-    GTree *amounts; /* of Amount, by the resource's name */
+    PoolSums *amounts;
 };
 
 static void add_net(Correcting *work, const StoredRun *run, int sign) {
-    for (int i = 0; i < run->charge_count; i++) {
-        Amount *sum = g_tree_lookup(work->amounts, run->charges[i].resource);
-        if (!sum)
-            g_tree_insert(work->amounts, g_strdup(run->charges[i].resource), sum = g_new0(Amount, 1));
-        *sum += sign * stored_run_net(run, i);
-    }
+    for (int i = 0; i < run->charge_count; i++)
+        pool_sums_add_amount(work->amounts, "", run->charges[i].resource, sign * stored_run_net(run, i));
 }
 
 static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, void *context,
@@ -35,8 +31,8 @@ static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, 
     for (guint i = 0; i < runs->len; i++) {
         const StoredRun *stored = &g_array_index(runs, StoredRun, i);
         StoredRun revised = *stored;
-        if (work->is_undo)
-            work->after_undo = run_scan_after_undo(page, (int)i);
+        work->page = page;
+        work->row = (int)i;
         if (!work->revise(ingest, work, &revised, error))
             return false;
         /* A held run is stored with its reason, which only pricing gives. */
@@ -48,27 +44,14 @@ static bool revise_page(Ingest *ingest, const GArray *runs, const DbRows *page, 
     return true;
 }
 
-static gboolean list_amount(void *resource, void *sum, void *list) {
-    if (*(Amount *)sum)
-        json_array_append_new(
-            list, json_pack("{ssso}", "resource", resource, "amount", json_amount(*(Amount *)sum)));
-    return FALSE;
-}
-
-static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *context) {
-    return strcmp(a, b);
-}
-
 static json_t *revise_runs(Db *db, Correcting *work, RunScan scan, GError **error) {
-    g_autoptr(GTree) amounts = work->amounts = g_tree_new_full(compare_names, NULL, g_free, g_free);
+    g_autoptr(PoolSums) amounts = work->amounts = pool_sums_new();
     scan.visit = revise_page;
     scan.context = work;
     if (!ingest_scan(db, &scan, error))
         return NULL;
     work->account = work->account ? work->account : run_writer_only_account(scan.writer);
-    json_t *list = json_array();
-    g_tree_foreach(amounts, list_amount, list);
-    return json_pack("{sIso}", "runs", (json_int_t)work->runs, "totals", list);
+    return json_pack("{sIso}", "runs", (json_int_t)work->runs, "totals", pool_sums_json(amounts));
 }
 
 /* The entry records the totals, so it is written last. Its id is taken under the locks, so that the
@@ -120,14 +103,10 @@ json_t *runs_refund(Db *db, const Correction *correction, int64_t share, GError 
     return correct(db, "refund", correction, (Correcting){refund, .share = (int64_t)kept}, error);
 }
 
-static void assign(StoredRun *run, int32_t account) {
-    run->marks |= MARK_MOVED;
-    run->account = account;
-}
-
 static bool move(Ingest *ingest, Correcting *work, StoredRun *run, GError **error) {
     bool is_elsewhere = run->account != work->account;
-    assign(run, work->account);
+    run->marks |= MARK_MOVED;
+    run->account = work->account;
     if ((run->marks & MARK_HELD) && !ingest_price(ingest, run, run->tariff, error))
         return false;
     add_net(work, run, is_elsewhere);
@@ -140,7 +119,7 @@ json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError 
 
 static int64_t undo(Db *db, const Entry *entry, AccountWatch watch, Revision *revise, GError **error) {
     RunScan scan = {.altered_by = entry->undoes};
-    Correcting work = {revise, .is_undo = true};
+    Correcting work = {revise};
     g_autoptr(RunWriter) writer = scan.writer = ingest_scan_lock(db, &scan, watch, error);
     work.entry = writer ? journal_add(db, entry, error) : 0;
     g_autoptr(json_t) outcome = work.entry ? revise_runs(db, &work, scan, error) : NULL;
@@ -149,7 +128,7 @@ static int64_t undo(Db *db, const Entry *entry, AccountWatch watch, Revision *re
 
 static bool unrefund(G_GNUC_UNUSED Ingest *ingest, Correcting *work, StoredRun *run,
                      G_GNUC_UNUSED GError **error) {
-    run->refund_share = work->after_undo.refund_share;
+    run->refund_share = db_int(work->page, work->row, "standing_share");
     return true;
 }
 
@@ -159,13 +138,12 @@ int64_t runs_undo_refund(Db *db, const Entry *entry, AccountWatch watch, GError 
 
 /* The run's tariff says who pays when no move is left, because it may have been repriced meanwhile. */
 static bool unmove(Ingest *ingest, Correcting *work, StoredRun *run, GError **error) {
-    const RunAfterUndo *after_undo = &work->after_undo;
-    if (after_undo->moved_to || after_undo->was_assigned) {
-        assign(run, after_undo->moved_to ? after_undo->moved_to : after_undo->unmoved_account);
+    int32_t moved_to = db_id(work->page, work->row, "moved_to");
+    run->account = moved_to ? moved_to : db_id(work->page, work->row, "unmoved_account");
+    run->marks |= MARK_MOVED;
+    if (moved_to || (db_int(work->page, work->row, "unmoved_marks") & MARK_MOVED))
         return true;
-    }
     run->marks &= ~(unsigned)MARK_MOVED;
-    run->account = after_undo->unmoved_account;
     Pricer *pricer = ingest_pricer(ingest, run->tariff, error);
     if (pricer)
         ingest_price_again(ingest, run, pricer);
@@ -177,12 +155,31 @@ int64_t runs_undo_move(Db *db, const Entry *entry, AccountWatch watch, GError **
 }
 
 static bool unreprice(Ingest *ingest, Correcting *work, StoredRun *run, GError **error) {
-    Pricer *pricer = ingest_pricer(ingest, work->after_undo.earlier_tariff, error);
+    int32_t tariff = db_id(work->page, work->row, "earlier_tariff");
+    Pricer *pricer = ingest_pricer(ingest, tariff, error);
     if (pricer && ingest_price_again(ingest, run, pricer))
-        run->tariff = work->after_undo.earlier_tariff;
+        run->tariff = tariff;
     return pricer;
 }
 
+/* Takes the lock of the cluster's stored runs, so that the answer holds until the transaction ends. */
+static bool check_undoable(Db *db, int64_t entry, GError **error) {
+    g_autoptr(DbRows) task = db_query(db, error, sql_repricing_task, DB_INT(entry));
+    if (!task)
+        return false;
+    if (db_count(task) > 0 && db_bool(task, 0, "is_unfinished"))
+        return fail(error, ERROR_CONFLICT, "still_repricing",
+                    "task %s is still repricing these runs: wait for it, or cancel it, and then undo",
+                    db_text(task, 0, "id"));
+    if (db_count(task) > 0)
+        lock_stored_runs(db, db_id(task, 0, "cluster"));
+    g_autoptr(DbRows) later = db_query(db, error, sql_later_repricing, DB_INT(entry));
+    if (later && db_count(later) > 0)
+        return fail(error, ERROR_CONFLICT, "repriced_since",
+                    "entry %s has repriced some of these runs again: undo that first", db_text(later, 0, 0));
+    return later;
+}
+
 int64_t runs_undo_repricing(Db *db, const Entry *entry, AccountWatch watch, GError **error) {
-    return repricing_check_undoable(db, entry->undoes, error) ? undo(db, entry, watch, unreprice, error) : 0;
+    return check_undoable(db, entry->undoes, error) ? undo(db, entry, watch, unreprice, error) : 0;
 }

@@ -2,9 +2,8 @@
  * caller's transaction, so it is all or nothing, and keeps the runs as they were in run_history. */
 #pragma once
 
-#include "lib/ingest/write.h"
+#include "lib/ingest/scan.h"
 #include "lib/ledger/journal.h"
-#include "lib/ledger/runs/scan.h"
 
 typedef struct {
     RunFilter filter;

@@ -1,7 +1,6 @@
 #include "lib/corrections/decide.h"
 
-#include "lib/ingest/write.h"
-#include "lib/ledger/runs/corrections.h"
+#include "sql/corrections/corrections.sql.h"
 
 typedef struct {
     Decision *decision;
@@ -37,23 +36,23 @@ static bool accept_change(Ingest *ingest, const Decision *decision, const Stored
     return true;
 }
 
-static DbTable *keys_of(const GArray *runs) {
-    DbTable *keys = db_table_new(2);
-    for (guint i = 0; i < runs->len; i++)
-        db_table_add(keys, DB_INT(g_array_index(runs, StoredRun, i).key.job),
-                     DB_INT(g_array_index(runs, StoredRun, i).key.time));
-    return keys;
+static GArray *read_stored(Ingest *ingest, DbTable *keys, GError **error) {
+    DbRows *rows = db_query(ingest->db, error, sql_runs_by_key, DB_INT(ingest->cluster->id), DB_TABLE(keys));
+    return ingest_read(ingest, rows, error);
 }
 
 static bool decide_changed(Ingest *ingest, Decision *decision, const GArray *listed, GError **error) {
-    g_autoptr(DbTable) keys = keys_of(listed);
+    g_autoptr(DbTable) keys = db_table_new(2);
+    for (guint i = 0; i < listed->len; i++)
+        db_table_add(keys, DB_INT(g_array_index(listed, StoredRun, i).key.job),
+                     DB_INT(g_array_index(listed, StoredRun, i).key.time));
     decision->decided += listed->len;
     if (!decision->accepts) {
         changes_dismiss(ingest->db, ingest->cluster->id, keys);
         return true;
     }
     changes_unlist(ingest->db, ingest->cluster->id, keys);
-    GArray *stored = ingest_read(ingest, runs_by_key(ingest->db, ingest->cluster->id, keys, error), error);
+    GArray *stored = read_stored(ingest, keys, error);
     for (guint i = 0; stored && i < stored->len; i++)
         if (!accept_change(ingest, decision, &g_array_index(stored, StoredRun, i),
                            &g_array_index(listed, StoredRun, i), error))
@@ -74,7 +73,7 @@ static bool decide_one(Ingest *ingest, void *context, GError **error) {
     if (listed->len > 0 &&
         (decision->accepts || !(g_array_index(listed, StoredRun, 0).marks & MARK_DISMISSED)))
         return decide_changed(ingest, decision, listed, error);
-    GArray *stored = ingest_read(ingest, runs_by_key(ingest->db, ingest->cluster->id, key, error), error);
+    GArray *stored = read_stored(ingest, key, error);
     if (!stored)
         return false;
     if (stored->len == 0)
@@ -95,8 +94,10 @@ static bool decide_page(Ingest *ingest, void *context, GError **error) {
     DecisionPage *page = context;
     Decision *decision = page->decision;
     bool of_changed = g_str_equal(decision->hold, HOLD_CHANGED);
-    DbRows *rows = of_changed ? undecided_changes(ingest->db, page->after, PAGE_RUNS, error)
-                              : runs_held_after(ingest->db, page->after, PAGE_RUNS, decision->hold, error);
+    DbRows *rows = of_changed
+                       ? db_query(ingest->db, error, sql_undecided_changes, DB_INT(page->after.cluster),
+                                  DB_INT(page->after.job), DB_INT(page->after.time), DB_INT(PAGE_RUNS))
+                       : runs_held_after(ingest->db, page->after, PAGE_RUNS, decision->hold, error);
     GArray *runs = ingest_read(ingest, rows, error);
     if (!runs)
         return false;

@@ -1,11 +1,7 @@
 #include "lib/corrections/history.h"
 
 #include "lib/ingest/revise.h"
-
-typedef struct {
-    DbRows *rows;
-    json_t *steps;
-} History;
+#include "sql/corrections/corrections.sql.h"
 
 static json_t *version_json(const StoredRun *run, const char *account) {
     return json_pack("{so si so so}", "account", json_text(account), "tariff", run->tariff, "refund_share",
@@ -27,33 +23,27 @@ static bool add_explanation(Ingest *ingest, const StoredRun *run, json_t *versio
     return pricer;
 }
 
-static bool read_steps(Ingest *ingest, History *history, GError **error) {
-    const DbRows *rows = history->rows;
-    int account = db_column(rows, "account_name");
-    const GArray *versions = ingest_read(ingest, g_steal_pointer(&history->rows), error);
+json_t *run_history(Db *db, RunKey key, const char *scope, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_run_versions, DB_INT(key.cluster), DB_INT(key.job),
+                                      DB_INT(key.time), DB_TEXT(scope));
+    if (!rows || db_count(rows) < 2)
+        return rows ? json_array() : NULL;
+    g_autoptr(Ingest) ingest = ingest_new(db, key.cluster, NULL, error);
+    if (!ingest || !ingest_refresh(ingest, error))
+        return NULL;
+    g_autoptr(GArray) versions = runs_read(db, ingest->names, ingest->cluster, rows, error);
+    g_autoptr(json_t) steps = json_array();
     for (int row = 0; versions && row + 1 < (int)versions->len; row++) {
-        const StoredRun *old = &g_array_index(versions, StoredRun, row);
-        const StoredRun *new = old + 1;
-        json_t *before = version_json(old, db_text(rows, row, account));
-        json_t *after = version_json(new, db_text(rows, row + 1, account));
+        const StoredRun *old = &g_array_index(versions, StoredRun, row), *new = old + 1;
+        json_t *before = version_json(old, db_text(rows, row, "account_name"));
+        json_t *after = version_json(new, db_text(rows, row + 1, "account_name"));
         json_t *step = entry_json(rows, row);
         json_object_update_new(step, json_pack("{so so}", "before", before, "after", after));
-        json_array_append_new(history->steps, step);
-        if ((old->tariff != new->tariff || !stored_runs_cost_alike(old, new)) &&
-            !(add_explanation(ingest, old, before, error) && add_explanation(ingest, new, after, error)))
-            return false;
+        json_array_append_new(steps, step);
+        if (old->tariff == new->tariff && stored_runs_cost_alike(old, new))
+            continue;
+        if (!add_explanation(ingest, old, before, error) || !add_explanation(ingest, new, after, error))
+            return NULL;
     }
-    return versions;
-}
-
-json_t *run_history(Db *db, RunKey key, const char *scope, GError **error) {
-    g_autoptr(json_t) steps = json_array();
-    History history = {run_versions(db, key, scope, error), steps};
-    bool is_read = history.rows;
-    if (is_read && db_count(history.rows) > 1) {
-        g_autoptr(Ingest) ingest = ingest_new(db, key.cluster, NULL, error);
-        is_read = ingest && ingest_refresh(ingest, error) && read_steps(ingest, &history, error);
-    }
-    db_rows_free(history.rows);
-    return is_read ? g_steal_pointer(&steps) : NULL;
+    return versions ? g_steal_pointer(&steps) : NULL;
 }

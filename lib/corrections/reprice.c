@@ -1,7 +1,7 @@
 #include "lib/corrections/reprice.h"
 
 #include "lib/ingest/scan.h"
-#include "lib/ledger/runs/corrections.h"
+#include "sql/corrections/corrections.sql.h"
 
 json_t *repricing_start(Db *db, const Repricing *repricing, Actor actor, const char *reason, GError **error) {
     int32_t tariff = TARIFF_DEFAULT_ID;
@@ -35,11 +35,6 @@ typedef struct {
     bool is_last;
 } RepricingTask;
 
-static Unrepriced left_to_do(const RepricingTask *work) {
-    const Checkpoint *at = &work->committed;
-    return (Unrepriced){work->tariff, (Day)at->day, work->to, {work->task->cluster, at->job, at->time}};
-}
-
 static bool reprice_run(Ingest *ingest, RepricingTask *work, Pricer *pricer, const StoredRun *stored,
                         GError **error) {
     Checkpoint *at = &work->next;
@@ -66,10 +61,14 @@ static bool reprice_run(Ingest *ingest, RepricingTask *work, Pricer *pricer, con
 
 static bool reprice_page(Ingest *ingest, void *context, GError **error) {
     RepricingTask *work = context;
-    Unrepriced left = left_to_do(work);
+    const Checkpoint *after = &work->committed;
     Pricer *pricer = ingest_pricer(ingest, work->tariff, error);
-    const GArray *runs =
-        pricer ? ingest_read(ingest, repricing_next(ingest->db, &left, PAGE_RUNS, error), error) : NULL;
+    if (!pricer)
+        return false;
+    DbRows *rows = db_query(ingest->db, error, sql_runs_to_reprice, DB_INT(work->task->cluster),
+                            DB_DAY(after->day), DB_DAY(work->to), DB_INT(work->tariff), DB_INT(after->job),
+                            DB_INT(after->time), DB_INT(PAGE_RUNS));
+    const GArray *runs = ingest_read(ingest, rows, error);
     if (!runs)
         return false;
     work->next = work->committed;
@@ -96,12 +95,10 @@ static bool resume(Db *db, RepricingTask *work, GError **error) {
     if (json_unpack(work->task->checkpoint, CHECKPOINT_FORMAT, &at->day, &at->job, &at->time, &at->total,
                     &at->runs, &at->changed, &at->held, &at->skipped) == 0)
         return true;
-    *at = (Checkpoint){first, INT64_MIN, INT64_MIN};
-    Unrepriced left = left_to_do(work);
-    int64_t total = 0;
-    bool is_counted = repricing_count(db, &left, &total, error);
-    at->total = total;
-    return is_counted;
+    g_autoptr(DbRows) count = db_query(db, error, sql_count_runs_to_reprice, DB_INT(work->task->cluster),
+                                       DB_DAY(first), DB_DAY(work->to), DB_INT(work->tariff));
+    *at = (Checkpoint){first, INT64_MIN, INT64_MIN, count ? db_int(count, 0, 0) : 0};
+    return count;
 }
 
 json_t *repricing_run(Db *db, const Task *task, const atomic_bool *stop, GError **error) {

@@ -1,8 +1,8 @@
 /* A batch of records: which are new, which are known, and which have changed. */
 #include "lib/ingest/write.h"
-#include "lib/ledger/runs/corrections.h"
 #include "lib/pricing/run_index.h"
 #include "lib/records/resizes.h"
+#include "sql/ingest/ingest.sql.h"
 
 enum {
     BATCH_RECORDS = 20000
@@ -288,7 +288,7 @@ static bool preview_batch(Ingest *ingest, void *context, GError **error) {
             add_key(keys, &result->run);
             g_ptr_array_add(fresh, result);
         }
-    g_autoptr(DbRows) seen = runs_note_previewed(ingest->db, keys, error);
+    g_autoptr(DbRows) seen = db_query(ingest->db, error, sql_note_previewed, DB_TABLE(keys));
     for (int row = 0; seen && row < db_count(seen); row++) {
         RecordResult *result = fresh->pdata[db_int(seen, row, 0)];
         result->outcome = INGEST_DUPLICATE;

@@ -4,6 +4,7 @@
 #include "lib/db/migrate.h"
 #include "lib/ledger/runs/totals.h"
 #include "lib/pricing/spread.h"
+#include "sql/ingest/ingest.sql.h"
 
 enum {
     STRING_BLOCK_BYTES = 1 << 16,
@@ -28,7 +29,7 @@ Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError
     ingest->cluster = ingest->zone ? cluster_get(db, cluster, error) : NULL;
     if (!ingest->cluster)
         return NULL;
-    if (ingest->options.is_dry_run && !runs_start_preview(db, error))
+    if (ingest->options.is_dry_run && !db_script(db, sql_start_preview.text, error))
         return NULL;
     return g_steal_pointer(&ingest);
 }

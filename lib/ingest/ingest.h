@@ -75,8 +75,5 @@ bool ingest_set_tariff(Db *db, int32_t cluster, const Tariff *tariff, GError **e
 /* A stored tariff, by the id in a StoredRun or a Cluster. */
 Tariff *ingest_load_tariff(Db *db, int32_t id, GError **error);
 
-/* Whether the tariff would read the name of a user who has been erased. `names` has been refreshed. */
-bool stored_run_needs_erased_name(const StoredRun *stored, const Names *names, Pricer *pricer);
-
 /* As pricer_explain, from the very facts that priced it. Where an erased name was one, it says only that. */
 json_t *stored_run_explain(const StoredRun *stored, const Names *names, Pricer *pricer);

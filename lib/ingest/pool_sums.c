@@ -43,17 +43,20 @@ void pool_sums_free(PoolSums *sums) {
     g_free(sums);
 }
 
-void pool_sums_add(PoolSums *sums, const char *account, const StoredRun *run, int sign) {
-    for (int i = 0; i < run->charge_count; i++) {
-        Sum *sum = g_hash_table_lookup(sums->set, &(Sum){account, run->charges[i].resource});
-        if (!sum) {
-            sum = g_new(Sum, 1);
-            *sum = (Sum){g_string_chunk_insert(sums->strings, account),
-                         g_string_chunk_insert_const(sums->strings, run->charges[i].resource)};
-            g_hash_table_add(sums->set, sum);
-        }
-        sum->amount += (Amount)sign * run->charges[i].amount;
+void pool_sums_add_amount(PoolSums *sums, const char *account, const char *resource, Amount amount) {
+    Sum *sum = g_hash_table_lookup(sums->set, &(Sum){account, resource});
+    if (!sum) {
+        sum = g_new(Sum, 1);
+        *sum = (Sum){g_string_chunk_insert(sums->strings, account),
+                     g_string_chunk_insert_const(sums->strings, resource)};
+        g_hash_table_add(sums->set, sum);
     }
+    sum->amount += amount;
+}
+
+void pool_sums_add(PoolSums *sums, const char *account, const StoredRun *run, int sign) {
+    for (int i = 0; i < run->charge_count; i++)
+        pool_sums_add_amount(sums, account, run->charges[i].resource, (Amount)sign * run->charges[i].amount);
 }
 
 json_t *pool_sums_json(const PoolSums *sums) {
@@ -62,8 +65,9 @@ json_t *pool_sums_json(const PoolSums *sums) {
     for (const GList *each = sorted; each; each = each->next) {
         const Sum *sum = each->data;
         if (sum->amount)
-            json_array_append_new(items, json_pack("{ss ss so}", "account", sum->account, "resource",
-                                                   sum->resource, "amount", json_amount(sum->amount)));
+            json_array_append_new(items,
+                                  json_pack("{ss* ss so}", "account", *sum->account ? sum->account : NULL,
+                                            "resource", sum->resource, "amount", json_amount(sum->amount)));
     }
     return items;
 }

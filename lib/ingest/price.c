@@ -3,9 +3,9 @@
 
 #include "lib/base/text.h"
 #include "lib/ledger/erasure.h"
-#include "lib/ledger/runs/corrections.h"
 #include "lib/pricing/identity.h"
 #include "lib/pricing/spread.h"
+#include "sql/ingest/ingest.sql.h"
 
 bool ingest_set_tariff(Db *db, int32_t cluster, const Tariff *tariff, GError **error) {
     TariffDeclaration declaration = {.text = tariff_is_default(tariff) ? NULL : tariff_text(tariff),
@@ -81,8 +81,8 @@ static Run facts_for_tariff(const StoredRun *stored) {
     return run;
 }
 
-/* A tariff that reads a value which a run lacks holds it. */
-bool stored_run_needs_erased_name(const StoredRun *stored, const Names *names, Pricer *pricer) {
+/* Whether the tariff would read the name of an erased user. A tariff holds a run that lacks what it reads. */
+static bool needs_erased_name(const StoredRun *stored, const Names *names, Pricer *pricer) {
     if (!stored->user || !names_is_erased(names, stored->user->id))
         return false;
     Run run = facts_for_tariff(stored);
@@ -99,7 +99,7 @@ bool stored_run_needs_erased_name(const StoredRun *stored, const Names *names, P
 json_t *stored_run_explain(const StoredRun *stored, const Names *names, Pricer *pricer) {
     Run run = facts_for_tariff(stored);
     json_t *explanation = pricer_explain(pricer, &run);
-    if (stored_run_needs_erased_name(stored, names, pricer))
+    if (needs_erased_name(stored, names, pricer))
         json_object_update_new(
             explanation,
             json_pack("{sn sn sn sn s[] ss}", "account", "hold", "hold_reason", "free", "charges", "omitted",
@@ -109,7 +109,7 @@ json_t *stored_run_explain(const StoredRun *stored, const Names *names, Pricer *
     return explanation;
 }
 
-void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+static void price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     Run run = facts_for_tariff(stored);
     /* The times of a stored charge were accepted once, and a clock that is set back does not undo that. */
     bool was_charged = stored->partition_qos && !(stored->marks & MARK_HELD);
@@ -124,7 +124,7 @@ bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **er
     Pricer *pricer = ingest_pricer(ingest, tariff, error);
     if (!pricer)
         return false;
-    ingest_price_with(ingest, stored, pricer);
+    price_with(ingest, stored, pricer);
     stored->tariff = tariff;
     return true;
 }
@@ -144,9 +144,9 @@ bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *accou
 bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
     if (stored->marks & MARK_DISMISSED)
         return true;
-    if (stored_run_needs_erased_name(stored, ingest->names, pricer))
+    if (needs_erased_name(stored, ingest->names, pricer))
         return false;
-    ingest_price_with(ingest, stored, pricer);
+    price_with(ingest, stored, pricer);
     return true;
 }
 
@@ -155,7 +155,7 @@ static char *pool_key(int32_t account, const char *resource) {
 }
 
 static bool load_openings(Ingest *ingest, GError **error) {
-    g_autoptr(DbRows) rows = repricing_openings(ingest->db, error);
+    g_autoptr(DbRows) rows = db_query(ingest->db, error, sql_all_openings);
     if (!rows)
         return false;
     ingest->openings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

@@ -1,6 +1,8 @@
 /* What a new tariff prices by itself: held runs, and runs that only the default tariff has priced. */
 #include "lib/ingest/write.h"
 
+#include "sql/ingest/ingest.sql.h"
+
 typedef struct {
     bool of_held;
     RunKey after, last;
@@ -15,8 +17,10 @@ static bool retry_page(Ingest *ingest, void *context, GError **error) {
     page->is_last = !page->of_held && (!cluster->has_default_prices || cluster->tariff == TARIFF_DEFAULT_ID);
     if (page->is_last)
         return true;
-    DbRows *rows = page->of_held ? runs_held_after(ingest->db, page->after, PAGE_RUNS, NULL, error)
-                                 : runs_at_default_price_after(ingest->db, page->after, PAGE_RUNS, error);
+    DbRows *rows = page->of_held
+                       ? runs_held_after(ingest->db, page->after, PAGE_RUNS, NULL, error)
+                       : db_query(ingest->db, error, sql_runs_at_default_price_after, DB_INT(cluster->id),
+                                  DB_INT(page->after.job), DB_INT(page->after.time), DB_INT(PAGE_RUNS));
     GArray *runs = ingest_read(ingest, rows, error);
     Pricer *pricer = runs ? ingest_pricer(ingest, cluster->tariff, error) : NULL;
     if (!pricer)

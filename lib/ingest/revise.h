@@ -61,8 +61,7 @@ Pricer *ingest_pricer(Ingest *ingest, int32_t tariff, GError **error);
 /* Sets a run's charges or its hold, and who pays (unless it was moved), by a stored tariff. */
 bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **error);
 
-/* The same by any pricer, and from a price. */
-void ingest_price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer);
+/* The same from a price. */
 void ingest_apply_price(Ingest *ingest, StoredRun *stored, const Price *price);
 
 /* Prices a stored run again, unless it was dismissed. Gives false, and leaves the run alone, where the tariff

@@ -4,6 +4,7 @@
 #include "lib/ledger/accounts.h"
 #include "lib/ledger/runs/open.h"
 #include "lib/ledger/runs/totals.h"
+#include "sql/ingest/ingest.sql.h"
 
 /* A run of ten years adds to 3,650 daily totals, so a count of runs bounds neither memory nor time. */
 enum {
@@ -114,7 +115,8 @@ static bool add_totals(RunWriter *writer, Ingest *ingest, GError **error) {
 /* A finished run that stayed open would count twice. */
 static bool close_open_runs(RunWriter *writer, const Ingest *ingest, GError **error) {
     int64_t oldest = 0;
-    if (!open_runs_oldest(ingest->db, ingest->cluster->id, &oldest, error))
+    if (!db_rows_take_int(db_query(ingest->db, error, sql_oldest_open_run, DB_INT(ingest->cluster->id)),
+                          &oldest))
         return false;
     g_autoptr(DbTable) keys = db_table_new(2);
     for (guint i = 0; i < ingest->staged->len; i++) {

@@ -17,12 +17,8 @@ sources = files(
   'pools/manual_usage.c',
   'pools/statement.c',
   'pools/transfers.c',
-  'runs/corrections.c',
   'runs/near.c',
   'runs/open.c',
-  'runs/reconciled.c',
-  'runs/rows.c',
   'runs/runs.c',
-  'runs/scan.c',
   'runs/totals.c',
 )

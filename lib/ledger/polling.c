@@ -46,3 +46,7 @@ bool polling_unlock_namesakes(Db *db, GError **error) {
 DbRows *polling_find_in_namesakes(Db *db, int32_t cluster, DbTable *runs, GError **error) {
     return db_query(db, error, sql_find_in_namesakes, DB_INT(cluster), DB_TABLE(runs));
 }
+
+bool cluster_polled_through(Db *db, int32_t cluster, int64_t *through, GError **error) {
+    return db_rows_take_int(db_query(db, error, sql_polled_through, DB_INT(cluster)), through);
+}

@@ -15,6 +15,9 @@ typedef struct {
 /* Writes nothing if nothing differs. Fails after a restore, because the restored cursor must be kept. */
 bool polling_save(Db *db, int32_t cluster, const Polling *polling, GError **error);
 
+/* The instant that its cursor has reached, or 0. */
+bool cluster_polled_through(Db *db, int32_t cluster, int64_t *through, GError **error);
+
 /* A cluster's namesakes are the other clusters with its slurm_name.
  * If it has any, this waits for a lock that all of them share, and sets `*is_locked`. */
 bool polling_lock_namesakes(Db *db, int32_t cluster, bool *is_locked, GError **error);

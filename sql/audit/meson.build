@@ -1,5 +1,3 @@
-foreach file : files(
-  'checks.sql',
-)
+foreach file : files('checks.sql', 'reconciled.sql')
   headers += custom_target(input: file, kwargs: embed_queries)
 endforeach

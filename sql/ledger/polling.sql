@@ -28,3 +28,7 @@ FROM clusters own JOIN clusters other ON lower(other.slurm_name) = lower(own.slu
 WHERE own.id = $1::smallint AND other.id <> own.id
   AND (other.cursor ->> 'slurmdbd' = own.cursor ->> 'slurmdbd') IS NOT FALSE
 GROUP BY k.number ORDER BY k.number DESC;
+
+-- name: polled_through
+-- Not complete_through, which stops short of a gap or an unreadable record: those are what reconciling should show.
+SELECT cursor ->> 'through' FROM clusters WHERE id = $1::smallint;

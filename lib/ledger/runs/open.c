@@ -32,9 +32,3 @@ void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count
         add_row(rows, &runs[i]);
     db_queue(db, sql_insert_open_runs, DB_INT(cluster), DB_TABLE(rows));
 }
-
-bool open_runs_oldest(Db *db, int32_t cluster, int64_t *key_time, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_oldest_open_run, DB_INT(cluster));
-    *key_time = rows && !db_is_null(rows, 0, 0) ? db_int(rows, 0, 0) : INT64_MAX;
-    return rows;
-}

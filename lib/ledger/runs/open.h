@@ -16,6 +16,3 @@ DbRows *open_runs_delete(Db *db, int32_t cluster, DbTable *keys, GError **error)
 
 /* Queued. The runs are resolved, and their accounts locked. It leaves out those stored as finished. */
 void open_runs_insert(Db *db, int32_t cluster, const OpenRun *runs, size_t count);
-
-/* The least key time among the cluster's open runs, or INT64_MAX. */
-bool open_runs_oldest(Db *db, int32_t cluster, int64_t *key_time, GError **error);

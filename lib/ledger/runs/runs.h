@@ -11,6 +11,10 @@ typedef struct {
     int64_t time;
 } RunKey;
 
+/* A run's public id, such as "1.4711.1772362740". Other text fails as "unknown_run". */
+json_t *run_id_json(RunKey key);
+bool run_id_parse(const char *text, RunKey *key, GError **error);
+
 /* For a GHashTable of one cluster's keys. */
 guint run_key_hash(const void *pointer);
 gboolean run_key_equal(const void *left, const void *right);
@@ -55,19 +59,16 @@ DbRows *runs_near(Db *db, int32_t cluster, const GPtrArray *runs, GError **error
 /* For runs that have both ids: stored ones with the same task id, under any raw id. */
 DbRows *runs_of_same_tasks(Db *db, int32_t cluster, const GPtrArray *runs, GError **error);
 
-/* The same for a table of (job, key_time). */
-DbRows *runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
+/* `keys` has the (job, key_time) of changed runs. The first gives rows for runs_read; the others are queued.
+ */
 DbRows *changed_runs_by_key(Db *db, int32_t cluster, DbTable *keys, GError **error);
+void changes_dismiss(Db *db, int32_t cluster, DbTable *keys);
+void changes_unlist(Db *db, int32_t cluster, DbTable *keys);
 
-/* Up to `limit` runs after a key, in key order: held ones, with a column hold_reason, or those
- * at the default tariff's price. A `hold` that is not NULL picks one kind. Start from RUN_KEY_FIRST. */
+/* Up to `limit` held runs after a key, in key order, with a column hold_reason. A `hold` that is not NULL
+ * picks one kind. Start from RUN_KEY_FIRST. */
 #define RUN_KEY_FIRST(cluster_id) ((RunKey){cluster_id, INT64_MIN, INT64_MIN})
 DbRows *runs_held_after(Db *db, RunKey after, int limit, const char *hold, GError **error);
-DbRows *runs_at_default_price_after(Db *db, RunKey after, int limit, GError **error);
-
-/* A run as it was before each journal entry that altered it, and last as it is now. Each row also has that
- * entry (entry, at, kind, reason, undoes, undone_by), and account_name unless that is outside `scope`. */
-DbRows *run_versions(Db *db, RunKey key, const char *scope, GError **error);
 
 /* Fills in the account and the Names of an array of StoredRun pointers, making what is new. */
 bool runs_resolve(Db *db, Names *names, const Cluster *cluster, GPtrArray *runs, GError **error);
@@ -78,11 +79,6 @@ bool runs_list_as_changed(Db *db, const GPtrArray *runs, GError **error);
 
 /* Queued. `keys` has (job, key_time, entry): a run that has an entry is kept in run_history under it. */
 void runs_delete(Db *db, int32_t cluster, DbTable *keys);
-
-/* For a dry run, which stores nothing: notes (job, key_time) for the rest of the connection's life, and gives
- * the places, counted from 0, of those that were noted before. */
-bool runs_start_preview(Db *db, GError **error);
-DbRows *runs_note_previewed(Db *db, DbTable *keys, GError **error);
 
 /* Queued, for the rest of the transaction: makes every look-up by key use its index. */
 void runs_prefer_indexes(Db *db);

@@ -43,20 +43,6 @@ DbTable *totals_table(GArray *changes) {
     return rows;
 }
 
-/* A statement of its own, which usage that is no job does without. */
-static void write_for_clusters(Db *db, const GArray *changes) {
-    g_autoptr(GArray) sums = g_array_sized_new(FALSE, FALSE, sizeof(TotalChange), changes->len);
-    for (guint i = 0; i < changes->len; i++) {
-        TotalChange change = g_array_index(changes, TotalChange, i);
-        change.account = change.user = 0;
-        if (change.cluster)
-            g_array_append_val(sums, change);
-    }
-    g_autoptr(DbTable) rows = totals_table(sums);
-    if (sums->len > 0)
-        db_queue(db, sql_add_cluster_totals, DB_TABLE(rows));
-}
-
 void totals_write(Db *db, GArray *changes) {
     g_autoptr(DbTable) rows = totals_table(changes);
     g_autoptr(DbTable) lowered = db_table_new(3);
@@ -67,7 +53,6 @@ void totals_write(Db *db, GArray *changes) {
     }
     if (changes->len > 0)
         db_queue(db, sql_add_totals, DB_TABLE(rows));
-    write_for_clusters(db, changes);
     if (db_table_rows(lowered) > 0) {
         db_queue(db, sql_drop_empty_days, DB_TABLE(lowered));
         db_queue(db, sql_drop_empty_pools, DB_TABLE(lowered));

@@ -23,6 +23,3 @@ WITH added AS (
     RETURNING account, resources
 )
 INSERT INTO pools SELECT DISTINCT account, unnest(resources) FROM added ON CONFLICT DO NOTHING;
-
--- name: oldest_open_run
-SELECT min(key_time) FROM open_runs WHERE cluster = $1::smallint;

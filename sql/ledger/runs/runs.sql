@@ -18,10 +18,6 @@ SELECT r.* FROM (SELECT DISTINCT unnest($6::bigint[])) halves (code), LATERAL (
     SELECT * FROM runs WHERE cluster = $1::smallint AND marks & MARK_HALF_ID <> 0
       AND key_time % 900 * 2 + (job < 0)::integer = code AND key_time BETWEEN $7::bigint AND $8::bigint OFFSET 0) r;
 
--- name: runs_by_key
-SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time),
-LATERAL (SELECT * FROM runs r WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time) OFFSET 0) r;
-
 -- name: changed_runs_by_key
 SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time)
 JOIN changed_runs r ON (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
@@ -32,18 +28,6 @@ FROM (SELECT * FROM held_runs WHERE cluster = $1::smallint AND (job, key_time) >
         AND ($5::text IS NULL OR hold = $5) ORDER BY job, key_time LIMIT $4::integer) h
 JOIN runs r USING (cluster, job, key_time) ORDER BY h.job, h.key_time;
 
--- name: runs_at_default_price_after
-SELECT * FROM runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
-  AND tariff = 0 AND marks & (MARK_HELD | MARK_DISMISSED) = 0
-ORDER BY job, key_time LIMIT $4::integer;
-
--- name: run_versions replan
-SELECT v.*, e.at, e.kind, e.reason, e.undoes, (SELECT id FROM entries WHERE undoes = e.id) AS undone_by,
-    (SELECT name FROM accounts WHERE id = v.account AND sees_account($4::scope, id)) AS account_name
-FROM (SELECT RUN_COLUMNS, entry, step FROM run_history UNION ALL SELECT RUN_COLUMNS, NULL, NULL FROM runs) v
-LEFT JOIN entries e ON e.id = v.entry
-WHERE (v.cluster, v.job, v.key_time) = ($1::smallint, $2::bigint, $3::bigint) ORDER BY v.step NULLS LAST;
-
 -- name: copy_runs
 COPY runs (RUN_COLUMNS) FROM STDIN (FORMAT binary);
 
@@ -53,6 +37,10 @@ COPY changed_runs (RUN_COLUMNS) FROM STDIN (FORMAT binary);
 -- name: hold_runs
 INSERT INTO held_runs (cluster, job, key_time, account, hold, reason)
 SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::bigint[], $4::integer[], $5::text[], $6::text[]);
+
+-- name: dismiss_changes
+UPDATE changed_runs r SET marks = marks | MARK_DISMISSED FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time)
+WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
 
 -- name: unlist_changed_runs
 DELETE FROM changed_runs r USING unnest($2::bigint[], $3::bigint[]) k (job, key_time)
@@ -69,15 +57,3 @@ WITH keys AS (
 )
 INSERT INTO run_history (RUN_COLUMNS, entry)
 SELECT RUN_COLUMNS, entry FROM deleted WHERE entry IS NOT NULL ON CONFLICT DO NOTHING;
-
--- name: start_preview
-DROP TABLE IF EXISTS pg_temp.previewed;
-CREATE TEMPORARY TABLE previewed (job bigint, key_time bigint, PRIMARY KEY (job, key_time));
-
--- name: note_previewed replan
-WITH keys AS (
-    SELECT * FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY k (job, key_time, place)
-), noted AS (
-    INSERT INTO previewed SELECT job, key_time FROM keys ON CONFLICT DO NOTHING
-)
-SELECT place - 1 FROM keys JOIN previewed USING (job, key_time);

@@ -17,20 +17,17 @@ WITH changes AS (
     SELECT account, resource, day, sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
     ON CONFLICT (account, resource, day) DO UPDATE
     SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
+), per_cluster AS (
+    -- Changes that cancel out, as those of a merge do, must lock no row.
+    INSERT INTO cluster_days AS t (day, cluster, partition_qos, resource, runs, charged, refunded)
+    SELECT day, cluster, partition_qos, resource, sum(runs), sum(charged), sum(refunded) FROM changes WHERE cluster <> 0
+    GROUP BY 1, 2, 3, 4 HAVING (sum(runs), sum(charged), sum(refunded)) <> (0, 0, 0)
+    ON CONFLICT (day, cluster, partition_qos, resource) DO UPDATE
+    SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
 )
 INSERT INTO usage_days AS t (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
 SELECT * FROM changes
 ON CONFLICT (account, day, user_id, partition_qos, cluster, resource) DO UPDATE
-SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
-
--- name: add_cluster_totals
--- It takes the same table as add_totals, summed over accounts and users.
-INSERT INTO cluster_days AS t (day, cluster, partition_qos, resource, runs, charged, refunded)
-SELECT date '1970-01-01' + day, cluster, partition_qos, resource, runs, charged, refunded
-FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
-            $7::integer[], $8::numeric[], $9::numeric[])
-     c (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
-ON CONFLICT (day, cluster, partition_qos, resource) DO UPDATE
 SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
 
 -- name: drop_empty_days

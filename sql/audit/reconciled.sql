@@ -1,4 +1,5 @@
 -- name: start_reconciling
+-- The keys that were found at the source. The database keeps them, so that memory stays flat.
 DROP TABLE IF EXISTS pg_temp.reconciled;
 CREATE TEMPORARY TABLE reconciled (job bigint, key_time bigint);
 
@@ -23,7 +24,3 @@ ORDER BY end_at;
 
 -- name: next_unreconciled replan
 FETCH 10000 FROM unreconciled;
-
--- name: polled_through
--- Not complete_through, which stops short of a gap or an unreadable record: those are what reconciling should show.
-SELECT to_timestamp((cursor->>'through')::bigint) FROM clusters WHERE id = $1::smallint;

@@ -25,6 +25,8 @@ WHERE cluster = $1::smallint AND ($2::boolean OR marks & (MARK_DISMISSED | MARK_
          AND o.marks & (MARK_DISMISSED | MARK_TWIN) = 0 AND coalesce(o.refund_share, 0) < 3600000));
 
 -- name: scan_altered_by replan
+-- The runs that an entry altered, each with its tariff before the entry, what the entries that are not undone say of
+-- it, and how it was before its first move.
 DECLARE scanned_runs NO SCROLL CURSOR FOR
 SELECT r.*, h.tariff AS earlier_tariff, s.share AS standing_share, account_after_merges(s.moved_to) AS moved_to,
     account_after_merges(unmoved.account) AS unmoved_account, unmoved.marks AS unmoved_marks
@@ -52,9 +54,3 @@ SELECT id FROM clusters c
 WHERE ($1::smallint IS NULL OR id = $1::smallint)
   AND ($2::bigint IS NULL OR EXISTS (SELECT FROM run_history WHERE entry = $2::bigint AND cluster = c.id))
 ORDER BY id;
-
--- name: count_open_matching
-SELECT count(*) FROM open_runs
-WHERE ($1::smallint IS NULL OR cluster = $1::smallint) AND ($2::integer IS NULL OR account = $2::integer)
-  AND ($3::integer IS NULL OR user_id = $3::integer) AND ($4::text IS NULL OR partition = $4::text)
-  AND start_at > 0 AND start_at < $5::bigint;

@@ -20,16 +20,19 @@ SELECT s.entry FROM run_history h
 JOIN standing_corrections s ON (s.cluster, s.job, s.key_time) = (h.cluster, h.job, h.key_time) AND s.step > h.step
 WHERE h.entry = $1::bigint AND s.kind = 'reprice' ORDER BY s.entry DESC LIMIT 1;
 
--- name: all_openings
-SELECT o.account, r.name AS resource, o.through, a.name AS account_name,
-    (SELECT max(id) FROM tariffs WHERE created_at < e.at) AS last_tariff
-FROM openings o JOIN resources r ON r.id = o.resource JOIN accounts a ON a.id = o.account JOIN entries e ON e.id = o.entry;
-
 -- name: undecided_changes
 SELECT * FROM changed_runs WHERE cluster = $1::smallint AND (job, key_time) > ($2::bigint, $3::bigint)
   AND marks & MARK_DISMISSED = 0
 ORDER BY job, key_time LIMIT $4::integer;
 
--- name: dismiss_changes
-UPDATE changed_runs r SET marks = marks | MARK_DISMISSED FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time)
-WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time);
+-- name: runs_by_key
+SELECT r.* FROM unnest($2::bigint[], $3::bigint[]) k (job, key_time),
+LATERAL (SELECT * FROM runs r WHERE (r.cluster, r.job, r.key_time) = ($1::smallint, k.job, k.key_time) OFFSET 0) r;
+
+-- name: run_versions replan
+-- A run as it was before each entry that altered it, and last as it is now.
+SELECT v.*, e.at, e.kind, e.reason, e.undoes, (SELECT id FROM entries WHERE undoes = e.id) AS undone_by,
+    (SELECT name FROM accounts WHERE id = v.account AND sees_account($4::scope, id)) AS account_name
+FROM (SELECT RUN_COLUMNS, entry, step FROM run_history UNION ALL SELECT RUN_COLUMNS, NULL, NULL FROM runs) v
+LEFT JOIN entries e ON e.id = v.entry
+WHERE (v.cluster, v.job, v.key_time) = ($1::smallint, $2::bigint, $3::bigint) ORDER BY v.step NULLS LAST;

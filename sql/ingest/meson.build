@@ -1,0 +1,3 @@
+foreach file : files('ingest.sql', 'scan.sql')
+  headers += custom_target(input: file, kwargs: embed_queries)
+endforeach
