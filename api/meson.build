@@ -51,6 +51,7 @@ api_sources = files(
   'routes/statements.c',
   'routes/tasks.c',
   'routes/tokens.c',
+  'routes/undo.c',
   'routes/uploads.c',
   'routes/urgent_pools.c',
   'routes/usage.c',

@@ -51,24 +51,61 @@ static bool set_parent(Request *request, GError **error) {
     return account_set_parent(request->db, request->account.id, parent.id, error);
 }
 
-static json_t *edit_account(Request *request, GError **error) {
-    g_autoptr(json_t) changes = json_copy(request->body);
+/* A contact is a person, whom the journal must not name. */
+static json_t *without_contact(json_t *details) {
+    if (field_text(details, "contact"))
+        json_object_set_new(details, "contact", json_true());
+    return details;
+}
+
+/* Applies `changes` to the locked account, and journals them with the values that they replace. */
+static json_t *write_details(Request *request, const char *kind, json_t *changes, GError **error) {
+    g_autoptr(json_t) account = account_json(request, request->account.id, error);
+    if (!account || (field_is_given(changes, "parent") && !set_parent(request, error)))
+        return NULL;
+    account_edit(request->db, request->account.id, changes);
+    json_t *detail = without_contact(json_copy(changes));
+    if (!request->account.is_new) {
+        json_t *before = json_copy(changes);
+        json_object_del(before, "parent_follows_slurm");
+        json_object_update_existing(before, account);
+        json_object_set_new(detail, "before", without_contact(before));
+    }
+    return end_change(request, kind, detail, error);
+}
+
+static json_t *changes_of(const Request *request) {
+    json_t *changes = json_copy(request->body);
     json_object_del(changes, "reason");
+    json_object_del(changes, "account");
+    return changes;
+}
+
+static json_t *create_account(Request *request, GError **error) {
+    g_autoptr(json_t) changes = changes_of(request);
+    /* With these, only one of two requests for the same name finds it free. */
+    lock_shared(request->db, LOCK_NAMES, 0);
+    lock_exclusive(request->db, LOCK_TREE, 0);
+    if (!request_find_account(request, field_text(request->body, "account"), true, &request->account, error))
+        return NULL;
+    if (!request->account.is_new)
+        return fail_null(error, ERROR_CONFLICT, "name_taken",
+                         "that name already means the account %s: edit that account, or choose another name",
+                         request->account.name);
+    if (!write_lock(request, request->account.id, NULL, error))
+        return NULL;
+    return write_details(request, "account_created", changes, error);
+}
+
+static json_t *edit_account(Request *request, GError **error) {
+    g_autoptr(json_t) changes = changes_of(request);
     if (json_object_size(changes) == 0)
         return fail_null(error, ERROR_INVALID, "missing_field",
                          "nothing to change: give title, contact, tags, outside_id or parent");
-    bool has_parent = field_is_given(changes, "parent");
-    if (has_parent)
+    if (field_is_given(changes, "parent"))
         lock_exclusive(request->db, LOCK_TREE, 0);
     g_autoptr(DbRows) before = begin_change(request, error);
-    if (!before || (has_parent && !set_parent(request, error)))
-        return NULL;
-    account_edit(request->db, request->account.id, changes);
-    json_t *detail = json_copy(changes);
-    /* A contact is a person, whom the journal must not name. */
-    if (field_text(detail, "contact"))
-        json_object_set_new(detail, "contact", json_true());
-    return end_change(request, "account", detail, error);
+    return before ? write_details(request, "account", changes, error) : NULL;
 }
 
 static json_t *set_state(Request *request, const char *kind, const char *state, GError **error) {
@@ -135,22 +172,20 @@ static const Field filters[] = {
     {0},
 };
 
-static const Field details[] = {
-    {"title", FIELD_TEXT, FIELD_NULLABLE},
-    {"contact", FIELD_TEXT, FIELD_NULLABLE},
-    {"tags", FIELD_NAME, FIELD_LIST},
-    {"outside_id", FIELD_NAME, FIELD_NULLABLE},
-    {"parent", FIELD_NAME, FIELD_NULLABLE},
-    {"parent_follows_slurm", FIELD_BOOL},
-    OPTIONAL_REASON,
-    {0},
-};
+#define DETAIL_FIELDS                                                                                        \
+    {"title", FIELD_TEXT, FIELD_NULLABLE}, {"contact", FIELD_TEXT, FIELD_NULLABLE},                          \
+        {"tags", FIELD_NAME, FIELD_LIST}, {"outside_id", FIELD_NAME, FIELD_NULLABLE},                        \
+        {"parent", FIELD_NAME, FIELD_NULLABLE}, OPTIONAL_REASON
+
 static const Field reason[] = {OPTIONAL_REASON, {0}};
 
 const Route account_routes[] = {
     {"GET", "/v1/accounts", FOR_VIEWERS, .list = list_accounts, .query = filters},
+    {"POST", "/v1/accounts", FOR_ADMIN | FOR_LIMITED, create_account, .status = 201,
+     .body = FIELDS({"account", FIELD_NAME, FIELD_REQUIRED}, DETAIL_FIELDS)},
     {"GET", "/v1/accounts/{account}", FOR_VIEWERS, get_account},
-    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account, .body = details},
+    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account,
+     .body = FIELDS(DETAIL_FIELDS, {"parent_follows_slurm", FIELD_BOOL})},
     {"POST", "/v1/accounts/{account}/suspend", FOR_ADMIN | FOR_LIMITED, suspend_account, .body = reason},
     {"POST", "/v1/accounts/{account}/close", FOR_ADMIN | FOR_LIMITED, close_account, .body = reason},
     {"POST", "/v1/accounts/{account}/reopen", FOR_ADMIN | FOR_LIMITED, reopen_account, .body = reason},

@@ -3,6 +3,7 @@
 
 #include "api/routes/awards.h"
 #include "api/routes/users.h"
+#include "sql/api/members.sql.h"
 
 static json_t *list_caps(Request *request, Page *page, GError **error) {
     const Account *account = &request->account;
@@ -38,13 +39,24 @@ static json_t *change_cap(Request *request, GError **error) {
         !path_pool_lock(request, &resource, notices, error))
         return NULL;
     Amount amount = field_amount(request->body, "amount", 0);
+    g_autoptr(DbRows) earlier =
+        db_query(request->db, error, sql_cap_before, DB_INT(account), DB_INT(user), DB_INT(resource.id));
+    if (!earlier)
+        return NULL;
+    if (!is_set && db_count(earlier) == 0)
+        return fail_null(error, ERROR_NOT_FOUND, "unknown_user", "\"%s\" has no cap on %s",
+                         request_path(request, "user"), resource.name);
+    g_autoptr(json_t) before =
+        json_pack("{so}", "cap", db_count(earlier) > 0 ? json_amount(db_amount(earlier, 0, 0)) : json_null());
     if (!member_cap_set(request->db, account, user, resource.id, is_set ? &amount : NULL, error))
         return NULL;
     g_autoptr(json_t) cap = is_set ? json_amount(amount) : json_null();
     return reply_with_entry(
-        request, "cap", json_pack("{si ss sO}", "user_id", user, "resource", resource.name, "cap", cap),
-        json_pack("{ss ss ss sO sO}", "account", request->account.name, "user", request_path(request, "user"),
-                  "resource", resource.name, "cap", cap, "notices", notices),
+        request, "cap",
+        json_pack("{si ss sO sO}", "user_id", user, "resource", resource.name, "cap", cap, "before", before),
+        json_pack("{ss ss ss sO sO sO}", "account", request->account.name, "user",
+                  request_path(request, "user"), "resource", resource.name, "cap", cap, "before", before,
+                  "notices", notices),
         error);
 }
 

@@ -1,5 +1,5 @@
 /* The runs that wait for an admin, and the admin's decisions. */
-#include "api/routes/handler.h"
+#include "api/routes/entries.h"
 #include "lib/corrections/decide.h"
 #include "sql/api/decisions.sql.h"
 
@@ -80,7 +80,11 @@ static json_t *decide(Request *request, GError **error) {
     g_autoptr(Ingest) ingest = decision.entry ? ingest_new(request->db, cluster->id, NULL, error) : NULL;
     if (!ingest || !ingest_decide(ingest, &decision, error))
         return NULL;
-    return json_pack("{sI sI}", "entry", (json_int_t)decision.entry, "runs", (json_int_t)decision.decided);
+    json_t *jobs = entry_jobs(request, decision.entry, ENTRY_JOBS_MAX, error);
+    if (!jobs)
+        return NULL;
+    return json_pack("{sI sI so}", "entry", (json_int_t)decision.entry, "runs", (json_int_t)decision.decided,
+                     "jobs", jobs);
 }
 
 const Route decision_routes[] = {

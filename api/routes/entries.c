@@ -1,153 +1,26 @@
-/* Reading the journal, and undoing an entry with a new one. To make a kind undoable, add its row to
- * `undoable`. */
-#include "api/routes/handler.h"
-#include "lib/corrections/correct.h"
-#include "lib/ledger/pools/manual_usage.h"
-#include "lib/ledger/pools/transfers.h"
+/* Reading the journal. */
+#include "api/routes/entries.h"
+
+#include "lib/base/run.h"
 #include "sql/api/entries.sql.h"
 
 enum {
-    COLUMN_KIND,
-    COLUMN_ACCOUNT,
-    COLUMN_PART_OF,
-    COLUMN_UNDONE_BY,
+    LISTED_JOBS_MAX = 3
 };
 
-typedef int64_t UndoRuns(Db *db, const Entry *entry, AccountWatch watch, GError **error);
-
-/* The entry to undo. Its row is locked. */
-typedef struct {
-    int64_t id;
-    int32_t account; /* 0 where it concerns no single one */
-    Act act;         /* of the undoing */
-} Undone;
-
-/* Locks the accounts, reverses the change, and adds an entry of the kind "undo". Gives that entry's id, or 0.
- */
-typedef int64_t Undo(Request *request, const Undone *entry, GError **error);
-
-/* The plan is made twice: to learn which accounts to lock, and again once they can no longer change. */
-static bool plan_undo(Request *request, const Undone *entry, GrantPlan *plan, GError **error) {
-    g_auto(GrantPlan) first = {0};
-    if (!grants_plan_undo(request->db, entry->id, &first, error))
-        return false;
-    const GrantChange *changes = (GrantChange *)first.changes->data;
-    size_t count = first.changes->len;
-    g_autofree PoolToLock *pools = g_new(PoolToLock, 2 * count);
-    for (size_t i = 0; i < count; i++) {
-        pools[2 * i] = (PoolToLock){changes[i].before.account};
-        pools[2 * i + 1] = (PoolToLock){changes[i].after.account};
-    }
-    if (!write_lock_pools(request, pools, 2 * count, error) ||
-        !grants_plan_undo(request->db, entry->id, plan, error))
-        return false;
-    bool is_same = plan->changes->len == count;
-    for (size_t i = 0; is_same && i < count; i++)
-        is_same = g_array_index(plan->changes, GrantChange, i).before.account == changes[i].before.account;
-    if (!is_same)
-        return fail(error, ERROR_STALE, "stale", "someone has just changed these grants: try again");
-    return count > 0 ||
-           fail(error, ERROR_CONFLICT, "already_undone", "all parts of that entry have already been undone");
-}
-
-static int64_t undo_grant_change(Request *request, const Undone *entry, GError **error) {
-    g_auto(GrantPlan) plan = {0};
-    if (!plan_undo(request, entry, &plan, error) || !grants_undo(request->db, &plan, &entry->act, error))
-        return 0;
-    return g_array_index(plan.changes, GrantChange, 0).entry;
-}
-
-static int64_t undo_grant_import(Request *request, const Undone *entry, GError **error) {
-    g_auto(GrantPlan) plan = {0};
-    if (!plan_undo(request, entry, &plan, error))
-        return 0;
-    Act act = entry->act;
-    act.part_of = journal_add(request->db,
-                              &(Entry){"undo", act.actor, .reason = act.reason, .undoes = entry->id}, error);
-    if (!act.part_of || !grants_undo(request->db, &plan, &act, error))
-        return 0;
-    return act.part_of;
-}
-
-static int64_t undo_transfer(Request *request, const Undone *entry, GError **error) {
-    int32_t giver, taker, giver_now, taker_now;
-    if (!transfer_accounts(request->db, entry->id, &giver, &taker, error) ||
-        !write_lock_pools(request, (PoolToLock[]){{giver}, {taker}}, 2, error) ||
-        !transfer_accounts(request->db, entry->id, &giver_now, &taker_now, error))
-        return 0;
-    if (giver != giver_now || taker != taker_now)
-        return fail(error, ERROR_STALE, "stale",
-                    "one of its grants has just moved to another account: try again");
-    return transfer_undo(request->db, entry->id, &entry->act, request->today, error);
-}
-
-static bool lock_usage(Request *request, const Undone *entry, GError **error) {
-    int32_t account;
-    if (!manual_usage_account(request->db, entry->id, &account, error))
-        return false;
-    return write_lock(request, account, NULL, error);
-}
-
-static int64_t undo_charge(Request *request, const Undone *entry, GError **error) {
-    if (!lock_usage(request, entry, error))
-        return 0;
-    return manual_charge_undo(request->db, entry->id, &entry->act, error);
-}
-
-static int64_t undo_opening(Request *request, const Undone *entry, GError **error) {
-    if (!lock_usage(request, entry, error))
-        return 0;
-    return opening_undo(request->db, entry->id, &entry->act, error);
-}
-
-static const struct {
-    const char *kind;
-    Undo *undo;
-    UndoRuns *undo_runs; /* instead, for a correction of runs */
-} undoable[] = {
-    {"grant", undo_grant_change},
-    {"amend", undo_grant_change},
-    {"revoke", undo_grant_change},
-    {"grant_import", undo_grant_import},
-    {"transfer", undo_transfer},
-    {"charge", undo_charge},
-    {"opening", undo_opening},
-    {"refund", .undo_runs = runs_undo_refund},
-    {"move", .undo_runs = runs_undo_move},
-    {"reprice", .undo_runs = runs_undo_repricing},
-};
-
-static int64_t undo_by_kind(Request *request, const DbRows *row, GError **error) {
-    Undone entry = {request_id(request), db_id(row, 0, COLUMN_ACCOUNT), request_act(request)};
-    const char *kind = db_text(row, 0, COLUMN_KIND), *part_of = db_text(row, 0, COLUMN_PART_OF);
-    for (size_t i = 0; i < G_N_ELEMENTS(undoable); i++) {
-        if (!g_str_equal(undoable[i].kind, kind))
-            continue;
-        if (undoable[i].undo)
-            return undoable[i].undo(request, &entry, error);
-        Entry undo = {"undo", entry.act.actor, entry.account, .reason = entry.act.reason, .undoes = entry.id};
-        return undoable[i].undo_runs(request->db, &undo, (AccountWatch){write_lock_accounts, request}, error);
-    }
-    if (part_of && !g_str_equal(kind, "undo"))
-        return fail(error, ERROR_CONFLICT, "not_undoable", "this is part of entry %s: undo that one",
-                    part_of);
-    return fail(error, ERROR_CONFLICT, "not_undoable",
-                "an entry of the kind \"%s\" cannot be undone: make a new change instead", kind);
-}
-
-static json_t *undo_entry(Request *request, GError **error) {
-    db_queue(request->db, sql_lock_entry, DB_INT(request_id(request)));
-    g_autoptr(DbRows) rows = db_query(request->db, error, sql_entry_to_undo, DB_INT(request_id(request)));
-    if (!rows || db_count(rows) == 0)
-        return rows ? not_found(error, "entry") : NULL;
-    if (!db_is_null(rows, 0, COLUMN_UNDONE_BY))
-        return fail_null(error, ERROR_CONFLICT, "already_undone", "entry %s has already undone it",
-                         db_text(rows, 0, COLUMN_UNDONE_BY));
-    int64_t made = undo_by_kind(request, rows, error);
-    if (!made)
+json_t *entry_jobs(Request *request, int64_t entry, int most, GError **error) {
+    g_autoptr(DbRows) rows =
+        db_query(request->db, error, sql_runs_of_entry, DB_SCOPE(request), DB_INT(entry), DB_INT(most));
+    if (!rows)
         return NULL;
-    return json_pack("{sI sI ss}", "entry", (json_int_t)made, "undoes", (json_int_t)request_id(request),
-                     "kind", db_text(rows, 0, COLUMN_KIND));
+    json_t *jobs = json_array();
+    for (int row = 0; row < db_count(rows); row++) {
+        json_t *job = db_row_json(rows, row);
+        bool is_pbs = db_int(rows, row, "_flags") & RUN_PBS;
+        json_object_set_new(job, "job", json_string(job_id_text(db_int(rows, row, "_job"), is_pbs).s));
+        json_array_append_new(jobs, job);
+    }
+    return jobs;
 }
 
 static DbRows *find_entries(Request *request, const Page *page, DbParam id, GError **error) {
@@ -157,13 +30,38 @@ static DbRows *find_entries(Request *request, const Page *page, DbParam id, GErr
                     DB_FIELD(query, "from"), DB_FIELD(query, "to"));
 }
 
+static json_t *entry_json(Request *request, const DbRows *rows, int row, int jobs_max, GError **error) {
+    int64_t correction = db_int(rows, row, "_correction");
+    json_t *jobs = correction ? entry_jobs(request, correction, jobs_max, error) : json_array();
+    if (!jobs)
+        return NULL;
+    json_t *entry = db_row_json(rows, row);
+    bool is_undoable =
+        entry_kind_is_undoable(json_get_text(entry, "kind")) && !json_get_integer(entry, "undone_by");
+    json_object_update_new(entry, json_pack("{so sb}", "jobs", jobs, "undoable", is_undoable));
+    return entry;
+}
+
 static json_t *get_entry(Request *request, GError **error) {
-    return row_or_not_found(find_entries(request, &(Page){0}, DB_INT(request_id(request)), error), error,
-                            "entry");
+    g_autoptr(DbRows) rows = find_entries(request, &(Page){0}, DB_INT(request_id(request)), error);
+    if (rows && db_count(rows) == 0)
+        return not_found(error, "entry");
+    return rows ? entry_json(request, rows, 0, ENTRY_JOBS_MAX, error) : NULL;
 }
 
 static json_t *list_entries(Request *request, Page *page, GError **error) {
-    return page_of_rows(page, find_entries(request, page, DB_NULL, error));
+    g_autoptr(DbRows) rows = find_entries(request, page, DB_NULL, error);
+    if (!rows)
+        return NULL;
+    page_add_columns(page, rows, COLUMNS("jobs", "undoable"));
+    g_autoptr(json_t) items = json_array();
+    for (int row = 0, count = page_take(page, rows); row < count; row++) {
+        json_t *entry = entry_json(request, rows, row, LISTED_JOBS_MAX, error);
+        if (!entry)
+            return NULL;
+        json_array_append_new(items, entry);
+    }
+    return g_steal_pointer(&items);
 }
 
 static const Field filters[] = {
@@ -174,7 +72,5 @@ static const Field filters[] = {
 const Route entry_routes[] = {
     {"GET", "/v1/entries", FOR_VIEWERS, .list = list_entries, .query = filters},
     {"GET", "/v1/entries/{id}", FOR_VIEWERS, get_entry},
-    {"POST", "/v1/entries/{id}/undo", FOR_ADMIN, undo_entry, ROUTE_BULK, .body = FIELDS(REASON_FIELD),
-     .status = 201},
     {0},
 };

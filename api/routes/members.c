@@ -18,6 +18,16 @@ static json_t *list_members(Request *request, Page *page, GError **error) {
     return page_of_rows(page, find_members(request, page, only, error));
 }
 
+/* `pairs` has (account, user). Being a member here does not let anyone submit a job. */
+static bool notice_no_association(json_t *notices, Request *request, DbTable *pairs, GError **error) {
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_without_association, DB_TABLE(pairs));
+    if (row && !db_is_null(row, 0, 0))
+        notice_add(notices, "no_association",
+                   "Slurm has no association for %s, so sbatch will refuse the jobs: add it with sacctmgr",
+                   db_text(row, 0, 0));
+    return row;
+}
+
 static json_t *put_member(Request *request, GError **error) {
     const Account *account = &request->account;
     const char *role = field_text(request->body, "role");
@@ -25,18 +35,25 @@ static json_t *put_member(Request *request, GError **error) {
     if (!user_find(request, request_path(request, "user"), true, &user, error) ||
         !write_lock(request, account->id, NULL, error))
         return NULL;
-    db_queue(request->db, sql_put_member, DB_INT(account->id), DB_INT(user), DB_TEXT(role));
+    g_autoptr(DbRows) before =
+        db_query(request->db, error, sql_put_member, DB_INT(account->id), DB_INT(user), DB_TEXT(role));
+    g_autoptr(DbTable) pair = db_table_new(2);
+    db_table_add(pair, DB_INT(account->id), DB_INT(user));
+    g_autoptr(json_t) notices = json_array();
+    if (!before || !notice_no_association(notices, request, pair, error))
+        return NULL;
     json_t *member = row_or_not_found(find_members(request, &(Page){0}, user, error), error, "member");
     if (!member)
         return NULL;
-    json_t *notices = json_array();
     notice_new_account(notices, request);
     if (!g_str_equal(json_get_text(member, "role"), role))
         notice_add(notices, "follows_slurm",
                    "this user stays a manager while they are a coordinator in Slurm");
-    json_object_update_new(member, json_pack("{ss so}", "account", account->name, "notices", notices));
-    return reply_with_entry(request, "member", json_pack("{si ss}", "user_id", user, "role", role), member,
-                            error);
+    json_object_update_new(member, json_pack("{ss sO}", "account", account->name, "notices", notices));
+    return reply_with_entry(
+        request, "member",
+        json_pack("{si ss so}", "user_id", user, "role", role, "before", db_row_json(before, 0)), member,
+        error);
 }
 
 static json_t *drop_member(Request *request, GError **error) {
@@ -55,7 +72,8 @@ static json_t *drop_member(Request *request, GError **error) {
         return fail_null(error, ERROR_CONFLICT, "follows_slurm",
                          "this user is a member through Slurm on %s: remove the association there", clusters);
     if (!role)
-        return not_found(error, "member");
+        return fail_null(error, ERROR_NOT_FOUND, "unknown_member", "\"%s\" is not a member of %s",
+                         request_path(request, "user"), account->name);
     json_t *notices = json_array();
     if (clusters)
         notice_add(notices, "follows_slurm", "this user stays a member through Slurm on %s", clusters);
@@ -130,10 +148,19 @@ static json_t *import_members(Request *request, GError **error) {
                 : NULL;
     if (!done)
         return NULL;
+    g_autoptr(json_t) changes = db_json(done, 0, "_journalled");
+    g_autoptr(DbTable) pairs = db_table_new(2);
+    size_t i;
+    const json_t *change;
+    json_array_foreach (changes, i, change)
+        if (json_is_string(json_array_get(change, 2)))
+            db_table_add(pairs, DB_INT(json_integer_value(json_array_get(change, 0))),
+                         DB_INT(json_integer_value(json_array_get(change, 1))));
+    if (!notice_no_association(notices, request, pairs, error))
+        return NULL;
     json_t *reply = db_row_json(done, 0);
     json_object_set(reply, "notices", notices);
-    return reply_with_entry(request, "member_import",
-                            json_pack("{so}", "members", db_json(done, 0, "_journalled")), reply, error);
+    return reply_with_entry(request, "member_import", json_pack("{sO}", "members", changes), reply, error);
 }
 
 const Route member_routes[] = {

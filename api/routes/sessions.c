@@ -14,8 +14,9 @@ static json_t *get_me(Request *request, GError **error) {
     g_autoptr(DbRows) token = NULL;
     if (!caller->user && !(token = db_query(request->db, error, sql_token_name, DB_INT(caller->actor.token))))
         return NULL;
-    return json_pack("{ss? ss ss}", "user", caller->user, "role", role_names[caller->role - 1], "name",
-                     token ? db_text(token, 0, 0) : caller->user);
+    return json_pack("{ss? ss ss so ss}", "user", caller->user, "role", role_names[caller->role - 1], "name",
+                     token ? db_text(token, 0, 0) : caller->user, "today", json_day(request->today),
+                     "timezone", g_time_zone_get_identifier(request->service->zone));
 }
 
 static json_t *create_link(Request *request, GError **error) {

@@ -19,7 +19,7 @@ bool user_find(Request *request, const char *name, bool create, int32_t *user, G
     if (db_count(known) == 0 && create)
         return name_id(request->db, NAME_USER, name, true, user, error);
     if (db_count(known) == 0 || db_bool(known, 0, 1))
-        return not_found(error, "user");
+        return fail(error, ERROR_NOT_FOUND, "unknown_user", "there is no user \"%s\"", name);
     *user = db_id(known, 0, 0);
     return true;
 }

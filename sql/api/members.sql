@@ -7,8 +7,22 @@ WHERE m.account = $1::integer AND ($2::text IS NULL OR u.name > $2) AND ($4::int
 GROUP BY u.id ORDER BY u.name LIMIT $3::integer;
 
 -- name: put_member
+-- Gives the role that an admin had set before.
 INSERT INTO members VALUES ($1::integer, $2::integer, $3::text)
-ON CONFLICT (account, user_id, cluster) DO UPDATE SET role = excluded.role;
+ON CONFLICT (account, user_id, cluster) DO UPDATE SET role = excluded.role
+RETURNING (SELECT role FROM members WHERE (account, user_id, cluster) = ($1, $2, 0)) AS role;
+
+-- name: without_association replan
+-- The first ten of these members, as text. Null where no cluster's associations are known.
+SELECT array_to_string((array_agg(format('%s in %s', u.name, a.name) ORDER BY a.name, u.name))[:10], ', ')
+    || CASE WHEN count(*) > 10 THEN format(' and %s more', count(*) - 10) ELSE '' END
+FROM unnest($1::integer[], $2::integer[]) m (account, user_id)
+JOIN accounts a ON a.id = m.account JOIN users u ON u.id = m.user_id
+WHERE EXISTS (SELECT FROM associations)
+  AND NOT EXISTS (SELECT FROM associations s WHERE (s.user_id, s.account) = (m.user_id, m.account));
+
+-- name: cap_before
+SELECT amount FROM member_caps WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint);
 
 -- name: drop_member
 WITH dropped AS (DELETE FROM members WHERE (account, user_id, cluster) = ($1::integer, $2::integer, 0) RETURNING role)
