@@ -80,14 +80,11 @@ static bool is_name_part(char c) {
 }
 
 static bool read_name(Lexer *lexer, Token *token) {
-    char name[IDENTIFIER_BYTES_MAX + 1] = "";
-    size_t length = 0;
-    for (; is_name_part(lexer->at[length]); length++) {
-        if (length == IDENTIFIER_BYTES_MAX)
-            return tariff_fail(lexer->tariff, lexer->at, lexer->error, "a name has at most %d characters",
-                               IDENTIFIER_BYTES_MAX);
-        name[length] = g_ascii_tolower(lexer->at[length]);
-    }
+    size_t length = strspn(lexer->at, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+    if (length > IDENTIFIER_BYTES_MAX)
+        return tariff_fail(lexer->tariff, lexer->at, lexer->error, "a name has at most %d characters",
+                           IDENTIFIER_BYTES_MAX);
+    g_autofree char *name = g_ascii_strdown(lexer->at, (gssize)length);
     token->kind = TOKEN_NAME;
     token->text = g_string_chunk_insert_const(lexer->tariff->strings, name);
     lexer->at += length;
@@ -157,7 +154,9 @@ static bool read_token(Lexer *lexer, Token *token) {
         return read_number(lexer, token);
     if (is_name_part(*at))
         return read_name(lexer, token);
-    return *at == '"' ? read_text(lexer, token) : read_symbol(lexer, token);
+    if (*at == '"')
+        return read_text(lexer, token);
+    return read_symbol(lexer, token);
 }
 
 GArray *tokenize(Tariff *tariff, GError **error) {

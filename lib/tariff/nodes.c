@@ -68,10 +68,8 @@ static bool check_count(TariffParser *parser, const Node *node) {
     int least = listed - (takes[listed] == '?');
     if (node->argument_count >= least && (node->argument_count <= listed || takes[listed] == '+'))
         return true;
-    return parser_fail(parser, node->source, "%s takes %s%d argument%s, not %d%s", node->word->name,
-                       takes[listed] == '+' ? "at least "
-                       : takes[listed]      ? "at most "
-                                            : "",
+    const char *bound = takes[listed] == '+' ? "at least " : takes[listed] ? "at most " : "";
+    return parser_fail(parser, node->source, "%s takes %s%d argument%s, not %d%s", node->word->name, bound,
                        listed, listed == 1 ? "" : "s", node->argument_count, parser_comma_advice(parser));
 }
 

@@ -61,43 +61,37 @@ static const Node *parse_expression(TariffParser *parser) {
     return parse_from_level(parser, LEVEL_OR);
 }
 
-static const Node *apply_to_list(TariffParser *parser, const Token *first, const Word *word,
-                                 const GPtrArray *list) {
-    return node_apply(parser, first, word, (const Node *const *)list->pdata, (int)list->len);
-}
-
-/* Reads "(a, b)". `*tight` is a comma of this list that stands right between two digits, if any does. */
-static bool parse_list(TariffParser *parser, GPtrArray *list, const Token **tight) {
+/* Reads "(a, b)", the arguments of a call or what follows `in`. `left` comes before them, unless it is NULL.
+ */
+static const Node *parse_list(TariffParser *parser, const Token *first, const Word *word, const Node *left) {
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    const Token *tight = NULL;
+    if (left)
+        g_ptr_array_add(list, (void *)left);
     if (!parser_expect(parser, "("))
-        return false;
+        return NULL;
     while (!parser_accept(parser, ")")) {
         const Node *item = parse_expression(parser);
         if (!item)
-            return false;
+            return NULL;
         g_ptr_array_add(list, (void *)item);
         const Token *separator = parser->token;
-        if (!token_is(separator, ")") && !parser_accept(parser, ","))
-            return parser_unexpected(parser, "\",\" or \")\"");
+        if (!token_is(separator, ")") && !parser_accept(parser, ",")) {
+            parser_unexpected(parser, "\",\" or \")\"");
+            return NULL;
+        }
         if (parser->tight_comma == separator)
-            *tight = separator;
+            tight = separator;
     }
-    return true;
-}
-
-static const Node *parse_call(TariffParser *parser, const Token *name, const Word *word) {
-    g_autoptr(GPtrArray) list = g_ptr_array_new();
-    const Token *tight = NULL;
-    if (!parse_list(parser, list, &tight))
-        return NULL;
     /* max(hours, 0,25) would be a valid call, and a hundred times too expensive. */
-    if (tight && list->len > 2 && g_str_has_suffix(word->takes, "+")) {
+    if (tight && !left && list->len > 2 && g_str_has_suffix(word->takes, "+")) {
         parser_fail(
             parser, tight->source,
             "%s,%s may be one number or two: write a decimal comma as a point, or put a space after it",
             tight[-1].text, tight[1].text);
         return NULL;
     }
-    return apply_to_list(parser, name, word, list);
+    return node_apply(parser, first, word, (const Node *const *)list->pdata, (int)list->len);
 }
 
 static bool is_defined_below(const Token *name) {
@@ -133,7 +127,9 @@ static const Node *parse_name(TariffParser *parser) {
         refuse_name(parser, name);
         return NULL;
     }
-    return word->takes ? parse_call(parser, name, word) : node_apply(parser, name, word, NULL, 0);
+    if (word->takes)
+        return parse_list(parser, name, word, NULL);
+    return node_apply(parser, name, word, NULL, 0);
 }
 
 /* Reads `"a" | "b": value`. */
@@ -218,12 +214,8 @@ static const Word *peek_operator(const TariffParser *parser) {
 
 static const Node *parse_right_side(TariffParser *parser, const Token *first, const Node *left,
                                     const Word *word) {
-    if (parser_accept(parser, "in")) {
-        g_autoptr(GPtrArray) list = g_ptr_array_new();
-        const Token *tight = NULL;
-        g_ptr_array_add(list, (void *)left);
-        return parse_list(parser, list, &tight) ? apply_to_list(parser, first, word, list) : NULL;
-    }
+    if (parser_accept(parser, "in"))
+        return parse_list(parser, first, word, left);
     parser->token++;
     const Node *pair[] = {left, parse_from_level(parser, word->level + 1)};
     return pair[1] ? node_apply(parser, first, word, pair, 2) : NULL;
@@ -250,15 +242,6 @@ static const Node *parse_from_level(TariffParser *parser, Level least) {
     return node;
 }
 
-static const Node *parse_typed(TariffParser *parser, Type type) {
-    const Node *node = parse_expression(parser);
-    if (node && type == TYPE_CONDITION && token_is(parser->token, "=")) {
-        parser_unexpected(parser, "a comparison");
-        return NULL;
-    }
-    return node && node_expect(parser, node, type) ? node : NULL;
-}
-
 static const Node *first_quote_word(const Node *node) {
     for (int i = 0; !(node->word->flags & READS_QUOTE) && i < node->argument_count; i++)
         if (node->arguments[i]->reads & READS_QUOTE)
@@ -267,9 +250,15 @@ static const Node *first_quote_word(const Node *node) {
 }
 
 /* A price depends on the run alone, or it could be neither repeated nor explained. */
-static const Node *parse_for_price(TariffParser *parser, Type type) {
-    const Node *node = parse_typed(parser, type);
-    if (!node || !(node->reads & READS_QUOTE))
+static const Node *parse_typed(TariffParser *parser, Type type, bool is_price) {
+    const Node *node = parse_expression(parser);
+    if (node && type == TYPE_CONDITION && token_is(parser->token, "=")) {
+        parser_unexpected(parser, "a comparison");
+        return NULL;
+    }
+    if (!node || !node_expect(parser, node, type))
+        return NULL;
+    if (!is_price || !(node->reads & READS_QUOTE))
         return node;
     const Node *word_use = first_quote_word(node);
     parser_fail(parser, MAX(word_use->source, node->source),
@@ -316,7 +305,7 @@ static bool parse_bill_to(TariffParser *parser) {
         return parser_fail(parser, parser->token[-1].source,
                            "line %d is a bill to line already: keep one of the two",
                            parser->tariff->bill_to->line);
-    parser->tariff->bill_to = parser_expect(parser, "to") ? parse_for_price(parser, TYPE_TEXT) : NULL;
+    parser->tariff->bill_to = parser_expect(parser, "to") ? parse_typed(parser, TYPE_TEXT, true) : NULL;
     return parser->tariff->bill_to != NULL;
 }
 
@@ -325,8 +314,7 @@ static bool finish_rule(TariffParser *parser, const Token *keyword, Rule rule) {
     Tariff *tariff = parser->tariff;
     if (parser_accept(parser, "when")) {
         bool is_price = rule.kind == RULE_CHARGE || rule.kind == RULE_FREE;
-        rule.condition =
-            is_price ? parse_for_price(parser, TYPE_CONDITION) : parse_typed(parser, TYPE_CONDITION);
+        rule.condition = parse_typed(parser, TYPE_CONDITION, is_price);
         if (!rule.condition)
             return false;
         tariff->reads |= rule.condition->reads;
@@ -346,42 +334,37 @@ static bool parse_charge(TariffParser *parser) {
     const Token *name = take_name(parser, "a resource's name");
     int resource = name ? parser_resource(parser, name->source, name->text) : -1;
     const Node *amount =
-        resource >= 0 && parser_expect(parser, "=") ? parse_for_price(parser, TYPE_NUMBER) : NULL;
+        resource >= 0 && parser_expect(parser, "=") ? parse_typed(parser, TYPE_NUMBER, true) : NULL;
     if (amount && amount->constant && mpq_sgn(amount->constant->value.number) < 0)
         return parser_fail(parser, amount->source, "a charge cannot be negative");
     return amount && finish_rule(parser, keyword, (Rule){RULE_CHARGE, resource, amount});
 }
 
-static bool parse_free(TariffParser *parser) {
-    return finish_rule(parser, parser->token - 1, (Rule){RULE_FREE});
-}
-
-static bool parse_limit(TariffParser *parser) {
+static bool parse_limit(TariffParser *parser, RuleKind kind) {
     const Token *keyword = parser->token - 1;
     if (parser->token->kind != TOKEN_TEXT)
         return parser_unexpected(parser, "a message between double quotes");
-    const Node *message = node_literal(parser, parser->token++, TYPE_TEXT);
-    RuleKind kind = token_is(keyword, "refuse") ? RULE_REFUSE : RULE_WARN;
-    return finish_rule(parser, keyword, (Rule){kind, .value = message});
+    return finish_rule(parser, keyword,
+                       (Rule){kind, .value = node_literal(parser, parser->token++, TYPE_TEXT)});
 }
 
-static const struct {
-    const char *keyword;
-    bool (*parse)(TariffParser *parser);
-} statements[] = {
-    {"resource", parse_resource}, {"let", parse_let},      {"bill", parse_bill_to}, {"charge", parse_charge},
-    {"free", parse_free},         {"refuse", parse_limit}, {"warn", parse_limit},
-};
-
 static bool parse_statement(TariffParser *parser) {
-    const char *known[G_N_ELEMENTS(statements) + 2] = {"when"};
-    parser->tight_comma = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
-        if (parser_accept(parser, statements[i].keyword))
-            return statements[i].parse(parser);
-        known[i + 1] = statements[i].keyword;
-    }
+    static const char *const known[] = {"when", "resource", "let",  "bill", "charge",
+                                        "free", "refuse",   "warn", NULL};
     const Token *token = parser->token;
+    parser->tight_comma = NULL;
+    if (parser_accept(parser, "resource"))
+        return parse_resource(parser);
+    if (parser_accept(parser, "let"))
+        return parse_let(parser);
+    if (parser_accept(parser, "bill"))
+        return parse_bill_to(parser);
+    if (parser_accept(parser, "charge"))
+        return parse_charge(parser);
+    if (parser_accept(parser, "free"))
+        return finish_rule(parser, token, (Rule){RULE_FREE});
+    if (parser_accept(parser, "refuse") || parser_accept(parser, "warn"))
+        return parse_limit(parser, token_is(token, "refuse") ? RULE_REFUSE : RULE_WARN);
     if (token->kind != TOKEN_NAME || is_keyword(token->text))
         return parser_unexpected(parser, "resource, let, bill to, charge, free, refuse or warn");
     g_autofree char *suggestion = suggestion_for(token->text, known);

@@ -11,10 +11,6 @@ enum {
     INDEXED_ACCOUNTS_MAX = 64, /* of one line: a `let` could give a huge list to every line */
 };
 
-typedef struct {
-    long steps;
-} Prover;
-
 /* A condition, or its negation. */
 typedef struct {
     const Node *node;
@@ -42,16 +38,16 @@ static bool needs_either(Claim claim) {
     return needs_both(negation(claim));
 }
 
-static bool is_same(Prover *prover, const Node *a, const Node *b) {
+static bool is_same(long *steps, const Node *a, const Node *b) {
     a = a->meaning;
     b = b->meaning;
-    if (a == b || ++prover->steps > STEPS_MAX || a->type != b->type || a->type == TYPE_TABLE)
+    if (a == b || ++*steps > STEPS_MAX || a->type != b->type || a->type == TYPE_TABLE)
         return a == b;
     if (a->constant && b->constant && a->type != TYPE_CONDITION)
         return value_order(a->type, a->constant->value, b->constant->value) == ORDER_EQUAL;
     bool same = a->word == b->word && a->argument_count == b->argument_count;
     for (int i = 0; same && i < a->argument_count; i++)
-        same = is_same(prover, a->arguments[i], b->arguments[i]);
+        same = is_same(steps, a->arguments[i], b->arguments[i]);
     return same;
 }
 
@@ -84,11 +80,11 @@ static bool passes(Claim test, Value value) {
 }
 
 /* Both test the same thing. */
-static bool test_implies(Prover *prover, Claim a, Claim b) {
+static bool test_implies(long *steps, Claim a, Claim b) {
     if (orders(a) == ORDER_EQUAL) {
         bool all = true;
         for (int i = 1; all && i < a.node->argument_count; i++)
-            all = ++prover->steps < STEPS_MAX && passes(b, bound(a, i));
+            all = ++*steps < STEPS_MAX && passes(b, bound(a, i));
         return all;
     }
     if (is_pattern(a) || is_pattern(b) || a.node->entries || b.node->entries)
@@ -101,25 +97,24 @@ static bool test_implies(Prover *prover, Claim a, Claim b) {
     return !(orders(a) & ~(apart | ORDER_EQUAL)) && (orders(b) & apart);
 }
 
-static bool implies(Prover *prover, Claim a, Claim b) {
-    if (++prover->steps > STEPS_MAX)
+static bool implies(long *steps, Claim a, Claim b) {
+    if (++*steps > STEPS_MAX)
         return false;
     if (a.node->constant || b.node->constant)
         return (a.node->constant && a.node->constant->value.truth != a.holds) ||
                (b.node->constant && b.node->constant->value.truth == b.holds);
     if (needs_either(a))
-        return implies(prover, side(a, 0), b) && implies(prover, side(a, 1), b);
+        return implies(steps, side(a, 0), b) && implies(steps, side(a, 1), b);
     if (needs_both(b))
-        return implies(prover, a, side(b, 0)) && implies(prover, a, side(b, 1));
-    if (needs_either(b) && (implies(prover, a, side(b, 0)) || implies(prover, a, side(b, 1))))
+        return implies(steps, a, side(b, 0)) && implies(steps, a, side(b, 1));
+    if (needs_either(b) && (implies(steps, a, side(b, 0)) || implies(steps, a, side(b, 1))))
         return true;
     if (needs_both(a))
-        return implies(prover, side(a, 0), b) || implies(prover, side(a, 1), b);
-    if (a.holds == b.holds && is_same(prover, a.node, b.node))
+        return implies(steps, side(a, 0), b) || implies(steps, side(a, 1), b);
+    if (a.holds == b.holds && is_same(steps, a.node, b.node))
         return true;
-    return is_test(a.node) && is_test(b.node) &&
-           is_same(prover, a.node->arguments[0], b.node->arguments[0]) &&
-           (test_implies(prover, a, b) || test_implies(prover, negation(b), negation(a)));
+    return is_test(a.node) && is_test(b.node) && is_same(steps, a.node->arguments[0], b.node->arguments[0]) &&
+           (test_implies(steps, a, b) || test_implies(steps, negation(b), negation(a)));
 }
 
 /* No number that a run gives is negative. */
@@ -131,27 +126,27 @@ static bool asks_for_negative(Claim claim) {
     return sign < 0 ? !(orders(claim) & ORDER_GREATER) : sign == 0 && orders(claim) == ORDER_LESS;
 }
 
-static bool is_impossible(Prover *prover, Claim claim) {
+static bool is_impossible(long *steps, Claim claim) {
     if (claim.node->constant)
         return claim.node->constant->value.truth != claim.holds;
-    if (++prover->steps > STEPS_MAX)
+    if (++*steps > STEPS_MAX)
         return false;
     if (needs_either(claim))
-        return is_impossible(prover, side(claim, 0)) && is_impossible(prover, side(claim, 1));
+        return is_impossible(steps, side(claim, 0)) && is_impossible(steps, side(claim, 1));
     if (needs_both(claim))
-        return is_impossible(prover, side(claim, 0)) || is_impossible(prover, side(claim, 1)) ||
-               implies(prover, side(claim, 0), negation(side(claim, 1)));
+        return is_impossible(steps, side(claim, 0)) || is_impossible(steps, side(claim, 1)) ||
+               implies(steps, side(claim, 0), negation(side(claim, 1)));
     return asks_for_negative(claim);
 }
 
-static bool takes_every_run_of(Prover *prover, const Rule *winner, const Rule *charge) {
+static bool takes_every_run_of(long *steps, const Rule *winner, const Rule *charge) {
     bool comes_first = winner->kind == RULE_CHARGE && winner->resource == charge->resource && winner < charge;
     if (!comes_first && winner->kind != RULE_FREE)
         return false;
-    if (!winner->condition || is_impossible(prover, claim_of(winner->condition, false)))
+    if (!winner->condition || is_impossible(steps, claim_of(winner->condition, false)))
         return true;
     return charge->condition &&
-           implies(prover, claim_of(charge->condition, true), claim_of(winner->condition, true));
+           implies(steps, claim_of(charge->condition, true), claim_of(winner->condition, true));
 }
 
 /* Those that need no proof to win, and so are still tried once the steps have run out. */
@@ -167,18 +162,18 @@ static GPtrArray *unconditional_rules(const Tariff *tariff) {
 }
 
 bool check_reach(const Tariff *tariff, GError **error) {
-    Prover prover = {0};
+    long steps = 0;
     g_autoptr(GPtrArray) sure = unconditional_rules(tariff);
     for (guint i = 0; i < tariff->rules->len; i++) {
         const Rule *rule = tariff_rule(tariff, i);
-        if (rule->condition && is_impossible(&prover, claim_of(rule->condition, true)))
+        if (rule->condition && is_impossible(&steps, claim_of(rule->condition, true)))
             return tariff_fail(tariff, rule->source, error,
                                "this line can never apply: its condition is never true");
-        bool may_prove = prover.steps < STEPS_MAX;
+        bool may_prove = steps < STEPS_MAX;
         for (guint j = 0; rule->kind == RULE_CHARGE && j < (may_prove ? tariff->rules->len : sure->len);
              j++) {
             const Rule *other = may_prove ? tariff_rule(tariff, j) : sure->pdata[j];
-            if (takes_every_run_of(&prover, other, rule))
+            if (takes_every_run_of(&steps, other, rule))
                 return tariff_fail(
                     tariff, rule->source, error, "this line can never apply: line %d %s", other->line,
                     other->kind == RULE_FREE ? "makes all its runs free"

@@ -74,6 +74,7 @@ typedef struct {
     unsigned flags;
     int64_t detail; /* tells apart the words that share a function */
     Level level;
+    int64_t per_unit; /* what a count of the run is divided by, or 0 */
 } Word;
 
 struct Node {

@@ -11,7 +11,7 @@ static const char *fold_beyond_ascii(const char *text, char **copy) {
     return *copy ? *copy : text;
 }
 
-int caseless_compare(const char *a, const char *b) {
+static int caseless_compare(const char *a, const char *b) {
     g_autofree char *a_copy = NULL;
     g_autofree char *b_copy = NULL;
     return g_ascii_strcasecmp(fold_beyond_ascii(a, &a_copy), fold_beyond_ascii(b, &b_copy));
@@ -174,21 +174,15 @@ static bool extreme(Evaluator *evaluator, const Node *node, Register *out) {
     return true;
 }
 
-/* These three set only the numerator: the denominator of their register is always 1. */
-static bool round_up(Evaluator *evaluator, const Node *node, Register *out) {
+/* `detail` is the direction, or 0 for the nearest. The denominator of its register is always 1. */
+static bool make_whole(Evaluator *evaluator, const Node *node, Register *out) {
     mpq_srcptr number = argument(evaluator, node, 0).number;
-    mpz_cdiv_q(mpq_numref(out->number), mpq_numref(number), mpq_denref(number));
-    return true;
-}
-
-static bool round_down(Evaluator *evaluator, const Node *node, Register *out) {
-    mpq_srcptr number = argument(evaluator, node, 0).number;
-    mpz_fdiv_q(mpq_numref(out->number), mpq_numref(number), mpq_denref(number));
-    return true;
-}
-
-static bool round_nearest(Evaluator *evaluator, const Node *node, Register *out) {
-    number_round(mpq_numref(out->number), argument(evaluator, node, 0).number, 1);
+    if (node->word->detail == ORDER_GREATER)
+        mpz_cdiv_q(mpq_numref(out->number), mpq_numref(number), mpq_denref(number));
+    else if (node->word->detail == ORDER_LESS)
+        mpz_fdiv_q(mpq_numref(out->number), mpq_numref(number), mpq_denref(number));
+    else
+        number_round(mpq_numref(out->number), number, 1);
     return true;
 }
 
@@ -219,9 +213,9 @@ const Word function_words[] = {
     {"if", "caa", 'a', choose, IS_LAZY},
     {"max", "nn+", 'n', extreme, 0, ORDER_GREATER},
     {"min", "nn+", 'n', extreme, 0, ORDER_LESS},
-    {"ceil", "n", 'n', round_up},
-    {"floor", "n", 'n', round_down},
-    {"round", "n", 'n', round_nearest},
+    {"ceil", "n", 'n', make_whole, 0, ORDER_GREATER},
+    {"floor", "n", 'n', make_whole, 0, ORDER_LESS},
+    {"round", "n", 'n', make_whole},
     {"strip_suffix", "tt+", 't', strip_suffix},
     {NULL},
 };

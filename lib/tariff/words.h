@@ -25,10 +25,8 @@ enum {
 /* Of two numbers or two texts. */
 int value_order(Type type, Value a, Value b);
 
-/* A tariff compares text in any letter case. Only text that is not ASCII needs an allocation. */
-int caseless_compare(const char *a, const char *b);
-
-/* A map that owns its keys. Adding a key that is there already changes nothing, and returns false. */
+/* A map that owns its keys, in any letter case. Adding a key that is there already changes nothing, and
+ * returns false. */
 GHashTable *caseless_map_new(void);
 bool caseless_add(GHashTable *map, const char *key, const void *value);
 const void *caseless_find(GHashTable *map, const char *key);

@@ -28,27 +28,18 @@ static bool read_text(Evaluator *evaluator, const Node *node, Register *out) {
     return out->value.text || lacks(evaluator, node->word->name);
 }
 
-static bool set_measure(Evaluator *evaluator, const Node *node, int64_t count, int64_t per_unit,
-                        Register *out) {
-    number_set_ratio(out->number, count, per_unit);
+static bool set_measure(Evaluator *evaluator, const Node *node, int64_t count, Register *out) {
+    number_set_ratio(out->number, count, MAX(node->word->per_unit, 1));
     return count >= 0 || lacks(evaluator, node->word->name);
 }
 
 static bool read_count(Evaluator *evaluator, const Node *node, Register *out) {
-    return set_measure(evaluator, node, G_STRUCT_MEMBER(int64_t, evaluator->facts.run, node->word->detail), 1,
+    return set_measure(evaluator, node, G_STRUCT_MEMBER(int64_t, evaluator->facts.run, node->word->detail),
                        out);
 }
 
 static bool read_time(Evaluator *evaluator, const Node *node, Register *out) {
-    return set_measure(evaluator, node, evaluator->facts.seconds, node->word->detail, out);
-}
-
-static bool read_limit(Evaluator *evaluator, const Node *node, Register *out) {
-    return set_measure(evaluator, node, evaluator->facts.run->limit_s, SECONDS_PER_HOUR, out);
-}
-
-static bool read_memory(Evaluator *evaluator, const Node *node, Register *out) {
-    return set_measure(evaluator, node, evaluator->facts.run->mem_kib, KIB_PER_GIB, out);
+    return set_measure(evaluator, node, evaluator->facts.seconds, out);
 }
 
 /* An energy counter that wraps or is reset gives a huge reading. */
@@ -59,7 +50,11 @@ static bool has_invalid_energy(const Run *run) {
     return run->energy_j / seconds / (run->nodes > 0 ? run->nodes : MAX(run->cpus, 1)) > NODE_WATTS_MAX;
 }
 
-static bool read_no_reading(Evaluator *evaluator, Register *out) {
+static bool read_energy(Evaluator *evaluator, const Node *node, Register *out) {
+    if (has_invalid_energy(evaluator->facts.run))
+        return cannot_read(evaluator, "energy_kwh");
+    if (evaluator->facts.run->energy_j >= 0)
+        return set_measure(evaluator, node, evaluator->facts.run->energy_j, out);
     mpq_set_ui(out->number, 0, 1);
     if (evaluator->facts.counts_no_reading_as_zero)
         return true;
@@ -68,26 +63,12 @@ static bool read_no_reading(Evaluator *evaluator, Register *out) {
     return false;
 }
 
-static bool read_energy(Evaluator *evaluator, const Node *node, Register *out) {
-    if (has_invalid_energy(evaluator->facts.run))
-        return cannot_read(evaluator, node->word->name);
-    if (evaluator->facts.run->energy_j < 0)
-        return read_no_reading(evaluator, out);
-    return set_measure(evaluator, node, evaluator->facts.run->energy_j, JOULES_PER_KWH, out);
-}
-
-static bool set_date(const Evaluator *evaluator, int64_t instant, Register *out) {
-    TimeText date = day_text(zone_day(evaluator->facts.zone, instant));
+/* `detail` is true for the end. */
+static bool read_date(Evaluator *evaluator, const Node *node, Register *out) {
+    const Facts *facts = &evaluator->facts;
+    TimeText date = day_text(zone_day(facts->zone, node->word->detail ? facts->run->end : facts->from));
     out->value.text = g_string_append(register_text(out), date.s)->str;
     return true;
-}
-
-static bool read_start_date(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
-    return set_date(evaluator, evaluator->facts.from, out);
-}
-
-static bool read_end_date(Evaluator *evaluator, const Node *node G_GNUC_UNUSED, Register *out) {
-    return set_date(evaluator, evaluator->facts.run->end, out);
 }
 
 /* A Slurm record with no list may well have had GPUs. PBS names whatever a job had. */
@@ -121,8 +102,10 @@ static const struct {
     const char *name;
     int64_t field, per_unit;
 } own_fields[] = {
-    {"cpu", FIELD(cpus), 1},        {"mem", FIELD(mem_kib), KIB_PER_MIB}, {"node", FIELD(nodes), 1},
-    {"billing", FIELD(billing), 1}, {"energy", FIELD(energy_j), 1},
+    {"cpu", FIELD(cpus), 1},
+    {"mem", FIELD(mem_kib), KIB_PER_MIB},
+    {"node", FIELD(nodes), 1},
+    {"billing", FIELD(billing), 1},
 };
 
 static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
@@ -130,10 +113,9 @@ static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
     const char *name = node->fixed_name;
     if (g_str_equal(name, "gres/gpu"))
         return read_gpus(evaluator, node, out);
-    if (g_str_equal(name, "energy") && evaluator->facts.is_projected)
-        return read_no_reading(evaluator, out);
-    if (g_str_equal(name, "energy") && has_invalid_energy(run))
-        return cannot_read(evaluator, name);
+    if (g_str_equal(name, "energy") &&
+        (run->energy_j >= 0 || evaluator->facts.is_projected || has_invalid_energy(run)))
+        return read_energy(evaluator, node, out);
     for (size_t i = 0; i < G_N_ELEMENTS(own_fields); i++) {
         int64_t count = G_STRUCT_MEMBER(int64_t, run, own_fields[i].field);
         if (count >= 0 && g_str_equal(name, own_fields[i].name)) {
@@ -203,14 +185,14 @@ static bool sum_gpus(Evaluator *evaluator, const Node *node, Register *out) {
 }
 
 const Word run_words[] = {
-    {"hours", NULL, 'n', read_time, READS_RUN, SECONDS_PER_HOUR},
-    {"seconds", NULL, 'n', read_time, READS_RUN, 1},
+    {"hours", NULL, 'n', read_time, READS_RUN, .per_unit = SECONDS_PER_HOUR},
+    {"seconds", NULL, 'n', read_time, READS_RUN},
     {"nodes", NULL, 'n', read_count, READS_RUN, FIELD(nodes)},
     {"cpus", NULL, 'n', read_count, READS_RUN, FIELD(cpus)},
     {"billing", NULL, 'n', read_count, READS_RUN, FIELD(billing)},
-    {"mem_gib", NULL, 'n', read_memory, READS_RUN},
-    {"energy_kwh", NULL, 'n', read_energy, READS_RUN},
-    {"limit_hours", NULL, 'n', read_limit, READS_RUN},
+    {"mem_gib", NULL, 'n', read_count, READS_RUN, FIELD(mem_kib), .per_unit = KIB_PER_GIB},
+    {"energy_kwh", NULL, 'n', read_energy, READS_RUN, .per_unit = JOULES_PER_KWH},
+    {"limit_hours", NULL, 'n', read_count, READS_RUN, FIELD(limit_s), .per_unit = SECONDS_PER_HOUR},
     {"gpus", NULL, 'n', read_gpus, READS_RUN | READS_GPUS},
     {"gpu_sum", "T", 'n', sum_gpus, READS_RUN | READS_GPUS},
     {"tres", "t", 'n', read_tres, READS_RUN | NAMES_TRES},
@@ -223,7 +205,7 @@ const Word run_words[] = {
     {"qos", NULL, 't', read_text, READS_RUN, FIELD(qos)},
     {"reservation", NULL, 't', read_text, READS_RUN | IS_RESERVATION, FIELD(reservation)},
     {"state", NULL, 't', read_text, READS_RUN | IS_STATE, FIELD(state)},
-    {"start_date", NULL, 't', read_start_date, READS_RUN | IS_DATE},
-    {"end_date", NULL, 't', read_end_date, READS_RUN | IS_DATE},
+    {"start_date", NULL, 't', read_date, READS_RUN | IS_DATE, false},
+    {"end_date", NULL, 't', read_date, READS_RUN | IS_DATE, true},
     {NULL},
 };
