@@ -51,7 +51,7 @@ typedef struct {
     MungeChallenge challenge;
     GError *refusal;  /* why no credential can be sent, or no more of the reply taken */
     GError *stranger; /* see transport_set */
-} Transfer;
+} HttpTransfer;
 
 Client *client_new(void) {
     return g_new0(Client, 1);
@@ -61,7 +61,6 @@ void client_free(Client *client) {
     if (!client)
         return;
     curl_easy_cleanup(client->curl);
-    client_settings_clear(&client->settings);
     g_free(client);
 }
 
@@ -72,7 +71,6 @@ const char *client_url(const Client *client) {
 static bool prepare(Client *client, GError **error) {
     if (client->curl)
         return true;
-    client_settings_clear(&client->settings);
     if (!client_settings_load(&client->settings, error))
         return false;
     client->curl = curl_easy_init();
@@ -84,7 +82,7 @@ static bool begins_with_progress(const char *text) {
     return g_str_has_prefix(text, "{\"done\":") || g_str_has_prefix(text, "{\"bytes_read\":");
 }
 
-static void take_progress(Transfer *transfer) {
+static void take_progress(HttpTransfer *transfer) {
     GString *text = transfer->reply;
     for (const char *end; begins_with_progress(text->str) && (end = strchr(text->str, '\n'));) {
         g_autoptr(json_t) progress = json_loadb(text->str, (size_t)(end - text->str), 0, NULL);
@@ -94,7 +92,7 @@ static void take_progress(Transfer *transfer) {
 }
 
 static size_t receive(char *bytes, size_t size, size_t count, void *data) {
-    Transfer *transfer = data;
+    HttpTransfer *transfer = data;
     curl_easy_getinfo(transfer->client->curl, CURLINFO_RESPONSE_CODE, &transfer->status);
     if (transfer->request->download && transfer->status / 100 == 2) {
         transfer->downloaded = true;
@@ -124,7 +122,7 @@ static struct curl_slist *add_header(struct curl_slist *headers, const char *sta
 }
 
 /* Says who is calling. It runs for each attempt, so a credential may be good for one use only. */
-static struct curl_slist *sign_in(Transfer *transfer) {
+static struct curl_slist *sign_in(HttpTransfer *transfer) {
     const Client *client = transfer->client;
     const HttpRequest *request = transfer->request;
     if (!*client->challenge.ledger)
@@ -135,7 +133,7 @@ static struct curl_slist *sign_in(Transfer *transfer) {
 }
 
 /* With no token, allotd's first refusal says what to make MUNGE credentials for. */
-static bool take_challenge(Transfer *transfer) {
+static bool take_challenge(HttpTransfer *transfer) {
     Client *client = transfer->client;
     if (client->settings.token || *client->challenge.ledger || !*transfer->challenge.ledger ||
         transfer->request->upload ||
@@ -145,7 +143,7 @@ static bool take_challenge(Transfer *transfer) {
     return true;
 }
 
-static struct curl_slist *headers_of(Transfer *transfer) {
+static struct curl_slist *headers_of(HttpTransfer *transfer) {
     const HttpRequest *request = transfer->request;
     const char *upload_type = request->content_type ? request->content_type : "application/octet-stream";
     struct curl_slist *headers = sign_in(transfer);
@@ -157,11 +155,10 @@ static struct curl_slist *headers_of(Transfer *transfer) {
     return add_header(headers, "", request->header);
 }
 
-static void set_method(CURL *curl, const Transfer *transfer) {
+static void set_method(CURL *curl, const HttpTransfer *transfer) {
     const HttpRequest *request = transfer->request;
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    /* libcurl repeats any request by itself if a reused connection gives no answer.
-     */
+    /* libcurl repeats any request by itself if a reused connection gives no answer. */
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)(strcmp(request->method, "GET") != 0));
     if (request->upload) {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
@@ -177,7 +174,7 @@ static void set_method(CURL *curl, const Transfer *transfer) {
 
 static size_t read_header(char *line, size_t size, size_t count, void *data) {
     static const char preview[] = "Allot-Preview:";
-    Transfer *transfer = data;
+    HttpTransfer *transfer = data;
     char **wanted = transfer->request->preview;
     if (wanted && count > strlen(preview) && g_ascii_strncasecmp(line, preview, strlen(preview)) == 0) {
         g_free(*wanted);
@@ -187,7 +184,7 @@ static size_t read_header(char *line, size_t size, size_t count, void *data) {
 }
 
 /* Returns whether to send it again with a MUNGE credential. */
-static bool attempt(Transfer *transfer) {
+static bool attempt(HttpTransfer *transfer) {
     CURL *curl = transfer->client->curl;
     g_autofree char *url = g_strconcat(client_url(transfer->client), transfer->request->target->str, NULL);
     struct curl_slist *headers = headers_of(transfer);
@@ -212,20 +209,20 @@ static bool attempt(Transfer *transfer) {
     return is_challenged;
 }
 
-static bool answer_was_lost(const Transfer *transfer) {
+static bool answer_was_lost(const HttpTransfer *transfer) {
     CURLcode result = transfer->result;
     return result == CURLE_GOT_NOTHING || result == CURLE_SEND_ERROR || result == CURLE_RECV_ERROR ||
            result == CURLE_PARTIAL_FILE || transfer->status == 502 || transfer->status == 504;
 }
 
-static bool is_repeatable(const Transfer *transfer) {
+static bool is_repeatable(const HttpTransfer *transfer) {
     const char *method = transfer->request->method;
     return !transfer->request->upload && !transfer->downloaded &&
            (transfer->idempotency_key || strcmp(method, "GET") == 0 || strcmp(method, "PUT") == 0);
 }
 
 /* Returns whether allotd may have received an attempt whose answer was lost. */
-static bool send_with_retries(Transfer *transfer) {
+static bool send_with_retries(HttpTransfer *transfer) {
     bool lost = false;
     for (int tried = 0; tried < ATTEMPTS_MAX; tried++) {
         if (tried > 0)
@@ -273,7 +270,7 @@ static char *advice_on_sign_in(const Client *client, long status) {
     return g_strdup("");
 }
 
-static json_t *read_reply(const Transfer *transfer, GError **error) {
+static json_t *read_reply(const HttpTransfer *transfer, GError **error) {
     const GString *text = transfer->reply;
     g_autoptr(json_t) reply =
         text->len || !transfer->request->download ? json_loadb(text->str, text->len, 0, NULL) : json_null();
@@ -293,7 +290,7 @@ static json_t *read_reply(const Transfer *transfer, GError **error) {
     return fail_null(error, kind_of(status), g_intern_string(code), "%s%s", detail, advice);
 }
 
-static json_t *explain_failure(const Transfer *transfer, bool lost, GError **error) {
+static json_t *explain_failure(const HttpTransfer *transfer, bool lost, GError **error) {
     const HttpRequest *request = transfer->request;
     if (request->download && ferror(request->download))
         return fail_null(error, ERROR_INTERNAL, "output", "cannot write the output");
@@ -318,7 +315,7 @@ static json_t *explain_failure(const Transfer *transfer, bool lost, GError **err
 static void fetch_challenge(Client *client) {
     g_autoptr(GString) target = g_string_new("/v1/clusters");
     g_autoptr(GString) reply = g_string_new(NULL);
-    Transfer transfer = {.client = client, .request = &(HttpRequest){"GET", target}, .reply = reply};
+    HttpTransfer transfer = {.client = client, .request = &(HttpRequest){"GET", target}, .reply = reply};
     attempt(&transfer);
     g_clear_error(&transfer.refusal);
 }
@@ -333,15 +330,16 @@ json_t *client_request(Client *client, const HttpRequest *request, GError **erro
     g_autofree char *key =
         strcmp(request->method, "POST") == 0 && !request->upload ? g_uuid_string_random() : NULL;
     g_autoptr(GString) reply = g_string_new(NULL);
-    Transfer transfer = {
+    HttpTransfer transfer = {
         .client = client, .request = request, .body = body, .idempotency_key = key, .reply = reply};
     bool lost = send_with_retries(&transfer);
     if (transfer.refusal) {
         g_propagate_error(error, transfer.refusal);
         return NULL;
     }
-    return transfer.result == CURLE_OK ? read_reply(&transfer, error)
-                                       : explain_failure(&transfer, lost, error);
+    if (transfer.result != CURLE_OK)
+        return explain_failure(&transfer, lost, error);
+    return read_reply(&transfer, error);
 }
 
 json_t *client_get(Client *client, const GString *target, GError **error) {
@@ -354,20 +352,15 @@ bool client_download(Client *client, const GString *target, FILE *stream, GError
     return nothing != NULL;
 }
 
-static json_t *get_page(Client *client, const GString *target, int size, const char *cursor, GError **error) {
-    g_autoptr(GString) page = g_string_new(target->str);
-    g_autofree char *limit = g_strdup_printf("%d", size);
-    target_add(page, "limit", limit);
-    target_add(page, "cursor", cursor);
-    return client_get(client, page, error);
-}
-
 bool client_each(Client *client, const GString *target, int most, ItemVisitor visit, void *data, bool *more,
                  GError **error) {
     g_autofree char *cursor = NULL;
     int left = most > 0 ? most : G_MAXINT;
     do {
-        g_autoptr(json_t) page = get_page(client, target, MIN(left, PAGE_ITEMS), cursor, error);
+        g_autoptr(GString) page_target = g_string_new(target->str);
+        target_add(page_target, "limit", amount_raw_text(MIN(left, PAGE_ITEMS)).s);
+        target_add(page_target, "cursor", cursor);
+        g_autoptr(json_t) page = client_get(client, page_target, error);
         if (!page)
             return false;
         json_t *items = json_object_get(page, "items");

@@ -9,15 +9,10 @@
 #include <unistd.h>
 
 static ExitStatus status_of(const GError *error) {
-    switch (error_kind(error)) {
-    case ERROR_INVALID:
-        return STATUS_BAD_INPUT;
-    case ERROR_BUSY:
-    case ERROR_UNAVAILABLE:
+    ErrorKind kind = error_kind(error);
+    if (kind == ERROR_BUSY || kind == ERROR_UNAVAILABLE)
         return STATUS_UNAVAILABLE;
-    default:
-        return STATUS_PROBLEM;
-    }
+    return kind == ERROR_INVALID ? STATUS_BAD_INPUT : STATUS_PROBLEM;
 }
 
 static int print_version(void) {
@@ -115,10 +110,11 @@ static bool parse_options(const Command *command, const GOptionEntry *options, c
     g_autoptr(GOptionContext) context = context_new(command, options);
     const char *meant = option_meant(options, *words);
     g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse_strv(context, words, &cause))
-        return meant ? fail(error, ERROR_INVALID, "usage", "%s; did you mean --%s?", cause->message, meant)
-                     : fail(error, ERROR_INVALID, "usage", "%s; see %s --help", cause->message,
-                            g_get_prgname());
+    if (!g_option_context_parse_strv(context, words, &cause)) {
+        if (meant)
+            return fail(error, ERROR_INVALID, "usage", "%s; did you mean --%s?", cause->message, meant);
+        return fail(error, ERROR_INVALID, "usage", "%s; see %s --help", cause->message, g_get_prgname());
+    }
     /* GOption leaves "--" in place when an argument after it looks like an option. */
     for (char **word = *words; *word; word++)
         if (strcmp(*word, "--") == 0) {
@@ -284,7 +280,7 @@ FILE *file_open(const char *path, GError **error) {
     if (!is_standard_input && g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail_null(error, ERROR_INVALID, "unreadable", "%s is a folder; name the files in it", path);
     FILE *file = is_standard_input ? fdopen(dup(STDIN_FILENO), "rb") : fopen(path, "rbe");
-    return file
-               ? file
-               : fail_null(error, ERROR_INVALID, "unreadable", "cannot read %s: %s", path, g_strerror(errno));
+    if (!file)
+        return fail_null(error, ERROR_INVALID, "unreadable", "cannot read %s: %s", path, g_strerror(errno));
+    return file;
 }

@@ -2,39 +2,23 @@
 
 #include "lib/base/text.h"
 
+#include <string.h>
 #include <unistd.h>
 
-G_GNUC_PRINTF(2, 0) static void print_safely(FILE *stream, const char *format, va_list values) {
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    g_autofree char *line = text_printable(text);
-    fprintf(stream, "%s\n", line);
-}
-
-void print_line(const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    print_safely(stdout, format, values);
-    va_end(values);
-}
-
-void print_note(const char *format, ...) {
-    fflush(stdout);
-    va_list values;
-    va_start(values, format);
-    print_safely(stderr, format, values);
-    va_end(values);
-}
-
 void print_lines(FILE *stream, const char *indent, const char *format, ...) {
-    fflush(stdout);
     va_list values;
     va_start(values, format);
     g_autofree char *text = g_strdup_vprintf(format, values);
     va_end(values);
-    g_auto(GStrv) lines = g_strsplit(g_strdelimit(text, "\t", ' '), "\n", 0);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *printable = text_printable(*line);
-        fprintf(stream, "%s%s\n", line == lines ? "" : indent, printable);
+    if (stream != stdout)
+        fflush(stdout);
+    if (indent)
+        g_strdelimit(text, "\t", ' ');
+    for (char *line = text, *end; line; line = end) {
+        if ((end = indent ? strchr(line, '\n') : NULL))
+            *end++ = '\0';
+        g_autofree char *printable = text_printable(line);
+        fprintf(stream, "%s%s\n", line == text ? "" : indent, printable);
     }
 }
 
@@ -45,10 +29,6 @@ void print_progress(const char *format, ...) {
     va_end(values);
     if (isatty(STDERR_FILENO))
         fprintf(stderr, "\r%s\033[K", line);
-}
-
-void clear_progress(void) {
-    print_progress("%s", "");
 }
 
 int text_width(const char *text) {

@@ -5,16 +5,17 @@
 
 #include <stdio.h>
 
-/* One line on standard output, and one on standard error. Both add the newline. */
-void print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void print_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* For text whose line breaks are meant, as in a tariff's rule. Each line after the first gets `indent`. */
+/* Adds the last newline. With an `indent`, the text's own line breaks are kept, and the indent follows each.
+ */
 void print_lines(FILE *stream, const char *indent, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* One line on standard output, and one on standard error. */
+#define print_line(...) print_lines(stdout, NULL, __VA_ARGS__)
+#define print_note(...) print_lines(stderr, NULL, __VA_ARGS__)
 
 /* A line on standard error that the next one overwrites, and that only a terminal gets. */
 void print_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void clear_progress(void);
+#define clear_progress() print_progress("%s", "")
 
 /* The columns that valid UTF-8 takes on a terminal. NULL takes none. */
 int text_width(const char *text);

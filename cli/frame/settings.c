@@ -36,11 +36,11 @@ static char *find_file(void) {
     return NULL;
 }
 
-static char *base_url(const char *url) {
-    size_t length = strlen(url);
-    while (length > 0 && url[length - 1] == '/')
-        length--;
-    return g_strndup(url, length);
+static const char *base_url(const char *url) {
+    g_autofree char *base = g_strdup(url);
+    while (g_str_has_suffix(base, "/"))
+        base[strlen(base) - 1] = '\0';
+    return g_intern_string(base);
 }
 
 static bool check(ClientSettings *settings, GError **error) {
@@ -54,7 +54,7 @@ static bool check(ClientSettings *settings, GError **error) {
                     "your token would go to %s unencrypted. Use https://, or set ALLOT_PRIVATE_NETWORK=1 if "
                     "you trust the network",
                     settings->url);
-    for (const char *at = settings->token ? g_strstrip(settings->token) : ""; *at; at++)
+    for (const char *at = settings->token ? settings->token : ""; *at; at++)
         if (!g_ascii_isgraph(*at))
             return fail(error, ERROR_INVALID, "bad_setting",
                         "the token has a space or a special character. Copy it again");
@@ -68,26 +68,17 @@ bool client_settings_load(ClientSettings *settings, GError **error) {
     if (!file)
         return false;
     const ClientSection *client = settings_file_sections(file, "client")->pdata[0];
-    g_autofree char *file_url = base_url(client->url);
-    settings->url = base_url(variable("ALLOT_URL") ? variable("ALLOT_URL") : file_url);
-    settings->ca_file = g_strdup(client->ca_file);
-    settings->munge_socket = g_strdup(client->munge_socket);
-    settings->token = g_strdup(variable("ALLOT_TOKEN"));
+    *settings = (ClientSettings){base_url(variable("ALLOT_URL") ? variable("ALLOT_URL") : client->url),
+                                 .ca_file = g_intern_string(client->ca_file),
+                                 .munge_socket = g_intern_string(client->munge_socket)};
+    g_autofree char *token = g_strdup(variable("ALLOT_TOKEN"));
     /* The file's token is sent only to the file's address. */
-    if (!settings->token && g_str_equal(settings->url, file_url)) {
+    if (!token && settings->url == base_url(client->url)) {
         g_autoptr(GError) cause = NULL;
-        if (client->token)
-            settings->token = g_strdup(client->token);
-        else if (client->token_file &&
-                 !g_file_get_contents(client->token_file, &settings->token, NULL, &cause))
+        token = g_strdup(client->token);
+        if (!token && client->token_file && !g_file_get_contents(client->token_file, &token, NULL, &cause))
             return section_fail(&client->section, "token_file", error, "token_file: %s", cause->message);
     }
+    settings->token = token ? g_intern_string(g_strstrip(token)) : NULL;
     return check(settings, error);
-}
-
-void client_settings_clear(ClientSettings *settings) {
-    g_clear_pointer(&settings->url, g_free);
-    g_clear_pointer(&settings->token, g_free);
-    g_clear_pointer(&settings->ca_file, g_free);
-    g_clear_pointer(&settings->munge_socket, g_free);
 }

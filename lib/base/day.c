@@ -1,6 +1,6 @@
 #include "lib/base/day.h"
 
-#include <string.h>
+#include "lib/base/quantity.h"
 
 enum {
     JULIAN_DAY_OF_1970 = 719163,
@@ -48,19 +48,12 @@ Day day_add_months(Day day, int months) {
     return from_gdate(&date);
 }
 
-static int number_at(const char *text, int digits) {
-    int value = 0;
-    for (int i = 0; i < digits; i++) {
-        if (!g_ascii_isdigit(text[i]))
-            return -1;
-        value = value * 10 + (text[i] - '0');
-    }
-    return value;
-}
-
 bool day_parse(const char *text, Day *day, GError **error) {
-    if (strlen(text) == 10 && text[4] == '-' && text[7] == '-' &&
-        day_from_date((Date){number_at(text, 4), number_at(text + 5, 2), number_at(text + 8, 2)}, day))
+    int64_t year, month, date;
+    bool has_shape = digits_take(text, &year) == text + 4 && text[4] == '-' &&
+                     digits_take(text + 5, &month) == text + 7 && text[7] == '-' &&
+                     digits_take(text + 8, &date) == text + 10 && !text[10];
+    if (has_shape && day_from_date((Date){(int)year, (int)month, (int)date}, day))
         return true;
     return fail(error, ERROR_INVALID, "bad_date",
                 "\"%.40s\" is not a date: write YYYY-MM-DD, from 1970 to 2199", text);

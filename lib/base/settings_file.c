@@ -68,11 +68,6 @@ static bool read_command(SettingsFile *file, const char *text, char ***command, 
     return true;
 }
 
-static bool is_zone(const char *name, GError **error) {
-    g_autoptr(GTimeZone) zone = zone_new(name, error);
-    return zone;
-}
-
 static bool read_value(SettingsFile *file, const Setting *setting, const char *text, void *field,
                        GError **error) {
     switch (setting->type) {
@@ -89,11 +84,21 @@ static bool read_value(SettingsFile *file, const Setting *setting, const char *t
     case SETTING_PATH:
         *(char **)field = keep(file->blocks, g_canonicalize_filename(text, file->folder));
         return true;
-    default:
-        *(char **)field = keep(file->blocks, g_strdup(text));
-        return (setting->type != SETTING_ZONE || is_zone(text, error)) &&
-               (setting->type != SETTING_NAME || name_check("the value", text, error));
+    case SETTING_ZONE: {
+        g_autoptr(GTimeZone) zone = zone_new(text, error);
+        if (!zone)
+            return false;
+        break;
     }
+    case SETTING_NAME:
+        if (!name_check("the value", text, error))
+            return false;
+        break;
+    default:
+        break;
+    }
+    *(char **)field = keep(file->blocks, g_strdup(text));
+    return true;
 }
 
 static void add_section(SettingsFile *file, const SectionKind *kind, const char *name, int line) {
@@ -215,7 +220,9 @@ static bool read_line(SettingsFile *file, char *text, int line, GError **error) 
         return true;
     if (!g_utf8_validate(text, -1, NULL))
         return refuse(error, "this line is not UTF-8: save the file as UTF-8");
-    return *text == '[' ? read_heading(file, text, line, error) : read_assignment(file, text, line, error);
+    if (*text == '[')
+        return read_heading(file, text, line, error);
+    return read_assignment(file, text, line, error);
 }
 
 static bool finish(SettingsFile *file, GError **error) {

@@ -50,13 +50,13 @@ typedef struct {
     DecimalMark decimal;
     DateOrder order;
     bool is_export;
-} Cursor;
+} GrantCells;
 
-static const char *cell(const Cursor *at, int column) {
+static const char *cell(const GrantCells *at, int column) {
     return sheet_cell(at->cells, at->row, column);
 }
 
-static bool read_amount(const Cursor *at, GrantRow *row, GError **error) {
+static bool read_amount(const GrantCells *at, GrantRow *row, GError **error) {
     row->is_rate = cell(at, RATE);
     const char *text = cell(at, row->is_rate ? RATE : AMOUNT);
     if (!text || !sheet_amount(text, at->decimal, &row->amount))
@@ -70,7 +70,7 @@ static bool read_amount(const Cursor *at, GrantRow *row, GError **error) {
            sheet_fail(at->cells, at->row, RATE, error, "does not agree with the amount: keep one of the two");
 }
 
-static bool read_days(const Cursor *at, GrantRow *row, GError **error) {
+static bool read_days(const GrantCells *at, GrantRow *row, GError **error) {
     const char *starts = cell(at, STARTS), *ends = cell(at, ENDS);
     if (!starts || !sheet_day(starts, at->order, &row->starts) || row->starts == DAY_NONE)
         return sheet_fail(at->cells, at->row, STARTS, error, "needs a date");
@@ -80,7 +80,7 @@ static bool read_days(const Cursor *at, GrantRow *row, GError **error) {
            sheet_fail(at->cells, at->row, ENDS, error, "is empty: write a date, or never");
 }
 
-static bool read_slice_count(const Cursor *at, int column, bool has_slices, int *count, GError **error) {
+static bool read_slice_count(const GrantCells *at, int column, bool has_slices, int *count, GError **error) {
     Amount amount;
     if (!cell(at, column))
         return true;
@@ -92,7 +92,7 @@ static bool read_slice_count(const Cursor *at, int column, bool has_slices, int 
            sheet_fail(at->cells, at->row, column, error, "needs slices to be month or quarter");
 }
 
-static bool read_slices(const Cursor *at, GrantRow *row, GError **error) {
+static bool read_slices(const GrantCells *at, GrantRow *row, GError **error) {
     const char *every = cell(at, SLICES) ? cell(at, SLICES) : "none";
     /* An export has the API's object in this cell. */
     g_autoptr(json_t) object = *every == '{' ? json_loads(every, 0, NULL) : NULL;
@@ -109,12 +109,12 @@ static bool read_slices(const Cursor *at, GrantRow *row, GError **error) {
            read_slice_count(at, BORROW, row->slice_months, &row->slice_borrow, error);
 }
 
-static bool read_grant_id(const Cursor *at, int column, int64_t *id, GError **error) {
+static bool read_grant_id(const GrantCells *at, int column, int64_t *id, GError **error) {
     return !cell(at, column) || g_ascii_string_to_signed(cell(at, column), 10, 1, G_MAXINT64, id, NULL) ||
            sheet_fail(at->cells, at->row, column, error, "is not the number of a grant");
 }
 
-static bool read_exported_cells(const Cursor *at, GrantRow *row, GError **error) {
+static bool read_exported_cells(const GrantCells *at, GrantRow *row, GError **error) {
     const char *transferred = cell(at, TRANSFERRED);
     if (transferred && (!sheet_amount(transferred, at->decimal, &row->transferred) || row->transferred < 0))
         return sheet_fail(at->cells, at->row, TRANSFERRED, error, "is not an amount of 0 or more");
@@ -122,7 +122,7 @@ static bool read_exported_cells(const Cursor *at, GrantRow *row, GError **error)
            sheet_flag(at->cells, at->row, REVOKED, &row->is_revoked, error);
 }
 
-static bool read_row(const Cursor *at, GrantRow *row, GError **error) {
+static bool read_row(const GrantCells *at, GrantRow *row, GError **error) {
     row->number = sheet_row_number(at->cells, at->row);
     if (at->is_export && !read_exported_cells(at, row, error))
         return false;
@@ -171,7 +171,7 @@ static DecimalMark decimal_of_export(const Sheet *cells, const int *columns) {
 }
 
 static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GError **error) {
-    Cursor at = {sheet->cells, 0, options->decimal, options->date_order, is_export(sheet->cells)};
+    GrantCells at = {sheet->cells, 0, options->decimal, options->date_order, is_export(sheet->cells)};
     const int amounts[] = {AMOUNT, RATE, at.is_export ? TRANSFERRED : -1, -1};
     if (at.is_export && !at.decimal)
         at.decimal = decimal_of_export(at.cells, amounts);
@@ -213,6 +213,5 @@ void grant_sheet_free(GrantSheet *sheet) {
         return;
     sheet_free(sheet->cells);
     g_free(sheet->rows);
-
     g_free(sheet);
 }

@@ -39,7 +39,7 @@ typedef struct {
     const char *lacking;
     bool wants_rows; /* else the pass only tries its separator on the header */
     GError *error;
-} Parser;
+} SheetParser;
 
 /* "Start date", "START_DATE" and "Start-Date" are one heading. */
 static char *heading_key(const char *text) {
@@ -64,11 +64,11 @@ static GHashTable *index_headings(const SheetColumn *columns) {
     return headings;
 }
 
-static const char *field_at(const Parser *parser, int place) {
+static const char *field_at(const SheetParser *parser, int place) {
     return place >= 0 && (guint)place < parser->fields->len ? parser->fields->pdata[place] : NULL;
 }
 
-static Heading heading_at(const Parser *parser, int place) {
+static Heading heading_at(const SheetParser *parser, int place) {
     const char *field = field_at(parser, place);
     g_autofree char *key = field && strlen(field) <= SHEET_CELL_BYTES_MAX ? heading_key(field) : NULL;
     const Heading *heading = key ? g_hash_table_lookup(parser->headings, key) : NULL;
@@ -76,7 +76,7 @@ static Heading heading_at(const Parser *parser, int place) {
 }
 
 /* Gives the number of columns that this row would head. */
-static int place_columns(Parser *parser) {
+static int place_columns(SheetParser *parser) {
     Sheet *sheet = parser->sheet;
     int matched = 0;
     memset(sheet->places, -1, sizeof(int) * (size_t)sheet->column_count);
@@ -92,7 +92,7 @@ static int place_columns(Parser *parser) {
     return matched;
 }
 
-static void accept_header(Parser *parser) {
+static void accept_header(SheetParser *parser) {
     Sheet *sheet = parser->sheet;
     parser->header_width = parser->fields->len;
     for (int place = 0; parser->wants_rows && !parser->error && (guint)place < parser->fields->len; place++) {
@@ -108,7 +108,7 @@ static void accept_header(Parser *parser) {
     }
 }
 
-static void try_header(Parser *parser) {
+static void try_header(SheetParser *parser) {
     const Sheet *sheet = parser->sheet;
     int matched = place_columns(parser);
     const char *lacking = NULL;
@@ -129,7 +129,7 @@ bool sheet_says_total(const char *cell) {
 }
 
 /* An account can be named Total too, but its row is then complete. */
-static bool is_totals(const Parser *parser, const char *first) {
+static bool is_totals(const SheetParser *parser, const char *first) {
     const Sheet *sheet = parser->sheet;
     for (int c = 0; c < sheet->column_count; c++)
         if (sheet->columns[c].is_required && sheet->places[c] >= 0 && !field_at(parser, sheet->places[c]))
@@ -137,7 +137,7 @@ static bool is_totals(const Parser *parser, const char *first) {
     return false;
 }
 
-static bool repeats_header(const Parser *parser) {
+static bool repeats_header(const SheetParser *parser) {
     const Sheet *sheet = parser->sheet;
     for (int c = 0; c < sheet->column_count; c++)
         if (sheet->places[c] >= 0 && heading_at(parser, sheet->places[c]).column != c)
@@ -158,7 +158,7 @@ static bool is_digit_group(const char *cell) {
 }
 
 /* Whether a number and the cell after it could be an unquoted 1,500 or 2,5. */
-static bool may_have_split_number(const Parser *parser) {
+static bool may_have_split_number(const SheetParser *parser) {
     const Sheet *sheet = parser->sheet;
     for (int c = 0; parser->separator == ',' && c < sheet->column_count; c++)
         if (sheet->columns[c].is_number && field_at(parser, sheet->places[c]) &&
@@ -167,7 +167,7 @@ static bool may_have_split_number(const Parser *parser) {
     return false;
 }
 
-static bool keep_row(Parser *parser, GError **error) {
+static bool keep_row(SheetParser *parser, GError **error) {
     Sheet *sheet = parser->sheet;
     if (sheet->numbers->len == SHEET_ROWS_MAX)
         return fail(error, ERROR_TOO_LARGE, "sheet_too_large", "the sheet has more than %d rows: split it",
@@ -192,7 +192,7 @@ static bool keep_row(Parser *parser, GError **error) {
 }
 
 static void on_row(int terminator G_GNUC_UNUSED, void *data) {
-    Parser *parser = data;
+    SheetParser *parser = data;
     parser->row_number++;
     const char *first = NULL;
     for (guint place = 0; !first && place < parser->fields->len; place++)
@@ -211,7 +211,7 @@ static bool is_blank(const char *at) {
 }
 
 static void on_field(void *bytes, size_t size, void *data) {
-    Parser *parser = data;
+    SheetParser *parser = data;
     const char *start = size ? bytes : "", *end = start + size;
     while (start < end && is_blank(start))
         start = g_utf8_next_char(start);
@@ -224,7 +224,7 @@ static void on_field(void *bytes, size_t size, void *data) {
         g_ptr_array_add(parser->fields, start < end ? g_strndup(start, (size_t)(end - start)) : NULL);
 }
 
-static bool parse(Parser *parser, const char *text, size_t size, char separator) {
+static bool parse(SheetParser *parser, const char *text, size_t size, char separator) {
     struct csv_parser csv;
     csv_init(&csv, CSV_REPALL_NL | CSV_STRICT_FINI | CSV_STRICT * parser->wants_rows);
     csv_set_delim(&csv, (unsigned char)separator);
@@ -239,7 +239,7 @@ static bool parse(Parser *parser, const char *text, size_t size, char separator)
     return is_whole;
 }
 
-static bool fail_no_header(const Parser *parser, GError **error) {
+static bool fail_no_header(const SheetParser *parser, GError **error) {
     if (parser->most_matched > 1)
         return fail(error, ERROR_INVALID, "bad_sheet",
                     "the header has no %s column: add one, or rename the right column", parser->lacking);
@@ -251,7 +251,7 @@ static bool fail_no_header(const Parser *parser, GError **error) {
 }
 
 /* The first separator with which the start of the text has a header, or 0. */
-static char find_separator(Parser *parser, const char *text) {
+static char find_separator(SheetParser *parser, const char *text) {
     size_t head = strnlen(text, HEADER_WITHIN_BYTES);
     if (text[head])
         head = (size_t)(g_utf8_prev_char(text + head) - text);
@@ -263,7 +263,7 @@ static char find_separator(Parser *parser, const char *text) {
     return '\0';
 }
 
-static bool read_rows(Parser *parser, const char *text, GError **error) {
+static bool read_rows(SheetParser *parser, const char *text, GError **error) {
     char separator = find_separator(parser, text);
     if (!separator)
         return fail_no_header(parser, error);
@@ -327,7 +327,7 @@ Sheet *sheet_read(const char *bytes, size_t size, const char *encoding, const Sh
     g_autoptr(Sheet) sheet = sheet_new(columns);
     g_autoptr(GHashTable) headings = index_headings(columns);
     g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func(g_free);
-    Parser parser = {sheet, headings, fields, .narrowest = G_MAXUINT};
+    SheetParser parser = {sheet, headings, fields, .narrowest = G_MAXUINT};
     if (!text || !read_rows(&parser, text_after_bom(end_lines_with_lf(text)), error))
         return NULL;
     g_ptr_array_add(sheet->ignored, NULL);
