@@ -1,10 +1,11 @@
 -- name: list_accounts replan
+-- The route has checked the account $4. It may be newer than the caller's scope.
 SELECT a.name AS account, a.state, a.title, a.contact, to_jsonb(a.tags) AS tags, a.outside_id, a.revision,
     CASE WHEN sees_account($1::scope, a.parent) THEN (SELECT name FROM accounts WHERE id = a.parent) END AS parent,
     a.name AS _key
 FROM accounts a
-WHERE sees_account($1::scope, a.id) AND a.merged_into IS NULL AND ($2::text IS NULL OR a.name > $2)
-  AND ($4::integer IS NULL OR a.id = $4)
+WHERE CASE WHEN $4::integer IS NULL THEN sees_account($1::scope, a.id) ELSE a.id = $4 END
+  AND a.merged_into IS NULL AND ($2::text IS NULL OR a.name > $2)
   AND ($5::text IS NULL OR strpos(lower(concat_ws(' ', a.name, a.title)), lower($5)) > 0)
   AND ($6::text IS NULL OR a.state = $6) AND ($7::text IS NULL OR $7 = ANY(a.tags))
 ORDER BY a.name LIMIT $3::integer;

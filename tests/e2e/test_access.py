@@ -27,7 +27,7 @@ BODIES = {
     "POST " + POOL + "/grants": GRANT,
     "POST " + POOL + "/charges": {"amount": "1", "user": "{user}", **WHY},
     "POST " + POOL + "/opening": {"amount": "1", "through": "2026-01-15", **WHY},
-    "POST /v1/accounts": {"account": "{account}", "parent": "{payee}"},
+    "POST /v1/accounts": {"account": "{account}-new", "parent": "{payee}"},
     "PATCH /v1/grants/{id}": {"amount": "2000", **WHY},
     "POST /v1/grants/{id}/revoke": WHY,
     "POST /v1/transfers": {"from_account": "{account}", "resource": "cpu", "to_account": "{payee}",
@@ -44,9 +44,9 @@ BODIES = {
     "POST /v1/clusters/{cluster}/runs": "JobID|Account|User|State|Submit|Start|End|AllocTRES\n",
     "POST /v1/tasks/{id}/cancel": {},
 }
-# In these ledgers only an admin starts tasks, every account exists and is open, and there is no Slurm.
+# In these ledgers only an admin starts tasks, every account is open, and there is no Slurm.
 NOTHING_TO_FIND = {"GET /v1/tasks/{id}", "POST /v1/tasks/{id}/cancel", "POST /v1/accounts/{account}/reopen",
-                   "POST /v1/accounts", "POST /v1/default-account"}
+                   "POST /v1/default-account"}
 VALUES = {"account": ["own", "canary"], "payee": ["own2", "canary"], "user": ["member", "canary-user"],
           "resource": ["cpu"], "cluster": ["rig", "far"]}
 FILTERS = {**VALUES, "search": ["canary"], "job": ["777001"], "held": ["true"], "format": ["csv"],
