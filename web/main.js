@@ -86,7 +86,7 @@ async function currentView() {
   const linkNotice = await useLoginLink();
   let failure;
   try {
-    me ??= await get('/v1/me').then((who) => ({...who, isStaff: ['admin', 'reader'].includes(who.role)}));
+    me ??= await get('/v1/me').then((who) => ({...who, isAdmin: who.role === 'admin', isStaff: ['admin', 'reader'].includes(who.role)}));
   } catch (error) {
     failure = error;
   }

@@ -4,7 +4,9 @@ import * as format from '../lib/format.js';
 import {language, t} from '../lib/language.js';
 import {thisDraft} from '../lib/memory.js';
 
+// Those of this view's fields.
 const labels = new Map();
+addEventListener('hashchange', () => labels.clear());
 
 /** The server's messages name a field as the API does. Name the control so too, or give it that name as `data-api`. */
 export function field(label, control, hint) {

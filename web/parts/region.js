@@ -24,8 +24,8 @@ export function problemNotice(error, retry) {
   const general = t(PROBLEMS[error.status] ?? (isRefusal ? 'problem.refused' : 'problem.failed'));
   return h('div.notice.bad', {role: 'alert'},
     h('div',
-      h('p.notice-title', term('refusal', error.code, general)),
-      error.detail && h('p', {lang: 'en'}, readable(error))),
+      h('p.notice-title', error.advice ?? term('refusal', error.code, general)),
+      error.detail && h('p.lines', {lang: 'en'}, readable(error))),
     retry && !isRefusal && h('button', {type: 'button', onclick: retry}, t('problem.retry')));
 }
 
