@@ -13,18 +13,16 @@ static void refresh(Service *service) {
         account_cache_refresh(service->accounts, loan.db, &service->is_stopping, NULL);
 }
 
-static int64_t pause_ms(GTimeZone *zone, Day refreshed_for) {
-    int64_t to_midnight_ms = zone_midnight(zone, refreshed_for + 1) * 1000 - g_get_real_time() / 1000;
-    return CLAMP(to_midnight_ms + 1, 0, PAUSE_S * 1000);
-}
-
-static int64_t refresh_for_today(Loop *loop) {
+static void keep_cache_fresh(Loop *loop, G_GNUC_UNUSED GError **error) {
     Service *service = loop->subject;
-    Day today = zone_day(service->zone, instant_now());
-    refresh(service);
-    return pause_ms(service->zone, today);
+    while (!loop->stop) {
+        Day today = zone_day(service->zone, instant_now());
+        refresh(service);
+        int64_t to_midnight_ms = zone_midnight(service->zone, today + 1) * 1000 - g_get_real_time() / 1000;
+        loop_sleep(loop, CLAMP(to_midnight_ms + 1, 0, PAUSE_S * 1000));
+    }
 }
 
 void refresher_start(GPtrArray *loops, const Settings *settings, Service *service) {
-    loop_start(loops, refresh_for_today, settings, service);
+    loop_start(loops, keep_cache_fresh, settings, service, "the balance cache");
 }

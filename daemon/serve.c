@@ -62,7 +62,7 @@ typedef struct {
     const Settings *settings;
     GPtrArray *tariffs; /* each cluster's, as last put in force */
     Server *server;
-    Pollers *pollers;
+    GPtrArray *loops;
     bool is_restore_failing;
 } Daemon;
 
@@ -72,7 +72,7 @@ static void reload(const Daemon *daemon) {
     g_autoptr(GError) error = NULL;
     if (!server_reload_certificate(daemon->server, &error))
         startup_report_failed_reload(daemon->settings, NULL, "keeping the old certificate", error);
-    pollers_reload(daemon->pollers);
+    loops_reload(daemon->loops);
     log_info("reloaded");
     sd_notify(0, "READY=1");
 }
@@ -88,7 +88,7 @@ static void follow_restore(Daemon *daemon) {
 }
 
 /* Work that is cut off is rolled back by PostgreSQL, and was never answered. */
-static void give_up(G_GNUC_UNUSED int number) {
+static void exit_now(G_GNUC_UNUSED int number) {
     static const char message[] = "stopped before all work had finished\n";
     G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_SUCCESS);
@@ -114,7 +114,7 @@ static sigset_t mask_signals(int how, int first, int second) {
 
 static void wait_for_stop(Daemon *daemon) {
     sigset_t hangup = mask_signals(SIG_BLOCK, SIGHUP, SIGHUP);
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = exit_now}, NULL);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = ask_to_stop}, NULL);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = ask_to_stop}, NULL);
     mask_signals(SIG_UNBLOCK, SIGTERM, SIGINT);
@@ -130,19 +130,8 @@ static void wait_for_stop(Daemon *daemon) {
     }
 }
 
-static void stop(Server *server, Pollers *pollers, GPtrArray *loops) {
-    sd_notify(0, "STOPPING=1");
-    server_close(server);
-    log_info("stopping");
-    pollers_stop(pollers);
-    loops_stop(loops);
-    server_free(server);
-    alarm(0);
-}
-
 bool serve(const Settings *settings, GError **error) {
-    /* Left to itself malloc raises this, and each thread's arena then keeps the largest batch that it served.
-     */
+    /* Otherwise malloc raises this threshold, and each thread keeps the memory of its largest batch. */
     mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES_MIN);
     signal(SIGPIPE, SIG_IGN);
     /* Until it serves, a stop needs no care, but a reload must wait. */
@@ -160,10 +149,16 @@ bool serve(const Settings *settings, GError **error) {
     sd_notify(0, "READY=1");
     GPtrArray *loops = g_ptr_array_new();
     refresher_start(loops, settings, server_service(server));
-    Pollers *pollers = pollers_start(settings);
+    pollers_start(loops, settings);
     enforcers_start(loops, settings);
     alerts_start(loops, settings);
-    wait_for_stop(&(Daemon){settings, tariffs, server, pollers});
-    stop(server, pollers, loops);
+    wait_for_stop(&(Daemon){settings, tariffs, server, loops});
+
+    sd_notify(0, "STOPPING=1");
+    server_close(server);
+    log_info("stopping");
+    loops_stop(loops);
+    server_free(server);
+    alarm(0);
     return true;
 }

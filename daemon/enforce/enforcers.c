@@ -2,7 +2,6 @@
 
 #include "daemon/alerts/section.h"
 #include "daemon/enforce/enforcer.h"
-#include "daemon/log.h"
 #include "daemon/loop.h"
 #include "lib/db/migrate.h"
 #include "lib/ledger/tasks.h"
@@ -14,17 +13,6 @@ enum {
     CALLS_IN_A_ROW = 2, /* to Slurm, with no statement between them */
     REREAD_POLLS = 6,   /* how long a change in Slurm can go unseen while nothing else happens */
 };
-
-/* A failure that lasts is logged once. */
-static void note_outcome(Loop *loop, const ClusterSettings *cluster, const GError *failure) {
-    const char *message = failure ? failure->message : NULL;
-    if (loop->stop || g_strcmp0(message, loop->last_failure) == 0)
-        return;
-    if (message)
-        log_warning("%s: enforcement: %s", cluster->section.name, message);
-    g_free(loop->last_failure);
-    loop->last_failure = g_strdup(message);
-}
 
 static Snapshot *take_fresh_snapshot(Enforcer *enforcer, bool is_releasing, GError **error) {
     g_clear_pointer(&enforcer->slurm, slurm_accounts_free);
@@ -91,7 +79,8 @@ static void await_next_pass(Loop *loop, const ClusterSettings *cluster, Db *db, 
         continue;
 }
 
-static void enforce_while_connected(Loop *loop, const ClusterSettings *cluster, Db *db, GTimeZone *zone) {
+static void enforce_while_connected(Loop *loop, const ClusterSettings *cluster, Db *db, GTimeZone *zone,
+                                    GError **error) {
     const AlertSettings *alerts = loop->settings->alerts;
     Enforcer enforcer = {.cluster = cluster,
                          .destinations = {alerts->webhook_url, alerts->smtp_url, alerts->admin_mail},
@@ -100,14 +89,15 @@ static void enforce_while_connected(Loop *loop, const ClusterSettings *cluster, 
                          .zone = zone,
                          .accounts = account_cache_new(zone),
                          .caps = g_hash_table_new_full(NULL, NULL, NULL, cached_caps_free)};
-    while (!loop->stop && db_is_alive(db)) {
+    while (!loop->stop) {
         int64_t began_ms = steady_ms();
-        g_autoptr(GError) failure = NULL;
         g_autoptr(GError) reported = NULL;
         lock_excuse_silence(db, (int64_t)CALLS_IN_A_ROW * cluster->timeout_seconds);
-        if (db_check_ledger(db, &failure) && serve_release(&enforcer, &failure))
-            run_pass(&enforcer, NULL, NULL, &reported, &failure);
-        note_outcome(loop, cluster, failure);
+        if (!db_check_ledger(db, error) || !serve_release(&enforcer, error))
+            break;
+        if (!run_pass(&enforcer, NULL, NULL, &reported, error))
+            break;
+        loop_note_result(loop, NULL);
         await_next_pass(loop, cluster, db, began_ms);
     }
     account_cache_free(enforcer.accounts);
@@ -119,33 +109,25 @@ static void enforce_while_connected(Loop *loop, const ClusterSettings *cluster, 
     json_decref(enforcer.problems);
 }
 
-/* With enforce = off there is work only while there are limits that an admin may yet release. */
-static bool find_work(const ClusterSettings *cluster, Db *db, bool *has_work, GError **error) {
-    if (cluster->enforce != ENFORCE_OFF)
-        return true;
-    g_autoptr(DbRows) rows = db_query(db, error, sql_has_enforcement_left, DB_INT(cluster->id));
-    *has_work = !rows || db_bool(rows, 0, 0);
-    return rows;
-}
-
-static void connect_and_enforce(Loop *loop, bool *has_work, GError **error) {
+static void enforce(Loop *loop, GError **error) {
     const ClusterSettings *cluster = loop->subject;
-    g_autoptr(Db) db = db_open(loop->settings->allotd->database, STATEMENT_TIMEOUT_S, error);
-    g_autoptr(GTimeZone) zone = db ? ledger_zone(db, error) : NULL;
-    if (zone && find_work(cluster, db, has_work, error) && *has_work &&
-        loop_await_lock(loop, db, LOCK_ENFORCER, cluster->id, error) && tasks_listen(db, error))
-        enforce_while_connected(loop, cluster, db, zone);
-}
-
-static int64_t enforce(Loop *loop) {
-    bool has_work = true;
-    g_autoptr(GError) failure = NULL;
-    connect_and_enforce(loop, &has_work, &failure);
-    note_outcome(loop, loop->subject, failure);
-    return has_work ? LOOP_RETRY_MS : LOOP_DONE;
+    g_autoptr(Db) db = loop_connect_and_lock(loop, STATEMENT_TIMEOUT_S, LOCK_ENFORCER, cluster->id, error);
+    if (!db)
+        return;
+    /* With enforce = off, the only work is to release old limits if an admin asks. */
+    if (cluster->enforce == ENFORCE_OFF) {
+        g_autoptr(DbRows) row = db_query(db, error, sql_has_enforcement_left, DB_INT(cluster->id));
+        if (!row || !db_bool(row, 0, 0))
+            return;
+    }
+    g_autoptr(GTimeZone) zone = ledger_zone(db, error);
+    if (zone && tasks_listen(db, error))
+        enforce_while_connected(loop, cluster, db, zone, error);
 }
 
 void enforcers_start(GPtrArray *loops, const Settings *settings) {
-    for (guint i = 0; i < settings->clusters->len; i++)
-        loop_start(loops, enforce, settings, settings->clusters->pdata[i]);
+    for (guint i = 0; i < settings->clusters->len; i++) {
+        ClusterSettings *cluster = settings->clusters->pdata[i];
+        loop_start(loops, enforce, settings, cluster, "%s: enforcement", cluster->section.name);
+    }
 }

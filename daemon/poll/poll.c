@@ -367,20 +367,33 @@ static void poll_once(Poll *poll) {
         task_runner_start_periodic(session->tasks, is_tariff_checked ? session->tariff_id : -1);
 }
 
-bool poll_run(PollSession *session, atomic_bool *poll_now) {
+static void poll_until_stopped(Loop *loop, PollSession *session) {
     Poll poll = {session, history_new(session), g_hash_table_new(NULL, NULL)};
-    bool has_polled = false;
-    while (!*session->stop) {
+    while (!loop->stop) {
         int64_t next_ms = steady_ms() + session->context.cluster->poll_seconds * INT64_C(1000);
         poll_once(&poll);
-        has_polled |= !*session->stop;
+        if (!loop->stop)
+            loop_note_result(loop, NULL);
         do
             tick(&poll, next_ms);
-        while (!*session->stop && steady_ms() < next_ms && !*poll_now);
-        if (atomic_exchange(poll_now, false))
+        while (!loop->stop && steady_ms() < next_ms && !loop->is_reload_asked);
+        if (atomic_exchange(&loop->is_reload_asked, false))
             poll.probe_ms = 0;
     }
     history_free(poll.history);
     g_hash_table_unref(poll.charged_digests);
-    return has_polled;
+}
+
+void poll_cluster(Loop *loop, GError **error) {
+    const ClusterSettings *cluster = loop->subject;
+    g_autoptr(Db) db = loop_connect_and_lock(loop, 0, LOCK_POLLER, cluster->id, error);
+    if (!db || !db_check_ledger(db, error))
+        return;
+    PollSession session;
+    if (session_open(&session, loop, db, error)) {
+        log_info("%s: this allotd now polls it (source = %s)", session.name, source_name(cluster->source));
+        poll_until_stopped(loop, &session);
+        *error = g_steal_pointer(&session.fatal);
+    }
+    session_close(&session);
 }

@@ -6,18 +6,10 @@
 #include "lib/db/db.h"
 #include "lib/tariff/tariff.h"
 
-typedef struct Pollers Pollers;
-
-/* Returns at once. The clusters are registered and their tariffs in force; `settings` outlives the pollers.
- * SIGPIPE is ignored. */
-Pollers *pollers_start(const Settings *settings);
+/* Call it once the clusters are registered and their tariffs are in force. A reload makes each poller probe
+ * its source and poll at once. */
+void pollers_start(GPtrArray *loops, const Settings *settings);
 
 /* Refuses a tariff that reads a TRES which the cluster does not track. If the source does not answer
  * within seconds, the last stored answer counts; without `db` the tariff then passes. SIGPIPE is ignored. */
 bool pollers_check_tariff(Db *db, const ClusterSettings *cluster, const Tariff *tariff, GError **error);
-
-/* Makes every poller probe its source and poll now. Call it after new tariffs are put in force. */
-void pollers_reload(Pollers *pollers);
-
-/* Kills the commands that are running, waits for the threads, and frees. Takes NULL. */
-void pollers_stop(Pollers *pollers);

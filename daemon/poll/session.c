@@ -6,21 +6,23 @@
 #include "lib/db/migrate.h"
 #include "lib/ledger/polling.h"
 
-bool session_open(PollSession *session, TaskContext context, atomic_bool *stop, Wakeup *wakeup,
-                  GError **error) {
-    *session = (PollSession){context, context.cluster->section.name, stop, wakeup};
+bool session_open(PollSession *session, Loop *loop, Db *db, GError **error) {
+    const ClusterSettings *cluster = loop->subject;
+    *session = (PollSession){{db, loop->settings, cluster, .stop = &loop->stop},
+                             cluster->section.name,
+                             &loop->stop,
+                             &loop->wakeup};
     g_autoptr(json_t) cursor = NULL;
-    g_autoptr(GTimeZone) zone = ledger_zone(context.db, error);
-    if (!zone || !polling_load(context.db, context.cluster->id, &cursor, &session->status, error) ||
-        !tasks_listen(context.db, error))
+    g_autoptr(GTimeZone) zone = ledger_zone(db, error);
+    if (!zone || !polling_load(db, cluster->id, &cursor, &session->status, error) || !tasks_listen(db, error))
         return false;
     session->progress = progress_read(cursor);
-    session->charged = source_charged_range(context.cluster, zone);
-    session->context.source = source_open(context.cluster);
+    session->charged = source_charged_range(cluster, zone);
+    session->context.source = source_open(cluster);
     if (!session->context.source)
         json_object_clear(session->status);
-    session->tasks = task_runner_new(&session->context, wakeup);
-    session->ingest = ingest_new(context.db, context.cluster->id, &(IngestOptions){.stop = stop}, error);
+    session->tasks = task_runner_new(&session->context, &loop->wakeup);
+    session->ingest = ingest_new(db, cluster->id, &(IngestOptions){.stop = &loop->stop}, error);
     return session->ingest;
 }
 

@@ -2,6 +2,7 @@
  * That thread writes on the connection that holds the lock, so nothing is written after the lock is lost. */
 #pragma once
 
+#include "daemon/loop.h"
 #include "daemon/poll/progress.h"
 #include "daemon/tasks/runner.h"
 
@@ -35,9 +36,8 @@ typedef struct {
     int32_t tariff_id;
 } PollSession;
 
-/* `context` has no source yet. Call session_close also after a failure. */
-bool session_open(PollSession *session, TaskContext context, atomic_bool *stop, Wakeup *wakeup,
-                  GError **error);
+/* `db` holds the lock. Call session_close also after a failure. */
+bool session_open(PollSession *session, Loop *loop, Db *db, GError **error);
 void session_close(PollSession *session);
 
 /* Sets `stop`, and keeps a copy of the first error in `fatal`. */

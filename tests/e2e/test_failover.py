@@ -192,7 +192,7 @@ def test_a_daemon_frozen_in_a_copy_loses_its_locks(start_allotd, wire, tmp_path)
                         "timeout_seconds": 1}}
     first = wired(start_allotd(start=False, clusters=clusters), wire).start()
     first.grant("physics", 1)
-    first.wait_for_log("now looks after it")
+    first.wait_for_log("now polls it")
     eventually(lambda: first.get("/v1/enforcement")["items"][0]["checked_at"])
     second, job, thawed = start_allotd(beside=first, clusters=clusters), Job(cpus=2), threading.Event()
     trap = wire.set_trap("batch/copy_done", lambda link: thawed.wait())
@@ -203,7 +203,7 @@ def test_a_daemon_frozen_in_a_copy_loses_its_locks(start_allotd, wire, tmp_path)
             freeze.callback(thawed.set)
             freeze.enter_context(frozen(first.process.pid))
             assert second.request("POST", "/v1/clusters/rig/runs", data=sacct_text([job]), timeout=60).ok
-            second.wait_for_log("now looks after it")
+            second.wait_for_log("now polls it")
             eventually(lambda: told.exists() and '"stopped"' in told.read_text())
         assert late.result().status_code == 503
     assert first.pool("physics")["used"] == "2"
@@ -257,9 +257,9 @@ def test_a_restore_under_a_running_daemon_gets_todays_clusters_and_tariffs(start
     owner_tool(postgres, "pg_dump", daemon.database, "--format=custom", "--file", dump)
     daemon.clusters.update(rig={"tariff": TARIFF.format(2)}, added={"tariff": TARIFF.format(30)})
     daemon.restart()
-    eventually(lambda: daemon.log.count("now looks after it") == 3)
+    eventually(lambda: daemon.log.count("now polls it") == 3)
     restore_in_place(daemon, dump)
-    eventually(lambda: daemon.log.count("now looks after it") == 5)
+    eventually(lambda: daemon.log.count("now polls it") == 5)
     job = Job()
     for cluster in daemon.clusters:
         eventually(lambda: daemon.upload(job, cluster=cluster))  # an old connection answers 503, once
@@ -294,10 +294,10 @@ def test_a_restored_ledger_that_numbers_the_clusters_otherwise_wants_a_restart(s
     other, daemon = (start_allotd(clusters=dict.fromkeys(names, {})) for names in ("ab", "ba"))
     dump = postgres.folder / f"{other.database}.dump"
     owner_tool(postgres, "pg_dump", other.database, "--format=custom", "--file", dump)
-    eventually(lambda: daemon.log.count("now looks after it") == 2)
+    eventually(lambda: daemon.log.count("now polls it") == 2)
     restore_in_place(daemon, dump)
     daemon.wait_for_log("under another number: restart allotd")
-    assert daemon.log.count("now looks after it") == 2
+    assert daemon.log.count("now polls it") == 2
 
 
 @needs_clock

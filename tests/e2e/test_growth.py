@@ -27,7 +27,7 @@ def instructions(report):
 def counted(start_module_allotd):
     """It reports on each request. Another daemon holds the locks for work in the background, and rests."""
     resting = start_module_allotd(more="[alerts]\ncheck_seconds = 3600\n")
-    resting.wait_for_log("now looks after it")
+    resting.wait_for_log("now polls it")
     daemon = start_module_allotd(start=False, beside=resting)
     daemon.database_work = DatabaseWork(daemon)
     daemon.wrapper = ["valgrind", "--quiet", "--tool=callgrind", f"--callgrind-out-file={daemon.folder}/work",
