@@ -4,7 +4,7 @@ install_subdir('../docs', strip_directory: true, install_dir: datadir / 'doc/all
 
 # Each page's summary, and the pages of docs/ and the programs that it is made from.
 pages = {
-  'allot.1': ['the allocation ledger from the command line', files('../docs/cli.md'), programs['allot']],
+  'allot.1': ['the allocation ledger from the command line', files('../docs/researchers.md'), programs['allot']],
   'allot.tariff.5': ['what a cluster\'s jobs cost', files('../docs/tariffs.md')],
   'service-balance.1': ['what is left of your grants', programs['service-balance']],
   'set-default-service.1': ['choose the account that your jobs use', programs['set-default-service']],
@@ -20,7 +20,7 @@ if has_daemon
   endforeach
   pages += {
     'allotd.8': ['the allocation ledger of an HPC centre', programs['allotd'], files('../docs/install.md')],
-    'allotd.conf.5': ['the settings of allotd', files('../docs/settings.md', '../docs/enforcement.md', '../docs/alerts.md')],
+    'allotd.conf.5': ['the settings of allotd', files('../docs/settings.md', '../docs/enforcement.md')],
   }
 endif
 if 'allot-slurm' in programs

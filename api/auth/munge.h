@@ -1,4 +1,4 @@
-/* Signing in with a MUNGE credential, whose payload ties it to one request: see docs/sign-in.md. */
+/* Signing in with a MUNGE credential, whose payload ties it to one request: see docs/security.md. */
 #pragma once
 
 #include "api/auth/sign_in.h"

@@ -1,4 +1,4 @@
-/* Where allotd is, and who is calling: see docs/cli.md. */
+/* Where allotd is, and who is calling: see docs/researchers.md. */
 #pragma once
 
 #include "lib/base/error.h"

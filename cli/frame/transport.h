@@ -1,6 +1,6 @@
 /* How libcurl reaches allotd, and how a token or a MUNGE credential is kept from anyone else. Any user of a
  * login node can listen on allotd's port, while allotd is down or on another loopback address. See
- * docs/sign-in.md. */
+ * docs/security.md. */
 #pragma once
 
 #include "cli/frame/settings.h"

@@ -1,4 +1,4 @@
-/* What a batch script asks for, from its #SBATCH or #PBS lines: see docs/quotes.md. */
+/* What a batch script asks for, from its #SBATCH or #PBS lines: see docs/researchers.md. */
 #pragma once
 
 #include "lib/allocation/allocation.h"

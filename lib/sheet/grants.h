@@ -1,4 +1,4 @@
-/* A committee's sheet of awards, one grant to a row: see docs/grant-sheets.md. */
+/* A committee's sheet of awards, one grant to a row: see docs/balances.md. */
 #pragma once
 
 #include "lib/sheet/values.h"

@@ -1,4 +1,4 @@
-/* A sheet of members: account, user, and perhaps role and email. See docs/accounts.md. */
+/* A sheet of members: account, user, and perhaps role and email. See docs/admin.md. */
 #pragma once
 
 #include "lib/sheet/sheet.h"

@@ -1,5 +1,5 @@
 /* A table as people save it from a spreadsheet: any usual separator, a title above the header, empty rows,
- * columns in any order and letter case. See docs/grant-sheets.md. */
+ * columns in any order and letter case. See docs/balances.md. */
 #pragma once
 
 #include "lib/base/error.h"

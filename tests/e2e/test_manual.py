@@ -39,8 +39,7 @@ def test_the_readmes_request_gives_its_reply(start_allotd):
     assert json.loads(shown.replace(", ...", "")).items() <= json.loads(reply).items()
 
 
-@pytest.mark.parametrize(
-    "page", ["balances", "corrections", "grant-sheets", "history", "job-files", "quotes"])
+@pytest.mark.parametrize("page", ["balances", "corrections", "job-files", "researchers"])
 def test_a_pages_examples_run(start_allotd, tmp_path, page):
     text = PAGES[ROOT / f"docs/{page}.md"]
     tariff = 'resource cpu "h" resource gpu "h" charge cpu = cpus * hours charge gpu = gpus * hours'
@@ -62,7 +61,8 @@ def test_a_pages_examples_run(start_allotd, tmp_path, page):
     run_examples(daemon, text, tmp_path)
 
 
-SITES = re.findall(r"(?ms)^## (.*?)$(.*?)(?=^## |\Z)", PAGES[ROOT / "docs/sites.md"])
+SITES = re.findall(r"(?ms)^### (.*?)$(.*?)(?=^##|\Z)",
+                   PAGES[ROOT / "docs/install.md"].split("\n## Sites\n")[1])
 
 
 @pytest.mark.parametrize("text", [text for _, text in SITES], ids=[name for name, _ in SITES])
@@ -92,7 +92,7 @@ def test_commands_and_their_options_exist():
 def test_the_settings_are_those_that_the_manual_gives():
     real = {name for source in ROOT.glob("daemon/**/*.c")
             for name in re.findall(r"\{(?:SETTING\(\w+, |RULE\()(\w+)\)", source.read_text())}
-    listed = {name for page in ("settings", "alerts", "enforcement")
+    listed = {name for page in ("settings", "enforcement")
               for table in re.findall(r"(?m)^\| Setting .*\n((?:\|.*\n)+)", PAGES[ROOT / f"docs/{page}.md"])
               for cell in re.findall(r"(?m)^\|([^|]*)", table) for name in re.findall(r"`(\w+)`", cell)}
     assert listed | {"clusters", "resources", "accounts"} == real

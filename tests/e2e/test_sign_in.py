@@ -162,7 +162,7 @@ def test_the_portal_authors_examples_run(allotd):
     allotd.upload(Job("physics", "user01", id=12345), Job("physics", "user01"))
     allotd.grant("physics", 10)
     allotd.put("/v1/accounts/physics/members/user01", {"role": "member"})
-    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs" / "portals.md").read_text()))
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs" / "api.md").read_text()))
     variables = {"PATH": PATH, "ALLOT_URL": allotd.url, "ALLOT_TOKEN": allotd.token("portal")}
     lines = run("bash", "-ec", script, env=variables).splitlines()
     replies = [json.loads(line) for line in lines if line[0] == "{"]

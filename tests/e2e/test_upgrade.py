@@ -1,4 +1,4 @@
-"""The steps of docs/upgrading.md, on a ledger that allot 1.0.0 charged wrongly.
+"""The upgrade steps of docs/operations.md, on a ledger that allot 1.0.0 charged wrongly.
 
 tests/data/upgrade/wrong-charges.sql is a dump of that ledger, and is never edited. It was sent FILES and the
 texts below. On the cluster "late", the opening balances came before the tariff."""

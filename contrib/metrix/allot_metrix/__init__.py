@@ -1,1 +1,1 @@
-"""allot inside metrix (TrailblazingTurtle): see docs/metrix.md."""
+"""allot inside metrix (TrailblazingTurtle): see docs/api.md."""
