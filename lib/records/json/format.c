@@ -109,7 +109,7 @@ static void begin_top_value(SlurmJson *json) {
     json->is_in_object = first == '{' && scan_enter(scan, '{');
     json->is_in_list = first == '[' && scan_enter(scan, '[');
     /* A prompt or a log's time stamp also begins with a bracket. */
-    if (json->is_in_list && g_ascii_isalnum(scan_peek(scan))) {
+    if (json->is_in_list && scan->at < scan->end && g_ascii_isalnum(*scan->at)) {
         json->is_in_list = false;
         scan->depth--;
     }

@@ -1,6 +1,7 @@
 #include "lib/records/json/scan.h"
 
 #include "lib/records/reader.h"
+#include "lib/records/slurm.h"
 
 #include <string.h>
 
@@ -38,10 +39,22 @@ static inline char take(JsonScanner *scan) {
     return byte;
 }
 
-char scan_peek(JsonScanner *scan) {
+static inline char skip_spaces(JsonScanner *scan) {
     char byte;
     for (; (byte = current(scan)) == ' ' || byte == '\n' || byte == '\t' || byte == '\r'; scan->at++)
         scan->line += byte == '\n';
+    return byte;
+}
+
+/* No JSON value begins with s, so inside a reply that can only be a line of sacct's log. */
+char scan_peek(JsonScanner *scan) {
+    char byte;
+    while ((byte = skip_spaces(scan)) == 's' && scan->depth > 0) {
+        ScanText line;
+        scan_line(scan, &line);
+        if (!sacct_is_log_line(line.s, strlen(line.s)) || sacct_is_error_line(line.s, strlen(line.s)))
+            scan_fail(scan, "is malformed");
+    }
     return byte;
 }
 

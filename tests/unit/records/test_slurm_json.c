@@ -71,6 +71,7 @@ Test(slurm_json, titles_and_log_lines_are_skipped) {
         g_autofree char *text = g_strjoin("\n", lines[i], "[" JOB "]", lines[i], JOB, lines[i], NULL);
         all_runs(read_json(text), 2);
     }
+    all_runs(read_json("{'jobs': [" JOB ",\nsacct: debug: a, b\n" JOB "]}\n[sam@login ~]$ exit"), 2);
     const char *row =
         "JobID,Account,NCPUS,Submit,Start,End,Comment\n7,a,1,1740990000,None,None,x\n{'a': 1}\n";
     all_runs(read_json(row), 1);
