@@ -63,8 +63,11 @@ static bool check(ClientSettings *settings, GError **error) {
 
 bool client_settings_load(ClientSettings *settings, GError **error) {
     g_autofree char *path = find_file();
-    g_autoptr(SettingsFile) file =
-        path ? settings_file_load(path, kinds, error) : settings_file_parse("", "[client]", kinds, error);
+    g_autoptr(SettingsFile) file = NULL;
+    if (path)
+        file = settings_file_load(path, kinds, error);
+    else
+        file = settings_file_parse("", "[client]", kinds, error);
     if (!file)
         return false;
     const ClientSection *client = settings_file_sections(file, "client")->pdata[0];

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 enum {
-    FIRST_PERSONS_UID = 1000,
+    SYSTEM_UIDS_END = 1000,
     CONNECT_TIMEOUT_S = 10,
 };
 
@@ -27,7 +27,7 @@ static bool find_socket(struct inet_diag_req_v2 which, struct inet_diag_msg *fou
     struct {
         struct nlmsghdr header;
         struct inet_diag_req_v2 which;
-    } question = {{sizeof question, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST}, which};
+    } request = {{sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST}, which};
     struct {
         struct nlmsghdr header;
         struct inet_diag_msg found;
@@ -35,7 +35,7 @@ static bool find_socket(struct inet_diag_req_v2 which, struct inet_diag_msg *fou
     int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     if (kernel < 0)
         return false;
-    bool is_answered = send(kernel, &question, sizeof question, 0) > 0 &&
+    bool is_answered = send(kernel, &request, sizeof request, 0) > 0 &&
                        recv(kernel, &answer, sizeof answer, 0) == sizeof answer;
     close(kernel);
     *found = answer.found;
@@ -73,14 +73,14 @@ static int64_t peer_owner(int connection) {
 }
 
 static bool is_trusted(uid_t uid) {
-    if (uid < FIRST_PERSONS_UID || uid == geteuid())
+    if (uid < SYSTEM_UIDS_END || uid == geteuid())
         return true;
     const struct passwd *allot = getpwnam("allot");
     return allot && uid == allot->pw_uid;
 }
 
 /* For a new connection to loopback: whether its owner is anyone but the caller, a system account or allot. */
-static bool peer_is_stranger(int connection) {
+static bool peer_is_untrusted(int connection) {
     struct inet_diag_req_v2 which;
     struct inet_diag_msg found;
     if (!describe_far_end(connection, &which) || !find_socket(which, &found))
@@ -92,7 +92,7 @@ static bool peer_is_stranger(int connection) {
 }
 
 static bool check_listener(int connection, GError **stranger) {
-    if (!peer_is_stranger(connection))
+    if (!peer_is_untrusted(connection))
         return true;
     g_clear_error(stranger);
     return fail(stranger, ERROR_UNAUTHENTICATED, "unproven_daemon",

@@ -13,7 +13,7 @@ typedef struct {
     json_t *values;
     char **accounts, **resources; /* NULL for all */
     int narrowness;
-} Rule;
+} PolicyRule;
 
 struct PolicyBook {
     GArray *rules; /* the widest first */
@@ -88,22 +88,22 @@ bool policy_rule_covers(const json_t *rule, const char *key, const char *name) {
 }
 
 static void clear_rule(void *pointer) {
-    Rule *rule = pointer;
+    PolicyRule *rule = pointer;
     json_decref(rule->values);
     g_strfreev(rule->accounts);
     g_strfreev(rule->resources);
 }
 
 static int compare_narrowness(const void *left, const void *right) {
-    return ((const Rule *)left)->narrowness - ((const Rule *)right)->narrowness;
+    return ((const PolicyRule *)left)->narrowness - ((const PolicyRule *)right)->narrowness;
 }
 
 PolicyBook *policy_book_new(const json_t *rules) {
-    PolicyBook book = {g_array_new(FALSE, FALSE, sizeof(Rule))};
+    PolicyBook book = {g_array_new(FALSE, FALSE, sizeof(PolicyRule))};
     g_array_set_clear_func(book.rules, clear_rule);
     for (size_t i = 0; i < json_array_size(rules); i++) {
         json_t *values = json_deep_copy(json_array_get(rules, i));
-        Rule rule = {values, globs_of(values, "accounts"), globs_of(values, "resources")};
+        PolicyRule rule = {values, globs_of(values, "accounts"), globs_of(values, "resources")};
         /* Naming accounts outweighs naming resources, which outweighs naming clusters. */
         rule.narrowness = 4 * !!rule.accounts + 2 * !!rule.resources + !!json_object_get(values, "clusters");
         g_array_append_val(book.rules, rule);
@@ -119,7 +119,7 @@ void policy_book_free(PolicyBook *book) {
     g_free(book);
 }
 
-static const char *text_or(const Rule *rule, const char *key, const char *otherwise) {
+static const char *text_or(const PolicyRule *rule, const char *key, const char *otherwise) {
     const char *text = json_get_text(rule->values, key);
     return text ? text : otherwise;
 }
@@ -129,7 +129,7 @@ int policy_rule_number(const json_t *rule, const char *key, int otherwise) {
     return text ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
-static Policy apply_rule(Policy policy, const Rule *rule) {
+static Policy apply_rule(Policy policy, const PolicyRule *rule) {
     return (Policy){
         .stop_at = policy_rule_number(rule->values, "stop_at", policy.stop_at),
         .lower_priority_at = policy_rule_number(rule->values, "lower_priority_at", policy.lower_priority_at),
@@ -149,7 +149,7 @@ Policy policy_for(const PolicyBook *book, const char *account, const char *resou
                      .priority_limit = "Fairshare",
                      .ask = "the centre's support"};
     for (guint i = 0; i < book->rules->len; i++) {
-        const Rule *rule = &g_array_index(book->rules, Rule, i);
+        const PolicyRule *rule = &g_array_index(book->rules, PolicyRule, i);
         if (covers(rule->resources, resource) && covers(rule->accounts, account))
             policy = apply_rule(policy, rule);
     }

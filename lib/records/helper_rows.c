@@ -15,7 +15,7 @@ typedef struct {
     void *context;
     int64_t rows;
     bool has_ended;
-} Answer;
+} RowReader;
 
 /* Unescapes in place, where g_strcompress would allocate for each field of each job. `*at` moves to the next
  * field, or becomes NULL after the last. */
@@ -35,7 +35,7 @@ static const char *take_field(char **at) {
     return is_absent ? NULL : field;
 }
 
-static bool fail_as_told(const HelperRow *row, GError **error) {
+static bool fail_with_row(const HelperRow *row, GError **error) {
     static const struct {
         const char *code;
         ErrorKind kind;
@@ -51,31 +51,30 @@ static bool fail_as_told(const HelperRow *row, GError **error) {
     return fail(error, codes[i].kind, codes[i].code, "%.1000s", message);
 }
 
-static bool take_line(Answer *answer, char *line, GError **error) {
+static bool take_line(RowReader *reader, char *line, GError **error) {
     HelperRow row = {.kind = take_field(&line)};
     for (int i = 0; line && i < HELPER_FIELDS_MAX; i++)
         row.fields[i] = take_field(&line);
-    if (!row.kind || answer->has_ended)
+    if (!row.kind || reader->has_ended)
         return fail_answer(error, "the helper printed a line that is no part of its answer");
     if (g_str_equal(row.kind, "error"))
-        return fail_as_told(&row, error);
+        return fail_with_row(&row, error);
     if (!g_str_equal(row.kind, "end")) {
-        answer->rows++;
-        return answer->handler(&row, answer->context, error);
+        reader->rows++;
+        return reader->handler(&row, reader->context, error);
     }
     int64_t count = 0;
-    answer->has_ended = helper_row_number(&row, 0, &count, NULL) && count == answer->rows;
-    return answer->has_ended ||
-           fail_answer(error, "the helper's count of its rows is wrong: see that nothing "
-                              "else, such as a login script, prints to its output");
+    reader->has_ended = helper_row_number(&row, 0, &count, NULL) && count == reader->rows;
+    return reader->has_ended || fail_answer(error, "the helper's count of its rows is wrong. Check that no "
+                                                   "login script or other program prints to its output");
 }
 
 /* Leaves a last line that is not whole at the start of the buffer. */
-static bool take_lines(Answer *answer, char *buffer, size_t *length, GError **error) {
+static bool take_lines(RowReader *reader, char *buffer, size_t *length, GError **error) {
     char *line = buffer, *end = buffer + *length;
     for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line))); line = newline + 1) {
         *newline = '\0';
-        if (!take_line(answer, line, error))
+        if (!take_line(reader, line, error))
             return false;
     }
     *length = (size_t)(end - line);
@@ -85,16 +84,16 @@ static bool take_lines(Answer *answer, char *buffer, size_t *length, GError **er
 }
 
 bool helper_rows_read(int fd, HelperRowHandler *handler, void *context, GError **error) {
-    Answer answer = {handler, context};
+    RowReader reader = {handler, context};
     g_autofree char *buffer = g_malloc(HELPER_LINE_BYTES_MAX);
     size_t length = 0;
     ssize_t got = 0;
     while ((got = TEMP_FAILURE_RETRY(read(fd, buffer + length, HELPER_LINE_BYTES_MAX - length))) > 0) {
         length += (size_t)got;
-        if (!take_lines(&answer, buffer, &length, error))
+        if (!take_lines(&reader, buffer, &length, error))
             return false;
     }
-    return answer.has_ended || fail_answer(error, "the helper's answer was cut short");
+    return reader.has_ended || fail_answer(error, "the helper's answer was cut short");
 }
 
 bool helper_row_number(const HelperRow *row, int field, int64_t *number, GError **error) {

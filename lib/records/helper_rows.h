@@ -1,5 +1,5 @@
 /* What allot-slurm answers: lines of tab-separated fields, the first of which is the row's kind. In a field,
- * \t, \n, \r and \\ stand for those bytes, and \N alone for a value that is absent. The last row is "end"
+ * \t, \n, \r and \\ mean those bytes, and \N alone for a value that is absent. The last row is "end"
  * with the number of rows before it, or "error" with a code and a message. */
 #pragma once
 

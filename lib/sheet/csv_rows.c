@@ -16,7 +16,7 @@ static void add_quoted(GString *text, const char *cell) {
     g_string_truncate(text, start + csv_write(text->str + start, room, cell, length));
 }
 
-/* Nearly every cell is, and is then spared three copies. */
+/* Nearly every cell is harmless, and then needs no copies. */
 static bool is_harmless(const char *cell) {
     if (!g_ascii_isalnum(*cell))
         return false;

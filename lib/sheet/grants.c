@@ -126,11 +126,13 @@ static bool read_row(const GrantCells *at, GrantRow *row, GError **error) {
     row->number = sheet_row_number(at->cells, at->row);
     if (at->is_export && !read_exported_cells(at, row, error))
         return false;
-    return sheet_name(at->cells, at->row, ACCOUNT, &row->account, error) &&
-           sheet_name(at->cells, at->row, RESOURCE, &row->resource, error) &&
-           sheet_name(at->cells, at->row, REFERENCE, &row->reference, error) && read_days(at, row, error) &&
-           read_amount(at, row, error) && read_slices(at, row, error) &&
-           sheet_flag(at->cells, at->row, CARRY_DEBT, &row->carry_debt, error);
+    if (!sheet_name(at->cells, at->row, ACCOUNT, &row->account, error) ||
+        !sheet_name(at->cells, at->row, RESOURCE, &row->resource, error) ||
+        !sheet_name(at->cells, at->row, REFERENCE, &row->reference, error))
+        return false;
+    if (!read_days(at, row, error) || !read_amount(at, row, error) || !read_slices(at, row, error))
+        return false;
+    return sheet_flag(at->cells, at->row, CARRY_DEBT, &row->carry_debt, error);
 }
 
 static bool check_columns(const Sheet *cells, GError **error) {

@@ -36,7 +36,7 @@ typedef struct {
     guint split_width; /* of the widest row in which a comma may have split a number */
     int split_row_number;
     int most_matched; /* of the rows that were no header, and the required column that the best lacks */
-    const char *lacking;
+    const char *missing;
     bool wants_rows; /* else the pass only tries its separator on the header */
     GError *error;
 } SheetParser;
@@ -111,15 +111,15 @@ static void accept_header(SheetParser *parser) {
 static void try_header(SheetParser *parser) {
     const Sheet *sheet = parser->sheet;
     int matched = place_columns(parser);
-    const char *lacking = NULL;
+    const char *missing = NULL;
     for (int c = sheet->column_count - 1; c >= 0; c--)
         if (sheet->columns[c].is_required && !sheet->columns[c].fallback && sheet->places[c] < 0)
-            lacking = sheet->columns[c].name;
-    if (matched > 1 && !lacking)
+            missing = sheet->columns[c].name;
+    if (matched > 1 && !missing)
         accept_header(parser);
     else if (matched > parser->most_matched) {
         parser->most_matched = matched;
-        parser->lacking = lacking;
+        parser->missing = missing;
     }
 }
 
@@ -242,7 +242,7 @@ static bool parse(SheetParser *parser, const char *text, size_t size, char separ
 static bool fail_no_header(const SheetParser *parser, GError **error) {
     if (parser->most_matched > 1)
         return fail(error, ERROR_INVALID, "bad_sheet",
-                    "the header has no %s column: add one, or rename the right column", parser->lacking);
+                    "the header has no %s column: add one, or rename the right column", parser->missing);
     g_autoptr(GString) names = g_string_new(NULL);
     for (const SheetColumn *column = parser->sheet->columns; column->name; column++)
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", column->name);

@@ -67,15 +67,15 @@ struct JsonJob {
 };
 
 /* A table of these ends with {0}. */
-typedef struct JsonMember {
+typedef struct JobMember {
     const char *key;
-    void (*take)(JsonJob *job, JsonScanner *scan, const struct JsonMember *member);
+    void (*take)(JsonJob *job, JsonScanner *scan, const struct JobMember *member);
     int slot;
-    const struct JsonMember *members;
+    const struct JobMember *members;
     void (*add)(JsonJob *job, int slot);
-} JsonMember;
+} JobMember;
 
-static void take_member(JsonJob *job, JsonScanner *scan, const JsonMember *members, const char *key) {
+static void take_member(JsonJob *job, JsonScanner *scan, const JobMember *members, const char *key) {
     while (members->key && (*members->key != *key || strcmp(members->key, key) != 0))
         members++;
     if (members->key)
@@ -84,7 +84,7 @@ static void take_member(JsonJob *job, JsonScanner *scan, const JsonMember *membe
         scan_skip(scan);
 }
 
-static void take_object(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
+static void take_object(JsonJob *job, JsonScanner *scan, const JobMember *member) {
     ScanText key;
     if (scan_enter(scan, '{'))
         while (scan_member(scan, &key))
@@ -122,7 +122,7 @@ static int64_t number_of(const char *text) {
     return *text == '-' ? NEGATIVE : MALFORMED;
 }
 
-static void take_number(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
+static void take_number(JsonJob *job, JsonScanner *scan, const JobMember *member) {
     ScanText text;
     scan_number(scan, &text);
     int64_t number = number_of(text.s);
@@ -130,7 +130,7 @@ static void take_number(JsonJob *job, JsonScanner *scan, const JsonMember *membe
 }
 
 /* Slurm 22.05 writes a name that is all digits as a number. */
-static void take_text(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
+static void take_text(JsonJob *job, JsonScanner *scan, const JobMember *member) {
     ScanText *text = &job->texts[member->slot];
     job->has_text[member->slot] = scan_text(scan, text) || g_ascii_isdigit(*text->s);
     if (member->slot != NAME)
@@ -138,7 +138,7 @@ static void take_text(JsonJob *job, JsonScanner *scan, const JsonMember *member)
 }
 
 /* From v0.0.40 a list: the base state, then flags, of which sacct shows these in its place. */
-static void take_state(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
+static void take_state(JsonJob *job, JsonScanner *scan, const JobMember *member) {
     static const char *const shown[] = {"REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESIZING", "SPECIAL_EXIT",
                                         "REVOKED",  NULL};
     if (scan_peek(scan) != '[') {
@@ -158,12 +158,12 @@ static const char *text_of(const JsonJob *job, TextSlot slot) {
     return job->has_text[slot] ? job->texts[slot].s : NULL;
 }
 
-static void take_tres_count(JsonJob *job, JsonScanner *scan, G_GNUC_UNUSED const JsonMember *member) {
+static void take_tres_count(JsonJob *job, JsonScanner *scan, G_GNUC_UNUSED const JobMember *member) {
     scan_number(scan, &job->texts[TRES_COUNT]);
 }
 
 /* Takes each object of an array by its `members`, and gives it to `add`. */
-static void take_array(JsonJob *job, JsonScanner *scan, const JsonMember *member) {
+static void take_array(JsonJob *job, JsonScanner *scan, const JobMember *member) {
     if (!scan_enter(scan, '['))
         return;
     while (scan_item(scan)) {
@@ -200,14 +200,14 @@ static void add_step(JsonJob *job, G_GNUC_UNUSED int slot) {
 }
 
 /* clang-format off */
-#define MEMBERS(...) .members = (const JsonMember[]){__VA_ARGS__, {0}}
+#define MEMBERS(...) .members = (const JobMember[]){__VA_ARGS__, {0}}
 /* clang-format on */
 #define TRES(add, slot) take_array, slot, tres_members, add
 
-static const JsonMember tres_members[] = {
+static const JobMember tres_members[] = {
     {"type", take_text, TRES_TYPE}, {"name", take_text, TRES_NAME}, {"count", take_tres_count}, {0}};
 
-static const JsonMember step_members[] = {
+static const JobMember step_members[] = {
     {"time", take_object, MEMBERS({"total", take_object, MEMBERS({"seconds", take_number, STEP_CPU_S})})},
     {"tres", take_object,
      MEMBERS({"requested", take_object, MEMBERS({"max", TRES(add_peak, 0)}, {"total", TRES(add_peak, 0)})})},
@@ -215,7 +215,7 @@ static const JsonMember step_members[] = {
 };
 
 /* Every version gives slurmdbd's own elapsed time, in seconds and net of suspension. */
-static const JsonMember time_members[] = {
+static const JobMember time_members[] = {
     {"submission", take_number, SUBMIT},
     {"start", take_number, START},
     {"end", take_number, END},
@@ -225,7 +225,7 @@ static const JsonMember time_members[] = {
     {0},
 };
 
-static const JsonMember job_members[] = {
+static const JobMember job_members[] = {
     {"job_id", take_number, JOB_ID},
     {"array", take_object, MEMBERS({"job_id", take_number, ARRAY_ID}, {"task_id", take_number, ARRAY_INDEX})},
     {"het", take_object, MEMBERS({"job_id", take_number, HET_ID}, {"job_offset", take_number, HET_OFFSET})},
