@@ -136,7 +136,7 @@ const Command account_set_command = {
     .options = OPTIONS(
         TEXT_OPTION("title", 0, title, "What people call it", "TEXT"),
         TEXT_OPTION("contact", 0, contact, "Its contact person", "TEXT"),
-        TEXT_OPTION("tags", 0, tags, "All its tags, joined by commas", "LIST"),
+        TEXT_OPTION("tags", 0, tags, "All its tags, separated by commas", "LIST"),
         TEXT_OPTION("outside-id", 0, outside_id, "Its id in another system", "ID"),
         TEXT_OPTION("parent", 0, parent, "Overrides the parent that Slurm gives", "ACCOUNT"),
         FLAG_OPTION("parent-follows-slurm", 0, parent_follows_slurm, "Use the parent from Slurm again"),

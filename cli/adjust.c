@@ -31,7 +31,7 @@ const Command transfer_command = {
     .summary = "Move unspent hours to another account",
     .example = "allot transfer physics chemistry cpu 5000 --reason \"agreed by both\"",
     .options = OPTIONS({"grant", 0, 0, G_OPTION_ARG_INT64, &grant,
-                        "The grant to lower, where several have hours left", "GRANT"}),
+                        "The grant to lower, if several have hours left", "GRANT"}),
     .writes = true,
     .run = transfer,
 };

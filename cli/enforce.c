@@ -200,7 +200,7 @@ const Command enforce_release_command = {
 
 const Command enforce_confirm_command = {
     .name = "enforce confirm",
-    .summary = "Let a stop of many accounts go ahead, or end a pause",
+    .summary = "Confirm a stop of many accounts, or end a pause",
     .details = "It confirms the accounts that `allot enforce status` lists as unconfirmed, and no others.",
     .example = "allot enforce confirm --cluster rorqual",
     .options = cluster_options,

@@ -26,9 +26,9 @@ const Command events_command = {
     .arguments = "[ACCOUNT]",
     .summary = "List alerts, oldest first, and any that are still to be delivered",
     .example = "allot events physics\nallot events --kind threshold --from 2027-03-01",
-    .options = OPTIONS(TEXT_OPTION("kind", 0, kind, "Only those of a kind, such as threshold", "KIND"),
+    .options = OPTIONS(TEXT_OPTION("kind", 0, kind, "Only this kind, such as threshold", "KIND"),
                        TEXT_OPTION("from", 0, from, "Only from this day on", "DATE"),
-                       TEXT_OPTION("after", 0, after, "Only those after this one", "ID")),
+                       TEXT_OPTION("after", 0, after, "Only events after this id", "ID")),
     .has_csv = true,
     .run = run,
 };

@@ -2,7 +2,7 @@
 
 bool filter_take_account(Filter *filter, const Call *call, GError **error) {
     if (filter->account && call->argument_count > 0)
-        return fail(error, ERROR_INVALID, "usage", "name one account, with --account or without");
+        return fail(error, ERROR_INVALID, "usage", "name only one account, as an argument or with --account");
     if (call->argument_count > 0)
         filter->account = g_strdup(call->arguments[0]);
     return true;

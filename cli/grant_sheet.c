@@ -108,8 +108,9 @@ const Command grant_import_command = {
     .name = "grant import",
     .arguments = "FILE",
     .summary = "Load a sheet of awards, all or nothing",
-    .details = "Its columns are account, resource, amount or rate, starts and ends, and perhaps reference.\n"
-               "Loading a corrected sheet amends the grants that it made before.",
+    .details =
+        "Its columns are account, resource, amount or rate, starts and ends, and optionally reference.\n"
+        "Loading a corrected sheet amends the grants that it made before.",
     .example = "allot grant import awards.csv --reason \"2027 round\" --dry-run",
     .options = OPTIONS(
         TEXT_OPTION("resource", 0, resource, "For a sheet with no resource column", "NAME"),

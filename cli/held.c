@@ -72,7 +72,7 @@ static bool changed(Call *call, GError **error) {
 
 const Command changed_command = {
     .name = "changed",
-    .summary = "List the runs that came back with another price or pool",
+    .summary = "List charged runs whose records now give another price or pool",
     .example = "allot changed",
     .options = OPTIONS(CLUSTER_OPTION),
     .run = changed,
@@ -151,7 +151,7 @@ const Command accept_command = {
 const Command dismiss_command = {
     .name = "dismiss",
     .arguments = "[JOB]",
-    .summary = "Leave a held run uncharged, or keep the charge of a changed or doubted run",
+    .summary = "Leave a held run uncharged, or keep the charge of a run that is changed or in doubt",
     .example = "allot dismiss --hold twin --reason \"March was sent in the wrong time zone\"",
     .options = decision_options,
     .writes = true,

@@ -66,7 +66,7 @@ static void report(const json_t *all) {
     if (dry_run)
         puts("\nThis was a dry run: nothing has changed.");
     else if (json_get_integer(all, "held") || json_get_integer(all, "changed"))
-        puts("\n`allot held` says what the held and changed runs are waiting for.");
+        puts("\n`allot held` shows how to fix the held and changed runs.");
 }
 
 static bool import(Call *call, GError **error) {
@@ -105,7 +105,7 @@ const Command import_command = {
                "- is standard input. It exits with 1 if a record was rejected.",
     .example = "allot import --cluster rorqual --timezone America/Montreal history/*.sacct.gz",
     .options = OPTIONS(
-        TEXT_OPTION("cluster", 'M', cluster, "The cluster that ran them, where there are several", "NAME"),
+        TEXT_OPTION("cluster", 'M', cluster, "The cluster that ran the jobs, if there are several", "NAME"),
         TEXT_OPTION("fields", 0, fields, "The columns of files that have no header", "LIST"),
         TEXT_OPTION("timezone", 0, zone, "The zone of the files' local times, if not the cluster's", "ZONE"),
         FLAG_OPTION("dry-run", 0, dry_run, "Show the effect and change nothing")),

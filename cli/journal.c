@@ -87,12 +87,11 @@ const Command journal_command = {
     .name = "journal",
     .arguments = "[ACCOUNT]",
     .summary = "List who changed what, when and why, latest first",
-    .details =
-        "Times and dates are in the ledger's time zone. An undo shows the details of what it took back.\n"
-        "--json gives each entry's whole detail.",
+    .details = "Times and dates are in the ledger's time zone. An undo shows the details of what it undid.\n"
+               "--json gives each entry's full details.",
     .example = "allot journal physics\nallot journal --kind refund --from 2027-03-01",
-    .options = OPTIONS(TEXT_OPTION("resource", 0, resource, "Only those about a resource", "NAME"),
-                       TEXT_OPTION("kind", 0, kind, "Only those of a kind, such as transfer", "KIND"),
+    .options = OPTIONS(TEXT_OPTION("resource", 0, resource, "Only entries about this resource", "NAME"),
+                       TEXT_OPTION("kind", 0, kind, "Only this kind, such as transfer", "KIND"),
                        TEXT_OPTION("from", 0, from, "Only from this day on", "DATE"),
                        TEXT_OPTION("to", 0, to, "Only through this day", "DATE"),
                        NUMBER_OPTION("limit", 'n', limit, "At most this many (default 50; 0 for all)")),

@@ -50,9 +50,9 @@ static void report(const json_t *result) {
                            fix ? "Changed at the source (see `allot changed`)"
                                : "Changed at the source (--fix lists them for a decision)");
     found += print_finding(json_object_get(result, "gone"),
-                           "No longer at the source: purged, or never real (they stay charged)");
+                           "No longer at the source: purged, or false (they stay charged)");
     if (found == 0)
-        print_line("The ledger has every one of them, and no other.");
+        print_line("The ledger has all of these runs, and no others.");
 }
 
 static bool reconcile(Call *call, GError **error) {
@@ -81,7 +81,7 @@ const Command reconcile_command = {
     .summary = "Read a cluster's source again, and list what the ledger lacks",
     .details = "It compares the runs that ended on those days, and exits with 1 if a difference remains.",
     .example = "allot reconcile --cluster rorqual --from 2027-01-01 --to 2027-03-31 --fix",
-    .options = OPTIONS(TEXT_OPTION("cluster", 'M', cluster, "The cluster, where there are several", "NAME"),
+    .options = OPTIONS(TEXT_OPTION("cluster", 'M', cluster, "The cluster, if there are several", "NAME"),
                        TEXT_OPTION("from", 0, from, "The first day", "DATE"),
                        TEXT_OPTION("to", 0, to, "The last day", "DATE"),
                        FLAG_OPTION("fix", 0, fix, "Charge the missing runs")),

@@ -70,7 +70,7 @@ const Command usage_command = {
     .details = "--by takes account, user, cluster, partition, qos, and one of day, week and month.\n"
                "Without it, one account is split by user, and anything else by account.",
     .example = "allot usage physics --from 2027-01-01\nallot usage --by account,month --csv > usage.csv",
-    .options = OPTIONS(TEXT_OPTION("by", 0, by, "What to group by, with commas between", "KEYS"),
+    .options = OPTIONS(TEXT_OPTION("by", 0, by, "The keys to group by, separated by commas", "KEYS"),
                        RUN_FILTER_OPTIONS(filter), TEXT_OPTION("qos", 'q', qos, "Only this QOS", "NAME")),
     .has_csv = true,
     .run = run,

@@ -56,7 +56,7 @@ static char *check_listening(const DaemonSettings *settings, GError **error) {
     if (socket && g_socket_bind(socket, address, TRUE, &cause))
         return g_strdup_printf("%s is free", settings->listen);
     if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_ADDRESS_IN_USE))
-        return g_strdup_printf("%s is in use, which is right only if allotd is running", settings->listen);
+        return g_strdup_printf("%s is in use. That is expected only if allotd is running", settings->listen);
     return fail_null(error, ERROR_INVALID, "bad_setting",
                      "%s. Set listen to an address of this host, and a port above 1023", cause->message);
 }

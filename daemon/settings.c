@@ -109,9 +109,9 @@ static bool finish_proxy(DaemonSettings *settings, GError **error) {
                             "a sign-on proxy needs both proxy_user_header and proxy_secret_file");
     g_autofree char *lower = g_ascii_strdown(settings->proxy_user_header, -1);
     if (!g_regex_match_simple("^(?!allot-)[a-z0-9_-]+$", lower, 0, 0))
-        return section_fail(
-            section, "proxy_user_header", error,
-            "proxy_user_header takes the name of a header, such as Remote-User, and none of allot's own");
+        return section_fail(section, "proxy_user_header", error,
+                            "proxy_user_header takes the name of a header, such as Remote-User, that allot "
+                            "does not use itself");
     settings->proxy_user_header = g_intern_string(lower);
     return read_proxy_secret(settings, error);
 }

@@ -162,14 +162,15 @@ static bool await_answers(Request *request, Proof *proof, GError **error) {
 static bool check_person(const Proof *proof, GError **error) {
     if (proof->has_several_realms || proof->person.is_disputed)
         return fail(error, ERROR_UNAUTHENTICATED, "ambiguous_uid",
-                    "clusters that share a MUNGE key disagree on who uid %u is: tell an admin", proof->uid);
+                    "clusters that share a MUNGE key disagree on who uid %u is: ask an admin to fix that",
+                    proof->uid);
     if (proof->person.name)
         return true;
     if (proof->person.is_complete)
         return fail(error, ERROR_UNAUTHENTICATED, "unknown_uid", "the cluster has no user with uid %u",
                     proof->uid);
     return fail(error, ERROR_UNAVAILABLE, "uid_unavailable",
-                "the cluster has not yet said who uid %u is: try again in a minute", proof->uid);
+                "the name of uid %u has not been looked up yet: try again in a minute", proof->uid);
 }
 
 bool munge_sign_in(Request *request, const char *text, Credential *credential, GError **error) {

@@ -118,7 +118,7 @@ static bool read_cursor(const Request *request, Page *page, GError **error) {
     if (g_strcmp0(cursor, expected) != 0)
         return fail(
             error, ERROR_INVALID, "bad_cursor",
-            "cursor is not one that this list gave: send `next` as it came, with the same other parameters");
+            "cursor is not valid for this list: send `next` unchanged, with the same other parameters");
     char *encoded =
         g_strdelimit(g_strdelimit(g_strdelimit(expected + SIGNATURE_LENGTH, "-", '+'), "_", '/'), "~", '=');
     gsize length;

@@ -45,7 +45,7 @@ static json_t *detail_of(const GError *error) {
     if (!is_private(error))
         return json_text(error->message);
     if (error_kind(error) == ERROR_INTERNAL)
-        return json_string("allotd could not do this: its log says why");
+        return json_string("internal error: see allotd's log");
     g_autofree char *cause = g_strdup_printf("%.*s: try again shortly. allotd's log says more",
                                              (int)strcspn(error->message, ":"), error->message);
     return json_text(cause);

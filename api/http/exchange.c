@@ -84,7 +84,7 @@ static bool check_size(const Request *request, int64_t bytes, GError **error) {
 
 static bool fail_to_spool(const Request *request, GError **error) {
     const ApiOptions *options = &request->service->options;
-    options->log(LOG_ERR, "cannot keep an upload in %s: %s", options->spool_dir, g_strerror(errno));
+    options->log(LOG_ERR, "cannot store an upload in %s: %s", options->spool_dir, g_strerror(errno));
     return fail(error, ERROR_UNAVAILABLE, "spool_unavailable",
                 "allotd has no room for the upload: its log says why");
 }

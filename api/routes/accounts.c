@@ -89,9 +89,10 @@ static json_t *create_account(Request *request, GError **error) {
     if (!request_find_account(request, field_text(request->body, "account"), true, &request->account, error))
         return NULL;
     if (!request->account.is_new)
-        return fail_null(error, ERROR_CONFLICT, "name_taken",
-                         "that name already means the account %s: edit that account, or choose another name",
-                         request->account.name);
+        return fail_null(
+            error, ERROR_CONFLICT, "name_taken",
+            "that name already belongs to the account %s: edit that account, or choose another name",
+            request->account.name);
     if (!write_lock(request, request->account.id, NULL, error))
         return NULL;
     return write_details(request, "account_created", changes, error);
@@ -149,7 +150,7 @@ static json_t *merge_account(Request *request, GError **error) {
     if (!request_find_account(request, field_text(request->body, "to_account"), false, &taker, error))
         return NULL;
     if (taker.id == gone.id)
-        return fail_null(error, ERROR_CONFLICT, "same_account", "both names already mean the account %s",
+        return fail_null(error, ERROR_CONFLICT, "same_account", "both names already belong to the account %s",
                          taker.name);
     Act act = request_act(request);
     int64_t runs;

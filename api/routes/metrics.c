@@ -23,8 +23,9 @@ static const Gauge cluster_gauges[] = {
     {"allot_cluster_enforcement_failing", "1 where the last pass of enforcement failed."},
     {"allot_cluster_reload_failing", "1 where the last reload kept the old tariff."},
     {"allot_cluster_runs", "Runs stored."},
-    {"allot_cluster_held_runs", "Runs that cannot be charged until the tariff or the record is mended."},
-    {"allot_cluster_changed_runs", "Runs that came back with other facts, and await an admin."},
+    {"allot_cluster_held_runs", "Runs that cannot be charged until the tariff or the record is fixed."},
+    {"allot_cluster_changed_runs",
+     "Runs whose records changed after they were charged, and that wait for an admin."},
 };
 
 static void write_heading(GString *text, const Gauge *gauge) {

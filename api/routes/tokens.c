@@ -24,7 +24,7 @@ static bool check_goes_with_role(const json_t *body, const char *field, const ch
 static bool check_token(const Request *request, const TokenRequest *token, GError **error) {
     if (token->accounts && (json_array_size(token->accounts) == 0 || g_str_equal(token->role, "ingest")))
         return fail(error, ERROR_INVALID, "bad_field",
-                    "accounts needs at least one glob, and cannot be used with the role ingest");
+                    "accounts needs at least one pattern, and cannot be used with the role ingest");
     if (field_text(request->body, "expires_at") && token->expires_at <= request->now)
         return fail(error, ERROR_INVALID, "bad_field", "expires_at has already passed");
     return check_goes_with_role(request->body, "user", "user", error) &&

@@ -51,7 +51,7 @@ static json_t *erase_user(Request *request, GError **error) {
         return NULL;
     json_t *notices = json_array();
     if (*erased.remains)
-        notice_add(notices, "name_remains", "the name is also part of things that erasure leaves: %s",
+        notice_add(notices, "name_remains", "the name also appears in these, which are not erased: %s",
                    erased.remains);
     json_object_update_new(reply, json_pack("{ss sI so}", "user", erased.stand_in, "runs",
                                             (json_int_t)erased.runs, "notices", notices));

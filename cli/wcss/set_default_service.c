@@ -30,7 +30,8 @@ int main(int argc, char **argv) {
         .arguments = "SERVICE",
         .summary = "Choose the service that pays for your jobs when they name none",
         .example = "set-default-service hpc-physics-2027",
-        .options = OPTIONS(TEXT_OPTION("cluster", 0, cluster, "Where you have it on several", "NAME")),
+        .options = OPTIONS(
+            TEXT_OPTION("cluster", 0, cluster, "The cluster, if you have the service on several", "NAME")),
         .writes = true,
         .run = set_default,
     };

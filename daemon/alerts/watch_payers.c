@@ -4,7 +4,7 @@
 
 static void report_non_member(const Watcher *watcher, int32_t id, const char *account, const char *user) {
     g_autofree char *summary =
-        g_strdup_printf("%s, who is no member, has charged a job to %s", user, account);
+        g_strdup_printf("%s, who is not a member, has charged a job to %s", user, account);
     g_autofree char *message =
         g_strdup_printf("If %s belongs to %s, add the user as a member. If not, an admin can list the jobs "
                         "with `allot runs`, and move them with `allot move`.",

@@ -133,8 +133,8 @@ static bool check_limits(const Session *session, SlurmList *accounts, const char
                         has_limit(actual->priority, wanted->priority) &&
                         has_limit(actual->shares_raw, wanted->shares_raw) &&
                         has_tres_limits(actual->grp_tres, wanted->grp_tres)))
-            return fail_not_applied(error, "Slurm did not take the limits of account %s: see slurmdbd's log",
-                                    actual->acct);
+            return fail_not_applied(
+                error, "Slurm did not accept the limits of account %s: see slurmdbd's log", actual->acct);
     }
     size_t index = 0;
     const json_t *name = NULL;

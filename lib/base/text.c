@@ -32,7 +32,7 @@ bool name_check(const char *what, const char *name, GError **error) {
         return fail(error, ERROR_INVALID, "bad_name", "%s is not UTF-8 text", what);
     for (const char *at = name; *at; at = g_utf8_next_char(at))
         if ((*at < ' ' || *at > '~') && is_unprintable(g_utf8_get_char(at)))
-            return fail(error, ERROR_INVALID, "bad_name", "%s holds a control character", what);
+            return fail(error, ERROR_INVALID, "bad_name", "%s contains a control character", what);
     return true;
 }
 

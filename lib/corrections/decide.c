@@ -118,6 +118,6 @@ bool ingest_decide(Ingest *ingest, Decision *decision, GError **error) {
     if (decision->decided == 0)
         return fail(error, ERROR_CONFLICT, "nothing_to_decide",
                     decision->run ? "that run is neither held nor changed, and is not in doubt"
-                                  : "no run waits for that reason");
+                                  : "no run is held or changed for that reason");
     return true;
 }

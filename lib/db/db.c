@@ -18,7 +18,7 @@ bool db_fail_unavailable(GError **error, const char *cause, const char *detail) 
 }
 
 bool db_fail_silent(GError **error) {
-    return db_fail_unavailable(error, "it does not answer", "allotd has given up the connection");
+    return db_fail_unavailable(error, "it does not answer", "allotd has closed the connection");
 }
 
 /* NULL where the failure is the statement's own. */
@@ -46,12 +46,12 @@ static bool fail_with(const Db *db, const PGresult *result, GError **error) {
     if (cause)
         return db_fail_unavailable(error, cause, message);
     if (g_str_has_prefix(state, "40"))
-        return fail(error, ERROR_BUSY, "deadlock", "another change was in the way: try again");
+        return fail(error, ERROR_BUSY, "deadlock", "a concurrent change blocked this one: try again");
     if (g_str_equal(state, "55P03")) /* the server's or the role's lock_timeout */
-        return fail(error, ERROR_BUSY, "busy", "another change was in the way: try again");
+        return fail(error, ERROR_BUSY, "busy", "a concurrent change blocked this one: try again");
     if (g_str_equal(state, "57014"))
         return fail(error, ERROR_UNAVAILABLE, "statement_timeout",
-                    "the database took too long: ask for less");
+                    "the database timed out: ask for less data");
     if (g_str_equal(state, "23505"))
         return fail(error, ERROR_CONFLICT, "duplicate", "it exists already");
     if (g_str_equal(state, "22021") || g_str_equal(state, "22P05"))

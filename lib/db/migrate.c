@@ -52,7 +52,7 @@ bool ledger_migrate(Db *db, const char *timezone, const char *default_timezone, 
 }
 
 bool ledger_check_schema(Db *db, int64_t *tables, GError **error) {
-    static const char partial[] = "the ledger is not whole, as during a restore";
+    static const char partial[] = "the ledger is incomplete, as during a restore";
     g_autoptr(GError) failure = NULL;
     g_autoptr(DbRows) rows = db_query(db, &failure, sql_check_schema);
     if (error_is(failure, "database_error"))

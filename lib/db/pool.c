@@ -107,8 +107,8 @@ static bool take_place(DbPool *pool, bool is_spare, Db **idle, GError **error) {
     if (pool->silence)
         g_propagate_error(error, g_error_copy(pool->silence));
     else if (!has_place)
-        error_set(error, ERROR_BUSY, "busy",
-                  "no database connection came free within %d s: try again shortly", pool->wait_s);
+        error_set(error, ERROR_BUSY, "busy", "no database connection was free within %d s: try again shortly",
+                  pool->wait_s);
     pthread_mutex_unlock(&pool->lock);
     return has_place;
 }

@@ -70,7 +70,8 @@ bool db_check_ledger(Db *db, GError **error) {
     if (!error_is(failure, "deadlock"))
         shutdown(PQsocket(db->connection), SHUT_RDWR);
     if (is_sound)
-        return db_fail_unavailable(error, "it has just been restored", "allotd is putting its settings back");
+        return db_fail_unavailable(error, "it has just been restored",
+                                   "allotd is applying its settings again");
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

@@ -195,7 +195,7 @@ static const struct {
      "Import the jobs again with their account, or give the tariff a bill to line that names one."},
     {"impossible_times", "Fix the record at its source, or check the file's time zone, and import it again."},
     {"overflow", "Check the record's figures and the tariff's line; fix the one that is wrong."},
-    {"division_by_zero", "Guard the tariff's division with if() or when, and reload allotd."},
+    {"division_by_zero", "Avoid the division by zero with if() or when, and reload allotd."},
     {"negative_charge",
      "Keep the tariff's charge from going below zero, as with max(0, ...), and reload allotd."},
     {"clipped_times",

@@ -56,7 +56,7 @@ static bool take_line(RowReader *reader, char *line, GError **error) {
     for (int i = 0; line && i < HELPER_FIELDS_MAX; i++)
         row.fields[i] = take_field(&line);
     if (!row.kind || reader->has_ended)
-        return fail_answer(error, "the helper printed a line that is no part of its answer");
+        return fail_answer(error, "the helper printed a line that is not part of its answer");
     if (g_str_equal(row.kind, "error"))
         return fail_with_row(&row, error);
     if (!g_str_equal(row.kind, "end")) {

@@ -207,7 +207,8 @@ const Node *node_apply(TariffParser *parser, const Token *first, const Word *wor
     }
     if (node->depth > DEPTH_MAX) {
         parser_fail(parser, node->source,
-                    "an expression is at most %d operations deep, those of its lets included", DEPTH_MAX);
+                    "an expression is at most %d operations deep, including the lets that it uses",
+                    DEPTH_MAX);
         return NULL;
     }
     if (!check_count(parser, node) || !check_types(parser, node) || !check_comparison(parser, node) ||

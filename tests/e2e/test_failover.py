@@ -341,7 +341,7 @@ def test_a_half_restored_ledger_is_not_written_to(allotd, postgres):
     postgres.drop_database(allotd.database)
     postgres.sql(f"create database {allotd.database} owner allot")
     for section in ("pre-data", "data", "post-data"):
-        assert "the ledger is not whole" in why_not_ready(allotd)
+        assert "the ledger is incomplete" in why_not_ready(allotd)
         allotd.upload(job, status=503)
         owner_tool(postgres, "pg_restore", allotd.database, f"--section={section}", dump)
     assert eventually(lambda: allotd.upload(job))["duplicates"] == 1

@@ -180,7 +180,7 @@ def test_reconciling_finds_what_is_missing_changed_or_gone(start, folder):
     daemon = start()
     eventually(lambda: cluster(daemon)["runs"] == 3 and cluster(daemon)["complete_through"])
     command = ("reconcile", "--from", date(110), "--to", date(0))
-    assert "every one of them" in daemon.cli(*command).stdout
+    assert "all of these runs" in daemon.cli(*command).stdout
     folder.log(100).unlink()
     folder.add(line("E", 1, end) + line("E", 2, end, cpus=6) + line("E", 4, end, cpus=7, account="chem"),
                days_ago=99)

@@ -1,4 +1,4 @@
-"""Reads allotd, with a time-out and a short cache."""
+"""Reads allotd, with a timeout and a short cache."""
 import hashlib
 import http.client
 import json

@@ -305,7 +305,7 @@ static void read_names(const JsonJob *job, Run *run) {
 static bool read_ids(const int64_t *numbers, Run *run, GError **error) {
     run->job_id = numbers[JOB_ID];
     if (run->job_id < 1 || run->job_id > JOB_NUMBER_MAX)
-        return fail(error, ERROR_INVALID, "bad_job", "the job has no job_id that could be one");
+        return fail(error, ERROR_INVALID, "bad_job", "the job has no valid job_id");
     run->task_id = job_id_task(numbers[ARRAY_ID], numbers[ARRAY_INDEX]);
     if (!run->task_id)
         run->task_id = job_id_component(numbers[HET_ID], numbers[HET_OFFSET]);

@@ -142,7 +142,7 @@ bool scan_enter(JsonScanner *scan, char bracket) {
     scan->at++;
     scan->wants_comma = false;
     if (++scan->depth > READER_JSON_DEPTH_MAX)
-        scan_fail(scan, "is nested deeper than any of Slurm's");
+        scan_fail(scan, "is nested too deeply for a reply from Slurm");
     return !scan->error;
 }
 

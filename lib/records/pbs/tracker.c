@@ -250,7 +250,7 @@ static PbsOutcome take_unknown(PbsTracker *tracker, JobId id, const PbsEvent *ev
     tracker->wants_start = true;
     error_set(
         error, ERROR_INVALID, "bad_record",
-        "job %s %s, and its S record is needed to tell what it used. Join this log with the one that has "
+        "job %s %s, and its S record is needed to know what it used. Join this log with the one that has "
         "that record, oldest first",
         run_label(run).s, what);
     return PBS_LACKS_START;

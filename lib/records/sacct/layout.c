@@ -99,11 +99,10 @@ bool sacct_columns_parse(SacctColumns *columns, const char *fields, GError **err
     for (char **name = names; *name; name++) {
         SacctColumn column = column_named((Substring){*name, strcspn(g_strstrip(*name), "%")});
         if (column.kind == HOLDS_UNKNOWN && strcmp(*name, "-") != 0)
-            return fail(
-                error, ERROR_INVALID, "bad_fields",
-                "\"%.40s\" in the fields is not a column of sacct: spell it in full, or write - for a "
-                "column to skip",
-                *name);
+            return fail(error, ERROR_INVALID, "bad_fields",
+                        "\"%.40s\" in the fields is not a column of sacct: write its full name, or - for a "
+                        "column to skip",
+                        *name);
         if (column.kind != HOLDS_NOTHING && !columns_add(columns, column, error))
             return false;
     }

@@ -113,7 +113,7 @@ Test(slurm_json, a_bad_file_fails_after_its_whole_jobs) {
                    "slurmdbd is away");
     g_autofree char *brackets = g_strnfill(100000, '[');
     g_autofree char *deep = g_strconcat("{'meta': ", brackets, NULL);
-    expect_failure(read_json(deep), "bad_json", "nested deeper");
+    expect_failure(read_json(deep), "bad_json", "nested too deeply");
 }
 
 Test(slurm_json, runs_at_the_edges_of_a_clipped_export_are_marked) {
