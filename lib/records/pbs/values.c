@@ -18,10 +18,12 @@ enum {
 typedef struct {
     const char *name, *value;
     size_t name_length;
+    int previous;
 } PbsPair;
 
 PbsValues pbs_values_new(void) {
-    return (PbsValues){g_array_new(FALSE, FALSE, sizeof(PbsPair)), g_string_new(NULL), g_string_new(NULL)};
+    return (PbsValues){g_array_new(FALSE, FALSE, sizeof(PbsPair)), .tres = g_string_new(NULL),
+                       g_string_new(NULL)};
 }
 
 void pbs_values_clear(PbsValues *values) {
@@ -66,6 +68,7 @@ static void add_resource(GString *resources, const char *name, const char *value
 void pbs_values_split(PbsValues *values, char *text) {
     g_array_set_size(values->pairs, 0);
     g_string_truncate(values->resources, 0);
+    memset(values->last, -1, sizeof values->last);
     values->repeated = NULL;
     int stray_quotes = 0;
     for (char *equals; *(equals = text + strcspn(text, "= "));) {
@@ -77,7 +80,9 @@ void pbs_values_split(PbsValues *values, char *text) {
         char *quote = opens_quote ? closing_quote(equals + 1) : NULL;
         char *end = quote ? quote : strchrnul(equals, ' ');
         stray_quotes += opens_quote && !quote;
-        PbsPair pair = {text, equals + (quote ? 2 : 1), (size_t)(equals - text)};
+        int *last = &values->last[(equals - text) % PBS_BUCKETS];
+        PbsPair pair = {text, equals + (quote ? 2 : 1), (size_t)(equals - text), *last};
+        *last = (int)values->pairs->len;
         text = *end ? end + 1 : end;
         *equals = *end = '\0';
         g_array_append_val(values->pairs, pair);
@@ -90,13 +95,16 @@ void pbs_values_split(PbsValues *values, char *text) {
 }
 
 /* PBS reads the name of a resource in any letter case. */
-static const char *find(PbsValues *values, const char *prefix, const char *name) {
+static inline const char *find(PbsValues *values, const char *prefix, const char *name) {
     size_t skipped = strlen(prefix), length = skipped + strlen(name);
+    int last_letter = name[length - skipped - 1] | 0x20;
     const char *found = NULL;
-    for (guint i = 0; i < values->pairs->len; i++) {
+    for (int i = values->last[length % PBS_BUCKETS]; i >= 0;) {
         const PbsPair *pair = &g_array_index(values->pairs, PbsPair, i);
-        if (pair->name_length != length || g_ascii_strcasecmp(pair->name + skipped, name) != 0 ||
-            memcmp(pair->name, prefix, skipped) != 0)
+        i = pair->previous;
+        /* The last letter is the quickest way to tell most names apart. */
+        if (pair->name_length != length || (pair->name[length - 1] | 0x20) != last_letter ||
+            memcmp(pair->name, prefix, skipped) != 0 || g_ascii_strcasecmp(pair->name + skipped, name) != 0)
             continue;
         if (found && strcmp(found, pair->value) != 0)
             values->repeated = pair->name;

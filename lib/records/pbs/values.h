@@ -4,12 +4,14 @@
 #include "lib/base/run.h"
 
 enum {
-    PBS_RESOURCES_BYTES_MAX = 64 << 10
+    PBS_RESOURCES_BYTES_MAX = 64 << 10,
+    PBS_BUCKETS = 64,
 };
 
 /* Its memory is reused from line to line. */
 typedef struct {
     GArray *pairs;
+    int last[PBS_BUCKETS]; /* the pairs are chained by the length of their names; -1 ends a chain */
     GString *tres, *resources;
     const char *repeated; /* a name that was looked up and has two different values, or NULL */
 } PbsValues;
