@@ -15,6 +15,8 @@ api_sources = files(
   'frame/router.c',
   'frame/service.c',
   'frame/request_metrics.c',
+  'frame/stops.c',
+  'frame/stops_in_force.c',
   'frame/write.c',
   'http/connections.c',
   'http/exchange.c',

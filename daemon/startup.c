@@ -99,7 +99,8 @@ static bool check_connections_at_start(Db *db, const Settings *settings, GError 
     return !is_hopeless;
 }
 
-static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error) {
+static bool register_clusters(Db *db, const Settings *settings, GError **error) {
+    const GPtrArray *clusters = settings->clusters;
     g_autofree ClusterDeclaration *declared = g_new(ClusterDeclaration, clusters->len + 1);
     for (guint i = 0; i < clusters->len; i++) {
         const ClusterSettings *cluster = clusters->pdata[i];
@@ -109,6 +110,8 @@ static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error)
                                            .realm = cluster->realm,
                                            .timezone = cluster->timezone,
                                            .until = cluster->until,
+                                           .stall_seconds =
+                                               alert_stall_seconds(settings->alerts, cluster->poll_seconds),
                                            .former_id = cluster->id};
     }
     if (!clusters_register(db, declared, clusters->len, error))
@@ -122,7 +125,7 @@ static bool register_clusters(Db *db, const GPtrArray *clusters, GError **error)
 static bool apply_settings(Db *db, void *context, GError **error) {
     const Setup *setup = context;
     const GPtrArray *clusters = setup->settings->clusters;
-    if (!register_clusters(db, clusters, error))
+    if (!register_clusters(db, setup->settings, error))
         return false;
     for (guint i = 0; i < clusters->len; i++) {
         const ClusterSettings *cluster = clusters->pdata[i];
@@ -192,8 +195,7 @@ typedef struct {
 
 static bool rehearse(Db *db, void *context, GError **error) {
     Trial *trial = context;
-    if (!migrate(db, trial->settings->allotd, error) ||
-        !register_clusters(db, trial->settings->clusters, error))
+    if (!migrate(db, trial->settings->allotd, error) || !register_clusters(db, trial->settings, error))
         return false;
     trial->zone = ledger_zone(db, error);
     return trial->zone;

@@ -3,30 +3,90 @@
 #include "sql/api/pools.sql.h"
 
 enum {
-    COLUMN_RESOURCE,
-    COLUMN_COMPLETE_THROUGH,
+    COLUMN_ID,
+    COLUMN_NAME,
+    COLUMN_REALM,
     COLUMN_UNTIL,
+    COLUMN_IS_POLLED,
+    COLUMN_COMPLETE_THROUGH,
+    COLUMN_STALL_SECONDS,
+    COLUMN_STEPS_STAMP,
+    COLUMN_RESOURCES,
+    COLUMN_POLICY,
 };
 
 void freshness_queue(Request *request) {
+    request->clusters = NULL;
     g_clear_pointer(&request->freshness, db_rows_free);
     db_queue(request->db, sql_cluster_freshness);
     db_keep_rows(request->db, &request->freshness);
 }
 
-Freshness freshness_of(const Request *request, int32_t resource) {
+static ClusterStatus status_of_row(const Request *request, int row) {
     const DbRows *rows = request->freshness;
-    int64_t earliest = INT64_MAX, last_retired = 0;
-    for (int row = 0; row < db_count(rows); row++) {
-        if (db_id(rows, row, COLUMN_RESOURCE) != resource)
-            continue;
-        int64_t through = db_int(rows, row, COLUMN_COMPLETE_THROUGH);
-        Day until = db_day(rows, row, COLUMN_UNTIL);
-        /* A retired cluster that has been read to its end does not hold the others back. */
-        if (until != DAY_NONE && through + 1 >= zone_midnight(request->service->zone, until + 1))
-            last_retired = MAX(last_retired, through);
-        else
-            earliest = MIN(earliest, through);
+    ClusterStatus cluster = {.id = db_id(rows, row, COLUMN_ID),
+                             .name = db_text(rows, row, COLUMN_NAME),
+                             .realm = db_text(rows, row, COLUMN_REALM),
+                             .until = db_day(rows, row, COLUMN_UNTIL),
+                             .is_polled = db_bool(rows, row, COLUMN_IS_POLLED),
+                             .complete_through = db_int(rows, row, COLUMN_COMPLETE_THROUGH),
+                             .steps_stamp = db_text(rows, row, COLUMN_STEPS_STAMP),
+                             .resources = db_text(rows, row, COLUMN_RESOURCES),
+                             .policy_text = db_text(rows, row, COLUMN_POLICY)};
+    int64_t through = cluster.complete_through;
+    cluster.is_finished =
+        cluster.until != DAY_NONE && through + 1 >= zone_midnight(request->service->zone, cluster.until + 1);
+    cluster.is_stale = cluster.is_polled && !cluster.is_finished && through > 0 &&
+                       request->now - through >= db_int(rows, row, COLUMN_STALL_SECONDS);
+    return cluster;
+}
+
+static void clear_status(void *cluster) {
+    policy_book_free(((ClusterStatus *)cluster)->policy);
+}
+
+GArray *freshness_clusters(Request *request) {
+    if (request->clusters)
+        return request->clusters;
+    request->clusters =
+        request_keep(request, g_array_new(FALSE, FALSE, sizeof(ClusterStatus)), g_array_unref);
+    g_array_set_clear_func(request->clusters, clear_status);
+    for (int row = 0; row < db_count(request->freshness); row++) {
+        ClusterStatus cluster = status_of_row(request, row);
+        g_array_append_val(request->clusters, cluster);
     }
-    return (Freshness){earliest == INT64_MAX ? last_retired : earliest, earliest == 0};
+    return request->clusters;
+}
+
+bool cluster_status_charges(const ClusterStatus *cluster, int32_t resource) {
+    Amount id;
+    for (const char *at = cluster->resources; db_list_next(&at, &id);)
+        if (id == resource)
+            return true;
+    return false;
+}
+
+const PolicyBook *cluster_status_policy(ClusterStatus *cluster) {
+    if (!cluster->policy) {
+        g_autoptr(json_t) rules = json_loads(cluster->policy_text, 0, NULL);
+        cluster->policy = policy_book_new(rules);
+    }
+    return cluster->policy;
+}
+
+Freshness freshness_of(Request *request, int32_t resource) {
+    const GArray *clusters = freshness_clusters(request);
+    int64_t earliest = INT64_MAX, last_finished = 0;
+    bool is_stale = false;
+    for (guint i = 0; i < clusters->len; i++) {
+        const ClusterStatus *cluster = &g_array_index(clusters, ClusterStatus, i);
+        if (!cluster->is_polled || !cluster_status_charges(cluster, resource))
+            continue;
+        is_stale |= cluster->is_stale;
+        if (cluster->is_finished)
+            last_finished = MAX(last_finished, cluster->complete_through);
+        else
+            earliest = MIN(earliest, cluster->complete_through);
+    }
+    return (Freshness){earliest == INT64_MAX ? last_finished : earliest, earliest == 0, is_stale};
 }

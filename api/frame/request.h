@@ -77,6 +77,7 @@ struct Request {
     bool is_query_checked;
     struct Credential *credential;
     DbRows *freshness; /* see freshness.h */
+    GArray *clusters;  /* likewise */
     struct Effects *effects;
     struct Write *write;
     GArray *kept;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/frame/cluster_rules.h"
+#include "api/frame/stops_in_force.h"
 #include "api/options.h"
 #include "lib/db/pool.h"
 #include "lib/ledger/pools/account_state.h"
@@ -14,6 +15,7 @@ typedef struct {
     GTimeZone *zone; /* the ledger's */
     AccountCache *accounts;
     RulesCache *rules;
+    StopsInForce *stops;
     char *cursor_key;
     char *public_id;         /* tells this ledger from others, and is no secret */
     atomic_bool is_stopping; /* long work should give up */

@@ -8,8 +8,85 @@ enum {
     FORECAST_DAYS_MAX = 1830,
 };
 
-json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool) {
-    Balance balance = pool_balance(pool, request->now, request->service->zone);
+const char *const standing_names[] = {"exhausted", "stopped", "low",    "early", "expiring",
+                                      "unfunded",  "active",  "closed", NULL};
+
+static bool is_stopped_as(const PoolView *view, const char *cause) {
+    return g_strcmp0(view->stop.cause, cause) == 0;
+}
+
+static Standing standing_of(const PoolView *view) {
+    const Balance *balance = &view->balance;
+    if (view->stop.cause && g_strcmp0(view->account->state, "closed") == 0)
+        return STANDING_CLOSED;
+    if (balance->state == POOL_UNFUNDED)
+        return STANDING_UNFUNDED;
+    if (balance->state == POOL_EXHAUSTED)
+        return STANDING_EXHAUSTED;
+    if (view->stop.cause)
+        return STANDING_STOPPED;
+    if (balance->state == POOL_LOW)
+        return STANDING_LOW;
+    if (balance->runs_out_on != DAY_NONE)
+        return STANDING_EARLY;
+    return balance_outlook(balance).kind == OUTLOOK_EXPIRES ? STANDING_EXPIRING : STANDING_ACTIVE;
+}
+
+bool pool_view(Request *request, const AccountState *account, const Pool *pool, int32_t user, PoolView *view,
+               GError **error) {
+    *view = (PoolView){account, pool, pool_balance(pool, request->now, request->service->zone)};
+    if (account->on == request->today &&
+        (!stop_find(request, account, (StopQuery){0, pool->resource, pool->name, user}, &view->stop, error) ||
+         !member_cap_find(request->db, account, user, pool->name, &view->cap, error)))
+        return false;
+    view->standing = standing_of(view);
+    return true;
+}
+
+static json_t *outlook_json(const PoolView *view) {
+    static const char *const codes[] = {
+        [OUTLOOK_NO_GRANT] = "no_grant", [OUTLOOK_NOT_STARTED] = "not_started",
+        [OUTLOOK_ENDED] = "ended",       [OUTLOOK_EXHAUSTED] = "exhausted",
+        [OUTLOOK_RUNS_OUT] = "runs_out", [OUTLOOK_EXPIRES] = "expires",
+        [OUTLOOK_LASTS] = "lasts",
+    };
+    Outlook outlook = balance_outlook(&view->balance);
+    /* When the hours would run out is no news to someone who cannot spend them. */
+    if (view->standing == STANDING_CLOSED || view->standing == STANDING_STOPPED ||
+        is_stopped_as(view, "suspended"))
+        return json_pack("{ss sn sn}", "code", "stopped", "on", "amount");
+    return json_pack("{ss so so}", "code", codes[outlook.kind], "on", json_day(outlook.on), "amount",
+                     outlook.amount ? json_amount(outlook.amount) : json_null());
+}
+
+static Amount cap_left(const Request *request, const PoolView *view) {
+    OpenTotals open = member_open_totals(view->account, view->cap, request->now, request->service->zone);
+    return MAX(view->cap->cap - view->cap->used - open.reserved, 0);
+}
+
+static json_t *cap_json(const Request *request, const PoolView *view) {
+    if (!view->cap)
+        return json_null();
+    return json_pack("{so so so}", "amount", json_amount(view->cap->cap), "used",
+                     json_amount(view->cap->used), "available", json_amount(cap_left(request, view)));
+}
+
+static Amount usable(const Request *request, const PoolView *view) {
+    if (view->stop.cause)
+        return 0;
+    Amount spare = MAX(view->balance.available - MAX(view->balance.booked, view->stop.held_back), 0);
+    return view->cap ? MIN(spare, cap_left(request, view)) : spare;
+}
+
+static json_t *dated_amount_json(Day on, Amount amount) {
+    return on == DAY_NONE ? json_null()
+                          : json_pack("{so so}", "on", json_day(on), "amount", json_amount(amount));
+}
+
+json_t *pool_json(Request *request, const PoolView *view) {
+    const AccountState *account = view->account;
+    const Pool *pool = view->pool;
+    Balance balance = view->balance;
     Freshness freshness = freshness_of(request, pool->resource);
     const JsonMember members[] = {
         {"account", json_string(account->name)},
@@ -38,8 +115,29 @@ json_t *pool_json(const Request *request, const AccountState *account, const Poo
         {"backfilling", json_boolean(freshness.is_backfilling)},
         {"percent_used",
          balance.state == POOL_UNFUNDED ? json_null() : json_amount(balance_percent(&balance, balance.used))},
+        {"usable", json_amount(usable(request, view))},
+        {"booked", json_amount(balance.booked)},
+        {"earlier_usage",
+         json_amount(balance.opening.through >= balance.period_starts ? balance.opening.amount : 0)},
+        {"standing", json_string(standing_names[view->standing])},
+        {"outlook", outlook_json(view)},
+        {"stop", stop_json(account, view->stop)},
+        {"cap", cap_json(request, view)},
+        {"next_expiry", dated_amount_json(balance.expires_on, balance.expiring)},
+        {"next_grant", dated_amount_json(balance.next_grant.on, balance.next_grant.amount)},
+        {"is_stale", json_boolean(freshness.is_stale)},
     };
     return object_of(members, G_N_ELEMENTS(members));
+}
+
+static json_t *pool_json_for(Request *request, const AccountState *account, const Pool *pool, int32_t user,
+                             GError **error) {
+    PoolView view;
+    return pool_view(request, account, pool, user, &view, error) ? pool_json(request, &view) : NULL;
+}
+
+int32_t pools_viewer(const Request *request) {
+    return request->caller.user ? request->caller.actor.user : 0;
 }
 
 static Day day_asked(const Request *request) {
@@ -60,7 +158,7 @@ static json_t *get_pool(Request *request, GError **error) {
     if (!pool)
         return fail_null(error, ERROR_NOT_FOUND, "unknown_pool",
                          "%s has had neither a grant nor a charge of \"%s\"", account->name, resource);
-    return pool_json(request, account, pool);
+    return pool_json_for(request, account, pool, pools_viewer(request), error);
 }
 
 /* The balance of each day to come, at the recent rate. */
@@ -80,15 +178,13 @@ static json_t *get_forecast(Request *request, GError **error) {
     for (const Balance *day = series; day <= series + (last - today); day++)
         json_array_append_new(days, json_pack("{so so so}", "day", json_day(day->on), "remaining",
                                               json_amount(day->remaining), "even_remaining",
-                                              json_amount(day->granted - day->even_share)));
+                                              json_amount(balance_even_remaining(day))));
     return json_pack("{so so}", "daily_rate", json_amount(daily), "days", days);
 }
 
-json_t *pools_new_items(const Request *request, Page *page) {
-    if (page->is_csv) {
-        g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(OpenCost));
-        page->example = pool_json(request, &(AccountState){.name = ""}, &(Pool){.name = "", .open = none});
-    }
+json_t *pools_new_items(Request *request, Page *page) {
+    if (page->is_csv)
+        page->example = pool_json(request, &(PoolView){&(AccountState){.name = ""}, &(Pool){.name = ""}});
     return json_array();
 }
 
@@ -104,7 +200,9 @@ static json_t *list_account_pools(Request *request, Page *page, GError **error) 
         return NULL;
     g_autoptr(json_t) items = pools_new_items(request, page);
     for (size_t i = 0; i < account->pool_count; i++)
-        json_array_append_new(items, pool_json(request, account, &account->pools[i]));
+        if (json_array_append_new(items, pool_json_for(request, account, &account->pools[i],
+                                                       pools_viewer(request), error)) != 0)
+            return NULL;
     return page_of_items(page, items);
 }
 
@@ -113,6 +211,7 @@ enum {
     COLUMN_VERSION,
     COLUMN_RESOURCE,
     COLUMN_ROLE,
+    COLUMN_USER,
 };
 
 static GPtrArray *states_of(Request *request, const DbRows *rows, int count, GError **error) {
@@ -131,18 +230,22 @@ static json_t *page_of_pools(Request *request, Page *page, DbRows *rows, GError 
     g_autoptr(DbRows) owned = rows;
     int count = owned ? page_take(page, owned) : 0;
     g_autoptr(GPtrArray) states = owned ? states_of(request, owned, count, error) : NULL;
-    json_t *items = states ? pools_new_items(request, page) : NULL;
+    g_autoptr(json_t) items = states ? pools_new_items(request, page) : NULL;
     for (int row = 0, place = 0; states && row < count; row++) {
         place += row > 0 && db_id(owned, row, COLUMN_ACCOUNT) != db_id(owned, row - 1, COLUMN_ACCOUNT);
         const Pool *pool = account_state_pool(states->pdata[place], db_text(owned, row, COLUMN_RESOURCE));
         if (!pool)
             continue;
-        json_t *item = pool_json(request, states->pdata[place], pool);
+        int32_t member = db_id(owned, row, COLUMN_USER);
+        json_t *item = pool_json_for(request, states->pdata[place], pool,
+                                     member ? member : pools_viewer(request), error);
+        if (!item)
+            return NULL;
         if (!db_is_null(owned, row, COLUMN_ROLE))
             json_object_set_new(item, "role", db_json(owned, row, COLUMN_ROLE));
         json_array_append_new(items, item);
     }
-    return items;
+    return g_steal_pointer(&items);
 }
 
 static json_t *list_pools(Request *request, Page *page, GError **error) {

@@ -1,13 +1,45 @@
 /* Pools' balances, as the API shows them. */
 #pragma once
 
+#include "api/frame/stops.h"
 #include "api/routes/handler.h"
+#include "lib/ledger/pools/caps.h"
 
-/* The route needs ROUTE_FRESHNESS. */
-json_t *pool_json(const Request *request, const AccountState *account, const Pool *pool);
+/* The most urgent first. */
+typedef enum {
+    STANDING_EXHAUSTED,
+    STANDING_STOPPED,
+    STANDING_LOW,
+    STANDING_EARLY,
+    STANDING_EXPIRING,
+    STANDING_UNFUNDED,
+    STANDING_ACTIVE,
+    STANDING_CLOSED,
+    STANDING_COUNT
+} Standing;
+
+extern const char *const standing_names[];
+
+/* A pool as it stands for one person. It borrows from the account's state. */
+typedef struct {
+    const AccountState *account;
+    const Pool *pool;
+    Balance balance;      /* with the open jobs */
+    Stop stop;            /* only today */
+    const MemberCap *cap; /* likewise, or NULL */
+    Standing standing;
+} PoolView;
+
+/* `user` is 0 for nobody in particular. The route needs ROUTE_FRESHNESS. */
+bool pool_view(Request *request, const AccountState *account, const Pool *pool, int32_t user, PoolView *view,
+               GError **error);
+json_t *pool_json(Request *request, const PoolView *view);
+
+/* The person whose view the request is, or 0. */
+int32_t pools_viewer(const Request *request);
 
 /* An empty array for a page of those. */
-json_t *pools_new_items(const Request *request, Page *page);
+json_t *pools_new_items(Request *request, Page *page);
 
 /* Today's AccountState of each account with a pool that the caller may see, by name. */
 GPtrArray *pools_visible_accounts(Request *request, GError **error);

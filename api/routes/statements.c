@@ -63,9 +63,8 @@ static json_t *day_json(const Balance *eve, const Balance *day) {
     return json_pack("{so so so so so so so so}", "day", json_day(day->on), "usage",
                      json_amount(day->usage - eve->usage), "granted", json_amount(day->granted), "used",
                      json_amount(day->used), "remaining", json_amount(day->remaining), "even_share",
-                     json_amount(day->even_share), "even_remaining",
-                     json_amount(day->granted - day->even_share), "earlier_usage",
-                     json_amount(day->opening.amount - eve->opening.amount));
+                     json_amount(day->even_share), "even_remaining", json_amount(balance_even_remaining(day)),
+                     "earlier_usage", json_amount(day->opening.amount - eve->opening.amount));
 }
 
 static json_t *list_history(Request *request, Page *page, GError **error) {

@@ -5,7 +5,8 @@
 #include "lib/policy/alerts.h"
 
 enum {
-    ALERT_SECRET_BYTES_MAX = 1024
+    ALERT_SECRET_BYTES_MAX = 1024,
+    STALL_POLLS_MIN = 3,
 };
 
 typedef struct AlertSettings {
@@ -20,6 +21,10 @@ typedef struct AlertSettings {
     const char *ca_file;
     char smtp_password[ALERT_SECRET_BYTES_MAX + 1], webhook_secret[ALERT_SECRET_BYTES_MAX + 1];
 } AlertSettings;
+
+static inline int alert_stall_seconds(const AlertSettings *alerts, int poll_seconds) {
+    return MAX(alerts->stall_seconds, STALL_POLLS_MIN * poll_seconds);
+}
 
 extern const Setting alert_settings[];
 bool finish_alerts(void *section, GError **error);

@@ -6,16 +6,13 @@
 #include <inttypes.h>
 
 enum {
-    POLLS_MISSED = 3
-};
-
-enum {
     COLUMN_ID,
     COLUMN_NAME,
     COLUMN_PROGRESS,
     COLUMN_STALLED_AT,
     COLUMN_THROUGH,
     COLUMN_ERROR,
+    COLUMN_STALL_SECONDS,
 };
 
 typedef struct {
@@ -59,7 +56,7 @@ static bool tell_of_changes(const Watcher *watcher, GError **error) {
 }
 
 /* By this daemon's own clock, and since it began to watch: its own time down is no stall. */
-static bool has_stood_still(const Watcher *watcher, int32_t id, const char *mark) {
+static bool has_stood_still(const Watcher *watcher, int32_t id, const char *mark, int64_t stall_seconds) {
     Sighting *seen = g_hash_table_lookup(watcher->progress, GINT_TO_POINTER(id));
     if (!seen || !g_str_equal(seen->mark, mark)) {
         seen = g_new(Sighting, 1);
@@ -67,13 +64,7 @@ static bool has_stood_still(const Watcher *watcher, int32_t id, const char *mark
         g_strlcpy(seen->mark, mark, sizeof seen->mark);
         g_hash_table_insert(watcher->progress, GINT_TO_POINTER(id), seen);
     }
-    int64_t patience_s = watcher->settings->alerts->stall_seconds;
-    for (guint i = 0; i < watcher->settings->clusters->len; i++) {
-        const ClusterSettings *cluster = watcher->settings->clusters->pdata[i];
-        if (cluster->id == id)
-            patience_s = MAX(patience_s, cluster->poll_seconds * POLLS_MISSED);
-    }
-    return steady_ms() - seen->since_ms >= patience_s * 1000;
+    return steady_ms() - seen->since_ms >= stall_seconds * 1000;
 }
 
 static void tell_of_stall(const Watcher *watcher, const DbRows *rows, int row, bool has_ended) {
@@ -102,7 +93,7 @@ static bool tell_of_stalls(const Watcher *watcher, GError **error) {
         int32_t id = db_id(rows, row, COLUMN_ID);
         const char *mark = db_text(rows, row, COLUMN_PROGRESS),
                    *stalled_at = db_text(rows, row, COLUMN_STALLED_AT);
-        if (has_stood_still(watcher, id, mark) && !stalled_at) {
+        if (has_stood_still(watcher, id, mark, db_int(rows, row, COLUMN_STALL_SECONDS)) && !stalled_at) {
             db_queue(watcher->db, sql_remember_stall, DB_INT(id), DB_TEXT(mark));
             tell_of_stall(watcher, rows, row, false);
         } else if (stalled_at && !g_str_equal(stalled_at, mark)) {

@@ -40,12 +40,19 @@ static AmountText rounded(Amount amount) {
     return amount_text(amount_scale(amount, 10, AMOUNT_ONE) * (AMOUNT_ONE / 10));
 }
 
+static char *describe_expiry(const Balance *balance) {
+    if (balance->expires_on == DAY_NONE)
+        return g_strdup("");
+    if (balance->expiring == balance->remaining)
+        return g_strconcat(" until ", day_text(balance->expires_on).s, NULL);
+    return g_strdup_printf(", of which %s expire after %s", rounded(balance->expiring).s,
+                           day_text(balance->expires_on).s);
+}
+
 static char *describe(const WatchedPool *watched, const char *advice) {
     const Pool *pool = watched->pool;
     const Balance *balance = &pool->balance;
-    g_autofree char *until = balance->period_ends == DAY_NONE
-                                 ? g_strdup("")
-                                 : g_strconcat(" until ", day_text(balance->period_ends).s, NULL);
+    g_autofree char *until = describe_expiry(balance);
     return g_strdup_printf("%s has used %s of its %s %s (%s), and has %s left%s.%s", watched->account->name,
                            rounded(balance->used).s, rounded(balance_whole(balance)).s, pool->name,
                            pool->unit ? pool->unit : "units", rounded(balance->remaining).s, until, advice);
@@ -80,7 +87,9 @@ static void add_events(const WatchedPool *watched, PoolAlerts due, PoolAlerts ol
         add_event(watched, "forecast",
                   g_strdup_printf("%s will run out of %s around %s", account, resource,
                                   day_text(balance->runs_out_on).s),
-                  " The forecast is based on its recent rate.",
+                  balance->booked > 0
+                      ? " The forecast counts its recent rate and the charges that are booked ahead."
+                      : " The forecast is based on its recent rate.",
                   json_pack("{so}", "runs_out_on", json_day(balance->runs_out_on)), everyone);
     if (due & ALERT_EXPIRY)
         add_event(watched, "expiring",

@@ -3,7 +3,9 @@
 #include "lib/balance/replay.h"
 
 enum {
-    LOW_PERCENT = 10 /* left of what can be spent today */
+    LOW_PERCENT = 10,  /* left of what can be spent today */
+    LOSS_PERCENT = 10, /* of what is left: a smaller loss is no headline */
+    ENDING_DAYS = 30,  /* hours that expire with the last grant are a headline from this close */
 };
 
 static void add_live_grants(Balance *balance, const Replay *replay) {
@@ -12,6 +14,8 @@ static void add_live_grants(Balance *balance, const Replay *replay) {
     for (size_t g = 0; g < facts->grant_count; g++) {
         const Grant *grant = &facts->grants[g];
         balance->ever_granted |= grant->starts <= on;
+        if (grant->ends < on && (balance->last_ended == DAY_NONE || grant->ends > balance->last_ended))
+            balance->last_ended = grant->ends;
         if (!grant_is_live(grant, on))
             continue;
         bool is_first = balance->period_starts == DAY_NONE;
@@ -76,6 +80,9 @@ static Balance read_balance(const Replay *replay) {
         .period_ends = DAY_NONE,
         .runs_out_on = DAY_NONE,
         .expires_on = DAY_NONE,
+        .next_grant = replay_next_release(replay),
+        .loss.on = DAY_NONE,
+        .last_ended = DAY_NONE,
         .exhausted_since = replay->exhausted_since,
         .empty_since = replay->empty_since,
     };
@@ -98,18 +105,43 @@ static PoolFacts with_usage(PoolFacts facts, const GArray *usage) {
     return facts;
 }
 
-static Day forecast(Replay *replay, const Balance *balance) {
+static bool has_bookings(const PoolFacts *facts, Day on) {
+    return facts->counts_later_usage && facts->usage_count > 0 &&
+           facts->usage[facts->usage_count - 1].day > on;
+}
+
+/* The most that the usage booked after `on` would leave unpaid, if `spent` were used on that day. */
+static Amount unpaid_bookings(const PoolFacts *facts, Day on, Amount spent) {
+    g_auto(Replay) replay = replay_new(facts);
+    replay_to(&replay, on);
+    replay_spend(&replay, spent);
+    Amount most = 0;
+    for (size_t i = 0; i < facts->usage_count; i++) {
+        replay_to(&replay, facts->usage[i].day);
+        most = MAX(most, replay.debt + replay.written_off);
+    }
+    return most;
+}
+
+static void add_forecast(Balance *balance, Replay *replay) {
+    balance->runs_out_on = balance->exhausted_since;
     if (balance->state == POOL_EXHAUSTED || balance->state == POOL_UNFUNDED)
-        return balance->exhausted_since;
-    Amount daily = recent_rate(replay->facts, replay->day);
-    return daily == 0 ? DAY_NONE : replay_until_exhausted(replay, daily, MIN(balance->period_ends, DAY_MAX));
+        return;
+    const PoolFacts *facts = replay->facts;
+    Day on = balance->on;
+    if (has_bookings(facts, on))
+        balance->booked = unpaid_bookings(facts, on, balance->remaining) - unpaid_bookings(facts, on, 0);
+    Forecast forecast = replay_forecast(replay, recent_rate(facts, on), MIN(balance->period_ends, DAY_MAX),
+                                        MAX(balance->remaining * LOSS_PERCENT / 100, 1));
+    balance->runs_out_on = forecast.runs_out_on;
+    balance->loss = forecast.loss;
 }
 
 Balance balance_on(const PoolFacts *facts, Day on) {
     g_auto(Replay) replay = replay_new(facts);
     replay_to(&replay, on);
     Balance balance = read_balance(&replay);
-    balance.runs_out_on = forecast(&replay, &balance);
+    add_forecast(&balance, &replay);
     return balance;
 }
 
@@ -117,6 +149,22 @@ Balance balance_shifted(const PoolFacts *facts, const DayUsage *shifts, size_t c
     g_autoptr(GArray) usage = usage_with_changes(facts->usage, facts->usage_count, shifts, count);
     PoolFacts shifted = with_usage(*facts, usage);
     return balance_on(&shifted, on);
+}
+
+Outlook balance_outlook(const Balance *balance) {
+    if (balance->state == POOL_UNFUNDED) {
+        if (balance->next_grant.on != DAY_NONE)
+            return (Outlook){OUTLOOK_NOT_STARTED, balance->next_grant.on, balance->next_grant.amount};
+        return (Outlook){balance->ever_granted ? OUTLOOK_ENDED : OUTLOOK_NO_GRANT, balance->last_ended};
+    }
+    if (balance->state == POOL_EXHAUSTED)
+        return (Outlook){OUTLOOK_EXHAUSTED, balance->runs_out_on};
+    DatedAmount loss = balance->loss;
+    if (loss.on < balance->period_ends || loss.on - balance->on < ENDING_DAYS)
+        return (Outlook){OUTLOOK_EXPIRES, loss.on, loss.amount};
+    if (balance->runs_out_on != DAY_NONE)
+        return (Outlook){OUTLOOK_RUNS_OUT, balance->runs_out_on};
+    return (Outlook){OUTLOOK_LASTS, balance->period_ends};
 }
 
 Amount balance_percent(const Balance *balance, Amount used) {
@@ -152,11 +200,14 @@ Balance *balance_series(const PoolFacts *facts, Day from, Day to) {
 
 Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily) {
     *daily = recent_rate(facts, on);
-    g_autoptr(GArray) usage = g_array_new(FALSE, FALSE, sizeof(DayUsage));
-    for (size_t i = 0; i < facts->usage_count && facts->usage[i].day <= on; i++)
-        g_array_append_val(usage, facts->usage[i]);
+    size_t known = facts->usage_count;
+    while (!facts->counts_later_usage && known > 0 && facts->usage[known - 1].day > on)
+        known--;
+    g_autoptr(GArray) to_come = g_array_new(FALSE, FALSE, sizeof(DayUsage));
     for (DayUsage next = {on + 1, *daily}; next.day <= to; next.day++)
-        g_array_append_val(usage, next);
+        g_array_append_val(to_come, next);
+    g_autoptr(GArray) usage =
+        usage_with_changes(facts->usage, known, (const DayUsage *)to_come->data, to_come->len);
     PoolFacts expected = with_usage(*facts, usage);
     return balance_series(&expected, on, to);
 }

@@ -59,6 +59,7 @@ typedef struct {
     const DayUsage *usage; /* by rising day; also of the days that the opening balance covers */
     size_t usage_count;
     Opening opening;
+    bool counts_later_usage; /* in the forecast, as booked ahead. A past day's forecast must not know it */
 } PoolFacts;
 
 typedef enum {
@@ -67,6 +68,11 @@ typedef enum {
     POOL_LOW,
     POOL_EXHAUSTED,
 } PoolState;
+
+typedef struct {
+    Day on; /* DAY_NONE for none */
+    Amount amount;
+} DatedAmount;
 
 typedef struct {
     Day on;
@@ -79,18 +85,46 @@ typedef struct {
     Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
     Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */
     Day exhausted_since;                         /* DAY_NONE unless exhausted */
-    Day empty_since; /* the same, but it continues through days with no live grant */
-    Day expires_on;  /* the last day of the next hours to expire, or DAY_NONE */
-    Amount expiring; /* how many expire then, unless they are used */
-    Opening opening; /* from its cut-over day on. `usage` includes it */
+    Day empty_since;        /* the same, but it continues through days with no live grant */
+    Day expires_on;         /* the last day of the next hours to expire, or DAY_NONE */
+    Amount expiring;        /* how many expire then, unless they are used */
+    DatedAmount next_grant; /* the next grants and slices to begin */
+    DatedAmount loss;       /* at the recent rate, the first day by which a tenth of `remaining` expires */
+    Amount booked;          /* the part of `remaining` that charges on later days need */
+    Day last_ended;         /* the last day of the latest grant that has ended, or DAY_NONE */
+    Opening opening;        /* from its cut-over day on. `usage` includes it */
     bool ever_granted;
     PoolState state;
 } Balance;
+
+/* What `remaining` would be at an even pace. */
+static inline Amount balance_even_remaining(const Balance *balance) {
+    return balance->granted - balance->unreleased - balance->even_share;
+}
 
 /* The 100% of a share such as "80% used". It leaves out what has expired or is still to come. */
 static inline Amount balance_whole(const Balance *balance) {
     return balance->used + balance->remaining;
 }
+
+typedef enum {
+    OUTLOOK_NO_GRANT,
+    OUTLOOK_NOT_STARTED, /* the first day of the next grant, and its amount */
+    OUTLOOK_ENDED,       /* the last day of the last grant */
+    OUTLOOK_EXHAUSTED,   /* since that day */
+    OUTLOOK_RUNS_OUT,
+    OUTLOOK_EXPIRES, /* that amount will go unused by that day */
+    OUTLOOK_LASTS,   /* through the live grants' last day, if they have one */
+} OutlookKind;
+
+typedef struct {
+    OutlookKind kind;
+    Day on;
+    Amount amount;
+} Outlook;
+
+/* The first thing that happens to a pool's hours. */
+Outlook balance_outlook(const Balance *balance);
 
 /* `used` as a percentage of balance_whole, rounded down. It is 100 where the whole is nothing. */
 Amount balance_percent(const Balance *balance, Amount used);
@@ -126,11 +160,11 @@ OpenTotals balance_open_totals(const Balance *balance, const OpenCost *open, siz
 /* Puts those totals of all its open jobs into the balance, and updates `available`. */
 void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int64_t now, GTimeZone *zone);
 
-/* The balance of each day from `from` through `to`, in one pass and with no `runs_out_on`. Free it. */
+/* The balance of each day from `from` through `to`, in one pass and with no forecast. Free it. */
 Balance *balance_series(const PoolFacts *facts, Day from, Day to);
 
-/* The same from `on` through `to`, as if each day after `on` used the recent rate, which goes into `daily`.
- */
+/* The same from `on` through `to`, as if each day after `on` used the recent rate, which goes into `daily`,
+ * and what is booked for it. */
 Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily);
 
 /* What can still be spent of one grant on a day: 0 where it is not live. */

@@ -218,13 +218,71 @@ void replay_to(Replay *replay, Day to) {
     }
 }
 
-Day replay_until_exhausted(Replay *replay, Amount daily, Day to) {
+void replay_spend(Replay *replay, Amount amount) {
+    end_interval(replay, &(Interval){replay->day, replay->day, .is_funded = true}, amount);
+}
+
+DatedAmount replay_next_release(const Replay *replay) {
+    size_t next_cut = replay->cuts_taken;
+    for (size_t i = replay->released_count; i < replay->slice_count;) {
+        DatedAmount next = {replay->by_start[i]->from};
+        for (; i < replay->slice_count && replay->by_start[i]->from == next.on; i++)
+            next.amount += replay->by_start[i]->amount;
+        /* What was transferred out of a slice before it began never arrives. */
+        for (; next_cut < replay->cuts->len; next_cut++) {
+            const SliceCut *cut = &g_array_index(replay->cuts, SliceCut, next_cut);
+            if (cut->day > next.on)
+                break;
+            if (state_of(replay, cut->grant)->slices[cut->slice]->from == next.on)
+                next.amount -= cut->amount;
+        }
+        if (next.amount > 0)
+            return next;
+    }
+    return (DatedAmount){DAY_NONE};
+}
+
+static const DayUsage *next_booking(const Replay *replay) {
+    bool has_more = replay->facts->counts_later_usage && replay->debits_taken < replay->debits->len;
+    return has_more ? &g_array_index(replay->debits, DayUsage, replay->debits_taken) : NULL;
+}
+
+/* What is booked for the next day. Lowers `limit` to the day before the booking after that. */
+static Amount take_booking(Replay *replay, Day *limit) {
+    Amount booked = 0;
+    const DayUsage *next = next_booking(replay);
+    if (next && next->day == replay->day + 1) {
+        booked = next->amount;
+        replay->debits_taken++;
+        next = next_booking(replay);
+    }
+    if (next)
+        *limit = MIN(*limit, next->day - 1);
+    return booked;
+}
+
+static void note_loss(DatedAmount *loss, Day day, Amount lost, Amount least) {
+    if (loss->on == DAY_NONE && lost >= least)
+        *loss = (DatedAmount){day, lost};
+}
+
+Forecast replay_forecast(Replay *replay, Amount daily, Day to, Amount least_loss) {
+    Forecast forecast = {DAY_NONE, {DAY_NONE}};
+    Amount expired = replay->expired;
     while (replay->day < to) {
-        Interval interval = begin_interval(replay, to);
-        Amount usage = daily * (interval.last - interval.first + 1);
-        if (usage >= interval.spendable)
-            return interval.first + (Day)(MAX(interval.spendable - 1, 0) / daily);
+        Day limit = to;
+        Amount booked = take_booking(replay, &limit);
+        Interval interval = begin_interval(replay, limit);
+        note_loss(&forecast.loss, replay->day, replay->expired - expired, least_loss);
+        Amount usage = booked + daily * (interval.last - interval.first + 1);
+        if (usage > 0 && usage >= interval.spendable) {
+            Amount unbooked = interval.spendable - booked;
+            forecast.runs_out_on = interval.first + (unbooked > 0 ? (Day)((unbooked - 1) / daily) : 0);
+            return forecast;
+        }
         end_interval(replay, &interval, usage);
     }
-    return DAY_NONE;
+    pass_midnight(replay);
+    note_loss(&forecast.loss, replay->day, replay->expired - expired, least_loss);
+    return forecast;
 }

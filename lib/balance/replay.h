@@ -37,5 +37,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Replay, replay_clear)
 /* Draws the pool's usage through `to`. */
 void replay_to(Replay *replay, Day to);
 
-/* Continues with `daily` a day. Gives the first day through `to` that leaves nothing, or DAY_NONE. */
-Day replay_until_exhausted(Replay *replay, Amount daily, Day to);
+/* Draws more on the day that it has reached, on which a grant must be live. */
+void replay_spend(Replay *replay, Amount amount);
+
+/* The next day on which slices with something in them begin, and their sum. */
+DatedAmount replay_next_release(const Replay *replay);
+
+typedef struct {
+    Day runs_out_on;  /* the first day whose usage leaves nothing, or DAY_NONE */
+    DatedAmount loss; /* before that, the first day after which `least_loss` or more has expired */
+} Forecast;
+
+/* Continues through `to` with `daily` a day, and with what is booked ahead. */
+Forecast replay_forecast(Replay *replay, Amount daily, Day to, Amount least_loss);

@@ -126,7 +126,8 @@ static bool register_all(Db *db, void *context, GError **error) {
         g_autoptr(DbRows) rows =
             db_query(db, error, sql_register_cluster, DB_INT(cluster->id), DB_TEXT(cluster->name),
                      DB_TEXT(slurm_name_of(cluster)), DB_TEXT(cluster->source), DB_TEXT(cluster->realm),
-                     DB_TEXT(cluster->timezone), DB_DAY(cluster->until), DB_ID(cluster->former_id));
+                     DB_TEXT(cluster->timezone), DB_DAY(cluster->until), DB_ID(cluster->former_id),
+                     DB_INT(cluster->stall_seconds));
         if (!rows)
             return false;
         cluster->id = db_id(rows, 0, 0);

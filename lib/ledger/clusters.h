@@ -15,6 +15,7 @@ typedef struct {
     const char *realm;      /* or NULL */
     const char *timezone;   /* of its files; NULL for the ledger's */
     Day until;              /* or DAY_NONE */
+    int stall_seconds;      /* how far behind it may be */
     int32_t former_id;      /* that it must keep, since a running allotd goes by it; or 0 */
     int32_t id;             /* filled in */
 } ClusterDeclaration;

@@ -103,3 +103,9 @@ Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts) {
                         policy->count_reserved && spent > facts->member_used ? "used or reserved" : "used",
                         amount_text(spent).s, facts->resource, amount_text(facts->cap).s)};
 }
+
+Amount policy_held_back(const Policy *policy, const Balance *balance) {
+    if (policy->stop_at == PERCENT_NEVER || policy->stop_at >= 100 || policy->grace_days > 0)
+        return 0;
+    return amount_scale(balance_whole(balance), 100 - policy->stop_at, 100);
+}

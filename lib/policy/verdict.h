@@ -41,3 +41,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verdict, verdict_clear)
 Verdict policy_judge_account(const PolicyCase *facts);
 Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts);
 Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts);
+
+/* The part of a pool's hours that nobody can spend, because its jobs stop before 100%. */
+Amount policy_held_back(const Policy *policy, const Balance *balance);

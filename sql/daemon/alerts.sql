@@ -65,7 +65,7 @@ SELECT c.id, c.name, changes.runs FROM fresh JOIN changes USING (cluster) JOIN c
 -- name: cluster_progress
 -- Uploads are no progress of a poller's, so runs count only until its first backfill is done.
 SELECT c.id, c.name, coalesce(extract(epoch FROM c.complete_through)::text, md5(concat(c.runs, c.cursor -> 'gaps'))), a.mark,
-    c.complete_through, c.last_error
+    c.complete_through, c.last_error, c.stall_seconds
 FROM clusters c LEFT JOIN cluster_alerts a ON (a.cluster, a.kind) = (c.id, 'cluster_stalled')
 WHERE c.is_configured AND c.source <> 'push' AND coalesce(c.until >= $1::date, true);
 

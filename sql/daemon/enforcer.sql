@@ -9,7 +9,7 @@ WITH policy AS (
 )
 INSERT INTO enforcement AS e (cluster, mode) VALUES ($1::smallint, $2::text)
 ON CONFLICT (cluster) DO UPDATE SET mode = excluded.mode, is_paused = e.is_paused AND e.mode = excluded.mode,
-    last_error = NULL, is_backfilling = false;
+    last_error = NULL, is_backfilling = false, steps_changed_at = CASE WHEN excluded.mode <> 'off' THEN e.steps_changed_at END;
 
 -- name: cluster_resources
 SELECT r.name, r.id FROM clusters c JOIN resources r ON r.id = ANY(c.resources) WHERE c.id = $1::smallint;
@@ -57,6 +57,7 @@ UPDATE enforcement SET confirmed = ARRAY(SELECT unnest(confirmed) EXCEPT SELECT 
 WHERE cluster = $1::smallint;
 
 -- name: clear_enforcement_steps
+WITH stamp AS (UPDATE enforcement SET steps_changed_at = clock_timestamp() WHERE cluster = $1::smallint)
 DELETE FROM enforcement_steps WHERE cluster = $1::smallint;
 
 -- name: list_enforcement_steps

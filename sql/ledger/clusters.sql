@@ -2,13 +2,14 @@
 SELECT id, name, slurm_name, realm, runs FROM clusters ORDER BY id;
 
 -- name: register_cluster
-WITH declared (name, slurm_name, source, realm, timezone, until) AS (
-    SELECT $2::text, $3::text, $4::text, $5::text, coalesce($6::text, timezone), $7::date FROM ledger
+WITH declared (name, slurm_name, source, realm, timezone, until, stall_seconds) AS (
+    SELECT $2::text, $3::text, $4::text, $5::text, coalesce($6::text, timezone), $7::date, $9::integer FROM ledger
 ), known AS (
-    UPDATE clusters SET (name, slurm_name, source, realm, timezone, until) = (SELECT * FROM declared), is_configured = true
+    UPDATE clusters SET (name, slurm_name, source, realm, timezone, until, stall_seconds) = (SELECT * FROM declared),
+        is_configured = true
     WHERE id = $1::smallint RETURNING id
 ), made AS (
-    INSERT INTO clusters (id, name, slurm_name, source, realm, timezone, until) OVERRIDING SYSTEM VALUE
+    INSERT INTO clusters (id, name, slurm_name, source, realm, timezone, until, stall_seconds) OVERRIDING SYSTEM VALUE
     SELECT coalesce($8::smallint, nextval('clusters_id_seq')), * FROM declared
     WHERE $1::smallint = 0 RETURNING id
 )

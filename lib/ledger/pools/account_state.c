@@ -3,8 +3,6 @@
 #include "lib/balance/ranges.h"
 #include "sql/ledger/pools/account_state.sql.h"
 
-#include <pthread.h>
-
 enum {
     ACCOUNTS_PER_READ = 50
 };
@@ -16,6 +14,9 @@ enum {
     ACCOUNT_NAME,
     ACCOUNT_HELD_RUNS,
     ACCOUNT_IS_MERGED,
+    ACCOUNT_STATE,
+    ACCOUNT_HAS_CAPS,
+    LEDGER_TIMEZONE,
     POOL_RESOURCE,
     POOL_NAME,
     POOL_UNIT,
@@ -57,6 +58,7 @@ enum {
 typedef struct {
     Day on;
     bool keeps_facts;
+    bool is_past;
     size_t count;
     int32_t ids[ACCOUNTS_PER_READ];
     AccountState *states[ACCOUNTS_PER_READ];
@@ -91,6 +93,9 @@ static void clear_state(void *pointer) {
         g_array_unref(state->pools[i].open);
         clear_facts(&state->pools[i].facts);
     }
+    if (state->caps)
+        g_hash_table_unref(state->caps->by_user);
+    g_free(state->caps);
     g_free(state->pools);
     g_free(state->name);
 }
@@ -105,7 +110,19 @@ static void *with_room(const void *items, size_t count, size_t size) {
     return (count & (count - 1)) == 0 ? g_realloc_n((void *)items, MAX(2 * count, 1), size) : (void *)items;
 }
 
+static CapCache *cap_cache_new(void) {
+    CapCache cache = {PTHREAD_MUTEX_INITIALIZER,
+                      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    return g_memdup2(&cache, sizeof cache);
+}
+
+static bool is_past(Day day, const char *timezone) {
+    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(timezone);
+    return day < zone_day(zone, instant_now());
+}
+
 static void add_pools(AccountRead *read, const DbRows *rows) {
+    read->is_past = db_count(rows) > 0 && is_past(read->on, db_text(rows, 0, LEDGER_TIMEZONE));
     for (int row = 0; row < db_count(rows); row++) {
         int place = db_id(rows, row, ACCOUNT_PLACE) - 1;
         if (!read->states[place]) {
@@ -113,6 +130,8 @@ static void add_pools(AccountRead *read, const DbRows *rows) {
                                  .version = db_int(rows, row, ACCOUNT_VERSION),
                                  .name = g_strdup(db_text(rows, row, ACCOUNT_NAME)),
                                  .is_merged = db_bool(rows, row, ACCOUNT_IS_MERGED),
+                                 .state = g_intern_string(db_text(rows, row, ACCOUNT_STATE)),
+                                 .caps = db_bool(rows, row, ACCOUNT_HAS_CAPS) ? cap_cache_new() : NULL,
                                  .on = read->on,
                                  .held_runs = db_int(rows, row, ACCOUNT_HELD_RUNS)};
             read->states[place] = g_atomic_rc_box_dup(sizeof made, &made);
@@ -123,7 +142,8 @@ static void add_pools(AccountRead *read, const DbRows *rows) {
                      .name = g_strdup(db_text(rows, row, POOL_NAME)),
                      .unit = g_strdup(db_text(rows, row, POOL_UNIT)),
                      .last_used_on = db_day(rows, row, POOL_LAST_USED),
-                     .open = g_array_new(FALSE, FALSE, sizeof(OpenCost))};
+                     .open = g_array_new(FALSE, FALSE, sizeof(OpenCost)),
+                     .facts.counts_later_usage = !read->is_past};
         if (!db_is_null(rows, row, POOL_OPENING_DAY))
             pool.facts.opening =
                 (Opening){db_amount(rows, row, POOL_OPENING_AMOUNT), db_day(rows, row, POOL_OPENING_DAY),
@@ -270,7 +290,7 @@ static bool read_in_snapshot(Db *db, void *context, GError **error) {
             g_array_append_vals(pools, &(UsageRead){read->ids[i], &read->states[i]->pools[p], by_day_from},
                                 1);
     while (pools->len > 0) {
-        if (!read_usage(db, pools, read->keeps_facts ? DAY_MAX : read->on, error))
+        if (!read_usage(db, pools, read->keeps_facts || !read->is_past ? DAY_MAX : read->on, error))
             return false;
         compute_balances(read, pools);
     }

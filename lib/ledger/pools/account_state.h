@@ -5,6 +5,7 @@
 #include "lib/balance/balance.h"
 #include "lib/db/db.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct {
@@ -17,12 +18,20 @@ typedef struct {
     PoolFacts facts;          /* only from account_state_load */
 } Pool;
 
+/* The caps that have been read, which caps.c keeps with the state. */
+typedef struct {
+    pthread_mutex_t lock;
+    GHashTable *by_user; /* of GArray */
+} CapCache;
+
 /* Never changes, so threads may share it. */
 typedef struct {
     int32_t id;
     int64_t version;
     char *name;
-    bool is_merged; /* into another account */
+    bool is_merged;    /* into another account */
+    const char *state; /* open, suspended or closed */
+    CapCache *caps;    /* NULL where no member has a cap */
     Day on;
     int64_t held_runs;
     size_t pool_count;

@@ -16,7 +16,7 @@ static void clear_cap(void *pointer) {
     g_free(cap->resource);
 }
 
-GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GError **error) {
+static GArray *read_caps(Db *db, const AccountState *account, int32_t user, GError **error) {
     g_autoptr(DbTable) periods = db_table_new(2);
     for (size_t i = 0; i < account->pool_count; i++)
         db_table_add(periods, DB_INT(account->pools[i].resource),
@@ -35,6 +35,31 @@ GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GErro
                          .used = db_amount(rows, row, COLUMN_USED)};
         g_array_append_val(caps, cap);
     }
+    return caps;
+}
+
+GArray *member_caps_get(Db *db, const AccountState *account, int32_t user, GError **error) {
+    CapCache *cache = account->caps;
+    if (!cache)
+        return g_array_new(FALSE, FALSE, sizeof(MemberCap));
+    /* The lock is held while reading, so that many requests at once make one query. */
+    pthread_mutex_lock(&cache->lock);
+    GArray *caps = g_hash_table_lookup(cache->by_user, GINT_TO_POINTER(user));
+    if (!caps && (caps = read_caps(db, account, user, error)))
+        g_hash_table_insert(cache->by_user, GINT_TO_POINTER(user), caps);
+    pthread_mutex_unlock(&cache->lock);
+    return caps ? g_array_ref(caps) : NULL;
+}
+
+bool member_cap_find(Db *db, const AccountState *account, int32_t user, const char *resource,
+                     const MemberCap **cap, GError **error) {
+    *cap = NULL;
+    if (!user || !account->caps)
+        return true;
+    g_autoptr(GArray) caps = member_caps_get(db, account, user, error);
+    for (guint i = 0; caps && i < caps->len; i++)
+        if (g_str_equal(g_array_index(caps, MemberCap, i).resource, resource))
+            *cap = &g_array_index(caps, MemberCap, i);
     return caps;
 }
 

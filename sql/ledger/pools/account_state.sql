@@ -4,11 +4,13 @@
 
 -- name: account_pools
 -- An account with no pool gives one row, with a null resource.
-SELECT w.place, a.version, a.name, a.held_runs, a.merged_into IS NOT NULL, p.resource, r.name, r.unit,
-    o.through, o.amount, o.is_debt,
+SELECT w.place, a.version, a.name, a.held_runs, a.merged_into IS NOT NULL, a.state, a.has_caps,
+    (SELECT timezone FROM ledger), p.resource, r.name, r.unit, o.through, o.amount, o.is_debt,
     (SELECT max(day) FROM pool_days d WHERE (d.account, d.resource) = (w.id, p.resource) AND day <= (SELECT $2::date))
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
-CROSS JOIN LATERAL (SELECT version, name, merged_into, (SELECT count(*) FROM held_runs h WHERE h.account = w.id) AS held_runs
+CROSS JOIN LATERAL (SELECT version, name, merged_into, state,
+                        (SELECT count(*) FROM held_runs h WHERE h.account = w.id) AS held_runs,
+                        EXISTS (SELECT FROM member_caps c WHERE c.account = w.id OFFSET 0) AS has_caps
                     FROM accounts WHERE id = w.id OFFSET 0) a
 LEFT JOIN LATERAL (SELECT resource FROM pools WHERE account = w.id OFFSET 0) p ON true
 LEFT JOIN LATERAL (SELECT name, unit FROM resources WHERE id = p.resource OFFSET 0) r ON true

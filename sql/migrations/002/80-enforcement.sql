@@ -2,6 +2,9 @@
 ALTER TABLE enforced_limits ADD tariff integer;
 UPDATE enforced_limits l SET tariff = c.tariff FROM clusters c WHERE c.id = l.cluster;
 
+-- When its enforcement_steps were last written, so that the API can cache them.
+ALTER TABLE enforcement ADD steps_changed_at timestamptz;
+
 -- The GrpTRESMins that Slurm had on accounts when it was last read. A sub-account has a row for each one above it.
 CREATE TABLE minute_limits (
     cluster smallint NOT NULL REFERENCES clusters,

@@ -1,0 +1,86 @@
+#include "api/frame/stops.h"
+
+#include "api/frame/freshness.h"
+#include "lib/ledger/pools/caps.h"
+#include "lib/policy/verdict.h"
+
+#include <string.h>
+
+/* One cluster's verdicts on one account. */
+typedef struct {
+    Request *request;
+    const AccountState *account;
+    ClusterStatus *cluster;
+    Stop *stop;
+} Judging;
+
+/* Takes the verdict. */
+static bool add_verdict(const Judging *judging, Verdict given, int32_t resource, int32_t user,
+                        GError **error) {
+    g_auto(Verdict) verdict = given;
+    Stop *stop = judging->stop;
+    if (verdict.wanted != WANT_STOP || stop->is_in_force)
+        return true;
+    Request *request = judging->request;
+    Subject subject = {judging->account->id, resource, user};
+    if (!stops_in_force_find(request->service->stops, request->db, judging->cluster->id,
+                             judging->cluster->steps_stamp, subject, &stop->is_in_force, error))
+        return false;
+    if (!stop->cause || stop->is_in_force)
+        stop->cause = verdict.cause;
+    return true;
+}
+
+static bool judge_pool(const Judging *judging, StopQuery query, GError **error) {
+    const Request *request = judging->request;
+    const AccountState *account = judging->account;
+    GTimeZone *zone = request->service->zone;
+    const Pool *pool = account_state_pool(account, query.resource_name);
+    Balance balance = pool ? pool_balance(pool, request->now, zone) : (Balance){0};
+    Policy policy = policy_for(cluster_status_policy(judging->cluster), account->name, query.resource_name);
+    PolicyCase facts = {
+        .account = account->name, .resource = query.resource_name, .balance = pool ? &balance : NULL};
+    judging->stop->held_back = MAX(judging->stop->held_back, policy_held_back(&policy, &balance));
+    const MemberCap *cap;
+    if (!add_verdict(judging, policy_judge_pool(&policy, &facts), query.resource, 0, error) ||
+        !member_cap_find(request->db, account, query.user, query.resource_name, &cap, error))
+        return false;
+    if (!cap)
+        return true;
+    facts.has_cap = true;
+    facts.cap = cap->cap;
+    facts.member_used = cap->used;
+    facts.member_open = member_open_totals(account, cap, request->now, zone);
+    return add_verdict(judging, policy_judge_member(&policy, &facts), query.resource, query.user, error);
+}
+
+static bool takes_jobs_of(const Judging *judging, int32_t resource) {
+    const ClusterStatus *cluster = judging->cluster;
+    const char *at = strrchr(judging->account->name, '@');
+    bool is_of_other_realm = cluster->realm && at && !g_str_equal(at + 1, cluster->realm);
+    return cluster->until >= judging->request->today && !is_of_other_realm &&
+           cluster_status_charges(cluster, resource);
+}
+
+bool stop_find(Request *request, const AccountState *account, StopQuery query, Stop *stop, GError **error) {
+    PolicyCase facts = {.account = account->name, .account_state = account->state};
+    g_auto(Verdict) by_state = policy_judge_account(&facts);
+    stop->cause = stop->cause ? stop->cause : by_state.cause;
+    GArray *clusters = freshness_clusters(request);
+    for (guint i = 0; i < clusters->len; i++) {
+        Judging judging = {request, account, &g_array_index(clusters, ClusterStatus, i), stop};
+        if (query.cluster ? query.cluster != judging.cluster->id : !takes_jobs_of(&judging, query.resource))
+            continue;
+        if (!add_verdict(&judging, policy_judge_account(&facts), 0, 0, error) ||
+            (query.resource && !judge_pool(&judging, query, error)))
+            return false;
+    }
+    return true;
+}
+
+json_t *stop_json(const AccountState *account, Stop stop) {
+    if (!stop.cause)
+        return json_null();
+    return json_pack("{ss ss sb}", "cause", stop.cause, "account", account->name, "in_force",
+                     stop.is_in_force);
+}
