@@ -1,4 +1,4 @@
-/* What the daemon tells the API. The strings must outlive it. */
+/* The daemon's options for the API. The strings must outlive it. */
 #pragma once
 
 #include <gio/gio.h>

@@ -37,7 +37,7 @@ static json_t *selection(const char *job, GError **error) {
     if (!body_set_instant(filter, "running_from", running_from, error) ||
         !body_set_instant(filter, "running_to", running_to, error))
         return NULL;
-    /* An unset shell variable leaves no trace of JOB. */
+    /* An unset shell variable looks the same as no JOB. */
     if (!job && cluster && json_object_size(filter) == 1 && !all_runs)
         return fail_null(error, ERROR_INVALID, "usage",
                          "JOB is missing. Give a job or more conditions, or add --all for every run of %s",

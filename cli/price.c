@@ -29,7 +29,7 @@ typedef struct {
     Amount amounts[CHARGES_MAX];
 } AccountTotal;
 
-/* Kept whole, because a later record of the run may fix it. Its strings are interned. */
+/* Kept in full, because a later record of the run may fix it. Its strings are interned. */
 typedef struct {
     Run run;
     const char *code, *reason;

@@ -3,7 +3,7 @@
 
 #include "lib/base/error.h"
 
-/* What a command prints, whole or as lines. `words` ends with NULL. */
+/* What a command prints, as one text or as lines. `words` ends with NULL. */
 char *slurm_output(const char *const *words, GError **error);
 char **slurm_lines(const char *const *words, GError **error);
 

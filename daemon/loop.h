@@ -36,7 +36,7 @@ void loop_start(GPtrArray *loops, LoopWork *work, const Settings *settings, void
 /* Sets `is_reload_asked`, and ends any sleep. */
 void loops_reload(GPtrArray *loops);
 
-/* Tells all to stop, waits for them, and frees them and the array. */
+/* Stops all loops, waits for them, and frees them and the array. */
 void loops_stop(GPtrArray *loops);
 
 /* Returns early at a stop or a reload. */

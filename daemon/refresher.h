@@ -1,4 +1,4 @@
-/* Keeps today's balances in memory, so that no reader of the whole centre waits for them to be worked out. */
+/* Keeps today's balances in memory, so that no reader of the whole centre waits for them to be calculated. */
 #pragma once
 
 #include "api/frame/service.h"

@@ -1,4 +1,4 @@
-/* The daemon's life: the API and the pollers, signals, and what systemd is told. */
+/* The daemon's main loop: the API and the pollers, signals, and notifications to systemd. */
 #pragma once
 
 #include "daemon/settings.h"

@@ -11,13 +11,15 @@ GPtrArray *startup_load_tariffs(const Settings *settings, GError **error);
  * on a first start, writes admin.token. A bad tariff or policy stops it before anything has changed. */
 bool startup_prepare(const Settings *settings, GPtrArray *tariffs, GError **error);
 
-/* Migrates and registers the clusters, then rolls all back. Gives the ledger's zone, present or to be. */
+/* Migrates and registers the clusters, then rolls all back. Gives the zone that the ledger has, or would
+ * have. */
 GTimeZone *startup_rehearse(Db *db, const Settings *settings, GError **error);
 
 /* Fails where PostgreSQL cannot give allotd all the connections that it may open. */
 bool startup_check_connections(Db *db, const Settings *settings, GError **error);
 
-/* Reads each tariff again, into `tariffs`. Where one is bad, the old one stays in force, and admins are told.
+/* Reads each tariff again, into `tariffs`. Where one is bad, the old one stays in force, and admins get an
+ * alert.
  */
 void startup_reload_tariffs(const Settings *settings, GPtrArray *tariffs);
 

@@ -3,7 +3,7 @@
     embed.py queries FILE       one `Sql sql_NAME` for each `-- name: NAME` block
     embed.py migrations FOLDER  one text for each numbered folder: its files, in name order
 
-`-- name: NAME replan` marks a query that is planned afresh with its values on each call, which suits
+`-- name: NAME replan` marks a query that is planned again with its values on each call, which suits
 optional filters. Any other is prepared once for each connection.
 
 A block with the line `-- for: TABLE.COLUMN ...` is repeated for each, in place of $table and $column.

@@ -28,7 +28,7 @@ const VIEWS = [
 ];
 
 const main = document.querySelector('main');
-// Tabs share a cookie, so each tells the others of a sign-in or sign-out.
+// Tabs share a cookie, so each notifies the others of a sign-in or sign-out.
 const otherTabs = new BroadcastChannel('allot-session');
 let me = null;
 // Who was last signed in here, unless they signed out. The drafts are theirs.

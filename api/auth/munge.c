@@ -74,7 +74,7 @@ static bool is_first_at_its_socket(const MungeCluster *all, const MungeCluster *
     return all == cluster;
 }
 
-/* The key decides which clusters vouch for the caller. Were the caller to choose, they could pick one on
+/* The key decides which clusters vouch for the caller. If the caller chose, they could pick one on
  * which their uid is somebody else's. */
 static bool decode(const MungeCluster *all, const char *text, Proof *proof, GError **error) {
     munge_err_t failure = EMUNGE_CRED_INVALID; /* which is also what another key gives */

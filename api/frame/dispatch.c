@@ -43,7 +43,7 @@ bool dispatch_admit(Request *request, GError **error) {
     return is_admitted;
 }
 
-/* Before jansson sees it, whose tree for "[{},{},..." is eighty times the text's size. */
+/* Check before parsing: jansson's tree for "[{},{},..." is eighty times the text's size. */
 static bool check_shape(const char *text, GError **error) {
     int depth = 0, values = 0;
     bool is_quoted = false;

@@ -24,5 +24,5 @@ typedef void EffectVisitor(json_t *effect, void *context);
 bool effects_end(Request *request, GError **error);
 void effects_each(const Request *request, EffectVisitor *visit, void *context);
 
-/* After the commit: the balances that it worked out serve the next read or write. */
+/* After the commit: the balances that it calculated serve the next read or write. */
 void effects_cache(const Request *request);

@@ -40,7 +40,7 @@ static bool is_private(const GError *error) {
     return error_kind(error) == ERROR_INTERNAL || error_is(error, "database_unavailable");
 }
 
-/* What the caller may be told of it. */
+/* The part of the error that the caller may see. */
 static json_t *detail_of(const GError *error) {
     if (!is_private(error))
         return json_text(error->message);

@@ -1,5 +1,5 @@
 /* Long work that changes nothing. With `progress=true` the reply is JSON lines: {"done", "total"} a few times
- * a second, and last the result or a problem document. The work stops when the caller hangs up. */
+ * a second, and last the result or a problem document. The work stops when the caller disconnects. */
 #pragma once
 
 #include "api/frame/request.h"

@@ -21,8 +21,8 @@ extern const char *const role_names[];
 
 typedef struct {
     Role role;
-    Actor actor; /* for the journal; `actor.user` is 0 in a read by a person whom the ledger has not met */
-    const char *user;     /* the person whose view this is, or NULL */
+    Actor actor;      /* for the journal; `actor.user` is 0 in a read by a person who is not in the ledger */
+    const char *user; /* the person whose view this is, or NULL */
     const char *cluster;  /* an ingest token's */
     const char *patterns; /* a text[] for ILIKE, where the token is limited to some accounts */
     const char *scope;    /* see DB_SCOPE */
@@ -94,7 +94,7 @@ void *request_keep_any(Request *request, void *pointer, GDestroyNotify destroy);
 const char *request_header(const Request *request, const char *name);
 const char *request_path(const Request *request, const char *name);
 
-/* The path's {id}, or 0, which nothing has, where it is no number. */
+/* The path's {id}, or 0, which nothing has, if it is not a number. */
 int64_t request_id(const Request *request);
 
 /* Makes request->db a connection from `pool`, after giving back the one that it had. NULL only gives back. */

@@ -26,7 +26,7 @@ typedef enum {
     ROUTE_OWN_TRANSACTIONS = 1 << 1, /* commits in steps: it must check is_dry_run, and be safe to repeat */
     ROUTE_UPLOAD = 1 << 2,           /* the body is any file: request->upload */
     ROUTE_BULK = 1 << 3,             /* long work: it gets one of a few connections that reads do not need */
-    ROUTE_MAKES_ACCOUNT = 1 << 4,    /* a write whose {account} comes into being if it is new */
+    ROUTE_MAKES_ACCOUNT = 1 << 4,    /* a write that creates its {account} if it is new */
     ROUTE_NO_DATABASE = 1 << 5,      /* with FOR_ANYONE: request->db is NULL */
     ROUTE_IGNORES_QUERY = 1 << 6, /* a page, to whose address mail programs and sign-on proxies add things */
     ROUTE_NO_SCOPE = 1 << 7,      /* the handler checks access itself, which saves the query for DB_SCOPE */

@@ -17,8 +17,8 @@ typedef struct {
     RulesCache *rules;
     StopsInForce *stops;
     char *cursor_key;
-    char *public_id;         /* tells this ledger from others, and is no secret */
-    atomic_bool is_stopping; /* long work should give up */
+    char *public_id;         /* identifies this ledger, and is not a secret */
+    atomic_bool is_stopping; /* long work should stop */
     _Atomic int64_t outage_logged_at;
 } Service;
 

@@ -10,7 +10,7 @@ enum {
 
 struct Connection {
     GList link;
-    GQueue *queue; /* NULL once it has been told to close */
+    GQueue *queue; /* NULL once it is closing */
     int socket;
     size_t untrusted_bytes;
 };

@@ -174,7 +174,8 @@ static bool refill(Stream *stream) {
     return is_produced;
 }
 
-/* A failure cuts the connection before the last chunk, so that no client takes a part for the whole. */
+/* A failure cuts the connection before the last chunk, so that no client mistakes a partial reply for a
+ * complete one. */
 static ssize_t read_stream(void *context, G_GNUC_UNUSED uint64_t position, char *block, size_t room) {
     Stream *stream = context;
     if (stream->sent_bytes == g_bytes_get_size(stream->request->reply.bytes) && !refill(stream))

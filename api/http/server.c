@@ -10,7 +10,7 @@
 
 enum {
     CONNECTIONS_MAX = 2000,
-    CONNECTIONS_CLOSING_MAX = 200, /* room for those that have been told to close, and have not yet */
+    CONNECTIONS_CLOSING_MAX = 200, /* room for connections that are still closing */
     IDLE_TIMEOUT_S = 60,
     HEADER_BYTES_MAX = 32 << 10,
 };

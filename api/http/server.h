@@ -17,7 +17,7 @@ Service *server_service(const Server *server);
 
 bool server_reload_certificate(Server *server, GError **error);
 
-/* Forgets the Idempotency-Keys that are past keeping. */
+/* Deletes the expired Idempotency-Keys. */
 bool server_tidy(Server *server, GError **error);
 
 /* Takes no more requests, and returns at once. */

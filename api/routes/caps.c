@@ -33,7 +33,7 @@ static json_t *change_cap(Request *request, GError **error) {
     g_autoptr(json_t) notices = json_array();
     Resource resource;
     bool is_set = field_is_given(request->body, "amount");
-    /* An unknown name is likely a slip, but a limited token must not learn whom the ledger knows. */
+    /* An unknown name is probably a typo, but a limited token must not learn whom the ledger knows. */
     bool create = is_set && !caller_sees_everything(&request->caller);
     if (!user_find(request, request_path(request, "user"), create, &user, error) ||
         !path_pool_lock(request, &resource, notices, error))

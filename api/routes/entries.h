@@ -1,4 +1,4 @@
-/* What the routes tell of an entry of the journal. */
+/* A journal entry, as the routes show it. */
 #pragma once
 
 #include "api/routes/handler.h"

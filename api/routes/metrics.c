@@ -48,7 +48,7 @@ static void write_sample(GString *text, const Gauge *gauge, const GString *label
         g_string_append(text, parts[i]);
 }
 
-/* A gauge's samples must stand together, so each has a text of its own. */
+/* A gauge's samples must be adjacent, so each gauge has its own buffer. */
 static void write_account(const Request *request, const AccountState *account, GString *const *texts) {
     for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++) {
         Balance balance = pool_balance(pool, request->now, request->service->zone);

@@ -1,4 +1,4 @@
-/* A reply's `notices`: what a write did that its caller may not have meant. */
+/* A reply's `notices`: what a write did that may be a mistake. */
 #pragma once
 
 #include "api/routes/handler.h"

@@ -1,4 +1,4 @@
-/* The whole centre on one page: what is granted, used and left, and the pools that need a look. */
+/* The whole centre on one page: what is granted, used and left, and the pools that need attention. */
 #include "api/routes/handler.h"
 #include "lib/sheet/csv_rows.h"
 #include "sql/api/awards.sql.h"

@@ -39,7 +39,7 @@ json_t *client_get(Client *client, const GString *target, GError **error);
 bool client_download(Client *client, const GString *target, FILE *stream, GError **error);
 
 /* Visits a list's items, a page at a time, until there are no more or `most` (0 for all) were seen.
- * `more`, unless NULL, tells whether some were left. */
+ * `more`, unless NULL, is set if some were left. */
 typedef void (*ItemVisitor)(json_t *item, void *data);
 bool client_each(Client *client, const GString *target, int most, ItemVisitor visit, void *data, bool *more,
                  GError **error);

@@ -1,4 +1,4 @@
-# For a scrape job named "allot". Every allotd of a ledger reports the same clusters and pools, hence the max.
+# For a scrape job named "allot". Every allotd reports the same clusters and pools, so the rules take the max.
 groups:
   - name: allot
     rules:

@@ -83,7 +83,7 @@ static bool read_secret(const Section *section, const char *key, const char *pat
         return section_fail(section, key, error, "%s", cause->message);
     size_t length = g_strlcpy(secret, g_strstrip(text), ALERT_SECRET_BYTES_MAX + 1);
     return (length >= least && length <= ALERT_SECRET_BYTES_MAX) ||
-           section_fail(section, key, error, "%s must hold from %zu to %d characters", path, least,
+           section_fail(section, key, error, "%s must have from %zu to %d characters", path, least,
                         ALERT_SECRET_BYTES_MAX);
 }
 
@@ -100,7 +100,7 @@ static bool choose_tls(AlertSettings *settings, GError **error) {
            section_fail(
                section, "webhook_url", error,
                "balances would cross the network unencrypted. Use https://, or set webhook_tls = off "
-               "if nobody else can listen on the way");
+               "if you trust the network");
 }
 
 bool finish_alerts(void *pointer, GError **error) {
@@ -116,9 +116,9 @@ bool finish_alerts(void *pointer, GError **error) {
                           "an address such as https://portal.example.org/hooks/allot", error) &&
            choose_tls(settings, error) &&
            check_spelling(section, "mail_from", settings->mail_from, "^" ADDRESS "$",
-                          "one bare address, such as allot@example.org", error) &&
+                          "one plain address, such as allot@example.org", error) &&
            check_spelling(section, "admin_mail", settings->admin_mail, "^" ADDRESS "([, ]+" ADDRESS ")*$",
-                          "bare addresses, with commas between them", error) &&
+                          "plain addresses, separated by commas", error) &&
            read_secret(section, "smtp_password_file", settings->smtp_password_file, 1,
                        settings->smtp_password, error) &&
            read_secret(section, "webhook_secret_file", settings->webhook_secret_file,

@@ -25,7 +25,7 @@ static int heed_stop(void *stop, G_GNUC_UNUSED curl_off_t to_get, G_GNUC_UNUSED 
     return *(atomic_bool *)stop;
 }
 
-/* libcurl's own words for a failure name the host but never the path, which can be a secret. */
+/* libcurl's error messages name the host but never the path, which can be a secret. */
 static bool perform(CURL *curl, const AlertSettings *settings, atomic_bool *stop, GError **error) {
     char failure[CURL_ERROR_SIZE] = "";
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, failure);
@@ -60,7 +60,7 @@ static void append_encoded_words(GString *mail, const char *text) {
     }
 }
 
-/* What looks like an encoded word is encoded too, so that a reader shows it as it stands. */
+/* What looks like an encoded word is encoded too, so that a mail reader shows it unchanged. */
 static void append_subject(GString *mail, const char *summary) {
     g_autofree char *line = text_printable(summary), *subject = g_strconcat("[allot] ", line, NULL);
     g_string_append(mail, "Subject:");

@@ -1,4 +1,5 @@
-/* One attempt to deliver one event, as told_events has it. Each gives up soon after `stop` is set. */
+/* One attempt to deliver one event, given as a row of the view told_events. Each stops soon after `stop` is
+ * set. */
 #pragma once
 
 #include "daemon/alerts/section.h"

@@ -28,5 +28,5 @@ bool watch_pools(Watcher *watcher, GError **error);
 /* Held runs and stalls. */
 bool watch_clusters(Watcher *watcher, GError **error);
 
-/* Users who pay from an account that they are no member of. */
+/* Users who pay from an account of which they are not members. */
 bool watch_payers(Watcher *watcher, GError **error);

@@ -220,7 +220,8 @@ static bool is_sent_elsewhere(const Run *run, const char *billed) {
 }
 
 /* Adds the kinds of a small and a large job in one place, and of `real` unless it is NULL. The place is free
- * only if they all are: no limit can tell a job that is free for its size or its user from one that pays. */
+ * only if they all are: no limit can distinguish a job that is free for its size or its user from one that
+ * pays. */
 static void add_place(Kinds *kinds, const JobPlace *place, const Run *real, bool is_open, GArray *found) {
     const Run jobs[] = {real ? *real : run_blank(), sample_job(kinds, place, &small_job),
                         sample_job(kinds, place, &large_job)};
@@ -298,7 +299,7 @@ static const char *gres_of(Kinds *kinds, const Run *run) {
 
 static void add_run(Kinds *kinds, Run run) {
     g_autofree char *account = g_ascii_strdown(run.account, -1);
-    /* Where slurmctld has not told the weights, the run shows whether its partition bills at all. */
+    /* If slurmctld has not given the weights, the run shows whether its partition bills at all. */
     SlurmPartition unknown = {run.partition ? run.partition : "",
                               .billing_weights = run.billing > 0 ? NULL : ""};
     JobPlace place = {account, run.qos ? run.qos : "normal", &unknown, gres_of(kinds, &run)};

@@ -1,5 +1,5 @@
 /* The GrpTRESMins that Slurm still has on accounts. Jobs wait on them whatever allot's balance is, so admins
- * and users must be told. Limits on users and on the root are the site's own business. */
+ * and users must be warned. Limits on users and on the root are left to the site. */
 #pragma once
 
 #include "daemon/source/slurm.h"

@@ -1,4 +1,4 @@
-/* The operations that tell how Slurm is configured. */
+/* The operations that read Slurm's configuration. */
 #include "daemon/slurm/catalog.h"
 #include "daemon/slurm/operations.h"
 #include "daemon/slurm/rows.h"

@@ -127,7 +127,7 @@ static bool check_resizes(JobSource *source, Answer *answer, Bounds bounds, GErr
     return true;
 }
 
-/* 0 if Slurm does not tell. The run is then held until it is read again. */
+/* 0 if Slurm does not answer. The run is then held until it is read again. */
 static int64_t overtime_s_of(JobSource *source, const char *partition, Bounds bounds) {
     pthread_mutex_lock(&source->overtime_lock);
     if (steady_ms() >= source->overtime_expires_ms) {

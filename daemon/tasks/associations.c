@@ -11,7 +11,7 @@
 #include "lib/ledger/names.h"
 #include "sql/daemon/associations.sql.h"
 
-/* A user's tie to a ledger account or, with no user, an account's to its parent. */
+/* A user's link to a ledger account or, with no user, an account's link to its parent. */
 typedef struct {
     const Name *account, *user, *parent;
     const SlurmAssociation *association; /* NULL for a coordinator */
@@ -33,7 +33,7 @@ bool associations_declare(Db *db, const ClusterSettings *cluster, GError **error
                    DB_BOOL(associations_are_followed(cluster)), DB_BOOL(cluster->allow_set_default));
 }
 
-/* Slurm's root is in every cluster and above everything, and is no project. */
+/* Slurm's root is in every cluster and above everything, and is not a project. */
 static bool is_project(const char *account) {
     return account && !g_str_equal(account, "root");
 }

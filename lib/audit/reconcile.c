@@ -44,7 +44,7 @@ static void observe(IngestOutcome outcome, const StoredRun *run, const StoredRun
         return;
     const char *account = run->bill_to ? run->bill_to : run->run.account;
     find(&reconciliation->findings[outcome == INGEST_CHANGED ? CHANGED : MISSING], run, account);
-    /* What is at stake is the difference, or all of it where another account would pay. */
+    /* The amount in question is the difference, or all of it where another account would pay. */
     if (outcome == INGEST_CHANGED && account && g_strcmp0(run->run.account, stored->run.account) == 0)
         pool_sums_add(reconciliation->findings[CHANGED].sums, account, stored, -1);
 }

@@ -11,7 +11,7 @@ __extension__ typedef __int128 Amount;
 #define AMOUNT_ONE INT64_C(3600000)
 #define AMOUNT_INPUT_MAX (AMOUNT_ONE * INT64_C(1000000000000))
 
-/* Returned by value, so that `amount_text(a).s` can stand in a call's arguments. */
+/* Returned by value, so that `amount_text(a).s` can be used as an argument. */
 typedef struct {
     char s[48];
 } AmountText;

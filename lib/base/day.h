@@ -25,7 +25,7 @@ typedef struct {
     int year, month, day;
 } Date;
 
-/* Returned by value, so that `day_text(d).s` can stand in a call's arguments. */
+/* Returned by value, so that `day_text(d).s` can be used as an argument. */
 typedef struct {
     char s[40];
 } TimeText;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Lifts our kinds clear of GLib's own error numbers. */
+/* Keeps our kinds above GLib's own error numbers. */
 enum {
     KIND_BASE = 86200
 };

@@ -13,7 +13,7 @@ typedef enum {
     ERROR_STALE,       /* someone else changed it first */
     ERROR_TOO_LARGE,   /* past a stated limit */
     ERROR_BUSY,        /* too many at once; worth trying again */
-    ERROR_UNAVAILABLE, /* the database or a source is away; worth trying again */
+    ERROR_UNAVAILABLE, /* the database or a source is down; worth trying again */
     ERROR_INTERNAL,
 } ErrorKind;
 

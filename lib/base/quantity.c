@@ -10,7 +10,7 @@ enum {
     DURATION_PART_MAX = INT32_MAX
 };
 
-/* These read a dozen numbers of each run, so they do without strtoll, its locale and its errno. */
+/* These read a dozen numbers of each run, so they avoid strtoll, its locale and its errno. */
 static inline bool is_digit(char character) {
     return character >= '0' && character <= '9';
 }

@@ -1,4 +1,4 @@
-/* A run: one stretch of a job on one allocation, as a scheduler recorded it, whatever its source. */
+/* A run: one execution of a job on one allocation, as a scheduler recorded it, whatever its source. */
 #pragma once
 
 #include "lib/base/day.h"
@@ -7,7 +7,7 @@
 /* A number that the record lacks. Text that it lacks is NULL; text that it gives as empty is "". */
 #define RUN_ABSENT INT64_C(-1)
 
-/* A time limit that is given, but is no number: UNLIMITED or Partition_Limit. */
+/* A time limit that is given, but is not a number: UNLIMITED or Partition_Limit. */
 #define RUN_UNLIMITED INT64_C(-2)
 
 #define KIB_PER_MIB INT64_C(1024)
@@ -16,15 +16,15 @@
 /* These values are stored. */
 typedef enum {
     RUN_PBS = 1 << 0,             /* else Slurm */
-    RUN_MEMORY_ROUNDED = 1 << 1,  /* printed as 3.91G or the like, so good to about half a percent */
+    RUN_MEMORY_ROUNDED = 1 << 1,  /* printed as 3.91G or the like, so accurate to about half a percent */
     RUN_RAW_ID_ONLY = 1 << 2,     /* the file has no JobID column, so this may be an array task */
-    RUN_ELAPSED_INVALID = 1 << 3, /* the record gives an elapsed time that cannot be one */
+    RUN_ELAPSED_INVALID = 1 << 3, /* the record gives an invalid elapsed time */
     RUN_END_UNRECORDED = 1 << 4,  /* its end is only when the job next started */
     RUN_WITHIN_OVERTIME = 1 << 5, /* it is past its time limit, but Slurm's OverTimeLimit allows that */
     RUN_INCLUDES_WAITS = 1 << 6,  /* the record covers several runs of a job, and the waits between them */
     RUN_CLIPPED = 1 << 7,         /* sacct -T may have shortened it */
     RUN_RESERVATION_UNNAMED = 1 << 8, /* it ran in a reservation, but the record lacks the name */
-    RUN_ENERGY_INVALID = 1 << 9,      /* the record has a reading that cannot be one */
+    RUN_ENERGY_INVALID = 1 << 9,      /* the record has an invalid reading */
 } RunFlags;
 
 /* A run borrows its strings. All but `name` are valid UTF-8 with no control characters. */
@@ -60,7 +60,7 @@ typedef struct {
     /* Not stored. Slurm can give a reservation's id without its name, which is then NULL. 0 for none. */
     int64_t reservation_id;
 
-    /* 0 where the times are exact. Else they were local times, and this tells their file from others. */
+    /* 0 where the times are exact. Else they were local times, and this identifies their file. */
     uint32_t local_origin;
     unsigned flags;
 } Run;

@@ -1,5 +1,5 @@
-/* Reads an INI file into structs, as a table describes them. GKeyFile is no use here: it knows no line
- * numbers, keeps trailing comments and merges repeated keys in silence. */
+/* Reads an INI file into structs, as a table describes them. GKeyFile does not fit: it knows no line
+ * numbers, keeps trailing comments and silently merges repeated keys. */
 #pragma once
 
 #include "lib/base/error.h"

@@ -14,12 +14,12 @@ typedef struct {
 } Correction;
 
 /* Both journal the act and give {"entry", "runs", "totals": [{"resource", "amount"}]}, or fail as "no_runs".
- * Shares add up, and stop at the whole charge, which is AMOUNT_ONE. */
+ * Shares add up, to at most the full charge, which is AMOUNT_ONE. */
 json_t *runs_refund(Db *db, const Correction *correction, int64_t share, GError **error);
 json_t *runs_move(Db *db, const Correction *correction, int32_t account, GError **error);
 
 /* Each journals `entry`, which names the entry that it undoes, and gives its id, or 0. The runs become what
- * the entries that still stand make them. */
+ * the entries that are not undone make them. */
 int64_t runs_undo_refund(Db *db, const Entry *entry, AccountWatch watch, GError **error);
 int64_t runs_undo_move(Db *db, const Entry *entry, AccountWatch watch, GError **error);
 

@@ -13,7 +13,7 @@ enum {
     AT_PASSWORD,
 };
 
-/* What stands before dbname is a default, which the connection string may override. */
+/* What comes before dbname is a default, which the connection string may override. */
 static const char *const keywords[OPTIONS] = {
     [AT_SSLMODE] = "sslmode",
     "connect_timeout",

@@ -26,12 +26,12 @@ bool db_is_alive(Db *db);
 /* Whether allotd broke the connection because nobody served it. */
 bool db_has_hung(const Db *db);
 
-/* Fails, and ends the connection, where the schema is not whole and of this version, or where a restore has
+/* Fails, and ends the connection, if the schema is incomplete or of another version, or where a restore has
  * replaced the tables: whatever the caller has cached is then wrong. Within a transaction, the answer holds
  * to its end. */
 bool db_check_ledger(Db *db, GError **error);
 
-/* For a connection that has lain idle: db_is_alive and, at most once a second, db_check_ledger. False if
+/* For a connection that has been idle: db_is_alive and, at most once a second, db_check_ledger. False if
  * another has hung meanwhile. */
 bool db_is_usable(Db *db);
 

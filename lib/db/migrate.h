@@ -8,7 +8,7 @@
  * starts refuse a `timezone` that differs. */
 bool ledger_migrate(Db *db, const char *timezone, const char *default_timezone, GError **error);
 
-/* Fails as "database_unavailable" unless the schema is whole and of this version. `tables` changes when a
+/* Fails as "database_unavailable" unless the schema is complete and of this version. `tables` changes when a
  * dump is restored. */
 bool ledger_check_schema(Db *db, int64_t *tables, GError **error);
 

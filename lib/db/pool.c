@@ -7,8 +7,8 @@
 
 enum {
     KEPT_FOR_OTHERS = 2,
-    SILENCE_MIN_US = G_USEC_PER_SEC, /* a refusal comes sooner than this, and a time-out later */
-    GRACE_US = G_USEC_PER_SEC / 4,   /* for a server that is well, though one connection to it hung */
+    SILENCE_MIN_US = G_USEC_PER_SEC, /* a refusal comes sooner than this, and a timeout later */
+    GRACE_US = G_USEC_PER_SEC / 4,   /* for a healthy server, although one connection to it hung */
 };
 
 struct DbPool {

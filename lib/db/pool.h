@@ -6,7 +6,7 @@
 
 typedef struct DbPool DbPool;
 
-/* Connects only when asked to, and again after the server has been away. A borrower waits up to `wait_s` for
+/* Connects only when asked to, and again after the server has been down. A borrower waits up to `wait_s` for
  * its turn. While the server is known not to answer, borrowers fail at once, and a thread waits for it. */
 DbPool *db_pool_new(const char *conninfo, int size, int statement_timeout_s, int wait_s);
 void db_pool_free(DbPool *pool);

@@ -22,7 +22,7 @@ struct Db {
     bool in_transaction;
     bool is_swollen; /* libpq's buffers grow to the largest message, and never shrink */
 
-    char *backend; /* tells the server's process from any other. While NULL, silence ends the connection */
+    char *backend; /* identifies the server's process. While NULL, silence ends the connection */
     bool is_given_up;
     int64_t tables; /* changes when a dump is restored */
     int64_t checked_us;

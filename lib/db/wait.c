@@ -1,5 +1,5 @@
-/* TCP notices a host that has gone, but not a server that is frozen or a proxy that swallows what it is sent.
- * So when an answer is late, a second connection asks the server whether it is still at work on the first. */
+/* TCP notices a host that has gone, but not a server that is frozen or a proxy that drops its traffic.
+ * So when an answer is late, a second connection asks the server whether it is still working on the first. */
 #include "lib/db/locks.h"
 #include "lib/db/session.h"
 #include "sql/db/db.sql.h"

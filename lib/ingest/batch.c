@@ -255,7 +255,7 @@ static bool take_record(Batch *batch, RecordResult *result, GError **error) {
     return take_repeat_of_charged(batch, result, error);
 }
 
-/* Works out every record's result, from the start. It writes nothing. */
+/* Calculates every record's result, from the start. It writes nothing. */
 static bool take_records(Batch *batch, GError **error) {
     Ingest *ingest = batch->ingest;
     g_array_set_size(batch->known, 0);

@@ -1,4 +1,4 @@
-/* An Ingest's life, and the runs that it has read and staged. */
+/* Creating and freeing an Ingest, and the runs that it has read and staged. */
 #include "lib/ingest/revise.h"
 
 #include "lib/db/migrate.h"

@@ -3,13 +3,13 @@
 
 #include "lib/db/db.h"
 
-/* Stands, in an erased person's runs, for a group that had their name. */
+/* In an erased person's runs, this replaces a group that had their name. */
 #define ERASED_GROUP "(erased)"
 
 typedef struct {
     char stand_in[32]; /* their name from now on */
     int64_t runs;
-    char remains[256]; /* in words, the things that bear the name and are not theirs alone; or empty */
+    char remains[256]; /* in words, the things that have the name and are not theirs alone; or empty */
 } Erased;
 
 /* The caller holds names_lock_for_change. Free text that this transaction has written is covered too. */

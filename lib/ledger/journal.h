@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     Actor actor;
     const char *reason;
-    int64_t part_of; /* the entry of the whole, where this is one of its parts */
+    int64_t part_of; /* the parent entry, if this is one of its parts */
 } Act;
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 /* Gives the new entry's id, or 0. */
 int64_t journal_add(Db *db, const Entry *entry, GError **error);
 
-/* An id for an entry that can be written only after the work that it tells of. Gives 0 on failure. */
+/* An id for an entry that can be written only after the work that it describes. Gives 0 on failure. */
 int64_t journal_reserve(Db *db, GError **error);
 
 /* With no round trip. Later statements find its id as currval('entries_id_seq'). */

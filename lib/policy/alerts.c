@@ -38,7 +38,7 @@ PoolAlerts pool_alerts_due(const AlertRules *rules, const Balance *today, PoolAl
     state->whole = balance_whole(today);
     state->period_ends = today->period_ends;
 
-    /* A forecast comes and goes with each week's work, so only another grant calls for another. */
+    /* A forecast comes and goes with each week's work, so only a new grant causes a new alert. */
     if (will_run_out(rules, today) && state->forecast_granted != today->granted) {
         due |= ALERT_FORECAST;
         state->forecast_granted = today->granted;

@@ -1,4 +1,4 @@
-/* When a pool's balance calls for an alert: see docs/enforcement.md. Pure. */
+/* When a pool's balance needs an alert: see docs/enforcement.md. Pure. */
 #pragma once
 
 #include "lib/balance/balance.h"

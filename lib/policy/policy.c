@@ -104,7 +104,7 @@ PolicyBook *policy_book_new(const json_t *rules) {
     for (size_t i = 0; i < json_array_size(rules); i++) {
         json_t *values = json_deep_copy(json_array_get(rules, i));
         PolicyRule rule = {values, globs_of(values, "accounts"), globs_of(values, "resources")};
-        /* Naming accounts outweighs naming resources, which outweighs naming clusters. */
+        /* Order of precedence: accounts, then resources, then clusters. */
         rule.narrowness = 4 * !!rule.accounts + 2 * !!rule.resources + !!json_object_get(values, "clusters");
         g_array_append_val(book.rules, rule);
     }

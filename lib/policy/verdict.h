@@ -28,8 +28,8 @@ typedef struct {
 
 typedef struct {
     Wanted wanted;
-    /* NULL where all is well. Else suspended, closed, ungranted, lapsed, exhausted, threshold, member_cap, or
-     * grace, under which jobs still start. */
+    /* NULL if there is no problem. Else suspended, closed, ungranted, lapsed, exhausted, threshold,
+     * member_cap, or grace, under which jobs still start. */
     const char *cause;
     char *reason; /* a sentence with the balance and no user's name; NULL if `cause` is */
 } Verdict;

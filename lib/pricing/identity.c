@@ -57,7 +57,7 @@ static bool are_alike(const Run *a, const Run *b) {
 }
 
 /* With no elapsed time, a run across a change of the clocks gains or loses an hour in the wrong zone. The
- * runs of a requeued job are told from that by their states. */
+ * runs of a requeued job differ from that in their states. */
 static bool differ_by_summer_time(const Run *a, const Run *b) {
     return (a->elapsed_s < 0 || b->elapsed_s < 0) &&
            ABS((a->end - a->start) - (b->end - b->start)) == SUMMER_TIME_S &&

@@ -7,7 +7,7 @@
 
 enum {
     SERIAL_OF_1970 = 25569,
-    SERIAL_DIVISOR_EXACT = 100000, /* five decimals of a day tell every second apart */
+    SERIAL_DIVISOR_EXACT = 100000, /* five decimals of a day identify every second */
     CENTURY_PIVOT = 70
 };
 

@@ -69,7 +69,7 @@ static bool take_line(RowReader *reader, char *line, GError **error) {
                                                    "login script or other program prints to its output");
 }
 
-/* Leaves a last line that is not whole at the start of the buffer. */
+/* Leaves an incomplete last line at the start of the buffer. */
 static bool take_lines(RowReader *reader, char *buffer, size_t *length, GError **error) {
     char *line = buffer, *end = buffer + *length;
     for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line))); line = newline + 1) {

@@ -25,8 +25,8 @@ typedef struct {
 /* The row lasts only for the call. */
 typedef bool HelperRowHandler(const HelperRow *row, void *context, GError **error);
 
-/* Hands on each row. True only after a closing count that agrees. Fails with an error row's own code, or as
- * "bad_answer". */
+/* Passes each row to the handler. True only after a closing count that agrees. Fails with an error row's own
+ * code, or as "bad_answer". */
 bool helper_rows_read(int fd, HelperRowHandler *handler, void *context, GError **error);
 
 /* An absent field gives RUN_ABSENT. */
@@ -61,6 +61,6 @@ typedef struct {
     int64_t uid, gid;
 } HelperJob;
 
-/* The run borrows from the row and from `buffer`. A name or a TRES list that cannot be one is left out, so
+/* The run borrows from the row and from `buffer`. An invalid name or TRES list is left out, so
  * that this run is held and the others go on. */
 bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GError **error);

@@ -78,7 +78,7 @@ static bool read_raw(Input *input) {
 }
 
 /* Files joined with cat are one gzip member after another. Not gzread, which takes a damaged member for the
- * end of the file, and would lose its jobs in silence. */
+ * end of the file, and would silently lose its jobs. */
 static size_t inflate_block(Input *input, char *block) {
     z_stream *zlib = &input->zlib;
     zlib->next_out = (Bytef *)block;

@@ -1,4 +1,4 @@
-/* The bytes and lines of a file or pipe, gunzipped where need be, with no byte order mark. A NUL byte comes
+/* The bytes and lines of a file or pipe, gunzipped if needed, with no byte order mark. A NUL byte comes
  * out as INPUT_NUL, so that it can end no string early and no name can hold it. */
 #pragma once
 
@@ -50,7 +50,7 @@ void input_unread(Input *input);
 void input_mark(Input *input);
 bool input_rewind(Input *input);
 
-/* Takes all the bytes at hand, for a format that has no lines. Empty at the end. */
+/* Takes all the buffered bytes, for a format that has no lines. Empty at the end. */
 Substring input_block(Input *input);
 
 /* Makes it give the last `length` bytes of that block again. */

@@ -1,6 +1,6 @@
 /* Slurm 22.05 starts a new record when a job is resized, and ends the old one as RESIZING. If the job is then
  * requeued, its later runs get no records of their own: each only moves that record's end and overwrites its
- * TRES. The record then also covers the waits between the runs, and nothing tells how long those were. */
+ * TRES. The record then also covers the waits between the runs, and their length is unknown. */
 #pragma once
 
 #include "lib/base/run.h"

@@ -138,7 +138,7 @@ static bool shows_clipping(const Edges *edges, EdgeKind kind, bool is_whole_expo
         return is_round(edge->instant) || has_pile;
     if (edges->has_open_job || !looks_clipped(edge))
         return false;
-    /* In a very large export the other edge is out of sight, so a pile leaves its runs in doubt. */
+    /* In a very large export the other edge is beyond the look-ahead, so a pile leaves its runs in doubt. */
     return looks_clipped(&edges->edge[!kind]) || (has_pile && !is_whole_export);
 }
 

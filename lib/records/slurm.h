@@ -21,7 +21,7 @@ typedef bool RunPreview(const Run *run, void *context);
  * look-ahead limit. */
 typedef bool LookAhead(void *source, RunPreview *preview, void *context);
 
-/* What only the other runs of an export can tell about a run. An export is the output of one sacct command,
+/* What only the other runs of an export can show about a run. An export is the output of one sacct command,
  * so files that were joined hold several. */
 typedef struct SlurmExport SlurmExport;
 

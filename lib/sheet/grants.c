@@ -147,7 +147,7 @@ static bool check_columns(const Sheet *cells, GError **error) {
     return true;
 }
 
-/* Where options supply the other columns, a row of totals looks complete. Only its sum gives it away. */
+/* Where options supply the other columns, a row of totals looks complete. Only its sum shows what it is. */
 static bool ends_with_totals(const GrantSheet *sheet) {
     const GrantRow *last = &sheet->rows[sheet->row_count - 1];
     Amount sum = 0;

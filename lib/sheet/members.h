@@ -15,7 +15,7 @@ typedef struct {
     bool is_export; /* the CSV of an account's members */
 } MemberSheet;
 
-/* `account` stands in where the sheet has no such column, and may be NULL. Fails as sheet_read does. */
+/* `account` is the default if the sheet has no such column, and may be NULL. Fails as sheet_read does. */
 MemberSheet *member_sheet_read(const char *bytes, size_t size, const char *encoding, const char *account,
                                GError **error);
 void member_sheet_free(MemberSheet *members);

@@ -76,7 +76,7 @@ bool sheet_day(const char *text, DateOrder order, Day *day) {
     if (rest && !*rest)
         return rest - text == 8 &&
                day_from_date((Date){(int)n / 10000, (int)n / 100 % 100, (int)n % 100}, day);
-    /* A lone number may be an amount in the wrong column, whatever day a spreadsheet would make of it. */
+    /* A lone number may be an amount in the wrong column, even if a spreadsheet would read it as a date. */
     Stamp stamp;
     if ((rest && *rest == '.' && !strchr(rest + 1, '.') && !strchr(rest, ' ')) ||
         stamp_parse(text, order, &stamp) != STAMP_OK)

@@ -114,7 +114,7 @@ static bool check_comparable(TariffParser *parser, const Node *variable, const N
 }
 
 static bool check_comparison(TariffParser *parser, const Node *node) {
-    /* `matches` has no order in which it holds, and its pattern need be no whole date or state. */
+    /* `matches` has no order in which it holds, and its pattern need not be a complete date or state. */
     bool compares = node->word->level == LEVEL_COMPARISON && node->word->detail;
     for (int i = 1; compares && i < node->argument_count; i++)
         if (!check_comparable(parser, node->arguments[0], node->arguments[i]) ||

@@ -61,7 +61,7 @@ static Value bound(Claim test, int index) {
     return test.node->arguments[index]->constant->value;
 }
 
-/* How the subject may compare with the bound: ORDER_LESS and its kin, as a set. */
+/* How the subject may compare with the bound: ORDER_LESS and the others, as a set. */
 static int orders(Claim test) {
     int allowed = (int)test.node->word->detail;
     return test.holds ? allowed : ~allowed & (ORDER_LESS | ORDER_EQUAL | ORDER_GREATER);
@@ -184,7 +184,7 @@ bool check_reach(const Tariff *tariff, GError **error) {
 }
 
 /* The test `account == "a"` or `account in ("a", "b")` with which the condition begins, or NULL. A later test
- * will not do, since what comes before it may hold the run. */
+ * does not count, since what comes before it may hold the run. */
 static const Node *leading_account_test(const Node *condition) {
     Claim claim = claim_of(condition, true);
     while (needs_both(claim))

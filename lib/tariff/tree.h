@@ -72,7 +72,7 @@ typedef struct {
     /* Sets `out->value`, or else gives evaluator_hold(). */
     bool (*compute)(Evaluator *evaluator, const Node *node, Register *out);
     unsigned flags;
-    int64_t detail; /* tells apart the words that share a function */
+    int64_t detail; /* distinguishes the words that share a function */
     Level level;
     int64_t per_unit; /* what a count of the run is divided by, or 0 */
 } Word;

@@ -17,7 +17,7 @@ static int caseless_compare(const char *a, const char *b) {
     return g_ascii_strcasecmp(fold_beyond_ascii(a, &a_copy), fold_beyond_ascii(b, &b_copy));
 }
 
-/* g_str_hash, blind to the bit that tells an ASCII capital, so that a look-up need not copy its key. */
+/* g_str_hash, ignoring the case bit of ASCII letters, so that a look-up need not copy its key. */
 static guint hash_key(gconstpointer key) {
     guint hash = 5381;
     for (const unsigned char *at = key; *at; at++)

@@ -71,7 +71,7 @@ static bool read_date(Evaluator *evaluator, const Node *node, Register *out) {
     return true;
 }
 
-/* A Slurm record with no list may well have had GPUs. PBS names whatever a job had. */
+/* A Slurm record with no list may still have had GPUs. PBS names whatever a job had. */
 static bool knows_tres(Evaluator *evaluator) {
     const Run *run = evaluator->facts.run;
     return run->tres || (run->flags & RUN_PBS) || evaluator->tariff->is_default ||

@@ -1,6 +1,6 @@
 -- name: identify
 -- $1 is a token's digest, $2 the person whose view is wanted, and $3 an account's folded name.
--- is_manager is null for a person who is no member.
+-- is_manager is null for a person who is not a member.
 SELECT a.id, a.version, a.name, token_covers(t.patterns, coalesce(a.name, $3::text)) AS is_covered,
     (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)) AS is_manager,
     t.id AS token, t.role, t.expires_at <= now() AS has_expired, t.patterns, w.user_id,

@@ -1,6 +1,6 @@
 -- name: list_entries replan
 -- An entry may concern any member, so it takes a manager to see it. Its detail may name other accounts.
--- `d` is the entry that is described: for an undo, the one that it takes back.
+-- `d` is the entry that is described: for an undo, the one that it undoes.
 WITH asked AS (SELECT id FROM account_names JOIN accounts ON account IN (id, merged_into) WHERE folded = $5::text),
 asked_corrections AS (SELECT DISTINCT entry FROM run_history WHERE account = ANY(ARRAY(TABLE asked))),
 seen_corrections AS (SELECT DISTINCT entry FROM run_history WHERE account = ANY(($1::scope).managed))

@@ -37,7 +37,7 @@ ON CONFLICT ON CONSTRAINT associations_pkey DO UPDATE
 SET (is_default, qos, default_qos) = (excluded.is_default, excluded.qos, excluded.default_qos);
 
 -- name: parents_to_sync replan
--- The first cluster to give an account a parent keeps the say, until it gives none.
+-- The first cluster to give an account a parent wins, until it gives none.
 WITH wanted AS (
     SELECT account AS id, min(parent) AS parent FROM unnest($2::integer[], $3::integer[]) w (account, parent)
     WHERE account <> parent GROUP BY 1

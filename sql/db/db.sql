@@ -14,7 +14,7 @@ SELECT pid, wait_event_type = 'Client' FROM pg_stat_activity
 WHERE concat_ws(' ', pid, date_part('epoch', pg_postmaster_start_time())) = $1::text;
 
 -- name: evict_frozen replan
--- No time-out of the server's ends a session that waits for the rest of a COPY, or for room to send its rows.
+-- No server timeout ends a session that waits for the rest of a COPY, or for room to send its rows.
 -- $1 is a process that waits for a lock, or else $2 and $3 are the keys of one.
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 WHERE (datname, usename, application_name) = (current_database(), session_user, current_setting('application_name'))

@@ -6,7 +6,7 @@ CREATE TABLE IF NOT EXISTS migrations (
 SELECT coalesce(max(version), 0) AS version, current_setting('server_encoding') AS encoding FROM migrations;
 
 -- name: record_migration replan
--- A restore makes the constraints last, so their names tell whether one has finished.
+-- A restore makes the constraints last, so their names show whether one has finished.
 INSERT INTO migrations (version, constraints)
 SELECT $1::integer, array_agg(conname::text) FROM pg_constraint
 WHERE contype IN ('p', 'u', 'f', 'x')

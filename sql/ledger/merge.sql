@@ -1,4 +1,4 @@
--- $1 is the account that goes, and $2 the one that takes it in.
+-- $1 is the account that is merged, and $2 the account that receives it.
 
 -- name: merge_clash replan
 -- An opening balance replaces all usage through its day. So it would hide what the other account had used by

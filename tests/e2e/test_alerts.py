@@ -252,7 +252,7 @@ def test_a_pool_waits_for_the_first_backfill(start_allotd):
     ("webhook_url = http://127.1:1\nwebhook_secret_file = secret", "unencrypted"),
     ("webhook_url = http://[::1]:1\nwebhook_secret_file = secret\nwebhook_proxy = 127.1:1", "unencrypted"),
     ("smtp_url = example.org\nmail_from = a@example.org", "smtp_url takes"),
-    ("smtp_url = smtp://127.0.0.1:1\nmail_from = A <a@example.org>", "one bare address")])
+    ("smtp_url = smtp://127.0.0.1:1\nmail_from = A <a@example.org>", "one plain address")])
 def test_bad_settings_stop_the_start(start_allotd, line, complaint):
     assert complaint in start_allotd(start=False, more=f"[alerts]\n{line}\n").refusal()
 

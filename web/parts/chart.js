@@ -23,7 +23,7 @@ function commonOptions(colour) {
   };
 }
 
-// A canvas does not follow the style sheet, so it is drawn anew for another colour scheme and for paper.
+// A canvas does not follow the style sheet, so it is drawn again for another colour scheme and for paper.
 class ChartElement extends HTMLElement {
   #chart;
   #media = [matchMedia('(prefers-color-scheme: dark)'), matchMedia('print')];
@@ -51,7 +51,7 @@ class ChartElement extends HTMLElement {
 }
 customElements.define('allot-chart', ChartElement);
 
-/** `summary` stands for the picture in a screen reader. `describe(colour)` gives Chart.js's configuration. */
+/** `summary` replaces the picture in a screen reader. `describe(colour)` gives Chart.js's configuration. */
 export async function chart(summary, describe) {
   await import('../chart.min.js').catch(() => Promise.reject(new Problem(0)));
   return Object.assign(h('allot-chart', h('canvas', {role: 'img', 'aria-label': summary})), {describe});

@@ -23,7 +23,7 @@ gboolean run_key_equal(const void *left, const void *right);
 typedef enum {
     MARK_HELD = 1 << 0,
     MARK_MOVED = 1 << 1,     /* an admin chose its account, and repricing keeps that */
-    MARK_DISMISSED = 1 << 2, /* an admin let it go: a held run is never charged, a change never applied */
+    MARK_DISMISSED = 1 << 2, /* an admin dismissed it: a held run is never charged, a change never applied */
     MARK_HALF_ID = 1 << 3,   /* see run_has_half_id */
     MARK_TWIN = 1 << 4,      /* held as a likely twin, which no tariff can fix */
     MARK_REVIEWED = 1 << 5,  /* an admin accepted or dismissed it, so the audit does not doubt it */

@@ -84,7 +84,7 @@ static bool may_be_row(Substring line) {
     return separators >= ROW_SEPARATORS_MIN && !memmem(line.at, line.length, "sacct", strlen("sacct"));
 }
 
-/* Logs, prompts and titles may stand around the replies. A line that may be part of a job is reported. */
+/* Logs, prompts and titles may surround the replies. A line that may be part of a job is reported. */
 static void skip_text_line(SlurmJson *json) {
     ScanText line;
     scan_line(&json->scan, &line);

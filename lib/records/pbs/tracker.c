@@ -80,8 +80,8 @@ static PbsOutcome join(const Job *job, const Run *facts, int64_t end, Run *run) 
     return PBS_JOINED_RUN;
 }
 
-/* The job starts again at `next`, and no record has ended its run. Short of a checkpoint, nothing tells how
- * long that was, so it is held. */
+/* The job starts again at `next`, and no record has ended its run. Without a checkpoint, its length is
+ * unknown, so it is held. */
 static PbsOutcome join_unended(const Job *job, int64_t next, Run *run) {
     if (!job || !job->is_running || next <= job->phase_start)
         return PBS_NO_RUN;

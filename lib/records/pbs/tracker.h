@@ -1,4 +1,4 @@
-/* Makes runs of a PBS log's events, taken in their order. Most are given whole by one E or R record. These
+/* Makes runs of a PBS log's events, taken in their order. Most need only one E or R record. These
  * are not, and need the job's earlier lines:
  *
  * - Torque's R has no values at all, and a job that Torque requeues by itself has only a second S.

@@ -77,7 +77,8 @@ bool layout_is_header(const SacctLayout *layout, Substring line, int least, Cell
 bool layout_from_header(SacctLayout *layout, Substring header, Substring rule, Cells *scratch,
                         GError **error);
 
-/* For columns that the caller named: takes the delimiter from a row. False if the line is no whole row. */
+/* For columns that the caller named: takes the delimiter from a row. False if the line is not a complete row.
+ */
 bool layout_from_row(SacctLayout *layout, Substring line, Cells *scratch);
 
 /* Whether a column's text may hold the delimiter. */

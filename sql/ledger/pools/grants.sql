@@ -43,7 +43,7 @@ JOIN entries e ON e.id = v.entry LEFT JOIN users u ON u.id = e.user_id LEFT JOIN
 WHERE v.id = $1::bigint ORDER BY v.revision;
 
 -- name: grant_undo_plan replan
--- Two rows for each grant: as it stands, then as the entry found it, which is revoked where the entry made it.
+-- Two rows for each grant: as it is now, then as the entry found it, which is revoked where the entry made it.
 -- The account goes back only where the entry changed it, because a merge may have moved the grant since.
 SELECT award.*, v.entry,
     (g.resource, g.amount, g.starts, g.ends, g.carry_debt, g.rate, g.slice_months, g.slice_carry, g.slice_borrow,
