@@ -27,8 +27,7 @@ struct PbsLog {
     bool has_half_line;
     char *unreadable; /* the first line that may be a run's and cannot be read, and why */
     PbsTracker *tracker;
-    GHashTable *
-        joined; /* from a line's number to its Run, or to NULL, where that is not what the line alone gives */
+    GHashTable *joined; /* by line number: the Run, or NULL, where the line alone gives another */
     GStringChunk *strings;
     bool wants_start;
 };
@@ -100,12 +99,11 @@ static void note_unreadable(PbsLog *log, int64_t line, const char *why) {
 
 static bool read_event(PbsLog *log, LogLines *lines, PbsEvent *event) {
     g_autoptr(GError) error = NULL;
-    bool may_be_run = pbs_may_be_run(lines->line->str, lines->line->len);
     if (lines->line->len > READER_LINE_BYTES_MAX)
         note_unreadable(log, lines->number, "the line is longer than 4 MiB");
-    else if (pbs_read_line(g_strchomp(lines->line->str), &lines->values, event, &error))
+    else if (pbs_read_line(lines->line->str, &lines->values, event, &error))
         return event->kind != PBS_OTHER;
-    else if (may_be_run)
+    else
         note_unreadable(log, lines->number, error->message);
     return false;
 }

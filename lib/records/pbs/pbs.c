@@ -144,7 +144,7 @@ static void read_names(PbsValues *values, PbsEvent *event) {
     run->state = state_of(event->kind, values);
 }
 
-bool pbs_read_line(char *line, PbsValues *values, PbsEvent *event, GError **error) {
+static bool read_event(char *line, PbsValues *values, PbsEvent *event, GError **error) {
     *event = (PbsEvent){.run = run_blank()};
     Run *run = &event->run;
     run->flags = RUN_PBS;
@@ -184,6 +184,19 @@ bool pbs_read_line(char *line, PbsValues *values, PbsEvent *event, GError **erro
     return true;
 }
 
+bool pbs_may_be_run(const char *line, size_t length) {
+    const char *type = find_type(line, length);
+    return !type || strchr("ERTue", *type) || kind_of(type, length - (size_t)(type - line)) == PBS_NODE_DOWN;
+}
+
+bool pbs_read_line(char *line, PbsValues *values, PbsEvent *event, GError **error) {
+    bool may_be_run = pbs_may_be_run(line, strlen(line));
+    if (read_event(line, values, event, may_be_run ? error : NULL))
+        return true;
+    event->kind = PBS_OTHER;
+    return !may_be_run;
+}
+
 typedef struct {
     Input *input;
     GString *line;
@@ -220,27 +233,17 @@ static void close_pbs(void *state) {
     g_free(pbs);
 }
 
-bool pbs_may_be_run(const char *line, size_t length) {
-    const char *type = find_type(line, length);
-    return !type || strchr("ERTue", *type) || kind_of(type, length - (size_t)(type - line)) == PBS_NODE_DOWN;
-}
-
 static ReadResult next_pbs(void *state, Record *record, GError **error) {
     Pbs *pbs = state;
     for (InputLine line; input_line(pbs->input, &line);) {
         const char *type = find_type(line.text.at, line.text.length);
         if (line.number < pbs->first_line || (type && *type == 'Q'))
             continue;
-        bool may_be_run = pbs_may_be_run(line.text.at, line.text.length);
         record->line = line.number;
         g_string_append_len(g_string_truncate(pbs->line, 0), line.text.at, (gssize)line.text.length);
         PbsEvent event;
-        if (!line_check_length(line, error) ||
-            !pbs_read_line(pbs->line->str, &pbs->values, &event, may_be_run ? error : NULL)) {
-            if (may_be_run)
-                return READ_REJECTED;
-            continue;
-        }
+        if (!line_check_length(line, error) || !pbs_read_line(pbs->line->str, &pbs->values, &event, error))
+            return READ_REJECTED;
         PbsOutcome outcome = pbs_tracker_take(pbs->tracker, &event, &record->run, error);
         if (outcome != PBS_NO_RUN)
             return outcome == PBS_LACKS_START ? READ_REJECTED : READ_RUN;

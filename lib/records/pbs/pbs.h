@@ -30,7 +30,8 @@ typedef struct {
     Run run;
 } PbsEvent;
 
-/* `line` has no line break, and is split in place. The run points into it and into `values`. */
+/* `line` has no line break, and is split in place. The run points into it and into `values`. A line that
+ * cannot be read is PBS_OTHER, unless it may end a run. */
 bool pbs_read_line(char *line, PbsValues *values, PbsEvent *event, GError **error);
 
 /* Whether a line may end a run, so that failing to read it must be reported. */
