@@ -20,10 +20,10 @@ typedef struct {
     bool has_thread, is_finished;
     json_t *result;
     GError *failure;
-} Worker;
+} ProgressThread;
 
 static void *work(void *pointer) {
-    Worker *worker = pointer;
+    ProgressThread *worker = pointer;
     g_auto(DbLoan) loan = db_pool_borrow(worker->service->bulk_pool, &worker->failure);
     if (loan.db)
         worker->result = worker->work.run(loan.db, worker->work.context, &worker->watch, &worker->failure);
@@ -32,7 +32,7 @@ static void *work(void *pointer) {
 }
 
 static void worker_free(void *pointer) {
-    Worker *worker = pointer;
+    ProgressThread *worker = pointer;
     worker->stop = true;
     if (worker->has_thread)
         pthread_join(worker->thread, NULL);
@@ -44,7 +44,7 @@ static void worker_free(void *pointer) {
     g_free(worker);
 }
 
-static bool finishes_soon(Worker *worker) {
+static bool finishes_soon(ProgressThread *worker) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     long nanoseconds = now.tv_nsec + LINE_PAUSE_NS;
@@ -52,14 +52,14 @@ static bool finishes_soon(Worker *worker) {
     return sem_timedwait(&worker->finished, &deadline) == 0;
 }
 
-static json_t *progress_json(const Worker *worker) {
+static json_t *progress_json(const ProgressThread *worker) {
     int64_t total = worker->work.total;
     return json_pack("{sI so}", "done", (json_int_t)worker->watch.done, "total",
                      total < 0 ? json_null() : json_integer(total));
 }
 
 static bool produce(Request *request, GString *chunk, G_GNUC_UNUSED GError **error) {
-    Worker *worker = request->reply.state;
+    ProgressThread *worker = request->reply.state;
     if (worker->is_finished)
         return true;
     worker->stop = worker->service->is_stopping;
@@ -79,7 +79,7 @@ json_t *progress_stream(Request *request, Producer *producer, void *state) {
 }
 
 json_t *progress_run(Request *request, LongWork long_work, GError **error) {
-    Worker *worker = request_keep(request, g_new0(Worker, 1), worker_free);
+    ProgressThread *worker = request_keep(request, g_new0(ProgressThread, 1), worker_free);
     worker->work = long_work;
     worker->service = request->service;
     sem_init(&worker->finished, 0, 0);

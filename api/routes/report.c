@@ -28,7 +28,7 @@ typedef struct {
     const char *resource;
     GTree *groups, *totals;
     json_t *idle, *running_out, *expiring, *unfunded;
-} Report;
+} CentreReport;
 
 static int compare_groups(const void *left, const void *right, G_GNUC_UNUSED void *unused) {
     const Group *a = left, *b = right;
@@ -82,8 +82,8 @@ static void add_finding(json_t *list, const AccountState *account, const Pool *p
                   "expiring", json_amount(balance->expiring), "unfunded", json_amount(balance->unfunded)));
 }
 
-static void add_pool(Report *report, const AccountState *account, const Pool *pool, const json_t *groups,
-                     bool is_closed) {
+static void add_pool(CentreReport *report, const AccountState *account, const Pool *pool,
+                     const json_t *groups, bool is_closed) {
     const Balance *balance = &pool->balance;
     add_to_group(report->totals, NULL, pool, is_closed);
     for (size_t i = 0; i < json_array_size(groups); i++)
@@ -106,7 +106,7 @@ static void add_pool(Report *report, const AccountState *account, const Pool *po
         add_finding(report->expiring, account, pool);
 }
 
-static void add_account(Report *report, const AccountState *account, const DbRows *rows, int row) {
+static void add_account(CentreReport *report, const AccountState *account, const DbRows *rows, int row) {
     g_autoptr(json_t) groups = db_json(rows, row, COLUMN_GROUPS);
     for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++)
         if (!report->resource || g_str_equal(report->resource, pool->name))
@@ -134,15 +134,15 @@ static json_t *get_report(Request *request, GError **error) {
         return NULL;
     g_autoptr(GTree) groups = g_tree_new_full(compare_groups, NULL, group_free, NULL);
     g_autoptr(GTree) totals = g_tree_new_full(compare_groups, NULL, group_free, NULL);
-    Report report = {on,
-                     (int)field_integer(query, "days", DAYS_DEFAULT),
-                     field_text(query, "resource"),
-                     groups,
-                     totals,
-                     json_array(),
-                     json_array(),
-                     json_array(),
-                     json_array()};
+    CentreReport report = {on,
+                           (int)field_integer(query, "days", DAYS_DEFAULT),
+                           field_text(query, "resource"),
+                           groups,
+                           totals,
+                           json_array(),
+                           json_array(),
+                           json_array(),
+                           json_array()};
     for (int row = 0; row < db_count(rows); row++)
         add_account(&report, accounts->pdata[row], rows, row);
     g_autoptr(json_t) reply = json_pack(

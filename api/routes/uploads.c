@@ -14,9 +14,9 @@ typedef struct {
     Reader *reader;
     Upload *upload;
     bool is_done;
-} Import;
+} UploadRequest;
 
-static void import_end(Import *import) {
+static void import_end(UploadRequest *import) {
     g_clear_pointer(&import->upload, upload_free);
     g_clear_pointer(&import->reader, reader_free);
     db_loan_end(&import->loan);
@@ -27,7 +27,7 @@ static void import_free(void *import) {
     g_free(import);
 }
 
-static Import *import_start(Request *request, GError **error) {
+static UploadRequest *import_start(Request *request, GError **error) {
     g_autoptr(Cluster) cluster =
         cluster_find_configured(request->db, request_path(request, "cluster"), error);
     const char *zone_name = field_text(request->query, "timezone");
@@ -35,7 +35,7 @@ static Import *import_start(Request *request, GError **error) {
     if (!zone)
         return NULL;
     request_borrow(request, NULL, NULL);
-    Import *import = request_keep(request, g_new0(Import, 1), import_free);
+    UploadRequest *import = request_keep(request, g_new0(UploadRequest, 1), import_free);
     ReaderOptions options = {.name = "the file",
                              .fields = field_text(request->query, "fields"),
                              .zone = zone,
@@ -49,7 +49,7 @@ static Import *import_start(Request *request, GError **error) {
     return import->upload ? import : NULL;
 }
 
-static json_t *next_line(Request *request, Import *import) {
+static json_t *next_line(Request *request, UploadRequest *import) {
     g_autoptr(GError) error = NULL;
     if (!import->is_done && !upload_step(import->upload, &import->is_done, &error)) {
         import->is_done = true;
@@ -60,7 +60,7 @@ static json_t *next_line(Request *request, Import *import) {
 }
 
 static bool produce_progress(Request *request, GString *chunk, G_GNUC_UNUSED GError **error) {
-    Import *import = request->reply.state;
+    UploadRequest *import = request->reply.state;
     if (!import->upload)
         return true;
     g_autoptr(json_t) line = next_line(request, import);
@@ -71,7 +71,7 @@ static bool produce_progress(Request *request, GString *chunk, G_GNUC_UNUSED GEr
 }
 
 static json_t *upload_runs(Request *request, GError **error) {
-    Import *import = import_start(request, error);
+    UploadRequest *import = import_start(request, error);
     /* The first step comes before the reply begins, so that a file that cannot be read is still a problem. */
     if (!import || !upload_step(import->upload, &import->is_done, error))
         return NULL;

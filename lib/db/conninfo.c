@@ -35,7 +35,7 @@ static const char *const keywords[OPTIONS] = {
 typedef struct {
     const char *values[OPTIONS];
     bool leaves_host; /* some server is reached neither by a Unix socket nor on loopback */
-} Options;
+} ConnectionOptions;
 
 /* Values for libpq's host, hostaddr and port. NULL leaves them to the connection string. */
 typedef struct {
@@ -69,7 +69,7 @@ static char **option_list(const PQconninfoOption *options, const char *keyword) 
 /* What libpq would use, after reading its variables and service files. It has no call for that, but it
  * refuses a bad value before it looks up or connects to any host, and a password keeps it from reading its
  * password file. */
-static PQconninfoOption *resolve(Options options) {
+static PQconninfoOption *resolve(ConnectionOptions options) {
     options.values[AT_CHANNEL_BINDING] = options.values[AT_PASSWORD] = "unused";
     PGconn *refused = PQconnectStartParams(keywords, options.values, true);
     PQconninfoOption *resolved = PQconninfo(refused);
@@ -96,9 +96,9 @@ static bool leaves_host(const PQconninfoOption *resolved) {
 
 /* `hosts` and `session_kind` (a target_session_attrs) overrule the string. A connection that leaves this host
  * has sslmode=verify-full, unless the string names another mode. */
-static Options options_of(const char *conninfo, Hosts hosts, const char *session_kind) {
-    Options options = {{NULL, "3", "read-write", "5", "1", "8000", "allotd", conninfo, "UTF8", hosts.host,
-                        hosts.hostaddr, hosts.port, session_kind}};
+static ConnectionOptions options_of(const char *conninfo, Hosts hosts, const char *session_kind) {
+    ConnectionOptions options = {{NULL, "3", "read-write", "5", "1", "8000", "allotd", conninfo, "UTF8",
+                                  hosts.host, hosts.hostaddr, hosts.port, session_kind}};
     g_autoptr(PQconninfoOption) resolved = resolve(options);
     options.leaves_host = !resolved || leaves_host(resolved);
     options.values[AT_SSLMODE] = options.leaves_host ? "verify-full" : NULL;
@@ -114,7 +114,7 @@ PGconn *conninfo_connect(const char *conninfo) {
     return connection;
 }
 
-static Options options_of_same_server(const char *conninfo, const PGconn *connection) {
+static ConnectionOptions options_of_same_server(const char *conninfo, const PGconn *connection) {
     return options_of(conninfo, (Hosts){PQhost(connection), PQhostaddr(connection), PQport(connection)},
                       "any");
 }
@@ -188,7 +188,7 @@ bool conninfo_is_sound(const char *conninfo) {
 }
 
 char *conninfo_missing_authority(const char *conninfo) {
-    Options options = options_of(conninfo, (Hosts){0}, NULL);
+    ConnectionOptions options = options_of(conninfo, (Hosts){0}, NULL);
     g_autoptr(PQconninfoOption) resolved = resolve(options);
     if (!options.leaves_host || !resolved || !g_str_has_prefix(option(resolved, "sslmode"), "verify") ||
         *option(resolved, "sslrootcert"))
