@@ -43,6 +43,8 @@ api_sources = files(
   'routes/metrics.c',
   'routes/notices.c',
   'routes/pools.c',
+  'routes/quote_choices.c',
+  'routes/quote_job.c',
   'routes/quotes.c',
   'routes/report.c',
   'routes/repricings.c',
@@ -79,7 +81,7 @@ web = custom_target(
   capture: true,
 )
 
-api_uses = [lib['corrections'], lib['audit'], lib['sheet'], lib['policy'], microhttpd, dependency('gnutls'), munge]
+api_uses = [lib['allocation'], lib['corrections'], lib['audit'], lib['sheet'], lib['policy'], microhttpd, dependency('gnutls'), munge]
 api = declare_dependency(
   link_with: static_library('api', openapi, web, api_sources,
     dependencies: api_uses,

@@ -1,7 +1,7 @@
 #include "cli/frame/command.h"
 #include "cli/frame/output.h"
-#include "cli/script/scontrol.h"
 #include "cli/slurm_tools.h"
+#include "lib/allocation/scontrol.h"
 #include "lib/base/quantity.h"
 #include "lib/sheet/csv_rows.h"
 

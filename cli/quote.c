@@ -1,8 +1,8 @@
 #include "cli/frame/command.h"
 #include "cli/frame/table.h"
-#include "cli/script/scontrol.h"
 #include "cli/script/script.h"
 #include "cli/slurm_tools.h"
+#include "lib/allocation/scontrol.h"
 #include "lib/base/quantity.h"
 #include "lib/base/slurm_conf.h"
 
@@ -78,84 +78,78 @@ static bool apply_overrides(JobScript *script, GError **error) {
     return !exclusive || job_script_set_option(script, FROM_COMMAND_LINE, "exclusive", "", error);
 }
 
-/* What scontrol prints on this host. Each is NULL if scontrol failed, or was not asked. */
-typedef struct {
-    char *config, *partitions, *nodes;
-} LocalSlurm;
-
-static void local_slurm_clear(LocalSlurm *slurm) {
-    g_free(slurm->config);
-    g_free(slurm->partitions);
-    g_free(slurm->nodes);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LocalSlurm, local_slurm_clear)
-
-/* Gives the cluster to quote for. Only scontrol can name this host's own: a configless host has no
- * slurm.conf. */
-static char *find_cluster(Call *call, const JobScript *script, LocalSlurm *slurm, GError **error) {
-    slurm->config = script->is_pbs ? NULL : slurm_config(NULL);
-    g_autofree char *local = slurm->config ? g_strdup(scontrol_value(slurm->config, "ClusterName"))
-                                           : slurm_conf_cluster_name(slurm_conf_path());
+/* Only scontrol can name this host's own cluster: a configless host has no slurm.conf. */
+static char *find_cluster(Call *call, const JobScript *script, bool *is_local, GError **error) {
+    g_autofree char *config = script->is_pbs ? NULL : slurm_config(NULL);
+    g_autofree char *local =
+        config ? g_strdup(scontrol_value(config, "ClusterName")) : slurm_conf_cluster_name(slurm_conf_path());
     char *cluster = cluster_guess(call, script->cluster, local, error);
-    if (cluster && slurm->config && g_ascii_strcasecmp(local, cluster) == 0) {
-        slurm->partitions = slurm_output(
-            (const char *[]){"scontrol", "--all", "--oneliner", "show", "partition", NULL}, NULL);
-        slurm->nodes =
-            slurm_output((const char *[]){"scontrol", "--all", "--oneliner", "show", "nodes", NULL}, NULL);
-    }
+    *is_local = cluster && config && g_ascii_strcasecmp(local, cluster) == 0;
     return cluster;
 }
 
-static bool apply_node_options(Partition *partition, GError **error) {
+/* allotd does not know the partitions of a cluster that it does not poll, but this host's scontrol does. */
+static json_t *read_facts_that_allotd_lacks(Call *call, const char *cluster) {
+    g_autoptr(GString) target = target_new("/v1/clusters/%s", cluster);
+    g_autoptr(json_t) reply = client_get(call->client, target, NULL);
+    if (!reply || json_get_text(reply, "partitions_read_at"))
+        return NULL;
+    g_autofree char *output = slurm_output(
+        (const char *[]){"/bin/sh", "-c", "scontrol=scontrol cluster=\n" SCONTROL_SCRIPT, NULL}, NULL);
+    return output ? scontrol_read_facts(output, NULL) : NULL;
+}
+
+static bool apply_node_options(JobRequest *request, GError **error) {
     Quantity size;
-    int64_t mem_kib = 0;
     const char *end = node_mem ? quantity_take(node_mem, &size) : NULL;
-    if (node_mem && (!end || *end || !quantity_in(size, UNIT_MEGA, UNIT_KILO, &mem_kib)))
+    if (node_mem && (!end || *end || !quantity_in(size, UNIT_MEGA, UNIT_KILO, &request->node_mem_kib)))
         return fail(error, ERROR_INVALID, "usage", "--node-mem takes a size such as 750G");
-    if (node_cpus < 0 || node_gpus < 0)
-        return fail(error, ERROR_INVALID, "usage", "--node-cpus and --node-gpus cannot be negative");
-    for (NodeGroup *group = partition->groups; group < partition->groups + partition->group_count; group++) {
-        group->cpus = node_cpus ? node_cpus : group->cpus;
-        group->gpus = node_gpus ? node_gpus : group->gpus;
-        group->mem_kib = mem_kib ? mem_kib : group->mem_kib;
-    }
+    if (node_cpus < 0 || node_gpus < 0 || node_cpus > COUNT_MAX || node_gpus > COUNT_MAX)
+        return fail(error, ERROR_INVALID, "usage", "--node-cpus and --node-gpus take a number from 0 to %d",
+                    COUNT_MAX);
+    request->node_cpus = node_cpus;
+    request->node_gpus = node_gpus;
     return true;
 }
 
-static Allocation *allocate(const JobRequest *request, const LocalSlurm *slurm, GError **error) {
-    Partition partition;
-    bool is_known = slurm->partitions &&
-                    scontrol_find_partition(slurm->config, slurm->partitions,
-                                            slurm->nodes ? slurm->nodes : "", request->partition, &partition);
-    if (!is_known)
-        partition = (Partition){.groups = g_new0(NodeGroup, 1), .group_count = 1};
-    Allocation *allocation =
-        apply_node_options(&partition, error) ? allocation_new(request, &partition, error) : NULL;
-    g_free(partition.groups);
-    if (allocation && !is_known && !request->is_exclusive)
-        g_ptr_array_add(
-            allocation->assumed,
-            g_strdup("shared nodes, because the partition is not known on this host (--exclusive)"));
-    return allocation;
+static json_t *hours_of(int64_t seconds) {
+    return json_amount(amount_scale(seconds, AMOUNT_ONE, SECONDS_PER_HOUR));
 }
 
-static json_t *body_of(const char *cluster, const Run *job, int64_t job_count) {
-    g_autoptr(GString) list = g_string_new(job->tres);
-    if (job->billing != RUN_ABSENT)
-        g_string_append_printf(list, ",billing=%" PRId64, job->billing);
-    if (tres)
-        g_string_append_printf(list, ",%s", tres);
-    json_t *body = json_pack(
-        "{so so so so so so so sI sI so so so sI}", "cluster", json_text(cluster), "account",
-        json_text(job->account), "user", json_text(user), "group", json_text(job->group), "partition",
-        json_text(job->partition), "qos", json_text(job->qos), "reservation", json_text(job->reservation),
-        "nodes", (json_int_t)job->nodes, "cpus", (json_int_t)job->cpus, "mem_gib",
-        json_amount(amount_scale(job->mem_kib, AMOUNT_ONE, KIB_PER_GIB)), "tres", json_text(list->str),
-        "limit_hours", json_amount(amount_scale(job->limit_s, AMOUNT_ONE, SECONDS_PER_HOUR)), "count",
-        (json_int_t)job_count);
-    if (job->pbs_resources)
-        json_object_set_new(body, "pbs_resources", json_text(job->pbs_resources));
+static json_t *body_of(const char *cluster, const JobRequest *request, int64_t job_count) {
+    json_t *body =
+        json_pack("{so so so so so so so so so so sI}", "cluster", json_text(cluster), "account",
+                  json_text(request->account), "user", json_text(user), "group", json_text(request->group),
+                  "partition", json_text(request->partition), "qos", json_text(request->qos), "reservation",
+                  json_text(request->reservation), "pbs_resources", json_text(request->pbs_resources), "tres",
+                  json_text(tres), "options", job_options_to_json(request), "count", (json_int_t)job_count);
+    if (request->limit_s > 0)
+        json_object_set_new(body, "limit_hours", hours_of(request->limit_s));
     return body;
+}
+
+static void append_texts(json_t *list, const GPtrArray *texts) {
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(list, json_text(texts->pdata[i]));
+}
+
+/* Replaces the body's options with the totals that this host's partition would give. */
+static bool allocate_here(const JobRequest *request, const Partition *partition, json_t *body,
+                          json_t *assumed, GError **error) {
+    g_autoptr(Allocation) allocation = allocation_new(request, partition, error);
+    if (!allocation)
+        return false;
+    const Run *job = &allocation->job;
+    append_texts(assumed, allocation->assumed);
+    json_object_del(body, "options");
+    json_object_update_new(body,
+                           json_pack("{so sI sI so so so}", "partition", json_text(job->partition), "nodes",
+                                     (json_int_t)job->nodes, "cpus", (json_int_t)job->cpus, "mem_gib",
+                                     json_amount(amount_scale(job->mem_kib, AMOUNT_ONE, KIB_PER_GIB)),
+                                     "limit_hours", hours_of(job->limit_s), "tres",
+                                     json_sprintf("%s,billing=%" PRId64 "%s%s", job->tres, job->billing,
+                                                  tres ? "," : "", tres ? tres : "")));
+    return true;
 }
 
 /* The account that Slurm would take. A token that belongs to no person has none. */
@@ -189,27 +183,24 @@ static bool choose_account(Call *call, json_t *body, json_t *assumed, GError **e
     return reply;
 }
 
-static void append_texts(json_t *list, const GPtrArray *texts) {
-    for (guint i = 0; i < texts->len; i++)
-        json_array_append_new(list, json_text(texts->pdata[i]));
-}
-
-/* allotd's quote, with the `job` that was sent and what was `assumed`. */
+/* allotd's quote, with what the script and this command assumed too. */
 static json_t *quote_component(Call *call, const JobScript *script, int index, const char *cluster,
-                               const LocalSlurm *slurm, GError **error) {
+                               const json_t *local_facts, GError **error) {
     JobRequest request = job_script_request(script, index);
-    g_autoptr(Allocation) allocation = allocate(&request, slurm, error);
-    if (!allocation)
+    if (!apply_node_options(&request, error))
         return NULL;
     g_autoptr(json_t) assumed = json_array();
     append_texts(assumed, script->notes);
-    append_texts(assumed, allocation->assumed);
-    g_autoptr(json_t) body = body_of(cluster, &allocation->job, job_script_count(script) * count);
+    g_autoptr(json_t) body = body_of(cluster, &request, job_script_count(script) * count);
+    g_auto(Partition) partition = partition_find(local_facts, request.partition);
+    if (partition.name && !allocate_here(&request, &partition, body, assumed, error))
+        return NULL;
     if (!choose_account(call, body, assumed, error))
         return NULL;
     g_autoptr(GString) target = target_new("/v1/quotes");
     json_t *quote = client_request(call->client, &(HttpRequest){"POST", target, body}, error);
-    json_object_set(quote, "job", body);
+    if (!partition.name)
+        json_array_extend(assumed, json_object_get(quote, "assumed"));
     json_object_set(quote, "assumed", assumed);
     return quote;
 }
@@ -275,13 +266,14 @@ static json_t *quote_components(Call *call, GError **error) {
         return NULL;
     if (!apply_overrides(script, error))
         return NULL;
-    g_auto(LocalSlurm) slurm = {0};
-    g_autofree char *cluster = find_cluster(call, script, &slurm, error);
+    bool is_local;
+    g_autofree char *cluster = find_cluster(call, script, &is_local, error);
     if (!cluster)
         return NULL;
+    g_autoptr(json_t) local_facts = is_local ? read_facts_that_allotd_lacks(call, cluster) : NULL;
     g_autoptr(json_t) components = json_array();
     for (int i = 0; i < script->component_count; i++) {
-        json_t *quote = quote_component(call, script, i, cluster, &slurm, error);
+        json_t *quote = quote_component(call, script, i, cluster, local_facts, error);
         if (!quote)
             return NULL;
         json_array_append_new(components, quote);

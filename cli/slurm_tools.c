@@ -1,6 +1,6 @@
 #include "cli/slurm_tools.h"
 
-#include "cli/script/scontrol.h"
+#include "lib/allocation/scontrol.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/frame/command.h"
 #include "cli/frame/output.h"
-#include "cli/script/scontrol.h"
 #include "cli/slurm_tools.h"
+#include "lib/allocation/scontrol.h"
 #include "lib/tariff/tariff.h"
 
 #include <math.h>

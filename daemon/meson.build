@@ -39,6 +39,7 @@ sources = files(
   'source/source_sacct.c',
   'source/source_slurmdbd.c',
   'tasks/associations.c',
+  'tasks/partitions.c',
   'tasks/runner.c',
   'tasks/tasks.c',
 )

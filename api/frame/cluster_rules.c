@@ -8,7 +8,8 @@ enum {
     COLUMN_STAMP,
     COLUMN_POLICY,
     COLUMN_REALM,
-    COLUMN_TARIFF
+    COLUMN_TARIFF,
+    COLUMN_SLURM_FACTS,
 };
 
 struct RulesCache {
@@ -22,6 +23,7 @@ static void cluster_rules_clear(void *pointer) {
     g_free(rules->realm);
     tariff_unref(rules->tariff);
     policy_book_free(rules->policy);
+    json_decref(rules->slurm_facts);
 }
 
 void cluster_rules_unref(ClusterRules *rules) {
@@ -61,10 +63,11 @@ ClusterRules *cluster_rules_load(RulesCache *cache, Db *db, const char *cluster,
     Tariff *tariff = text ? tariff_parse(cluster, text, error) : tariff_default();
     if (!tariff)
         return NULL;
-    g_autoptr(json_t) policy = db_json(row, 0, COLUMN_POLICY);
+    g_autoptr(json_t) policy = db_json(row, 0, COLUMN_POLICY), facts = db_json(row, 0, COLUMN_SLURM_FACTS);
     ClusterRules *rules = g_atomic_rc_box_new(ClusterRules);
-    *rules = (ClusterRules){g_strdup(db_text(row, 0, COLUMN_STAMP)), g_strdup(db_text(row, 0, COLUMN_REALM)),
-                            tariff, policy_book_new(policy)};
+    *rules =
+        (ClusterRules){g_strdup(db_text(row, 0, COLUMN_STAMP)), g_strdup(db_text(row, 0, COLUMN_REALM)),
+                       tariff, policy_book_new(policy), json_is_object(facts) ? json_incref(facts) : NULL};
     pthread_mutex_lock(&cache->lock);
     g_hash_table_insert(cache->by_cluster, g_strdup(cluster), g_atomic_rc_box_acquire(rules));
     pthread_mutex_unlock(&cache->lock);

@@ -1,4 +1,4 @@
-/* A cluster's tariff and policy, cached in parsed form. */
+/* A cluster's tariff, policy and partitions, cached in parsed form. */
 #pragma once
 
 #include "lib/db/db.h"
@@ -11,6 +11,7 @@ typedef struct {
     char *realm; /* or NULL */
     Tariff *tariff;
     PolicyBook *policy;
+    json_t *slurm_facts; /* see lib/allocation/scontrol.h; NULL if they have not been read */
 } ClusterRules;
 
 void cluster_rules_unref(ClusterRules *rules);

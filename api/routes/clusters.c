@@ -1,5 +1,6 @@
 /* Clusters, and how far each has been charged. */
 #include "api/routes/handler.h"
+#include "api/routes/quote_choices.h"
 #include "sql/api/clusters.sql.h"
 
 static DbRows *find_clusters(Request *request, const Page *page, const char *name, GError **error) {
@@ -9,8 +10,14 @@ static DbRows *find_clusters(Request *request, const Page *page, const char *nam
 }
 
 static json_t *get_cluster(Request *request, GError **error) {
-    return row_or_not_found(find_clusters(request, &(Page){0}, request_path(request, "cluster"), error),
-                            error, "cluster");
+    const char *name = request_path(request, "cluster");
+    g_autoptr(json_t) cluster =
+        row_or_not_found(find_clusters(request, &(Page){0}, name, error), error, "cluster");
+    g_autoptr(json_t) choices = cluster ? quote_choices(request, name, error) : NULL;
+    if (!choices)
+        return NULL;
+    json_object_update(cluster, choices);
+    return g_steal_pointer(&cluster);
 }
 
 static json_t *list_clusters(Request *request, Page *page, GError **error) {

@@ -1,125 +1,14 @@
 /* What a job would cost, and whether it is allowed. */
 #include "api/frame/cluster_rules.h"
 #include "api/routes/handler.h"
-#include "lib/base/quantity.h"
+#include "api/routes/quote_job.h"
 #include "lib/base/text.h"
 #include "lib/ledger/pools/caps.h"
 #include "lib/policy/verdict.h"
 #include "lib/pricing/quote.h"
-#include "lib/records/tres.h"
 #include "sql/api/quotes.sql.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-enum {
-    COUNT_MAX = 1000 * 1000 * 1000,
-    LIMIT_HOURS_MAX = 100 * 8766,
-};
-
-static const Field quote_fields[] = {
-    {"cluster", FIELD_NAME, FIELD_REQUIRED},
-    {"account", FIELD_NAME, FIELD_REQUIRED | FIELD_NULLABLE},
-    {"user", FIELD_NAME, FIELD_NULLABLE},
-    {"group", FIELD_NAME, FIELD_NULLABLE},
-    {"partition", FIELD_NAME, FIELD_REQUIRED | FIELD_NULLABLE},
-    {"qos", FIELD_NAME, FIELD_NULLABLE},
-    {"reservation", FIELD_NAME, FIELD_NULLABLE},
-    {"nodes", FIELD_INTEGER, FIELD_REQUIRED, .least = 1, .most = COUNT_MAX},
-    {"cpus", FIELD_INTEGER, FIELD_REQUIRED, .least = 1, .most = COUNT_MAX},
-    {"mem_gib", FIELD_AMOUNT, FIELD_REQUIRED | FIELD_NULLABLE},
-    {"gpus", FIELD_ANY, FIELD_NULLABLE},
-    {"tres", FIELD_TEXT, FIELD_NULLABLE},
-    {"pbs_resources", FIELD_TEXT, FIELD_NULLABLE, .most = 12000},
-    {"limit_hours", FIELD_AMOUNT, FIELD_REQUIRED | FIELD_POSITIVE},
-    {"count", FIELD_INTEGER, .least = 1, .most = COUNT_MAX},
-    {0},
-};
-
-/* `type` is "" for any. */
-static bool add_gpus(GString *list, const char *type, int64_t count) {
-    g_string_append_printf(list, ",gres/gpu%s%s=%" PRId64, *type ? ":" : "", type, count);
-    return count >= 0 && count <= COUNT_MAX && !strpbrk(type, ",=:");
-}
-
-/* "2", "h100" or "h100:2". */
-static bool add_gpus_spelled(GString *list, char *text) {
-    int64_t count = 1;
-    char *colon = strrchr(text, ':');
-    if (!colon)
-        return count_parse(text, &count) ? add_gpus(list, "", count)
-                                         : g_ascii_isalnum(*text) && add_gpus(list, text, 1);
-    *colon = '\0';
-    return count_parse(colon + 1, &count) && add_gpus(list, text, count);
-}
-
-static bool list_gpus(json_t *gpus, GString *list) {
-    if (!gpus || json_is_null(gpus))
-        return true;
-    if (json_is_integer(gpus))
-        return add_gpus(list, "", json_integer_value(gpus));
-    if (json_is_string(gpus)) {
-        g_auto(GStrv) items = g_strsplit(json_string_value(gpus), ",", TRES_ITEMS_MAX);
-        for (char **item = items; *item; item++)
-            if (!add_gpus_spelled(list, *item))
-                return false;
-        return *items;
-    }
-    const char *type;
-    json_t *count;
-    json_object_foreach (gpus, type, count)
-        if (!json_is_integer(count) || !add_gpus(list, type, json_integer_value(count)))
-            return false;
-    return json_is_object(gpus);
-}
-
-static void free_string(void *string) {
-    g_string_free(string, TRUE);
-}
-
-static bool read_tres(Request *request, Run *job, GError **error) {
-    g_autoptr(GString) list = g_string_new(field_text(request->body, "tres"));
-    if (!list_gpus(json_object_get(request->body, "gpus"), list))
-        return fail(error, ERROR_INVALID, "bad_field",
-                    "gpus must be a count, or counts by type such as \"h100:2\" or {\"h100\": 2}");
-    if (!tres_read(list->str, job, request_keep(request, g_string_new(NULL), free_string), error))
-        return false;
-    return (job->cpus == RUN_ABSENT && job->nodes == RUN_ABSENT && job->mem_kib == RUN_ABSENT) ||
-           fail(error, ERROR_INVALID, "bad_field",
-                "tres cannot give cpu, node or mem: each has a field of its own");
-}
-
-/* The field times `factor`, to the nearest; RUN_ABSENT for null. */
-static bool read_scaled(const json_t *body, const char *name, int64_t factor, int most, int64_t *value,
-                        GError **error) {
-    Amount amount = field_amount(body, name, -1);
-    if (amount > most * AMOUNT_ONE)
-        return fail(error, ERROR_INVALID, "bad_field", "%s must be at most %d", name, most);
-    *value = amount < 0 ? RUN_ABSENT : (int64_t)amount_scale(amount, factor, AMOUNT_ONE);
-    return true;
-}
-
-/* All but its account and user. Its text lasts as long as the request. */
-static bool read_job(Request *request, Run *job, GError **error) {
-    const json_t *body = request->body;
-    *job = run_blank();
-    if (!read_tres(request, job, error) ||
-        !read_scaled(body, "mem_gib", KIB_PER_GIB, COUNT_MAX, &job->mem_kib, error) ||
-        !read_scaled(body, "limit_hours", SECONDS_PER_HOUR, LIMIT_HOURS_MAX, &job->limit_s, error))
-        return false;
-    /* Six decimals of a GiB can miss by a KiB the whole MiB that Slurm counts in. */
-    if (job->mem_kib > 1 && (job->mem_kib + 1) % 1024 <= 2)
-        job->mem_kib = (job->mem_kib + 1) / 1024 * 1024;
-    job->nodes = field_integer(body, "nodes", 1);
-    job->cpus = field_integer(body, "cpus", 1);
-    job->cluster = field_text(body, "cluster");
-    job->group = field_text(body, "group");
-    job->partition = field_text(body, "partition") ? field_text(body, "partition") : "";
-    job->pbs_resources = field_text(body, "pbs_resources");
-    job->qos = field_text(body, "qos");
-    job->reservation = field_text(body, "reservation");
-    return true;
-}
 
 enum {
     COLUMN_STAMP,
@@ -130,6 +19,9 @@ enum {
     COLUMN_IS_MEMBER,
     COLUMN_CAPPED_USER,
     COLUMN_MINUTE_LIMITS,
+    COLUMN_LACKS_ASSOCIATION,
+    COLUMN_LACKS_QOS,
+    COLUMN_DEFAULT_QOS,
     COLUMN_PARTITION,
     COLUMN_IS_RUNNING,
     COLUMN_CPUS,
@@ -142,6 +34,7 @@ enum {
 typedef struct {
     Request *request;
     Run job;
+    Allocation *allocation;
     const ClusterRules *rules;
     Pricer *pricer;
     const char *payer; /* as the ledger names it; NULL where the job names nobody to bill */
@@ -169,15 +62,20 @@ static bool read_facts(Quoting *quoting, ClusterRules *rules, GError **error) {
     quoting->rules = request_keep(request, rules, cluster_rules_unref);
     if (!rules)
         return false;
+    quoting->allocation = quote_job_allocate(request, rules->slurm_facts, error);
+    if (!quoting->allocation)
+        return false;
+    *job = quoting->allocation->job;
     job->account = outside_realm(quoting, field_text(request->body, "account"));
     job->user = outside_realm(quoting, caller->user ? caller->user : field_text(request->body, "user"));
     quoting->pricer = request_keep(request, pricer_new(rules->tariff, request->service->zone), pricer_free);
     quoting->payer = inside_realm(quoting, pricer_account(quoting->pricer, job));
-    DbRows *facts = db_query(request->db, error, sql_quote_facts, DB_TEXT(job->cluster),
-                             DB_TEXT(request_folded(request, quoting->payer)),
-                             DB_TEXT(caller->user ? caller->user : inside_realm(quoting, job->user)),
-                             DB_TEXT(caller->patterns), DB_ID(caller->actor.user),
-                             DB_BOOL(tariff_reads_open_jobs(rules->tariff)), DB_TEXT(job->account));
+    DbRows *facts = db_query(
+        request->db, error, sql_quote_facts, DB_TEXT(job->cluster),
+        DB_TEXT(request_folded(request, quoting->payer)),
+        DB_TEXT(caller->user ? caller->user : inside_realm(quoting, job->user)), DB_TEXT(caller->patterns),
+        DB_ID(caller->actor.user), DB_BOOL(tariff_reads_open_jobs(rules->tariff)), DB_TEXT(job->account),
+        DB_BOOL(g_strcmp0(quoting->payer, inside_realm(quoting, job->account)) == 0), DB_TEXT(job->qos));
     quoting->facts = request_keep(request, facts, db_rows_free);
     return facts;
 }
@@ -186,14 +84,12 @@ static bool read_facts(Quoting *quoting, ClusterRules *rules, GError **error) {
  */
 static bool read_rules_and_facts(Quoting *quoting, GError **error) {
     RulesCache *cache = quoting->request->service->rules;
-    ClusterRules *known = cluster_rules_cached(cache, quoting->job.cluster);
-    if (known && !read_facts(quoting, known, error))
-        return false;
-    if (known && db_count(quoting->facts) &&
+    const char *cluster = field_text(quoting->request->body, "cluster");
+    ClusterRules *known = cluster_rules_cached(cache, cluster);
+    if (known && read_facts(quoting, known, NULL) && db_count(quoting->facts) &&
         g_str_equal(known->stamp, db_text(quoting->facts, 0, COLUMN_STAMP)))
         return true;
-    return read_facts(quoting, cluster_rules_load(cache, quoting->request->db, quoting->job.cluster, error),
-                      error) &&
+    return read_facts(quoting, cluster_rules_load(cache, quoting->request->db, cluster, error), error) &&
            (db_count(quoting->facts) || not_found(error, "cluster"));
 }
 
@@ -201,7 +97,8 @@ static bool check_access(const Quoting *quoting, GError **error) {
     const Request *request = quoting->request;
     const char *user = outside_realm(quoting, field_text(request->body, "user"));
     if (user && !g_str_equal(user, quoting->job.user))
-        return not_found(error, "user");
+        return fail(error, ERROR_NOT_FOUND, "unknown_user",
+                    "you can ask for a quote only for yourself, not for \"%s\"", user);
     bool is_outsider = request->caller.user && !db_bool(quoting->facts, 0, COLUMN_IS_MEMBER);
     if (quoting->payer && (is_outsider || !db_bool(quoting->facts, 0, COLUMN_IS_COVERED)))
         return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no account \"%s\"", quoting->payer);
@@ -246,6 +143,35 @@ static Quote *price(const Quoting *quoting, const Run *job) {
     }
     return request_keep(quoting->request, pricer_quote(quoting->pricer, job, quoting->request->now, facts),
                         quote_free);
+}
+
+static void take_default_qos(Quoting *quoting) {
+    const char *qos = db_text(quoting->facts, 0, COLUMN_DEFAULT_QOS);
+    if (!qos || quoting->job.qos)
+        return;
+    quoting->job.qos = qos;
+    g_ptr_array_add(quoting->allocation->assumed, g_strdup_printf("the default QOS, %s (--qos)", qos));
+}
+
+/* What sbatch would refuse. Until slurmctld has told what it enforces, assume the associations. */
+static void judge_submission(const Quoting *quoting) {
+    const json_t *slurm = quoting->rules->slurm_facts;
+    const Run *job = &quoting->job;
+    if (db_bool(quoting->facts, 0, COLUMN_LACKS_ASSOCIATION) &&
+        (!slurm || json_get_flag(slurm, "enforces_associations")))
+        quote_add_reason(
+            quoting->quote, true, 0,
+            "Slurm on %s has no association of %s with the account %s, so sbatch would refuse the "
+            "job. Ask an admin to add it",
+            job->cluster, job->user, job->account);
+    if (db_bool(quoting->facts, 0, COLUMN_LACKS_QOS) && json_get_flag(slurm, "enforces_qos"))
+        quote_add_reason(quoting->quote, true, 0,
+                         "Slurm on %s does not let %s use the QOS %s with the account %s", job->cluster,
+                         job->user, job->qos, job->account);
+    g_auto(Partition) partition = partition_find(slurm, job->partition);
+    if (slurm && *job->partition && !partition.name)
+        quote_add_reason(quoting->quote, false, 0, "Slurm on %s has no partition \"%s\". Check its name",
+                         job->cluster, job->partition);
 }
 
 /* Slurm gives a QOS to a job that names none, so a tariff that reads it needs a guess. */
@@ -352,11 +278,16 @@ static json_t *messages(const Quote *quote, bool refuses) {
 
 static json_t *create_quote(Request *request, GError **error) {
     Quoting quoting = {.request = request};
-    if (!read_job(request, &quoting.job, error) || !read_rules_and_facts(&quoting, error) ||
-        !check_access(&quoting, error) || !read_account(&quoting, error))
+    if (!read_rules_and_facts(&quoting, error) || !check_access(&quoting, error) ||
+        !read_account(&quoting, error))
         return NULL;
     quoting.payer = quoting.account ? quoting.account->name : quoting.payer;
+    take_default_qos(&quoting);
     const Quote *quote = quoting.quote = price_with_defaults(&quoting);
+    judge_submission(&quoting);
+    json_t *assumed = json_array();
+    for (guint i = 0; i < quoting.allocation->assumed->len; i++)
+        json_array_append_new(assumed, json_text(quoting.allocation->assumed->pdata[i]));
     json_t *charges = judge_charges(&quoting);
     const JsonMember members[] = {
         {"account", json_text(quoting.payer)},
@@ -365,6 +296,9 @@ static json_t *create_quote(Request *request, GError **error) {
         {"allowed", json_boolean(quote->allowed)},
         {"reasons", messages(quote, true)},
         {"warnings", messages(quote, false)},
+        {"job", quote_job_describe(request, &quoting.job)},
+        {"whole_nodes", json_boolean(quoting.allocation->is_whole)},
+        {"assumed", assumed},
     };
     return object_of(members, G_N_ELEMENTS(members));
 }

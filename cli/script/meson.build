@@ -2,7 +2,6 @@
 sources = files(
   'qsub.c',
   'sbatch.c',
-  'scontrol.c',
   'script.c',
   'values.c',
 )

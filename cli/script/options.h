@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/script/script.h"
+#include "lib/allocation/values.h"
 
 #define refuse_script(error, ...) fail(error, ERROR_INVALID, "bad_script", __VA_ARGS__)
 
@@ -16,13 +17,6 @@ void qsub_finish(JobScript *script, GHashTable *resources);
 
 /* Adds a note, unless it is there already or there are many. */
 void script_note(JobScript *script, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* Each of these says whether the text is well formed. A clock is up to three numbers joined by colons, the
- * last being seconds. A time or a memory with no limit is 0. */
-bool script_clock_parse(const char *text, int64_t *seconds);
-bool script_time_parse(const char *text, int64_t *seconds);
-bool script_count_parse(const char *text, int64_t *count);
-bool script_memory_parse(const char *text, int64_t *kib);
 
 /* "2", "2-4", "2-8:2" or "2,4,8". */
 bool script_nodes_parse(const char *text, int64_t *least, int64_t *most);

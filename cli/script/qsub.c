@@ -40,7 +40,7 @@ static bool take_resource(JobScript *script, GHashTable *resources, char *item, 
         *equals = '\0';
     if (g_str_equal(item, "walltime")) {
         int64_t seconds;
-        if (!script_clock_parse(value, &seconds))
+        if (!clock_parse(value, &seconds))
             return refuse_script(error, "walltime takes a time such as 12:00:00, not \"%.60s\"",
                                  equals ? value : "");
         script->components[0].request.limit_s = seconds ? seconds : ALL_THERE_IS;

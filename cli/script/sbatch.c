@@ -47,7 +47,7 @@ static bool set_hosts(OptionValue value) {
 }
 
 static bool set_count(OptionValue value) {
-    return script_count_parse(value.text, value.field);
+    return slurm_count_parse(value.text, value.field);
 }
 
 static bool set_nodes(OptionValue value) {
@@ -56,14 +56,14 @@ static bool set_nodes(OptionValue value) {
 
 static bool set_time(OptionValue value) {
     int64_t seconds;
-    bool is_read = script_time_parse(value.text, &seconds);
+    bool is_read = slurm_time_parse(value.text, &seconds);
     value.request->limit_s = seconds ? seconds : ALL_THERE_IS;
     return is_read;
 }
 
 static bool set_memory(OptionValue value) {
     Memory *memory = &value.request->memory;
-    bool is_read = script_memory_parse(value.text, &memory->kib);
+    bool is_read = slurm_memory_parse(value.text, &memory->kib);
     memory->per = !value.detail ? MEMORY_PER_NODE : *value.detail == 'c' ? MEMORY_PER_CPU : MEMORY_PER_GPU;
     if (memory->kib == 0)
         *memory = (Memory){ALL_THERE_IS};
@@ -90,7 +90,7 @@ static bool set_tres_per_task(OptionValue value) {
         if (strchr(*item, '/'))
             g_string_append_printf(others, ",%s", *item);
         else if (!g_str_has_prefix(*item, "cpu=") ||
-                 !script_count_parse(*item + 4, &value.request->cpus_per_task))
+                 !slurm_count_parse(*item + 4, &value.request->cpus_per_task))
             return false;
     }
     return keep_text(value, list ? others->str : NULL);

@@ -19,6 +19,7 @@ static const struct {
     {"jobs", operation_jobs, true},
     {"reservations", operation_reservations, true},
     {"overtime", operation_overtime, true},
+    {"partitions", operation_partitions, true},
     {"associations", operation_associations, true},
     {"names", operation_names, false},
     {"set_default", operation_set_default, true},

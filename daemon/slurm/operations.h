@@ -25,6 +25,9 @@ Operation operation_reservations;
  * no rows for partitions if slurmctld does not answer. */
 Operation operation_overtime;
 
+/* "line" for each that SCONTROL_SCRIPT prints. */
+Operation operation_partitions;
+
 /* with_users, with_qos, with_qos_limits, with_partitions.
  * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs,
  * priority, GrpTRES, fairshare, GrpTRESMins.

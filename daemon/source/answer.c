@@ -7,6 +7,7 @@ Answer *answer_new(void) {
                        .tracked = g_ptr_array_new(),
                        .reservations = g_array_new(FALSE, FALSE, sizeof(Reservation)),
                        .overtime_s = g_hash_table_new(g_str_hash, g_str_equal),
+                       .scontrol = g_string_new(NULL),
                        .bad_records = g_array_new(FALSE, FALSE, sizeof(BadRecord))};
     return answer;
 }
@@ -20,6 +21,7 @@ void answer_free(Answer *answer) {
     g_array_unref(answer->bad_records);
     g_array_unref(answer->reservations);
     g_hash_table_unref(answer->overtime_s);
+    g_string_free(answer->scontrol, TRUE);
     g_free(answer);
 }
 

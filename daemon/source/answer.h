@@ -33,6 +33,7 @@ typedef struct {
         QUERY_IDS,   /* every run of the jobs with these raw ids; a source that cannot tell gives none */
         QUERY_RESERVATIONS, /* the `reservations` with these ids */
         QUERY_OVERTIME,     /* `overtime_s`, as far as slurmctld answers */
+        QUERY_PARTITIONS,   /* `scontrol`; only for Slurm */
     } kind;
     TimeRange range;
     const JobId *ids;
@@ -67,6 +68,7 @@ typedef struct {
     const char *dbd_host, *dbd_port;
     GArray *reservations;   /* of Reservation */
     GHashTable *overtime_s; /* OverTimeLimit by partition, and under "" the cluster's */
+    GString *scontrol;      /* what SCONTROL_SCRIPT prints */
     GArray *bad_records;    /* of BadRecord */
 } Answer;
 

@@ -3,6 +3,7 @@
  * shell. */
 #include "daemon/source/source.h"
 #include "daemon/thread.h"
+#include "lib/allocation/scontrol.h"
 #include "lib/base/quantity.h"
 #include "lib/records/helper_rows.h"
 #include "lib/records/reader.h"
@@ -184,7 +185,8 @@ static bool read_lines(int fd, void *context, GError **error) {
     FILE *output = fdopen(dup(fd), "r");
     if (!output)
         return fail(error, ERROR_UNAVAILABLE, "command_failed", "there are too many open files");
-    for (char line[1024]; fgets(line, sizeof line, output);)
+    g_autofree char *line = g_malloc(HELPER_LINE_BYTES_MAX);
+    while (fgets(line, HELPER_LINE_BYTES_MAX, output))
         lines->take(lines->context, g_strchomp(line));
     fclose(output);
     return true;
@@ -267,6 +269,20 @@ static bool list_overtime(const SacctCall *call, GError **error) {
                       &(LineTarget){take_overtime, call->answer}, error);
 }
 
+static void take_scontrol_line(void *text, const char *line) {
+    g_string_append_printf(text, "%s\n", line);
+}
+
+static bool list_partitions(const SacctCall *call, GError **error) {
+    g_autofree char *scontrol = program_beside_sacct(call->cluster, "scontrol");
+    g_autofree char *sacctmgr = program_beside_sacct(call->cluster, "sacctmgr");
+    g_autofree char *name = g_shell_quote(call->cluster->slurm_name);
+    g_autofree char *commands =
+        g_strdup_printf("cluster=%s scontrol=%s sacctmgr=%s\n%s", name, scontrol, sacctmgr, SCONTROL_SCRIPT);
+    return run_script(call, commands, read_lines, &(LineTarget){take_scontrol_line, call->answer->scontrol},
+                      error);
+}
+
 static char *selection_of(const SourceQuery *query) {
     if (query->kind == QUERY_ENDED)
         return g_strdup_printf("-s " ENDED_STATES " -S uts%" G_GINT64_FORMAT " -E uts%" G_GINT64_FORMAT,
@@ -339,6 +355,8 @@ static bool ask(void *pending, const ClusterSettings *cluster, const SourceQuery
         return list_reservations(&call, error);
     if (query->kind == QUERY_OVERTIME)
         return list_overtime(&call, error);
+    if (query->kind == QUERY_PARTITIONS)
+        return list_partitions(&call, error);
     if (query->kind == QUERY_OPEN)
         return list_open(&call, pending, error);
     g_autofree char *selection = selection_of(query);

@@ -5,6 +5,7 @@
 #include "daemon/poll/range_reader.h"
 #include "daemon/source/helper.h"
 #include "daemon/tasks/associations.h"
+#include "daemon/tasks/partitions.h"
 #include "lib/audit/reconcile.h"
 #include "lib/base/text.h"
 #include "lib/corrections/reprice.h"
@@ -146,6 +147,7 @@ const TaskKind task_kinds[] = {
 const PeriodicTask periodic_tasks[] = {
     {"held_runs", retry_held, .pause_s = 3600, .uses_tariff = true},
     {"uids", look_up_all_uids, uses_munge, .pause_s = 300},
+    {"partitions", partitions_read, partitions_are_read, .pause_polls = 10},
     {"associations", associations_sync, associations_are_followed, .pause_polls = 3, .uses_tariff = true},
     {NULL},
 };

@@ -5,6 +5,7 @@
 #include "lib/allocation/hostlist.h"
 #include "lib/base/error.h"
 #include "lib/base/quantity.h"
+#include "lib/base/resources.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -107,13 +108,14 @@ static void imply_counts(JobRequest *request, int64_t listed_nodes) {
 /* Slurm meets MaxMemPerCPU by giving more CPUs. */
 static void meet_max_mem_per_cpu(JobRequest *request, int64_t max_kib) {
     Memory *memory = &request->memory;
-    int64_t cpus = count_needed(memory->kib, max_kib);
+    int64_t nodes = memory->per == MEMORY_PER_JOB ? or_else(request->min_nodes, 1) : 1;
+    int64_t cpus = count_needed(count_needed(memory->kib, nodes), max_kib);
     if (cpus <= 1)
         return;
     if (memory->per == MEMORY_PER_CPU) {
         request->cpus_per_task = quantity_product(request->cpus_per_task, cpus);
         memory->kib = round_up(count_needed(memory->kib, cpus), KIB_PER_MIB);
-    } else if (memory->per == MEMORY_PER_NODE && cpus > request->min_cpus_per_node) {
+    } else if (memory->per != MEMORY_PER_GPU && cpus > request->min_cpus_per_node) {
         request->min_cpus_per_node = cpus;
         int64_t per_task = or_else(count_needed(cpus, request->tasks_per_node),
                                    count_needed(quantity_product(cpus, request->min_nodes), request->tasks));
@@ -168,11 +170,25 @@ static int64_t tasks_that_fit_a_node(const Placement *job) {
     return gpus_per_task(request) ? tighter(tasks, usable_gpus(job) / gpus_per_task(request)) : tasks;
 }
 
+/* For the totals that a request gives in place of amounts for each node. */
+static int64_t nodes_for_totals(const Placement *job) {
+    const JobRequest *request = &job->request;
+    int64_t nodes =
+        request->memory.per == MEMORY_PER_JOB ? count_needed(request->memory.kib, job->node.mem_kib) : 0;
+    TresItem item;
+    for (const char *list = request->tres; tres_next(&list, &item);) {
+        g_autofree char *name = g_strndup(item.name, item.length + 1);
+        nodes = MAX(nodes, count_needed(item.count, count_in(job->node.gres, name)));
+    }
+    return nodes;
+}
+
 static void count_nodes(Placement *job) {
     const JobRequest *request = &job->request;
     int64_t gpus = or_else(gpus_in(request->gpus), count_needed(request->tasks, request->tasks_per_gpu));
     int64_t needed =
         MAX(count_needed(request->tasks, tasks_that_fit_a_node(job)), count_needed(gpus, usable_gpus(job)));
+    needed = MAX(needed, nodes_for_totals(job));
     int64_t least = MAX(MAX(request->min_nodes, job->partition->min_nodes), 1);
 
     /* Slurm gives as many nodes as the job allows, unless the job asks for the fewest. */
@@ -224,6 +240,9 @@ static int64_t count_cpus(const Placement *job) {
 
 static Placement place(const JobRequest *request, const Partition *partition, NodeGroup node) {
     node.threads_per_core = or_else(node.threads_per_core, 1);
+    node.cpus = or_else(request->node_cpus, node.cpus);
+    node.gpus = or_else(request->node_gpus, node.gpus);
+    node.mem_kib = or_else(request->node_mem_kib, node.mem_kib);
     Placement job = {*request, partition, node, node.gpus,
                      tighter(node.threads_per_core, request->threads_per_core)};
     job.is_whole = request->is_exclusive || partition->gives == GIVES_NODES ||
@@ -341,6 +360,20 @@ static void append_node_gpus(Allocation *allocation, const Placement *job) {
     }
 }
 
+/* Raises each count that is not of GPUs to the one in `totals`. */
+static void raise_to_totals(GString *tres, const char *totals) {
+    TresItem item;
+    while (tres_next(&totals, &item)) {
+        g_autofree char *name = g_strdup_printf(",%.*s=", (int)item.length, item.name);
+        if (g_str_has_prefix(name + 1, GPU_TYPE) || count_in(tres->str, name + 1) >= item.count)
+            continue;
+        const char *old = strcasestr(tres->str, name);
+        if (old)
+            g_string_erase(tres, old - tres->str, 1 + (gssize)strcspn(old + 1, ","));
+        g_string_append_printf(tres, "%s%" PRId64, name, item.count);
+    }
+}
+
 static void list_tres(Allocation *allocation, const Placement *job) {
     const JobRequest *request = &job->request;
     GString *tres = allocation->tres;
@@ -354,6 +387,7 @@ static void list_tres(Allocation *allocation, const Placement *job) {
     append_items(tres, has_whole_gres ? job->node.gres : request->gres_per_node, job->nodes, false);
     append_items(tres, has_whole_gres ? NULL : request->tres_per_task, job->tasks, false);
     append_items(tres, request->licenses, 1, false);
+    raise_to_totals(tres, request->tres);
 }
 
 static void list_assumptions(Allocation *allocation, const JobRequest *given, const Placement *job) {
@@ -379,6 +413,8 @@ static void list_assumptions(Allocation *allocation, const JobRequest *given, co
                units[memory.per]);
     else if (!given->memory.kib)
         assume(allocation, "no memory, because the cluster's default is not known (--mem)");
+    if (!usual && !job->is_whole)
+        assume(allocation, "shared nodes, because the partition is not known (--exclusive)");
 }
 
 static bool set_limit(Allocation *allocation, int64_t given_s, const Partition *partition, GError **error) {
@@ -402,6 +438,7 @@ static bool fill(Allocation *allocation, const JobRequest *request, const Partit
         return refuse(error, "a memory of 0 takes all that a node has: give that size with --node-mem");
     list_assumptions(allocation, request, &placed);
     list_tres(allocation, &placed);
+    allocation->is_whole = placed.is_whole;
     Run *job = &allocation->job;
     job->account = request->account;
     job->group = request->group;
@@ -421,7 +458,8 @@ static bool fill(Allocation *allocation, const JobRequest *request, const Partit
 
 Allocation *allocation_new(const JobRequest *request, const Partition *partition, GError **error) {
     g_autoptr(Allocation) allocation = g_new(Allocation, 1);
-    *allocation = (Allocation){run_blank(), g_string_new(NULL), g_ptr_array_new_with_free_func(g_free)};
+    *allocation =
+        (Allocation){run_blank(), g_string_new(NULL), .assumed = g_ptr_array_new_with_free_func(g_free)};
     return fill(allocation, request, partition, error) ? g_steal_pointer(&allocation) : NULL;
 }
 

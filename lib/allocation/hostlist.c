@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    DIGITS_MAX = 18
+    DIGITS_MAX = 18,
+    BRACKETS_MAX = 8, /* in one name */
 };
 
 /* Adds the hosts that `name` expands to. `listed` counts repeats too, so that they cannot take unbounded
@@ -45,8 +46,9 @@ GHashTable *hostlist_expand(const char *list) {
     for (const char *at = list; *at; at += *at != '\0') {
         const char *start = at;
         size_t bytes = 0; /* outside brackets */
+        int brackets = 0;
         for (; *at && *at != ',' && *at != ' '; at++, bytes++)
-            if (*at == '[' && !(at = strchr(at, ']')))
+            if (*at == '[' && (++brackets > BRACKETS_MAX || !(at = strchr(at, ']'))))
                 return NULL;
         g_autofree char *name = g_strndup(start, (size_t)(at - start));
         if (bytes > NAME_BYTES_MAX || (*name && !add_names(names, name, &listed)))

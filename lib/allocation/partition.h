@@ -1,6 +1,7 @@
 /* What a quote needs to know about a partition. A fact that is not known is 0 or NULL. */
 #pragma once
 
+#include "lib/base/json.h"
 #include "lib/base/run.h"
 
 /* What Slurm writes as 0: all of a node's memory, or no time limit. */
@@ -27,6 +28,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    bool is_default, is_hidden;
     int64_t default_limit_s, longest_limit_s, min_nodes;
     Memory default_memory;
     int64_t default_mem_per_gpu_kib, default_cpus_per_gpu, max_mem_per_cpu_kib;
@@ -42,6 +44,16 @@ typedef struct {
     NodeGroup *groups;
     size_t group_count;
 } Partition;
+
+json_t *partition_to_json(const Partition *partition);
+
+/* These two borrow the JSON's text. The second looks in a cluster's facts (see scontrol.h), which may be
+ * NULL, for the first partition of the list `wanted`, or with NULL for the default one. If there is none, the
+ * result has no name. */
+Partition partition_from_json(const json_t *object);
+Partition partition_find(const json_t *facts, const char *wanted);
+void partition_clear(Partition *partition);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Partition, partition_clear)
 
 typedef struct {
     char tres[128]; /* in lower case */

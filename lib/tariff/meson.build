@@ -2,6 +2,7 @@ sources = files(
   'describe.c',
   'evaluator.c',
   'lexer.c',
+  'mentions.c',
   'nodes.c',
   'number.c',
   'parser.c',

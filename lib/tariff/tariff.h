@@ -34,5 +34,15 @@ int tariff_find_resource(const Tariff *tariff, const char *name);
 bool tariff_reads_open_jobs(const Tariff *tariff);
 bool tariff_reads_pools(const Tariff *tariff);
 
+typedef enum {
+    MENTION_PARTITION,
+    MENTION_QOS,
+    MENTION_GPU_TYPE,
+    MENTION_TRES,
+} TariffMention;
+
+/* The names of that kind in its lines, with repeats. They last as long as the tariff. */
+GPtrArray *tariff_mentions(const Tariff *tariff, TariffMention kind);
+
 /* Refuses a tariff that reads a TRES which is not among `tracked`: names such as "gres/gpu", then NULL. */
 bool tariff_check_tres(const Tariff *tariff, const char *const *tracked, GError **error);

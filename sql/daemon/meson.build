@@ -2,6 +2,7 @@ foreach file : files(
   'alerts.sql',
   'associations.sql',
   'enforcer.sql',
+  'partitions.sql',
 )
   headers += custom_target(input: file, kwargs: embed_queries)
 endforeach

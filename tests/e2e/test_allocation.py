@@ -84,30 +84,31 @@ def numbers(tres):
     return {**counts, "mem": round(Decimal(memory[:-1]) * {"M": 1, "G": 1024}[memory[-1]])}
 
 
-def quoted(allotd, options, env):
+def quoted(allotd, options, env=None):
     job = allotd.cli("quote", "-", "--json", stdin=f"#SBATCH -A root {options}", env=env).json()["job"]
     return numbers({**dict(item.split("=") for item in job["tres"].split(",")), "node": job["nodes"],
                     "cpu": job["cpus"], "mem": job["mem_gib"] + "G"})
 
 
-def test_a_quote_is_what_slurm_allocates_and_never_less(allotd, scratch, tmp_path):
+def test_a_quote_is_what_slurm_allocates_and_never_less(allotd, start_allotd, scratch, tmp_path):
     with VariedSlurm(scratch / "varied") as slurm:
-        on_cluster = {key: slurm.env[key] for key in ("SLURM_CONF", "PATH")}
+        polling = start_allotd(slurm=slurm, clusters={"rig": {"poll_seconds": 60}})
+        eventually(lambda: polling.get("/v1/clusters/rig")["partitions_read_at"])
         for options in EXACT:
             options = "-p " + options
-            assert quoted(allotd, options, on_cluster) == numbers(slurm.allocation(options)), options
+            assert quoted(polling, options) == numbers(slurm.allocation(options)), options
 
         chance, is_equal = random.Random(2), []
         while len(is_equal) < 100:
             options = random_options(chance)
             given = None if ERRATIC.search(options) else slurm.allocation(options)
             if given:
-                quote = quoted(allotd, options, on_cluster)
+                quote = quoted(polling, options)
                 assert all(quote.get(name, 0) >= count for name, count in numbers(given).items()), options
                 is_equal.append(quote == numbers(given))
         assert sum(is_equal) >= 90
 
-        # On a configless host scontrol finds the cluster, and there is no slurm.conf for allot to read.
+        # For a cluster that allotd does not poll, allot asks scontrol. A configless host has no slurm.conf.
         scontrol = shutil.which("scontrol", path=slurm.env["PATH"])
         (tmp_path / "scontrol").write_text(f'#!/bin/sh\nSLURM_CONF={slurm.conf} exec {scontrol} "$@"\n')
         (tmp_path / "scontrol").chmod(0o755)

@@ -2,8 +2,9 @@
 import time
 from decimal import Decimal
 
+import pytest
 from rig import Job, eventually
-from rig.process import ROOT
+from rig.process import BUILD, ROOT
 
 JOB = {"cluster": "rig", "account": "physics", "partition": "cpu", "nodes": 1, "cpus": 4, "mem_gib": 1.5,
        "limit_hours": 2}
@@ -18,12 +19,22 @@ def amounts(answer, key="amount"):
     return {charge["resource"]: charge[key] for charge in answer["charges"]}
 
 
+def partitions_of(allotd):
+    """Waits until they have been read."""
+    eventually(lambda: allotd.get("/v1/clusters/rig")["partitions_read_at"])
+    return {each.pop("name"): each for each in allotd.get("/v1/clusters/rig")["partitions"]}
+
+
 def test_price_and_what_would_be_left(allotd):
     allotd.grant("physics", 100)
     assert quote(allotd, count=3, account="PHYSICS") == {
         "account": "physics", "count": 3, "allowed": True, "reasons": [], "warnings": [],
         "charges": [{"resource": "cpu", "unit": "CPU hours", "each": "8", "amount": "24", "available": "100",
-                     "left_after": "76"}]}
+                     "left_after": "76"}],
+        "job": {**JOB, "account": "PHYSICS", "mem_gib": "1.5", "limit_hours": "2", "count": 3,
+                "tres": "gres/gpu=0",
+                **dict.fromkeys(["user", "group", "qos", "reservation", "pbs_resources"])},
+        "whole_nodes": False, "assumed": ["shared nodes, because the partition is not known (--exclusive)"]}
     dear = quote(allotd, count=13)
     assert dear["allowed"] and amounts(dear, "left_after") == {"cpu": "-4"}
     assert "costs 104 cpu, and physics has 100 available" in dear["warnings"][0]
@@ -36,6 +47,9 @@ def test_bad_bodies_are_named(allotd):
     for field, value in [("gpus", -1), ("gpus", "h100:two"), ("gpus", [1]), ("gpus", {"a,cpu": 1}),
                          ("tres", "cpu=9"), ("limit_hours", 0), ("limit_hours", 10**11), ("count", 0)]:
         assert field in quote(allotd, status=400, **{field: value})["detail"]
+    for option, value in [("gpus", "gres/gpu:h100"), ("licenses", "a=-1"), ("tasks", 0), ("mem_per", "core"),
+                          ("node_list", "n[1-999999]"), ("excluded_nodes", "n" + "[1]" * 9)]:
+        assert option in quote(allotd, status=400, options={option: value})["detail"]
     assert quote(allotd, cluster="none", status=404)["code"] == "unknown_cluster"
 
 
@@ -147,11 +161,65 @@ SCRIPTS = ["-n 3 -c 2 --mem-per-cpu=1001", "-N2 --ntasks-per-node=2 --mem=3G", "
            "-p gpu --gres=gpu:nvidia_h100_80gb_hbm3_1g.10gb:2 --cpus-per-gpu=4 --mem=1G"]
 
 
+@pytest.mark.parametrize("source", ["slurmdbd", "sacct"])
+def test_a_portal_gets_the_partitions_price_without_slurmctld_too(start_allotd, slurm, tmp_path, source):
+    # Like ssh, it drops the environment. allotd has no slurm.conf: the far host finds its own.
+    ssh = tmp_path / "ssh"
+    ssh.write_text(f'#!/bin/sh\nexec env -i PATH={slurm.env["PATH"]} SLURM_CONF={slurm.conf} "$@"\n')
+    ssh.chmod(0o755)
+    command = {"helper": f"{ssh} {BUILD}/daemon/slurm/allot-slurm"} if source == "slurmdbd" else {
+        "sacct": f"{ssh} sacct"}
+    allotd = start_allotd(tariff=TARIFF, clusters={"rig": {"source": source, "poll_seconds": 1, **command}})
+    partitions, offered = partitions_of(allotd), allotd.get("/v1/clusters/rig")
+    assert partitions["small"] == {"is_default": False, "whole_nodes": True, "node_cpus": 80,
+                                   "node_mem_gib": "500", "node_gpus": 0, "gpu_types": []}
+    assert partitions["shared"]["is_default"] and "normal" in offered["qos"] and offered["tres"] == []
+    assert partitions["gpu"]["gpu_types"] == offered["gpu_types"]
+    assert offered["gpu_types"] == ["h100", "nvidia_h100_80gb_hbm3_1g.10gb"]
+
+    def price(**job):
+        return amounts(allotd.post("/v1/quotes", {"cluster": "rig", "account": None, "limit_hours": 1,
+                                                  **job}))
+
+    whole = {"cpu": "288000", "mem": "7200", "su": "288000", "node": "3600"}
+    assert price(partition="small", nodes=1, cpus=4, mem_gib=2) == whole
+    assert amounts(allotd.cli("quote", "-p", "small", "-n4", "--mem=2G", "-t60", "--json").json()) == whole
+    # The default partition: 1 GiB for each CPU, billed at a quarter.
+    assert price(cpus=100) == {"cpu": "360000", "mem": "360000", "su": "450000", "node": "7200"}
+    mistyped = quote(allotd, partition="smal", account=None, tres="billing=1")
+    assert 'no partition "smal"' in mistyped["warnings"][0]
+    if source == "sacct":
+        return
+
+    slurm.down("slurmctld")
+    try:
+        allotd.restart()
+        eventually(lambda: allotd.get("/v1/clusters/rig")["partitions_error"], timeout_s=60)
+        slurm.load([Job("away", end=int(time.time()) - 1)])
+        eventually(lambda: allotd.items("/v1/runs", account="away"))
+        assert price(partition="small", nodes=1, cpus=4, mem_gib=2) == whole
+        assert allotd.get("/v1/clusters/rig")["problems"] == []
+    finally:
+        slurm.up("slurmctld")
+
+
+def test_a_cluster_that_is_not_polled_offers_the_names_in_its_tariff_and_its_runs(start_allotd):
+    allotd = start_allotd(tariff='''resource su "h"  let rate = {"fast" | "urgent": 2, "*": 1}
+        charge su = (gpu_sum({"a100": 3, "*": 1}) + tres("gres/ve") + tres("gres/gpu:l4")) * rate[qos] * hours
+            when partition in ("vector", "BIG") or partition matches "x*"
+        charge su = 0 when partition == "debug"  charge su = cpus * hours''')
+    allotd.upload(Job(partition="Big", qos="long", tres={"gres/gpu:h100": 1, "license/matlab": 2}))
+    offered = allotd.get("/v1/clusters/rig", token=allotd.token("user", user="ada"))
+    assert [each["name"] for each in offered["partitions"]] == ["Big", "debug", "vector"]
+    assert [offered[key] for key in ("qos", "gpu_types", "tres", "partitions_read_at")] == [
+        ["fast", "long", "urgent"], ["a100", "h100", "l4"], ["gres/ve", "license/matlab"], None]
+
+
 def submit_and_quote(allotd, slurm, account, options, command):
     script = allotd.folder / f"{account}.sh"
     script.write_text(f"#!/bin/sh\n#SBATCH -A {account} -o /dev/null -t 1\n#SBATCH {options}\n{command}\n")
-    on_cluster = {key: slurm.env[key] for key in ("SLURM_CONF", "PATH")}
-    quoted = allotd.cli("quote", script, "--json", env=on_cluster)
+    partitions_of(allotd)
+    quoted = allotd.cli("quote", script, "--json")
     eventually(lambda: slurm.run("sbatch", script), timeout_s=10)
     return quoted.json()
 
@@ -173,6 +241,15 @@ def test_a_silent_script_is_quoted_for_this_cluster_and_the_default_account(star
     assert amounts(quoted, "left_after")["gpu"] == "9"
     assert quote(allotd, token, account=None, gpus=1)["allowed"]
     assert not quote(allotd, token, account="quoted_other", gpus=1)["allowed"]
+
+    # A member that only allot knows, and a QOS that the association lacks: sbatch would refuse both.
+    allotd.grant("quoted_usual", 100)
+    allotd.put("/v1/accounts/quoted_usual/members/newcomer", {"role": "member"})
+    partitions_of(allotd)
+    job = {"account": "quoted_usual", "partition": "shared"}
+    assert quote(allotd, token, **job)["allowed"]
+    assert "no association of newcomer" in quote(allotd, **job, user="newcomer")["reasons"][0]
+    assert "use the QOS premium" in quote(allotd, token, **job, qos="premium")["reasons"][0]
 
 
 def test_a_quote_equals_the_charge_for_what_slurm_allocates(start_allotd, slurm):

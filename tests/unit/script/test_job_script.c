@@ -1,5 +1,5 @@
-#include "cli/script/scontrol.h"
 #include "cli/script/script.h"
+#include "lib/allocation/scontrol.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
@@ -159,20 +159,19 @@ Test(job_script, a_resources_name_is_never_taken_for_a_count_of_chunks) {
 }
 
 Test(scontrol, partition_and_billing) {
-    const char *config = "DefMemPerCPU            = 2048\nPriorityFlags           = MAX_TRES\n";
-    const char *partitions =
+    const char *output =
+        "ClusterName = x\nDefMemPerCPU            = 2048\nPriorityFlags           = MAX_TRES\n"
         "PartitionName=a Default=NO MaxTime=UNLIMITED\n"
         "PartitionName=b Default=YES DefaultTime=NONE MaxTime=1-00:00:00 DefMemPerNode=UNLIMITED "
         "TRES=cpu=128,mem=500G,node=2,gres/gpu=8,gres/gpu:a100=8 "
         "TRESBillingWeights=CPU=1,Mem=0.25G,GRES/gpu=16\n";
-    Partition found;
-    cr_assert_not(scontrol_find_partition(config, partitions, "", "c", &found));
-    cr_assert(scontrol_find_partition(config, partitions, "", NULL, &found));
+    g_autoptr(json_t) facts = scontrol_read_facts(output, NULL);
+    cr_assert_null(partition_find(facts, "c").name);
+    g_auto(Partition) found = partition_find(facts, NULL);
     cr_expect(g_str_has_prefix(asked_of("#SBATCH --exclusive", &found, NULL, NULL),
                                "1 x 1n 64c 131072M 86400s gres/gpu=4,gres/gpu:a100=4 |"));
     Run job = {.cpus = 4, .nodes = 1, .mem_kib = 90 << 20, .tres = "gres/gpu=1"};
     cr_expect_eq(billing_of(&found, &job), 22);
-    g_free(found.groups);
 }
 
 Test(scontrol, billing_follows_the_priority_flags_and_slurms_units) {

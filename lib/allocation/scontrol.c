@@ -1,6 +1,6 @@
-#include "cli/script/scontrol.h"
+#include "lib/allocation/scontrol.h"
 
-#include "cli/script/options.h"
+#include "lib/allocation/values.h"
 #include "lib/records/tres.h"
 
 #include <inttypes.h>
@@ -28,11 +28,11 @@ static int64_t number_of(const char *text, bool (*parse)(const char *, int64_t *
 }
 
 static int64_t count_of(const char *text, const char *key) {
-    return number_of(scontrol_value(text, key), script_count_parse);
+    return number_of(scontrol_value(text, key), slurm_count_parse);
 }
 
 static int64_t kib_of(const char *text, const char *key) {
-    return number_of(scontrol_value(text, key), script_memory_parse);
+    return number_of(scontrol_value(text, key), slurm_memory_parse);
 }
 
 static bool value_has(const char *text, const char *key, const char *part) {
@@ -66,8 +66,10 @@ Partition scontrol_partition(const char *config, const char *line) {
     const char *weights = scontrol_value(line, "TRESBillingWeights");
     Partition partition = {
         .name = scontrol_value(line, "PartitionName"),
-        .default_limit_s = number_of(scontrol_value(line, "DefaultTime"), script_time_parse),
-        .longest_limit_s = number_of(scontrol_value(line, "MaxTime"), script_time_parse),
+        .is_default = value_has(line, "Default", "YES"),
+        .is_hidden = value_has(line, "Hidden", "YES"),
+        .default_limit_s = number_of(scontrol_value(line, "DefaultTime"), slurm_time_parse),
+        .longest_limit_s = number_of(scontrol_value(line, "MaxTime"), slurm_time_parse),
         .min_nodes = count_of(line, "MinNodes"),
         .allows_core_spec = value_has(config, "AllowSpecResourcesUsage", "yes"),
         .billing_weights = weights && strchr(weights, '=') ? weights : NULL,
@@ -121,57 +123,89 @@ static NodeGroup read_node(const char *line) {
     return node;
 }
 
-static bool is_in_partition(const char *line, const char *name) {
-    const char *list = scontrol_value(line, "Partitions");
-    g_auto(GStrv) names = g_strsplit(list ? list : "", ",", 0);
-    return g_strv_contains((const char **)names, name) && scontrol_value(line, "NodeName");
-}
-
 static void free_string(void *string) {
     g_string_free(string, TRUE);
 }
 
-static void read_nodes(const char *nodes, const char *partition_line, Partition *partition) {
-    GArray *groups = g_array_new(FALSE, FALSE, sizeof(NodeGroup));
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_string);
-    g_autoptr(GHashTable) places =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_auto(GStrv) lines = g_strsplit(nodes, "\n", 0);
-    for (char **line = lines; *line; line++) {
-        if (!is_in_partition(*line, partition->name))
-            continue;
-        /* Its text is interned, so nodes that are alike have the same bytes. */
-        NodeGroup node = read_node(*line);
-        g_autoptr(GBytes) key = g_bytes_new(&node, sizeof node);
-        if (!g_hash_table_contains(places, key)) {
-            g_hash_table_insert(places, g_bytes_ref(key), GUINT_TO_POINTER(groups->len));
-            node.count = 0;
-            g_array_append_val(groups, node);
-            g_ptr_array_add(names, g_string_new(NULL));
-        }
-        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
-        g_array_index(groups, NodeGroup, place).count++;
-        g_string_append_printf(names->pdata[place], "%s,", scontrol_value(*line, "NodeName"));
-    }
-    for (guint i = 0; i < groups->len; i++)
-        g_array_index(groups, NodeGroup, i).names = g_intern_string(((GString *)names->pdata[i])->str);
-    /* PrivateData=nodes hides them, but the partition still tells their average. */
-    if (groups->len == 0)
-        g_array_append_vals(groups, (NodeGroup[]){read_tres(scontrol_value(partition_line, "TRES"))}, 1);
-    partition->group_count = groups->len;
-    partition->groups = (NodeGroup *)g_array_free(groups, FALSE);
+static bool is_alike(const NodeGroup *a, const NodeGroup *b) {
+    return a->weight == b->weight && a->cpus == b->cpus && a->sockets == b->sockets &&
+           a->threads_per_core == b->threads_per_core && a->mem_kib == b->mem_kib && a->gpus == b->gpus &&
+           a->gres == b->gres && a->features == b->features; /* interned */
 }
 
-bool scontrol_find_partition(const char *config, const char *partitions, const char *nodes,
-                             const char *wanted, Partition *partition) {
-    const char *first = wanted ? intern_until(wanted, ",") : "YES";
-    g_auto(GStrv) lines = g_strsplit(partitions, "\n", 0);
-    for (char **line = lines; *line; line++) {
-        if (g_strcmp0(scontrol_value(*line, wanted ? "PartitionName" : "Default"), first) != 0)
+/* A line of `show nodes`, read once for all its partitions. */
+typedef struct {
+    NodeGroup size;
+    const char *name; /* ends at a space */
+    char **partitions;
+} NodeLine;
+
+static void node_line_clear(void *node) {
+    g_strfreev(((NodeLine *)node)->partitions);
+}
+
+static json_t *read_partition(const char *config, const char *line, const GArray *nodes) {
+    Partition partition = scontrol_partition(config, line);
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(NodeGroup));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_string);
+    for (guint i = 0; i < nodes->len; i++) {
+        const NodeLine *node = &g_array_index(nodes, NodeLine, i);
+        if (!g_strv_contains((const char **)node->partitions, partition.name))
             continue;
-        *partition = scontrol_partition(config, *line);
-        read_nodes(nodes, *line, partition);
-        return true;
+        guint place = 0;
+        while (place < groups->len && !is_alike(&g_array_index(groups, NodeGroup, place), &node->size))
+            place++;
+        if (place == groups->len) {
+            g_array_append_val(groups, node->size);
+            g_array_index(groups, NodeGroup, place).count = 0;
+            g_ptr_array_add(names, g_string_new(NULL));
+        }
+        NodeGroup *group = &g_array_index(groups, NodeGroup, place);
+        GString *list = names->pdata[place];
+        g_string_append_printf(list, "%.*s,", (int)strcspn(node->name, " "), node->name);
+        group->names = list->str;
+        group->count++;
     }
-    return false;
+    /* PrivateData=nodes hides them, but the partition still tells their average. */
+    if (groups->len == 0)
+        g_array_append_vals(groups, (NodeGroup[]){read_tres(scontrol_value(line, "TRES"))}, 1);
+    partition.groups = (NodeGroup *)groups->data;
+    partition.group_count = groups->len;
+    return partition_to_json(&partition);
+}
+
+static char **list_of(const char *text, const char *key) {
+    const char *list = scontrol_value(text, key);
+    return g_strsplit(list ? list : "", ",", 0);
+}
+
+json_t *scontrol_read_facts(const char *output, GError **error) {
+    g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
+    g_autoptr(GString) config = g_string_new(NULL);
+    g_autoptr(GPtrArray) partition_lines = g_ptr_array_new();
+    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(NodeLine));
+    g_array_set_clear_func(nodes, node_line_clear);
+    g_autoptr(json_t) partitions = json_array(), qos = json_array(), tres = json_array();
+    for (char **line = lines; *line; line++) {
+        const char *name = strchrnul(*line, '=') + 1;
+        if (g_str_has_prefix(*line, "NodeName="))
+            g_array_append_vals(nodes, &(NodeLine){read_node(*line), name, list_of(*line, "Partitions")}, 1);
+        else if (g_str_has_prefix(*line, "PartitionName="))
+            g_ptr_array_add(partition_lines, *line);
+        else if (g_str_has_prefix(*line, "QosName="))
+            json_array_append_new(qos, json_text(name));
+        else
+            g_string_append_printf(config, "%s\n", *line);
+    }
+    if (!scontrol_value(config->str, "ClusterName"))
+        return fail_null(error, ERROR_UNAVAILABLE, "bad_answer", "scontrol show config gave no ClusterName");
+    for (guint i = 0; i < partition_lines->len; i++)
+        json_array_append_new(partitions, read_partition(config->str, partition_lines->pdata[i], nodes));
+    g_auto(GStrv) tracked = list_of(config->str, "AccountingStorageTRES");
+    for (char **name = tracked; *name; name++)
+        json_array_append_new(tres, json_text(*name));
+    return json_pack("{sO sO sO sb sb}", "partitions", partitions, "qos", qos, "tres", tres,
+                     "enforces_associations",
+                     value_has(config->str, "AccountingStorageEnforce", "associations"), "enforces_qos",
+                     value_has(config->str, "AccountingStorageEnforce", "qos"));
 }
