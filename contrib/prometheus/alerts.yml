@@ -17,7 +17,7 @@ groups:
           summary: "Balances lack the recent jobs of {{ $labels.cluster }}: see allot status."
 
       - alert: AllotClusterFailing
-        expr: max by (cluster) ({__name__=~"allot_cluster_(failing|failing_duties|reload_failing)"}) > 0
+        expr: max by (cluster) (allot_cluster_failing > 0 or allot_cluster_failing_duties > 0 or allot_cluster_reload_failing > 0)
         for: 15m
         labels: {severity: warning}
         annotations:

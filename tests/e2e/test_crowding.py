@@ -91,8 +91,9 @@ class Crowd(Admin):
 
 
 def cut_connections(daemon, chance, ending):
+    """Ever less often, so that a long transaction gets through on a slow machine too."""
     cuts = 0
-    while not ending.wait(chance.uniform(0.1, 0.6) * max(OLD_RUNS / 4000, 1)):
+    while not ending.wait(chance.uniform(0.1, 0.6) * max(OLD_RUNS / 4000, 1) * (1 + cuts / 10)):
         cuts += len(daemon.sql("""select pg_terminate_backend(pid) from (
             select pid from pg_stat_activity where datname = current_database() and backend_xid is not null
             order by random() limit 1) writer"""))

@@ -348,7 +348,8 @@ def test_a_half_restored_ledger_is_not_written_to(allotd, postgres):
 
 
 def test_a_newer_schema_is_refused_at_the_start_and_while_running(start_allotd, allotd):
-    allotd.sql("insert into migrations select version + 1, now(), constraints from migrations")
+    allotd.sql("insert into migrations select version + 1, now(), constraints from migrations "
+               "order by version desc limit 1")
     assert "upgrade allotd" in start_allotd(start=False, beside=allotd).refusal()
     assert "its schema is newer" in eventually(lambda: why_not_ready(allotd))
     allotd.post(GRANTS, GRANT, status=503)

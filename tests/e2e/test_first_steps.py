@@ -55,7 +55,7 @@ def test_check_asks_slurm(start_allotd, slurm):
     lines = check(allotd, 1)
     assert lines["cluster rig"].startswith("ok slurmdbd 2")
     assert lines["tariff of rig"].startswith("FAILED") and "gres/ve" in lines["tariff of rig"]
-    assert "Set slurm_name to one that it has: rig" in lines["cluster typo"]
+    assert "Set slurm_name to one of its clusters: rig" in lines["cluster typo"]
 
 
 def test_drafted_tariff_agrees_with_slurm(slurm, tmp_path):
