@@ -210,7 +210,7 @@ as('reader', 'the centre lists pools by risk, with failing clusters and held job
   await shows(page, 'main', 'Pools at risk 2', 'Jobs are not being read from broken', 'Failing');
   assert.deepEqual(await page.locator('.card:has-text("by risk") .badge').allInnerTexts(),
     ['Used up', 'Will run short', 'No grant', 'On track']);
-  assert.equal(await page.getByRole('link', {name: 'Transfer'}).count(), 0);
+  assert.equal(await page.getByRole('link', {name: 'Make a change'}).count(), 0);
   await press(page, 'link', 'Held jobs');
   await shows(page, 'main', 'No rule matches', 'Add a charge or free line');
   await press(page, 'link', 'No rule matches');
@@ -288,5 +288,6 @@ as('admin', 'grants, transfers and refunds are previewed, then made once', {mayF
   await visit(page, `/runs/${runs.markup}`);
   await shows(page, 'main', '25 refunded', 'Refund Slow disks');
   await visit(page, '/centre/journal');
-  await shows(page, 'tbody', 'slow disks 25 cpu', `${markup} 1,500.5 cpu`, 'Transfer out biology admin spare 400 → 300 cpu');
+  await shows(page, 'tbody', `Refunded 25 cpu for job ${markupJob} slow disks`, 'Gave physics 1,500.5 cpu', markup,
+    'Transferred 100 cpu from biology to physics spare');
 });

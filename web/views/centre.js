@@ -3,16 +3,19 @@ import {link} from '../lib/address.js';
 import {get, getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
-import {t, term} from '../lib/language.js';
+import {t} from '../lib/language.js';
 import {field, input, queryForm, select} from '../parts/form.js';
 import {badge, bar, card, figure, heading, links, notice} from '../parts/layout.js';
 import {gauge, isStale, projectLink, resourcePicker, standingBadge, STANDINGS, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
 import {csvLink, listTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
+import {accountsTab} from './accounts.js';
 import {ACTS, actTab} from './acts.js';
-import {heldTab, journalTab} from './records.js';
+import {heldTab} from './held.js';
+import {journalTab} from './journal.js';
 import {missingView} from './sign_in.js';
+import {stopsTab} from './stops.js';
 
 const URGENT = '/v1/pools/by-urgency';
 
@@ -26,7 +29,7 @@ function poolsCard(standings, {search = '', standing}) {
     {label: t('centre.share_left'), kind: 'extra', cell: gauge},
     {label: t('pool.left'), kind: 'number', cell: (pool) => format.amount(pool.remaining)},
     {label: t('column.granted'), kind: 'number extra', cell: (pool) => format.amount(pool.granted)},
-    {label: t('pool.runs_out'), kind: 'number extra', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
+    {label: t('pool.runs_out'), kind: 'number', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
     {label: t('burn.grant_ends'), kind: 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},
   ];
   const filters = queryForm('filters', t('runs.search'),
@@ -83,7 +86,7 @@ function poolSections({items, standings, units}, totals, query) {
     poolsCard(standings, query), usageSection(units, items[0].on, query)];
 }
 
-function overviewTab(query) {
+function overviewTab({query}) {
   return region(async () => {
     const [pools, {totals}, clusters] = await Promise.all([get(URGENT, {limit: 1}), get('/v1/report', {group_by: 'parent'}),
       getAll('/v1/clusters')]);
@@ -93,15 +96,16 @@ function overviewTab(query) {
   });
 }
 
-export function centreView({me, query}, tab) {
-  const isAdmin = me.role === 'admin';
-  if (!me.isStaff || (ACTS[tab] && !isAdmin)) return missingView();
+const TABS = {projects: accountsTab, held: heldTab, stops: stopsTab, journal: journalTab};
+
+export function centreView(context, tab, item) {
+  const {me} = context;
+  const isAct = Object.hasOwn(ACTS, tab);
+  if (!me.isStaff || (isAct ? !me.isAdmin : tab && !Object.hasOwn(TABS, tab))) return missingView();
   const tabs = links('tabs', t('centre.title'), [
     {label: t('project.overview'), href: link('/centre'), isCurrent: !tab},
-    {label: t('centre.held'), href: link('/centre/held')},
-    {label: t('centre.journal'), href: link('/centre/journal')},
-    ...Object.keys(isAdmin ? ACTS : {}).map((name) => ({label: term('act', name), href: link(`/centre/${name}`)})),
+    ...Object.keys(TABS).map((name) => ({label: t(`centre.${name}`), href: link(`/centre/${name}`), isCurrent: name === tab})),
+    me.isAdmin && {label: t('centre.change'), href: link('/centre/grant'), isCurrent: isAct},
   ]);
-  const draw = {held: heldTab, journal: journalTab}[tab] ?? overviewTab;
-  return [heading(t('centre.title')), tabs, ACTS[tab] ? actTab(tab, query) : draw(query)];
+  return [heading(t('centre.title')), tabs, isAct ? actTab(context, tab) : (TABS[tab] ?? overviewTab)(context, item)];
 }

@@ -1,0 +1,85 @@
+// An entry of the journal, or a change that is about to become one, in plain words.
+import {link, path} from '../lib/address.js';
+import {h} from '../lib/dom.js';
+import * as format from '../lib/format.js';
+import {language, t, term} from '../lib/language.js';
+import {badge} from './layout.js';
+import {runColumns} from './runs.js';
+import {table} from './table.js';
+
+// The kinds with a sentence of their own. The others are told by their name and whom they concern.
+const TOLD = ['grant', 'amend', 'revoke', 'transfer', 'transfer_in', 'charge', 'opening', 'refund', 'move', 'accept', 'dismiss',
+  'member', 'member_removal', 'cap', 'account', 'rename', 'merge'];
+
+export function entryLink(id, text = t('journal.entry_number', {id: String(id)})) {
+  return h('a', {href: link(path`/centre/journal/${id}`)}, text);
+}
+
+export function listText(items) {
+  return new Intl.ListFormat(language.locale).format(items);
+}
+
+export function amountsText(amounts) {
+  return listText(amounts.map(({amount, resource}) => `${Math.abs(amount) < 1 ? format.amount(amount) : format.exact(Number(amount).toFixed(2))} ${resource}`)) || '0';
+}
+
+export function periodText({starts, ends}) {
+  return t(ends ? 'story.period' : 'story.period_for_ever', {starts: format.day(starts), ends: ends && format.day(ends)});
+}
+
+function valueText(name, value) {
+  if (value === null || value.length === 0) return t(name === 'ends' ? 'grant.never' : 'story.none');
+  if (typeof value === 'boolean') return t(value ? 'story.yes' : 'story.no');
+  if (['amount', 'rate', 'cap'].includes(name)) return format.exact(value);
+  if (['starts', 'ends'].includes(name)) return format.day(value);
+  if (name === 'slices') return t(`grant.every_${value.every}`);
+  return name === 'role' ? t(`role.${value}`) : [value].flat().join(', ');
+}
+
+/** Of [{field, from, to}], where `from` may be unknown. The journal keeps only that a contact was set. */
+export function changesText(changes) {
+  return changes.map(({field, from, to}) => t('labelled', {
+    label: term('column', field),
+    value: field === 'contact' && to === true ? t('story.changed')
+      : [from, to].filter((value) => value !== undefined).map((value) => valueText(field, value)).join(' → '),
+  })).join(' · ') || t('story.no_change');
+}
+
+export function changesBetween(before, after, fields) {
+  return fields.filter((field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]))
+    .map((field) => ({field, from: before[field], to: after[field]}));
+}
+
+function jobsText({jobs, runs}) {
+  const names = [...new Set(jobs.map(({job}) => job))];
+  if (runs > jobs.length) return t('story.runs', {count: runs, jobs: names.slice(0, 3).join(', ')});
+  return names.length ? t('story.jobs', {count: names.length, jobs: listText(names)}) : t('story.changed_runs');
+}
+
+function storyOf(kind, entry) {
+  const {account, member, grant, detail} = entry;
+  if (!TOLD.includes(kind)) {
+    const about = [account, member, detail.cluster, detail.confirmed ?? []].flat().filter(Boolean).join(' · ');
+    return about ? t('labelled', {label: term('entry', kind), value: about}) : term('entry', kind);
+  }
+  return t(`story.${kind}`, {account, member, grant: String(grant), other: entry.other_account, amounts: amountsText(entry.amounts),
+    changes: changesText(entry.changes), jobs: jobsText(entry), period: detail.starts && periodText(detail),
+    resource: detail.resource ?? '', day: (detail.on ?? detail.through) && format.day(detail.on ?? detail.through)});
+}
+
+/** For admins and readers, who see an entry's whole detail. */
+export function entryText(entry) {
+  return entry.undoes ? t('story.undo', {id: String(entry.undoes), story: storyOf(entry.undone_kind, entry)}) : storyOf(entry.kind, entry);
+}
+
+/** The runs that a reply or an entry names. */
+export function jobsTable({jobs, runs, dry_run: isDryRun}) {
+  const job = (run) => [isDryRun ? run.job : h('a', {href: link(path`/runs/${run.id}`)}, run.job), ' ',
+    run.held && badge('warn', t('run.held')), ' ', h('bdi.quiet', run.name)];
+  return [
+    table(t('act.jobs'), [{label: t('column.job'), kind: 'wide', cell: job},
+      {label: t('column.account'), kind: 'wide', cell: ({account, user}) => [account, ' ', h('span.quiet', user)]},
+      ...runColumns('ended')], jobs),
+    runs > jobs.length && h('p.quiet', t('act.more_runs', {count: runs - jobs.length})),
+  ];
+}

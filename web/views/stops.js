@@ -1,0 +1,44 @@
+// What enforcement holds back on each cluster, and the stops that wait for an admin.
+import {getAll} from '../lib/api.js';
+import {h} from '../lib/dom.js';
+import {t} from '../lib/language.js';
+import {actLink} from '../parts/act.js';
+import {badge, card, english, notice} from '../parts/layout.js';
+import {empty, region} from '../parts/region.js';
+import {csvLink, longTable} from '../parts/table.js';
+import {manageLink} from './accounts.js';
+
+/** Those that need an admin come first. */
+const STATUSES = {unconfirmed: 'warn', blocked: 'bad', overridden: 'bad', no_effect: 'bad', unmatched: 'warn', to_set: 'plain',
+  to_restore: 'plain', in_force: 'good', set_by_hand: 'plain', to_forget: 'plain'};
+
+// One stop may take several limits in Slurm.
+function stopsOf(steps) {
+  const order = Object.keys(STATUSES);
+  const stops = new Map(steps.map((step) => [JSON.stringify([step.account, step.resource, step.user, step.wanted, step.status]), step]));
+  return [...stops.values()].sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+}
+
+function clusterCard(me, {cluster, mode, paused, unconfirmed, limits, last_error: error}) {
+  const title = t('stops.on_cluster', {cluster});
+  const columns = [
+    {label: t('column.account'), kind: 'wide', cell: ({account, user, resource}) =>
+      [h('a', {href: manageLink(account)}, account), ' ', h('span.quiet', [user, resource].filter(Boolean).join(' · '))]},
+    {label: t('column.what'), kind: 'wide', cell: (step) =>
+      [t(`wanted.${step.wanted}`), [step.reason, step.note].map((text) => text && h('span.note', {lang: 'en'}, text))]},
+    {label: t('column.state'), cell: ({status}) => badge(STATUSES[status], t(`stop_status.${status}`))},
+  ];
+  const acts = me.isAdmin && [(unconfirmed > 0 || paused) && actLink('confirm_stops', {cluster}), limits > 0 && actLink('release', {cluster})];
+  return card(title, {note: t(`stops.mode_${mode}`), tools: [acts, csvLink(title, '/v1/enforcement/steps', {cluster})]},
+    unconfirmed > 0 && notice('warn', t('stops.unconfirmed', {count: unconfirmed}), t('stops.unconfirmed_note')),
+    paused && notice('warn', t('stops.paused')),
+    error && notice('bad', t('stops.failing'), english(error)),
+    region(async () => longTable(title, columns, stopsOf(await getAll('/v1/enforcement/steps', {cluster})), 25, empty(t('stops.none')))));
+}
+
+export function stopsTab({me}) {
+  return region(async () => {
+    const clusters = (await getAll('/v1/enforcement')).filter(({mode, limits}) => mode !== 'off' || limits > 0);
+    return clusters.length ? clusters.map((cluster) => clusterCard(me, cluster)) : h('div.card', empty(t('stops.off'), t('stops.off_note')));
+  });
+}
