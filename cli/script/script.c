@@ -20,7 +20,7 @@ typedef struct {
     size_t bytes;
     int64_t first_command;
     bool has_sbatch, has_pbs;
-} Header;
+} ScriptHeader;
 
 JobScript *job_script_new(void) {
     JobScript *script = g_new0(JobScript, 1);
@@ -45,7 +45,7 @@ static const char *after_word(const char *text, const char *word) {
                                                                                           : NULL;
 }
 
-static void take_line(JobScript *script, Header *header, InputLine line) {
+static void take_line(JobScript *script, ScriptHeader *header, InputLine line) {
     g_autofree char *text = g_strndup(line.text.at, line.text.length);
     const char *start = text ? text + strspn(text, " \t\r\v\f") : "";
     const char *sbatch = after_word(start, "#SBATCH"), *pbs = after_word(start, "#PBS");
@@ -61,15 +61,16 @@ static void take_line(JobScript *script, Header *header, InputLine line) {
         script_note(script, "line %" PRId64 " has no effect: it does not begin with exactly %s", line.number,
                     sbatch ? "#SBATCH" : "#PBS");
     } else {
-        g_array_append_vals(header->directives,
-                            &(Directive){line.number, g_strdup(sbatch ? sbatch : pbs), pbs}, 1);
+        g_array_append_vals(
+            header->directives,
+            &(Directive){line.number, g_string_chunk_insert(script->strings, sbatch ? sbatch : pbs), pbs}, 1);
         header->bytes += line.text.length;
         header->has_pbs |= pbs != NULL;
         header->has_sbatch |= sbatch != NULL;
     }
 }
 
-static bool read_header(JobScript *script, Input *input, Header *header, int64_t *at, GError **error) {
+static bool read_header(JobScript *script, Input *input, ScriptHeader *header, int64_t *at, GError **error) {
     for (InputLine line; input_line(input, &line);) {
         *at = line.number;
         if (!header->first_command && !line_check_length(line, error))
@@ -96,11 +97,12 @@ static bool take_directive(JobScript *script, GHashTable *resources, const Direc
     g_autofree char *line = g_strconcat(text, g_str_has_suffix(text, "#") ? " " : "", NULL);
     if (!g_shell_parse_argv(g_strdelimit(line, "\t", ' '), NULL, &words, NULL))
         return refuse_script(error, "a quotation mark is not closed, or the line ends in a backslash");
-    return directive->is_pbs ? qsub_take_words(script, resources, words, error)
-                             : sbatch_take_words(script, words, error);
+    if (directive->is_pbs)
+        return qsub_take_words(script, resources, words, error);
+    return sbatch_take_words(script, words, error);
 }
 
-static bool take_header(JobScript *script, const Header *header, int64_t *at, GError **error) {
+static bool take_header(JobScript *script, const ScriptHeader *header, int64_t *at, GError **error) {
     g_autoptr(GHashTable) resources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     if (header->has_sbatch && header->has_pbs)
         script_note(script, "the script is for Slurm, so its #PBS lines are left out");
@@ -119,14 +121,9 @@ static bool take_header(JobScript *script, const Header *header, int64_t *at, GE
     return true;
 }
 
-static void directive_clear(void *directive) {
-    g_free(((Directive *)directive)->text);
-}
-
 bool job_script_read(JobScript *script, int fd, const char *name, GError **error) {
     g_autoptr(GArray) directives = g_array_new(FALSE, FALSE, sizeof(Directive));
-    g_array_set_clear_func(directives, directive_clear);
-    Header header = {directives};
+    ScriptHeader header = {directives};
     Input *input = input_new(fd, JOB_SCRIPT_BYTES_MAX);
     input_head(input);
     int64_t at = 1;
