@@ -19,8 +19,9 @@ static bool keep_text(OptionValue value, const char *text) {
     return text;
 }
 
+/* A template's empty value leaves the default. */
 static bool set_name(OptionValue value) {
-    return keep_text(value, name_check("it", value.text, NULL) ? value.text : NULL);
+    return keep_text(value, name_check("it", value.text, NULL) ? value.text : NULL) || !*value.text;
 }
 
 static bool set_text(OptionValue value) {
@@ -292,12 +293,11 @@ bool job_script_set_option(JobScript *script, OptionSource source, const char *n
                            GError **error) {
     if (g_str_equal(name, "nodefile"))
         script_note(script, "the nodes in the file %.60s do not change the price", value);
-    g_autofree char *text = g_strndup(value, strcspn(value, "#"));
     int first = source == FROM_SCRIPT ? script->component_count - 1 : 0;
     int last = source == FROM_COMMAND_LINE ? 0 : script->component_count - 1;
     for (size_t option = 0; option < G_N_ELEMENTS(priced); option++)
         for (int i = first; i <= last && g_str_equal(priced[option].name, name); i++)
-            if (!set_in(script, &script->components[i], source, option, text, error))
+            if (!set_in(script, &script->components[i], source, option, value, error))
                 return false;
     return true;
 }

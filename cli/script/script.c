@@ -45,29 +45,35 @@ static const char *after_word(const char *text, const char *word) {
                                                                                           : NULL;
 }
 
-static void take_line(JobScript *script, ScriptHeader *header, InputLine line) {
-    g_autofree char *text = g_strndup(line.text.at, line.text.length);
-    const char *start = text ? text + strspn(text, " \t\r\v\f") : "";
+static void take_line(JobScript *script, ScriptHeader *header, int64_t number, const char *text) {
+    const char *start = text + strspn(text, " \t\r\v\f");
     const char *sbatch = after_word(start, "#SBATCH"), *pbs = after_word(start, "#PBS");
     /* qsub also skips a first line of ":". */
-    if (*start && *start != '#' && !header->first_command && !(line.number == 1 && *start == ':'))
-        header->first_command = line.number;
+    if (*start && *start != '#' && !header->first_command && !(number == 1 && *start == ':'))
+        header->first_command = number;
     if (!sbatch && !pbs)
         return;
     if (header->first_command) {
         script_note(script, "line %" PRId64 " has no effect: it follows the first command, on line %" PRId64,
-                    line.number, header->first_command);
+                    number, header->first_command);
     } else if (sbatch ? !g_str_has_prefix(text, "#SBATCH") : !g_str_has_prefix(start, "#PBS")) {
-        script_note(script, "line %" PRId64 " has no effect: it does not begin with exactly %s", line.number,
+        script_note(script, "line %" PRId64 " has no effect: it does not begin with exactly %s", number,
                     sbatch ? "#SBATCH" : "#PBS");
     } else {
         g_array_append_vals(
             header->directives,
-            &(Directive){line.number, g_string_chunk_insert(script->strings, sbatch ? sbatch : pbs), pbs}, 1);
-        header->bytes += line.text.length;
+            &(Directive){number, g_string_chunk_insert(script->strings, sbatch ? sbatch : pbs), pbs}, 1);
+        header->bytes += strlen(text);
         header->has_pbs |= pbs != NULL;
         header->has_sbatch |= sbatch != NULL;
     }
+}
+
+/* qsub continues a directive that ends in a backslash on the next line. */
+static void join_continued_lines(Input *input, GString *text) {
+    bool is_pbs = g_str_has_prefix(text->str + strspn(text->str, " \t"), "#PBS");
+    for (InputLine next; is_pbs && text->str[text->len - 1] == '\\' && input_line(input, &next);)
+        g_string_append_len(g_string_truncate(text, text->len - 1), next.text.at, (gssize)next.text.length);
 }
 
 static bool read_header(JobScript *script, Input *input, ScriptHeader *header, int64_t *at, GError **error) {
@@ -77,7 +83,10 @@ static bool read_header(JobScript *script, Input *input, ScriptHeader *header, i
             return false;
         if (!header->first_command && line.text.length && memchr(line.text.at, INPUT_NUL, line.text.length))
             return refuse_script(error, "this is not a text file: give a batch script, saved as UTF-8");
-        take_line(script, header, line);
+        g_autoptr(GString) text = g_string_new_len(line.text.at, (gssize)line.text.length);
+        if (!header->first_command)
+            join_continued_lines(input, text);
+        take_line(script, header, line.number, text->str);
         if (header->directives->len > DIRECTIVES_MAX || header->bytes > DIRECTIVES_BYTES_MAX)
             return refuse_script(error, "a script has at most %d directives, of %d KiB in all",
                                  DIRECTIVES_MAX, DIRECTIVES_BYTES_MAX / 1024);
@@ -87,16 +96,30 @@ static bool read_header(JobScript *script, Input *input, ScriptHeader *header, i
     return input_bytes_read(input) > 0 || refuse_script(error, "the script is empty");
 }
 
+/* sbatch ends a line at any # outside quotes, and drops a last backslash. For qsub the # must begin a word.
+ */
+static char *without_comment(char *text, bool is_pbs) {
+    char quote = '\0', *at = text;
+    for (; *at && !(*at == '\\' && !at[1]); at++) {
+        if (*at == '\\')
+            at++;
+        else if (quote ? *at == quote : *at == '"' || *at == '\'')
+            quote = quote ? '\0' : *at;
+        else if (!quote && *at == '#' && (!is_pbs || at == text || g_ascii_isspace(at[-1])))
+            break;
+    }
+    *at = '\0';
+    return g_strstrip(text);
+}
+
 static bool take_directive(JobScript *script, GHashTable *resources, const Directive *directive,
                            GError **error) {
-    const char *text = g_strstrip(directive->text);
+    const char *text = without_comment(directive->text, directive->is_pbs);
     g_auto(GStrv) words = NULL;
-    if (!*text || *text == '#')
+    if (!*text)
         return true;
-    /* GLib knows a comment only after a space, and not at the very end. */
-    g_autofree char *line = g_strconcat(text, g_str_has_suffix(text, "#") ? " " : "", NULL);
-    if (!g_shell_parse_argv(g_strdelimit(line, "\t", ' '), NULL, &words, NULL))
-        return refuse_script(error, "a quotation mark is not closed, or the line ends in a backslash");
+    if (!g_shell_parse_argv(text, NULL, &words, NULL))
+        return refuse_script(error, "a quotation mark is not closed");
     if (directive->is_pbs)
         return qsub_take_words(script, resources, words, error);
     return sbatch_take_words(script, words, error);

@@ -1,5 +1,6 @@
 #include "cli/script/options.h"
 #include "lib/base/quantity.h"
+#include "lib/base/text.h"
 #include "lib/records/tres.h"
 
 #include <inttypes.h>
@@ -69,7 +70,8 @@ static bool cut_count(char *item, int64_t *count) {
     Quantity quantity;
     const char *end = colon ? quantity_take(colon + 1, &quantity) : NULL;
     *count = 1;
-    if (end && !*end) {
+    if (end && (!*end ||
+                (quantity.unit != UNIT_UNSTATED && word_is_among(end, (const char *[]){"b", "ib", NULL})))) {
         *colon = '\0';
         if (quantity.divisor != 1 || !quantity_in(quantity, UNIT_ONE, UNIT_ONE, count))
             return false;
@@ -78,11 +80,13 @@ static bool cut_count(char *item, int64_t *count) {
 }
 
 char *script_tres_parse(const char *text, const char *prefix) {
-    if (g_ascii_strcasecmp(text, "none") == 0)
+    if (!*text || g_ascii_strcasecmp(text, "none") == 0)
         return g_strdup("");
     g_autoptr(GString) list = g_string_new(NULL);
     g_auto(GStrv) items = g_strsplit(text, ",", TRES_ITEMS_MAX);
     for (char **given = items; *given; given++) {
+        if (!**given)
+            continue;
         bool says_gres = g_str_has_prefix(*given, "gres:") || g_str_has_prefix(*given, "gres/");
         g_autofree char *item = g_strconcat(says_gres ? "gres/" : prefix, *given + (says_gres ? 5 : 0), NULL);
         int64_t count;

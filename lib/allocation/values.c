@@ -25,10 +25,6 @@ static int take_clock(const char *text, int64_t *total) {
     return 0;
 }
 
-bool clock_parse(const char *text, int64_t *seconds) {
-    return take_clock(text, seconds) > 0;
-}
-
 /* After days the first number is hours; a lone number is minutes. Slurm rounds up to a minute. */
 bool slurm_time_parse(const char *text, int64_t *seconds) {
     int64_t days = *seconds = 0;

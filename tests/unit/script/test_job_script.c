@@ -73,8 +73,12 @@ Test(job_script, sizes) {
 
 Test(job_script, partition_fills_in_what_is_left_open) {
     NodeGroup nodes = {8, .cpus = 64, .mem_kib = 1024 * 1000, .gpus = 4, .gres = "gres/gpu:h100=4"};
-    const Partition gpu = {
-        "gpu", 1800, 7200, .default_memory = {2048, MEMORY_PER_CPU}, .groups = &nodes, .group_count = 1};
+    const Partition gpu = {"gpu",
+                           .default_limit_s = 1800,
+                           .longest_limit_s = 7200,
+                           .default_memory = {2048, MEMORY_PER_CPU},
+                           .groups = &nodes,
+                           .group_count = 1};
     EXPECT(&gpu, {"#SBATCH -n 100", "1 x 2n 100c 200M 1800s *partition, gpu*2 nodes*2M a CPU*30 minutes*"},
            {"#SBATCH -N2 --exclusive --mem=0 -t0", "1 x 2n 128c 2000M 7200s gres/gpu=8,gres/gpu:h100=8 |*"},
            {"#SBATCH --exclusive=user -G1", "1 x 1n 1c * gres/gpu=1,gres/gpu:h100=1 |*"});
@@ -122,6 +126,20 @@ Test(job_script, ordinary_scripts_are_not_refused) {
     const Partition sized = {.groups = &node, .group_count = 1};
     EXPECT(&sized, {"#PBS -l nodes=2:ppn=all", "1 x 2n 72c *"},
            {"#PBS -l select=1:ncpus=1,place=scatter:excl", "1 x 1n 36c *"});
+}
+
+Test(job_script, unusual_scripts_are_read_as_the_scheduler_would) {
+    EXPECT(&unknown, {"#SBATCH -n2 -J a#b -n 4", "1 x 1n 2c *"},
+           {"#SBATCH -J 'a#b' -n2 \\\n#SBATCH -c2", "1 x 1n 4c *"},
+           {"#SBATCH --qos= --reservation=\"\" --gres= -L ''", "1 x 1n 1c * gres/gpu=0 |*"},
+           {"#SBATCH --gres=gpu:1,tmp:1KB,", "* gres/gpu=1,gres/tmp=1024 |*"},
+           {"#PBS -l ncpus=2,\\\nmem=1.5gb \\\n  -l walltime=1:00:00:01.5", "1 x 1n 2c 1536M 86401s *"},
+           {"#PBS -Vl NCPUS=4,max_walltime=5:00:00 -E -A ''", "1 x 1n 4c 0M 18000s *"},
+           {"#PBS -l select=2:ncpus=4:cpu-type=x,place=group=excl_rack", "1 x 2n 8c *"},
+           {"#PBS --pmi pmix -l ncpus=2", "1 x 1n 2c *unknown option --pmi*"},
+           {"#PBS -l nodes=2:ppn=4#shared # two", "1 x 2n 8c *"},
+           {"#PBS -L tasks=2:lprocs=4:usecores:memory=1gb -L tasks=1:gpus=2",
+            "1 x 3n 9c 2048M * gres/gpu=2 |*"});
 }
 
 Test(job_script, only_a_typo_of_a_priced_option_is_refused) {
