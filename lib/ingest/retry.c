@@ -1,19 +1,34 @@
 /* What a new tariff prices by itself: held runs, and runs that only the default tariff has priced. */
 #include "lib/ingest/write.h"
 
+#include "lib/ledger/journal.h"
 #include "sql/ingest/ingest.sql.h"
 
 typedef struct {
     bool of_held;
     RunKey after, last;
     int64_t altered;
+    int64_t entry, committed_entry; /* separate, because a page is repeated after a deadlock */
     bool is_last;
 } RetryPage;
+
+/* Hours never pass between accounts without a journal entry. One entry covers all pages. */
+static bool journal_new_payers(Ingest *ingest, RetryPage *page, GError **error) {
+    if (page->entry)
+        return true;
+    g_autoptr(json_t) detail =
+        json_pack("{ss si}", "cluster", ingest->cluster->name, "tariff", ingest->cluster->tariff);
+    Entry entry = {"reprice", .reason = "the cluster's first tariff bills these runs to other accounts",
+                   .detail = detail};
+    page->entry = journal_add(ingest->db, &entry, error);
+    return page->entry;
+}
 
 static bool retry_page(Ingest *ingest, void *context, GError **error) {
     RetryPage *page = context;
     const Cluster *cluster = ingest->cluster;
     page->altered = 0;
+    page->entry = page->committed_entry;
     page->is_last = !page->of_held && (!cluster->has_default_prices || cluster->tariff == TARIFF_DEFAULT_ID);
     if (page->is_last)
         return true;
@@ -40,7 +55,13 @@ static bool retry_page(Ingest *ingest, void *context, GError **error) {
         if (page->of_held && revised.tariff == stored->tariff &&
             g_strcmp0(revised.hold_reason, db_text(rows, (int)i, "hold_reason")) == 0)
             continue;
-        ingest_replace(ingest, stored, &revised, 0);
+        int32_t payer = 0;
+        if (!ingest_find_account(ingest, &revised, &payer, error))
+            return false;
+        bool has_new_payer = stored->charge_count > 0 && payer != stored->account;
+        if (has_new_payer && !journal_new_payers(ingest, page, error))
+            return false;
+        ingest_replace(ingest, stored, &revised, has_new_payer ? page->entry : 0);
         page->altered += !page->of_held || !(revised.marks & MARK_HELD);
     }
     page->is_last = runs->len < PAGE_RUNS;
@@ -55,6 +76,7 @@ static bool retry_all(Ingest *ingest, bool of_held, int64_t *altered, GError **e
         if (!ingest_write_stored(ingest, (AccountWatch){0}, retry_page, &page, error))
             return false;
         *altered += page.altered;
+        page.committed_entry = page.entry;
     }
     return true;
 }

@@ -218,3 +218,8 @@ def test_a_first_tariff_skips_what_its_rehearsal_skips(allotd):
     allotd.restart()
     eventually(lambda: "phys" in used_by())
     assert used_by() == {"phys_cpu": 1020, "chem_cpu": 300, "chem": 0, "phys": 7}
+    (entry,) = allotd.items("/v1/entries", kind="reprice")
+    (run,) = allotd.items("/v1/runs", account="phys")
+    (step,) = allotd.get(f"/v1/runs/{run['id']}")["history"]
+    assert (step["entry"], step["before"]["account"]) == (entry["id"], "phys_cpu")
+    assert allotd.post("/v1/audits")["differences"] == []
