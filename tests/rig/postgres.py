@@ -85,7 +85,7 @@ class Postgres:
             connection.autocommit = True
             cursor = connection.cursor()
             cursor.execute(query, parameters or None)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def create_database(self):
         name = next(self._names)
