@@ -8,7 +8,8 @@ static void print_doubts(const json_t *audit) {
     json_array_foreach (json_object_get(audit, "doubts"), i, doubt) {
         g_autofree char *runs = runs_words(doubt);
         putchar('\n');
-        print_line("%s (%s): %s", json_get_text(doubt, "kind"), runs, json_get_text(doubt, "subject"));
+        print_line("%s (%s): %s", json_get_text(doubt, "kind"), json_get_text(doubt, "run") ? runs : "no run",
+                   json_get_text(doubt, "subject"));
         json_array_foreach (json_object_get(doubt, "totals"), j, total)
             print_line("  %s %s charged to %s", json_get_text(total, "amount"),
                        json_get_text(total, "resource"), json_get_text(total, "account"));
@@ -26,7 +27,7 @@ static void print_audit(const json_t *audit, json_int_t count) {
                    json_get_text(item, "expected"));
     g_autofree char *runs = cell_at(audit, "runs", CELL_COUNT);
     json_int_t doubtful = json_get_integer(audit, "doubtful_runs");
-    if (count == 0 && doubtful == 0)
+    if (count == 0 && json_array_size(json_object_get(audit, "doubts")) == 0)
         print_line("Audited %s runs: every charge and total is right.", runs);
     else
         print_line("Audited %s runs: %lld difference%s%s.", runs, count, count == 1 ? "" : "s",

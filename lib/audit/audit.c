@@ -172,6 +172,8 @@ static bool audit_snapshot(Db *db, void *context, GError **error) {
         if (!make_check(db, &checks[i], audit, error))
             return false;
     }
+    if (!doubts_find_openings(audit->doubts, db, error))
+        return false;
     return doubts_find_duplicates(audit->doubts, db, audit->watch->stop, error);
 }
 

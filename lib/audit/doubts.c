@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/ingest/pool_sums.h"
 #include "lib/ingest/scan.h"
+#include "lib/ledger/pools/manual_usage.h"
 #include "sql/audit/checks.sql.h"
 
 enum {
@@ -52,23 +53,29 @@ static const char *payer_name(Ingest *ingest, const StoredRun *run, GError **err
     return names_sync(ingest->names, ingest->db, false, error) ? payer->key : NULL;
 }
 
-/* Runs with the same subject share one item. */
+/* Finds or adds the item of this subject. NULL once its kind has enough. */
+static Doubt *doubt_of(Doubts *doubts, const char *kind, const char *subject, const char *remedy,
+                       const StoredRun *run) {
+    Doubt *doubt = g_hash_table_lookup(doubts->by_subject, subject);
+    json_int_t listed = json_get_integer(doubts->listed_by_kind, kind);
+    if (doubt || listed == LISTED_PER_KIND_MAX)
+        return doubt;
+    json_object_set_new(doubts->listed_by_kind, kind, json_integer(listed + 1));
+    doubt = g_new(Doubt, 1);
+    *doubt = (Doubt){json_pack("{ss so so so?}", "kind", kind, "subject", json_text(subject), "remedy",
+                               json_text(remedy), "run", run ? run_id_json(run->key) : NULL),
+                     .sums = pool_sums_new()};
+    g_ptr_array_add(doubts->listed, doubt);
+    g_hash_table_insert(doubts->by_subject, g_strdup(subject), doubt);
+    return doubt;
+}
+
 static bool add_run(Doubts *doubts, Ingest *ingest, const StoredRun *run, const char *kind,
                     const char *subject, const char *remedy, GError **error) {
     doubts->runs++;
-    Doubt *doubt = g_hash_table_lookup(doubts->by_subject, subject);
-    if (!doubt) {
-        json_int_t listed = json_get_integer(doubts->listed_by_kind, kind);
-        if (listed == LISTED_PER_KIND_MAX)
-            return true;
-        json_object_set_new(doubts->listed_by_kind, kind, json_integer(listed + 1));
-        doubt = g_new(Doubt, 1);
-        *doubt = (Doubt){json_pack("{ss so so so}", "kind", kind, "subject", json_text(subject), "remedy",
-                                   json_text(remedy), "run", run_id_json(run->key)),
-                         .sums = pool_sums_new()};
-        g_ptr_array_add(doubts->listed, doubt);
-        g_hash_table_insert(doubts->by_subject, g_strdup(subject), doubt);
-    }
+    Doubt *doubt = doubt_of(doubts, kind, subject, remedy, run);
+    if (!doubt)
+        return true;
     const char *payer = payer_name(ingest, run, error);
     if (!payer)
         return false;
@@ -136,8 +143,11 @@ static bool check_tariff(Doubts *doubts, Ingest *ingest, const StoredRun *run, G
 bool doubts_check_run(Doubts *doubts, Ingest *ingest, const StoredRun *run, GError **error) {
     if (!check_record(doubts, ingest, run, error))
         return false;
-    return run->charge_count == 0 ||
-           (check_openings(doubts, ingest, run, error) && check_tariff(doubts, ingest, run, error));
+    if (run->charge_count == 0)
+        return true;
+    if (!check_openings(doubts, ingest, run, error))
+        return false;
+    return check_tariff(doubts, ingest, run, error);
 }
 
 typedef struct {
@@ -175,6 +185,23 @@ bool doubts_find_duplicates(Doubts *doubts, Db *db, const atomic_bool *stop, GEr
             return false;
     }
     return pairs;
+}
+
+bool doubts_find_openings(Doubts *doubts, Db *db, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_accounts_with_openings);
+    if (!rows || db_count(rows) == 0)
+        return rows;
+    g_autoptr(GPtrArray) accounts = account_states_of(NULL, db, rows, db_day(rows, 0, "last_through"), error);
+    for (guint i = 0; accounts && i < accounts->len; i++) {
+        const AccountState *account = accounts->pdata[i];
+        for (const Pool *pool = account->pools; pool < account->pools + account->pool_count; pool++) {
+            if (!pool->opening_debt.is_doubtful)
+                continue;
+            g_autofree char *subject = opening_doubt_text(account, pool);
+            doubt_of(doubts, "opening_too_large", subject, OPENING_DOUBT_REMEDY, NULL);
+        }
+    }
+    return accounts;
 }
 
 json_t *doubts_json(const Doubts *doubts) {

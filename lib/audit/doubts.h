@@ -15,5 +15,8 @@ bool doubts_check_run(Doubts *doubts, Ingest *ingest, const StoredRun *run, GErr
 /* Runs that two clusters both charged. Call it inside a transaction. */
 bool doubts_find_duplicates(Doubts *doubts, Db *db, const atomic_bool *stop, GError **error);
 
+/* Opening balances that a write would now refuse. */
+bool doubts_find_openings(Doubts *doubts, Db *db, GError **error);
+
 /* {"doubtful_runs", "doubts"}, as in the Audit of api/openapi.json. */
 json_t *doubts_json(const Doubts *doubts);

@@ -175,17 +175,22 @@ Amount balance_percent(const Balance *balance, Amount used) {
 OpeningDebt balance_opening_debt(const PoolFacts *facts) {
     const Opening *opening = &facts->opening;
     Balance stated = balance_on(facts, opening->through);
-    if (stated.debt == 0 || opening->is_debt)
-        return (OpeningDebt){stated.debt};
-    PoolFacts without = *facts;
-    without.opening = (Opening){0};
-    Balance recorded = balance_on(&without, opening->through);
-    bool has_expired_slices = stated.granted - stated.unreleased > balance_whole(&stated);
-    /* To within 1%, it is all the recorded usage, and grants that have ended paid for some of that. */
-    bool includes_ended_grants =
-        stated.expired > recorded.expired && ABS(opening->amount - recorded.usage) * 100 <= recorded.usage;
-    return (OpeningDebt){stated.debt,
-                         stated.debt > recorded.debt && (has_expired_slices || includes_ended_grants)};
+    OpeningDebt debt = {stated.debt};
+    if (stated.expired == 0 || opening->is_debt)
+        return debt;
+    /* Borrowing from later slices would hide a debt. */
+    g_autofree Grant *grants = g_memdup2(facts->grants, facts->grant_count * sizeof(Grant));
+    for (size_t i = 0; i < facts->grant_count; i++)
+        grants[i].slice_borrow = 0;
+    PoolFacts plain = *facts;
+    plain.grants = grants;
+    stated = balance_on(&plain, opening->through);
+    plain.opening = (Opening){0};
+    Balance recorded = balance_on(&plain, opening->through);
+    Amount paid_by_expired = stated.expired - recorded.expired, gap = ABS(opening->amount - recorded.usage);
+    bool is_all_usage = gap * 100 <= recorded.usage && gap * 2 < paid_by_expired;
+    debt.is_doubtful = stated.debt > recorded.debt || is_all_usage;
+    return debt;
 }
 
 Balance *balance_series(const PoolFacts *facts, Day from, Day to) {

@@ -141,8 +141,8 @@ typedef struct {
 } OpeningDebt;
 
 /* An opening balance is drawn on its cut-over day, so only the slices and grants that are usable then can pay
- * for it. If it also includes what earlier ones paid, it leaves a debt that is not real. Its debt is doubtful
- * where that is likely, the recorded usage leaves a smaller one, and the admin has not confirmed it. */
+ * for it. It is doubtful where it seems to include what expired ones paid, and the admin has not confirmed
+ * it: it leaves more debt than the recorded usage does, or it equals all that usage to within 1%. */
 OpeningDebt balance_opening_debt(const PoolFacts *facts);
 
 typedef struct {

@@ -182,9 +182,12 @@ WHERE (s.through = e.through AND abs(s.amount - e.amount) < 2) IS NOT TRUE
 LIMIT $1::integer;
 
 -- name: clusters_with_same_runs replan
-WITH paid AS NOT MATERIALIZED (
-    SELECT cluster, job, key_time, start_at, end_at FROM runs
-    WHERE resource_1 IS NOT NULL AND coalesce(refund_share, 0) < 3600000 AND (SELECT count(*) FROM clusters) > 1
-)
-SELECT DISTINCT a.cluster, b.cluster AS other, (SELECT name FROM clusters WHERE id = b.cluster) AS other_name
-FROM paid a JOIN paid b USING (job, key_time, start_at, end_at) WHERE a.cluster > b.cluster ORDER BY 1, 2;
+-- One sort takes about half the time of a self-join.
+SELECT DISTINCT cluster, other, (SELECT name FROM clusters WHERE id = other) AS other_name
+FROM (SELECT cluster, lag(cluster) OVER (PARTITION BY key_time, job, start_at, end_at ORDER BY cluster) AS other FROM runs
+      WHERE resource_1 IS NOT NULL AND coalesce(refund_share, 0) < 3600000 AND (SELECT count(*) FROM clusters) > 1) paid
+WHERE other IS NOT NULL ORDER BY 1, 2;
+
+-- name: accounts_with_openings
+SELECT id, version, (SELECT max(through) FROM openings) AS last_through FROM accounts
+WHERE id IN (SELECT account FROM openings) ORDER BY name;

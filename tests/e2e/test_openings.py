@@ -92,8 +92,23 @@ def test_it_may_not_include_the_runs_that_an_ended_grant_paid(ledger):
         ledger.grant("yearly", 1000, starts=f"{year}-01-01", ends=f"{year}-12-31")
         ledger.upload(Job("yearly", cpus=700, end=f"{year}-03-01T12:00"))
     assert opening(ledger, "yearly", 1400, "2025-06-30", status=409)["code"] == "opening_leaves_debt"
-    opening(ledger, "yearly", 1100, "2025-06-30")
+    opening(ledger, "yearly", 700, "2025-06-30")
+    opening(ledger, "yearly", 1100, "2025-06-30", debt=True)
     assert left(ledger, "yearly", "2025-07-01") == -100
+
+
+def test_nor_may_it_where_no_run_is_stored_or_no_debt_would_show(ledger):
+    for year in 2024, 2025:
+        for account in "bare", "roomy":
+            ledger.grant(account, 1000, starts=f"{year}-01-01", ends=f"{year}-12-31")
+        ledger.upload(Job("roomy", cpus=300, end=f"{year}-03-01T12:00"))
+    for account, slices in ("borrows", {"borrow": 11}), ("carries", {"carry": 3}):
+        ledger.grant(account, 1200, **{**MONTHLY, "slices": {"every": "month", **slices}})
+    ledger.upload(*(Job("carries", cpus=30, end=f"2025-{month:02}-15T12:00") for month in range(2, 8)))
+    for account, total, usable in (("bare", 1400, 700), ("roomy", 600, 300), ("borrows", 500, 90),
+                                   ("carries", 180, 0)):
+        assert opening(ledger, account, total, "2025-07-31", status=409)["code"] == "opening_leaves_debt"
+        opening(ledger, account, usable, "2025-07-31")
 
 
 def test_a_debt_that_is_not_in_doubt_needs_no_confirming(ledger):

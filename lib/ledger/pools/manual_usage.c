@@ -158,21 +158,21 @@ static bool is_new_debt(const Pool *before, const Pool *after) {
            after->balance.opening.through != before->balance.opening.through;
 }
 
+char *opening_doubt_text(const AccountState *account, const Pool *pool) {
+    const Opening *opening = &pool->balance.opening;
+    return g_strdup_printf("%s's opening balance of %s %s through %s seems to include what expired slices or "
+                           "ended grants paid, so the pool pays for that twice (debt on that day: %s)",
+                           account->name, amount_text(opening->amount).s, pool->name,
+                           day_text(opening->through).s, amount_text(pool->opening_debt.amount).s);
+}
+
 bool openings_check_change(const AccountState *before, const AccountState *after, GError **error) {
     for (size_t i = 0; i < after->pool_count; i++) {
         const Pool *pool = &after->pools[i];
-        const Opening *opening = &pool->balance.opening;
-        if (pool->opening_debt.is_doubtful && is_new_debt(account_state_pool(before, pool->name), pool))
-            return fail(
-                error, ERROR_CONFLICT, "opening_leaves_debt",
-                "%s's opening balance of %s %s through %s would leave a debt of %s, because earlier slices "
-                "or "
-                "grants had expired by that day. An opening balance must state only the use of the slices "
-                "and "
-                "grants that are usable on its day. State that amount instead. If the debt is real, give the "
-                "opening balance with \"debt\": true (allot opening --debt)",
-                after->name, amount_text(opening->amount).s, pool->name, day_text(opening->through).s,
-                amount_text(pool->opening_debt.amount).s);
+        if (!pool->opening_debt.is_doubtful || !is_new_debt(account_state_pool(before, pool->name), pool))
+            continue;
+        g_autofree char *doubt = opening_doubt_text(after, pool);
+        return fail(error, ERROR_CONFLICT, "opening_leaves_debt", "%s. %s", doubt, OPENING_DOUBT_REMEDY);
     }
     return true;
 }

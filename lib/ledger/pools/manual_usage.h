@@ -21,6 +21,13 @@ int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error
 int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error);
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error);
 
+/* Why a pool's opening_debt is doubtful, and what to do. */
+char *opening_doubt_text(const AccountState *account, const Pool *pool);
+#define OPENING_DOUBT_REMEDY                                                                                 \
+    "Give the opening balance again, with only the use of the slices and grants that are usable on its "     \
+    "day. "                                                                                                  \
+    "If the amount is right, confirm it with \"debt\": true (allot opening --debt)."
+
 /* After any change to an account. Fails as "opening_leaves_debt" where the change makes an opening balance
  * leave a debt that is probably not real: see balance_opening_debt. */
 bool openings_check_change(const AccountState *before, const AccountState *after, GError **error);
