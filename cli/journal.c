@@ -19,7 +19,7 @@ static char *amount(const json_t *entry) {
 static char *value_words(const json_t *value) {
     if (json_is_object(value))
         return g_strconcat("every ", json_get_text(value, "every"), NULL);
-    char *text = cell_text(value, CELL_TEXT);
+    char *text = json_is_array(value) && json_array_size(value) == 0 ? NULL : cell_text(value, CELL_TEXT);
     return text ? text : g_strdup("none");
 }
 

@@ -1,12 +1,9 @@
 /* Refunding runs, and moving them to another account. */
+#include "api/routes/entries.h"
 #include "api/routes/notices.h"
 #include "lib/corrections/correct.h"
 #include "lib/db/locks.h"
 #include "sql/api/corrections.sql.h"
-
-enum {
-    JOBS_SHOWN_MAX = 20
-};
 
 static const Field filter_fields[] = {
     {"cluster", FIELD_NAME},         {"duplicate_of", FIELD_NAME},  {"job", FIELD_NAME},
@@ -90,20 +87,6 @@ static bool read_correction(Request *request, Correction *correction, GError **e
     return true;
 }
 
-static json_t *list_jobs(Db *db, int64_t entry, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_runs_of_entry, DB_INT(entry), DB_INT(JOBS_SHOWN_MAX));
-    if (!rows)
-        return NULL;
-    json_t *jobs = json_array();
-    for (int row = 0; row < db_count(rows); row++) {
-        json_t *job = db_row_json(rows, row);
-        bool is_pbs = db_int(rows, row, "_flags") & RUN_PBS;
-        json_object_set_new(job, "job", json_string(job_id_text(db_int(rows, row, "_job"), is_pbs).s));
-        json_array_append_new(jobs, job);
-    }
-    return jobs;
-}
-
 /* Adds the jobs that were changed, and those of an outage that are still running and so have no charge yet.
  */
 static bool describe_runs(Request *request, const RunFilter *filter, json_t *reply, GError **error) {
@@ -115,7 +98,7 @@ static bool describe_runs(Request *request, const RunFilter *filter, json_t *rep
         if (!db_rows_take_int(count, &open))
             return false;
     }
-    json_t *jobs = list_jobs(request->db, json_get_integer(reply, "entry"), error);
+    json_t *jobs = entry_jobs(request, json_get_integer(reply, "entry"), ENTRY_JOBS_MAX, error);
     if (!jobs)
         return false;
     json_t *notices = json_array();

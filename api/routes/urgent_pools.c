@@ -23,11 +23,23 @@ typedef struct {
     json_t *units;
 } Ranking;
 
-/* By standing, then the day on which it runs out, then the share that is unused. */
-static char *key_of(const PoolView *view) {
+/* The day on which a pool that has hours runs out of them, or its grants end with none to follow. */
+static Day last_funded_day(const PoolView *view) {
     const Balance *balance = &view->balance;
+    if (view->standing == STANDING_CLOSED || balance->remaining <= 0)
+        return DAY_NONE;
+    bool is_renewed = balance->next_grant.on != DAY_NONE;
+    return MIN(balance->runs_out_on, is_renewed ? DAY_NONE : balance->period_ends);
+}
+
+/* By standing, then the day on which it runs out, then the share that is unused. A list of those that run
+ * out soon is by that day alone. */
+static char *key_of(const Ranking *ranking, const PoolView *view) {
+    const Balance *balance = &view->balance;
+    bool is_by_day = ranking->runs_out_by != DAY_NONE;
     Amount unused = MAX(balance->granted - balance->used, 0);
-    return g_strdup_printf("%d %010d %010d %s\t%s", view->standing, balance->runs_out_on,
+    return g_strdup_printf("%d %010d %010d %s\t%s", is_by_day ? 0 : (int)view->standing,
+                           is_by_day ? last_funded_day(view) : balance->runs_out_on,
                            unused ? (int)(unused * SHARE_STEPS / balance->granted) : 0, view->account->name,
                            view->pool->name);
 }
@@ -35,8 +47,7 @@ static char *key_of(const PoolView *view) {
 static bool is_wanted(const Ranking *ranking, const PoolView *view) {
     if (ranking->standing && !g_str_equal(ranking->standing, standing_names[view->standing]))
         return false;
-    return ranking->runs_out_by == DAY_NONE ||
-           (view->balance.runs_out_on <= ranking->runs_out_by && view->standing != STANDING_CLOSED);
+    return last_funded_day(view) <= ranking->runs_out_by;
 }
 
 static bool rank_account(Ranking *ranking, const AccountState *account, GError **error) {
@@ -51,7 +62,7 @@ static bool rank_account(Ranking *ranking, const AccountState *account, GError *
             json_object_set_new(ranking->units, pool->name, json_text(pool->unit));
         if (!matches || !is_wanted(ranking, &view))
             continue;
-        g_autofree char *key = key_of(&view);
+        g_autofree char *key = key_of(ranking, &view);
         if (g_strcmp0(key, ranking->after) > 0)
             g_array_append_vals(ranking->ranked, &(Ranked){g_steal_pointer(&key), view}, 1);
     }

@@ -1,12 +1,3 @@
--- name: runs_of_entry replan
--- The first $2 of the runs that an entry changed, each with the account that paid before.
-SELECT least(h.job, h.other_job) AS _job, h.flags AS _flags,
-    format('%s.%s.%s', h.cluster, h.job, h.key_time) AS id, (SELECT name FROM clusters WHERE id = h.cluster) AS cluster,
-    h.name, (SELECT name FROM accounts WHERE id = h.account) AS account,
-    (SELECT name FROM users WHERE id = h.user_id) AS "user", to_timestamp(h.end_at) AS "end",
-    h.marks & MARK_HELD <> 0 AS held
-FROM run_history h WHERE h.entry = $1::bigint ORDER BY h.cluster, h.job, h.key_time LIMIT $2::integer;
-
 -- name: count_runs_of_entry replan
 -- As they were before it.
 SELECT count(*) FILTER (WHERE marks & MARK_HELD <> 0) AS held, count(*) FILTER (WHERE refund_share > 0) AS refunded

@@ -19,6 +19,12 @@ function chooseSheet(page, text) {
   return page.setInputFiles('[name=sheet]', {name: 'sheet.csv', mimeType: 'text/csv', buffer: Buffer.from(text, 'latin1')});
 }
 
+as('admin', 'the pools that run out or end within a month are listed, the soonest first', PHONE, async (page) => {
+  await page.selectOption('[name=within]', {label: 'Within a month'});
+  await press(page, 'button', 'Search');
+  assert.deepEqual(await page.locator('.card:has-text("by risk") tbody a').allInnerTexts(), ['optics cpu', 'summer cpu']);
+});
+
 as('admin', 'a project is made, and its particulars, members and caps are edited', {mayFail: /40[049]/}, async (page) => {
   await press(page, 'link', 'Projects');
   await press(page, 'link', 'New project');

@@ -43,8 +43,9 @@ def test_every_language_is_listed_and_has_every_message(allotd):
 def test_the_languages_name_each_kind_of_entry_and_no_code_that_is_gone():
     files = [file for top in ("api", "lib", "daemon") for file in (ROOT / top).rglob("*.[ch]")]
     source = "".join(file.read_text() for file in files)
-    writers = (r"(?:act_entry|act_journal|reply_with_entry|end_change)\(\s*request, |correct\(db, "
-               r"|journal\(batch, step, |(?:Entry|GrantChange)(?: \w+ = |\))\{(?:\.kind = )?")
+    writers = (r"(?:act_entry|act_journal|reply_with_entry|write_details|end_change)\(\s*request, "
+               r"|correct\(db, |journal\(group, step, "
+               r"|(?:Entry|GrantChange)(?: \w+ = |\))\{(?:\.kind = )?")
     kinds = set(re.findall(rf'(?:{writers})"(\w+)"', source))
     assert {"rename", "refund", "grant", "release"} <= kinds
     assert {f"entry.{kind}" for kind in kinds} - LANGUAGES["en"].keys() == set()

@@ -19,24 +19,26 @@ import {stopsTab} from './stops.js';
 
 const URGENT = '/v1/pools/by-urgency';
 
-function poolsCard(standings, {search = '', standing}) {
+function poolsCard(standings, {search = '', standing, within}) {
+  const filter = {search, standing, runs_out_within: within};
   const title = t('centre.pools');
   const counts = Object.keys(STANDINGS).map((code) => [code, `${t(`standing.${code}`)} (${format.exact(standings[code])})`]);
   const columns = [
     {label: t('column.account'), kind: 'wide', cell: (pool) =>
       h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account, ' ', h('span.quiet', pool.resource))},
-    {label: t('column.state'), cell: standingBadge},
+    {label: t('column.state'), kind: within && 'extra', cell: standingBadge},
     {label: t('centre.share_left'), kind: 'extra', cell: gauge},
     {label: t('pool.left'), kind: 'number', cell: (pool) => format.amount(pool.remaining)},
     {label: t('column.granted'), kind: 'number extra', cell: (pool) => format.amount(pool.granted)},
     {label: t('pool.runs_out'), kind: 'number', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
-    {label: t('burn.grant_ends'), kind: 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},
+    {label: t('burn.grant_ends'), kind: within ? 'number' : 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},
   ];
   const filters = queryForm('filters', t('runs.search'),
     field(t('column.account'), input('search', search, {type: 'search'})),
-    field(t('column.state'), select('standing', standing, [['', t('any')], ...counts])));
-  return card(title, {tools: csvLink(title, URGENT, {search, standing})}, filters,
-    region(() => listTable(title, columns, URGENT, {search, standing}, empty(t('centre.no_match')))));
+    field(t('column.state'), select('standing', standing, [['', t('any')], ...counts])),
+    field(t('centre.within'), select('within', within, [['', t('any')], ...[7, 31, 92].map((count) => [String(count), t(`centre.within_${count}`)])])));
+  return card(title, {tools: csvLink(title, URGENT, filter)}, filters,
+    region(() => listTable(title, columns, URGENT, filter, empty(t('centre.no_match')))));
 }
 
 function totalTile(total, unit) {
