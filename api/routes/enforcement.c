@@ -28,6 +28,11 @@ static json_t *release(Request *request, GError **error) {
     if (db_count(rows) == 0 || !db_bool(rows, 0, 0))
         return fail_null(error, ERROR_CONFLICT, "not_enforced",
                          "enforcement is off on %s, and allot has set nothing there", cluster->name);
+    if (!db_bool(rows, 0, 1))
+        return fail_null(
+            error, ERROR_CONFLICT, "not_enforced",
+            "%s is not in the settings, so allotd cannot reach it. Add its section again, and restart allotd",
+            cluster->name);
     act_journal(request, "release_all", json_pack("{ss}", "cluster", cluster->name));
     return task_start(request, cluster->id, "release", NULL, error);
 }

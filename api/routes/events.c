@@ -12,10 +12,10 @@ static json_t *list_events(Request *request, Page *page, GError **error) {
 
 const Route event_routes[] = {
     {"GET", "/v1/events", FOR_VIEWERS, .list = list_events,
-     .query = FIELDS(
-         {"after", FIELD_INTEGER}, {"account", FIELD_NAME}, {"from", FIELD_DAY},
-         {"kind", FIELD_CHOICE,
-          CHOICES("threshold", "forecast", "expiring", "held_runs", "changed_runs", "cluster_stalled",
-                  "cluster_recovered", "reload_failed", "non_member", "stopped", "enforcement_failing")})},
+     .query = FIELDS({"after", FIELD_INTEGER}, {"account", FIELD_NAME}, {"from", FIELD_DAY},
+                     {"kind", FIELD_CHOICE,
+                      CHOICES("threshold", "forecast", "expiring", "held_runs", "changed_runs",
+                              "cluster_stalled", "cluster_recovered", "reload_failed", "non_member",
+                              "cap_reached", "stopped", "enforcement_failing")})},
     {0},
 };

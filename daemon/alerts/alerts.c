@@ -47,8 +47,8 @@ static void watch(Loop *loop, GError **error) {
 }
 
 static bool deliver(Loop *loop, Db *db, const DbRows *row, bool is_webhook, GError **error) {
-    int64_t id = db_int(row, 0, 0), attempts = db_int(row, 0, 2);
-    const char *address = db_text(row, 0, 1);
+    int64_t id = db_int(row, 0, "_event"), attempts = db_int(row, 0, "_attempts");
+    const char *address = db_text(row, 0, "_address");
     g_autoptr(json_t) event = db_row_json(row, 0);
     g_autoptr(GError) failure = NULL;
     if (!is_webhook)

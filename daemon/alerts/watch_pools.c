@@ -1,27 +1,10 @@
 #include "daemon/alerts/watch.h"
-#include "lib/ledger/pools/account_state.h"
+#include "lib/ledger/pools/caps.h"
 #include "lib/pricing/spread.h"
 #include "sql/daemon/alerts.sql.h"
 
 enum {
     ACCOUNTS_PER_TRANSACTION = 200
-};
-
-/* The columns of pool_alert_state, and of runs_across_midnight. */
-enum {
-    STATE_THRESHOLD,
-    STATE_WHOLE,
-    STATE_PERIOD_ENDS,
-    STATE_FORECAST_GRANTED,
-    STATE_EXPIRES_ON,
-};
-enum {
-    COLUMN_SUBMIT,
-    COLUMN_START,
-    COLUMN_END,
-    COLUMN_FLAGS,
-    COLUMN_AMOUNT,
-    COLUMN_REFUND_SHARE,
 };
 
 typedef struct {
@@ -112,12 +95,12 @@ static GArray *late_usage(const WatchedPool *watched, Day day, GError **error) {
     GArray *late = g_array_new(FALSE, FALSE, sizeof(DayUsage)); /* from `day` backwards */
     g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(DayShare));
     for (int row = 0; row < db_count(rows); row++) {
-        Run run = {.submit = db_int(rows, row, COLUMN_SUBMIT),
-                   .start = db_int(rows, row, COLUMN_START),
-                   .end = db_int(rows, row, COLUMN_END),
-                   .flags = (unsigned)db_int(rows, row, COLUMN_FLAGS)};
-        spread_charge(&run, db_int(rows, row, COLUMN_AMOUNT), db_int(rows, row, COLUMN_REFUND_SHARE),
-                      watcher->zone, shares);
+        Run run = {.submit = db_int(rows, row, "submit_at"),
+                   .start = db_int(rows, row, "start_at"),
+                   .end = db_int(rows, row, "end_at"),
+                   .flags = (unsigned)db_int(rows, row, "flags")};
+        spread_charge(&run, db_int(rows, row, "amount"), db_int(rows, row, "refund_share"), watcher->zone,
+                      shares);
         for (guint i = 0; i < shares->len && g_array_index(shares, DayShare, i).day <= day; i++) {
             const DayShare *share = &g_array_index(shares, DayShare, i);
             while ((Day)late->len <= day - share->day)
@@ -155,11 +138,11 @@ static bool check_pool(const WatchedPool *watched, GError **error) {
     g_autoptr(DbRows) row = db_query(db, error, sql_pool_alert_state, DB_INT(account), DB_INT(resource));
     if (!row)
         return false;
-    const PoolAlertState before = {.threshold = db_id(row, 0, STATE_THRESHOLD),
-                                   .whole = db_amount(row, 0, STATE_WHOLE),
-                                   .period_ends = db_day(row, 0, STATE_PERIOD_ENDS),
-                                   .forecast_granted = db_amount(row, 0, STATE_FORECAST_GRANTED),
-                                   .expires_on = db_day(row, 0, STATE_EXPIRES_ON)};
+    const PoolAlertState before = {.threshold = db_id(row, 0, "threshold"),
+                                   .whole = db_amount(row, 0, "whole"),
+                                   .period_ends = db_day(row, 0, "period_ends"),
+                                   .forecast_granted = db_amount(row, 0, "forecast_granted"),
+                                   .expires_on = db_day(row, 0, "expires_on")};
     PoolAlertState after = before;
     PoolAlerts due =
         pool_alerts_due(&watched->watcher->settings->alerts->rules, &watched->pool->balance, &after);
@@ -183,6 +166,36 @@ static bool is_backfilling(const Watcher *watcher, const Pool *pool) {
     return false;
 }
 
+static bool check_caps(const Watcher *watcher, const AccountState *account, GError **error) {
+    g_autoptr(GArray) caps = member_caps_get(watcher->db, account, 0, error);
+    for (guint i = 0; caps && i < caps->len; i++) {
+        const MemberCap *cap = &g_array_index(caps, MemberCap, i);
+        const Pool *pool = account_state_pool(account, cap->resource);
+        if (!pool)
+            continue;
+        bool is_reached = cap->used >= cap->cap;
+        g_autoptr(DbRows) news = db_query(watcher->db, error, sql_mark_cap, DB_INT(account->id),
+                                          DB_INT(cap->user), DB_INT(pool->resource), DB_BOOL(is_reached));
+        if (!news)
+            return false;
+        if (!is_reached || db_count(news) == 0)
+            continue;
+        g_autofree char *summary =
+            g_strdup_printf("a member of %s has reached a cap on %s", account->name, pool->name);
+        g_autofree char *message =
+            g_strdup_printf("this member of %s has used %s %s, and has a cap of %s. A manager of the account "
+                            "can raise the cap.",
+                            account->name, rounded(cap->used).s, pool->name, amount_text(cap->cap).s);
+        g_autoptr(json_t) detail =
+            json_pack("{so so}", "cap", json_amount(cap->cap), "used", json_amount(cap->used));
+        event_add(watcher->db,
+                  &(Event){"cap_reached", account->id, pool->resource, 0, summary, message, detail,
+                           .user = cap->user},
+                  &watcher->destinations);
+    }
+    return caps;
+}
+
 static bool check_accounts(G_GNUC_UNUSED Db *db, void *context, GError **error) {
     const WatchedAccounts *accounts = context;
     for (guint i = 0; i < accounts->states->len; i++) {
@@ -194,6 +207,8 @@ static bool check_accounts(G_GNUC_UNUSED Db *db, void *context, GError **error) 
             if (!check_pool(&(WatchedPool){accounts->watcher, account, pool}, error))
                 return false;
         }
+        if (!check_caps(accounts->watcher, account, error))
+            return false;
     }
     return true;
 }

@@ -54,7 +54,7 @@ static void save(const Enforcer *enforcer, const Step *step, Stage stage) {
     db_queue(enforcer->db, sql_save_limit, DB_INT(enforcer->cluster->id), DB_LIMIT_KEY(step->key),
              DB_INT(subject->account), DB_INT(subject->resource), DB_INT(subject->user), DB_INT(stage),
              DB_INT(step->restriction ? step_wanted(step) : step->saved->state), DB_INT(replaced_by(step)),
-             DB_INT(enforcer->tariff_id));
+             DB_INT(enforcer->tariff_id), DB_INT(step->shared_with), DB_BOOL(stage == STAGE_SET));
 }
 
 static bool save_as_begun(G_GNUC_UNUSED Db *db, void *context, G_GNUC_UNUSED GError **error) {

@@ -1,6 +1,7 @@
 /* Shared inside this folder. A pass takes a snapshot, applies its steps, and reports the result. */
 #pragma once
 
+#include "daemon/alerts/section.h"
 #include "daemon/enforce/kinds.h"
 #include "lib/ledger/events.h"
 #include "lib/ledger/journal.h"
@@ -9,6 +10,7 @@
 typedef struct {
     const ClusterSettings *cluster;
     Bounds bounds;
+    const AlertSettings *alerts;
     Destinations destinations;
     Db *db;
     GTimeZone *zone;
@@ -22,10 +24,11 @@ typedef struct {
     SlurmAccounts *slurm; /* the limits as last read; NULL to read them again */
     bool has_access;      /* false to read the QOS and partitions again when they are needed */
     bool needs_users;     /* most associations are users', so they are read only where they matter */
-    int64_t read_at_ms;
+    int64_t read_at_ms, limits_due_ms;
 
     /* What was last reported. */
     json_t *steps, *problems;
+    int64_t failing_since_ms; /* 0 after a pass that succeeded */
     bool has_warned_of_leftovers;
 } Enforcer;
 

@@ -1,6 +1,5 @@
 #include "daemon/enforce/enforcers.h"
 
-#include "daemon/alerts/section.h"
 #include "daemon/enforce/enforcer.h"
 #include "daemon/loop.h"
 #include "lib/db/migrate.h"
@@ -11,7 +10,7 @@ enum {
     STATEMENT_TIMEOUT_S = 120,
     LISTEN_MS = 200,    /* how soon a listening thread sees that it must stop */
     CALLS_IN_A_ROW = 2, /* to Slurm, with no statement between them */
-    REREAD_POLLS = 6,   /* how long a change in Slurm can go unseen while nothing else happens */
+    REREAD_POLLS = 6,   /* for the accounts, users and QOS, while nothing else happens */
 };
 
 static Snapshot *take_fresh_snapshot(Enforcer *enforcer, bool is_releasing, GError **error) {
@@ -83,6 +82,7 @@ static void enforce_while_connected(Loop *loop, const ClusterSettings *cluster, 
                                     GError **error) {
     const AlertSettings *alerts = loop->settings->alerts;
     Enforcer enforcer = {.cluster = cluster,
+                         .alerts = alerts,
                          .destinations = {alerts->webhook_url, alerts->smtp_url, alerts->admin_mail},
                          .bounds.stop = &loop->stop,
                          .db = db,

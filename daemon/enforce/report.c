@@ -10,6 +10,8 @@
 
 enum {
     PROBLEMS_PER_EVENT = 20,
+    BRIEF_FAILURE_S = 300,
+    ENDED_JOB_POLLS = 10, /* how long a job that escaped a stop is reported after its end */
     SUBMIT_FILE_LIFE_S = 300,
     SUBMIT_FILE_LIFE_POLLS = 3,
     SUBMIT_FILE_MODE = 0640, /* it holds balances */
@@ -142,6 +144,37 @@ static void add_step_problems(json_t *problems, const Snapshot *snapshot) {
     }
 }
 
+/* Whatever the cause, such as a coordinator who cleared the limit between two passes. */
+static bool add_escaped_jobs(json_t *problems, const Enforcer *enforcer, GError **error) {
+    const ClusterSettings *cluster = enforcer->cluster;
+    int64_t ended_after = instant_now() - (int64_t)ENDED_JOB_POLLS * cluster->poll_seconds;
+    g_autoptr(DbRows) rows = db_query(enforcer->db, error, sql_escaped_jobs, DB_INT(cluster->id),
+                                      DB_INT(WANT_STOP), DB_INT(STAGE_SET), DB_INT(cluster->poll_seconds),
+                                      DB_INT(ended_after), DB_DAY(zone_day(enforcer->zone, ended_after - 1)));
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        g_autofree char *key = g_strconcat("escaped ", db_text(rows, row, 0), NULL);
+        g_autofree char *sentence = g_strdup_printf("%s: jobs have started despite the stop. Check `sacctmgr "
+                                                    "list transactions` for a changed limit, and "
+                                                    "cancel the jobs if necessary",
+                                                    db_text(rows, row, 1));
+        add_problem(problems, key, sentence);
+    }
+    return rows;
+}
+
+/* A restart of slurmdbd shows in the status at once, but only a failure that lasts is mailed. */
+static void add_failure(json_t *problems, Enforcer *enforcer, const GError *failure) {
+    if (!failure) {
+        enforcer->failing_since_ms = 0;
+        return;
+    }
+    if (!enforcer->failing_since_ms)
+        enforcer->failing_since_ms = steady_ms();
+    int64_t lasted_s = (steady_ms() - enforcer->failing_since_ms) / 1000;
+    bool is_brief = lasted_s < MIN(BRIEF_FAILURE_S, enforcer->alerts->stall_seconds);
+    add_problem(problems, is_brief ? "brief failure" : "failure", failure->message);
+}
+
 static void warn_of_leftovers(Enforcer *enforcer, const Snapshot *snapshot) {
     guint count = snapshot->input.saved->len;
     if (enforcer->cluster->enforce == ENFORCE_ON || count == 0 || enforcer->has_warned_of_leftovers)
@@ -215,8 +248,7 @@ bool report_pass(Enforcer *enforcer, const Snapshot *snapshot, const GError *fai
     g_autoptr(json_t) problems = json_object();
     g_autoptr(json_t) steps = snapshot ? json_array() : json_incref(enforcer->steps);
     g_autoptr(GError) unwritten = NULL;
-    if (failure)
-        add_problem(problems, "failure", failure->message);
+    add_failure(problems, enforcer, failure);
     if (cluster->enforce != ENFORCE_OFF && enforcer->slurm && enforcer->slurm->ignores_limits)
         add_problem(problems, "limits",
                     "Slurm ignores every stop. In slurm.conf, add limits to "
@@ -228,6 +260,9 @@ bool report_pass(Enforcer *enforcer, const Snapshot *snapshot, const GError *fai
             json_array_append_new(steps, step_json(step_at(snapshot, i)));
         add_step_problems(problems, snapshot);
         warn_of_leftovers(enforcer, snapshot);
+        if (snapshot->is_acting && snapshot->input.saved->len > 0 &&
+            !add_escaped_jobs(problems, enforcer, error))
+            return false;
     }
     if (!db_transact(enforcer->db, DB_COMMIT, store, &(Report){enforcer, snapshot, steps, problems, began_ms},
                      error))

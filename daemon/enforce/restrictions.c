@@ -4,18 +4,6 @@
 
 #include <string.h>
 
-enum {
-    ACCOUNT_ID,
-    ACCOUNT_VERSION,
-    ACCOUNT_STATE,
-    ACCOUNT_HAS_CAPS
-};
-enum {
-    NAME_FOLDED,
-    NAME_ACCOUNT_ID,
-    NAME_SPELLED
-};
-
 typedef struct {
     int64_t version;
     Day on;
@@ -160,7 +148,7 @@ static bool judge_account(Judge *judge, const AccountState *state, const DbRows 
                           GError **error) {
     void *id = GINT_TO_POINTER(state->id);
     g_autoptr(GPtrArray) own = g_ptr_array_new();
-    PolicyCase facts = {.account = state->name, .account_state = db_text(rows, row, ACCOUNT_STATE)};
+    PolicyCase facts = {.account = state->name, .account_state = db_text(rows, row, "state")};
     Restriction whole = {.subject.account = state->id,
                          .policy = policy_for(judge->snapshot->book, state->name, NULL),
                          .verdict = policy_judge_account(&facts)};
@@ -170,7 +158,7 @@ static bool judge_account(Judge *judge, const AccountState *state, const DbRows 
         judge->snapshot->running_count++;
     if (state->pool_count > 0)
         g_hash_table_add(judge->in_use, id);
-    if (db_bool(rows, row, ACCOUNT_HAS_CAPS) && !judge_members(judge, state, own, error))
+    if (db_bool(rows, row, "has_caps") && !judge_members(judge, state, own, error))
         return false;
     if (own->len == 0)
         return true;
@@ -218,22 +206,22 @@ static bool find_payers(Judge *judge, const DbRows *names, GError **error) {
             g_hash_table_add(judge->unknown, payers ? payers->pdata[k] : (char *)account->payer);
     }
     for (int row = 0; row < db_count(names); row++)
-        if (g_hash_table_remove(judge->unknown, db_text(names, row, NAME_FOLDED)))
-            g_hash_table_add(judge->present, GINT_TO_POINTER(db_id(names, row, NAME_ACCOUNT_ID)));
+        if (g_hash_table_remove(judge->unknown, db_text(names, row, "folded")))
+            g_hash_table_add(judge->present, GINT_TO_POINTER(db_id(names, row, "account")));
     return true;
 }
 
 static void index_by_name(const Judge *judge, const DbRows *names) {
     const PlanInput *input = &judge->snapshot->input;
     for (int row = 0; row < db_count(names); row++) {
-        const void *id = GINT_TO_POINTER(db_id(names, row, NAME_ACCOUNT_ID));
-        char *name = (char *)keep(judge, db_text(names, row, NAME_FOLDED));
+        const void *id = GINT_TO_POINTER(db_id(names, row, "account"));
+        char *name = (char *)keep(judge, db_text(names, row, "folded"));
         if (g_hash_table_contains(judge->in_use, id))
             g_hash_table_add(input->payers_in_use, name);
         GPtrArray *own = g_hash_table_lookup(judge->by_id, id);
         if (!own)
             continue;
-        add_name(judge, own, db_text(names, row, NAME_SPELLED));
+        add_name(judge, own, db_text(names, row, "spelled"));
         g_hash_table_insert(input->by_payer, name, g_ptr_array_ref(own));
     }
 }

@@ -1,9 +1,14 @@
 #include "daemon/enforce/enforcer.h"
 #include "daemon/enforce/minute_limits.h"
+#include "daemon/thread.h"
 #include "lib/ingest/ingest.h"
 #include "sql/daemon/enforcer.sql.h"
 
 #include <string.h>
+
+enum {
+    PAUSE_PER_READ = 10 /* so that checking the limits keeps slurmdbd busy for a tenth of the time at most */
+};
 
 static bool follow_tariff(Enforcer *enforcer, int32_t id, GError **error) {
     if (enforcer->tariff && enforcer->tariff_id == id)
@@ -19,59 +24,38 @@ static bool follow_tariff(Enforcer *enforcer, int32_t id, GError **error) {
 }
 
 static bool read_state(Enforcer *enforcer, Snapshot *snapshot, GError **error) {
-    enum {
-        TARIFF,
-        POLICY,
-        IS_PAUSED,
-        CONFIRMED,
-        IS_BACKFILLING,
-        HAS_CAPS,
-        HAS_OTHER_CLUSTERS
-    };
     g_autoptr(DbRows) row =
         db_query(enforcer->db, error, sql_enforcement_state, DB_INT(enforcer->cluster->id));
     if (!row)
         return false;
-    g_autoptr(json_t) rules = db_json(row, 0, POLICY);
+    g_autoptr(json_t) rules = db_json(row, 0, "policy");
     snapshot->book = policy_book_new(rules);
-    snapshot->confirmed = db_json(row, 0, CONFIRMED);
-    snapshot->is_backfilling = db_bool(row, 0, IS_BACKFILLING);
-    snapshot->has_other_clusters = db_bool(row, 0, HAS_OTHER_CLUSTERS);
-    snapshot->is_acting =
-        enforcer->cluster->enforce == ENFORCE_ON && !db_bool(row, 0, IS_PAUSED) && !snapshot->is_backfilling;
-    bool needs_users = db_bool(row, 0, HAS_CAPS) || enforcer->cluster->submit_file;
+    snapshot->confirmed = db_json(row, 0, "confirmed");
+    snapshot->is_backfilling = db_bool(row, 0, "is_backfilling");
+    snapshot->has_other_clusters = db_bool(row, 0, "has_other_clusters");
+    snapshot->is_acting = enforcer->cluster->enforce == ENFORCE_ON && !db_bool(row, 0, "is_paused") &&
+                          !snapshot->is_backfilling;
+    bool needs_users = db_bool(row, 0, "has_caps") || enforcer->cluster->submit_file;
     if (needs_users && !enforcer->needs_users)
         g_clear_pointer(&enforcer->slurm, slurm_accounts_free);
     enforcer->needs_users = needs_users;
-    return follow_tariff(enforcer, db_id(row, 0, TARIFF), error);
+    return follow_tariff(enforcer, db_id(row, 0, "tariff"), error);
 }
 
 static bool read_saved_limits(Enforcer *enforcer, Snapshot *snapshot, GError **error) {
-    enum {
-        NAME,
-        USER_NAME,
-        PARTITION,
-        LIMIT,
-        IS_HOOK,
-        ACCOUNT,
-        RESOURCE,
-        USER,
-        STAGE,
-        STATE,
-        REPLACED,
-        TARIFF
-    };
     const DbRows *rows = snapshot->saved_rows =
         db_query(enforcer->db, error, sql_enforced_limits, DB_INT(enforcer->cluster->id));
     for (int row = 0; rows && row < db_count(rows); row++) {
-        SavedLimit saved = {
-            .key = {db_text(rows, row, NAME), db_text(rows, row, USER_NAME), db_text(rows, row, PARTITION),
-                    db_text(rows, row, LIMIT), db_bool(rows, row, IS_HOOK)},
-            .subject = {db_id(rows, row, ACCOUNT), db_id(rows, row, RESOURCE), db_id(rows, row, USER)},
-            .stage = (Stage)db_int(rows, row, STAGE),
-            .state = (Wanted)db_int(rows, row, STATE),
-            .replaced = db_int(rows, row, REPLACED),
-            .has_old_tariff = db_id(rows, row, TARIFF) != enforcer->tariff_id};
+        SavedLimit saved = {.key = {db_text(rows, row, "account_name"), db_text(rows, row, "user_name"),
+                                    db_text(rows, row, "partition"), db_text(rows, row, "limit_name"),
+                                    db_bool(rows, row, "is_hook")},
+                            .subject = {db_id(rows, row, "account"), db_id(rows, row, "resource"),
+                                        db_id(rows, row, "user_id")},
+                            .stage = (Stage)db_int(rows, row, "stage"),
+                            .state = (Wanted)db_int(rows, row, "state"),
+                            .replaced = db_int(rows, row, "replaced"),
+                            .shared_with = (unsigned)db_int(rows, row, "shared_with"),
+                            .has_old_tariff = db_id(rows, row, "tariff") != enforcer->tariff_id};
         g_array_append_val(snapshot->input.saved, saved);
     }
     return rows;
@@ -90,7 +74,9 @@ static int compare_associations(const void *left, const void *right) {
 static bool read_associations(Enforcer *enforcer, Snapshot *snapshot, GError **error) {
     if (!enforcer->slurm) {
         SlurmAccountsWanted wanted = {.with_users = enforcer->needs_users, .with_qos_limits = true};
+        int64_t began_ms = steady_ms();
         enforcer->slurm = slurm_get_accounts(enforcer->cluster, enforcer->bounds, wanted, error);
+        enforcer->limits_due_ms = steady_ms() + (steady_ms() - began_ms) * PAUSE_PER_READ;
         if (!enforcer->slurm ||
             !minute_limits_store(enforcer->db, enforcer->cluster->id, enforcer->slurm, error))
             return false;
@@ -196,6 +182,9 @@ Snapshot *snapshot_take(Enforcer *enforcer, bool is_releasing, GError **error) {
     bool is_judging = !is_releasing && enforcer->cluster->enforce != ENFORCE_OFF;
     bool needs_slurm =
         enforcer->cluster->source == SOURCE_SLURMDBD && (is_judging || snapshot->input.saved->len > 0);
+    /* Jobs can start from the moment that someone clears a limit, so limits in force are checked often. */
+    if (snapshot->is_acting && snapshot->input.saved->len > 0 && steady_ms() >= enforcer->limits_due_ms)
+        g_clear_pointer(&enforcer->slurm, slurm_accounts_free);
     if (needs_slurm && !read_associations(enforcer, snapshot, error))
         return NULL;
     if (is_judging && !restrictions_collect(enforcer, snapshot, error))

@@ -121,6 +121,26 @@ static const char *harmed_sub_account(const Planner *planner, const Restriction 
     return NULL;
 }
 
+/* The resources that other jobs under the limit pay, here and in sub-accounts: those of the jobs that are due
+ * the restriction anyway, or those of the jobs that should run. */
+static unsigned other_pools_caught(const Planner *planner, const Restriction *restriction, const char *limit,
+                                   const char *account, bool are_due) {
+    const GArray *kinds = kinds_of(planner, account);
+    unsigned resources = 0;
+    for (guint i = 0; i < kinds->len; i++) {
+        const JobKind *kind = &g_array_index(kinds, JobKind, i);
+        if (limit_catches(limit, kind) && !pays(planner, kind, restriction) &&
+            is_due(planner, kind, restriction) == are_due &&
+            g_hash_table_contains(planner->input->payers_in_use, kind->payer))
+            resources |= kind->resources;
+    }
+    const GPtrArray *children = restriction->user ? NULL : g_hash_table_lookup(planner->children, account);
+    for (guint i = 0; children && i < children->len; i++)
+        resources |= other_pools_caught(planner, restriction, limit,
+                                        ((const PlanAssociation *)children->pdata[i])->account, are_due);
+    return resources;
+}
+
 static Choice assess(const Planner *planner, const Restriction *restriction, const char *account,
                      const char *limit) {
     const char *child = restriction->user ? NULL : harmed_sub_account(planner, restriction, limit, account);
@@ -193,6 +213,9 @@ static void add_limit_step(Planner *planner, const PlanAssociation *at, const Re
                  .problem = problem};
     step.saved = find_saved(planner, &step.key, true);
     step.kind = kind_when_wanted(step.saved, step.actual);
+    step.shared_with = step.saved && !step.saved->has_old_tariff
+                           ? step.saved->shared_with
+                           : other_pools_caught(planner, restriction, limit, at->account, true);
     if (step.kind == STEP_OVERRIDDEN) {
         g_free(step.problem);
         step.problem =
@@ -231,6 +254,10 @@ static bool keep_saved(Planner *planner, const PlanAssociation *at, const Restri
         if (!was_saved_for(saved, restriction) || (!choice.limit && saved->has_old_tariff))
             continue;
         bool is_choice = g_strcmp0(choice.limit, saved->key.limit) == 0;
+        /* It was allowed only because another pool was empty too, and that pool has hours again. */
+        if (is_choice &&
+            (saved->shared_with & other_pools_caught(planner, restriction, choice.limit, at->account, false)))
+            continue;
         char *problem = is_choice ? describe_harm(choice, true) : NULL;
         if (!choice.limit)
             problem = g_strdup("no job of this Slurm account seems to pay the pool now. If that is right, "

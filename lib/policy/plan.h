@@ -62,8 +62,9 @@ typedef struct {
     Subject subject;
     Stage stage;
     Wanted state;
-    int64_t replaced;    /* or LIMIT_UNSET */
-    bool has_old_tariff; /* the tariff has changed since the limit was chosen */
+    int64_t replaced;     /* or LIMIT_UNSET */
+    bool has_old_tariff;  /* the tariff has changed since the limit was chosen */
+    unsigned shared_with; /* see Step */
 } SavedLimit;
 
 typedef struct {
@@ -99,11 +100,12 @@ typedef struct {
     const SavedLimit *saved;        /* or NULL */
     int64_t actual;                 /* the limit now */
     char *problem;                  /* what an admin must look at, or NULL */
-    bool has_no_effect;             /* Slurm's settings ignore this limit */
+    unsigned shared_with; /* the other empty pools whose jobs the limit caught when it was set, as bits */
+    bool has_no_effect;   /* Slurm's settings ignore this limit */
 } Step;
 
 /* An array of Step, which borrows from the input. A saved limit stays while its restriction does, whatever
- * jobs are run and whatever accounts are added. */
+ * jobs are run and whatever accounts are added, unless a pool that shared it gets hours. */
 GArray *plan_make(const PlanInput *input);
 
 /* Turns new stops into STEP_UNCONFIRMED if they are of more than five accounts, and of more than `percent` of

@@ -2,6 +2,7 @@
 #include "lib/pricing/pricer.h"
 
 #define LONGEST_RUN_S (SECONDS_PER_DAY * 3660)
+#define LONGEST_CANCELLED_S (SECONDS_PER_DAY * 30)
 #define LONGEST_BEFORE_RESIZE_S (SECONDS_PER_DAY * 366)
 
 enum {
@@ -64,8 +65,12 @@ int64_t run_billed_seconds(const Run *run) {
 }
 
 bool run_is_far_past_limit(const Run *run, int64_t overtime_s) {
-    int64_t over_s = run_billed_seconds(run) - LIMIT_SLACK_S - overtime_s;
-    return run->limit_s > 0 && over_s > run->limit_s && over_s - run->limit_s > run->limit_s / 2;
+    int64_t over_s = run_billed_seconds(run) - LIMIT_SLACK_S - (overtime_s == RUN_UNLIMITED ? 0 : overtime_s);
+    bool is_past = run->limit_s > 0 && over_s > run->limit_s && over_s - run->limit_s > run->limit_s / 2;
+    if (run->limit_s > 0 && (overtime_s != RUN_UNLIMITED || !is_past))
+        return is_past;
+    /* No limit would have ended it. A cold start leaves a runaway CANCELLED. */
+    return has_state(run, "CANCELLED") && run_billed_seconds(run) > LONGEST_CANCELLED_S;
 }
 
 static void hold(Price *price, const char *code, const char *reason) {
@@ -80,7 +85,10 @@ void price_hold_if_in_doubt(Price *price, const Run *run) {
              "the run is on the edge of an export that seems to be made with sacct -T");
     /* When slurmctld starts without its state, it ends every open record at that moment. */
     if (run_is_far_past_limit(run, 0) && !(run->flags & RUN_WITHIN_OVERTIME))
-        hold(price, "past_limit", "the job is recorded as running far past its time limit");
+        hold(price, "past_limit",
+             run->limit_s > 0
+                 ? "the job is recorded as running far past its time limit"
+                 : "the job has no time limit, and is recorded as cancelled after more than 30 days");
     if (run->flags & RUN_INCLUDES_WAITS)
         hold(price, "includes_waits",
              "the job was resized and then requeued, and its record includes the waits in the queue");

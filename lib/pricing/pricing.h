@@ -37,7 +37,8 @@ int64_t run_billed_seconds(const Run *run);
  * a day after `now` has impossible times. */
 void pricer_price(Pricer *pricer, const Run *run, int64_t now, Price *price);
 
-/* Whether a finished run lasted over 1.5 times its time limit, plus an hour, plus `overtime_s`. */
+/* Whether a finished run lasted over 1.5 times its time limit, plus an hour, plus `overtime_s`. If the limit
+ * or `overtime_s` is RUN_UNLIMITED, whether it was cancelled after more than 30 days. */
 bool run_is_far_past_limit(const Run *run, int64_t overtime_s);
 
 /* Turns the price into a hold if the run's times are possible but unlikely. Call it only for a run that is

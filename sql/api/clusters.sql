@@ -11,10 +11,11 @@ SELECT c.name AS cluster, c.source, c.realm, c.timezone, c.until, c.is_configure
     CASE WHEN $1 THEN c.status END AS status,
     CASE WHEN $1 THEN to_jsonb(array_remove(
         ARRAY[c.last_error, 'the last reload kept the old tariff: ' || c.tariff_error,
-              (SELECT 'enforcement: ' || last_error FROM enforcement WHERE cluster = c.id AND c.is_configured)]
+              (SELECT 'enforcement: ' || problem FROM enforcement_problems WHERE cluster = c.id)]
         || ARRAY(SELECT key || ': ' || value FROM jsonb_each_text(c.status -> 'failing_duties') WHERE c.is_configured),
         NULL)) END AS problems,
     c.name AS _key
 FROM clusters c
-WHERE (c.is_configured OR c.runs > 0) AND ($2::text IS NULL OR c.name > $2) AND ($4::text IS NULL OR c.name = $4)
+WHERE (c.is_configured OR c.runs > 0 OR c.id IN (SELECT cluster FROM enforced_limits))
+  AND ($2::text IS NULL OR c.name > $2) AND ($4::text IS NULL OR c.name = $4)
 ORDER BY c.name LIMIT $3::integer;

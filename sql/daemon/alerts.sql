@@ -30,7 +30,7 @@ FROM (SELECT) one LEFT JOIN pool_alerts m ON (m.account, m.resource) = ($1::inte
 
 -- name: runs_across_midnight
 -- The pool's runs that began before the instant $4, which ends the day $3, and ended on a later day.
-SELECT coalesce(r.submit_at, r.key_time), r.start_at, r.end_at, r.flags, c.amount, r.refund_share
+SELECT coalesce(r.submit_at, r.key_time) AS submit_at, r.start_at, r.end_at, r.flags, c.amount, r.refund_share
 FROM runs r, run_charges(r) c
 WHERE (r.account, c.resource) = ($1::integer, $2::smallint) AND r.last_day > $3::date AND r.start_at < $4::bigint;
 
@@ -39,11 +39,18 @@ INSERT INTO pool_alerts VALUES ($1::integer, $2::smallint, $3::integer, $4::nume
 ON CONFLICT (account, resource) DO UPDATE SET (threshold, whole, period_ends, forecast_granted, expires_on) =
     (excluded.threshold, excluded.whole, excluded.period_ends, excluded.forecast_granted, excluded.expires_on);
 
+-- name: mark_cap
+-- $4 says whether the cap is reached. Gives a row if that is news.
+UPDATE member_caps SET reached_amount = CASE WHEN $4::boolean THEN amount END
+WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint)
+  AND reached_amount IS DISTINCT FROM CASE WHEN $4 THEN amount END
+RETURNING reached_amount;
+
 -- name: new_holds
 -- Each cause that a cluster has come to hold runs for. One that holds none any more is forgotten.
 WITH holds AS (
     SELECT cluster, hold, count(*) AS runs, min(reason) AS reason FROM held_runs GROUP BY 1, 2
-), mended AS (
+), fixed AS (
     DELETE FROM cluster_alerts WHERE kind = 'held_runs' AND (cluster, mark) NOT IN (SELECT cluster, hold FROM holds)
 ), fresh AS (
     INSERT INTO cluster_alerts SELECT cluster, 'held_runs', hold FROM holds ON CONFLICT DO NOTHING RETURNING cluster, mark AS hold
@@ -64,15 +71,15 @@ SELECT c.id, c.name, changes.runs FROM fresh JOIN changes USING (cluster) JOIN c
 
 -- name: cluster_progress
 -- Uploads are no progress of a poller's, so runs count only until its first backfill is done.
-SELECT c.id, c.name, coalesce(extract(epoch FROM c.complete_through)::text, md5(concat(c.runs, c.cursor -> 'gaps'))), a.mark,
-    c.complete_through, c.last_error, c.stall_seconds
+SELECT c.id, c.name, coalesce(extract(epoch FROM c.complete_through)::text, md5(concat(c.runs, c.cursor -> 'gaps'))) AS progress,
+    a.mark AS stalled_at, c.complete_through, c.last_error, c.stall_seconds
 FROM clusters c LEFT JOIN cluster_alerts a ON (a.cluster, a.kind) = (c.id, 'cluster_stalled')
 WHERE c.is_configured AND c.source <> 'push' AND coalesce(c.until >= $1::date, true);
 
--- name: remember_stall
+-- name: save_stall
 INSERT INTO cluster_alerts VALUES ($1::smallint, 'cluster_stalled', $2::text);
 
--- name: forget_stall
+-- name: delete_stall
 DELETE FROM cluster_alerts WHERE (cluster, kind) = ($1::smallint, 'cluster_stalled');
 
 -- name: unchecked_clusters

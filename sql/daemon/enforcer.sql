@@ -15,13 +15,14 @@ ON CONFLICT (cluster) DO UPDATE SET mode = excluded.mode, is_paused = e.is_pause
 SELECT r.name, r.id FROM clusters c JOIN resources r ON r.id = ANY(c.resources) WHERE c.id = $1::smallint;
 
 -- name: enforcement_state
-SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed), c.source <> 'push' AND c.complete_through IS NULL,
-    EXISTS (SELECT FROM member_caps) OR EXISTS (SELECT FROM enforced_limits WHERE cluster = c.id AND user_name <> ''),
-    EXISTS (SELECT FROM clusters WHERE id <> c.id AND is_configured)
+SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed) AS confirmed,
+    c.source <> 'push' AND c.complete_through IS NULL AS is_backfilling,
+    EXISTS (SELECT FROM member_caps) OR EXISTS (SELECT FROM enforced_limits WHERE cluster = c.id AND user_name <> '') AS has_caps,
+    EXISTS (SELECT FROM clusters WHERE id <> c.id AND is_configured) AS has_other_clusters
 FROM clusters c JOIN enforcement e ON e.cluster = c.id WHERE c.id = $1::smallint;
 
 -- name: enforced_accounts
-SELECT id, version, state, id IN (SELECT account FROM member_caps) FROM accounts WHERE merged_into IS NULL ORDER BY id;
+SELECT id, version, state, id IN (SELECT account FROM member_caps) AS has_caps FROM accounts WHERE merged_into IS NULL ORDER BY id;
 
 -- name: all_account_names
 SELECT folded, account, spelled FROM account_names;
@@ -36,17 +37,35 @@ FROM (SELECT * FROM runs WHERE account = $2::integer ORDER BY last_day DESC LIMI
 WHERE cluster = $1::smallint ORDER BY source_account, partition_qos, job_resources, user_id, limit_s, elapsed_s DESC;
 
 -- name: enforced_limits
-SELECT account_name, user_name, partition, limit_name, is_hook, account, resource, user_id, stage, state, replaced, tariff
-FROM enforced_limits WHERE cluster = $1::smallint ORDER BY 1, 2, 3, 4, 5;
+SELECT * FROM enforced_limits WHERE cluster = $1::smallint ORDER BY account_name, user_name, partition, limit_name, is_hook;
 
 -- name: save_limit
-INSERT INTO enforced_limits (cluster, account_name, user_name, partition, limit_name, is_hook, account, resource,
-    user_id, stage, state, replaced, tariff)
+-- $15 says whether the limit is now in force.
+INSERT INTO enforced_limits AS l (cluster, account_name, user_name, partition, limit_name, is_hook, account, resource,
+    user_id, stage, state, replaced, tariff, shared_with, set_at)
 VALUES ($1::smallint, $2::text, $3::text, $4::text, $5::text, $6::boolean, $7::integer, $8::smallint, $9::integer,
-    $10::smallint, $11::smallint, $12::bigint, $13::integer)
-ON CONFLICT ON CONSTRAINT enforced_limits_pkey DO UPDATE SET (account, resource, user_id, stage, state, replaced, tariff) =
+    $10::smallint, $11::smallint, $12::bigint, $13::integer, $14::bigint, CASE WHEN $15::boolean THEN now() END)
+ON CONFLICT ON CONSTRAINT enforced_limits_pkey DO UPDATE
+SET (account, resource, user_id, stage, state, replaced, tariff, shared_with, set_at) =
     (excluded.account, excluded.resource, excluded.user_id, excluded.stage, excluded.state, excluded.replaced,
-     excluded.tariff);
+     excluded.tariff, excluded.shared_with, least(l.set_at, excluded.set_at));
+
+-- name: escaped_jobs
+-- The stops (state $2, stage $3) under which a paying job started, more than $4 seconds after the stop was first set.
+-- The job is running, or ended after the instant $5, which is on the day $6.
+WITH stops AS (
+    SELECT account, resource, user_id, extract(epoch FROM min(set_at))::bigint + $4::integer AS since FROM enforced_limits
+    WHERE (cluster, state, stage) = ($1::smallint, $2::smallint, $3::smallint) AND NOT is_hook GROUP BY 1, 2, 3
+), jobs AS (
+    SELECT s.*, o.user_id AS job_user, c.resource AS paid, c.amount
+    FROM stops s JOIN open_runs o USING (account), unnest(o.resources, o.amounts) c (resource, amount)
+    WHERE o.cluster = $1 AND o.start_at > s.since
+    UNION ALL
+    SELECT s.*, r.user_id, c.resource, c.amount FROM stops s JOIN runs r USING (account), run_charges(r) c
+    WHERE r.cluster = $1 AND r.last_day >= $6::date AND r.end_at > $5::bigint AND r.start_at > s.since
+)
+SELECT DISTINCT a.id, a.name FROM jobs j JOIN accounts a ON a.id = j.account
+WHERE j.amount > 0 AND j.resource IN (0, j.paid) AND j.user_id IN (0, j.job_user) ORDER BY a.name;
 
 -- name: forget_limit
 DELETE FROM enforced_limits WHERE (cluster, account_name, user_name, partition, limit_name, is_hook) =
@@ -79,7 +98,8 @@ SELECT EXISTS (SELECT FROM enforced_limits WHERE cluster = $1::smallint)
 WITH ended AS (
     DELETE FROM cluster_alerts WHERE (cluster, kind) = ($1::smallint, 'enforcement') AND $3::boolean AND NOT $2::jsonb ? mark
 )
-INSERT INTO cluster_alerts SELECT $1::smallint, 'enforcement', jsonb_object_keys($2::jsonb) ON CONFLICT DO NOTHING RETURNING mark;
+INSERT INTO cluster_alerts SELECT $1::smallint, 'enforcement', jsonb_object_keys($2::jsonb - 'brief failure')
+ON CONFLICT DO NOTHING RETURNING mark;
 
 -- name: lock_enforcement
 SELECT FROM enforcement WHERE cluster = $1::smallint FOR UPDATE;

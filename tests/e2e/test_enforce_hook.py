@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from rig import ROOT, Job, eventually
+from rig.enforcement import await_passes, standing
 from rig.inboxes import mail_server
 from rig.props import Hook, Midnight
 
@@ -11,10 +12,6 @@ from rig.props import Hook, Midnight
 @pytest.fixture
 def hook(tmp_path):
     return Hook(tmp_path)
-
-
-def standing(daemon):
-    return daemon.get("/v1/enforcement", cluster="rig")["items"][0]
 
 
 def test_a_shared_pool_stops_both_clusters_and_a_failed_hook_is_run_again(start_allotd, hook):
@@ -63,6 +60,49 @@ def test_the_hook_hears_the_names_that_its_cluster_knows(start_allotd, hook):
     daemon.restart().wait_for_log(r"still holds jobs back \(2 limits\)")
     daemon.cli("enforce", "release", "--all")
     await_stopped()
+
+
+def test_only_a_failure_that_lasts_is_mailed(start_allotd, hook):
+    daemon = start_allotd(clusters={"rig": hook.settings})
+    hook.broken.touch()
+    daemon.grant("physics", 10)
+    daemon.upload(Job("physics", cpus=12))
+    eventually(lambda: standing(daemon)["last_error"])
+    await_passes(daemon)
+    assert daemon.items("/v1/events", kind="enforcement_failing") == []
+    daemon.more = "[alerts]\nstall_seconds = 1\n"
+    daemon.restart()
+    event, = eventually(lambda: daemon.items("/v1/events", kind="enforcement_failing"))
+    assert "could not make physics stopped" in event["message"]
+
+
+def test_a_removed_cluster_is_listed_only_while_it_has_limits(start_allotd, hook):
+    daemon = start_allotd(clusters={"rig": {}, "gone": hook.settings, "clean": {}})
+    daemon.grant("physics", 10)
+    daemon.upload(Job("physics", cpus=12))
+    eventually(lambda: [step["status"] for step in daemon.items("/v1/enforcement/steps")] == ["in_force"])
+    del daemon.clusters["gone"], daemon.clusters["clean"]
+    gone, rig = daemon.restart().items("/v1/enforcement")
+    assert (gone["cluster"], gone["limits"], rig["cluster"], rig["last_error"]) == ("gone", 1, "rig", None)
+    assert gone["last_error"] in daemon.cli("status", status=1).stdout
+    assert daemon.post("/v1/clusters/gone/enforcement/release", {}, status=409)["code"] == "not_enforced"
+
+
+def test_a_member_hears_of_each_cap_once_with_no_enforcement(start_allotd):
+    daemon = start_allotd(more="[alerts]\ncheck_seconds = 1\n")
+    daemon.grant("optics", 100)
+    daemon.upload(Job("optics", "bob", cpus=5), Job("optics", "eve", cpus=4))
+
+    def await_reached(*expected):
+        eventually(lambda: tuple((event["user"], event["detail"]["cap"])
+                                 for event in daemon.items("/v1/events", kind="cap_reached")) == expected)
+    for user in ("eve", "bob"):
+        daemon.cli("member", "cap", "optics", user, "cpu", "5")
+    await_reached(("bob", "5"))
+    daemon.upload(Job("optics", "bob"), Job("optics", "eve"))
+    await_reached(("bob", "5"), ("eve", "5"))
+    daemon.cli("member", "cap", "optics", "bob", "cpu", "6")
+    await_reached(("bob", "5"), ("eve", "5"), ("bob", "6"))
 
 
 def test_a_stop_at_go_live_and_a_reached_cap_are_mailed(start_allotd, hook):

@@ -1,6 +1,19 @@
 -- The tariff under which the limit was last found right. 1.0.0 lifted any limit that it did not find right.
-ALTER TABLE enforced_limits ADD tariff integer;
-UPDATE enforced_limits l SET tariff = c.tariff FROM clusters c WHERE c.id = l.cluster;
+ALTER TABLE enforced_limits ADD tariff integer,
+    -- See Step in lib/policy/plan.h.
+    ADD shared_with bigint NOT NULL DEFAULT 0,
+    -- When it first came into force.
+    ADD set_at timestamptz;
+UPDATE enforced_limits l SET tariff = c.tariff, set_at = now() FROM clusters c WHERE c.id = l.cluster;
+
+CREATE VIEW enforcement_problems AS
+SELECT e.cluster, CASE WHEN c.is_configured THEN e.last_error WHEN c.id IN (SELECT cluster FROM enforced_limits) THEN
+    'the cluster is not in the settings, but limits that allot set are still in force. Add its section again, and run '
+    '`allot enforce release --all --cluster ' || c.name || '`' END AS problem
+FROM enforcement e JOIN clusters c ON c.id = e.cluster;
+
+-- The cap that the member was told of reaching, or null while the member is under the cap.
+ALTER TABLE member_caps ADD reached_amount numeric;
 
 -- When its enforcement_steps were last written, so that the API can cache them.
 ALTER TABLE enforcement ADD steps_changed_at timestamptz;

@@ -178,6 +178,35 @@ Test(plan, a_stop_in_force_stays_when_it_would_now_be_blocked) {
     expect("blocked! a Fairshare; to_restore a GrpJobs");
 }
 
+static unsigned first_step_shares(void) {
+    g_autoptr(GArray) steps = plan_make(&input);
+    return g_array_index(steps, Step, 0).shared_with;
+}
+
+Test(plan, a_grant_to_a_pool_that_shared_a_limit_lifts_it) {
+    add_account("a", "root", "a", CPU, GPU);
+    want("a", CPU);
+    Restriction *gpu = want("a", GPU);
+    unsigned shared_with = first_step_shares();
+    set_limit("GrpJobs", CPU)->shared_with = shared_with;
+    g_ptr_array_remove(g_hash_table_lookup(input.by_payer, "a"), gpu);
+    g_ptr_array_remove(input.restrictions, gpu);
+    expect("blocked! a GrpJobs; to_restore a GrpJobs");
+}
+
+Test(plan, a_grant_to_a_sub_account_that_shared_a_limit_lifts_it) {
+    add_account("a", "root", "a", CPU, 0);
+    add_account("kid", "a", "kid", CPU, 0);
+    want("a", CPU);
+    Restriction *kid = want("kid", CPU);
+    unsigned shared_with = first_step_shares();
+    set_limit("GrpJobs", CPU)->shared_with = shared_with;
+    expect("in_force a GrpJobs; to_set kid GrpJobs");
+    g_hash_table_remove(input.by_payer, "kid");
+    g_ptr_array_remove(input.restrictions, kid);
+    expect("blocked! a GrpJobs; to_restore a GrpJobs");
+}
+
 Test(plan, the_stop_of_a_suspension_does_not_outlast_it) {
     add_account("a", "root", "a", CPU, GPU);
     set_limit("GrpJobs", 0);

@@ -67,6 +67,22 @@ Test(billable, a_run_far_past_its_limit_is_in_doubt) {
         cr_expect_str_eq(doubt_about(999 * HOUR, no_limits[i], 0), "");
 }
 
+Test(billable, a_run_that_no_limit_would_end_is_in_doubt_if_cancelled_after_30_days) {
+    Run run = sample_run(30 * 24 * HOUR + 1);
+    run.limit_s = HOUR;
+    cr_expect_not(run_is_far_past_limit(&run, RUN_UNLIMITED));
+    run.state = "CANCELLED";
+    cr_expect(run_is_far_past_limit(&run, RUN_UNLIMITED));
+    run.limit_s = RUN_UNLIMITED;
+    cr_expect(run_is_far_past_limit(&run, 0));
+    run.limit_s = 31 * 24 * HOUR;
+    cr_expect_not(run_is_far_past_limit(&run, RUN_UNLIMITED));
+    run = sample_run(30 * 24 * HOUR);
+    run.state = "CANCELLED";
+    run.limit_s = RUN_UNLIMITED;
+    cr_expect_not(run_is_far_past_limit(&run, 0));
+}
+
 Test(billable, a_job_that_left_the_queue_has_not_started) {
     Run run = sample_run(0);
     run.state = "CANCELLED";
