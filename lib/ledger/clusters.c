@@ -5,14 +5,6 @@
 #include "lib/ledger/names.h"
 #include "sql/ledger/clusters.sql.h"
 
-enum {
-    COLUMN_ID,
-    COLUMN_NAME,
-    COLUMN_SLURM_NAME,
-    COLUMN_REALM,
-    COLUMN_RUNS
-};
-
 typedef struct {
     ClusterDeclaration *items;
     size_t count;
@@ -33,11 +25,11 @@ static const ClusterDeclaration *declaration_of(const Declarations *all, int32_t
 static void claim(const Declarations *all, const DbRows *stored, bool by_name, bool by_slurm_name) {
     for (ClusterDeclaration *cluster = all->items; cluster < all->items + all->count; cluster++)
         for (int row = 0; !cluster->id && row < db_count(stored); row++)
-            if (!declaration_of(all, db_id(stored, row, COLUMN_ID)) &&
-                (!by_name || g_ascii_strcasecmp(cluster->name, db_text(stored, row, COLUMN_NAME)) == 0) &&
+            if (!declaration_of(all, db_id(stored, row, "id")) &&
+                (!by_name || g_ascii_strcasecmp(cluster->name, db_text(stored, row, "name")) == 0) &&
                 (!by_slurm_name ||
-                 g_ascii_strcasecmp(slurm_name_of(cluster), db_text(stored, row, COLUMN_SLURM_NAME)) == 0))
-                cluster->id = db_id(stored, row, COLUMN_ID);
+                 g_ascii_strcasecmp(slurm_name_of(cluster), db_text(stored, row, "slurm_name")) == 0))
+                cluster->id = db_id(stored, row, "id");
 }
 
 /* Slurm would say that it does not know a name; files cannot. */
@@ -49,9 +41,9 @@ static const ClusterDeclaration *new_cluster_of_files(const Declarations *all) {
 }
 
 static bool check_history(const Declarations *all, const DbRows *stored, int row, GError **error) {
-    const char *name = db_text(stored, row, COLUMN_NAME);
-    const char *realm = db_text(stored, row, COLUMN_REALM);
-    const ClusterDeclaration *declared = declaration_of(all, db_id(stored, row, COLUMN_ID));
+    const char *name = db_text(stored, row, "name");
+    const char *realm = db_text(stored, row, "realm");
+    const ClusterDeclaration *declared = declaration_of(all, db_id(stored, row, "id"));
     if (declared && g_strcmp0(declared->realm, realm) != 0)
         return fail(error, ERROR_CONFLICT, "realm_fixed",
                     "cluster %s has runs under %s%s. Another realm would split its accounts, so restore the "
@@ -63,14 +55,14 @@ static bool check_history(const Declarations *all, const DbRows *stored, int row
             error, ERROR_CONFLICT, "cluster_renamed",
             "cluster %s is new, and %s, which has runs, is not in the settings. If it is the same cluster, "
             "give it slurm_name = %s; if not, keep [cluster %s] in the settings, with an until date",
-            fresh->name, name, db_text(stored, row, COLUMN_SLURM_NAME), name);
+            fresh->name, name, db_text(stored, row, "slurm_name"), name);
     return true;
 }
 
 static bool check_former_id(const ClusterDeclaration *cluster, const DbRows *stored, GError **error) {
     int32_t holder = 0;
     for (int row = 0; row < db_count(stored); row++)
-        holder = db_id(stored, row, COLUMN_ID) == cluster->former_id ? cluster->former_id : holder;
+        holder = db_id(stored, row, "id") == cluster->former_id ? cluster->former_id : holder;
     return !cluster->former_id || cluster->id == holder ||
            fail(error, ERROR_CONFLICT, "cluster_renumbered",
                 "the ledger now has cluster %s under another number: restart allotd", cluster->name);
@@ -79,12 +71,12 @@ static bool check_former_id(const ClusterDeclaration *cluster, const DbRows *sto
 /* A mistyped or forgotten name makes a cluster too. It must not hold back balances, or keep the name from the
  * cluster that was meant. */
 static bool drop_undeclared(Db *db, const Declarations *all, const DbRows *stored, int row, GError **error) {
-    int32_t id = db_id(stored, row, COLUMN_ID);
-    const char *name = db_text(stored, row, COLUMN_NAME);
+    int32_t id = db_id(stored, row, "id");
+    const char *name = db_text(stored, row, "name");
     for (const ClusterDeclaration *cluster = all->items; cluster < all->items + all->count; cluster++) {
         if (g_ascii_strcasecmp(cluster->name, name) != 0)
             continue;
-        if (db_int(stored, row, COLUMN_RUNS) > 0)
+        if (db_int(stored, row, "runs") > 0)
             return fail(
                 error, ERROR_CONFLICT, "cluster_name_taken",
                 "cluster %s cannot be renamed to %s, because another cluster with runs has that name. "
@@ -114,10 +106,9 @@ static bool register_all(Db *db, void *context, GError **error) {
     claim(all, stored, false, true);
     claim(all, stored, true, false);
     for (int row = 0; row < db_count(stored); row++) {
-        if (db_int(stored, row, COLUMN_RUNS) > 0 && !check_history(all, stored, row, error))
+        if (db_int(stored, row, "runs") > 0 && !check_history(all, stored, row, error))
             return false;
-        if (!declaration_of(all, db_id(stored, row, COLUMN_ID)) &&
-            !drop_undeclared(db, all, stored, row, error))
+        if (!declaration_of(all, db_id(stored, row, "id")) && !drop_undeclared(db, all, stored, row, error))
             return false;
     }
     for (ClusterDeclaration *cluster = all->items; cluster < all->items + all->count; cluster++) {
@@ -180,13 +171,15 @@ static Cluster *load(Db *db, int32_t id, const char *name, GError **error) {
     if (db_count(rows) == 0)
         return fail_null(error, ERROR_NOT_FOUND, "unknown_cluster", "there is no cluster \"%.100s\"",
                          name ? name : "");
-    Cluster cluster = {.id = db_id(rows, 0, 0),
-                       .tariff = db_id(rows, 0, 1),
-                       .has_default_prices = db_bool(rows, 0, 2),
-                       .is_configured = db_bool(rows, 0, 3)};
-    char **texts[] = {&cluster.name, &cluster.slurm_name, &cluster.source, &cluster.realm, &cluster.timezone};
-    for (int i = 0; i < (int)G_N_ELEMENTS(texts); i++)
-        *texts[i] = g_strdup(db_text(rows, 0, 4 + i));
+    Cluster cluster = {.id = db_id(rows, 0, "id"),
+                       .tariff = db_id(rows, 0, "tariff"),
+                       .name = g_strdup(db_text(rows, 0, "name")),
+                       .slurm_name = g_strdup(db_text(rows, 0, "slurm_name")),
+                       .source = g_strdup(db_text(rows, 0, "source")),
+                       .realm = g_strdup(db_text(rows, 0, "realm")),
+                       .timezone = g_strdup(db_text(rows, 0, "timezone")),
+                       .has_default_prices = db_bool(rows, 0, "has_default_prices"),
+                       .is_configured = db_bool(rows, 0, "is_configured")};
     return g_memdup2(&cluster, sizeof cluster);
 }
 

@@ -1,57 +1,11 @@
 #include "lib/ledger/pools/account_state.h"
 
 #include "lib/balance/ranges.h"
+#include "lib/ledger/pools/grants.h"
 #include "sql/ledger/pools/account_state.sql.h"
 
 enum {
     ACCOUNTS_PER_READ = 50
-};
-
-/* The columns of the queries. */
-enum {
-    ACCOUNT_PLACE,
-    ACCOUNT_VERSION,
-    ACCOUNT_NAME,
-    ACCOUNT_HELD_RUNS,
-    ACCOUNT_IS_MERGED,
-    ACCOUNT_STATE,
-    ACCOUNT_HAS_CAPS,
-    LEDGER_TIMEZONE,
-    POOL_RESOURCE,
-    POOL_NAME,
-    POOL_UNIT,
-    POOL_OPENING_DAY,
-    POOL_OPENING_AMOUNT,
-    POOL_OPENING_IS_DEBT,
-    POOL_LAST_USED,
-};
-enum {
-    GRANT_PLACE,
-    GRANT_RESOURCE,
-    GRANT_ID,
-    GRANT_AMOUNT,
-    GRANT_STARTS,
-    GRANT_ENDS,
-    GRANT_CARRY_DEBT,
-    GRANT_IS_RATE,
-    GRANT_SLICE_MONTHS,
-    GRANT_SLICE_CARRY,
-    GRANT_SLICE_BORROW,
-    CUT_DAY,
-    CUT_AMOUNT,
-};
-enum {
-    JOB_PLACE,
-    JOB_RESOURCE,
-    JOB_START,
-    JOB_SECONDS,
-    JOB_AMOUNT,
-    JOB_USER,
-};
-enum {
-    USAGE_POOL,
-    USAGE_DAY,
-    USAGE_AMOUNT,
 };
 
 /* Accounts that are read from the database together. */
@@ -122,32 +76,31 @@ static bool is_past(Day day, const char *timezone) {
 }
 
 static void add_pools(AccountRead *read, const DbRows *rows) {
-    read->is_past = db_count(rows) > 0 && is_past(read->on, db_text(rows, 0, LEDGER_TIMEZONE));
+    read->is_past = db_count(rows) > 0 && is_past(read->on, db_text(rows, 0, "timezone"));
     for (int row = 0; row < db_count(rows); row++) {
-        int place = db_id(rows, row, ACCOUNT_PLACE) - 1;
+        int place = db_id(rows, row, "place") - 1;
         if (!read->states[place]) {
             AccountState made = {.id = read->ids[place],
-                                 .version = db_int(rows, row, ACCOUNT_VERSION),
-                                 .name = g_strdup(db_text(rows, row, ACCOUNT_NAME)),
-                                 .is_merged = db_bool(rows, row, ACCOUNT_IS_MERGED),
-                                 .state = g_intern_string(db_text(rows, row, ACCOUNT_STATE)),
-                                 .caps = db_bool(rows, row, ACCOUNT_HAS_CAPS) ? cap_cache_new() : NULL,
+                                 .version = db_int(rows, row, "version"),
+                                 .name = g_strdup(db_text(rows, row, "name")),
+                                 .is_merged = db_bool(rows, row, "is_merged"),
+                                 .state = g_intern_string(db_text(rows, row, "state")),
+                                 .caps = db_bool(rows, row, "has_caps") ? cap_cache_new() : NULL,
                                  .on = read->on,
-                                 .held_runs = db_int(rows, row, ACCOUNT_HELD_RUNS)};
+                                 .held_runs = db_int(rows, row, "held_runs")};
             read->states[place] = g_atomic_rc_box_dup(sizeof made, &made);
         }
-        if (db_is_null(rows, row, POOL_RESOURCE))
+        if (db_is_null(rows, row, "resource"))
             continue;
-        Pool pool = {.resource = db_id(rows, row, POOL_RESOURCE),
-                     .name = g_strdup(db_text(rows, row, POOL_NAME)),
-                     .unit = g_strdup(db_text(rows, row, POOL_UNIT)),
-                     .last_used_on = db_day(rows, row, POOL_LAST_USED),
+        Pool pool = {.resource = db_id(rows, row, "resource"),
+                     .name = g_strdup(db_text(rows, row, "resource_name")),
+                     .unit = g_strdup(db_text(rows, row, "unit")),
+                     .last_used_on = db_day(rows, row, "last_used"),
                      .open = g_array_new(FALSE, FALSE, sizeof(OpenCost)),
                      .facts.counts_later_usage = !read->is_past};
-        if (!db_is_null(rows, row, POOL_OPENING_DAY))
-            pool.facts.opening =
-                (Opening){db_amount(rows, row, POOL_OPENING_AMOUNT), db_day(rows, row, POOL_OPENING_DAY),
-                          true, db_bool(rows, row, POOL_OPENING_IS_DEBT)};
+        if (!db_is_null(rows, row, "through"))
+            pool.facts.opening = (Opening){db_amount(rows, row, "amount"), db_day(rows, row, "through"), true,
+                                           db_bool(rows, row, "is_debt")};
         AccountState *state = read->states[place];
         state->pools = with_room(state->pools, state->pool_count, sizeof pool);
         state->pools[state->pool_count++] = pool;
@@ -162,34 +115,23 @@ static Pool *find_pool(const AccountRead *read, int place, int32_t resource) {
     return NULL;
 }
 
-static Grant grant_of_row(const DbRows *rows, int row) {
-    return (Grant){.id = db_int(rows, row, GRANT_ID),
-                   .amount = db_amount(rows, row, GRANT_AMOUNT),
-                   .starts = db_day(rows, row, GRANT_STARTS),
-                   .ends = db_day(rows, row, GRANT_ENDS),
-                   .carry_debt = db_bool(rows, row, GRANT_CARRY_DEBT),
-                   .is_rate = db_bool(rows, row, GRANT_IS_RATE),
-                   .slice_months = db_id(rows, row, GRANT_SLICE_MONTHS),
-                   .slice_carry = db_id(rows, row, GRANT_SLICE_CARRY),
-                   .slice_borrow = db_id(rows, row, GRANT_SLICE_BORROW)};
-}
-
 static void add_grants(const AccountRead *read, const DbRows *rows) {
     Grant *grant = NULL;
     for (int row = 0; row < db_count(rows); row++) {
-        Pool *pool = find_pool(read, db_id(rows, row, GRANT_PLACE), db_id(rows, row, GRANT_RESOURCE));
+        Pool *pool = find_pool(read, db_id(rows, row, "place"), db_id(rows, row, "resource"));
         if (!pool)
             continue;
         PoolFacts *facts = &pool->facts;
-        if (!grant || facts->grant_count == 0 || grant->id != db_int(rows, row, GRANT_ID)) {
+        if (!grant || facts->grant_count == 0 || grant->id != db_int(rows, row, "id")) {
             Grant *grants = with_room(facts->grants, facts->grant_count, sizeof(Grant));
             facts->grants = grants;
             grant = &grants[facts->grant_count++];
-            *grant = grant_of_row(rows, row);
+            *grant = grant_from_row(rows, row);
         }
-        if (!db_is_null(rows, row, CUT_DAY)) {
+        if (!db_is_null(rows, row, "cut_day")) {
             Cut *cuts = with_room(grant->cuts, grant->cut_count, sizeof(Cut));
-            cuts[grant->cut_count++] = (Cut){db_day(rows, row, CUT_DAY), db_amount(rows, row, CUT_AMOUNT)};
+            cuts[grant->cut_count++] =
+                (Cut){db_day(rows, row, "cut_day"), db_amount(rows, row, "cut_amount")};
             grant->cuts = cuts;
         }
     }
@@ -197,11 +139,11 @@ static void add_grants(const AccountRead *read, const DbRows *rows) {
 
 static void add_open_jobs(const AccountRead *read, const DbRows *rows) {
     for (int row = 0; row < db_count(rows); row++) {
-        Pool *pool = find_pool(read, db_id(rows, row, JOB_PLACE), db_id(rows, row, JOB_RESOURCE));
-        OpenCost job = {.start = db_int(rows, row, JOB_START),
-                        .seconds = db_int(rows, row, JOB_SECONDS),
-                        .amount = db_int(rows, row, JOB_AMOUNT),
-                        .user = db_id(rows, row, JOB_USER)};
+        Pool *pool = find_pool(read, db_id(rows, row, "place"), db_id(rows, row, "resource"));
+        OpenCost job = {.start = db_int(rows, row, "start_at"),
+                        .seconds = db_int(rows, row, "seconds"),
+                        .amount = db_int(rows, row, "amount"),
+                        .user = db_id(rows, row, "user_id")};
         if (pool)
             g_array_append_val(pool->open, job);
     }
@@ -245,10 +187,9 @@ static bool read_usage(Db *db, const GArray *pools, Day last, GError **error) {
     }
     g_autoptr(DbRows) rows = db_query(db, error, sql_usage_in_ranges, DB_TABLE(table));
     for (int row = 0; rows && row < db_count(rows); row++) {
-        PoolFacts *facts = &g_array_index(pools, UsageRead, db_id(rows, row, USAGE_POOL)).pool->facts;
+        PoolFacts *facts = &g_array_index(pools, UsageRead, db_id(rows, row, "pool")).pool->facts;
         DayUsage *usage = with_room(facts->usage, facts->usage_count, sizeof(DayUsage));
-        usage[facts->usage_count++] =
-            (DayUsage){db_day(rows, row, USAGE_DAY), db_amount(rows, row, USAGE_AMOUNT)};
+        usage[facts->usage_count++] = (DayUsage){db_day(rows, row, "day"), db_amount(rows, row, "amount")};
         facts->usage = usage;
     }
     return rows;

@@ -10,16 +10,20 @@ enum {
     POOL_SLICES_MAX = 20000, /* bounds the time and memory of one balance */
 };
 
+Grant grant_from_row(const DbRows *rows, int row) {
+    return (Grant){.id = db_int(rows, row, "id"),
+                   .amount = db_amount(rows, row, "amount"),
+                   .starts = db_day(rows, row, "starts"),
+                   .ends = db_day(rows, row, "ends"),
+                   .carry_debt = db_bool(rows, row, "carry_debt"),
+                   .is_rate = !db_is_null(rows, row, "rate"),
+                   .slice_months = db_id(rows, row, "slice_months"),
+                   .slice_carry = db_id(rows, row, "slice_carry"),
+                   .slice_borrow = db_id(rows, row, "slice_borrow")};
+}
+
 Award award_from_row(const DbRows *rows, int row) {
-    return (Award){.terms = {.id = db_int(rows, row, "id"),
-                             .amount = db_amount(rows, row, "amount"),
-                             .starts = db_day(rows, row, "starts"),
-                             .ends = db_day(rows, row, "ends"),
-                             .carry_debt = db_bool(rows, row, "carry_debt"),
-                             .is_rate = !db_is_null(rows, row, "rate"),
-                             .slice_months = db_id(rows, row, "slice_months"),
-                             .slice_carry = db_id(rows, row, "slice_carry"),
-                             .slice_borrow = db_id(rows, row, "slice_borrow")},
+    return (Award){.terms = grant_from_row(rows, row),
                    .account = db_id(rows, row, "account"),
                    .resource = db_id(rows, row, "resource"),
                    .account_name = db_text(rows, row, "account_name"),

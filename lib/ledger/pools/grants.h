@@ -16,7 +16,8 @@ typedef struct {
     bool is_revoked;
 } Award;
 
-/* From the columns of the view `awards`. */
+/* From the columns of the table `grants`, and of the view `awards`. */
+Grant grant_from_row(const DbRows *rows, int row);
 Award award_from_row(const DbRows *rows, int row);
 json_t *award_json(const Award *award);
 

@@ -4,9 +4,10 @@
 
 -- name: account_pools
 -- An account with no pool gives one row, with a null resource.
-SELECT w.place, a.version, a.name, a.held_runs, a.merged_into IS NOT NULL, a.state, a.has_caps,
-    (SELECT timezone FROM ledger), p.resource, r.name, r.unit, o.through, o.amount, o.is_debt,
+SELECT w.place, a.version, a.name, a.held_runs, a.merged_into IS NOT NULL AS is_merged, a.state, a.has_caps,
+    (SELECT timezone FROM ledger), p.resource, r.name AS resource_name, r.unit, o.through, o.amount, o.is_debt,
     (SELECT max(day) FROM pool_days d WHERE (d.account, d.resource) = (w.id, p.resource) AND day <= (SELECT $2::date))
+        AS last_used
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
 CROSS JOIN LATERAL (SELECT version, name, merged_into, state,
                         (SELECT count(*) FROM held_runs h WHERE h.account = w.id) AS held_runs,
@@ -19,8 +20,7 @@ ORDER BY r.name;
 
 -- name: account_grants
 -- A grant has one row for each transfer out of it, if there are any.
-SELECT w.place, g.resource, g.id, g.amount, g.starts, g.ends, g.carry_debt, g.rate IS NOT NULL, g.slice_months,
-    g.slice_carry, g.slice_borrow, t.day, t.amount
+SELECT w.place, g.*, t.day AS cut_day, t.amount AS cut_amount
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
 CROSS JOIN LATERAL (SELECT * FROM grants WHERE account = w.id AND NOT is_revoked OFFSET 0) g
 LEFT JOIN LATERAL (SELECT * FROM transfers WHERE source = g.id OFFSET 0) t ON true
@@ -35,7 +35,7 @@ ORDER BY j.user_id;
 
 -- name: usage_in_ranges
 -- The caller numbers the pools, and lists each one's ranges in order.
-SELECT w.pool, t.day, t.charged - t.refunded
+SELECT w.pool, t.day, t.charged - t.refunded AS amount
 FROM unnest((SELECT $1::integer[]), (SELECT $2::integer[]), (SELECT $3::smallint[]), (SELECT $4::date[]),
             (SELECT $5::date[]), (SELECT $6::boolean[])) WITH ORDINALITY w (pool, account, resource, first, last, by_day, place)
 CROSS JOIN LATERAL (
