@@ -3,7 +3,6 @@
 #include "api/frame/list.h"
 #include "lib/base/quantity.h"
 #include "lib/base/resources.h"
-#include "lib/records/tres.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/script/options.h"
 #include "lib/base/quantity.h"
+#include "lib/base/resources.h"
 #include "lib/base/text.h"
-#include "lib/records/tres.h"
 
 #include <inttypes.h>
 #include <string.h>

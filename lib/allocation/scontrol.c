@@ -1,7 +1,7 @@
 #include "lib/allocation/scontrol.h"
 
 #include "lib/allocation/values.h"
-#include "lib/records/tres.h"
+#include "lib/base/resources.h"
 
 #include <inttypes.h>
 #include <string.h>

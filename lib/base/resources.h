@@ -1,8 +1,21 @@
-/* Looking into a run's two lists of resources. Run.pbs_resources is quoted like a shell's words, and has "?"
- * for a value that cannot be read. */
+/* A run's two lists of resources. Run.tres is like Slurm's "gres/gpu:h100=2,gres/ve=8". Run.pbs_resources is
+ * quoted like a shell's words, and has "?" for a value that cannot be read. */
 #pragma once
 
 #include "lib/base/run.h"
+
+/* The most items in a list besides cpu, mem, node, billing, energy and the untyped gres/gpu. */
+enum {
+    TRES_ITEMS_MAX = 128
+};
+
+/* Sets the run's gpus and tres, and those of cpus, mem_kib, nodes, billing and energy_j that the list has.
+ * `run->tres` then points into `buffer`, which is overwritten. Memory with no suffix is in MiB. An empty list
+ * changes nothing.
+ *
+ * Returns false if an item cannot be read. The other items are still read, and `run->tres` marks the bad one.
+ */
+bool tres_read(const char *list, Run *run, GString *buffer, GError **error);
 
 /* Its name points into a list. */
 typedef struct {

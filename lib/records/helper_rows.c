@@ -1,8 +1,8 @@
 #include "lib/records/helper_rows.h"
 
 #include "lib/base/quantity.h"
+#include "lib/base/resources.h"
 #include "lib/base/text.h"
-#include "lib/records/tres.h"
 
 #include <errno.h>
 #include <string.h>

@@ -5,7 +5,6 @@ sources = files(
   'reader.c',
   'resizes.c',
   'slurm.c',
-  'tres.c',
   'json/format.c',
   'json/job.c',
   'json/scan.c',

@@ -1,8 +1,8 @@
 #include "lib/records/json/job.h"
 
 #include "lib/base/quantity.h"
+#include "lib/base/resources.h"
 #include "lib/records/slurm.h"
-#include "lib/records/tres.h"
 
 #include <string.h>
 

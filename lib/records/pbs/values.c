@@ -1,8 +1,8 @@
 #include "lib/records/pbs/values.h"
 
 #include "lib/base/quantity.h"
+#include "lib/base/resources.h"
 #include "lib/base/text.h"
-#include "lib/records/tres.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "lib/records/sacct/run.h"
 
 #include "lib/base/quantity.h"
+#include "lib/base/resources.h"
 #include "lib/base/text.h"
 #include "lib/records/slurm.h"
-#include "lib/records/tres.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

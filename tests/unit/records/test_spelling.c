@@ -1,6 +1,6 @@
 #include "lib/base/quantity.h"
+#include "lib/base/resources.h"
 #include "lib/records/dates.h"
-#include "lib/records/tres.h"
 #include "tests/unit/records/reading.h"
 
 Test(spelling, counts) {
