@@ -89,7 +89,7 @@ static bool set_tres_per_task(OptionValue value) {
     g_autoptr(GString) others = g_string_new(NULL);
     for (char **item = items; *item; item++) {
         if (strchr(*item, '/'))
-            g_string_append_printf(others, ",%s", *item);
+            g_string_append_printf(others, "%s%s", others->len ? "," : "", *item);
         else if (!g_str_has_prefix(*item, "cpu=") ||
                  !slurm_count_parse(*item + 4, &value.request->cpus_per_task))
             return false;

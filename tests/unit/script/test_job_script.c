@@ -22,6 +22,8 @@ static const char *asked_of(const char *text, const Partition *partition, const 
     g_autoptr(GString) said = g_string_new(NULL);
     for (int index = 0; is_read && index < script->component_count; index++) {
         JobRequest request = job_script_request(script, index);
+        g_autoptr(json_t) options = job_options_to_json(&request);
+        cr_expect(job_options_from_json(&(JobRequest){0}, options, NULL), "allotd would refuse %s", text);
         g_autoptr(Allocation) allocation = allocation_new(&request, partition, &error);
         if (!allocation)
             break;
