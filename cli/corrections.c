@@ -113,7 +113,7 @@ const Command refund_command = {
 const Command move_command = {
     .name = "move",
     .arguments = "TO_ACCOUNT [JOB]",
-    .summary = "Have another account pay for runs",
+    .summary = "Make another account pay for runs",
     .details = WHICH_RUNS,
     .example = "allot move chemistry 4711 --cluster rorqual --reason 'submitted to the wrong account'\n"
                "allot move chemistry --account physics --user ada --from 2026-03-01 --reason 'changed group'",

@@ -200,7 +200,7 @@ const Command grants_command = {
     .summary = "List grants",
     .example = "allot grants physics --on 2027-06-01",
     .options = OPTIONS(TEXT_OPTION("resource", 0, list_resource, "Only of this resource", "NAME"),
-                       TEXT_OPTION("on", 0, list_on, "Only those live on this day", "DATE"),
+                       TEXT_OPTION("on", 0, list_on, "Only grants that are live on this day", "DATE"),
                        FLAG_OPTION("revoked", 0, lists_revoked, "Include revoked grants")),
     .has_csv = true,
     .run = list,

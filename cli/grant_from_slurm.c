@@ -56,7 +56,7 @@ static json_t *rows_of(const GArray *limits, double times, GError **error) {
     for (guint i = 0; i < limits->len; i++) {
         const SlurmLimit *limit = &g_array_index(limits, SlurmLimit, i);
         if (!slurm_limit_is_award(limit))
-            print_note("Left out, because it is no award to an account: %s=%s of %s.", limit->tres,
+            print_note("Left out, because it is not an award to an account: %s=%s of %s.", limit->tres,
                        limit->minutes, *limit->user ? limit->user : limit->account);
         else if (!add_row(rows, limit, times, error))
             return NULL;
@@ -70,7 +70,7 @@ static bool note_qos_limits(GError **error) {
     for (char **line = lines; line && *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, "|", 2);
         if (fields[0] && fields[1] && *fields[1])
-            print_note("Left out, because it is no award to an account: %s of the QOS %s.", fields[1],
+            print_note("Left out, because it is not an award to an account: %s of the QOS %s.", fields[1],
                        fields[0]);
     }
     return lines;
@@ -159,6 +159,6 @@ const Command grant_from_slurm_command = {
         OPTIONS(TEXT_OPTION("starts", 0, starts, "The first day", "DATE"),
                 TEXT_OPTION("ends", 0, ends, "The last day, or never", "DATE"),
                 FLAG_OPTION("scale", 0, scales,
-                            "Where Slurm's usage decays, grant all that a limit allows between the dates")),
+                            "If Slurm's usage decays, grant all that a limit allows between the dates")),
     .run = run,
 };

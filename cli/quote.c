@@ -12,7 +12,7 @@ enum {
     COUNT_MAX = 1000 * 1000 * 1000
 };
 
-/* sbatch's own: the long name, the letter, the variable that can stand for it, the help and its argument. */
+/* sbatch's own: the long name, the letter, its environment variable, the help and its argument. */
 #define SBATCH_OPTIONS(X)                                                                                    \
     X(account, "account", 'A', "SBATCH_ACCOUNT", "The account to bill", "NAME")                              \
     X(cluster, "cluster", 'M', "SBATCH_CLUSTERS", "The cluster", "NAME")                                     \
@@ -63,7 +63,7 @@ static bool apply_overrides(JobScript *script, GError **error) {
         const char *value = variable && !script->is_pbs ? g_getenv(variable) : NULL;
         if (!value || *overrides[i].value)
             continue;
-        g_ptr_array_add(script->notes, g_strdup_printf("--%s as $%s has it", name, variable));
+        g_ptr_array_add(script->notes, g_strdup_printf("--%s from $%s", name, variable));
         if (!job_script_set_option(script, FROM_ENVIRONMENT, name, value, error))
             return false;
     }
@@ -364,7 +364,7 @@ const Command quote_command = {
     .arguments = "[SCRIPT]",
     .summary = "Price a job before you submit it",
     .details =
-        "Reads the script's #SBATCH or #PBS lines; options win over them. Exits with 1 if the job is not "
+        "Reads the script's #SBATCH or #PBS lines; options override them. Exits with 1 if the job is not "
         "allowed.",
     .example = "allot quote job.sh\nallot quote --ntasks 128 --mem 200G --time 12:00:00 --count 500",
     .options = options,

@@ -91,10 +91,10 @@ static bool add_usage_factors(GString *text, char **lines) {
 /* `factor` is what follows "* hours". */
 static void add_billing(GString *text, const char *config, char **partitions, const char *factor,
                         bool is_limited) {
-    g_string_append_printf(text, "\n# From TRESBillingWeights. %s\nresource billing \"billing hours\"\n",
-                           is_limited
-                               ? "GrpTRESMins counts the result as a whole number, and so does floor()."
-                               : "Slurm cuts the result to a whole number: add floor() to do the same.");
+    g_string_append_printf(
+        text, "\n# From TRESBillingWeights. %s\nresource billing \"billing hours\"\n",
+        is_limited ? "GrpTRESMins counts the result as a whole number, and so does floor()."
+                   : "Slurm rounds the result down to a whole number: add floor() to do the same.");
     for (; *partitions; partitions++) {
         Partition partition = scontrol_partition(config, *partitions);
         if (!partition.name)

@@ -14,9 +14,9 @@ typedef struct {
     Reader *reader;
     Upload *upload;
     bool is_done;
-} UploadRequest;
+} RunImport;
 
-static void import_end(UploadRequest *import) {
+static void import_end(RunImport *import) {
     g_clear_pointer(&import->upload, upload_free);
     g_clear_pointer(&import->reader, reader_free);
     db_loan_end(&import->loan);
@@ -27,7 +27,7 @@ static void import_free(void *import) {
     g_free(import);
 }
 
-static UploadRequest *import_start(Request *request, GError **error) {
+static RunImport *import_start(Request *request, GError **error) {
     g_autoptr(Cluster) cluster =
         cluster_find_configured(request->db, request_path(request, "cluster"), error);
     const char *zone_name = field_text(request->query, "timezone");
@@ -35,7 +35,7 @@ static UploadRequest *import_start(Request *request, GError **error) {
     if (!zone)
         return NULL;
     request_borrow(request, NULL, NULL);
-    UploadRequest *import = request_keep(request, g_new0(UploadRequest, 1), import_free);
+    RunImport *import = request_keep(request, g_new0(RunImport, 1), import_free);
     ReaderOptions options = {.name = "the file",
                              .fields = field_text(request->query, "fields"),
                              .zone = zone,
@@ -49,7 +49,7 @@ static UploadRequest *import_start(Request *request, GError **error) {
     return import->upload ? import : NULL;
 }
 
-static json_t *next_line(Request *request, UploadRequest *import) {
+static json_t *next_line(Request *request, RunImport *import) {
     g_autoptr(GError) error = NULL;
     if (!import->is_done && !upload_step(import->upload, &import->is_done, &error)) {
         import->is_done = true;
@@ -60,7 +60,7 @@ static json_t *next_line(Request *request, UploadRequest *import) {
 }
 
 static bool produce_progress(Request *request, GString *chunk, G_GNUC_UNUSED GError **error) {
-    UploadRequest *import = request->reply.state;
+    RunImport *import = request->reply.state;
     if (!import->upload)
         return true;
     g_autoptr(json_t) line = next_line(request, import);
@@ -71,7 +71,7 @@ static bool produce_progress(Request *request, GString *chunk, G_GNUC_UNUSED GEr
 }
 
 static json_t *upload_runs(Request *request, GError **error) {
-    UploadRequest *import = import_start(request, error);
+    RunImport *import = import_start(request, error);
     /* The first step comes before the reply begins, so that a file that cannot be read is still a problem. */
     if (!import || !upload_step(import->upload, &import->is_done, error))
         return NULL;

@@ -44,7 +44,7 @@ static bool report_changes(const Watcher *watcher, GError **error) {
     return rows;
 }
 
-/* By this daemon's own clock, and since it began to watch: its own time down is no stall. */
+/* By this daemon's own clock, and since it began to watch: its own downtime is not a stall. */
 static bool is_stalled(const Watcher *watcher, int32_t id, const char *mark, int64_t stall_seconds) {
     ProgressMark *seen = g_hash_table_lookup(watcher->progress, GINT_TO_POINTER(id));
     if (!seen || !g_str_equal(seen->mark, mark)) {

@@ -9,7 +9,7 @@
         DB_BOOL((key).is_hook)
 
 enum {
-    ACCOUNTS_PER_CALL = 200, /* slurmdbd holds its locks for the whole of one */
+    ACCOUNTS_PER_CALL = 200, /* slurmdbd holds its locks until the call ends */
     HOOK_TIMEOUT_S = 30,
 };
 
@@ -233,7 +233,7 @@ static bool is_admins_change(const Enforcer *enforcer, const LimitKey *key) {
     bool is_admins;
     if (slurm_limit_is_admins(enforcer->cluster, enforcer->bounds, &target, &is_admins, &failure))
         return is_admins;
-    log_warning("%s: cannot tell who changed %s of %s, so it is set again: %s",
+    log_warning("%s: cannot find out who changed %s of %s, so it is set again: %s",
                 enforcer->cluster->section.name, key->limit, key->account, failure->message);
     return false;
 }

@@ -50,7 +50,7 @@ static bool run_pass(Enforcer *enforcer, const Actor *releaser, int *undone, GEr
         g_clear_pointer(&enforcer->slurm, slurm_accounts_free);
         snapshot = snapshot_take(enforcer, releaser, *failure ? NULL : failure);
     }
-    /* A shutdown kills the commands that are running, and that is no cause for an alarm. */
+    /* A shutdown kills the commands that are running, and that must not raise an alarm. */
     return *enforcer->bounds.stop || report_pass(enforcer, snapshot, *failure, began_ms, error);
 }
 

@@ -192,7 +192,7 @@ typedef struct {
     int64_t began_ms;
 } Report;
 
-/* One event for the problems that are new. A pass with no snapshot cannot tell which have ended. */
+/* One event for the problems that are new. A pass with no snapshot cannot know which have ended. */
 static bool raise_alarm(const Report *report, GError **error) {
     const Enforcer *enforcer = report->enforcer;
     g_autoptr(DbRows) rows = db_query(enforcer->db, error, sql_new_problems, DB_INT(enforcer->cluster->id),

@@ -115,7 +115,7 @@ static char *find_overriding_qos(const Enforcer *enforcer, const LimitKey *key) 
             access_reaches_qos(kinds_access(enforcer->kinds), key->account, key->user, qos->name))
             return g_strdup_printf(
                 "%s is not fully stopped, because the QOS %s has its own limit on %s. Clear "
-                "that limit, or take the QOS from the account",
+                "that limit, or remove the QOS from the account",
                 key->account, qos->name, key->limit);
     }
     return NULL;

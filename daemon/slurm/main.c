@@ -33,15 +33,15 @@ static bool serve(GError **error) {
     if (!session.request)
         return fail_request(error, "the request is not JSON: %s", fault.text);
     if (json_get_integer(session.request, "protocol") != HELPER_PROTOCOL)
-        return fail_request(error,
-                            "this allot-slurm, %s, speaks protocol %d: install the one of allotd's release",
-                            ALLOT_VERSION, HELPER_PROTOCOL);
+        return fail_request(
+            error, "this allot-slurm, %s, speaks protocol %d: install the allot-slurm of allotd's release",
+            ALLOT_VERSION, HELPER_PROTOCOL);
     const char *name = json_get_text(session.request, "operation");
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         if (g_strcmp0(operations[i].name, name) == 0)
             return (!operations[i].needs_slurmdbd || session_connect(&session, error)) &&
                    operations[i].run(&session, error);
-    return fail_request(error, "the request names no operation that allot-slurm has");
+    return fail_request(error, "allot-slurm does not know the requested operation");
 }
 
 int main(int argc, char **argv) {

@@ -30,7 +30,7 @@ typedef struct {
         QUERY_PROBE, /* that the cluster exists and all its jobs can be seen; gives `tracked` and `version` */
         QUERY_ENDED, /* the runs that ended in `range`; a few that ended just outside do no harm */
         QUERY_OPEN,  /* the jobs that run or wait, the latter with what they asked for */
-        QUERY_IDS,   /* every run of the jobs with these raw ids; a source that cannot tell gives none */
+        QUERY_IDS, /* every run of the jobs with these raw ids; a source that cannot look up ids gives none */
         QUERY_RESERVATIONS, /* the `reservations` with these ids */
         QUERY_OVERTIME,     /* `overtime_s`, as far as slurmctld answers */
         QUERY_PARTITIONS,   /* `scontrol`; only for Slurm */
@@ -63,7 +63,7 @@ typedef struct {
 typedef struct {
     GArray *jobs; /* of OpenJob, finished or not */
     GStringChunk *strings;
-    GPtrArray *tracked;  /* of TRES names; empty if the source cannot tell */
+    GPtrArray *tracked;  /* of TRES names; empty if the source does not know them */
     const char *version; /* or NULL */
     const char *dbd_host, *dbd_port;
     GArray *reservations;   /* of Reservation */
@@ -85,7 +85,7 @@ void answer_add_bad_record(Answer *answer, TimeRange range, const char *cause);
 /* Takes a line of slurmdbd's settings, and ignores the keys that allot does not need. */
 void answer_set_config(Answer *answer, const char *key, const char *value);
 
-/* "HOST:PORT" from slurmdbd's own settings, so the same by every path. NULL if the source did not tell. */
+/* "HOST:PORT" from slurmdbd's own settings, so the same by every path. NULL if the source did not give it. */
 char *answer_slurmdbd(const Answer *answer);
 
 /* `partition` is NULL for the whole cluster. Negative minutes mean no limit. */

@@ -32,7 +32,7 @@ struct PbsLog {
     bool wants_start;
 };
 
-/* Whole lines of a file that may be gzipped. */
+/* Complete lines of a file that may be gzipped. */
 typedef struct {
     gzFile file;
     GString *line;
@@ -68,7 +68,7 @@ static bool lines_seek(LogLines *lines, const PbsLog *log, int64_t byte, int64_t
 }
 
 /* False at the end, where `line` holds what has no line break yet. Of a line past the limit, it keeps enough
- * to tell. */
+ * to show that. */
 static bool lines_next(LogLines *lines) {
     char piece[4096];
     g_string_truncate(lines->line, 0);

@@ -26,7 +26,7 @@ typedef struct {
     PbsLog *previous; /* the log before, which passes on its running jobs; or NULL */
 } PbsReadOptions;
 
-/* Reads the whole lines that are new, and all of them if the file has been replaced. */
+/* Reads the complete lines that are new, and all of them if the file has been replaced. */
 bool pbs_log_catch_up(PbsLog *log, const PbsReadOptions *options, GError **error);
 
 /* Whether a line has been read, since the last call, that needs an S record from an earlier log. */

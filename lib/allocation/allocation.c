@@ -302,7 +302,8 @@ static int64_t count_named(const NodeGroup *group, GHashTable *names) {
     return count;
 }
 
-/* Slurm fills the nodes of the lowest weight first. Where that does not decide, take the dearer. */
+/* Slurm fills the nodes of the lowest weight first. If the weights are equal, take the more expensive nodes.
+ */
 static bool is_likelier(const Placement *job, const Placement *other) {
     if (job->fits != other->fits)
         return job->fits;
@@ -334,7 +335,8 @@ static Placement choose_nodes(const JobRequest *given, const Partition *partitio
     return best;
 }
 
-/* Appends the items of a TRES list that are typed GPUs, or else those that are no GPUs, each `times` over. */
+/* Appends the items of a TRES list that are typed GPUs, or else those that are not GPUs, each `times` over.
+ */
 static void append_items(GString *tres, const char *list, int64_t times, bool wants_gpus) {
     g_auto(GStrv) items = g_strsplit(list ? list : "", ",", 0);
     for (char **item = items; *item; item++) {

@@ -70,7 +70,7 @@ static bool check_payer(Ingest *ingest, Audit *audit, const StoredRun *stored, c
 
 static bool check_price(Ingest *ingest, Audit *audit, const StoredRun *stored, GError **error) {
     StoredRun priced = *stored;
-    /* These pay nothing, whatever their tariff would make of them by now. */
+    /* These pay nothing, whatever their tariff would charge now. */
     if (stored->marks & (MARK_HELD | MARK_DISMISSED)) {
         priced.charge_count = 0;
     } else {

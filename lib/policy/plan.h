@@ -36,7 +36,7 @@ bool restriction_is_historic(const Restriction *restriction);
 /* Jobs that pay the same pools, and that the same limits hold back. */
 typedef struct {
     const char *tres;   /* their GRES, licences and billing, as ",gres/gpu,gres/gpu:h100,billing," */
-    const char *payer;  /* the account that they bill, folded; "" if the tariff cannot tell */
+    const char *payer;  /* the account that they bill, folded; "" if the tariff does not determine it */
     unsigned resources; /* the pools that they pay, as bits; 0 for free jobs */
     bool is_unused;     /* the account could only in theory run them, so they block no stop */
 } JobKind;

@@ -26,7 +26,7 @@ typedef struct {
 /* False for a run that was cancelled in the queue and the like: it costs nothing and is not stored. */
 bool run_has_started(const Run *run);
 
-/* The billable stretch lasts from this instant to the run's end. */
+/* The billable time lasts from this instant to the run's end. */
 int64_t run_billed_from(const Run *run);
 
 /* Slurm's elapsed less any part before the submit time, or PBS's walltime; 0 where the times are impossible.

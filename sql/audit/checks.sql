@@ -1,11 +1,11 @@
 -- Each check gives up to $1 differences as (subject, stored, expected, how many there are in all). Where
--- the subject is a run, its key's three columns stand in its place.
+-- the subject is a run, its key's three columns replace it.
 -- The journal keeps amounts to six places, which is within 2 of the ledger's 1/3,600,000ths.
 
 -- name: start_audit
 DROP TABLE IF EXISTS pg_temp.recounted;
 CREATE TEMPORARY TABLE recounted (LIKE usage_days);
--- With enough places to tell any two amounts apart.
+-- With enough places to distinguish any two amounts.
 CREATE OR REPLACE FUNCTION pg_temp.units(amount numeric) RETURNS numeric LANGUAGE sql
     RETURN trim_scale(round(amount::numeric(60, 8) / 3600000, 7));
 CREATE OR REPLACE FUNCTION pg_temp.total_text(charged numeric, refunded numeric, runs bigint) RETURNS text LANGUAGE sql

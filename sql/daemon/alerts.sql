@@ -47,7 +47,7 @@ WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint)
 RETURNING reached_amount;
 
 -- name: new_holds
--- Each cause that a cluster has come to hold runs for. One that holds none any more is forgotten.
+-- Each new cause for which a cluster holds runs. A cause with no held run is deleted.
 WITH holds AS (
     SELECT cluster, hold, count(*) AS runs, min(reason) AS reason FROM held_runs GROUP BY 1, 2
 ), fixed AS (
@@ -59,7 +59,7 @@ SELECT c.id, c.name, hold, h.runs, h.reason FROM fresh JOIN holds h USING (clust
 ORDER BY c.name, hold;
 
 -- name: new_changes
--- Each cluster that has come to have changed runs. One that has none any more is forgotten.
+-- Each cluster that newly has changed runs. One that has none any more is deleted.
 WITH changes AS (
     SELECT cluster, count(*) AS runs FROM changed_runs WHERE marks & MARK_DISMISSED = 0 GROUP BY 1
 ), decided AS (
@@ -70,7 +70,7 @@ WITH changes AS (
 SELECT c.id, c.name, changes.runs FROM fresh JOIN changes USING (cluster) JOIN clusters c ON c.id = cluster ORDER BY c.name;
 
 -- name: cluster_progress
--- Uploads are no progress of a poller's, so runs count only until its first backfill is done.
+-- Uploads do not show a poller's progress, so runs count only until its first backfill is done.
 SELECT c.id, c.name, coalesce(extract(epoch FROM c.complete_through)::text, md5(concat(c.runs, c.cursor -> 'gaps'))) AS progress,
     a.mark AS stalled_at, c.complete_through, c.last_error, c.stall_seconds
 FROM clusters c LEFT JOIN cluster_alerts a ON (a.cluster, a.kind) = (c.id, 'cluster_stalled')

@@ -128,7 +128,7 @@ export function actForm(name, me, act, query) {
     });
   }
 
-  // A second preview would get a second key, so the unanswered write must be settled first.
+  // A second preview would get a second key, so the unanswered write must be resolved first.
   function preview(values) {
     if (!isSending) show(unanswered ? doubt() : previewOf(() => act.request(values, subject)));
   }
@@ -142,7 +142,7 @@ export function actForm(name, me, act, query) {
   }
 
   function showFailure(write, error, wasInDoubt) {
-    // Being signed out, say, refuses this attempt, but tells nothing of an earlier one.
+    // A refusal of this attempt, such as being signed out, says nothing about an earlier one.
     const isRefused = error.code && (REFUSALS.includes(error.status) || (error.status < 500 && !wasInDoubt));
     if (isRefused) keep(null);
     if (error.status === 401) dispatchEvent(new Event('signed-out'));

@@ -1,4 +1,4 @@
-/* Members' caps, and how much of each is gone. */
+/* Members' caps, and how much of each is used. */
 #pragma once
 
 #include "lib/ledger/pools/account_state.h"

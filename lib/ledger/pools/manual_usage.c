@@ -113,7 +113,7 @@ static bool check_passed_runs(Db *db, const ManualUsage *undone, int64_t entry, 
             !opening_is_crossed(&before, &other, first, last))
             return fail(
                 error, ERROR_CONFLICT, "crosses_opening",
-                "runs have since passed between this account and %s. Without this opening balance they "
+                "runs have since been moved between this account and %s. Without this opening balance they "
                 "would be paid twice or not at all: undo that move or repricing first",
                 db_text(rows, row, "account"));
     }

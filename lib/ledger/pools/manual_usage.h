@@ -1,4 +1,4 @@
-/* Usage that an admin states: charges that are no job, and opening balances. The caller has locked the
+/* Usage that an admin states: charges that are not jobs, and opening balances. The caller has locked the
  * account. Each function gives its new entry, or 0. */
 #pragma once
 

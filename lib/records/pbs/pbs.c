@@ -15,8 +15,8 @@ enum {
     PREFIX_BYTES_MAX = 300,
 };
 
-/* Where the record's type stands, or NULL if the line is not a record. The date may have a prefix from grep
- * or syslog. */
+/* The position of the record's type, or NULL if the line is not a record. The date may have a prefix from
+ * grep or syslog. */
 static const char *find_type(const char *line, size_t length) {
     const char *end = memchr(line, ';', MIN(length, PREFIX_BYTES_MAX));
     if (!end || end - line < STAMP_BYTES || line + length - end < 3)
