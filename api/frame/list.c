@@ -46,6 +46,24 @@ void page_add(Page *page, json_t *items, json_t *item) {
     json_decref(item);
 }
 
+void page_add_charges(Page *page, json_t *items, json_t *item, const char *const *columns) {
+    if (!page->is_csv) {
+        json_array_append(items, item);
+        return;
+    }
+    g_autoptr(json_t) charges = json_incref(json_object_get(item, "charges"));
+    json_object_del(item, "charges");
+    size_t count = MAX(json_array_size(charges), 1);
+    for (size_t i = 0; i < count; i++) {
+        json_t *line = i + 1 < count ? json_copy(item) : json_incref(item);
+        for (const char *const *column = columns; *column; column++) {
+            json_t *value = json_object_get(json_array_get(charges, i), *column);
+            json_object_set(line, *column, value ? value : json_null());
+        }
+        page_add(page, items, line);
+    }
+}
+
 int page_take(Page *page, const DbRows *rows) {
     if (db_count(rows) <= page->limit)
         return db_count(rows);

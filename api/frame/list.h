@@ -38,6 +38,10 @@ void page_add_columns(Page *page, const DbRows *rows, const char *const *more);
  */
 void page_add(Page *page, json_t *items, json_t *item);
 
+/* The same for an item with `charges`, which it borrows. CSV gets one line for each charge, so that a
+ * spreadsheet can add them up. `columns` are a charge's keys, for an item that has none. */
+void page_add_charges(Page *page, json_t *items, json_t *item, const char *const *columns);
+
 /* Those rows as db_row_json gives them. Frees `rows`, and gives NULL for NULL. */
 json_t *page_of_rows(Page *page, DbRows *rows);
 

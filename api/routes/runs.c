@@ -15,6 +15,8 @@ enum {
     RECENT_RUNS_MIN = 5000,
 };
 
+static const char *const charge_columns[] = {"resource", "amount", "refunded", NULL};
+
 static json_t *count_json(int64_t count) {
     return count < 0 ? json_null() : json_integer(count);
 }
@@ -72,19 +74,6 @@ static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
     return object_of(members, G_N_ELEMENTS(members));
 }
 
-/* A spreadsheet gets one line for each charge, so that it can add them up. */
-static void add_lines(Page *page, json_t *items, json_t *run) {
-    g_autoptr(json_t) charges = json_incref(json_object_get(run, "charges"));
-    json_object_del(run, "charges");
-    if (json_array_size(charges) == 0)
-        json_array_append_new(charges, json_pack("{sn sn sn}", "resource", "amount", "refunded"));
-    for (size_t i = 0; i < json_array_size(charges); i++) {
-        json_t *line = i + 1 < json_array_size(charges) ? json_copy(run) : json_incref(run);
-        json_object_update(line, json_array_get(charges, i));
-        page_add(page, items, line);
-    }
-}
-
 /* The query's filters, in the forms that MATCHING_RUNS takes. */
 typedef struct {
     JobId job;
@@ -96,10 +85,10 @@ typedef struct {
 } RunQuery;
 
 #define DB_RUN_QUERY(request, runs)                                                                          \
-    DB_SCOPE(request), DB_ID((runs)->job), DB_TEXT((runs)->key), DB_ID((runs)->account),                     \
-        DB_ID((runs)->user), DB_FIELD((request)->query, "cluster"), DB_FIELD((request)->query, "partition"), \
-        DB_TEXT((runs)->state), DB_DAY((runs)->from), DB_FIELD((request)->query, "to"),                      \
-        DB_FIELD((request)->query, "held"), DB_NAME_SEARCH((runs)->search),                                  \
+    DB_SCOPE(request), DB_NAME_SEARCH((runs)->search), DB_ID((runs)->job), DB_TEXT((runs)->key),             \
+        DB_ID((runs)->account), DB_ID((runs)->user), DB_FIELD((request)->query, "cluster"),                  \
+        DB_FIELD((request)->query, "partition"), DB_TEXT((runs)->state), DB_DAY((runs)->from),               \
+        DB_FIELD((request)->query, "to"), DB_FIELD((request)->query, "held"),                                \
         DB_FIELD((request)->query, "resource"), DB_TEXT((runs)->source)
 
 static bool read_query(Request *request, RunQuery *runs, GError **error) {
@@ -186,15 +175,12 @@ static json_t *list_runs(Request *request, Page *page, GError **error) {
     if (page->is_csv && runs->len == 0) {
         g_autoptr(json_t) blank = run_json(&(StoredRun){0}, rows, 0);
         g_autoptr(json_t) lines = json_array();
-        add_lines(&(Page){0}, lines, blank);
+        page_add_charges(&(Page){.is_csv = true}, lines, blank, charge_columns);
         page->example = json_incref(json_array_get(lines, 0));
     }
     for (int row = 0, count = page_take(page, rows); row < count; row++) {
         g_autoptr(json_t) run = run_json(&g_array_index(runs, StoredRun, row), rows, row);
-        if (page->is_csv)
-            add_lines(page, items, run);
-        else
-            json_array_append(items, run);
+        page_add_charges(page, items, run, charge_columns);
     }
     return items;
 }

@@ -39,8 +39,8 @@ uint64_t job_digest(const OpenJob *job) {
         run->job_id,   run->task_id, run->submit, run->start,   run->end,     run->end ? run->elapsed_s : 0,
         run->limit_s,  run->nodes,   run->cpus,   run->mem_kib, run->billing, run->gpus,
         run->energy_j, run->flags,   job->count};
-    const char *texts[] = {run->tres,      run->account, run->user,        run->group,
-                           run->partition, run->qos,     run->reservation, run->state};
+    const char *texts[] = {run->tres, run->account,     run->user,  run->group, run->partition,
+                           run->qos,  run->reservation, run->state, run->name};
     uint64_t digest = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         digest = mix(digest, (uint64_t)numbers[i]);

@@ -1,17 +1,17 @@
 -- name: NAME_MATCHES part
 -- See api/routes/job_search.h. Lowering only ASCII letters is several times as fast, and enough for an ASCII search.
-(CASE WHEN octet_length($12::text) = length($12)
-      THEN lower(name COLLATE "C") LIKE $12 OR (lower(name COLLATE "C") LIKE $13::text
-                                                AND ($14::text IS NULL OR lower(name COLLATE "C") ~ $14))
-      ELSE lower(name COLLATE "default") LIKE $12 OR (lower(name COLLATE "default") LIKE $13
-                                                      AND ($14 IS NULL OR lower(name COLLATE "default") ~ $14)) END)
+(CASE WHEN octet_length($2::text) = length($2)
+      THEN lower(name COLLATE "C") LIKE $2 OR (lower(name COLLATE "C") LIKE $3::text
+                                                AND ($4::text IS NULL OR lower(name COLLATE "C") ~ $4))
+      ELSE lower(name COLLATE "default") LIKE $2 OR (lower(name COLLATE "default") LIKE $3
+                                                      AND ($4 IS NULL OR lower(name COLLATE "default") ~ $4)) END)
 
 -- name: MATCHING_NAMES part
 -- Each account's names that match, from runs_by_name alone. A step reads 1,000 entries and then skips the rest of
 -- its last name. So a repeated name costs little, and unique names cost no more than one scan of the index.
 WITH RECURSIVE steps (account, last_name, names) AS (
     SELECT id, ''::text COLLATE "C", NULL::text[] COLLATE "C" FROM accounts
-    WHERE id = $4::integer OR ($4 IS NULL AND sees_work($1::scope, id, NULL))
+    WHERE id = $7::integer OR ($7 IS NULL AND sees_work($1::scope, id, NULL))
     UNION ALL
     SELECT s.account, step.* FROM steps s, LATERAL (
         SELECT max(name), array_agg(name) FILTER (WHERE NAME_MATCHES)
@@ -23,26 +23,26 @@ WITH RECURSIVE steps (account, last_name, names) AS (
 SELECT account, unnest(names) AS name FROM steps
 
 -- name: MATCHING_RUNS part
--- $2 job, $3 one run's key, $4 account, $5 user, $6 cluster, $7 partition, $8 state, $9 from, $10 to, $11 held,
--- $12 to $14 the search, $15 resource. $16 is where to start: 'held' runs have their own small table, and 'names'
+-- $2 to $4 the search, $5 job, $6 one run's key, $7 account, $8 user, $9 cluster, $10 partition, $11 state, $12 from,
+-- $13 to, $14 held, $15 resource. $16 is where to start: 'held' runs have their own small table, and 'names'
 -- finds rare names without reading the other runs.
 FROM (SELECT 'all'::text AS source, * FROM runs
       UNION ALL SELECT 'held', r.* FROM held_runs h JOIN runs r
                 ON (r.cluster, r.job, r.key_time) = (h.cluster, h.job, h.key_time)
       UNION ALL SELECT 'names', r.* FROM (MATCHING_NAMES) n, LATERAL (
                 SELECT * FROM runs WHERE account = n.account AND name COLLATE "C" = n.name OFFSET 0) r
-      UNION ALL SELECT 'names', * FROM runs WHERE account IS NULL AND $4 IS NULL AND NAME_MATCHES) r
+      UNION ALL SELECT 'names', * FROM runs WHERE account IS NULL AND $7 IS NULL AND NAME_MATCHES) r
 WHERE source = $16::text AND sees_work($1::scope, account, user_id)
-  AND ($2::bigint IS NULL OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND is_of_job(job, other_job, $2)))
-  AND ($3::bigint[] IS NULL OR (cluster, job, key_time) = ($3[1], $3[2], $3[3]))
-  AND ($4 IS NULL OR account = $4)
-  AND ($5::integer IS NULL OR user_id = $5)
-  AND ($6::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $6))
-  AND ($7::text IS NULL OR partition_qos IN (SELECT id FROM partition_qos WHERE partition = $7))
-  AND ($8::text IS NULL OR job_resources IN (SELECT id FROM job_resources WHERE key_field(key, 1) = $8))
-  AND ($9::date IS NULL OR last_day >= $9) AND ($10::date IS NULL OR last_day <= $10)
-  AND ($11::boolean IS NOT FALSE OR marks & MARK_HELD = 0)
-  AND ($12 IS NULL OR $16 = 'names' OR NAME_MATCHES)
+  AND ($5::bigint IS NULL OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND is_of_job(job, other_job, $5)))
+  AND ($6::bigint[] IS NULL OR (cluster, job, key_time) = ($6[1], $6[2], $6[3]))
+  AND ($7 IS NULL OR account = $7)
+  AND ($8::integer IS NULL OR user_id = $8)
+  AND ($9::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $9))
+  AND ($10::text IS NULL OR partition_qos IN (SELECT id FROM partition_qos WHERE partition = $10))
+  AND ($11::text IS NULL OR job_resources IN (SELECT id FROM job_resources WHERE key_field(key, 1) = $11))
+  AND ($12::date IS NULL OR last_day >= $12) AND ($13::date IS NULL OR last_day <= $13)
+  AND ($14::boolean IS NOT FALSE OR marks & MARK_HELD = 0)
+  AND ($2 IS NULL OR $16 = 'names' OR NAME_MATCHES)
   AND ($15::text IS NULL OR (SELECT id FROM resources WHERE name = $15) = ANY(
        ARRAY[resource_1, resource_2]::bigint[] || CASE WHEN more_charges IS NOT NULL THEN ARRAY(
            SELECT more_charges[i] FROM generate_series(1, cardinality(more_charges), 2) i) END))
@@ -82,7 +82,7 @@ FROM (
     MATCHING_RUNS
       AND ($17::bigint[] IS NULL OR (last_day <= date '1970-01-01' + $17[1]::integer
            AND (last_day - date '1970-01-01', end_at, job, key_time, cluster) < ($17[1], $17[2], $17[3], $17[4], $17[5])))
-    ORDER BY CASE WHEN $2 IS NULL THEN last_day ELSE last_day + 0 END DESC, end_at DESC, job DESC, key_time DESC,
+    ORDER BY CASE WHEN $5 IS NULL THEN last_day ELSE last_day + 0 END DESC, end_at DESC, job DESC, key_time DESC,
         cluster DESC
     LIMIT $18::integer
 ) page
@@ -109,3 +109,33 @@ ORDER BY last_day DESC OFFSET $2::integer LIMIT 1;
 
 -- name: count_all_runs
 SELECT coalesce(sum(runs), 0)::bigint FROM clusters;
+
+-- name: list_open_jobs replan
+-- $2 to $4 the search, $5 job, $6 account, $7 user, $8 cluster, $9 partition, $10 resource, $11 state.
+-- Running jobs come first, and each kind oldest first.
+SELECT c.name AS cluster, least(o.job, o.other_job) AS _job, o.name, a.name AS account, u.name AS "user", o.partition,
+    CASE WHEN start_at = 0 THEN 'waiting' ELSE 'running' END AS state, count AS tasks,
+    to_timestamp(nullif(start_at, 0)) AS start, limit_s AS limit_seconds, cpus, gpus, hold_reason,
+    is_pbs AS _is_pbs, o.cluster AS _cluster, o.account AS _account, a.version AS _version, user_id AS _user,
+    start_at AS _start, seconds AS _seconds,
+    concat_ws(' ', start_at = 0, o.cluster, o.account, user_id, o.resources) AS _stop_key,
+    (SELECT coalesce(jsonb_agg(jsonb_build_object('id', r.id, 'name', r.name, 'unit', r.unit, 'amount', p.amount)
+                               ORDER BY r.name), '[]')
+     FROM unnest(o.resources, o.amounts) p (resource, amount) JOIN resources r ON r.id = p.resource) AS _charges,
+    key AS _key
+FROM (
+    SELECT * FROM (SELECT *, ARRAY[(start_at = 0)::integer, key_time, job, cluster] AS key FROM open_runs) o
+    WHERE sees_work($1::scope, account, user_id)
+      AND ($5::bigint IS NULL OR is_of_job(job, other_job, $5))
+      AND ($6::text IS NULL OR account = (SELECT account FROM account_names WHERE folded = $6))
+      AND ($7::text IS NULL OR user_id = (SELECT id FROM users WHERE name = $7))
+      AND ($8::text IS NULL OR cluster = (SELECT id FROM clusters WHERE name = $8))
+      AND ($9::text IS NULL OR $9 = ANY(string_to_array(partition, ',')))
+      AND ($10::text IS NULL OR (SELECT id FROM resources WHERE name = $10) = ANY(resources))
+      AND ($11::text IS NULL OR ($11 = 'waiting') = (start_at = 0))
+      AND ($2::text IS NULL OR NAME_MATCHES)
+      AND ($12::bigint[] IS NULL OR key > $12)
+    ORDER BY key LIMIT $13::integer
+) o
+JOIN clusters c ON c.id = o.cluster LEFT JOIN accounts a ON a.id = o.account LEFT JOIN users u ON u.id = o.user_id
+ORDER BY key;

@@ -30,6 +30,9 @@ WITH swaps AS (
     UPDATE run_history SET name = NULL,
         source_account = coalesce((SELECT nameless FROM swaps WHERE named = source_account), source_account)
     WHERE user_id = $3
+), open AS (
+    UPDATE open_runs SET name = NULL, hold_reason = CASE WHEN hold_reason IS NOT NULL THEN 'it cannot be priced' END
+    WHERE user_id = $3
 )
 SELECT count(*) FROM stored;
 

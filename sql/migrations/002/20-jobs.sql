@@ -9,3 +9,14 @@ $$;
 
 -- For a search by name. Most names repeat, so B-tree deduplication keeps it small.
 CREATE INDEX runs_by_name ON runs (account, name COLLATE "C");
+
+-- What people need to recognise a job that runs or waits. With a new digest, the next poll fills them in.
+ALTER TABLE open_runs
+    ADD other_job bigint,
+    ADD name text,
+    ADD is_pbs boolean NOT NULL DEFAULT false,
+    -- Null where it has no time limit.
+    ADD limit_s bigint,
+    -- Why the tariff cannot price it.
+    ADD hold_reason text;
+UPDATE open_runs SET digest = 0, limit_s = seconds;
