@@ -3,7 +3,6 @@ sources = files(
   'qsub.c',
   'sbatch.c',
   'script.c',
-  'values.c',
 )
 lib += {'script': declare_dependency(
   link_with: static_library('script', sources, dependencies: [lib['allocation'], lib['records']]),

@@ -174,10 +174,3 @@ JobRequest job_script_request(const JobScript *script, int index) {
         request.memory = before.memory;
     return request;
 }
-
-int64_t job_script_count(const JobScript *script) {
-    int64_t count = 1;
-    if (script->array)
-        script_array_parse(script->array, &count);
-    return count;
-}
