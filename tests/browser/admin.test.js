@@ -79,7 +79,9 @@ as('admin', 'grants are amended, transferred, revoked and loaded from a sheet', 
 
   await visit(page, '/centre/transfer?account=chemistry');
   const smaller = page.locator('[name=grant] option', {hasText: '200 cpu'});
-  await page.selectOption('[name=grant]', await smaller.getAttribute('value'));
+  const value = await smaller.getAttribute('value');
+  assert.equal(await page.locator('[name=grant]:invalid').count(), 1);
+  await page.selectOption('[name=grant]', value);
   await act(page, {to_account: 'summer', amount: '50', reason: 'spare'}, 'summer cpu 50.00 100.00');
   await visit(page, `/centre/revoke?grant=${grant.id}`);
   await act(page, {reason: 'withdrawn'}, 'chemistry loses', '600 cpu');
@@ -137,7 +139,7 @@ as('admin', 'the journal is in plain words, and an entry can be undone', {}, asy
 
 as('admin', 'many stops at once are shown, and go ahead when confirmed', PHONE, async (page) => {
   await press(page, 'link', 'Stops');
-  await shows(page, 'main', 'wait for an admin', 'lab0 cpu New jobs are stopped', 'To confirm');
+  await shows(page, 'main', 'wait for an admin', 'lab0 cpu', 'lab0 has used 2 of its 1', 'To confirm');
   await checkAccessible(page);
   await press(page, 'link', 'Confirm the stops');
   await act(page, {}, 'projects are stopped', 'lab0, lab1, lab2, lab3, lab4, lab5');

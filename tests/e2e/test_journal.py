@@ -1,5 +1,5 @@
 """What the journal says of each entry, and undoing what is set on an account."""
-from rig import Job
+from rig import Job, eventually
 
 
 def latest(allotd, **options):
@@ -82,3 +82,14 @@ def test_an_account_is_made_once_and_its_edits_are_journalled(allotd):
     assert latest(allotd)["changes"] == [{"field": "contact", "from": True, "to": True},
                                          {"field": "parent", "from": "science", "to": None}]
     assert "example.org" not in str(allotd.items("/v1/entries"))
+
+
+def test_a_new_member_is_told_where_slurm_has_no_association(start_allotd, slurm):
+    slurm.add_account("guild", users=["ann"])
+    allotd = start_allotd(slurm=slurm)
+    eventually(lambda: allotd.request("GET", "/v1/accounts/guild/members").json().get("items"))
+    assert allotd.put("/v1/accounts/guild/members/ann", {"role": "manager"})["notices"] == []
+    added = allotd.cli("member", "add", "guild", "guest")
+    assert "no association for guest in guild" in added.stdout + added.stderr
+    loaded = allotd.post("/v1/members/import", "account,user,role\nguild,ann,member\nguild,cy,member\n")
+    assert "no association for cy in guild," in loaded["notices"][0]["detail"]

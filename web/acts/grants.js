@@ -48,9 +48,10 @@ function giverFields(subject) {
     // The preview will say what is wrong with the names.
     const grants = asked.account && asked.resource ? await getAll('/v1/grants', asked).catch(() => []) : [];
     if (JSON.stringify(asked) !== JSON.stringify(pool())) return;
-    const options = grants.map((grant) => [String(grant.id), `${t('grant.number', {id: String(grant.id)})} · ${grantText(grant)}`]);
     choice.required = grants.length > 1;
-    fill(choice, [...select('', thisDraft().get('grant')?.value, [['', t(choice.required ? 'act.choose' : 'act.only_grant')], ...options]).options]);
+    fill(choice, h('option', {value: ''}, t(choice.required ? 'act.choose' : 'act.only_grant')), grants.map((grant) =>
+      h('option', {value: grant.id, selected: String(grant.id) === thisDraft().get('grant')?.value},
+        t('grant.number', {id: String(grant.id)}), ' · ', grantText(grant))));
   }
   for (const [label] of [from, resource]) label.addEventListener('change', offer);
   // Once the form has restored what was typed.

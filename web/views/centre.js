@@ -28,7 +28,7 @@ function poolsCard(standings, {search = '', standing, within}) {
       h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account, ' ', h('span.quiet', pool.resource))},
     {label: t('column.state'), kind: within && 'extra', cell: standingBadge},
     {label: t('centre.share_left'), kind: 'extra', cell: gauge},
-    {label: t('pool.left'), kind: 'number', cell: (pool) => format.amount(pool.remaining)},
+    {label: t('pool.left'), kind: within ? 'number extra' : 'number', cell: (pool) => format.amount(pool.remaining)},
     {label: t('column.granted'), kind: 'number extra', cell: (pool) => format.amount(pool.granted)},
     {label: t('pool.runs_out'), kind: 'number', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
     {label: t('burn.grant_ends'), kind: within ? 'number' : 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},

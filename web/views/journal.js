@@ -32,9 +32,9 @@ function entryList({me, query: {account, kind, from, to}}) {
   const filter = {account, kind, from, to};
   const columns = [
     {label: t('journal.entry'), cell: (entry) => entryLink(entry.id, entry.id)},
-    {label: t('column.what'), kind: 'wide', cell: (entry) =>
-      [entryText(entry), ' ', undoneBadge(entry), entry.reason && h('bdi.note.as-is', entry.reason)]},
-    {label: t('journal.when'), kind: 'wide', cell: (entry) => [when(entry), h('bdi.note.as-is', who(entry))]},
+    {label: t('column.what'), kind: 'wide whole', cell: (entry) =>
+      [entryText(entry), ' ', undoneBadge(entry),
+        h('span.note.as-is', entry.reason && [h('bdi', entry.reason), ' · '], h('bdi', who(entry)), ' · ', when(entry))]},
   ];
   return card(title, {note: `${t('journal.note')} ${t('journal.zone', {zone: me.timezone})}`, tools: csvLink(title, '/v1/entries', filter)},
     queryForm('filters', t('runs.search'), field(t('column.account'), input('account', account)),

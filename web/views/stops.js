@@ -22,17 +22,18 @@ function stopsOf(steps) {
 function clusterCard(me, {cluster, mode, paused, unconfirmed, limits, last_error: error}) {
   const title = t('stops.on_cluster', {cluster});
   const columns = [
-    {label: t('column.account'), kind: 'wide', cell: ({account, user, resource}) =>
-      [h('a', {href: manageLink(account)}, account), ' ', h('span.quiet', [user, resource].filter(Boolean).join(' · '))]},
-    {label: t('column.what'), kind: 'wide', cell: (step) =>
-      [t(`wanted.${step.wanted}`), [step.reason, step.note].map((text) => text && h('span.note', {lang: 'en'}, text))]},
-    {label: t('column.state'), cell: ({status}) => badge(STATUSES[status], t(`stop_status.${status}`))},
+    {label: t('column.account'), kind: 'wide', cell: ({account, user, resource, status, reason, note}) =>
+      [h('a', {href: manageLink(account)}, account), ' ', h('span.quiet', [user, resource].filter(Boolean).join(' · ')),
+        [reason, status !== 'unconfirmed' && note].map((text) => text && h('span.note', {lang: 'en'}, text))]},
+    {label: t('column.state'), kind: 'wide', cell: ({status, wanted}) =>
+      [badge(STATUSES[status], t(`stop_status.${status}`)), h('span.note', t(`wanted.${wanted}`))]},
   ];
   const acts = me.isAdmin && [(unconfirmed > 0 || paused) && actLink('confirm_stops', {cluster}), limits > 0 && actLink('release', {cluster})];
   return card(title, {note: t(`stops.mode_${mode}`), tools: [acts, csvLink(title, '/v1/enforcement/steps', {cluster})]},
     unconfirmed > 0 && notice('warn', t('stops.unconfirmed', {count: unconfirmed}), t('stops.unconfirmed_note')),
     paused && notice('warn', t('stops.paused')),
-    error && notice('bad', t('stops.failing'), english(error)),
+    // While stops wait, the error says only that.
+    error && !unconfirmed && notice('bad', t('stops.failing'), english(error)),
     region(async () => longTable(title, columns, stopsOf(await getAll('/v1/enforcement/steps', {cluster})), 25, empty(t('stops.none')))));
 }
 
