@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *cause; /* see lib/policy/verdict.h; NULL where jobs may start */
-    bool is_in_force;  /* the scheduler has been told */
+    bool is_in_force;  /* the scheduler has the stop */
     Amount held_back;  /* of what is left, because jobs stop before 100% */
 } Stop;
 

@@ -101,7 +101,7 @@ static void add_from_slurm(Choices *choices, const json_t *facts, json_t *partit
     }
     json_array_foreach (json_object_get(facts, "qos"), index, each)
         add_name(choices->of[MENTION_QOS], json_string_value(each));
-    /* A quote works out billing from the weights. */
+    /* A quote calculates billing from the weights. */
     json_array_foreach (json_object_get(facts, "tres"), index, each)
         if (!g_str_equal(json_string_value(each), "billing"))
             add_tres(choices, json_string_value(each));

@@ -102,7 +102,7 @@ static bool read_tres(Request *request, Run *totals, GError **error) {
         return false;
     if (totals->cpus != RUN_ABSENT || totals->nodes != RUN_ABSENT || totals->mem_kib != RUN_ABSENT)
         return fail(error, ERROR_INVALID, "bad_field",
-                    "tres cannot give cpu, node or mem: each has a field of its own");
+                    "tres cannot give cpu, node or mem: each has its own field");
     return true;
 }
 

@@ -166,7 +166,7 @@ static json_t *read_partition(const char *config, const char *line, const GArray
         group->names = list->str;
         group->count++;
     }
-    /* PrivateData=nodes hides them, but the partition still tells their average. */
+    /* PrivateData=nodes hides them, but the partition still gives their average. */
     if (groups->len == 0)
         g_array_append_vals(groups, (NodeGroup[]){read_tres(scontrol_value(line, "TRES"))}, 1);
     partition.groups = (NodeGroup *)groups->data;

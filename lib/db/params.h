@@ -40,7 +40,7 @@ static inline DbParam db_param_unless(int64_t value, int64_t absent) {
     return value == absent ? DB_NULL : DB_INT(value);
 }
 
-/* Rows for one set-based statement. DB_TABLE stands for one array parameter for each column, as in
+/* Rows for one set-based statement. DB_TABLE expands to one array parameter for each column, as in
  * `unnest($1::integer[], $2::text[])`; a table of one column suits `= ANY($1::integer[])`. */
 #define DB_TABLE(value) ((DbParam){DB_KIND_TABLE, .table = (value)})
 DbTable *db_table_new(int columns);

@@ -51,7 +51,7 @@ ON CONFLICT DO NOTHING;
 
 -- name: merge_limits_and_alerts
 WITH limits AS (UPDATE enforced_limits SET account = $2::integer WHERE account = $1::integer),
-    told AS (UPDATE events SET account = $2 WHERE account = $1),
+    events_moved AS (UPDATE events SET account = $2 WHERE account = $1),
     forgotten AS (DELETE FROM pool_alerts WHERE account = $1)
 UPDATE enforcement_steps SET account = $2 WHERE account = $1;
 

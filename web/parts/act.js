@@ -24,7 +24,7 @@ function storage(action) {
   }
 }
 
-/** A button that leads to a form. `about` tells apart those of a table's rows. */
+/** A button that leads to a form. `about` distinguishes those of a table's rows. */
 export function actLink(name, query, about, label = t(`act.${name}`)) {
   return h('a.button.small', {href: link(path`/centre/${name}`, query), 'aria-label': about && t('labelled', {label, value: about})}, label);
 }

@@ -7,8 +7,8 @@ import {badge} from './layout.js';
 import {runColumns} from './runs.js';
 import {table} from './table.js';
 
-// The kinds with a sentence of their own. The others are told by their name and whom they concern.
-const TOLD = ['grant', 'amend', 'revoke', 'transfer', 'transfer_in', 'charge', 'opening', 'refund', 'move', 'accept', 'dismiss',
+// The kinds with a sentence of their own. The others are described by their name and whom they concern.
+const KINDS = ['grant', 'amend', 'revoke', 'transfer', 'transfer_in', 'charge', 'opening', 'refund', 'move', 'accept', 'dismiss',
   'member', 'member_removal', 'cap', 'account', 'rename', 'merge'];
 
 export function entryLink(id, text = t('journal.entry_number', {id: String(id)})) {
@@ -58,7 +58,7 @@ function jobsText({jobs, runs}) {
 
 function storyOf(kind, entry) {
   const {account, member, grant, detail} = entry;
-  if (!TOLD.includes(kind)) {
+  if (!KINDS.includes(kind)) {
     const about = [account, member, detail.cluster, detail.confirmed ?? []].flat().filter(Boolean).join(' · ');
     return about ? t('labelled', {label: term('entry', kind), value: about}) : term('entry', kind);
   }

@@ -102,7 +102,7 @@ static inline const char *find(PbsValues *values, const char *prefix, const char
     for (int i = values->last[length % PBS_BUCKETS]; i >= 0;) {
         const PbsPair *pair = &g_array_index(values->pairs, PbsPair, i);
         i = pair->previous;
-        /* The last letter is the quickest way to tell most names apart. */
+        /* The last letter is the quickest way to distinguish most names. */
         if (pair->name_length != length || (pair->name[length - 1] | 0x20) != last_letter ||
             memcmp(pair->name, prefix, skipped) != 0 || g_ascii_strcasecmp(pair->name + skipped, name) != 0)
             continue;

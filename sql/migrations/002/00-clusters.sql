@@ -1,7 +1,7 @@
 ALTER TABLE clusters
     -- False once the settings no longer name it. Its runs stay, but it charges and reserves nothing more.
     ADD is_configured boolean NOT NULL DEFAULT true,
-    -- How far behind it may be before balances are stale and the admins are told.
+    -- How far behind it may be before balances are stale and the admins get an alert.
     ADD stall_seconds integer NOT NULL DEFAULT 900,
     -- Why the last reload kept the old tariff.
     ADD tariff_error text;

@@ -12,7 +12,7 @@ SELECT e.cluster, CASE WHEN c.is_configured THEN e.last_error WHEN c.id IN (SELE
     '`allot enforce release --all --cluster ' || c.name || '`' END AS problem
 FROM enforcement e JOIN clusters c ON c.id = e.cluster;
 
--- The cap that the member was told of reaching, or null while the member is under the cap.
+-- The cap that the member got an alert for, or null while the member is under the cap.
 ALTER TABLE member_caps ADD reached_amount numeric;
 
 -- When its enforcement_steps were last written, so that the API can cache them.
