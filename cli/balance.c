@@ -3,7 +3,7 @@
 
 enum {
     GAUGE_WIDTH = 10,
-    STALE_AFTER_S = 15 * 60,
+    EXPLAINED_POOLS_MAX = 10,
 };
 
 static Filter filter;
@@ -20,12 +20,25 @@ static char *gauge(const json_t *pool) {
     return g_strdup_printf("%s %3d%%", bar, percent);
 }
 
-static char *outlook(const json_t *pool) {
-    const char *state = json_get_text(pool, "state"), *runs_out = json_get_text(pool, "runs_out_on");
-    if (g_strcmp0(state, "unfunded") == 0)
-        return g_strdup("unfunded: no grant");
-    if (runs_out && g_strcmp0(state, "exhausted") != 0)
-        return g_strdup_printf("%s, runs out %s", state, runs_out);
+static char *state_words(const json_t *pool) {
+    static const char *const words[][2] = {{"no_grant", ": no grant"},
+                                           {"not_started", ": starts "},
+                                           {"ended", ": ended "},
+                                           {"runs_out", ", runs out "}};
+    const json_t *outlook = json_object_get(pool, "outlook");
+    const char *state = json_get_text(pool, "state"), *code = json_get_text(outlook, "code"),
+               *day = json_get_text(outlook, "on");
+    if (g_strcmp0(code, "stopped") == 0) {
+        const char *cause = json_string_value(json_at(pool, "stop.cause"));
+        return g_strdup(g_strv_contains((const char *[]){"closed", "suspended", NULL}, cause) ? cause : code);
+    }
+    if (g_strcmp0(code, "expires") == 0) {
+        g_autofree char *amount = cell_at(outlook, "amount", CELL_AMOUNT);
+        return g_strdup_printf("%s, %s will go unused by %s", state, amount, day);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_strcmp0(code, words[i][0]) == 0)
+            return g_strconcat(state, words[i][1], day, NULL);
     return g_strdup(state);
 }
 
@@ -40,18 +53,62 @@ static const Column columns[] = {
     {"UNFUNDED", "unfunded", CELL_AMOUNT, .optional = true},
     {"SPENT", .optional = true, .format = gauge},
     {"ENDS", "period_ends", .optional = true},
-    {"STATE", .format = outlook},
+    {"STATE", .format = state_words},
     {0},
 };
 
 /* What a reader must know to trust the table. */
 typedef struct {
     bool has_reserved, has_unreleased, has_unfunded, has_held, is_backfilling;
-    int64_t counted_through; /* the earliest, or 0 */
+    int64_t stale_since; /* the earliest, or 0 */
+    GString *details;    /* of the first pools that have any */
+    int detailed_count;
 } Caveats;
+
+static void add_amount(GString *text, const json_t *pool, const char *path, const char *words) {
+    g_autofree char *amount = cell_at(pool, path, CELL_AMOUNT);
+    g_string_append_printf(text, " %s%s", amount, words);
+}
+
+static void add_dated(GString *text, const json_t *dated, const char *words) {
+    add_amount(text, dated, "amount", words);
+    g_string_append_printf(text, " %s.", json_get_text(dated, "on"));
+}
+
+/* What the pool's row does not show. */
+static GString *details_of(const json_t *pool) {
+    GString *text = g_string_new(NULL);
+    g_autofree char *stop = stop_words(json_object_get(pool, "stop"));
+    if (stop)
+        g_string_append_printf(text, " New jobs are %s.", stop);
+    else if (amount_at(pool, "usable") < amount_at(pool, "available"))
+        add_amount(text, pool, "usable", " can be used now.");
+    if (amount_at(pool, "booked") > 0)
+        add_amount(text, pool, "booked", " is needed for charges that are booked ahead.");
+    if (json_is_object(json_object_get(pool, "cap"))) {
+        add_amount(text, pool, "cap.used", " is used of the member's cap of");
+        add_amount(text, pool, "cap.amount", ".");
+    }
+    const json_t *expiry = json_object_get(pool, "next_expiry"), *grant = json_object_get(pool, "next_grant");
+    if (json_is_object(expiry) &&
+        !json_equal(json_object_get(expiry, "on"), json_object_get(pool, "period_ends")))
+        add_dated(text, expiry, " must be used by");
+    if (json_is_object(grant))
+        add_dated(text, grant, " more begins on");
+    return text;
+}
+
+static void note_details(Caveats *caveats, const json_t *pool) {
+    g_autoptr(GString) details = details_of(pool);
+    if (details->len == 0 || caveats->detailed_count++ >= EXPLAINED_POOLS_MAX)
+        return;
+    g_string_append_printf(caveats->details, "%s%s %s:%s", caveats->details->len ? "\n" : "",
+                           json_get_text(pool, "account"), json_get_text(pool, "resource"), details->str);
+}
 
 static void note_caveats(json_t *pool, void *data) {
     Caveats *caveats = data;
+    note_details(caveats, pool);
     caveats->has_reserved |= amount_at(pool, "reserved") != 0;
     caveats->has_unreleased |= amount_at(pool, "unreleased") != 0;
     caveats->has_unfunded |= amount_at(pool, "unfunded") != 0;
@@ -59,13 +116,19 @@ static void note_caveats(json_t *pool, void *data) {
     caveats->is_backfilling |= json_get_flag(pool, "backfilling");
     const char *text = json_get_text(pool, "complete_through");
     int64_t through;
-    if (text && instant_parse(text, &through, NULL) &&
-        (!caveats->counted_through || through < caveats->counted_through))
-        caveats->counted_through = through;
+    if (json_get_flag(pool, "is_stale") && text && instant_parse(text, &through, NULL) &&
+        (!caveats->stale_since || through < caveats->stale_since))
+        caveats->stale_since = through;
 }
 
 static void print_caveats(const Caveats *caveats) {
+    if (caveats->details->len > 0) {
+        putchar('\n');
+        print_lines(stdout, "", "%s", caveats->details->str);
+    }
     g_autoptr(GString) notes = g_string_new(NULL);
+    if (caveats->detailed_count > EXPLAINED_POOLS_MAX)
+        g_string_append(notes, "More pools have such details. Name an account to see them.\n");
     if (caveats->has_reserved)
         g_string_append(
             notes,
@@ -79,8 +142,8 @@ static void print_caveats(const Caveats *caveats) {
             notes, "Some runs could not be priced yet and are not counted: allot runs --held lists them.\n");
     if (caveats->is_backfilling)
         g_string_append(notes, "Earlier jobs are still being read, so USED may rise: see allot status.\n");
-    if (caveats->counted_through && caveats->counted_through < instant_now() - STALE_AFTER_S) {
-        g_autoptr(json_t) through = json_instant(caveats->counted_through);
+    if (caveats->stale_since) {
+        g_autoptr(json_t) through = json_instant(caveats->stale_since);
         g_autofree char *when = cell_text(through, CELL_INSTANT);
         g_string_append_printf(notes, "Jobs that ended after %s may not be counted yet: see allot status.\n",
                                when);
@@ -106,7 +169,8 @@ static bool run(Call *call, GError **error) {
                     "--user shows all of a person's pools; for their part of one, see allot usage --by user");
     g_autoptr(GString) target = pools_target();
     target_add(target, "on", on);
-    Caveats caveats = {0};
+    g_autoptr(GString) details = g_string_new(NULL);
+    Caveats caveats = {.details = details};
     Listing listing = {columns,
                        "There are no pools that you may see. A pool begins with its first grant or charge, "
                        "and is shown to its members and to admins.",

@@ -56,6 +56,7 @@ static void print_statement(const json_t *statement) {
         {"RUNS", "runs", CELL_COUNT, true},
         {"AMOUNT", "amount", CELL_EXACT},
         {"BALANCE", "balance", CELL_EXACT},
+        {"REASON", "reason", .optional = true},
         {0},
     };
     print_line("Statement of %s's %s, %s through %s", json_get_text(statement, "account"),

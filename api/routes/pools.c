@@ -149,16 +149,18 @@ static AccountState *path_account_state(Request *request, GError **error) {
     return account_state_get(request->service->accounts, request->db, account, day_asked(request), error);
 }
 
-static json_t *get_pool(Request *request, GError **error) {
-    g_autoptr(AccountState) account = path_account_state(request, error);
-    if (!account)
-        return NULL;
+const Pool *path_pool(const Request *request, const AccountState *account, GError **error) {
     const char *resource = request_path(request, "resource");
     const Pool *pool = account_state_pool(account, resource);
-    if (!pool)
-        return fail_null(error, ERROR_NOT_FOUND, "unknown_pool",
-                         "%s has had neither a grant nor a charge of \"%s\"", account->name, resource);
-    return pool_json_for(request, account, pool, pools_viewer(request), error);
+    return pool ? pool
+                : fail_null(error, ERROR_NOT_FOUND, "unknown_pool",
+                            "%s has had neither a grant nor a charge of \"%s\"", account->name, resource);
+}
+
+static json_t *get_pool(Request *request, GError **error) {
+    g_autoptr(AccountState) account = path_account_state(request, error);
+    const Pool *pool = account ? path_pool(request, account, error) : NULL;
+    return pool ? pool_json_for(request, account, pool, pools_viewer(request), error) : NULL;
 }
 
 /* The balance of each day to come, at the recent rate. */
@@ -167,9 +169,9 @@ static json_t *get_forecast(Request *request, GError **error) {
     g_autoptr(AccountState) account = account_state_load(request->db, request->account.id, today, error);
     if (!account)
         return NULL;
-    const Pool *pool = account_state_pool(account, request_path(request, "resource"));
+    const Pool *pool = path_pool(request, account, error);
     if (!pool)
-        return not_found(error, "pool");
+        return NULL;
     Day ends = pool->balance.period_ends;
     Day last = ends == DAY_NONE ? today + FORECAST_DAYS_WITHOUT_END : MIN(ends, today + FORECAST_DAYS_MAX);
     Amount daily;

@@ -35,6 +35,9 @@ bool pool_view(Request *request, const AccountState *account, const Pool *pool, 
                GError **error);
 json_t *pool_json(Request *request, const PoolView *view);
 
+/* The pool that the path names. */
+const Pool *path_pool(const Request *request, const AccountState *account, GError **error);
+
 /* The person whose view the request is, or 0. */
 int32_t pools_viewer(const Request *request);
 

@@ -1,4 +1,5 @@
 /* A person's accounts as Slurm has them, and their choice of a default one. */
+#include "api/frame/stops.h"
 #include "api/routes/tasks.h"
 #include "lib/ledger/clusters.h"
 #include "sql/api/services.sql.h"
@@ -11,6 +12,7 @@ enum {
     SERVICE_ID,
     SERVICE_VERSION,
     SERVICE_RESOURCES,
+    SERVICE_USER,
 };
 
 enum {
@@ -21,23 +23,30 @@ enum {
     CANDIDATE_IS_ALLOWED,
 };
 
-static json_t *service_json(Request *request, const DbRows *rows, int row, GError **error) {
+static json_t *service_json(Request *request, int32_t cluster, const DbRows *rows, int row, GError **error) {
     AccountVersion account = {db_id(rows, row, SERVICE_ID), db_int(rows, row, SERVICE_VERSION)};
     g_autoptr(AccountState) state =
         account_state_get(request->service->accounts, request->db, account, request->today, error);
     if (!state)
         return NULL;
     g_autoptr(json_t) resources = db_json(rows, row, SERVICE_RESOURCES);
-    json_t *service = db_row_json(rows, row), *pools = json_array();
+    g_autoptr(json_t) pools = json_array();
     for (size_t i = 0; i < json_array_size(resources); i++) {
-        const char *resource = json_string_value(json_array_get(resources, i));
-        const Pool *pool = account_state_pool(state, resource);
+        const json_t *resource = json_array_get(resources, i);
+        StopQuery query = {cluster, (int32_t)json_get_integer(resource, "id"),
+                           json_get_text(resource, "name"), db_id(rows, row, SERVICE_USER)};
+        Stop stop = {0};
+        if (!stop_find(request, state, query, &stop, error))
+            return NULL;
+        const Pool *pool = account_state_pool(state, query.resource_name);
         bool is_funded = pool && pool->balance.state != POOL_UNFUNDED;
-        json_array_append_new(pools, json_pack("{ss so so}", "resource", resource, "granted",
+        json_array_append_new(pools, json_pack("{ss so so so}", "resource", query.resource_name, "granted",
                                                is_funded ? json_amount(pool->balance.granted) : json_null(),
-                                               "used", json_amount(pool ? pool->balance.used : 0)));
+                                               "used", json_amount(pool ? pool->balance.used : 0), "stop",
+                                               stop_json(state, stop)));
     }
-    json_object_set_new(service, "pools", pools);
+    json_t *service = db_row_json(rows, row);
+    json_object_set(service, "pools", pools);
     return service;
 }
 
@@ -57,7 +66,7 @@ static json_t *list_services(Request *request, Page *page, GError **error) {
                                       DB_ACCOUNT_FILTER(request), DB_ID(cluster));
     g_autoptr(json_t) items = json_array();
     for (int row = 0; rows && row < db_count(rows); row++)
-        if (json_array_append_new(items, service_json(request, rows, row, error)) != 0)
+        if (json_array_append_new(items, service_json(request, cluster, rows, row, error)) != 0)
             return NULL;
     page_add_columns(page, rows, COLUMNS("pools"));
     page->beside = json_pack("{ss}", "user", user);
@@ -109,7 +118,7 @@ static json_t *set_default_account(Request *request, GError **error) {
 }
 
 const Route service_routes[] = {
-    {"GET", "/v1/services", FOR_VIEWERS, .list = list_services,
+    {"GET", "/v1/services", FOR_VIEWERS, .flags = ROUTE_FRESHNESS, .list = list_services,
      .query = FIELDS({"user", FIELD_NAME}, {"account", FIELD_NAME}, {"cluster", FIELD_NAME})},
     {"POST", "/v1/default-account", FOR_MEMBER, set_default_account,
      .body = FIELDS({"account", FIELD_NAME, FIELD_REQUIRED}, {"cluster", FIELD_NAME}, OPTIONAL_REASON),

@@ -1,6 +1,7 @@
-#include "api/routes/handler.h"
+#include "api/routes/pools.h"
 #include "lib/ledger/pools/statement.h"
 #include "lib/sheet/csv_rows.h"
+#include "sql/api/pools.sql.h"
 
 enum {
     DAYS_WITHOUT_GRANT = 365
@@ -13,9 +14,9 @@ static bool load_period(Request *request, StatementQuery *period, GError **error
     AccountState *state = account_state_load(request->db, request->account.id, to, error);
     if (!request_keep(request, state, (GDestroyNotify)account_state_unref))
         return false;
-    const Pool *pool = account_state_pool(state, request_path(request, "resource"));
+    const Pool *pool = path_pool(request, state, error);
     if (!pool)
-        return not_found(error, "pool");
+        return false;
     from = from != DAY_NONE ? from : pool->balance.period_starts;
     from = from != DAY_NONE ? from : MAX(to - DAYS_WITHOUT_GRANT + 1, DAY_MIN);
     *period = (StatementQuery){state, pool, from, to, request->service->zone};
@@ -51,7 +52,10 @@ static json_t *get_statement(Request *request, GError **error) {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(lines); i++) {
         json_t *line = json_array_get(lines, i);
+        g_autoptr(json_t) reason = json_incref(json_object_get(line, "reason"));
+        json_object_del(line, "reason"); /* to be the last column */
         json_object_set(line, "provisional", json_object_get(drawing.statement, "provisional"));
+        json_object_set(line, "reason", reason);
         if (i == 0)
             csv_add_header(text, line);
         csv_add_row(text, line, line);
@@ -84,7 +88,31 @@ static json_t *list_history(Request *request, Page *page, GError **error) {
     return items;
 }
 
+static json_t *list_shares(Request *request, Page *page, GError **error) {
+    AccountVersion version = {request->account.id, request->account.version};
+    g_autoptr(AccountState) account =
+        account_state_get(request->service->accounts, request->db, version, request->today, error);
+    const Pool *pool = account ? path_pool(request, account, error) : NULL;
+    if (!pool)
+        return NULL;
+    Day starts = pool->balance.period_starts == DAY_NONE ? DAY_MIN : pool->balance.period_starts;
+    g_autoptr(DbRows) rows =
+        db_query(request->db, error, sql_pool_shares, DB_INT(account->id), DB_INT(pool->resource),
+                 DB_DAY(field_day_or(request->query, "from", starts)),
+                 DB_DAY(field_day_or(request->query, "to", request->today)),
+                 DB_BOOL(request->account.sees_members), DB_ID(request->caller.actor.user));
+    if (!rows)
+        return NULL;
+    g_autoptr(json_t) items = json_array();
+    for (int row = 0; row < db_count(rows); row++)
+        json_array_append_new(items, db_row_json(rows, row));
+    page_add_columns(page, rows, NULL);
+    return page_of_items(page, items);
+}
+
 const Route statement_routes[] = {
+    {"GET", "/v1/accounts/{account}/pools/{resource}/shares", FOR_VIEWERS, .list = list_shares,
+     .query = FIELDS({"from", FIELD_DAY}, {"to", FIELD_DAY})},
     {"GET", "/v1/accounts/{account}/pools/{resource}/statement", FOR_VIEWERS, get_statement,
      .query =
          FIELDS({"from", FIELD_DAY}, {"to", FIELD_DAY}, {"format", FIELD_CHOICE, CHOICES("json", "csv")})},

@@ -105,6 +105,27 @@ static void name_missing_option(const GOptionEntry *options, GError **error) {
     }
 }
 
+/* A refused field is named first, as the API knows it: "group_by[0] must be..." is about --by. */
+static void name_refused_option(const GOptionEntry *options, GError **error) {
+    if (error_kind(*error) != ERROR_INVALID || error_is(*error, "usage"))
+        return;
+    const char *message = (*error)->message;
+    g_autofree char *field = g_strndup(message, strcspn(message, " :["));
+    const char *rest = message + strcspn(message, " :");
+    if (!strchr(field, '_') && !g_str_has_prefix(rest, ":") && !g_str_has_prefix(rest, " must "))
+        return;
+    g_autofree char *spelled = g_strdelimit(g_strconcat("-", field, NULL), "_", '-');
+    for (; options->long_name; options++) {
+        g_autofree char *ending = g_strconcat("-", options->long_name, NULL);
+        if (g_str_has_suffix(spelled, ending)) {
+            char *renamed = g_strconcat("-", ending, rest, NULL);
+            g_free((*error)->message);
+            (*error)->message = renamed;
+            return;
+        }
+    }
+}
+
 static bool parse_options(const Command *command, const GOptionEntry *options, char ***words,
                           GError **error) {
     g_autoptr(GOptionContext) context = context_new(command, options);
@@ -168,6 +189,7 @@ static int execute(const Command *command, const char *program, char **words) {
     if (ok && run_command(command, &call, left + 1, &error))
         return (int)call.status;
     name_missing_option(entries, &error);
+    name_refused_option(entries, &error);
     print_lines(stderr, "  ", "%s: %s", program, error->message);
     return (int)(call.status ? call.status : status_of(error));
 }

@@ -102,6 +102,24 @@ char *runs_words(const json_t *object) {
     return g_strdup_printf("%s run%s", count, json_get_integer(object, "runs") == 1 ? "" : "s");
 }
 
+char *stop_words(const json_t *stop) {
+    static const char *const words[][2] = {
+        {"closed", "the account is closed"},
+        {"suspended", "the account is suspended"},
+        {"ungranted", "there is no grant"},
+        {"lapsed", "no grant is live"},
+        {"exhausted", "the hours are used up"},
+        {"threshold", "the centre's limit is reached"},
+        {"member_cap", "the member's cap is reached"},
+    };
+    const char *cause = json_get_text(stop, "cause"), *why = cause;
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_strcmp0(cause, words[i][0]) == 0)
+            why = words[i][1];
+    const char *state = json_get_flag(stop, "in_force") ? "stopped" : "not allowed";
+    return cause ? g_strdup_printf("%s: %s", state, why) : NULL;
+}
+
 char *amounts_words(const json_t *amounts) {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(amounts); i++) {

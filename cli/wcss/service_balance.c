@@ -132,6 +132,21 @@ static void print_table(const json_t *reply, const TimeUnit *unit) {
     }
 }
 
+/* Not on standard output, where scripts expect only the table. */
+static void print_stops(const json_t *items) {
+    fflush(stdout);
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const json_t *item = json_array_get(items, i), *pools = json_object_get(item, "pools");
+        for (size_t k = 0; k < json_array_size(pools); k++) {
+            const json_t *pool = json_array_get(pools, k);
+            g_autofree char *stop = stop_words(json_object_get(pool, "stop"));
+            if (stop)
+                print_lines(stderr, "", "%s %s: New jobs are %s.", json_get_text(item, "account"),
+                            json_get_text(pool, "resource"), stop);
+        }
+    }
+}
+
 static json_t *fetch(Call *call, const char *whose, GError **error) {
     g_autoptr(GString) target = target_new("/v1/services");
     target_add(target, "user", whose);
@@ -167,6 +182,8 @@ static bool show(Call *call, GError **error) {
         print_line("%s has no services.", json_get_text(reply, "user"));
     else
         print_table(reply, unit);
+    if (!call->json)
+        print_stops(json_object_get(reply, "items"));
     return true;
 }
 

@@ -5,6 +5,11 @@ const char *wanted_name(Wanted wanted) {
     return names[wanted];
 }
 
+AmountText verdict_amount(Amount amount) {
+    Amount rounded = amount_scale(amount, 100, AMOUNT_ONE) * (AMOUNT_ONE / 100);
+    return amount_text(rounded ? rounded : amount);
+}
+
 void verdict_clear(Verdict *verdict) {
     g_clear_pointer(&verdict->reason, g_free);
 }
@@ -41,14 +46,14 @@ static GString *describe(const Policy *policy, const PolicyCase *facts) {
         g_string_append_printf(text, " has no %s grant that is live today", facts->resource);
         return text;
     }
-    g_string_append_printf(text, " has used %s of its %s %s (%s left)", amount_text(balance->used).s,
-                           amount_text(balance_whole(balance)).s, facts->resource,
-                           amount_text(balance->remaining).s);
+    g_string_append_printf(text, " has used %s of its %s %s (%s left)", verdict_amount(balance->used).s,
+                           verdict_amount(balance_whole(balance)).s, facts->resource,
+                           verdict_amount(balance->remaining).s);
     Amount open = pool_open_cost(policy, balance);
     bool explains_stop = balance->remaining > 0 || policy->stop_at > 100;
     if (open > 0 && (policy->count_reserved || explains_stop))
         g_string_append_printf(text, ", and its running jobs %s %s",
-                               policy->count_reserved ? "reserve" : "have cost", amount_text(open).s);
+                               policy->count_reserved ? "reserve" : "have cost", verdict_amount(open).s);
     return text;
 }
 
@@ -101,7 +106,7 @@ Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts) {
         WANT_STOP, "member_cap",
         g_strdup_printf("this member of %s has %s %s %s, and has a cap of %s", facts->account,
                         policy->count_reserved && spent > facts->member_used ? "used or reserved" : "used",
-                        amount_text(spent).s, facts->resource, amount_text(facts->cap).s)};
+                        verdict_amount(spent).s, facts->resource, verdict_amount(facts->cap).s)};
 }
 
 Amount policy_held_back(const Policy *policy, const Balance *balance) {

@@ -34,6 +34,9 @@ typedef struct {
     char *reason; /* a sentence with the balance and no user's name; NULL if `cause` is */
 } Verdict;
 
+/* An amount in a sentence: two decimals, but never 0 for something. */
+AmountText verdict_amount(Amount amount);
+
 void verdict_clear(Verdict *verdict);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verdict, verdict_clear)
 

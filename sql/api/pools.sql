@@ -22,6 +22,21 @@ ORDER BY a.name, r.name LIMIT $3::integer;
 SELECT id, version FROM accounts
 WHERE sees_account($1::scope, id) AND merged_into IS NULL AND id IN (SELECT account FROM pools) ORDER BY name;
 
+-- name: pool_shares replan
+-- Who used a pool from $3 through $4, as its balance counts it. Without $5, only the user $6 is named.
+WITH opening AS (
+    SELECT through, amount FROM openings WHERE (account, resource) = ($1::integer, $2::smallint)
+), used AS (
+    SELECT CASE WHEN $5::boolean OR user_id = $6::integer THEN user_id END AS user_id, sum(charged - refunded) AS amount
+    FROM usage_days WHERE (account, resource) = ($1, $2) AND day BETWEEN $3::date AND $4::date
+      AND day > coalesce((SELECT through FROM opening), '-infinity') GROUP BY 1
+)
+SELECT * FROM (
+    SELECT CASE WHEN user_id IS NULL THEN 'other_members' WHEN user_id = 0 THEN 'no_member' ELSE 'member' END AS kind,
+        (SELECT name FROM users WHERE id = nullif(user_id, 0)) AS "user", amount FROM used
+    UNION ALL SELECT 'earlier_usage', NULL, amount FROM opening WHERE through BETWEEN $3 AND $4) shares
+WHERE amount <> 0 ORDER BY amount DESC, "user", kind;
+
 -- name: cluster_freshness
 SELECT c.id, c.name, c.realm, c.until, c.source <> 'push', floor(date_part('epoch', c.complete_through))::bigint,
     c.stall_seconds, e.steps_changed_at::text, c.resources, c.policy

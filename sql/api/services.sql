@@ -5,11 +5,11 @@ WITH person AS (SELECT id FROM users WHERE name = $2::text),
 chosen AS (SELECT id, resources FROM clusters WHERE $4::smallint IS NULL OR id = $4),
 places AS (SELECT * FROM associations WHERE user_id = (TABLE person) AND cluster IN (SELECT id FROM chosen))
 SELECT a.id AS _id, a.version AS _version,
-    to_jsonb(ARRAY(SELECT name FROM resources r
+    to_jsonb(ARRAY(SELECT jsonb_build_object('id', id, 'name', name) FROM resources r
                    WHERE r.id IN (SELECT unnest(resources) FROM chosen c
                                   WHERE (SELECT coalesce(bool_or(cluster = c.id), true) FROM places WHERE account = a.id)
                                   UNION SELECT resource FROM pools WHERE account = a.id)
-                   ORDER BY name)) AS _resources,
+                   ORDER BY name)) AS _resources, (TABLE person) AS _user,
     a.name AS account, EXISTS (SELECT FROM places WHERE account = a.id AND is_default) AS is_default,
     (SELECT coalesce(jsonb_agg(q ORDER BY q.is_default DESC, q.name), '[]')
      FROM (SELECT name, bool_or(coalesce(name = default_qos, cardinality(qos) = 1)) AS is_default

@@ -35,8 +35,8 @@ def test_a_statement_explains_a_balance(allotd):
                   Job(hours=2, end="2026-08-01T12:00"))
     charge(allotd, "physics", 14, "2026-05-01")
     assert lines(statement(allotd, "physics", "2026-01-01", "2026-12-31")) == [
-        ("opening", None, "0"), ("grant", None, "100"), ("grant", None, "10"), ("earlier_usage", None, "-20"),
-        ("usage", "ada", "-7"), ("usage", "=cmd", "-3"), ("charge", None, "-14"), ("unfunded", None, "2"),
+        ("opening", None, "0"), ("grant", None, "100"), ("earlier_usage", None, "-20"), ("grant", None, "10"),
+        ("charge", None, "-14"), ("usage", "ada", "-7"), ("usage", "=cmd", "-3"), ("unfunded", None, "2"),
         ("expired", None, "-72"), ("written_off", None, "4")]
     quarter = statement(allotd, "physics", "2026-02-01", "2026-03-31")
     assert [quarter[key] for key in ("opening", "closing", "expires_at_close", "provisional")] == [

@@ -10,7 +10,8 @@ from fractions import Fraction
 from typing import Callable
 
 from .jobs import Job, instant, sacct_text
-from .model import DAY, DAY_S, FIGURES, FIRST_TARIFF, TARIFFS, Grant, Model, daily_rate, runs_out_on
+from .model import (DAY, DAY_S, FIGURES, FIRST_TARIFF, TARIFFS, Grant, Model, daily_rate, next_expiry,
+                    next_grant, runs_out_on, stop_cause)
 from .process import eventually
 
 ACCOUNTS = ("physics", "chemistry", "biology")
@@ -144,6 +145,7 @@ class Admin:
                 resource = self.chance.choice(sorted(found))
                 self.check_statements(account, resource, expected.get((account, resource), zeros)[self.today])
                 self.check_forecast((account, resource))
+                self.check_standing((account, resource))
         assert self.daemon.post("/v1/audits")["differences"] == []
 
     def check_forecast(self, pool):
@@ -154,6 +156,15 @@ class Admin:
         expected = runs_out_on(self.model.grants_of(pool), *facts, horizon)
         given = self.daemon.pool(*pool)["runs_out_on"]
         assert (given if given and given <= _text(horizon) else None) == (expected and _text(expected))
+
+    def check_standing(self, pool):
+        given, grants, usage = self.daemon.pool(*pool), self.model.grants_of(pool), self.model.usage()[pool]
+        for name, expected in (("next_expiry", next_expiry(grants, usage, self.today)),
+                               ("next_grant", next_grant(grants, self.today))):
+            assert (given[name] and given[name]["on"]) == (expected and _text(expected[0])), (pool, name)
+            assert not expected or abs(Fraction(given[name]["amount"]) - expected[1]) < TOLERANCE, pool
+        if pool[1] == "cpu":  # which every tariff charges
+            assert (given["stop"] and given["stop"]["cause"]) == stop_cause(grants, usage, self.today), pool
 
     def check_statements(self, account, resource, figures):
         """Two periods that end with today lead to its balance, with no rounding line to cover a gap."""
@@ -301,7 +312,7 @@ class Admin:
         return Act("transfer", "/v1/transfers", body, apply, ("insufficient", "stale", "same_account"))
 
     def charge(self):
-        pool, day, amount = self.pool(), self.day(), self.chance.randint(1, 300)
+        pool, day, amount = self.pool(), self.day(last=40), self.chance.randint(1, 300)
         return Act("charge", "/v1/accounts/{}/pools/{}/charges".format(*pool),
                    {"amount": str(amount), "on": _text(day), "reason": "reservation"},
                    lambda reply: self.model.charge(*pool, day, amount), ("before_opening",))

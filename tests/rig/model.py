@@ -84,8 +84,11 @@ class Piece:
     cuts: dict  # by day
 
 
-def balances(grants, usage, days):
-    """FIGURES on each of `days`, from a pool's grants and its usage by day."""
+def balances(grants, usage, days, pieces_left=None):
+    """FIGURES on each of `days`, from a pool's grants and its usage by day.
+
+    `pieces_left` is filled with each day's (last day, amount left) of the usable pieces.
+    """
     pieces = sorted((piece for grant in grants for piece in grant.cut_pieces()),
                     key=lambda piece: (piece.ends, piece.starts, piece.grant.id))
     totals, drawn, found = collections.Counter(), collections.Counter(), {}
@@ -115,6 +118,8 @@ def balances(grants, usage, days):
                       "granted": sum(size[grant.id] for grant in live),
                       "used": sum(drawn[grant.id] for grant in live) + debt,
                       "remaining": sum(piece.left for piece in usable) - debt}
+        if pieces_left is not None:
+            pieces_left[day] = [(piece.ends, piece.left) for piece in usable]
         totals["expired"] += sum(piece.left for piece in usable if piece.ends == day)
         largest = max(live, key=lambda grant: (size[grant.id], grant.ends, grant.carry_debt), default=None)
         if largest and largest.ends == day:
@@ -142,22 +147,52 @@ def daily_rate(recorded, opening, on):
     return Fraction(recent * 3_600_000 // min(max((on - first).days + 1, 7), 30), 3_600_000)
 
 
-def runs_out_on(grants, recorded, opening, on, horizon):
-    """The day on which the pool ran out, or will by `horizon` at its daily rate; or None."""
+def _forecast(grants, recorded, opening, on, horizon):
+    """The usage by day at the daily rate, with what is booked ahead, and each day's FIGURES."""
     ends = [grant.ends for grant in grants if grant.starts <= on <= grant.ends]
-    if not ends:
-        return None
     first, rate = min(grant.starts for grant in grants), daily_rate(recorded, opening, on)
     days = [first + DAY * n for n in range((min(max(ends), horizon) - first).days + 1)]
-    usage = {day: used for day, used in debits(recorded, opening).items() if day <= on}
-    found = balances(grants, {**usage, **{day: rate for day in days if day > on}}, days)
-    empty = {day for day in days if found[day]["remaining"] <= 0
+    usage = collections.Counter(debits(recorded, opening))
+    usage.update({day: rate for day in days if day > on})
+    return usage, balances(grants, usage, days)
+
+
+def runs_out_on(grants, recorded, opening, on, horizon):
+    """The day on which the pool ran out, or will by `horizon` at its daily rate; or None."""
+    if not any(grant.starts <= on <= grant.ends for grant in grants):
+        return None
+    usage, found = _forecast(grants, recorded, opening, on, horizon)
+    empty = {day for day in found if found[day]["remaining"] <= 0
              and any(grant.starts <= day <= grant.ends for grant in grants)}
     if on not in empty:
-        return min((day for day in empty if day > on), default=None) if rate else None
+        return min((day for day in empty if day > on and usage[day]), default=None)
     while on - DAY in empty:
         on -= DAY
     return on
+
+
+def next_expiry(grants, usage, on):
+    """(day, amount) of the next hours to expire if nothing more is used; or None."""
+    by_day = {}
+    balances(grants, usage, [on], by_day)
+    left = by_day[on]
+    day = min((ends for ends, amount in left if amount and ends < date.max), default=None)
+    return day and (day, sum(amount for ends, amount in left if ends == day))
+
+
+def next_grant(grants, on):
+    """(day, amount) of the next grants and slices to begin; or None."""
+    beginning = collections.Counter()
+    for piece in (piece for grant in grants for piece in grant.cut_pieces()):
+        beginning[piece.starts] += piece.left - piece.cuts[piece.starts]
+    return min(((day, amount) for day, amount in beginning.items() if day > on and amount), default=None)
+
+
+def stop_cause(grants, usage, on):
+    """Under the default policy, in an open account with no running job."""
+    if not any(grant.starts <= on <= grant.ends for grant in grants):
+        return "lapsed" if any(grant.starts <= on for grant in grants) else None
+    return "exhausted" if balances(grants, usage, [on])[on]["remaining"] <= 0 else None
 
 
 class Run:

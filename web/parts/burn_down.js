@@ -92,7 +92,7 @@ async function picture(pool, from) {
   const series = {
     past: points(history, 'remaining'),
     future: untilEmpty(points(forecast.days, 'remaining')),
-    even: pool.period_ends ? points([...history, ...forecast.days.slice(1)], 'even_remaining') : [],
+    even: pool.even_share > 0 ? points([...history, ...forecast.days.slice(1)], 'even_remaining') : [],
     marks: [[pool.on, 'burn.today'], ...runsOut, ...ends.sort().reverse().map((day) => [day, 'burn.grant_ends'])]
       .map(([day, key]) => ({day, label: t(key)})),
   };
@@ -103,7 +103,7 @@ async function picture(pool, from) {
     legend([
       ['line', t('pool.left')],
       series.future.some(({y}) => y) && ['dashed', t('burn.forecast_at', {rate: format.amount(forecast.daily_rate)})],
-      pool.period_ends && ['dotted', t('burn.even')],
+      pool.even_share > 0 && ['dotted', t('burn.even')],
     ]),
   ];
 }
@@ -111,6 +111,6 @@ async function picture(pool, from) {
 export function burnDown(pool) {
   const title = t('burn.title');
   const from = [pool.period_starts, addDays(pool.on, -DAYS_BACK_MAX)].sort().at(-1);
-  return card(title, {note: pool.period_ends && t('burn.note'), tools: csvLink(title, `${poolRoute(pool)}/history`, {from})},
+  return card(title, {note: pool.even_share > 0 && t('burn.note'), tools: csvLink(title, `${poolRoute(pool)}/history`, {from})},
     region(() => picture(pool, from)));
 }

@@ -4,22 +4,14 @@ import {getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
-import {bar, card, notice} from './layout.js';
+import {bar, card} from './layout.js';
 import {longTable} from './table.js';
 
 export function capsOf(account) {
   return getAll(path`/v1/accounts/${account}/caps`);
 }
 
-/** What the pool has left says nothing of what this person may still spend. */
-export function ownCap(caps, pool, user) {
-  const own = caps.find((cap) => cap.user === user && cap.resource === pool.resource);
-  if (!own) return null;
-  const left = Math.max(own.cap - own.used, 0);
-  return notice(left ? 'plain' : 'bad', t(left ? 'cap.own' : 'cap.own_spent', {left: format.amount(left), cap: format.amount(own.cap)}));
-}
-
-/** Nothing where only this person has one, since ownCap says that. */
+/** Nothing where only this person has one, since the pool's card says that. */
 export async function capsCard(caps, pool, user) {
   const title = t('cap.title');
   const shown = caps.filter((cap) => cap.resource === pool.resource);

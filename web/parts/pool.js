@@ -6,17 +6,12 @@ import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
 import {badge, facts, figure, links, notice, width} from './layout.js';
 
-const STALE_MS = 3_600_000;
-
 /** How a pool can stand, the most urgent first, with the tone of each. */
-export const STANDINGS = {exhausted: 'bad', low: 'warn', early: 'warn', unfunded: 'plain', active: 'good'};
-
-function standingOf(pool) {
-  return pool.state === 'active' && pool.runs_out_on ? 'early' : pool.state;
-}
+export const STANDINGS = {exhausted: 'bad', stopped: 'bad', low: 'warn', early: 'warn', expiring: 'warn', unfunded: 'plain',
+  active: 'good', closed: 'plain'};
 
 export function standingBadge(pool) {
-  return badge(STANDINGS[standingOf(pool)], t(`standing.${standingOf(pool)}`));
+  return badge(STANDINGS[pool.standing], t(`standing.${pool.standing}`));
 }
 
 export function unitOf(pool) {
@@ -36,43 +31,73 @@ export function resourcePicker(resources, chosen) {
     ({label: resource, href: linkWith({resource}), isCurrent: resource === chosen})));
 }
 
+// It leaves out the slices that have expired or are still to come.
+function wholeOf(pool) {
+  return Number(pool.used) + Number(pool.remaining);
+}
+
 /** Like a fuel gauge: the solid part is free to spend, and running jobs may take the hatched part. */
 export function gauge(pool) {
-  const free = Math.max(pool.available, 0);
+  const left = 1 - (pool.percent_used ?? 100) / 100;
+  const reserved = Math.min(pool.reserved / wholeOf(pool), left);
   return h(`span.gauge.${pool.state}`,
-    h('span.free', {style: {width: width(free / pool.granted)}}),
-    h('span.reserved', {style: {width: width((pool.remaining - free) / pool.granted)}}));
+    h('span.free', {style: {width: width(left - reserved)}}), h('span.reserved', {style: {width: width(reserved)}}));
 }
 
 export function isStale(through) {
-  return Date.now() - Date.parse(through) > STALE_MS;
+  return Date.now() - Date.parse(through) > 3_600_000;
+}
+
+export function stopText({cause, in_force: isInForce}) {
+  return `${t(`stop.${cause}`)} ${t(isInForce ? 'stop.in_force' : 'stop.not_in_force')}`;
+}
+
+function dated({on, amount}) {
+  return {day: on && format.day(on), amount: amount && format.amount(amount)};
+}
+
+function headline(pool) {
+  const whole = {granted: format.amount(wholeOf(pool))};
+  const isFunded = pool.state !== 'unfunded';
+  if (pool.debt > 0) return [t('pool.debt'), figure(format.amount(pool.debt), isFunded && t('pool.beyond', whole), 'bad-text')];
+  if (!isFunded && pool.unfunded > 0) return [t('pool.unfunded'), figure(format.amount(pool.unfunded))];
+  return [t('pool.left'), figure(format.amount(pool.remaining), isFunded && t('pool.of', whole))];
 }
 
 function balance(pool) {
-  if (pool.state === 'unfunded') {
-    return h('div.balance', h('p.label', t('pool.unfunded')), figure(format.amount(pool.unfunded)));
-  }
-  const isInDebt = pool.remaining < 0;
-  return h('div.balance',
-    h('p.label', t(isInDebt ? 'pool.debt' : 'pool.left')),
-    figure(format.amount(isInDebt ? pool.debt : pool.remaining),
-      t(isInDebt ? 'pool.beyond' : 'pool.of', {granted: format.amount(pool.granted)}), isInDebt && 'bad-text'),
-    gauge(pool),
-    h('p.note', pool.reserved > 0 ? [h('span.swatch.reserved'), t('pool.reserved_note', {amount: format.amount(pool.reserved)})]
-      : t('pool.none_reserved')),
-    pool.unreleased > 0 && h('p.note', t('pool.unreleased_note', {amount: format.amount(pool.unreleased)})));
+  const [label, amount] = headline(pool);
+  const notes = [
+    pool.reserved > 0 && [h('span.swatch.reserved'),
+      t(pool.remaining > 0 ? 'pool.reserved_note' : 'pool.running_note', {amount: format.amount(pool.reserved)})],
+    pool.booked > 0 && t('pool.booked_note', {amount: format.amount(pool.booked)}),
+    !pool.stop && pool.usable - pool.available < 0 && t('pool.usable_note', {amount: format.amount(pool.usable)}),
+    pool.next_expiry && pool.next_expiry.on !== pool.period_ends && t('pool.expiry_note', dated(pool.next_expiry)),
+    pool.next_grant && t('pool.grant_note', dated(pool.next_grant)),
+  ];
+  return h('div.balance', h('p.label', label), amount, pool.state !== 'unfunded' && gauge(pool),
+    notes.filter(Boolean).map((note) => h('p.note', note)));
 }
 
 function outlook(pool) {
-  const ends = pool.period_ends && format.day(pool.period_ends);
-  if (pool.state === 'unfunded') return [t('pool.grant'), t('pool.no_grant'), t('pool.no_grant_note')];
-  if (!pool.runs_out_on) {
-    return [t('pool.lasts'), ends ?? t('pool.no_end'), t(ends ? 'pool.lasts_note' : 'pool.no_end_note')];
+  const {code, on} = pool.outlook;
+  const values = {...dated(pool.outlook), when: on && format.inDays(daysBetween(pool.on, on))};
+  const ends = pool.period_ends && [' ', t('pool.ends_note', {day: format.day(pool.period_ends)})];
+  switch (code) {
+    case 'stopped': return [t('pool.new_jobs'), t(pool.stop.in_force ? 'pool.stopped' : 'pool.not_allowed')];
+    case 'no_grant': return [t('pool.grant'), t('pool.no_grant'), t('pool.no_grant_note')];
+    case 'not_started': return [t('pool.starts'), values.day, t('pool.ran_out_note', values)];
+    case 'ended': return [t('pool.ended'), values.day, t('pool.ended_note')];
+    case 'exhausted': return [t('pool.ran_out'), values.day, [t('pool.ran_out_note', values), ends]];
+    case 'runs_out': return [t('pool.runs_out'), values.day, [t(pool.booked > 0 ? 'pool.runs_out_booked_note' : 'pool.runs_out_note', values), ends]];
+    case 'expires': return [t('pool.expires'), values.day, t('pool.expires_note', values)];
+    default: return [t('pool.lasts'), values.day ?? t('pool.no_end'), t(on ? 'pool.lasts_note' : 'pool.no_end_note')];
   }
-  const when = format.inDays(daysBetween(pool.on, pool.runs_out_on));
-  const isOut = pool.state === 'exhausted';
-  return [t(isOut ? 'pool.ran_out' : 'pool.runs_out'), format.day(pool.runs_out_on),
-    [t(isOut ? 'pool.ran_out_note' : 'pool.runs_out_note', {when}), ' ', ends && t('pool.ends_note', {day: ends})]];
+}
+
+function capNotice({cap, stop}) {
+  const values = cap && {left: format.amount(cap.available), cap: format.amount(cap.amount)};
+  if (stop?.cause === 'member_cap') return notice('bad', t('cap.own_spent', values), t(stop.in_force ? 'stop.in_force' : 'stop.not_in_force'));
+  return cap && notice('plain', t('cap.own', values));
 }
 
 export function accountNotice({state}) {
@@ -84,14 +109,15 @@ function freshness(pool) {
   const held = pool.held_runs > 0 && h('a.warn-text', {href: projectLink(pool.account, {held: true}, 'runs')},
     t('pool.held', {count: pool.held_runs}));
   const unknown = pool.backfilling ? 'pool.backfilling' : 'pool.fresh_unknown';
-  const text = through ? t(isStale(through) ? 'pool.stale' : 'pool.fresh', {when: format.instant(through)}) : t(unknown);
-  return h('p.pool-foot', h('span', {class: (pool.backfilling || isStale(through)) && 'warn-text'}, text), held);
+  const text = through ? t(pool.is_stale ? 'pool.stale' : 'pool.fresh', {when: format.instant(through)}) : t(unknown);
+  return h('p.pool-foot', h('span', {class: (pool.backfilling || pool.is_stale) && 'warn-text'}, text), held);
 }
 
-/** `more` fills the third column, and `notices` stand below. */
-export function poolCard(pool, title, more, ...notices) {
+/** `more` fills the third column. */
+export function poolCard(pool, title, more) {
   return h('section.card.pool',
     h('div.card-head', h('h2', title), standingBadge(pool)),
     h('div.pool-body', balance(pool), facts('outlook', [outlook(pool)]), more),
-    notices, freshness(pool));
+    pool.stop && pool.stop.cause !== 'member_cap' && notice(pool.stop.in_force ? 'bad' : 'warn', stopText(pool.stop)),
+    capNotice(pool), freshness(pool));
 }

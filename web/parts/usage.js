@@ -8,6 +8,7 @@ import {t} from '../lib/language.js';
 import {chart} from './chart.js';
 import {dayInput, field, queryForm} from './form.js';
 import {bar, card, links} from './layout.js';
+import {poolRoute} from './pool.js';
 import {empty, region} from './region.js';
 import {csvLink, longTable} from './table.js';
 
@@ -69,18 +70,17 @@ export function usageOverTime(filter, unit) {
   return element;
 }
 
-/** [{name, amount, share}], the largest first. A member sees only their own line, so the rest is one more. */
+function sharesSource({account, resource, ...range}, key) {
+  return key === 'user' ? [`${poolRoute({account, resource})}/shares`, range] : ['/v1/usage', {account, resource, ...range, group_by: key}];
+}
+
+/** [{name, amount, share}], the largest first. */
 async function shares(filter, key) {
-  const [items, totals] = await Promise.all([getAll('/v1/usage', {...filter, group_by: key}),
-    key === 'user' && getAll('/v1/usage', {...filter, group_by: 'resource'})]);
-  const sum = (list, member) => list.reduce((total, item) => total + Number(item[member]), 0);
-  const parts = items.map((item) => ({name: item[key] ?? t('usage.no_name'), amount: item.amount}))
-    .sort((a, b) => b.amount - a.amount);
-  const total = sum(totals || items, 'amount');
-  // Each amount was rounded to a millionth.
-  const rest = total - sum(items, 'amount');
-  if (rest > 1e-6 * (items.length + 1) + total * 1e-12) parts.push({name: t('usage.others'), amount: rest});
-  return parts.map((part) => ({...part, share: part.amount / total || 0}));
+  const items = await getAll(...sharesSource(filter, key));
+  const total = items.reduce((sum, item) => sum + Number(item.amount), 0);
+  const unnamed = {other_members: 'usage.others', earlier_usage: 'line.earlier_usage'};
+  return items.sort((a, b) => b.amount - a.amount).map((item) =>
+    ({name: item[key] ?? t(unnamed[item.kind] ?? 'usage.no_name'), amount: item.amount, share: item.amount / total || 0}));
 }
 
 export function usageBy(filter, key) {
@@ -90,14 +90,14 @@ export function usageBy(filter, key) {
     {label: t('column.used'), kind: 'number', cell: (part) => format.amount(part.amount)},
     {label: t('column.share'), kind: 'number', cell: (part) => h('span.quiet', format.percent(part.share))},
   ];
-  return card(title, {tools: csvLink(title, '/v1/usage', {...filter, group_by: key})},
+  return card(title, {tools: csvLink(title, ...sharesSource(filter, key))},
     region(async () => longTable(title, columns, await shares(filter, key), 8, noUsage())));
 }
 
 /** The three largest users of a pool's present grants. */
 export function topUsers(pool) {
   return h('div.top-users', h('p.label', t('usage.who')), region(async () => {
-    const parts = await shares({account: pool.account, resource: pool.resource, from: pool.period_starts}, 'user');
+    const parts = await shares({account: pool.account, resource: pool.resource}, 'user');
     if (!parts.length) return h('p.quiet', t('usage.nobody'));
     return h('ul', parts.slice(0, 3).map(({name, share}) => h('li', h('span', name), bar(share), h('span.quiet', format.percent(share)))));
   }));

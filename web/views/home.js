@@ -3,27 +3,23 @@ import {path} from '../lib/address.js';
 import {getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {t} from '../lib/language.js';
-import {capsOf, ownCap} from '../parts/caps.js';
 import {card, heading} from '../parts/layout.js';
-import {accountNotice, poolCard, projectLink, unitOf} from '../parts/pool.js';
+import {poolCard, projectLink, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
 import {runColumns} from '../parts/runs.js';
 import {csvLink, listTable} from '../parts/table.js';
 import {topUsers} from '../parts/usage.js';
 
-function summary(pool, account, caps, user) {
+function summary(pool) {
   const title = [h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account), ' ',
     h('span.quiet', unitOf(pool))];
-  return poolCard(pool, title, topUsers(pool), account && accountNotice(account), ownCap(caps, pool, user));
+  return poolCard(pool, title, topUsers(pool));
 }
 
 async function myPools(user) {
   const pools = await getAll(path`/v1/users/${user}/pools`);
   if (!pools.length) return h('div.card', empty(t('home.none'), t('home.none_note', {user})));
-  const names = [...new Set(pools.map(({account}) => account))];
-  const [accounts, ...caps] = await Promise.all([getAll('/v1/accounts'), ...names.map(capsOf)]);
-  return pools.sort((a, b) => (a.state === 'unfunded') - (b.state === 'unfunded')).map((pool) =>
-    summary(pool, accounts.find(({account}) => account === pool.account), caps[names.indexOf(pool.account)], user));
+  return pools.sort((a, b) => (a.state === 'unfunded') - (b.state === 'unfunded')).map(summary);
 }
 
 function myRuns(user) {

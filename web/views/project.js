@@ -5,7 +5,7 @@ import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
 import {burnDown} from '../parts/burn_down.js';
-import {capsCard, capsOf, ownCap} from '../parts/caps.js';
+import {capsCard, capsOf} from '../parts/caps.js';
 import {facts, heading, links} from '../parts/layout.js';
 import {accountNotice, poolCard, projectLink, resourcePicker, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
@@ -14,7 +14,7 @@ import {rangeOf, rangePicker, usageBy, usageOverTime} from '../parts/usage.js';
 import {statementTab} from './statement.js';
 
 function figures(pool) {
-  const names = ['used', ...['even_share', 'running', 'queued', 'expired', 'written_off', 'unfunded'].filter((name) => pool[name] > 0)];
+  const names = ['used', ...['earlier_usage', 'even_share', 'unreleased', 'running', 'queued', 'expired', 'written_off', 'unfunded'].filter((name) => pool[name] > 0)];
   if (pool.reserved > 0) names.push('available');
   return facts('ledger', names.map((name) => [t(`pool.${name}`), format.amount(pool[name])]));
 }
@@ -23,7 +23,7 @@ async function overviewTab(pool, caps, {me, query}) {
   const range = rangeOf(query, pool.on, pool.period_starts);
   const filter = {account: pool.account, resource: pool.resource, ...range};
   return [
-    poolCard(pool, unitOf(pool), pool.state !== 'unfunded' && figures(pool), ownCap(caps, pool, me.user)),
+    poolCard(pool, unitOf(pool), figures(pool)),
     pool.period_starts && burnDown(pool),
     await capsCard(caps, pool, me.user),
     rangePicker(range, pool.on, pool.period_starts),
@@ -49,7 +49,7 @@ export function projectView(context, account, tab) {
     region(async () => {
       const [about, pools, caps] = await Promise.all([get(route), tab !== 'runs' && getAll(`${route}/pools`), !tab && capsOf(account)]);
       fill(title, about.title);
-      return [accountNotice(about), pools ? await poolTab(pools, caps) : runSearch(query, account)];
+      return [(tab || !pools.length) && accountNotice(about), pools ? await poolTab(pools, caps) : runSearch(query, account)];
     }),
   ];
 }

@@ -26,8 +26,8 @@ function grants(pool, me) {
   const query = {account: pool.account, resource: pool.resource};
   const columns = [
     {label: t('column.grant'), kind: 'extra', cell: (grant) => t('grant.number', {id: String(grant.id)})},
-    {label: t('column.starts'), cell: (grant) => format.day(grant.starts)},
-    {label: t('column.ends'), cell: (grant) => (grant.ends ? format.day(grant.ends) : t('grant.never'))},
+    {label: t('column.starts'), kind: 'wide', cell: (grant) => format.day(grant.starts)},
+    {label: t('column.ends'), kind: 'wide', cell: (grant) => (grant.ends ? format.day(grant.ends) : t('grant.never'))},
     {label: t('column.state'), kind: 'extra', cell: (grant) => grantBadge(grant, pool.on)},
     {label: t('column.terms'), kind: 'wide extra', cell: terms},
     {label: t('column.amount'), kind: 'number', cell: (grant) => format.fixed(grant.amount)},
@@ -40,15 +40,17 @@ function grants(pool, me) {
 
 function description(line) {
   const details = [line.grant && t('grant.number', {id: String(line.grant)}), line.account,
-    line.user ?? (line.kind === 'usage' && t('usage.others')), line.runs && t('runs.count', {count: line.runs})];
+    line.user ?? (line.kind === 'usage' && t('usage.others')), line.runs && t('runs.count', {count: line.runs}), line.reason];
   return [h(['opening', 'closing'].includes(line.kind) ? 'strong' : 'span', term('line', line.kind)), ' ',
-    h('span.quiet', details.filter(Boolean).join(' · '))];
+    h('span.quiet', details.filter(Boolean).join(' · ')), line.day && h('span.note.phone', format.day(line.day))];
 }
 
 async function lines(title, route, range) {
   const statement = await get(route, range);
   return [
-    statement.provisional && notice('plain', t('statement.provisional'), t('statement.provisional_note')),
+    statement.provisional && notice('plain', t('statement.provisional'),
+      statement.open_runs + statement.held_runs > 0 && t('statement.provisional_note'),
+      statement.unread_clusters.length > 0 && t('statement.unread', {clusters: statement.unread_clusters.join(', ')})),
     table(title, [
       {label: t('column.day'), kind: 'extra', cell: (line) => line.day && format.day(line.day)},
       {label: t('column.what'), kind: 'wide', cell: description},

@@ -94,6 +94,7 @@ bool member_cap_set(Db *db, int32_t account, int32_t user, int32_t resource, con
     g_autoptr(DbRows) removed =
         db_query(db, error, sql_drop_cap, DB_INT(account), DB_INT(user), DB_INT(resource));
     if (removed && db_count(removed) == 0)
-        return fail(error, ERROR_NOT_FOUND, "unknown_user", "there is no such user");
+        return fail(error, ERROR_NOT_FOUND, "unknown_user",
+                    "this member has no cap on that resource, so there is none to remove");
     return removed;
 }

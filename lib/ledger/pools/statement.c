@@ -3,7 +3,16 @@
 #include "sql/ledger/pools/statement.sql.h"
 
 typedef struct {
+    Day day; /* DAY_NONE for a sum over the period */
+    const char *kind;
+    Amount amount;
+    json_t *fields;
+} Movement;
+
+typedef struct {
     const StatementQuery *query;
+    const json_t *reasons; /* by a grant's id, and "opening" */
+    GArray *waiting;       /* of Movement, to be put in order */
     json_t *lines;
     Amount balance; /* the sum of the lines as they are printed */
 } Draft;
@@ -27,9 +36,9 @@ static json_t *printed_json(Amount millionths) {
 
 /* Takes `fields`, which may be NULL. */
 static void add_printed(Draft *draft, const char *kind, Amount millionths, json_t *fields) {
-    json_t *line =
-        json_pack("{ss sn sn sn sn sn so so}", "kind", kind, "day", "grant", "account", "user", "runs",
-                  "amount", printed_json(millionths), "balance", printed_json(draft->balance += millionths));
+    json_t *line = json_pack("{ss sn sn sn sn sn so so sn}", "kind", kind, "day", "grant", "account", "user",
+                             "runs", "amount", printed_json(millionths), "balance",
+                             printed_json(draft->balance += millionths), "reason");
     if (fields)
         json_object_update_new(line, fields);
     json_array_append_new(draft->lines, line);
@@ -42,9 +51,29 @@ static void add_line(Draft *draft, const char *kind, Amount amount, json_t *fiel
         json_decref(fields);
 }
 
-static json_t *grant_fields(const Draft *draft, const Grant *grant, Day day, const char *other_account) {
-    return json_pack("{so sI so}", "day", json_day(day), "grant", (json_int_t)grant->id, "account",
-                     json_text(draft->query->shows_other_accounts ? other_account : NULL));
+/* Takes `fields`. */
+static void add_movement(Draft *draft, Day day, const char *kind, Amount amount, json_t *fields) {
+    g_array_append_vals(draft->waiting, &(Movement){day, kind, amount, fields}, 1);
+}
+
+static int compare_movements(const void *left, const void *right) {
+    return ((const Movement *)left)->day - ((const Movement *)right)->day;
+}
+
+/* The sort is stable, so on one day what is given comes before what is taken. */
+static void add_movements_in_order(Draft *draft) {
+    g_array_sort(draft->waiting, compare_movements);
+    for (guint i = 0; i < draft->waiting->len; i++) {
+        const Movement *movement = &g_array_index(draft->waiting, Movement, i);
+        add_line(draft, movement->kind, movement->amount, movement->fields);
+    }
+}
+
+static json_t *grant_fields(const Draft *draft, const Grant *grant, Day day, const char *other_account,
+                            const char *reason) {
+    return json_pack("{so sI so so}", "day", json_day(day), "grant", (json_int_t)grant->id, "account",
+                     json_text(draft->query->shows_other_accounts ? other_account : NULL), "reason",
+                     json_text(reason));
 }
 
 static int compare_starts(const void *left, const void *right) {
@@ -52,12 +81,14 @@ static int compare_starts(const void *left, const void *right) {
     return a->starts != b->starts ? a->starts - b->starts : (a->id > b->id) - (a->id < b->id);
 }
 
-static void add_transfer_out(Draft *draft, GrantLines *source, const char *taker) {
+static void add_transfer_out(Draft *draft, GrantLines *source, const DbRows *transfers, int row) {
     const StatementQuery *query = draft->query;
     const Grant *grant = source->grant;
     size_t cut = source->cuts_listed++;
     Day day = CLAMP(grant->cuts[cut].day, MAX(grant->starts, query->from), MIN(grant->ends, query->to));
-    add_line(draft, "transfer_out", -source->cut_amounts[cut], grant_fields(draft, grant, day, taker));
+    add_movement(draft, day, "transfer_out", -source->cut_amounts[cut],
+                 grant_fields(draft, grant, day, db_text(transfers, row, "account_name"),
+                              db_text(transfers, row, "reason")));
 }
 
 static void add_grants_and_transfers(Draft *draft, const DbRows *transfers) {
@@ -78,14 +109,16 @@ static void add_grants_and_transfers(Draft *draft, const DbRows *transfers) {
     }
     for (size_t i = 0; i < facts->grant_count; i++) {
         const Grant *grant = grants[i].grant;
-        add_line(draft, grants[i].giver ? "transfer_in" : "grant",
-                 grant_released(grant, query->from, query->to),
-                 grant_fields(draft, grant, grant->slice_months ? DAY_NONE : grant->starts, grants[i].giver));
+        add_movement(draft, grant->starts, grants[i].giver ? "transfer_in" : "grant",
+                     grant_released(grant, query->from, query->to),
+                     grant_fields(draft, grant, grant->slice_months ? DAY_NONE : grant->starts,
+                                  grants[i].giver,
+                                  json_get_text(draft->reasons, amount_raw_text(grant->id).s)));
     }
     for (int row = 0; row < db_count(transfers); row++) {
         GrantLines *source = g_hash_table_lookup(by_id, &(int64_t){db_int(transfers, row, "id")});
         if (source && db_bool(transfers, row, "is_out"))
-            add_transfer_out(draft, source, db_text(transfers, row, "account_name"));
+            add_transfer_out(draft, source, transfers, row);
     }
     for (size_t i = 0; i < facts->grant_count; i++)
         g_free(grants[i].cut_amounts);
@@ -108,11 +141,13 @@ static json_t *statement_json(Draft *draft, const DbRows *transfers, const DbRow
                 json_pack("{so}", "day", json_day(query->from)));
     add_grants_and_transfers(draft, transfers);
     if (opening_covers(&facts->opening, query->from) && !opening_covers(&facts->opening, query->to + 1))
-        add_line(draft, "earlier_usage", -facts->opening.amount,
-                 json_pack("{so}", "day", json_day(facts->opening.through)));
+        add_movement(draft, facts->opening.through, "earlier_usage", -facts->opening.amount,
+                     json_pack("{so sO?}", "day", json_day(facts->opening.through), "reason",
+                               json_object_get(draft->reasons, "opening")));
     for (int row = 0; row < db_count(usage); row++)
-        add_line(draft, db_text(usage, row, "kind"), db_amount(usage, row, "_amount"),
-                 db_row_json(usage, row));
+        add_movement(draft, db_day(usage, row, "day"), db_text(usage, row, "kind"),
+                     db_amount(usage, row, "_amount"), db_row_json(usage, row));
+    add_movements_in_order(draft);
     Balance closing = balance_on(facts, query->to), next = balance_on(facts, query->to + 1);
     Movements moved = balance_movements(&opening, &closing), at_close = balance_movements(&closing, &next);
     add_ending(draft, &moved);
@@ -125,14 +160,18 @@ static json_t *statement_json(Draft *draft, const DbRows *transfers, const DbRow
 
 json_t *statement_make(Db *db, const StatementQuery *query, GError **error) {
     DbParam account = DB_INT(query->account->id), resource = DB_INT(query->pool->resource);
-    g_autoptr(DbRows) transfers = db_query(db, error, sql_statement_transfers, account, resource);
-    if (!transfers)
+    DbParam with_reasons = DB_BOOL(query->shows_other_accounts);
+    g_autoptr(DbRows) transfers =
+        db_query(db, error, sql_statement_transfers, account, resource, with_reasons);
+    g_autoptr(DbRows) told =
+        transfers ? db_query(db, error, sql_statement_reasons, account, resource, with_reasons) : NULL;
+    if (!told)
         return NULL;
     const Opening *opening = &query->pool->facts.opening;
     Day debited_from = opening_covers(opening, query->from) ? opening->through + 1 : query->from;
     g_autoptr(DbRows) usage =
         db_query(db, error, sql_statement_usage, account, resource, DB_DAY(debited_from), DB_DAY(query->to),
-                 DB_BOOL(query->shows_every_user), DB_ID(query->user));
+                 DB_BOOL(query->shows_every_user), DB_ID(query->user), with_reasons);
     if (!usage)
         return NULL;
     g_autoptr(DbRows) doubts = db_query(db, error, sql_statement_doubts, account, resource,
@@ -140,7 +179,9 @@ json_t *statement_make(Db *db, const StatementQuery *query, GError **error) {
                                         DB_INT(zone_midnight(query->zone, query->to + 1)));
     if (!doubts)
         return NULL;
-    json_t *statement = statement_json(&(Draft){query, json_array()}, transfers, usage);
+    g_autoptr(json_t) reasons = db_json(told, 0, 0);
+    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(Movement));
+    json_t *statement = statement_json(&(Draft){query, reasons, waiting, json_array()}, transfers, usage);
     json_object_update_new(statement, db_row_json(doubts, 0));
     bool is_provisional = json_get_integer(statement, "open_runs") ||
                           json_get_integer(statement, "held_runs") ||

@@ -1,9 +1,18 @@
 -- name: statement_transfers
 -- The other account of each transfer. A grant's transfers out are in the order of its cuts.
-SELECT g.id, t.is_out, (SELECT account_name FROM awards WHERE id = t.other)
+SELECT g.id, t.is_out, (SELECT account_name FROM awards WHERE id = t.other),
+    (SELECT reason FROM entries WHERE id = t.entry AND $3::boolean)
 FROM grants g, LATERAL (SELECT entry, true AS is_out, received AS other FROM transfers WHERE source = g.id UNION ALL
                         SELECT entry, false, source FROM transfers WHERE received = g.id) t
 WHERE (g.account, g.resource) = ($1::integer, $2::smallint) ORDER BY t.entry;
+
+-- name: statement_reasons
+-- Why each grant was given, by its id, and why the opening balance was.
+SELECT coalesce(jsonb_object_agg(key, (SELECT reason FROM entries WHERE id = entry)), '{}') FROM (
+    SELECT g.id::text AS key, (SELECT coalesce(part_of, entry) FROM grant_revisions r WHERE (r.id, r.revision) = (g.id, 1)) AS entry
+    FROM grants g WHERE (account, resource) = ($1::integer, $2::smallint)
+    UNION ALL SELECT 'opening', entry FROM openings WHERE (account, resource) = ($1, $2)) told
+WHERE $3::boolean;
 
 -- name: statement_usage replan
 -- Planned with the values, or the busiest account's days would be sorted instead of hashed.
@@ -18,9 +27,13 @@ WITH used AS (
         nullif(sum(runs), 0)::bigint AS runs, -sum(charged) AS amount FROM used GROUP BY 1, 2, 3, 4
     UNION ALL
     SELECT 3, 'refund', NULL, NULL, NULL, sum(refunded) FROM used
+), reasons AS (
+    SELECT m.day, m.user_id, string_agg(DISTINCT e.reason, '; ') AS reason FROM manual_charges m JOIN entries e ON e.id = m.entry
+    WHERE $7::boolean AND (m.account, m.resource) = ($1, $2) AND m.day BETWEEN $3 AND $4 GROUP BY 1, 2
 )
-SELECT kind, amount AS _amount, day, (SELECT name FROM users WHERE id = user_id) AS "user", runs FROM lines
-WHERE amount <> 0 ORDER BY place, day, amount, "user";
+SELECT kind, amount AS _amount, l.day, (SELECT name FROM users WHERE id = l.user_id) AS "user", runs, r.reason
+FROM lines l LEFT JOIN reasons r ON (r.day, r.user_id) = (l.day, coalesce(l.user_id, 0))
+WHERE amount <> 0 ORDER BY place, l.day, amount, "user";
 
 -- name: statement_doubts
 SELECT (SELECT count(*) FROM open_runs WHERE account = $1::integer AND $2::smallint = ANY(resources)
