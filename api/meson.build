@@ -3,8 +3,6 @@ api_sources = files(
   'auth/munge.c',
   'auth/sign_in.c',
   'frame/cluster_rules.c',
-  'frame/dispatch.c',
-  'frame/effects.c',
   'frame/fields.c',
   'frame/freshness.c',
   'frame/list.c',

@@ -68,7 +68,10 @@ static bool reconcile(Call *call, GError **error) {
     if (!task)
         return false;
     const json_t *result = json_object_get(task, "result");
-    (call->json ? print_json : report)(result);
+    if (call->json)
+        print_json(result);
+    else
+        report(result);
     if ((!fix && json_integer_value(json_at(result, "missing.runs"))) ||
         json_integer_value(json_at(result, "changed.runs")) ||
         json_integer_value(json_at(result, "gone.runs")))

@@ -78,7 +78,6 @@ struct Request {
     struct Credential *credential;
     DbRows *freshness; /* see freshness.h */
     GArray *clusters;  /* likewise */
-    struct Effects *effects;
     struct Write *write;
     GArray *kept;
 };

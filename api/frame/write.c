@@ -1,6 +1,8 @@
 #include "api/frame/write.h"
 
+#include "lib/ledger/accounts.h"
 #include "lib/ledger/names.h"
+#include "lib/ledger/pools/manual_usage.h"
 #include "sql/api/frame.sql.h"
 
 #include <string.h>
@@ -38,6 +40,11 @@ json_t *reply_with_entry(Request *request, const char *kind, json_t *detail, jso
     return g_steal_pointer(&owned);
 }
 
+typedef struct {
+    AccountState *before;
+    json_t *resources; /* as keys: those to report even if they do not change */
+} LockedAccount;
+
 typedef struct Write {
     Request *request;
     Account account; /* both as they were before any attempt */
@@ -45,16 +52,97 @@ typedef struct Write {
     char *key, *fingerprint; /* digests; NULL without an Idempotency-Key */
     GString *text;           /* the reply */
     uint64_t effects_sum;    /* of a hash of each, so that their order does not matter */
+    GPtrArray *locked;       /* of LockedAccount */
+    GHashTable *by_id;       /* the same */
+    GPtrArray *after;        /* of AccountState, in the same order */
 } Write;
+
+static void locked_account_free(void *pointer) {
+    LockedAccount *account = pointer;
+    account_state_unref(account->before);
+    json_decref(account->resources);
+    g_free(account);
+}
 
 static void write_clear(Write *write) {
     g_free(write->key);
     g_free(write->fingerprint);
+    g_ptr_array_unref(write->locked);
+    g_hash_table_unref(write->by_id);
+    g_clear_pointer(&write->after, g_ptr_array_unref);
     write->request->write = NULL;
     if (write->text)
         g_string_free(write->text, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Write, write_clear)
+
+static LockedAccount *find_locked(const Request *request, int32_t account) {
+    return g_hash_table_lookup(request->write->by_id, GINT_TO_POINTER(account));
+}
+
+/* The lock gives the versions that the accounts had, so their balances may come from the cache. */
+static bool lock_and_read(Request *request, DbTable *ids, GError **error) {
+    g_autoptr(DbRows) versions = accounts_lock_now(request->db, ids, error);
+    if (!versions)
+        return false;
+    if ((size_t)db_count(versions) < db_table_rows(ids))
+        return not_found(error, "account");
+    g_autoptr(GPtrArray) states =
+        account_states_of(request->service->accounts, request->db, versions, request->today, error);
+    if (!states)
+        return false;
+    for (guint i = 0; i < states->len; i++) {
+        const AccountState *state = states->pdata[i];
+        /* Names were turned into ids before the lock was held, so a merge may have come in between. */
+        if (state->is_merged)
+            return fail(error, ERROR_CONFLICT, "account_merged",
+                        "%s has been merged into another account: try again", state->name);
+        find_locked(request, state->id)->before = g_steal_pointer(&states->pdata[i]);
+    }
+    return true;
+}
+
+bool write_lock_pools(Request *request, const PoolToLock *pools, size_t count, GError **error) {
+    g_autoptr(DbTable) ids = db_table_new(1);
+    for (size_t i = 0; i < count; i++) {
+        LockedAccount *account = find_locked(request, pools[i].account);
+        if (!account) {
+            account = g_memdup2(&(LockedAccount){NULL, json_object()}, sizeof *account);
+            g_ptr_array_add(request->write->locked, account);
+            g_hash_table_insert(request->write->by_id, GINT_TO_POINTER(pools[i].account), account);
+            db_table_add(ids, DB_INT(pools[i].account));
+        }
+        if (pools[i].resource)
+            json_object_set_new(account->resources, pools[i].resource, json_null());
+    }
+    return db_table_rows(ids) == 0 || lock_and_read(request, ids, error);
+}
+
+bool write_lock_accounts(const GArray *accounts, void *request, GError **error) {
+    g_autofree PoolToLock *pools = g_new0(PoolToLock, accounts->len + 1);
+    for (guint i = 0; i < accounts->len; i++)
+        pools[i].account = g_array_index(accounts, int32_t, i);
+    return write_lock_pools(request, pools, accounts->len, error);
+}
+
+bool write_lock(Request *request, int32_t account, const char *resource, GError **error) {
+    return write_lock_pools(request, &(PoolToLock){account, resource}, 1, error);
+}
+
+static bool read_after(Write *write, GError **error) {
+    const GPtrArray *locked = write->locked;
+    g_autofree AccountVersion *accounts = g_new(AccountVersion, locked->len + 1);
+    for (guint i = 0; i < locked->len; i++)
+        accounts[i] =
+            (AccountVersion){((LockedAccount *)locked->pdata[i])->before->id, ACCOUNT_VERSION_UNKNOWN};
+    write->after =
+        account_states_get(NULL, write->request->db, accounts, locked->len, write->request->today, error);
+    for (guint i = 0; write->after && i < locked->len; i++)
+        if (!openings_check_change(((LockedAccount *)locked->pdata[i])->before, write->after->pdata[i],
+                                   error))
+            return false;
+    return write->after;
+}
 
 /* Puts the members of `object` before the lists, which makes the whole reply. */
 static GString *enclose(GString *lists, const json_t *object) {
@@ -152,7 +240,9 @@ static bool prepare(Write *write, GError **error) {
     request->account = write->account;
     request->caller.actor = write->actor;
     g_string_truncate(write->text, 0);
-    effects_begin(request);
+    g_ptr_array_set_size(write->locked, 0);
+    g_hash_table_remove_all(write->by_id);
+    g_clear_pointer(&write->after, g_ptr_array_unref);
     if (request->upload)
         rewind(request->upload);
     if (request->caller.user && !write->actor.user &&
@@ -162,19 +252,40 @@ static bool prepare(Write *write, GError **error) {
            request_find_account(request, request_path(request, "account"), true, &request->account, error);
 }
 
-static void add_effect(json_t *effect, void *context) {
-    Write *write = context;
+static void add_effect(Write *write, const LockedAccount *account, const AccountState *state,
+                       const char *resource) {
+    Request *request = write->request;
+    GTimeZone *zone = request->service->zone;
+    g_autoptr(json_t) before =
+        pool_summary(account_state_pool(account->before, resource), request->now, zone);
+    g_autoptr(json_t) after = pool_summary(account_state_pool(state, resource), request->now, zone);
+    if (!json_object_get(account->resources, resource) && json_equal(before, after))
+        return;
+    json_t *effect = json_pack("{ssss sOsO}", "account", state->name, "resource", resource, "before", before,
+                               "after", after);
     write->effects_sum += hash_effect(effect);
-    write_list_add(write->request, effect);
+    write_list_add(request, effect);
+}
+
+static void list_effects(Write *write) {
+    write->effects_sum = 0;
+    write_list_begin(write->request, "effects");
+    for (guint i = 0; i < write->locked->len; i++) {
+        const LockedAccount *account = write->locked->pdata[i];
+        const AccountState *before = account->before, *after = write->after->pdata[i];
+        for (size_t j = 0; j < after->pool_count; j++)
+            add_effect(write, account, after, after->pools[j].name);
+        for (size_t j = 0; j < before->pool_count; j++)
+            if (!account_state_pool(after, before->pools[j].name))
+                add_effect(write, account, after, before->pools[j].name);
+    }
 }
 
 /* A dry run gives a digest of the request and its outcome. A write that sends it back must have the same. */
 static bool list_and_check_effects(Write *write, const json_t *reply, GError **error) {
     Request *request = write->request;
     const char *expected = request_header(request, "allot-preview");
-    write->effects_sum = 0;
-    write_list_begin(request, "effects");
-    effects_each(request, add_effect, write);
+    list_effects(write);
     if (!expected && !request->is_dry_run)
         return true;
     json_t *parts =
@@ -196,7 +307,7 @@ static bool attempt(G_GNUC_UNUSED Db *db, void *context, GError **error) {
     Write *write = context;
     Request *request = write->request;
     g_autoptr(json_t) reply = prepare(write, error) ? request->route->handle(request, error) : NULL;
-    if (!reply || !effects_end(request, error))
+    if (!reply || !read_after(write, error))
         return false;
     if (!json_object_get(reply, "effects") && !list_and_check_effects(write, reply, error))
         return false;
@@ -228,14 +339,19 @@ static json_t *replay(Write *write, const DbRows *stored, GError **error) {
 /* A key is not looked up first, which would cost every write a round trip. A repeat, even a concurrent one,
  * fails on the key's uniqueness if not before, is rolled back, and only then finds the first reply. */
 json_t *write_run(Request *request, GError **error) {
-    g_auto(Write) write = {request, request->account, request->caller.actor, .text = g_string_new(NULL)};
+    g_auto(Write) write = {request,
+                           request->account,
+                           request->caller.actor,
+                           .text = g_string_new(NULL),
+                           .locked = g_ptr_array_new_with_free_func(locked_account_free),
+                           .by_id = g_hash_table_new(NULL, NULL)};
     request->write = &write;
     if (!read_key(&write, error))
         return NULL;
     g_autoptr(GError) failure = NULL;
     if (db_transact(request->db, request->is_dry_run ? DB_ROLL_BACK : DB_COMMIT, attempt, &write, &failure)) {
         if (!request->is_dry_run)
-            effects_cache(request);
+            account_cache_add(request->service->accounts, write.after);
         return answer(&write);
     }
     if (write.key && error_kind(failure) != ERROR_UNAVAILABLE) {

@@ -4,7 +4,20 @@
  * database. A statement whose rows it does not need should go through db_queue, which costs no round trip. */
 #pragma once
 
-#include "api/frame/effects.h"
+#include "api/frame/request.h"
+
+typedef struct {
+    int32_t account;
+    const char *resource; /* or NULL for whichever of its pools turn out to change */
+} PoolToLock;
+
+/* Call before changing anything that the balances depend on. It locks the accounts, gives them new versions
+ * and notes today's balances, for the reply's `effects`. Name all accounts in one call where you can. */
+bool write_lock_pools(Request *request, const PoolToLock *pools, size_t count, GError **error);
+bool write_lock(Request *request, int32_t account, const char *resource, GError **error);
+
+/* The same for a GArray of ids, in the shape of an AccountWatch whose context is the request. */
+bool write_lock_accounts(const GArray *accounts, void *request, GError **error);
 
 #define REASON_FIELD                                                                                         \
     { "reason", FIELD_TEXT, FIELD_REQUIRED }

@@ -1,6 +1,5 @@
 #include "api/http/exchange.h"
 
-#include "api/frame/dispatch.h"
 #include "api/frame/problem.h"
 #include "api/frame/request_metrics.h"
 #include "api/frame/router.h"
@@ -77,7 +76,7 @@ static bool check_open(const Service *service, GError **error) {
 }
 
 static bool check_size(const Request *request, int64_t bytes, GError **error) {
-    int64_t most = dispatch_body_bytes_max(request);
+    int64_t most = router_body_bytes_max(request);
     return bytes <= most || fail(error, ERROR_TOO_LARGE, "body_too_large",
                                  "this route takes a body of at most %" PRId64 " bytes", most);
 }
@@ -104,7 +103,7 @@ static bool prepare_for_body(Exchange *exchange, int64_t declared_bytes, GError 
     bool is_upload = request->route->flags & ROUTE_UPLOAD;
     if (!is_upload && declared_bytes <= BODY_BYTES_SMALL && !request_header(request, "transfer-encoding"))
         return true;
-    if (!dispatch_admit(request, error) || !check_size(request, declared_bytes, error))
+    if (!router_admit(request, error) || !check_size(request, declared_bytes, error))
         return false;
     exchange->is_admitted = request->caller.role != ROLE_NONE;
     return !is_upload || open_spool(request, error);
@@ -220,7 +219,7 @@ static bool queue_response(struct MHD_Connection *connection, Request *request) 
 static bool run(Request *request, GError **error) {
     if (request->upload && fseek(request->upload, 0, SEEK_SET) != 0)
         return fail_to_spool(request, error);
-    return dispatch_run(request, error);
+    return router_run(request, error);
 }
 
 bool exchange_answer(Exchange *exchange) {
