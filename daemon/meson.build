@@ -27,7 +27,6 @@ sources = files(
   'poll/duplicates.c',
   'poll/history.c',
   'poll/poll.c',
-  'poll/pollers.c',
   'poll/range_reader.c',
   'poll/session.c',
   'source/helper.c',

@@ -5,7 +5,7 @@
 #include "daemon/enforce/enforcers.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "daemon/poll/pollers.h"
+#include "daemon/poll/poll.h"
 #include "daemon/refresher.h"
 #include "daemon/startup.h"
 #include "lib/base/slurm_conf.h"

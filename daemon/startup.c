@@ -5,13 +5,14 @@
 #include "daemon/enforce/rules.h"
 #include "daemon/log.h"
 #include "daemon/poll/duplicates.h"
-#include "daemon/poll/pollers.h"
+#include "daemon/poll/session.h"
 #include "daemon/tasks/associations.h"
 #include "lib/base/text.h"
 #include "lib/db/locks.h"
 #include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ledger/events.h"
+#include "lib/ledger/polling.h"
 #include "lib/ledger/tokens.h"
 
 #include <errno.h>
@@ -42,9 +43,33 @@ GPtrArray *startup_load_tariffs(const Settings *settings, GError **error) {
     return g_steal_pointer(&tariffs);
 }
 
+/* NULL if the source does not answer at once, or is retired. */
+static json_t *ask_tracked(const ClusterSettings *cluster) {
+    if (cluster->source == SOURCE_PUSH || source_is_retired(cluster))
+        return NULL;
+    ClusterSettings quick = cluster_with_short_timeout(cluster);
+    g_autoptr(Answer) answer = source_probe(&quick, (Bounds){0}, NULL);
+    return answer ? answer_tracked(answer) : NULL;
+}
+
+/* Refuses a tariff that reads a TRES which the cluster does not track. If the source does not answer in time,
+ * the last stored answer counts; without `db` the tariff then passes. */
+static bool check_tres(Db *db, const ClusterSettings *cluster, const Tariff *tariff, GError **error) {
+    bool reads_no_tres = tariff_check_tres(tariff, (const char *[]){NULL}, NULL);
+    if (reads_no_tres)
+        return true;
+    g_autoptr(json_t) tracked = ask_tracked(cluster);
+    if (tracked || !db)
+        return tariff_suits(tariff, tracked, error);
+    g_autoptr(json_t) cursor = NULL;
+    g_autoptr(json_t) status = NULL;
+    return polling_load(db, cluster->id, &cursor, &status, error) &&
+           tariff_suits(tariff, json_object_get(status, "tracked_tres"), error);
+}
+
 static bool check_tariffs(const Settings *settings, const GPtrArray *tariffs, GError **error) {
     for (guint i = 0; i < tariffs->len; i++)
-        if (!pollers_check_tariff(NULL, settings->clusters->pdata[i], tariffs->pdata[i], error))
+        if (!check_tres(NULL, settings->clusters->pdata[i], tariffs->pdata[i], error))
             return false;
     return rules_check(settings, tariffs, error);
 }
@@ -222,8 +247,7 @@ static Tariff *reload_tariff(const Settings *settings, const ClusterSettings *cl
     const ClusterSettings *edited = present ? find_cluster(present, cluster->section.name, error) : NULL;
     g_autoptr(Tariff) tariff = edited ? load_tariff(edited, error) : NULL;
     g_autoptr(Db) db = tariff ? db_open(settings->allotd->database, RELOAD_TIMEOUT_S, error) : NULL;
-    if (!db || !pollers_check_tariff(db, cluster, tariff, error) ||
-        !ingest_set_tariff(db, cluster->id, tariff, error))
+    if (!db || !check_tres(db, cluster, tariff, error) || !ingest_set_tariff(db, cluster->id, tariff, error))
         return NULL;
     return g_steal_pointer(&tariff);
 }

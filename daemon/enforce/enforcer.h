@@ -24,6 +24,7 @@ typedef struct {
     SlurmAccounts *slurm; /* the limits as last read; NULL to read them again */
     bool has_access;      /* false to read the QOS and partitions again when they are needed */
     bool needs_users;     /* most associations are users', so they are read only where they matter */
+    int64_t partitions_version;
     int64_t read_at_ms, limits_due_ms;
 
     /* What was last reported. */

@@ -37,11 +37,11 @@ struct Kinds {
     GStringChunk *strings; /* equal texts are one pointer */
 
     SlurmAccess *access;
-    char *source;           /* of the next four: a digest of Slurm, the partitions and the day */
-    GArray *partitions;     /* of SlurmPartition */
-    GPtrArray *tres;        /* see kinds_tres */
-    GHashTable *by_account; /* a GArray of JobKind by Slurm account */
-    GHashTable *versions;   /* of the ledger's accounts whose runs are in those, by id */
+    char *source;             /* of the next four: a digest of Slurm, the partitions and the day */
+    const GArray *partitions; /* of SlurmPartition, owned by `access` */
+    GPtrArray *tres;          /* see kinds_tres */
+    GHashTable *by_account;   /* a GArray of JobKind by Slurm account */
+    GHashTable *versions;     /* of the ledger's accounts whose runs are in those, by id */
 };
 
 Kinds *kinds_new(Tariff *tariff, GTimeZone *zone, const ClusterSettings *cluster) {
@@ -51,7 +51,6 @@ Kinds *kinds_new(Tariff *tariff, GTimeZone *zone, const ClusterSettings *cluster
                      .zone = g_time_zone_ref(zone),
                      .cluster = cluster,
                      .strings = g_string_chunk_new(4096),
-                     .partitions = g_array_new(FALSE, FALSE, sizeof(SlurmPartition)),
                      .tres = g_ptr_array_new(),
                      .by_account =
                          g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
@@ -67,7 +66,6 @@ void kinds_free(Kinds *kinds) {
     g_time_zone_unref(kinds->zone);
     access_free(kinds->access);
     g_free(kinds->source);
-    g_array_unref(kinds->partitions);
     g_ptr_array_unref(kinds->tres);
     g_hash_table_unref(kinds->by_account);
     g_hash_table_unref(kinds->versions);
@@ -79,14 +77,36 @@ static const char *keep(Kinds *kinds, const char *text) {
     return g_string_chunk_insert_const(kinds->strings, text);
 }
 
+static const char *partition_text(SlurmAccounts *slurm, const json_t *partition, const char *key) {
+    const char *text = json_get_text(partition, key);
+    return text ? g_string_chunk_insert_const(slurm->strings, text) : NULL;
+}
+
+static void add_partitions(SlurmAccounts *slurm, const json_t *all) {
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const json_t *each = json_array_get(all, i);
+        SlurmPartition partition = {.name = partition_text(slurm, each, "PartitionName"),
+                                    .qos = partition_text(slurm, each, "QoS"),
+                                    .allow_accounts = partition_text(slurm, each, "AllowAccounts"),
+                                    .deny_accounts = partition_text(slurm, each, "DenyAccounts"),
+                                    .allow_qos = partition_text(slurm, each, "AllowQos"),
+                                    .deny_qos = partition_text(slurm, each, "DenyQos"),
+                                    .tres = partition_text(slurm, each, "TRES"),
+                                    .billing_weights = partition_text(slurm, each, "TRESBillingWeights")};
+        g_array_append_val(slurm->partitions, partition);
+    }
+}
+
 bool kinds_use_slurm(Kinds *kinds, Db *db, SlurmAccounts *slurm, GError **error) {
-    g_autoptr(SlurmAccess) access = access_new(slurm);
-    g_autoptr(DbRows) seen =
-        db_query(db, error, sql_seen_partitions, DB_INT(slurm->partitions->len ? 0 : PARTITIONS_MAX));
-    if (!seen)
+    g_autoptr(DbRows) row =
+        db_query(db, error, sql_known_partitions, DB_INT(kinds->cluster->id), DB_INT(PARTITIONS_MAX));
+    if (!row)
         return false;
-    g_autofree char *source = g_strdup_printf("%s %d %d", access_digest(access), db_count(seen),
-                                              (int)zone_day(kinds->zone, instant_now()));
+    g_autoptr(json_t) partitions = db_json(row, 0, 0);
+    add_partitions(slurm, partitions);
+    g_autoptr(SlurmAccess) access = access_new(slurm);
+    g_autofree char *source =
+        g_strdup_printf("%s %d", access_digest(access), (int)zone_day(kinds->zone, instant_now()));
     if (g_strcmp0(source, kinds->source) == 0)
         return true;
     g_free(kinds->source);
@@ -96,12 +116,7 @@ bool kinds_use_slurm(Kinds *kinds, Db *db, SlurmAccounts *slurm, GError **error)
     g_hash_table_remove_all(kinds->by_account);
     g_hash_table_remove_all(kinds->versions);
 
-    g_array_set_size(kinds->partitions, 0);
-    g_array_append_vals(kinds->partitions, slurm->partitions->data, slurm->partitions->len);
-    for (int row = 0; row < db_count(seen); row++)
-        g_array_append_vals(kinds->partitions, &(SlurmPartition){keep(kinds, db_text(seen, row, 0))}, 1);
-    if (kinds->partitions->len == 0)
-        g_array_append_vals(kinds->partitions, &(SlurmPartition){""}, 1);
+    kinds->partitions = slurm->partitions;
     g_ptr_array_set_size(kinds->tres, 0);
     for (guint i = 0; i < slurm->tres->len; i++)
         if (g_str_has_prefix(slurm->tres->pdata[i], "gres/") ||

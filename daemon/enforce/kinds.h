@@ -17,8 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kinds, kinds_free)
 /* The account that all its jobs bill, folded; NULL if that depends on the job. */
 const char *kinds_only_payer(Kinds *kinds, const char *slurm_account);
 
-/* The functions below need this first. `slurm` is as for access_new. If it has no partitions, those that the
- * ledger has seen are used. */
+/* The functions below need this first. `slurm` is as for access_new, and gets the stored partitions. */
 bool kinds_use_slurm(Kinds *kinds, Db *db, SlurmAccounts *slurm, GError **error);
 
 const SlurmAccess *kinds_access(const Kinds *kinds);

@@ -44,7 +44,7 @@ static bool read_access(const Judge *judge, GError **error) {
     Enforcer *enforcer = judge->enforcer;
     if (enforcer->has_access)
         return true;
-    SlurmAccountsWanted wanted = {.with_users = true, .with_qos = true, .with_partitions = true};
+    SlurmAccountsWanted wanted = {.with_users = true, .with_qos = true};
     g_autoptr(SlurmAccounts) slurm = slurm_get_accounts(enforcer->cluster, enforcer->bounds, wanted, error);
     enforcer->has_access = slurm && kinds_use_slurm(enforcer->kinds, enforcer->db, slurm, error);
     return enforcer->has_access;

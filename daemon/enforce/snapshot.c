@@ -35,6 +35,9 @@ static bool read_state(Enforcer *enforcer, Snapshot *snapshot, GError **error) {
     snapshot->has_other_clusters = db_bool(row, 0, "has_other_clusters");
     snapshot->is_acting = enforcer->cluster->enforce == ENFORCE_ON && !db_bool(row, 0, "is_paused") &&
                           !snapshot->is_backfilling;
+    if (enforcer->partitions_version != db_int(row, 0, "partitions_version"))
+        enforcer->has_access = false;
+    enforcer->partitions_version = db_int(row, 0, "partitions_version");
     bool needs_users = db_bool(row, 0, "has_caps") || enforcer->cluster->submit_file;
     if (needs_users && !enforcer->needs_users)
         g_clear_pointer(&enforcer->slurm, slurm_accounts_free);

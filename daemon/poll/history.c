@@ -27,6 +27,7 @@ struct History {
 
     /* The current read. */
     RangeReader *reader; /* NULL if there is none */
+    Answer *delayed;     /* a window that waits for the partitions to be read */
     TimeRange range;
     Purpose purpose;
     int64_t began, rows, newest_end;
@@ -58,6 +59,7 @@ History *history_new(PollSession *session) {
 
 void history_free(History *history) {
     range_reader_free(history->reader);
+    answer_free(history->delayed);
     g_free(history);
 }
 
@@ -77,6 +79,7 @@ void history_cancel(History *history, bool may_be_partial) {
         history_sweep_soon(history);
     else if (history->purpose == PURPOSE_GAP && may_be_partial)
         progress_set_gap_end(&history->session->progress, history->range.from, history->range.to);
+    g_clear_pointer(&history->delayed, answer_free);
     g_clear_pointer(&history->reader, range_reader_free);
 }
 
@@ -208,11 +211,20 @@ static bool check_verified(History *history, GError **error) {
     return true;
 }
 
+static bool needs_overtime_limit(const Answer *window) {
+    for (guint i = 0; i < window->jobs->len; i++)
+        if (run_is_far_past_limit(&answer_job(window, i)->run, 0))
+            return true;
+    return false;
+}
+
 static bool take_window(History *history, GError **error) {
     PollSession *session = history->session;
-    g_autoptr(Answer) window = NULL;
-    if (!range_reader_next(history->reader, &window, error))
+    g_autoptr(Answer) window = g_steal_pointer(&history->delayed);
+    if (!window && !range_reader_next(history->reader, &window, error))
         return false;
+    if (window && !task_runner_has_run(session->tasks, "partitions") && needs_overtime_limit(window))
+        history->delayed = g_steal_pointer(&window);
     if (!window)
         return true;
     if (!check_verified(history, error) || !session_charge(session, window, &history->counts, error))

@@ -384,7 +384,7 @@ static void poll_until_stopped(Loop *loop, PollSession *session) {
     g_hash_table_unref(poll.charged_digests);
 }
 
-void poll_cluster(Loop *loop, GError **error) {
+static void poll_cluster(Loop *loop, GError **error) {
     const ClusterSettings *cluster = loop->subject;
     g_autoptr(Db) db = loop_connect_and_lock(loop, 0, LOCK_POLLER, cluster->id, error);
     if (!db || !db_check_ledger(db, error))
@@ -396,4 +396,11 @@ void poll_cluster(Loop *loop, GError **error) {
         *error = g_steal_pointer(&session.fatal);
     }
     session_close(&session);
+}
+
+void pollers_start(GPtrArray *loops, const Settings *settings) {
+    for (guint i = 0; i < settings->clusters->len; i++) {
+        ClusterSettings *cluster = settings->clusters->pdata[i];
+        loop_start(loops, poll_cluster, settings, cluster, "%s: polling", cluster->section.name);
+    }
 }

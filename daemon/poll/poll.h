@@ -1,5 +1,9 @@
+/* One poller for each cluster of the settings. Of all daemons that share a database, the one that holds a
+ * cluster's advisory lock reads its source and runs its tasks. The others stand by. */
 #pragma once
 
-#include "daemon/poll/session.h"
+#include "daemon/settings.h"
 
-LoopWork poll_cluster;
+/* Call it once the clusters are registered and their tariffs are in force. A reload makes each poller probe
+ * its source and poll at once. */
+void pollers_start(GPtrArray *loops, const Settings *settings);

@@ -93,30 +93,6 @@ static bool write_coordinators(const Session *session, GError **error) {
     return true;
 }
 
-/* A ping fails at once where a query would retry for many seconds. */
-static bool controller_answers(void) {
-    for (uint32_t i = 0; i < slurm_conf.control_cnt; i++)
-        if (slurm_ping((int)i) == SLURM_SUCCESS)
-            return true;
-    return false;
-}
-
-static void write_partitions(void) {
-    partition_info_msg_t *all = NULL;
-    if (!controller_answers() || slurm_load_partitions(0, &all, SHOW_ALL) != SLURM_SUCCESS)
-        return;
-    for (const partition_info_t *each = all->partition_array; each < all->partition_array + all->record_count;
-         each++) {
-        const char *fields[] = {each->name,          each->qos_char,           each->allow_accounts,
-                                each->deny_accounts, each->allow_qos,          each->deny_qos,
-                                each->tres_fmt_str,  each->billing_weights_str};
-        row_begin("partition");
-        for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-            row_text(or_null(fields[i]));
-        row_end();
-    }
-}
-
 static bool write_qos_limits(const Session *session, const Lookups *lookups, GError **error) {
     SlurmList *all = slurmdb_qos_get(session->connection, &(slurmdb_qos_cond_t){0});
     if (!all)
@@ -176,8 +152,6 @@ bool operation_associations(const Session *session, GError **error) {
         write_association(association, &lookups);
     if (session_has_own_conf(session))
         write_what_is_ignored();
-    if (session_has_own_conf(session) && json_get_flag(session->request, "with_partitions"))
-        write_partitions();
     if (with_qos && !write_tracked_tres(session, error))
         return false;
     if (json_get_flag(session->request, "with_qos_limits") && !write_qos_limits(session, &lookups, error))

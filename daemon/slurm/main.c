@@ -18,7 +18,6 @@ static const struct {
     {"open", operation_open, true},
     {"jobs", operation_jobs, true},
     {"reservations", operation_reservations, true},
-    {"overtime", operation_overtime, true},
     {"partitions", operation_partitions, true},
     {"associations", operation_associations, true},
     {"names", operation_names, false},

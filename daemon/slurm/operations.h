@@ -21,21 +21,15 @@ Operation operation_jobs;
 /* ids: reservation ids. "reservation": id, start, name. A reservation that was changed has several rows. */
 Operation operation_reservations;
 
-/* "overtime": partition (absent for the whole cluster), OverTimeLimit in minutes (-1 for no limit). There are
- * no rows for partitions if slurmctld does not answer. */
-Operation operation_overtime;
-
 /* "line" for each that SCONTROL_SCRIPT prints. */
 Operation operation_partitions;
 
-/* with_users, with_qos, with_qos_limits, with_partitions.
+/* with_users, with_qos, with_qos_limits.
  * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs,
  * priority, GrpTRES, fairshare, GrpTRESMins.
  * "ignores": limits, qos, fairshare or priority, for each that slurm.conf does not apply.
  * With users, "coordinator": account, user. With QoS, "tres": name.
- * With QoS limits, "qos" for each that has one: name, GrpJobs, GrpTRES.
- * With partitions, "partition": name, QoS, AllowAccounts, DenyAccounts, AllowQos, DenyQos, TRES,
- * TRESBillingWeights. */
+ * With QoS limits, "qos" for each that has one: name, GrpJobs, GrpTRES. */
 Operation operation_associations;
 
 /* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */

@@ -3,10 +3,6 @@
 #include "daemon/slurm/operations.h"
 #include "daemon/slurm/rows.h"
 
-enum {
-    CONTROLLER_TIMEOUT_S = 2
-};
-
 /* An item of slurmdbd's settings. No public header has this type. */
 typedef struct {
     char *name, *value;
@@ -56,27 +52,5 @@ bool operation_probe(const Session *session, GError **error) {
         return false;
     g_hash_table_foreach(tres, write_tres, NULL);
     write_config(session);
-    return true;
-}
-
-static void write_overtime(const char *partition, uint16_t minutes) {
-    if (minutes == NO_VAL16)
-        return;
-    row_begin("overtime");
-    row_text(partition);
-    row_number(minutes == INFINITE16 ? -1 : minutes);
-    row_end();
-}
-
-bool operation_overtime(const Session *session, GError **error G_GNUC_UNUSED) {
-    if (!session_has_own_conf(session))
-        return true;
-    write_overtime(NULL, slurm_conf.over_time_limit);
-    slurm_conf.msg_timeout = CONTROLLER_TIMEOUT_S;
-    partition_info_msg_t *partitions = NULL;
-    if (slurm_load_partitions(0, &partitions, SHOW_ALL) != SLURM_SUCCESS)
-        return true;
-    for (uint32_t i = 0; i < partitions->record_count; i++)
-        write_overtime(partitions->partition_array[i].name, partitions->partition_array[i].over_time_limit);
     return true;
 }

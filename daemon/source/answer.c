@@ -6,7 +6,6 @@ Answer *answer_new(void) {
                        .strings = g_string_chunk_new(1 << 16),
                        .tracked = g_ptr_array_new(),
                        .reservations = g_array_new(FALSE, FALSE, sizeof(Reservation)),
-                       .overtime_s = g_hash_table_new(g_str_hash, g_str_equal),
                        .scontrol = g_string_new(NULL),
                        .bad_records = g_array_new(FALSE, FALSE, sizeof(BadRecord))};
     return answer;
@@ -20,7 +19,6 @@ void answer_free(Answer *answer) {
     g_ptr_array_unref(answer->tracked);
     g_array_unref(answer->bad_records);
     g_array_unref(answer->reservations);
-    g_hash_table_unref(answer->overtime_s);
     g_string_free(answer->scontrol, TRUE);
     g_free(answer);
 }
@@ -54,12 +52,6 @@ char *answer_slurmdbd(const Answer *answer) {
     if (!answer->dbd_host || !answer->dbd_port)
         return NULL;
     return g_strconcat(answer->dbd_host, ":", answer->dbd_port, NULL);
-}
-
-void answer_set_overtime(Answer *answer, const char *partition, int64_t minutes) {
-    int seconds = minutes < 0 || minutes > INT_MAX / 60 ? INT_MAX : (int)minutes * 60;
-    g_hash_table_insert(answer->overtime_s, (char *)answer_keep(answer, partition ? partition : ""),
-                        GINT_TO_POINTER(seconds));
 }
 
 const char *answer_keep(Answer *answer, const char *text) {

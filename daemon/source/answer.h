@@ -32,7 +32,6 @@ typedef struct {
         QUERY_OPEN,  /* the jobs that run or wait, the latter with what they asked for */
         QUERY_IDS, /* every run of the jobs with these raw ids; a source that cannot look up ids gives none */
         QUERY_RESERVATIONS, /* the `reservations` with these ids */
-        QUERY_OVERTIME,     /* `overtime_s`, as far as slurmctld answers */
         QUERY_PARTITIONS,   /* `scontrol`; only for Slurm */
     } kind;
     TimeRange range;
@@ -66,10 +65,9 @@ typedef struct {
     GPtrArray *tracked;  /* of TRES names; empty if the source does not know them */
     const char *version; /* or NULL */
     const char *dbd_host, *dbd_port;
-    GArray *reservations;   /* of Reservation */
-    GHashTable *overtime_s; /* OverTimeLimit by partition, and under "" the cluster's */
-    GString *scontrol;      /* what SCONTROL_SCRIPT prints */
-    GArray *bad_records;    /* of BadRecord */
+    GArray *reservations; /* of Reservation */
+    GString *scontrol;    /* what SCONTROL_SCRIPT prints */
+    GArray *bad_records;  /* of BadRecord */
 } Answer;
 
 Answer *answer_new(void);
@@ -87,9 +85,6 @@ void answer_set_config(Answer *answer, const char *key, const char *value);
 
 /* "HOST:PORT" from slurmdbd's own settings, so the same by every path. NULL if the source did not give it. */
 char *answer_slurmdbd(const Answer *answer);
-
-/* `partition` is NULL for the whole cluster. Negative minutes mean no limit. */
-void answer_set_overtime(Answer *answer, const char *partition, int64_t minutes);
 
 /* A copy that lasts as long as the answer. Takes NULL. */
 const char *answer_keep(Answer *answer, const char *text);

@@ -82,16 +82,6 @@ static bool take_accounts_row(const HelperRow *row, void *context, GError **erro
         if (!helper_row_number(row, 1, &qos.limits.grp_jobs, error))
             return false;
         g_array_append_val(all->qos, qos);
-    } else if (g_str_equal(row->kind, "partition")) {
-        SlurmPartition partition = {name,
-                                    .qos = keep(all, row, 1),
-                                    .allow_accounts = keep(all, row, 2),
-                                    .deny_accounts = keep(all, row, 3),
-                                    .allow_qos = keep(all, row, 4),
-                                    .deny_qos = keep(all, row, 5),
-                                    .tres = keep(all, row, 6),
-                                    .billing_weights = keep(all, row, 7)};
-        g_array_append_val(all->partitions, partition);
     } else if (g_str_equal(row->kind, "tres")) {
         g_ptr_array_add(all->tres, g_ascii_strdown(name, -1));
     } else if (g_str_equal(row->kind, "ignores")) {
@@ -116,9 +106,8 @@ SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds,
                            .partitions = g_array_new(FALSE, FALSE, sizeof(SlurmPartition)),
                            .tres = g_ptr_array_new_with_free_func(g_free),
                            .strings = g_string_chunk_new(1 << 14)};
-    json_t *request =
-        json_pack("{s:b, s:b, s:b, s:b}", "with_users", wanted.with_users, "with_qos", wanted.with_qos,
-                  "with_qos_limits", wanted.with_qos_limits, "with_partitions", wanted.with_partitions);
+    json_t *request = json_pack("{s:b, s:b, s:b}", "with_users", wanted.with_users, "with_qos",
+                                wanted.with_qos, "with_qos_limits", wanted.with_qos_limits);
     if (!helper_call(cluster, bounds, "associations", request, take_accounts_row, all, error))
         return NULL;
     g_ptr_array_sort(all->tres, compare_names);

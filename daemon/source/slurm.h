@@ -56,8 +56,9 @@ typedef struct {
 
 /* Reference-counted. */
 typedef struct {
-    GArray *associations, *coordinators, *qos, *partitions;
-    GPtrArray *tres; /* the names that Slurm tracks, in lower case and sorted */
+    GArray *associations, *coordinators, *qos;
+    GArray *partitions; /* empty until kinds_use_slurm adds the stored ones */
+    GPtrArray *tres;    /* the names that Slurm tracks, in lower case and sorted */
     GStringChunk *strings;
 
     /* By slurm.conf. All are false where it is another cluster's. */
@@ -71,7 +72,6 @@ typedef struct {
     bool with_users; /* and coordinators */
     bool with_qos;   /* with what is inherited, which goes for the priority too */
     bool with_qos_limits;
-    bool with_partitions; /* there are none if slurmctld does not answer */
 } SlurmAccountsWanted;
 
 SlurmAccounts *slurm_get_accounts(const ClusterSettings *cluster, Bounds bounds, SlurmAccountsWanted wanted,

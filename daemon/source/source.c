@@ -1,12 +1,7 @@
 #include "daemon/source/source.h"
 
-#include "daemon/thread.h"
 #include "lib/base/text.h"
 #include "lib/records/resizes.h"
-
-enum {
-    OVERTIME_CACHE_MS = 60000
-};
 
 static const SourceKind *const kinds[] = {
     [SOURCE_SLURMDBD] = &slurmdbd_source,
@@ -19,17 +14,13 @@ struct JobSource {
     const SourceKind *kind;
     const ClusterSettings *cluster;
     void *state;
-
-    pthread_mutex_t overtime_lock;
-    Answer *overtime; /* the last answer to QUERY_OVERTIME, or NULL */
-    int64_t overtime_expires_ms;
 };
 
 JobSource *source_open(const ClusterSettings *cluster) {
     const SourceKind *kind = kinds[cluster->source];
     if (!kind)
         return NULL;
-    JobSource source = {kind, cluster, kind->open ? kind->open(cluster) : NULL, PTHREAD_MUTEX_INITIALIZER};
+    JobSource source = {kind, cluster, kind->open ? kind->open(cluster) : NULL};
     return g_memdup2(&source, sizeof source);
 }
 
@@ -38,7 +29,6 @@ void source_close(JobSource *source) {
         return;
     if (source->kind->close)
         source->kind->close(source->state);
-    answer_free(source->overtime);
     g_free(source);
 }
 
@@ -127,39 +117,13 @@ static bool check_resizes(JobSource *source, Answer *answer, Bounds bounds, GErr
     return true;
 }
 
-/* 0 if Slurm does not answer. The run is then held until it is read again. */
-static int64_t overtime_s_of(JobSource *source, const char *partition, Bounds bounds) {
-    pthread_mutex_lock(&source->overtime_lock);
-    if (steady_ms() >= source->overtime_expires_ms) {
-        answer_free(source->overtime);
-        source->overtime = ask_kind(source, &(SourceQuery){QUERY_OVERTIME}, bounds, NULL);
-        bool was_stopped = bounds.stop && *bounds.stop;
-        source->overtime_expires_ms = was_stopped ? 0 : steady_ms() + OVERTIME_CACHE_MS;
-    }
-    GHashTable *limits = source->overtime ? source->overtime->overtime_s : NULL;
-    const char *key = limits && partition && g_hash_table_contains(limits, partition) ? partition : "";
-    int seconds = limits ? GPOINTER_TO_INT(g_hash_table_lookup(limits, key)) : 0;
-    pthread_mutex_unlock(&source->overtime_lock);
-    return seconds;
-}
-
-/* Few runs are that late, so slurmctld is asked only when one is. */
-static void mark_if_within_overtime(JobSource *source, Run *run, Bounds bounds) {
-    if (!(run->flags & RUN_PBS) && run_is_finished(run) && run_is_far_past_limit(run, 0) &&
-        !run_is_far_past_limit(run, overtime_s_of(source, run->partition, bounds)))
-        run->flags |= RUN_WITHIN_OVERTIME;
-}
-
 Answer *source_query(JobSource *source, const SourceQuery *query, Bounds bounds, GError **error) {
     g_autoptr(Answer) answer = ask_kind(source, query, bounds, error);
     if (!answer || !name_reservations(source, answer, bounds, error) ||
         !check_resizes(source, answer, bounds, error))
         return NULL;
-    for (guint i = 0; i < answer->jobs->len; i++) {
-        Run *run = &answer_job(answer, i)->run;
-        mark_if_stub(run);
-        mark_if_within_overtime(source, run, bounds);
-    }
+    for (guint i = 0; i < answer->jobs->len; i++)
+        mark_if_stub(&answer_job(answer, i)->run);
     return g_steal_pointer(&answer);
 }
 

@@ -248,27 +248,6 @@ static bool list_reservations(const SacctCall *call, GError **error) {
     return run_script(call, command, read_lines, &(LineTarget){take_reservation, call->answer}, error);
 }
 
-/* A line has the value, then a space and a partition's name. The cluster's line has no name. */
-static void take_overtime(void *answer, const char *line) {
-    const char *space = strchr(line, ' ');
-    int64_t minutes = -1;
-    if (g_str_has_prefix(line, "UNLIMITED") || digits_take(line, &minutes))
-        answer_set_overtime(answer, space ? space + 1 : NULL, minutes);
-}
-
-static bool list_overtime(const SacctCall *call, GError **error) {
-    ClusterSettings quick = cluster_with_short_timeout(call->cluster);
-    g_autofree char *scontrol = program_beside_sacct(&quick, "scontrol"),
-                    *name = g_shell_quote(quick.slurm_name);
-    g_autofree char *commands = g_strdup_printf(
-        "show() { %s -M %s -a -o show \"$1\" </dev/null; }\n"
-        "show config | sed -n 's/^OverTimeLimit *= *\\([^ ]*\\).*/\\1/p'\n"
-        "show partition | sed -n 's/^PartitionName=\\([^ ]*\\) .* OverTimeLimit=\\([^ ]*\\).*/\\2 \\1/p'",
-        scontrol, name);
-    return run_script(&(SacctCall){&quick, call->bounds}, commands, read_lines,
-                      &(LineTarget){take_overtime, call->answer}, error);
-}
-
 static void take_scontrol_line(void *text, const char *line) {
     g_string_append_printf(text, "%s\n", line);
 }
@@ -353,8 +332,6 @@ static bool ask(void *pending, const ClusterSettings *cluster, const SourceQuery
         return probe_cluster(&call, error);
     if (query->kind == QUERY_RESERVATIONS)
         return list_reservations(&call, error);
-    if (query->kind == QUERY_OVERTIME)
-        return list_overtime(&call, error);
     if (query->kind == QUERY_PARTITIONS)
         return list_partitions(&call, error);
     if (query->kind == QUERY_OPEN)

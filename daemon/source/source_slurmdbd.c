@@ -124,12 +124,6 @@ static bool take_row(const HelperRow *row, void *context, GError **error) {
             return false;
         g_array_append_val(answer->reservations, reservation);
     }
-    if (g_str_equal(row->kind, "overtime")) {
-        int64_t minutes;
-        if (!helper_row_number(row, 1, &minutes, error))
-            return false;
-        answer_set_overtime(answer, row->fields[0], minutes);
-    }
     return true;
 }
 
@@ -148,7 +142,6 @@ static bool ask(void *cache, const ClusterSettings *cluster, const SourceQuery *
                                              [QUERY_OPEN] = "open",
                                              [QUERY_IDS] = "jobs",
                                              [QUERY_RESERVATIONS] = "reservations",
-                                             [QUERY_OVERTIME] = "overtime",
                                              [QUERY_PARTITIONS] = "partitions"};
     g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(JobOwner));
     g_autoptr(GString) buffer = g_string_new(NULL);

@@ -1,4 +1,4 @@
-/* A Slurm cluster's partitions, QOS and TRES, read for quotes. */
+/* A Slurm cluster's partitions, QOS and TRES, read for quotes, enforcement and OverTimeLimit. */
 #pragma once
 
 #include "daemon/tasks/tasks.h"

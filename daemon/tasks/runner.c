@@ -143,6 +143,15 @@ void task_runner_start_periodic(TaskRunner *runner, int32_t tariff) {
     }
 }
 
+bool task_runner_has_run(const TaskRunner *runner, const char *name) {
+    for (guint i = 0; i < runner->workers->len; i++) {
+        const Worker *worker = worker_at(runner, i);
+        if (worker->periodic && g_str_equal(worker->periodic->name, name))
+            return worker->due_ms || worker->failure;
+    }
+    return true;
+}
+
 json_t *task_runner_failures(const TaskRunner *runner) {
     g_autoptr(json_t) failures = json_object();
     for (guint i = 0; i < runner->workers->len; i++)

@@ -21,3 +21,6 @@ void task_runner_start_periodic(TaskRunner *runner, int32_t tariff);
 
 /* The errors of the periodic tasks whose last run failed, by name. NULL if there are none. */
 json_t *task_runner_failures(const TaskRunner *runner);
+
+/* Whether that periodic task has ended at least once, or is not wanted on this cluster. */
+bool task_runner_has_run(const TaskRunner *runner, const char *name);

@@ -362,7 +362,24 @@ bool ingest_flush(Ingest *ingest, GError **error) {
     run_index_free(batch.index);
     g_array_set_size(ingest->batch, 0);
     g_string_chunk_clear(ingest->batch_strings);
+    g_clear_pointer(&ingest->overtime_s, json_decref);
     return is_done;
+}
+
+static bool mark_if_within_overtime(Ingest *ingest, Run *run, GError **error) {
+    if ((run->flags & RUN_PBS) || !run_is_far_past_limit(run, 0))
+        return true;
+    if (!ingest->overtime_s) {
+        g_autoptr(DbRows) row = db_query(ingest->db, error, sql_overtime_limits, DB_INT(ingest->cluster->id));
+        if (!row)
+            return false;
+        ingest->overtime_s = db_json(row, 0, 0);
+    }
+    const char *key =
+        run->partition && json_object_get(ingest->overtime_s, run->partition) ? run->partition : "";
+    if (!run_is_far_past_limit(run, json_get_integer(ingest->overtime_s, key)))
+        run->flags |= RUN_WITHIN_OVERTIME;
+    return true;
 }
 
 bool ingest_add(Ingest *ingest, const Run *run, GError **error) {
@@ -372,6 +389,8 @@ bool ingest_add(Ingest *ingest, const Run *run, GError **error) {
     /* Their columns hold 68 years. A run that claims more is held for its times. */
     copy.elapsed_s = MIN(copy.elapsed_s, INT32_MAX);
     copy.limit_s = MIN(copy.limit_s, INT32_MAX);
+    if (!mark_if_within_overtime(ingest, &copy, error))
+        return false;
     g_array_append_val(ingest->batch, copy);
     return ingest->batch->len < BATCH_RECORDS || ingest_flush(ingest, error);
 }

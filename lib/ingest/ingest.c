@@ -43,6 +43,7 @@ void ingest_free(Ingest *ingest) {
     g_array_unref(ingest->shares);
     g_array_unref(ingest->batch);
     g_string_chunk_free(ingest->batch_strings);
+    json_decref(ingest->overtime_s);
     cluster_free(ingest->cluster);
     g_string_chunk_free(ingest->strings);
     g_ptr_array_unref(ingest->rows);

@@ -27,6 +27,7 @@ struct Ingest {
 
     GArray *batch; /* of Run: the records that wait for ingest_flush */
     GStringChunk *batch_strings;
+    json_t *overtime_s; /* Slurm's OverTimeLimit by partition, read when the batch first needs it */
 
     /* These last until the next ingest_refresh. */
     Cluster *cluster;

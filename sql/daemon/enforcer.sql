@@ -15,11 +15,14 @@ ON CONFLICT (cluster) DO UPDATE SET mode = excluded.mode, is_paused = e.is_pause
 SELECT r.name, r.id FROM clusters c JOIN resources r ON r.id = ANY(c.resources) WHERE c.id = $1::smallint;
 
 -- name: enforcement_state
+-- The first backfill includes the first attempt to read the partitions.
 SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed) AS confirmed,
-    c.source <> 'push' AND c.complete_through IS NULL AS is_backfilling,
+    (c.source <> 'push' AND c.complete_through IS NULL)
+        OR (c.source = 'slurmdbd' AND c.until IS NULL AND f.cluster IS NULL) AS is_backfilling,
+    (extract(epoch FROM f.changed_at) * 1000)::bigint AS partitions_version,
     EXISTS (SELECT FROM member_caps) OR EXISTS (SELECT FROM enforced_limits WHERE cluster = c.id AND user_name <> '') AS has_caps,
     EXISTS (SELECT FROM clusters WHERE id <> c.id AND is_configured) AS has_other_clusters
-FROM clusters c JOIN enforcement e ON e.cluster = c.id WHERE c.id = $1::smallint;
+FROM clusters c JOIN enforcement e ON e.cluster = c.id LEFT JOIN slurm_facts f ON f.cluster = c.id WHERE c.id = $1::smallint;
 
 -- name: enforced_accounts
 SELECT id, version, state, id IN (SELECT account FROM member_caps) AS has_caps FROM accounts WHERE merged_into IS NULL ORDER BY id;
@@ -27,8 +30,13 @@ SELECT id, version, state, id IN (SELECT account FROM member_caps) AS has_caps F
 -- name: all_account_names
 SELECT folded, account, spelled FROM account_names;
 
--- name: seen_partitions
-SELECT partition FROM partition_qos WHERE partition IS NOT NULL GROUP BY 1 ORDER BY max(id) DESC LIMIT $1::integer;
+-- name: known_partitions
+-- As slurmctld last told them. Or else the names of the last $2 that the ledger has seen, or one with no name.
+SELECT coalesce(
+    (SELECT nullif(facts -> 'access', '[]') FROM slurm_facts WHERE cluster = $1::smallint),
+    (SELECT jsonb_agg(jsonb_build_object('PartitionName', partition)) FROM (
+        SELECT partition FROM partition_qos WHERE partition IS NOT NULL GROUP BY 1 ORDER BY max(id) DESC LIMIT $2::integer) seen),
+    '[{"PartitionName": ""}]');
 
 -- name: latest_runs
 -- Of the last $3 runs of the account $2, one of each sort on the cluster $1.

@@ -8,6 +8,9 @@ SELECT o.account, r.name AS resource, o.through, a.name AS account_name,
     (SELECT max(id) FROM tariffs WHERE created_at < e.at) AS last_tariff
 FROM openings o JOIN resources r ON r.id = o.resource JOIN accounts a ON a.id = o.account JOIN entries e ON e.id = o.entry;
 
+-- name: overtime_limits
+SELECT coalesce(facts -> 'overtime_s', '{}') FROM cluster_rules WHERE id = $1::smallint;
+
 -- name: start_preview
 -- A dry run stores nothing, so it keeps the keys of its new runs here.
 DROP TABLE IF EXISTS pg_temp.previewed;

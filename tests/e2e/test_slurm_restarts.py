@@ -83,3 +83,6 @@ def test_a_cold_start_charges_no_runaway_but_overtime_is_charged(site, start_all
         eventually(lambda: waiting(daemon) == {"past_limit": 3})
         used = usage(daemon)
         assert used.pop("runaway", 0) < 0.1 and used == {"within": 4.5, "lenient": 50}
+        daemon.upload(Job("uploaded", id=990, hours=4.5, **late),
+                      Job("unlimited", id=991, hours=40 * 24, partition="lenient", state="CANCELLED", **late))
+        assert usage(daemon)["uploaded"] == 4.5 and waiting(daemon) == {"past_limit": 4}
