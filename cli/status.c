@@ -3,8 +3,8 @@
 static char *lag(const json_t *cluster) {
     const char *text = json_get_text(cluster, "complete_through");
     int64_t through;
-    if (!text || json_get_text(cluster, "until") ||
-        json_is_false(json_object_get(cluster, "is_configured")) || !instant_parse(text, &through, NULL))
+    if (!text || g_strcmp0(json_get_text(cluster, "health"), "retired") == 0 ||
+        !instant_parse(text, &through, NULL))
         return NULL;
     g_autoptr(json_t) seconds = json_integer(MAX(instant_now() - through, 0));
     return cell_text(seconds, CELL_DURATION);

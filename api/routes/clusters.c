@@ -1,4 +1,5 @@
 /* Clusters, and how far each has been charged. */
+#include "api/frame/freshness.h"
 #include "api/routes/handler.h"
 #include "api/routes/quote_choices.h"
 #include "sql/api/clusters.sql.h"
@@ -9,6 +10,27 @@ static DbRows *find_clusters(Request *request, const Page *page, const char *nam
                     DB_PAGE(page), DB_TEXT(name));
 }
 
+static const char *health_of(Request *request, const json_t *cluster) {
+    if (json_array_size(json_object_get(cluster, "problems")) > 0)
+        return "failing";
+    const GArray *clusters = freshness_clusters(request);
+    for (guint i = 0; i < clusters->len; i++) {
+        const ClusterStatus *status = &g_array_index(clusters, ClusterStatus, i);
+        if (!g_str_equal(status->name, json_get_text(cluster, "cluster")))
+            continue;
+        if (status->is_polled ? status->is_finished : status->until < request->today)
+            return "retired";
+        if (!status->is_polled)
+            return "takes_uploads";
+        return !status->complete_through ? "backfilling" : status->is_stale ? "behind" : "up_to_date";
+    }
+    return "retired"; /* the settings no longer name it */
+}
+
+static void add_health(Request *request, json_t *cluster) {
+    json_object_set_new(cluster, "health", json_string(health_of(request, cluster)));
+}
+
 static json_t *get_cluster(Request *request, GError **error) {
     const char *name = request_path(request, "cluster");
     g_autoptr(json_t) cluster =
@@ -16,16 +38,21 @@ static json_t *get_cluster(Request *request, GError **error) {
     g_autoptr(json_t) choices = cluster ? quote_choices(request, name, error) : NULL;
     if (!choices)
         return NULL;
+    add_health(request, cluster);
     json_object_update(cluster, choices);
     return g_steal_pointer(&cluster);
 }
 
 static json_t *list_clusters(Request *request, Page *page, GError **error) {
-    return page_of_rows(page, find_clusters(request, page, request->caller.cluster, error));
+    json_t *clusters = page_of_rows(page, find_clusters(request, page, request->caller.cluster, error));
+    for (size_t i = 0; i < json_array_size(clusters); i++)
+        add_health(request, json_array_get(clusters, i));
+    page_add_columns(page, NULL, COLUMNS("health"));
+    return clusters;
 }
 
 const Route cluster_routes[] = {
-    {"GET", "/v1/clusters", FOR_VIEWERS | FOR_INGEST, .list = list_clusters},
-    {"GET", "/v1/clusters/{cluster}", FOR_VIEWERS | FOR_INGEST, get_cluster},
+    {"GET", "/v1/clusters", FOR_VIEWERS | FOR_INGEST, .flags = ROUTE_FRESHNESS, .list = list_clusters},
+    {"GET", "/v1/clusters/{cluster}", FOR_VIEWERS | FOR_INGEST, get_cluster, ROUTE_FRESHNESS},
     {0},
 };

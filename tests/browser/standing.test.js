@@ -16,7 +16,8 @@ if (scene.name === 'pools') {
   });
 } else {
   as('admin', 'a failing slurmdbd shows on the centre, the pool and the statement', {}, async (page) => {
-    await shows(page, 'main', 'Failing');
+    await shows(page, 'tr:has(td:text-is("rig"))', 'Failing');
+    await shows(page, '.tile', 'Another 40 is left in closed projects', '7 was used with no grant');
     await visit(page, '/projects/stalled');
     await shows(page, '.pool-foot .warn-text', 'may not be counted yet');
     await visit(page, '/projects/stalled/statement');

@@ -78,7 +78,7 @@ def test_any_account_name_survives_the_address_and_lines_up(ledger):
     (["balance", "nobody"], {}, 1, "account"),
     (["balance", "--on", "tomorrow"], {}, 2, "YYYY-MM-DD"),
     (["balance"], {"token": "wrong"}, 1, "ALLOT_TOKEN"),
-    (["usage", "--by", "colour"], {}, 2, "group_by"),
+    (["usage", "--by", "colour"], {}, 2, "--by must be"),
     (["runs", "--csv", "--json"], {}, 2, "not both"),
     (["explain", "99"], {}, 1, "job 99 has no finished run"),
     (["explain", "next"], {}, 2, "5_1"),

@@ -173,12 +173,31 @@ def test_messages_name_the_option_and_the_pool(daemon):
 
 
 def test_a_failing_slurmdbd_as_the_pages_show_it(start_allotd, slurm):
-    daemon = start_allotd(slurm=slurm, tariff=TARIFF, more="[alerts]\nstall_seconds = 3\n")
+    daemon = start_allotd(slurm=slurm, tariff=TARIFF, clusters={"rig": {"until": day(30)}},
+                          more="[alerts]\nstall_seconds = 3\n")
     daemon.grant("stalled", 100)
+    daemon.grant("finished", 40)
+    daemon.post("/v1/accounts/finished/close", {})
+    charge(daemon, "stalled", 7, -4000)
     eventually(lambda: (pool := daemon.pool("stalled"))["complete_through"] and not pool["is_stale"])
     slurm.down("slurmdbd")
     eventually(lambda: daemon.pool("stalled")["is_stale"] and daemon.get("/v1/clusters/rig")["last_error"])
     assert "may not be counted yet" in daemon.cli("balance").stdout
     in_a_browser(daemon, "outage", tokens={"admin": daemon.admin_token})
     slurm.up("slurmdbd")
-    eventually(lambda: not daemon.pool("stalled")["is_stale"])
+    eventually(lambda: daemon.get("/v1/clusters/rig")["health"] == "up_to_date")
+
+
+def test_a_stop_is_in_force_once_the_scheduler_has_been_told(start_allotd):
+    settings = {"enforce": "dry-run", "enforce_hook": "/bin/true", "poll_seconds": 1}
+    daemon = start_allotd(tariff=TARIFF, clusters={"rig": settings})
+    daemon.grant("spent", 10)
+    charge(daemon, "spent", 10, 0)
+    eventually(lambda: daemon.items("/v1/enforcement/steps"))
+    assert daemon.pool("spent")["stop"] == {"cause": "exhausted", "account": "spent", "in_force": False}
+    daemon.clusters["rig"]["enforce"] = "on"
+    daemon.restart()
+    eventually(lambda: daemon.pool("spent")["stop"]["in_force"])
+    assert "New jobs are stopped: the hours are used up" in daemon.cli("balance").stdout
+    daemon.grant("spent", 10)
+    assert daemon.pool("spent")["stop"] is None

@@ -44,10 +44,6 @@ export function gauge(pool) {
     h('span.free', {style: {width: width(left - reserved)}}), h('span.reserved', {style: {width: width(reserved)}}));
 }
 
-export function isStale(through) {
-  return Date.now() - Date.parse(through) > 3_600_000;
-}
-
 export function stopText({cause, in_force: isInForce}) {
   return `${t(`stop.${cause}`)} ${t(isInForce ? 'stop.in_force' : 'stop.not_in_force')}`;
 }

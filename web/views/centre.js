@@ -6,7 +6,7 @@ import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
 import {field, input, queryForm, select} from '../parts/form.js';
 import {badge, bar, card, figure, heading, links, notice} from '../parts/layout.js';
-import {gauge, isStale, projectLink, resourcePicker, standingBadge, STANDINGS, unitOf} from '../parts/pool.js';
+import {gauge, projectLink, resourcePicker, standingBadge, STANDINGS, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
 import {csvLink, listTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
@@ -44,7 +44,9 @@ function poolsCard(standings, {search = '', standing, within}) {
 function totalTile(total, unit) {
   return h('div.card.tile', h('p.label', unit),
     figure(format.amount(total.remaining), t('centre.left_of', {granted: format.amount(total.granted)})),
-    bar(total.remaining / total.granted), h('p.note', t('centre.pool_count', {count: total.pools})));
+    bar(total.remaining / total.granted), h('p.note', t('centre.pool_count', {count: total.pools})),
+    total.left_in_closed > 0 && h('p.note', t('centre.closed_note', {amount: format.amount(total.left_in_closed)})),
+    total.unfunded > 0 && h('p.note', t('centre.unfunded_note', {amount: format.amount(total.unfunded)})));
 }
 
 function attentionTile({exhausted, low, early}) {
@@ -60,12 +62,12 @@ function usageSection(units, today, query) {
     usageOverTime({resource, ...range}, unitOf({resource, unit: units[resource]}))];
 }
 
+const HEALTH = {failing: ['bad', 'failing'], retired: ['plain', 'retired'], takes_uploads: ['plain', 'pushed'],
+  backfilling: ['plain', 'waiting'], behind: ['warn', 'behind'], up_to_date: ['good', 'fresh']};
+
 function health(cluster) {
-  const problems = (cluster.problems ?? []).map((problem) => h('span.note', {lang: 'en'}, problem));
-  if (problems.length) return [badge('bad', t('cluster.failing')), problems];
-  if (cluster.until || !cluster.is_configured) return badge('plain', t('cluster.retired'));
-  if (!cluster.complete_through) return badge('plain', t(cluster.source === 'push' ? 'cluster.pushed' : 'cluster.waiting'));
-  return isStale(cluster.complete_through) ? badge('warn', t('cluster.behind')) : badge('good', t('cluster.fresh'));
+  const [tone, key] = HEALTH[cluster.health];
+  return [badge(tone, t(`cluster.${key}`)), cluster.problems?.map((problem) => h('span.note', {lang: 'en'}, problem))];
 }
 
 function clustersCard(clusters) {
