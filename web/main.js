@@ -93,7 +93,7 @@ async function currentView() {
   wanted = me ? null : location.hash || null;
   if (me && readerOf(me) !== lastReader) forgetDrafts();
   lastReader = readerOf(me) ?? lastReader;
-  if (here().path === '/api') return referenceView(here());
+  if (here().path === '/api') return referenceView({me, query: here().query});
   if (failure?.status === 401) return signInView(linkNotice ?? (lastReader && notice('warn', t('sign_in.ended'), t('sign_in.ended_note'))));
   if (failure) return [heading(t('problem.title')), problemNotice(failure, redraw)];
   linkNotice?.firstChild.append(h('p', t('sign_in.still', {name: me.name})));

@@ -209,7 +209,7 @@ static void judge_cap(const Quoting *quoting, const Policy *policy, PolicyCase f
         Amount left = cap->cap - cap->used - facts.member_open.reserved;
         if (!add_verdict(quoting->quote, policy_judge_member(policy, &facts)) && cost > left)
             quote_add_reason(quoting->quote, false, 0, "this costs %s %s, and the member's cap leaves %s",
-                             amount_text(cost).s, facts.resource, amount_text(left).s);
+                             verdict_amount(cost).s, facts.resource, verdict_amount(left).s);
     }
 }
 
@@ -225,8 +225,8 @@ static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
                          facts.resource);
     } else if (cost > balance->available) {
         quote_add_reason(
-            quoting->quote, false, 0, "this costs %s %s, and %s has %s available%s", amount_text(cost).s,
-            facts.resource, facts.account, amount_text(balance->available).s,
+            quoting->quote, false, 0, "this costs %s %s, and %s has %s available%s", verdict_amount(cost).s,
+            facts.resource, facts.account, verdict_amount(balance->available).s,
             policy.stop_at == PERCENT_NEVER ? "" : ": later jobs may have to wait for a new grant");
     }
     judge_cap(quoting, &policy, facts, cost);

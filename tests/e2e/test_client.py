@@ -53,6 +53,10 @@ REFUSALS = {"getRun": "unknown_run", "createSession": "bad_link", "setDefaultAcc
             "cancelTask": "task_finished", "undoEntry": "not_undoable"}
 FILES = {"importRuns": sacct_text([Job()]), "importMembers": "account,user\nphysics,bo\n",
          "importGrants": "account,resource,amount,starts,ends\noptics,cpu,5,2026-01-01,never\n"}
+# For a portal: ids that ada would take from a list, a link's code, and an association in Slurm.
+PORTAL_REFUSALS = {"getRun": "unknown_run", "getEntry": "unknown_entry", "getTask": "unknown_task",
+                   "cancelTask": "unknown_task", "createSession": "bad_link",
+                   "setDefaultAccount": "unknown_account"}
 
 
 def test_the_references_examples_run_and_change_nothing(start_allotd, tmp_path):
@@ -63,18 +67,26 @@ def test_the_references_examples_run_and_change_nothing(start_allotd, tmp_path):
     daemon.put("/v1/accounts/physics/members/ada", {"role": "member"})
     daemon.put("/v1/accounts/physics/caps/ada/cpu", {"amount": 10})
     daemon.cli("reprice", "--cluster=rorqual", "--from=2026-01-01", "--reason=a task")
+    portal = daemon.token("portal")
     before = daemon.items("/v1/entries")
     document = json.dumps(daemon.get("/v1/openapi.json"))
     # Node takes a file for a module only by this ending.
     module = shutil.copy(ROOT / "web/lib/openapi.js", tmp_path / "openapi.mjs")
-    examples = evaluate(module, f"it.operations(it.inlined({document}))"
-                        ".map((operation) => [operation.operationId, it.curl(operation)])")
-    env = {"PATH": os.environ["PATH"], "ALLOT_URL": daemon.url, "ALLOT_TOKEN": daemon.admin_token}
-    refusals = {}
-    for name, command in examples:
-        (tmp_path / "FILE").write_text(FILES.get(name, ""))
-        reply = run("sh", "-c", command + " -w '%{http_code}'", env=env, cwd=tmp_path)
-        if reply[-3] != "2":
-            refusals[name] = json.loads(reply[:-3])["code"]
-    assert refusals == REFUSALS
+
+    def refusals(role, token):
+        examples = evaluate(module, f"""it.operations(it.inlined({document}))
+            .filter((each) => !each.security.length || it.rolesOf(each).includes("{role}"))
+            .map((each) => [each.operationId, it.curl(each, "{role}")])""")
+        assert len(examples) > 25
+        env = {"PATH": os.environ["PATH"], "ALLOT_URL": daemon.url, "ALLOT_TOKEN": token}
+        refused = {}
+        for name, command in examples:
+            (tmp_path / "FILE").write_text(FILES.get(name, ""))
+            reply = run("sh", "-c", command + " -w '%{http_code}'", env=env, cwd=tmp_path)
+            if reply[-3] != "2":
+                refused[name] = json.loads(reply[:-3])["code"]
+        return refused
+
+    assert refusals("portal", portal) == PORTAL_REFUSALS
+    assert refusals("admin", daemon.admin_token) == REFUSALS
     assert daemon.items("/v1/entries") == before

@@ -38,6 +38,7 @@ def test_price_and_what_would_be_left(allotd):
     dear = quote(allotd, count=13)
     assert dear["allowed"] and amounts(dear, "left_after") == {"cpu": "-4"}
     assert "costs 104 cpu, and physics has 100 available" in dear["warnings"][0]
+    assert "costs 133.33 cpu," in quote(allotd, limit_hours="33.333333")["warnings"][0]
     stranger = quote(allotd, account="new")
     assert stranger["allowed"] and amounts(stranger, "left_after") == {"cpu": None} and stranger["warnings"]
     assert [item["account"] for item in allotd.items("/v1/accounts")] == ["physics"]

@@ -35,17 +35,33 @@ export function objectsIn(schema) {
   return schema.properties ? [schema] : (schema.oneOf ?? schema.anyOf ?? (schema.items ? [schema.items] : [])).flatMap(objectsIn);
 }
 
-/** A command that sends the document's examples. */
-export function curl({method, path, parameters, requestBody, security}) {
+export function rolesOf({security}) {
+  return security.flatMap(({token}) => token);
+}
+
+function quoted(text) {
+  return `'${text.replaceAll('\'', '\'\\\'\'')}'`;
+}
+
+/**
+ * A command that sends the document's examples with a token of `role`. `own` has the reader's user, account,
+ * resource or cluster, which take the place of the examples of those names.
+ */
+export function curl(operation, role, own = {}) {
+  const {method, path, parameters, requestBody, security} = operation;
   const shown = (place) => parameters.filter((one) => one.in === place && one.example !== undefined);
-  const route = shown('path').reduce((text, {name, example}) => text.replace(`{${name}}`, example), path);
-  const query = shown('query').map(({name, example}) => `${name}=${encodeURI(example)}`).join('&');
+  // An interactive shell expands ! within double quotes.
+  const inAddress = ({name, example}) => encodeURIComponent(own[name] ?? example).replaceAll('!', '%21').replaceAll('%2C', ',');
+  const route = shown('path').reduce((text, one) => text.replace(`{${one.name}}`, inAddress(one)), path);
+  const query = shown('query').map((one) => `${one.name}=${inAddress(one)}`).join('&');
   const [mediaType, {schema} = {}] = Object.entries(requestBody?.content ?? {})[0] ?? [];
+  const body = schema?.examples && Object.entries(schema.examples[0]).map(([name, example]) => [name, own[name] ?? example]);
   return [
     `curl ${method === 'GET' ? '' : `-X ${method} `}"$ALLOT_URL${route}${query && `?${query}`}"`,
     security.length > 0 && '-H "Authorization: Bearer $ALLOT_TOKEN"',
+    role === 'portal' && rolesOf(operation).includes(role) && `-H ${quoted(`Allot-User: ${own.user ?? 'ada'}`)}`,
     ...shown('header').map(({name, example}) => `-H '${name}: ${example}'`),
     mediaType && `-H 'Content-Type: ${mediaType}'`,
-    schema && (schema.examples ? `-d '${JSON.stringify(schema.examples[0])}'` : '--data-binary @FILE'),
+    schema && (body ? `-d ${quoted(JSON.stringify(Object.fromEntries(body)))}` : '--data-binary @FILE'),
   ].filter(Boolean).join(' \\\n  ');
 }

@@ -8,6 +8,7 @@ import {bar, card, english, facts, figure, heading, notice} from '../parts/layou
 import {projectLink} from '../parts/pool.js';
 import {region} from '../parts/region.js';
 import {cost, runSearch, runState} from '../parts/runs.js';
+import {estimateLink} from './estimate.js';
 
 function step(label, ...content) {
   return h('li', h('p.label', label), content);
@@ -67,11 +68,8 @@ function askedAndUsed(run) {
 
 function details(run) {
   const shown = (value, text) => (value === null ? null : text(value));
-  const {cluster, account, partition, nodes, cpus, mem_gib, gpus} = run;
-  const hours = run.limit_seconds && Number((run.limit_seconds / 3600).toFixed(6));
-  const alike = h('a.button.small', {href: link('/estimate', {cluster, account, partition, nodes, cpus, mem_gib, gpus, hours,
-    gpu_type: run.tres?.match(/gres\/gpu:([^=]+)=/)?.[1]})}, t('run.estimate'));
-  return card(t('run.details'), {tools: hours > 0 && cpus > 0 && alike}, facts('ledger', [
+  const alike = h('a.button.small', {href: estimateLink(run)}, t('run.estimate'));
+  return card(t('run.details'), {tools: run.cpus > 0 && alike}, facts('ledger', [
     [t('column.user'), run.user],
     [t('column.state'), shown(run.state, runState)],
     [t('column.cluster'), run.cluster],
