@@ -23,7 +23,7 @@ int db_column(const DbRows *rows, const char *name);
 
 /* `column` is a name or, where a result has only a few columns or very many rows, a place. Null reads as
  * NULL, 0, false or DAY_NONE. */
-#define db_text(rows, row, column) DB_PICK(column, db_text_of, db_text_at)(rows, row, column)
+#define db_text(rows, row, column) DB_PICK(column, db_text)(rows, row, column)
 #define db_is_null(rows, row, column) (db_text(rows, row, column) == NULL)
 #define db_amount(rows, row, column) db_parse_amount(db_text(rows, row, column))
 #define db_int(rows, row, column) ((int64_t)db_amount(rows, row, column))
@@ -31,7 +31,7 @@ int db_column(const DbRows *rows, const char *name);
 #define db_bool(rows, row, column) (g_strcmp0(db_text(rows, row, column), "t") == 0)
 #define db_day(rows, row, column) db_parse_day(db_text(rows, row, column))
 #define db_instant(rows, row, column) db_parse_instant(db_text(rows, row, column))
-#define DB_PICK(column, of, at) _Generic(column, char * : of, const char * : of, default : at)
+#define DB_PICK(column, get) _Generic(column, char * : get##_of, const char * : get##_of, default : get##_at)
 const char *db_text_at(const DbRows *rows, int row, int place);
 const char *db_text_of(const DbRows *rows, int row, const char *name);
 Amount db_parse_amount(const char *text);
@@ -40,7 +40,7 @@ int64_t db_parse_instant(const char *text);
 
 /* A value as the API writes it, by its SQL type. A numeric is an amount, so cast a sum of counts to bigint,
  * and pass an array through to_jsonb. */
-#define db_json(rows, row, column) DB_PICK(column, db_json_of, db_json_at)(rows, row, column)
+#define db_json(rows, row, column) DB_PICK(column, db_json)(rows, row, column)
 json_t *db_json_at(const DbRows *rows, int row, int place);
 json_t *db_json_of(const DbRows *rows, int row, const char *name);
 
