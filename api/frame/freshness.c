@@ -2,19 +2,6 @@
 
 #include "sql/api/pools.sql.h"
 
-enum {
-    COLUMN_ID,
-    COLUMN_NAME,
-    COLUMN_REALM,
-    COLUMN_UNTIL,
-    COLUMN_IS_POLLED,
-    COLUMN_COMPLETE_THROUGH,
-    COLUMN_STALL_SECONDS,
-    COLUMN_STEPS_STAMP,
-    COLUMN_RESOURCES,
-    COLUMN_POLICY,
-};
-
 void freshness_queue(Request *request) {
     request->clusters = NULL;
     g_clear_pointer(&request->freshness, db_rows_free);
@@ -24,20 +11,20 @@ void freshness_queue(Request *request) {
 
 static ClusterStatus status_of_row(const Request *request, int row) {
     const DbRows *rows = request->freshness;
-    ClusterStatus cluster = {.id = db_id(rows, row, COLUMN_ID),
-                             .name = db_text(rows, row, COLUMN_NAME),
-                             .realm = db_text(rows, row, COLUMN_REALM),
-                             .until = db_day(rows, row, COLUMN_UNTIL),
-                             .is_polled = db_bool(rows, row, COLUMN_IS_POLLED),
-                             .complete_through = db_int(rows, row, COLUMN_COMPLETE_THROUGH),
-                             .steps_stamp = db_text(rows, row, COLUMN_STEPS_STAMP),
-                             .resources = db_text(rows, row, COLUMN_RESOURCES),
-                             .policy_text = db_text(rows, row, COLUMN_POLICY)};
+    ClusterStatus cluster = {.id = db_id(rows, row, "id"),
+                             .name = db_text(rows, row, "name"),
+                             .realm = db_text(rows, row, "realm"),
+                             .until = db_day(rows, row, "until"),
+                             .is_polled = db_bool(rows, row, "is_polled"),
+                             .complete_through = db_int(rows, row, "complete_through"),
+                             .steps_stamp = db_text(rows, row, "steps_changed_at"),
+                             .resources = db_text(rows, row, "resources"),
+                             .policy_text = db_text(rows, row, "policy")};
     int64_t through = cluster.complete_through;
     cluster.is_finished =
         cluster.until != DAY_NONE && through + 1 >= zone_midnight(request->service->zone, cluster.until + 1);
     cluster.is_stale = cluster.is_polled && !cluster.is_finished && through > 0 &&
-                       request->now - through >= db_int(rows, row, COLUMN_STALL_SECONDS);
+                       request->now - through >= db_int(rows, row, "stall_seconds");
     return cluster;
 }
 

@@ -4,7 +4,6 @@
 #include "lib/base/text.h"
 #include "lib/corrections/history.h"
 #include "lib/ingest/ingest.h"
-#include "lib/ledger/runs/scan.h"
 #include "sql/api/runs.sql.h"
 
 #include <inttypes.h>

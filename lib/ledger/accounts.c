@@ -7,6 +7,15 @@ void accounts_lock(Db *db, DbTable *ids) {
     db_queue(db, sql_lock_accounts, DB_TABLE(ids));
 }
 
+bool accounts_lock_found(Db *db, DbRows *rows) {
+    g_autoptr(DbTable) ids = db_table_new(1);
+    for (int row = 0; rows && row < db_count(rows); row++)
+        db_table_add(ids, DB_INT(db_id(rows, row, 0)));
+    if (rows)
+        accounts_lock(db, ids);
+    return db_rows_drop(rows);
+}
+
 DbRows *accounts_lock_now(Db *db, DbTable *ids, GError **error) {
     return db_query(db, error, sql_lock_accounts, DB_TABLE(ids));
 }

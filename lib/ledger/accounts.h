@@ -8,6 +8,9 @@
  * fine. */
 void accounts_lock(Db *db, DbTable *ids);
 
+/* The same for a result of ids, which it frees. Gives false for NULL. */
+bool accounts_lock_found(Db *db, DbRows *rows);
+
 /* The same, not queued. Gives each one's id, and the version that it had. */
 DbRows *accounts_lock_now(Db *db, DbTable *ids, GError **error);
 

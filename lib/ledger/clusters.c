@@ -84,14 +84,7 @@ static bool drop_undeclared(Db *db, const Declarations *all, const DbRows *store
                 slurm_name_of(cluster), name);
         db_queue(db, sql_free_cluster_name, DB_INT(id));
     }
-    g_autoptr(DbRows) rows = db_query(db, error, sql_drop_cluster, DB_INT(id));
-    if (!rows)
-        return false;
-    g_autoptr(DbTable) accounts = db_table_new(1);
-    for (int i = 0; i < db_count(rows); i++)
-        db_table_add(accounts, DB_INT(db_id(rows, i, 0)));
-    accounts_lock(db, accounts);
-    return true;
+    return accounts_lock_found(db, db_query(db, error, sql_drop_cluster, DB_INT(id)));
 }
 
 static bool register_all(Db *db, void *context, GError **error) {

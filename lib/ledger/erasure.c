@@ -17,16 +17,6 @@ static char *pattern_of(const DbRows *person) {
     return g_strdup_printf("(?<![[:alnum:]])(?:%s)(?![[:alnum:]@])", choices->str);
 }
 
-static bool lock_capped_accounts(Db *db, int32_t user, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_capped_accounts, DB_INT(user));
-    g_autoptr(DbTable) ids = db_table_new(1);
-    for (int row = 0; rows && row < db_count(rows); row++)
-        db_table_add(ids, DB_INT(db_id(rows, row, 0)));
-    if (rows)
-        accounts_lock(db, ids);
-    return rows;
-}
-
 static bool erase_runs(Db *db, int32_t user, const char *login, Erased *erasure, GError **error) {
     db_queue(db, sql_make_nameless_source_accounts, DB_TEXT(login), DB_TEXT(ERASED_GROUP));
     DbRows *count = db_query(db, error, sql_erase_runs, DB_TEXT(login), DB_TEXT(ERASED_GROUP), DB_INT(user));
@@ -37,7 +27,7 @@ static bool erase_runs(Db *db, int32_t user, const char *login, Erased *erasure,
 
 bool person_erase(Db *db, int32_t user, Erased *erasure, GError **error) {
     g_autoptr(DbRows) person = db_query(db, error, sql_person_to_erase, DB_INT(user));
-    if (!person || !lock_capped_accounts(db, user, error) ||
+    if (!person || !accounts_lock_found(db, db_query(db, error, sql_capped_accounts, DB_INT(user))) ||
         !erase_runs(db, user, db_text(person, 0, "login"), erasure, error))
         return false;
     g_snprintf(erasure->stand_in, sizeof erasure->stand_in, "(erased %d)", user);

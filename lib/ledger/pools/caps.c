@@ -2,14 +2,6 @@
 
 #include "sql/ledger/pools/caps.sql.h"
 
-enum {
-    COLUMN_USER,
-    COLUMN_USER_NAME,
-    COLUMN_RESOURCE,
-    COLUMN_CAP,
-    COLUMN_USED,
-};
-
 static void clear_cap(void *pointer) {
     MemberCap *cap = pointer;
     g_free(cap->user_name);
@@ -28,11 +20,11 @@ static GArray *read_caps(Db *db, const AccountState *account, int32_t user, GErr
     GArray *caps = g_array_new(FALSE, FALSE, sizeof(MemberCap));
     g_array_set_clear_func(caps, clear_cap);
     for (int row = 0; row < db_count(rows); row++) {
-        MemberCap cap = {.user = db_id(rows, row, COLUMN_USER),
-                         .user_name = g_strdup(db_text(rows, row, COLUMN_USER_NAME)),
-                         .resource = g_strdup(db_text(rows, row, COLUMN_RESOURCE)),
-                         .cap = db_amount(rows, row, COLUMN_CAP),
-                         .used = db_amount(rows, row, COLUMN_USED)};
+        MemberCap cap = {.user = db_id(rows, row, "user_id"),
+                         .user_name = g_strdup(db_text(rows, row, "user_name")),
+                         .resource = g_strdup(db_text(rows, row, "resource")),
+                         .cap = db_amount(rows, row, "amount"),
+                         .used = db_amount(rows, row, "used")};
         g_array_append_val(caps, cap);
     }
     return caps;
