@@ -21,8 +21,7 @@ static ClusterStatus status_of_row(const Request *request, int row) {
                              .resources = db_text(rows, row, "resources"),
                              .policy_text = db_text(rows, row, "policy")};
     int64_t through = cluster.complete_through;
-    cluster.is_finished =
-        cluster.until != DAY_NONE && through + 1 >= zone_midnight(request->service->zone, cluster.until + 1);
+    cluster.is_finished = db_bool(rows, row, "is_finished");
     cluster.is_stale = cluster.is_polled && !cluster.is_finished && through > 0 &&
                        request->now - through >= db_int(rows, row, "stall_seconds");
     return cluster;

@@ -39,7 +39,9 @@ WHERE amount <> 0 ORDER BY amount DESC, "user", kind;
 
 -- name: cluster_freshness
 SELECT c.id, c.name, c.realm, c.until, c.source <> 'push' AS is_polled,
-    floor(date_part('epoch', c.complete_through))::bigint AS complete_through, c.stall_seconds, e.steps_changed_at::text, c.resources, c.policy
+    floor(date_part('epoch', c.complete_through))::bigint AS complete_through, c.stall_seconds,
+    e.steps_changed_at::text, c.resources, c.policy,
+    is_read_through('infinity', c.complete_through, c.until, (SELECT timezone FROM ledger)) AS is_finished
 FROM clusters c LEFT JOIN enforcement e ON e.cluster = c.id WHERE c.is_configured;
 
 -- name: stops_in_force

@@ -42,6 +42,6 @@ SELECT (SELECT count(*) FROM open_runs WHERE account = $1::integer AND $2::small
      WHERE h.account = $1 AND least(r.start_at, r.end_at) < $4 AND greatest(r.start_at, r.end_at) >= $3) AS held_runs,
     to_jsonb(ARRAY(
         SELECT name FROM clusters, ledger
-        WHERE $2 = ANY(resources) AND source <> 'push' AND coalesce(complete_through, '-infinity') + interval '1 second'
-            < least(to_timestamp($4), (until + 1)::timestamp AT TIME ZONE ledger.timezone)
+        WHERE $2 = ANY(resources) AND source <> 'push'
+          AND NOT is_read_through(to_timestamp($4), complete_through, until, ledger.timezone)
         ORDER BY name)) AS unread_clusters;
