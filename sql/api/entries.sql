@@ -1,9 +1,17 @@
 -- name: list_entries replan
 -- An entry may concern any member, so it takes a manager to see it. Its detail may name other accounts.
 -- `d` is the entry that is described: for an undo, the one that it undoes.
-WITH asked AS (SELECT id FROM account_names JOIN accounts ON account IN (id, merged_into) WHERE folded = $5::text),
-asked_corrections AS (SELECT DISTINCT entry FROM run_history WHERE account = ANY(ARRAY(TABLE asked))),
-seen_corrections AS (SELECT DISTINCT entry FROM run_history WHERE account = ANY(($1::scope).managed))
+-- `corrections` jumps from one entry to the next, so its time does not depend on how many runs each one changed.
+WITH RECURSIVE
+asked AS (SELECT id FROM account_names JOIN accounts ON account IN (id, merged_into) WHERE folded = $5::text),
+corrections (account, entry) AS (
+    SELECT id, 0::bigint FROM (TABLE asked UNION SELECT unnest(($1::scope).managed)) wanted
+    UNION ALL
+    SELECT account, (SELECT min(entry) FROM run_history h WHERE h.account = c.account AND h.entry > c.entry)
+    FROM corrections c WHERE entry IS NOT NULL
+),
+asked_corrections AS (SELECT entry FROM corrections WHERE entry > 0 AND account IN (TABLE asked)),
+seen_corrections AS (SELECT entry FROM corrections WHERE entry > 0 AND account = ANY(($1::scope).managed))
 SELECT e.id, e.at, e.kind, CASE WHEN sees.own THEN a.name END AS account,
     (SELECT name FROM resources WHERE id = e.resource) AS resource, e.reason,
     (SELECT name FROM tokens WHERE id = e.token_id) AS token, (SELECT name FROM users WHERE id = e.user_id) AS user,
