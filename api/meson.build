@@ -40,6 +40,7 @@ api_sources = files(
   'routes/members.c',
   'routes/metrics.c',
   'routes/notices.c',
+  'routes/open_jobs.c',
   'routes/pools.c',
   'routes/quote_choices.c',
   'routes/quote_job.c',

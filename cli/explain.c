@@ -1,5 +1,10 @@
 #include "cli/frame/command.h"
-#include "cli/frame/table.h"
+#include "cli/jobs.h"
+
+/* A larger job gets a table of its parts. */
+enum {
+    RUNS_EXPLAINED_MAX = 10
+};
 
 static char *cluster;
 
@@ -142,19 +147,31 @@ static void print_run(const json_t *run, size_t number, size_t count) {
     print_charges(run);
 }
 
-/* Earliest first. */
-static json_t *explained_runs(Client *client, const char *job, GError **error) {
-    g_autoptr(GString) target = target_new("/v1/runs");
+static GString *job_target(const char *path, const char *job, const char *on_cluster) {
+    GString *target = g_string_new(path);
     target_add(target, "job", job);
-    target_add(target, "cluster", cluster);
-    g_autoptr(json_t) latest_first = client_get_all(client, target, error);
-    if (!latest_first)
-        return NULL;
-    if (json_array_size(latest_first) == 0)
-        return fail_null(error, ERROR_NOT_FOUND, "unknown_run",
-                         "job %s has no finished run that you may see\nA job is charged soon after it ends; "
-                         "one that never started costs nothing.",
-                         job);
+    target_add(target, "cluster", on_cluster);
+    return target;
+}
+
+static json_t *get_parts(Client *client, const char *path, const char *job, GError **error) {
+    g_autoptr(GString) target = job_target(path, job, cluster);
+    return client_get_all(client, target, error);
+}
+
+static bool print_total(Client *client, const char *path, const char *job, const json_t *parts,
+                        void (*print)(const json_t *), GError **error) {
+    g_autoptr(GString) target = job_target(path, job, json_get_text(json_array_get(parts, 0), "cluster"));
+    g_autoptr(json_t) total = client_get(client, target, error);
+    if (!total)
+        return false;
+    putchar('\n');
+    print(total);
+    return true;
+}
+
+/* Earliest first. */
+static json_t *explained_runs(Client *client, const json_t *latest_first, GError **error) {
     g_autoptr(json_t) runs = json_array();
     for (size_t i = json_array_size(latest_first); i-- > 0;) {
         g_autoptr(GString) one =
@@ -167,24 +184,112 @@ static json_t *explained_runs(Client *client, const char *job, GError **error) {
     return g_steal_pointer(&runs);
 }
 
-static bool run(Call *call, GError **error) {
-    g_autoptr(json_t) runs = explained_runs(call->client, call->arguments[0], error);
-    if (runs && call->json) {
-        print_json_items(runs);
+static bool has_several_ids(const json_t *runs) {
+    const json_t *first = json_object_get(json_array_get(runs, 0), "job");
+    for (size_t i = 1; i < json_array_size(runs); i++)
+        if (!json_equal(first, json_object_get(json_array_get(runs, i), "job")))
+            return true;
+    return false;
+}
+
+static bool print_finished(Client *client, const char *job, const json_t *listed, GError **error) {
+    size_t count = json_array_size(listed);
+    const json_t *latest = json_array_get(listed, 0);
+    if (count > RUNS_EXPLAINED_MAX && has_several_ids(listed)) {
+        table_print(run_columns, listed);
+        putchar('\n');
+        print_line("For one part's arithmetic: allot explain %s", json_get_text(latest, "job"));
+    } else {
+        g_autoptr(json_t) runs = explained_runs(client, listed, error);
+        if (!runs)
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            print_run(json_array_get(runs, i), i + 1, count);
+            print_history(json_object_get(json_array_get(runs, i), "history"));
+        }
+    }
+    bool is_refunded = amount_at(json_array_get(json_object_get(latest, "charges"), 0), "refunded") != 0;
+    if (count == 1 && !is_refunded)
         return true;
+    return print_total(client, "/v1/runs/total", job, listed, print_run_total, error);
+}
+
+static json_t *parts_on(const json_t *parts, const char *name) {
+    json_t *own = json_array();
+    for (size_t i = 0; i < json_array_size(parts); i++)
+        if (g_str_equal(json_get_text(json_array_get(parts, i), "cluster"), name))
+            json_array_append(own, json_array_get(parts, i));
+    return own;
+}
+
+static bool print_job(Client *client, const char *job, const json_t *runs, const json_t *open,
+                      GError **error) {
+    if (json_array_size(runs) > 0 && !print_finished(client, job, runs, error))
+        return false;
+    if (json_array_size(open) == 0)
+        return true;
+    if (json_array_size(runs) > 0)
+        putchar('\n');
+    print_line("Job %s has not finished. Each run is charged when it ends.", job);
+    table_print(open_job_columns, open);
+    return print_total(client, "/v1/open-jobs/total", job, open, print_open_total, error);
+}
+
+/* The same id on another cluster is another job, with a total of its own. */
+static bool print_each_cluster(Client *client, const char *job, json_t *runs, json_t *open, GError **error) {
+    g_autoptr(json_t) parts = json_copy(runs), done = json_object();
+    json_array_extend(parts, open);
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const char *name = json_get_text(json_array_get(parts, i), "cluster");
+        if (json_object_get(done, name))
+            continue;
+        json_object_set_new(done, name, json_true());
+        if (i > 0)
+            putchar('\n');
+        g_autoptr(json_t) own_runs = parts_on(runs, name), own_open = parts_on(open, name);
+        if (!print_job(client, job, own_runs, own_open, error))
+            return false;
     }
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        print_run(json_array_get(runs, i), i + 1, json_array_size(runs));
-        print_history(json_object_get(json_array_get(runs, i), "history"));
-    }
-    return runs != NULL;
+    return true;
+}
+
+static bool print_as_json(Client *client, const char *job, const json_t *listed, json_t *open,
+                          GError **error) {
+    g_autoptr(GString) target = job_target("/v1/runs/total", job, cluster);
+    g_autoptr(json_t) runs = explained_runs(client, listed, error);
+    g_autoptr(json_t) total = runs ? client_get(client, target, error) : NULL;
+    if (!total)
+        return false;
+    g_autoptr(json_t) reply = json_pack("{sO sO sO}", "items", runs, "total", total, "open_jobs", open);
+    print_json(reply);
+    return true;
+}
+
+static bool run(Call *call, GError **error) {
+    const char *job = call->arguments[0];
+    /* In this order, a job that ends meanwhile is not missed. */
+    g_autoptr(json_t) open = get_parts(call->client, "/v1/open-jobs", job, error);
+    g_autoptr(json_t) runs = open ? get_parts(call->client, "/v1/runs", job, error) : NULL;
+    if (!runs)
+        return false;
+    if (json_array_size(runs) + json_array_size(open) == 0)
+        return fail(error, ERROR_NOT_FOUND, "unknown_run",
+                    "job %s has no finished run that you may see, and is not running or waiting\n"
+                    "A new job appears after the next poll. One that never started costs nothing.",
+                    job);
+    if (call->json)
+        return print_as_json(call->client, job, runs, open, error);
+    return print_each_cluster(call->client, job, runs, open, error);
 }
 
 const Command explain_command = {
     .name = "explain",
     .arguments = "JOB",
     .summary = "Show the arithmetic behind a job's charge",
-    .details = "A job that was requeued or resized has several runs, and each is shown.",
+    .details =
+        "A requeued or resized job has several runs, and the id of an array or a heterogeneous job means "
+        "all\n"
+        "its parts. They are shown with their total after refunds, and with any that still run or wait.",
     .example = "allot explain 4815162\nallot explain 4815170_3 --cluster rorqual",
     .options =
         OPTIONS(TEXT_OPTION("cluster", 'M', cluster, "The cluster, if several have this job id", "NAME")),

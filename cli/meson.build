@@ -25,6 +25,7 @@ allot_sources = files(
   'grant_sheet.c',
   'held.c',
   'import.c',
+  'jobs.c',
   'journal.c',
   'login.c',
   'main.c',

@@ -27,7 +27,7 @@ static bool print_csv(Call *call, const GString *target, GError **error) {
     return client_download(call->client, csv, stdout, error);
 }
 
-static bool check_account(Call *call, const char *account, GError **error) {
+bool check_account(Call *call, const char *account, GError **error) {
     g_autoptr(GString) target = target_new("/v1/accounts/%s/pools", account);
     g_autoptr(json_t) reply = client_get(call->client, target, error);
     return reply;

@@ -16,5 +16,8 @@ typedef struct {
 
 bool list_print(Call *call, const GString *target, const Listing *listing, GError **error);
 
-/* The same for a reply that is one object, which `print` shows to people. */
+/* Fails where the caller can see no such account. A filter alone would only match nothing. */
+bool check_account(Call *call, const char *account, GError **error);
+
+/* As list_print, for a reply that is one object, which `print` shows to people. */
 bool document_print(Call *call, const GString *target, void (*print)(const json_t *), GError **error);
