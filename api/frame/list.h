@@ -45,7 +45,7 @@ void page_add_charges(Page *page, json_t *items, json_t *item, const char *const
 /* Those rows as db_row_json gives them. Frees `rows`, and gives NULL for NULL. */
 json_t *page_of_rows(Page *page, DbRows *rows);
 
-/* One page of a short list that is built whole. */
+/* One page of a short list that is built all at once. */
 json_t *page_of_items(Page *page, const json_t *all);
 
 /* For the frame. */

@@ -20,7 +20,7 @@ typedef enum {
 
 extern const char *const standing_names[];
 
-/* A pool as it stands for one person. It borrows from the account's state. */
+/* A pool as one person sees it. It borrows from the account's state. */
 typedef struct {
     const AccountState *account;
     const Pool *pool;

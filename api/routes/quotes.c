@@ -80,7 +80,7 @@ static bool read_facts(Quoting *quoting, ClusterRules *rules, GError **error) {
     return facts;
 }
 
-/* The tariff says which account to look up. Try the cached tariff: the look-up tells whether it is current.
+/* The tariff says which account to look up. Try the cached tariff: the look-up shows whether it is current.
  */
 static bool read_rules_and_facts(Quoting *quoting, GError **error) {
     RulesCache *cache = quoting->request->service->rules;
@@ -153,7 +153,7 @@ static void take_default_qos(Quoting *quoting) {
     g_ptr_array_add(quoting->allocation->assumed, g_strdup_printf("the default QOS, %s (--qos)", qos));
 }
 
-/* What sbatch would refuse. Until slurmctld has told what it enforces, assume the associations. */
+/* What sbatch would refuse. Until slurmctld has reported what it enforces, assume the associations. */
 static void judge_submission(const Quoting *quoting) {
     const json_t *slurm = quoting->rules->slurm_facts;
     const Run *job = &quoting->job;

@@ -117,7 +117,7 @@ typedef struct {
     JobRequest *request;
     const char *text;
     void *field;        /* of `request` */
-    const char *detail; /* tells apart the options that share a function */
+    const char *detail; /* distinguishes the options that share a function */
 } OptionValue;
 
 static bool keep_text(OptionValue value, const char *text) {
@@ -341,7 +341,7 @@ static GStrv all_names(void) {
     return g_strsplit(names->str, " ", 0);
 }
 
-/* As in getopt, a beginning that only one name has will do. NULL for any other. */
+/* As in getopt, a unique prefix is accepted. NULL for any other. */
 static const char *full_name(const char *given, const char *const *names) {
     const char *found = NULL;
     int matches = 0;
