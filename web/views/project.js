@@ -45,7 +45,8 @@ export function projectView(context, account, tab) {
   }
   return [
     heading(account, {above: h('a', {href: link('/')}, '← ', t(me.user ? 'home.title' : 'centre.title')), below: title, beside}),
-    links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('statement')]),
+    links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('statement'),
+      me.isStaff && {label: t('manage.members'), href: link(path`/centre/projects/${account}`)}]),
     region(async () => {
       const [about, pools, caps] = await Promise.all([get(route), tab !== 'runs' && getAll(`${route}/pools`), !tab && capsOf(account)]);
       fill(title, about.title);
