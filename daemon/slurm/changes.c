@@ -42,13 +42,13 @@ bool operation_set_default(const Session *session, GError **error) {
     const SlurmList *changed =
         slurmdb_users_modify(session->connection, &(slurmdb_user_cond_t){.assoc_cond = &whose},
                              &(slurmdb_user_rec_t){.default_acct = association->acct});
-    association = commit(session, changed, "change a default account", error)
-                      ? find(session, account, user, error)
-                      : NULL;
-    return association &&
-           (association->is_def == 1 ||
-            fail_not_applied(error, "Slurm did not make %s the default account of %s: see slurmdbd's log",
-                             account, user));
+    if (!commit(session, changed, "change a default account", error))
+        return false;
+    association = find(session, account, user, error);
+    if (!association || association->is_def == 1)
+        return association;
+    return fail_not_applied(error, "Slurm did not make %s the default account of %s: see slurmdbd's log",
+                            account, user);
 }
 
 static bool is_limit(const json_t *value, json_int_t most) {

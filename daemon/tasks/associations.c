@@ -15,7 +15,7 @@
 typedef struct {
     const Name *account, *user, *parent;
     const SlurmAssociation *association; /* NULL for a coordinator */
-} Tie;
+} AccountLink;
 
 typedef struct {
     const ClusterSettings *cluster;
@@ -43,64 +43,65 @@ static const Name *own_account(const Sync *sync, Names *names, const char *slurm
     return payer ? names_want(names, NAME_ACCOUNT, payer) : NULL;
 }
 
-static bool tie_user(const Sync *sync, Db *db, Names *names, const SlurmAssociation *own, GArray *ties,
-                     GError **error) {
-    Tie tie = {.association = own};
-    if (!names_want_listed_user(names, db, own->user, sync->cluster->realm, &tie.user, error))
+static bool link_user(const Sync *sync, Db *db, Names *names, const SlurmAssociation *own, GArray *links,
+                      GError **error) {
+    AccountLink link = {.association = own};
+    if (!names_want_listed_user(names, db, own->user, sync->cluster->realm, &link.user, error))
         return false;
-    g_autoptr(GPtrArray) payers = tie.user ? kinds_payers(sync->kinds, own->account, own->user) : NULL;
+    g_autoptr(GPtrArray) payers = link.user ? kinds_payers(sync->kinds, own->account, own->user) : NULL;
     for (guint i = 0; payers && i < payers->len; i++) {
-        tie.account = names_want(names, NAME_ACCOUNT, payers->pdata[i]);
-        g_array_append_val(ties, tie);
+        link.account = names_want(names, NAME_ACCOUNT, payers->pdata[i]);
+        g_array_append_val(links, link);
     }
     return true;
 }
 
-static bool tie_associations(const Sync *sync, Db *db, Names *names, GArray *ties, GError **error) {
+static bool link_associations(const Sync *sync, Db *db, Names *names, GArray *links, GError **error) {
     for (guint i = 0; i < sync->slurm->associations->len; i++) {
         const SlurmAssociation *own = &g_array_index(sync->slurm->associations, SlurmAssociation, i);
-        if (own->user && is_project(own->account) && !tie_user(sync, db, names, own, ties, error))
+        if (own->user && is_project(own->account) && !link_user(sync, db, names, own, links, error))
             return false;
-        Tie tie = {.account = own->user ? NULL : own_account(sync, names, own->account)};
-        if (tie.account && (tie.parent = own_account(sync, names, own->parent)))
-            g_array_append_val(ties, tie);
+        AccountLink link = {.account = own->user ? NULL : own_account(sync, names, own->account)};
+        if (link.account && (link.parent = own_account(sync, names, own->parent)))
+            g_array_append_val(links, link);
     }
     return true;
 }
 
 /* Slurm's coordinators belong to no cluster, so those of accounts that this one lacks are left out. */
-static bool tie_coordinators(const Sync *sync, Db *db, Names *names, GArray *ties, GError **error) {
+static bool link_coordinators(const Sync *sync, Db *db, Names *names, GArray *links, GError **error) {
     g_autoptr(GHashTable) here = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < sync->slurm->associations->len; i++)
         g_hash_table_add(here, (char *)g_array_index(sync->slurm->associations, SlurmAssociation, i).account);
     for (guint i = 0; i < sync->slurm->coordinators->len; i++) {
         const SlurmCoordinator *own = &g_array_index(sync->slurm->coordinators, SlurmCoordinator, i);
-        Tie tie = {.account = g_hash_table_contains(here, own->account)
-                                  ? own_account(sync, names, own->account)
-                                  : NULL};
-        if (tie.account &&
-            !names_want_listed_user(names, db, own->user, sync->cluster->realm, &tie.user, error))
+        AccountLink link = {.account = g_hash_table_contains(here, own->account)
+                                           ? own_account(sync, names, own->account)
+                                           : NULL};
+        if (link.account &&
+            !names_want_listed_user(names, db, own->user, sync->cluster->realm, &link.user, error))
             return false;
-        if (tie.user)
-            g_array_append_val(ties, tie);
+        if (link.user)
+            g_array_append_val(links, link);
     }
     return true;
 }
 
-static bool write_members(Sync *sync, Db *db, const GArray *ties, GError **error) {
+static bool write_members(Sync *sync, Db *db, const GArray *links, GError **error) {
     g_autoptr(DbTable) members = db_table_new(3);
-    g_autoptr(DbTable) places = db_table_new(6);
-    for (guint i = 0; i < ties->len; i++) {
-        const Tie *tie = &g_array_index(ties, Tie, i);
-        const SlurmAssociation *own = tie->association;
-        if (tie->user)
-            db_table_add(members, DB_INT(tie->account->id), DB_INT(tie->user->id),
+    g_autoptr(DbTable) associations = db_table_new(6);
+    for (guint i = 0; i < links->len; i++) {
+        const AccountLink *link = &g_array_index(links, AccountLink, i);
+        const SlurmAssociation *own = link->association;
+        if (link->user)
+            db_table_add(members, DB_INT(link->account->id), DB_INT(link->user->id),
                          DB_TEXT(own ? "member" : "manager"));
-        if (tie->user && own)
-            db_table_add(places, DB_INT(tie->account->id), DB_INT(tie->user->id), DB_TEXT(own->account),
-                         DB_BOOL(own->is_default), DB_TEXT(own->qos), DB_TEXT(own->default_qos));
+        if (link->user && own)
+            db_table_add(associations, DB_INT(link->account->id), DB_INT(link->user->id),
+                         DB_TEXT(own->account), DB_BOOL(own->is_default), DB_TEXT(own->qos),
+                         DB_TEXT(own->default_qos));
     }
-    db_queue(db, sql_sync_associations, DB_INT(sync->cluster->id), DB_TABLE(places));
+    db_queue(db, sql_sync_associations, DB_INT(sync->cluster->id), DB_TABLE(associations));
     g_autoptr(DbRows) counts =
         db_query(db, error, sql_sync_members, DB_INT(sync->cluster->id), DB_TABLE(members));
     sync->written = counts ? db_int(counts, 0, 0) : 0;
@@ -109,12 +110,12 @@ static bool write_members(Sync *sync, Db *db, const GArray *ties, GError **error
 }
 
 /* One at a time, so that each is checked for a cycle against those before it. */
-static bool write_parents(const Sync *sync, Db *db, const GArray *ties, GError **error) {
+static bool write_parents(const Sync *sync, Db *db, const GArray *links, GError **error) {
     g_autoptr(DbTable) parents = db_table_new(2);
-    for (guint i = 0; i < ties->len; i++) {
-        const Tie *tie = &g_array_index(ties, Tie, i);
-        if (tie->parent)
-            db_table_add(parents, DB_INT(tie->account->id), DB_INT(tie->parent->id));
+    for (guint i = 0; i < links->len; i++) {
+        const AccountLink *link = &g_array_index(links, AccountLink, i);
+        if (link->parent)
+            db_table_add(parents, DB_INT(link->account->id), DB_INT(link->parent->id));
     }
     lock_exclusive(db, LOCK_TREE, 0);
     g_autoptr(DbRows) rows =
@@ -128,10 +129,14 @@ static bool write_parents(const Sync *sync, Db *db, const GArray *ties, GError *
 static bool write_all(Db *db, void *context, GError **error) {
     Sync *sync = context;
     g_autoptr(Names) names = names_new();
-    g_autoptr(GArray) ties = g_array_new(FALSE, FALSE, sizeof(Tie));
-    return names_lock(names, db, error) && tie_associations(sync, db, names, ties, error) &&
-           tie_coordinators(sync, db, names, ties, error) && names_sync(names, db, true, error) &&
-           write_members(sync, db, ties, error) && write_parents(sync, db, ties, error);
+    g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(AccountLink));
+    if (!names_lock(names, db, error) || !link_associations(sync, db, names, links, error))
+        return false;
+    if (!link_coordinators(sync, db, names, links, error) || !names_sync(names, db, true, error))
+        return false;
+    if (!write_members(sync, db, links, error))
+        return false;
+    return write_parents(sync, db, links, error);
 }
 
 /* A slurmdbd that has lost its database, or is being filled, knows only root. */
