@@ -128,6 +128,11 @@ static bool describe_refund(Request *request, json_t *reply, GError **error) {
     if (refunded > 0)
         notice_add(notices, "refunded_before", "runs with an earlier refund, to which this one adds: %lld",
                    refunded);
+    if (db_int(counts, 0, "covered") > 0)
+        notice_add(
+            notices, "before_opening",
+            "runs that an opening balance covers: %s. To give their hours back, lower the opening balance",
+            db_text(counts, 0, "covered"));
     g_autoptr(DbTable) accounts = db_table_new(1);
     for (int row = 0; row < db_count(payers); row++)
         db_table_add(accounts, DB_INT(db_id(payers, row, 0)));

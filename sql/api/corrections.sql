@@ -1,7 +1,9 @@
 -- name: count_runs_of_entry replan
 -- As they were before it.
-SELECT count(*) FILTER (WHERE marks & MARK_HELD <> 0) AS held, count(*) FILTER (WHERE refund_share > 0) AS refunded
-FROM run_history WHERE entry = $1::bigint;
+SELECT count(*) FILTER (WHERE marks & MARK_HELD <> 0) AS held, count(*) FILTER (WHERE refund_share > 0) AS refunded,
+    count(*) FILTER (WHERE EXISTS (SELECT FROM openings o WHERE o.account = h.account AND o.through >= h.last_day
+                                   AND o.resource IN (resource_1, resource_2))) AS covered
+FROM run_history h WHERE entry = $1::bigint;
 
 -- name: payers_of_entry replan
 SELECT DISTINCT account FROM run_history WHERE entry = $1::bigint AND account IS NOT NULL;

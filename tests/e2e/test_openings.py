@@ -111,6 +111,28 @@ def test_nor_may_it_where_no_run_is_stored_or_no_debt_would_show(ledger):
         opening(ledger, account, usable, "2025-07-31")
 
 
+def test_the_audit_lists_one_that_an_earlier_release_accepted(ledger):
+    def listed():
+        return [doubt["subject"] for doubt in ledger.post("/v1/audits")["doubts"]]
+
+    ledger.grant("old", 1200, **MONTHLY)
+    stated = opening(ledger, "old", 900, "2025-11-30", debt=True)
+    assert listed() == []
+    ledger.sql("update openings set is_debt = false where entry = %s", stated["entry"])
+    assert [subject.split()[0] for subject in listed()] == ["old's"]
+    assert "opening_too_large (no run): old's opening balance of 900 cpu" in ledger.cli("audit").stdout
+    opening(ledger, "old", 90, "2025-11-30")
+    assert listed() == []
+
+
+def test_a_refund_says_when_it_covers_the_run(ledger):
+    job = Job("covered", cpus=50, end="2026-03-01T12:00")
+    ledger.upload(job)
+    opening(ledger, "covered", 50, "2026-03-01")
+    refund = ledger.post("/v1/refunds", {"filter": {"cluster": "rig", "job": job.label}, **WHY})
+    assert (refund["effects"], [notice["code"] for notice in refund["notices"]]) == ([], ["before_opening"])
+
+
 def test_a_debt_that_is_not_in_doubt_needs_no_confirming(ledger):
     ledger.grant("plain", 1000)
     opening(ledger, "plain", 1200, "2026-03-31")
