@@ -34,7 +34,6 @@ def test_the_calculator_equals_allot_quote(start_allotd, slurm):
         "rig": {"source": "slurmdbd", "slurm_conf": slurm.conf},
         **{name: {"tariff": path} for name, path in SITES.items()}})
     allotd.upload(Job(gpus={"h100": 1, MIG: 1}, limit_hours=1), cluster="rorqual")
-    allotd.put("/v1/accounts/physics/members/ada", {"role": "member"})
     eventually(lambda: allotd.get("/v1/clusters/rig")["partitions_read_at"])
     token, jobs = allotd.token("user", user="ada"), []
     for cluster, options, values, expected in JOBS:
@@ -43,6 +42,7 @@ def test_the_calculator_equals_allot_quote(start_allotd, slurm):
         assert [Decimal(charge["each"]) for charge in charges] == list(map(Decimal, expected)), cluster
         jobs.append({"values": {"cluster": cluster, **{name: str(value) for name, value in values.items()}},
                      "charges": [f"{charge['each']} {charge['unit']}" for charge in charges]})
+    allotd.put("/v1/accounts/physics/members/ada", {"role": "member"})
     scene = {"tokens": {"ada": token}, "jobs": jobs,
              "mixedRun": allotd.items("/v1/runs", cluster="rorqual")[0]["id"]}
     report = run_browser_script(allotd, "--test-reporter=spec", "estimate.test.js",

@@ -47,7 +47,7 @@ def test_a_portal_works_through_a_generated_client(start_allotd, tmp_path):
 
 
 # What each example that cannot succeed here lacks.
-REFUSALS = {"getRun": "unknown_run", "createSession": "bad_link", "setDefaultAccount": "forbidden",
+REFUSALS = {"getRun": "unknown_run", "createSession": "bad_link",
             "reopenAccount": "same_state", "reconcileRuns": "no_source", "decideRuns": "nothing_to_decide",
             "confirmEnforcement": "not_enforced", "releaseEnforcement": "not_enforced",
             "cancelTask": "task_finished", "undoEntry": "not_undoable"}
