@@ -59,7 +59,7 @@ as('ada', 'jobs are paged, searched and saved as CSV', {}, async (page) => {
   const lines = (await readFile(await download.path(), 'utf8')).trim().split('\n');
   assert.deepEqual([lines.length, lines.filter((line) => /\bbo\b/.test(line)).length], [11, 10]);
   await submit(page, 'Search', {search: 'nothing like it'});
-  await shows(page, 'main', 'No job matches');
+  await shows(page, 'main', 'No finished job matches');
 });
 
 as('ada', 'a job is found by its id alone, and leads to the price of one like it', PHONE, async (page) => {

@@ -1,6 +1,7 @@
 """What a whole job or a workflow cost, and what is running now."""
 import csv
 import fnmatch
+import json
 import os
 import re
 import time
@@ -8,6 +9,7 @@ import time
 import pytest
 
 from rig import Job, Slurm, day, eventually, instant
+from rig.browser import run_browser_script
 
 TARIFF = """
 resource cpu "core-hours" resource gpu "GPU hours" resource node "node-hours"
@@ -137,3 +139,12 @@ def test_an_ordinary_users_jobs_from_sbatch_to_every_client(start_allotd, scratc
         for command in ["jobs"], ["explain", array]:
             assert re.search(r"2 running, 3 waiting: [\d.]+ cpu so far, and 40.00 cpu at the time limit",
                              daemon.cli(*command, **own).stdout)
+
+        scene = {"tokens": {"bin": own["token"], "admin": daemon.admin_token}, "array": array,
+                 "requeued": daemon.items("/v1/runs", job=900)[0]["id"], "slurmConf": str(slurm.conf)}
+        report = run_browser_script(daemon, "--test-reporter=spec", "jobs.test.js",
+                                    ALLOT_SCENE=json.dumps(scene))
+        assert re.search(r"pass [1-9]", report)
+        ended, = slurm.wait(f"{array}_1")
+        run, = daemon.items("/v1/runs", job=array, **own)
+        assert round(float(run["charges"][0]["amount"]) * 3600) == int(ended["ElapsedRaw"]) * 4

@@ -4,8 +4,10 @@ import {getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {t} from '../lib/language.js';
 import {card, heading} from '../parts/layout.js';
+import {liveRegion} from '../parts/live.js';
+import {openJobsCard} from '../parts/open_jobs.js';
 import {poolCard, projectLink, unitOf} from '../parts/pool.js';
-import {empty, region} from '../parts/region.js';
+import {empty} from '../parts/region.js';
 import {runColumns} from '../parts/runs.js';
 import {csvLink, listTable} from '../parts/table.js';
 import {topUsers} from '../parts/usage.js';
@@ -26,9 +28,9 @@ function myRuns(user) {
   const title = t('home.runs');
   const columns = runColumns('job', 'name', 'account', 'state', 'ended', 'elapsed', 'cost');
   return card(title, {note: t('runs.note'), tools: csvLink(title, '/v1/runs', {user})},
-    region(() => listTable(title, columns, '/v1/runs', {user, limit: 6}, empty(t('home.no_runs'), t('home.no_runs_note')))));
+    liveRegion(() => listTable(title, columns, '/v1/runs', {user, limit: 6}, empty(t('home.no_runs'), t('home.no_runs_note')))));
 }
 
 export function homeView({me}) {
-  return [heading(t('home.title')), region(() => myPools(me.user)), myRuns(me.user)];
+  return [heading(t('home.title')), liveRegion(() => myPools(me.user)), openJobsCard({user: me.user}), myRuns(me.user)];
 }

@@ -7,6 +7,8 @@ import {t} from '../lib/language.js';
 import {burnDown} from '../parts/burn_down.js';
 import {capsCard, capsOf} from '../parts/caps.js';
 import {facts, heading, links} from '../parts/layout.js';
+import {liveRegion} from '../parts/live.js';
+import {openJobsCard} from '../parts/open_jobs.js';
 import {accountNotice, poolCard, projectLink, resourcePicker, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
 import {runSearch} from '../parts/runs.js';
@@ -23,7 +25,11 @@ async function overviewTab(pool, caps, {me, query}) {
   const range = rangeOf(query, pool.on, pool.period_starts);
   const filter = {account: pool.account, resource: pool.resource, ...range};
   return [
-    poolCard(pool, unitOf(pool), figures(pool)),
+    liveRegion(async () => {
+      const now = await get(path`/v1/accounts/${pool.account}/pools/${pool.resource}`);
+      return poolCard(now, unitOf(now), figures(now));
+    }),
+    openJobsCard({account: pool.account, resource: pool.resource}),
     pool.period_starts && burnDown(pool),
     await capsCard(caps, pool, me.user),
     rangePicker(range, pool.on, pool.period_starts),

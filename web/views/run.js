@@ -5,9 +5,12 @@ import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
 import {bar, card, english, facts, figure, heading, notice} from '../parts/layout.js';
+import {liveRegion} from '../parts/live.js';
+import {openJobsCard} from '../parts/open_jobs.js';
 import {projectLink} from '../parts/pool.js';
 import {region} from '../parts/region.js';
-import {cost, runSearch, runState} from '../parts/runs.js';
+import {cost, runColumns, runSearch, runState, runTotal} from '../parts/runs.js';
+import {csvLink, listTable} from '../parts/table.js';
 import {estimateLink} from './estimate.js';
 
 function step(label, ...content) {
@@ -20,13 +23,13 @@ function valueText(value) {
   return below ? `${value} ≈ ${format.amount(above / below)}` : value;
 }
 
-function explained(charge, run) {
-  const {refunded} = run.charges.find(({resource}) => resource === charge.resource) ?? {};
+function explained(charge, run, isPart) {
+  const {refunded = 0} = run.charges.find(({resource}) => resource === charge.resource) ?? {};
   const values = Object.entries(charge.values).map(([name, value]) => h('code', h('span', name), ` = ${valueText(value)}`));
   const sums = [...Object.entries(charge.steps).map(([name, sum]) => `${name} = ${sum}`), charge.arithmetic];
   return [
-    h('div', figure(format.exact(charge.amount), charge.unit),
-      refunded > 0 && h('p.quiet', t('run.refunded_note', {amount: format.exact(refunded)}))),
+    h('div', figure(format.amount(charge.amount - refunded), charge.unit, isPart && 'minor'),
+      refunded > 0 && h('p.quiet', t('run.refunded_of', {refunded: format.amount(refunded), amount: format.amount(charge.amount)}))),
     h('ol.steps',
       step(t('run.rule', {line: charge.line, cluster: run.cluster}), h('pre', charge.rule)),
       values.length > 0 && step(t('run.values'), h('p.values', values)),
@@ -34,18 +37,25 @@ function explained(charge, run) {
   ];
 }
 
-function costCard(run, me) {
+function costCard(run, me, isPart) {
+  const title = isPart ? t('run.this_part', {job: run.job}) : t('run.cost');
   const {free, charges, omitted} = run.explanation;
   if (run.hold) {
-    return card(t('run.cost'), {}, notice('warn', t('run.held_title'), english(run.hold_reason),
+    return card(title, {}, notice('warn', t('run.held_title'), english(run.hold_reason),
       me.isStaff ? english(run.remedy) : t('run.held_note')));
   }
   const canRefund = me.role === 'admin' && run.charges.some((charge) => charge.refunded !== charge.amount);
   const refund = canRefund && h('a.button.small', {href: link('/centre/refund', {run: run.id})}, t('act.refund'));
-  if (omitted) return card(t('run.cost'), {tools: refund}, cost(run), h('p.quiet', english(omitted)));
-  if (run.charges.length) return card(t('run.cost'), {tools: refund}, charges.map((charge) => explained(charge, run)));
-  return card(t('run.cost'), {}, figure(t('run.free')),
+  if (omitted) return card(title, {tools: refund}, cost(run), h('p.quiet', english(omitted)));
+  if (run.charges.length) return card(title, {tools: refund}, charges.map((charge) => explained(charge, run, isPart)));
+  return card(title, {}, figure(t('run.free')),
     free && h('ol.steps', step(t('run.rule', {line: free.line, cluster: run.cluster}), h('pre', free.text))));
+}
+
+function wholeJobCard(total, filter) {
+  const title = t('run.whole_cost', {job: filter.job});
+  return card(title, {tools: csvLink(title, '/v1/runs', filter)}, runTotal(total),
+    region(() => listTable(title, runColumns('job', 'state', 'ended', 'elapsed', 'cost'), '/v1/runs', {...filter, limit: 5})));
 }
 
 function corrections({history}) {
@@ -97,6 +107,16 @@ export function runView({me}, id) {
     fill(above, run.account && h('a', {href: projectLink(run.account, {}, 'runs')}, '← ', run.account));
     fill(title, t('run.title', {job: run.job}));
     fill(below, run.name);
-    return h('div.split', h('div.stack', costCard(run, me), corrections(run), askedAndUsed(run)), details(run));
+    // Ids repeat across clusters, and after a scheduler is reset.
+    const filter = {job: run.whole_job, cluster: run.cluster, user: run.user};
+    return [
+      liveRegion(async () => {
+        const total = await get('/v1/runs/total', filter);
+        const hasParts = total.runs > 1;
+        return [hasParts && wholeJobCard(total, filter),
+          h('div.split', h('div.stack', costCard(run, me, hasParts), corrections(run), askedAndUsed(run)), details(run))];
+      }),
+      openJobsCard(filter),
+    ];
   })];
 }
