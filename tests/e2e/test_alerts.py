@@ -82,7 +82,7 @@ def test_a_user_who_is_no_member_is_reported_once(start_allotd, inboxes):
     allotd.upload(Job("lab", "eve", end=now))
     event, = settled(allotd, kind="non_member")
     assert (event["account"], event["detail"]) == ("lab", {"user": "eve"})
-    eventually(lambda: {letter["To"] for letter in mail.taken if "no member" in letter["Subject"]}
+    eventually(lambda: {letter["To"] for letter in mail.taken if "not a member" in letter["Subject"]}
                == {"ada@example.org", "ops@example.org"})
 
 
@@ -225,8 +225,8 @@ def test_the_admins_hear_of_changed_runs(start_allotd, inboxes):
 def test_a_cluster_that_nobody_polls_is_stalled(start_allotd, inboxes):
     mail, _, settings = inboxes
     allotd = start_allotd(more=settings + "stall_seconds = 1\n")
-    allotd.sql("insert into clusters (name, slurm_name, source, timezone, complete_through) "
-               "values ('far', 'far', 'slurmdbd', 'UTC', '2026-05-01')")
+    allotd.sql("insert into clusters (name, slurm_name, source, timezone, complete_through, stall_seconds) "
+               "values ('far', 'far', 'slurmdbd', 'UTC', '2026-05-01', 1)")
     [told] = eventually(lambda: mail.taken)
     assert (told["Subject"], told.recipients) == ("[allot] far is not being charged", ["ops@example.org"])
     assert [event["kind"] for event in settled(allotd)] == ["cluster_stalled"]
