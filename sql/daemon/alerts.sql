@@ -41,10 +41,12 @@ ON CONFLICT (account, resource) DO UPDATE SET (threshold, whole, period_ends, fo
 
 -- name: mark_cap
 -- $4 says whether the cap is reached. Gives a row if that is news.
-UPDATE member_caps SET reached_amount = CASE WHEN $4::boolean THEN amount END
-WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint)
-  AND reached_amount IS DISTINCT FROM CASE WHEN $4 THEN amount END
-RETURNING reached_amount;
+WITH under AS (
+    DELETE FROM cap_alerts WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint) AND NOT $4::boolean
+)
+INSERT INTO cap_alerts AS a
+SELECT account, user_id, resource, amount FROM member_caps WHERE (account, user_id, resource) = ($1, $2, $3) AND $4 FOR KEY SHARE
+ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = excluded.amount WHERE a.amount <> excluded.amount RETURNING amount;
 
 -- name: new_holds
 -- Each new cause for which a cluster holds runs. A cause with no held run is deleted.

@@ -12,8 +12,15 @@ SELECT e.cluster, CASE WHEN c.is_configured THEN e.last_error WHEN c.id IN (SELE
     '`allot enforce release --all --cluster ' || c.name || '`' END AS problem
 FROM enforcement e JOIN clusters c ON c.id = e.cluster;
 
--- The cap that the member got an alert for, or null while the member is under the cap.
-ALTER TABLE member_caps ADD reached_amount numeric;
+-- The caps that members have been told of reaching.
+CREATE TABLE cap_alerts (
+    account integer,
+    user_id integer,
+    resource smallint,
+    amount numeric NOT NULL,
+    PRIMARY KEY (account, user_id, resource),
+    FOREIGN KEY (account, user_id, resource) REFERENCES member_caps ON DELETE CASCADE
+);
 
 -- When its enforcement_steps were last written, so that the API can cache them.
 ALTER TABLE enforcement ADD steps_changed_at timestamptz;
