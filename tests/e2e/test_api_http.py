@@ -143,9 +143,9 @@ def test_an_unknown_route_or_method(allotd):
     ("/v1/runs?held=maybe", "held must be true or false"),
     ("/v1/runs?job=abc", "job must be an id"),
     ("/v1/runs?format=xml", "format must be one of"),
-    ("/v1/runs?cursor=" + "a" * 40, "cursor is not one"),
+    ("/v1/runs?cursor=" + "a" * 40, "cursor is not valid"),
     ("/v1/accounts/a%00b/pools", "account has a bad"),
-    ("/v1/accounts/a%1b/pools", "account holds a control character"),
+    ("/v1/accounts/a%1b/pools", "account contains a control character"),
     ("/v1/accounts/" + "a" * 256 + "/pools", "account must have 1 to 255"),
 ])
 def test_a_bad_parameter_is_named(allotd, target, cause):

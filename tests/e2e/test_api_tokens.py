@@ -81,7 +81,7 @@ def test_a_new_admin_token_comes_from_the_shell(allotd):
     ({"accounts": ["a", 5]}, "accounts[1] must be a string"),
     ({"expires_at": "2020-01-01T00:00:00Z"}, "expires_at has already passed"),
     ({"expires_at": "tomorrow"}, "expires_at: "),
-    ({"name": "a\nb"}, "name holds a control character"),
+    ({"name": "a\nb"}, "name contains a control character"),
     ({"name": None}, "name must be a string"),
     ({"reason": " "}, "reason is blank"),
     ({"reason": "x" * 2001}, "reason is longer"),

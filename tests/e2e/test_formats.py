@@ -31,6 +31,18 @@ def differences(now, then, path):
         yield path, now
 
 
+def comparable(reply):
+    """Since 2.0, a statement's lines come in date order, which changes the balance after each. And an
+    account's journal also lists the corrections of several accounts, which have no account of their own."""
+    if "lines" in reply:
+        lines = sorted(reply["lines"], key=lambda line: (line["kind"], str(line["day"]), str(line["user"])))
+        return {**reply, "lines": [{**line, "balance": None} for line in lines]}
+    if "items" in reply:
+        own = [item for item in reply["items"] if "undoes" not in item or item["account"]]
+        return {**reply, "items": own}
+    return reply
+
+
 def open_dump(daemon, name):
     run(program("psql"), "--quiet", "--set=ON_ERROR_STOP=1", "--file", FORMATS / f"{name}.sql",
         daemon.postgres.url(daemon.database))
@@ -45,7 +57,7 @@ def test_a_stored_ledger_opens_whole(start_allotd, name):
     daemon = start_allotd(start=False, timezone=None, clusters=kept["clusters"])
     open_dump(daemon, name)
     changed = {path: now for target, answer in kept["answers"].items()
-               for path, now in differences(daemon.get(target), answer, target)}
+               for path, now in differences(comparable(daemon.get(target)), comparable(answer), target)}
     assert changed == FIXED.get(name, {})
     assert daemon.cli("audit", "--json").json()["differences"] == []
     assert daemon.upload(Job(**kept["known_job"]))["duplicates"] == 1

@@ -71,7 +71,7 @@ def connect(daemon):
     ("/v1/quotes", {**QUOTE, "limit_hours": 876_601}, 400, "876600"),
     (RUNS, sacct_text([Job()]).replace("\n", "|x" * 256 + "\n"), 413, "256 columns"),
     (RUNS, "a title\n" * 9000 + sacct_text([Job()]), 400, "header"),
-    (RUNS, '{"jobs":[{"x":' + "[" * 100_000, 400, "nested deeper"),
+    (RUNS, '{"jobs":[{"x":' + "[" * 100_000, 400, "nested too deeply"),
     ("/v1/repricings", {"cluster": "rig", "from": "2026-01-01", "reason": "r",
                         "tariff": 'resource cpu "h"\ncharge cpu = ' + "(" * 100_000}, 400, "64"),
 ], ids=lambda value: str(value)[:24])
@@ -188,7 +188,7 @@ def test_a_request_does_not_wait_for_ever_for_a_connection(start_allotd):
             eventually(lambda: daemon.sql("select count(*) from pg_stat_activity where datname = %s and "
                                           "wait_event_type = 'Lock'", daemon.database) == [(2,)])
             reply = daemon.request("GET", "/v1/pools", timeout=10)
-        assert reply.status_code == 503 and "came free within 1 s" in reply.json()["detail"]
+        assert reply.status_code == 503 and "was free within 1 s" in reply.json()["detail"]
         assert reply.headers["Retry-After"] and all(write.result().ok for write in writes)
 
 

@@ -67,4 +67,4 @@ def test_a_failure_on_the_way_is_told_as_any_other(ledger):
     ledger.sql("alter table manual_charges rename to missing")
     done = ledger.cli("audit", status=None)
     ledger.sql("alter table missing rename to manual_charges")
-    assert done.returncode > 0 and "its log says why" in done.stderr and not done.stdout
+    assert done.returncode > 0 and "see allotd's log" in done.stderr and not done.stdout

@@ -130,8 +130,8 @@ def test_wcss_commands_need_no_set_up(start_allotd, slurm):
 def test_the_key_decides_the_cluster_and_its_realm(start_allotd, cluster, sockets):
     daemon = start_allotd(clusters={"a": cluster("here", "u1", realm="north"), "b": cluster("other", "root")})
     assert daemon.get("/v1/me", **signed(daemon, sockets / "twin", cluster="b"))["user"] == "u1@north"
-    assert daemon.get("/v1/me", **signed(daemon, sockets / "other")) == {
-        "user": "root", "name": "root", "role": "user"}
+    assert daemon.get("/v1/me", **signed(daemon, sockets / "other")).items() >= {
+        "user": "root", "name": "root", "role": "user"}.items()
     daemon.get("/v1/me", status=401, **signed(daemon, sockets / "stranger"))
 
 

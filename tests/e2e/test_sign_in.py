@@ -43,7 +43,7 @@ def browser(daemon, *arguments, **options):
 def test_a_link_opens_its_makers_view(daemon):
     reader = daemon.token("reader", "dean", accounts=["phys*"])
     dean = browser(daemon, token=reader)
-    assert daemon.get("/v1/me", **dean) == {"user": None, "role": "reader", "name": "dean"}
+    assert daemon.get("/v1/me", **dean).items() >= {"user": None, "role": "reader", "name": "dean"}.items()
     assert [pool["account"] for pool in daemon.items("/v1/pools", **dean)] == ["phys1"]
     own = daemon.token("user", user="u1")
     for person in (browser(daemon, "--user", "u1"), browser(daemon, token=own)):

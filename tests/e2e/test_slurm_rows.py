@@ -46,7 +46,7 @@ def ago(seconds):
 
 
 def cluster(daemon, name="rig"):
-    return daemon.get(f"/v1/clusters/{name}")
+    return next(each for each in daemon.items("/v1/clusters") if each["cluster"] == name)
 
 
 def caught_up(daemon, name="rig", to=None):
