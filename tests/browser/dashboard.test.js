@@ -207,7 +207,7 @@ as('ada', 'paper is light and has no controls, whatever the screen', {colorSchem
 });
 
 as('reader', 'the centre lists pools by risk, with failing clusters and held jobs', {}, async (page) => {
-  await shows(page, 'main', 'Pools at risk 2', 'Jobs are not being read from broken', 'Failing');
+  await shows(page, 'main', 'Pools at risk 2', 'broken needs attention', 'Failing');
   assert.deepEqual(await page.locator('.card:has-text("by risk") .badge').allInnerTexts(),
     ['Used up', 'Will run short', 'No grant', 'On track']);
   assert.equal(await page.getByRole('link', {name: 'Make a change'}).count(), 0);
