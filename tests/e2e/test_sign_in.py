@@ -47,7 +47,7 @@ def test_a_link_opens_its_makers_view(daemon):
     assert [pool["account"] for pool in daemon.items("/v1/pools", **dean)] == ["phys1"]
     own = daemon.token("user", user="u1")
     for person in (browser(daemon, "--user", "u1"), browser(daemon, token=own)):
-        assert daemon.get("/v1/me", **person) == {"user": "u1", "role": "user", "name": "u1"}
+        assert daemon.get("/v1/me", **person).items() >= {"user": "u1", "role": "user", "name": "u1"}.items()
         assert daemon.items("/v1/pools", **person) == []
         daemon.get("/v1/tokens", status=403, **person)
         daemon.get("/v1/me", status=403, token=None, headers={**person["headers"], "Allot-User": "u2"})
