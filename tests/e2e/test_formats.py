@@ -37,8 +37,9 @@ def comparable(target, reply):
     if "lines" in reply:
         lines = sorted(reply["lines"], key=lambda line: (line["kind"], str(line["day"]), str(line["user"])))
         return {**reply, "lines": [{**line, "balance": None} for line in lines]}
-    if target == "/v1/entries?account=physics":
-        return {**reply, "items": [entry for entry in reply["items"] if entry["id"] not in (8, 13)]}
+    added = {"/v1/entries?account=physics": (8, 13), "/v1/entries?account=chemistry": (13,)}.get(target)
+    if added:
+        return {**reply, "items": [entry for entry in reply["items"] if entry["id"] not in added]}
     return reply
 
 
