@@ -28,8 +28,7 @@ static Day last_funded_day(const PoolView *view) {
     const Balance *balance = &view->balance;
     if (view->standing == STANDING_CLOSED || balance->remaining <= 0)
         return DAY_NONE;
-    bool is_renewed = balance->next_grant.on != DAY_NONE;
-    return MIN(balance->runs_out_on, is_renewed ? DAY_NONE : balance->period_ends);
+    return MIN(balance->runs_out_on, balance->funded_through);
 }
 
 /* By standing, then the day on which it runs out, then the share that is unused. A list of those that run

@@ -78,6 +78,7 @@ static Balance read_balance(const Replay *replay) {
         .usage = replay->usage,
         .period_starts = DAY_NONE,
         .period_ends = DAY_NONE,
+        .funded_through = DAY_NONE,
         .runs_out_on = DAY_NONE,
         .expires_on = DAY_NONE,
         .next_grant = replay_next_release(replay),
@@ -123,12 +124,24 @@ static Amount unpaid_bookings(const PoolFacts *facts, Day on, Amount spent) {
     return most;
 }
 
+static Day end_of_renewals(const PoolFacts *facts, Day ends) {
+    Day earlier;
+    do {
+        earlier = ends;
+        for (size_t g = 0; g < facts->grant_count && ends != DAY_NONE; g++)
+            if (grant_is_live(&facts->grants[g], ends + 1))
+                ends = facts->grants[g].ends;
+    } while (ends != earlier);
+    return ends;
+}
+
 static void add_forecast(Balance *balance, Replay *replay) {
     balance->runs_out_on = balance->exhausted_since;
     if (balance->state == POOL_EXHAUSTED || balance->state == POOL_UNFUNDED)
         return;
     const PoolFacts *facts = replay->facts;
     Day on = balance->on;
+    balance->funded_through = end_of_renewals(facts, balance->period_ends);
     if (has_bookings(facts, on))
         balance->booked = unpaid_bookings(facts, on, balance->remaining) - unpaid_bookings(facts, on, 0);
     Forecast forecast = replay_forecast(replay, recent_rate(facts, on), MIN(balance->period_ends, DAY_MAX),

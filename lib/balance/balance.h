@@ -83,6 +83,7 @@ typedef struct {
     Amount runaway;                              /* likewise */
     Amount even_share;                           /* of the live grants that end, through this day */
     Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
+    Day funded_through;                          /* period_ends, or the end of renewals that leave no gap */
     Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */
     Day exhausted_since;                         /* DAY_NONE unless exhausted */
     Day empty_since;        /* the same, but it continues through days with no live grant */

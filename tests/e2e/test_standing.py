@@ -134,6 +134,17 @@ def test_a_stop_is_the_callers_and_todays(daemon):
     assert [pool["account"] for pool in soon] == ["booked"]
 
 
+def test_only_a_renewal_that_leaves_no_gap_keeps_a_pool_off_the_list(allotd):
+    periods = {"gap": [(-9, 10), (12, 400)], "renewed": [(-9, 10), (21, 400), (11, 20)],
+               "briefly": [(-9, 10), (11, 20)], "for_ever": [(-9, 10), (11, None)]}
+    for account, grants in periods.items():
+        for starts, ends in grants:
+            allotd.grant(account, 100, starts=day(starts), ends=ends and day(ends))
+    allotd.grant("sliced", 100, starts=day(-9), ends=day(80), slices={"every": "month"})
+    soon = allotd.items("/v1/pools/by-urgency", runs_out_within=92)
+    assert [pool["account"] for pool in soon] == ["gap", "briefly", "sliced"]
+
+
 def test_a_past_forecast_does_not_know_later_usage(daemon):
     assert daemon.pool("indebted", on=day(-51))["runs_out_on"] is None
     days = daemon.get("/v1/accounts/booked/pools/cpu/forecast")["days"]
