@@ -74,7 +74,7 @@ static json_t *cap_json(const Request *request, const PoolView *view) {
 static Amount usable(const Request *request, const PoolView *view) {
     if (view->stop.cause)
         return 0;
-    Amount spare = MAX(view->balance.available - MAX(view->balance.booked, view->stop.held_back), 0);
+    Amount spare = balance_spare(&view->balance, view->stop.held_back);
     return view->cap ? MIN(spare, cap_left(request, view)) : spare;
 }
 

@@ -217,6 +217,7 @@ static void judge_cap(const Quoting *quoting, const Policy *policy, PolicyCase f
 static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
     const Balance *balance = facts.balance;
     Policy policy = policy_for(quoting->rules->policy, facts.account, facts.resource);
+    Amount held_back = policy_held_back(&policy, balance), spare = balance_spare(balance, held_back);
     if (add_verdict(quoting->quote, policy_judge_pool(&policy, &facts))) {
         if (policy.ask && *policy.ask)
             quote_add_reason(quoting->quote, false, 0, "To ask for more: %s", policy.ask);
@@ -228,6 +229,11 @@ static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
             quoting->quote, false, 0, "this costs %s %s, and %s has %s available%s", verdict_amount(cost).s,
             facts.resource, facts.account, verdict_amount(balance->available).s,
             policy.stop_at == PERCENT_NEVER ? "" : ": later jobs may have to wait for a new grant");
+    } else if (cost > spare) {
+        quote_add_reason(quoting->quote, false, 0, "this costs %s %s, and %s can use %s now: %s",
+                         verdict_amount(cost).s, facts.resource, facts.account, verdict_amount(spare).s,
+                         balance->booked > held_back ? "charges that are booked ahead need the rest"
+                                                     : "the centre stops jobs before all hours are used");
     }
     judge_cap(quoting, &policy, facts, cost);
 }

@@ -103,6 +103,11 @@ static inline Amount balance_even_remaining(const Balance *balance) {
     return balance->granted - balance->unreleased - balance->even_share;
 }
 
+/* What new jobs can use, where a policy holds back some of the hours. */
+static inline Amount balance_spare(const Balance *balance, Amount held_back) {
+    return MAX(balance->available - MAX(balance->booked, held_back), 0);
+}
+
 /* The 100% of a share such as "80% used". It leaves out what has expired or is still to come. */
 static inline Amount balance_whole(const Balance *balance) {
     return balance->used + balance->remaining;

@@ -134,6 +134,16 @@ def test_a_stop_is_the_callers_and_todays(daemon):
     assert [pool["account"] for pool in soon] == ["booked"]
 
 
+@pytest.mark.parametrize("account, cost, words", [
+    ("booked", 1, "can use 0 now: charges that are booked"), ("guarded2", 701, "can use 700 now: the centre"),
+    ("guarded2", 700, None)])
+def test_a_quote_warns_of_a_job_that_costs_more_than_is_usable(daemon, account, cost, words):
+    job = {"cluster": "rig", "account": account, "partition": "shared", "cpus": cost, "limit_hours": 1}
+    quote = daemon.post("/v1/quotes", job, token=daemon.ada)
+    assert quote["allowed"]
+    assert [words in warning for warning in quote["warnings"]] == ([True] if words else [])
+
+
 def test_only_a_renewal_that_leaves_no_gap_keeps_a_pool_off_the_list(allotd):
     periods = {"gap": [(-9, 10), (12, 400)], "renewed": [(-9, 10), (21, 400), (11, 20)],
                "briefly": [(-9, 10), (11, 20)], "for_ever": [(-9, 10), (11, None)]}
