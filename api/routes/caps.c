@@ -3,6 +3,8 @@
 
 #include "api/routes/awards.h"
 #include "api/routes/users.h"
+#include "lib/db/locks.h"
+#include "lib/ledger/names.h"
 #include "sql/api/members.sql.h"
 
 static json_t *list_caps(Request *request, Page *page, GError **error) {
@@ -27,15 +29,23 @@ static json_t *list_caps(Request *request, Page *page, GError **error) {
     return page_of_items(page, items);
 }
 
+/* A limited token must not learn whom the ledger knows. So an unknown user has no cap to lift (`user` is 0),
+ * and is refused as a typo only where the caller sees everything. */
+static bool find_capped_user(Request *request, bool is_set, int32_t *user, GError **error) {
+    const char *name = request_path(request, "user");
+    if (is_set)
+        return user_find(request, name, !caller_sees_everything(&request->caller), user, error);
+    lock_shared(request->db, LOCK_NAMES, 0);
+    return name_id(request->db, NAME_USER, name, false, user, error);
+}
+
 /* With no `amount` in the body, the cap is lifted. */
 static json_t *change_cap(Request *request, GError **error) {
     int32_t account = request->account.id, user;
     g_autoptr(json_t) notices = json_array();
     Resource resource;
     bool is_set = field_is_given(request->body, "amount");
-    /* An unknown name is probably a typo, but a limited token must not learn whom the ledger knows. */
-    bool create = is_set && !caller_sees_everything(&request->caller);
-    if (!user_find(request, request_path(request, "user"), create, &user, error) ||
+    if (!find_capped_user(request, is_set, &user, error) ||
         !path_pool_lock(request, &resource, notices, error))
         return NULL;
     Amount amount = field_amount(request->body, "amount", 0);

@@ -107,8 +107,9 @@ static void add_from_slurm(Choices *choices, const json_t *facts, json_t *partit
             add_tres(choices, json_string_value(each));
 }
 
-static bool add_from_runs(Choices *choices, Db *db, const char *cluster, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_names_in_runs, DB_TEXT(cluster));
+static bool add_from_runs(Choices *choices, Request *request, const char *cluster, GError **error) {
+    g_autoptr(DbRows) rows =
+        db_query(request->db, error, sql_names_in_runs, DB_SCOPE(request), DB_TEXT(cluster));
     for (int row = 0; rows && row < db_count(rows); row++) {
         add_name(choices->of[MENTION_PARTITION], db_text(rows, row, 0));
         add_name(choices->of[MENTION_QOS], db_text(rows, row, 1));
@@ -152,7 +153,7 @@ json_t *quote_choices(Request *request, const char *cluster, GError **error) {
     g_autoptr(json_t) partitions = json_array();
     if (rules && rules->slurm_facts)
         add_from_slurm(&choices, rules->slurm_facts, partitions);
-    else if (!add_from_runs(&choices, request->db, cluster, error))
+    else if (!add_from_runs(&choices, request, cluster, error))
         return NULL;
     else if (rules)
         add_from_tariff(&choices, rules->tariff);

@@ -36,12 +36,20 @@ WHERE c.name = $1::text;
 -- name: slurm_facts_state
 SELECT stamp, is_configured, extract(epoch FROM read_at)::bigint, error FROM cluster_rules WHERE name = $1::text;
 
--- name: names_in_runs
--- Partitions and QOS, then TRES lists. Only runs have the TRES, and those of the last 20,000 job ids are enough.
-WITH c AS (SELECT id FROM clusters WHERE name = $1::text),
-    recent AS (SELECT partition_qos, job_resources FROM runs WHERE cluster = (TABLE c) ORDER BY job DESC LIMIT 20000)
+-- name: names_in_runs replan
+-- Partitions and QOS, then TRES lists, of the runs that the caller may see. The last 20,000 are enough: by job id for
+-- the whole cluster, and else by day, as the indexes give them. The cluster's totals add older partitions and QOS.
+WITH c AS (SELECT id FROM clusters WHERE name = $2::text), recent AS (
+    (SELECT partition_qos, job_resources FROM runs WHERE ($1::scope).managed IS NULL AND cluster = (TABLE c)
+     ORDER BY job DESC LIMIT 20000)
+    UNION ALL
+    (SELECT partition_qos, job_resources FROM runs
+     WHERE ($1::scope).managed IS NOT NULL AND cluster = (TABLE c) AND sees_work($1::scope, account, user_id)
+     ORDER BY last_day DESC LIMIT 20000)
+)
 SELECT partition, qos, NULL FROM partition_qos
-WHERE id IN (SELECT partition_qos FROM cluster_days WHERE cluster = (TABLE c) UNION SELECT partition_qos FROM recent)
+WHERE id IN (SELECT partition_qos FROM cluster_days WHERE ($1::scope).managed IS NULL AND cluster = (TABLE c)
+             UNION SELECT partition_qos FROM recent)
   AND strpos(coalesce(partition, ''), ',') = 0
 UNION ALL
 SELECT DISTINCT NULL, NULL, key_field(key, 3) FROM job_resources WHERE id IN (SELECT job_resources FROM recent);

@@ -112,11 +112,13 @@ SELECT coalesce(sum(runs), 0)::bigint FROM clusters;
 
 -- name: list_open_jobs replan
 -- $2 to $4 the search, $5 job, $6 account, $7 user, $8 cluster, $9 partition, $10 resource, $11 state.
--- Running jobs come first, and each kind oldest first.
+-- Running jobs come first, and each kind oldest first. _account is for finding a stop, which is the account's state:
+-- a user who is not a member sees their own job without it.
 SELECT c.name AS cluster, least(o.job, o.other_job) AS _job, o.name, a.name AS account, u.name AS "user", o.partition,
     CASE WHEN start_at = 0 THEN 'waiting' ELSE 'running' END AS state, count AS tasks,
     to_timestamp(nullif(start_at, 0)) AS start, limit_s AS limit_seconds, cpus, gpus, hold_reason,
-    is_pbs AS _is_pbs, o.cluster AS _cluster, o.account AS _account, a.version AS _version, user_id AS _user,
+    is_pbs AS _is_pbs, o.cluster AS _cluster, a.version AS _version, user_id AS _user,
+    CASE WHEN sees_account($1::scope, o.account) THEN o.account END AS _account,
     start_at AS _start, seconds AS _seconds,
     concat_ws(' ', start_at = 0, o.cluster, o.account, user_id, o.resources) AS _stop_key,
     (SELECT coalesce(jsonb_agg(jsonb_build_object('id', r.id, 'name', r.name, 'unit', r.unit, 'amount', p.amount)

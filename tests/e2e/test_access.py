@@ -172,7 +172,7 @@ def ask(daemon, caller, method, path, query, body):
                                    data=body if isinstance(body, str) else body and json.dumps(body),
                                    allow_redirects=False, timeout=60)
     assert reply.status_code < 500, f"{method} {path} {query}: {reply.text}"
-    text = re.sub(r"\d{4}-\d\d-\d\dT[\d:]+Z", "INSTANT", reply.text)
+    text = re.sub(r"\d{4}-\d\d-\d\d(T[\d:]+Z| \d\d:\d\d)", "INSTANT", reply.text)
     return reply.status_code, text if method == "GET" else re.sub(r'"(id|entry|grant)":\d+', "ID", text)
 
 

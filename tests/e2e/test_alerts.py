@@ -82,6 +82,10 @@ def test_a_user_who_is_no_member_is_reported_once(start_allotd, inboxes):
     allotd.upload(Job("lab", "eve", end=now))
     event, = settled(allotd, kind="non_member")
     assert (event["account"], event["detail"]) == ("lab", {"user": "eve"})
+    allotd.put("/v1/accounts/lab/members/bob", {"role": "member"})
+    for user, seen in {"ada": 1, "bob": 0}.items():
+        token = allotd.token("user", user, user=user)
+        assert len(allotd.items("/v1/events", kind="non_member", token=token)) == seen
     eventually(lambda: {letter["To"] for letter in mail.taken if "not a member" in letter["Subject"]}
                == {"ada@example.org", "ops@example.org"})
 

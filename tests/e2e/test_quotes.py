@@ -209,7 +209,9 @@ def test_a_cluster_that_is_not_polled_offers_the_names_in_its_tariff_and_its_run
         charge su = (gpu_sum({"a100": 3, "*": 1}) + tres("gres/ve") + tres("gres/gpu:l4")) * rate[qos] * hours
             when partition in ("vector", "BIG") or partition matches "x*"
         charge su = 0 when partition == "debug"  charge su = cpus * hours''')
-    allotd.upload(Job(partition="Big", qos="long", tres={"gres/gpu:h100": 1, "license/matlab": 2}))
+    allotd.upload(Job(partition="Big", qos="long", tres={"gres/gpu:h100": 1, "license/matlab": 2}),
+                  Job(user="bob", partition="private", qos="secret", tres={"gres/gpu:b200": 1}))
+    assert "secret" in allotd.get("/v1/clusters/rig")["qos"]
     offered = allotd.get("/v1/clusters/rig", token=allotd.token("user", user="ada"))
     assert [each["name"] for each in offered["partitions"]] == ["Big", "debug", "vector"]
     assert [offered[key] for key in ("qos", "gpu_types", "tres", "partitions_read_at")] == [
