@@ -101,8 +101,10 @@ as('admin', 'an outage is refunded by time and partition, and a job is moved', {
   await visit(page, '/centre/outage');
   await act(page, {partition: 'big', running_from: `${eve}T20:15`, running_to: `${eve}T20:45`, percent: '50', reason: 'power cut'},
     '50 cpu back, for 1 run', '101 job physics ada');
+  await visit(page, '/runs?job=102');
+  await press(page, 'link', '102');
   await press(page, 'link', 'Move a job');
-  await act(page, {job: '102', to_account: 'génie', reason: 'wrong project'}, 'génie pays 200 cpu more', '102 job physics ada');
+  await act(page, {to_account: 'génie', reason: 'wrong project'}, 'génie pays 200 cpu more', '102 job physics ada');
   assert.equal(await remaining(page, 'physics'), '9775');
 });
 

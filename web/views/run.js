@@ -1,9 +1,10 @@
 // Finding a job, why it cost what it did, and what it asked for beside what it used.
-import {link, path} from '../lib/address.js';
+import {path} from '../lib/address.js';
 import {get} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
+import {actLink} from '../parts/act.js';
 import {bar, card, english, facts, figure, heading, notice} from '../parts/layout.js';
 import {liveRegion} from '../parts/live.js';
 import {openJobsCard} from '../parts/open_jobs.js';
@@ -37,6 +38,12 @@ function explained(charge, run, isPart) {
   ];
 }
 
+/** For a run, or for the total of a whole job. */
+function correctionLinks(me, {charges}, query, about) {
+  const canRefund = charges.some(({amount, refunded}) => refunded !== amount);
+  return me.isAdmin && [canRefund && actLink('refund', query, about), actLink('move', query, about)];
+}
+
 function costCard(run, me, isPart) {
   const title = isPart ? t('run.this_part', {job: run.job}) : t('run.cost');
   const {free, charges, omitted} = run.explanation;
@@ -44,17 +51,17 @@ function costCard(run, me, isPart) {
     return card(title, {}, notice('warn', t('run.held_title'), english(run.hold_reason),
       me.isStaff ? english(run.remedy) : t('run.held_note')));
   }
-  const canRefund = me.role === 'admin' && run.charges.some((charge) => charge.refunded !== charge.amount);
-  const refund = canRefund && h('a.button.small', {href: link('/centre/refund', {run: run.id})}, t('act.refund'));
-  if (omitted) return card(title, {tools: refund}, cost(run), h('p.quiet', english(omitted)));
-  if (run.charges.length) return card(title, {tools: refund}, charges.map((charge) => explained(charge, run, isPart)));
-  return card(title, {}, figure(t('run.free')),
+  const tools = correctionLinks(me, run, {run: run.id}, isPart ? title : null);
+  if (omitted) return card(title, {tools}, cost(run), h('p.quiet', english(omitted)));
+  if (run.charges.length) return card(title, {tools}, charges.map((charge) => explained(charge, run, isPart)));
+  return card(title, {tools}, figure(t('run.free')),
     free && h('ol.steps', step(t('run.rule', {line: free.line, cluster: run.cluster}), h('pre', free.text))));
 }
 
-function wholeJobCard(total, filter) {
-  const title = t('run.whole_cost', {job: filter.job});
-  return card(title, {tools: csvLink(title, '/v1/runs', filter)}, runTotal(total),
+function wholeJobCard(total, filter, me) {
+  const {job, cluster} = filter;
+  const title = t('run.whole_cost', {job});
+  return card(title, {tools: [correctionLinks(me, total, {job, cluster}, title), csvLink(title, '/v1/runs', filter)]}, runTotal(total),
     region(() => listTable(title, runColumns('job', 'state', 'ended', 'elapsed', 'cost'), '/v1/runs', {...filter, limit: 5})));
 }
 
@@ -113,7 +120,7 @@ export function runView({me}, id) {
       liveRegion(async () => {
         const total = await get('/v1/runs/total', filter);
         const hasParts = total.runs > 1;
-        return [hasParts && wholeJobCard(total, filter),
+        return [hasParts && wholeJobCard(total, filter, me),
           h('div.split', h('div.stack', costCard(run, me, hasParts), corrections(run), askedAndUsed(run)), details(run))];
       }),
       openJobsCard(filter),
