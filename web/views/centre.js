@@ -49,8 +49,8 @@ function totalTile(total, unit) {
     total.unfunded > 0 && h('p.note', t('centre.unfunded_note', {amount: format.amount(total.unfunded)})));
 }
 
-function attentionTile({exhausted, low, early}) {
-  const count = exhausted + low + early;
+function attentionTile({exhausted, stopped, low, early}) {
+  const count = exhausted + stopped + low + early;
   return h('div.card.tile', h('p.label', t('centre.at_risk')), figure(format.exact(count)), h('p.note', t('centre.at_risk_note')));
 }
 
