@@ -178,6 +178,9 @@ as(null, 'anyone can read the API’s reference, and link to a route in it', {ma
   assert.equal(await page.locator('.route').count(), Object.values(paths).flatMap(Object.keys).length);
   await shows(page, 'main', `ALLOT_URL=${base.slice(0, -1)} `);
   await page.getByText('Change a grant').click();
+  await shows(page, '.route[open]', 'The role portal cannot do this');
+  await press(page, 'link', 'admin');
+  await page.getByText('Change a grant').click();
   await page.reload();
   await drawn(page);
   await shows(page, '.route[open]', 'PATCH /v1/grants/{id}', 'Roles: admin.', 'curl -X PATCH "$ALLOT_URL/v1/grants/1?dry_run=true"',
