@@ -7,7 +7,7 @@
 extern const Column run_columns[], open_job_columns[];
 
 /* A job's name, cut to fit a table. */
-char *job_short_name(const json_t *job);
+char *job_short_name(const json_t *item);
 
 /* Each prints a reply of /v1/runs/total or /v1/open-jobs/total, as sentences. */
 void print_run_total(const json_t *total);
