@@ -6,18 +6,24 @@ import pytest
 
 pytest.register_assert_rewrite("rig")
 
-from rig import Allotd, Postgres, Slurm, scratch_folder  # noqa: E402
+from rig import IS_SANITIZED, Allotd, Postgres, Slurm, scratch_folder  # noqa: E402
 
 _numbers = itertools.count(1)
+# Each keeps one worker busy for minutes, and so must not come last.
+LONGEST = {"test_slurm_rows", "test_enforce", "test_enforce_escapes", "test_dashboard",
+           "test_dashboard_admin", "test_calculator", "test_linters"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A module's tests that share a server go to one worker. Those with Slurm go first."""
+    """A module's tests that share a server go to one worker. The slow ones go first."""
     for item in items:
         if {"shared_slurm", "start_module_allotd"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(item.module.__name__))
-    items.sort(key=lambda item: "shared_slurm" not in item.fixturenames)
+        if IS_SANITIZED and (mark := item.get_closest_marker("unsanitized")):
+            item.add_marker(pytest.mark.skip(reason=mark.args[0]))
+    items.sort(key=lambda item: (item.module.__name__ not in LONGEST,
+                                 "shared_slurm" not in item.fixturenames))
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from chaos.runs import fault_run
-from rig import IS_SANITIZED, Job
+from rig import Job
 
 
 def test_nothing_is_lost_or_doubled_under_faults():
@@ -14,7 +14,7 @@ def test_nothing_is_lost_or_doubled_under_faults():
     assert len(faults) >= 10
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer has a malloc of its own")
+@pytest.mark.unsanitized("a sanitizer has a malloc of its own")
 def test_the_memory_of_batches_and_audits_is_given_back(allotd):
     def own_mib():
         status = Path(f"/proc/{allotd.process.pid}/status").read_text()

@@ -10,7 +10,7 @@ import pytest
 
 from chaos.centre import Client
 from chaos.faults import frozen, pids_of
-from chaos.host import Clock, Disk, can_mount, can_set_clock
+from chaos.host import Clock, Disk, can_mount
 from chaos.wire import Link, Wire
 from rig import Allotd, Job, Postgres, eventually, sacct_text, scratch_folder
 
@@ -19,7 +19,7 @@ GRANTS = "/v1/accounts/physics/pools/cpu/grants"
 GRANT = {"amount": "1", "starts": "2026-01-01", "ends": None, "reason": "award"}
 BACK_WITHIN_S = 10
 needs_tmpfs = pytest.mark.skipif(not can_mount(), reason="only root can mount a tmpfs")
-needs_clock = pytest.mark.skipif(not can_set_clock(), reason="libfaketime cannot be loaded beside ASan")
+needs_clock = pytest.mark.unsanitized("libfaketime cannot be loaded beside ASan")
 
 
 @pytest.fixture

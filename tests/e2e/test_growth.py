@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import BUILD, IS_SANITIZED, ROOT, Job, Slurm, day, eventually, sacct_text
+from rig import BUILD, ROOT, Job, Slurm, day, eventually, sacct_text
 from rig.database_work import DatabaseWork
 from rig.process import run
 
@@ -16,7 +16,7 @@ ROWS_AT_REST = 1000  # a larger input may make PostgreSQL scan a small table who
 RATIO_MAX = 12
 RATIO_MIN = 4  # below it the fixed cost is so large that it could hide worse than proportion
 
-pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="Valgrind does not run beside a sanitizer")
+pytestmark = pytest.mark.unsanitized("Valgrind does not run beside a sanitizer")
 
 
 def instructions(report):

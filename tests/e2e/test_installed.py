@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.process import BUILD, IS_SANITIZED, run
+from rig.process import BUILD, run
 
 pytestmark = pytest.mark.xdist_group("installed")
 PROGRAMS = ("bin/allot", "bin/service-balance", "bin/set-default-service", "sbin/allotd",
@@ -50,7 +50,7 @@ def test_installing_again_keeps_the_settings(tmp_path):
     assert settings.read_text() == "mine"
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="such a build has none")
+@pytest.mark.unsanitized("a sanitized build has no manual pages")
 @pytest.mark.parametrize("page, words", [
     ("allot.1", ["grant from-slurm", "--dry-run", "ALLOT_TOKEN"]), ("allotd.8", ["--check"]),
     ("allotd.conf.5", ["poll_seconds"]), ("allot.tariff.5", ["gpu_sum"]),

@@ -132,7 +132,7 @@ def test_command(start_allotd):
     refused = allotd.cli("quote", "-", "--time", "4-0", "--json", stdin=script, status=1).json()
     assert "72 hours" in refused["reasons"][0] and refused["job"]["limit_hours"] == "96"
     plain = allotd.cli("quote", "-n", 3, "--json", env={"SBATCH_TIMELIMIT": "120"}).json()
-    assert amounts(plain) == {"cpu": "6"} and "--time as $SBATCH_TIMELIMIT has it" in plain["assumed"]
+    assert amounts(plain) == {"cpu": "6"} and "--time from $SBATCH_TIMELIMIT" in plain["assumed"]
     assert "-:2: --mem takes" in allotd.cli("quote", "-", stdin="\n#SBATCH --mem=lots", status=2).stderr
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from chaos.host import Clock, can_set_clock
+from chaos.host import Clock
 from rig import BUILD, eventually
 
 
@@ -23,7 +23,7 @@ def test_a_file_that_breaks_off_is_not_taken_for_the_whole(allotd):
     assert done.returncode == 2 and "cannot read the file to its end" in done.stderr
 
 
-@pytest.mark.skipif(not can_set_clock(), reason="libfaketime cannot be loaded beside AddressSanitizer")
+@pytest.mark.unsanitized("libfaketime cannot be loaded beside ASan")
 def test_a_slow_step_of_a_streamed_answer_is_not_the_clients_silence(start_allotd, tmp_path):
     clock = Clock(tmp_path / "clock")
     daemon = start_allotd(env={**clock.env, "FAKETIME_DONT_FAKE_MONOTONIC": "0"})

@@ -71,7 +71,9 @@ def test_a_balance_and_its_forecast_are_the_models(ledger, account):
     for on, expected in model.balances(grants, model.debits(recorded, opening), days).items():
         pool = ledger.pool(account, on=on)
         assert {key: float(pool[key]) for key in expected} == pytest.approx(expected, abs=1e-4), on
-        runs_out = model.runs_out_on(grants, recorded, opening, on, on + timedelta(800))
+        # A past day's forecast knows nothing of later usage.
+        known = Counter({day: amount for day, amount in recorded.items() if day <= on})
+        runs_out = model.runs_out_on(grants, known, opening, on, on + timedelta(800))
         assert pool["runs_out_on"] == (runs_out and str(runs_out)), on
 
 
