@@ -40,9 +40,17 @@ def postgres(scratch):
 
 
 @pytest.fixture(scope="session")
-def shared_slurm(scratch):
+def session_slurm(scratch):
     with Slurm(scratch / "slurm") as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="module")
+def shared_slurm(session_slurm):
+    """With no other module's jobs, so that a total does not depend on which worker ran what."""
+    for table in ("job", "step", "suspend", "resv"):
+        session_slurm.sql(f"delete from {session_slurm.name}_{table}_table")
+    return session_slurm
 
 
 @pytest.fixture
