@@ -62,13 +62,35 @@ typedef struct {
     const Settings *settings;
     GPtrArray *tariffs; /* each cluster's, as last put in force */
     Server *server;
-    GPtrArray *loops;
+    GPtrArray *loops, *enforcers;
+    Settings *reloaded; /* or NULL */
     bool is_restore_failing;
 } Daemon;
 
-static void reload(const Daemon *daemon) {
+static const Settings *in_force(const Daemon *daemon) {
+    return daemon->reloaded ? daemon->reloaded : daemon->settings;
+}
+
+static void start_enforcers(Daemon *daemon) {
+    daemon->enforcers = g_ptr_array_new();
+    enforcers_start(daemon->enforcers, in_force(daemon));
+}
+
+/* The enforcers stop first, so that none acts on new policies in the old mode. */
+static void reload_policies(Daemon *daemon) {
+    loops_stop(daemon->enforcers);
+    Settings *edited = startup_reload_policies(daemon->settings, daemon->tariffs);
+    if (edited) {
+        settings_free(daemon->reloaded);
+        daemon->reloaded = edited;
+    }
+    start_enforcers(daemon);
+}
+
+static void reload(Daemon *daemon) {
     sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, g_get_monotonic_time());
     startup_reload_tariffs(daemon->settings, daemon->tariffs);
+    reload_policies(daemon);
     g_autoptr(GError) error = NULL;
     if (!server_reload_certificate(daemon->server, &error))
         startup_report_failed_reload(daemon->settings, NULL, "keeping the old certificate", error);
@@ -79,7 +101,7 @@ static void reload(const Daemon *daemon) {
 
 static void follow_restore(Daemon *daemon) {
     g_autoptr(GError) error = NULL;
-    if (startup_follow_restore(daemon->settings, daemon->tariffs, &error))
+    if (startup_follow_restore(in_force(daemon), daemon->tariffs, &error))
         log_warning(
             "the ledger has been restored. The settings are in force again, and missing jobs will be read");
     else if (!daemon->is_restore_failing)
@@ -150,14 +172,17 @@ bool serve(const Settings *settings, GError **error) {
     GPtrArray *loops = g_ptr_array_new();
     refresher_start(loops, settings, server_service(server));
     pollers_start(loops, settings);
-    enforcers_start(loops, settings);
     alerts_start(loops, settings);
-    wait_for_stop(&(Daemon){settings, tariffs, server, loops});
+    Daemon daemon = {settings, tariffs, server, loops};
+    start_enforcers(&daemon);
+    wait_for_stop(&daemon);
 
     sd_notify(0, "STOPPING=1");
     server_close(server);
     log_info("stopping");
+    g_ptr_array_extend_and_steal(loops, daemon.enforcers);
     loops_stop(loops);
+    settings_free(daemon.reloaded);
     server_free(server);
     alarm(0);
     return true;

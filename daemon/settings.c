@@ -266,6 +266,38 @@ Settings *settings_load(const char *path, GError **error) {
     return g_memdup2(&settings, sizeof settings);
 }
 
+/* The rest of the section tells the pollers and the API about the cluster too, and they do not restart. */
+static bool keep_all_but_enforcement(ClusterSettings *edited, const ClusterSettings *running,
+                                     GError **error) {
+    ClusterSettings merged = *running;
+    merged.section = edited->section;
+    merged.enforce = edited->enforce;
+    merged.confirm_percent = edited->confirm_percent;
+    merged.enforce_hook = edited->enforce_hook;
+    merged.submit_file = edited->submit_file;
+    *edited = merged;
+    return check_enforcement(edited, error);
+}
+
+Settings *settings_reload(const Settings *running, GError **error) {
+    g_autoptr(Settings) edited = settings_load(running->path, error);
+    if (!edited)
+        return NULL;
+    GPtrArray *clusters = edited->clusters;
+    for (guint i = 0; i < MAX(clusters->len, running->clusters->len); i++) {
+        ClusterSettings *cluster = i < clusters->len ? clusters->pdata[i] : NULL;
+        const ClusterSettings *old = i < running->clusters->len ? running->clusters->pdata[i] : NULL;
+        if (!cluster || !old || !g_str_equal(cluster->section.name, old->section.name))
+            return fail_null(error, ERROR_INVALID, "bad_setting",
+                             "the list of clusters has changed, which needs a restart");
+        if (!keep_all_but_enforcement(cluster, old, error))
+            return NULL;
+    }
+    edited->allotd = running->allotd;
+    edited->alerts = running->alerts;
+    return g_steal_pointer(&edited);
+}
+
 void settings_free(Settings *settings) {
     if (settings)
         settings_file_free(settings->file);

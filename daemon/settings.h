@@ -60,7 +60,7 @@ typedef struct {
     const char *timezone;
 } DaemonSettings;
 
-/* Does not change while allotd runs. */
+/* Never changes: a reload makes a new one. */
 typedef struct {
     const char *path; /* as settings_load was given it */
     SettingsFile *file;
@@ -72,6 +72,11 @@ typedef struct {
 
 /* With no `path`: the defaults, and the cluster of the local slurm.conf. Errors begin "FILE:LINE: ". */
 Settings *settings_load(const char *path, GError **error);
+
+/* The same as `running`, but with the policies and the clusters' enforcement that its file has now. It
+ * borrows the rest from `running`. */
+Settings *settings_reload(const Settings *running, GError **error);
+
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 

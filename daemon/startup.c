@@ -284,6 +284,30 @@ void startup_reload_tariffs(const Settings *settings, GPtrArray *tariffs) {
     }
 }
 
+static bool apply_policies(Db *db, void *context, GError **error) {
+    const Settings *settings = context;
+    for (guint i = 0; i < settings->clusters->len; i++)
+        if (!rules_put_in_force(db, settings, settings->clusters->pdata[i], error))
+            return false;
+    return true;
+}
+
+static Settings *reload_policies(const Settings *running, const GPtrArray *tariffs, GError **error) {
+    g_autoptr(Settings) edited = settings_reload(running, error);
+    if (!edited || !rules_check(edited, tariffs, error))
+        return NULL;
+    g_autoptr(Db) db = db_open(running->allotd->database, RELOAD_TIMEOUT_S, error);
+    return db && db_transact(db, DB_COMMIT, apply_policies, edited, error) ? g_steal_pointer(&edited) : NULL;
+}
+
+Settings *startup_reload_policies(const Settings *running, const GPtrArray *tariffs) {
+    g_autoptr(GError) error = NULL;
+    Settings *edited = reload_policies(running, tariffs, &error);
+    if (!edited)
+        startup_report_failed_reload(running, NULL, "keeping the old policies and enforcement", error);
+    return edited;
+}
+
 char *startup_new_admin_token(const Settings *settings, GError **error) {
     g_autoptr(Db) db = db_open_unchecked(settings->allotd->database, 0, error);
     if (!db || !migrate(db, settings->allotd, error) || !ledger_check_schema(db, &(int64_t){0}, error))

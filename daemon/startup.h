@@ -23,6 +23,10 @@ bool startup_check_connections(Db *db, const Settings *settings, GError **error)
  */
 void startup_reload_tariffs(const Settings *settings, GPtrArray *tariffs);
 
+/* Reads the policies and each cluster's enforcement again, as settings_reload does, and puts them in force.
+ * If they are bad, it gives NULL, the old ones stay in force, and admins get an alert. */
+Settings *startup_reload_policies(const Settings *running, const GPtrArray *tariffs);
+
 /* Logs it, and adds an event for the admins. `cluster` may be NULL. */
 void startup_report_failed_reload(const Settings *settings, const ClusterSettings *cluster,
                                   const char *summary, const GError *cause);

@@ -217,7 +217,7 @@ def test_a_stop_is_in_force_once_the_scheduler_has_been_told(start_allotd):
     eventually(lambda: daemon.items("/v1/enforcement/steps"))
     assert daemon.pool("spent")["stop"] == {"cause": "exhausted", "account": "spent", "in_force": False}
     daemon.clusters["rig"]["enforce"] = "on"
-    daemon.restart()
+    daemon.reload()
     eventually(lambda: daemon.pool("spent")["stop"]["in_force"])
     assert "New jobs are stopped: the hours are used up" in daemon.cli("balance").stdout
     daemon.grant("spent", 10)
