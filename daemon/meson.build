@@ -29,6 +29,7 @@ sources = files(
   'poll/poll.c',
   'poll/range_reader.c',
   'poll/session.c',
+  'source/command.c',
   'source/helper.c',
   'source/pbs_log.c',
   'source/process.c',

@@ -21,6 +21,7 @@ static const struct {
     {"partitions", operation_partitions, true},
     {"associations", operation_associations, true},
     {"names", operation_names, false},
+    {"command", operation_command, false},
     {"set_default", operation_set_default, true},
     {"set_limits", operation_set_limits, true},
     {"limit_author", operation_limit_author, true},

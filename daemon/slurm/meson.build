@@ -14,6 +14,7 @@ if libslurm.found()
     'associations.c',
     'catalog.c',
     'changes.c',
+    'command.c',
     'jobs.c',
     'main.c',
     'names.c',

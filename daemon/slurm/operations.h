@@ -35,6 +35,9 @@ Operation operation_associations;
 /* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */
 Operation operation_names;
 
+/* words: a command of Slurm. The helper becomes that command, so the answer is its output and its status. */
+Operation operation_command;
+
 /* user, account. No rows: it fails unless the change reads back. */
 Operation operation_set_default;
 

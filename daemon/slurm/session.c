@@ -19,10 +19,7 @@ static void send_without_delay(void) {
         setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
 
-bool session_connect(Session *session, GError **error) {
-    session->cluster = session_text(session, "cluster", error);
-    if (!session->cluster)
-        return false;
+bool session_use_conf(const Session *session, GError **error) {
     /* libslurm would wait a minute for the file to appear. */
     const char *conf = json_get_text(session->request, "slurm_conf");
     if (conf && access(conf, R_OK) != 0)
@@ -31,6 +28,13 @@ bool session_connect(Session *session, GError **error) {
                     g_strerror(errno));
     if (conf)
         g_setenv("SLURM_CONF", conf, TRUE);
+    return true;
+}
+
+bool session_connect(Session *session, GError **error) {
+    session->cluster = session_text(session, "cluster", error);
+    if (!session->cluster || !session_use_conf(session, error))
+        return false;
     slurm_init(NULL);
     errno = 0;
     session->connection = slurmdb_connection_get(NULL);

@@ -19,6 +19,9 @@ typedef struct {
     void *connection;
 } Session;
 
+/* Makes libslurm and Slurm's commands read the request's slurm_conf, if it has one. */
+bool session_use_conf(const Session *session, GError **error);
+
 bool session_connect(Session *session, GError **error);
 
 /* The error for a call to libslurm that has just failed. `doing` is such as "list jobs". */

@@ -25,8 +25,8 @@ static bool read_rows(int fd, void *target, GError **error) {
     return helper_rows_read(fd, pass_row, target, error);
 }
 
-bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *operation, json_t *request,
-                 HelperRowHandler *handler, void *context, GError **error) {
+bool helper_run(const ClusterSettings *cluster, const char *operation, json_t *request, Process process,
+                GError **error) {
     g_autoptr(json_t) whole = request;
     if (json_object_update_new(whole, json_pack("{s:i, s:s, s:s, s:s*}", "protocol", HELPER_PROTOCOL,
                                                 "operation", operation, "cluster", cluster->slurm_name,
@@ -38,11 +38,17 @@ bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *oper
                     source_name(cluster->source));
     g_autofree char *input = json_dumps(whole, JSON_COMPACT);
     g_autofree char *own = cluster->helper ? NULL : own_helper();
-    Process process = {.words = cluster->helper ? cluster->helper : (char *[]){own, NULL},
-                       .input = input,
-                       .timeout_s = cluster->timeout_seconds,
+    char *own_words[] = {own, NULL};
+    process.words = cluster->helper ? cluster->helper : own_words;
+    process.input = input;
+    return process_run(&process, error);
+}
+
+bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *operation, json_t *request,
+                 HelperRowHandler *handler, void *context, GError **error) {
+    Process process = {.timeout_s = cluster->timeout_seconds,
                        .bounds = bounds,
                        .read = read_rows,
                        .context = &(RowTarget){handler, context}};
-    return process_run(&process, error);
+    return helper_run(cluster, operation, request, process, error);
 }

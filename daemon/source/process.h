@@ -11,14 +11,16 @@ typedef struct {
     int memory_mib;          /* 0 for no limit; a command that grows past it fails as "too_large" */
 } Bounds;
 
+/* Reads a command's output from a blocking descriptor, which ends when the command is killed. */
+typedef bool ProcessReader(int fd, void *context, GError **error);
+
 typedef struct {
     char *const *words;
     const char *input; /* all of its standard input */
     int timeout_s;     /* after this it fails as "source_timeout" */
     Bounds bounds;
 
-    /* Reads its output from a blocking descriptor that ends when the command is killed. May be NULL. */
-    bool (*read)(int fd, void *context, GError **error);
+    ProcessReader *read; /* may be NULL */
     void *context;
 
     /* For a program that can fail with status 0: this text on standard error means a failure. */

@@ -16,6 +16,10 @@ enum {
     "slurmdbd denies user %s operator rights, which allot needs. Run \"sacctmgr add user %s account=root "   \
     "adminlevel=operator\", and check that the user has the same uid on slurmdbd's host"
 
+/* For each command of Slurm that allotd runs, by any way. */
+static const char *const slurm_command_environment[] = {"TZ=UTC", "LC_ALL=C", "SLURM_TIME_FORMAT=%s",
+                                                        "SLURM_BITSTR_LEN=0", NULL};
+
 /* Fields count from the one after the kind. Those that are absent, or past the row's end, are NULL. */
 typedef struct {
     const char *kind;
