@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    NODE_WATTS_MAX = 1000000, /* far above any real node */
+};
+
 const char *const run_states[] = {
     "COMPLETED",    "FAILED",       "CANCELLED", "TIMEOUT",   "OUT_OF_MEMORY",
     "RUNNING",      "PENDING",      "NODE_FAIL", "PREEMPTED", "REQUEUED",
@@ -21,7 +25,8 @@ Run run_blank(void) {
                  .gpus = RUN_ABSENT,
                  .energy_j = RUN_ABSENT,
                  .cpu_used_s = RUN_ABSENT,
-                 .mem_peak_kib = RUN_ABSENT};
+                 .mem_peak_kib = RUN_ABSENT,
+                 .gpu_used_s = RUN_ABSENT};
 }
 
 Run run_copy(const Run *run, GStringChunk *strings) {
@@ -51,6 +56,13 @@ bool run_drop_bad_names(Run *run, GError **error) {
         ((char *)run->name)[NAME_BYTES_MAX] = '\0';
     bool has_account = drop_if_bad("the account", &run->account, error);
     return drop_if_bad("the cluster", &run->cluster, has_account ? error : NULL) && has_account;
+}
+
+bool run_has_invalid_energy(const Run *run) {
+    if (run->energy_j < 0)
+        return run->flags & RUN_ENERGY_INVALID;
+    int64_t seconds = MAX(run->end - run->start, 0) + SECONDS_PER_HOUR;
+    return run->energy_j / seconds / (run->nodes > 0 ? run->nodes : MAX(run->cpus, 1)) > NODE_WATTS_MAX;
 }
 
 JobIdText run_label(const Run *run) {

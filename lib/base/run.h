@@ -36,6 +36,7 @@ typedef struct {
     int64_t submit, start, end;
     int64_t elapsed_s; /* as recorded: Slurm's elapsed, PBS's resources_used.walltime */
     int64_t limit_s;
+    int64_t deferred_s; /* from its submit time until it was eligible to start; 0 where that is not known */
 
     /* Allocated; for a waiting job, requested. */
     int64_t nodes, cpus, mem_kib, billing;
@@ -51,6 +52,7 @@ typedef struct {
 
     /* Measured. */
     int64_t energy_j, cpu_used_s, mem_peak_kib;
+    int64_t gpu_used_s; /* how long its GPUs were busy, added up */
 
     const char *cluster; /* as the record names it */
     const char *account, *user, *group, *partition, *qos, *reservation;
@@ -65,7 +67,7 @@ typedef struct {
     unsigned flags;
 } Run;
 
-/* Slurm's words for a job's state, the commonest first, then NULL. */
+/* Slurm's words for a job's state, then NULL. The totals store a word's place, so add at the end. */
 extern const char *const run_states[];
 
 /* A run that lacks everything. */
@@ -81,6 +83,9 @@ bool run_drop_bad_names(Run *run, GError **error);
 static inline bool run_is_finished(const Run *run) {
     return run->end != 0;
 }
+
+/* An energy counter that wraps or is reset gives a huge reading. */
+bool run_has_invalid_energy(const Run *run);
 
 /* The id that users know the job by. */
 JobIdText run_label(const Run *run);

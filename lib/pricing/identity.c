@@ -157,6 +157,8 @@ static bool merge_figures(Run *merged, const Run *stored) {
     merged->flags |= stored->flags & RUN_ENERGY_INVALID;
     differs |= merge_number(&merged->cpu_used_s, stored->cpu_used_s, RUN_ABSENT);
     differs |= merge_number(&merged->mem_peak_kib, stored->mem_peak_kib, RUN_ABSENT);
+    differs |= merge_number(&merged->gpu_used_s, stored->gpu_used_s, RUN_ABSENT);
+    differs |= merge_number(&merged->deferred_s, stored->deferred_s, 0);
     return differs;
 }
 

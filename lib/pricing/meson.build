@@ -1,4 +1,5 @@
 sources = files(
+  'activity.c',
   'billable.c',
   'explain.c',
   'identity.c',

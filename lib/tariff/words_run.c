@@ -10,7 +10,6 @@
 
 enum {
     JOULES_PER_KWH = 3600000,
-    NODE_WATTS_MAX = 1000000, /* far above any real node */
 };
 
 static bool lacks(Evaluator *evaluator, const char *what) {
@@ -42,16 +41,8 @@ static bool read_time(Evaluator *evaluator, const Node *node, Register *out) {
     return set_measure(evaluator, node, evaluator->facts.seconds, out);
 }
 
-/* An energy counter that wraps or is reset gives a huge reading. */
-static bool has_invalid_energy(const Run *run) {
-    if (run->energy_j < 0)
-        return run->flags & RUN_ENERGY_INVALID;
-    int64_t seconds = MAX(run->end - run->start, 0) + SECONDS_PER_HOUR;
-    return run->energy_j / seconds / (run->nodes > 0 ? run->nodes : MAX(run->cpus, 1)) > NODE_WATTS_MAX;
-}
-
 static bool read_energy(Evaluator *evaluator, const Node *node, Register *out) {
-    if (has_invalid_energy(evaluator->facts.run))
+    if (run_has_invalid_energy(evaluator->facts.run))
         return cannot_read(evaluator, "energy_kwh");
     if (evaluator->facts.run->energy_j >= 0)
         return set_measure(evaluator, node, evaluator->facts.run->energy_j, out);
@@ -114,7 +105,7 @@ static bool read_tres(Evaluator *evaluator, const Node *node, Register *out) {
     if (g_str_equal(name, "gres/gpu"))
         return read_gpus(evaluator, node, out);
     if (g_str_equal(name, "energy") &&
-        (run->energy_j >= 0 || evaluator->facts.is_projected || has_invalid_energy(run)))
+        (run->energy_j >= 0 || evaluator->facts.is_projected || run_has_invalid_energy(run)))
         return read_energy(evaluator, node, out);
     for (size_t i = 0; i < G_N_ELEMENTS(own_fields); i++) {
         int64_t count = G_STRUCT_MEMBER(int64_t, run, own_fields[i].field);
