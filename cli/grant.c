@@ -3,7 +3,7 @@
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 
-static char *amount, *rate, *starts, *ends, *slices, *reference;
+static char *amount, *rate, *starts, *ends, *slices, *split, *reference;
 static int carry, borrow, revision;
 static gboolean carries_debt, drops_debt;
 
@@ -13,6 +13,7 @@ static gboolean carries_debt, drops_debt;
         TEXT_OPTION("rate", 0, rate, "In place of an amount: 50 for 50 core-years a year", "N"),             \
         FLAG_OPTION("carry-debt", 0, carries_debt, "Let the next grant pay for its overuse"),                \
         TEXT_OPTION("slices", 0, slices, "Release it by month or quarter, or none", "EVERY"),                \
+        TEXT_OPTION("split", 0, split, "Size the slices by their days (the default), or equal", "HOW"),      \
         NUMBER_OPTION("carry", 0, carry, "Keep each slice for this many more slices"),                       \
         NUMBER_OPTION("borrow", 0, borrow, "Release each slice this many slices early"),                     \
         TEXT_OPTION("reference", 0, reference, "Its name in the committee's sheet", "TEXT")
@@ -27,7 +28,8 @@ char *grant_words(const json_t *grant) {
     g_string_printf(words, "%s %s from %s %s%s", size, json_get_text(grant, "resource"),
                     json_get_text(grant, "starts"), last ? "through " : "with no end", last ? last : "");
     if (json_is_object(sliced))
-        g_string_append_printf(words, ", by %s (carry %lld, borrow %lld)", json_get_text(sliced, "every"),
+        g_string_append_printf(words, ", by %s (%scarry %lld, borrow %lld)", json_get_text(sliced, "every"),
+                               json_get_text(sliced, "split") ? "equal parts, " : "",
                                json_get_integer(sliced, "carry"), json_get_integer(sliced, "borrow"));
     if (json_get_flag(grant, "carry_debt"))
         g_string_append(words, ", carrying debt");
@@ -37,9 +39,9 @@ char *grant_words(const json_t *grant) {
 }
 
 static json_t *terms_body(const char *size, GError **error) {
-    if (!slices && (carry || borrow))
+    if (!slices && (carry || borrow || split))
         return fail_null(error, ERROR_INVALID, "usage",
-                         "--carry and --borrow need --slices month or quarter");
+                         "--split, --carry and --borrow need --slices month or quarter");
     json_t *body = json_object();
     body_set_text(body, "amount", size);
     body_set_text(body, "rate", rate);
@@ -51,9 +53,10 @@ static json_t *terms_body(const char *size, GError **error) {
         json_object_set_new(body, "carry_debt", json_boolean(carries_debt));
     if (slices)
         json_object_set_new(body, "slices",
-                            g_str_equal(slices, "none") ? json_null()
-                                                        : json_pack("{so si si}", "every", json_text(slices),
-                                                                    "carry", carry, "borrow", borrow));
+                            g_str_equal(slices, "none")
+                                ? json_null()
+                                : json_pack("{so si si ss*}", "every", json_text(slices), "carry", carry,
+                                            "borrow", borrow, "split", split));
     return body;
 }
 

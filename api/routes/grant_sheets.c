@@ -105,7 +105,7 @@ static Import import_of(const GrantSheet *sheet) {
         import.rows[i].number = row->number;
         import.rows[i].change.after = (Award){
             .terms = {row->id, row->amount, row->starts, row->ends, row->carry_debt, row->is_rate,
-                      row->slice_months, row->slice_carry, row->slice_borrow},
+                      row->slice_months, row->slice_carry, row->slice_borrow, row->has_equal_slices},
             .account_name = row->account,
             .reference = row->reference,
             .rate = row->amount,

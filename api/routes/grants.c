@@ -7,6 +7,7 @@
     {                                                                                                        \
         "slices", FIELD_OBJECT, FIELD_NULLABLE,                                                              \
             .fields = FIELDS({"every", FIELD_CHOICE, FIELD_REQUIRED, CHOICES("month", "quarter")},           \
+                             {"split", FIELD_CHOICE, CHOICES("days", "equal")},                              \
                              {"carry", FIELD_INTEGER, .most = GRANT_SLICES_MAX},                             \
                              {"borrow", FIELD_INTEGER, .most = GRANT_SLICES_MAX})                            \
     }
@@ -40,6 +41,7 @@ static void read_slices(const json_t *slices, Grant *terms) {
     terms->slice_months = !every ? 0 : g_str_equal(every, "month") ? 1 : 3;
     terms->slice_carry = (int)field_integer(slices, "carry", 0);
     terms->slice_borrow = (int)field_integer(slices, "borrow", 0);
+    terms->has_equal_slices = g_strcmp0(field_text(slices, "split"), "equal") == 0;
 }
 
 /* Changes only what the body gives. */

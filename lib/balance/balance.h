@@ -17,7 +17,8 @@ typedef struct {
     bool is_rate;     /* awarded as a pace, such as 50 core-years */
     int slice_months; /* 0 for no slices, 1 or 3 */
     int slice_carry, slice_borrow;
-    const Cut *cuts; /* oldest first; `amount` is already net of them */
+    bool has_equal_slices; /* and not sized by their days */
+    const Cut *cuts;       /* oldest first; `amount` is already net of them */
     size_t cut_count;
 } Grant;
 

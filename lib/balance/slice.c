@@ -8,7 +8,11 @@ static Day own_end(const Grant *grant, int index, int count) {
     return index >= count - 1 ? grant->ends : own_start(grant, index + 1) - 1;
 }
 
-static Amount share_before(const Grant *grant, Amount whole, Day day) {
+/* What the slices before this one hold. `index` may be `count`. */
+static Amount share_before(const Grant *grant, Amount whole, int index, int count) {
+    if (grant->has_equal_slices)
+        return amount_scale(whole, index, count);
+    Day day = index < count ? own_start(grant, index) : grant->ends + 1;
     return amount_scale(whole, day - grant->starts, grant->ends - grant->starts + 1);
 }
 
@@ -25,8 +29,8 @@ static Slice slice_of(const Grant *grant, Amount whole, int index, int count) {
     if (count > 1) {
         slice.from = own_start(grant, MAX(index - grant->slice_borrow, 0));
         slice.to = own_end(grant, index + grant->slice_carry, count);
-        slice.amount = share_before(grant, whole, own_end(grant, index, count) + 1) -
-                       share_before(grant, whole, own_start(grant, index));
+        slice.amount =
+            share_before(grant, whole, index + 1, count) - share_before(grant, whole, index, count);
     }
     slice.left = slice.amount;
     return slice;

@@ -15,6 +15,7 @@ enum {
     SLICES,
     CARRY,
     BORROW,
+    SPLIT,
     /* Read only in an export: a committee may use these headings for other things. */
     ID,
     REVOKED,
@@ -36,6 +37,7 @@ static const SheetColumn grant_columns[] = {
     [SLICES] = {"slices", "every"},
     [CARRY] = {"carry"},
     [BORROW] = {"borrow"},
+    [SPLIT] = {"split"},
     [ID] = {"id"},
     [REVOKED] = {"revoked"},
     [TRANSFERRED] = {"transferred"},
@@ -94,17 +96,23 @@ static bool read_slice_count(const GrantCells *at, int column, bool has_slices, 
 
 static bool read_slices(const GrantCells *at, GrantRow *row, GError **error) {
     const char *every = cell(at, SLICES) ? cell(at, SLICES) : "none";
+    const char *split = cell(at, SPLIT) ? cell(at, SPLIT) : "days";
     /* An export has the API's object in this cell. */
     g_autoptr(json_t) object = *every == '{' ? json_loads(every, 0, NULL) : NULL;
     if (object)
-        json_unpack(object, "{ss s?i s?i}", "every", &every, "carry", &row->slice_carry, "borrow",
-                    &row->slice_borrow);
+        json_unpack(object, "{ss s?i s?i s?s}", "every", &every, "carry", &row->slice_carry, "borrow",
+                    &row->slice_borrow, "split", &split);
     if (word_is_among(every, (const char *[]){"month", "monthly", NULL}))
         row->slice_months = 1;
     else if (word_is_among(every, (const char *[]){"quarter", "quarterly", NULL}))
         row->slice_months = 3;
     else if (g_ascii_strcasecmp(every, "none") != 0)
         return sheet_fail(at->cells, at->row, SLICES, error, "is not month, quarter or empty");
+    row->has_equal_slices = g_ascii_strcasecmp(split, "equal") == 0;
+    if (row->slice_months && !row->has_equal_slices && g_ascii_strcasecmp(split, "days") != 0)
+        return sheet_fail(at->cells, at->row, SPLIT, error, "is not days, equal or empty");
+    if (row->has_equal_slices && !row->slice_months)
+        return sheet_fail(at->cells, at->row, SPLIT, error, "needs slices to be month or quarter");
     return read_slice_count(at, CARRY, row->slice_months, &row->slice_carry, error) &&
            read_slice_count(at, BORROW, row->slice_months, &row->slice_borrow, error);
 }

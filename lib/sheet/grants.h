@@ -24,6 +24,7 @@ typedef struct {
     Day starts, ends;
     bool carry_debt;
     int slice_months, slice_carry, slice_borrow;
+    bool has_equal_slices;
 
     /* Only in a sheet that was exported from the list of grants. Its `amount` is net of `transferred`. */
     int64_t id, source;

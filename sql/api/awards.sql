@@ -54,7 +54,8 @@ SELECT m.account AS _account, starts AS _starts, ends AS _ends, account_name AS 
     round(total_rate * $4 / 100) AS rate, ends + 1 AS starts,
     (ends + 1 + age((ends + 1)::timestamp, starts))::date - 1 AS ends,
     carry_debt, CASE slice_months WHEN 1 THEN 'month' WHEN 3 THEN 'quarter' END AS slices,
-    nullif(slice_carry, 0) AS carry, nullif(slice_borrow, 0) AS borrow, a.title,
+    nullif(slice_carry, 0) AS carry, nullif(slice_borrow, 0) AS borrow,
+    CASE WHEN has_equal_slices THEN 'equal' END AS split, a.title,
     jsonb_build_array(account_name, resource_name) AS _key
 FROM main m, LATERAL (SELECT title, state FROM accounts WHERE id = m.account OFFSET 0) a
 WHERE a.state <> 'closed' AND NOT EXISTS (

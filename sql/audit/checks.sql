@@ -15,11 +15,12 @@ CREATE OR REPLACE FUNCTION pg_temp.pool_text(account integer, resource integer) 
     RETURN coalesce((SELECT name FROM accounts WHERE id = account), '?') || '/'
         || coalesce((SELECT name FROM resources WHERE id = resource), '?');
 CREATE OR REPLACE FUNCTION pg_temp.grant_text(account integer, resource integer, starts date, ends date,
-    carry_debt boolean, months integer, carry integer, borrow integer, is_revoked boolean) RETURNS text LANGUAGE sql
+    carry_debt boolean, months integer, carry integer, borrow integer, is_equal boolean, is_revoked boolean)
+    RETURNS text LANGUAGE sql
     RETURN concat(' to ', pg_temp.pool_text(account, resource), ' from ', starts, ' through ' || ends::text,
                   CASE WHEN carry_debt THEN ', carrying debt' END,
                   CASE WHEN months > 0 THEN format(', every %s months, carry %s, borrow %s', months, carry, borrow) END,
-                  CASE WHEN is_revoked THEN ', revoked' END);
+                  CASE WHEN is_equal THEN ', split equally' END, CASE WHEN is_revoked THEN ', revoked' END);
 
 -- name: end_audit
 DROP TABLE IF EXISTS pg_temp.recounted;
@@ -141,12 +142,12 @@ WITH journalled AS (
 ), compared AS (
     SELECT id, g.amount, (detail ->> 'amount')::numeric * 3600000 AS journalled_amount,
         pg_temp.grant_text(g.account, g.resource, g.starts, g.ends, g.carry_debt, g.slice_months, g.slice_carry,
-                   g.slice_borrow, g.is_revoked) AS stored,
+                   g.slice_borrow, g.has_equal_slices, g.is_revoked) AS stored,
         pg_temp.grant_text(account_after_merges(e.account), e.resource, (detail ->> 'starts')::date, (detail ->> 'ends')::date,
                    (detail ->> 'carry_debt')::boolean,
                    CASE detail #>> '{slices,every}' WHEN 'month' THEN 1 WHEN 'quarter' THEN 3 ELSE 0 END,
                    (detail #>> '{slices,carry}')::integer, (detail #>> '{slices,borrow}')::integer,
-                   (detail ->> 'revoked')::boolean) AS expected
+                   detail #>> '{slices,split}' = 'equal', (detail ->> 'revoked')::boolean) AS expected
     FROM grants g FULL JOIN journalled e USING (id)
 )
 SELECT 'grant ' || id, coalesce(pg_temp.units(amount) || stored, 'nothing'),

@@ -230,6 +230,8 @@ class Admin:
             grant.slices = {"every": self.chance.choice(("month", "quarter")),
                             "carry": self.chance.randint(0, 2),
                             "borrow": self.chance.randint(0, 1)}
+            if shape < 0.2:
+                grant.slices["split"] = "equal"
         body = {"amount": str(grant.amount), "starts": _text(starts), "ends": _text(grant.ends),
                 "carry_debt": grant.carry_debt, "slices": grant.slices, "reference": grant.reference,
                 "reason": "award"}

@@ -58,9 +58,11 @@ class Grant:
         firsts = (date(month // 12, month % 12 + 1, self.starts.day) for month in months)
         edges = [*itertools.takewhile(lambda first: first <= self.ends, firsts), self.ends + DAY]
         count = len(edges) - 1
-        daily = (self.amount + self.transferred) / (edges[-1] - edges[0]).days
+        weights = [1 if self.slices.get("split") == "equal" else (edges[n + 1] - edges[n]).days
+                   for n in range(count)]
+        part = (self.amount + self.transferred) / sum(weights)
         return [(edges[min(n + 1 + self.slices["carry"], count)] - DAY,
-                 edges[max(n - self.slices["borrow"], 0)], daily * (edges[n + 1] - edges[n]).days)
+                 edges[max(n - self.slices["borrow"], 0)], part * weights[n])
                 for n in range(count)]
 
     def cut_pieces(self):

@@ -135,6 +135,7 @@ static void inherit(const Import *import, const Award *before, Award *after) {
         after->terms.slice_months = before->terms.slice_months;
         after->terms.slice_carry = before->terms.slice_carry;
         after->terms.slice_borrow = before->terms.slice_borrow;
+        after->terms.has_equal_slices = before->terms.has_equal_slices;
     }
 }
 

@@ -19,7 +19,8 @@ Grant grant_from_row(const DbRows *rows, int row) {
                    .is_rate = !db_is_null(rows, row, "rate"),
                    .slice_months = db_id(rows, row, "slice_months"),
                    .slice_carry = db_id(rows, row, "slice_carry"),
-                   .slice_borrow = db_id(rows, row, "slice_borrow")};
+                   .slice_borrow = db_id(rows, row, "slice_borrow"),
+                   .has_equal_slices = db_bool(rows, row, "has_equal_slices")};
 }
 
 Award award_from_row(const DbRows *rows, int row) {
@@ -39,8 +40,9 @@ Award award_from_row(const DbRows *rows, int row) {
 static json_t *slices_json(const Grant *terms) {
     if (!terms->slice_months)
         return json_null();
-    return json_pack("{ss si si}", "every", terms->slice_months == 1 ? "month" : "quarter", "carry",
-                     terms->slice_carry, "borrow", terms->slice_borrow);
+    return json_pack("{ss si si ss*}", "every", terms->slice_months == 1 ? "month" : "quarter", "carry",
+                     terms->slice_carry, "borrow", terms->slice_borrow, "split",
+                     terms->has_equal_slices ? "equal" : NULL);
 }
 
 static json_t *terms_json(const Award *award) {
@@ -94,7 +96,8 @@ bool award_is_same(const Award *a, const Award *b) {
            x->starts == y->starts && x->ends == y->ends && x->carry_debt == y->carry_debt &&
            x->is_rate == y->is_rate && x->slice_months == y->slice_months &&
            x->slice_carry == y->slice_carry && x->slice_borrow == y->slice_borrow &&
-           a->is_revoked == b->is_revoked && g_strcmp0(a->reference, b->reference) == 0;
+           x->has_equal_slices == y->has_equal_slices && a->is_revoked == b->is_revoked &&
+           g_strcmp0(a->reference, b->reference) == 0;
 }
 
 static void add_change(DbTable *table, GrantChange *change) {
@@ -109,7 +112,8 @@ static void add_change(DbTable *table, GrantChange *change) {
                  DB_BOOL(terms->carry_debt), terms->is_rate ? DB_AMOUNT(award->rate) : DB_NULL,
                  DB_INT(terms->slice_months), DB_INT(terms->slice_carry), DB_INT(terms->slice_borrow),
                  DB_BOOL(award->is_revoked), DB_TEXT(award->reference), DB_INT(award->revision),
-                 DB_TEXT(change->kind), DB_JSON(detail), DB_ID(change->undoes));
+                 DB_TEXT(change->kind), DB_JSON(detail), DB_ID(change->undoes),
+                 DB_BOOL(terms->has_equal_slices));
 }
 
 static bool fail_write(GError *cause, GError **error) {
@@ -149,7 +153,7 @@ static bool check_revocation(Db *db, const GrantChange *change, GError **error) 
 }
 
 bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GError **error) {
-    g_autoptr(DbTable) table = db_table_new(17);
+    g_autoptr(DbTable) table = db_table_new(18);
     for (size_t i = 0; i < count; i++) {
         if (!check_revocation(db, &changes[i], error))
             return false;

@@ -7,19 +7,19 @@ WITH changes AS MATERIALIZED (
     SELECT c.*, coalesce(old_id, nextval('grants_id_seq')) AS id, nextval('entries_id_seq') AS entry
     FROM unnest($5::bigint[], $6::integer[], $7::smallint[], $8::numeric[], $9::date[], $10::date[], $11::boolean[],
                 $12::numeric[], $13::smallint[], $14::smallint[], $15::smallint[], $16::boolean[], $17::text[],
-                $18::integer[], $19::text[], $20::jsonb[], $21::bigint[]) WITH ORDINALITY
+                $18::integer[], $19::text[], $20::jsonb[], $21::bigint[], $22::boolean[]) WITH ORDINALITY
          c (old_id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow,
-            is_revoked, reference, revision, kind, detail, undoes, place)
+            is_revoked, reference, revision, kind, detail, undoes, has_equal_slices, place)
 ), written AS (
     INSERT INTO grants AS g OVERRIDING SYSTEM VALUE
     SELECT id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow,
-        is_revoked, reference, revision FROM changes
+        is_revoked, reference, revision, has_equal_slices FROM changes
     ON CONFLICT (id) DO UPDATE
     SET (account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow,
-         is_revoked, reference, revision)
+         is_revoked, reference, revision, has_equal_slices)
       = (excluded.account, excluded.resource, excluded.amount, excluded.starts, excluded.ends, excluded.carry_debt,
          excluded.rate, excluded.slice_months, excluded.slice_carry, excluded.slice_borrow, excluded.is_revoked,
-         excluded.reference, excluded.revision)
+         excluded.reference, excluded.revision, excluded.has_equal_slices)
     WHERE g.revision = excluded.revision - 1
     RETURNING id
 ), journalled AS (
@@ -29,7 +29,7 @@ WITH changes AS MATERIALIZED (
 ), revised AS (
     INSERT INTO grant_revisions
     SELECT id, account, resource, amount, starts, ends, carry_debt, rate, slice_months, slice_carry, slice_borrow,
-        is_revoked, reference, revision, entry, $4::bigint FROM changes ON CONFLICT DO NOTHING
+        is_revoked, reference, revision, entry, $4::bigint, has_equal_slices FROM changes ON CONFLICT DO NOTHING
 ), new_pools AS (
     INSERT INTO pools SELECT DISTINCT account, resource FROM changes ON CONFLICT DO NOTHING
 )
@@ -47,9 +47,9 @@ WHERE v.id = $1::bigint ORDER BY v.revision;
 -- The account goes back only where the entry changed it, because a merge may have moved the grant since.
 SELECT award.*, v.entry,
     (g.resource, g.amount, g.starts, g.ends, g.carry_debt, g.rate, g.slice_months, g.slice_carry, g.slice_borrow,
-     g.is_revoked, g.reference) IS DISTINCT FROM
+     g.is_revoked, g.reference, g.has_equal_slices) IS DISTINCT FROM
     (v.resource, v.amount, v.starts, v.ends, v.carry_debt, v.rate, v.slice_months, v.slice_carry, v.slice_borrow,
-     v.is_revoked, v.reference)
+     v.is_revoked, v.reference, v.has_equal_slices)
     OR g.account <> account_after_merges(v.account)
     OR EXISTS (SELECT FROM transfers t WHERE t.source = g.id AND t.entry > v.entry) AS has_changed
 FROM grant_revisions v,
@@ -60,7 +60,7 @@ FROM grant_revisions v,
     LATERAL (SELECT 1 AS side, g.* UNION ALL
              SELECT 2, p.id, a.id, p.resource, p.amount, p.starts, p.ends, p.carry_debt, p.rate, p.slice_months,
                  p.slice_carry, p.slice_borrow, p.is_revoked OR v.revision = 1, p.reference, g.revision, a.name,
-                 (SELECT name FROM resources WHERE id = p.resource), g.transferred, g.source) award
+                 (SELECT name FROM resources WHERE id = p.resource), g.transferred, g.source, p.has_equal_slices) award
 WHERE (v.entry = $1::bigint OR v.part_of = $1::bigint)
   AND NOT EXISTS (SELECT FROM entries WHERE undoes = v.entry OFFSET 0)
 ORDER BY v.entry, side;
