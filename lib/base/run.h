@@ -25,6 +25,8 @@ typedef enum {
     RUN_CLIPPED = 1 << 7,         /* sacct -T may have shortened it */
     RUN_RESERVATION_UNNAMED = 1 << 8, /* it ran in a reservation, but the record lacks the name */
     RUN_ENERGY_INVALID = 1 << 9,      /* the record has an invalid reading */
+    RUN_RESERVATION_DAY = 1 << 12,    /* not a job, but one day of a reservation that its account pays for */
+    RUN_PREPAID = 1 << 13,            /* a job inside such a reservation, and so free */
 } RunFlags;
 
 /* A run borrows its strings. All but `name` are valid UTF-8 with no control characters. */
