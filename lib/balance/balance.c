@@ -59,6 +59,8 @@ static Amount add_slices(Balance *balance, const Replay *replay) {
 }
 
 static PoolState state_of(const Balance *balance, Amount usable) {
+    if (balance->is_billed)
+        return balance->remaining > 0 ? POOL_ACTIVE : POOL_BILLED;
     if (balance->period_starts == DAY_NONE)
         return POOL_UNFUNDED;
     if (balance->remaining <= 0)
@@ -76,6 +78,9 @@ static Balance read_balance(const Replay *replay) {
         .expired = replay->expired,
         .written_off = replay->written_off,
         .usage = replay->usage,
+        .billable = replay->billable,
+        .is_billed = replay->billed,
+        .price = replay->billed ? replay->billed->price : PRICE_NONE,
         .period_starts = DAY_NONE,
         .period_ends = DAY_NONE,
         .funded_through = DAY_NONE,
@@ -137,7 +142,7 @@ static Day end_of_renewals(const PoolFacts *facts, Day ends) {
 
 static void add_forecast(Balance *balance, Replay *replay) {
     balance->runs_out_on = balance->exhausted_since;
-    if (balance->state == POOL_EXHAUSTED || balance->state == POOL_UNFUNDED)
+    if (balance->state != POOL_ACTIVE && balance->state != POOL_LOW)
         return;
     const PoolFacts *facts = replay->facts;
     Day on = balance->on;
@@ -170,6 +175,8 @@ Outlook balance_outlook(const Balance *balance) {
             return (Outlook){OUTLOOK_NOT_STARTED, balance->next_grant.on, balance->next_grant.amount};
         return (Outlook){balance->ever_granted ? OUTLOOK_ENDED : OUTLOOK_NO_GRANT, balance->last_ended};
     }
+    if (balance->state == POOL_BILLED)
+        return (Outlook){OUTLOOK_BILLED, DAY_NONE};
     if (balance->state == POOL_EXHAUSTED)
         return (Outlook){OUTLOOK_EXHAUSTED, balance->runs_out_on};
     DatedAmount loss = balance->loss;
@@ -216,7 +223,7 @@ Balance *balance_series(const PoolFacts *facts, Day from, Day to) {
     return series;
 }
 
-Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily) {
+GArray *balance_expected_usage(const PoolFacts *facts, Day on, Day to, Amount *daily) {
     *daily = recent_rate(facts, on);
     size_t known = facts->usage_count;
     while (!facts->counts_later_usage && known > 0 && facts->usage[known - 1].day > on)
@@ -224,8 +231,11 @@ Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily)
     g_autoptr(GArray) to_come = g_array_new(FALSE, FALSE, sizeof(DayUsage));
     for (DayUsage next = {on + 1, *daily}; next.day <= to; next.day++)
         g_array_append_val(to_come, next);
-    g_autoptr(GArray) usage =
-        usage_with_changes(facts->usage, known, (const DayUsage *)to_come->data, to_come->len);
+    return usage_with_changes(facts->usage, known, (const DayUsage *)to_come->data, to_come->len);
+}
+
+Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily) {
+    g_autoptr(GArray) usage = balance_expected_usage(facts, on, to, daily);
     PoolFacts expected = with_usage(*facts, usage);
     return balance_series(&expected, on, to);
 }
@@ -254,6 +264,7 @@ Movements balance_movements(const Balance *opening, const Balance *closing) {
         .released = closing->released - opening->released,
         .usage = closing->usage - opening->usage,
         .unfunded = closing->unfunded - opening->unfunded,
+        .billable = closing->billable - opening->billable,
         .expired = closing->expired - opening->expired,
         .written_off = closing->written_off - opening->written_off,
         .closing = closing->remaining,
@@ -296,14 +307,14 @@ void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int6
     balance->reserved = totals.reserved;
     balance->queued = totals.queued;
     balance->available = balance->remaining - balance->reserved;
+    if (balance->is_billed)
+        balance->available = MAX(balance->available, 0);
 }
 
 const char *pool_state_name(PoolState state) {
     static const char *const names[] = {
-        [POOL_UNFUNDED] = "unfunded",
-        [POOL_ACTIVE] = "active",
-        [POOL_LOW] = "low",
-        [POOL_EXHAUSTED] = "exhausted",
+        [POOL_UNFUNDED] = "unfunded",   [POOL_ACTIVE] = "active", [POOL_LOW] = "low",
+        [POOL_EXHAUSTED] = "exhausted", [POOL_BILLED] = "billed",
     };
     return names[state];
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/balance/usage.h"
+#include "lib/base/money.h"
 
 /* What a transfer took out of a grant. The days before it keep the larger amount. */
 typedef struct {
@@ -54,13 +55,21 @@ enum {
     RUNAWAY_PAST_LIMIT_S = 3600
 };
 
+/* Days on which the grants are a free allowance, and usage beyond them is billable at one price. */
+typedef struct {
+    Day first, last; /* `last` may be DAY_NONE */
+    UnitPrice price; /* PRICE_NONE where the price list has none */
+} BilledDays;
+
 typedef struct {
     const Grant *grants; /* in any order */
     size_t grant_count;
     const DayUsage *usage; /* by rising day; also of the days that the opening balance covers */
     size_t usage_count;
     Opening opening;
-    bool counts_later_usage; /* in the forecast, as booked ahead. A past day's forecast must not know it */
+    bool counts_later_usage;  /* in the forecast, as booked ahead. A past day's forecast must not know it */
+    const BilledDays *billed; /* in order, with no overlap */
+    size_t billed_count;
 } PoolFacts;
 
 typedef enum {
@@ -68,12 +77,20 @@ typedef enum {
     POOL_ACTIVE,
     POOL_LOW,
     POOL_EXHAUSTED,
+    POOL_BILLED, /* with no allowance left */
 } PoolState;
 
 typedef struct {
     Day on; /* DAY_NONE for none */
     Amount amount;
 } DatedAmount;
+
+/* Of all an account's pools together. The amounts are of the currency. */
+typedef struct {
+    bool is_set;
+    Amount amount, spent;
+    Day reached_on; /* or DAY_NONE */
+} MonthlyLimit;
 
 typedef struct {
     Day on;
@@ -95,6 +112,10 @@ typedef struct {
     Amount booked;          /* the part of `remaining` that charges on later days need */
     Day last_ended;         /* the last day of the latest grant that has ended, or DAY_NONE */
     Opening opening;        /* from its cut-over day on. `usage` includes it */
+    Amount billable;        /* total so far */
+    bool is_billed;         /* on this day */
+    UnitPrice price;        /* where it is billed, or PRICE_NONE */
+    MonthlyLimit limit;     /* the ledger adds it: see bill_against_limit */
     bool ever_granted;
     PoolState state;
 } Balance;
@@ -122,6 +143,7 @@ typedef enum {
     OUTLOOK_RUNS_OUT,
     OUTLOOK_EXPIRES, /* that amount will go unused by that day */
     OUTLOOK_LASTS,   /* through the live grants' last day, if they have one */
+    OUTLOOK_BILLED,
 } OutlookKind;
 
 typedef struct {
@@ -170,8 +192,11 @@ void balance_add_open(Balance *balance, const OpenCost *open, size_t count, int6
 /* The balance of each day from `from` through `to`, in one pass and with no forecast. Free it. */
 Balance *balance_series(const PoolFacts *facts, Day from, Day to);
 
-/* The same from `on` through `to`, as if each day after `on` used the recent rate, which goes into `daily`,
- * and what is booked for it. */
+/* An array of DayUsage in which each day after `on`, through `to`, has the recent rate, which goes into
+ * `daily`, and what is booked for it. */
+GArray *balance_expected_usage(const PoolFacts *facts, Day on, Day to, Amount *daily);
+
+/* The balance of each day from `on` through `to`, with that usage. Free it. */
 Balance *balance_forecast(const PoolFacts *facts, Day on, Day to, Amount *daily);
 
 /* What can still be spent of one grant on a day: 0 where it is not live. */
@@ -180,9 +205,9 @@ Amount balance_grant_left(const PoolFacts *facts, int64_t grant_id, Day on);
 /* The same for every grant, in the order of facts->grants. Free it. */
 Amount *balance_grants_left(const PoolFacts *facts, Day on);
 
-/* opening + released - usage + unfunded - expired + written_off = closing, exactly. */
+/* opening + released - usage + unfunded + billable - expired + written_off = closing, exactly. */
 typedef struct {
-    Amount opening, released, usage, unfunded, expired, written_off, closing;
+    Amount opening, released, usage, unfunded, billable, expired, written_off, closing;
 } Movements;
 
 /* What took a pool's `remaining` from one balance to a later one. */

@@ -1,5 +1,6 @@
 sources = files(
   'balance.c',
+  'bill.c',
   'ranges.c',
   'replay.c',
   'slice.c',

@@ -7,6 +7,7 @@ typedef struct {
     Day first, last;
     bool is_funded;
     Amount spendable; /* net of debt */
+    Amount overdrawn; /* by the cuts of its first day */
 } Interval;
 
 static int compare_drawing(const void *left, const void *right) {
@@ -156,9 +157,30 @@ static void make_cuts(Replay *replay, Interval *interval) {
         slice->left -= unspent;
         replay->left -= unspent;
         replay->debt += cut->amount - unspent;
+        interval->overdrawn += cut->amount - unspent;
         state->amount -= cut->amount;
         g_sequence_sort_changed(state->place, compare_leaders, NULL);
     }
+}
+
+/* Finds whether the interval is billed, and ends it before that changes. */
+static void find_billed_days(Replay *replay, Interval *interval) {
+    const PoolFacts *facts = replay->facts;
+    while (replay->billed_passed < facts->billed_count &&
+           facts->billed[replay->billed_passed].last < interval->first)
+        replay->billed_passed++;
+    replay->billed = NULL;
+    if (replay->billed_passed == facts->billed_count)
+        return;
+    const BilledDays *next = &facts->billed[replay->billed_passed];
+    if (next->first > interval->first) {
+        interval->last = MIN(interval->last, next->first - 1);
+        return;
+    }
+    replay->billed = next;
+    interval->last = MIN(interval->last, next->last);
+    if (opening_covers(&facts->opening, interval->first))
+        interval->last = MIN(interval->last, facts->opening.through);
 }
 
 static Interval begin_interval(Replay *replay, Day limit) {
@@ -166,6 +188,7 @@ static Interval begin_interval(Replay *replay, Day limit) {
     Interval interval = {replay->day + 1, limit};
     release_slices(replay, &interval);
     make_cuts(replay, &interval);
+    find_billed_days(replay, &interval);
     if (replay->expired_count < replay->slice_count)
         interval.last = MIN(interval.last, replay->slices[replay->expired_count].to);
     interval.is_funded = replay->released_count > replay->expired_count;
@@ -176,7 +199,7 @@ static Interval begin_interval(Replay *replay, Day limit) {
 static void end_interval(Replay *replay, const Interval *interval, Amount usage) {
     replay->day = interval->last;
     replay->usage += usage;
-    if (interval->is_funded || replay->is_carrying)
+    if (interval->is_funded || replay->is_carrying || replay->billed)
         replay->debt += usage;
     else
         replay->unfunded += usage;
@@ -188,6 +211,15 @@ static void end_interval(Replay *replay, const Interval *interval, Amount usage)
         if (replay->debt > 0)
             g_sequence_remove(g_sequence_get_begin_iter(replay->unspent));
     }
+    if (!replay->billed)
+        return;
+    /* Debt from before the billing stays debt. An opening balance is never billable. */
+    Amount beyond = MIN(usage + interval->overdrawn, replay->debt);
+    replay->debt -= beyond;
+    if (opening_covers(&replay->facts->opening, interval->last))
+        replay->unfunded += beyond;
+    else
+        replay->billable += beyond;
 }
 
 /* Sums an interval's usage, and notes the day on which it passed what could be spent. */
@@ -202,6 +234,10 @@ static Amount take_usage(Replay *replay, const Interval *interval) {
             empty_on = days[i].day;
     }
     replay->debits_taken = i;
+    if (replay->billed) {
+        replay->exhausted_since = replay->empty_since = DAY_NONE;
+        return sum;
+    }
     if (!interval->is_funded)
         replay->exhausted_since = DAY_NONE;
     else if (empty_on != interval->first || replay->exhausted_since == DAY_NONE)

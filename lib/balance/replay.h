@@ -26,8 +26,10 @@ typedef struct {
     size_t debits_taken;
     Day day; /* done, except for its closing midnight */
     Day exhausted_since, empty_since;
-    bool is_carrying; /* the last leading grant to end had carry_debt */
-    Amount debt, usage, unfunded, expired, written_off;
+    bool is_carrying;         /* the last leading grant to end had carry_debt */
+    size_t billed_passed;     /* how many of facts->billed have ended */
+    const BilledDays *billed; /* those that hold `day`, or NULL */
+    Amount debt, usage, unfunded, billable, expired, written_off;
 } Replay;
 
 Replay replay_new(const PoolFacts *facts);

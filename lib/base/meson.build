@@ -5,6 +5,7 @@ sources = files(
   'job_id.c',
   'json.c',
   'quantity.c',
+  'money.c',
   'resources.c',
   'run.c',
   'settings_file.c',

@@ -89,7 +89,41 @@ static Verdict judge_balance(const Policy *policy, const PolicyCase *facts) {
     return (Verdict){wanted, has_deadline ? "grace" : cause_of(balance), g_string_free(reason, FALSE)};
 }
 
+static bool has_reached_limit(const Policy *policy, const Balance *balance, int percent) {
+    Amount open = MAX(pool_open_cost(policy, balance) - MAX(balance->remaining, 0), 0);
+    Amount spent = balance->limit.spent + amount_scale(open, MAX(balance->price, 0), PRICE_ONE);
+    return percent != PERCENT_NEVER && spent * 100 >= balance->limit.amount * percent;
+}
+
+/* Only the monthly limit restricts a billed pool, and only where more usage would cost money. The reason has
+ * no sums, since people outside the account may read it. */
+static Verdict judge_billed(const Policy *policy, const PolicyCase *facts) {
+    const Balance *balance = facts->balance;
+    if (!balance->limit.is_set || balance->price == 0 || balance->remaining > pool_open_cost(policy, balance))
+        return (Verdict){WANT_RUN};
+    Day reached_on = balance->limit.reached_on;
+    bool is_over = has_reached_limit(policy, balance, policy->stop_at);
+    bool has_grace =
+        policy->grace_days > 0 && (reached_on == DAY_NONE || balance->on < reached_on + policy->grace_days);
+    Wanted wanted =
+        has_reached_limit(policy, balance, policy->lower_priority_at) ? WANT_LOW_PRIORITY : WANT_RUN;
+    if (is_over && has_grace && reached_on != DAY_NONE)
+        return (Verdict){wanted, "grace",
+                         g_strdup_printf("%s has reached its monthly limit; its jobs stop on %s",
+                                         facts->account, day_text(reached_on + policy->grace_days).s)};
+    if (is_over && !has_grace)
+        wanted = WANT_STOP;
+    if (wanted == WANT_RUN)
+        return (Verdict){WANT_RUN};
+    return (Verdict){
+        wanted, "monthly_limit",
+        g_strdup_printf("%s %s its monthly limit", facts->account,
+                        has_reached_limit(policy, balance, 100) ? "has reached" : "is close to")};
+}
+
 Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts) {
+    if (facts->balance && facts->balance->is_billed)
+        return judge_billed(policy, facts);
     if (facts->balance && facts->balance->ever_granted)
         return judge_balance(policy, facts);
     if (!policy->stop_ungranted)
@@ -110,7 +144,8 @@ Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts) {
 }
 
 Amount policy_held_back(const Policy *policy, const Balance *balance) {
-    if (policy->stop_at == PERCENT_NEVER || policy->stop_at >= 100 || policy->grace_days > 0)
+    if (policy->stop_at == PERCENT_NEVER || policy->stop_at >= 100 || policy->grace_days > 0 ||
+        balance->is_billed)
         return 0;
     return amount_scale(balance_whole(balance), 100 - policy->stop_at, 100);
 }

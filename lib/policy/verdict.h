@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     Wanted wanted;
     /* NULL if there is no problem. Else suspended, closed, ungranted, lapsed, exhausted, threshold,
-     * member_cap, or grace, under which jobs still start. */
+     * member_cap, monthly_limit, or grace, under which jobs still start. */
     const char *cause;
     char *reason; /* a sentence with the balance and no user's name; NULL if `cause` is */
 } Verdict;
