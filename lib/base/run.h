@@ -25,6 +25,7 @@ typedef enum {
     RUN_CLIPPED = 1 << 7,         /* sacct -T may have shortened it */
     RUN_RESERVATION_UNNAMED = 1 << 8, /* it ran in a reservation, but the record lacks the name */
     RUN_ENERGY_INVALID = 1 << 9,      /* the record has an invalid reading */
+    RUN_PEAK_OF_ONE_TASK = 1 << 10,   /* mem_peak_kib is of a step's largest task, and so may be too low */
     RUN_RESERVATION_DAY = 1 << 12,    /* not a job, but one day of a reservation that its account pays for */
     RUN_PREPAID = 1 << 13,            /* a job inside such a reservation, and so free */
 } RunFlags;
@@ -81,6 +82,11 @@ Run run_copy(const Run *run, GStringChunk *strings);
 /* Every reader's last step. Sets each name that is not valid to NULL, and cuts the job's name in place to
  * NAME_BYTES_MAX. Returns false if the account or the cluster was not valid. */
 bool run_drop_bad_names(Run *run, GError **error);
+
+/* Call it after the other times are set. An instant that does not lie in the run's wait is left out. */
+static inline void run_set_eligible(Run *run, int64_t instant) {
+    run->deferred_s = instant > run->submit && instant <= run->start ? instant - run->submit : 0;
+}
 
 static inline bool run_is_finished(const Run *run) {
     return run->end != 0;

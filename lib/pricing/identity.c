@@ -156,6 +156,8 @@ static bool merge_figures(Run *merged, const Run *stored) {
     differs |= merge_number(&merged->energy_j, stored->energy_j, RUN_ABSENT);
     merged->flags |= stored->flags & RUN_ENERGY_INVALID;
     differs |= merge_number(&merged->cpu_used_s, stored->cpu_used_s, RUN_ABSENT);
+    if (merged->mem_peak_kib == RUN_ABSENT)
+        take_flag(merged, stored, RUN_PEAK_OF_ONE_TASK);
     differs |= merge_number(&merged->mem_peak_kib, stored->mem_peak_kib, RUN_ABSENT);
     differs |= merge_number(&merged->gpu_used_s, stored->gpu_used_s, RUN_ABSENT);
     differs |= merge_number(&merged->deferred_s, stored->deferred_s, 0);

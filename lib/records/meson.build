@@ -5,6 +5,7 @@ sources = files(
   'reader.c',
   'resizes.c',
   'slurm.c',
+  'steps.c',
   'json/format.c',
   'json/job.c',
   'json/scan.c',

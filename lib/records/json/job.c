@@ -3,6 +3,7 @@
 #include "lib/base/quantity.h"
 #include "lib/base/resources.h"
 #include "lib/records/slurm.h"
+#include "lib/records/steps.h"
 
 #include <string.h>
 
@@ -27,11 +28,17 @@ typedef enum {
     ELAPSED,
     LIMIT_MINUTES,
     NODES,
+    ELIGIBLE,
     CPU_S,
-    STEP_CPU_S,
-    STEPS_CPU_S,
-    PEAK_KIB,
+    CPU_US,
     RESERVATION_ID,
+    STEP_CPU_S, /* from here on, of the step that is being read */
+    STEP_CPU_US,
+    STEP_ELAPSED,
+    STEP_TASKS,
+    STEP_TASK_BYTES,
+    STEP_BYTES,
+    STEP_GPU_PERCENT,
     NUMBER_COUNT
 } NumberSlot;
 
@@ -64,6 +71,7 @@ struct JsonJob {
     ScanText texts[TEXT_COUNT];
     bool has_text[TEXT_COUNT];
     GString *lists[LIST_COUNT], *tres;
+    StepTotals steps;
 };
 
 /* A table of these ends with {0}. */
@@ -187,16 +195,22 @@ static void add_tres(JsonJob *job, int slot) {
 }
 
 /* Under a step, "requested" is what it used, and memory is in bytes. */
-static void add_peak(JsonJob *job, G_GNUC_UNUSED int slot) {
-    int64_t bytes = number_of(job->texts[TRES_COUNT].s);
-    if (strcmp(job->texts[TRES_TYPE].s, "mem") == 0 && bytes >= 0)
-        job->numbers[PEAK_KIB] = MAX(job->numbers[PEAK_KIB], (bytes + 512) / 1024);
+static void add_usage(JsonJob *job, int slot) {
+    if (strcmp(job->texts[TRES_TYPE].s, "mem") == 0)
+        job->numbers[slot] = number_of(job->texts[TRES_COUNT].s);
+    else if (slot == STEP_BYTES && g_strcmp0(text_of(job, TRES_NAME), "gpuutil") == 0)
+        job->numbers[STEP_GPU_PERCENT] = number_of(job->texts[TRES_COUNT].s);
 }
 
 static void add_step(JsonJob *job, G_GNUC_UNUSED int slot) {
-    job->numbers[STEPS_CPU_S] =
-        MIN(MAX(job->numbers[STEPS_CPU_S], 0) + MAX(job->numbers[STEP_CPU_S], 0), QUANTITY_MAX);
-    job->numbers[STEP_CPU_S] = 0;
+    int64_t *numbers = job->numbers;
+    Step step = {numbers[STEP_ELAPSED], step_cpu_us(numbers[STEP_CPU_S], numbers[STEP_CPU_US]),
+                 (numbers[STEP_BYTES] + 512) / 1024, numbers[STEP_GPU_PERCENT]};
+    if (numbers[STEP_BYTES] < 0)
+        step_set_task_peak(&step, (numbers[STEP_TASK_BYTES] + 512) / 1024, numbers[STEP_TASKS]);
+    step_totals_add(&job->steps, &step);
+    for (int i = STEP_CPU_S; i < NUMBER_COUNT; i++)
+        numbers[i] = RUN_ABSENT;
 }
 
 /* clang-format off */
@@ -208,9 +222,14 @@ static const JobMember tres_members[] = {
     {"type", take_text, TRES_TYPE}, {"name", take_text, TRES_NAME}, {"count", take_tres_count}, {0}};
 
 static const JobMember step_members[] = {
-    {"time", take_object, MEMBERS({"total", take_object, MEMBERS({"seconds", take_number, STEP_CPU_S})})},
+    {"time", take_object,
+     MEMBERS({"elapsed", take_number, STEP_ELAPSED},
+             {"total", take_object,
+              MEMBERS({"seconds", take_number, STEP_CPU_S}, {"microseconds", take_number, STEP_CPU_US})})},
+    {"tasks", take_object, MEMBERS({"count", take_number, STEP_TASKS})},
     {"tres", take_object,
-     MEMBERS({"requested", take_object, MEMBERS({"max", TRES(add_peak, 0)}, {"total", TRES(add_peak, 0)})})},
+     MEMBERS({"requested", take_object,
+              MEMBERS({"max", TRES(add_usage, STEP_TASK_BYTES)}, {"total", TRES(add_usage, STEP_BYTES)})})},
     {0},
 };
 
@@ -221,7 +240,8 @@ static const JobMember time_members[] = {
     {"end", take_number, END},
     {"elapsed", take_number, ELAPSED},
     {"limit", take_number, LIMIT_MINUTES},
-    {"total", take_object, MEMBERS({"seconds", take_number, CPU_S})},
+    {"total", take_object, MEMBERS({"seconds", take_number, CPU_S}, {"microseconds", take_number, CPU_US})},
+    {"eligible", take_number, ELIGIBLE},
     {0},
 };
 
@@ -270,6 +290,7 @@ void json_job_clear(JsonJob *job) {
     for (int i = 0; i < LIST_COUNT; i++)
         g_string_truncate(job->lists[i], 0);
     memset(job->has_text, 0, sizeof job->has_text);
+    job->steps = (StepTotals){0};
 }
 
 void json_job_take(JsonJob *job, JsonScanner *scan, const char *key) {
@@ -337,13 +358,14 @@ bool json_job_run(JsonJob *job, Run *run, GError **error) {
     read_names(job, run);
     if (!read_ids(job->numbers, run, error) || !read_times(job->numbers, run, error))
         return false;
-    int64_t cpu_used_s = MAX(job->numbers[CPU_S], job->numbers[STEPS_CPU_S]);
-    run->cpu_used_s = cpu_used_s > 0 ? cpu_used_s : RUN_ABSENT;
-    run->mem_peak_kib = job->numbers[PEAK_KIB];
+    run_set_eligible(run, job->numbers[ELIGIBLE]);
     run->nodes = MAX(job->numbers[NODES], RUN_ABSENT);
     GString *list = job->lists[run->start || job->lists[ALLOCATED]->len ? ALLOCATED : REQUESTED];
     if (list->len > LIST_BYTES_MAX)
         g_string_append(list, ",?"); /* for the items that were left out */
     tres_read(list->str, run, job->tres, NULL);
+    Step whole = STEP_BLANK;
+    whole.cpu_us = step_cpu_us(job->numbers[CPU_S], job->numbers[CPU_US]);
+    step_totals_apply(&job->steps, &whole, run);
     return run_drop_bad_names(run, error);
 }

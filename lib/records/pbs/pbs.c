@@ -97,6 +97,9 @@ static bool read_times(PbsValues *values, PbsEvent *event, GError **error) {
         return refuse(values, "start", "a time, although the job ran", error);
     if (!run->submit)
         run->submit = run->start;
+    int64_t eligible = 0;
+    if (read_instant(values, "etime", &eligible, NULL))
+        run_set_eligible(run, eligible);
     if (event->kind == PBS_QUEUED || event->is_array_parent)
         run->start = 0;
     if (event->kind != PBS_ENDED && event->kind != PBS_RERUN)

@@ -102,19 +102,17 @@ static void *open_sacct(const FormatSource *source, GError **error) {
 }
 
 static void fold_steps(Sacct *sacct, Run *run) {
-    int64_t cpu_used_s = 0;
+    StepTotals totals = {0};
     while ((sacct->ahead_result = rows_next(&sacct->rows, &sacct->ahead, &sacct->ahead_error)) == READ_RUN &&
            row_is_step(&sacct->ahead, &sacct->job)) {
         if (!row_is_of_job(&sacct->ahead, &sacct->job))
             continue;
-        int64_t step_cpu_s = sacct_cpu_used_s(&sacct->ahead),
-                step_peak_kib = sacct_mem_peak_kib(&sacct->ahead);
-        cpu_used_s = MIN(cpu_used_s + MAX(step_cpu_s, 0), QUANTITY_MAX);
-        run->mem_peak_kib = MAX(run->mem_peak_kib, step_peak_kib);
+        Step step = sacct_step_read(&sacct->ahead);
+        step_totals_add(&totals, &step);
     }
     sacct->has_ahead = true;
-    if (run->cpu_used_s == RUN_ABSENT && cpu_used_s > 0)
-        run->cpu_used_s = cpu_used_s;
+    Step job = sacct_step_read(&sacct->job);
+    step_totals_apply(&totals, &job, run);
 }
 
 static ReadResult next_job_row(Sacct *sacct, GError **error) {

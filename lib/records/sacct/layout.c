@@ -20,9 +20,8 @@ static const struct {
      "workdir",
      HOLDS_FREE_TEXT},
     {"flags nodelist qosreq reqreservation", HOLDS_LIST},
-    {"eligible", HOLDS_TIME},
     {"associd ave blockid cputime dbindex derivedexitcode exclusive exitcode failednode gid layout max min "
-     "ntasks originalsluid oversubscribe planned priority qosraw reason reqcpu reqnodes reserved "
+     "originalsluid oversubscribe planned priority qosraw reason reqcpu reqnodes reserved "
      "restarts resvcpu segmentsize sluid systemcpu tresusage uid usercpu",
      HOLDS_WORD},
 };

@@ -139,6 +139,16 @@ static bool read_times(RunBuilder *builder, const Row *row, bool has_run, Run *r
     return true;
 }
 
+/* No charge depends on it, so a bad one is left out. */
+static void read_eligible(RunBuilder *builder, const Row *row, Run *run) {
+    Instants eligible;
+    if (!row_has(row, FIELD_ELIGIBLE) ||
+        g_str_equal(row->values[FIELD_ELIGIBLE], row->values[FIELD_SUBMIT]) ||
+        !read_time(builder, row, FIELD_ELIGIBLE, &(Run){0}, &eligible, NULL))
+        return;
+    run_set_eligible(run, eligible.early >= run->submit ? eligible.early : eligible.late);
+}
+
 static int64_t limit_of(const Row *row) {
     static const char *const no_number[] = {"UNLIMITED", "Partition_Limit", "Partition+", NULL};
     SacctField field = row_has(row, FIELD_TIMELIMIT_RAW) ? FIELD_TIMELIMIT_RAW : FIELD_TIMELIMIT;
@@ -313,23 +323,39 @@ static void read_resources(RunBuilder *builder, const Row *row, Run *run) {
         read_energy(row, run);
 }
 
-/* sacct -X prints 0 for every job. */
-int64_t sacct_cpu_used_s(const Row *row) {
-    int64_t seconds;
-    bool is_given = row_has(row, FIELD_TOTAL_CPU) && duration_parse(row->values[FIELD_TOTAL_CPU], &seconds);
-    return is_given && seconds > 0 ? seconds : RUN_ABSENT;
+/* sacct prints milliseconds in a time of under an hour. */
+static int64_t cpu_us_of(const Row *row) {
+    const char *text = row->values[FIELD_TOTAL_CPU];
+    int64_t seconds, microseconds = 0;
+    if (!row_has(row, FIELD_TOTAL_CPU) || !duration_parse(text, &seconds))
+        return RUN_ABSENT;
+    const char *mark = strpbrk(text, ".,");
+    for (int i = 1, worth = 100000; mark && g_ascii_isdigit(mark[i]) && worth > 0; i++, worth /= 10)
+        microseconds += (int64_t)(mark[i] - '0') * worth;
+    return step_cpu_us(seconds, microseconds);
 }
 
-/* The sum over a step's tasks where the file has it; else MaxRSS, which is the largest task's. */
-int64_t sacct_mem_peak_kib(const Row *row) {
-    const char *total =
-        row_has(row, FIELD_USAGE_TOTAL) ? strstr(row->values[FIELD_USAGE_TOTAL], ",mem=") : NULL;
-    const char *text = total ? total + strlen(",mem=") : row->values[FIELD_MAX_RSS];
-    Quantity quantity;
-    int64_t kib;
-    const char *end = text ? quantity_take(text, &quantity) : NULL;
-    return end && (!*end || *end == ',') && quantity_in(quantity, UNIT_ONE, UNIT_KILO, &kib) ? kib
-                                                                                             : RUN_ABSENT;
+static int64_t tasks_of(const Row *row) {
+    int64_t tasks = RUN_ABSENT;
+    read_count(row, FIELD_TASKS, &tasks);
+    const char *id = row->values[row->values[FIELD_JOB_ID] ? FIELD_JOB_ID : FIELD_JOB_ID_RAW];
+    bool is_one_process = g_str_has_suffix(id, ".batch") || g_str_has_suffix(id, ".extern");
+    return tasks == RUN_ABSENT && is_one_process ? 1 : tasks;
+}
+
+Step sacct_step_read(const Row *row) {
+    Step step = STEP_BLANK;
+    step.cpu_us = cpu_us_of(row);
+    if (row_has(row, FIELD_USAGE_TOTAL) && !row_is_cut_short(row, FIELD_USAGE_TOTAL))
+        step_read_usage(&step, row->values[FIELD_USAGE_TOTAL]);
+    if (step.mem_kib == RUN_ABSENT && row_has(row, FIELD_MAX_RSS))
+        step_read_max_rss(&step, row->values[FIELD_MAX_RSS], tasks_of(row));
+    if (step.gpu_percent == RUN_ABSENT)
+        return step;
+    Run times = run_blank();
+    read_elapsed(row, &times, NULL);
+    step.elapsed_s = times.elapsed_s;
+    return step;
 }
 
 bool sacct_run_preview(RunBuilder *builder, const Row *row, Run *run) {
@@ -350,8 +376,7 @@ bool sacct_run_read(RunBuilder *builder, const Row *row, Run *run, GError **erro
         return refuse_cut(row, FIELD_CLUSTER, error);
     read_resources(builder, row, run);
     run->limit_s = limit_of(row);
-    run->cpu_used_s = sacct_cpu_used_s(row);
-    run->mem_peak_kib = sacct_mem_peak_kib(row);
+    read_eligible(builder, row, run);
     /* Nobody can export a poller's row again, so a bad account holds its run. */
     return run_drop_bad_names(run, builder->is_own_export ? NULL : error) || builder->is_own_export;
 }

@@ -3,6 +3,7 @@
 
 #include "lib/records/dates.h"
 #include "lib/records/sacct/rows.h"
+#include "lib/records/steps.h"
 
 /* What is kept from one row to the next. */
 typedef struct {
@@ -22,6 +23,5 @@ bool sacct_run_preview(RunBuilder *builder, const Row *row, Run *run);
 /* The only order of day and month in which the row makes sense, else ORDER_UNKNOWN. */
 DateOrder sacct_row_date_order(const Row *row);
 
-/* What a job's or a step's row measured, or RUN_ABSENT. */
-int64_t sacct_cpu_used_s(const Row *row);
-int64_t sacct_mem_peak_kib(const Row *row);
+/* What a job's or a step's row measured. */
+Step sacct_step_read(const Row *row);

@@ -41,6 +41,36 @@ Test(sacct_runs, steps_give_peak_memory_and_processor_time) {
     expect_rejection(read_job("NCPUS|User|Partition", "1||"), "may be a step");
 }
 
+Test(sacct_runs, steps_give_gpu_use_and_what_an_idle_job_used) {
+    const Run *runs = all_runs(
+        read_text(
+            "JobID|User|Account|AllocTRES|Submit|Start|End|Eligible|ElapsedRaw|TotalCPU|TRESUsageInTot\n"
+            "7|ann|a|cpu=2,gres/gpu=2|" TIMES "|1740995000|3600|00:00.004|\n"
+            "7.batch||a|cpu=2|" TIMES "||3600|00:00.004|cpu=00:00:00,gres/gpuutil=0,mem=0,vmem=9G\n"
+            "7.0||a|cpu=2|" TIMES "||1800|00:00:00|gres/gpumem=8G,gres/gpuutil=150,mem=2048\n"
+            "8|ann|a|cpu=2,gres/gpu=1,gres/gpu:1g.10gb=1|" TIMES "|Unknown|3600|00:00:00|\n"
+            "8.batch||a|cpu=2|" TIMES "||3600|00:00:00|gres/gpuutil=0,mem=0\n"
+            "9|ann|a|cpu=2|" TIMES "|soon|3600|213503982334601-07:00:15|\n"
+            "9.batch||a|cpu=2|" TIMES "||3600||mem=18446744073709551614\n"),
+        3);
+    cr_expect(runs[0].cpu_used_s == 0 && runs[0].mem_peak_kib == 2 && runs[0].gpu_used_s == 2700);
+    cr_expect_eq(runs[0].deferred_s, 5000);
+    for (const Run *run = runs + 1; run < runs + 3; run++)
+        cr_expect(run->cpu_used_s == RUN_ABSENT && run->mem_peak_kib == RUN_ABSENT &&
+                  run->gpu_used_s == RUN_ABSENT && run->deferred_s == 0);
+}
+
+Test(sacct_runs, max_rss_is_of_one_task) {
+    const Run *runs = all_runs(read_text("JobID|User|Account|NCPUS|Submit|Start|End|NTasks|MaxRSS\n"
+                                         "7|ann|a|4|" TIMES "||\n7.0||a|4|" TIMES "|4|1000K\n"
+                                         "8|ann|a|4|" TIMES "||\n8.0||a|4|" TIMES "||1000K\n"
+                                         "9|ann|a|4|" TIMES "||\n9.batch||a|4|" TIMES "||1000K\n"),
+                               3);
+    cr_expect(runs[0].mem_peak_kib == 4000 && !(runs[0].flags & RUN_PEAK_OF_ONE_TASK));
+    cr_expect(runs[1].mem_peak_kib == 1000 && (runs[1].flags & RUN_PEAK_OF_ONE_TASK));
+    cr_expect(runs[2].mem_peak_kib == 1000 && !(runs[2].flags & RUN_PEAK_OF_ONE_TASK));
+}
+
 Test(sacct_runs, exports_from_before_tres) {
     const Run *run =
         all_runs(read_job("NNodes|NCPUS|ReqMem|ReqGRES|ConsumedEnergy", "2|8|2Gc|gpu:tesla:2|1.50K"), 1);
