@@ -2,6 +2,7 @@ api_sources = files(
   'auth/access.c',
   'auth/munge.c',
   'auth/sign_in.c',
+  'auth/staff.c',
   'frame/cluster_rules.c',
   'frame/fields.c',
   'frame/freshness.c',

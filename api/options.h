@@ -12,7 +12,13 @@ enum {
 typedef struct {
     const char *user_header; /* in lower case; NULL where no proxy is trusted */
     const char *secret_digest, *realm;
+    const char *groups_header; /* in lower case, or NULL */
 } SignOnProxy;
+
+/* Users and @groups, with a comma before and after each: ",ada,@hpc,". */
+typedef struct {
+    const char *admins, *readers;
+} Staff;
 
 /* A cluster whose users sign in with MUNGE. */
 typedef struct {
@@ -27,6 +33,7 @@ typedef struct {
     const char *tls_certificate, *tls_key; /* files, or NULL */
     bool is_behind_tls_proxy;
     SignOnProxy proxy;
+    Staff staff;
     const MungeCluster *munge_clusters; /* ends with a row of zeros */
     const char *database;
     int database_connections, database_wait_seconds, statement_seconds;

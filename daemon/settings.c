@@ -1,5 +1,6 @@
 #include "daemon/settings.h"
 
+#include "api/auth/staff.h"
 #include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
 #include "lib/base/slurm_conf.h"
@@ -22,6 +23,9 @@ static const Setting daemon_settings[] = {
     {SETTING(DaemonSettings, proxy_user_header), SETTING_TEXT},
     {SETTING(DaemonSettings, proxy_secret_file), SETTING_PATH},
     {SETTING(DaemonSettings, proxy_realm), SETTING_NAME},
+    {SETTING(DaemonSettings, proxy_groups_header), SETTING_TEXT},
+    {SETTING(DaemonSettings, admins), SETTING_TEXT},
+    {SETTING(DaemonSettings, readers), SETTING_TEXT},
     {SETTING(DaemonSettings, database), SETTING_TEXT, "postgresql:///allot"},
     {SETTING(DaemonSettings, database_connections), SETTING_NUMBER, "16", .least = 2, .most = 500},
     {SETTING(DaemonSettings, database_wait_seconds), SETTING_NUMBER, "20", .least = 1, .most = 600},
@@ -100,20 +104,34 @@ static bool read_proxy_secret(DaemonSettings *settings, GError **error) {
     return true;
 }
 
+static bool finish_header(const Section *section, const char *key, const char **header, GError **error) {
+    if (!*header)
+        return true;
+    g_autofree char *lower = g_ascii_strdown(*header, -1);
+    *header = g_intern_string(lower);
+    return g_regex_match_simple("^(?!allot-)[a-z0-9_-]+$", lower, 0, 0) ||
+           section_fail(section, key, error,
+                        "%s takes the name of a header, such as Remote-User, that allot does not use itself",
+                        key);
+}
+
 static bool finish_proxy(DaemonSettings *settings, GError **error) {
     const Section *section = &settings->section;
-    if (!settings->proxy_user_header && !settings->proxy_secret_file && !settings->proxy_realm)
+    if (!settings->proxy_user_header && !settings->proxy_secret_file && !settings->proxy_realm &&
+        !settings->proxy_groups_header)
         return true;
     if (!settings->proxy_user_header || !settings->proxy_secret_file)
         return section_fail(section, "proxy_user_header", error,
                             "a sign-on proxy needs both proxy_user_header and proxy_secret_file");
-    g_autofree char *lower = g_ascii_strdown(settings->proxy_user_header, -1);
-    if (!g_regex_match_simple("^(?!allot-)[a-z0-9_-]+$", lower, 0, 0))
-        return section_fail(section, "proxy_user_header", error,
-                            "proxy_user_header takes the name of a header, such as Remote-User, that allot "
-                            "does not use itself");
-    settings->proxy_user_header = g_intern_string(lower);
-    return read_proxy_secret(settings, error);
+    return finish_header(section, "proxy_user_header", &settings->proxy_user_header, error) &&
+           finish_header(section, "proxy_groups_header", &settings->proxy_groups_header, error) &&
+           read_proxy_secret(settings, error);
+}
+
+static bool finish_staff(const Section *section, const char *key, const char **list, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    *list = staff_parse(*list, &cause);
+    return *list || section_fail(section, key, error, "%s: %s", key, cause->message);
 }
 
 /* A cluster that is reached through a command of its own may not have this host's key and uids. */
@@ -127,13 +145,16 @@ static bool finish_munge(ClusterSettings *cluster, GError **error) {
 }
 
 static bool finish_daemon(void *pointer, GError **error) {
-    const DaemonSettings *settings = pointer;
+    DaemonSettings *settings = pointer;
     const Section *section = pointer;
     g_autoptr(GInetSocketAddress) address = settings_listen_address(settings);
     if (!address)
         return section_fail(section, "listen", error,
                             "listen takes an IP address and a port, such as 127.0.0.1:8620 or [::1]:8620");
-    if (!check_database(settings, error) || !finish_proxy(pointer, error))
+    if (!check_database(settings, error) || !finish_proxy(settings, error))
+        return false;
+    if (!finish_staff(section, "admins", &settings->admins, error) ||
+        !finish_staff(section, "readers", &settings->readers, error))
         return false;
     if (!settings->tls_certificate != !settings->tls_key)
         return section_fail(section, settings->tls_key ? "tls_key" : "tls_certificate", error,

@@ -51,7 +51,8 @@ typedef struct {
     const char *listen, *path_prefix;
     const char *tls_certificate, *tls_key;
     bool behind_tls_proxy;
-    const char *proxy_user_header, *proxy_secret_file, *proxy_realm;
+    const char *proxy_user_header, *proxy_secret_file, *proxy_realm, *proxy_groups_header;
+    const char *admins, *readers; /* as Staff in api/options.h has them */
     char proxy_secret_digest[65];
     const char *database;
     int database_connections, database_wait_seconds, statement_seconds;

@@ -1,6 +1,7 @@
 #include "api/auth/access.h"
 
 #include "api/auth/sign_in.h"
+#include "api/auth/staff.h"
 #include "api/frame/freshness.h"
 #include "api/frame/payer.h"
 #include "lib/base/text.h"
@@ -9,6 +10,12 @@
 
 #define SCOPE_OF_EVERYTHING "(,,,)"
 #define SCOPE_OF_NOTHING "({},{},,{})"
+
+static const Audience audience_of[] = {[ROLE_ADMIN] = FOR_ADMIN,
+                                       [ROLE_READER] = FOR_READER,
+                                       [ROLE_INGEST] = FOR_INGEST,
+                                       [ROLE_PORTAL] = FOR_MEMBER,
+                                       [ROLE_USER] = FOR_MEMBER};
 
 static Role role_named(const char *name) {
     for (Role role = ROLE_ADMIN; role <= ROLE_USER; role++)
@@ -33,11 +40,28 @@ static bool take_view(Caller *caller, const char *asked, GError **error) {
     return true;
 }
 
+/* For a person who signed in with no token. Staff are also users, on a route that is only for users. */
+static Role role_of_person(const Request *request, const char *asked) {
+    const Credential *credential = request->credential;
+    Role role = staff_role(&request->service->options.staff, credential->user, credential->groups);
+    if (role == ROLE_NONE || g_strcmp0(asked, credential->user) == 0)
+        return ROLE_USER;
+    Audience audience = request->route->audience;
+    return !asked && !(audience & audience_of[role]) && audience & FOR_MEMBER ? ROLE_USER : role;
+}
+
+/* ROLE_NONE where the token's own role counts. */
+static Role role_of_credential(const Request *request, const char *asked) {
+    if (!request->credential->user)
+        return ROLE_NONE;
+    return request->credential->token_digest ? ROLE_USER : role_of_person(request, asked);
+}
+
 static DbRows *keep_rows(Request *request, DbRows *rows) {
     return request_keep(request, rows, db_rows_free);
 }
 
-static bool read_caller(Request *request, const DbRows *row, GError **error) {
+static bool read_caller(Request *request, Role role, const DbRows *row, GError **error) {
     const Credential *credential = request->credential;
     if (credential->token_digest && db_is_null(row, 0, "token"))
         return fail(error, ERROR_UNAUTHENTICATED, "bad_token",
@@ -46,26 +70,29 @@ static bool read_caller(Request *request, const DbRows *row, GError **error) {
         return fail(error, ERROR_UNAUTHENTICATED, "expired_token",
                     "this token has expired: ask for a new one");
     request->caller = (Caller){
-        .role = credential->user ? ROLE_USER : role_named(db_text(row, 0, "role")),
+        .role = role ? role : role_named(db_text(row, 0, "role")),
         .actor = {db_id(row, 0, "token"), db_id(row, 0, "user_id")},
-        .user = credential->user ? credential->user : db_text(row, 0, "token_user"),
+        .user = role == ROLE_USER ? credential->user : db_text(row, 0, "token_user"),
         .cluster = db_text(row, 0, "cluster"),
         .patterns = db_text(row, 0, "patterns"),
         .scope = SCOPE_OF_NOTHING,
         .is_read_only = g_strcmp0(db_text(row, 0, "role"), "reader") == 0,
     };
-    return take_view(&request->caller, request_header(request, "allot-user"), error);
+    Caller *caller = &request->caller;
+    if (!take_view(caller, request_header(request, "allot-user"), error))
+        return false;
+    caller->person = caller->user ? caller->user : credential->user;
+    /* With no token to name beside that user, the journal would not say who acted. */
+    if (role && caller->role == ROLE_PORTAL && route_changes_things(request->route))
+        return fail(error, ERROR_FORBIDDEN, "forbidden",
+                    "you can read as another user, but only a token can act for one");
+    return true;
 }
 
 static bool check_audience(const Request *request, GError **error) {
-    static const Audience of_role[] = {[ROLE_ADMIN] = FOR_ADMIN,
-                                       [ROLE_READER] = FOR_READER,
-                                       [ROLE_INGEST] = FOR_INGEST,
-                                       [ROLE_PORTAL] = FOR_MEMBER,
-                                       [ROLE_USER] = FOR_MEMBER};
     const Caller *caller = &request->caller;
     Audience audience = request->route->audience;
-    if (!(audience & of_role[caller->role]))
+    if (!(audience & audience_of[caller->role]))
         return fail(error, ERROR_FORBIDDEN, "forbidden", "the role %s may not do this",
                     role_names[caller->role - 1]);
     if (caller->is_read_only && route_changes_things(request->route) && !(audience & FOR_READER))
@@ -178,11 +205,13 @@ bool access_check(Request *request, GError **error) {
     if (request->route->flags & ROUTE_FRESHNESS)
         freshness_queue(request);
     const Credential *credential = request->credential;
-    const char *user = credential->user ? credential->user : request_header(request, "allot-user");
+    const char *asked = request_header(request, "allot-user");
+    Role role = role_of_credential(request, asked);
+    const char *user = asked && role != ROLE_USER ? asked : credential->user;
     const DbRows *row = keep_rows(
         request, db_query(request->db, error, sql_identify, DB_TEXT(credential->token_digest), DB_TEXT(user),
                           DB_TEXT(request_folded(request, request_path(request, "account")))));
-    if (!row || !read_caller(request, row, error))
+    if (!row || !read_caller(request, role, row, error))
         return false;
     /* Reads still work where the token's last use cannot be recorded, as on a full disk. */
     if (db_bool(row, 0, "needs_stamp"))

@@ -18,16 +18,14 @@ enum {
 typedef struct {
     json_t *payload; /* NULL until a munged has accepted it */
     uid_t uid;
-    DbTable *clusters; /* all that have the key which made it */
+    GString *clusters; /* the ids of all that have the key which made it, each after a comma */
     const char *realm;
     bool has_several_realms;
-    UidAnswer person;
 } Proof;
 
 static void proof_clear(Proof *proof) {
     json_decref(proof->payload);
-    db_table_free(proof->clusters);
-    g_free(proof->person.name);
+    g_string_free(proof->clusters, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proof, proof_clear)
 
@@ -61,10 +59,9 @@ static void add_clusters_at(const MungeCluster *cluster, Proof *proof) {
     for (const char *socket = cluster->socket; cluster->id; cluster++) {
         if (g_strcmp0(cluster->socket, socket) != 0)
             continue;
-        proof->has_several_realms |=
-            db_table_rows(proof->clusters) && g_strcmp0(proof->realm, cluster->realm) != 0;
+        proof->has_several_realms |= proof->clusters->len > 0 && g_strcmp0(proof->realm, cluster->realm) != 0;
         proof->realm = cluster->realm;
-        db_table_add(proof->clusters, DB_INT(cluster->id));
+        g_string_append_printf(proof->clusters, ",%d", cluster->id);
     }
 }
 
@@ -131,65 +128,79 @@ bool munge_check_body(const Request *request, GError **error) {
 }
 
 /* It goes by the nonce, since one credential can be spelled in many ways. */
-static bool use_up(Request *request, Proof *proof, GError **error) {
+static void use_up(Request *request, const Proof *proof) {
     g_autofree char *use = g_strdup_printf("%u %s", proof->uid, json_get_text(proof->payload, "nonce"));
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, use, -1);
-    g_autoptr(GError) failure = NULL;
     db_queue(request->db, sql_use_credential, DB_TEXT(digest));
-    if (uid_find(request->db, proof->clusters, proof->uid, &proof->person, &failure))
-        return true;
-    if (error_is(failure, "duplicate"))
-        return refuse(error, "the MUNGE credential has been used before");
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
 }
 
-static bool await_answers(Request *request, Proof *proof, GError **error) {
-    if (!uid_ask(request->db, proof->clusters, proof->uid, error))
+/* Asks the clusters if the cache has no answer that is new enough. */
+static bool look_up(Request *request, const Credential *credential, UidAnswer *person, GError **error) {
+    if (!uid_find(request->db, credential->uid_clusters, credential->uid, person, error))
+        return false;
+    if (person->is_complete)
+        return true;
+    if (!uid_ask(request->db, credential->uid_clusters, credential->uid, error))
         return false;
     for (int waited_ms = 0; waited_ms < LOOK_UP_WAIT_MS; waited_ms += LOOK_UP_PAUSE_MS) {
         request_borrow(request, NULL, NULL);
         g_usleep((gulong)LOOK_UP_PAUSE_MS * 1000);
         if (!request_borrow(request, request->service->pool, error) ||
-            !uid_find(request->db, proof->clusters, proof->uid, &proof->person, error))
+            !uid_find(request->db, credential->uid_clusters, credential->uid, person, error))
             return false;
-        if (proof->person.is_complete || request->service->is_stopping)
+        if (person->is_complete || request->service->is_stopping)
             break;
     }
+    return person->name || person->is_complete ||
+           fail(error, ERROR_UNAVAILABLE, "uid_unavailable",
+                "the name of uid %u has not been looked up yet: try again in a minute", credential->uid);
+}
+
+bool munge_find_groups(Request *request, Credential *credential, GError **error) {
+    g_auto(UidAnswer) person = {0};
+    if (!look_up(request, credential, &person, error))
+        return false;
+    if (!person.is_disputed && g_strcmp0(person.name, credential->user) == 0)
+        credential->groups = request_keep(request, g_steal_pointer(&person.groups), g_free);
     return true;
 }
 
-static bool check_person(const Proof *proof, GError **error) {
-    if (proof->has_several_realms || proof->person.is_disputed)
+static bool find_person(Request *request, const Proof *proof, Credential *credential, GError **error) {
+    g_auto(UidAnswer) person = {0};
+    g_autoptr(GError) failure = NULL;
+    use_up(request, proof);
+    if (!look_up(request, credential, &person, &failure)) {
+        if (error_is(failure, "duplicate"))
+            return refuse(error, "the MUNGE credential has been used before");
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (proof->has_several_realms || person.is_disputed)
         return fail(error, ERROR_UNAUTHENTICATED, "ambiguous_uid",
                     "clusters that share a MUNGE key disagree on who uid %u is: ask an admin to fix that",
                     proof->uid);
-    if (proof->person.name)
-        return true;
-    if (proof->person.is_complete)
+    if (!person.name)
         return fail(error, ERROR_UNAUTHENTICATED, "unknown_uid", "the cluster has no user with uid %u",
                     proof->uid);
-    return fail(error, ERROR_UNAVAILABLE, "uid_unavailable",
-                "the name of uid %u has not been looked up yet: try again in a minute", proof->uid);
+    credential->user = request_keep(request, g_steal_pointer(&person.name), g_free);
+    credential->groups = request_keep(request, g_steal_pointer(&person.groups), g_free);
+    return true;
 }
 
 bool munge_sign_in(Request *request, const char *text, Credential *credential, GError **error) {
     const MungeCluster *clusters = request->service->options.munge_clusters;
     if (!clusters->id)
         return true;
-    g_auto(Proof) proof = {.clusters = db_table_new(1)};
+    g_auto(Proof) proof = {.clusters = g_string_new(NULL)};
     /* A munged that hangs must not hold the connections that other callers need. */
     request_borrow(request, NULL, NULL);
     if (!decode(clusters, text, &proof, error) || !check_purpose(request, proof.payload, error))
         return false;
-    if (!request_borrow(request, request->service->pool, error) || !use_up(request, &proof, error))
-        return false;
-    if (!proof.person.is_complete && !await_answers(request, &proof, error))
-        return false;
-    if (!check_person(&proof, error))
-        return false;
-    credential->user = request_keep(request, name_in_realm(proof.person.name, proof.realm), g_free);
+    credential->uid = proof.uid;
+    credential->uid_clusters =
+        request_keep(request, g_strdup_printf("{%s}", proof.clusters->str + 1), g_free);
     credential->body_digest =
         request_keep(request, g_strdup(json_get_text(proof.payload, "body_sha256")), g_free);
-    return true;
+    return request_borrow(request, request->service->pool, error) &&
+           find_person(request, &proof, credential, error);
 }

@@ -77,7 +77,19 @@ static bool by_cookie(Request *request, Credential *credential, GError **error) 
         return session;
     credential->token_digest = db_text(session, 0, "digest");
     credential->user = db_text(session, 0, "name");
-    return admit(request, credential, error);
+    credential->uid = (uint32_t)db_int(session, 0, "uid");
+    credential->uid_clusters = db_text(session, 0, "uid_clusters");
+    return admit(request, credential, error) &&
+           (!credential->uid_clusters || munge_find_groups(request, credential, error));
+}
+
+static char *groups_in_realm(const char *header, const char *realm) {
+    g_auto(GStrv) groups = g_strsplit(header, ",", -1);
+    for (char **group = groups; *group; group++) {
+        g_autofree char *bare = g_strstrip(*group);
+        *group = name_in_realm(bare, realm);
+    }
+    return g_strjoinv(",", groups);
 }
 
 static bool by_proxy(Request *request, Credential *credential, GError **error) {
@@ -97,6 +109,9 @@ static bool by_proxy(Request *request, Credential *credential, GError **error) {
                     "the proxy names several users: it must replace the client's %s, and not add to it",
                     proxy->user_header);
     credential->user = request_keep(request, name_in_realm(user, proxy->realm), g_free);
+    const char *groups = proxy->groups_header ? request_header(request, proxy->groups_header) : NULL;
+    if (groups)
+        credential->groups = request_keep(request, groups_in_realm(groups, proxy->realm), g_free);
     return name_check("the proxy's user", credential->user, error) && admit(request, credential, error);
 }
 

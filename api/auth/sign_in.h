@@ -10,7 +10,12 @@ typedef struct Credential {
     const char *token_digest; /* see token_digest; still to be checked */
     const char *user;         /* a person, with any realm, whom this method has proved */
     const char *body_digest;  /* of the only body that it is good for, or NULL for any */
+    const char *groups;       /* the person's, with their realm and with commas between; or NULL */
     bool is_from_browser;
+
+    /* Where the groups are a cluster's, so that a session can look them up again. */
+    uint32_t uid;
+    const char *uid_clusters; /* their ids, as a SQL array; NULL for none */
 } Credential;
 
 #define SESSION_COOKIE "allot_session"

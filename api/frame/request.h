@@ -23,6 +23,7 @@ typedef struct {
     Role role;
     Actor actor;      /* for the journal; `actor.user` is 0 in a read by a person who is not in the ledger */
     const char *user; /* the person whose view this is, or NULL */
+    const char *person; /* whom `actor.user` means: that person, or an admin or reader who signed in as one */
     const char *cluster;  /* an ingest token's */
     const char *patterns; /* a text[] for ILIKE, where the token is limited to some accounts */
     const char *scope;    /* see DB_SCOPE */

@@ -204,7 +204,7 @@ static bool read_key(Write *write, GError **error) {
         return fail(error, ERROR_INVALID, "bad_header", "Idempotency-Key must have 1 to %d bytes",
                     KEY_BYTES_MAX);
     json_object_del(request->query, "dry_run");
-    write->key = digest(json_pack("[is?s]", request->caller.actor.token, request->caller.user, key), NULL);
+    write->key = digest(json_pack("[is?s]", request->caller.actor.token, request->caller.person, key), NULL);
     write->fingerprint = digest(json_pack("[ssOOO?]", request->route->method, request->route->path,
                                           request->path, request->query, request->body),
                                 request->upload);
@@ -245,8 +245,8 @@ static bool prepare(Write *write, GError **error) {
     g_clear_pointer(&write->after, g_ptr_array_unref);
     if (request->upload)
         rewind(request->upload);
-    if (request->caller.user && !write->actor.user &&
-        !name_id(request->db, NAME_USER, request->caller.user, true, &request->caller.actor.user, error))
+    if (request->caller.person && !write->actor.user &&
+        !name_id(request->db, NAME_USER, request->caller.person, true, &request->caller.actor.user, error))
         return false;
     return !(request->route->flags & ROUTE_MAKES_ACCOUNT) || request->account.id ||
            request_find_account(request, request_path(request, "account"), true, &request->account, error);

@@ -52,7 +52,7 @@ static json_t *service_json(Request *request, int32_t cluster, const DbRows *row
 
 static json_t *list_services(Request *request, Page *page, GError **error) {
     const char *own = request->caller.user, *asked = field_text(request->query, "user");
-    const char *user = asked ? asked : own;
+    const char *user = asked ? asked : request->caller.person;
     if (!user)
         return fail_null(error, ERROR_INVALID, "no_user",
                          "this token belongs to no user: give the parameter user");

@@ -12,10 +12,11 @@ enum {
 static json_t *get_me(Request *request, GError **error) {
     const Caller *caller = &request->caller;
     g_autoptr(DbRows) token = NULL;
-    if (!caller->user && !(token = db_query(request->db, error, sql_token_name, DB_INT(caller->actor.token))))
+    if (!caller->person &&
+        !(token = db_query(request->db, error, sql_token_name, DB_INT(caller->actor.token))))
         return NULL;
-    return json_pack("{ss? ss ss so ss}", "user", caller->user, "role", role_names[caller->role - 1], "name",
-                     token ? db_text(token, 0, 0) : caller->user, "today", json_day(request->today),
+    return json_pack("{ss? ss ss so ss}", "user", caller->person, "role", role_names[caller->role - 1],
+                     "name", token ? db_text(token, 0, 0) : caller->person, "today", json_day(request->today),
                      "timezone", g_time_zone_get_identifier(request->service->zone));
 }
 
@@ -28,10 +29,12 @@ static json_t *create_link(Request *request, GError **error) {
         return NULL;
     const Caller *caller = &request->caller;
     g_autofree char *digest = token_digest(code);
+    const Credential *credential = request->credential;
     g_autoptr(DbRows) link =
         db_query(request->db, error, sql_create_link, DB_TEXT(digest), DB_ID(caller->actor.token),
-                 DB_ID(caller->actor.user), DB_INT(LINK_LIFE_S));
-    return link ? json_pack("{ss ss? so}", "code", code, "user", caller->user, "expires_at",
+                 DB_ID(caller->actor.user), DB_INT(LINK_LIFE_S), DB_INT(credential->uid),
+                 DB_TEXT(credential->groups ? credential->uid_clusters : NULL));
+    return link ? json_pack("{ss ss? so}", "code", code, "user", caller->person, "expires_at",
                             db_json(link, 0, 0))
                 : NULL;
 }

@@ -31,6 +31,20 @@ static bool check_token(const Request *request, const TokenRequest *token, GErro
            check_goes_with_role(request->body, "cluster", "ingest", error);
 }
 
+/* Or a token that expires could renew itself for ever. */
+static bool limit_life(Request *request, TokenRequest *token, GError **error) {
+    g_autoptr(DbRows) own =
+        db_query(request->db, error, sql_token_expiry, DB_INT(request->caller.actor.token));
+    if (!own || db_count(own) == 0)
+        return own;
+    if (token->expires_at > db_int(own, 0, 0))
+        return fail(error, ERROR_FORBIDDEN, "forbidden",
+                    "a token cannot make a token that outlives it: give an earlier expires_at, or none");
+    if (!token->expires_at)
+        token->expires_at = db_int(own, 0, 0);
+    return true;
+}
+
 static json_t *create_token(Request *request, GError **error) {
     const json_t *body = request->body, *accounts = json_object_get(body, "accounts");
     TokenRequest token = {.name = field_text(body, "name"),
@@ -38,7 +52,7 @@ static json_t *create_token(Request *request, GError **error) {
                           .reason = field_text(body, "reason"),
                           .accounts = json_is_array(accounts) ? accounts : NULL,
                           .expires_at = field_instant(body, "expires_at")};
-    if (!check_token(request, &token, error) ||
+    if (!check_token(request, &token, error) || !limit_life(request, &token, error) ||
         !user_find(request, field_text(body, "user"), true, &token.user, error) ||
         !cluster_find_id(request->db, field_text(body, "cluster"), &token.cluster, error))
         return NULL;

@@ -108,15 +108,15 @@ static bool take_name(const HelperRow *row, void *names, GError **error) {
     if (!helper_row_number(row, 0, &uid, error))
         return false;
     const char *name = row->fields[1];
-    db_table_add(names, DB_INT(uid), DB_TEXT(name && name_check("user", name, NULL) ? name : NULL));
+    db_table_add(names, DB_INT(uid), DB_TEXT(name && name_check("user", name, NULL) ? name : NULL), DB_NULL);
     return true;
 }
 
-static bool look_up_uids(const TaskContext *context, bool all, GError **error) {
-    g_autoptr(json_t) uids = uids_to_look_up(context->db, context->cluster->id, all, error);
+static bool look_up_uids(const TaskContext *context, UidChoice choice, GError **error) {
+    g_autoptr(json_t) uids = uids_to_look_up(context->db, context->cluster->id, choice, error);
     if (json_array_size(uids) == 0)
         return uids;
-    g_autoptr(DbTable) names = db_table_new(2);
+    g_autoptr(DbTable) names = db_table_new(3);
     if (!helper_call(context->cluster, (Bounds){context->stop}, "names", json_pack("{sO}", "uids", uids),
                      take_name, names, error))
         return false;
@@ -124,12 +124,17 @@ static bool look_up_uids(const TaskContext *context, bool all, GError **error) {
 }
 
 static json_t *look_up_new_uids(const TaskContext *context, G_GNUC_UNUSED const Task *task, GError **error) {
-    return look_up_uids(context, false, error) ? json_object() : NULL;
+    return look_up_uids(context, UIDS_ASKED_FOR, error) ? json_object() : NULL;
 }
 
 /* A uid can be given to another person. */
 static bool look_up_all_uids(const TaskContext *context, GError **error) {
-    return look_up_uids(context, true, error);
+    return look_up_uids(context, UIDS_IN_USE, error);
+}
+
+/* So that staff who leave their group lose their rights within a poll. */
+static bool look_up_staff(const TaskContext *context, GError **error) {
+    return look_up_uids(context, UIDS_OF_STAFF, error);
 }
 
 static bool uses_munge(const ClusterSettings *cluster) {
@@ -147,6 +152,7 @@ const TaskKind task_kinds[] = {
 const PeriodicTask periodic_tasks[] = {
     {"held_runs", retry_held, .pause_s = 3600, .uses_tariff = true},
     {"uids", look_up_all_uids, uses_munge, .pause_s = 300},
+    {"staff", look_up_staff, uses_munge, .pause_polls = 1},
     {"partitions", partitions_read, partitions_are_read, .pause_polls = 10},
     {"associations", associations_sync, associations_are_followed, .pause_polls = 3, .uses_tariff = true},
     {NULL},

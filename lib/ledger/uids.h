@@ -1,4 +1,4 @@
-/* A cache of user names by uid. Only a cluster knows its uids, so the cluster's poller fills the cache. */
+/* A cache of users by uid. Only a cluster knows its uids, so the cluster's poller fills the cache. */
 #pragma once
 
 #include "lib/db/db.h"
@@ -6,19 +6,28 @@
 #define UID_TASK "look_up_uids"
 
 typedef struct {
-    char *name;       /* with no realm, or NULL; free it */
+    char *name;       /* with its realm, or NULL */
+    char *groups;     /* those that make staff, with their realm and with commas between; or NULL */
     bool is_disputed; /* the clusters give different names */
     bool is_complete; /* every one of them has answered */
 } UidAnswer;
 
-/* `clusters` is one column of ids. An answer that is too old to trust counts as none. */
-bool uid_find(Db *db, DbTable *clusters, uint32_t uid, UidAnswer *answer, GError **error);
+void uid_answer_clear(UidAnswer *answer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UidAnswer, uid_answer_clear)
+
+/* `clusters` is a SQL array of ids. An answer that is too old to trust counts as none. */
+bool uid_find(Db *db, const char *clusters, uint32_t uid, UidAnswer *answer, GError **error);
 
 /* Starts a UID_TASK for each cluster, unless that has just been done. */
-bool uid_ask(Db *db, DbTable *clusters, uint32_t uid, GError **error);
+bool uid_ask(Db *db, const char *clusters, uint32_t uid, GError **error);
 
-/* An array of the uids that have been asked for or, with `all`, that are in use. */
-json_t *uids_to_look_up(Db *db, int32_t cluster, bool all, GError **error);
+typedef enum {
+    UIDS_ASKED_FOR,
+    UIDS_OF_STAFF, /* by a group */
+    UIDS_IN_USE,
+} UidChoice;
 
-/* `names` has two columns: the uid, and its name or null. */
+json_t *uids_to_look_up(Db *db, int32_t cluster, UidChoice choice, GError **error);
+
+/* `names` has three columns: the uid, its name with no realm, and its groups as UidAnswer has them. */
 bool uids_store(Db *db, int32_t cluster, DbTable *names, GError **error);

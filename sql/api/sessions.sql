@@ -2,8 +2,8 @@
 WITH forgotten AS (
     DELETE FROM sessions WHERE digest IN (SELECT digest FROM sessions WHERE expires_at < now() FOR UPDATE SKIP LOCKED)
 )
-INSERT INTO sessions (digest, token_id, user_id, expires_at)
-VALUES ($1::text, $2::integer, $3::integer, now() + make_interval(secs => $4::integer))
+INSERT INTO sessions (digest, token_id, user_id, expires_at, uid, uid_clusters)
+VALUES ($1::text, $2::integer, $3::integer, now() + make_interval(secs => $4::integer), $5::bigint, $6::smallint[])
 RETURNING expires_at;
 
 -- name: open_session
@@ -13,7 +13,8 @@ WHERE digest = $1::text AND NOT is_open AND expires_at > now()
 RETURNING expires_at;
 
 -- name: find_session
-SELECT t.digest, u.name FROM sessions s LEFT JOIN tokens t ON t.id = s.token_id LEFT JOIN users u ON u.id = s.user_id
+SELECT t.digest, u.name, s.uid, s.uid_clusters
+FROM sessions s LEFT JOIN tokens t ON t.id = s.token_id LEFT JOIN users u ON u.id = s.user_id
 WHERE s.digest = $1::text AND s.is_open AND s.expires_at > now()
     AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true) AND u.erased_at IS NULL;
 
