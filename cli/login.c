@@ -32,7 +32,7 @@ static bool run(Call *call, GError **error) {
 const Command login_command = {
     .name = "login",
     .summary = "Print a link that opens the dashboard as you",
-    .details = "With an admin's or a reader's token, the link opens the centre's view.",
+    .details = "For an admin or a reader, the link opens the centre's view.",
     .example = "allot login\nallot login --user user01",
     .options = OPTIONS(TEXT_OPTION("user", 'u', user, "With a staff token: open this person's view", "NAME")),
     .run = run,
