@@ -38,6 +38,7 @@ api_sources = files(
   'routes/health.c',
   'routes/job_search.c',
   'routes/manual_usage.c',
+  'routes/member_sheets.c',
   'routes/members.c',
   'routes/metrics.c',
   'routes/notices.c',

@@ -2,7 +2,9 @@
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 
-static char *role, *account, *encoding, *email;
+static char *role, *account, *encoding, *email, *resource, *per, *decimal;
+
+#define PER_OPTION TEXT_OPTION("per", 0, per, "month, or the pool's period (the default)", "SPAN")
 static gboolean replace;
 
 static bool list_members(Call *call, GError **error) {
@@ -39,6 +41,13 @@ static bool remove_member(Call *call, GError **error) {
     return reply;
 }
 
+static char *cap_notes(const json_t *cap) {
+    bool is_monthly = g_strcmp0(json_get_text(cap, "per"), "month") == 0;
+    if (json_get_flag(cap, "is_default"))
+        return g_strdup(is_monthly ? "default, each month" : "default");
+    return is_monthly ? g_strdup("each month") : NULL;
+}
+
 static bool list_caps(Call *call, GError **error) {
     static const Column columns[] = {
         {"USER", "user"},
@@ -46,6 +55,7 @@ static bool list_caps(Call *call, GError **error) {
         {"CAP", "cap", CELL_AMOUNT},
         {"USED", "used", CELL_AMOUNT},
         {"RESERVED", "reserved", CELL_AMOUNT, .optional = true},
+        {"NOTE", .optional = true, .format = cap_notes},
         {0},
     };
     g_autoptr(GString) target = target_new("/v1/accounts/%s/caps", call->arguments[0]);
@@ -58,17 +68,29 @@ static bool set_cap(Call *call, GError **error) {
     bool lifts = g_str_equal(words[3], "none");
     g_autoptr(json_t) body = json_object();
     body_set_text(body, "amount", lifts ? NULL : words[3]);
+    body_set_text(body, "per", lifts ? NULL : per);
     g_autoptr(json_t) reply = write_send_confirmed(call, lifts ? "DELETE" : "PUT", target, body, error);
     if (reply)
-        write_report(call, reply, "The cap on %s's use of %s in %s is now %s.", words[1], words[2], words[0],
-                     words[3]);
+        write_report(call, reply, "The cap on %s's use of %s in %s is now %s%s.",
+                     g_str_equal(words[1], "*") ? "each member" : words[1], words[2], words[0], words[3],
+                     !lifts && g_strcmp0(per, "month") == 0 ? " a month" : "");
     return reply;
 }
 
 static bool import(Call *call, GError **error) {
     static const Column columns[] = {
         {"ACCOUNT", "account"}, {"USER", "user"}, {"WAS", "was", .optional = true}, {"NOW", "role"}, {0}};
+    static const Column caps[] = {{"ACCOUNT", "account"},
+                                  {"USER", "user"},
+                                  {"RESOURCE", "resource"},
+                                  {"CAP WAS", "was", CELL_AMOUNT, .optional = true},
+                                  {"CAP NOW", "cap", CELL_AMOUNT},
+                                  {"PER", "per"},
+                                  {0}};
     g_autoptr(GString) target = target_new("/v1/members/import");
+    target_add(target, "resource", resource);
+    target_add(target, "per", per);
+    target_add(target, "decimal", decimal);
     target_add(target, "account", account);
     target_add(target, "encoding", encoding);
     target_add(target, "replace", replace ? "true" : NULL);
@@ -81,10 +103,13 @@ static bool import(Call *call, GError **error) {
     if (!call->json) {
         notices_print(reply);
         table_print(columns, json_object_get(reply, "rows"));
+        table_print(caps, json_object_get(reply, "caps"));
     }
-    write_report(call, reply, "%lld added, %lld changed, %lld removed, %lld e-mail addresses set.",
+    write_report(call, reply,
+                 "%lld added, %lld changed, %lld removed, %lld e-mail addresses and %zu caps set.",
                  json_get_integer(reply, "added"), json_get_integer(reply, "changed"),
-                 json_get_integer(reply, "removed"), json_get_integer(reply, "emails"));
+                 json_get_integer(reply, "removed"), json_get_integer(reply, "emails"),
+                 json_array_size(json_object_get(reply, "caps")));
     return true;
 }
 
@@ -146,12 +171,15 @@ const Command member_remove_command = {
 const Command member_import_command = {
     .name = "member import",
     .arguments = "FILE",
-    .summary = "Load a sheet of members and e-mail addresses, all or nothing",
-    .details = "The columns are account, user and, if you have them, role and email.",
+    .summary = "Load a sheet of members, e-mail addresses and caps, all or nothing",
+    .details = "The columns are account, user and, if you have them, role, email and cap.",
     .example = "allot member import people.csv --dry-run",
-    .options = OPTIONS(TEXT_OPTION("account", 'A', account, "For a sheet with no account column", "NAME"),
-                       FLAG_OPTION("replace", 0, replace, "Remove members that the sheet does not list"),
-                       TEXT_OPTION("encoding", 0, encoding, "The file's encoding (default: UTF-8)", "NAME")),
+    .options = OPTIONS(
+        TEXT_OPTION("account", 'A', account, "For a sheet with no account column", "NAME"),
+        TEXT_OPTION("resource", 0, resource, "Of the caps, if there is more than one", "NAME"), PER_OPTION,
+        TEXT_OPTION("decimal", 0, decimal, "point or comma, if the numbers are ambiguous", "MARK"),
+        FLAG_OPTION("replace", 0, replace, "Remove members that the sheet does not list"),
+        TEXT_OPTION("encoding", 0, encoding, "The file's encoding (default: UTF-8)", "NAME")),
     .writes = true,
     .run = import,
 };
@@ -160,8 +188,9 @@ const Command member_cap_command = {
     .name = "member cap",
     .arguments = "ACCOUNT USER RESOURCE AMOUNT",
     .summary = "Cap one member's use of a pool; \"none\" removes the cap",
-    .example = "allot member cap physics ada cpu 20000",
-    .options = OPTIONS(CONFIRM_OPTION),
+    .details = "The user '*' sets a default cap for everyone who has none of their own.",
+    .example = "allot member cap physics ada cpu 20000\nallot member cap free '*' cpu 1000 --per month",
+    .options = OPTIONS(PER_OPTION, CONFIRM_OPTION),
     .writes = true,
     .run = set_cap,
 };

@@ -1,10 +1,11 @@
-/* An account's members, one at a time or from a sheet. Members that an admin adds are stored apart from those
+/* An account's members. Members that an admin adds are stored apart from those
  * that a cluster lists. */
-#include "lib/sheet/members.h"
-#include "api/routes/notices.h"
+#include "api/routes/members.h"
+
 #include "api/routes/users.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/names.h"
+#include "lib/ledger/pools/caps.h"
 #include "sql/api/members.sql.h"
 
 /* With a `user` of 0, all of them. */
@@ -18,8 +19,7 @@ static json_t *list_members(Request *request, Page *page, GError **error) {
     return page_of_rows(page, find_members(request, page, only, error));
 }
 
-/* `pairs` has (account, user). Being a member here does not let anyone submit a job. */
-static bool notice_no_association(json_t *notices, Request *request, DbTable *pairs, GError **error) {
+bool notice_no_association(json_t *notices, Request *request, DbTable *pairs, GError **error) {
     g_autoptr(DbRows) row = db_query(request->db, error, sql_without_association, DB_TABLE(pairs));
     if (row && !db_is_null(row, 0, 0))
         notice_add(notices, "no_association",
@@ -32,6 +32,8 @@ static json_t *put_member(Request *request, GError **error) {
     const Account *account = &request->account;
     const char *role = field_text(request->body, "role");
     int32_t user;
+    if (g_str_equal(request_path(request, "user"), CAP_DEFAULT_USER))
+        return fail_null(error, ERROR_INVALID, "bad_name", "* names the default cap: give a user's name");
     if (!user_find(request, request_path(request, "user"), true, &user, error) ||
         !write_lock(request, account->id, NULL, error))
         return NULL;
@@ -83,95 +85,11 @@ static json_t *drop_member(Request *request, GError **error) {
                             error);
 }
 
-typedef struct {
-    const Name *account, *user;
-} MemberNames;
-
-static MemberSheet *read_members(const Request *request, GError **error) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(request->upload), FALSE, error);
-    return !file ? NULL
-                 : member_sheet_read(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
-                                     field_text(request->query, "encoding"),
-                                     field_text(request->query, "account"), error);
-}
-
-/* Fills `table` with the rows by id, less those of erased people, and `accounts` with their accounts. */
-static bool find_ids(Db *db, const GArray *rows, DbTable *table, DbTable *accounts, GError **error) {
-    g_autoptr(Names) names = names_new();
-    g_autofree MemberNames *pairs = g_new0(MemberNames, rows->len);
-    const MemberRow *row = (const MemberRow *)rows->data;
-    if (!names_lock(names, db, error))
-        return false;
-    for (guint i = 0; i < rows->len; i++) {
-        if (!names_want_listed_user(names, db, row[i].user, NULL, &pairs[i].user, error))
-            return false;
-        if (pairs[i].user)
-            pairs[i].account = names_want(names, NAME_ACCOUNT, row[i].account);
-    }
-    if (!names_sync(names, db, true, error))
-        return false;
-    for (guint i = 0; i < rows->len; i++) {
-        if (!pairs[i].user)
-            continue;
-        db_table_add(table, DB_INT(pairs[i].account->id), DB_INT(pairs[i].user->id), DB_TEXT(row[i].role),
-                     DB_TEXT(row[i].email));
-        db_table_add(accounts, DB_INT(pairs[i].account->id));
-    }
-    return true;
-}
-
-static json_t *notices_of(const Request *request, const Sheet *sheet, DbTable *accounts, size_t erased,
-                          GError **error) {
-    g_autoptr(json_t) notices = json_array();
-    if (!notice_new_accounts(notices, request, accounts, error))
-        return NULL;
-    if (erased > 0)
-        notice_add(notices, "erased", "rows skipped because they name a person who was erased: %zu", erased);
-    g_autofree char *ignored = g_strjoinv(", ", (char **)sheet_ignored(sheet));
-    if (*ignored)
-        notice_add(notices, "ignored_columns", "columns that were not read: %s", ignored);
-    return g_steal_pointer(&notices);
-}
-
-static json_t *import_members(Request *request, GError **error) {
-    Db *db = request->db;
-    g_autoptr(MemberSheet) sheet = read_members(request, error);
-    g_autoptr(DbTable) table = db_table_new(4);
-    g_autoptr(DbTable) accounts = db_table_new(1);
-    if (!sheet || !find_ids(db, sheet->rows, table, accounts, error))
-        return NULL;
-    g_autoptr(json_t) notices =
-        notices_of(request, sheet->sheet, accounts, sheet->rows->len - db_table_rows(table), error);
-    g_autoptr(DbRows) done =
-        notices ? db_query(db, error, sql_import_members, DB_TABLE(table),
-                           DB_BOOL(field_bool(request->query, "replace")), DB_BOOL(sheet->is_export))
-                : NULL;
-    if (!done)
-        return NULL;
-    g_autoptr(json_t) changes = db_json(done, 0, "_journalled");
-    g_autoptr(DbTable) pairs = db_table_new(2);
-    size_t i;
-    const json_t *change;
-    json_array_foreach (changes, i, change)
-        if (json_is_string(json_array_get(change, 2)))
-            db_table_add(pairs, DB_INT(json_integer_value(json_array_get(change, 0))),
-                         DB_INT(json_integer_value(json_array_get(change, 1))));
-    if (!notice_no_association(notices, request, pairs, error))
-        return NULL;
-    json_t *reply = db_row_json(done, 0);
-    json_object_set(reply, "notices", notices);
-    return reply_with_entry(request, "member_import", json_pack("{sO}", "members", changes), reply, error);
-}
-
 const Route member_routes[] = {
     {"GET", "/v1/accounts/{account}/members", FOR_VIEWERS, .list = list_members},
     {"PUT", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED, put_member, ROUTE_MAKES_ACCOUNT,
      .body = FIELDS({"role", FIELD_CHOICE, FIELD_REQUIRED, CHOICES("member", "manager")}, OPTIONAL_REASON)},
     {"DELETE", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED, drop_member,
      .body = FIELDS(OPTIONAL_REASON)},
-    {"POST", "/v1/members/import", FOR_ADMIN, import_members, ROUTE_UPLOAD | ROUTE_BULK,
-     .query =
-         FIELDS(OPTIONAL_REASON, {"encoding", FIELD_NAME}, {"account", FIELD_NAME}, {"replace", FIELD_BOOL}),
-     .body_bytes_max = SHEET_BYTES_MAX},
     {0},
 };

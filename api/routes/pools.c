@@ -67,8 +67,9 @@ static Amount cap_left(const Request *request, const PoolView *view) {
 static json_t *cap_json(const Request *request, const PoolView *view) {
     if (!view->cap)
         return json_null();
-    return json_pack("{so so so}", "amount", json_amount(view->cap->cap), "used",
-                     json_amount(view->cap->used), "available", json_amount(cap_left(request, view)));
+    return json_pack("{so so so ss*}", "amount", json_amount(view->cap->cap), "used",
+                     json_amount(view->cap->used), "available", json_amount(cap_left(request, view)), "per",
+                     view->cap->is_monthly ? "month" : NULL);
 }
 
 static Amount usable(const Request *request, const PoolView *view) {

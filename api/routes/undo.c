@@ -102,7 +102,10 @@ static bool restore_setting(Db *db, int32_t account, const DbRows *setting, GErr
         Amount cap = 0;
         if (was && !amount_parse(was, &cap, error))
             return false;
-        return member_cap_set(db, account, user, resource, was ? &cap : NULL, error);
+        g_autoptr(DbTable) change = cap_changes_new();
+        cap_changes_add(change, account, user, resource, was ? &cap : NULL,
+                        db_bool(setting, 0, "was_monthly"));
+        return db_rows_drop(member_caps_write(db, change, error));
     }
     if (!user)
         account_set_state(db, account, was);

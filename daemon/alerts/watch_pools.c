@@ -168,24 +168,27 @@ static bool is_backfilling(const Watcher *watcher, const Pool *pool) {
 
 static bool check_caps(const Watcher *watcher, const AccountState *account, GError **error) {
     g_autoptr(GArray) caps = member_caps_get(watcher->db, account, 0, error);
-    for (guint i = 0; caps && i < caps->len; i++) {
+    if (!caps || caps->len == 0)
+        return caps;
+    g_autoptr(DbTable) reached = db_table_new(4);
+    for (guint i = 0; i < caps->len; i++) {
         const MemberCap *cap = &g_array_index(caps, MemberCap, i);
         const Pool *pool = account_state_pool(account, cap->resource);
-        if (!pool)
-            continue;
-        bool is_reached = cap->used >= cap->cap;
-        g_autoptr(DbRows) news = db_query(watcher->db, error, sql_mark_cap, DB_INT(account->id),
-                                          DB_INT(cap->user), DB_INT(pool->resource), DB_BOOL(is_reached));
-        if (!news)
-            return false;
-        if (!is_reached || db_count(news) == 0)
-            continue;
+        if (pool && cap->user && cap->used >= cap->cap)
+            db_table_add(reached, DB_INT(cap->user), DB_INT(pool->resource), DB_AMOUNT(cap->cap), DB_INT(i));
+    }
+    g_autoptr(DbRows) news =
+        db_query(watcher->db, error, sql_mark_caps, DB_INT(account->id), DB_TABLE(reached));
+    for (int row = 0; news && row < db_count(news); row++) {
+        const MemberCap *cap = &g_array_index(caps, MemberCap, db_id(news, row, 0));
+        const Pool *pool = account_state_pool(account, cap->resource);
         g_autofree char *summary =
             g_strdup_printf("a member of %s has reached a cap on %s", account->name, pool->name);
-        g_autofree char *message =
-            g_strdup_printf("this member of %s has used %s %s, and has a cap of %s. A manager of the account "
-                            "can raise the cap.",
-                            account->name, rounded(cap->used).s, pool->name, amount_text(cap->cap).s);
+        g_autofree char *message = g_strdup_printf(
+            "this member of %s has used %s %s, and has a cap of %s%s. A manager of the account "
+            "can raise the cap.",
+            account->name, rounded(cap->used).s, pool->name, amount_text(cap->cap).s,
+            cap->is_monthly ? " a month" : "");
         g_autoptr(json_t) detail =
             json_pack("{so so}", "cap", json_amount(cap->cap), "used", json_amount(cap->used));
         event_add(watcher->db,
@@ -193,7 +196,7 @@ static bool check_caps(const Watcher *watcher, const AccountState *account, GErr
                            .user = cap->user},
                   &watcher->destinations);
     }
-    return caps;
+    return news;
 }
 
 static bool check_accounts(G_GNUC_UNUSED Db *db, void *context, GError **error) {

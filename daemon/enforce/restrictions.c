@@ -120,7 +120,7 @@ static bool judge_members(const Judge *judge, const AccountState *state, GPtrArr
         const MemberCap *cap = &g_array_index(caps, MemberCap, i);
         int index = tariff_find_resource(judge->enforcer->tariff, cap->resource);
         const char *user = name_on_cluster(judge, cap->user_name);
-        if (index < 0 || !user)
+        if (index < 0 || !user || !cap->user)
             continue;
         Restriction restriction = restriction_of_pool(judge, state, index);
         PolicyCase facts = {.account = state->name,

@@ -37,6 +37,7 @@ typedef struct {
     int split_row_number;
     int most_matched; /* of the rows that were no header, and the required column that the best lacks */
     const char *missing;
+    bool may_have_one_column;
     bool wants_rows; /* else the pass only tries its separator on the header */
     GError *error;
 } SheetParser;
@@ -115,7 +116,7 @@ static void try_header(SheetParser *parser) {
     for (int c = sheet->column_count - 1; c >= 0; c--)
         if (sheet->columns[c].is_required && !sheet->columns[c].fallback && sheet->places[c] < 0)
             missing = sheet->columns[c].name;
-    if (matched > 1 && !missing)
+    if (matched > (parser->may_have_one_column && parser->fields->len == 1 ? 0 : 1) && !missing)
         accept_header(parser);
     else if (matched > parser->most_matched) {
         parser->most_matched = matched;
@@ -260,7 +261,10 @@ static char find_separator(SheetParser *parser, const char *text) {
         if (parser->header_width)
             return *separator;
     }
-    return '\0';
+    /* Tried last, since a title above the header can look like one heading. */
+    parser->may_have_one_column = true;
+    parse(parser, text, head, ',');
+    return parser->header_width ? ',' : '\0';
 }
 
 static bool read_rows(SheetParser *parser, const char *text, GError **error) {

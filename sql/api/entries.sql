@@ -20,7 +20,8 @@ SELECT e.id, e.at, e.kind, CASE WHEN sees.own THEN a.name END AS account,
     to_char(e.at AT TIME ZONE (SELECT timezone FROM ledger), 'YYYY-MM-DD HH24:MI') AS local_time,
     CASE WHEN e.undoes IS NOT NULL THEN d.kind END AS undone_kind, (e.detail ->> 'part_of')::bigint AS part_of,
     (d.detail ->> 'grant')::bigint AS grant,
-    (SELECT name FROM users WHERE id = (d.detail ->> 'user_id')::integer) AS member,
+    CASE WHEN d.kind = 'cap' AND d.detail -> 'user_id' = '0' THEN '*'
+         ELSE (SELECT name FROM users WHERE id = (d.detail ->> 'user_id')::integer) END AS member,
     CASE WHEN sees.whole THEN CASE d.kind
         WHEN 'transfer' THEN (SELECT detail ->> 'account' FROM entries
                               WHERE id > d.id AND detail -> 'part_of' = to_jsonb(d.id) ORDER BY id LIMIT 1)
@@ -89,15 +90,17 @@ FROM entries e WHERE id = $1::bigint;
 -- Of an entry that set a member's role or cap, or an account's state: the value before it, whether the entry recorded
 -- that, and whether the value that it set still holds.
 SELECT u.id AS user_id, r.id AS resource, setting.was, e.kind NOT IN ('member', 'cap') OR e.detail ? 'before' AS is_known,
+    e.detail #> '{before,per}' IS NOT NULL AS was_monthly,
     setting.unchanged AND a.merged_into IS NULL AND u.erased_at IS NULL AS is_current
 FROM entries e JOIN accounts a ON a.id = e.account LEFT JOIN users u ON u.id = (e.detail ->> 'user_id')::integer
 LEFT JOIN resources r ON r.name = e.detail ->> 'resource'
 LEFT JOIN members m ON (m.account, m.user_id, m.cluster) = (a.id, u.id, 0)
-LEFT JOIN member_caps c ON (c.account, c.user_id, c.resource) = (a.id, u.id, r.id)
+LEFT JOIN member_caps c ON (c.account, c.user_id, c.resource) = (a.id, coalesce(u.id, 0), r.id)
 JOIN LATERAL (VALUES
     ('{member}'::text[], e.detail #>> '{before,role}', m.role IS NOT DISTINCT FROM e.detail ->> 'role'),
     ('{member_removal}', e.detail ->> 'role', m.role IS NULL),
-    ('{cap}', e.detail #>> '{before,cap}', round(c.amount / 3600000, 6) IS NOT DISTINCT FROM (e.detail ->> 'cap')::numeric),
+    ('{cap}', e.detail #>> '{before,cap}', round(c.amount / 3600000, 6) IS NOT DISTINCT FROM (e.detail ->> 'cap')::numeric
+                                          AND coalesce(c.is_monthly, false) = (e.detail ? 'per')),
     ('{suspend,close,reopen}', e.detail ->> 'was', a.state = e.detail ->> 'state')
 ) setting (kinds, was, unchanged) ON e.kind = ANY(setting.kinds)
 WHERE e.id = $1::bigint;

@@ -21,8 +21,11 @@ JOIN accounts a ON a.id = m.account JOIN users u ON u.id = m.user_id
 WHERE EXISTS (SELECT FROM associations)
   AND NOT EXISTS (SELECT FROM associations s WHERE (s.user_id, s.account) = (m.user_id, m.account));
 
--- name: cap_before
-SELECT amount FROM member_caps WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint);
+-- name: only_resource
+-- For a cap that names no resource: the only one that the account has grants of, or else that the tariffs charge.
+SELECT coalesce((SELECT min(resource) FROM grants WHERE account IN (SELECT account_lineage($1::integer)) AND NOT is_revoked
+                 HAVING count(DISTINCT resource) = 1),
+                (SELECT min(resource) FROM clusters, unnest(resources) resource HAVING count(DISTINCT resource) = 1));
 
 -- name: drop_member
 WITH dropped AS (DELETE FROM members WHERE (account, user_id, cluster) = ($1::integer, $2::integer, 0) RETURNING role)

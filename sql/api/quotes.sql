@@ -12,7 +12,7 @@ SELECT c.stamp, c.name FROM cluster_rules c WHERE c.is_configured ORDER BY c.nam
 SELECT c.stamp, a.id, a.version, a.state,
     token_covers($4::text[], coalesce(a.name, $2::text)),
     EXISTS (SELECT FROM members WHERE (account, user_id) = (a.id, $5::integer)),
-    (SELECT min(user_id) FROM member_caps WHERE (account, user_id) = (a.id, u.id)),
+    u.id,
     (SELECT string_agg(set_on, ' and ' ORDER BY set_on) FROM minute_limits
      WHERE (cluster, slurm_account) = (c.id, lower($7::text))),
     s.count = 0 AND c.source = 'slurmdbd' AND $3 IS NOT NULL AND lower($7) <> 'root'

@@ -39,14 +39,19 @@ INSERT INTO pool_alerts VALUES ($1::integer, $2::smallint, $3::integer, $4::nume
 ON CONFLICT (account, resource) DO UPDATE SET (threshold, whole, period_ends, forecast_granted, expires_on) =
     (excluded.threshold, excluded.whole, excluded.period_ends, excluded.forecast_granted, excluded.expires_on);
 
--- name: mark_cap
--- $4 says whether the cap is reached. Gives a row if that is news.
-WITH under AS (
-    DELETE FROM cap_alerts WHERE (account, user_id, resource) = ($1::integer, $2::integer, $3::smallint) AND NOT $4::boolean
+-- name: mark_caps replan
+-- $2 to $5 are all the account's caps that are reached, each with a number. Gives the numbers of those that are news.
+WITH reached AS (
+    SELECT * FROM unnest($2::integer[], $3::smallint[], $4::numeric[], $5::integer[]) r (user_id, resource, amount, place)
+), under AS (
+    DELETE FROM cap_alerts a WHERE account = $1::integer
+      AND NOT EXISTS (SELECT FROM reached r WHERE (r.user_id, r.resource) = (a.user_id, a.resource))
+), news AS (
+    INSERT INTO cap_alerts AS a SELECT $1, user_id, resource, amount FROM reached
+    ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = excluded.amount WHERE a.amount <> excluded.amount
+    RETURNING user_id, resource
 )
-INSERT INTO cap_alerts AS a
-SELECT account, user_id, resource, amount FROM member_caps WHERE (account, user_id, resource) = ($1, $2, $3) AND $4 FOR KEY SHARE
-ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = excluded.amount WHERE a.amount <> excluded.amount RETURNING amount;
+SELECT place FROM reached JOIN news USING (user_id, resource) ORDER BY place;
 
 -- name: new_holds
 -- Each new cause for which a cluster holds runs. A cause with no held run is deleted.

@@ -6,7 +6,7 @@ SELECT u.name, u.email, login,
 FROM users u, regexp_replace(u.name, '@[^@]*$', '') login WHERE u.id = $1::integer;
 
 -- name: capped_accounts
-SELECT DISTINCT account FROM member_caps WHERE user_id = $1::integer;
+SELECT DISTINCT account FROM member_caps WHERE user_id IN (0, $1::integer);
 
 -- name: make_nameless_source_accounts
 -- $1 is the login, and $2 what replaces a group of that name. A key's last field is the group.
@@ -45,6 +45,7 @@ DELETE FROM source_accounts o WHERE key_field(key, 3) = $1::text
 -- name: erase_person
 WITH no_member AS (DELETE FROM members WHERE user_id = $1::integer),
     no_cap AS (DELETE FROM member_caps WHERE user_id = $1),
+    no_alert AS (DELETE FROM cap_alerts WHERE user_id = $1),
     no_place AS (DELETE FROM associations WHERE user_id = $1),
     no_step AS (DELETE FROM enforcement_steps WHERE user_id = $1),
     no_uid AS (DELETE FROM uids i USING clusters c, users u

@@ -75,7 +75,8 @@ def test_caps_show_each_member_their_own(allotd):
         allotd.cli("member", "add", "physics", user)
         allotd.cli("member", "cap", "physics", user, "cpu", "10")
     assert allotd.items("/v1/accounts/physics/caps", token=allotd.token("user", user="ada")) == [
-        {"user": "ada", "resource": "cpu", "cap": "10", "used": "4", "reserved": "0"}]
+        {"user": "ada", "resource": "cpu", "cap": "10", "used": "4", "reserved": "0", "per": "period",
+         "is_default": False}]
     assert [cap["user"] for cap in allotd.items("/v1/accounts/physics/caps", limit=1)] == ["ada", "bob"]
     allotd.cli("member", "cap", "physics", "ada", "cpu", "none")
     allotd.cli("member", "cap", "physics", "ada", "cpu", "none", status=1)

@@ -24,7 +24,9 @@ static GArray *read_caps(Db *db, const AccountState *account, int32_t user, GErr
                          .user_name = g_strdup(db_text(rows, row, "user_name")),
                          .resource = g_strdup(db_text(rows, row, "resource")),
                          .cap = db_amount(rows, row, "amount"),
-                         .used = db_amount(rows, row, "used")};
+                         .used = db_amount(rows, row, "used"),
+                         .is_monthly = db_bool(rows, row, "is_monthly"),
+                         .is_default = db_bool(rows, row, "is_default")};
         g_array_append_val(caps, cap);
     }
     return caps;
@@ -71,22 +73,25 @@ static guint first_job_from(const GArray *open, int32_t user) {
 OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap, int64_t now,
                               GTimeZone *zone) {
     const Pool *pool = account_state_pool(account, cap->resource);
-    if (!pool || pool->open->len == 0)
+    if (!pool || pool->open->len == 0 || !cap->user)
         return (OpenTotals){0};
     guint first = first_job_from(pool->open, cap->user), end = first_job_from(pool->open, cap->user + 1);
-    return balance_open_totals(&pool->balance, &g_array_index(pool->open, OpenCost, first), end - first, now,
-                               zone);
+    Balance period = pool->balance;
+    if (cap->is_monthly)
+        period.period_starts = day_month_start(account->on);
+    return balance_open_totals(&period, &g_array_index(pool->open, OpenCost, first), end - first, now, zone);
 }
 
-bool member_cap_set(Db *db, int32_t account, int32_t user, int32_t resource, const Amount *amount,
-                    GError **error) {
-    if (amount)
-        return db_exec(db, error, sql_put_cap, DB_INT(account), DB_INT(user), DB_INT(resource),
-                       DB_AMOUNT(*amount));
-    g_autoptr(DbRows) removed =
-        db_query(db, error, sql_drop_cap, DB_INT(account), DB_INT(user), DB_INT(resource));
-    if (removed && db_count(removed) == 0)
-        return fail(error, ERROR_NOT_FOUND, "unknown_user",
-                    "this member has no cap on that resource, so there is none to remove");
-    return removed;
+DbTable *cap_changes_new(void) {
+    return db_table_new(5);
+}
+
+void cap_changes_add(DbTable *changes, int32_t account, int32_t user, int32_t resource, const Amount *amount,
+                     bool is_monthly) {
+    db_table_add(changes, DB_INT(account), DB_INT(user), DB_INT(resource),
+                 amount ? DB_AMOUNT(*amount) : DB_NULL, DB_BOOL(is_monthly));
+}
+
+DbRows *member_caps_write(Db *db, DbTable *changes, GError **error) {
+    return db_query(db, error, sql_write_caps, DB_TABLE(changes));
 }

@@ -3,12 +3,21 @@
 
 #include "lib/ledger/pools/account_state.h"
 
+/* Names the default cap, which holds for each user who has no cap of their own. Its id is 0. */
+#define CAP_DEFAULT_USER "*"
+
 typedef struct {
-    int32_t user;
+    int32_t user; /* 0 for the default cap itself, which nobody has used */
     char *user_name, *resource;
     Amount cap;
-    Amount used; /* in the pool's current period; with no live grant, ever */
+    Amount used; /* this month, or else in the pool's current period; with no live grant, ever */
+    bool is_monthly;
+    bool is_default; /* the user has no cap of their own */
 } MemberCap;
+
+static inline const char *cap_period_name(bool is_monthly) {
+    return is_monthly ? "month" : "period";
+}
 
 /* An array of MemberCap, by user and resource: those of one member, or with a `user` of 0 of all. It is
  * read once and cached with the state, so do not change it, and do not call this after a write. */
@@ -23,7 +32,10 @@ bool member_cap_find(Db *db, const AccountState *account, int32_t user, const ch
 OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap, int64_t now,
                               GTimeZone *zone);
 
-/* Sets a cap, or removes it if `amount` is NULL. Lock the account first. Fails as "unknown_user" if there is
- * none to remove. */
-bool member_cap_set(Db *db, int32_t account, int32_t user, int32_t resource, const Amount *amount,
-                    GError **error);
+/* Caps to write. Add each account, user and resource at most once. An `amount` of NULL removes the cap. */
+DbTable *cap_changes_new(void);
+void cap_changes_add(DbTable *changes, int32_t account, int32_t user, int32_t resource, const Amount *amount,
+                     bool is_monthly);
+
+/* Lock the accounts first. Gives a row for each, with what it was: see write_caps in caps.sql. */
+DbRows *member_caps_write(Db *db, DbTable *changes, GError **error);

@@ -18,8 +18,7 @@ CREATE TABLE cap_alerts (
     user_id integer,
     resource smallint,
     amount numeric NOT NULL,
-    PRIMARY KEY (account, user_id, resource),
-    FOREIGN KEY (account, user_id, resource) REFERENCES member_caps ON DELETE CASCADE
+    PRIMARY KEY (account, user_id, resource)
 );
 
 -- When its enforcement_steps were last written, so that the API can cache them.
