@@ -1,10 +1,11 @@
 /* Accounts: their details, their state, their names, and merging two. */
 #include "lib/ledger/accounts.h"
 
-#include "api/routes/handler.h"
+#include "api/routes/notices.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/merge.h"
 #include "lib/ledger/names.h"
+#include "lib/ledger/tree.h"
 #include "sql/api/accounts.sql.h"
 
 static DbRows *find_accounts(Request *request, const Page *page, int32_t id, const json_t *filters,
@@ -41,14 +42,81 @@ static json_t *end_change(Request *request, const char *kind, json_t *detail, GE
     return reply_with_entry(request, kind, detail, account_json(request, request->account.id, error), error);
 }
 
+/* So that the reply's effects show the pools that gain or lose usage. A limited token may not see those. */
+static bool lock_paths(Request *request, int32_t account, int32_t other, GError **error) {
+    if (!caller_sees_everything(&request->caller))
+        return true;
+    g_autoptr(DbRows) path = db_query(request->db, error, sql_branch_path, DB_INT(account), DB_ID(other));
+    if (!path)
+        return false;
+    g_autofree PoolToLock *pools = g_new0(PoolToLock, (size_t)db_count(path) + 1);
+    for (int row = 0; row < db_count(path); row++)
+        pools[row].account = db_id(path, row, 0);
+    return write_lock_pools(request, pools, (size_t)db_count(path), error);
+}
+
 static bool set_parent(Request *request, GError **error) {
     const char *name = field_text(request->body, "parent");
+    Day from = field_day_or(request->body, "parent_from", DAY_NONE);
     Account parent = {0};
     if (field_bool(request->body, "parent_follows_slurm"))
         return fail(error, ERROR_INVALID, "bad_field", "give either parent or parent_follows_slurm");
+    if (from != DAY_NONE && from > request->today)
+        return fail(error, ERROR_INVALID, "bad_field",
+                    "parent_from is in the future: make the move on that day");
     if (name && !request_find_account(request, name, false, &parent, error))
         return false;
-    return account_set_parent(request->db, request->account.id, parent.id, error);
+    if (!request->account.is_new && !lock_paths(request, request->account.id, parent.id, error))
+        return false;
+    return tree_move(request->db, (TreeMove){request->account.id, parent.id, from, request->today}, error);
+}
+
+static bool set_includes_children(Request *request, GError **error) {
+    if (request->caller.patterns) {
+        g_autoptr(DbRows) hidden = db_query(request->db, error, sql_hidden_in_subtree,
+                                            DB_TEXT(request->caller.patterns), DB_INT(request->account.id));
+        if (!hidden)
+            return false;
+        if (db_count(hidden) > 0)
+            return fail(error, ERROR_FORBIDDEN, "forbidden",
+                        "this token does not cover every account below %s: ask an admin",
+                        request->account.name);
+    }
+    return tree_set_includes_children(request->db, request->account.id,
+                                      field_bool(request->body, "includes_children"), request->today, error);
+}
+
+static bool notice_new_budgets(json_t *notices, Request *request, DbTable *real_grants, GError **error) {
+    g_autoptr(DbRows) rows = tree_new_budgets(request->db, real_grants, error);
+    if (rows && db_count(rows) > 0 && caller_sees_everything(&request->caller))
+        notice_add(
+            notices, "grants_become_budgets",
+            "the grants of %s become budgets: limits within the hours of %s, and no hours of their own",
+            db_text(rows, 0, "accounts"), db_text(rows, 0, "top"));
+    else if (rows && db_count(rows) > 0)
+        notice_add(notices, "grants_become_budgets",
+                   "the grants in this branch become budgets: limits within the hours of its top account");
+    return rows;
+}
+
+static bool changes_tree(const json_t *changes) {
+    return field_is_given(changes, "parent") || field_is_given(changes, "includes_children");
+}
+
+static bool change_tree(Request *request, json_t *notices, GError **error) {
+    const json_t *body = request->body;
+    if (field_is_given(body, "parent_from") && !field_is_given(body, "parent"))
+        return fail(error, ERROR_INVALID, "missing_field", "parent is missing: give it with parent_from");
+    if (!changes_tree(body))
+        return true;
+    g_autoptr(DbTable) real = tree_real_grants(request->db, request->account.id, 0, request->today, error);
+    if (!real || (field_is_given(body, "parent") && !set_parent(request, error)))
+        return false;
+    if (field_is_given(body, "includes_children") && !set_includes_children(request, error))
+        return false;
+    g_autoptr(DbTable) changed = db_table_new(1);
+    db_table_add(changed, DB_INT(request->account.id));
+    return tree_relink(request->db, changed, error) && notice_new_budgets(notices, request, real, error);
 }
 
 /* A contact is a person, whom the journal must not name. */
@@ -61,7 +129,8 @@ static json_t *without_contact(json_t *details) {
 /* Applies `changes` to the locked account, and journals them with the values that they replace. */
 static json_t *write_details(Request *request, const char *kind, json_t *changes, GError **error) {
     g_autoptr(json_t) account = account_json(request, request->account.id, error);
-    if (!account || (field_is_given(changes, "parent") && !set_parent(request, error)))
+    g_autoptr(json_t) notices = json_array();
+    if (!account || !change_tree(request, notices, error))
         return NULL;
     account_edit(request->db, request->account.id, changes);
     json_t *detail = without_contact(json_copy(changes));
@@ -71,7 +140,10 @@ static json_t *write_details(Request *request, const char *kind, json_t *changes
         json_object_update_existing(before, account);
         json_object_set_new(detail, "before", without_contact(before));
     }
-    return end_change(request, kind, detail, error);
+    json_t *reply = end_change(request, kind, detail, error);
+    if (reply)
+        json_object_set(reply, "notices", notices);
+    return reply;
 }
 
 static json_t *changes_of(const Request *request) {
@@ -101,9 +173,10 @@ static json_t *create_account(Request *request, GError **error) {
 static json_t *edit_account(Request *request, GError **error) {
     g_autoptr(json_t) changes = changes_of(request);
     if (json_object_size(changes) == 0)
-        return fail_null(error, ERROR_INVALID, "missing_field",
-                         "nothing to change: give title, contact, tags, outside_id or parent");
-    if (field_is_given(changes, "parent"))
+        return fail_null(
+            error, ERROR_INVALID, "missing_field",
+            "nothing to change: give title, contact, tags, outside_id, parent or includes_children");
+    if (changes_tree(changes))
         lock_exclusive(request->db, LOCK_TREE, 0);
     g_autoptr(DbRows) before = begin_change(request, error);
     return before ? write_details(request, "account", changes, error) : NULL;
@@ -152,17 +225,25 @@ static json_t *merge_account(Request *request, GError **error) {
     if (taker.id == gone.id)
         return fail_null(error, ERROR_CONFLICT, "same_account", "both names already belong to the account %s",
                          taker.name);
-    Act act = request_act(request);
-    int64_t runs;
+    Merge merge = {gone.id, taker.id, request_act(request), request->today};
     if (!write_lock_pools(request, (PoolToLock[]){{gone.id}, {taker.id}}, 2, error) ||
-        !db_rows_drop(begin_change(request, error)) ||
-        !accounts_merge(request->db, gone.id, taker.id, &act, &runs, error))
+        !lock_paths(request, gone.id, taker.id, error) || !db_rows_drop(begin_change(request, error)))
         return NULL;
+    g_autoptr(DbTable) real = tree_real_grants(request->db, gone.id, taker.id, request->today, error);
+    g_autoptr(json_t) notices = json_array();
+    if (!real || !accounts_merge(request->db, &merge, error) ||
+        !notice_new_budgets(notices, request, real, error))
+        return NULL;
+    if (merge.dropped_budgets > 0)
+        notice_add(notices, "budgets_dropped",
+                   "the budgets of %s are revoked, so that they add no hours to %s", gone.name, taker.name);
     request->account = taker;
-    g_autoptr(json_t) detail = json_pack("{ss sI}", "merged", gone.name, "runs", (json_int_t)runs);
+    g_autoptr(json_t) detail = json_pack("{ss sI}", "merged", gone.name, "runs", (json_int_t)merge.runs);
     json_t *reply = end_change(request, "merge", json_incref(detail), error);
-    if (reply)
-        json_object_update(reply, detail);
+    if (!reply)
+        return NULL;
+    json_object_update(reply, detail);
+    json_object_set(reply, "notices", notices);
     return reply;
 }
 
@@ -176,7 +257,8 @@ static const Field filters[] = {
 #define DETAIL_FIELDS                                                                                        \
     {"title", FIELD_TEXT, FIELD_NULLABLE}, {"contact", FIELD_TEXT, FIELD_NULLABLE},                          \
         {"tags", FIELD_NAME, FIELD_LIST}, {"outside_id", FIELD_NAME, FIELD_NULLABLE},                        \
-        {"parent", FIELD_NAME, FIELD_NULLABLE}, OPTIONAL_REASON
+        {"parent", FIELD_NAME, FIELD_NULLABLE}, {"parent_from", FIELD_DAY},                                  \
+        {"includes_children", FIELD_BOOL}, OPTIONAL_REASON
 
 static const Field reason[] = {OPTIONAL_REASON, {0}};
 
@@ -185,7 +267,7 @@ const Route account_routes[] = {
     {"POST", "/v1/accounts", FOR_ADMIN | FOR_LIMITED, create_account, .status = 201,
      .body = FIELDS({"account", FIELD_NAME, FIELD_REQUIRED}, DETAIL_FIELDS)},
     {"GET", "/v1/accounts/{account}", FOR_VIEWERS, get_account},
-    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account,
+    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account, ROUTE_BULK,
      .body = FIELDS(DETAIL_FIELDS, {"parent_follows_slurm", FIELD_BOOL})},
     {"POST", "/v1/accounts/{account}/suspend", FOR_ADMIN | FOR_LIMITED, suspend_account, .body = reason},
     {"POST", "/v1/accounts/{account}/close", FOR_ADMIN | FOR_LIMITED, close_account, .body = reason},

@@ -9,6 +9,7 @@
 #include "lib/ingest/ingest.h"
 #include "lib/ledger/clusters.h"
 #include "lib/ledger/names.h"
+#include "lib/ledger/tree.h"
 #include "sql/daemon/associations.sql.h"
 
 /* A user's link to a ledger account or, with no user, an account's link to its parent. */
@@ -21,6 +22,7 @@ typedef struct {
     const ClusterSettings *cluster;
     const SlurmAccounts *slurm;
     Kinds *kinds;
+    Day today;
     int64_t written, removed;
 } Sync;
 
@@ -120,10 +122,24 @@ static bool write_parents(const Sync *sync, Db *db, const GArray *links, GError 
     lock_exclusive(db, LOCK_TREE, 0);
     g_autoptr(DbRows) rows =
         db_query(db, error, sql_parents_to_sync, DB_INT(sync->cluster->id), DB_TABLE(parents));
-    for (int row = 0; rows && row < db_count(rows); row++)
-        db_queue(db, sql_sync_parent, DB_INT(sync->cluster->id), DB_INT(db_id(rows, row, 0)),
-                 DB_ID(db_id(rows, row, 1)));
-    return rows;
+    if (!rows || db_count(rows) == 0)
+        return rows;
+    g_autoptr(DbTable) moved = db_table_new(1);
+    for (int row = 0; row < db_count(rows); row++) {
+        TreeMove move = {db_id(rows, row, "id"), db_id(rows, row, "parent"), DAY_NONE, sync->today,
+                         sync->cluster->id};
+        g_autoptr(GError) refusal = NULL;
+        if (tree_move(db, move, &refusal)) {
+            db_table_add(moved, DB_INT(move.account));
+        } else if (!tree_is_refusal(refusal)) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
+            return false;
+        } else if (!error_is(refusal, "parent_cycle")) {
+            log_info("%s: %s does not get its parent from Slurm: %s", sync->cluster->section.name,
+                     db_text(rows, row, "name"), refusal->message);
+        }
+    }
+    return tree_relink(db, moved, error);
 }
 
 static bool write_all(Db *db, void *context, GError **error) {
@@ -163,7 +179,10 @@ bool associations_sync(const TaskContext *context, GError **error) {
     if (!minute_limits_store(context->db, context->cluster->id, slurm, error))
         return false;
     g_autoptr(GTimeZone) zone = ledger_zone(context->db, error);
-    Sync sync = {context->cluster, slurm, zone ? load_kinds(context, slurm, zone, error) : NULL};
+    if (!zone)
+        return false;
+    Sync sync = {context->cluster, slurm, load_kinds(context, slurm, zone, error),
+                 zone_day(zone, instant_now())};
     bool is_done = sync.kinds && db_transact(context->db, DB_COMMIT, write_all, &sync, error);
     kinds_free(sync.kinds);
     if (is_done && sync.written + sync.removed > 0)

@@ -5,6 +5,7 @@
 
 void accounts_lock(Db *db, DbTable *ids) {
     db_queue(db, sql_lock_accounts, DB_TABLE(ids));
+    db_queue(db, sql_outdate_accounts_above, DB_TABLE(ids));
 }
 
 bool accounts_lock_found(Db *db, DbRows *rows) {
@@ -17,19 +18,14 @@ bool accounts_lock_found(Db *db, DbRows *rows) {
 }
 
 DbRows *accounts_lock_now(Db *db, DbTable *ids, GError **error) {
-    return db_query(db, error, sql_lock_accounts, DB_TABLE(ids));
+    g_autoptr(DbRows) versions = NULL;
+    db_queue(db, sql_lock_accounts, DB_TABLE(ids));
+    db_keep_rows(db, &versions);
+    return db_exec(db, error, sql_outdate_accounts_above, DB_TABLE(ids)) ? g_steal_pointer(&versions) : NULL;
 }
 
 void account_edit(Db *db, int32_t account, const json_t *changes) {
     db_queue(db, sql_edit_account, DB_INT(account), DB_JSON(changes));
-}
-
-bool account_set_parent(Db *db, int32_t account, int32_t parent, GError **error) {
-    g_autoptr(DbRows) set = db_query(db, error, sql_set_parent, DB_INT(account), DB_ID(parent));
-    if (set && db_count(set) == 0)
-        return fail(error, ERROR_CONFLICT, "parent_cycle",
-                    "the parent cannot be the account itself or one below it: choose another parent");
-    return set;
 }
 
 void account_set_state(Db *db, int32_t account, const char *state) {

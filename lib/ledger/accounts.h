@@ -4,8 +4,8 @@
 #include "lib/db/db.h"
 
 /* Queued. Call before changing anything that an account's balances depend on: it locks the accounts until the
- * transaction ends, in id order, and gives them a new version. `ids` has one column; nulls and repeats are
- * fine. */
+ * transaction ends, with all whose pools count them, and gives each a new version. `ids` has one column;
+ * nulls and repeats are fine. */
 void accounts_lock(Db *db, DbTable *ids);
 
 /* The same for a result of ids, which it frees. Gives false for NULL. */
@@ -18,9 +18,6 @@ DbRows *accounts_lock_now(Db *db, DbTable *ids, GError **error);
 
 /* `changes` may have title, contact, tags, outside_id and parent_follows_slurm. Queued. */
 void account_edit(Db *db, int32_t account, const json_t *changes);
-
-/* `parent` is 0 for none. Hold LOCK_TREE. Fails as "parent_cycle". */
-bool account_set_parent(Db *db, int32_t account, int32_t parent, GError **error);
 
 /* "open", "suspended" or "closed". Queued. */
 void account_set_state(Db *db, int32_t account, const char *state);

@@ -1,7 +1,9 @@
 #include "lib/ledger/merge.h"
 
+#include "lib/ledger/pools/grants.h"
 #include "lib/ledger/pools/manual_usage.h"
 #include "lib/ledger/runs/totals.h"
+#include "lib/ledger/tree.h"
 #include "sql/ledger/merge.sql.h"
 
 static bool check_openings(Db *db, int32_t gone, int32_t taker, GError **error) {
@@ -51,14 +53,60 @@ static bool move_totals(Db *db, int32_t gone, int32_t taker, GError **error) {
     return true;
 }
 
-bool accounts_merge(Db *db, int32_t gone, int32_t taker, const Act *act, int64_t *runs, GError **error) {
+static bool drop_budgets(Db *db, Merge *merge, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_merge_budgets, DB_INT(merge->gone));
+    if (!rows || db_count(rows) == 0)
+        return rows;
+    merge->dropped_budgets = db_count(rows);
+    g_autofree GrantChange *changes = g_new(GrantChange, (size_t)db_count(rows));
+    for (int row = 0; row < db_count(rows); row++) {
+        Award budget = award_from_row(rows, row);
+        changes[row] = (GrantChange){"budget_dropped", budget, budget};
+        changes[row].after.is_revoked = true;
+    }
+    return grants_write(db, changes, (size_t)db_count(rows), &merge->act, error);
+}
+
+/* A budget must not become real hours, or add to the hours that bound it. */
+static bool protect_budgets(Db *db, Merge *merge, GError **error) {
+    g_autoptr(DbRows) place = db_query(db, error, sql_merge_place, DB_INT(merge->gone), DB_INT(merge->taker));
+    if (!place)
+        return false;
+    if (db_bool(place, 0, "counts_taker"))
+        return fail(error, ERROR_CONFLICT, "merge_into_branch",
+                    "an account cannot be merged into one whose usage it counts: merge the lower account "
+                    "into the upper one, and then rename that");
+    if (db_id(place, 0, "levels") > TREE_LEVELS_MAX)
+        return fail(error, ERROR_CONFLICT, "tree_too_deep",
+                    "the tree would be %d levels deep, and the limit is %d: first move the sub-accounts",
+                    db_id(place, 0, "levels"), TREE_LEVELS_MAX);
+    bool leaves_branch = db_bool(place, 0, "leaves_branch");
+    if (leaves_branch && !tree_check_no_budgets(db, merge->gone, merge->today, error))
+        return false;
+    if (leaves_branch || db_bool(place, 0, "taker_counts_it"))
+        return drop_budgets(db, merge, error);
+    return true;
+}
+
+bool accounts_merge(Db *db, Merge *merge, GError **error) {
     static const Sql *const steps[] = {
-        &sql_merge_pools,    &sql_merge_awards,      &sql_merge_people, &sql_merge_limits_and_alerts,
-        &sql_merge_children, &sql_merge_particulars, &sql_merge_names};
-    if (!check_openings(db, gone, taker, error) || !add_openings(db, gone, taker, act, error) ||
-        !move_totals(db, gone, taker, error))
+        &sql_merge_pools,          &sql_merge_awards,   &sql_merge_people,      &sql_merge_limits_and_alerts,
+        &sql_merge_former_parents, &sql_merge_children, &sql_merge_particulars, &sql_merge_names};
+    int32_t gone = merge->gone, taker = merge->taker;
+    if (!check_openings(db, gone, taker, error) || !protect_budgets(db, merge, error))
+        return false;
+    g_autoptr(DbTable) both = db_table_new(1);
+    db_table_add(both, DB_INT(gone));
+    db_table_add(both, DB_INT(taker));
+    g_autoptr(DbTable) moved = tree_accounts_to_relink(db, both, error);
+    if (!moved)
+        return false;
+    tree_unlink(db, moved);
+    if (!add_openings(db, gone, taker, &merge->act, error) || !move_totals(db, gone, taker, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         db_queue(db, *steps[i], DB_INT(gone), DB_INT(taker));
-    return db_rows_take_int(db_query(db, error, sql_merge_runs, DB_INT(gone), DB_INT(taker)), runs);
+    if (!tree_relink(db, moved, error))
+        return false;
+    return db_rows_take_int(db_query(db, error, sql_merge_runs, DB_INT(gone), DB_INT(taker)), &merge->runs);
 }

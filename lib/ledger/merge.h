@@ -3,7 +3,15 @@
 
 #include "lib/ledger/journal.h"
 
+typedef struct {
+    int32_t gone, taker;
+    Act act;
+    Day today;
+    int64_t runs;        /* filled in: how many moved */
+    int dropped_budgets; /* likewise */
+} Merge;
+
 /* Moves all that `gone` has to `taker`, and makes its names lead there. The caller holds
  * names_lock_for_change and LOCK_TREE, and has locked both. Gives the number of runs moved in `runs`. Fails
  * as "openings_differ" where one pool's opening balance would hide the other's usage. */
-bool accounts_merge(Db *db, int32_t gone, int32_t taker, const Act *act, int64_t *runs, GError **error);
+bool accounts_merge(Db *db, Merge *merge, GError **error);

@@ -9,6 +9,7 @@ sources = files(
   'polling.c',
   'tasks.c',
   'tokens.c',
+  'tree.c',
   'uids.c',
   'pools/account_state.c',
   'pools/caps.c',

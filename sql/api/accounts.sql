@@ -2,6 +2,9 @@
 -- The route has checked the account $4. It may be newer than the caller's scope.
 SELECT a.name AS account, a.state, a.title, a.contact, to_jsonb(a.tags) AS tags, a.outside_id, a.revision,
     CASE WHEN sees_account($1::scope, a.parent) THEN (SELECT name FROM accounts WHERE id = a.parent) END AS parent,
+    CASE WHEN a.parent IS NOT NULL AND sees_account($1::scope, a.parent) THEN nullif(a.parent_from, '-infinity') END AS parent_from,
+    a.includes_children,
+    a.includes_children OR EXISTS (SELECT FROM branch_links WHERE below = a.id AND ends = 'infinity' OFFSET 0) AS in_branch,
     a.name AS _key
 FROM accounts a
 WHERE CASE WHEN $4::integer IS NULL THEN sees_account($1::scope, a.id) ELSE a.id = $4 END
@@ -12,6 +15,14 @@ ORDER BY a.name LIMIT $3::integer;
 
 -- name: account_revision
 SELECT revision, state, name FROM accounts WHERE id = $1::integer;
+
+-- name: branch_path
+-- An account and those above it whose pools count it today.
+SELECT id FROM accounts WHERE (id IN ($1::integer, $2::integer) AND branch_top(id) IS NOT NULL)
+    OR id = ANY(ARRAY(SELECT above FROM branch_links WHERE below IN ($1, $2) AND ends = 'infinity'));
+
+-- name: hidden_in_subtree
+SELECT FROM subtree($2::integer) s (id) JOIN accounts USING (id) WHERE NOT token_covers($1::text[], name) LIMIT 1;
 
 -- name: new_account_names replan
 -- The first $2 of those whose row this transaction wrote, in the list's order; null where there are none.

@@ -1,10 +1,13 @@
 -- The sync statements write only the rows that differ, and give how many those were.
 
 -- name: declare_people
+-- Without the sync, Slurm's parents go, except where balances depend on them.
 WITH allowed AS (UPDATE clusters SET allows_set_default = $3::boolean WHERE id = $1::smallint),
     no_members AS (DELETE FROM members WHERE cluster = $1 AND NOT $2::boolean),
     no_places AS (DELETE FROM associations WHERE cluster = $1 AND NOT $2)
-UPDATE accounts SET parent = NULL, parent_source = NULL, revision = revision + 1 WHERE parent_source = $1 AND NOT $2;
+UPDATE accounts SET parent = CASE WHEN id IN (SELECT below FROM branch_links) THEN parent END, parent_source = NULL,
+    revision = revision + 1
+WHERE parent_source = $1 AND NOT $2;
 
 -- name: sync_members replan
 WITH wanted AS (
@@ -42,15 +45,10 @@ WITH wanted AS (
     SELECT account AS id, min(parent) AS parent FROM unnest($2::integer[], $3::integer[]) w (account, parent)
     WHERE account <> parent GROUP BY 1
 )
-SELECT id, w.parent FROM accounts a LEFT JOIN wanted w USING (id)
+SELECT id, w.parent, a.name FROM accounts a LEFT JOIN wanted w USING (id)
 WHERE a.merged_into IS NULL AND coalesce(a.parent_source, $1::smallint) = $1 AND a.parent IS DISTINCT FROM w.parent
   AND (w.parent IS NOT NULL OR a.parent_source IS NOT NULL)
 ORDER BY id;
-
--- name: sync_parent
-UPDATE accounts SET parent = $3::integer, parent_source = CASE WHEN $3 IS NOT NULL THEN $1::smallint END,
-    revision = revision + 1
-WHERE id = $2::integer AND coalesce(parent_source, $1) = $1 AND id NOT IN (SELECT account_lineage($3));
 
 -- name: note_default_account
 UPDATE associations SET is_default = (slurm_account = $3::text) WHERE (cluster, user_id) = ($1::smallint, $2::integer);

@@ -9,10 +9,6 @@ UPDATE accounts SET revision = revision + 1,
                          WHEN $2 ? 'parent_follows_slurm' THEN 0 ELSE parent_source END
 WHERE id = $1::integer;
 
--- name: set_parent
-UPDATE accounts SET parent = $2::integer, parent_source = 0
-WHERE id = $1::integer AND id NOT IN (SELECT account_lineage($2::integer)) RETURNING id;
-
 -- name: set_account_state
 UPDATE accounts SET state = $2::text, revision = revision + 1 WHERE id = $1::integer;
 
@@ -30,8 +26,18 @@ WITH confirmations AS (
 )
 UPDATE accounts SET name = $2, revision = revision + 1 WHERE id = $1;
 
+-- name: ACCOUNTS_ABOVE part
+SELECT DISTINCT above FROM branch_links WHERE below = ANY((SELECT $1::integer[])::integer[])
+
 -- name: lock_accounts
-UPDATE accounts a SET version = next_version(a.version)
-FROM (SELECT id, version FROM accounts WHERE id = ANY((SELECT $1::integer[])::integer[])
-      ORDER BY id FOR NO KEY UPDATE) former
-WHERE a.id = former.id RETURNING a.id, former.version;
+-- The tops come first. Whoever holds one may then lock the rest of its branch in any order.
+WITH former AS MATERIALIZED (
+    SELECT id, version FROM accounts WHERE id = ANY((SELECT $1::integer[]) || ARRAY(ACCOUNTS_ABOVE))
+    ORDER BY NOT includes_children OR EXISTS (SELECT FROM branch_links WHERE below = id OFFSET 0), id FOR NO KEY UPDATE
+)
+UPDATE accounts a SET version = next_version(a.version) FROM former
+WHERE a.id = former.id AND former.id IN (SELECT unnest((SELECT $1))) RETURNING a.id, former.version;
+
+-- name: outdate_accounts_above
+-- A statement of its own, because the tree may have changed while lock_accounts waited.
+UPDATE accounts SET version = next_version(version) WHERE id = ANY(ARRAY(ACCOUNTS_ABOVE));

@@ -10,6 +10,20 @@ WHERE o.account IN ($1, $2)
   AND NOT EXISTS (SELECT FROM openings p WHERE (p.account, p.resource, p.through) = (other.id, o.resource, o.through))
 ORDER BY o.through DESC LIMIT 1;
 
+-- name: merge_place
+WITH RECURSIVE down (id, level) AS (
+    SELECT $1::integer, 0 UNION ALL
+    SELECT a.id, level + 1 FROM down d, LATERAL (SELECT id FROM accounts WHERE parent = d.id OFFSET 0) a
+)
+SELECT EXISTS (SELECT FROM branch_links WHERE (below, above, ends) = ($2::integer, $1, 'infinity')) AS counts_taker,
+    EXISTS (SELECT FROM branch_links WHERE (below, above, ends) = ($1, $2, 'infinity')) AS taker_counts_it,
+    branch_top(parent) <> coalesce(branch_top($2), 0) AS leaves_branch,
+    (SELECT max(level) FROM down) + (SELECT count(*) FROM account_lineage($2) WHERE $2 NOT IN (SELECT id FROM down)) AS levels
+FROM accounts WHERE id = $1;
+
+-- name: merge_budgets
+SELECT * FROM awards WHERE account = $1::integer AND NOT is_revoked ORDER BY id;
+
 -- name: merge_paired_openings
 DELETE FROM openings gone USING openings kept
 WHERE gone.account = $1::integer AND kept.account = $2::integer AND gone.resource = kept.resource
@@ -55,6 +69,15 @@ WITH limits AS (UPDATE enforced_limits SET account = $2::integer WHERE account =
     forgotten AS (DELETE FROM pool_alerts WHERE account = $1)
 UPDATE enforcement_steps SET account = $2 WHERE account = $1;
 
+-- name: merge_former_parents
+-- An account that has ever been above the taker would close a cycle on those days.
+WITH RECURSIVE up (id) AS (
+    SELECT $2::integer UNION SELECT p.parent FROM up JOIN account_parents p ON p.account = up.id
+), dropped AS (
+    DELETE FROM former_parents WHERE parent = $1::integer AND account IN (TABLE up)
+)
+UPDATE former_parents SET parent = $2 WHERE parent = $1 AND account NOT IN (TABLE up);
+
 -- name: merge_children
 -- A child that is the taker, or stands above it, moves up: under the taker it would close a cycle.
 UPDATE accounts SET revision = revision + 1,
@@ -65,9 +88,11 @@ WHERE parent = $1;
 -- name: merge_particulars
 UPDATE accounts a SET revision = a.revision + 1, title = coalesce(a.title, gone.title),
     contact = coalesce(a.contact, gone.contact), outside_id = coalesce(a.outside_id, gone.outside_id),
+    includes_children = a.includes_children OR gone.includes_children,
     tags = ARRAY(SELECT DISTINCT unnest(a.tags || gone.tags) ORDER BY 1)
 FROM accounts gone WHERE gone.id = $1::integer AND a.id = $2::integer;
 
 -- name: merge_names
-WITH names AS (UPDATE account_names SET account = $2::integer WHERE account = $1::integer)
-UPDATE accounts SET merged_into = $2, parent = NULL, tags = '{}' WHERE $1 IN (id, merged_into);
+WITH names AS (UPDATE account_names SET account = $2::integer WHERE account = $1::integer),
+    history AS (DELETE FROM former_parents WHERE account = $1)
+UPDATE accounts SET merged_into = $2, parent = NULL, includes_children = false, tags = '{}' WHERE $1 IN (id, merged_into);

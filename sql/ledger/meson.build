@@ -9,6 +9,7 @@ foreach file : files(
   'polling.sql',
   'tasks.sql',
   'tokens.sql',
+  'tree.sql',
   'uids.sql',
 )
   headers += custom_target(input: file, kwargs: embed_queries)

@@ -1,6 +1,7 @@
 #include "lib/ledger/pools/manual_usage.h"
 
 #include "lib/ledger/runs/totals.h"
+#include "lib/ledger/tree.h"
 #include "sql/ledger/pools/manual_usage.sql.h"
 
 static json_t *detail_of(const ManualUsage *usage, const char *day_key) {
@@ -94,8 +95,11 @@ int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError *
         json_object_set_new(detail, "replaces", db_json(earlier, 0, "entry"));
     Entry entry = entry_of("opening", opening, act, detail, 0);
     int64_t id = journal_add(db, &entry, error);
-    if (id)
-        queue_opening(db, opening, id);
+    if (!id)
+        return 0;
+    tree_count_usage(db, opening->account, -1);
+    queue_opening(db, opening, id);
+    tree_count_usage(db, opening->account, 1);
     return id;
 }
 
@@ -134,6 +138,10 @@ static bool read_earlier(const DbRows *dropped, ManualUsage *earlier, GError **e
 }
 
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
+    int32_t account;
+    if (!manual_usage_account(db, entry, &account, error))
+        return 0;
+    tree_count_usage(db, account, -1);
     g_autoptr(DbRows) rows = db_query(db, error, sql_drop_opening, DB_INT(entry));
     if (!check_not_replaced(rows, error))
         return 0;
@@ -144,6 +152,7 @@ int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
             return 0;
         queue_opening(db, &earlier, db_int(rows, 0, "earlier_entry"));
     }
+    tree_count_usage(db, account, 1);
     if (!check_passed_runs(db, &undone, entry, earlier.day, error))
         return 0;
     g_autoptr(json_t) detail = detail_of(&undone, "through");

@@ -17,6 +17,24 @@ WITH changes AS (
     SELECT account, resource, day, sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
     ON CONFLICT (account, resource, day) DO UPDATE
     SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
+), per_parent AS (
+    -- Summed by parent first, so that the work does not grow with the depth of the tree.
+    SELECT l.above AS account, c.resource, c.day, sum(c.charged - c.refunded) AS used,
+        coalesce(sum(c.charged - c.refunded) FILTER (WHERE c.day <= l.through), 0) AS replaced
+    FROM changes c, LATERAL (
+        SELECT above, (SELECT through FROM openings o WHERE (o.account, o.resource) = (c.account, c.resource))
+        FROM branch_links WHERE (below, depth) = (c.account, 1) AND c.day BETWEEN starts AND ends OFFSET 0) l
+    WHERE c.charged <> c.refunded AND EXISTS (SELECT FROM branch_links) GROUP BY 1, 2, 3
+), per_branch AS (
+    INSERT INTO branch_days AS t (account, resource, day, used, replaced, opening)
+    SELECT a.id, resource, day, sum(used), sum(replaced), 0
+    FROM per_parent p, LATERAL (SELECT p.account UNION ALL SELECT above FROM branch_links
+                                WHERE below = p.account AND p.day BETWEEN starts AND ends OFFSET 0) a (id)
+    GROUP BY 1, 2, 3
+    ON CONFLICT (account, resource, day) DO UPDATE SET used = t.used + excluded.used, replaced = t.replaced + excluded.replaced
+    RETURNING account, resource, xmax = 0 AS is_new
+), new_branch_pools AS (
+    INSERT INTO pools SELECT DISTINCT account, resource FROM per_branch WHERE is_new ON CONFLICT DO NOTHING
 ), per_cluster AS (
     -- Changes that cancel out, as those of a merge do, must lock no row.
     INSERT INTO cluster_days AS t (day, cluster, partition_qos, resource, runs, charged, refunded)
@@ -49,5 +67,8 @@ USING (SELECT DISTINCT account, resource FROM unnest($1::integer[], $2::smallint
 WHERE (p.account, p.resource) = (d.account, d.resource)
   AND NOT EXISTS (SELECT FROM pool_days t WHERE (t.account, t.resource) = (p.account, p.resource))
   AND NOT EXISTS (SELECT FROM grants t WHERE (t.account, t.resource) = (p.account, p.resource) AND NOT is_revoked)
+  AND NOT EXISTS (SELECT FROM branch_links WHERE above = p.account)
+  AND NOT EXISTS (SELECT FROM branch_links l JOIN grants t ON t.account = l.above
+                  WHERE (l.below, l.ends, t.resource) = (p.account, 'infinity', p.resource) AND NOT is_revoked)
   AND NOT EXISTS (SELECT FROM openings t WHERE (t.account, t.resource) = (p.account, p.resource))
   AND NOT EXISTS (SELECT FROM open_runs t WHERE t.account = p.account AND p.resource = ANY(t.resources));
