@@ -61,7 +61,7 @@ static bool drop_budgets(Db *db, Merge *merge, GError **error) {
     g_autofree GrantChange *changes = g_new(GrantChange, (size_t)db_count(rows));
     for (int row = 0; row < db_count(rows); row++) {
         Award budget = award_from_row(rows, row);
-        changes[row] = (GrantChange){"budget_dropped", budget, budget};
+        changes[row] = (GrantChange){"revoke", budget, budget};
         changes[row].after.is_revoked = true;
     }
     return grants_write(db, changes, (size_t)db_count(rows), &merge->act, error);
