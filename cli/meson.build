@@ -30,6 +30,7 @@ allot_sources = files(
   'login.c',
   'main.c',
   'members.c',
+  'ondemand.c',
   'price.c',
   'quote.c',
   'reconcile.c',

@@ -13,11 +13,18 @@ pages = {
 if has_daemon
   settings += files('etc/allotd.conf')
   install_data('job_submit.lua', install_dir: datadir / 'allot')
-  foreach folder : ['sites', 'pbs', 'metrix', 'prometheus']
-    install_subdir(folder, install_dir: datadir / 'allot',
-      exclude_directories: ['allot_metrix/__pycache__', 'allot_metrix/templatetags/__pycache__'],
-    )
+  foreach folder : ['sites', 'pbs', 'prometheus', 'ondemand']
+    install_subdir(folder, install_dir: datadir / 'allot')
   endforeach
+  leftovers = ['build', 'allot_portals.egg-info']
+  foreach package : ['allot_metrix', 'allot_metrix/templatetags', 'allot_coldfront', 'allot_coldfront/management',
+                     'allot_coldfront/management/commands']
+    leftovers += package / '__pycache__'
+  endforeach
+  install_subdir('portals', install_dir: datadir / 'allot', exclude_directories: leftovers)
+  install_subdir('portals/allot_metrix', install_dir: datadir / 'allot/metrix',
+    exclude_directories: ['__pycache__', 'templatetags/__pycache__'],
+  )
   pages += {
     'allotd.8': ['the allocation ledger of an HPC centre', programs['allotd'], files('../docs/install.md')],
     'allotd.conf.5': ['the settings of allotd', files('../docs/settings.md', '../docs/enforcement.md')],

@@ -108,6 +108,7 @@ json_t *pool_json(Request *request, const PoolView *view) {
         {"expired", json_amount(balance.expired)},
         {"written_off", json_amount(balance.written_off)},
         {"even_share", json_amount(balance.even_share)},
+        {"granted_rate", balance.granted_rate ? json_amount(balance.granted_rate) : json_null()},
         {"period_starts", json_day(balance.period_starts)},
         {"period_ends", json_day(balance.period_ends)},
         {"runs_out_on", json_day(balance.runs_out_on)},

@@ -23,9 +23,11 @@ static void add_live_grants(Balance *balance, const Replay *replay) {
         balance->period_ends = is_first ? grant->ends : MAX(balance->period_ends, grant->ends);
         Amount amount = replay->grants[g].amount;
         balance->granted += amount;
-        if (grant->ends != DAY_NONE)
-            balance->even_share +=
-                amount_scale(amount, on - grant->starts + 1, grant->ends - grant->starts + 1);
+        if (grant->ends == DAY_NONE)
+            continue;
+        int64_t days = grant->ends - grant->starts + 1;
+        balance->even_share += amount_scale(amount, on - grant->starts + 1, days);
+        balance->granted_rate += amount_scale(amount, 1, days * 24);
     }
 }
 

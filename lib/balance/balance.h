@@ -100,6 +100,7 @@ typedef struct {
     Amount running, reserved, queued, available; /* see balance_add_open */
     Amount runaway;                              /* likewise */
     Amount even_share;                           /* of the live grants that end, through this day */
+    Amount granted_rate;                         /* what they give an hour, at an even pace */
     Day period_starts, period_ends;              /* of the live grants; DAY_NONE where there is none */
     Day funded_through;                          /* period_ends, or the end of renewals that leave no gap */
     Day runs_out_on;                             /* at the recent rate; DAY_NONE for not before they end */

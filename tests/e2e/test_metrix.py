@@ -1,21 +1,23 @@
-"""contrib/metrix under Django, against a real allotd."""
+"""allot_metrix under Django, against a real allotd."""
+import gettext
 import html
 import re
+import shutil
 import signal
 import sys
+from datetime import date
+from types import SimpleNamespace
 
-import django
 import pytest
 from django import template
 from django.conf import settings
 from django.core.cache import cache
+from django.template import defaultfilters
+from django.utils import translation
 
 from rig import Job, day
-from rig.process import ROOT
-
-# The one filter of metrix's own that the panel uses.
-register = template.Library()
-register.filter("anonymize", lambda name: name)
+from rig.portal import start_django
+from rig.process import ROOT, run
 
 TARIFF = 'resource cpu "core-hours"\nresource rgu "RGU hours"\ncharge cpu = cpus * hours'
 RESOURCES = {"cpu": {"kind": "cpu", "suffix": "_cpu"},
@@ -40,25 +42,25 @@ def daemon(start_module_allotd):
 @pytest.fixture(scope="module")
 def local():
     """What userportal/local.py imports."""
-    sys.path.append(str(ROOT / "contrib" / "metrix"))
-    settings.configure(INSTALLED_APPS=["allot_metrix"], USE_L10N=True, TEMPLATES=[{
-        "BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True,
-        "OPTIONS": {"builtins": [__name__]}}])
-    django.setup()
+    start_django()
     from allot_metrix import allocations
     return allocations
 
 
 @pytest.fixture(autouse=True)
 def configured(local, daemon):
-    settings.ALLOT = {"url": daemon.url, "token": daemon.token("reader"), "resources": RESOURCES,
-                      "realm": "uni", "timeout_seconds": 30}
+    settings.ALLOT = {"url": daemon.url, "token": daemon.token("reader", accounts=["*"]),
+                      "resources": RESOURCES, "realm": "uni", "timeout_seconds": 30}
     cache.clear()
 
 
-def page(tag, name):
-    source = "{% load allot %}before {% " + tag + " name %} after"
-    return template.Template(source).render(template.Context({"name": name}))
+def page(tag, name, job=None):
+    source = "{% load allot %}before {% " + tag + (" name job" if job else " name") + " %} after"
+    return template.Template(source).render(template.Context({"name": name, "job": job}))
+
+
+def words(text):
+    return " ".join(html.unescape(re.sub("<.*?>", " ", text)).split()[1:-1])
 
 
 def rows(text):
@@ -73,6 +75,7 @@ def test_allocations_are_the_live_grants_pace(local):
     assert local.compute_allocations_by_account("unknown") == []
     assert [local.compute_allocations_by_slurm_account(each["name"]) for each in GROUP] == GROUP
     assert local.compute_allocations_by_slurm_account("other_gpu") is None
+    assert local.compute_allocations_by_slurm_account("def-<b>_cpu") == {"name": "def-<b>_cpu", "cpu": 0}
 
 
 def test_the_panel():
@@ -86,9 +89,75 @@ def test_the_panel():
     assert "Nothing has been granted" in page("allot_user_balance", "nobody")
 
 
+def test_the_panel_shows_a_stop_and_the_next_expiry(daemon):
+    expiry = defaultfilters.date(date.fromisoformat(day(5)))
+    assert f"597.50 must be used by {expiry}" in page("allot_account_balance", "rrg-group_cpu")
+    daemon.grant("paused@uni", 5)
+    daemon.post("/v1/accounts/paused@uni/suspend", {"reason": "audit"})
+    assert words(page("allot_account_balance", "paused")).endswith(
+        "New jobs are due to be stopped. The account is suspended.")
+
+
+def test_a_jobs_charge(daemon):
+    daemon.upload(Job("jobs", id=70, cpus=3), Job("jobs", id=81, task=(80, 0), cpus=5),
+                  Job("jobs", id=80, task=(80, 1), cpus=7))
+    daemon.post("/v1/refunds", {"filter": {"account": "jobs@uni", "cluster": "rig", "job": "70"},
+                                "share": "0.5", "reason": "node failed"})
+
+    def charge(job, array=0, task=0xfffffffe, user="ada"):
+        row = SimpleNamespace(id_job=job, id_array_job=array, id_array_task=task)
+        return words(page("allot_job_charge", user, row))
+
+    assert charge(70) == "Charged for this job 1.50 core-hours (after a refund of 1.50)"
+    assert charge(80, 80, 1) == "Charged for this job 7 core-hours"
+    assert "Nothing has been charged" in charge(70, user="bob")
+    assert charge("70-81") == ""
+
+
+def test_every_text_is_in_french():
+    app = ROOT / "contrib/portals/allot_metrix"
+    with translation.override("fr"):
+        text = page("allot_account_balance", "rrg-group_cpu")
+    assert "Solde" in text and rows(text)[0][3] == "2,50"
+    source = (app / "locale/fr/LC_MESSAGES/django.po").read_text()
+    french = dict(re.findall(r'msgid "(.+)"\nmsgstr "(.+)"', source))
+    compiled = gettext.translation("django", app / "locale", ["fr"])
+    assert {english: compiled.gettext(english) for english in french} == french, "run msgfmt"
+    templates = "".join(file.read_text() for file in app.glob("templates/allot/*"))
+    found = re.findall(r'{% translate "(.*?)"|{% blocktranslate .*?%}(.*?){% end', templates)
+    assert {re.sub(r"{{ (\w+) }}", r"%(\1)s", "".join(text)) for text in found} == set(french)
+
+
+def test_a_page_costs_one_call(local, daemon):
+    def calls():
+        counts = re.findall(r'(?m)^allot_http_requests_total{.*route="/v1/.*} (\d+)', daemon.get("/metrics"))
+        return sum(map(int, counts))
+
+    before = calls()
+    local.compute_allocations_by_slurm_account("rrg-group_cpu")
+    page("allot_account_balance", "rrg-group_cpu")
+    local.compute_allocations_by_user("zoë")
+    page("allot_user_balance", "zoë")
+    assert calls() == before + 2
+
+
 def test_lists_are_followed_to_their_end():
-    from allot_metrix import client
-    assert len(client.items("/v1/pools", limit="1")) == 4
+    from allot_metrix import reads
+    assert len(reads.client().grants(account="rrg-group@uni", limit="1")) == 4
+
+
+def test_the_package_holds_both_apps_and_the_folder_works_alone(tmp_path):
+    def files(folder):
+        return {path.relative_to(folder) for path in folder.glob("allot_*/**/*")
+                if path.is_file() and not {"__pycache__", "allot_portals.egg-info"} & set(path.parts)}
+
+    source = shutil.copytree(ROOT / "contrib/portals", tmp_path / "source")
+    run(sys.executable, "-c", "import setuptools; setuptools.setup()", "build_py", "-d", tmp_path / "built",
+        cwd=source)
+    assert files(tmp_path / "built") == files(source) != set()
+    shutil.copytree(ROOT / "contrib/metrix/allot_metrix", tmp_path / "portal/allot_metrix")
+    run(sys.executable, "-c", "import allot_metrix.allocations, allot_metrix.templatetags.allot",
+        cwd=tmp_path / "portal")
 
 
 def test_answers_are_cached_for_each_person(local, daemon):

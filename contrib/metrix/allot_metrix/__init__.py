@@ -1,1 +1,0 @@
-"""allot inside metrix (TrailblazingTurtle): see docs/api.md."""

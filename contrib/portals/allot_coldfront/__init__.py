@@ -1,0 +1,1 @@
+"""ColdFront's allocations as allot's grants: see docs/portals.md."""

@@ -1,0 +1,1 @@
+"""allot inside metrix (TrailblazingTurtle): see docs/portals.md."""
