@@ -1,5 +1,6 @@
 #include "lib/ledger/pools/account_state.h"
 
+#include "lib/balance/bill.h"
 #include "lib/balance/ranges.h"
 #include "lib/ledger/pools/grants.h"
 #include "sql/ledger/pools/account_state.sql.h"
@@ -16,6 +17,7 @@ typedef struct {
     size_t count;
     int32_t ids[ACCOUNTS_PER_READ];
     AccountState *states[ACCOUNTS_PER_READ];
+    MonthlyLimit limits[ACCOUNTS_PER_READ];
 } AccountRead;
 
 /* A pool whose usage is still to be read. */
@@ -36,6 +38,7 @@ static void clear_facts(PoolFacts *facts) {
         g_free((void *)facts->grants[i].cuts);
     g_free((void *)facts->grants);
     g_free((void *)facts->usage);
+    g_free((void *)facts->billed);
     *facts = (PoolFacts){0};
 }
 
@@ -45,6 +48,7 @@ static void clear_state(void *pointer) {
         g_free(state->pools[i].name);
         g_free(state->pools[i].unit);
         g_array_unref(state->pools[i].open);
+        g_clear_pointer(&state->pools[i].bill, g_array_unref);
         clear_facts(&state->pools[i].facts);
     }
     if (state->caps)
@@ -149,6 +153,23 @@ static void add_open_jobs(const AccountRead *read, const DbRows *rows) {
     }
 }
 
+static void add_billed_days(AccountRead *read, const DbRows *rows) {
+    for (int row = 0; row < db_count(rows); row++) {
+        int place = db_id(rows, row, "place");
+        const char *limit = db_text(rows, row, "monthly_limit");
+        MonthlyLimit *kept = &read->limits[place - 1];
+        kept->is_set = limit && amount_parse(limit, &kept->amount, NULL);
+        Pool *pool = find_pool(read, place, db_id(rows, row, "resource"));
+        if (!pool)
+            continue;
+        BilledDays *billed = with_room(pool->facts.billed, pool->facts.billed_count, sizeof(BilledDays));
+        billed[pool->facts.billed_count++] =
+            (BilledDays){db_day(rows, row, "starts"), db_day(rows, row, "ends"),
+                         db_is_null(rows, row, "price") ? PRICE_NONE : db_int(rows, row, "price")};
+        pool->facts.billed = billed;
+    }
+}
+
 /* Everything but the usage, in one round trip. */
 static bool read_accounts(Db *db, AccountRead *read, GError **error) {
     g_autoptr(DbTable) ids = db_table_new(1);
@@ -160,6 +181,9 @@ static bool read_accounts(Db *db, AccountRead *read, GError **error) {
     db_keep_rows(db, &pools);
     db_queue(db, sql_account_grants, DB_TABLE(ids));
     db_keep_rows(db, &grants);
+    g_autoptr(DbRows) billed = NULL;
+    db_queue(db, sql_account_billed_days, DB_TABLE(ids), DB_DAY(read->on));
+    db_keep_rows(db, &billed);
     g_autoptr(DbRows) jobs = db_query(db, error, sql_account_open_jobs, DB_TABLE(ids));
     if (!jobs)
         return false;
@@ -168,6 +192,7 @@ static bool read_accounts(Db *db, AccountRead *read, GError **error) {
         if (!read->states[i])
             return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no such account");
     add_grants(read, grants);
+    add_billed_days(read, billed);
     add_open_jobs(read, jobs);
     return true;
 }
@@ -208,10 +233,20 @@ static void compute_balances(const AccountRead *read, GArray *pools) {
         }
         if (pool->balance.opening.is_set)
             pool->opening_debt = balance_opening_debt(&pool->facts);
-        if (!read->keeps_facts)
-            clear_facts(&pool->facts);
+        if (pool->facts.billed_count > 0)
+            pool->bill = bill_parts(&pool->facts, read->on);
         g_array_remove_index_fast(pools, i);
     }
+}
+
+static void add_monthly_limit(AccountState *state, Amount amount) {
+    g_autofree const PoolFacts **facts = g_new(const PoolFacts *, state->pool_count);
+    for (size_t i = 0; i < state->pool_count; i++)
+        facts[i] = &state->pools[i].facts;
+    MonthlyLimit limit = bill_against_limit(facts, state->pool_count, state->on, amount);
+    for (size_t i = 0; i < state->pool_count; i++)
+        if (state->pools[i].balance.is_billed)
+            state->pools[i].balance.limit = limit;
 }
 
 static void drop_states(AccountRead *read) {
@@ -234,6 +269,12 @@ static bool read_in_snapshot(Db *db, void *context, GError **error) {
         if (!read_usage(db, pools, read->keeps_facts || !read->is_past ? DAY_MAX : read->on, error))
             return false;
         compute_balances(read, pools);
+    }
+    for (size_t i = 0; i < read->count; i++) {
+        if (read->limits[i].is_set)
+            add_monthly_limit(read->states[i], read->limits[i].amount);
+        for (size_t p = 0; !read->keeps_facts && p < read->states[i]->pool_count; p++)
+            clear_facts(&read->states[i]->pools[p].facts);
     }
     return true;
 }

@@ -15,6 +15,7 @@ typedef struct {
     Day last_used_on;         /* up to the day of the balance, or DAY_NONE */
     OpeningDebt opening_debt; /* from the cut-over day on */
     GArray *open;             /* of OpenCost, by user */
+    GArray *bill;             /* of BillPart through the day, or NULL where it was never billed */
     PoolFacts facts;          /* only from account_state_load */
 } Pool;
 

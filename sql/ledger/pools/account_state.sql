@@ -26,6 +26,21 @@ CROSS JOIN LATERAL (SELECT * FROM grants WHERE account = w.id AND NOT is_revoked
 LEFT JOIN LATERAL (SELECT * FROM transfers WHERE source = g.id OFFSET 0) t ON true
 ORDER BY w.place, g.id, t.entry;
 
+-- name: account_billed_days
+-- For every resource, split where its price changes. The limit is that of the day $2.
+SELECT w.place, r.id AS resource, b.day AS starts,
+    coalesce(lead(b.day) OVER (PARTITION BY w.place, r.id, p.starts ORDER BY b.day) - 1, p.ends) AS ends,
+    price_on(p.list, r.id, b.day) AS price, w.monthly_limit
+FROM (SELECT *, term_on(id, 'monthly_limit', (SELECT $2::date)) AS monthly_limit
+      FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
+      WHERE EXISTS (SELECT FROM terms WHERE account = w.id OFFSET 0) OFFSET 0) w
+CROSS JOIN LATERAL (SELECT * FROM billed_periods(w.id) OFFSET 0) p
+CROSS JOIN resources r
+CROSS JOIN LATERAL (SELECT p.starts UNION
+                    SELECT starts FROM prices WHERE (list, resource) = (p.list, r.id) AND starts > p.starts
+                                                AND starts <= coalesce(p.ends, 'infinity')) b (day)
+ORDER BY w.place, r.id, b.day;
+
 -- name: account_open_jobs
 SELECT w.place, c.resource, j.start_at, j.seconds, c.amount, j.user_id
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
