@@ -30,6 +30,7 @@ api_sources = files(
   'routes/corrections.c',
   'routes/dashboard.c',
   'routes/decisions.c',
+  'routes/efficiency.c',
   'routes/enforcement.c',
   'routes/entries.c',
   'routes/events.c',
@@ -82,7 +83,7 @@ web = custom_target(
   capture: true,
 )
 
-api_uses = [lib['allocation'], lib['corrections'], lib['audit'], lib['sheet'], lib['policy'], microhttpd, dependency('gnutls'), munge]
+api_uses = [lib['efficiency'], lib['corrections'], lib['audit'], lib['sheet'], lib['policy'], microhttpd, dependency('gnutls'), munge]
 api = declare_dependency(
   link_with: static_library('api', openapi, web, api_sources,
     dependencies: api_uses,

@@ -1,3 +1,4 @@
+#include "cli/efficiency.h"
 #include "cli/frame/command.h"
 #include "cli/jobs.h"
 
@@ -145,6 +146,7 @@ static void print_run(const json_t *run, size_t number, size_t count) {
     print_explanation(json_object_get(run, "explanation"));
     putchar('\n');
     print_charges(run);
+    print_run_efficiency(run);
 }
 
 static GString *job_target(const char *path, const char *job, const char *on_cluster) {

@@ -16,6 +16,7 @@ if has_daemon
     'ingest': [['records', 'pricing', 'ledger'], []],
     'corrections': [['ingest'], []],
     'audit': [['ingest'], []],
+    'efficiency': [['ingest', 'allocation'], []],
   }
 endif
 

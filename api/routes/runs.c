@@ -3,6 +3,7 @@
 #include "api/routes/job_search.h"
 #include "lib/base/text.h"
 #include "lib/corrections/history.h"
+#include "lib/efficiency/estimator.h"
 #include "lib/ingest/ingest.h"
 #include "sql/api/runs.sql.h"
 
@@ -247,7 +248,10 @@ static json_t *get_run(Request *request, GError **error) {
                                  ? runs_read(request->db, names, cluster, rows, error)
                                  : NULL;
     g_autoptr(json_t) history = runs ? run_history(request->db, key, request->caller.scope, error) : NULL;
-    json_t *explanation = history ? explain(request, (const StoredRun *)runs->data, names, error) : NULL;
+    g_autoptr(Estimator) estimator = estimator_new(request->db, request->service->zone);
+    g_autoptr(json_t) efficiency =
+        history ? run_efficiency_json(estimator, (const StoredRun *)runs->data, error) : NULL;
+    json_t *explanation = efficiency ? explain(request, (const StoredRun *)runs->data, names, error) : NULL;
     if (!explanation)
         return NULL;
     json_t *run = run_json((const StoredRun *)runs->data, rows, 0);
@@ -257,6 +261,7 @@ static json_t *get_run(Request *request, GError **error) {
     json_object_set_new(run, "whole_job", json_string(job_id_text(whole_job, false).s));
     json_object_set_new(run, "remedy", json_text(hold ? hold_remedy(hold) : NULL));
     json_object_set_new(run, "explanation", explanation);
+    json_object_set(run, "efficiency", efficiency);
     json_object_set(run, "history", history);
     hide_first_payer(request, cluster, run);
     size_t i;

@@ -84,6 +84,8 @@ char *cell_text(const json_t *value, CellKind kind) {
     case CELL_EXACT:
     case CELL_COUNT:
         return group_thousands(text);
+    case CELL_PERCENT:
+        return g_strdup_printf("%.0f%%", 100 * g_ascii_strtod(text, NULL));
     case CELL_INSTANT:
         return local_time(text);
     case CELL_DURATION:

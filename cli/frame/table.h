@@ -15,6 +15,7 @@ typedef enum {
     CELL_AMOUNT,   /* 12,345.68 */
     CELL_EXACT,    /* 12,345.678901 */
     CELL_COUNT,    /* 12,345 */
+    CELL_PERCENT,  /* a ratio: 25% */
     CELL_INSTANT,  /* 2027-01-02 08:15, in the caller's time zone */
     CELL_DURATION, /* seconds, as Slurm writes them: 1-02:03:04 */
 } CellKind;

@@ -21,6 +21,7 @@ LIBRARY = {
     "lib/ingest": INGEST_USES,
     "lib/corrections": [*INGEST_USES, "lib/ingest"],
     "lib/audit": [*INGEST_USES, "lib/ingest"],
+    "lib/efficiency": [*INGEST_USES, "lib/ingest", "lib/allocation"],
 }
 MAY_INCLUDE = {
     **LIBRARY,

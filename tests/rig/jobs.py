@@ -68,6 +68,18 @@ def sacct_text(jobs):
     return "".join(line + "\n" for line in ["|".join(SACCT_FIELDS), *(job.sacct_row() for job in jobs)])
 
 
+def text_with_steps(measured):
+    """The same without -X, from pairs of a Job and its one step's cpu_s, mem_kib and gpu_percent."""
+    lines = ["|".join([*SACCT_FIELDS, "TotalCPU", "TRESUsageInTot"])]
+    for job, used in measured:
+        usage = ",".join(f"{name}={used[key]}{unit}" for key, name, unit in
+                         [("mem_kib", "mem", "K"), ("gpu_percent", "gres/gpuutil", "")] if used.get(key))
+        step = f"{job.label}.batch|{job.id}.batch|batch|{job.account}||||{job.state}|{job.start}|{job.start}|"
+        step += f"{job.end}|{job.elapsed_s}|||{used.get('cpu_s') or 0}|{usage}"
+        lines += [job.sacct_row() + "||", step]
+    return "".join(line + "\n" for line in lines)
+
+
 def two_batch_text(first, second):
     """A file that is imported as two batches of few runs: the first is filled up with repeats."""
     rows = itertools.cycle([job.sacct_row() + "\n" for job in first])

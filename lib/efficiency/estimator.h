@@ -1,0 +1,31 @@
+/* Avoidable cost: what a stored run would have saved with a smaller request, under the tariff that priced it.
+ */
+#pragma once
+
+#include "lib/efficiency/need.h"
+#include "lib/ledger/runs/runs.h"
+
+/* Caches tariffs and partitions. It borrows `db` and `zone`. */
+typedef struct Estimator Estimator;
+
+Estimator *estimator_new(Db *db, GTimeZone *zone);
+void estimator_free(Estimator *estimator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Estimator, estimator_free)
+
+typedef struct {
+    Run shrunk;                /* lasts until the estimator's next call */
+    Amount saved[CHARGES_MAX]; /* of each of the run's charges, after refunds; never negative */
+} Saving;
+
+/* For a request of only `need` of these `parts`. The run may have been read with no cluster. */
+bool estimate_saving(Estimator *estimator, const StoredRun *stored, const JobSize *need, PartSet parts,
+                     Saving *saving, GError **error);
+
+/* The `efficiency` of a run in the API. */
+json_t *run_efficiency_json(Estimator *estimator, const StoredRun *stored, GError **error);
+
+/* A decimal string, or null where `whole` is 0 or `part` is absent. */
+json_t *json_ratio(Amount part, Amount whole);
+
+/* {"nodes", "cpus", "mem_gib", "gpus"} of a run. */
+json_t *run_size_json(const Run *run);

@@ -1,0 +1,5 @@
+sources = files(
+  'estimator.c',
+  'need.c',
+  'waste.c',
+)

@@ -1,0 +1,1 @@
+headers += custom_target(input: 'efficiency.sql', kwargs: embed_queries)
