@@ -1,128 +1,265 @@
-/* Usage, added up from the totals. */
+/* Usage (what was charged) and activity (what ran), added up from the totals. */
+#include "api/routes/usage.h"
+
 #include "api/routes/handler.h"
+#include "lib/pricing/activity.h"
 #include "sql/api/usage.sql.h"
 
 /* In the order of an item's members. */
-static const char *const group_keys[] = {"account", "user",      "day", "week",     "month",
-                                         "cluster", "partition", "qos", "resource", NULL};
-static const char *const periods[] = {"day", "week", "month", NULL};
+#define SHARED_KEYS                                                                                          \
+    "account", "parent", "tag", "user", "day", "week", "month", "year", "cluster", "partition", "qos"
+static const char *const usage_keys[] = {SHARED_KEYS, "resource", NULL};
+static const char *const activity_keys[] = {SHARED_KEYS, "size", "state", "resource", NULL};
+static const char *const periods[] = {"day", "week", "month", "year", NULL};
 
-/* The resource is always a key, so that different kinds of hours are never added. */
-static bool groups_by(const Request *request, const char *key) {
-    if (g_str_equal(key, "resource"))
+typedef struct {
+    const json_t *query;
+    bool is_activity;
+    const char *period;
+} Question;
+
+/* Usage is always by resource, so that different kinds of hours are never added. */
+static bool groups_by(const Question *question, const char *key) {
+    if (!question->is_activity && g_str_equal(key, "resource"))
         return true;
-    return json_array_size(json_object_get(request->query, "group_by")) > 0
-               ? field_lists(request->query, "group_by", key)
+    return json_array_size(json_object_get(question->query, "group_by")) > 0
+               ? field_lists(question->query, "group_by", key)
                : g_str_equal(key, "account");
 }
 
-static bool asks_about(const Request *request, const char *key) {
-    return groups_by(request, key) || field_text(request->query, key);
+/* Whether it filters or groups by any of the keys. */
+#define asks_about(question, ...) asks_about_any(question, COLUMNS(__VA_ARGS__))
+static bool asks_about_any(const Question *question, const char *const *keys) {
+    for (const char *const *key = keys; *key; key++)
+        if (groups_by(question, *key) || field_text(question->query, *key))
+            return true;
+    return false;
 }
 
-static bool find_period(const Request *request, const char **period, GError **error) {
+static bool find_period(Question *question, GError **error) {
     for (const char *const *candidate = periods; *candidate; candidate++) {
-        if (!groups_by(request, *candidate))
+        if (!groups_by(question, *candidate))
             continue;
-        if (*period)
-            return fail(error, ERROR_INVALID, "bad_field", "group_by takes only one of day, week and month");
-        *period = *candidate;
+        if (question->period)
+            return fail(error, ERROR_INVALID, "bad_field",
+                        "group_by takes only one of day, week, month and year");
+        question->period = *candidate;
     }
     return true;
 }
 
+/* The totals keep a size or a state as its place in a list, counted from 1. */
+static const char *const *names_of_numbers(const char *key) {
+    if (g_str_equal(key, "size"))
+        return run_sizes;
+    return g_str_equal(key, "state") ? run_states : NULL;
+}
+
+static json_t *filter_json(Request *request, const char *key, const char *value) {
+    const char *const *names = names_of_numbers(key);
+    for (int i = 0; names && names[i]; i++)
+        if (g_ascii_strcasecmp(names[i], value) == 0)
+            return json_integer(i + 1);
+    if (names)
+        return json_integer(-1);
+    bool is_account = g_str_equal(key, "account") || g_str_equal(key, "branch");
+    return json_text(is_account ? request_folded(request, value) : value);
+}
+
 /* The filters and the keys, as the queries take them. */
-static json_t *options_json(Request *request) {
+static json_t *options_json(Request *request, const Question *question) {
     json_t *options = json_object(), *keys = json_array();
     json_object_set_new(options, "by", keys);
-    for (const char *const *key = group_keys; *key; key++) {
-        const char *filter = field_text(request->query, *key);
-        if (filter)
-            json_object_set_new(
-                options, *key,
-                json_text(g_str_equal(*key, "account") ? request_folded(request, filter) : filter));
-        if (groups_by(request, *key))
+    for (const char *const *key = activity_keys; *key; key++)
+        if (groups_by(question, *key))
             json_array_append_new(keys, json_string(*key));
+    static const char *const filters[] = {"account", "branch", "user",  "cluster",  "partition",
+                                          "qos",     "size",   "state", "resource", "sort"};
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+        const char *value = field_text(question->query, filters[i]);
+        if (value)
+            json_object_set_new(options, filters[i], filter_json(request, filters[i], value));
     }
     return options;
 }
 
 /* What to sum one at a time. One person's view or usage is small enough to be summed at once. */
-static const char *paging_key(const Request *request) {
-    if (field_text(request->query, "user") || (request->caller.user && groups_by(request, "user")))
+static const char *paging_key(const Caller *caller, const Question *question) {
+    if (asks_about(question, "sort", "branch") || field_text(question->query, "user") ||
+        (caller->user && groups_by(question, "user")))
         return "";
-    if (groups_by(request, "account"))
+    if (groups_by(question, "account"))
         return "account";
-    bool is_everyone = !field_text(request->query, "account") && caller_sees_everything(&request->caller);
-    return is_everyone && groups_by(request, "user") ? "user" : "";
+    bool is_everyone = !asks_about(question, "account", "parent", "tag") && caller_sees_everything(caller);
+    return is_everyone && groups_by(question, "user") ? "user" : "";
 }
 
-static DbRows *query_usage(Request *request, const Page *page, const char *period, GError **error) {
-    Day from = field_day_or(request->query, "from", DAY_MIN),
-        to = field_day_or(request->query, "to", DAY_MAX);
-    g_autoptr(json_t) options = options_json(request);
-    bool by_account = asks_about(request, "account"), by_user = asks_about(request, "user");
-    if (!by_account && !by_user && caller_sees_everything(&request->caller))
-        return db_query(request->db, error, sql_usage_of_centre, DB_PAGE(page), DB_DAY(from), DB_DAY(to),
-                        DB_TEXT(period), DB_JSON(options));
-    if (!by_account || by_user || asks_about(request, "cluster") || asks_about(request, "partition") ||
-        asks_about(request, "qos"))
-        return db_query(request->db, error, sql_usage_in_detail, DB_PAGE(page), DB_DAY(from), DB_DAY(to),
-                        DB_TEXT(period), DB_JSON(options), DB_SCOPE(request), DB_TEXT(paging_key(request)));
-    Day months_from = day_month_start(from) == from ? from : day_add_months(day_month_start(from), 1);
-    Day months_to = day_month_start(to + 1) - 1;
-    if (months_from >= months_to || (period && !g_str_equal(period, "month")))
-        months_from = months_to = DAY_NONE;
-    return db_query(request->db, error, sql_usage_of_pools, DB_PAGE(page), DB_DAY(from), DB_DAY(to),
-                    DB_TEXT(period), DB_JSON(options), DB_SCOPE(request), DB_DAY(months_from),
-                    DB_DAY(months_to));
+static bool fits_in_months(const Question *question) {
+    return !asks_about(question, "user", "partition", "qos", "size", "state",
+                       question->is_activity ? "resource" : "cluster");
 }
 
-/* Only the keys that were asked for. With a NULL row, all values are null. */
-static json_t *item_json(const Request *request, const json_t *row) {
-    json_t *item = json_object();
-    for (const char *const *key = group_keys; *key; key++) {
-        if (!groups_by(request, *key))
-            continue;
-        const char *value = json_get_text(row, g_strv_contains(periods, *key) ? "period" : *key);
-        bool is_month = value && g_str_equal(*key, "month");
-        json_object_set_new(item, *key, is_month ? json_stringn(value, strlen("2027-01")) : json_text(value));
+/* The owner of a partition sees all that ran in it, but not whose it was. */
+static bool add_owned_clusters(Request *request, const Question *question, json_t *options, GError **error) {
+    if (!question->is_activity || !field_text(question->query, "partition") ||
+        caller_sees_everything(&request->caller))
+        return true;
+    g_autoptr(DbRows) row =
+        db_query(request->db, error, sql_owned_partition, DB_SCOPE(request),
+                 DB_FIELD(question->query, "partition"), DB_FIELD(question->query, "cluster"));
+    if (row && !db_is_null(row, 0, 0))
+        json_object_set_new(options, "owned_on", json_text(db_text(row, 0, 0)));
+    return row;
+}
+
+static DbRows *query_totals(Request *request, const Question *question, const Page *page, GError **error) {
+    g_autoptr(json_t) options = options_json(request, question);
+    bool is_anonymous = !asks_about(question, "account", "branch", "parent", "tag", "user");
+    if (is_anonymous && !add_owned_clusters(request, question, options, error))
+        return NULL;
+    bool is_centre =
+        is_anonymous && (caller_sees_everything(&request->caller) || json_object_get(options, "owned_on"));
+    const char *source = fits_in_months(question) ? "months" : "days";
+    const char *paging = paging_key(&request->caller, question);
+    /* A person's own work may be in accounts that they do not see. */
+    bool is_by_user = asks_about(question, "user") && !asks_about(question, "branch", "parent", "tag") &&
+                      !g_str_equal(paging, "account");
+    const Sql *sql = question->is_activity ? &sql_list_activity : &sql_list_usage;
+    return db_query(request->db, error, *sql, DB_PAGE(page),
+                    DB_DAY(field_day_or(question->query, "from", DAY_MIN)),
+                    DB_DAY(field_day_or(question->query, "to", DAY_MAX)), DB_TEXT(question->period),
+                    DB_JSON(options), DB_SCOPE(request), DB_TEXT(is_centre ? "centre" : source),
+                    DB_TEXT(paging), DB_BOOL(!is_centre && !is_by_user));
+}
+
+static json_t *key_json(const char *key, const DbRows *rows, int row) {
+    const char *const *names = names_of_numbers(key);
+    if (names) {
+        int number = db_id(rows, row, key);
+        return json_text(number > 0 ? names[number - 1] : NULL);
     }
-    json_object_update_new(item, json_pack("{sO? sO?}", "amount", json_object_get(row, "amount"), "runs",
-                                           json_object_get(row, "runs")));
+    const char *value = db_text(rows, row, g_strv_contains(periods, key) ? "period" : key);
+    if (g_str_equal(key, "month"))
+        return json_stringn(value, strlen("2027-01"));
+    return g_str_equal(key, "year") ? json_stringn(value, strlen("2027")) : json_text(value);
+}
+
+static json_t *ratio_json(Amount part, Amount whole) {
+    return whole > 0 ? json_amount((part * AMOUNT_ONE + whole / 2) / whole) : json_null();
+}
+
+/* `sum` is by ActivitySum. Takes `co2_kg`. */
+static json_t *activity_json(int64_t runs, const Amount *sum, json_t *co2_kg) {
+    Amount waits = runs - sum[SUM_runs_without_wait];
+    const JsonMember members[] = {
+        {"runs", json_integer(runs)},
+        {"core_hours", ratio_json(sum[SUM_core_s], SECONDS_PER_HOUR)},
+        {"gpu_hours", ratio_json(sum[SUM_gpu_s], SECONDS_PER_HOUR)},
+        {"node_hours", ratio_json(sum[SUM_node_s], SECONDS_PER_HOUR)},
+        {"cpu_efficiency", ratio_json(sum[SUM_cpu_used_s], sum[SUM_cpu_given_s])},
+        {"memory_efficiency", ratio_json(sum[SUM_mem_used_mib_s], sum[SUM_mem_given_mib_s])},
+        {"gpu_efficiency", ratio_json(sum[SUM_gpu_used_s], sum[SUM_gpu_given_s])},
+        {"time_efficiency", ratio_json(sum[SUM_time_used_s], sum[SUM_time_given_s])},
+        {"measured_share", ratio_json(sum[SUM_cpu_given_s] - sum[SUM_doubtful_core_s], sum[SUM_core_s])},
+        {"mean_wait_seconds",
+         waits > 0 ? json_integer((json_int_t)((sum[SUM_wait_s] + waits / 2) / waits)) : json_null()},
+        /* An amount counts 1/3,600,000 of a unit, and a joule is that part of a kWh. */
+        {"energy_kwh", sum[SUM_energy_j] ? json_amount(sum[SUM_energy_j]) : json_null()},
+        {"co2_kg", co2_kg},
+    };
+    return object_of(members, G_N_ELEMENTS(members));
+}
+
+static json_t *figures_json(const Question *question, const DbRows *rows, int row) {
+    if (!question->is_activity)
+        return json_pack("{so so}", "amount", db_json(rows, row, "amount"), "runs",
+                         db_json(rows, row, "runs"));
+    Amount sums[ACTIVITY_SUMS];
+    int first = db_column(rows, "_key") - ACTIVITY_SUMS;
+    for (int i = 0; i < ACTIVITY_SUMS; i++)
+        sums[i] = db_amount(rows, row, first + i);
+    return activity_json(db_int(rows, row, "runs"), sums, db_json(rows, row, "co2_kg"));
+}
+
+/* Only the keys that were asked for. With no `rows`, it is an example for the header of a CSV file. */
+static json_t *item_json(const Question *question, const DbRows *rows, int row) {
+    json_t *item = json_object();
+    for (const char *const *key = activity_keys; *key; key++)
+        if (groups_by(question, *key))
+            json_object_set_new(item, *key, rows ? key_json(*key, rows, row) : json_null());
+    if (rows)
+        json_object_update_new(item, figures_json(question, rows, row));
+    else if (question->is_activity)
+        json_object_update_new(item, activity_json(0, (Amount[ACTIVITY_SUMS]){0}, json_null()));
+    else
+        json_object_update_new(item, json_pack("{sn sn}", "amount", "runs"));
     return item;
 }
 
-static json_t *list_usage(Request *request, Page *page, GError **error) {
-    const char *period = NULL;
-    if (!find_period(request, &period, error))
+static json_t *list_totals(Request *request, Question question, Page *page, GError **error) {
+    if (!find_period(&question, error))
         return NULL;
-    g_autoptr(DbRows) rows = query_usage(request, page, period, error);
+    g_autoptr(DbRows) rows = query_totals(request, &question, page, error);
     if (!rows)
         return NULL;
     json_t *items = json_array();
-    for (int row = 0, count = page_take(page, rows); row < count; row++) {
-        g_autoptr(json_t) values = db_row_json(rows, row);
-        page_add(page, items, item_json(request, values));
-    }
-    page->example = item_json(request, NULL);
+    for (int row = 0, count = page_take(page, rows); row < count; row++)
+        page_add(page, items, item_json(&question, rows, row));
+    page->example = item_json(&question, NULL, 0);
     return items;
 }
 
-static const Field parameters[] = {
-    {"group_by", FIELD_CHOICE, FIELD_LIST, .choices = group_keys},
-    {"from", FIELD_DAY},
-    {"to", FIELD_DAY},
-    {"account", FIELD_NAME},
-    {"resource", FIELD_NAME},
-    {"user", FIELD_NAME},
-    {"cluster", FIELD_NAME},
-    {"partition", FIELD_NAME},
-    {"qos", FIELD_NAME},
+static json_t *all_items(Request *request, Question question, GError **error) {
+    Page page = {.limit = INT32_MAX - 1};
+    json_t *items = list_totals(request, question, &page, error);
+    json_decref(page.example);
+    return items;
+}
+
+json_t *usage_items(Request *request, const json_t *query, GError **error) {
+    return all_items(request, (Question){query}, error);
+}
+
+json_t *activity_items(Request *request, const json_t *query, GError **error) {
+    return all_items(request, (Question){query, .is_activity = true}, error);
+}
+
+static json_t *list_usage(Request *request, Page *page, GError **error) {
+    return list_totals(request, (Question){request->query}, page, error);
+}
+
+static json_t *list_activity(Request *request, Page *page, GError **error) {
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_activity_counted_from);
+    if (!row)
+        return NULL;
+    page->beside = json_pack("{so}", "counted_from", db_json(row, 0, 0));
+    return list_totals(request, (Question){request->query, .is_activity = true}, page, error);
+}
+
+/* clang-format off */
+#define SHARED_FILTERS \
+    {"from", FIELD_DAY}, {"to", FIELD_DAY}, {"account", FIELD_NAME}, {"branch", FIELD_NAME}, {"resource", FIELD_NAME}, \
+    {"user", FIELD_NAME}, {"cluster", FIELD_NAME}, {"partition", FIELD_NAME}, {"qos", FIELD_NAME}
+/* clang-format on */
+
+static const Field usage_parameters[] = {
+    {"group_by", FIELD_CHOICE, FIELD_LIST, .choices = usage_keys},
+    {"sort", FIELD_CHOICE, CHOICES("amount", "runs")},
+    SHARED_FILTERS,
+    {0},
+};
+
+static const Field activity_parameters[] = {
+    {"group_by", FIELD_CHOICE, FIELD_LIST, .choices = activity_keys},
+    {"sort", FIELD_CHOICE, CHOICES("core_hours", "gpu_hours", "node_hours", "energy_kwh", "runs")},
+    SHARED_FILTERS,
+    {"size", FIELD_CHOICE, .choices = run_sizes},
+    {"state", FIELD_NAME},
     {0},
 };
 
 const Route usage_routes[] = {
-    {"GET", "/v1/usage", FOR_VIEWERS, .list = list_usage, .query = parameters},
+    {"GET", "/v1/usage", FOR_VIEWERS, .list = list_usage, .query = usage_parameters},
+    {"GET", "/v1/activity", FOR_VIEWERS, .list = list_activity, .query = activity_parameters},
     {0},
 };

@@ -132,6 +132,7 @@ static const Check checks[] = {
     {"pool_day", &sql_audit_pool_totals},
     {"usage_day", &sql_audit_usage_days},
     {"cluster_day", &sql_audit_cluster_days},
+    {"activity_month", &sql_audit_activity_months},
 };
 
 static char *subject_of(Db *db, const Check *check, const DbRows *rows, int row, GError **error) {
@@ -166,6 +167,7 @@ static bool audit_snapshot(Db *db, void *context, GError **error) {
     if (!ingest_scan(db, &scan, error) || !write_totals(db, audit, error))
         return false;
     db_queue(db, sql_recount_manual_charges);
+    db_queue(db, sql_recount_deleted_runs);
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         if (*audit->watch->stop)
             return fail(error, ERROR_UNAVAILABLE, "stopped", "allotd is stopping");

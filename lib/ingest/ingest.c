@@ -3,6 +3,7 @@
 
 #include "lib/db/migrate.h"
 #include "lib/ledger/runs/totals.h"
+#include "lib/pricing/activity.h"
 #include "lib/pricing/spread.h"
 #include "sql/ingest/ingest.sql.h"
 
@@ -94,22 +95,50 @@ void ingest_replace(Ingest *ingest, const StoredRun *stored, const StoredRun *re
     g_array_append_val(ingest->staged, staged);
 }
 
+static bool has_activity(const Ingest *ingest, const StoredRun *stored) {
+    if ((stored->marks & MARK_TWIN) || (stored->run.flags & RUN_RESERVATION_DAY))
+        return false;
+    return (stored->marks & MARK_COUNTED) || stored->last_day >= ingest->cluster->activity_from;
+}
+
+/* `whole` has the keys, and the activity of the whole run. */
+static void add_days(const GArray *shares, TotalChange whole, int sign, GArray *totals) {
+    const DayShare *first = &g_array_index(shares, DayShare, 0), *last = first + shares->len - 1;
+    for (const DayShare *share = first; share <= last; share++) {
+        TotalChange change = whole;
+        change.day = share->day;
+        change.runs = share == last;
+        change.charged = share->charged;
+        change.refunded = share->refunded;
+        change.activity = activity_part(&whole.activity, share > first ? share[-1].until_s : 0,
+                                        share->until_s, last->until_s);
+        if (sign < 0)
+            change = total_reversed(change);
+        g_array_append_val(totals, change);
+    }
+}
+
 void ingest_add_totals(Ingest *ingest, const StoredRun *stored, int sign, GArray *totals) {
-    for (int i = 0; i < stored->charge_count; i++) {
-        spread_charge(&stored->run, stored->charges[i].amount, stored->refund_share, ingest->zone,
-                      ingest->shares);
-        for (guint day = 0; day < ingest->shares->len; day++) {
-            const DayShare *share = &g_array_index(ingest->shares, DayShare, day);
-            TotalChange change = {.account = stored->account,
-                                  .resource = stored->resources[i]->id,
-                                  .day = share->day,
-                                  .user = stored->user ? stored->user->id : 0,
-                                  .cluster = stored->key.cluster,
-                                  .partition_qos = stored->partition_qos->id,
-                                  .runs = day == ingest->shares->len - 1 ? sign : 0,
-                                  .charged = (Amount)sign * share->charged,
-                                  .refunded = (Amount)sign * share->refunded};
-            g_array_append_val(totals, change);
-        }
+    const Run *run = &stored->run;
+    bool is_active = has_activity(ingest, stored);
+    TotalChange whole = {.account = stored->account,
+                         .user = stored->user ? stored->user->id : 0,
+                         .cluster = stored->key.cluster,
+                         .partition_qos = stored->partition_qos->id};
+    if (is_active)
+        whole.activity = run_activity(run);
+    for (int i = 0; i < MAX(stored->charge_count, 1); i++) {
+        bool is_charge = i < stored->charge_count;
+        whole.resource = is_charge ? stored->resources[i]->id : 0;
+        if (is_active)
+            whole.kind = total_kind(i == 0 ? TOTAL_FIRST_CHARGE : TOTAL_FURTHER_CHARGE, run_size_number(run),
+                                    run_state_number(run->state));
+        /* A run that is held for impossible times may claim centuries. */
+        if (is_charge || run_billed_seconds(run) > 0)
+            spread_charge(run, is_charge ? stored->charges[i].amount : 0, stored->refund_share, ingest->zone,
+                          ingest->shares);
+        else
+            g_array_append_vals(g_array_set_size(ingest->shares, 0), &(DayShare){stored->last_day}, 1);
+        add_days(ingest->shares, whole, sign, totals);
     }
 }

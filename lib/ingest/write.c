@@ -8,7 +8,7 @@
 
 /* A run of ten years adds to 3,650 daily totals, so a count of runs bounds neither memory nor time. */
 enum {
-    TOTALS_IN_MEMORY_MAX = 200000,
+    TOTALS_IN_MEMORY_MAX = 60000,
     TOTALS_BETWEEN_WRITES_MAX = 10000000, /* a connection that is silent for long counts as frozen */
 };
 
@@ -141,8 +141,11 @@ static bool alters_held_count(const StoredRun *stored, const StoredRun *revised)
 bool run_writer_write_staged(RunWriter *writer, Ingest *ingest, GError **error) {
     Db *db = ingest->db;
     g_autoptr(GPtrArray) runs = g_ptr_array_sized_new(ingest->staged->len);
-    for (guint i = 0; i < ingest->staged->len; i++)
-        g_ptr_array_add(runs, g_array_index(ingest->staged, StagedRun, i).revised);
+    for (guint i = 0; i < ingest->staged->len; i++) {
+        StoredRun *revised = g_array_index(ingest->staged, StagedRun, i).revised;
+        revised->marks |= MARK_COUNTED;
+        g_ptr_array_add(runs, revised);
+    }
     if (!runs_resolve(db, ingest->names, ingest->cluster, runs, error))
         return false;
 

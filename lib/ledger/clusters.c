@@ -171,6 +171,8 @@ static Cluster *load(Db *db, int32_t id, const char *name, GError **error) {
                        .source = g_strdup(db_text(rows, 0, "source")),
                        .realm = g_strdup(db_text(rows, 0, "realm")),
                        .timezone = g_strdup(db_text(rows, 0, "timezone")),
+                       .activity_from = db_id(rows, 0, "activity_from"),
+                       .runs_from = db_id(rows, 0, "runs_from"),
                        .has_default_prices = db_bool(rows, 0, "has_default_prices"),
                        .is_configured = db_bool(rows, 0, "is_configured")};
     return g_memdup2(&cluster, sizeof cluster);

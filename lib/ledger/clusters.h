@@ -45,6 +45,7 @@ typedef struct {
     int32_t id, tariff;
     char *name, *slurm_name, *source, *realm, *timezone;
     bool has_default_prices, is_configured;
+    Day activity_from, runs_from; /* the ledger's columns of these names */
 } Cluster;
 
 /* All fail as "unknown_cluster" where there is none. The last is for new work, which needs the settings. */

@@ -32,23 +32,15 @@ static bool add_openings(Db *db, int32_t gone, int32_t taker, const Act *act, GE
 }
 
 static bool move_totals(Db *db, int32_t gone, int32_t taker, GError **error) {
-    g_autoptr(DbRows) days = db_query(db, error, sql_merge_usage, DB_INT(gone));
-    if (!days)
+    g_autoptr(GArray) changes = totals_read(db, gone, DAY_MIN, DAY_MAX + 1, error);
+    if (!changes)
         return false;
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(TotalChange));
-    for (int row = 0; row < db_count(days); row++)
-        for (int sign = -1; sign <= 1; sign += 2) {
-            TotalChange change = {.account = sign < 0 ? gone : taker,
-                                  .resource = db_id(days, row, "resource"),
-                                  .day = db_day(days, row, "day"),
-                                  .user = db_id(days, row, "user_id"),
-                                  .cluster = db_id(days, row, "cluster"),
-                                  .partition_qos = db_id(days, row, "partition_qos"),
-                                  .runs = sign * db_id(days, row, "runs"),
-                                  .charged = sign * db_amount(days, row, "charged"),
-                                  .refunded = sign * db_amount(days, row, "refunded")};
-            g_array_append_val(changes, change);
-        }
+    for (guint i = 0, count = changes->len; i < count; i++) {
+        TotalChange *moved = &g_array_index(changes, TotalChange, i);
+        TotalChange removed = total_reversed(*moved);
+        moved->account = taker;
+        g_array_append_val(changes, removed);
+    }
     totals_write(db, changes);
     return true;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     Day day;
     int64_t charged, refunded; /* 0 <= refunded <= charged */
+    int64_t until_s;           /* from the start of the billable time to the end of this share */
 } DayShare;
 
 /* Replaces the contents of `shares` (of DayShare) with one item for each day, in order, and at least one.

@@ -4,13 +4,16 @@
 
 -- name: start_audit
 DROP TABLE IF EXISTS pg_temp.recounted;
-CREATE TEMPORARY TABLE recounted (LIKE usage_days);
+CREATE TEMPORARY TABLE recounted (LIKE usage_days INCLUDING DEFAULTS);
 -- With enough places to distinguish any two amounts.
 CREATE OR REPLACE FUNCTION pg_temp.units(amount numeric) RETURNS numeric LANGUAGE sql
     RETURN trim_scale(round(amount::numeric(60, 8) / 3600000, 7));
 CREATE OR REPLACE FUNCTION pg_temp.total_text(charged numeric, refunded numeric, runs bigint) RETURNS text LANGUAGE sql
     RETURN format('%s charged, %s refunded, %s runs', pg_temp.units(coalesce(charged, 0)),
                   pg_temp.units(coalesce(refunded, 0)), coalesce(runs, 0));
+CREATE OR REPLACE FUNCTION pg_temp.activity_text(sums numeric[]) RETURNS text LANGUAGE sql
+    RETURN coalesce((SELECT string_agg(', ' || name || ' ' || sum, '')
+                     FROM unnest(ARRAY[EACH_SUM('#')], sums) s (name, sum) WHERE sum <> 0), '');
 CREATE OR REPLACE FUNCTION pg_temp.pool_text(account integer, resource integer) RETURNS text LANGUAGE sql
     RETURN coalesce((SELECT name FROM accounts WHERE id = account), '?') || '/'
         || coalesce((SELECT name FROM resources WHERE id = resource), '?');
@@ -26,36 +29,50 @@ CREATE OR REPLACE FUNCTION pg_temp.grant_text(account integer, resource integer,
 DROP TABLE IF EXISTS pg_temp.recounted;
 
 -- name: recount replan
-INSERT INTO recounted (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
-SELECT account, resource, date '1970-01-01' + day, user_id, partition_qos, cluster, runs, charged, refunded
-FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
-            $7::integer[], $8::numeric[], $9::numeric[])
-     c (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded);
+INSERT INTO recounted (account, resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#))
+SELECT account, resource, date '1970-01-01' + day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#)
+FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[], $7::smallint[],
+            $8::integer[], $9::numeric[], $10::numeric[], EACH_SUM($11::bigint[]))
+     c (account, resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#))
+WHERE day >= (SELECT runs_from - date '1970-01-01' FROM ledger);
+
+-- name: recount_deleted_runs replan
+-- Their runs are gone, so the other totals of those days are checked against these.
+INSERT INTO recounted SELECT * FROM usage_days WHERE cluster <> 0 AND day < (SELECT runs_from FROM ledger)
+  AND (SELECT runs_from > '1970-01-01' FROM ledger);
 
 -- name: recount_manual_charges replan
 INSERT INTO recounted (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
 SELECT account, resource, day, user_id, 0, 0, 0, amount, 0 FROM manual_charges;
 
+-- name: EXPECTED_SUMS part
+sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded, EACH_SUM(nullif(sum(#), 0)::bigint AS #)
+
+-- name: BOTH_TOTALS part
+pg_temp.total_text(s.charged, s.refunded, s.runs) || pg_temp.activity_text(ARRAY[EACH_SUM(s.#)]) AS stored,
+pg_temp.total_text(e.charged, e.refunded, e.runs) || pg_temp.activity_text(ARRAY[EACH_SUM(e.#)]) AS expected
+
+-- name: TOTALS_DIFFER part
+(s.runs, s.charged, s.refunded, EACH_SUM(s.#)) IS DISTINCT FROM (e.runs, e.charged, e.refunded, EACH_SUM(e.#))
+
 -- name: audit_usage_days replan
 WITH expected AS (
-    SELECT account, day, user_id, partition_qos, cluster, resource, sum(runs) AS runs, sum(charged) AS charged,
-        sum(refunded) AS refunded FROM recounted GROUP BY 1, 2, 3, 4, 5, 6
+    SELECT account, day, user_id, partition_qos, cluster, resource, kind, EXPECTED_SUMS
+    FROM recounted GROUP BY 1, 2, 3, 4, 5, 6, 7
 ), wrong AS MATERIALIZED (
-    SELECT account, day, user_id, partition_qos, cluster, resource,
-        pg_temp.total_text(s.charged, s.refunded, s.runs) AS stored, pg_temp.total_text(e.charged, e.refunded, e.runs) AS expected
-    FROM usage_days s FULL JOIN expected e USING (account, day, user_id, partition_qos, cluster, resource)
-    WHERE (s.runs, s.charged, s.refunded) IS DISTINCT FROM (e.runs, e.charged, e.refunded)
-      AND pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
+    SELECT account, day, user_id, partition_qos, cluster, resource, BOTH_TOTALS
+    FROM usage_days s FULL JOIN expected e USING (account, day, user_id, partition_qos, cluster, resource, kind)
+    WHERE TOTALS_DIFFER
 )
 SELECT concat(pg_temp.pool_text(w.account, w.resource), ' on ', day, ', user ' || u.name, ', cluster ' || c.name,
               ', partition ' || k.partition, ', QOS ' || k.qos), stored, expected, count(*) OVER ()
 FROM wrong w LEFT JOIN users u ON u.id = user_id LEFT JOIN clusters c ON c.id = cluster
-LEFT JOIN partition_qos k ON k.id = partition_qos ORDER BY account, day LIMIT $1::integer;
+LEFT JOIN partition_qos k ON k.id = partition_qos WHERE stored <> expected ORDER BY account, day LIMIT $1::integer;
 
 -- name: audit_pool_totals replan
 WITH days AS (
     SELECT account, resource, day, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
-    FROM recounted GROUP BY 1, 2, 3
+    FROM recounted WHERE resource <> 0 GROUP BY 1, 2, 3
 ), expected AS (
     SELECT false AS is_month, * FROM days
     UNION ALL SELECT true, account, resource, period_of('month', day), sum(runs), sum(charged), sum(refunded)
@@ -72,16 +89,29 @@ ORDER BY is_month, account, day LIMIT $1::integer;
 
 -- name: audit_cluster_days replan
 WITH expected AS (
-    SELECT day, cluster, partition_qos, resource, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
-    FROM recounted WHERE cluster <> 0 GROUP BY 1, 2, 3, 4
+    SELECT day, cluster, partition_qos, resource, kind, EXPECTED_SUMS FROM recounted WHERE cluster <> 0 GROUP BY 1, 2, 3, 4, 5
+), wrong AS MATERIALIZED (
+    SELECT day, cluster, partition_qos, resource, BOTH_TOTALS
+    FROM cluster_days s FULL JOIN expected e USING (day, cluster, partition_qos, resource, kind) WHERE TOTALS_DIFFER
 )
-SELECT concat(r.name, ' on ', day, ', cluster ' || c.name, ', partition ' || k.partition, ', QOS ' || k.qos),
-    pg_temp.total_text(s.charged, s.refunded, s.runs), pg_temp.total_text(e.charged, e.refunded, e.runs), count(*) OVER ()
-FROM cluster_days s FULL JOIN expected e USING (day, cluster, partition_qos, resource)
-LEFT JOIN resources r ON r.id = resource LEFT JOIN clusters c ON c.id = cluster
+SELECT concat(coalesce(r.name, 'no charge'), ' on ', day, ', cluster ' || c.name, ', partition ' || k.partition,
+              ', QOS ' || k.qos), stored, expected, count(*) OVER ()
+FROM wrong LEFT JOIN resources r ON r.id = resource LEFT JOIN clusters c ON c.id = cluster
 LEFT JOIN partition_qos k ON k.id = partition_qos
-WHERE pg_temp.total_text(s.charged, s.refunded, s.runs) <> pg_temp.total_text(e.charged, e.refunded, e.runs)
-ORDER BY day LIMIT $1::integer;
+WHERE stored <> expected ORDER BY day LIMIT $1::integer;
+
+-- name: audit_activity_months replan
+WITH expected AS (
+    SELECT account, period_of('month', day) AS day, cluster, sum(runs) AS runs, EACH_SUM(nullif(sum(#), 0)::bigint AS #)
+    FROM recounted WHERE kind_role(kind) = 1 GROUP BY 1, 2, 3
+)
+SELECT concat(coalesce(a.name, 'no account'), ' in the month from ', day, ', cluster ' || c.name),
+    coalesce(s.runs, 0) || ' runs' || pg_temp.activity_text(ARRAY[EACH_SUM(s.#)]),
+    coalesce(e.runs, 0) || ' runs' || pg_temp.activity_text(ARRAY[EACH_SUM(e.#)]), count(*) OVER ()
+FROM activity_months s FULL JOIN expected e USING (account, day, cluster)
+LEFT JOIN accounts a ON a.id = account LEFT JOIN clusters c ON c.id = cluster
+WHERE (coalesce(s.runs, 0), EACH_SUM(s.#)) IS DISTINCT FROM (coalesce(e.runs, 0), EACH_SUM(e.#))
+ORDER BY account, day LIMIT $1::integer;
 
 -- name: audit_pools replan
 SELECT pg_temp.pool_text(account, resource), 'no pool', 'a pool, since it has usage or a grant', count(*) OVER ()

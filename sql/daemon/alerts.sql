@@ -106,5 +106,6 @@ WITH seen AS (
 )
 SELECT a.id, a.name, u.name FROM seen s JOIN accounts a ON a.id = s.account JOIN users u ON u.id = s.user_id
 WHERE NOT EXISTS (SELECT FROM members m WHERE (m.account, m.user_id) = (s.account, s.user_id))
-  AND NOT EXISTS (SELECT FROM usage_days d WHERE (d.account, d.user_id) = (s.account, s.user_id) AND day <= $2 AND runs > 0)
+  AND NOT EXISTS (SELECT FROM usage_days d WHERE (d.account, d.user_id) = (s.account, s.user_id) AND day <= $2 AND runs > 0
+                  AND resource <> 0)
 ORDER BY a.name, u.name;

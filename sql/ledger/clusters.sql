@@ -33,8 +33,9 @@ SELECT DISTINCT account FROM no_jobs WHERE account IS NOT NULL;
 SELECT setval('clusters_id_seq', max(id)) FROM clusters;
 
 -- name: get_cluster
-SELECT id, tariff, has_default_prices, is_configured, name, slurm_name, source, realm, timezone FROM clusters
-WHERE id = $1::smallint OR name = $2::text;
+SELECT id, tariff, has_default_prices, is_configured, name, slurm_name, source, realm, c.timezone,
+    activity_from - date '1970-01-01' AS activity_from, runs_from - date '1970-01-01' AS runs_from
+FROM clusters c, ledger WHERE id = $1::smallint OR name = $2::text;
 
 -- name: keep_tariff
 INSERT INTO tariffs (text) SELECT $1::text WHERE NOT EXISTS (SELECT FROM tariffs WHERE text = $1::text)

@@ -37,9 +37,6 @@ WITH moved AS (UPDATE runs SET account = $2::integer WHERE account = $1::integer
     open AS (UPDATE open_runs SET account = $2 WHERE account = $1)
 SELECT count(*) FROM moved;
 
--- name: merge_usage
-SELECT resource, day, user_id, cluster, partition_qos, runs, charged, refunded FROM usage_days WHERE account = $1::integer;
-
 -- name: merge_pools
 WITH old_pools AS (DELETE FROM pools WHERE account = $1::integer RETURNING *)
 INSERT INTO pools SELECT $2::integer, resource FROM old_pools ON CONFLICT DO NOTHING;

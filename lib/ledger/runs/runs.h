@@ -27,6 +27,7 @@ typedef enum {
     MARK_HALF_ID = 1 << 3,   /* see run_has_half_id */
     MARK_TWIN = 1 << 4,      /* held as a likely twin, which no tariff can fix */
     MARK_REVIEWED = 1 << 5,  /* an admin accepted or dismissed it, so the audit does not doubt it */
+    MARK_COUNTED = 1 << 6,   /* its activity is in the totals, even before Cluster's activity_from */
 } RunMarks;
 
 typedef struct {

@@ -1,12 +1,20 @@
+-- name: ADD_SUMS part
+EACH_SUM(# = nullif(coalesce(t.# + excluded.#, t.#, excluded.#), 0))
+
 -- name: add_totals
+-- Changes that cancel out, as those of a merge do for the cluster, must lock no row.
 WITH changes AS (
-    SELECT account, resource, date '1970-01-01' + day AS day, user_id, partition_qos, cluster, runs, charged, refunded
-    FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[],
-                $7::integer[], $8::numeric[], $9::numeric[])
-         c (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
+    SELECT account, resource, date '1970-01-01' + day AS day, user_id, partition_qos, cluster, kind, runs, charged, refunded,
+        EACH_SUM(#)
+    FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[], $7::smallint[],
+                $8::integer[], $9::numeric[], $10::numeric[], EACH_SUM($11::bigint[]))
+         c (account, resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#))
+), pool_changes AS (
+    SELECT account, resource, day, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
+    FROM changes WHERE resource <> 0 GROUP BY 1, 2, 3 HAVING (sum(runs), sum(charged), sum(refunded)) <> (0, 0, 0)
 ), per_month AS (
     INSERT INTO pool_months AS t (account, resource, day, runs, charged, refunded)
-    SELECT account, resource, period_of('month', day), sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
+    SELECT account, resource, period_of('month', day), sum(runs), sum(charged), sum(refunded) FROM pool_changes GROUP BY 1, 2, 3
     ON CONFLICT (account, resource, day) DO UPDATE
     SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
     RETURNING account, resource, xmax = 0 AS is_new
@@ -14,14 +22,14 @@ WITH changes AS (
     INSERT INTO pools SELECT account, resource FROM per_month WHERE is_new ON CONFLICT DO NOTHING
 ), per_pool AS (
     INSERT INTO pool_days AS t (account, resource, day, runs, charged, refunded)
-    SELECT account, resource, day, sum(runs), sum(charged), sum(refunded) FROM changes GROUP BY 1, 2, 3
+    TABLE pool_changes
     ON CONFLICT (account, resource, day) DO UPDATE
     SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
 ), per_parent AS (
     -- Summed by parent first, so that the work does not grow with the depth of the tree.
     SELECT l.above AS account, c.resource, c.day, sum(c.charged - c.refunded) AS used,
         coalesce(sum(c.charged - c.refunded) FILTER (WHERE c.day <= l.through), 0) AS replaced
-    FROM changes c, LATERAL (
+    FROM pool_changes c, LATERAL (
         SELECT above, (SELECT through FROM openings o WHERE (o.account, o.resource) = (c.account, c.resource))
         FROM branch_links WHERE (below, depth) = (c.account, 1) AND c.day BETWEEN starts AND ends OFFSET 0) l
     WHERE c.charged <> c.refunded AND EXISTS (SELECT FROM branch_links) GROUP BY 1, 2, 3
@@ -36,17 +44,29 @@ WITH changes AS (
 ), new_branch_pools AS (
     INSERT INTO pools SELECT DISTINCT account, resource FROM per_branch WHERE is_new ON CONFLICT DO NOTHING
 ), per_cluster AS (
-    -- Changes that cancel out, as those of a merge do, must lock no row.
-    INSERT INTO cluster_days AS t (day, cluster, partition_qos, resource, runs, charged, refunded)
-    SELECT day, cluster, partition_qos, resource, sum(runs), sum(charged), sum(refunded) FROM changes WHERE cluster <> 0
-    GROUP BY 1, 2, 3, 4 HAVING (sum(runs), sum(charged), sum(refunded)) <> (0, 0, 0)
-    ON CONFLICT (day, cluster, partition_qos, resource) DO UPDATE
-    SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded
+    INSERT INTO cluster_days AS t (day, cluster, partition_qos, resource, kind, runs, charged, refunded, EACH_SUM(#))
+    SELECT day, cluster, partition_qos, resource, kind, sum(runs), sum(charged), sum(refunded), EACH_SUM(nullif(sum(#), 0))
+    FROM changes WHERE cluster <> 0 GROUP BY 1, 2, 3, 4, 5
+    HAVING (sum(runs), sum(charged), sum(refunded)) <> (0, 0, 0) OR num_nonnulls(EACH_SUM(nullif(sum(#), 0))) > 0
+    ON CONFLICT (day, cluster, partition_qos, resource, kind) DO UPDATE
+    SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded,
+        ADD_SUMS
+), per_account AS (
+    INSERT INTO activity_months AS t (account, day, cluster, runs, EACH_SUM(#))
+    SELECT account, period_of('month', day), cluster, sum(runs), EACH_SUM(nullif(sum(#), 0))
+    FROM changes WHERE kind_role(kind) = 1 GROUP BY 1, 2, 3
+    HAVING sum(runs) <> 0 OR num_nonnulls(EACH_SUM(nullif(sum(#), 0))) > 0
+    ON CONFLICT (account, day, cluster) DO UPDATE SET runs = t.runs + excluded.runs, ADD_SUMS
 )
-INSERT INTO usage_days AS t (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
-SELECT * FROM changes
-ON CONFLICT (account, day, user_id, partition_qos, cluster, resource) DO UPDATE
-SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded;
+INSERT INTO usage_days AS t (account, resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#))
+TABLE changes
+ON CONFLICT (account, day, user_id, partition_qos, cluster, resource, kind) DO UPDATE
+SET runs = t.runs + excluded.runs, charged = t.charged + excluded.charged, refunded = t.refunded + excluded.refunded,
+    ADD_SUMS;
+
+-- name: totals_of_account
+SELECT resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#)
+FROM usage_days WHERE account = $1::integer AND day BETWEEN $2::date AND $3::date;
 
 -- name: drop_empty_days
 WITH days AS (
@@ -59,7 +79,8 @@ WITH days AS (
     WHERE (t.account, t.resource, t.day) = (d.account, d.resource, d.day) AND t.charged = 0 AND t.runs = 0
 )
 DELETE FROM usage_days t USING days d
-WHERE (t.account, t.resource, t.day) = (d.account, d.resource, d.day) AND t.charged = 0 AND t.runs = 0;
+WHERE (t.account, t.resource, t.day) = (d.account, d.resource, d.day) AND t.charged = 0 AND t.runs = 0
+  AND t.refunded = 0 AND num_nonnulls(EACH_SUM(t.#)) = 0;
 
 -- name: drop_empty_pools
 DELETE FROM pools p

@@ -32,7 +32,7 @@ static void expect_totals(const StoredRun *removed, const StoredRun *added, cons
     g_autoptr(GTimeZone) zone = g_time_zone_new_utc();
     g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(DayShare));
     g_autoptr(GArray) totals = g_array_new(FALSE, FALSE, sizeof(TotalChange));
-    Ingest ingest = {.zone = zone, .shares = shares};
+    Ingest ingest = {.zone = zone, .shares = shares, .cluster = &(Cluster){0}};
     if (removed)
         ingest_add_totals(&ingest, removed, -1, totals);
     ingest_add_totals(&ingest, added, 1, totals);
