@@ -136,6 +136,23 @@ def test_a_renewal_is_a_new_grant(allotd, coldfront):
     assert_changes_nothing(allotd)
 
 
+def test_a_revoked_allocation_ends_and_can_be_approved_again(allotd, coldfront):
+    lab = coldfront.allocate("cf-lab", 1000)
+    sync()
+    coldfront.change(lab, "Renewal Requested")
+    coldfront.change(lab, "Active", end_date=365)
+    sync()
+    assert grants(allotd, "cf-lab") == [("1000", day(-100), day(20)), ("1000", day(21), day(365))]
+    coldfront.change(lab, "Revoked", start_date=None, end_date=None)
+    sync()
+    (_, _, ends), = grants(allotd, "cf-lab")
+    assert day(-1) <= ends <= day(1)
+    coldfront.change(lab, "Active", start_date=0, end_date=365)
+    sync()
+    assert grants(allotd, "cf-lab")[1:] == [("1000", day(0), day(365))]
+    assert_changes_nothing(allotd)
+
+
 def test_what_an_admin_did_in_allot_stays(allotd, coldfront):
     giver, *_ = (coldfront.allocate(name, 1000) for name in ("cf-giver", "cf-revoked", "cf-old"))
     sync()

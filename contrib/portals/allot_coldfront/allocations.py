@@ -32,8 +32,10 @@ def _renewed_from(history: Iterable[tuple[str, Optional[date], Optional[date]]])
     is_renewing = False
     for status, start_date, end_date in history:
         if status == "Active" and start_date and end_date:
-            if is_renewing and starts and ends and end_date > ends:
-                first_day = start_date if start_date > starts else ends + timedelta(days=1)
+            if is_renewing and starts and start_date > starts:
+                first_day = start_date
+            elif is_renewing and ends and end_date > ends:
+                first_day = ends + timedelta(days=1)
             starts, ends, is_renewing = start_date, end_date, False
         elif status in ("Renewal Requested", "Denied", "Revoked"):
             ends, is_renewing = end_date or ends, True

@@ -74,6 +74,9 @@ def _award(allot: Client, allocation: Allocation, resource: str, grants: list[Gr
     starts = max(allocation.start_date, allocation.renewed_from or date.min).isoformat()
     ends = allocation.end_date.isoformat()
     reference = f"coldfront-{allocation.id}-{starts}-{resource}"
+    if allocation.renewed_from:
+        # A later period that was revoked before it began does not block this one.
+        grants = [grant for grant in grants if not grant["revoked"] or grant["starts"] <= starts]
     if not grants or _is_new_period(allocation, grants[-1], starts, today):
         return Write(f"grant {account} {award} {resource} from {starts} to {ends}", "POST",
                      path("accounts", account, "pools", resource, "grants"),
