@@ -34,6 +34,7 @@ class Pool(TypedDict):
     used: str
     remaining: str
     reserved: str
+    unfunded: str
     period_ends: Optional[str]
     runs_out_on: Optional[str]
     next_expiry: Optional[DatedAmount]

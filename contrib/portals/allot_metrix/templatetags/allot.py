@@ -22,6 +22,7 @@ def _row(pool: Pool) -> dict[str, Any]:
     return {**pool, "account": reads.client().outside_realm(pool["account"]),
             "granted": Decimal(pool["granted"]), "used": Decimal(pool["used"]),
             "remaining": Decimal(pool["remaining"]), "reserved": Decimal(pool["reserved"]),
+            "unfunded": Decimal(pool["unfunded"]),
             "runs_out_on": _day(pool["runs_out_on"]), "period_ends": _day(pool["period_ends"]),
             "next_expiry": {"on": _day(expiry["on"]),
                             "amount": Decimal(expiry["amount"])} if expiry else None}
