@@ -15,6 +15,7 @@ allot_sources = files(
   'adjust.c',
   'audit.c',
   'balance.c',
+  'billing.c',
   'corrections.c',
   'efficiency.c',
   'enforce.c',

@@ -8,7 +8,7 @@ embed_queries = {
 
 # The folders mirror the code that uses the queries.
 headers = []
-foreach folder : ['db', 'ledger', 'ledger/runs', 'ledger/pools', 'ingest', 'corrections', 'audit', 'efficiency', 'api', 'daemon']
+foreach folder : ['db', 'ledger', 'ledger/runs', 'ledger/pools', 'ledger/billing', 'ingest', 'corrections', 'audit', 'efficiency', 'api', 'daemon']
   subdir(folder)
 endforeach
 # Made at every build, so that no list of the files need be kept. An output that is the same rebuilds nothing.

@@ -2,7 +2,9 @@
 #include "lib/ledger/accounts.h"
 
 #include "api/routes/notices.h"
+#include "api/routes/terms.h"
 #include "lib/db/locks.h"
+#include "lib/ledger/billing/terms.h"
 #include "lib/ledger/merge.h"
 #include "lib/ledger/names.h"
 #include "lib/ledger/tree.h"
@@ -170,16 +172,38 @@ static json_t *create_account(Request *request, GError **error) {
     return write_details(request, "account_created", changes, error);
 }
 
+/* Terms have an entry of their own, which can be undone. */
+static bool write_terms(Request *request, json_t *terms, json_t *reply, GError **error) {
+    int64_t entry = terms_write(request, terms, error);
+    json_t *account = entry ? account_json(request, request->account.id, error) : NULL;
+    if (!account)
+        return false;
+    json_object_update_new(reply, account);
+    json_object_set_new(reply, "entry", json_integer(entry));
+    return true;
+}
+
 static json_t *edit_account(Request *request, GError **error) {
     g_autoptr(json_t) changes = changes_of(request);
-    if (json_object_size(changes) == 0)
-        return fail_null(
-            error, ERROR_INVALID, "missing_field",
-            "nothing to change: give title, contact, tags, outside_id, parent or includes_children");
+    g_autoptr(json_t) terms = terms_take(request, changes, error);
+    if (!terms)
+        return NULL;
+    if (json_object_size(changes) + json_object_size(terms) == 0)
+        return fail_null(error, ERROR_INVALID, "missing_field",
+                         "nothing to change: give title, contact, tags, outside_id, parent, "
+                         "includes_children or price_list");
     if (changes_tree(changes))
         lock_exclusive(request->db, LOCK_TREE, 0);
     g_autoptr(DbRows) before = begin_change(request, error);
-    return before ? write_details(request, "account", changes, error) : NULL;
+    if (!before)
+        return NULL;
+    g_autoptr(json_t) reply =
+        json_object_size(changes) > 0 ? write_details(request, "account", changes, error) : json_object();
+    if (!reply || (json_object_size(terms) > 0 && !write_terms(request, terms, reply, error)))
+        return NULL;
+    if (changes_tree(changes) && !terms_check_branch(request->db, request->account.id, request->today, error))
+        return NULL;
+    return g_steal_pointer(&reply);
 }
 
 static json_t *set_state(Request *request, const char *kind, const char *state, GError **error) {
@@ -268,7 +292,7 @@ const Route account_routes[] = {
      .body = FIELDS({"account", FIELD_NAME, FIELD_REQUIRED}, DETAIL_FIELDS)},
     {"GET", "/v1/accounts/{account}", FOR_VIEWERS, get_account},
     {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account, ROUTE_BULK,
-     .body = FIELDS(DETAIL_FIELDS, {"parent_follows_slurm", FIELD_BOOL})},
+     .body = FIELDS(DETAIL_FIELDS, {"parent_follows_slurm", FIELD_BOOL}, TERMS_FIELDS)},
     {"POST", "/v1/accounts/{account}/suspend", FOR_ADMIN | FOR_LIMITED, suspend_account, .body = reason},
     {"POST", "/v1/accounts/{account}/close", FOR_ADMIN | FOR_LIMITED, close_account, .body = reason},
     {"POST", "/v1/accounts/{account}/reopen", FOR_ADMIN | FOR_LIMITED, reopen_account, .body = reason},

@@ -1,4 +1,6 @@
 /* The dashboard's files, which are built into allotd. They hold no data, so anyone may have them. */
+#include "api/routes/dashboard.h"
+
 #include "api/routes/handler.h"
 
 #include <string.h>
@@ -22,11 +24,21 @@ static const char *const headers[][2] = {
     {"Cache-Control", "no-cache"},
 };
 
+static const WebFile *find_file(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(web_files); i++)
+        if (g_str_equal(web_files[i].name, name))
+            return &web_files[i];
+    return NULL;
+}
+
+bool dashboard_has_language(const char *code) {
+    g_autofree char *name = g_strconcat("languages/", code, ".json", NULL);
+    return find_file(name);
+}
+
 static json_t *send_file(Request *request, const char *name, GError **error) {
-    const WebFile *file = web_files, *end = web_files + G_N_ELEMENTS(web_files);
-    while (file < end && !g_str_equal(file->name, name))
-        file++;
-    if (file == end)
+    const WebFile *file = find_file(name);
+    if (!file)
         return not_found(error, "file");
     for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
         reply_set_header(request, headers[i][0], headers[i][1]);

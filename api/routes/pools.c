@@ -1,6 +1,7 @@
 #include "api/routes/pools.h"
 
 #include "api/frame/freshness.h"
+#include "lib/balance/bill.h"
 #include "sql/api/pools.sql.h"
 
 enum {
@@ -19,6 +20,8 @@ static Standing standing_of(const PoolView *view) {
     const Balance *balance = &view->balance;
     if (view->stop.cause && g_strcmp0(view->account->state, "closed") == 0)
         return STANDING_CLOSED;
+    if (balance->is_billed)
+        return view->stop.cause ? STANDING_STOPPED : STANDING_ACTIVE;
     if (balance->state == POOL_UNFUNDED)
         return STANDING_UNFUNDED;
     if (balance->state == POOL_EXHAUSTED)
@@ -48,7 +51,7 @@ static json_t *outlook_json(const PoolView *view) {
         [OUTLOOK_NO_GRANT] = "no_grant", [OUTLOOK_NOT_STARTED] = "not_started",
         [OUTLOOK_ENDED] = "ended",       [OUTLOOK_EXHAUSTED] = "exhausted",
         [OUTLOOK_RUNS_OUT] = "runs_out", [OUTLOOK_EXPIRES] = "expires",
-        [OUTLOOK_LASTS] = "lasts",
+        [OUTLOOK_LASTS] = "lasts",       [OUTLOOK_BILLED] = "billed",
     };
     Outlook outlook = balance_outlook(&view->balance);
     /* When the hours would run out is no news to someone who cannot spend them. */
@@ -84,6 +87,16 @@ static json_t *dated_amount_json(Day on, Amount amount) {
                           : json_pack("{so so}", "on", json_day(on), "amount", json_amount(amount));
 }
 
+static Amount billable_in_month(const Pool *pool) {
+    Amount sum = 0;
+    for (guint i = 0; pool->bill && i < pool->bill->len; i++) {
+        const BillPart *part = &g_array_index(pool->bill, BillPart, i);
+        if (part->first >= day_month_start(pool->balance.on))
+            sum += part->billable;
+    }
+    return sum;
+}
+
 json_t *pool_json(Request *request, const PoolView *view) {
     const AccountState *account = view->account;
     const Pool *pool = view->pool;
@@ -107,6 +120,9 @@ json_t *pool_json(Request *request, const PoolView *view) {
         {"unfunded", json_amount(balance.unfunded)},
         {"expired", json_amount(balance.expired)},
         {"written_off", json_amount(balance.written_off)},
+        {"billed", json_boolean(balance.is_billed)},
+        {"billable", json_amount(balance.billable)},
+        {"billable_in_month", json_amount(billable_in_month(pool))},
         {"even_share", json_amount(balance.even_share)},
         {"granted_rate", balance.granted_rate ? json_amount(balance.granted_rate) : json_null()},
         {"period_starts", json_day(balance.period_starts)},
@@ -115,8 +131,9 @@ json_t *pool_json(Request *request, const PoolView *view) {
         {"held_runs", json_integer(account->held_runs)},
         {"complete_through", json_instant(freshness.complete_through)},
         {"backfilling", json_boolean(freshness.is_backfilling)},
-        {"percent_used",
-         balance.state == POOL_UNFUNDED ? json_null() : json_amount(balance_percent(&balance, balance.used))},
+        {"percent_used", balance.period_starts == DAY_NONE
+                             ? json_null()
+                             : json_amount(balance_percent(&balance, balance.used))},
         {"usable", json_amount(usable(request, view))},
         {"booked", json_amount(balance.booked)},
         {"earlier_usage",

@@ -64,11 +64,12 @@ static json_t *get_statement(Request *request, GError **error) {
 }
 
 static json_t *day_json(const Balance *eve, const Balance *day) {
-    return json_pack("{so so so so so so so so}", "day", json_day(day->on), "usage",
+    return json_pack("{so so so so so so so so so}", "day", json_day(day->on), "usage",
                      json_amount(day->usage - eve->usage), "granted", json_amount(day->granted), "used",
                      json_amount(day->used), "remaining", json_amount(day->remaining), "even_share",
                      json_amount(day->even_share), "even_remaining", json_amount(balance_even_remaining(day)),
-                     "earlier_usage", json_amount(day->opening.amount - eve->opening.amount));
+                     "earlier_usage", json_amount(day->opening.amount - eve->opening.amount), "billable",
+                     json_amount(day->billable - eve->billable));
 }
 
 static json_t *list_history(Request *request, Page *page, GError **error) {

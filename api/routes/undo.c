@@ -1,7 +1,9 @@
 /* Undoing an entry of the journal with a new one. To make a kind undoable, add its row to `undoable`. */
 #include "api/routes/entries.h"
 #include "lib/corrections/correct.h"
+#include "lib/db/locks.h"
 #include "lib/ledger/accounts.h"
+#include "lib/ledger/billing/terms.h"
 #include "lib/ledger/pools/caps.h"
 #include "lib/ledger/pools/manual_usage.h"
 #include "lib/ledger/pools/transfers.h"
@@ -136,6 +138,17 @@ static int64_t undo_setting(Request *request, const Undone *entry, GError **erro
     return journal_add(request->db, &undo, error);
 }
 
+static int64_t undo_price(Request *request, const Undone *entry, GError **error) {
+    return price_undo(request->db, entry->id, &entry->act, error);
+}
+
+static int64_t undo_terms(Request *request, const Undone *entry, GError **error) {
+    lock_exclusive(request->db, LOCK_BILLING, 0);
+    if (!write_lock(request, entry->account, NULL, error))
+        return 0;
+    return terms_undo(request->db, entry->id, entry->account, &entry->act, error);
+}
+
 typedef struct {
     const char *kind;
     Undo *undo;
@@ -156,6 +169,8 @@ static const Undoable undoable[] = {
     {"suspend", undo_setting},
     {"close", undo_setting},
     {"reopen", undo_setting},
+    {"price", undo_price},
+    {"terms", undo_terms},
     {"refund", .undo_runs = runs_undo_refund},
     {"move", .undo_runs = runs_undo_move},
     {"reprice", .undo_runs = runs_undo_repricing},

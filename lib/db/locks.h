@@ -13,6 +13,7 @@ typedef enum {
     LOCK_WATCHER,        /* held for as long as a daemon looks for what to alert of */
     LOCK_EVENTS,         /* held by each transaction that adds events */
     LOCK_CORRECTION,     /* held by each transaction that alters stored runs */
+    LOCK_BILLING,        /* held by each transaction that changes prices or terms, or closes a month */
 } LockKind;
 
 enum {

@@ -22,4 +22,7 @@ sources = files(
   'runs/open.c',
   'runs/runs.c',
   'runs/totals.c',
+  'billing/closing.c',
+  'billing/invoices.c',
+  'billing/terms.c',
 )

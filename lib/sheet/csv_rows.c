@@ -66,3 +66,37 @@ void csv_add_row(GString *text, json_t *columns, const json_t *item) {
         g_string_append(text, at ? "," : "\r\n");
     }
 }
+
+/* A spreadsheet converts even a quoted cell that looks like a number or a date, but not the formula ="0042".
+ * The pattern allows no quote, so the text cannot leave that string. */
+static void add_spreadsheet_text(GString *text, const char *cell) {
+    if (!g_regex_match_simple("^([0-9][0-9 .,:/%Ee+-]*|"
+                              "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ /-]?[0-9]+)\\z",
+                              cell, G_REGEX_RAW, 0) ||
+        g_regex_match_simple("^[1-9][0-9]{0,10}\\z", cell, G_REGEX_RAW, 0)) {
+        add_cell(text, cell);
+        return;
+    }
+    g_autofree char *formula = g_strconcat("=\"", cell, "\"", NULL);
+    add_quoted(text, formula);
+}
+
+GBytes *csv_for_spreadsheet(const SpreadsheetColumn *columns, const json_t *items, bool has_decimal_comma) {
+    const char *separator = has_decimal_comma ? ";" : ",";
+    GString *text = g_string_new("\uFEFF");
+    for (const SpreadsheetColumn *column = columns; column->key; column++)
+        g_string_append_printf(text, "%s%s", column->key, column[1].key ? separator : "\r\n");
+    for (size_t i = 0; i < json_array_size(items); i++)
+        for (const SpreadsheetColumn *column = columns; column->key; column++) {
+            const json_t *value = json_object_get(json_array_get(items, i), column->key);
+            size_t start = text->len;
+            if (column->is_number || !json_is_string(value))
+                add_value(text, value);
+            else
+                add_spreadsheet_text(text, json_string_value(value));
+            if (column->is_number && has_decimal_comma)
+                g_strdelimit(text->str + start, ".", ',');
+            g_string_append(text, column[1].key ? separator : "\r\n");
+        }
+    return g_string_free_to_bytes(text);
+}

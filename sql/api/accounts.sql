@@ -5,8 +5,14 @@ SELECT a.name AS account, a.state, a.title, a.contact, to_jsonb(a.tags) AS tags,
     CASE WHEN a.parent IS NOT NULL AND sees_account($1::scope, a.parent) THEN nullif(a.parent_from, '-infinity') END AS parent_from,
     a.includes_children,
     a.includes_children OR EXISTS (SELECT FROM branch_links WHERE below = a.id AND ends = 'infinity' OFFSET 0) AS in_branch,
-    a.name AS _key
-FROM accounts a
+    t.price_list, CASE WHEN t.price_list IS NOT NULL THEN t.listed_from END AS billed_from, t.billing_code,
+    t.monthly_limit, t.invoice_language, a.name AS _key
+FROM accounts a LEFT JOIN LATERAL (
+    SELECT term_on(a.id, 'price_list', 'infinity') AS price_list, term_on(a.id, 'billing_code', 'infinity') AS billing_code,
+        term_on(a.id, 'monthly_limit', 'infinity') AS monthly_limit,
+        term_on(a.id, 'invoice_language', 'infinity') AS invoice_language,
+        max(starts) FILTER (WHERE changes ? 'price_list') AS listed_from
+    FROM terms WHERE account = a.id HAVING count(*) > 0) t ON true
 WHERE CASE WHEN $4::integer IS NULL THEN sees_account($1::scope, a.id) ELSE a.id = $4 END
   AND a.merged_into IS NULL AND ($2::text IS NULL OR a.name > $2)
   AND ($5::text IS NULL OR strpos(lower(concat_ws(' ', a.name, a.title)), lower($5)) > 0)

@@ -37,7 +37,7 @@ SELECT e.id, e.at, e.kind, CASE WHEN sees.own THEN a.name END AS account,
     (SELECT coalesce(jsonb_agg(jsonb_build_object('field', key, 'to', d.detail -> key) || CASE WHEN d.detail ? 'before'
                 THEN jsonb_build_object('from', d.detail -> 'before' -> key) ELSE '{}' END ORDER BY key), '[]')
      FROM jsonb_object_keys(d.detail || coalesce(d.detail -> 'before', '{}')) key
-     WHERE d.kind IN ('amend', 'account', 'account_created', 'member', 'cap')
+     WHERE d.kind IN ('price', 'terms', 'closing', 'amend', 'account', 'account_created', 'member', 'cap')
        AND key NOT IN ('before', 'grant', 'part_of', 'user_id') AND (key <> 'resource' OR d.kind = 'amend')
        AND (sees.whole OR key NOT IN ('account', 'parent'))
        AND (key = 'contact' OR d.detail -> key IS DISTINCT FROM d.detail -> 'before' -> key)) AS changes,

@@ -2,6 +2,7 @@ foreach file : files(
   'access.sql',
   'accounts.sql',
   'awards.sql',
+  'billing.sql',
   'clusters.sql',
   'corrections.sql',
   'decisions.sql',

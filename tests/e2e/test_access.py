@@ -91,6 +91,15 @@ def sign_in(daemon, caller):
     return {"Cookie": f"allot_session={cookie}", "Allot-Request": "1"}
 
 
+def bill(daemon, account, price, month):
+    daemon.post("/v1/prices", {"list": account, "resource": "disk", "price": price, "from": "2026-01-01",
+                               **WHY})
+    daemon.patch(f"/v1/accounts/{account}", {"price_list": account, "billed_from": "2026-01-01",
+                                             "billing_code": f"{account}-code", "monthly_limit": price})
+    daemon.post(f"/v1/accounts/{account}/pools/disk/charges", {"amount": "1", "on": f"{month}-01", **WHY})
+    daemon.post("/v1/closings", {"month": month, **WHY})
+
+
 def start_ledger(start):
     daemon = start(tariff=TARIFF, clusters={"rig": {}, "far": {}})
     daemon.upload(Job("own", "member", id=1), Job("own", "member", id=2, qos="odd"),
@@ -103,6 +112,8 @@ def start_ledger(start):
         daemon.put(f"/v1/accounts/own/members/{user}", {"role": role})
     daemon.put("/v1/accounts/own/caps/colleague/cpu", {"amount": "100"})
     daemon.put("/v1/accounts/own/caps/member/cpu", {"amount": "100"})
+    daemon.sql("update ledger set currency = 'EUR'")
+    bill(daemon, "own", "5", "2026-03")
     daemon.callers = {caller: sign_in(daemon, caller) for caller in CALLERS}
     return daemon
 
@@ -119,6 +130,7 @@ def add_canary(daemon):
     for user in ("canary-user", "both"):
         daemon.put(f"/v1/accounts/canary/members/{user}", {"role": "manager"})
     daemon.put("/v1/accounts/canary/caps/canary-user/cpu", {"amount": "777000"})
+    bill(daemon, "canary", "777555", "2026-04")
     daemon.token("user", "canary-token", user="canary-user")
     daemon.post("/v1/repricings", {"cluster": "far", "from": "2026-01-01", "reason": "canary-reason"})
     return daemon
@@ -155,7 +167,8 @@ def requests_to(route, daemon):
     names = sorted(set(re.findall(r"\{(\w+)\}", template)))
     values = dict(VALUES)
     if "id" in names:
-        values["id"] = [item["id"] for item in daemon.items(route["path"].split("/{id}")[0])]
+        values["id"] = [item.get("id") or item["number"]
+                        for item in daemon.items(route["path"].split("/{id}")[0])]
     assert set(names) <= values.keys(), f"give the walk values for {name_of(route)}"
     queries = [{"dry_run": "true"} if "dry_run" in route["query"] else {}]
     if route["method"] == "GET":

@@ -36,7 +36,7 @@ WRITE = re.compile(r"(?:INSERT INTO|UPDATE|DELETE FROM|COPY)\s+(\w+)")
 # What a balance or a charge depends on.
 MONEY = {"runs", "run_history", "held_runs", "changed_runs", "open_runs", "grants", "transfers", "openings",
          "member_caps", "pools", "pool_days", "pool_months", "usage_days", "cluster_days", "entries",
-         "grant_revisions", "manual_charges"}
+         "grant_revisions", "manual_charges", "prices", "terms", "closings", "invoices", "invoice_lines"}
 
 
 def layer_of(path):

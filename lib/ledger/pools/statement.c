@@ -126,6 +126,7 @@ static void add_grants_and_transfers(Draft *draft, const DbRows *transfers) {
 
 static void add_ending(Draft *draft, const Movements *moved) {
     add_line(draft, "unfunded", moved->unfunded, NULL);
+    add_line(draft, "billable", moved->billable, NULL);
     add_line(draft, "expired", -moved->expired, NULL);
     add_line(draft, "written_off", moved->written_off, NULL);
     if (printed(moved->closing) != draft->balance)

@@ -1,0 +1,44 @@
+/* The currency, the price lists, and each customer's terms: see docs/billing.md. */
+#pragma once
+
+#include "lib/base/money.h"
+#include "lib/ledger/journal.h"
+
+typedef struct {
+    char code[4];
+    int decimals;
+} Currency;
+
+/* Stores the settings. Either may be NULL. Fails where invoices were issued in another currency. */
+bool billing_declare(Db *db, const char *currency, const char *sender, GError **error);
+
+/* Fails as "no_currency". */
+bool ledger_currency(Db *db, Currency *currency, GError **error);
+
+typedef struct {
+    const char *list;
+    int32_t resource;
+    UnitPrice price;
+    Day from;
+} PriceChange;
+
+/* Both lock the list's customers, and give the new entry's id, or 0. */
+int64_t price_add(Db *db, const PriceChange *change, const Act *act, GError **error);
+int64_t price_undo(Db *db, int64_t entry, const Act *act, GError **error);
+
+typedef struct {
+    int32_t account;
+    const char *account_name;
+    Day from;
+    bool is_dated;   /* the admin named that day */
+    json_t *changes; /* any of price_list, billing_code, monthly_limit and invoice_language */
+} TermsChange;
+
+/* After a change of the tree at `account`. Fails as "inside_branch" where it has put a customer below a top.
+ */
+bool terms_check_branch(Db *db, int32_t account, Day today, GError **error);
+
+/* Both need LOCK_BILLING, and then the account's lock. They give the new entry's id, or 0.
+ * A dated change with no price_list bills the account from that day. */
+int64_t terms_change(Db *db, const TermsChange *change, const Act *act, GError **error);
+int64_t terms_undo(Db *db, int64_t entry, int32_t account, const Act *act, GError **error);

@@ -1,0 +1,63 @@
+-- name: declare_billing
+UPDATE ledger SET currency = $1::text, invoice_sender = $2::text
+WHERE (currency, invoice_sender) IS DISTINCT FROM ($1, $2);
+
+-- name: invoiced_currency
+SELECT currency FROM closings WHERE EXISTS (SELECT FROM invoices) ORDER BY month DESC LIMIT 1;
+
+-- name: ledger_currency
+SELECT currency FROM ledger;
+
+-- name: price_lists
+SELECT list FROM prices GROUP BY list ORDER BY list;
+
+-- name: customers_of_list
+SELECT DISTINCT account FROM terms JOIN accounts ON id = account
+WHERE changes ->> 'price_list' = $1::text AND merged_into IS NULL;
+
+-- name: add_price
+INSERT INTO prices VALUES ($1::bigint, $2::text, $3::smallint, $4::date, $5::bigint);
+
+-- name: add_priced_pools
+-- A customer may use whatever has a price, with no grant. $1 is a price list and $2 an account; one is null.
+INSERT INTO pools
+SELECT DISTINCT t.account, p.resource
+FROM terms t JOIN accounts a ON a.id = t.account JOIN prices p ON p.list = t.changes ->> 'price_list'
+WHERE a.merged_into IS NULL AND (p.list = $1::text OR t.account = $2::integer)
+ON CONFLICT DO NOTHING;
+
+-- name: delete_price
+DELETE FROM prices WHERE entry = $1::bigint;
+
+-- name: list_of_price
+SELECT list FROM prices WHERE entry = $1::bigint;
+
+-- name: terms_around
+-- What a change of the account $1 from the day $2 needs to know.
+SELECT term_on($1::integer, 'price_list', $2::date) AS list,
+    (SELECT changes ->> 'price_list' FROM terms WHERE account = $1 AND changes ->> 'price_list' IS NOT NULL
+     ORDER BY starts < $2, abs(starts - $2), entry DESC LIMIT 1) AS nearest_list,
+    first.day AS first_day, first.day < (SELECT max(month) + interval '1 month' FROM closings) AS is_invoiced,
+    (SELECT name FROM branch_links JOIN accounts ON id = above WHERE below = $1 AND ends = 'infinity'
+     ORDER BY depth DESC LIMIT 1) AS top
+FROM (SELECT min(starts) AS day FROM billed_periods($1)) first;
+
+-- name: billed_inside_branch
+SELECT a.name FROM subtree($1::integer) s (id) JOIN accounts a USING (id)
+WHERE id IN (SELECT account FROM terms) AND EXISTS (SELECT FROM branch_links WHERE below = s.id AND ends = 'infinity')
+  AND coalesce(term_on(id, 'price_list', $2::date), term_on(id, 'price_list', 'infinity')) IS NOT NULL
+ORDER BY a.name LIMIT 1;
+
+-- name: add_terms
+INSERT INTO terms VALUES ($1::bigint, $2::integer, $3::date, $4::boolean, $5::jsonb);
+
+-- name: cancel_billing_before
+INSERT INTO terms
+SELECT DISTINCT $1::bigint, account, starts, true, '{"price_list": null}'::jsonb FROM terms
+WHERE account = $2::integer AND starts < $3::date AND changes ? 'price_list';
+
+-- name: raise_revision
+UPDATE accounts SET revision = revision + 1 WHERE id = $1::integer;
+
+-- name: delete_terms
+DELETE FROM terms WHERE entry = $1::bigint;
