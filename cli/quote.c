@@ -94,9 +94,15 @@ static json_t *read_facts_that_allotd_lacks(Call *call, const char *cluster) {
     g_autoptr(json_t) reply = client_get(call->client, target, NULL);
     if (!reply || json_get_text(reply, "partitions_read_at"))
         return NULL;
-    g_autofree char *output = slurm_output(
-        (const char *[]){"/bin/sh", "-c", "scontrol=scontrol cluster=\n" SCONTROL_SCRIPT, NULL}, NULL);
-    return output ? scontrol_read_facts(output, NULL) : NULL;
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (const char *const *subject = scontrol_subjects; *subject; subject++) {
+        g_autofree char *output =
+            slurm_output((const char *[]){"scontrol", "--all", "--oneliner", "show", *subject, NULL}, NULL);
+        if (!output)
+            return NULL;
+        g_string_append_printf(all, "%s\n", output);
+    }
+    return scontrol_read_facts(all->str, NULL);
 }
 
 static bool apply_node_options(JobRequest *request, GError **error) {

@@ -118,7 +118,7 @@ static int check_cluster(const ClusterSettings *cluster) {
         report(source, g_strdup("retired, so its source is not tried"), &error);
     else
         failures += report(source, check_source(cluster, tracked, &error), &error);
-    if (failures == 0 && cluster->source == SOURCE_SLURMDBD && !source_is_retired(cluster))
+    if (failures == 0 && cluster_is_slurm(cluster) && !source_is_retired(cluster))
         note_minute_limits(cluster, source);
     failures += report(tariff, check_tariff(cluster, tracked, &error), &error);
     if (!cluster->submit_file)

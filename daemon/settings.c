@@ -57,6 +57,7 @@ static const Setting cluster_settings[] = {
     {SETTING(ClusterSettings, enforce), SETTING_CHOICE, "off", .choices = enforce_names},
     {SETTING(ClusterSettings, confirm_percent), SETTING_NUMBER, "10", .least = 0, .most = 100},
     {SETTING(ClusterSettings, enforce_hook), SETTING_COMMAND},
+    {SETTING(ClusterSettings, set_limits), SETTING_SWITCH},
     {SETTING(ClusterSettings, submit_file), SETTING_PATH},
     {0},
 };
@@ -134,9 +135,22 @@ static bool finish_staff(const Section *section, const char *key, const char **l
     return *list || section_fail(section, key, error, "%s: %s", key, cause->message);
 }
 
+/* The words before the program, such as "ssh login", which say on which host it runs. */
+static char *way_to_slurm(const ClusterSettings *cluster) {
+    char **words = cluster->source == SOURCE_SACCT ? cluster->sacct : cluster->helper;
+    GString *way = g_string_new(NULL);
+    for (; words && words[1]; words++)
+        g_string_append_printf(way, "%s\n", *words);
+    /* A script of the site's own could lead anywhere. */
+    if (words && !g_regex_match_simple("(^|/)(sacct|allot-slurm)$", *words, G_REGEX_RAW, 0))
+        g_string_append(way, *words);
+    return g_string_free(way, FALSE);
+}
+
 /* A cluster that is reached through a command of its own may not have this host's key and uids. */
 static bool finish_munge(ClusterSettings *cluster, GError **error) {
-    bool is_local = cluster->source == SOURCE_SLURMDBD && !cluster->helper;
+    g_autofree char *way = way_to_slurm(cluster);
+    bool is_local = cluster_is_slurm(cluster) && !cluster->helper && !*way;
     if (!section_sets(&cluster->section, "munge"))
         cluster->munge = cluster->munge_socket || (is_local && cluster->until == DAY_NONE);
     return cluster->munge || !cluster->munge_socket ||
@@ -190,6 +204,10 @@ static bool finish_cluster(void *pointer, GError **error) {
         return section_fail(section, "sacct", error, "sacct has no effect without source = sacct");
     if (cluster->since != DAY_NONE && cluster->until < cluster->since)
         return section_fail(section, "until", error, "until comes before since");
+    /* A hook beside source = sacct may set the limits itself, since it once was the only way. */
+    if (!section_sets(section, "set_limits"))
+        cluster->set_limits =
+            cluster->source == SOURCE_SLURMDBD || (cluster->source == SOURCE_SACCT && !cluster->enforce_hook);
     return check_enforcement(cluster, error);
 }
 
@@ -207,26 +225,10 @@ static bool is_same_file(const char *one, const char *other) {
            (stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
 }
 
-/* The words before the program, such as "ssh login", which say on which host it runs. */
-static char *way_to_slurm(const ClusterSettings *cluster) {
-    char **words = cluster->source == SOURCE_SACCT ? cluster->sacct : cluster->helper;
-    GString *way = g_string_new(NULL);
-    for (; words && words[1]; words++)
-        g_string_append_printf(way, "%s\n", *words);
-    /* A script of the site's own could lead anywhere. */
-    if (words && !g_regex_match_simple("(^|/)(sacct|allot-slurm)$", *words, G_REGEX_RAW, 0))
-        g_string_append(way, *words);
-    return g_string_free(way, FALSE);
-}
-
-static bool asks_slurm(const ClusterSettings *cluster) {
-    return cluster->source == SOURCE_SLURMDBD || cluster->source == SOURCE_SACCT;
-}
-
 static bool have_one_source(const ClusterSettings *a, const ClusterSettings *b) {
     if (a->pbs_dir && b->pbs_dir)
         return is_same_file(a->pbs_dir, b->pbs_dir);
-    if (!asks_slurm(a) || !asks_slurm(b) || g_ascii_strcasecmp(a->slurm_name, b->slurm_name) != 0)
+    if (!cluster_is_slurm(a) || !cluster_is_slurm(b) || g_ascii_strcasecmp(a->slurm_name, b->slurm_name) != 0)
         return false;
     g_autofree char *way_a = way_to_slurm(a), *way_b = way_to_slurm(b);
     return g_str_equal(way_a, way_b) && is_same_file(cluster_slurm_conf(a), cluster_slurm_conf(b));

@@ -43,6 +43,7 @@ typedef struct {
     Enforce enforce;
     int confirm_percent;
     char **enforce_hook; /* a command's words, or NULL */
+    bool set_limits;
     const char *submit_file;
 } ClusterSettings;
 
@@ -83,6 +84,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
 /* Its slurm_conf, or the one that Slurm's commands would read. */
 const char *cluster_slurm_conf(const ClusterSettings *cluster);
+
+static inline bool cluster_is_slurm(const ClusterSettings *cluster) {
+    return cluster->source == SOURCE_SLURMDBD || cluster->source == SOURCE_SACCT;
+}
 
 static inline const char *source_name(Source source) {
     return source_names[source];

@@ -67,13 +67,16 @@ bool finish_policy(void *section, GError **error) {
 }
 
 bool check_enforcement(const ClusterSettings *cluster, GError **error) {
-    if (cluster->source == SOURCE_SLURMDBD)
+    if (cluster->set_limits && !cluster_is_slurm(cluster))
+        return section_fail(&cluster->section, "set_limits", error,
+                            "allot sets limits only with source = slurmdbd or sacct");
+    if (cluster->set_limits)
         return true;
     if (cluster->enforce != ENFORCE_OFF && !cluster->enforce_hook)
         return section_fail(&cluster->section, "enforce", error,
-                            "allot sets limits only with source = slurmdbd, so this needs enforce_hook");
+                            "allot sets no limits on this cluster, so this needs enforce_hook");
     return !cluster->submit_file || section_fail(&cluster->section, "submit_file", error,
-                                                 "submit_file has no effect without source = slurmdbd");
+                                                 "submit_file has no effect without set_limits");
 }
 
 static bool applies(const json_t *rule, const ClusterSettings *cluster, const Tariff *tariff) {

@@ -183,8 +183,8 @@ Snapshot *snapshot_take(Enforcer *enforcer, bool is_releasing, GError **error) {
         return NULL;
     snapshot->is_acting &= !is_releasing;
     bool is_judging = !is_releasing && enforcer->cluster->enforce != ENFORCE_OFF;
-    bool needs_slurm =
-        enforcer->cluster->source == SOURCE_SLURMDBD && (is_judging || snapshot->input.saved->len > 0);
+    bool sets_limits = enforcer->cluster->set_limits || (is_releasing && cluster_is_slurm(enforcer->cluster));
+    bool needs_slurm = sets_limits && (is_judging || snapshot->input.saved->len > 0);
     /* Jobs can start from the moment that someone clears a limit, so limits in force are checked often. */
     if (snapshot->is_acting && snapshot->input.saved->len > 0 && steady_ms() >= enforcer->limits_due_ms)
         g_clear_pointer(&enforcer->slurm, slurm_accounts_free);

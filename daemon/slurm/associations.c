@@ -16,11 +16,16 @@ typedef struct {
     GString *buffer;
 } Lookups;
 
-static SlurmList *get(const Session *session, SlurmList *accounts, const char *user, bool inherits,
-                      GError **error) {
+static SlurmList *get_associations(const Session *session, bool inherits, GError **error) {
     slurmdb_assoc_cond_t condition = {.cluster_list = list_of(session->cluster),
-                                      .acct_list = accounts,
-                                      .user_list = user ? list_of(user) : NULL};
+                                      .acct_list = slurm_list_create(NULL),
+                                      .user_list =
+                                          json_get_flag(session->request, "with_users") ? NULL : list_of("")};
+    size_t index = 0;
+    const json_t *name = NULL;
+    json_array_foreach (json_object_get(session->request, "accounts"), index, name)
+        if (json_is_string(name))
+            slurm_list_append(condition.acct_list, (char *)json_string_value(name));
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
     condition.flags = inherits ? 0 : ASSOC_COND_FLAG_WOPL;
 #else
@@ -30,10 +35,6 @@ static SlurmList *get(const Session *session, SlurmList *accounts, const char *u
     if (!associations)
         session_fail("list associations", error);
     return associations;
-}
-
-SlurmList *associations_get(const Session *session, SlurmList *accounts, const char *user, GError **error) {
-    return get(session, accounts, user, false, error);
 }
 
 static void write_qos(const slurmdb_assoc_rec_t *association, const Lookups *lookups) {
@@ -69,6 +70,7 @@ static void write_association(const slurmdb_assoc_rec_t *association, const Look
     row_text(catalog_spell_tres(lookups->tres, association->grp_tres, lookups->buffer));
     write_limit(association->shares_raw);
     row_text(catalog_spell_tres(lookups->tres, association->grp_tres_mins, lookups->buffer));
+    row_number(association->id);
     row_end();
 }
 
@@ -98,8 +100,6 @@ static bool write_qos_limits(const Session *session, const Lookups *lookups, GEr
     if (!all)
         return session_fail("list QoS", error);
     for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_pop(all));) {
-        if (qos->grp_jobs >= NO_VAL && !or_null(qos->grp_tres))
-            continue;
         row_begin("qos");
         row_text(qos->name);
         write_limit(qos->grp_jobs);
@@ -115,16 +115,14 @@ static void write_name(const char *kind, const char *name) {
     row_end();
 }
 
-static void write_what_is_ignored(void) {
-    bool is_basic = g_strcmp0(slurm_conf.priority_type, "priority/basic") == 0;
-    if (!(slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS))
-        write_name("ignores", "limits");
-    if (!(slurm_conf.accounting_storage_enforce & ENFORCES_QOS))
-        write_name("ignores", "qos");
-    if (is_basic || slurm_conf.priority_weight_fs == 0)
-        write_name("ignores", "fairshare");
-    if (is_basic || slurm_conf.priority_weight_assoc == 0)
-        write_name("ignores", "priority");
+static void write_config(void) {
+    g_autofree char *text = g_strdup_printf(
+        "AccountingStorageEnforce=%s,%s PriorityType=%s PriorityWeightFairShare=%u PriorityWeightAssoc=%u",
+        slurm_conf.accounting_storage_enforce & ENFORCES_LIMITS ? "limits" : "",
+        slurm_conf.accounting_storage_enforce & ENFORCES_QOS ? "qos" : "",
+        slurm_conf.priority_type ? slurm_conf.priority_type : "", slurm_conf.priority_weight_fs,
+        slurm_conf.priority_weight_assoc);
+    write_name("config", text);
 }
 
 static bool write_tracked_tres(const Session *session, GError **error) {
@@ -136,25 +134,21 @@ static bool write_tracked_tres(const Session *session, GError **error) {
 }
 
 bool operation_associations(const Session *session, GError **error) {
-    /* A partial or empty list would read as members removed. */
-    if (!session_check_cluster(session, error) || !check_operator(session, error))
-        return false;
-    const char *user = json_get_flag(session->request, "with_users") ? NULL : "";
     bool with_qos = json_get_flag(session->request, "with_qos");
     g_autoptr(GString) buffer = g_string_new(NULL);
     Lookups lookups = {.tres = catalog_tres(session, true, error), .buffer = buffer};
     if (!lookups.tres || (with_qos && !(lookups.qos = catalog_qos(session, error))))
         return false;
-    SlurmList *all = get(session, NULL, user, with_qos, error);
+    SlurmList *all = get_associations(session, with_qos, error);
     if (!all)
         return false;
     for (const slurmdb_assoc_rec_t *association; (association = slurm_list_pop(all));)
         write_association(association, &lookups);
-    if (session_has_own_conf(session))
-        write_what_is_ignored();
-    if (with_qos && !write_tracked_tres(session, error))
+    if (json_get_flag(session->request, "with_config") && session_has_own_conf(session))
+        write_config();
+    if (json_get_flag(session->request, "with_tres") && !write_tracked_tres(session, error))
         return false;
     if (json_get_flag(session->request, "with_qos_limits") && !write_qos_limits(session, &lookups, error))
         return false;
-    return user || write_coordinators(session, error);
+    return !json_get_flag(session->request, "with_coordinators") || write_coordinators(session, error);
 }

@@ -18,13 +18,14 @@ static const struct {
     {"open", operation_open, true},
     {"jobs", operation_jobs, true},
     {"reservations", operation_reservations, true},
-    {"partitions", operation_partitions, true},
+    {"access", operation_access, true},
     {"associations", operation_associations, true},
     {"names", operation_names, false},
     {"command", operation_command, false},
     {"set_default", operation_set_default, true},
     {"set_limits", operation_set_limits, true},
-    {"limit_author", operation_limit_author, true},
+    {"changes", operation_changes, true},
+    {"rights", operation_rights, true},
 };
 
 static bool serve(GError **error) {

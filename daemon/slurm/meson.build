@@ -18,7 +18,6 @@ if libslurm.found()
     'jobs.c',
     'main.c',
     'names.c',
-    'partitions.c',
     'probe.c',
     'rows.c',
     'session.c',

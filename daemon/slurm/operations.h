@@ -21,38 +21,36 @@ Operation operation_jobs;
 /* ids: reservation ids. "reservation": id, start, name. A reservation that was changed has several rows. */
 Operation operation_reservations;
 
-/* "line" for each that SCONTROL_SCRIPT prints. */
-Operation operation_partitions;
+/* Fails unless the cluster exists and the user is an operator. No rows. */
+Operation operation_access;
 
-/* with_users, with_qos, with_qos_limits.
+/* accounts (empty for all), with_users, with_qos (and all else that is inherited), and the flags below.
  * "association": account, user, partition, parent, is default, QoS list, default QoS, GrpJobs,
- * priority, GrpTRES, fairshare, GrpTRESMins.
- * "ignores": limits, qos, fairshare or priority, for each that slurm.conf does not apply.
- * With users, "coordinator": account, user. With QoS, "tres": name.
- * With QoS limits, "qos" for each that has one: name, GrpJobs, GrpTRES. */
+ * priority, GrpTRES, fairshare, GrpTRESMins, id. A limit that is not set is -1.
+ * with_coordinators, "coordinator": account, user. with_tres, "tres": name.
+ * with_qos_limits, "qos": name, GrpJobs, GrpTRES.
+ * with_config, "config": settings of slurm.conf as scontrol shows them, where they are known. */
 Operation operation_associations;
 
-/* uids, gids. "user" and "group": id, name (absent where there is none). It needs no slurmdbd. */
+/* uids, gids, with_groups. "user" and "group": id, name (absent where there is none). With groups, each user
+ * is followed by "member": name, for each of the user's groups. It needs no slurmdbd. */
 Operation operation_names;
 
 /* words: a command of Slurm. The helper becomes that command, so the answer is its output and its status. */
 Operation operation_command;
 
-/* user, account. No rows: it fails unless the change reads back. */
+/* user, account. No rows. */
 Operation operation_set_default;
 
-/* accounts, and optionally user, partition ("" for none), grp_jobs, priority, fairshare and
- * grp_tres (an object by TRES name). A limit of -1 is cleared. No rows: it fails unless the change reads
- * back. */
+/* ids of associations, of_users, name (GrpJobs, Priority, Fairshare or a TRES), value (-1 clears). No rows.
+ */
 Operation operation_set_limits;
 
-/* The same request, with one account and one limit. "admin": name, if an operator or an admin was the last to
- * change that limit. */
-Operation operation_limit_author;
+/* account. "change" for each of its transactions: id, actor, where, info. */
+Operation operation_changes;
 
-/* The cluster's associations, with only the limits that are their own. `accounts` and `user` may be NULL for
- * all; a user of "" gives the accounts' own. */
-SlurmList *associations_get(const Session *session, SlurmList *accounts, const char *user, GError **error);
+/* user. If slurmdbd knows the user, "rights": whether as an operator or an admin. */
+Operation operation_rights;
 
 /* Fails as "not_operator" where slurmdbd would show this user only a part. */
 bool check_operator(const Session *session, GError **error);

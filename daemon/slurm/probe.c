@@ -44,8 +44,12 @@ static void write_tres(void *id G_GNUC_UNUSED, void *name, void *context G_GNUC_
     row_end();
 }
 
+bool operation_access(const Session *session, GError **error) {
+    return session_check_cluster(session, error) && check_operator(session, error);
+}
+
 bool operation_probe(const Session *session, GError **error) {
-    if (!session_check_cluster(session, error) || !check_operator(session, error))
+    if (!operation_access(session, error))
         return false;
     g_autoptr(GHashTable) tres = catalog_tres(session, false, error);
     if (!tres)

@@ -67,9 +67,8 @@ bool session_check_cluster(const Session *session, GError **error) {
             return true;
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", cluster->name);
     }
-    return fail(error, ERROR_UNAVAILABLE, "unknown_cluster",
-                "slurmdbd has no cluster named %s. Set slurm_name to one of its clusters: %s",
-                session->cluster, known->str);
+    return fail(error, ERROR_UNAVAILABLE, "unknown_cluster", UNKNOWN_CLUSTER_MESSAGE, session->cluster,
+                known->str);
 }
 
 bool session_has_own_conf(const Session *session) {

@@ -6,7 +6,6 @@ Answer *answer_new(void) {
                        .strings = g_string_chunk_new(1 << 16),
                        .tracked = g_ptr_array_new(),
                        .reservations = g_array_new(FALSE, FALSE, sizeof(Reservation)),
-                       .scontrol = g_string_new(NULL),
                        .bad_records = g_array_new(FALSE, FALSE, sizeof(BadRecord))};
     return answer;
 }
@@ -19,7 +18,6 @@ void answer_free(Answer *answer) {
     g_ptr_array_unref(answer->tracked);
     g_array_unref(answer->bad_records);
     g_array_unref(answer->reservations);
-    g_string_free(answer->scontrol, TRUE);
     g_free(answer);
 }
 

@@ -32,7 +32,6 @@ typedef struct {
         QUERY_OPEN,  /* the jobs that run or wait, the latter with what they asked for */
         QUERY_IDS, /* every run of the jobs with these raw ids; a source that cannot look up ids gives none */
         QUERY_RESERVATIONS, /* the `reservations` with these ids */
-        QUERY_PARTITIONS,   /* `scontrol`; only for Slurm */
     } kind;
     TimeRange range;
     const JobId *ids;
@@ -66,7 +65,6 @@ typedef struct {
     const char *version; /* or NULL */
     const char *dbd_host, *dbd_port;
     GArray *reservations; /* of Reservation */
-    GString *scontrol;    /* what SCONTROL_SCRIPT prints */
     GArray *bad_records;  /* of BadRecord */
 } Answer;
 

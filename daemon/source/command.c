@@ -88,16 +88,23 @@ static bool run_command(const ClusterSettings *cluster, const char *const *words
     return helper_run(cluster, "command", json_pack("{so}", "words", list), process, error);
 }
 
+static void fail_not_operator(const ClusterSettings *cluster, Bounds bounds, GError **error) {
+    g_autofree char *remote =
+        cluster->source == SOURCE_SACCT ? sacct_host_script(cluster, bounds, "id", "id -un\n", NULL) : NULL;
+    g_autofree char *user = text_printable(remote ? g_strchomp(remote) : g_get_user_name());
+    error_set(error, ERROR_FORBIDDEN, "not_operator", NOT_OPERATOR_MESSAGE, user, user);
+}
+
 /* sacctmgr prints some reasons to its standard output, which is `printed`. */
-static void explain(const char *program, const GError *cause, const char *printed, GError **error) {
+static void explain(const ClusterSettings *cluster, Bounds bounds, const char *program, const GError *cause,
+                    const char *printed, GError **error) {
     g_autofree char *output = g_strstrip(g_strdelimit(g_strdup(printed), "\t\r\n", ' '));
     g_autofree char *shown = text_printable(output);
     g_autofree char *what = g_strjoin(": ", cause->message, *shown ? shown : NULL, NULL);
     if (!error_is(cause, "command_failed"))
         g_propagate_error(error, g_error_copy(cause));
     else if (strstr(what, "Access/permission denied"))
-        error_set(error, ERROR_FORBIDDEN, "not_operator", NOT_OPERATOR_MESSAGE, g_get_user_name(),
-                  g_get_user_name());
+        fail_not_operator(cluster, bounds, error);
     else
         error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable",
                   "%s. Check that %s running, and that %s works for allotd's user", what,
@@ -124,7 +131,7 @@ bool slurm_command_read(const ClusterSettings *cluster, Bounds bounds, const cha
     g_autoptr(GError) cause = NULL;
     if (call(cluster, bounds, words, read, context, &cause))
         return true;
-    explain(words[0], cause, "", error);
+    explain(cluster, bounds, words[0], cause, "", error);
     return false;
 }
 
@@ -133,7 +140,7 @@ char *slurm_command(const ClusterSettings *cluster, Bounds bounds, const char *c
     g_autoptr(GError) cause = NULL;
     if (call(cluster, bounds, words, read_all, output, &cause))
         return g_string_free(g_steal_pointer(&output), FALSE);
-    explain(words[0], cause, output->len <= OUTPUT_BYTES_SHOWN ? output->str : "", error);
+    explain(cluster, bounds, words[0], cause, output->len <= OUTPUT_BYTES_SHOWN ? output->str : "", error);
     return NULL;
 }
 

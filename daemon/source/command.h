@@ -5,9 +5,11 @@
 #include "daemon/settings.h"
 #include "daemon/source/process.h"
 
-/* Whether its source is slurmdbd or sacct. Nothing here works for another cluster. */
-static inline bool cluster_is_slurm(const ClusterSettings *cluster) {
-    return cluster->source == SOURCE_SLURMDBD || cluster->source == SOURCE_SACCT;
+/* A copy for queries that nothing should wait long for. */
+static inline ClusterSettings cluster_with_short_timeout(const ClusterSettings *cluster) {
+    ClusterSettings copy = *cluster;
+    copy.timeout_seconds = MIN(copy.timeout_seconds, 5);
+    return copy;
 }
 
 /* Returns what the command printed. `words` ends with NULL, and the first is sacct, sacctmgr, scontrol,
@@ -23,8 +25,8 @@ char *slurm_command(const ClusterSettings *cluster, Bounds bounds, const char *c
 bool slurm_command_read(const ClusterSettings *cluster, Bounds bounds, const char *const *words,
                         ProcessReader *read, void *context, GError **error);
 
-/* Call it for each name that goes into a word. sacctmgr takes an empty name for all, and gives a meaning to
- * commas, quotes and brackets. Fails as "bad_name". `what` is such as "account". */
+/* Call it for each name that goes into a word. sacctmgr gives a meaning to an empty name, and to commas,
+ * quotes and brackets. Fails as "bad_name". `what` is such as "account". */
 bool slurm_name_check(const char *what, const char *name, GError **error);
 
 /* Runs a script with sh on the host of `sacct`, and returns what it printed. `name` is for messages. */

@@ -32,10 +32,6 @@ bool helper_run(const ClusterSettings *cluster, const char *operation, json_t *r
                                                 "operation", operation, "cluster", cluster->slurm_name,
                                                 "slurm_conf", cluster->slurm_conf)) != 0)
         return fail(error, ERROR_INVALID, "bad_request", "a name that is not UTF-8 cannot be sent to Slurm");
-    if (cluster->source != SOURCE_SLURMDBD && !g_str_equal(operation, "names"))
-        return fail(error, ERROR_CONFLICT, "needs_slurmdbd",
-                    "this needs source = slurmdbd, and cluster %s has source = %s", cluster->section.name,
-                    source_name(cluster->source));
     g_autofree char *input = json_dumps(whole, JSON_COMPACT);
     g_autofree char *own = cluster->helper ? NULL : own_helper();
     char *own_words[] = {own, NULL};

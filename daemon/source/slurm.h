@@ -1,10 +1,11 @@
-/* A cluster's accounts and users in Slurm. Each call runs allot-slurm once and blocks, from any thread. Names
- * are the cluster's own, with no realm. With a source other than slurmdbd they fail as "needs_slurmdbd".
+/* A cluster's accounts and users in Slurm, with source = slurmdbd or sacct. Each call blocks, from any
+ * thread. Names are the cluster's own, with no realm.
  *
  * A limit is named GrpJobs, Fairshare or Priority, or by a TRES of GrpTRES such as gres/gpu. */
 #pragma once
 
-#include "daemon/source/helper.h"
+#include "daemon/source/command.h"
+#include "lib/base/json.h"
 
 enum {
     SLURM_NO_LIMIT = -1 /* as read: none is set. As written: clear it */
@@ -33,6 +34,8 @@ typedef struct {
     /* Only what is set here, and nothing that is inherited. */
     SlurmLimits limits;
     const char *grp_tres_mins; /* "cpu=6000", or "" */
+
+    int64_t id;
 } SlurmAssociation;
 
 /* Of the account itself, or of one above it. */
@@ -61,7 +64,7 @@ typedef struct {
     GPtrArray *tres;    /* the names that Slurm tracks, in lower case and sorted */
     GStringChunk *strings;
 
-    /* By slurm.conf. All are false where it is another cluster's. */
+    /* By slurm.conf. All are false where allot cannot see it. */
     bool ignores_limits, ignores_qos_lists, ignores_fairshare, ignores_priority;
 } SlurmAccounts;
 
@@ -96,3 +99,16 @@ bool slurm_set_limit(const ClusterSettings *cluster, Bounds bounds, const SlurmL
  * last. False if a coordinator did, or if the association has been added again since. */
 bool slurm_limit_is_admins(const ClusterSettings *cluster, Bounds bounds, const SlurmLimitTarget *target,
                            bool *is_admins, GError **error);
+
+/* The text that scontrol_read_facts takes. */
+char *slurm_get_partitions(const ClusterSettings *cluster, Bounds bounds, GError **error);
+
+typedef struct {
+    int64_t uid;
+    char *name;   /* NULL where the uid has none */
+    GStrv groups; /* never NULL */
+} SlurmUser;
+
+/* Of SlurmUser, for a list of uids. It works for any source. The names are those of the host of the cluster's
+ * `helper` or else of its `sacct`. */
+GArray *slurm_get_users(const ClusterSettings *cluster, Bounds bounds, json_t *uids, GError **error);

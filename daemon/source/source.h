@@ -1,9 +1,8 @@
 /* Where a cluster's jobs are read from. To add a kind, write its SourceKind and list it in source.c. */
 #pragma once
 
-#include "daemon/settings.h"
 #include "daemon/source/answer.h"
-#include "daemon/source/process.h"
+#include "daemon/source/command.h"
 
 typedef struct {
     /* Both may be NULL, for a kind that keeps no state. */
@@ -17,13 +16,6 @@ typedef struct {
 
     bool can_fail_silently; /* with an empty answer: see daemon/poll/windows.h */
 } SourceKind;
-
-/* A copy for queries that nothing should wait long for. */
-static inline ClusterSettings cluster_with_short_timeout(const ClusterSettings *cluster) {
-    ClusterSettings copy = *cluster;
-    copy.timeout_seconds = MIN(copy.timeout_seconds, 5);
-    return copy;
-}
 
 extern const SourceKind slurmdbd_source, sacct_source, pbs_source;
 

@@ -1,17 +1,11 @@
-/* source = sacct. The setting's last word is the program. Any words before it lead to its host: "ssh head
- * sacct". ssh would split the arguments again and drop the environment, so both are sent as a script to a
- * shell. */
+/* source = sacct: through Slurm's own commands. */
+#include "daemon/source/sacctmgr.h"
 #include "daemon/source/source.h"
 #include "daemon/thread.h"
-#include "lib/allocation/scontrol.h"
 #include "lib/base/quantity.h"
-#include "lib/records/helper_rows.h"
 #include "lib/records/reader.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define COMMON_FIELDS                                                                                        \
     "JobIDRaw,Account,User,Group,Partition,QOS,Reservation,ReservationId,State,Submit,Start,End,ElapsedRaw," \
@@ -49,51 +43,6 @@ typedef struct {
     const SourceQuery *query;
     GHashTable *waiting; /* the raw ids of the waiting jobs that the answer has */
 } JobListing;
-
-typedef struct {
-    Answer *answer;
-    bool has_cluster, is_operator;
-    const char *user;
-} ProbeResult;
-
-static const char *program_of(const ClusterSettings *cluster) {
-    return cluster->sacct[g_strv_length(cluster->sacct) - 1];
-}
-
-/* A shell expression for the path of another Slurm program: beside sacct, or else on the PATH. */
-static char *program_beside_sacct(const ClusterSettings *cluster, const char *name) {
-    const char *program = program_of(cluster), *slash = strrchr(program, '/');
-    g_autofree char *beside =
-        g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - program) : 0, program, name);
-    g_autofree char *quoted = g_shell_quote(beside);
-    return g_strdup_printf("\"$(command -v %s || echo %s)\"", quoted, name);
-}
-
-static bool run_script(const SacctCall *call, const char *commands, bool (*read)(int, void *, GError **),
-                       void *context, GError **error) {
-    const ClusterSettings *cluster = call->cluster;
-    g_autofree char *conf = cluster->slurm_conf ? g_shell_quote(cluster->slurm_conf) : NULL;
-    g_autofree char *script =
-        g_strdup_printf("export TZ=UTC LC_ALL=C SLURM_TIME_FORMAT=%%s SLURM_BITSTR_LEN=0 %s%s\n%s\n",
-                        conf ? "SLURM_CONF=" : "", conf ? conf : "", commands);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (char **word = cluster->sacct; word[1]; word++)
-        g_strv_builder_add(builder, *word);
-    g_strv_builder_add(builder, "sh");
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    g_autoptr(GError) cause = NULL;
-    if (process_run(&(Process){words, script, cluster->timeout_seconds, call->bounds, read, context,
-                               "error:", "sacct"},
-                    &cause))
-        return true;
-    if (error_is(cause, "command_failed"))
-        return fail(error, ERROR_UNAVAILABLE, "slurm_unavailable",
-                    "%s. Check that slurmdbd is running, and that sacct and sacctmgr "
-                    "work for allotd's user",
-                    cause->message);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
-}
 
 /* The number of tasks in an id such as "5_[1-9:2,12%4]". */
 static int64_t waiting_tasks(const char *id) {
@@ -143,82 +92,40 @@ static bool list_jobs(const SacctCall *call, const char *selection, JobListing l
     bool is_waiting = listing.keep == KEEP_WAITING;
     /* A job name cannot contain a delimiter that is chosen after the job was submitted. */
     g_autofree char *delimiter = g_strdup_printf("|%08x%08x|", g_random_int(), g_random_int());
-    g_autofree char *program = g_shell_quote(program_of(call->cluster));
-    g_autofree char *cluster = g_shell_quote(call->cluster->slurm_name);
-    g_autofree char *command = g_strdup_printf(
-        "exec %s -a -X -D -P -n --noconvert --delimiter='%s' -M %s --format=%s %s", program, delimiter,
-        cluster, is_waiting ? "JobID," COMMON_FIELDS ",ReqTRES" : STARTED_FIELDS, selection);
+    g_autofree char *command =
+        g_strdup_printf("sacct -a -X -D -P -n --noconvert --delimiter=%s --format=%s %s -M %s", delimiter,
+                        is_waiting ? "JobID," COMMON_FIELDS ",ReqTRES" : STARTED_FIELDS, selection,
+                        call->cluster->slurm_name);
+    g_auto(GStrv) words = g_strsplit(command, " ", 0);
     listing.answer = call->answer;
     listing.query = call->query;
     listing.options =
         (ReaderOptions){.name = "sacct",
                         .delimiter = delimiter,
                         .fields = is_waiting ? "JobName," COMMON_FIELDS ",AllocTRES" : STARTED_FIELDS};
-    return run_script(call, command, read_jobs, &listing, error);
+    return slurm_command_read(call->cluster, call->bounds, (const char *const *)words, read_jobs, &listing,
+                              error);
 }
 
-static void take_probe_line(void *context, const char *line) {
-    ProbeResult *probe = context;
-    Answer *answer = probe->answer;
-    const char *value = strchrnul(line, ' ');
-    value += *value == ' ';
-    if (g_str_has_prefix(line, "tres "))
-        g_ptr_array_add(answer->tracked, (char *)answer_keep(answer, value));
-    if (g_str_has_prefix(line, "config ")) {
-        g_auto(GStrv) pair = g_strsplit(value, "=", 2);
-        if (pair[0] && pair[1])
-            answer_set_config(answer, g_strstrip(pair[0]), g_strstrip(pair[1]));
-    }
-    if (g_str_has_prefix(line, "user "))
-        probe->user = answer_keep(answer, value);
-    probe->has_cluster |= g_str_equal(line, "cluster");
-    probe->is_operator |= g_str_equal(line, "operator");
+static void take_config_line(Answer *answer, const char *line) {
+    g_auto(GStrv) pair = g_strsplit(line, "=", 2);
+    if (pair[0] && pair[1])
+        answer_set_config(answer, g_strstrip(pair[0]), g_strstrip(pair[1]));
 }
-
-typedef struct {
-    void (*take)(void *context, const char *line);
-    void *context;
-} LineTarget;
-
-static bool read_lines(int fd, void *context, GError **error) {
-    const LineTarget *lines = context;
-    FILE *output = fdopen(dup(fd), "r");
-    if (!output)
-        return fail(error, ERROR_UNAVAILABLE, "command_failed", "there are too many open files");
-    g_autofree char *line = g_malloc(HELPER_LINE_BYTES_MAX);
-    while (fgets(line, HELPER_LINE_BYTES_MAX, output))
-        lines->take(lines->context, g_strchomp(line));
-    fclose(output);
-    return true;
-}
-
-/* slurmdbd grants rights by uid, and the user may have another uid on slurmdbd's host. So the script tries
- * "list problems", which slurmdbd refuses to exactly those users from whom it hides jobs. */
-static const char probe_script[] =
-    "ask() { \"$sacctmgr\" -nP \"$@\" </dev/null; }\n"
-    "set -e; user=$(id -un); echo \"user $user\"\n"
-    "found=$(ask list cluster format=cluster)\n"
-    "echo \"$found\" | grep -Fxq -e \"$cluster\" || exit 0; echo cluster\n"
-    "found=$(ask list tres format=type,name); echo \"$found\" | sed 's/^/tres /; s/|$//; s,|,/,'\n"
-    "ask show config 2>&1 | sed 's/^/config /'\n"
-    "if found=$(ask list problems \"cluster=$cluster\" account=root user=root 2>&1); then echo operator\n"
-    "else case $found in *denied*) ;; *) echo \"$found\" >&2; exit 1 ;; esac; fi";
 
 static bool probe_cluster(const SacctCall *call, GError **error) {
-    const ClusterSettings *cluster = call->cluster;
-    g_autofree char *sacctmgr = program_beside_sacct(cluster, "sacctmgr"),
-                    *name = g_shell_quote(cluster->slurm_name);
-    g_autofree char *commands = g_strdup_printf("cluster=%s sacctmgr=%s\n%s", name, sacctmgr, probe_script);
-    ProbeResult probe = {call->answer, .user = "USER"};
-    if (!run_script(call, commands, read_lines, &(LineTarget){take_probe_line, &probe}, error))
+    if (!sacctmgr_check_access(call->cluster, call->bounds, error))
         return false;
-    if (!probe.has_cluster)
-        return fail(
-            error, ERROR_UNAVAILABLE, "unknown_cluster",
-            "slurmdbd has no cluster named %s. Set slurm_name to one that \"sacctmgr list cluster\" shows",
-            cluster->slurm_name);
-    if (!probe.is_operator)
-        return fail(error, ERROR_FORBIDDEN, "not_operator", NOT_OPERATOR_MESSAGE, probe.user, probe.user);
+    g_auto(GStrv) tracked = sacctmgr_list_tres(call->cluster, call->bounds, error);
+    if (!tracked)
+        return false;
+    for (char **name = tracked; *name; name++)
+        g_ptr_array_add(call->answer->tracked, (char *)answer_keep(call->answer, *name));
+    g_autofree char *config = slurm_command(call->cluster, call->bounds,
+                                            (const char *[]){"sacctmgr", "show", "config", NULL}, NULL);
+    g_auto(GStrv) lines = g_strsplit(config ? config : "", "\n", 0);
+    for (char **line = lines; *line; line++)
+        take_config_line(call->answer, *line);
     return true;
 }
 
@@ -229,37 +136,19 @@ static char *id_list(const SourceQuery *query) {
     return g_string_free(list, FALSE);
 }
 
-static void take_reservation(void *answer, const char *line) {
-    g_auto(GStrv) fields = g_strsplit(line, "|", 3);
-    Reservation reservation;
-    if (g_strv_length(fields) == 3 && count_parse(fields[0], &reservation.id) &&
-        count_parse(fields[1], &reservation.start)) {
-        reservation.name = answer_keep(answer, fields[2]);
-        g_array_append_val(((Answer *)answer)->reservations, reservation);
-    }
-}
-
 static bool list_reservations(const SacctCall *call, GError **error) {
-    g_autofree char *sacctmgr = program_beside_sacct(call->cluster, "sacctmgr");
-    g_autofree char *name = g_shell_quote(call->cluster->slurm_name), *ids = id_list(call->query);
-    g_autofree char *command =
-        g_strdup_printf("exec %s -nP list reservation cluster=%s ids=%s format=id,timestart,name </dev/null",
-                        sacctmgr, name, ids);
-    return run_script(call, command, read_lines, &(LineTarget){take_reservation, call->answer}, error);
-}
-
-static void take_scontrol_line(void *text, const char *line) {
-    g_string_append_printf(text, "%s\n", line);
-}
-
-static bool list_partitions(const SacctCall *call, GError **error) {
-    g_autofree char *scontrol = program_beside_sacct(call->cluster, "scontrol");
-    g_autofree char *sacctmgr = program_beside_sacct(call->cluster, "sacctmgr");
-    g_autofree char *name = g_shell_quote(call->cluster->slurm_name);
-    g_autofree char *commands =
-        g_strdup_printf("cluster=%s scontrol=%s sacctmgr=%s\n%s", name, scontrol, sacctmgr, SCONTROL_SCRIPT);
-    return run_script(call, commands, read_lines, &(LineTarget){take_scontrol_line, call->answer->scontrol},
-                      error);
+    static const SacctmgrColumn columns[] = {{"ID", 20}, {"TimeStart", 20}, {"Name", 64}, {NULL}};
+    g_autofree char *cluster = g_strconcat("cluster=", call->cluster->slurm_name, NULL);
+    g_autofree char *list = id_list(call->query), *ids = g_strconcat("ids=", list, NULL);
+    g_autoptr(SacctmgrTable) table = sacctmgr_list(
+        call->cluster, call->bounds, (const char *[]){"reservation", cluster, ids, NULL}, columns, error);
+    for (size_t i = 0; table && i < table->row_count; i++) {
+        const char *const *row = sacctmgr_row(table, i);
+        Reservation reservation = {.name = answer_keep(call->answer, row[2])};
+        if (count_parse(row[0], &reservation.id) && count_parse(row[1], &reservation.start))
+            g_array_append_val(call->answer->reservations, reservation);
+    }
+    return table;
 }
 
 static char *selection_of(const SourceQuery *query) {
@@ -279,10 +168,13 @@ static void pending_free(void *pending) {
     g_free(pending);
 }
 
-static void take_id(void *ids, const char *line) {
-    JobId id = job_id_parse(line);
-    if (id > 0)
-        g_array_append_val(ids, id);
+static void take_ids(GArray *ids, const char *output) {
+    g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
+    for (char **line = lines; *line; line++) {
+        JobId id = job_id_parse(g_strchomp(*line));
+        if (id > 0)
+            g_array_append_val(ids, id);
+    }
 }
 
 /* Charging does not wait for slurmctld: if squeue fails, its last list is used. */
@@ -290,12 +182,10 @@ static void refresh_pending(const SacctCall *call, PendingIds *pending) {
     if (steady_ms() < pending->ask_ms)
         return;
     ClusterSettings quick = cluster_with_short_timeout(call->cluster);
-    g_autofree char *squeue = program_beside_sacct(&quick, "squeue"), *name = g_shell_quote(quick.slurm_name);
-    g_autofree char *command = g_strdup_printf("exec %s -a -h -t PD -o %%A -M %s", squeue, name);
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    if (run_script(&(SacctCall){&quick, call->bounds}, command, read_lines, &(LineTarget){take_id, ids},
-                   NULL))
-        g_array_append_vals(g_array_set_size(pending->ids, 0), ids->data, ids->len);
+    const char *words[] = {"squeue", "-a", "-h", "-t", "PD", "-o", "%A", "-M", quick.slurm_name, NULL};
+    g_autofree char *output = slurm_command(&quick, call->bounds, words, NULL);
+    if (output)
+        take_ids(g_array_set_size(pending->ids, 0), output);
     pending->ask_ms = steady_ms() + quick.poll_seconds * INT64_C(1000) * POLLS_PER_SQUEUE;
 }
 
@@ -324,16 +214,10 @@ static bool list_open(const SacctCall *call, PendingIds *pending, GError **error
 static bool ask(void *pending, const ClusterSettings *cluster, const SourceQuery *query, Bounds bounds,
                 Answer *answer, GError **error) {
     const SacctCall call = {cluster, bounds, answer, query};
-    const char *slash = strrchr(program_of(cluster), '/');
-    if (!strstr(slash ? slash : program_of(cluster), "sacct"))
-        return fail(error, ERROR_INVALID, "bad_setting",
-                    "the last word of the setting sacct must be the program, as in \"ssh head sacct\"");
     if (query->kind == QUERY_PROBE)
         return probe_cluster(&call, error);
     if (query->kind == QUERY_RESERVATIONS)
         return list_reservations(&call, error);
-    if (query->kind == QUERY_PARTITIONS)
-        return list_partitions(&call, error);
     if (query->kind == QUERY_OPEN)
         return list_open(&call, pending, error);
     g_autofree char *selection = selection_of(query);

@@ -113,8 +113,6 @@ static bool take_row(const HelperRow *row, void *context, GError **error) {
         return take_job(rows, row, error);
     if (g_str_equal(row->kind, "tres") && row->fields[0])
         g_ptr_array_add(answer->tracked, (char *)answer_keep(answer, row->fields[0]));
-    if (g_str_equal(row->kind, "line") && row->fields[0])
-        g_string_append_printf(answer->scontrol, "%s\n", row->fields[0]);
     if (g_str_equal(row->kind, "config"))
         answer_set_config(answer, row->fields[0], row->fields[1]);
     if (g_str_equal(row->kind, "reservation")) {
@@ -141,8 +139,7 @@ static bool ask(void *cache, const ClusterSettings *cluster, const SourceQuery *
                                              [QUERY_ENDED] = "ended",
                                              [QUERY_OPEN] = "open",
                                              [QUERY_IDS] = "jobs",
-                                             [QUERY_RESERVATIONS] = "reservations",
-                                             [QUERY_PARTITIONS] = "partitions"};
+                                             [QUERY_RESERVATIONS] = "reservations"};
     g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(JobOwner));
     g_autoptr(GString) buffer = g_string_new(NULL);
     JobRows rows = {answer, owners, buffer};

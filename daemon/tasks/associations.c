@@ -27,7 +27,7 @@ typedef struct {
 } Sync;
 
 bool associations_are_followed(const ClusterSettings *cluster) {
-    return cluster->source == SOURCE_SLURMDBD && cluster->sync_members;
+    return cluster_is_slurm(cluster) && cluster->sync_members;
 }
 
 bool associations_declare(Db *db, const ClusterSettings *cluster, GError **error) {

@@ -1,13 +1,13 @@
 #include "daemon/tasks/partitions.h"
 
 #include "daemon/log.h"
+#include "daemon/source/slurm.h"
 #include "lib/allocation/scontrol.h"
 #include "lib/base/quantity.h"
 #include "sql/daemon/partitions.sql.h"
 
 bool partitions_are_read(const ClusterSettings *cluster) {
-    return (cluster->source == SOURCE_SLURMDBD || cluster->source == SOURCE_SACCT) &&
-           !source_is_retired(cluster);
+    return cluster_is_slurm(cluster) && !source_is_retired(cluster);
 }
 
 /* A partition with no limit of its own shows NONE, and is left out. */
@@ -44,11 +44,10 @@ static void add_rules(json_t *facts, const char *output) {
 }
 
 static json_t *read_facts(const TaskContext *context, GError **error) {
-    g_autoptr(Answer) answer =
-        source_query(context->source, &(SourceQuery){QUERY_PARTITIONS}, (Bounds){context->stop}, error);
-    json_t *facts = answer ? scontrol_read_facts(answer->scontrol->str, error) : NULL;
+    g_autofree char *output = slurm_get_partitions(context->cluster, (Bounds){context->stop}, error);
+    json_t *facts = output ? scontrol_read_facts(output, error) : NULL;
     if (facts)
-        add_rules(facts, answer->scontrol->str);
+        add_rules(facts, output);
     return facts;
 }
 

@@ -3,7 +3,7 @@
 #include "daemon/log.h"
 #include "daemon/poll/duplicates.h"
 #include "daemon/poll/range_reader.h"
-#include "daemon/source/helper.h"
+#include "daemon/source/slurm.h"
 #include "daemon/tasks/associations.h"
 #include "daemon/tasks/partitions.h"
 #include "lib/audit/reconcile.h"
@@ -101,25 +101,18 @@ static bool retry_held(const TaskContext *context, GError **error) {
     return is_done;
 }
 
-static bool take_name(const HelperRow *row, void *names, GError **error) {
-    int64_t uid;
-    if (!g_str_equal(row->kind, "user"))
-        return true;
-    if (!helper_row_number(row, 0, &uid, error))
-        return false;
-    const char *name = row->fields[1];
-    db_table_add(names, DB_INT(uid), DB_TEXT(name && name_check("user", name, NULL) ? name : NULL), DB_NULL);
-    return true;
-}
-
 static bool look_up_uids(const TaskContext *context, UidChoice choice, GError **error) {
     g_autoptr(json_t) uids = uids_to_look_up(context->db, context->cluster->id, choice, error);
     if (json_array_size(uids) == 0)
         return uids;
-    g_autoptr(DbTable) names = db_table_new(3);
-    if (!helper_call(context->cluster, (Bounds){context->stop}, "names", json_pack("{sO}", "uids", uids),
-                     take_name, names, error))
+    g_autoptr(GArray) users = slurm_get_users(context->cluster, (Bounds){context->stop}, uids, error);
+    if (!users)
         return false;
+    g_autoptr(DbTable) names = db_table_new(3);
+    for (guint i = 0; i < users->len; i++) {
+        const SlurmUser *user = &g_array_index(users, SlurmUser, i);
+        db_table_add(names, DB_INT(user->uid), DB_TEXT(user->name), DB_NULL);
+    }
     return uids_store(context->db, context->cluster->id, names, error);
 }
 

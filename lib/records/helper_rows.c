@@ -40,9 +40,10 @@ static bool fail_with_row(const HelperRow *row, GError **error) {
         const char *code;
         ErrorKind kind;
     } codes[] = {
-        {"bad_request", ERROR_INVALID},         {"no_association", ERROR_NOT_FOUND},
-        {"not_operator", ERROR_FORBIDDEN},      {"not_applied", ERROR_CONFLICT},
-        {"unknown_cluster", ERROR_UNAVAILABLE}, {"slurm_unavailable", ERROR_UNAVAILABLE},
+        {"bad_request", ERROR_INVALID},
+        {"not_operator", ERROR_FORBIDDEN},
+        {"unknown_cluster", ERROR_UNAVAILABLE},
+        {"slurm_unavailable", ERROR_UNAVAILABLE},
     };
     size_t i = 0;
     while (i + 1 < G_N_ELEMENTS(codes) && g_strcmp0(codes[i].code, row->fields[0]) != 0)

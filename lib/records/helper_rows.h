@@ -6,7 +6,7 @@
 #include "lib/base/run.h"
 
 enum {
-    HELPER_PROTOCOL = 1, /* a request states it, and a helper that speaks another refuses */
+    HELPER_PROTOCOL = 2, /* a request states it, and a helper that speaks another refuses */
     HELPER_FIELDS_MAX = 32,
     HELPER_LINE_BYTES_MAX = 1 << 20,
 };
@@ -15,6 +15,9 @@ enum {
 #define NOT_OPERATOR_MESSAGE                                                                                 \
     "slurmdbd denies user %s operator rights, which allot needs. Run \"sacctmgr add user %s account=root "   \
     "adminlevel=operator\", and check that the user has the same uid on slurmdbd's host"
+
+/* The same for "unknown_cluster". It takes the cluster's name, and those that slurmdbd has. */
+#define UNKNOWN_CLUSTER_MESSAGE "slurmdbd has no cluster named %s. Set slurm_name to one of its clusters: %s"
 
 /* For each command of Slurm that allotd runs, by any way. */
 static const char *const slurm_command_environment[] = {"TZ=UTC", "LC_ALL=C", "SLURM_TIME_FORMAT=%s",

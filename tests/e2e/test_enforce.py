@@ -215,6 +215,7 @@ def test_a_cluster_read_through_sacct_is_stopped_by_its_hook(cluster, enforce, t
     daemon.grant("viasacct", "0.0001")
     cluster.sbatch("viasacct")
     assert [(told["account"], told["state"]) for told in hook.await_told(1)] == [("viasacct", "stopped")]
+    assert limits(cluster, "viasacct") == {}
     daemon.grant("viasacct", 10)
     assert hook.await_told(2)[1]["state"] == "running"
     assert limits(cluster, "viasacct") == {}

@@ -244,7 +244,7 @@ def test_a_qos_that_overrides_a_stop_is_reported(cluster, enforce):
 def test_a_slurm_conf_that_ignores_limits_is_reported_until_it_is_fixed(cluster, enforce, tmp_path):
     conf = tmp_path / "slurm.conf"
     conf.write_text(cluster.conf.read_text().replace("associations,limits,qos", "associations,qos"))
-    daemon = enforce("dry-run", slurm_conf=conf)
+    daemon = enforce("dry-run", source="slurmdbd", slurm_conf=conf)
     assert "add limits to AccountingStorageEnforce" in standing(daemon)["last_error"]
     assert 'allot_cluster_enforcement_failing{cluster="rig"} 1' in daemon.get("/metrics")
     conf.write_text(cluster.conf.read_text().replace("associations,limits,qos", "safe"))

@@ -204,7 +204,8 @@ def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, 
     ("[policy gpu]\nstop_at = never", "only a label"),
     ("[policy typo]\nresources = gpus", "applies to nothing"),
     ("[policy typo]\nclusters = gir", "applies to nothing"),
-    ("[cluster text]\nsource = sacct\nenforce = on", "needs enforce_hook"),
+    ("[cluster text]\nsource = sacct\nset_limits = off\nenforce = on", "needs enforce_hook"),
+    ("[cluster text]\nsource = push\nset_limits = on", "only with source = slurmdbd or sacct"),
     ("[cluster pbs]\nsource = push\nenforce = on", "needs enforce_hook"),
 ])
 def test_a_bad_policy_stops_the_start(start_allotd, text, complaint):

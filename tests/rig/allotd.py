@@ -15,6 +15,7 @@ from .jobs import sacct_text
 from .process import BUILD, end, eventually, spawn
 
 ADMIN = object()
+SLURM_SOURCE = os.environ.get("ALLOT_TEST_SOURCE", "slurmdbd")  # for each test that names no source
 FAULT = re.compile(r"Sanitizer|runtime error:|-CRITICAL \*\*|GLib-\w*-?WARNING|assertion failed")
 
 
@@ -63,8 +64,9 @@ class Allotd:
                          "state_dir": self.folder, "timezone": "UTC", **settings}
         source = {"source": "push"}
         if slurm:
-            source = {"source": "slurmdbd", "slurm_conf": slurm.conf, "poll_seconds": 1}
-        self.clusters = {name: {**source, "tariff": tariff, **own}
+            source = {"source": SLURM_SOURCE, "slurm_conf": slurm.conf, "poll_seconds": 1}
+        with_helper = {**source, "source": "slurmdbd"} if slurm else source
+        self.clusters = {name: {**(with_helper if "helper" in own else source), "tariff": tariff, **own}
                          for name, own in ({"rig": {}} if clusters is None else clusters).items()}
         self.env = {**os.environ, **(env or {})}
         self.program = BUILD / "daemon" / "allotd"
