@@ -126,7 +126,7 @@ const Command efficiency_command = {
     .options = OPTIONS(TEXT_OPTION("by", 0, by, "name (the default), user or account", "KEY"),
                        RUN_FILTER_OPTIONS(filter),
                        TEXT_OPTION("branch", 0, branch, "Only this account and those below it", "NAME"),
-                       NUMBER_OPTION("limit", 0, limit, "Show this many lines (20)")),
+                       NUMBER_OPTION("limit", 'n', limit, "Show this many lines (20)")),
     .has_csv = true,
     .run = run,
 };
