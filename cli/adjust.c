@@ -1,9 +1,9 @@
-/* transfer, charge, opening and undo. */
+/* transfer, opening and undo. */
 #include "cli/frame/table.h"
 #include "cli/frame/write.h"
 #include "cli/grant.h"
 
-static char *day, *user;
+static char *day;
 static gint64 grant;
 static gboolean is_debt;
 
@@ -36,42 +36,22 @@ const Command transfer_command = {
     .run = transfer,
 };
 
-static bool state_usage(Call *call, const char *route, const char *day_key, GError **error) {
+static bool opening(Call *call, GError **error) {
     g_autoptr(GString) target =
-        target_new("/v1/accounts/%s/pools/%s/%s", call->arguments[0], call->arguments[1], route);
+        target_new("/v1/accounts/%s/pools/%s/opening", call->arguments[0], call->arguments[1]);
     g_autoptr(json_t) body = json_object();
     body_set_text(body, "amount", call->arguments[2]);
-    body_set_text(body, day_key, day);
-    body_set_text(body, "user", user);
+    body_set_text(body, "through", day);
     if (is_debt)
         json_object_set_new(body, "debt", json_true());
     g_autoptr(json_t) reply = write_send_confirmed(call, "POST", target, body, error);
     if (!reply)
         return false;
     g_autofree char *size = cell_at(reply, "amount", CELL_EXACT);
-    write_report(call, reply, "%s used %s %s %s %s%s.", json_get_text(reply, "account"), size,
-                 json_get_text(reply, "resource"), day_key, json_get_text(reply, day_key),
+    write_report(call, reply, "%s used %s %s through %s%s.", json_get_text(reply, "account"), size,
+                 json_get_text(reply, "resource"), json_get_text(reply, "through"),
                  entry_words(call, reply).s);
     return true;
-}
-
-static bool charge(Call *call, GError **error) {
-    return state_usage(call, "charges", "on", error);
-}
-
-const Command charge_command = {
-    .name = "charge",
-    .arguments = "ACCOUNT RESOURCE AMOUNT",
-    .summary = "Enter usage that is not a job, such as a reservation",
-    .example = "allot charge physics cpu 1536 --on 2027-05-04 --reason \"reservation for the workshop\"",
-    .options = OPTIONS(TEXT_OPTION("on", 0, day, "The day that it counts on; today by default", "DATE"),
-                       TEXT_OPTION("user", 'u', user, "Whose usage it is", "NAME"), CONFIRM_OPTION),
-    .writes = true,
-    .run = charge,
-};
-
-static bool opening(Call *call, GError **error) {
-    return state_usage(call, "opening", "through", error);
 }
 
 const Command opening_command = {

@@ -16,6 +16,7 @@ allot_sources = files(
   'audit.c',
   'balance.c',
   'billing.c',
+  'charges.c',
   'corrections.c',
   'efficiency.c',
   'enforce.c',

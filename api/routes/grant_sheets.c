@@ -1,16 +1,11 @@
 /* A round of awards: loading a sheet of grants, and drafting the next one. */
 #include "api/frame/payer.h"
-#include "api/routes/awards.h"
-#include "lib/base/text.h"
+#include "api/routes/sheets.h"
 #include "lib/ledger/names.h"
 #include "lib/ledger/pools/account_state.h"
 #include "lib/ledger/pools/grant_import.h"
 #include "lib/sheet/grants.h"
 #include "sql/api/awards.sql.h"
-
-enum {
-    SHEET_RESOURCES_MAX = 64
-};
 
 static const char *const outcome_names[IMPORT_OUTCOMES] = {"created", "amended", "unchanged", "left_revoked"};
 
@@ -28,17 +23,6 @@ static void sheet_import_clear(SheetImport *loading) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SheetImport, sheet_import_clear)
 
-/* A choice's place in `names`, from 1, or 0. */
-static unsigned choice_number(const char *choice, const char *const *names) {
-    for (unsigned place = 0; choice && names[place]; place++)
-        if (g_str_equal(choice, names[place]))
-            return place + 1;
-    return 0;
-}
-
-static const char *const decimal_names[] = {"point", "comma", NULL};
-static const char *const order_names[] = {"dmy", "mdy", NULL};
-
 static GrantSheet *read_sheet(const Request *request, GError **error) {
     const json_t *query = request->query;
     GrantSheetOptions options = {
@@ -46,8 +30,8 @@ static GrantSheet *read_sheet(const Request *request, GError **error) {
         .resource = field_text(query, "resource"),
         .starts = field_text(query, "starts"),
         .ends = field_text(query, "ends"),
-        .decimal = choice_number(field_text(query, "decimal"), decimal_names),
-        .date_order = choice_number(field_text(query, "date_order"), order_names),
+        .decimal = sheet_decimal_asked(request),
+        .date_order = sheet_date_order_asked(request),
     };
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(request->upload), FALSE, error);
     return !file ? NULL
@@ -75,22 +59,13 @@ static bool find_accounts(SheetImport *loading, GError **error) {
 }
 
 static bool find_resources(SheetImport *loading, GError **error) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) known = sheet_resources_new();
     for (size_t i = 0; i < loading->sheet->row_count; i++) {
         const GrantRow *row = &loading->sheet->rows[i];
-        g_autofree char *name = name_fold(row->resource);
-        Resource *resource = g_hash_table_lookup(known, name);
-        if (!resource && g_hash_table_size(known) == SHEET_RESOURCES_MAX)
-            return fail(
-                error, ERROR_INVALID, "bad_sheet",
-                "row %d: the sheet names more than %d resources: check which column is headed resource",
-                row->number, SHEET_RESOURCES_MAX);
-        if (!resource) {
-            g_hash_table_insert(known, g_strdup(name), resource = g_new(Resource, 1));
-            if (!name_check("resource", name, error) ||
-                !resource_want(loading->request, name, resource, loading->notices, error))
-                return false;
-        }
+        const Resource *resource =
+            sheet_resource(loading->request, known, row->resource, row->number, loading->notices, error);
+        if (!resource)
+            return false;
         loading->import.rows[i].change.after.resource = resource->id;
         loading->import.rows[i].change.after.resource_name = resource->name;
     }
@@ -209,9 +184,7 @@ static json_t *import_sheet(Request *request, GError **error) {
     if (!stored || !lock_accounts(&loading, error) || !write_rows(&loading, reply, error))
         return NULL;
     list_changed_rows(request, &loading.import);
-    json_t *ignored = json_array();
-    for (const char *const *heading = sheet_ignored(loading.sheet->cells); *heading; heading++)
-        json_array_append_new(ignored, json_text(*heading));
+    json_t *ignored = sheet_ignored_json(loading.sheet->cells);
     json_object_update_new(reply, json_pack("{so so sO}", "totals", totals(&loading.import),
                                             "ignored_columns", ignored, "notices", loading.notices));
     return g_steal_pointer(&reply);
@@ -243,10 +216,7 @@ static json_t *draft_renewal(Request *request, Page *page, GError **error) {
 
 const Route grant_sheet_routes[] = {
     {"POST", "/v1/grants/import", FOR_ADMIN, import_sheet, ROUTE_UPLOAD | ROUTE_BULK,
-     .query =
-         FIELDS(REASON_FIELD, {"encoding", FIELD_NAME}, {"decimal", FIELD_CHOICE, .choices = decimal_names},
-                {"date_order", FIELD_CHOICE, .choices = order_names}, {"resource", FIELD_NAME},
-                {"starts", FIELD_DAY}, {"ends", FIELD_NAME}),
+     .query = FIELDS(SHEET_FIELDS, {"starts", FIELD_DAY}, {"ends", FIELD_NAME}),
      .body_bytes_max = SHEET_BYTES_MAX},
     {"GET", "/v1/grants/renewal", FOR_STAFF | FOR_LIMITED, .list = draft_renewal,
      .query = FIELDS({"on", FIELD_DAY}, {"resource", FIELD_NAME},

@@ -5,6 +5,7 @@
 #include "lib/ledger/accounts.h"
 #include "lib/ledger/billing/terms.h"
 #include "lib/ledger/pools/caps.h"
+#include "lib/ledger/pools/charges.h"
 #include "lib/ledger/pools/manual_usage.h"
 #include "lib/ledger/pools/transfers.h"
 #include "sql/api/entries.sql.h"
@@ -91,6 +92,13 @@ static int64_t undo_charge(Request *request, const Undone *entry, GError **error
     return manual_charge_undo(request->db, entry->id, &entry->act, error);
 }
 
+static int64_t undo_charge_import(Request *request, const Undone *entry, GError **error) {
+    g_autoptr(GArray) accounts = charge_sheet_accounts(request->db, entry->id, error);
+    if (!accounts || !write_lock_accounts(accounts, request, error))
+        return 0;
+    return charge_sheet_undo(request->db, entry->id, &entry->act, error);
+}
+
 static int64_t undo_opening(Request *request, const Undone *entry, GError **error) {
     if (!lock_usage(request, entry, error))
         return 0;
@@ -162,6 +170,7 @@ static const Undoable undoable[] = {
     {"grant_import", undo_grant_import},
     {"transfer", undo_transfer},
     {"charge", undo_charge},
+    {"charge_import", undo_charge_import},
     {"opening", undo_opening},
     {"member", undo_setting},
     {"member_removal", undo_setting},

@@ -13,6 +13,7 @@ sources = files(
   'uids.c',
   'pools/account_state.c',
   'pools/caps.c',
+  'pools/charges.c',
   'pools/grant_import.c',
   'pools/grants.c',
   'pools/manual_usage.c',

@@ -1,4 +1,5 @@
 sources = files(
+  'charges.c',
   'csv_rows.c',
   'grants.c',
   'members.c',

@@ -43,7 +43,7 @@ INSERT INTO recounted SELECT * FROM usage_days WHERE cluster <> 0 AND day < (SEL
 
 -- name: recount_manual_charges replan
 INSERT INTO recounted (account, resource, day, user_id, partition_qos, cluster, runs, charged, refunded)
-SELECT account, resource, day, user_id, 0, 0, 0, amount, 0 FROM manual_charges;
+SELECT account, resource, day, user_id, 0, 0, 0, amount, 0 FROM manual_charge_days;
 
 -- name: EXPECTED_SUMS part
 sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded, EACH_SUM(nullif(sum(#), 0)::bigint AS #)
@@ -188,15 +188,18 @@ ORDER BY id LIMIT $1::integer;
 -- name: audit_manual_charges replan
 WITH journalled AS (
     SELECT id AS entry, account_after_merges(account) AS account, resource, (detail ->> 'on')::date AS day,
-        (detail ->> 'amount')::numeric * 3600000 AS amount
+        coalesce(detail ->> 'to', detail ->> 'on')::date AS last_day, (detail ->> 'amount')::numeric * 3600000 AS amount
     FROM entries e WHERE kind = 'charge' AND NOT EXISTS (SELECT FROM entries u WHERE u.undoes = e.id)
 )
 SELECT 'entry ' || entry,
-    coalesce(pg_temp.units(s.amount) || ' of ' || pg_temp.pool_text(s.account, s.resource) || ' on ' || s.day, 'nothing'),
-    coalesce(pg_temp.units(e.amount) || ' of ' || pg_temp.pool_text(e.account, e.resource) || ' on ' || e.day, 'nothing'),
+    coalesce(pg_temp.units(s.amount) || ' of ' || pg_temp.pool_text(s.account, s.resource) || ' on ' || s.day
+             || coalesce(' to ' || nullif(s.last_day, s.day), ''), 'nothing'),
+    coalesce(pg_temp.units(e.amount) || ' of ' || pg_temp.pool_text(e.account, e.resource) || ' on ' || e.day
+             || coalesce(' to ' || nullif(e.last_day, e.day), ''), 'nothing'),
     count(*) OVER ()
 FROM manual_charges s FULL JOIN journalled e USING (entry)
-WHERE ((s.account, s.resource, s.day) = (e.account, e.resource, e.day) AND abs(s.amount - e.amount) < 2) IS NOT TRUE
+WHERE ((s.account, s.resource, s.day, s.last_day) = (e.account, e.resource, e.day, e.last_day)
+       AND abs(s.amount - e.amount) < 2) IS NOT TRUE
 ORDER BY entry LIMIT $1::integer;
 
 -- name: audit_openings replan

@@ -94,4 +94,5 @@ SELECT concat_ws(', ',
     (SELECT 'a reservation' FROM job_resources WHERE key_field(key, 2) ~* $1 LIMIT 1),
     (SELECT 'a tariff' FROM tariffs WHERE text ~* $1 LIMIT 1),
     (SELECT 'a grant''s reference' FROM grant_revisions WHERE reference ~* $1 LIMIT 1),
+    (SELECT 'a charge''s reference' FROM entries WHERE kind = 'charge' AND detail ->> 'reference' ~* $1 LIMIT 1),
     (SELECT 'a limit in Slurm that is still to be lifted' FROM enforced_limits WHERE user_name ~* $1 LIMIT 1));

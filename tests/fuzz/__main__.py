@@ -12,6 +12,7 @@ import sys
 from rig.process import BUILD, ROOT
 
 SEEDS = {
+    "charge_sheet": ["tests/e2e/test_charges.py"],
     "helper_rows": ["tests/unit/records/test_helper_rows.c"],
     "job_script": ["tests/unit/records/*script*.c"],
     "pbs": ["tests/data/jobs/*.pbs", "tests/unit/records/test_pbs.c"],

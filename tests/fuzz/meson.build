@@ -5,6 +5,7 @@ beyond = {
 }
 uses = [lib['script'], lib['sheet'], lib['pricing'], lib['policy'], lib['ledger']]
 targets = [
+  'charge_sheet.c',
   'helper_rows.c',
   'job_script.c',
   'pbs.c',

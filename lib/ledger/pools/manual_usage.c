@@ -1,14 +1,11 @@
 #include "lib/ledger/pools/manual_usage.h"
 
-#include "lib/ledger/runs/totals.h"
 #include "lib/ledger/tree.h"
 #include "sql/ledger/pools/manual_usage.sql.h"
 
-static json_t *detail_of(const ManualUsage *usage, const char *day_key) {
+static json_t *detail_of(const ManualUsage *usage) {
     json_t *detail =
-        json_pack("{so so}", "amount", json_amount(usage->amount), day_key, json_day(usage->day));
-    if (usage->user)
-        json_object_set_new(detail, "user_id", json_integer(usage->user));
+        json_pack("{so so}", "amount", json_amount(usage->amount), "through", json_day(usage->day));
     if (usage->is_debt)
         json_object_set_new(detail, "debt", json_true());
     return detail;
@@ -17,12 +14,6 @@ static json_t *detail_of(const ManualUsage *usage, const char *day_key) {
 static Entry entry_of(const char *kind, const ManualUsage *usage, const Act *act, const json_t *detail,
                       int64_t undoes) {
     return (Entry){kind, act->actor, usage->account, usage->resource, act->reason, detail, undoes};
-}
-
-static void add_to_totals(Db *db, const ManualUsage *charge, Amount amount) {
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(TotalChange));
-    TotalChange change = {charge->account, charge->resource, charge->day, charge->user, .charged = amount};
-    totals_write(db, g_array_append_val(changes, change));
 }
 
 static bool check_not_replaced(const DbRows *rows, GError **error) {
@@ -35,7 +26,6 @@ static bool check_not_replaced(const DbRows *rows, GError **error) {
 static ManualUsage usage_from_row(const DbRows *rows) {
     return (ManualUsage){.account = db_id(rows, 0, "account"),
                          .resource = db_id(rows, 0, "resource"),
-                         .user = db_id(rows, 0, "user_id"),
                          .day = db_day(rows, 0, "day"),
                          .amount = db_amount(rows, 0, "amount")};
 }
@@ -50,37 +40,6 @@ static DbRows *find_opening(Db *db, const ManualUsage *usage, GError **error) {
     return db_query(db, error, sql_find_opening, DB_INT(usage->account), DB_INT(usage->resource));
 }
 
-int64_t manual_charge_add(Db *db, const ManualUsage *charge, const Act *act, GError **error) {
-    g_autoptr(DbRows) found = find_opening(db, charge, error);
-    if (!found)
-        return 0;
-    Opening opening = opening_through(db_count(found) > 0 ? db_day(found, 0, "through") : DAY_NONE);
-    if (opening_covers(&opening, charge->day))
-        return fail(error, ERROR_CONFLICT, "before_opening",
-                    "the opening balance states all usage through %s: raise it, or charge a later day",
-                    day_text(opening.through).s);
-    g_autoptr(json_t) detail = detail_of(charge, "on");
-    Entry entry = entry_of("charge", charge, act, detail, 0);
-    int64_t id = journal_add(db, &entry, error);
-    if (!id)
-        return 0;
-    add_to_totals(db, charge, charge->amount);
-    db_queue(db, sql_add_manual_charge, DB_INT(id), DB_INT(charge->account), DB_INT(charge->resource),
-             DB_INT(charge->user), DB_DAY(charge->day), DB_AMOUNT(charge->amount));
-    return id;
-}
-
-int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_drop_manual_charge, DB_INT(entry));
-    if (!check_not_replaced(rows, error))
-        return 0;
-    ManualUsage charge = usage_from_row(rows);
-    add_to_totals(db, &charge, -charge.amount);
-    g_autoptr(json_t) detail = detail_of(&charge, "on");
-    Entry undo = entry_of("undo", &charge, act, detail, entry);
-    return journal_add(db, &undo, error);
-}
-
 static void queue_opening(Db *db, const ManualUsage *opening, int64_t entry) {
     db_queue(db, sql_set_opening, DB_INT(opening->account), DB_INT(opening->resource), DB_DAY(opening->day),
              DB_AMOUNT(opening->amount), DB_BOOL(opening->is_debt), DB_INT(entry));
@@ -90,7 +49,7 @@ int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError *
     g_autoptr(DbRows) earlier = find_opening(db, opening, error);
     if (!earlier)
         return 0;
-    g_autoptr(json_t) detail = detail_of(opening, "through");
+    g_autoptr(json_t) detail = detail_of(opening);
     if (db_count(earlier) > 0)
         json_object_set_new(detail, "replaces", db_json(earlier, 0, "entry"));
     Entry entry = entry_of("opening", opening, act, detail, 0);
@@ -155,7 +114,7 @@ int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
     tree_count_usage(db, account, 1);
     if (!check_passed_runs(db, &undone, entry, earlier.day, error))
         return 0;
-    g_autoptr(json_t) detail = detail_of(&undone, "through");
+    g_autoptr(json_t) detail = detail_of(&undone);
     Entry undo = entry_of("undo", &undone, act, detail, entry);
     return journal_add(db, &undo, error);
 }

@@ -1,5 +1,4 @@
-/* Usage that an admin states: charges that are not jobs, and opening balances. The caller has locked the
- * account. Each function gives its new entry, or 0. */
+/* Opening balances. The caller has locked the account. Each function gives its new entry, or 0. */
 #pragma once
 
 #include "lib/ledger/journal.h"
@@ -7,15 +6,10 @@
 
 typedef struct {
     int32_t account, resource;
-    int32_t user; /* of a charge, or 0 */
-    Day day;      /* of a charge; of an opening balance, its cut-over day */
+    Day day; /* the cut-over day */
     Amount amount;
-    bool is_debt; /* of an opening balance: see Opening */
+    bool is_debt; /* see Opening */
 } ManualUsage;
-
-/* Fails as "before_opening" on a day that an opening balance covers, where it would count for nothing. */
-int64_t manual_charge_add(Db *db, const ManualUsage *charge, const Act *act, GError **error);
-int64_t manual_charge_undo(Db *db, int64_t entry, const Act *act, GError **error);
 
 /* Replaces the pool's earlier opening balance, which an undo restores. */
 int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error);

@@ -1,10 +1,3 @@
--- name: add_manual_charge
-INSERT INTO manual_charges (entry, account, resource, user_id, day, amount)
-VALUES ($1::bigint, $2::integer, $3::smallint, $4::integer, $5::date, $6::numeric);
-
--- name: drop_manual_charge
-DELETE FROM manual_charges WHERE entry = $1::bigint RETURNING account, resource, day, amount, user_id;
-
 -- name: find_opening
 SELECT entry, through FROM openings WHERE (account, resource) = ($1::integer, $2::smallint);
 
@@ -17,7 +10,7 @@ ON CONFLICT (account, resource) DO UPDATE SET (through, amount, is_debt, entry) 
 -- name: drop_opening
 -- After a merge, the earlier opening balance is that of only a part of the account.
 WITH dropped AS (DELETE FROM openings WHERE entry = $1::bigint RETURNING *)
-SELECT d.account, d.resource, d.through AS day, d.amount, 0 AS user_id, earlier.id AS earlier_entry,
+SELECT d.account, d.resource, d.through AS day, d.amount, earlier.id AS earlier_entry,
     earlier.detail AS earlier_detail,
     (SELECT max(id) FROM entries m WHERE m.account = d.account AND m.id > d.entry AND m.kind = 'merge') AS later_merge
 FROM dropped d JOIN entries e ON e.id = d.entry LEFT JOIN entries earlier ON earlier.id = (e.detail->>'replaces')::bigint;

@@ -1,6 +1,7 @@
 foreach file : files(
   'account_state.sql',
   'caps.sql',
+  'charges.sql',
   'grants.sql',
   'manual_usage.sql',
   'statement.sql',

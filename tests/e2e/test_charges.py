@@ -1,0 +1,102 @@
+"""Other usage, such as storage: references, ranges of days and sheets."""
+from decimal import Decimal
+
+CHARGES = "/v1/accounts/physics/pools/storage/charges"
+SHEET = """account,resource,amount,from,to,user,reference
+physics,storage,310,2026-03-01,2026-03-31,,disk-march
+chemistry,storage,62,2026-03-01,2026-03-31,,
+chemistry,matlab,7.5,2026-03-04,,ada,
+empty,storage,0,2026-03-01,2026-03-31,,
+"""
+
+
+def usage(allotd, group_by="account", **filters):
+    return {(row[group_by], row["resource"]): Decimal(row["amount"])
+            for row in allotd.items("/v1/usage", group_by=group_by, **{"from_": "2026-01-01", **filters})}
+
+
+def load(allotd, text, **options):
+    return allotd.post("/v1/charges/import", text, reason="meter", **options)
+
+
+def counts(reply):
+    return reply["created"], reply["amended"], reply["unchanged"]
+
+
+def undo(allotd, reply, **options):
+    return allotd.post(f"/v1/entries/{reply['entry']}/undo", {"reason": "mistake"}, **options)
+
+
+def test_a_range_is_spread_and_a_reference_counts_once(allotd):
+    body = {"amount": "100", "from": "2026-03-30", "to": "2026-04-05", "reference": "disk", "reason": "disk"}
+    first = allotd.post(CHARGES, body)
+    again = allotd.post(CHARGES, body)
+    assert (first["repeated"], again["repeated"], again["entry"]) == (False, True, first["entry"])
+    assert allotd.post(CHARGES, {**body, "amount": "101"}, status=409)["code"] == "reference_in_use"
+    assert usage(allotd, "month") == {("2026-03", "storage"): Decimal("28.571428"),
+                                      ("2026-04", "storage"): Decimal("71.428572")}
+    assert usage(allotd) == {("physics", "storage"): 100}
+    allotd.cli("audit")
+
+    for wrong in {"on": "2026-04-01"}, {"to": "2026-03-01"}, {"to": "2126-04-05"}:
+        allotd.post(CHARGES, {**body, **wrong}, status=400)
+    undo(allotd, first)
+    assert usage(allotd) == {}
+    command = ("charge physics storage 5 --from 2026-03-01 --to 2026-03-02 --reference disk --reason disk"
+               .split())
+    assert "used 5 storage from 2026-03-01 through 2026-03-02" in allotd.cli(*command).stdout
+    assert "nothing was added" in allotd.cli(*command).stdout
+
+
+def test_a_sheet_can_be_sent_again_corrected_and_undone(allotd):
+    loaded = {("physics", "storage"): 310, ("chemistry", "storage"): 62, ("chemistry", "matlab"): 7.5}
+    assert counts(load(allotd, SHEET, dry_run=True)) == (3, 0, 1) and usage(allotd) == {}
+    first = load(allotd, SHEET)
+    assert first["totals"] == [{"resource": "matlab", "amount": "7.5"},
+                               {"resource": "storage", "amount": "372"}]
+    again = load(allotd, SHEET)
+    assert (counts(again), again["entry"], usage(allotd)) == ((0, 0, 4), None, loaded)
+
+    second = load(allotd, SHEET.replace("physics", "biology").replace(",62,", ",93,").replace("7.5", "0"))
+    assert [(row["outcome"], row["amount_before"]) for row in second["rows"]] == [
+        ("amended", "310"), ("amended", "62"), ("amended", "7.5")]
+    assert usage(allotd) == {("biology", "storage"): 310, ("chemistry", "storage"): 93}
+    assert undo(allotd, first, status=409)["code"] == "changed_since"
+    allotd.cli("audit")
+    undo(allotd, second)
+    assert usage(allotd) == loaded and counts(load(allotd, SHEET)) == (0, 0, 4)
+    allotd.cli("audit")
+    undo(allotd, first)
+    assert usage(allotd) == {}
+    allotd.cli("audit")
+
+
+def test_a_sheet_as_people_save_it_after_a_merge_and_with_new_references(allotd):
+    sheet = "Disk in March\n\nProject;Used;Note\nphysics;1.200,5;x\nchemistry;30;\nTotal;1.230,5;\n"
+    command = "charge import - --resource storage --from 2026-03-01 --to 2026-03-31 --reason disk".split()
+    assert "2 created" in allotd.cli(*command, stdin=sheet).stdout
+    allotd.cli("account", "merge", "chemistry", "physics", "--reason", "one group")
+    assert "0 created, 0 amended, 2 unchanged" in allotd.cli(*command, stdin=sheet).stdout
+    named = "account,amount,reference\nphysics,1200.5,a\nphysics,30,b\n"
+    assert "0 created, 2 amended" in allotd.cli(*command, stdin=named).stdout
+    assert usage(allotd) == {("physics", "storage"): 1230.5}
+    allotd.cli("audit")
+
+
+def test_a_bad_sheet_loads_nothing(allotd):
+    allotd.post("/v1/accounts/old/pools/storage/opening",
+                {"amount": "0", "through": "2026-03-10", "reason": "r"})
+    allotd.put("/v1/accounts/old/members/gone", {"role": "member"})
+    allotd.post("/v1/users/gone/erase", {"reason": "asked"})
+    for row, status, cause in [
+        ("Chemistry,storage,1,2026-03-01,2026-03-31,,", 400, "same resource, user and days in row 3"),
+        ("biology,storage,1,2026-03-01,,,disk-march", 400, "also in row 2"),
+        ("biology,storage,-1,2026-03-01,,,", 400, "0 or more"),
+        ("biology,storage,1,2026-03-02,2026-03-01,,", 400, "before the first day"),
+        ("biology,storage,1,2026-03-02,never,,", 400, "needs a date"),
+        ("old,storage,1,2026-03-01,2026-03-31,,", 409, "opening balance"),
+        ("biology,storage,1,2026-03-01,,gone,", 409, "erased"),
+    ]:
+        detail = load(allotd, SHEET + row, status=status)["detail"]
+        assert "row 6" in detail and cause in detail
+    assert not any(usage(allotd).values())
