@@ -1,6 +1,7 @@
 #include "daemon/slurm/catalog.h"
 #include "daemon/slurm/operations.h"
 #include "daemon/slurm/rows.h"
+#include "lib/base/quantity.h"
 #include "lib/base/run.h"
 
 #include <errno.h>
@@ -61,14 +62,31 @@ static void write_job(const slurmdb_job_rec_t *job, GHashTable *tres, GHashTable
     row_text(catalog_spell_tres(tres, is_waiting ? job->tres_req_str : job->tres_alloc_str, buffer));
     row_text(or_empty(job->jobname));
     row_number(job->resvid);
+    row_number(job->eligible);
     row_end();
+}
+
+/* As sacct does, it leaves out a step that has not ended. */
+static void write_steps(const slurmdb_job_rec_t *job, GHashTable *tres, GString *buffer) {
+    for (const slurmdb_step_rec_t *step; job->steps && (step = slurm_list_pop(job->steps));) {
+        if (step->state < JOB_COMPLETE)
+            continue;
+        row_begin("step");
+        row_number(step->elapsed);
+        row_number((int64_t)MIN(step->tot_cpu_sec, QUANTITY_MAX));
+        row_number(step->tot_cpu_usec);
+        row_text(catalog_spell_tres(tres, step->stats.tres_usage_in_tot, buffer));
+        row_end();
+    }
 }
 
 static SlurmList *get_jobs(const Session *session, slurmdb_job_cond_t condition, GError **error) {
     condition.cluster_list = list_of(session->cluster);
     condition.db_flags = SLURMDB_JOB_FLAG_NOTSET;
-    condition.flags |= JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC | JOBCOND_FLAG_NO_STEP |
-                       JOBCOND_FLAG_NO_DEFAULT_USAGE | JOBCOND_FLAG_NO_WHOLE_HETJOB;
+    condition.flags |= JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC | JOBCOND_FLAG_NO_DEFAULT_USAGE |
+                       JOBCOND_FLAG_NO_WHOLE_HETJOB;
+    if (!json_get_flag(session->request, "with_steps"))
+        condition.flags |= JOBCOND_FLAG_NO_STEP;
     errno = 0;
     SlurmList *jobs = slurmdb_jobs_get(session->connection, &condition);
     if (!jobs)
@@ -87,8 +105,10 @@ static bool write_jobs(const Session *session, slurmdb_job_cond_t condition, GEr
     if (!qos)
         return false;
     g_autoptr(GString) buffer = g_string_new(NULL);
-    for (const slurmdb_job_rec_t *job; (job = slurm_list_pop(jobs));)
+    for (const slurmdb_job_rec_t *job; (job = slurm_list_pop(jobs));) {
+        write_steps(job, tres, buffer);
         write_job(job, tres, qos, buffer);
+    }
     return true;
 }
 

@@ -9,7 +9,9 @@ typedef bool Operation(const Session *session, GError **error);
  * "tres": name. "config": key, value, for slurmdbd's SLURMDBD_VERSION, DbdHost and DbdPort. */
 Operation operation_probe;
 
-/* from, to: instants, both included. "job" for each run that ended then. */
+/* from, to: instants, both included. "job" for each run that ended then.
+ * With with_steps, "step" for each of its steps before it: elapsed, seconds and microseconds of processor
+ * time, TRES usage. */
 Operation operation_ended;
 
 /* "job" for each that has no end. Only an operator gets an answer. */

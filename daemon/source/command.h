@@ -12,6 +12,8 @@ static inline ClusterSettings cluster_with_short_timeout(const ClusterSettings *
     return copy;
 }
 
+#define SACCT_ENDED_STATES "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS"
+
 /* Returns what the command printed. `words` ends with NULL, and the first is sacct, sacctmgr, scontrol,
  * squeue or sreport. No shell reads the words. The command has no input, so sacctmgr needs -i for a change.
  * It reads times in UTC, and prints them as seconds since 1970. The caller names the cluster, with -M or

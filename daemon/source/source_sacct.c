@@ -9,9 +9,8 @@
 
 #define COMMON_FIELDS                                                                                        \
     "JobIDRaw,Account,User,Group,Partition,QOS,Reservation,ReservationId,State,Submit,Start,End,ElapsedRaw," \
-    "TimelimitRaw"
+    "TimelimitRaw,Eligible"
 #define STARTED_FIELDS "JobName,JobID," COMMON_FIELDS ",AllocTRES"
-#define ENDED_STATES "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS"
 
 #define INSTANT_MIN INT64_C(1000000) /* the earliest that sacct accepts: 12 January 1970 */
 
@@ -153,7 +152,7 @@ static bool list_reservations(const SacctCall *call, GError **error) {
 
 static char *selection_of(const SourceQuery *query) {
     if (query->kind == QUERY_ENDED)
-        return g_strdup_printf("-s " ENDED_STATES " -S uts%" G_GINT64_FORMAT " -E uts%" G_GINT64_FORMAT,
+        return g_strdup_printf("-s " SACCT_ENDED_STATES " -S uts%" G_GINT64_FORMAT " -E uts%" G_GINT64_FORMAT,
                                MAX(query->range.from, INSTANT_MIN), MAX(query->range.to, INSTANT_MIN));
     g_autofree char *ids = id_list(query);
     return g_strconcat("-j ", ids, NULL);

@@ -22,6 +22,7 @@ sources = files(
   'runs/near.c',
   'runs/open.c',
   'runs/runs.c',
+  'runs/step_queue.c',
   'runs/totals.c',
   'billing/closing.c',
   'billing/invoices.c',

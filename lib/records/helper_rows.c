@@ -110,12 +110,14 @@ bool helper_row_number(const HelperRow *row, int field, int64_t *number, GError 
 bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GError **error) {
     Run *run = &job->run;
     *run = run_blank();
+    int64_t eligible = 0;
     int64_t *numbers[] = {
         [JOB_FIELD_ID] = &run->job_id,       [JOB_FIELD_SUBMIT] = &run->submit,
         [JOB_FIELD_START] = &run->start,     [JOB_FIELD_END] = &run->end,
         [JOB_FIELD_LIMIT_S] = &run->limit_s, [JOB_FIELD_ELAPSED_S] = &run->elapsed_s,
         [JOB_FIELD_COUNT] = &job->count,     [JOB_FIELD_UID] = &job->uid,
         [JOB_FIELD_GID] = &job->gid,         [JOB_FIELD_RESERVATION_ID] = &run->reservation_id,
+        [JOB_FIELD_ELIGIBLE] = &eligible,
     };
     for (int i = 0; i < (int)G_N_ELEMENTS(numbers); i++)
         if (numbers[i] && !helper_row_number(row, i, numbers[i], error))
@@ -128,6 +130,7 @@ bool helper_row_job(const HelperRow *row, HelperJob *job, GString *buffer, GErro
     for (int i = 0; i < (int)G_N_ELEMENTS(names); i++)
         *names[i] = row->fields[JOB_FIELD_ACCOUNT + i];
     run_drop_bad_names(run, NULL);
+    run_set_eligible(run, eligible);
     run->reservation_id = MAX(run->reservation_id, 0);
     if (run->reservation_id && g_strcmp0(run->reservation, "") == 0)
         run->reservation = NULL;

@@ -60,6 +60,7 @@ typedef enum {
     JOB_FIELD_TRES,
     JOB_FIELD_NAME,
     JOB_FIELD_RESERVATION_ID,
+    JOB_FIELD_ELIGIBLE,
 } JobField;
 
 typedef struct {
