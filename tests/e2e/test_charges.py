@@ -1,5 +1,8 @@
 """Other usage, such as storage: references, ranges of days and sheets."""
+import json
 from decimal import Decimal
+
+from rig.browser import run_browser_script
 
 CHARGES = "/v1/accounts/physics/pools/storage/charges"
 SHEET = """account,resource,amount,from,to,user,reference
@@ -100,3 +103,9 @@ def test_a_bad_sheet_loads_nothing(allotd):
         detail = load(allotd, SHEET + row, status=status)["detail"]
         assert "row 6" in detail and cause in detail
     assert not any(usage(allotd).values())
+
+
+def test_the_dashboards_forms(allotd):
+    run_browser_script(allotd, "charges.test.js",
+                       ALLOT_SCENE=json.dumps({"tokens": {"admin": allotd.admin_token}}))
+    assert usage(allotd) == {("<b>lab", "storage"): 62}

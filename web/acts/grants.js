@@ -74,6 +74,15 @@ export function sheetFields(...more) {
     field(t('act.encoding'), input('encoding', ''), t('act.encoding_note'))];
 }
 
+export function formatFields() {
+  return [field(t('act.date_order'), select('date_order', '', [['', t('act.detect')], ['dmy', '31/12/2027'], ['mdy', '12/31/2027']])),
+    field(t('act.decimal'), select('decimal', '', [['', t('act.detect')], ['point', '1,500.5'], ['comma', '1.500,5']]))];
+}
+
+export function ignoredColumns({ignored_columns: names}) {
+  return names.length > 0 && h('p.quiet', t('labelled', {label: t('act.ignored_columns'), value: names.join(', ')}));
+}
+
 function sheetRows({rows}) {
   return longTable(t('act.rows'), [
     {label: t('act.row'), cell: ({row}) => String(row)},
@@ -116,13 +125,11 @@ export const GRANT_ACTS = {
       field(t('column.resource'), input('resource', ''), t('act.sheet_default')),
       field(t('column.starts'), dayInput('starts', ''), t('act.sheet_default')),
       field(t('column.ends'), dayInput('ends', ''), t('act.sheet_default')),
-      field(t('act.date_order'), select('date_order', '', [['', t('act.detect')], ['dmy', '31/12/2027'], ['mdy', '12/31/2027']])),
-      field(t('act.decimal'), select('decimal', '', [['', t('act.detect')], ['point', '1,500.5'], ['comma', '1.500,5']]))),
+      formatFields()),
     request: async ({sheet, ...query}) => ({route: '/v1/grants/import', query, body: await sheetOf(sheet)}),
     summary: ({created, amended, unchanged, left_revoked: revoked, totals}) =>
       t('act.sheet_summary', {created, amended, unchanged: unchanged + revoked, amounts: amountsText(totals)}),
-    details: async (reply) => [await sheetRows(reply),
-      reply.ignored_columns.length > 0 && h('p.quiet', t('labelled', {label: t('act.ignored_columns'), value: reply.ignored_columns.join(', ')}))],
+    details: async (reply) => [await sheetRows(reply), ignoredColumns(reply)],
   },
   transfer: {
     load: withNames,

@@ -62,6 +62,9 @@ function storyOf(kind, entry) {
     const about = [account, member, detail.cluster, detail.confirmed ?? []].flat().filter(Boolean).join(' · ');
     return about ? t('labelled', {label: term('entry', kind), value: about}) : term('entry', kind);
   }
+  if (kind === 'charge' && detail.to) {
+    return t('story.charge_range', {account, amounts: amountsText(entry.amounts), period: periodText({starts: detail.on, ends: detail.to})});
+  }
   return t(`story.${kind}`, {account, member, grant: String(grant), other: entry.other_account, amounts: amountsText(entry.amounts),
     changes: changesText(entry.changes), jobs: jobsText(entry), period: detail.starts && periodText(detail),
     resource: detail.resource ?? '', day: (detail.on ?? detail.through) && format.day(detail.on ?? detail.through)});

@@ -4,6 +4,7 @@ import {get} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {t} from '../lib/language.js';
 import {ACCOUNT_ACTS} from '../acts/accounts.js';
+import {CHARGE_ACTS} from '../acts/charges.js';
 import {shownField} from '../acts/fields.js';
 import {GRANT_ACTS} from '../acts/grants.js';
 import {RUN_ACTS} from '../acts/runs.js';
@@ -13,10 +14,11 @@ import {links} from '../parts/layout.js';
 import {manageLink} from './accounts.js';
 
 // The others are reached from what they change.
-const IN_MENU = ['grant', 'sheet', 'transfer', 'refund', 'outage', 'move', 'new_account'];
+const IN_MENU = ['grant', 'sheet', 'transfer', 'charge', 'charge_sheet', 'refund', 'outage', 'move', 'new_account'];
 
 export const ACTS = {
   ...GRANT_ACTS,
+  ...CHARGE_ACTS,
   ...RUN_ACTS,
   ...ACCOUNT_ACTS,
   undo: {
