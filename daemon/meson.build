@@ -12,6 +12,7 @@ sources = files(
   'alerts/alerts.c',
   'alerts/section.c',
   'alerts/send.c',
+  'alerts/watch_billing.c',
   'alerts/watch_clusters.c',
   'alerts/watch_payers.c',
   'alerts/watch_pools.c',

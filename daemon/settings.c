@@ -3,6 +3,7 @@
 #include "api/auth/staff.h"
 #include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
+#include "lib/base/money.h"
 #include "lib/base/slurm_conf.h"
 #include "lib/db/conninfo.h"
 #include "lib/ledger/tokens.h"
@@ -33,6 +34,9 @@ static const Setting daemon_settings[] = {
     {SETTING(DaemonSettings, upload_mib), SETTING_NUMBER, "16384", .least = 1, .most = 1 << 20},
     {SETTING(DaemonSettings, state_dir), SETTING_PATH, "/var/lib/allot"},
     {SETTING(DaemonSettings, timezone), SETTING_ZONE},
+    {SETTING(DaemonSettings, currency), SETTING_TEXT},
+    {SETTING(DaemonSettings, invoice_sender), SETTING_TEXT},
+    {SETTING(DaemonSettings, close_on_day), SETTING_NUMBER, "0", .least = 0, .most = 28},
     {0},
 };
 
@@ -170,6 +174,12 @@ static bool finish_daemon(void *pointer, GError **error) {
     if (!finish_staff(section, "admins", &settings->admins, error) ||
         !finish_staff(section, "readers", &settings->readers, error))
         return false;
+    if (settings->currency && !currency_is_code(settings->currency))
+        return section_fail(section, "currency", error,
+                            "currency must be a code of three capital letters, such as EUR, USD or JPY");
+    if (settings->close_on_day && !settings->currency)
+        return section_fail(section, "close_on_day", error,
+                            "close_on_day needs a currency, such as currency = EUR");
     if (!settings->tls_certificate != !settings->tls_key)
         return section_fail(section, settings->tls_key ? "tls_key" : "tls_certificate", error,
                             "set both tls_certificate and tls_key, or neither");

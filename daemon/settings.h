@@ -58,6 +58,8 @@ typedef struct {
     const char *database;
     int database_connections, database_wait_seconds, statement_seconds;
     int upload_mib;
+    const char *currency, *invoice_sender;
+    int close_on_day; /* 0 for never */
     const char *state_dir;
     const char *timezone;
 } DaemonSettings;

@@ -11,6 +11,7 @@
 #include "lib/db/locks.h"
 #include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
+#include "lib/ledger/billing/terms.h"
 #include "lib/ledger/events.h"
 #include "lib/ledger/polling.h"
 #include "lib/ledger/tokens.h"
@@ -150,7 +151,9 @@ static bool register_clusters(Db *db, const Settings *settings, GError **error) 
 static bool apply_settings(Db *db, void *context, GError **error) {
     const Setup *setup = context;
     const GPtrArray *clusters = setup->settings->clusters;
-    if (!register_clusters(db, setup->settings, error))
+    const DaemonSettings *own = setup->settings->allotd;
+    if (!register_clusters(db, setup->settings, error) ||
+        !billing_declare(db, own->currency, own->invoice_sender, error))
         return false;
     for (guint i = 0; i < clusters->len; i++) {
         const ClusterSettings *cluster = clusters->pdata[i];

@@ -5,6 +5,7 @@
 #include "daemon/alerts/section.h"
 #include "daemon/settings.h"
 #include "lib/ledger/events.h"
+#include "lib/ledger/pools/account_state.h"
 
 #include <stdatomic.h>
 
@@ -20,10 +21,17 @@ typedef struct {
     char *backfilling;           /* the resources that were left out then, as a list of ids */
     GHashTable *progress;        /* how far each cluster had come, and since when, by its id */
     int64_t payers_checked_runs; /* how many runs there were when watch_payers last looked */
+    int64_t closing_retry_at;    /* after a failure */
 } Watcher;
 
 /* Thresholds, forecasts and expiries, of the accounts that have changed. */
 bool watch_pools(Watcher *watcher, GError **error);
+
+/* In a transaction. A customer's monthly limit, and its usage that has no price. */
+bool watch_bill(const Watcher *watcher, const AccountState *account, GError **error);
+
+/* Closes the next month that close_on_day makes due. */
+bool watch_closings(Watcher *watcher, GError **error);
 
 /* Held runs and stalls. */
 bool watch_clusters(Watcher *watcher, GError **error);

@@ -210,7 +210,7 @@ static bool check_accounts(G_GNUC_UNUSED Db *db, void *context, GError **error) 
             if (!check_pool(&(WatchedPool){accounts->watcher, account, pool}, error))
                 return false;
         }
-        if (!check_caps(accounts->watcher, account, error))
+        if (!check_caps(accounts->watcher, account, error) || !watch_bill(accounts->watcher, account, error))
             return false;
     }
     return true;

@@ -5,6 +5,7 @@
 #include "lib/ledger/runs/totals.h"
 #include "lib/pricing/spread.h"
 #include "sql/audit/checks.sql.h"
+#include "sql/audit/invoices.sql.h"
 
 enum {
     DIFFERENCES_LISTED_MAX = 1000
@@ -128,6 +129,9 @@ static const Check checks[] = {
     {"grant", &sql_audit_grants},
     {"manual_charge", &sql_audit_manual_charges},
     {"opening", &sql_audit_openings},
+    {"price", &sql_audit_prices},
+    {"invoice", &sql_audit_invoices},
+    {"closing", &sql_audit_closings},
     {"pool", &sql_audit_pools},
     {"pool_day", &sql_audit_pool_totals},
     {"usage_day", &sql_audit_usage_days},

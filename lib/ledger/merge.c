@@ -83,7 +83,8 @@ static bool protect_budgets(Db *db, Merge *merge, GError **error) {
 bool accounts_merge(Db *db, Merge *merge, GError **error) {
     static const Sql *const steps[] = {
         &sql_merge_pools,          &sql_merge_awards,   &sql_merge_people,      &sql_merge_limits_and_alerts,
-        &sql_merge_former_parents, &sql_merge_children, &sql_merge_particulars, &sql_merge_names};
+        &sql_merge_former_parents, &sql_merge_children, &sql_merge_particulars, &sql_merge_terms,
+        &sql_merge_names};
     int32_t gone = merge->gone, taker = merge->taker;
     if (!check_openings(db, gone, taker, error) || !protect_budgets(db, merge, error))
         return false;

@@ -1,6 +1,7 @@
 foreach file : files(
   'alerts.sql',
   'associations.sql',
+  'billing.sql',
   'enforcer.sql',
   'partitions.sql',
 )

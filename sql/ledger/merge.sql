@@ -89,6 +89,11 @@ UPDATE accounts a SET revision = a.revision + 1, title = coalesce(a.title, gone.
     tags = ARRAY(SELECT DISTINCT unnest(a.tags || gone.tags) ORDER BY 1)
 FROM accounts gone WHERE gone.id = $1::integer AND a.id = $2::integer;
 
+-- name: merge_terms
+-- Without them, the next closing would credit all that the merged account was ever invoiced.
+UPDATE terms SET account = $2::integer
+WHERE account = $1::integer AND NOT EXISTS (SELECT FROM terms WHERE account = $2 AND changes ->> 'price_list' IS NOT NULL);
+
 -- name: merge_names
 WITH names AS (UPDATE account_names SET account = $2::integer WHERE account = $1::integer),
     history AS (DELETE FROM former_parents WHERE account = $1)
