@@ -33,6 +33,11 @@ static char *format_actual(const json_t *step) {
     return limit ? g_strconcat(limit, value ? "=" : " unset", value, NULL) : NULL;
 }
 
+static char *format_wanted(const json_t *step) {
+    long long shares = json_get_integer(step, "shares");
+    return shares ? g_strdup_printf("%lld shares", shares) : g_strdup(json_get_text(step, "wanted"));
+}
+
 static char *format_why(const json_t *step) {
     const char *note = json_get_text(step, "note");
     return g_strconcat(json_get_text(step, "reason") ? json_get_text(step, "reason") : "no longer needed",
@@ -54,7 +59,7 @@ static const Column step_columns[] = {
     {"ACCOUNT", "account"},
     {"RESOURCE", "resource"},
     {"USER", "user", .optional = true},
-    {"WANTED", "wanted"},
+    {"WANTED", .format = format_wanted},
     {"STATUS", "status"},
     {"WHERE", .format = format_place},
     {"ACTUAL", .optional = true, .format = format_actual},

@@ -46,15 +46,26 @@ bool snapshot_has_work(const Snapshot *snapshot) {
 }
 
 static int64_t replaced_by(const Step *step) {
-    return step->kind == STEP_SET ? step->actual : step->saved->replaced;
+    bool is_new = step->kind == STEP_SET && !limit_is_intact(step->saved, step->actual);
+    return is_new ? step->actual : step->saved->replaced;
+}
+
+/* What the journal gives as the value before a change. */
+static int64_t changed_from(const Step *step) {
+    if (step->kind == STEP_SET)
+        return step->actual;
+    return step->saved->previous != step->saved->value ? step->saved->previous : step->saved->replaced;
 }
 
 static void save(const Enforcer *enforcer, const Step *step, Stage stage) {
     const Subject *subject = step_subject(step);
+    int64_t value = stage == STAGE_RESTORING ? step->actual : step_value(step);
+    bool is_revision = stage == STAGE_SETTING && limit_is_intact(step->saved, step->actual);
     db_queue(enforcer->db, sql_save_limit, DB_INT(enforcer->cluster->id), DB_LIMIT_KEY(step->key),
              DB_INT(subject->account), DB_INT(subject->resource), DB_INT(subject->user), DB_INT(stage),
              DB_INT(step->restriction ? step_wanted(step) : step->saved->state), DB_INT(replaced_by(step)),
-             DB_INT(enforcer->tariff_id), DB_INT(step->shared_with), DB_BOOL(stage == STAGE_SET));
+             DB_INT(enforcer->tariff_id), DB_INT(step->shared_with), DB_BOOL(stage == STAGE_SET),
+             DB_INT(value), DB_INT(is_revision ? step->actual : value));
 }
 
 static bool save_as_begun(G_GNUC_UNUSED Db *db, void *context, G_GNUC_UNUSED GError **error) {
@@ -110,15 +121,17 @@ static void save_step_as_done(const StepGroup *group, const Step *step) {
     const SavedLimit *saved = step->saved;
     if (!step->restriction) {
         if (step->kind == STEP_RESTORE || (saved->stage == STAGE_RESTORING && !step->key.is_hook))
-            journal(group, step, "release", 0, step->kind == STEP_RESTORE ? saved->replaced : step->actual);
+            journal(group, step, "release", saved->value,
+                    step->kind == STEP_RESTORE ? saved->replaced : step->actual);
         db_queue(enforcer->db, sql_forget_limit, DB_INT(enforcer->cluster->id), DB_LIMIT_KEY(step->key));
     } else if (step->kind == STEP_OVERRIDDEN) {
-        journal(group, step, "stop_overridden", 0, step->actual);
+        journal(group, step, "stop_overridden", saved->value, step->actual);
         save(enforcer, step, STAGE_OVERRIDDEN);
     } else {
         if (step->kind == STEP_SET || saved->stage == STAGE_SETTING) {
-            journal(group, step, step_wanted(step) == WANT_STOP ? "stop" : "low_priority", replaced_by(step),
-                    0);
+            static const char *const kinds[] = {
+                [WANT_RUN] = "fairshare", [WANT_LOW_PRIORITY] = "low_priority", [WANT_STOP] = "stop"};
+            journal(group, step, kinds[step_wanted(step)], changed_from(step), step_value(step));
             announce(group, step->restriction);
         }
         save(enforcer, step, STAGE_SET);
@@ -150,7 +163,11 @@ static bool run_hook(const Enforcer *enforcer, const Step *step, GError **error)
 }
 
 static int64_t new_value(const Step *step) {
-    return step->kind == STEP_SET ? 0 : step->saved->replaced;
+    return step->kind == STEP_SET ? step_value(step) : step->saved->replaced;
+}
+
+static bool is_shares(const Step *step) {
+    return step->restriction && step->restriction->shares;
 }
 
 static bool call_scheduler(const Enforcer *enforcer, const GPtrArray *steps, GError **error) {
@@ -173,11 +190,17 @@ static bool change(StepGroup *group, GError **error) {
     if (!db_is_alive(enforcer->db))
         return fail(error, ERROR_UNAVAILABLE, "lock_lost", "the connection that held the lock has ended");
     if (!call_scheduler(enforcer, group->steps, error)) {
-        g_prefix_error(error, "could not make %s %s: ", first->key.account, wanted_name(step_wanted(first)));
+        g_prefix_error(error, "could not make %s %s: ", first->key.account,
+                       is_shares(first) ? "follow its grants" : wanted_name(step_wanted(first)));
         return false;
     }
     for (guint i = 0; i < group->steps->len; i++) {
         const Step *step = group->steps->pdata[i];
+        if (is_shares(step)) {
+            log_info("%s: %s now has %" G_GINT64_FORMAT " shares", enforcer->cluster->section.name,
+                     step->key.account, step_value(step));
+            continue;
+        }
         log_info("%s: %s%s is now %s (%s%s)", enforcer->cluster->section.name,
                  *step->key.user ? "a member of " : "", step->key.account, wanted_name(step_wanted(step)),
                  step->key.is_hook ? "ran the hook" : "changed ", step->key.is_hook ? "" : step->key.limit);
@@ -185,11 +208,13 @@ static bool change(StepGroup *group, GError **error) {
     return db_transact(enforcer->db, DB_COMMIT, save_as_done, group, error);
 }
 
-/* Slurm goes first, so that a hook that hangs cannot delay it, and stops go before releases. Steps that
- * compare equal can share a call. */
+/* Slurm goes first, so that a hook that hangs cannot delay it, stops go before releases, and shares come
+ * last. Steps that compare equal can share a call. */
 static int compare_changes(const Step *a, const Step *b) {
     if (a->key.is_hook || b->key.is_hook)
         return a->key.is_hook - b->key.is_hook;
+    if (is_shares(a) != is_shares(b))
+        return is_shares(a) - is_shares(b);
     if (new_value(a) != new_value(b))
         return (uint64_t)new_value(a) < (uint64_t)new_value(b) ? -1 : 1;
     int order = g_strcmp0(a->key.limit, b->key.limit);

@@ -43,6 +43,7 @@ typedef struct {
     GStringChunk *strings;
     size_t running_count; /* the cluster's accounts that have a grant and no stop */
     PlanInput input;
+    GHashTable *paces; /* see shares_by_account */
     GArray *steps;
 } Snapshot;
 
@@ -51,7 +52,7 @@ Snapshot *snapshot_take(Enforcer *enforcer, bool is_releasing, GError **error);
 void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 
-/* restrictions.c. Judges every account, and fills in the restrictions and `running_count`. */
+/* restrictions.c. Judges every account, and fills in the restrictions, `paces` and `running_count`. */
 bool restrictions_collect(Enforcer *enforcer, Snapshot *snapshot, GError **error);
 void restriction_free(void *pointer);
 void cached_caps_free(void *pointer);

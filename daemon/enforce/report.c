@@ -36,10 +36,12 @@ static json_t *step_json(const Step *step) {
         json_text(restriction->verdict.reason), "note", json_text(step->problem ? step->problem : alias));
     if (!step->key.is_hook)
         json_object_update_new(
-            row, json_pack("{so so so so so}", "slurm_account", json_filled(step->key.account), "partition",
-                           json_filled(step->key.partition), "limit_name", json_filled(step->key.limit),
-                           "actual", json_limit(step->actual), "replaced",
-                           json_limit(step->saved ? step->saved->replaced : LIMIT_UNSET)));
+            row,
+            json_pack("{so so so so so so}", "shares",
+                      json_limit(restriction->shares ? restriction->shares : LIMIT_UNSET), "slurm_account",
+                      json_filled(step->key.account), "partition", json_filled(step->key.partition),
+                      "limit_name", json_filled(step->key.limit), "actual", json_limit(step->actual),
+                      "replaced", json_limit(step->saved ? step->saved->replaced : LIMIT_UNSET)));
     return row;
 }
 

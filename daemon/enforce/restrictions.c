@@ -1,5 +1,6 @@
 #include "daemon/enforce/enforcer.h"
 #include "lib/ledger/pools/caps.h"
+#include "lib/policy/shares.h"
 #include "sql/daemon/enforcer.sql.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ typedef struct {
     GHashTable *present;     /* the ids of the ledger's accounts that Slurm's accounts bill */
     GHashTable *in_use;      /* the ids of the accounts that have a pool */
     GHashTable *by_id;       /* a GPtrArray of Restriction for each account that has any */
+    GHashTable *paces;       /* a GArray of PoolPace for each account that has any */
 } Judge;
 
 void restriction_free(void *pointer) {
@@ -80,6 +82,17 @@ static Restriction restriction_of_pool(const Judge *judge, const AccountState *s
                          .policy = policy_for(judge->snapshot->book, state->name, resource)};
 }
 
+static void add_pace(const Judge *judge, const AccountState *state, PoolPace pace) {
+    if (!pace.pool.policy.fairshare_from_grants || pace.rate <= 0 || !judge->snapshot->input.associations ||
+        g_strcmp0(state->state, "closed") == 0)
+        return;
+    void *id = GINT_TO_POINTER(state->id);
+    if (!g_hash_table_contains(judge->paces, id))
+        g_hash_table_insert(judge->paces, id, g_array_new(FALSE, FALSE, sizeof(PoolPace)));
+    pace.pool.account = keep(judge, state->name);
+    g_array_append_val(g_hash_table_lookup(judge->paces, id), pace);
+}
+
 /* Says whether any pool has had a grant. */
 static bool judge_pools(const Judge *judge, const AccountState *state, GPtrArray *own) {
     bool is_granted = false;
@@ -89,6 +102,7 @@ static bool judge_pools(const Judge *judge, const AccountState *state, GPtrArray
         Balance balance = pool ? pool_balance(pool, judge->now, judge->enforcer->zone) : (Balance){0};
         PolicyCase facts = {
             .account = state->name, .resource = restriction.resource, .balance = pool ? &balance : NULL};
+        add_pace(judge, state, (PoolPace){restriction, balance.granted_rate});
         restriction.verdict = policy_judge_pool(&restriction.policy, &facts);
         add_restriction(judge, restriction, &facts, own);
         is_granted |= balance.ever_granted;
@@ -218,6 +232,9 @@ static void index_by_name(const Judge *judge, const DbRows *names) {
         char *name = (char *)keep(judge, db_text(names, row, "folded"));
         if (g_hash_table_contains(judge->in_use, id))
             g_hash_table_add(input->payers_in_use, name);
+        GArray *paces = g_hash_table_lookup(judge->paces, id);
+        if (paces)
+            g_hash_table_insert(judge->snapshot->paces, name, g_array_ref(paces));
         GPtrArray *own = g_hash_table_lookup(judge->by_id, id);
         if (!own)
             continue;
@@ -243,8 +260,9 @@ bool restrictions_collect(Enforcer *enforcer, Snapshot *snapshot, GError **error
     g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) in_use = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    Judge judge = {enforcer,           snapshot,         instant_now(), .unknown = unknown,
-                   .present = present, .in_use = in_use, .by_id = by_id};
+    g_autoptr(GHashTable) paces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    Judge judge = {enforcer,           snapshot,         instant_now(),  .unknown = unknown,
+                   .present = present, .in_use = in_use, .by_id = by_id, .paces = paces};
     g_autoptr(DbRows) names = db_query(enforcer->db, error, sql_all_account_names);
     g_autoptr(DbRows) accounts = names ? db_query(enforcer->db, error, sql_enforced_accounts) : NULL;
     if (!accounts || !find_resources(&judge, error) || !find_payers(&judge, names, error))
@@ -256,6 +274,8 @@ bool restrictions_collect(Enforcer *enforcer, Snapshot *snapshot, GError **error
     for (int row = 0; row < db_count(accounts); row++)
         if (!judge_account(&judge, states->pdata[row], accounts, row, error))
             return false;
+    if (g_hash_table_size(paces) > 0 && !read_access(&judge, error))
+        return false;
     index_by_name(&judge, names);
     return judge_unknown_accounts(&judge, error);
 }

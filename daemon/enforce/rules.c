@@ -17,6 +17,7 @@ const Setting policy_settings[] = {
     {SETTING(PolicySettings, count_reserved), SETTING_SWITCH},
     {SETTING(PolicySettings, stop_ungranted), SETTING_SWITCH},
     {SETTING(PolicySettings, catch_other_jobs), SETTING_SWITCH},
+    {SETTING(PolicySettings, fairshare_from_grants), SETTING_SWITCH},
     {0},
 };
 

@@ -9,7 +9,7 @@ typedef struct {
     const char *clusters, *resources, *accounts;
     const char *stop_at, *lower_priority_at, *limit, *priority_limit, *ask;
     int grace_days;
-    bool count_reserved, stop_ungranted, catch_other_jobs;
+    bool count_reserved, stop_ungranted, catch_other_jobs, fairshare_from_grants;
 } PolicySettings;
 
 /* For the table of kinds in settings.c. */

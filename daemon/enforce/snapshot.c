@@ -2,6 +2,7 @@
 #include "daemon/enforce/minute_limits.h"
 #include "daemon/thread.h"
 #include "lib/ingest/ingest.h"
+#include "lib/policy/shares.h"
 #include "sql/daemon/enforcer.sql.h"
 
 #include <string.h>
@@ -57,6 +58,8 @@ static bool read_saved_limits(Enforcer *enforcer, Snapshot *snapshot, GError **e
                             .stage = (Stage)db_int(rows, row, "stage"),
                             .state = (Wanted)db_int(rows, row, "state"),
                             .replaced = db_int(rows, row, "replaced"),
+                            .value = db_int(rows, row, "value"),
+                            .previous = db_int(rows, row, "previous"),
                             .shared_with = (unsigned)db_int(rows, row, "shared_with"),
                             .has_old_tariff = db_id(rows, row, "tariff") != enforcer->tariff_id};
         g_array_append_val(snapshot->input.saved, saved);
@@ -132,13 +135,15 @@ static void check_effect(const Enforcer *enforcer, Step *step) {
         step->has_no_effect = slurm->ignores_limits;
         problem = find_overriding_qos(enforcer, &step->key);
     } else {
-        bool is_fairshare = g_str_equal(step->key.limit, "Fairshare");
+        bool is_fairshare = g_str_equal(step->key.limit, LIMIT_FAIRSHARE);
         step->has_no_effect = is_fairshare ? slurm->ignores_fairshare : slurm->ignores_priority;
         if (step->has_no_effect)
-            problem = g_strdup_printf(
-                "%s=0 has no effect. In slurm.conf, set PriorityType=priority/multifactor and "
-                "a %s above 0",
-                step->key.limit, is_fairshare ? "PriorityWeightFairshare" : "PriorityWeightAssoc");
+            problem =
+                g_strdup_printf("%s=%" G_GINT64_FORMAT
+                                " has no effect. In slurm.conf, set PriorityType=priority/multifactor and "
+                                "a %s above 0",
+                                step->key.limit, step_value(step),
+                                is_fairshare ? "PriorityWeightFairshare" : "PriorityWeightAssoc");
     }
     if (problem) {
         g_free(step->problem);
@@ -152,6 +157,8 @@ static void plan(const Enforcer *enforcer, Snapshot *snapshot) {
         g_hash_table_add(confirmed, (char *)json_string_value(json_array_get(snapshot->confirmed, i)));
     snapshot->input.tres = kinds_tres(enforcer->kinds);
     snapshot->input.context = enforcer->kinds;
+    if (g_hash_table_size(snapshot->paces) > 0)
+        snapshot->input.shares = shares_by_account(&snapshot->input, snapshot->paces);
     snapshot->steps = plan_make(&snapshot->input);
     plan_hold_mass_stop(snapshot->steps, confirmed, snapshot->running_count,
                         enforcer->cluster->confirm_percent);
@@ -165,6 +172,7 @@ static void plan(const Enforcer *enforcer, Snapshot *snapshot) {
 static Snapshot *snapshot_new(const ClusterSettings *cluster) {
     Snapshot snapshot = {
         .strings = g_string_chunk_new(4096),
+        .paces = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
         .input = {.restrictions = g_ptr_array_new_with_free_func(restriction_free),
                   .by_payer =
                       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
@@ -201,6 +209,8 @@ void snapshot_free(Snapshot *snapshot) {
         return;
     g_clear_pointer(&snapshot->steps, g_array_unref);
     g_clear_pointer(&snapshot->input.associations, g_array_unref);
+    g_clear_pointer(&snapshot->input.shares, g_hash_table_unref);
+    g_hash_table_unref(snapshot->paces);
     g_array_unref(snapshot->input.saved);
     g_hash_table_unref(snapshot->input.payers_in_use);
     g_hash_table_unref(snapshot->input.by_payer);

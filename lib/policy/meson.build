@@ -1,6 +1,6 @@
 sources = files(
   'alerts.c',
   'plan.c',
-  'policy.c',
+  'policy.c', 'shares.c',
   'verdict.c',
 )

@@ -196,10 +196,12 @@ static char *describe_harm(Choice choice, bool is_set) {
         verb);
 }
 
-static StepKind kind_when_wanted(const SavedLimit *saved, int64_t actual) {
+static StepKind kind_when_wanted(const SavedLimit *saved, int64_t actual, int64_t value) {
     if (!saved)
-        return actual == 0 ? STEP_BY_HAND : STEP_SET;
-    if (actual == 0)
+        return actual == value ? STEP_BY_HAND : STEP_SET;
+    if (saved->value != value)
+        return STEP_SET;
+    if (actual == value)
         return saved->stage == STAGE_OVERRIDDEN ? STEP_BY_HAND : STEP_IN_FORCE;
     return saved->stage == STAGE_SET || saved->stage == STAGE_OVERRIDDEN ? STEP_OVERRIDDEN : STEP_SET;
 }
@@ -212,16 +214,16 @@ static void add_limit_step(Planner *planner, const PlanAssociation *at, const Re
                  .actual = planner->input->read_limit(at->limits, limit),
                  .problem = problem};
     step.saved = find_saved(planner, &step.key, true);
-    step.kind = kind_when_wanted(step.saved, step.actual);
+    step.kind = kind_when_wanted(step.saved, step.actual, restriction->shares);
     step.shared_with = step.saved && !step.saved->has_old_tariff
                            ? step.saved->shared_with
                            : other_pools_caught(planner, restriction, limit, at->account, true);
     if (step.kind == STEP_OVERRIDDEN) {
         g_free(step.problem);
-        step.problem =
-            g_strdup_printf("an admin changed %s. Set it to 0 again, give the account hours, or make "
-                            "an exception in the policy",
-                            limit);
+        step.problem = g_strdup_printf("an admin changed %s. Set it to %" G_GINT64_FORMAT " again%s or make "
+                                       "an exception in the policy",
+                                       limit, restriction->shares,
+                                       restriction->shares ? "," : ", give the account hours,");
     }
     g_array_append_val(planner->steps, step);
 }
@@ -334,12 +336,17 @@ static void plan_association(Planner *planner, const PlanAssociation *at) {
                      .problem = describe_harm(choices[i], false)};
         g_array_append_val(planner->steps, step);
     }
+    /* A limit has one wanted value, and a lower priority outranks the shares. */
+    GHashTable *all_shares = *at->user ? NULL : planner->input->shares;
+    const Restriction *shares = all_shares ? g_hash_table_lookup(all_shares, at->account) : NULL;
+    if (shares && !find_step(planner, first, LIMIT_FAIRSHARE))
+        add_limit_step(planner, at, shares, LIMIT_FAIRSHARE, NULL);
     GPtrArray *unwanted = g_hash_table_lookup(planner->saved, &key);
     while (unwanted && unwanted->len > 0) {
         const SavedLimit *saved = g_ptr_array_remove_index(unwanted, 0);
         Step step = {STEP_FORGET, saved->key, .saved = saved,
                      .actual = planner->input->read_limit(at->limits, saved->key.limit)};
-        if (step.actual == 0 && saved->stage != STAGE_OVERRIDDEN)
+        if (limit_is_intact(saved, step.actual))
             step.kind = STEP_RESTORE;
         g_array_append_val(planner->steps, step);
     }

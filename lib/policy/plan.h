@@ -16,7 +16,8 @@ typedef struct {
     int32_t account, resource, user;
 } Subject;
 
-/* A stop or a lower priority that the policy wants, for an account, a pool, or one member of a pool. */
+/* A stop or a lower priority that the policy wants, for an account, a pool, or one member of a pool. Or else
+ * the shares that it wants for a pool: see shares.h. */
 typedef struct {
     Subject subject;
     const char *account;
@@ -28,6 +29,7 @@ typedef struct {
     json_t *balance;   /* or NULL */
     GSList *names;     /* the cluster's names for the account: a rename or a merge leaves several */
     bool is_elsewhere; /* it seems to concern only other clusters */
+    int64_t shares;
 } Restriction;
 
 /* Whether the cause is so old that Slurm may rightly have no such account. */
@@ -56,7 +58,7 @@ typedef enum {
     STAGE_OVERRIDDEN, /* an admin has changed it since */
 } Stage;
 
-/* A limit that allot set to 0, or a state that it sent to a hook. */
+/* A limit that allot set, or a state that it sent to a hook. */
 typedef struct {
     LimitKey key;
     Subject subject;
@@ -65,7 +67,15 @@ typedef struct {
     int64_t replaced;     /* or LIMIT_UNSET */
     bool has_old_tariff;  /* the tariff has changed since the limit was chosen */
     unsigned shared_with; /* see Step */
+    int64_t value;
+    int64_t previous; /* allot's own earlier value, which Slurm may still have in STAGE_SETTING */
 } SavedLimit;
+
+/* Whether a limit is as allot left it. `saved` may be NULL. */
+static inline bool limit_is_intact(const SavedLimit *saved, int64_t actual) {
+    return saved && saved->stage != STAGE_OVERRIDDEN &&
+           (actual == saved->value || (saved->stage == STAGE_SETTING && actual == saved->previous));
+}
 
 typedef struct {
     GPtrArray *restrictions;
@@ -79,6 +89,7 @@ typedef struct {
     int64_t (*read_limit)(const void *limits, const char *name);
     const GArray *(*kinds_of)(void *context, const char *account); /* of JobKind */
     void *context;
+    GHashTable *shares; /* from shares_by_account; may be NULL */
 } PlanInput;
 
 typedef enum {
@@ -121,6 +132,11 @@ static inline const Subject *step_subject(const Step *step) {
 
 static inline Wanted step_wanted(const Step *step) {
     return step->restriction ? step->restriction->verdict.wanted : WANT_RUN;
+}
+
+/* What the limit should be while it is wanted. */
+static inline int64_t step_value(const Step *step) {
+    return step->restriction ? step->restriction->shares : step->saved->value;
 }
 
 static inline bool step_is_applied(const Step *step) {

@@ -41,7 +41,7 @@ static char *read_limit(const char *text, GError **error) {
 }
 
 static char *read_priority_limit(const char *text, GError **error) {
-    static const char *const limits[] = {"Fairshare", "Priority"};
+    static const char *const limits[] = {LIMIT_FAIRSHARE, "Priority"};
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         if (g_ascii_strcasecmp(text, limits[i]) == 0)
             return g_strdup(limits[i]);
@@ -137,6 +137,8 @@ static Policy apply_rule(Policy policy, const PolicyRule *rule) {
         .count_reserved = policy_rule_number(rule->values, "count_reserved", policy.count_reserved),
         .stop_ungranted = policy_rule_number(rule->values, "stop_ungranted", policy.stop_ungranted),
         .catch_other_jobs = policy_rule_number(rule->values, "catch_other_jobs", policy.catch_other_jobs),
+        .fairshare_from_grants =
+            policy_rule_number(rule->values, "fairshare_from_grants", policy.fairshare_from_grants),
         .limit = text_or(rule, "limit", policy.limit),
         .priority_limit = text_or(rule, "priority_limit", policy.priority_limit),
         .ask = text_or(rule, "ask", policy.ask),
@@ -146,7 +148,7 @@ static Policy apply_rule(Policy policy, const PolicyRule *rule) {
 Policy policy_for(const PolicyBook *book, const char *account, const char *resource) {
     Policy policy = {.stop_at = 100,
                      .lower_priority_at = PERCENT_NEVER,
-                     .priority_limit = "Fairshare",
+                     .priority_limit = LIMIT_FAIRSHARE,
                      .ask = "the centre's support"};
     for (guint i = 0; i < book->rules->len; i++) {
         const PolicyRule *rule = &g_array_index(book->rules, PolicyRule, i);

@@ -9,6 +9,7 @@ enum {
 };
 
 #define LIMIT_JOBS "GrpJobs"
+#define LIMIT_FAIRSHARE "Fairshare"
 #define LIMIT_BILLING "billing"
 
 /* Its text lives as long as the book. */
@@ -18,6 +19,7 @@ typedef struct {
     bool count_reserved;
     bool stop_ungranted;
     bool catch_other_jobs;
+    bool fairshare_from_grants;
     const char *limit;          /* LIMIT_JOBS or a TRES; NULL for the one that fits the tariff */
     const char *priority_limit; /* Fairshare or Priority */
     const char *ask;            /* where to ask for more */

@@ -12,8 +12,8 @@ WHERE (c.is_configured OR p.problem IS NOT NULL)
 
 -- name: list_steps
 SELECT c.name AS cluster, coalesce(a.name, s.account_name) AS account, r.name AS resource, u.name AS user, s.wanted,
-    s.status, s.is_hook AS hook, s.slurm_account, s.partition, s.limit_name AS limit, s.actual, s.replaced, s.cause,
-    s.reason, s.note, s.cluster::bigint << 32 | s.place AS _key
+    s.status, s.is_hook AS hook, s.slurm_account, s.partition, s.limit_name AS limit, s.actual, s.replaced, s.shares,
+    s.cause, s.reason, s.note, s.cluster::bigint << 32 | s.place AS _key
 FROM enforcement_steps s JOIN clusters c ON c.id = s.cluster LEFT JOIN accounts a ON a.id = s.account
 LEFT JOIN resources r ON r.id = s.resource LEFT JOIN users u ON u.id = s.user_id
 WHERE (c.is_configured OR (s.status IN ('in_force', 'no_effect', 'to_restore')

@@ -50,13 +50,14 @@ SELECT * FROM enforced_limits WHERE cluster = $1::smallint ORDER BY account_name
 -- name: save_limit
 -- $15 says whether the limit is now in force.
 INSERT INTO enforced_limits AS l (cluster, account_name, user_name, partition, limit_name, is_hook, account, resource,
-    user_id, stage, state, replaced, tariff, shared_with, set_at)
+    user_id, stage, state, replaced, tariff, shared_with, set_at, value, previous)
 VALUES ($1::smallint, $2::text, $3::text, $4::text, $5::text, $6::boolean, $7::integer, $8::smallint, $9::integer,
-    $10::smallint, $11::smallint, $12::bigint, $13::integer, $14::bigint, CASE WHEN $15::boolean THEN now() END)
+    $10::smallint, $11::smallint, $12::bigint, $13::integer, $14::bigint, CASE WHEN $15::boolean THEN now() END,
+    $16::bigint, $17::bigint)
 ON CONFLICT ON CONSTRAINT enforced_limits_pkey DO UPDATE
-SET (account, resource, user_id, stage, state, replaced, tariff, shared_with, set_at) =
+SET (account, resource, user_id, stage, state, replaced, tariff, shared_with, set_at, value, previous) =
     (excluded.account, excluded.resource, excluded.user_id, excluded.stage, excluded.state, excluded.replaced,
-     excluded.tariff, excluded.shared_with, least(l.set_at, excluded.set_at));
+     excluded.tariff, excluded.shared_with, least(l.set_at, excluded.set_at), excluded.value, excluded.previous);
 
 -- name: escaped_jobs
 -- The stops (state $2, stage $3) under which a paying job started, more than $4 seconds after the stop was first set.
