@@ -69,6 +69,9 @@ static void print_explanation(const json_t *explanation) {
     const char *omitted = json_get_text(explanation, "omitted");
     if (omitted)
         print_line("  %s", omitted);
+    const char *reservation = json_get_text(explanation, "paid_by_reservation");
+    if (reservation)
+        print_line("  The reservation %s pays for it.", *reservation ? reservation : "that it ran in");
     if (json_is_object(free_rule))
         print_rule(free_rule, "text");
     for (size_t i = 0; i < json_array_size(charges); i++)

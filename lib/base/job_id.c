@@ -23,6 +23,10 @@ JobId job_id_component(int64_t job, int64_t offset) {
     return encode(job, offset, true);
 }
 
+JobId job_id_reservation(int64_t reservation) {
+    return reservation > 0 && reservation <= UINT32_MAX ? JOB_RESERVATIONS + reservation : 0;
+}
+
 JobId job_id_whole(JobId id) {
     return id < 0 ? -id >> (INDEX_BITS + 1) : id;
 }
@@ -53,13 +57,20 @@ JobId job_id_parse(const char *text) {
 }
 
 JobId job_id_parse_filter(const char *text) {
-    const char *rest = text;
+    bool is_reservation = g_ascii_toupper(*text) == 'R';
+    const char *rest = text + is_reservation;
     int64_t number = take_job_number(&rest);
+    if (is_reservation)
+        return *rest ? 0 : job_id_reservation(number);
     return number > 0 && strcmp(rest, "[]") == 0 ? number : job_id_parse(text);
 }
 
 JobIdText job_id_text(JobId id, bool is_pbs) {
     JobIdText text;
+    if (id > JOB_RESERVATIONS && job_id_reservation(id - JOB_RESERVATIONS)) {
+        g_snprintf(text.s, sizeof text.s, "R%" PRId64, id - JOB_RESERVATIONS);
+        return text;
+    }
     if (id >= 0) {
         g_snprintf(text.s, sizeof text.s, "%" PRId64, id % JOB_ZERO);
         return text;

@@ -217,6 +217,11 @@ static bool take_repeat_of_charged(Batch *batch, RecordResult *result, GError **
     bool is_alike = true;
     if (differs && !pays_alike(batch->ingest, known->current, &merged, &result->run, &is_alike, error))
         return false;
+    /* Its reservation has turned out to end at another time, and other days may be charged in its place. */
+    if (differs && (record.flags & RUN_RESERVATION_DAY)) {
+        update_known(batch, result);
+        return true;
+    }
     if (!is_alike) {
         list_change(known, result);
         return true;

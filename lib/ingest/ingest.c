@@ -13,19 +13,21 @@ enum {
 
 Ingest *ingest_new(Db *db, int32_t cluster, const IngestOptions *options, GError **error) {
     g_autoptr(Ingest) ingest = g_new(Ingest, 1);
-    *ingest = (Ingest){.db = db,
-                       .options = options ? *options : (IngestOptions){0},
-                       .names = names_new(),
-                       .unknown_accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .pricers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pricer_free),
-                       .shares = g_array_new(FALSE, FALSE, sizeof(DayShare)),
-                       .batch = g_array_new(FALSE, FALSE, sizeof(Run)),
-                       .batch_strings = g_string_chunk_new(STRING_BLOCK_BYTES),
-                       .strings = g_string_chunk_new(STRING_BLOCK_BYTES),
-                       .rows = g_ptr_array_new_with_free_func((GDestroyNotify)db_rows_free),
-                       .read = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                       .copies = g_ptr_array_new_with_free_func(g_free),
-                       .staged = g_array_new(FALSE, FALSE, sizeof(StagedRun))};
+    *ingest = (Ingest){
+        .db = db,
+        .options = options ? *options : (IngestOptions){0},
+        .names = names_new(),
+        .unknown_accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .reservations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+        .pricers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pricer_free),
+        .shares = g_array_new(FALSE, FALSE, sizeof(DayShare)),
+        .batch = g_array_new(FALSE, FALSE, sizeof(Run)),
+        .batch_strings = g_string_chunk_new(STRING_BLOCK_BYTES),
+        .strings = g_string_chunk_new(STRING_BLOCK_BYTES),
+        .rows = g_ptr_array_new_with_free_func((GDestroyNotify)db_rows_free),
+        .read = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+        .copies = g_ptr_array_new_with_free_func(g_free),
+        .staged = g_array_new(FALSE, FALSE, sizeof(StagedRun))};
     ingest->zone = ledger_zone(db, error);
     ingest->cluster = ingest->zone ? cluster_get(db, cluster, error) : NULL;
     if (!ingest->cluster)
@@ -53,6 +55,7 @@ void ingest_free(Ingest *ingest) {
     g_array_unref(ingest->staged);
     g_clear_pointer(&ingest->openings, g_hash_table_unref);
     g_hash_table_unref(ingest->unknown_accounts);
+    g_hash_table_unref(ingest->reservations);
     g_free(ingest);
 }
 
@@ -70,6 +73,7 @@ bool ingest_refresh(Ingest *ingest, GError **error) {
     g_array_set_size(ingest->staged, 0);
     g_clear_pointer(&ingest->openings, g_hash_table_unref);
     g_hash_table_remove_all(ingest->unknown_accounts);
+    g_hash_table_remove_all(ingest->reservations);
     ingest->now = instant_now();
     Cluster *cluster = cluster_get(ingest->db, ingest->cluster->id, error);
     if (!cluster)

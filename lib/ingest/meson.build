@@ -3,6 +3,7 @@ sources = files(
   'ingest.c',
   'open_jobs.c',
   'pool_sums.c',
+  'prepaid.c',
   'price.c',
   'retry.c',
   'scan.c',

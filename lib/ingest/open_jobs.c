@@ -1,6 +1,7 @@
 /* What running and waiting jobs reserve. */
 #include "lib/ingest/write.h"
 
+#include "lib/ingest/prepaid.h"
 #include "lib/ledger/accounts.h"
 #include "lib/ledger/runs/open.h"
 #include "lib/pricing/identity.h"
@@ -95,8 +96,11 @@ static bool set_open(Ingest *ingest, void *context, GError **error) {
         g_hash_table_add(by_key, &listed[row]);
     }
     g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(OpenRun));
-    for (const OpenJob *job = set->jobs; job < set->jobs + set->count; job++) {
-        const Run *run = &job->run;
+    for (size_t i = 0; i < set->count; i++) {
+        OpenJob *job = &(OpenJob){set->jobs[i].run, set->jobs[i].count};
+        Run *run = &job->run;
+        if (!ingest_mark_prepaid(ingest, run, false, NULL, error))
+            return false;
         OpenRun open = {.from = run->start ? run_billed_from(run) : 0,
                         .count = CLAMP(job->count, 1, INT32_MAX)};
         open.seconds = reserved_seconds(run, open.from, ingest->now);

@@ -2,6 +2,7 @@
 #include "lib/ingest/revise.h"
 
 #include "lib/base/text.h"
+#include "lib/ingest/prepaid.h"
 #include "lib/ledger/erasure.h"
 #include "lib/pricing/identity.h"
 #include "lib/pricing/spread.h"
@@ -109,22 +110,36 @@ json_t *stored_run_explain(const StoredRun *stored, const Names *names, Pricer *
     return explanation;
 }
 
-static void price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+/* With these very facts. */
+static bool was_charged(const StoredRun *stored) {
+    return stored->partition_qos && !(stored->marks & MARK_HELD);
+}
+
+/* A run that was charged stays so, whatever becomes known of its reservation. */
+static bool find_reservation(Ingest *ingest, StoredRun *stored, bool *is_unread, GError **error) {
+    *is_unread = false;
+    return was_charged(stored) || ingest_mark_prepaid(ingest, &stored->run, !stored->partition_qos,
+                                                      stored->marks & MARK_HELD ? is_unread : NULL, error);
+}
+
+static void price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer, bool is_unread) {
     Run run = facts_for_tariff(stored);
-    /* The times of a stored charge were accepted once, and a clock that is set back does not undo that. */
-    bool was_charged = stored->partition_qos && !(stored->marks & MARK_HELD);
     Price price;
-    pricer_price(pricer, &run, was_charged ? run.end : ingest->now, &price);
+    /* The times of a stored charge were accepted once, and a clock that is set back does not undo that. */
+    pricer_price(pricer, &run, was_charged(stored) ? run.end : ingest->now, &price);
     if (stored->marks & MARK_HELD)
         price_hold_if_in_doubt(&price, &run);
+    if (is_unread)
+        price = (Price){price.account, HOLD_RESERVATION_UNREAD, "its reservation has not been read yet"};
     ingest_apply_price(ingest, stored, &price);
 }
 
 bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **error) {
     Pricer *pricer = ingest_pricer(ingest, tariff, error);
-    if (!pricer)
+    bool is_unread;
+    if (!pricer || !find_reservation(ingest, stored, &is_unread, error))
         return false;
-    price_with(ingest, stored, pricer);
+    price_with(ingest, stored, pricer, is_unread);
     stored->tariff = tariff;
     return true;
 }
@@ -141,13 +156,17 @@ bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *accou
     return true;
 }
 
-bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+static bool price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer, bool is_unread) {
     if (stored->marks & MARK_DISMISSED)
         return true;
     if (needs_erased_name(stored, ingest->names, pricer))
         return false;
-    price_with(ingest, stored, pricer);
+    price_with(ingest, stored, pricer, is_unread);
     return true;
+}
+
+bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
+    return price_again(ingest, stored, pricer, false);
 }
 
 static char *pool_key(int32_t account, const char *resource) {
@@ -225,7 +244,10 @@ bool ingest_check_openings(Ingest *ingest, const StoredRun *stored, const Stored
 bool ingest_reprice(Ingest *ingest, const StoredRun *stored, Pricer *pricer, StoredRun *revised,
                     bool *is_skipped, GError **error) {
     *revised = *stored;
-    bool is_priced = ingest_price_again(ingest, revised, pricer);
+    bool is_unread;
+    if (!find_reservation(ingest, revised, &is_unread, error))
+        return false;
+    bool is_priced = price_again(ingest, revised, pricer, is_unread);
     const PoolOpening *crossed = NULL;
     if (!find_crossing(ingest, stored, revised, &crossed, error))
         return false;

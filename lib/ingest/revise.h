@@ -36,6 +36,7 @@ struct Ingest {
     GPtrArray *rows, *read, *copies; /* what the runs borrow from */
     GArray *staged;                  /* of StagedRun */
     GHashTable *unknown_accounts;    /* a set of names */
+    GHashTable *reservations;        /* see prepaid.c */
     GHashTable *openings;            /* read when they are first needed */
 };
 

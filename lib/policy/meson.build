@@ -1,6 +1,7 @@
 sources = files(
   'alerts.c',
   'plan.c',
-  'policy.c', 'shares.c',
+  'policy.c',
+  'shares.c',
   'verdict.c',
 )

@@ -78,7 +78,7 @@ static void hold(Price *price, const char *code, const char *reason) {
 }
 
 void price_hold_if_in_doubt(Price *price, const Run *run) {
-    if (g_strcmp0(price->hold, "impossible_times") == 0)
+    if (g_strcmp0(price->hold, "impossible_times") == 0 || (run->flags & RUN_PREPAID))
         return;
     if (run->flags & RUN_CLIPPED)
         hold(price, "clipped_times",

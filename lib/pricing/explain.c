@@ -31,10 +31,14 @@ json_t *pricer_explain(Pricer *pricer, const Run *run) {
             json_array_append_new(charges, explain_charge(pricer, pricer->applied[i]));
     const Rule *rule = pricer->free_rule;
     bool has_times = g_strcmp0(price.hold, "impossible_times") != 0;
-    return json_pack("{so so so so so so}", "billed_seconds",
-                     has_times ? json_integer(run_billed_seconds(run)) : json_null(), "account",
-                     json_text(price.account), "hold", json_text(price.hold), "hold_reason",
-                     json_text(price.hold_reason), "free",
-                     rule ? json_pack("{si so}", "line", rule->line, "text", rule_text(rule)) : json_null(),
-                     "charges", charges);
+    json_t *explanation = json_pack(
+        "{so so so so so so}", "billed_seconds",
+        has_times ? json_integer(run_billed_seconds(run)) : json_null(), "account", json_text(price.account),
+        "hold", json_text(price.hold), "hold_reason", json_text(price.hold_reason), "free",
+        rule ? json_pack("{si so}", "line", rule->line, "text", rule_text(rule)) : json_null(), "charges",
+        charges);
+    if (run->flags & RUN_PREPAID)
+        json_object_set_new(explanation, "paid_by_reservation",
+                            json_text(run->reservation ? run->reservation : ""));
+    return explanation;
 }

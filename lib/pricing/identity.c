@@ -203,6 +203,7 @@ bool run_merge(const Run *stored, const Run *incoming, Run *merged) {
     Run next = *incoming;
     if (!(stored->flags & RUN_RAW_ID_ONLY))
         take_flag(&next, stored, RUN_RAW_ID_ONLY);
+    next.flags |= stored->flags & RUN_PREPAID;
     bool differs = merge_number(&next.job_id, stored->job_id, 0);
     differs |= merge_number(&next.task_id, stored->task_id, 0);
     differs |= merge_times(&next, stored);

@@ -48,7 +48,10 @@ static const char *find_account(Pricer *pricer) {
     }
     if (account && *account)
         return account;
-    evaluator_hold(evaluator, "no_account", "the job names no account to bill");
+    if (evaluator->facts.run->flags & RUN_RESERVATION_DAY)
+        evaluator_hold(evaluator, "shared_reservation", "the reservation has no single account to bill");
+    else
+        evaluator_hold(evaluator, "no_account", "the job names no account to bill");
     return NULL;
 }
 
@@ -143,6 +146,8 @@ static void calculate_price(Pricer *pricer, const char *times_fault, Price *pric
     *price = (Price){.account = find_account(pricer)};
     if (times_fault)
         evaluator_hold(evaluator, "impossible_times", "the job's times are impossible: %s", times_fault);
+    if (!times_fault && price->account && (evaluator->facts.run->flags & RUN_PREPAID))
+        return;
     if (times_fault || !price->account || !find_free_rule(pricer) ||
         !(pricer->free_rule || apply_charges(pricer))) {
         price->hold = evaluator->hold;
@@ -193,6 +198,10 @@ static const struct {
                       "records), or change the tariff so that it does not read the value."},
     {"no_account",
      "Import the jobs again with their account, or give the tariff a bill to line that names one."},
+    {"shared_reservation",
+     "Name the account that pays with allot move, or dismiss it. The jobs inside are free."},
+    {"reservation_unread",
+     "allotd prices the job once it has read the reservations. If that fails, allot status says why."},
     {"impossible_times", "Fix the record at its source, or check the file's time zone, and import it again."},
     {"overflow", "Check the record's figures and the tariff's line; fix the one that is wrong."},
     {"division_by_zero", "Avoid the division by zero with if() or when, and reload allotd."},

@@ -15,7 +15,8 @@ CREATE INDEX ON reconciled (job, key_time);
 DECLARE unreconciled NO SCROLL CURSOR FOR
 SELECT r.*, (SELECT name FROM accounts WHERE id = r.account) AS account_name FROM runs r
 WHERE cluster = $1::smallint AND last_day BETWEEN $2::date - 1 AND $3::date AND end_at BETWEEN $4::bigint AND $5::bigint
-  AND marks & (MARK_DISMISSED | MARK_TWIN) = 0
+  -- 4096 is RUN_RESERVATION_DAY.
+  AND marks & (MARK_DISMISSED | MARK_TWIN) = 0 AND flags & 4096 = 0
   AND NOT EXISTS (SELECT FROM reconciled s WHERE (s.job, s.key_time) = (r.job, r.key_time) OFFSET 0)
   -- The source's record of such a run now ends with the job's later runs: see run_cut_to_later_runs.
   AND NOT EXISTS (SELECT FROM runs later WHERE (later.cluster, later.job, later.key_time, later.start_at)
