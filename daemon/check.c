@@ -7,10 +7,13 @@
 #include "daemon/poll/session.h"
 #include "daemon/source/source.h"
 #include "daemon/startup.h"
+#include "lib/base/slurm_conf.h"
 #include "lib/base/text.h"
 
 #include <errno.h>
+#include <munge.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -108,7 +111,41 @@ static void note_minute_limits(const ClusterSettings *cluster, const char *subje
         printf("%-6s  %s: %s\n", "note", subject, line);
 }
 
-static int check_cluster(const ClusterSettings *cluster) {
+/* NULL if the cluster's munged works. */
+static char *find_munge_problem(const ClusterSettings *cluster) {
+    if (!cluster->munge)
+        return g_strdup("munge is off");
+    g_autofree char *of_slurm = slurm_conf_munge_socket(cluster_slurm_conf(cluster));
+    const char *socket = cluster->munge_socket ? cluster->munge_socket : of_slurm;
+    munge_ctx_t context = munge_ctx_create();
+    char *credential = NULL, *problem = NULL;
+    if ((socket && munge_ctx_set(context, MUNGE_OPT_SOCKET, socket) != EMUNGE_SUCCESS) ||
+        munge_encode(&credential, context, NULL, 0) != EMUNGE_SUCCESS)
+        problem = g_strdup_printf("no munged answers here, as is usual with AuthType=auth/slurm (%s)",
+                                  munge_ctx_strerror(context));
+    free(credential);
+    munge_ctx_destroy(context);
+    return problem;
+}
+
+/* Not a failure: a centre may have no use for researchers' own commands. */
+static void note_sign_in(const Settings *settings, const ClusterSettings *cluster) {
+    g_autofree char *problem = find_munge_problem(cluster);
+    printf("%-6s  sign-in to %s: ", problem ? "note" : "ok", cluster->section.name);
+    if (!problem) {
+        puts("researchers sign in with MUNGE");
+        return;
+    }
+    g_autofree char *shown = text_printable(problem);
+    printf("%s. %sFor the allot command, run munged with one key here and on the login nodes, and set "
+           "munge_socket: Slurm need not use it. Or give each researcher a token: "
+           "allot token create NAME --role user --user NAME\n",
+           shown,
+           settings->allotd->proxy_user_header ? "In a browser, researchers sign in through the proxy. "
+                                               : "");
+}
+
+static int check_cluster(const Settings *settings, const ClusterSettings *cluster) {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) tracked = json_array();
     g_autofree char *source = g_strdup_printf("cluster %s", cluster->section.name);
@@ -118,8 +155,10 @@ static int check_cluster(const ClusterSettings *cluster) {
         report(source, g_strdup("retired, so its source is not tried"), &error);
     else
         failures += report(source, check_source(cluster, tracked, &error), &error);
-    if (failures == 0 && cluster_is_slurm(cluster) && !source_is_retired(cluster))
+    if (failures == 0 && cluster_is_slurm(cluster) && !source_is_retired(cluster)) {
         note_minute_limits(cluster, source);
+        note_sign_in(settings, cluster);
+    }
     failures += report(tariff, check_tariff(cluster, tracked, &error), &error);
     if (!cluster->submit_file)
         return failures;
@@ -157,7 +196,7 @@ bool check_settings(const Settings *settings, GError **error) {
     failures += report("listen", check_listening(settings->allotd, &cause), &cause);
     failures += report("database", check_database(settings, &cause), &cause);
     for (guint i = 0; i < settings->clusters->len; i++)
-        failures += check_cluster(settings->clusters->pdata[i]);
+        failures += check_cluster(settings, settings->clusters->pdata[i]);
     if (!duplicates_check_settings(settings, &cause))
         failures += report("clusters", NULL, &cause);
     failures += check_policies(settings);
