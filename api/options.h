@@ -34,6 +34,7 @@ typedef struct {
     bool is_behind_tls_proxy;
     SignOnProxy proxy;
     Staff staff;
+    bool managers_can_edit;
     const MungeCluster *munge_clusters; /* ends with a row of zeros */
     const char *database;
     int database_connections, database_wait_seconds, statement_seconds;

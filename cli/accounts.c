@@ -1,4 +1,4 @@
-/* allot accounts, and allot account show, set, suspend, close, reopen, rename and merge. */
+/* allot accounts, and allot account show, add, set, suspend, close, reopen, delegate, rename and merge. */
 #include "cli/frame/list.h"
 #include "cli/frame/write.h"
 
@@ -35,6 +35,14 @@ static bool show(Call *call, GError **error) {
     return document_print(call, target, print_account, error);
 }
 
+static void set_list(json_t *body, const char *key, const char *text) {
+    g_auto(GStrv) words = text ? g_strsplit(text, ",", -1) : NULL;
+    if (words)
+        json_object_set_new(body, key, json_array());
+    for (char **word = words; word && *word; word++)
+        json_array_append_new(json_object_get(body, key), json_text(g_strstrip(*word)));
+}
+
 static json_t *details_body(void) {
     json_t *body = json_object();
     body_set_or_clear(body, "title", title);
@@ -43,12 +51,32 @@ static json_t *details_body(void) {
     body_set_or_clear(body, "parent", parent);
     if (parent_follows_slurm)
         json_object_set_new(body, "parent_follows_slurm", json_true());
-    g_auto(GStrv) words = tags ? g_strsplit(tags, ",", -1) : NULL;
-    if (words)
-        json_object_set_new(body, "tags", json_array());
-    for (char **word = words; word && *word; word++)
-        json_array_append_new(json_object_get(body, "tags"), json_text(g_strstrip(*word)));
+    set_list(body, "tags", tags);
     return body;
+}
+
+static char *budget, *resource, *ends, *members;
+
+static bool add(Call *call, GError **error) {
+    if (!budget && (resource || ends))
+        return fail(error, ERROR_INVALID, "usage", "--resource and --ends need --budget");
+    g_autoptr(GString) target = target_new("/v1/accounts");
+    g_autoptr(json_t) body = details_body();
+    body_set_text(body, "account", call->arguments[0]);
+    if (budget) {
+        json_t *terms = json_object();
+        body_set_text(terms, "amount", budget);
+        body_set_text(terms, "resource", resource);
+        body_set_text(terms, "ends", g_strcmp0(ends, "never") == 0 ? NULL : ends);
+        json_object_set_new(body, "budget", terms);
+    }
+    set_list(body, "members", members);
+    g_autoptr(json_t) reply = write_send_confirmed(call, "POST", target, body, error);
+    if (reply)
+        write_report(call, reply, "Made %s%s%s%s%s.", json_get_text(reply, "account"),
+                     parent ? " below " : "", parent ? parent : "", members ? ", for " : "",
+                     members ? members : "");
+    return reply;
 }
 
 static bool set(Call *call, GError **error) {
@@ -97,6 +125,15 @@ static bool rename_account(Call *call, GError **error) {
     return reply;
 }
 
+static bool delegate(Call *call, GError **error) {
+    g_autoptr(json_t) reply = act(call, "delegate", NULL, error);
+    if (reply)
+        write_report(call, reply,
+                     "Budgets, caps and stops that the managers of %s can now loosen: %lld more.",
+                     json_get_text(reply, "account"), json_get_integer(reply, "limits"));
+    return reply;
+}
+
 static bool merge(Call *call, GError **error) {
     g_autofree char *deed = g_strdup_printf("Merging %s into %s", call->arguments[0], call->arguments[1]);
     if (!confirm_final(call, deed, error))
@@ -125,6 +162,33 @@ const Command account_show_command = {
     .summary = "Show an account's details",
     .example = "allot account show physics",
     .run = show,
+};
+
+const Command account_add_command = {
+    .name = "account add",
+    .arguments = "ACCOUNT",
+    .summary = "Make an account, perhaps with a parent, a budget and members",
+    .details = "A manager names a sub-account after its parent, as in the example.",
+    .example = "allot account add physics-bo --parent physics --budget 5000 --members bo",
+    .options = OPTIONS(
+        TEXT_OPTION("parent", 0, parent, "The account above it", "ACCOUNT"),
+        TEXT_OPTION("title", 0, title, "What people call it", "TEXT"),
+        TEXT_OPTION("budget", 0, budget, "The most that it may use, from today", "AMOUNT"),
+        TEXT_OPTION("resource", 0, resource, "Of the budget, if there is more than one", "NAME"),
+        TEXT_OPTION("ends", 0, ends, "The budget's last day (default: never)", "DATE"),
+        TEXT_OPTION("members", 0, members, "User names, separated by commas", "LIST"), CONFIRM_OPTION),
+    .writes = true,
+    .run = add,
+};
+
+const Command account_delegate_command = {
+    .name = "account delegate",
+    .arguments = "ACCOUNT",
+    .summary = "Let its managers change the limits that are now set below it",
+    .details = "Otherwise they can only tighten a budget, a cap or a stop that an admin has set.",
+    .example = "allot account delegate science",
+    .writes = true,
+    .run = delegate,
 };
 
 const Command account_set_command = {

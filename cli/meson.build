@@ -15,6 +15,7 @@ allot_sources = files(
   'adjust.c',
   'audit.c',
   'balance.c',
+  'branch.c',
   'billing.c',
   'charges.c',
   'corrections.c',

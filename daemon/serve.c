@@ -47,6 +47,7 @@ static Server *start_server(const DaemonSettings *settings, const GArray *munge_
         .is_behind_tls_proxy = settings->behind_tls_proxy,
         .proxy = {settings->proxy_user_header, settings->proxy_secret_digest, settings->proxy_realm,
                   settings->proxy_groups_header},
+        .managers_can_edit = settings->managers_can_edit,
         .staff = {settings->admins, settings->readers},
         .munge_clusters = (const MungeCluster *)munge_clusters->data,
         .database = settings->database,

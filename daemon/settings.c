@@ -25,6 +25,7 @@ static const Setting daemon_settings[] = {
     {SETTING(DaemonSettings, proxy_secret_file), SETTING_PATH},
     {SETTING(DaemonSettings, proxy_realm), SETTING_NAME},
     {SETTING(DaemonSettings, proxy_groups_header), SETTING_TEXT},
+    {SETTING(DaemonSettings, managers_can_edit), SETTING_SWITCH, "off"},
     {SETTING(DaemonSettings, admins), SETTING_TEXT},
     {SETTING(DaemonSettings, readers), SETTING_TEXT},
     {SETTING(DaemonSettings, database), SETTING_TEXT, "postgresql:///allot"},

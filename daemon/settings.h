@@ -53,6 +53,7 @@ typedef struct {
     const char *tls_certificate, *tls_key;
     bool behind_tls_proxy;
     const char *proxy_user_header, *proxy_secret_file, *proxy_realm, *proxy_groups_header;
+    bool managers_can_edit;
     const char *admins, *readers; /* as Staff in api/options.h has them */
     char proxy_secret_digest[65];
     const char *database;

@@ -3,6 +3,7 @@
 #include "api/auth/sign_in.h"
 #include "api/auth/staff.h"
 #include "api/frame/freshness.h"
+#include "api/frame/managers.h"
 #include "api/frame/payer.h"
 #include "lib/base/text.h"
 #include "lib/ledger/names.h"
@@ -14,8 +15,8 @@
 static const Audience audience_of[] = {[ROLE_ADMIN] = FOR_ADMIN,
                                        [ROLE_READER] = FOR_READER,
                                        [ROLE_INGEST] = FOR_INGEST,
-                                       [ROLE_PORTAL] = FOR_MEMBER,
-                                       [ROLE_USER] = FOR_MEMBER};
+                                       [ROLE_PORTAL] = FOR_MEMBER | FOR_MANAGER,
+                                       [ROLE_USER] = FOR_MEMBER | FOR_MANAGER};
 
 static Role role_named(const char *name) {
     for (Role role = ROLE_ADMIN; role <= ROLE_USER; role++)
@@ -47,7 +48,7 @@ static Role role_of_person(const Request *request, const char *asked) {
     if (role == ROLE_NONE || g_strcmp0(asked, credential->user) == 0)
         return ROLE_USER;
     Audience audience = request->route->audience;
-    return !asked && !(audience & audience_of[role]) && audience & FOR_MEMBER ? ROLE_USER : role;
+    return !asked && !(audience & audience_of[role]) && audience & audience_of[ROLE_USER] ? ROLE_USER : role;
 }
 
 /* ROLE_NONE where the token's own role counts. */
@@ -97,6 +98,10 @@ static bool check_audience(const Request *request, GError **error) {
                     role_names[caller->role - 1]);
     if (caller->is_read_only && route_changes_things(request->route) && !(audience & FOR_READER))
         return fail(error, ERROR_FORBIDDEN, "forbidden", "the role reader may not do this");
+    if (request_is_by_manager(request) && !request->service->options.managers_can_edit)
+        return fail(error, ERROR_FORBIDDEN, "forbidden",
+                    "the role %s may not do this, because managers_can_edit is off: ask an admin",
+                    role_names[caller->role - 1]);
     if (caller->patterns && !caller->user && !(audience & FOR_LIMITED))
         return fail(error, ERROR_FORBIDDEN, "forbidden",
                     "a token that is limited to some accounts may not do this");
@@ -152,9 +157,12 @@ static void suggest_payer(Request *request, const char *name, GError **error) {
 
 static bool check_path_account(Request *request, const DbRows *row, GError **error) {
     const char *name = request_path(request, "account");
-    if (!name || read_account(&request->caller, row, name, request->route->flags & ROUTE_MAKES_ACCOUNT,
-                              &request->account, error))
+    if (!name)
         return true;
+    if (read_account(&request->caller, row, name, request->route->flags & ROUTE_MAKES_ACCOUNT,
+                     &request->account, error))
+        return request->account.sees_members || !request_is_by_manager(request) ||
+               manager_refuse_account(request->account.name, error);
     suggest_payer(request, name, error);
     return false;
 }

@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "lib/pricing/pricing.h"
 #include "sql/api/awards.sql.h"
+#include "sql/api/managers.sql.h"
 #include "sql/api/quotes.sql.h"
 
 static ClusterRules *current_rules(Request *request, const char *cluster, const char *stamp) {
@@ -94,4 +95,48 @@ bool payers_check_new_pools(Request *request, DbTable *pools, GError **error) {
                         db_text(rows, row, "name"), payer);
     }
     return true;
+}
+
+static bool pays_for_itself(Pricer *pricer, const char *cluster, const ClusterRules *rules,
+                            const char *account) {
+    g_autofree char *payer = payer_on(pricer, cluster, rules, account);
+    return payer && is_same_name(payer, account);
+}
+
+static bool is_priced_alike(const Request *request, const char *cluster, const ClusterRules *rules,
+                            const char *name, const char *parent) {
+    GTimeZone *zone = request->service->zone;
+    g_autoptr(Pricer) pricer = pricer_new(rules->tariff, zone);
+    g_autofree char *own = name_out_of_realm(name, rules->realm),
+                    *parents = name_out_of_realm(parent, rules->realm);
+    return pays_for_itself(pricer, cluster, rules, name) == pays_for_itself(pricer, cluster, rules, parent) &&
+           tariff_treats_alike(rules->tariff, zone, own, parents);
+}
+
+static bool have_same_rules(const json_t *policy, const char *name, const char *parent) {
+    size_t i;
+    const json_t *rule;
+    json_array_foreach (policy, i, rule)
+        if (policy_rule_covers(rule, "accounts", name) != policy_rule_covers(rule, "accounts", parent))
+            return false;
+    return true;
+}
+
+bool payers_check_sub_account(Request *request, const char *name, const char *parent, GError **error) {
+    g_autoptr(DbRows) clusters = db_query(request->db, error, sql_cluster_policies);
+    for (int row = 0; clusters && row < db_count(clusters); row++) {
+        const char *cluster = db_text(clusters, row, "name");
+        g_autoptr(ClusterRules) rules =
+            cluster_rules_load(request->service->rules, request->db, cluster, error);
+        if (!rules)
+            return false;
+        g_autoptr(json_t) policy = db_json(clusters, row, "policy");
+        bool has_same_policy = have_same_rules(policy, name, parent);
+        if (!has_same_policy || !is_priced_alike(request, cluster, rules, name, parent))
+            return fail(
+                error, ERROR_FORBIDDEN, "treated_otherwise",
+                "the %s of %s would not treat \"%s\" as it treats %s: choose another name, or ask an admin",
+                has_same_policy ? "tariff" : "policy", cluster, name, parent);
+    }
+    return clusters;
 }

@@ -10,3 +10,7 @@ GPtrArray *payers_of(Request *request, const char *account);
  * to` or a realm sends the jobs of that name to another account. `pools` has rows of an account's id and a
  * resource's id. Call it before you lock accounts that existed already. */
 bool payers_check_new_pools(Request *request, DbTable *pools, GError **error);
+
+/* Fails as "treated_otherwise" where a tariff or a policy would treat this name otherwise than its parent's.
+ */
+bool payers_check_sub_account(Request *request, const char *name, const char *parent, GError **error);

@@ -13,6 +13,7 @@ typedef enum {
     FOR_INGEST = 1 << 3,  /* where the path has {cluster}, only the token's own */
     FOR_MEMBER = 1 << 4,  /* a user, or a portal for one; where the path has {account}, only its members */
     FOR_LIMITED = 1 << 5, /* also admins and readers whose token is limited to some accounts */
+    FOR_MANAGER = 1 << 6, /* a write that managers may make, within the rule of managers.h */
 
     FOR_STAFF = FOR_ADMIN | FOR_READER,
     FOR_VIEWERS = FOR_STAFF | FOR_LIMITED | FOR_MEMBER,

@@ -117,7 +117,8 @@ static QueryFields query_fields(const Route *route) {
 }
 
 static json_t *audience_names(Audience audience) {
-    static const char *const by_bit[] = {"anyone", "admin", "reader", "ingest", "member", "limited"};
+    static const char *const by_bit[] = {"anyone", "admin",   "reader", "ingest",
+                                         "member", "limited", "manager"};
     json_t *names = json_array();
     for (size_t bit = 0; bit < G_N_ELEMENTS(by_bit); bit++)
         if (audience & 1U << bit)

@@ -1,5 +1,6 @@
 #include "api/frame/write.h"
 
+#include "api/frame/managers.h"
 #include "lib/ledger/accounts.h"
 #include "lib/ledger/names.h"
 #include "lib/ledger/pools/manual_usage.h"
@@ -43,6 +44,7 @@ json_t *reply_with_entry(Request *request, const char *kind, json_t *detail, jso
 typedef struct {
     AccountState *before;
     json_t *resources; /* as keys: those to report even if they do not change */
+    bool is_named;     /* by the handler, and not only locked because it bounds a manager */
 } LockedAccount;
 
 typedef struct Write {
@@ -55,6 +57,7 @@ typedef struct Write {
     GPtrArray *locked;       /* of LockedAccount */
     GHashTable *by_id;       /* the same */
     GPtrArray *after;        /* of AccountState, in the same order */
+    ManagerCheck *manager;   /* NULL unless a manager is writing */
 } Write;
 
 static void locked_account_free(void *pointer) {
@@ -70,6 +73,7 @@ static void write_clear(Write *write) {
     g_ptr_array_unref(write->locked);
     g_hash_table_unref(write->by_id);
     g_clear_pointer(&write->after, g_ptr_array_unref);
+    g_clear_pointer(&write->manager, manager_check_free);
     write->request->write = NULL;
     if (write->text)
         g_string_free(write->text, TRUE);
@@ -102,20 +106,40 @@ static bool lock_and_read(Request *request, DbTable *ids, GError **error) {
     return true;
 }
 
+/* Adds the account to `new_ids` unless it is locked already. */
+static LockedAccount *want_locked(const Request *request, int32_t id, DbTable *new_ids) {
+    LockedAccount *account = find_locked(request, id);
+    if (account)
+        return account;
+    account = g_memdup2(&(LockedAccount){NULL, json_object()}, sizeof *account);
+    g_ptr_array_add(request->write->locked, account);
+    g_hash_table_insert(request->write->by_id, GINT_TO_POINTER(id), account);
+    db_table_add(new_ids, DB_INT(id));
+    return account;
+}
+
 bool write_lock_pools(Request *request, const PoolToLock *pools, size_t count, GError **error) {
     g_autoptr(DbTable) ids = db_table_new(1);
+    g_autoptr(DbTable) named = db_table_new(1);
     for (size_t i = 0; i < count; i++) {
-        LockedAccount *account = find_locked(request, pools[i].account);
-        if (!account) {
-            account = g_memdup2(&(LockedAccount){NULL, json_object()}, sizeof *account);
-            g_ptr_array_add(request->write->locked, account);
-            g_hash_table_insert(request->write->by_id, GINT_TO_POINTER(pools[i].account), account);
-            db_table_add(ids, DB_INT(pools[i].account));
-        }
+        LockedAccount *account = want_locked(request, pools[i].account, ids);
+        if (!account->is_named)
+            db_table_add(named, DB_INT(pools[i].account));
+        account->is_named = true;
         if (pools[i].resource)
             json_object_set_new(account->resources, pools[i].resource, json_null());
     }
-    return db_table_rows(ids) == 0 || lock_and_read(request, ids, error);
+    ManagerCheck *manager = db_table_rows(named) > 0 ? request->write->manager : NULL;
+    g_autoptr(DbRows) bounding = manager ? manager_check_accounts(manager, named, error) : NULL;
+    if (manager && !bounding)
+        return false;
+    for (int row = 0; bounding && row < db_count(bounding); row++)
+        want_locked(request, db_id(bounding, row, 0), ids);
+    if (db_table_rows(ids) > 0 && !lock_and_read(request, ids, error))
+        return false;
+    if (manager)
+        manager_check_note_limits(manager, named);
+    return true;
 }
 
 bool write_lock_accounts(const GArray *accounts, void *request, GError **error) {
@@ -142,6 +166,19 @@ static bool read_after(Write *write, GError **error) {
                                    error))
             return false;
     return write->after;
+}
+
+static bool check_manager(const Write *write, GError **error) {
+    if (!write->manager)
+        return true;
+    if (!manager_check_limits(write->manager, error))
+        return false;
+    for (guint i = 0; i < write->locked->len; i++) {
+        const LockedAccount *account = write->locked->pdata[i];
+        if (!manager_check_pools(write->manager, account->before, write->after->pdata[i], error))
+            return false;
+    }
+    return true;
 }
 
 /* Puts the members of `object` before the lists, which makes the whole reply. */
@@ -243,6 +280,9 @@ static bool prepare(Write *write, GError **error) {
     g_ptr_array_set_size(write->locked, 0);
     g_hash_table_remove_all(write->by_id);
     g_clear_pointer(&write->after, g_ptr_array_unref);
+    g_clear_pointer(&write->manager, manager_check_free);
+    if (request_is_by_manager(request) && !(write->manager = manager_check_new(request, error)))
+        return false;
     if (request->upload)
         rewind(request->upload);
     if (request->caller.person && !write->actor.user &&
@@ -273,6 +313,8 @@ static void list_effects(Write *write) {
     for (guint i = 0; i < write->locked->len; i++) {
         const LockedAccount *account = write->locked->pdata[i];
         const AccountState *before = account->before, *after = write->after->pdata[i];
+        if (!account->is_named)
+            continue;
         for (size_t j = 0; j < after->pool_count; j++)
             add_effect(write, account, after, after->pools[j].name);
         for (size_t j = 0; j < before->pool_count; j++)
@@ -307,7 +349,7 @@ static bool attempt(G_GNUC_UNUSED Db *db, void *context, GError **error) {
     Write *write = context;
     Request *request = write->request;
     g_autoptr(json_t) reply = prepare(write, error) ? request->route->handle(request, error) : NULL;
-    if (!reply || !read_after(write, error))
+    if (!reply || !read_after(write, error) || !check_manager(write, error))
         return false;
     if (!json_object_get(reply, "effects") && !list_and_check_effects(write, reply, error))
         return false;

@@ -1,7 +1,8 @@
 /* Accounts: their details, their state, their names, and merging two. */
 #include "lib/ledger/accounts.h"
 
-#include "api/routes/notices.h"
+#include "api/frame/managers.h"
+#include "api/routes/sub_accounts.h"
 #include "api/routes/terms.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/billing/terms.h"
@@ -24,7 +25,11 @@ static json_t *account_json(Request *request, int32_t id, GError **error) {
 }
 
 static json_t *get_account(Request *request, GError **error) {
-    return account_json(request, request->account.id, error);
+    g_autoptr(json_t) account = account_json(request, request->account.id, error);
+    if (!account ||
+        json_object_set_new(account, "may", rights_json(request, request->account.id, error)) != 0)
+        return NULL;
+    return g_steal_pointer(&account);
 }
 
 static json_t *list_accounts(Request *request, Page *page, GError **error) {
@@ -152,7 +157,20 @@ static json_t *changes_of(const Request *request) {
     json_t *changes = json_copy(request->body);
     json_object_del(changes, "reason");
     json_object_del(changes, "account");
+    json_object_del(changes, "budget");
+    json_object_del(changes, "members");
     return changes;
+}
+
+static bool make_account(Request *request, GError **error) {
+    if (request_is_by_manager(request))
+        return sub_account_make(request, error);
+    if (!request_find_account(request, field_text(request->body, "account"), true, &request->account, error))
+        return false;
+    return request->account.is_new ||
+           fail(error, ERROR_CONFLICT, "name_taken",
+                "that name already belongs to the account %s: edit that account, or choose another name",
+                request->account.name);
 }
 
 static json_t *create_account(Request *request, GError **error) {
@@ -160,16 +178,10 @@ static json_t *create_account(Request *request, GError **error) {
     /* With these, only one of two requests for the same name finds it free. */
     lock_shared(request->db, LOCK_NAMES, 0);
     lock_exclusive(request->db, LOCK_TREE, 0);
-    if (!request_find_account(request, field_text(request->body, "account"), true, &request->account, error))
+    if (!make_account(request, error) || !write_lock(request, request->account.id, NULL, error))
         return NULL;
-    if (!request->account.is_new)
-        return fail_null(
-            error, ERROR_CONFLICT, "name_taken",
-            "that name already belongs to the account %s: edit that account, or choose another name",
-            request->account.name);
-    if (!write_lock(request, request->account.id, NULL, error))
-        return NULL;
-    return write_details(request, "account_created", changes, error);
+    g_autoptr(json_t) reply = write_details(request, "account_created", changes, error);
+    return reply && sub_account_fill(request, reply, error) ? g_steal_pointer(&reply) : NULL;
 }
 
 /* Terms have an entry of their own, which can be undone. */
@@ -288,14 +300,17 @@ static const Field reason[] = {OPTIONAL_REASON, {0}};
 
 const Route account_routes[] = {
     {"GET", "/v1/accounts", FOR_VIEWERS, .list = list_accounts, .query = filters},
-    {"POST", "/v1/accounts", FOR_ADMIN | FOR_LIMITED, create_account, .status = 201,
-     .body = FIELDS({"account", FIELD_NAME, FIELD_REQUIRED}, DETAIL_FIELDS)},
+    {"POST", "/v1/accounts", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, create_account, .status = 201,
+     .body = FIELDS({"account", FIELD_NAME, FIELD_REQUIRED}, SUB_ACCOUNT_FIELDS, DETAIL_FIELDS)},
     {"GET", "/v1/accounts/{account}", FOR_VIEWERS, get_account},
-    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED, edit_account, ROUTE_BULK,
+    {"PATCH", "/v1/accounts/{account}", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, edit_account, ROUTE_BULK,
      .body = FIELDS(DETAIL_FIELDS, {"parent_follows_slurm", FIELD_BOOL}, TERMS_FIELDS)},
-    {"POST", "/v1/accounts/{account}/suspend", FOR_ADMIN | FOR_LIMITED, suspend_account, .body = reason},
-    {"POST", "/v1/accounts/{account}/close", FOR_ADMIN | FOR_LIMITED, close_account, .body = reason},
-    {"POST", "/v1/accounts/{account}/reopen", FOR_ADMIN | FOR_LIMITED, reopen_account, .body = reason},
+    {"POST", "/v1/accounts/{account}/suspend", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, suspend_account,
+     .body = reason},
+    {"POST", "/v1/accounts/{account}/close", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, close_account,
+     .body = reason},
+    {"POST", "/v1/accounts/{account}/reopen", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, reopen_account,
+     .body = reason},
     /* A new name could take an account out of a limited token's globs, or into another's. */
     {"POST", "/v1/accounts/{account}/rename", FOR_ADMIN, rename_account, ROUTE_BULK,
      .body = FIELDS({"name", FIELD_NAME, FIELD_REQUIRED}, OPTIONAL_REASON)},

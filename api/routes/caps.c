@@ -77,10 +77,11 @@ static json_t *change_cap(Request *request, GError **error) {
 
 const Route cap_routes[] = {
     {"GET", "/v1/accounts/{account}/caps", FOR_VIEWERS, .list = list_caps},
-    {"PUT", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED, change_cap,
+    {"PUT", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER,
+     change_cap,
      .body = FIELDS({"amount", FIELD_AMOUNT, FIELD_REQUIRED},
                     {"per", FIELD_CHOICE, CHOICES("period", "month")}, OPTIONAL_REASON)},
-    {"DELETE", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED, change_cap,
-     .body = FIELDS(OPTIONAL_REASON)},
+    {"DELETE", "/v1/accounts/{account}/caps/{user}/{resource}", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER,
+     change_cap, .body = FIELDS(OPTIONAL_REASON)},
     {0},
 };

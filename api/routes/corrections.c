@@ -1,9 +1,11 @@
 /* Refunding runs, and moving them to another account. */
+#include "api/frame/managers.h"
 #include "api/routes/entries.h"
 #include "api/routes/notices.h"
 #include "lib/corrections/correct.h"
 #include "lib/db/locks.h"
 #include "sql/api/corrections.sql.h"
+#include "sql/api/managers.sql.h"
 
 static const Field filter_fields[] = {
     {"cluster", FIELD_NAME},         {"duplicate_of", FIELD_NAME},  {"job", FIELD_NAME},
@@ -18,12 +20,17 @@ static bool read_names(Request *request, const json_t *given, RunFilter *filter,
     const char *user = field_text(given, "user");
     if (user && !name_id(request->db, NAME_USER, user, false, &filter->user, error))
         return false;
+    /* A manager must not learn whom the ledger knows. */
+    if (user && !filter->user && request_is_by_manager(request))
+        filter->user = -1;
     if (user && !filter->user)
         return fail(error, ERROR_NOT_FOUND, "unknown_user", "there is no user \"%s\"", user);
     Account account = {0};
     const char *name = field_text(given, "account");
     if (name && !request_find_account(request, name, false, &account, error))
         return false;
+    if (name && !account.sees_members)
+        return manager_refuse_account(account.name, error);
     filter->account = account.id;
     return cluster_find_id(request->db, field_text(given, "cluster"), &filter->cluster, error) &&
            cluster_find_id(request->db, field_text(given, "duplicate_of"), &filter->duplicate_of, error);
@@ -151,11 +158,37 @@ static json_t *refund(Request *request, GError **error) {
     return g_steal_pointer(&reply);
 }
 
+/* A manager's filter must match only runs that she may see. */
+static bool narrow_to_managed(Request *request, RunFilter *filter, GError **error) {
+    if (!request_is_by_manager(request) || filter->account)
+        return true;
+    if (!filter->job)
+        return fail(error, ERROR_INVALID, "bad_filter", "say which runs: give a job or an account");
+    g_autoptr(DbRows) payers =
+        db_query(request->db, error, sql_managed_payers_of_job, DB_SCOPE(request), DB_INT(filter->cluster),
+                 DB_INT(filter->job), DB_ID(filter->key_time));
+    if (!payers)
+        return false;
+    if (db_count(payers) == 0)
+        return fail(error, ERROR_NOT_FOUND, "no_runs",
+                    "no finished run of your accounts matches: see `allot runs`");
+    if (db_count(payers) > 1)
+        return fail(error, ERROR_INVALID, "bad_filter",
+                    "several of your accounts pay for this job: give the account too");
+    filter->account = db_id(payers, 0, 0);
+    return true;
+}
+
 static json_t *move(Request *request, GError **error) {
     Correction correction;
     Account receiver;
     if (!read_correction(request, &correction, error) ||
+        !narrow_to_managed(request, &correction.filter, error) ||
         !request_find_account(request, field_text(request->body, "to_account"), false, &receiver, error))
+        return NULL;
+    /* Even a move of runs that cost nothing is then checked. */
+    if (request_is_by_manager(request) &&
+        !write_lock_pools(request, (PoolToLock[]){{correction.filter.account}, {receiver.id}}, 2, error))
         return NULL;
     g_autoptr(json_t) reply = runs_move(request->db, &correction, receiver.id, error);
     if (!reply)
@@ -171,7 +204,7 @@ static json_t *move(Request *request, GError **error) {
 const Route correction_routes[] = {
     {"POST", "/v1/refunds", FOR_ADMIN, refund, ROUTE_BULK, .status = 201,
      .body = FIELDS(CORRECTION_FIELDS, {"share", FIELD_AMOUNT})},
-    {"POST", "/v1/moves", FOR_ADMIN, move, ROUTE_BULK, .status = 201,
+    {"POST", "/v1/moves", FOR_ADMIN | FOR_MANAGER, move, ROUTE_BULK, .status = 201,
      .body = FIELDS(CORRECTION_FIELDS, {"to_account", FIELD_NAME, FIELD_REQUIRED})},
     {0},
 };

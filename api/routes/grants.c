@@ -207,15 +207,17 @@ static json_t *create_transfer(Request *request, GError **error) {
 }
 
 const Route grant_routes[] = {
-    {"POST", "/v1/accounts/{account}/pools/{resource}/grants", FOR_ADMIN | FOR_LIMITED, create_grant,
-     ROUTE_MAKES_ACCOUNT, .body = FIELDS({"starts", FIELD_DAY, FIELD_REQUIRED}, TERMS_FIELDS), .status = 201},
+    {"POST", "/v1/accounts/{account}/pools/{resource}/grants", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER,
+     create_grant, ROUTE_MAKES_ACCOUNT, .body = FIELDS({"starts", FIELD_DAY, FIELD_REQUIRED}, TERMS_FIELDS),
+     .status = 201},
     {"GET", "/v1/grants", FOR_VIEWERS, .list = list_grants,
      .query = FIELDS({"account", FIELD_NAME}, {"resource", FIELD_NAME}, {"on", FIELD_DAY},
                      {"reference", FIELD_NAME}, {"include_revoked", FIELD_BOOL})},
     {"GET", "/v1/grants/{id}", FOR_VIEWERS, get_grant},
-    {"PATCH", "/v1/grants/{id}", FOR_ADMIN | FOR_LIMITED, amend_grant,
+    {"PATCH", "/v1/grants/{id}", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, amend_grant,
      .body = FIELDS({"starts", FIELD_DAY}, TERMS_FIELDS)},
-    {"POST", "/v1/grants/{id}/revoke", FOR_ADMIN | FOR_LIMITED, revoke_grant, .body = FIELDS(REASON_FIELD)},
+    {"POST", "/v1/grants/{id}/revoke", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, revoke_grant,
+     .body = FIELDS(REASON_FIELD)},
     {"POST", "/v1/transfers", FOR_ADMIN | FOR_LIMITED, create_transfer,
      .body = FIELDS({"grant", FIELD_INTEGER, .least = 1}, {"from_account", FIELD_NAME},
                     {"resource", FIELD_NAME}, {"to_account", FIELD_NAME, FIELD_REQUIRED},

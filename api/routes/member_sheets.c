@@ -97,11 +97,8 @@ static int32_t resource_of(const MemberImport *import, guint index, json_t *know
         if (!resource_want(request, request_folded(request, row->resource), &resource, import->notices,
                            error))
             return 0;
-    } else {
-        g_autoptr(DbRows) only = db_query(request->db, error, sql_only_resource, DB_INT(account));
-        if (!only)
-            return 0;
-        resource.id = db_id(only, 0, 0);
+    } else if (!resource_of_account(request, account, &resource, error)) {
+        return 0;
     }
     if (!resource.id)
         return fail(
@@ -156,13 +153,20 @@ static void describe_caps(const DbRows *caps, json_t *reply, json_t *detail) {
 static DbRows *write_members(const MemberImport *import, GError **error) {
     Request *request = import->request;
     g_autoptr(DbTable) table = db_table_new(4);
+    bool has_skipped_email = false;
     for (guint i = 0; i < import->sheet->rows->len; i++) {
         const MemberRow *row = row_at(import, i);
         const RowNames *names = &import->rows[i];
+        /* An address gets the alerts of all its owner's accounts. */
+        const char *email = request->caller.user ? NULL : row->email;
+        has_skipped_email |= email != row->email;
         if (names->user)
             db_table_add(table, DB_INT(names->account->id), DB_INT(names->user->id), DB_TEXT(row->role),
-                         DB_TEXT(row->email));
+                         DB_TEXT(email));
     }
+    if (has_skipped_email)
+        notice_add(import->notices, "ignored_columns",
+                   "the e-mail addresses were not read: only an admin can set them");
     return db_query(request->db, error, sql_import_members, DB_TABLE(table),
                     DB_BOOL(field_bool(request->query, "replace")), DB_BOOL(import->sheet->is_export));
 }
@@ -200,7 +204,7 @@ static json_t *import_members(Request *request, GError **error) {
 }
 
 const Route member_sheet_routes[] = {
-    {"POST", "/v1/members/import", FOR_ADMIN, import_members, ROUTE_UPLOAD | ROUTE_BULK,
+    {"POST", "/v1/members/import", FOR_ADMIN | FOR_MANAGER, import_members, ROUTE_UPLOAD | ROUTE_BULK,
      .query =
          FIELDS(OPTIONAL_REASON, {"encoding", FIELD_NAME}, {"account", FIELD_NAME}, {"replace", FIELD_BOOL},
                 {"resource", FIELD_NAME}, {"per", FIELD_CHOICE, CHOICES("period", "month")},

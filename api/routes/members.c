@@ -28,13 +28,17 @@ bool notice_no_association(json_t *notices, Request *request, DbTable *pairs, GE
     return row;
 }
 
+bool member_find_user(Request *request, const char *name, int32_t *user, GError **error) {
+    if (g_str_equal(name, CAP_DEFAULT_USER))
+        return fail(error, ERROR_INVALID, "bad_name", "* names the default cap: give a user's name");
+    return user_find(request, name, true, user, error);
+}
+
 static json_t *put_member(Request *request, GError **error) {
     const Account *account = &request->account;
     const char *role = field_text(request->body, "role");
     int32_t user;
-    if (g_str_equal(request_path(request, "user"), CAP_DEFAULT_USER))
-        return fail_null(error, ERROR_INVALID, "bad_name", "* names the default cap: give a user's name");
-    if (!user_find(request, request_path(request, "user"), true, &user, error) ||
+    if (!member_find_user(request, request_path(request, "user"), &user, error) ||
         !write_lock(request, account->id, NULL, error))
         return NULL;
     g_autoptr(DbRows) before =
@@ -87,9 +91,10 @@ static json_t *drop_member(Request *request, GError **error) {
 
 const Route member_routes[] = {
     {"GET", "/v1/accounts/{account}/members", FOR_VIEWERS, .list = list_members},
-    {"PUT", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED, put_member, ROUTE_MAKES_ACCOUNT,
+    {"PUT", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, put_member,
+     ROUTE_MAKES_ACCOUNT,
      .body = FIELDS({"role", FIELD_CHOICE, FIELD_REQUIRED, CHOICES("member", "manager")}, OPTIONAL_REASON)},
-    {"DELETE", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED, drop_member,
+    {"DELETE", "/v1/accounts/{account}/members/{user}", FOR_ADMIN | FOR_LIMITED | FOR_MANAGER, drop_member,
      .body = FIELDS(OPTIONAL_REASON)},
     {0},
 };

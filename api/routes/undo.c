@@ -213,11 +213,23 @@ static int64_t undo_by_kind(Request *request, const DbRows *row, GError **error)
                 "an entry of the kind \"%s\" cannot be undone: make a new change instead", kind);
 }
 
+/* The write frame checks the undoing like any other change. */
+static bool is_own_act(const Request *request, const DbRows *entry) {
+    const Undoable *way = find_undoable(db_text(entry, 0, "kind"));
+    return db_id(entry, 0, "user_id") == request->caller.actor.user && way &&
+           (way->undo == undo_setting || way->undo == undo_grant_change);
+}
+
 static json_t *undo_entry(Request *request, GError **error) {
     db_queue(request->db, sql_lock_entry, DB_INT(request_id(request)));
     g_autoptr(DbRows) rows = db_query(request->db, error, sql_entry_to_undo, DB_INT(request_id(request)));
-    if (!rows || db_count(rows) == 0)
-        return rows ? not_found(error, "entry") : NULL;
+    if (!rows)
+        return NULL;
+    if (request->caller.user && (db_count(rows) == 0 || !is_own_act(request, rows)))
+        return fail_null(error, ERROR_FORBIDDEN, "forbidden",
+                         "a manager can undo only their own changes to members, caps, states and budgets");
+    if (db_count(rows) == 0)
+        return not_found(error, "entry");
     if (!db_is_null(rows, 0, "undone_by"))
         return fail_null(error, ERROR_CONFLICT, "already_undone", "entry %s has already undone it",
                          db_text(rows, 0, "undone_by"));
@@ -229,7 +241,7 @@ static json_t *undo_entry(Request *request, GError **error) {
 }
 
 const Route undo_routes[] = {
-    {"POST", "/v1/entries/{id}/undo", FOR_ADMIN, undo_entry, ROUTE_BULK, .body = FIELDS(REASON_FIELD),
-     .status = 201},
+    {"POST", "/v1/entries/{id}/undo", FOR_ADMIN | FOR_MANAGER, undo_entry, ROUTE_BULK,
+     .body = FIELDS(REASON_FIELD), .status = 201},
     {0},
 };

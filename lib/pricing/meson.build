@@ -1,6 +1,7 @@
 sources = files(
   'activity.c',
   'billable.c',
+  'alike.c',
   'explain.c',
   'identity.c',
   'pricing.c',

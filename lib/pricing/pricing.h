@@ -70,3 +70,6 @@ json_t *pricer_explain(Pricer *pricer, const Run *run);
 
 /* What an admin can do about a hold, by its code. */
 const char *hold_remedy(const char *hold);
+
+/* Whether every condition, number and look-up in the tariff is the same for the jobs of both accounts. */
+bool tariff_treats_alike(const Tariff *tariff, GTimeZone *zone, const char *account, const char *other);

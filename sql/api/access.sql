@@ -2,7 +2,7 @@
 -- $1 is a token's digest, $2 the person whose view is wanted, and $3 an account's folded name.
 -- is_manager is null for a person who is not a member.
 SELECT a.id, a.version, a.name, token_covers(t.patterns, coalesce(a.name, $3::text)) AS is_covered,
-    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, w.user_id)) AS is_manager,
+    (SELECT bool_or(role = 'manager') FROM account_roles m WHERE (m.account, m.user_id) = (a.id, w.user_id)) AS is_manager,
     t.id AS token, t.role, t.expires_at <= now() AS has_expired, t.patterns, w.user_id,
     t.id IS NOT NULL AND coalesce(t.last_used_at < now() - interval '1 minute', true) AS needs_stamp,
     (SELECT name FROM clusters WHERE id = t.cluster) AS cluster, (SELECT name FROM users WHERE id = t.user_id) AS token_user
@@ -13,14 +13,14 @@ CROSS JOIN LATERAL (SELECT coalesce(t.user_id, (SELECT id FROM users WHERE name 
 
 -- name: find_account
 SELECT a.id, a.version, a.name, token_covers($2::text[], coalesce(a.name, $1::text)) AS is_covered,
-    (SELECT bool_or(role = 'manager') FROM members m WHERE (m.account, m.user_id) = (a.id, $3::integer)) AS is_manager
+    (SELECT bool_or(role = 'manager') FROM account_roles m WHERE (m.account, m.user_id) = (a.id, $3::integer)) AS is_manager
 FROM (SELECT) one LEFT JOIN accounts a ON a.id = (SELECT account FROM account_names WHERE folded = $1::text);
 
 -- name: find_scope
 WITH covered (ids) AS MATERIALIZED (
     SELECT CASE WHEN $1::text[] IS NOT NULL THEN ARRAY(SELECT id FROM accounts WHERE token_covers($1, name)) END
 ), own AS (
-    SELECT account, role FROM members, covered WHERE user_id = $2::integer AND (ids IS NULL OR account = ANY(ids))
+    SELECT DISTINCT account, role FROM account_roles, covered WHERE user_id = $2::integer AND (ids IS NULL OR account = ANY(ids))
 )
 SELECT CASE WHEN $2::integer IS NULL THEN (ids, ids, NULL, ids)::scope
             ELSE (ARRAY(SELECT account FROM own), ARRAY(SELECT account FROM own WHERE role = 'manager'), $2::integer,

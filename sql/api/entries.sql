@@ -83,7 +83,7 @@ FROM (
 SELECT FROM entries WHERE id = $1::bigint FOR UPDATE;
 
 -- name: entry_to_undo
-SELECT kind, account, detail ->> 'part_of' AS part_of, (SELECT id FROM entries u WHERE u.undoes = e.id) AS undone_by
+SELECT kind, account, user_id, detail ->> 'part_of' AS part_of, (SELECT id FROM entries u WHERE u.undoes = e.id) AS undone_by
 FROM entries e WHERE id = $1::bigint;
 
 -- name: setting_to_undo

@@ -22,8 +22,9 @@ WHERE EXISTS (SELECT FROM associations)
   AND NOT EXISTS (SELECT FROM associations s WHERE (s.user_id, s.account) = (m.user_id, m.account));
 
 -- name: only_resource
--- For a cap that names no resource: the only one that the account has grants of, or else that the tariffs charge.
-SELECT coalesce((SELECT min(resource) FROM grants WHERE account IN (SELECT account_lineage($1::integer)) AND NOT is_revoked
+-- The only one that is granted to the account or above it, or else that the tariffs charge.
+SELECT id, name FROM resources WHERE id =
+       coalesce((SELECT min(resource) FROM grants WHERE account IN (SELECT account_lineage($1::integer)) AND NOT is_revoked
                  HAVING count(DISTINCT resource) = 1),
                 (SELECT min(resource) FROM clusters, unnest(resources) resource HAVING count(DISTINCT resource) = 1));
 

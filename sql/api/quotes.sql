@@ -11,7 +11,7 @@ SELECT c.stamp, c.name FROM cluster_rules c WHERE c.is_configured ORDER BY c.nam
 -- $7 is the account as the job names it, $8 whether that is the ledger's name too, and $9 the QOS.
 SELECT c.stamp, a.id, a.version, a.state,
     token_covers($4::text[], coalesce(a.name, $2::text)),
-    EXISTS (SELECT FROM members WHERE (account, user_id) = (a.id, $5::integer)),
+    EXISTS (SELECT FROM account_roles WHERE (account, user_id) = (a.id, $5::integer)),
     u.id,
     (SELECT string_agg(set_on, ' and ' ORDER BY set_on) FROM minute_limits
      WHERE (cluster, slurm_account) = (c.id, lower($7::text))),

@@ -161,11 +161,11 @@ def entangled(start_module_allotd):
     return daemon
 
 
-def requests_to(route, daemon):
+def requests_to(route, daemon, bodies=BODIES, known=VALUES):
     """(path, query, body) for all that can be named in this ledger, whether the caller may see it or not."""
-    template = json.dumps([route["path"], BODIES.get(name_of(route))])
+    template = json.dumps([route["path"], bodies.get(name_of(route))])
     names = sorted(set(re.findall(r"\{(\w+)\}", template)))
-    values = dict(VALUES)
+    values = dict(known)
     if "id" in names:
         values["id"] = [item.get("id") or item["number"]
                         for item in daemon.items(route["path"].split("/{id}")[0])]
@@ -202,7 +202,7 @@ def each_route(keep):
 
 
 def is_for_more_than_staff(route):
-    return name_of(route) not in PUBLIC and not set(route["for"]) <= {"admin", "reader"}
+    return name_of(route) not in PUBLIC and not set(route["for"]) <= {"admin", "reader", "manager"}
 
 
 def test_the_walk_knows_every_route():
@@ -253,3 +253,69 @@ def test_no_answer_names_a_canary(entangled, route):
 @pytest.mark.parametrize("path", ["/v1/pools", "/v1/runs", "/v1/usage", "/v1/entries", "/metrics"])
 def test_staff_do_see_the_canary(full, path):
     assert "canary" in ask(full, "reader", "GET", path, {}, None)[1]
+
+
+# A branch: top has the children lab and sib, and lab has kid. Each has a manager and marked work.
+SEEN_BY = {"top": {"top", "lab", "kid", "sib"}, "lab": {"lab", "kid"}, "kid": {"kid"}, "sib": {"sib"}}
+BRANCH_VALUES = {**VALUES, "account": ["lab"], "payee": ["kid"], "user": ["secret-lab"], "cluster": ["rig"]}
+BRANCH_BODIES = {
+    **BODIES,
+    "POST /v1/accounts": {"account": "{account}-new", "parent": "{account}"},
+    "PATCH /v1/accounts/{account}": {"title": "walk"},
+    "PATCH /v1/grants/{id}": {"amount": "2", **WHY},
+    "POST /v1/members/import": "account,user,cap\n{account},{user},5\n",
+    "POST /v1/moves": {"filter": {"account": "{account}"}, "to_account": "{payee}", **WHY},
+    "POST /v1/entries/{id}/undo": WHY,
+}
+# What only the manager above an account may do to it.
+FROM_ABOVE = {"POST " + POOL + "/grants", "PATCH /v1/grants/{id}", "POST /v1/grants/{id}/revoke",
+              "POST /v1/entries/{id}/undo",
+              *("POST /v1/accounts/{account}/" + verb for verb in ("suspend", "close", "reopen"))}
+
+
+@pytest.fixture(scope="module")
+def branch(start_module_allotd):
+    daemon = start_module_allotd(tariff=TARIFF, managers_can_edit="on")
+    daemon.callers, daemon.ids = {}, {}
+    daemon.post("/v1/accounts", {"account": "top", "includes_children": True})
+    daemon.grant("top", 1000, reason="secret-top")
+    for account, parent in ("lab", "top"), ("sib", "top"), ("kid", "lab"):
+        daemon.post("/v1/accounts", {"account": account, "parent": parent, "title": f"secret-{account}"})
+    for job, account in enumerate(SEEN_BY, 1):
+        secret = f"secret-{account}"
+        daemon.upload(Job(account, secret, id=job, name=secret))
+        daemon.put(f"/v1/accounts/{account}/members/boss-{account}", {"role": "manager"})
+        daemon.put(f"/v1/accounts/{account}/members/{secret}", {"role": "member"})
+        daemon.callers[account] = {"Authorization": "Bearer " + daemon.token("user", user=f"boss-{account}"),
+                                   "If-Match": "*"}
+        daemon.put(f"/v1/accounts/{account}/caps/{secret}/cpu", {"amount": "50"},
+                   headers=daemon.callers[account])
+    budget = daemon.post("/v1/accounts/lab/pools/cpu/grants", {**GRANT, "reason": "secret-lab"},
+                         headers=daemon.callers["top"])
+    daemon.ids = {"grants": budget["id"], "entries": budget["entry"]}
+    return daemon
+
+
+@each_route(lambda route: bool({"member", "manager"} & set(route["for"])))
+def test_managers_reach_their_account_and_all_below_it(branch, route):
+    name, is_write = name_of(route), "manager" in route["for"]
+    assert not is_write or name in BRANCH_BODIES, f"give the walk a body for {name}"
+    succeeded = set()
+    for request in requests_to(route, branch, BRANCH_BODIES, BRANCH_VALUES):
+        labs_id = str(branch.ids.get(route["path"].split("/")[2]))
+        is_about_lab = "{id}" not in name or labs_id in request[0].split("/")
+        for caller, seen in SEEN_BY.items():
+            status, text = ask(branch, caller, route["method"], *request)
+            leaked = {word for word in re.findall(r"secret-\w+", text) if word not in str(request)}
+            assert leaked <= {f"secret-{account}" for account in seen}, f"{caller}: {request}: {text[:3000]}"
+            if is_about_lab and (status < 300 or '"same_state"' in text):
+                succeeded.add(caller)
+    if name.endswith("/reopen"):
+        assert succeeded <= {"top", "lab"}
+    elif is_write or "{account}" in name:
+        assert succeeded == ({"top"} if name in FROM_ABOVE else {"top", "lab"})
+
+
+def test_the_dean_sees_all_work_in_the_branch(branch):
+    for path in "/v1/runs", "/v1/entries", "/v1/accounts":
+        assert "secret-kid" in ask(branch, "top", "GET", path, {}, None)[1], path

@@ -93,14 +93,14 @@ def test_the_description_and_the_route_table_agree(allotd):
                  for one in map(follow, operation.get("parameters", ())) if one["in"] == "query"}
         roles = {role for one in operation["security"] for role in one["token"]}
         members = members_of(follow, body.get("schema", {}))
-        return query, members, roles, operation.get("x-whole-centre", False)
+        return query, members, roles, operation.get("x-whole-centre", False), "x-managers" in operation
 
     def as_served(route):
         audience = set(route["for"])
-        people = {"portal", "user"} if "member" in audience else set()
+        people = {"portal", "user"} if audience & {"member", "manager"} else set()
         is_unlimited = bool(audience & {"admin", "reader"}) and "limited" not in audience
         roles = audience & {"admin", "reader", "ingest"} | people
-        return with_sets(route["query"]), with_sets(route["body"]), roles, is_unlimited
+        return with_sets(route["query"]), with_sets(route["body"]), roles, is_unlimited, "manager" in audience
 
     described = {(method.upper(), path): as_described(operation) for path, item in document["paths"].items()
                  for method, operation in item.items()}

@@ -42,7 +42,8 @@ function contents(content, mark) {
 function callers(operation) {
   const roles = rolesOf(operation);
   if (!roles.length) return 'Needs no token.';
-  return `Roles: ${roles.join(', ')}.${operation['x-whole-centre'] ? ' Not with a token that is limited to some accounts.' : ''}`;
+  const managers = operation['x-managers'] ? ' A user must be a manager, and managers_can_edit must be on.' : '';
+  return `Roles: ${roles.join(', ')}.${managers}${operation['x-whole-centre'] ? ' Not with a token that is limited to some accounts.' : ''}`;
 }
 
 function outcome([status, {description, headers, content}]) {

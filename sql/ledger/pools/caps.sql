@@ -5,8 +5,8 @@ WITH caps AS (
     SELECT c.*, CASE WHEN is_monthly THEN period_of('month', $3::date) ELSE coalesce(p.starts, '-infinity') END AS starts
     FROM member_caps c LEFT JOIN unnest($4::smallint[], $5::date[]) p (resource, starts) USING (resource)
     WHERE account = $1::integer AND ($2::integer = 0 OR user_id IN (0, $2))
-), counted (account, starts, ends) AS (
-    SELECT $1, '-infinity'::date, 'infinity'::date
+), counted AS (
+    SELECT * FROM counted_accounts($1)
 ), used AS (
     SELECT d.user_id, d.resource, s.starts, sum(d.charged - d.refunded) AS amount
     FROM (SELECT DISTINCT resource, starts FROM caps) s, counted b, LATERAL (
@@ -43,7 +43,8 @@ WITH changes AS MATERIALIZED (
     WHERE (a.account, a.resource) = (c.account, c.resource) AND c.user_id IN (0, a.user_id) AND c.amount IS NULL
 ), written AS (
     INSERT INTO member_caps SELECT account, user_id, resource, amount, is_monthly FROM changes WHERE amount IS NOT NULL
-    ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = excluded.amount, is_monthly = excluded.is_monthly
+    ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = excluded.amount, is_monthly = excluded.is_monthly,
+        revision = excluded.revision
 )
 SELECT a.name AS account, coalesce(u.name, '*') AS user, r.name AS resource, c.amount AS cap,
     CASE WHEN c.is_monthly THEN 'month' ELSE 'period' END AS per, c.was, c.was_monthly AS _was_monthly,
