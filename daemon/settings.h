@@ -39,6 +39,8 @@ typedef struct {
     bool munge;
     const char *munge_socket; /* NULL for the one that slurm.conf names */
     int poll_seconds, timeout_seconds;
+    int measure_days;
+    int capacity_cores, capacity_gpus; /* 0 to take slurmdbd's */
     bool sync_members, allow_set_default;
     Enforce enforce;
     int confirm_percent;
