@@ -105,6 +105,9 @@ static void explain(const ClusterSettings *cluster, Bounds bounds, const char *p
         g_propagate_error(error, g_error_copy(cause));
     else if (strstr(what, "Access/permission denied"))
         fail_not_operator(cluster, bounds, error);
+    else if (strstr(what, "Incompatible versions"))
+        error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable",
+                  "%s. Set sacct to the program of the cluster's current Slurm", what);
     else
         error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable",
                   "%s. Check that %s running, and that %s works for allotd's user", what,

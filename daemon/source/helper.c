@@ -1,6 +1,7 @@
 #include "daemon/source/helper.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     HelperRowHandler *handler;
@@ -25,6 +26,27 @@ static bool read_rows(int fd, void *target, GError **error) {
     return helper_rows_read(fd, pass_row, target, error);
 }
 
+#define REBUILD_ADVICE "rebuild allot-slurm for this Slurm, or set source = sacct. allot will then catch up"
+
+/* After an upgrade of Slurm the loader may miss libslurm, libslurm may refuse the new plugins, or slurmdbd
+ * may refuse the old protocol. The helper may also die, as it does on a new key in slurm.conf. */
+static void explain(const ClusterSettings *cluster, const GError *cause, GError **error) {
+    const char *message = cause->message, *printed = strstr(message, " (");
+    if (printed &&
+        g_regex_match_simple("Incompatible (versions|plugin|Slurm plugin)|libslurm\\.so|symbol lookup",
+                             message, G_REGEX_RAW, 0))
+        error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable",
+                  "allot-slurm does not fit the cluster's release of Slurm: " REBUILD_ADVICE "%s", printed);
+    else if (cluster->source == SOURCE_SLURMDBD && strstr(message, "answer was cut short"))
+        error_set(error, ERROR_UNAVAILABLE, "bad_answer", "%s. If Slurm was upgraded, " REBUILD_ADVICE,
+                  message);
+    else if (cluster->source == SOURCE_SLURMDBD && error_is(cause, "command_missing"))
+        error_set(error, ERROR_UNAVAILABLE, "command_missing",
+                  "%s. With source = sacct, allot needs no helper", message);
+    else
+        g_propagate_error(error, g_error_copy(cause));
+}
+
 bool helper_run(const ClusterSettings *cluster, const char *operation, json_t *request, Process process,
                 GError **error) {
     g_autoptr(json_t) whole = request;
@@ -37,7 +59,11 @@ bool helper_run(const ClusterSettings *cluster, const char *operation, json_t *r
     char *own_words[] = {own, NULL};
     process.words = cluster->helper ? cluster->helper : own_words;
     process.input = input;
-    return process_run(&process, error);
+    g_autoptr(GError) cause = NULL;
+    if (process_run(&process, &cause))
+        return true;
+    explain(cluster, cause, error);
+    return false;
 }
 
 bool helper_call(const ClusterSettings *cluster, Bounds bounds, const char *operation, json_t *request,

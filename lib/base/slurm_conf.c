@@ -3,7 +3,11 @@
 #include <glib.h>
 
 const char *slurm_conf_path(void) {
-    return g_getenv("SLURM_CONF") ? g_getenv("SLURM_CONF") : "/etc/slurm/slurm.conf";
+    static const char usual[] = "/etc/slurm/slurm.conf", cached[] = "/run/slurm/conf/slurm.conf";
+    if (g_getenv("SLURM_CONF"))
+        return g_getenv("SLURM_CONF");
+    return !g_file_test(usual, G_FILE_TEST_EXISTS) && g_file_test(cached, G_FILE_TEST_EXISTS) ? cached
+                                                                                              : usual;
 }
 
 /* What the pattern's group takes from the file. */

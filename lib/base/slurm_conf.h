@@ -1,7 +1,7 @@
 /* The little that allot reads from slurm.conf without libslurm. */
 #pragma once
 
-/* $SLURM_CONF, or Slurm's default. */
+/* $SLURM_CONF, Slurm's default, or the copy that slurmd or sackd keeps on a configless host. */
 const char *slurm_conf_path(void);
 
 /* The socket that AuthInfo names, or NULL where the file names none or cannot be read. */

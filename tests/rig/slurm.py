@@ -43,6 +43,7 @@ class Slurm:
         self.nodes = (*NODES, *self._more_nodes)
         self.daemons = ACCOUNTING + (("slurmctld", *self.nodes) if controller else ())
         self.processes = {}
+        self.wrapper = []  # a command that goes on to run each daemon and command
         self._more_lines = {"slurm.conf": conf, "slurmdbd.conf": dbd_conf}
         self._database = self.folder / "mysql"
         self._socket = self._database / "sock"
@@ -133,7 +134,7 @@ class Slurm:
             return
         command, is_ready = self._recipe(daemon)
         log = self.folder / f"{daemon}.log"
-        process = self.processes[daemon] = spawn(command, log, self.env)
+        process = self.processes[daemon] = spawn([*self.wrapper, *command], log, self.env)
         eventually(lambda: process.poll() is not None or is_ready(), timeout_s=90)
         assert process.poll() is None, f"{daemon} would not start:\n{log.read_text()[-3000:]}"
 
@@ -143,7 +144,7 @@ class Slurm:
 
     def run(self, *command):
         """The output of any of Slurm's commands."""
-        return run(*command, env=self.env, cwd=self.folder)
+        return run(*self.wrapper, *command, env=self.env, cwd=self.folder)
 
     def sacctmgr(self, *arguments):
         return self.run("sacctmgr", "--immediate", "--noheader", "--parsable2", *arguments)
