@@ -1,5 +1,6 @@
 """Fixtures. See tests/rig for what each object can do."""
 import contextlib
+import inspect
 import itertools
 
 import pytest
@@ -14,10 +15,17 @@ LONGEST = {"test_slurm_rows", "test_enforce", "test_enforce_escapes", "test_dash
            "test_dashboard_admin", "test_calculator", "test_linters"}
 
 
+def _starts_slurm(item):
+    fixtures = [each.func for found in item._fixtureinfo.name2fixturedefs.values() for each in found]
+    return any("Slurm" in inspect.unwrap(each).__code__.co_names for each in (item.function, *fixtures))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A module's tests that share a server go to one worker. The slow ones go first."""
     for item in items:
+        if _starts_slurm(item):
+            item.add_marker(pytest.mark.slurm)
         if {"shared_slurm", "start_module_allotd"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(item.module.__name__))
         if IS_SANITIZED and (mark := item.get_closest_marker("unsanitized")):

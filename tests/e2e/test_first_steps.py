@@ -53,7 +53,8 @@ def test_check_asks_slurm(start_allotd, slurm):
     allotd = start_allotd(start=False, slurm=slurm, clusters={
         "rig": {"tariff": 'resource ve "h"\ncharge ve = tres("gres/ve") * hours'}, "typo": {}})
     lines = check(allotd, 1)
-    assert lines["cluster rig"].startswith("ok slurmdbd 2")
+    assert lines["cluster rig"].startswith(f"ok {allotd.clusters['rig']['source']} 2")
+    assert lines["sign-in to rig"] == "ok researchers sign in with MUNGE"
     assert lines["tariff of rig"].startswith("FAILED") and "gres/ve" in lines["tariff of rig"]
     assert "Set slurm_name to one of its clusters: rig" in lines["cluster typo"]
 

@@ -348,7 +348,7 @@ def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_
         site.name: {}, other.name: {"source": "sacct", "sacct": f"{remote} head sacct", "slurm_conf": conf},
         **{name: settings for name, (settings, _) in troubles.items()}})
     for name, (_, message) in troubles.items():
-        assert re.search(message, eventually(lambda: cluster(daemon, name)["last_error"]))
+        eventually(lambda: re.search(message, cluster(daemon, name)["last_error"] or ""))
         assert cluster(daemon, name)["complete_through"] is None
     assert [backfilled(daemon, each.name)["runs"] for each in (site, other)] == [1, 1]
     assert usage(daemon) == {"physics": 3}

@@ -28,7 +28,7 @@ add_packages() {
 
 # Runs as root. The servers are only wanted for their programs, so none may start, now or at the next boot.
 install_packages() {
-  local policy=/usr/sbin/policy-rc.d package
+  local policy=/usr/sbin/policy-rc.d package service
   if [[ ! -e $policy ]]; then
     trap 'rm -f /usr/sbin/policy-rc.d' EXIT
     printf '#!/bin/sh\nexit 101\n' >"$policy"
@@ -37,8 +37,9 @@ install_packages() {
   apt-get update -qq
   add_packages "$@" >/dev/null
   for package; do
-    if [[ -d /run/systemd/system && -e /lib/systemd/system/${package%-server}.service ]]; then
-      systemctl disable --quiet "${package%-server}"
+    service=${package%-server} service=${service/openssh/ssh}
+    if [[ -d /run/systemd/system && -e /lib/systemd/system/$service.service ]]; then
+      systemctl disable --quiet "$service"
     fi
   done
 }

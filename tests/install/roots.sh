@@ -62,16 +62,13 @@ test_install() {
   check_install source bookworm-source
 }
 
-# test_slurm PACKAGE...: this host has 22.05.
-test_slurm() {
-  local tests in_trixie=(enter trixie-slurm --bind-ro "$PWD:/source" --chdir /source --setenv ALLOT_BUILD=/build
+# test_newer_slurm PYTEST_ARGUMENT...: this host has 22.05, and the root trixie-slurm has 24.11.
+test_newer_slurm() {
+  local in_trixie=(enter trixie-slurm --bind-ro "$PWD:/source" --chdir /source --setenv ALLOT_BUILD=/build
     --setenv PYTHONPATH=/source/tests)
-  mapfile -t tests < <(grep -lE 'Slurm\(|[( ]slurm[,)]' tests/e2e/test_*.py)
-  python3 -m pytest -q "${tests[@]}"
-  need_root trixie-slurm "$@"
   "${in_trixie[@]}" sh -ec 'meson setup --reconfigure -Dslurm=enabled -Doptimization=0 /build >/dev/null
     ninja -C /build --quiet
-    python3 -m pytest -q -p no:cacheprovider "$@"' - "${tests[@]}" </dev/null
+    python3 -m pytest -q -p no:cacheprovider "$@"' - "$@" </dev/null
   ALLOT_ROOTS=$roots python3 tests/install/two_slurms.py "$roots/trixie-slurm" \
     bash -c '. tests/install/roots.sh && "$@"' - "${in_trixie[@]}"
 }
