@@ -63,6 +63,9 @@ static const Setting cluster_settings[] = {
     {SETTING(ClusterSettings, sync_members), SETTING_SWITCH, "on"},
     {SETTING(ClusterSettings, allow_set_default), SETTING_SWITCH, "off"},
     {SETTING(ClusterSettings, enforce), SETTING_CHOICE, "off", .choices = enforce_names},
+    {SETTING(ClusterSettings, provision), SETTING_CHOICE, "off", .choices = enforce_names},
+    {SETTING(ClusterSettings, provision_suffixes), SETTING_TEXT},
+    {SETTING(ClusterSettings, charge_reservations), SETTING_SWITCH, "off"},
     {SETTING(ClusterSettings, confirm_percent), SETTING_NUMBER, "10", .least = 0, .most = 100},
     {SETTING(ClusterSettings, enforce_hook), SETTING_COMMAND},
     {SETTING(ClusterSettings, set_limits), SETTING_SWITCH},
@@ -216,6 +219,14 @@ static bool finish_cluster(void *pointer, GError **error) {
         return section_fail(section, "pbs_dir", error, "pbs_dir has no effect without source = pbs");
     if (cluster->source != SOURCE_SACCT && section_sets(section, "sacct"))
         return section_fail(section, "sacct", error, "sacct has no effect without source = sacct");
+    if (!cluster_is_slurm(cluster) && (cluster->provision != ENFORCE_OFF || cluster->charge_reservations)) {
+        const char *key = cluster->charge_reservations ? "charge_reservations" : "provision";
+        return section_fail(section, key, error, "%s needs source = slurmdbd or sacct", key);
+    }
+    if (cluster->provision_suffixes &&
+        !g_regex_match_simple("^[\\w.-]+([\\s,]+[\\w.-]+)*$", cluster->provision_suffixes, G_REGEX_RAW, 0))
+        return section_fail(section, "provision_suffixes", error,
+                            "provision_suffixes takes a list such as _cpu, _gpu");
     if (cluster->since != DAY_NONE && cluster->until < cluster->since)
         return section_fail(section, "until", error, "until comes before since");
     /* A hook beside source = sacct may set the limits itself, since it once was the only way. */

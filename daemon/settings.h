@@ -43,6 +43,10 @@ typedef struct {
     int capacity_cores, capacity_gpus; /* 0 to take slurmdbd's */
     bool sync_members, allow_set_default;
     Enforce enforce;
+    Enforce provision;
+    const char *provision_suffixes;
+    bool charge_reservations;
+    bool reads_reservations; /* once the cluster is registered: see reservations_declare */
     int confirm_percent;
     char **enforce_hook; /* a command's words, or NULL */
     bool set_limits;
