@@ -14,6 +14,7 @@ sources = files(
   'alerts/send.c',
   'alerts/watch_billing.c',
   'alerts/watch_clusters.c',
+  'alerts/watch_months.c',
   'alerts/watch_payers.c',
   'alerts/watch_pools.c',
   'enforce/access.c',

@@ -16,6 +16,7 @@ const Route event_routes[] = {
                      {"kind", FIELD_CHOICE,
                       CHOICES("threshold", "forecast", "expiring", "held_runs", "changed_runs",
                               "cluster_stalled", "cluster_recovered", "reload_failed", "non_member",
-                              "cap_reached", "stopped", "enforcement_failing")})},
+                              "cap_reached", "stopped", "enforcement_failing", "monthly_limit",
+                              "missing_price", "month_closed", "closing_failed", "monthly_summary")})},
     {0},
 };

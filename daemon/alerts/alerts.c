@@ -33,7 +33,8 @@ static void watch(Loop *loop, GError **error) {
     while (zone && !loop->stop) {
         int64_t began_ms = steady_ms();
         if (!watch_clusters(&watcher, error) || !watch_payers(&watcher, error) ||
-            !watch_pools(&watcher, error) || !watch_closings(&watcher, error))
+            !watch_pools(&watcher, error) || !watch_closings(&watcher, error) ||
+            !watch_months(&watcher, error))
             break;
         loop_note_result(loop, NULL);
         int64_t sleep_ms = MIN((steady_ms() - began_ms) * SLEEP_PER_WORK, 60 * 1000);

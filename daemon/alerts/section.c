@@ -20,6 +20,7 @@ const Setting alert_settings[] = {
     {SETTING(AlertSettings, stall_seconds), SETTING_NUMBER, "900", .least = 1, .most = 30 * 86400},
     {SETTING(AlertSettings, check_seconds), SETTING_NUMBER, "5", .least = 1, .most = 3600},
     {SETTING(AlertSettings, timeout_seconds), SETTING_NUMBER, "30", .least = 1, .most = 600},
+    {SETTING(AlertSettings, monthly_mail), SETTING_SWITCH, "off"},
     {SETTING(AlertSettings, smtp_url), SETTING_TEXT},
     {SETTING(AlertSettings, smtp_tls), SETTING_SWITCH},
     {SETTING(AlertSettings, smtp_user), SETTING_TEXT},

@@ -15,7 +15,7 @@ typedef struct AlertSettings {
     AlertRules rules;
     int stall_seconds, check_seconds, timeout_seconds;
     const char *smtp_url, *smtp_user, *smtp_password_file;
-    bool smtp_tls, webhook_tls;
+    bool monthly_mail, smtp_tls, webhook_tls;
     const char *mail_from, *admin_mail, *dashboard_url;
     const char *webhook_url, *webhook_secret_file, *webhook_proxy;
     const char *ca_file;

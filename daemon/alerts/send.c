@@ -70,9 +70,20 @@ static void append_subject(GString *mail, const char *summary) {
         append_encoded_words(mail, subject);
 }
 
+/* Only a monthly summary has lines of its own. Another message may quote a user's text. */
+static char *printable_message(const json_t *event) {
+    bool has_lines = g_str_equal(json_get_text(event, "kind"), "monthly_summary");
+    g_auto(GStrv) lines = g_strsplit(json_get_text(event, "message"), "\n", has_lines ? 0 : 1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *raw = *line;
+        *line = text_printable(raw);
+    }
+    return g_strjoinv("\r\n", lines);
+}
+
 static void append_body(GString *mail, const AlertSettings *settings, const json_t *event) {
     g_autofree char *summary = text_printable(json_get_text(event, "summary"));
-    g_autofree char *message = text_printable(json_get_text(event, "message"));
+    g_autofree char *message = printable_message(event);
     g_autofree char *body =
         g_strconcat(summary, ".\r\n\r\n", message, "\r\n", settings->dashboard_url ? "\r\n" : NULL,
                     settings->dashboard_url, "\r\n", NULL);

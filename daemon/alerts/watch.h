@@ -22,7 +22,13 @@ typedef struct {
     GHashTable *progress;        /* how far each cluster had come, and since when, by its id */
     int64_t payers_checked_runs; /* how many runs there were when watch_payers last looked */
     int64_t closing_retry_at;    /* after a failure */
+    Day summarized_through;      /* the end of the last month whose summaries are all made */
 } Watcher;
+
+/* To one decimal: the exact figures are in the event's detail. */
+static inline AmountText rounded(Amount amount) {
+    return amount_text(amount_scale(amount, 10, AMOUNT_ONE) * (AMOUNT_ONE / 10));
+}
 
 /* Thresholds, forecasts and expiries, of the accounts that have changed. */
 bool watch_pools(Watcher *watcher, GError **error);
@@ -38,3 +44,6 @@ bool watch_clusters(Watcher *watcher, GError **error);
 
 /* Users who pay from an account of which they are not members. */
 bool watch_payers(Watcher *watcher, GError **error);
+
+/* With monthly_mail, each account's summary of the month that has ended. */
+bool watch_months(Watcher *watcher, GError **error);

@@ -18,11 +18,6 @@ typedef struct {
     const GPtrArray *states;
 } WatchedAccounts;
 
-/* To one decimal: the exact figures are in the event's detail. */
-static AmountText rounded(Amount amount) {
-    return amount_text(amount_scale(amount, 10, AMOUNT_ONE) * (AMOUNT_ONE / 10));
-}
-
 static char *describe_expiry(const Balance *balance) {
     if (balance->expires_on == DAY_NONE)
         return g_strdup("");

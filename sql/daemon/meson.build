@@ -3,6 +3,7 @@ foreach file : files(
   'associations.sql',
   'billing.sql',
   'enforcer.sql',
+  'monthly.sql',
   'partitions.sql',
 )
   headers += custom_target(input: file, kwargs: embed_queries)
