@@ -3,6 +3,7 @@ api_sources = files(
   'auth/munge.c',
   'auth/sign_in.c',
   'auth/staff.c',
+  'frame/above.c',
   'frame/cluster_rules.c',
   'frame/fields.c',
   'frame/freshness.c',

@@ -23,6 +23,7 @@ static char *gauge(const json_t *pool) {
 static char *state_words(const json_t *pool) {
     static const char *const words[][2] = {{"no_grant", ": no grant"},
                                            {"not_started", ": starts "},
+                                           {"draws_above", ", no budget of its own"},
                                            {"ended", ": ended "},
                                            {"runs_out", ", runs out "}};
     const json_t *outlook = json_object_get(pool, "outlook");
@@ -42,12 +43,18 @@ static char *state_words(const json_t *pool) {
     return g_strdup(state);
 }
 
+static char *kind_words(const json_t *pool) {
+    return json_get_flag(pool, "is_budget") ? g_strdup("budget") : NULL;
+}
+
 static const Column columns[] = {
     {"ACCOUNT", "account"},
     {"RESOURCE", "resource"},
+    {"KIND", .optional = true, .format = kind_words},
     {"GRANTED", "granted", CELL_AMOUNT},
     {"USED", "used", CELL_AMOUNT},
     {"LEFT", "remaining", CELL_AMOUNT},
+    {"BILLABLE THIS MONTH", "billable_in_month", CELL_AMOUNT, .optional = true},
     {"RESERVED", "reserved", CELL_AMOUNT, .optional = true},
     {"UNRELEASED", "unreleased", CELL_AMOUNT, .optional = true},
     {"UNFUNDED", "unfunded", CELL_AMOUNT, .optional = true},
@@ -78,11 +85,16 @@ static void add_dated(GString *text, const json_t *dated, const char *words) {
 /* What the pool's row does not show. */
 static GString *details_of(const json_t *pool) {
     GString *text = g_string_new(NULL);
-    g_autofree char *stop = stop_words(json_object_get(pool, "stop"));
+    g_autofree char *stop = stop_words(pool);
     if (stop)
         g_string_append_printf(text, " New jobs are %s.", stop);
     else if (amount_at(pool, "usable") < amount_at(pool, "available"))
         add_amount(text, pool, "usable", " can be used now.");
+    const char *limiter = json_string_value(json_at(pool, "limited_by.account"));
+    if (limiter && !stop) {
+        g_string_append_printf(text, " It is limited by %s, which has", limiter);
+        add_amount(text, pool, "limited_by.available", " available.");
+    }
     if (amount_at(pool, "booked") > 0)
         add_amount(text, pool, "booked", " is needed for charges that are booked ahead.");
     if (json_is_object(json_object_get(pool, "cap"))) {

@@ -36,7 +36,7 @@ static char *state_text(const json_t *item) {
 
 static char *remark(const json_t *item) {
     const json_t *stop = json_object_get(item, "stop");
-    return json_is_object(stop) ? stop_words(stop) : g_strdup(json_get_text(item, "hold_reason"));
+    return json_is_object(stop) ? stop_words(item) : g_strdup(json_get_text(item, "hold_reason"));
 }
 
 const Column open_job_columns[] = {

@@ -79,6 +79,7 @@ struct Request {
     struct Credential *credential;
     DbRows *freshness; /* see freshness.h */
     GArray *clusters;  /* likewise */
+    GHashTable *above; /* see above.h */
     struct Write *write;
     GArray *kept;
 };

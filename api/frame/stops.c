@@ -1,5 +1,6 @@
 #include "api/frame/stops.h"
 
+#include "api/frame/above.h"
 #include "api/frame/freshness.h"
 #include "lib/ledger/pools/caps.h"
 #include "lib/policy/verdict.h"
@@ -12,6 +13,7 @@ typedef struct {
     const AccountState *account;
     ClusterStatus *cluster;
     Stop *stop;
+    const AccountAbove *above; /* `account` again, where it is above the one that is asked about */
 } Judging;
 
 /* Takes the verdict. */
@@ -19,16 +21,31 @@ static bool add_verdict(const Judging *judging, Verdict given, int32_t resource,
                         GError **error) {
     g_auto(Verdict) verdict = given;
     Stop *stop = judging->stop;
-    if (verdict.wanted != WANT_STOP || stop->is_in_force)
+    if (verdict.wanted != WANT_STOP || stop->is_in_force ||
+        (judging->above && !verdict_reaches_below(&verdict)))
         return true;
     Request *request = judging->request;
     Subject subject = {judging->account->id, resource, user};
     if (!stops_in_force_find(request->service->stops, request->db, judging->cluster->id,
                              judging->cluster->steps_stamp, subject, &stop->is_in_force, error))
         return false;
-    if (!stop->cause || stop->is_in_force)
+    if (!stop->cause || stop->is_in_force) {
         stop->cause = verdict.cause;
+        stop->account = judging->above ? judging->account->name : NULL;
+    }
     return true;
+}
+
+static void note_spare(const Judging *judging, const Policy *policy, const Balance *balance) {
+    Stop *stop = judging->stop;
+    Amount held_back = policy_held_back(policy, balance);
+    if (!judging->above) {
+        stop->held_back = MAX(stop->held_back, held_back);
+    } else if (balance_is_limit(balance)) {
+        Amount spare = balance_spare(balance, held_back);
+        stop->spare_above = stop->is_limited_above ? MIN(stop->spare_above, spare) : spare;
+        stop->is_limited_above = true;
+    }
 }
 
 static bool judge_pool(const Judging *judging, StopQuery query, GError **error) {
@@ -36,11 +53,14 @@ static bool judge_pool(const Judging *judging, StopQuery query, GError **error) 
     const AccountState *account = judging->account;
     GTimeZone *zone = request->service->zone;
     const Pool *pool = account_state_pool(account, query.resource_name);
-    Balance balance = pool ? pool_balance(pool, request->now, zone) : (Balance){0};
+    Balance balance = {0};
+    if (pool)
+        balance = judging->above ? *above_balance(judging->above, pool->name)
+                                 : pool_balance(pool, request->now, zone);
     Policy policy = policy_for(cluster_status_policy(judging->cluster), account->name, query.resource_name);
     PolicyCase facts = {
         .account = account->name, .resource = query.resource_name, .balance = pool ? &balance : NULL};
-    judging->stop->held_back = MAX(judging->stop->held_back, policy_held_back(&policy, &balance));
+    note_spare(judging, &policy, &balance);
     const MemberCap *cap;
     if (!add_verdict(judging, policy_judge_pool(&policy, &facts), query.resource, 0, error) ||
         !member_cap_find(request->db, account, query.user, query.resource_name, &cap, error))
@@ -62,13 +82,18 @@ static bool takes_jobs_of(const Judging *judging, int32_t resource) {
            cluster_status_charges(cluster, resource);
 }
 
-bool stop_find(Request *request, const AccountState *account, StopQuery query, Stop *stop, GError **error) {
+static bool judge_account(Judging judging, StopQuery query, GError **error) {
+    const AccountState *account = judging.account;
+    Stop *stop = judging.stop;
     PolicyCase facts = {.account = account->name, .account_state = account->state};
     g_auto(Verdict) by_state = policy_judge_account(&facts);
-    stop->cause = stop->cause ? stop->cause : by_state.cause;
-    GArray *clusters = freshness_clusters(request);
+    if (!stop->cause && by_state.cause) {
+        stop->cause = by_state.cause;
+        stop->account = judging.above ? account->name : NULL;
+    }
+    GArray *clusters = freshness_clusters(judging.request);
     for (guint i = 0; i < clusters->len; i++) {
-        Judging judging = {request, account, &g_array_index(clusters, ClusterStatus, i), stop};
+        judging.cluster = &g_array_index(clusters, ClusterStatus, i);
         if (query.cluster ? query.cluster != judging.cluster->id : !takes_jobs_of(&judging, query.resource))
             continue;
         if (!add_verdict(&judging, policy_judge_account(&facts), 0, 0, error) ||
@@ -78,9 +103,20 @@ bool stop_find(Request *request, const AccountState *account, StopQuery query, S
     return true;
 }
 
+bool stop_find(Request *request, const AccountState *account, StopQuery query, Stop *stop, GError **error) {
+    const AccountAbove *above;
+    if (!above_find(request, account, &above, error) ||
+        !judge_account((Judging){request, account, .stop = stop}, query, error))
+        return false;
+    for (; above; above = above->next)
+        if (!judge_account((Judging){request, above->state, .stop = stop, .above = above}, query, error))
+            return false;
+    return true;
+}
+
 json_t *stop_json(const AccountState *account, Stop stop) {
     if (!stop.cause)
         return json_null();
-    return json_pack("{ss ss sb}", "cause", stop.cause, "account", account->name, "in_force",
-                     stop.is_in_force);
+    return json_pack("{ss ss sb}", "cause", stop.cause, "account",
+                     stop.account ? stop.account : account->name, "in_force", stop.is_in_force);
 }

@@ -12,13 +12,16 @@ typedef struct {
 } StopQuery;
 
 typedef struct {
-    const char *cause; /* see lib/policy/verdict.h; NULL where jobs may start */
-    bool is_in_force;  /* the scheduler has the stop */
-    Amount held_back;  /* of what is left, because jobs stop before 100% */
+    const char *cause;   /* see lib/policy/verdict.h; NULL where jobs may start */
+    bool is_in_force;    /* the scheduler has the stop */
+    const char *account; /* the one above that is the cause, or NULL */
+    Amount held_back;    /* of what is left, because jobs stop before 100% */
+    bool is_limited_above;
+    Amount spare_above; /* the least balance_spare of the pools above */
 } Stop;
 
 /* Begin with a `stop` of zeros, and call this for each pool that a job pays. The first stop is kept, unless a
- * later one is in force and it is not. `account` is today's. */
+ * later one is in force and it is not. `account` is today's. A stop above it in its branch counts too. */
 bool stop_find(Request *request, const AccountState *account, StopQuery query, Stop *stop, GError **error);
 
 /* Null where jobs may start. */

@@ -16,15 +16,22 @@ static bool is_stopped_as(const PoolView *view, const char *cause) {
     return g_strcmp0(view->stop.cause, cause) == 0;
 }
 
+/* A pool with no grant of its own is as the pools above leave it. */
+static PoolState state_of(const PoolView *view) {
+    if (!balance_draws_above(&view->balance))
+        return view->balance.state;
+    return view->limit.is_limited && view->limit.available <= 0 ? POOL_EXHAUSTED : POOL_ACTIVE;
+}
+
 static Standing standing_of(const PoolView *view) {
     const Balance *balance = &view->balance;
     if (view->stop.cause && g_strcmp0(view->account->state, "closed") == 0)
         return STANDING_CLOSED;
     if (balance->is_billed)
         return view->stop.cause ? STANDING_STOPPED : STANDING_ACTIVE;
-    if (balance->state == POOL_UNFUNDED)
+    if (state_of(view) == POOL_UNFUNDED)
         return STANDING_UNFUNDED;
-    if (balance->state == POOL_EXHAUSTED)
+    if (state_of(view) == POOL_EXHAUSTED)
         return STANDING_EXHAUSTED;
     if (view->stop.cause)
         return STANDING_STOPPED;
@@ -35,12 +42,44 @@ static Standing standing_of(const PoolView *view) {
     return balance_outlook(balance).kind == OUTLOOK_EXPIRES ? STANDING_EXPIRING : STANDING_ACTIVE;
 }
 
+/* Keeps the user's cap in `account` if it leaves less than the one in the view. */
+static bool find_cap(Request *request, const AccountState *account, int32_t user, PoolView *view,
+                     GError **error) {
+    const MemberCap *cap;
+    if (!member_cap_find(request->db, account, user, view->pool->name, &cap, error))
+        return false;
+    if (!cap)
+        return true;
+    OpenTotals open = member_open_totals(account, cap, request->now, request->service->zone);
+    Amount left = MAX(cap->cap - cap->used - open.reserved, 0);
+    if (!view->cap || left < view->cap_left) {
+        view->cap = cap;
+        view->cap_left = left;
+        view->cap_account = account == view->account ? NULL : account->name;
+    }
+    return true;
+}
+
+static bool find_stop_and_cap(Request *request, const AccountAbove *above, int32_t user, PoolView *view,
+                              GError **error) {
+    StopQuery query = {0, view->pool->resource, view->pool->name, user};
+    if (!stop_find(request, view->account, query, &view->stop, error) ||
+        !find_cap(request, view->account, user, view, error))
+        return false;
+    for (; above; above = above->next)
+        if (!find_cap(request, above->state, user, view, error))
+            return false;
+    return true;
+}
+
 bool pool_view(Request *request, const AccountState *account, const Pool *pool, int32_t user, PoolView *view,
                GError **error) {
     *view = (PoolView){account, pool, pool_balance(pool, request->now, request->service->zone)};
-    if (account->on == request->today &&
-        (!stop_find(request, account, (StopQuery){0, pool->resource, pool->name, user}, &view->stop, error) ||
-         !member_cap_find(request->db, account, user, pool->name, &view->cap, error)))
+    const AccountAbove *above;
+    if (!above_find(request, account, &above, error))
+        return false;
+    view->limit = above_limit(above, pool->name, &view->balance);
+    if (account->on == request->today && !find_stop_and_cap(request, above, user, view, error))
         return false;
     view->standing = standing_of(view);
     return true;
@@ -58,28 +97,38 @@ static json_t *outlook_json(const PoolView *view) {
     if (view->standing == STANDING_CLOSED || view->standing == STANDING_STOPPED ||
         is_stopped_as(view, "suspended"))
         return json_pack("{ss sn sn}", "code", "stopped", "on", "amount");
+    if (balance_draws_above(&view->balance))
+        return json_pack("{ss sn sn}", "code", "draws_above", "on", "amount");
     return json_pack("{ss so so}", "code", codes[outlook.kind], "on", json_day(outlook.on), "amount",
                      outlook.amount ? json_amount(outlook.amount) : json_null());
 }
 
-static Amount cap_left(const Request *request, const PoolView *view) {
-    OpenTotals open = member_open_totals(view->account, view->cap, request->now, request->service->zone);
-    return MAX(view->cap->cap - view->cap->used - open.reserved, 0);
-}
-
-static json_t *cap_json(const Request *request, const PoolView *view) {
+static json_t *cap_json(const PoolView *view) {
     if (!view->cap)
         return json_null();
-    return json_pack("{so so so ss*}", "amount", json_amount(view->cap->cap), "used",
-                     json_amount(view->cap->used), "available", json_amount(cap_left(request, view)), "per",
-                     view->cap->is_monthly ? "month" : NULL);
+    return json_pack("{so so so ss* ss*}", "amount", json_amount(view->cap->cap), "used",
+                     json_amount(view->cap->used), "available", json_amount(view->cap_left), "per",
+                     view->cap->is_monthly ? "month" : NULL, "account", view->cap_account);
 }
 
-static Amount usable(const Request *request, const PoolView *view) {
-    if (view->stop.cause)
+static Amount usable(const PoolView *view) {
+    const Stop *stop = &view->stop;
+    if (stop->cause)
         return 0;
-    Amount spare = balance_spare(&view->balance, view->stop.held_back);
-    return view->cap ? MIN(spare, cap_left(request, view)) : spare;
+    Amount spare = balance_spare(&view->balance, stop->held_back);
+    if (view->limit.account) {
+        Amount above = MAX(view->limit.available, 0);
+        spare = balance_is_limit(&view->balance) ? MIN(spare, above) : above;
+    }
+    if (stop->is_limited_above)
+        spare = MIN(spare, stop->spare_above);
+    return view->cap ? MIN(spare, view->cap_left) : spare;
+}
+
+static json_t *limited_by_json(PathLimit limit) {
+    return limit.account
+               ? json_pack("{ss so}", "account", limit.account, "available", json_amount(limit.available))
+               : json_null();
 }
 
 static json_t *dated_amount_json(Day on, Amount amount) {
@@ -107,7 +156,7 @@ json_t *pool_json(Request *request, const PoolView *view) {
         {"resource", json_string(pool->name)},
         {"unit", json_text(pool->unit)},
         {"on", json_day(balance.on)},
-        {"state", json_string(pool_state_name(balance.state))},
+        {"state", json_string(pool_state_name(state_of(view)))},
         {"granted", json_amount(balance.granted)},
         {"used", json_amount(balance.used)},
         {"remaining", json_amount(balance.remaining)},
@@ -116,7 +165,7 @@ json_t *pool_json(Request *request, const PoolView *view) {
         {"running", json_amount(balance.running)},
         {"reserved", json_amount(balance.reserved)},
         {"queued", json_amount(balance.queued)},
-        {"available", json_amount(balance.available)},
+        {"available", json_amount(view->limit.available)},
         {"unfunded", json_amount(balance.unfunded)},
         {"expired", json_amount(balance.expired)},
         {"written_off", json_amount(balance.written_off)},
@@ -134,17 +183,19 @@ json_t *pool_json(Request *request, const PoolView *view) {
         {"percent_used", balance.period_starts == DAY_NONE
                              ? json_null()
                              : json_amount(balance_percent(&balance, balance.used))},
-        {"usable", json_amount(usable(request, view))},
+        {"usable", json_amount(usable(view))},
         {"booked", json_amount(balance.booked)},
         {"earlier_usage",
          json_amount(balance.opening.through >= balance.period_starts ? balance.opening.amount : 0)},
         {"standing", json_string(standing_names[view->standing])},
         {"outlook", outlook_json(view)},
         {"stop", stop_json(account, view->stop)},
-        {"cap", cap_json(request, view)},
+        {"cap", cap_json(view)},
         {"next_expiry", dated_amount_json(balance.expires_on, balance.expiring)},
         {"next_grant", dated_amount_json(balance.next_grant.on, balance.next_grant.amount)},
         {"is_stale", json_boolean(freshness.is_stale)},
+        {"limited_by", limited_by_json(view->limit)},
+        {"is_budget", json_boolean(account->above && balance.ever_granted)},
     };
     return object_of(members, G_N_ELEMENTS(members));
 }

@@ -1,6 +1,7 @@
 /* Pools' balances, as the API shows them. */
 #pragma once
 
+#include "api/frame/above.h"
 #include "api/frame/stops.h"
 #include "api/routes/handler.h"
 #include "lib/ledger/pools/caps.h"
@@ -24,9 +25,12 @@ extern const char *const standing_names[];
 typedef struct {
     const AccountState *account;
     const Pool *pool;
-    Balance balance;      /* with the open jobs */
-    Stop stop;            /* only today */
-    const MemberCap *cap; /* likewise, or NULL */
+    Balance balance; /* with the open jobs */
+    Stop stop;       /* only today */
+    PathLimit limit;
+    const MemberCap *cap;    /* only today: the tightest on the path to the top, or NULL */
+    const char *cap_account; /* the account above that sets it, or NULL */
+    Amount cap_left;
     Standing standing;
 } PoolView;
 

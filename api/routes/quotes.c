@@ -1,4 +1,5 @@
 /* What a job would cost, and whether it is allowed. */
+#include "api/frame/above.h"
 #include "api/frame/cluster_rules.h"
 #include "api/routes/handler.h"
 #include "api/routes/quote_job.h"
@@ -40,7 +41,7 @@ typedef struct {
     const char *payer; /* as the ledger names it; NULL where the job names nobody to bill */
     const DbRows *facts;
     const AccountState *account; /* NULL if the payer is not in the ledger */
-    const GArray *caps;          /* the user's, or NULL */
+    const AccountAbove *above;
     Quote *quote;
 } Quoting;
 
@@ -114,11 +115,7 @@ static bool read_account(Quoting *quoting, GError **error) {
     AccountState *state =
         account_state_get(request->service->accounts, request->db, account, request->today, error);
     quoting->account = request_keep(request, state, account_state_unref);
-    int32_t user = db_id(quoting->facts, 0, COLUMN_CAPPED_USER);
-    if (!state || !user)
-        return state;
-    quoting->caps = request_keep(request, member_caps_get(request->db, state, user, error), g_array_unref);
-    return quoting->caps;
+    return state && above_find(request, state, &quoting->above, error);
 }
 
 /* All 0 where there is no such pool. */
@@ -139,7 +136,8 @@ static Quote *price(const Quoting *quoting, const Run *job) {
                         .lacks_account = !quoting->payer};
     for (int i = 0; tariff_reads_pools(tariff) && i < tariff_resource_count(tariff); i++) {
         Balance balance = balance_of(quoting, tariff_resource_name(tariff, i));
-        facts.pools[i] = (PoolFigures){balance.granted, balance.remaining, balance.available};
+        PathLimit limit = above_limit(quoting->above, tariff_resource_name(tariff, i), &balance);
+        facts.pools[i] = (PoolFigures){balance.granted, balance.remaining, limit.available};
     }
     return request_keep(quoting->request, pricer_quote(quoting->pricer, job, quoting->request->now, facts),
                         quote_free);
@@ -196,31 +194,62 @@ static bool add_verdict(Quote *quote, Verdict given) {
     return verdict.wanted == WANT_STOP;
 }
 
-static void judge_cap(const Quoting *quoting, const Policy *policy, PolicyCase facts, Amount cost) {
-    for (guint i = 0; quoting->caps && i < quoting->caps->len; i++) {
-        const MemberCap *cap = &g_array_index(quoting->caps, MemberCap, i);
-        if (!g_str_equal(cap->resource, facts.resource))
-            continue;
-        facts.has_cap = true;
-        facts.cap = cap->cap;
-        facts.member_used = cap->used;
-        const Request *request = quoting->request;
-        facts.member_open = member_open_totals(quoting->account, cap, request->now, request->service->zone);
-        Amount left = cap->cap - cap->used - facts.member_open.reserved;
-        if (!add_verdict(quoting->quote, policy_judge_member(policy, &facts)) && cost > left)
-            quote_add_reason(quoting->quote, false, 0, "this costs %s %s, and the member's cap leaves %s",
-                             verdict_amount(cost).s, facts.resource, verdict_amount(left).s);
-    }
+static bool judge_cap(const Quoting *quoting, const AccountState *account, const char *resource, Amount cost,
+                      GError **error) {
+    const Request *request = quoting->request;
+    const MemberCap *cap = NULL;
+    if (account && !member_cap_find(request->db, account, db_id(quoting->facts, 0, COLUMN_CAPPED_USER),
+                                    resource, &cap, error))
+        return false;
+    if (!cap)
+        return true;
+    Policy policy = policy_for(quoting->rules->policy, account->name, resource);
+    PolicyCase facts = {.account = account->name,
+                        .resource = resource,
+                        .has_cap = true,
+                        .cap = cap->cap,
+                        .member_used = cap->used,
+                        .member_open =
+                            member_open_totals(account, cap, request->now, request->service->zone)};
+    Amount left = cap->cap - cap->used - facts.member_open.reserved;
+    if (!add_verdict(quoting->quote, policy_judge_member(&policy, &facts)) && cost > left)
+        quote_add_reason(quoting->quote, false, 0, "this costs %s %s, and the member's cap leaves %s",
+                         verdict_amount(cost).s, resource, verdict_amount(left).s);
+    return true;
+}
+
+/* A verdict's own reason has the pool's figures, which the members of an account below may not see. */
+static void judge_pool_above(const Quoting *quoting, const AccountAbove *above, const char *resource) {
+    PolicyCase facts = {
+        .account = above->state->name, .resource = resource, .balance = above_balance(above, resource)};
+    Policy policy = policy_for(quoting->rules->policy, facts.account, resource);
+    g_auto(Verdict) verdict = policy_judge_pool(&policy, &facts);
+    static const char *const outcomes[] = {[WANT_RUN] = "its jobs will stop soon",
+                                           [WANT_LOW_PRIORITY] = "its jobs have a lower priority",
+                                           [WANT_STOP] = "its jobs are stopped"};
+    if (verdict_reaches_below(&verdict))
+        quote_add_reason(quoting->quote, verdict.wanted == WANT_STOP, 0, "%s draws on %s, which %s %s: %s",
+                         quoting->payer, facts.account,
+                         g_str_equal(verdict.cause, "lapsed") ? "has no live grant of" : "is short of",
+                         resource, outcomes[verdict.wanted]);
 }
 
 /* A policy stops an account once its pool is spent, and never a job for what it may yet spend. */
-static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
+static bool judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost, GError **error) {
     const Balance *balance = facts.balance;
     Policy policy = policy_for(quoting->rules->policy, facts.account, facts.resource);
     Amount held_back = policy_held_back(&policy, balance), spare = balance_spare(balance, held_back);
+    PathLimit limit = above_limit(quoting->above, facts.resource, balance);
     if (add_verdict(quoting->quote, policy_judge_pool(&policy, &facts))) {
         if (policy.ask && *policy.ask)
             quote_add_reason(quoting->quote, false, 0, "To ask for more: %s", policy.ask);
+    } else if (limit.account && cost > limit.available) {
+        quote_add_reason(quoting->quote, false, 0,
+                         "this costs %s %s, and %s draws on %s, which has %s available",
+                         verdict_amount(cost).s, facts.resource, facts.account, limit.account,
+                         verdict_amount(limit.available).s);
+    } else if (balance_draws_above(balance)) {
+        /* It has no limit of its own. */
     } else if (balance->state == POOL_UNFUNDED) {
         quote_add_reason(quoting->quote, false, 0, "%s has no live %s grant to pay for this", facts.account,
                          facts.resource);
@@ -235,33 +264,42 @@ static void judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost) {
                          balance->booked > held_back ? "charges that are booked ahead need the rest"
                                                      : "the centre stops jobs before all hours are used");
     }
-    judge_cap(quoting, &policy, facts, cost);
+    for (const AccountAbove *above = quoting->above; above; above = above->next) {
+        judge_pool_above(quoting, above, facts.resource);
+        if (!judge_cap(quoting, above->state, facts.resource, cost, error))
+            return false;
+    }
+    return judge_cap(quoting, quoting->account, facts.resource, cost, error);
 }
 
-static json_t *judge_charges(const Quoting *quoting) {
+static json_t *judge_charges(const Quoting *quoting, GError **error) {
     PolicyCase facts = {.account = quoting->payer, .account_state = db_text(quoting->facts, 0, COLUMN_STATE)};
     add_verdict(quoting->quote, policy_judge_account(&facts));
+    for (const AccountAbove *above = quoting->above; above; above = above->next)
+        add_verdict(quoting->quote,
+                    policy_judge_account(&(PolicyCase){above->state->name, above->state->state}));
     const char *limited = db_text(quoting->facts, 0, COLUMN_MINUTE_LIMITS);
     if (limited)
         quote_add_reason(quoting->quote, false, 0,
                          "Slurm has its own GrpTRESMins on %s, so the job may wait whatever the balance is",
                          limited);
-    json_t *charges = json_array();
+    g_autoptr(json_t) charges = json_array();
     for (int i = 0; i < quoting->quote->charge_count; i++) {
         const QuoteCharge *charge = &quoting->quote->charges[i];
         Balance balance = balance_of(quoting, charge->resource);
         facts.resource = charge->resource;
         facts.balance = &balance;
-        if (quoting->payer)
-            judge_pool(quoting, facts, charge->total);
-        bool is_funded = balance.state != POOL_UNFUNDED;
+        if (quoting->payer && !judge_pool(quoting, facts, charge->total, error))
+            return NULL;
+        PathLimit limit = above_limit(quoting->above, charge->resource, &balance);
+        bool is_funded = limit.account || balance.state != POOL_UNFUNDED;
         const JsonMember members[] = {
             {"resource", json_string(charge->resource)},
             {"unit", json_text(charge->unit)},
             {"amount", json_amount(charge->total)},
             {"each", json_amount(charge->each)},
-            {"available", is_funded ? json_amount(balance.available) : json_null()},
-            {"left_after", is_funded ? json_amount(balance.available - charge->total) : json_null()},
+            {"available", is_funded ? json_amount(limit.available) : json_null()},
+            {"left_after", is_funded ? json_amount(limit.available - charge->total) : json_null()},
         };
         json_array_append_new(charges, object_of(members, G_N_ELEMENTS(members)));
     }
@@ -269,9 +307,10 @@ static json_t *judge_charges(const Quoting *quoting) {
         Balance balance = balance_of(quoting, *resource);
         facts.resource = *resource;
         facts.balance = &balance;
-        judge_pool(quoting, facts, 0);
+        if (!judge_pool(quoting, facts, 0, error))
+            return NULL;
     }
-    return charges;
+    return g_steal_pointer(&charges);
 }
 
 static json_t *messages(const Quote *quote, bool refuses) {
@@ -291,10 +330,12 @@ static json_t *create_quote(Request *request, GError **error) {
     take_default_qos(&quoting);
     const Quote *quote = quoting.quote = price_with_defaults(&quoting);
     judge_submission(&quoting);
+    json_t *charges = judge_charges(&quoting, error);
+    if (!charges)
+        return NULL;
     json_t *assumed = json_array();
     for (guint i = 0; i < quoting.allocation->assumed->len; i++)
         json_array_append_new(assumed, json_text(quoting.allocation->assumed->pdata[i]));
-    json_t *charges = judge_charges(&quoting);
     const JsonMember members[] = {
         {"account", json_text(quoting.payer)},
         {"count", json_integer(field_integer(request->body, "count", 1))},

@@ -17,7 +17,7 @@ static bool load_period(Request *request, StatementQuery *period, GError **error
     const Pool *pool = path_pool(request, state, error);
     if (!pool)
         return false;
-    from = from != DAY_NONE ? from : pool->balance.period_starts;
+    from = from != DAY_NONE ? from : balance_period_starts(&pool->balance);
     from = from != DAY_NONE ? from : MAX(to - DAYS_WITHOUT_GRANT + 1, DAY_MIN);
     *period = (StatementQuery){state, pool, from, to, request->service->zone};
     return true;
@@ -35,6 +35,7 @@ static bool draw_statement(Db *db, void *context, GError **error) {
     if (!load_period(drawing->request, &query, error))
         return false;
     query.shows_every_user = request->account.sees_members;
+    query.shows_sub_accounts = request->account.sees_members && !request->caller.patterns;
     query.user = request->caller.actor.user;
     query.shows_other_accounts = caller_sees_everything(&request->caller);
     drawing->statement =
@@ -96,7 +97,8 @@ static json_t *list_shares(Request *request, Page *page, GError **error) {
     const Pool *pool = account ? path_pool(request, account, error) : NULL;
     if (!pool)
         return NULL;
-    Day starts = pool->balance.period_starts == DAY_NONE ? DAY_MIN : pool->balance.period_starts;
+    Day starts = balance_period_starts(&pool->balance);
+    starts = starts == DAY_NONE ? DAY_MIN : starts;
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_pool_shares, DB_INT(account->id), DB_INT(pool->resource),
                  DB_DAY(field_day_or(request->query, "from", starts)),

@@ -104,7 +104,7 @@ char *runs_words(const json_t *object) {
     return g_strdup_printf("%s run%s", count, json_get_integer(object, "runs") == 1 ? "" : "s");
 }
 
-char *stop_words(const json_t *stop) {
+char *stop_words(const json_t *item) {
     static const char *const words[][2] = {
         {"closed", "the account is closed"},
         {"suspended", "the account is suspended"},
@@ -113,12 +113,17 @@ char *stop_words(const json_t *stop) {
         {"exhausted", "the hours are used up"},
         {"threshold", "the centre's limit is reached"},
         {"member_cap", "the member's cap is reached"},
+        {"monthly_limit", "the monthly limit is reached"},
     };
+    const json_t *stop = json_object_get(item, "stop");
     const char *cause = json_get_text(stop, "cause"), *why = cause;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (g_strcmp0(cause, words[i][0]) == 0)
             why = words[i][1];
     const char *state = json_get_flag(stop, "in_force") ? "stopped" : "not allowed";
+    const char *source = json_get_text(stop, "account"), *own = json_get_text(item, "account");
+    if (cause && own && g_strcmp0(source, own) != 0)
+        return g_strdup_printf("%s by %s, which it draws on: %s", state, source, why);
     return cause ? g_strdup_printf("%s: %s", state, why) : NULL;
 }
 

@@ -27,8 +27,8 @@ char *cell_at(const json_t *object, const char *path, CellKind kind);
 /* An object's "runs", as "1 run" or "1,200 runs". */
 char *runs_words(const json_t *object);
 
-/* A `stop`, as "stopped: the account is closed". NULL for null. */
-char *stop_words(const json_t *stop);
+/* The `stop` of a pool or a job, as "stopped: the account is closed". NULL for null. */
+char *stop_words(const json_t *item);
 
 /* An array of {"resource", "amount"}, exactly: "12.5 cpu and 3 gpu". NULL where it is empty. */
 char *amounts_words(const json_t *amounts);

@@ -139,7 +139,7 @@ static void print_stops(const json_t *items) {
         const json_t *item = json_array_get(items, i), *pools = json_object_get(item, "pools");
         for (size_t k = 0; k < json_array_size(pools); k++) {
             const json_t *pool = json_array_get(pools, k);
-            g_autofree char *stop = stop_words(json_object_get(pool, "stop"));
+            g_autofree char *stop = stop_words(pool);
             if (stop)
                 print_lines(stderr, "", "%s %s: New jobs are %s.", json_get_text(item, "account"),
                             json_get_text(pool, "resource"), stop);

@@ -60,6 +60,14 @@ static Amount add_slices(Balance *balance, const Replay *replay) {
     return usable;
 }
 
+static void add_funding_above(Balance *balance, const Replay *replay) {
+    balance->ever_funded_above = replay->above_begun > 0;
+    if (balance->ever_granted || balance->is_billed || replay->above_ended == replay->above_begun)
+        return;
+    balance->draws_since = replay->facts->funded_above[replay->above_ended].first;
+    balance->used = replay->paid_above - replay->paid_above_before[replay->above_ended];
+}
+
 static PoolState state_of(const Balance *balance, Amount usable) {
     if (balance->is_billed)
         return balance->remaining > 0 ? POOL_ACTIVE : POOL_BILLED;
@@ -80,6 +88,8 @@ static Balance read_balance(const Replay *replay) {
         .expired = replay->expired,
         .written_off = replay->written_off,
         .usage = replay->usage,
+        .paid_above = replay->paid_above,
+        .draws_since = DAY_NONE,
         .billable = replay->billable,
         .is_billed = replay->billed,
         .price = replay->billed ? replay->billed->price : PRICE_NONE,
@@ -98,6 +108,7 @@ static Balance read_balance(const Replay *replay) {
         balance.opening = replay->facts->opening;
     add_live_grants(&balance, replay);
     Amount usable = add_slices(&balance, replay);
+    add_funding_above(&balance, replay);
     balance.state = state_of(&balance, usable);
     balance.available = balance.remaining;
     return balance;
@@ -209,7 +220,7 @@ OpeningDebt balance_opening_debt(const PoolFacts *facts) {
     stated = balance_on(&plain, opening->through);
     plain.opening = (Opening){0};
     Balance recorded = balance_on(&plain, opening->through);
-    Amount paid_by_expired = stated.expired - recorded.expired, gap = ABS(opening->amount - recorded.usage);
+    Amount paid_by_expired = stated.expired - recorded.expired, gap = ABS(stated.usage - recorded.usage);
     bool is_all_usage = gap * 100 <= recorded.usage && gap * 2 < paid_by_expired;
     debt.is_doubtful = stated.debt > recorded.debt || is_all_usage;
     return debt;
@@ -266,6 +277,7 @@ Movements balance_movements(const Balance *opening, const Balance *closing) {
         .released = closing->released - opening->released,
         .usage = closing->usage - opening->usage,
         .unfunded = closing->unfunded - opening->unfunded,
+        .paid_above = closing->paid_above - opening->paid_above,
         .billable = closing->billable - opening->billable,
         .expired = closing->expired - opening->expired,
         .written_off = closing->written_off - opening->written_off,
@@ -280,8 +292,8 @@ static Amount cost_between(const OpenCost *job, int64_t from, int64_t to) {
 OpenTotals balance_open_totals(const Balance *balance, const OpenCost *open, size_t count, int64_t now,
                                GTimeZone *zone) {
     Day first = opening_first_debited_day(&balance->opening);
-    if (balance->period_starts != DAY_NONE)
-        first = MAX(first, balance->period_starts);
+    if (balance_period_starts(balance) != DAY_NONE)
+        first = MAX(first, balance_period_starts(balance));
     int64_t began = count > 0 ? zone_midnight(zone, first) : 0;
     OpenTotals totals = {0};
     for (const OpenCost *job = open; count > 0; job++, count--) {

@@ -61,6 +61,11 @@ typedef struct {
     UnitPrice price; /* PRICE_NONE where the price list has none */
 } BilledDays;
 
+/* Days on which a pool above has a live grant or is billed. */
+typedef struct {
+    Day first, last; /* `last` may be DAY_NONE */
+} FundedDays;
+
 typedef struct {
     const Grant *grants; /* in any order */
     size_t grant_count;
@@ -70,6 +75,8 @@ typedef struct {
     bool counts_later_usage;  /* in the forecast, as booked ahead. A past day's forecast must not know it */
     const BilledDays *billed; /* in order, with no overlap */
     size_t billed_count;
+    const FundedDays *funded_above; /* by rising first day; they may overlap */
+    size_t funded_above_count;
 } PoolFacts;
 
 typedef enum {
@@ -117,9 +124,27 @@ typedef struct {
     bool is_billed;         /* on this day */
     UnitPrice price;        /* where it is billed, or PRICE_NONE */
     MonthlyLimit limit;     /* the ledger adds it: see bill_against_limit */
-    bool ever_granted;
+    Amount paid_above;      /* total so far: usage that only the pools above had grants for */
+    Day draws_since;        /* see balance_draws_above; DAY_NONE otherwise */
+    bool ever_granted, ever_funded_above;
     PoolState state;
 } Balance;
+
+/* Whether it has never had a grant, while a pool above it has a live one. Its state is POOL_UNFUNDED, and its
+ * `used` is what it has drawn since the oldest of those grants began. */
+static inline bool balance_draws_above(const Balance *balance) {
+    return !balance->ever_granted && balance->ever_funded_above && balance->draws_since != DAY_NONE;
+}
+
+/* The first day of the usage that `used` is about, or DAY_NONE. */
+static inline Day balance_period_starts(const Balance *balance) {
+    return balance_draws_above(balance) ? balance->draws_since : balance->period_starts;
+}
+
+/* Whether its `available` bounds the pools below it. After its last grant has ended, it still does. */
+static inline bool balance_is_limit(const Balance *balance) {
+    return balance->ever_granted && !balance->is_billed;
+}
 
 /* What `remaining` would be at an even pace. */
 static inline Amount balance_even_remaining(const Balance *balance) {
@@ -206,9 +231,10 @@ Amount balance_grant_left(const PoolFacts *facts, int64_t grant_id, Day on);
 /* The same for every grant, in the order of facts->grants. Free it. */
 Amount *balance_grants_left(const PoolFacts *facts, Day on);
 
-/* opening + released - usage + unfunded + billable - expired + written_off = closing, exactly. */
+/* opening + released - usage + unfunded + paid_above + billable - expired + written_off = closing, exactly.
+ */
 typedef struct {
-    Amount opening, released, usage, unfunded, billable, expired, written_off, closing;
+    Amount opening, released, usage, unfunded, paid_above, billable, expired, written_off, closing;
 } Movements;
 
 /* What took a pool's `remaining` from one balance to a later one. */

@@ -17,6 +17,11 @@ static GArray *split_months(const PoolFacts *facts, Day by_day_from) {
     GArray *months = g_array_new(FALSE, FALSE, sizeof(Day));
     if (facts->opening.is_set)
         note_beginning(months, facts->opening.through + 1, by_day_from);
+    for (size_t i = 0; i < facts->funded_above_count; i++) {
+        note_beginning(months, facts->funded_above[i].first, by_day_from);
+        if (facts->funded_above[i].last != DAY_NONE)
+            note_beginning(months, facts->funded_above[i].last + 1, by_day_from);
+    }
     for (size_t i = 0; i < facts->billed_count; i++) {
         note_beginning(months, facts->billed[i].first, by_day_from);
         if (facts->billed[i].last != DAY_NONE)

@@ -7,6 +7,7 @@ typedef struct {
     Day first, last;
     bool is_funded;
     Amount spendable; /* net of debt */
+    Amount opening;   /* the part of its usage that is opening balances, where it is billed */
     Amount overdrawn; /* by the cuts of its first day */
 } Interval;
 
@@ -79,6 +80,7 @@ Replay replay_new(const PoolFacts *facts) {
                      .unspent = g_sequence_new(NULL),
                      .leaders = g_sequence_new(NULL),
                      .debits = usage_debits(facts->usage, facts->usage_count, &facts->opening),
+                     .paid_above_before = g_new(Amount, facts->funded_above_count),
                      .day = DAY_MIN - 1,
                      .exhausted_since = DAY_NONE,
                      .empty_since = DAY_NONE};
@@ -91,6 +93,7 @@ void replay_clear(Replay *replay) {
     g_free(replay->slices);
     g_free(replay->by_grant);
     g_free(replay->by_start);
+    g_free(replay->paid_above_before);
     g_array_unref(replay->cuts);
     g_sequence_free(replay->unspent);
     g_sequence_free(replay->leaders);
@@ -163,6 +166,17 @@ static void make_cuts(Replay *replay, Interval *interval) {
     }
 }
 
+/* Makes a day with opening balances an interval of its own. */
+static void isolate_opening(const Replay *replay, Interval *interval) {
+    const DayUsage *days = (const DayUsage *)replay->debits->data;
+    for (size_t i = replay->debits_taken; i < replay->debits->len && days[i].day <= interval->last; i++) {
+        if (days[i].opening == 0 || days[i].day < interval->first)
+            continue;
+        interval->opening = days[i].day == interval->first ? days[i].opening : 0;
+        interval->last = MAX(days[i].day - 1, interval->first);
+    }
+}
+
 /* Finds whether the interval is billed, and ends it before that changes. */
 static void find_billed_days(Replay *replay, Interval *interval) {
     const PoolFacts *facts = replay->facts;
@@ -179,8 +193,21 @@ static void find_billed_days(Replay *replay, Interval *interval) {
     }
     replay->billed = next;
     interval->last = MIN(interval->last, next->last);
-    if (opening_covers(&facts->opening, interval->first))
-        interval->last = MIN(interval->last, facts->opening.through);
+    isolate_opening(replay, interval);
+}
+
+/* Finds whether a pool above is funded, and ends the interval before that may change. */
+static void find_funding_above(Replay *replay, Interval *interval) {
+    const FundedDays *above = replay->facts->funded_above;
+    size_t count = replay->facts->funded_above_count;
+    while (replay->above_begun < count && above[replay->above_begun].first <= interval->first)
+        replay->paid_above_before[replay->above_begun++] = replay->paid_above;
+    while (replay->above_ended < replay->above_begun && above[replay->above_ended].last < interval->first)
+        replay->above_ended++;
+    if (replay->above_begun < count)
+        interval->last = MIN(interval->last, above[replay->above_begun].first - 1);
+    if (replay->above_ended < replay->above_begun)
+        interval->last = MIN(interval->last, above[replay->above_ended].last);
 }
 
 static Interval begin_interval(Replay *replay, Day limit) {
@@ -189,6 +216,7 @@ static Interval begin_interval(Replay *replay, Day limit) {
     release_slices(replay, &interval);
     make_cuts(replay, &interval);
     find_billed_days(replay, &interval);
+    find_funding_above(replay, &interval);
     if (replay->expired_count < replay->slice_count)
         interval.last = MIN(interval.last, replay->slices[replay->expired_count].to);
     interval.is_funded = replay->released_count > replay->expired_count;
@@ -201,6 +229,8 @@ static void end_interval(Replay *replay, const Interval *interval, Amount usage)
     replay->usage += usage;
     if (interval->is_funded || replay->is_carrying || replay->billed)
         replay->debt += usage;
+    else if (replay->above_ended < replay->above_begun)
+        replay->paid_above += usage;
     else
         replay->unfunded += usage;
     for (Slice *slice; replay->debt > 0 && (slice = first_of(replay->unspent));) {
@@ -216,10 +246,8 @@ static void end_interval(Replay *replay, const Interval *interval, Amount usage)
     /* Debt from before the billing stays debt. An opening balance is never billable. */
     Amount beyond = MIN(usage + interval->overdrawn, replay->debt);
     replay->debt -= beyond;
-    if (opening_covers(&replay->facts->opening, interval->last))
-        replay->unfunded += beyond;
-    else
-        replay->billable += beyond;
+    replay->unfunded += MIN(beyond, interval->opening);
+    replay->billable += beyond - MIN(beyond, interval->opening);
 }
 
 /* Sums an interval's usage, and notes the day on which it passed what could be spent. */

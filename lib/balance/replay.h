@@ -26,10 +26,13 @@ typedef struct {
     size_t debits_taken;
     Day day; /* done, except for its closing midnight */
     Day exhausted_since, empty_since;
-    bool is_carrying;         /* the last leading grant to end had carry_debt */
-    size_t billed_passed;     /* how many of facts->billed have ended */
-    const BilledDays *billed; /* those that hold `day`, or NULL */
-    Amount debt, usage, unfunded, billable, expired, written_off;
+    bool is_carrying;          /* the last leading grant to end had carry_debt */
+    size_t billed_passed;      /* how many of facts->billed have ended */
+    const BilledDays *billed;  /* those that hold `day`, or NULL */
+    size_t above_begun;        /* how many of facts->funded_above have begun */
+    size_t above_ended;        /* the place of the first of those that holds `day`, or their number */
+    Amount *paid_above_before; /* each one's first day */
+    Amount debt, usage, unfunded, paid_above, billable, expired, written_off;
 } Replay;
 
 Replay replay_new(const PoolFacts *facts);

@@ -17,13 +17,30 @@ bool opening_is_crossed(const Opening *from, const Opening *to, Day first, Day l
     return a != b && first < MAX(a, b) && last >= MIN(a, b);
 }
 
+void usage_add(DayUsage *sum, const DayUsage *more) {
+    sum->amount += more->amount;
+    sum->below += more->below;
+    sum->replaced += more->replaced;
+    sum->opening += more->opening;
+}
+
 GArray *usage_debits(const DayUsage *usage, size_t count, const Opening *opening) {
     GArray *debits = g_array_sized_new(FALSE, FALSE, sizeof(DayUsage), (guint)count + 1);
-    if (opening->is_set)
-        g_array_append_vals(debits, &(DayUsage){opening->through, opening->amount}, 1);
-    for (size_t i = 0; i < count; i++)
-        if (!opening_covers(opening, usage[i].day))
-            g_array_append_val(debits, usage[i]);
+    for (const DayUsage *day = usage; count > 0; day++, count--) {
+        Amount recorded = opening_covers(opening, day->day) ? day->below : day->amount;
+        DayUsage debit = {day->day, recorded - day->replaced + day->opening, .opening = day->opening};
+        if (debit.amount != 0)
+            g_array_append_val(debits, debit);
+    }
+    if (!opening->is_set)
+        return debits;
+    DayUsage own = {opening->through, opening->amount, .opening = opening->amount};
+    guint place = 0;
+    while (place < debits->len && g_array_index(debits, DayUsage, place).day < own.day)
+        place++;
+    if (place == debits->len || g_array_index(debits, DayUsage, place).day != own.day)
+        return g_array_insert_val(debits, place, own);
+    usage_add(&g_array_index(debits, DayUsage, place), &own);
     return debits;
 }
 
@@ -53,7 +70,7 @@ GArray *usage_with_changes(const DayUsage *usage, size_t count, const DayUsage *
     guint kept = 0;
     for (guint i = 0; i < all->len; i++) {
         if (kept > 0 && days[kept - 1].day == days[i].day)
-            days[kept - 1].amount += days[i].amount;
+            usage_add(&days[kept - 1], &days[i]);
         else
             days[kept++] = days[i];
     }

@@ -10,7 +10,12 @@ enum {
 
 typedef struct {
     Day day;
-    Amount amount; /* net of refunds */
+    Amount amount; /* net of refunds, with that of the accounts below */
+
+    /* Of the accounts below, whose usage the pool's own opening balance does not replace. */
+    Amount below;    /* their part of `amount` */
+    Amount replaced; /* the part of that which their own opening balances replace */
+    Amount opening;  /* those opening balances, on their cut-over day */
 } DayUsage;
 
 /* What a pool had used through a cut-over day. It replaces the recorded usage of those days. All zeros means
@@ -32,8 +37,10 @@ bool opening_covers(const Opening *opening, Day day);
  * That is so where only one of their opening balances covers one of those days. */
 bool opening_is_crossed(const Opening *from, const Opening *to, Day first, Day last);
 
-/* The DayUsage that is drawn from the grants: the opening balance on its cut-over day, then the later days.
- */
+void usage_add(DayUsage *sum, const DayUsage *more);
+
+/* The DayUsage that is drawn from the grants: each opening balance on its cut-over day, in place of the usage
+ * that it replaces. Their `amount` includes their `opening`. */
 GArray *usage_debits(const DayUsage *usage, size_t count, const Opening *opening);
 
 /* The mean daily usage of the days up to `on`. An opening balance does not say when it was spent, so only

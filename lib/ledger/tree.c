@@ -38,6 +38,8 @@ bool tree_move(Db *db, TreeMove move, GError **error) {
                     db_id(found, 0, "levels"), TREE_LEVELS_MAX);
     if (!db_is_null(found, 0, "holder"))
         return refuse_budget(db_text(found, 0, "holder"), error);
+    if (!db_is_null(found, 0, "top"))
+        tree_note_former_budgets(db, move.account);
     DbParam day = DB_TEXT(db_text(found, 0, "day"));
     db_queue(db, sql_forget_later_parents, DB_INT(move.account), day);
     /* An account that Slurm leaves without a parent is free for another cluster to place. */
@@ -65,9 +67,10 @@ bool tree_check_no_budgets(Db *db, int32_t account, Day live_from, GError **erro
 
 bool tree_set_includes_children(Db *db, int32_t account, bool is_on, Day live_from, GError **error) {
     g_autoptr(DbRows) set = db_query(db, error, sql_set_includes_children, DB_INT(account), DB_BOOL(is_on));
-    if (set && db_count(set) > 0 && db_bool(set, 0, 0))
-        return check_no_budgets(db, account, false, live_from, error);
-    return set;
+    if (!set || db_count(set) == 0 || !db_bool(set, 0, 0) || live_from == DAY_NONE)
+        return set;
+    db_queue(db, sql_note_former_budgets, DB_INT(account), DB_BOOL(false));
+    return check_no_budgets(db, account, false, live_from, error);
 }
 
 static void count_usage(Db *db, DbTable *accounts, int sign) {
@@ -103,6 +106,30 @@ bool tree_relink(Db *db, DbTable *accounts, GError **error) {
     accounts_lock(db, all); /* for those that are above them now */
     count_usage(db, all, 1);
     return true;
+}
+
+bool tree_follow_grants(Db *db, DbTable *standing, DbTable *pools, GError **error) {
+    g_autoptr(DbRows) former = db_query(db, error, sql_follow_grants, DB_TABLE(standing), DB_TABLE(pools));
+    if (former && db_count(former) > 0)
+        return fail(error, ERROR_CONFLICT, "budget_leaves_branch",
+                    "grant %s was a budget in a branch that its account has left: give a new grant instead",
+                    db_text(former, 0, 0));
+    return former;
+}
+
+bool tree_check_passing(Db *db, int32_t giver, int32_t receiver, GError **error) {
+    g_autoptr(DbRows) freed = db_query(db, error, sql_frees_budget, DB_INT(giver), DB_INT(receiver));
+    if (freed && db_count(freed) > 0)
+        return fail(
+            error, ERROR_CONFLICT, "budget_leaves_branch",
+            "the grants of %s are budgets, and no hours of its own: they can pass only to another account "
+            "below the top of its branch",
+            db_text(freed, 0, 0));
+    return freed;
+}
+
+void tree_note_former_budgets(Db *db, int32_t account) {
+    db_queue(db, sql_note_former_budgets, DB_INT(account), DB_BOOL(true));
 }
 
 DbTable *tree_real_grants(Db *db, int32_t account, int32_t other, Day today, GError **error) {

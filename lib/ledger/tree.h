@@ -44,6 +44,18 @@ DbTable *tree_accounts_to_relink(Db *db, DbTable *accounts, GError **error);
 /* Queued. Call with -1 before, and with 1 after, changing an opening balance of the locked account. */
 void tree_count_usage(Db *db, int32_t account, int sign);
 
+/* Call after writing grants. `pools` has the account and the resource of each, before and after, and
+ * `standing` the ids of those that are not revoked. Fails as "budget_leaves_branch" for a budget of a former
+ * branch. */
+bool tree_follow_grants(Db *db, DbTable *standing, DbTable *pools, GError **error);
+
+/* Fails in the same way if hours that pass between these accounts would stop being a budget of their branch.
+ */
+bool tree_check_passing(Db *db, int32_t giver, int32_t receiver, GError **error);
+
+/* Queued. Notes that the account's budgets have lost their branch, and with them those below it. */
+void tree_note_former_budgets(Db *db, int32_t account);
+
 /* Before a change: the live grants at or below two accounts that are no budgets. `other` may be 0. */
 DbTable *tree_real_grants(Db *db, int32_t account, int32_t other, Day today, GError **error);
 

@@ -14,6 +14,10 @@ void verdict_clear(Verdict *verdict) {
     g_clear_pointer(&verdict->reason, g_free);
 }
 
+bool verdict_reaches_below(const Verdict *verdict) {
+    return verdict->cause && !g_str_equal(verdict->cause, "ungranted");
+}
+
 Verdict policy_judge_account(const PolicyCase *facts) {
     if (!facts->account_state || g_str_equal(facts->account_state, "open"))
         return (Verdict){WANT_RUN};
@@ -126,7 +130,7 @@ Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts) {
         return judge_billed(policy, facts);
     if (facts->balance && facts->balance->ever_granted)
         return judge_balance(policy, facts);
-    if (!policy->stop_ungranted)
+    if (!policy->stop_ungranted || (facts->balance && facts->balance->ever_funded_above))
         return (Verdict){WANT_RUN};
     return (Verdict){WANT_STOP, "ungranted",
                      g_strdup_printf("%s has no %s grant", facts->account, facts->resource)};

@@ -45,5 +45,8 @@ Verdict policy_judge_account(const PolicyCase *facts);
 Verdict policy_judge_pool(const Policy *policy, const PolicyCase *facts);
 Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts);
 
+/* Whether it holds for the accounts below in a branch too. They may have grants where this one has none. */
+bool verdict_reaches_below(const Verdict *verdict);
+
 /* The part of a pool's hours that nobody can spend, because its jobs stop before 100%. */
 Amount policy_held_back(const Policy *policy, const Balance *balance);

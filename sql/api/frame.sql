@@ -12,3 +12,8 @@ DELETE FROM replies WHERE at < now() - interval '7 days';
 
 -- name: reach_ledger
 SELECT FROM ledger;
+
+-- name: accounts_above
+-- The top first.
+SELECT above, (SELECT version FROM accounts WHERE id = above) FROM branch_links
+WHERE below = $1::integer AND $2::date BETWEEN starts AND ends ORDER BY depth DESC;

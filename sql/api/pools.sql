@@ -34,7 +34,9 @@ WITH opening AS (
 SELECT * FROM (
     SELECT CASE WHEN user_id IS NULL THEN 'other_members' WHEN user_id = 0 THEN 'no_member' ELSE 'member' END AS kind,
         (SELECT name FROM users WHERE id = nullif(user_id, 0)) AS "user", amount FROM used
-    UNION ALL SELECT 'earlier_usage', NULL, amount FROM opening WHERE through BETWEEN $3 AND $4) shares
+    UNION ALL SELECT 'earlier_usage', NULL, amount FROM opening WHERE through BETWEEN $3 AND $4
+    UNION ALL SELECT 'sub_accounts', NULL, sum(used - replaced + opening) FROM branch_days
+              WHERE (account, resource) = ($1, $2) AND day BETWEEN $3 AND $4) shares
 WHERE amount <> 0 ORDER BY amount DESC, "user", kind;
 
 -- name: cluster_freshness

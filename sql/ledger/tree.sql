@@ -119,3 +119,24 @@ FROM accounts a
 WHERE id IN (SELECT account FROM grants WHERE id = ANY($1::bigint[]) AND NOT is_revoked)
   AND id IN (SELECT below FROM branch_links WHERE ends = 'infinity')
 HAVING count(*) > 0;
+
+-- name: note_former_budgets
+INSERT INTO former_budgets
+SELECT g.id FROM subtree($1::integer) s (id), LATERAL (SELECT id FROM grants WHERE account = s.id OFFSET 0) g
+WHERE $2::boolean OR s.id <> $1 ON CONFLICT DO NOTHING;
+
+-- name: frees_budget
+SELECT name FROM accounts WHERE id = $1::integer AND branch_top(parent) <>
+    coalesce((SELECT branch_top(parent) FROM accounts WHERE id = $2::integer), 0);
+
+-- name: follow_grants
+-- The grants of the pools $2 and $3 have changed, and the pools below them depend on that. Gives a former budget among $1.
+WITH below AS MATERIALIZED (
+    SELECT l.below AS id, l.ends, w.resource FROM unnest((SELECT $2::integer[]), (SELECT $3::smallint[])) w (account, resource),
+        LATERAL (SELECT below, ends FROM branch_links WHERE above = w.account OFFSET 0) l
+), outdated AS (
+    UPDATE accounts SET version = next_version(version) WHERE id = ANY(ARRAY(SELECT DISTINCT id FROM below))
+), new_pools AS (
+    INSERT INTO pools SELECT DISTINCT id, resource FROM below WHERE ends = 'infinity' ON CONFLICT DO NOTHING
+)
+SELECT grant_id FROM former_budgets WHERE grant_id IN (SELECT unnest((SELECT $1::bigint[]))) LIMIT 1;

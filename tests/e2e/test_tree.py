@@ -66,3 +66,79 @@ def test_cycles_and_deep_trees_are_refused(allotd):
     assert edit(allotd, "level1", 409, parent="level2", parent_from=day(-6))["code"] == "parent_cycle"
     assert edit(allotd, "level1", parent="level2", parent_from=day(-5))["parent_from"] == day(-5)
     assert edit(allotd, "other", 400, parent="level1", parent_from=day(2))["code"] == "bad_field"
+
+
+def figures(allotd, account, *names, **options):
+    pool = allotd.pool(account, **options)
+    return [pool[name] for name in names]
+
+
+def test_a_pool_counts_the_usage_below_it(faculty):
+    assert figures(faculty, "biology", "state", "available") == ["active", "300"]
+    faculty.upload(Job("physics", cpus=100), Job("biology", cpus=170), Job("science", cpus=5))
+    assert figures(faculty, "science", "used", "available", "limited_by") == ["275", "25", None]
+    by_science = {"account": "science", "available": "25"}
+    assert figures(faculty, "physics", "remaining", "available", "usable", "limited_by", "is_budget") == [
+        "50", "25", "25", by_science, True]
+    assert figures(faculty, "biology", "used", "unfunded", "limited_by", "stop") == [
+        "170", "0", by_science, None]
+    assert "limited by science" in faculty.cli("balance", "physics").stdout
+    total, = faculty.get("/v1/report")["totals"]
+    assert [total[name] for name in ("granted", "used", "remaining", "unfunded")] == ["300", "275", "25", "0"]
+    group, = faculty.get("/v1/report", group_by="parent")["groups"]
+    assert (group["name"], group["granted"], group["used"]) == ("science", "300", "275")
+    lines = faculty.get("/v1/accounts/science/pools/cpu/statement")["lines"]
+    assert [(line["kind"], line["account"], line["amount"]) for line in lines[2:-1]] == [
+        ("usage", None, "-5"), ("sub_account", "biology", "-170"), ("sub_account", "physics", "-100")]
+    lines = faculty.get("/v1/accounts/biology/pools/cpu/statement")["lines"]
+    assert [(line["kind"], line["amount"]) for line in lines[1:-1]] == [
+        ("usage", "-170"), ("paid_above", "170")]
+    shares = faculty.items("/v1/accounts/science/pools/cpu/shares")
+    assert [(share["kind"], share["amount"]) for share in shares] == [
+        ("sub_accounts", "270"), ("member", "5")]
+
+    faculty.upload(Job("biology", cpus=25))
+    for lab in ("physics", "biology"):
+        assert faculty.pool(lab)["stop"] == {"cause": "exhausted", "account": "science", "in_force": False}
+    quote = faculty.post("/v1/quotes", {"cluster": "rig", "account": "physics", "cpus": 1, "limit_hours": 1})
+    assert not quote["allowed"] and "science" in quote["reasons"][0] and "300" not in str(quote)
+    faculty.grant("science", 1000)
+    assert figures(faculty, "physics", "available", "limited_by", "stop") == ["50", None, None]
+    faculty.post("/v1/accounts/science/suspend", {})
+    assert faculty.pool("biology")["stop"]["cause"] == "suspended"
+
+
+def test_an_ended_budget_stops_its_account_and_stays_in_its_branch(faculty):
+    budget = faculty.grant("biology", 10, ends="2026-02-01")
+    faculty.upload(Job("biology", cpus=4))
+    assert faculty.pool("biology")["stop"] == {"cause": "lapsed", "account": "biology", "in_force": False}
+    assert figures(faculty, "biology", "available", "unfunded") == ["0", "0"]
+    edit(faculty, "biology", parent=None)
+    assert faculty.pool("science")["used"] == "4"
+    revival = faculty.patch(f"/v1/grants/{budget['id']}", {"ends": None, "reason": "more time"},
+                            headers={"If-Match": '"1"'}, status=409)
+    assert revival["code"] == "budget_leaves_branch"
+
+
+def test_a_budget_is_transferred_only_below_the_top(faculty):
+    add(faculty, "arts")
+
+    def transfer(giver, receiver, status=None):
+        body = {"from_account": giver, "resource": "cpu", "to_account": receiver, "amount": "10",
+                "reason": "share"}
+        return faculty.post("/v1/transfers", body, status=status)
+
+    for receiver in ("arts", "science"):
+        assert transfer("physics", receiver, 409)["code"] == "budget_leaves_branch"
+    assert codes(transfer("physics", "biology")) == []
+    assert figures(faculty, "science", "granted") + figures(faculty, "biology", "granted") == ["300", "10"]
+
+
+def test_a_cap_counts_the_branch(faculty):
+    faculty.put("/v1/accounts/physics/members/ada", {})
+    faculty.put("/v1/accounts/science/members/ada", {})
+    faculty.put("/v1/accounts/science/caps/ada/cpu", {"amount": "30"})
+    faculty.upload(Job("physics", cpus=20), Job("biology", cpus=10))
+    pool, = faculty.items("/v1/pools", account="physics", token=faculty.token("user", user="ada"))
+    assert pool["stop"] == {"cause": "member_cap", "account": "science", "in_force": False}
+    assert pool["cap"] == {"amount": "30", "used": "30", "available": "0", "account": "science"}

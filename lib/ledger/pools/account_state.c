@@ -22,7 +22,7 @@ typedef struct {
 
 /* A pool whose usage is still to be read. */
 typedef struct {
-    int32_t account;
+    const AccountState *account;
     Pool *pool;
     Day by_day_from;
 } UsageRead;
@@ -39,6 +39,7 @@ static void clear_facts(PoolFacts *facts) {
     g_free((void *)facts->grants);
     g_free((void *)facts->usage);
     g_free((void *)facts->billed);
+    g_free((void *)facts->funded_above);
     *facts = (PoolFacts){0};
 }
 
@@ -87,6 +88,8 @@ static void add_pools(AccountRead *read, const DbRows *rows) {
             AccountState made = {.id = read->ids[place],
                                  .version = db_int(rows, row, "version"),
                                  .name = g_strdup(db_text(rows, row, "name")),
+                                 .above = db_id(rows, row, "above"),
+                                 .counts_others = db_bool(rows, row, "counts_others"),
                                  .is_merged = db_bool(rows, row, "is_merged"),
                                  .state = g_intern_string(db_text(rows, row, "state")),
                                  .caps = db_bool(rows, row, "has_caps") ? cap_cache_new() : NULL,
@@ -153,6 +156,46 @@ static void add_open_jobs(const AccountRead *read, const DbRows *rows) {
     }
 }
 
+static void add_funded_days(const AccountRead *read, const DbRows *rows) {
+    for (int row = 0; row < db_count(rows); row++) {
+        Pool *pool = find_pool(read, db_id(rows, row, "place"), db_id(rows, row, "resource"));
+        if (!pool)
+            continue;
+        PoolFacts *facts = &pool->facts;
+        FundedDays *above = with_room(facts->funded_above, facts->funded_above_count, sizeof(FundedDays));
+        above[facts->funded_above_count++] =
+            (FundedDays){db_day(rows, row, "starts"), db_day(rows, row, "ends")};
+        facts->funded_above = above;
+    }
+}
+
+static int compare_users(const void *left, const void *right) {
+    return ((const OpenCost *)left)->user - ((const OpenCost *)right)->user;
+}
+
+/* The open and held jobs of the accounts below. */
+static bool read_jobs_below(Db *db, const AccountRead *read, GError **error) {
+    g_autoptr(DbTable) ids = db_table_new(2);
+    for (size_t i = 0; i < read->count; i++)
+        if (read->states[i]->counts_others)
+            db_table_add(ids, DB_INT(read->ids[i]), DB_INT(i + 1));
+    if (db_table_rows(ids) == 0)
+        return true;
+    g_autoptr(DbRows) held = NULL;
+    db_queue(db, sql_held_runs_below, DB_TABLE(ids));
+    db_keep_rows(db, &held);
+    g_autoptr(DbRows) jobs = db_query(db, error, sql_open_jobs_below, DB_TABLE(ids));
+    if (!jobs)
+        return false;
+    for (int row = 0; row < db_count(held); row++)
+        read->states[db_id(held, row, "place") - 1]->held_runs += db_int(held, row, "count");
+    add_open_jobs(read, jobs);
+    for (size_t i = 0; i < read->count; i++)
+        for (size_t p = 0; p < read->states[i]->pool_count; p++)
+            g_array_sort(read->states[i]->pools[p].open, compare_users);
+    return true;
+}
+
 static void add_billed_days(AccountRead *read, const DbRows *rows) {
     for (int row = 0; row < db_count(rows); row++) {
         int place = db_id(rows, row, "place");
@@ -181,6 +224,9 @@ static bool read_accounts(Db *db, AccountRead *read, GError **error) {
     db_keep_rows(db, &pools);
     db_queue(db, sql_account_grants, DB_TABLE(ids));
     db_keep_rows(db, &grants);
+    g_autoptr(DbRows) funded = NULL;
+    db_queue(db, sql_account_funded_days, DB_TABLE(ids));
+    db_keep_rows(db, &funded);
     g_autoptr(DbRows) billed = NULL;
     db_queue(db, sql_account_billed_days, DB_TABLE(ids), DB_DAY(read->on));
     db_keep_rows(db, &billed);
@@ -193,12 +239,24 @@ static bool read_accounts(Db *db, AccountRead *read, GError **error) {
             return fail(error, ERROR_NOT_FOUND, "unknown_account", "there is no such account");
     add_grants(read, grants);
     add_billed_days(read, billed);
+    add_funded_days(read, funded);
     add_open_jobs(read, jobs);
-    return true;
+    return read_jobs_below(db, read, error);
+}
+
+/* Two rows may share a day: the pool's own, and that of the accounts below. */
+static void add_usage(PoolFacts *facts, DayUsage day) {
+    DayUsage *usage = (DayUsage *)facts->usage;
+    if (facts->usage_count > 0 && usage[facts->usage_count - 1].day == day.day) {
+        usage_add(&usage[facts->usage_count - 1], &day);
+        return;
+    }
+    facts->usage = usage = with_room(usage, facts->usage_count, sizeof(DayUsage));
+    usage[facts->usage_count++] = day;
 }
 
 static bool read_usage(Db *db, const GArray *pools, Day last, GError **error) {
-    g_autoptr(DbTable) table = db_table_new(6);
+    g_autoptr(DbTable) table = db_table_new(7);
     for (guint i = 0; i < pools->len; i++) {
         const UsageRead *wanted = &g_array_index(pools, UsageRead, i);
         PoolFacts *facts = &wanted->pool->facts;
@@ -206,16 +264,17 @@ static bool read_usage(Db *db, const GArray *pools, Day last, GError **error) {
         g_autoptr(GArray) ranges = usage_ranges(facts, wanted->by_day_from, last);
         for (guint r = 0; r < ranges->len; r++) {
             UsageRange range = g_array_index(ranges, UsageRange, r);
-            db_table_add(table, DB_INT(i), DB_INT(wanted->account), DB_INT(wanted->pool->resource),
-                         DB_DAY(range.first), DB_DAY(range.last), DB_BOOL(range.by_day));
+            db_table_add(table, DB_INT(i), DB_INT(wanted->account->id), DB_INT(wanted->pool->resource),
+                         DB_DAY(range.first), DB_DAY(range.last), DB_BOOL(range.by_day),
+                         DB_BOOL(wanted->account->counts_others));
         }
     }
     g_autoptr(DbRows) rows = db_query(db, error, sql_usage_in_ranges, DB_TABLE(table));
     for (int row = 0; rows && row < db_count(rows); row++) {
         PoolFacts *facts = &g_array_index(pools, UsageRead, db_id(rows, row, "pool")).pool->facts;
-        DayUsage *usage = with_room(facts->usage, facts->usage_count, sizeof(DayUsage));
-        usage[facts->usage_count++] = (DayUsage){db_day(rows, row, "day"), db_amount(rows, row, "amount")};
-        facts->usage = usage;
+        add_usage(facts, (DayUsage){db_day(rows, row, "day"), db_amount(rows, row, "amount"),
+                                    db_amount(rows, row, "below"), db_amount(rows, row, "replaced"),
+                                    db_amount(rows, row, "opening")});
     }
     return rows;
 }
@@ -263,7 +322,7 @@ static bool read_in_snapshot(Db *db, void *context, GError **error) {
     g_autoptr(GArray) pools = g_array_new(FALSE, FALSE, sizeof(UsageRead));
     for (size_t i = 0; i < read->count; i++)
         for (size_t p = 0; p < read->states[i]->pool_count; p++)
-            g_array_append_vals(pools, &(UsageRead){read->ids[i], &read->states[i]->pools[p], by_day_from},
+            g_array_append_vals(pools, &(UsageRead){read->states[i], &read->states[i]->pools[p], by_day_from},
                                 1);
     while (pools->len > 0) {
         if (!read_usage(db, pools, read->keeps_facts || !read->is_past ? DAY_MAX : read->on, error))
@@ -312,7 +371,8 @@ json_t *pool_summary(const Pool *pool, int64_t now, GTimeZone *zone) {
     Balance balance = pool ? pool_balance(pool, now, zone) : (Balance){.state = POOL_UNFUNDED};
     return json_pack("{soso soso ss}", "granted", json_amount(balance.granted), "used",
                      json_amount(balance.used), "remaining", json_amount(balance.remaining), "available",
-                     json_amount(balance.available), "state", pool_state_name(balance.state));
+                     json_amount(balance.available), "state",
+                     pool_state_name(balance_draws_above(&balance) ? POOL_ACTIVE : balance.state));
 }
 
 AccountCache *account_cache_new(GTimeZone *zone) {

@@ -30,9 +30,11 @@ typedef struct {
     int32_t id;
     int64_t version;
     char *name;
-    bool is_merged;    /* into another account */
-    const char *state; /* open, suspended or closed */
-    CapCache *caps;    /* NULL where no member has a cap */
+    int32_t above;      /* its parent on this day, if that counts its usage; or 0 */
+    bool counts_others; /* on some day */
+    bool is_merged;     /* into another account */
+    const char *state;  /* open, suspended or closed */
+    CapCache *caps;     /* NULL where no member has a cap */
     Day on;
     int64_t held_runs;
     size_t pool_count;

@@ -12,7 +12,7 @@ static GArray *read_caps(Db *db, const AccountState *account, int32_t user, GErr
     g_autoptr(DbTable) periods = db_table_new(2);
     for (size_t i = 0; i < account->pool_count; i++)
         db_table_add(periods, DB_INT(account->pools[i].resource),
-                     DB_DAY(account->pools[i].balance.period_starts));
+                     DB_DAY(balance_period_starts(&account->pools[i].balance)));
     g_autoptr(DbRows) rows = db_query(db, error, sql_cap_usage, DB_INT(account->id), DB_INT(user),
                                       DB_DAY(account->on), DB_TABLE(periods));
     if (!rows)
@@ -78,7 +78,7 @@ OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap,
     guint first = first_job_from(pool->open, cap->user), end = first_job_from(pool->open, cap->user + 1);
     Balance period = pool->balance;
     if (cap->is_monthly)
-        period.period_starts = day_month_start(account->on);
+        period.period_starts = period.draws_since = day_month_start(account->on);
     return balance_open_totals(&period, &g_array_index(pool->open, OpenCost, first), end - first, now, zone);
 }
 

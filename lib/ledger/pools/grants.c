@@ -1,5 +1,6 @@
 #include "lib/ledger/pools/grants.h"
 
+#include "lib/ledger/tree.h"
 #include "sql/ledger/pools/grants.sql.h"
 #include "sql/ledger/runs/totals.sql.h"
 
@@ -152,6 +153,23 @@ static bool check_revocation(Db *db, const GrantChange *change, GError **error) 
                 db_text(transfer, 0, "entry"));
 }
 
+static bool update_branches(Db *db, const GrantChange *changes, size_t count, GError **error) {
+    g_autoptr(DbTable) standing = db_table_new(1);
+    g_autoptr(DbTable) pools = db_table_new(2);
+    for (size_t i = 0; i < count; i++) {
+        const Award *before = &changes[i].before, *after = &changes[i].after;
+        db_table_add(pools, DB_INT(after->account), DB_INT(after->resource));
+        if (!after->is_revoked)
+            db_table_add(standing, DB_INT(after->terms.id));
+        if (!before->account || before->account == after->account)
+            continue;
+        db_table_add(pools, DB_INT(before->account), DB_INT(before->resource));
+        if (!tree_check_passing(db, before->account, after->account, error))
+            return false;
+    }
+    return tree_follow_grants(db, standing, pools, error);
+}
+
 bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GError **error) {
     g_autoptr(DbTable) table = db_table_new(18);
     for (size_t i = 0; i < count; i++) {
@@ -172,7 +190,9 @@ bool grants_write(Db *db, GrantChange *changes, size_t count, const Act *act, GE
         changes[i].after.terms.id = db_int(rows, i, "id");
         changes[i].entry = db_int(rows, i, "entry");
     }
-    return check_room(db, changes, count, error);
+    if (!check_room(db, changes, count, error))
+        return false;
+    return update_branches(db, changes, count, error);
 }
 
 json_t *grant_history(Db *db, int64_t id, GError **error) {

@@ -126,6 +126,7 @@ static void add_grants_and_transfers(Draft *draft, const DbRows *transfers) {
 
 static void add_ending(Draft *draft, const Movements *moved) {
     add_line(draft, "unfunded", moved->unfunded, NULL);
+    add_line(draft, "paid_above", moved->paid_above, NULL);
     add_line(draft, "billable", moved->billable, NULL);
     add_line(draft, "expired", -moved->expired, NULL);
     add_line(draft, "written_off", moved->written_off, NULL);
@@ -172,7 +173,8 @@ json_t *statement_make(Db *db, const StatementQuery *query, GError **error) {
     Day debited_from = opening_covers(opening, query->from) ? opening->through + 1 : query->from;
     g_autoptr(DbRows) usage =
         db_query(db, error, sql_statement_usage, account, resource, DB_DAY(debited_from), DB_DAY(query->to),
-                 DB_BOOL(query->shows_every_user), DB_ID(query->user), with_reasons);
+                 DB_BOOL(query->shows_every_user), DB_ID(query->user), with_reasons, DB_DAY(query->from),
+                 DB_BOOL(query->shows_sub_accounts));
     if (!usage)
         return NULL;
     g_autoptr(DbRows) doubts = db_query(db, error, sql_statement_doubts, account, resource,

@@ -10,6 +10,7 @@ typedef struct {
     GTimeZone *zone;
     bool shows_every_user; /* else all but `user` are summed in one line */
     int32_t user;
+    bool shows_sub_accounts; /* by name */
     bool shows_other_accounts;
 } StatementQuery;
 

@@ -1,6 +1,7 @@
 #include "lib/ledger/pools/transfers.h"
 
 #include "lib/ledger/pools/account_state.h"
+#include "lib/ledger/tree.h"
 #include "sql/ledger/pools/transfers.sql.h"
 
 #include <inttypes.h>
@@ -105,7 +106,8 @@ static bool write_transfer(Db *db, Transfer *transfer, const Act *act, Day start
 bool transfer_make(Db *db, Transfer *transfer, const Act *act, GTimeZone *zone, GError **error) {
     const Award *source = &transfer->out.before;
     Day today = zone_day(zone, instant_now()), starts = MAX(today, source->terms.starts);
-    if (!check_transfer(transfer, today, error))
+    if (!check_transfer(transfer, today, error) ||
+        !tree_check_passing(db, source->account, transfer->in.after.account, error))
         return false;
     g_autoptr(AccountState) state = account_state_load(db, source->account, starts, error);
     if (!state ||

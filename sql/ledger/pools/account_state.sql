@@ -6,11 +6,16 @@
 -- An account with no pool gives one row, with a null resource.
 SELECT w.place, a.version, a.name, a.held_runs, a.merged_into IS NOT NULL AS is_merged, a.state, a.has_caps,
     (SELECT timezone FROM ledger), p.resource, r.name AS resource_name, r.unit, o.through, o.amount, o.is_debt,
-    (SELECT max(day) FROM pool_days d WHERE (d.account, d.resource) = (w.id, p.resource) AND day <= (SELECT $2::date))
-        AS last_used
+    a.above, a.counts_others,
+    greatest((SELECT max(day) FROM pool_days d WHERE (d.account, d.resource) = (w.id, p.resource) AND day <= (SELECT $2::date)),
+             (SELECT max(day) FROM branch_days d WHERE (d.account, d.resource) = (w.id, p.resource) AND day <= (SELECT $2)
+                                                   AND used <> 0 AND a.counts_others)) AS last_used
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
 CROSS JOIN LATERAL (SELECT version, name, merged_into, state,
                         (SELECT count(*) FROM held_runs h WHERE h.account = w.id) AS held_runs,
+                        (SELECT above FROM branch_links
+                         WHERE (below, depth) = (w.id, 1) AND (SELECT $2::date) BETWEEN starts AND ends),
+                        coalesce((SELECT min(above) FROM branch_links WHERE above >= w.id) = w.id, false) AS counts_others,
                         EXISTS (SELECT FROM member_caps c WHERE c.account = w.id OFFSET 0) AS has_caps
                     FROM accounts WHERE id = w.id OFFSET 0) a
 LEFT JOIN LATERAL (SELECT resource FROM pools WHERE account = w.id OFFSET 0) p ON true
@@ -41,6 +46,31 @@ CROSS JOIN LATERAL (SELECT p.starts UNION
                                                 AND starts <= coalesce(p.ends, 'infinity')) b (day)
 ORDER BY w.place, r.id, b.day;
 
+-- name: account_funded_days
+-- The days on which a pool above has a live grant, or is billed.
+SELECT w.place, f.resource, greatest(l.starts, f.starts) AS starts, nullif(least(l.ends, f.ends), 'infinity') AS ends
+FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
+CROSS JOIN LATERAL (SELECT * FROM branch_links WHERE below = w.id OFFSET 0) l
+CROSS JOIN LATERAL (
+    SELECT resource, starts, ends FROM grants WHERE account = l.above AND NOT is_revoked
+    UNION ALL SELECT r.id, p.starts, p.ends FROM billed_periods(l.above) p, resources r
+              WHERE EXISTS (SELECT FROM terms WHERE account = l.above)
+    OFFSET 0) f
+WHERE greatest(l.starts, f.starts) <= least(l.ends, f.ends) ORDER BY 3;
+
+-- name: BELOW part
+unnest($1::integer[], $2::integer[]) w (id, place) JOIN branch_links l ON l.above = w.id AND l.above = ANY($1) AND l.ends = 'infinity'
+
+-- name: held_runs_below replan
+-- Planned with the values, as the next is: a branch may hold a few accounts or all of them.
+SELECT w.place, count(*) FROM BELOW JOIN held_runs h ON h.account = l.below GROUP BY 1;
+
+-- name: open_jobs_below replan
+-- A user's waiting jobs come as one.
+SELECT w.place, c.resource, j.start_at, CASE WHEN j.start_at <> 0 THEN j.seconds END AS seconds, sum(c.amount) AS amount, j.user_id
+FROM BELOW JOIN open_runs j ON j.account = l.below CROSS JOIN unnest(j.resources, j.amounts) c (resource, amount)
+GROUP BY 1, 2, 3, 4, j.user_id;
+
 -- name: account_open_jobs
 SELECT w.place, c.resource, j.start_at, j.seconds, c.amount, j.user_id
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (id, place)
@@ -50,15 +80,25 @@ ORDER BY j.user_id;
 
 -- name: usage_in_ranges
 -- The caller numbers the pools, and lists each one's ranges in order.
-SELECT w.pool, t.day, t.charged - t.refunded AS amount
+-- The usage of the accounts below is kept by day only. A month with an opening balance in it stays so.
+SELECT w.pool, t.*
 FROM unnest((SELECT $1::integer[]), (SELECT $2::integer[]), (SELECT $3::smallint[]), (SELECT $4::date[]),
-            (SELECT $5::date[]), (SELECT $6::boolean[])) WITH ORDINALITY w (pool, account, resource, first, last, by_day, place)
+            (SELECT $5::date[]), (SELECT $6::boolean[]), (SELECT $7::boolean[]))
+     WITH ORDINALITY w (pool, account, resource, first, last, by_day, counts_others, place)
 CROSS JOIN LATERAL (
-    SELECT day, charged, refunded FROM pool_days
+    SELECT day, charged - refunded AS amount, NULL::numeric AS below, NULL::numeric AS replaced, NULL::numeric AS opening
+    FROM pool_days
     WHERE w.by_day AND (account, resource) = (w.account, w.resource) AND day BETWEEN w.first AND w.last
     UNION ALL
-    SELECT day, charged, refunded FROM pool_months
+    SELECT day, charged - refunded, NULL, NULL, NULL FROM pool_months
     WHERE NOT w.by_day AND (account, resource) = (w.account, w.resource) AND day BETWEEN w.first AND w.last
+    UNION ALL
+    SELECT CASE WHEN w.by_day OR has_opening THEN day ELSE period_of('month', day) END,
+        sum(used), sum(used), sum(replaced), sum(opening)
+    FROM (SELECT *, bool_or(opening <> 0) OVER (PARTITION BY period_of('month', day)) AS has_opening FROM branch_days
+          WHERE (account, resource) = (w.account, w.resource) AND day BETWEEN w.first AND w.last
+            AND (used, replaced, opening) <> (0, 0, 0)) d
+    WHERE w.counts_others GROUP BY 1
     OFFSET 0) t
 ORDER BY w.place, t.day;
 

@@ -21,25 +21,37 @@ WITH used AS (
         sum(refunded) AS refunded
     FROM usage_days WHERE (account, resource) = ($1::integer, $2::smallint) AND day BETWEEN $3::date AND $4::date
     GROUP BY 1, 2
+), below AS (
+    -- Each child with all below it, from the day $8 on.
+    SELECT CASE WHEN $9::boolean THEN l.below END AS account, -sum(t.amount) AS amount
+    FROM branch_links l LEFT JOIN openings o ON (o.account, o.resource) = (l.below, $2), LATERAL (
+        SELECT day, charged - refunded AS amount FROM pool_days
+        WHERE (account, resource) = (l.below, $2) AND day > coalesce(o.through, '-infinity')
+        UNION ALL SELECT o.through, o.amount
+        UNION ALL SELECT day, used - replaced + opening FROM branch_days WHERE (account, resource) = (l.below, $2)) t
+    WHERE (l.above, l.depth) = ($1, 1) AND t.day BETWEEN greatest($8::date, l.starts) AND least($4, l.ends) GROUP BY 1
 ), lines AS (
     SELECT CASE WHEN day IS NULL THEN 1 ELSE 2 END AS place, CASE WHEN day IS NULL THEN 'usage' ELSE 'charge' END AS kind,
         day, CASE WHEN $5::boolean OR user_id = $6::integer THEN nullif(user_id, 0) END AS user_id,
-        nullif(sum(runs), 0)::bigint AS runs, -sum(charged) AS amount FROM used GROUP BY 1, 2, 3, 4
+        nullif(sum(runs), 0)::bigint AS runs, -sum(charged) AS amount, NULL::integer AS account FROM used GROUP BY 1, 2, 3, 4
     UNION ALL
-    SELECT 3, 'refund', NULL, NULL, NULL, sum(refunded) FROM used
+    SELECT 3, 'refund', NULL, NULL, NULL, sum(refunded), NULL FROM used
+    UNION ALL SELECT 4, 'sub_account', NULL, NULL, NULL, amount, account FROM below
 ), reasons AS (
     SELECT m.day, m.user_id, string_agg(DISTINCT e.reason, '; ') AS reason FROM manual_charges m JOIN entries e ON e.id = m.entry
     WHERE $7::boolean AND (m.account, m.resource) = ($1, $2) AND m.day BETWEEN $3 AND $4 GROUP BY 1, 2
 )
-SELECT kind, amount AS _amount, l.day, (SELECT name FROM users WHERE id = l.user_id) AS "user", runs, r.reason
+SELECT kind, amount AS _amount, l.day, (SELECT name FROM users WHERE id = l.user_id) AS "user", runs, r.reason,
+    (SELECT name FROM accounts WHERE id = l.account) AS account
 FROM lines l LEFT JOIN reasons r ON (r.day, r.user_id) = (l.day, coalesce(l.user_id, 0))
-WHERE amount <> 0 ORDER BY place, l.day, amount, "user";
+WHERE amount <> 0 ORDER BY place, l.day, amount, "user", account;
 
 -- name: statement_doubts
-SELECT (SELECT count(*) FROM open_runs WHERE account = $1::integer AND $2::smallint = ANY(resources)
+WITH counted AS (SELECT account FROM counted_accounts($1::integer) WHERE ends = 'infinity')
+SELECT (SELECT count(*) FROM open_runs JOIN counted USING (account) WHERE $2::smallint = ANY(resources)
           AND start_at BETWEEN 1 AND $4::bigint - 1 AND $3::bigint <= extract(epoch FROM now())) AS open_runs,
     (SELECT count(*) FROM held_runs h JOIN runs r USING (cluster, job, key_time)
-     WHERE h.account = $1 AND least(r.start_at, r.end_at) < $4 AND greatest(r.start_at, r.end_at) >= $3) AS held_runs,
+     WHERE h.account IN (TABLE counted) AND least(r.start_at, r.end_at) < $4 AND greatest(r.start_at, r.end_at) >= $3) AS held_runs,
     to_jsonb(ARRAY(
         SELECT name FROM clusters, ledger
         WHERE $2 = ANY(resources) AND source <> 'push'

@@ -83,3 +83,6 @@ CREATE FUNCTION branch_top(id integer) RETURNS integer LANGUAGE sql STABLE STRIC
     )
     SELECT id FROM up WHERE includes_children ORDER BY depth DESC LIMIT 1
 $$;
+
+-- Ended and revoked budgets whose account has left their branch. Bringing one back would make it real hours.
+CREATE TABLE former_budgets (grant_id bigint PRIMARY KEY);
