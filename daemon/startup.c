@@ -11,6 +11,7 @@
 #include "lib/db/locks.h"
 #include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
+#include "lib/ingest/recount.h"
 #include "lib/ledger/billing/terms.h"
 #include "lib/ledger/events.h"
 #include "lib/ledger/polling.h"
@@ -155,6 +156,7 @@ static bool apply_settings(Db *db, void *context, GError **error) {
     if (!register_clusters(db, setup->settings, error) ||
         !billing_declare(db, own->currency, own->invoice_sender, error))
         return false;
+    recount_queue(db);
     for (guint i = 0; i < clusters->len; i++) {
         const ClusterSettings *cluster = clusters->pdata[i];
         if (!ingest_set_tariff(db, cluster->id, setup->tariffs->pdata[i], error) ||

@@ -97,12 +97,17 @@ static bool read_query(Request *request, RunQuery *runs, GError **error) {
     *runs = (RunQuery){.state = state ? request_keep(request, g_ascii_strup(state, -1), g_free) : NULL,
                        .from = field_day(query, "from"),
                        .search = job_search_name(request),
-                       .source = field_bool(query, "held") ? "held" : "all"};
+                       .source = "all"};
     if (!job_search_id(request, &runs->job, error))
         return false;
-    if (!field_text(query, "account") && !field_text(query, "user"))
+    bool is_filtered = field_text(query, "account") || field_text(query, "user");
+    if (field_bool(query, "held"))
+        runs->source = "held";
+    else if (!runs->job && (is_filtered || !caller_sees_everything(&request->caller)))
+        runs->source = "scope";
+    if (!is_filtered)
         return true;
-    /* Given only a name, the planner takes the busiest account for an average one, and sorts all its runs. */
+    /* The query is planned with the ids. */
     g_autoptr(DbRows) row = db_query(request->db, error, sql_find_payer_and_user, DB_ACCOUNT_FILTER(request),
                                      DB_FIELD(query, "user"));
     if (!row)
@@ -143,9 +148,10 @@ static DbRows *find_page(Request *request, Page *page, GError **error) {
         return find_runs(request, &runs, page, error);
     bool must_fill = runs.search.part && !page->is_csv;
     int most = must_fill ? MAX(page->limit * RECENT_RUNS_PER_ITEM, RECENT_RUNS_MIN) : RUNS_READ_PER_PAGE;
-    g_autoptr(DbRows) horizon = db_query(request->db, error, sql_search_horizon, DB_SCOPE(request),
-                                         DB_INT(most), DB_TEXT(page->after), DB_FIELD(request->query, "to"),
-                                         DB_DAY(runs.from), DB_ID(runs.account), DB_ID(runs.user));
+    g_autoptr(DbRows) horizon =
+        db_query(request->db, error, sql_search_horizon, DB_SCOPE(request), DB_INT(most),
+                 DB_TEXT(page->after), DB_FIELD(request->query, "to"), DB_DAY(runs.from), DB_ID(runs.account),
+                 DB_ID(runs.user), DB_TEXT(runs.source));
     if (!horizon)
         return NULL;
     if (db_count(horizon) == 0)

@@ -10,6 +10,7 @@
     "account", "parent", "tag", "user", "day", "week", "month", "year", "cluster", "partition", "qos"
 static const char *const usage_keys[] = {SHARED_KEYS, "resource", NULL};
 static const char *const activity_keys[] = {SHARED_KEYS, "size", "state", "resource", NULL};
+static const char *const activity_choices[] = {SHARED_KEYS, "size", "state", "resource", "none", NULL};
 static const char *const periods[] = {"day", "week", "month", "year", NULL};
 
 typedef struct {
@@ -250,7 +251,7 @@ static const Field usage_parameters[] = {
 };
 
 static const Field activity_parameters[] = {
-    {"group_by", FIELD_CHOICE, FIELD_LIST, .choices = activity_keys},
+    {"group_by", FIELD_CHOICE, FIELD_LIST, .choices = activity_choices},
     {"sort", FIELD_CHOICE, CHOICES("core_hours", "gpu_hours", "node_hours", "energy_kwh", "runs")},
     SHARED_FILTERS,
     {"size", FIELD_CHOICE, .choices = run_sizes},

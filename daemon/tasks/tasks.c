@@ -10,6 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/corrections/reprice.h"
 #include "lib/db/migrate.h"
+#include "lib/ingest/recount.h"
 #include "lib/ledger/polling.h"
 #include "lib/ledger/uids.h"
 
@@ -90,6 +91,10 @@ static json_t *reprice(const TaskContext *context, const Task *task, GError **er
     return repricing_run(context->db, task, context->stop, error);
 }
 
+static json_t *count_activity(const TaskContext *context, const Task *task, GError **error) {
+    return recount_run(context->db, task, context->stop, error);
+}
+
 static bool retry_held(const TaskContext *context, GError **error) {
     g_autoptr(Ingest) ingest =
         ingest_new(context->db, context->cluster->id, &(IngestOptions){.stop = context->stop}, error);
@@ -135,11 +140,9 @@ static bool uses_munge(const ClusterSettings *cluster) {
 }
 
 const TaskKind task_kinds[] = {
-    {"reconcile", reconcile},
-    {"reprice", reprice},
-    {UID_TASK, look_up_new_uids},
-    {"set_default", set_default_task},
-    {NULL},
+    {"reconcile", reconcile},          {"reprice", reprice},
+    {RECOUNT_TASK, count_activity},    {UID_TASK, look_up_new_uids},
+    {"set_default", set_default_task}, {NULL},
 };
 
 const PeriodicTask periodic_tasks[] = {

@@ -5,6 +5,7 @@ sources = files(
   'pool_sums.c',
   'prepaid.c',
   'price.c',
+  'recount.c',
   'retry.c',
   'scan.c',
   'upload.c',

@@ -112,6 +112,17 @@ static bool add_totals(RunWriter *writer, Ingest *ingest, GError **error) {
     return true;
 }
 
+bool run_writer_count_activity(RunWriter *writer, Ingest *ingest, const StoredRun *stored, GError **error) {
+    if (stored->marks & MARK_COUNTED)
+        return true;
+    StoredRun counted = *stored;
+    counted.marks |= MARK_COUNTED;
+    note_account(writer, stored->account);
+    ingest_add_totals(ingest, stored, -1, writer->totals);
+    ingest_add_totals(ingest, &counted, 1, writer->totals);
+    return bound_totals(writer, error);
+}
+
 /* A finished run that stayed open would count twice. */
 static bool close_open_runs(RunWriter *writer, const Ingest *ingest, GError **error) {
     int64_t oldest = 0;

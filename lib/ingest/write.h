@@ -34,6 +34,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunWriter, run_writer_free)
 
 bool run_writer_write_staged(RunWriter *writer, Ingest *ingest, GError **error);
 
+/* Adds the activity of a stored run that the totals lack it for, and leaves its row alone. The caller then
+ * moves the ledger's activity_from. */
+bool run_writer_count_activity(RunWriter *writer, Ingest *ingest, const StoredRun *stored, GError **error);
+
 /* Call it last. */
 bool run_writer_write_totals(RunWriter *writer, GError **error);
 

@@ -24,14 +24,15 @@ SELECT account, unnest(names) AS name FROM steps
 
 -- name: MATCHING_RUNS part
 -- $2 to $4 the search, $5 job, $6 one run's key, $7 account, $8 user, $9 cluster, $10 partition, $11 state, $12 from,
--- $13 to, $14 held, $15 resource. $16 is where to start: 'held' runs have their own small table, and 'names'
--- finds rare names without reading the other runs.
-FROM (SELECT 'all'::text AS source, * FROM runs
-      UNION ALL SELECT 'held', r.* FROM held_runs h JOIN runs r
+-- $13 to, $14 held, $15 resource. $16 is where to start: 'scope' reads only some accounts' or one person's runs,
+-- 'held' runs have their own small table, and 'names' finds rare names without reading the other runs.
+FROM (SELECT 'all'::text AS source, last_day AS day, * FROM runs
+      UNION ALL SELECT 'scope', day, (run).* FROM runs_in_scope($1::scope, $7::integer, $8::integer, $12::date, $13::date)
+      UNION ALL SELECT 'held', last_day, r.* FROM held_runs h JOIN runs r
                 ON (r.cluster, r.job, r.key_time) = (h.cluster, h.job, h.key_time)
-      UNION ALL SELECT 'names', r.* FROM (MATCHING_NAMES) n, LATERAL (
+      UNION ALL SELECT 'names', last_day, r.* FROM (MATCHING_NAMES) n, LATERAL (
                 SELECT * FROM runs WHERE account = n.account AND name COLLATE "C" = n.name OFFSET 0) r
-      UNION ALL SELECT 'names', * FROM runs WHERE account IS NULL AND $7 IS NULL AND NAME_MATCHES) r
+      UNION ALL SELECT 'names', last_day, * FROM runs WHERE account IS NULL AND $7 IS NULL AND NAME_MATCHES) r
 WHERE source = $16::text AND sees_work($1::scope, account, user_id)
   AND ($5::bigint IS NULL OR (cluster = ANY(ARRAY(SELECT id FROM clusters)) AND is_of_job(job, other_job, $5)))
   AND ($6::bigint[] IS NULL OR (cluster, job, key_time) = ($6[1], $6[2], $6[3]))
@@ -80,9 +81,9 @@ SELECT r.*, (SELECT name FROM clusters WHERE id = r.cluster) AS cluster_name,
 FROM (
     SELECT last_day, end_at, job, key_time, cluster
     MATCHING_RUNS
-      AND ($17::bigint[] IS NULL OR (last_day <= date '1970-01-01' + $17[1]::integer
+      AND ($17::bigint[] IS NULL OR (day <= date '1970-01-01' + $17[1]::integer
            AND (last_day - date '1970-01-01', end_at, job, key_time, cluster) < ($17[1], $17[2], $17[3], $17[4], $17[5])))
-    ORDER BY CASE WHEN $5 IS NULL THEN last_day ELSE last_day + 0 END DESC, end_at DESC, job DESC, key_time DESC,
+    ORDER BY CASE WHEN $5 IS NULL THEN day ELSE day + 0 END DESC, end_at DESC, job DESC, key_time DESC,
         cluster DESC
     LIMIT $18::integer
 ) page
@@ -99,13 +100,14 @@ SELECT CASE WHEN $1::text IS NOT NULL THEN coalesce((SELECT account FROM account
 
 -- name: search_horizon replan
 -- The day on which $2 runs have been passed, counting back from the day before the cursor's ($3), or else from $4.
-SELECT last_day FROM runs
-WHERE sees_work($1::scope, account, user_id)
-  AND ($3::bigint[] IS NULL OR last_day < date '1970-01-01' + $3[1]::integer)
-  AND ($4::date IS NULL OR last_day <= $4) AND ($5::date IS NULL OR last_day > $5)
-  AND ($6::integer IS NULL OR account = $6)
-  AND ($7::integer IS NULL OR user_id = $7)
-ORDER BY last_day DESC OFFSET $2::integer LIMIT 1;
+-- $8 is as $16 above.
+SELECT day
+FROM (SELECT 'all'::text AS source, last_day AS day FROM runs
+      UNION ALL SELECT 'scope', day FROM runs_in_scope($1::scope, $6::integer, $7::integer, $5::date, $4::date)
+                WHERE sees_work($1, (run).account, (run).user_id) AND ($6 IS NULL OR (run).account = $6)) r
+WHERE source = $8::text AND ($3::bigint[] IS NULL OR day < date '1970-01-01' + $3[1]::integer)
+  AND ($4 IS NULL OR day <= $4) AND ($5 IS NULL OR day > $5)
+ORDER BY day DESC OFFSET $2::integer LIMIT 1;
 
 -- name: count_all_runs
 SELECT coalesce(sum(runs), 0)::bigint FROM clusters;

@@ -41,7 +41,7 @@ SELECT coalesce(
 -- name: latest_runs
 -- Of the last $3 runs of the account $2, one of each sort on the cluster $1.
 SELECT DISTINCT ON (source_account, partition_qos, job_resources, user_id, limit_s) r.*
-FROM (SELECT * FROM runs WHERE account = $2::integer ORDER BY last_day DESC LIMIT $3::integer) r
+FROM (SELECT (run).* FROM runs_of(ARRAY[$2::integer], NULL, NULL, NULL) ORDER BY day DESC LIMIT $3::integer) r
 WHERE cluster = $1::smallint ORDER BY source_account, partition_qos, job_resources, user_id, limit_s, elapsed_s DESC;
 
 -- name: enforced_limits

@@ -7,9 +7,6 @@ CREATE FUNCTION is_of_job(job bigint, other_job bigint, named bigint) RETURNS bo
                 ELSE false END
 $$;
 
--- For a search by name. Most names repeat, so B-tree deduplication keeps it small.
-CREATE INDEX runs_by_name ON runs (account, name COLLATE "C");
-
 -- What people need to recognise a job that runs or waits. With a new digest, the next poll fills them in.
 ALTER TABLE open_runs
     ADD other_job bigint,
