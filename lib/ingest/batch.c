@@ -1,5 +1,6 @@
 /* A batch of records: which are new, which are known, and which have changed. */
 #include "lib/ingest/write.h"
+#include "lib/ledger/runs/step_queue.h"
 #include "lib/pricing/run_index.h"
 #include "lib/records/resizes.h"
 #include "sql/ingest/ingest.sql.h"
@@ -322,17 +323,20 @@ static bool write_batch(Ingest *ingest, void *context, GError **error) {
             return false;
     }
     g_autoptr(DbTable) outdated = db_table_new(2);
-    g_autoptr(GPtrArray) changes = g_ptr_array_new();
+    g_autoptr(GPtrArray) changes = g_ptr_array_new(), fresh = g_ptr_array_new();
     for (guint i = 0; i < batch->known->len; i++) {
         const KnownRun *known = known_at(batch, i);
         StagedRun staged = {known->stored, known->current};
         if (known->current != known->stored)
             g_array_append_val(ingest->staged, staged);
+        if (!known->stored)
+            g_ptr_array_add(fresh, known->current);
         if (known->listed && known->change != known->listed)
             add_key(outdated, known->listed);
         if (known->change && known->change != known->listed)
             g_ptr_array_add(changes, known->change);
     }
+    step_queue_add(ingest->db, ingest->cluster, fresh);
     if (ingest->staged->len == 0)
         db_confirm_earlier_commits(ingest->db);
     if (db_table_rows(outdated) > 0)

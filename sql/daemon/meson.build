@@ -2,6 +2,7 @@ foreach file : files(
   'alerts.sql',
   'associations.sql',
   'billing.sql',
+  'capacity.sql',
   'enforcer.sql',
   'monthly.sql',
   'partitions.sql',
