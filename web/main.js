@@ -10,6 +10,7 @@ import {loaded, problemNotice} from './parts/region.js';
 import {centreView} from './views/centre.js';
 import {estimateView} from './views/estimate.js';
 import {homeView} from './views/home.js';
+import {invoiceView} from './views/invoice.js';
 import {projectView} from './views/project.js';
 import {referenceView} from './views/reference.js';
 import {runsView, runView} from './views/run.js';
@@ -20,9 +21,10 @@ const PATIENCE_MS = 250;
 
 const VIEWS = [
   [/^\/$/, (context) => (context.me.user ? homeView : centreView)(context)],
-  [/^\/projects\/([^/]+)(?:\/(runs|statement))?$/, projectView],
+  [/^\/projects\/([^/]+)(?:\/(runs|statement|billing))?$/, projectView],
   [/^\/runs$/, runsView],
   [/^\/runs\/([^/]+)$/, runView],
+  [/^\/invoices\/(\d+)$/, invoiceView],
   [/^\/estimate$/, estimateView],
   [/^\/centre(?:\/([^/]+)(?:\/([^/]+))?)?$/, centreView],
 ];

@@ -332,8 +332,8 @@ static bool list_and_check_effects(Write *write, const json_t *reply, GError **e
         return true;
     json_t *parts =
         json_pack("[ssO?I]", request->method, request->target, request->body, (json_int_t)write->effects_sum);
-    static const char *const members[] = {"runs", "totals",  "jobs",    "notices",  "before",
-                                          "rows", "created", "amended", "confirmed"};
+    static const char *const members[] = {"runs", "totals",  "jobs",    "notices",   "before",
+                                          "rows", "created", "amended", "confirmed", "invoices"};
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_array_append_new(parts, json_pack("[O*]", json_object_get(reply, members[i])));
     g_autofree char *actual = digest(parts, NULL);

@@ -94,8 +94,8 @@ static json_t *get_sheet(Request *request, GError **error) {
     if (!rows)
         return NULL;
     static const SpreadsheetColumn columns[] = {
-        {"billing_code"},       {"month"},    {"accounts"},    {"first_invoice", true},
-        {"last_invoice", true}, {"currency"}, {"total", true}, {0}};
+        {"billing_code"},       {"month", true}, {"accounts"},    {"first_invoice", true},
+        {"last_invoice", true}, {"currency"},    {"total", true}, {0}};
     const char *currency = db_text(closed, 0, "currency");
     g_autoptr(json_t) items = json_array();
     for (int row = 0; row < db_count(rows); row++) {

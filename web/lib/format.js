@@ -30,6 +30,14 @@ export function fixed(value) {
   return number(value, {minimumFractionDigits: 2, maximumFractionDigits: 2});
 }
 
+/** With every decimal that the API gave, since a price may have more than its currency. */
+export function money(value, currency) {
+  const style = {style: 'currency', currency};
+  const usual = cached(Intl.NumberFormat, style).resolvedOptions().minimumFractionDigits;
+  const decimals = Math.max(value.split('.')[1]?.length ?? 0, usual);
+  return number(value, {...style, minimumFractionDigits: decimals, maximumFractionDigits: decimals});
+}
+
 export function compact(value) {
   return number(value, {notation: 'compact', maximumSignificantDigits: 3});
 }
@@ -46,6 +54,11 @@ export function duration(seconds) {
 
 export function day(text, options = {dateStyle: 'medium'}) {
   return cached(Intl.DateTimeFormat, {...options, timeZone: 'UTC'}).format(new Date(text));
+}
+
+/** Of YYYY-MM. */
+export function month(text) {
+  return day(`${text}-01`, {month: 'long', year: 'numeric'});
 }
 
 /** In the browser's time zone. */

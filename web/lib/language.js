@@ -20,11 +20,33 @@ function withStorage(action) {
   }
 }
 
-async function load(code) {
+async function fetchMessages(code) {
   const files = [...new Set([FALLBACK, code])].map((name) => get(`/web/languages/${name}.json`));
-  messages = Object.assign({}, ...await Promise.all(files));
-  language.code = document.documentElement.lang = code;
+  return Object.assign({}, ...await Promise.all(files));
+}
+
+function use(code, itsMessages) {
+  messages = itsMessages;
+  language.code = code;
   language.locale = navigator.languages.find((tag) => baseOf(tag) === code && /^\w+(-\w+)?$/.test(tag)) ?? code;
+}
+
+async function load(code) {
+  use(code, await fetchMessages(code));
+  document.documentElement.lang = code;
+}
+
+/** What `make` gives with another language in use. It must not be async. */
+export async function inLanguage(code, make) {
+  if (code === language.code || !Object.hasOwn(language.names, code)) return make();
+  const other = await fetchMessages(code);
+  const readers = [language.code, messages];
+  use(code, other);
+  try {
+    return make();
+  } finally {
+    use(...readers);
+  }
 }
 
 export async function loadLanguage() {

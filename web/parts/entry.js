@@ -9,7 +9,7 @@ import {table} from './table.js';
 
 // The kinds with a sentence of their own. The others are described by their name and whom they concern.
 const KINDS = ['grant', 'amend', 'revoke', 'transfer', 'transfer_in', 'charge', 'opening', 'refund', 'move', 'accept', 'dismiss',
-  'member', 'member_removal', 'cap', 'account', 'rename', 'merge'];
+  'member', 'member_removal', 'cap', 'account', 'rename', 'merge', 'price', 'terms', 'closing'];
 
 export function entryLink(id, text = t('journal.entry_number', {id: String(id)})) {
   return h('a', {href: link(path`/centre/journal/${id}`)}, text);
@@ -30,7 +30,7 @@ export function periodText({starts, ends}) {
 function valueText(name, value) {
   if (value === null || value.length === 0) return t(name === 'ends' ? 'grant.never' : 'story.none');
   if (typeof value === 'boolean') return t(value ? 'story.yes' : 'story.no');
-  if (['amount', 'rate', 'cap'].includes(name)) return format.exact(value);
+  if (['amount', 'rate', 'cap', 'monthly_limit'].includes(name)) return format.exact(value);
   if (['starts', 'ends'].includes(name)) return format.day(value);
   if (name === 'slices') return t(`grant.every_${value.every}`);
   return name === 'role' ? t(`role.${value}`) : [value].flat().join(', ');
@@ -61,6 +61,15 @@ function storyOf(kind, entry) {
   if (!KINDS.includes(kind)) {
     const about = [account, member, detail.cluster, detail.confirmed ?? []].flat().filter(Boolean).join(' · ');
     return about ? t('labelled', {label: term('entry', kind), value: about}) : term('entry', kind);
+  }
+  if (kind === 'price') {
+    return t('story.price', {list: detail.list, resource: entry.resource ?? '', price: format.money(detail.price, detail.currency), day: format.day(detail.from)});
+  }
+  if (kind === 'terms') {
+    return t('story.terms', {account, day: format.day(detail.from), changes: changesText(entry.changes.filter(({field}) => field !== 'from'))});
+  }
+  if (kind === 'closing') {
+    return t('story.closing', {month: format.month(detail.month), count: detail.invoices, total: format.money(detail.total, detail.currency)});
   }
   if (kind === 'charge' && detail.to) {
     return t('story.charge_range', {account, amounts: amountsText(entry.amounts), period: periodText({starts: detail.on, ends: detail.to})});

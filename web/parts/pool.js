@@ -55,6 +55,7 @@ function dated({on, amount}) {
 function headline(pool) {
   const whole = {granted: format.amount(wholeOf(pool))};
   const isFunded = pool.state !== 'unfunded';
+  if (pool.state === 'billed') return [t('pool.billable_in_month'), figure(format.amount(pool.billable_in_month))];
   if (pool.debt > 0) return [t('pool.debt'), figure(format.amount(pool.debt), isFunded && t('pool.beyond', whole), 'bad-text')];
   if (!isFunded && pool.unfunded > 0) return [t('pool.unfunded'), figure(format.amount(pool.unfunded))];
   return [t('pool.left'), figure(format.amount(pool.remaining), isFunded && t('pool.of', whole))];
@@ -70,7 +71,7 @@ function balance(pool) {
     pool.next_expiry && pool.next_expiry.on !== pool.period_ends && t('pool.expiry_note', dated(pool.next_expiry)),
     pool.next_grant && t('pool.grant_note', dated(pool.next_grant)),
   ];
-  return h('div.balance', h('p.label', label), amount, pool.state !== 'unfunded' && gauge(pool),
+  return h('div.balance', h('p.label', label), amount, !['unfunded', 'billed'].includes(pool.state) && gauge(pool),
     notes.filter(Boolean).map((note) => h('p.note', note)));
 }
 
@@ -80,6 +81,7 @@ function outlook(pool) {
   const ends = pool.period_ends && [' ', t('pool.ends_note', {day: format.day(pool.period_ends)})];
   switch (code) {
     case 'stopped': return [t('pool.new_jobs'), t(pool.stop.in_force ? 'pool.stopped' : 'pool.not_allowed')];
+    case 'billed': return [t('project.billing'), h('a', {href: projectLink(pool.account, {}, 'billing')}, t('pool.billed')), t('pool.billed_note')];
     case 'no_grant': return [t('pool.grant'), t('pool.no_grant'), t('pool.no_grant_note')];
     case 'not_started': return [t('pool.starts'), values.day, t('pool.ran_out_note', values)];
     case 'ended': return [t('pool.ended'), values.day, t('pool.ended_note')];

@@ -4,6 +4,7 @@ import {get} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {t} from '../lib/language.js';
 import {ACCOUNT_ACTS} from '../acts/accounts.js';
+import {BILLING_ACTS} from '../acts/billing.js';
 import {CHARGE_ACTS} from '../acts/charges.js';
 import {shownField} from '../acts/fields.js';
 import {GRANT_ACTS} from '../acts/grants.js';
@@ -19,6 +20,7 @@ const IN_MENU = ['grant', 'sheet', 'transfer', 'charge', 'charge_sheet', 'refund
 export const ACTS = {
   ...GRANT_ACTS,
   ...CHARGE_ACTS,
+  ...BILLING_ACTS,
   ...RUN_ACTS,
   ...ACCOUNT_ACTS,
   undo: {

@@ -12,6 +12,7 @@ import {csvLink, listTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
 import {accountsTab} from './accounts.js';
 import {ACTS, actTab} from './acts.js';
+import {closingsTab} from './closings.js';
 import {heldTab} from './held.js';
 import {journalTab} from './journal.js';
 import {missingView} from './sign_in.js';
@@ -100,7 +101,7 @@ function overviewTab({query}) {
   });
 }
 
-const TABS = {projects: accountsTab, held: heldTab, stops: stopsTab, journal: journalTab};
+const TABS = {projects: accountsTab, held: heldTab, stops: stopsTab, billing: closingsTab, journal: journalTab};
 
 export function centreView(context, tab, item) {
   const {me} = context;

@@ -12,7 +12,8 @@ import {empty, region} from '../parts/region.js';
 import {csvLink, listTable} from '../parts/table.js';
 import {manageLink} from './accounts.js';
 
-const KINDS = ['grant', 'amend', 'revoke', 'grant_import', 'transfer', 'charge', 'charge_import', 'refund', 'move', 'accept', 'dismiss', 'member', 'cap', 'stop', 'undo'];
+const KINDS = ['grant', 'amend', 'revoke', 'grant_import', 'transfer', 'charge', 'charge_import', 'refund', 'move', 'accept', 'dismiss', 'member', 'cap', 'stop',
+  'price', 'terms', 'closing', 'undo'];
 
 // On the ledger's clock, like the days of the filter.
 function when(entry) {

@@ -13,10 +13,11 @@ import {accountNotice, poolCard, projectLink, resourcePicker, unitOf} from '../p
 import {empty, region} from '../parts/region.js';
 import {runSearch} from '../parts/runs.js';
 import {rangeOf, rangePicker, usageBy, usageOverTime} from '../parts/usage.js';
+import {billTab} from './bill.js';
 import {statementTab} from './statement.js';
 
 function figures(pool) {
-  const names = ['used', ...['earlier_usage', 'even_share', 'unreleased', 'running', 'queued', 'expired', 'written_off', 'unfunded'].filter((name) => pool[name] > 0)];
+  const names = ['used', ...['earlier_usage', 'even_share', 'unreleased', 'running', 'queued', 'expired', 'written_off', 'unfunded', 'billable'].filter((name) => pool[name] > 0)];
   if (pool.reserved > 0) names.push('available');
   return facts('ledger', names.map((name) => [t(`pool.${name}`), format.amount(pool[name])]));
 }
@@ -49,13 +50,19 @@ export function projectView(context, account, tab) {
     fill(beside, resourcePicker(pools.map(({resource}) => resource), pool.resource));
     return tab ? statementTab(pool, context) : overviewTab(pool, caps, context);
   }
+  const tabs = links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('statement'), tabTo('billing'),
+    me.isStaff && {label: t('manage.members'), href: link(path`/centre/projects/${account}`)}]);
+  const billing = tabs.querySelector(`[href="${CSS.escape(tabTo('billing').href)}"]`);
+  billing.hidden = tab !== 'billing';
   return [
     heading(account, {above: h('a', {href: link('/')}, '← ', t(me.user ? 'home.title' : 'centre.title')), below: title, beside}),
-    links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('statement'),
-      me.isStaff && {label: t('manage.members'), href: link(path`/centre/projects/${account}`)}]),
+    tabs,
     region(async () => {
-      const [about, pools, caps] = await Promise.all([get(route), tab !== 'runs' && getAll(`${route}/pools`), !tab && capsOf(account)]);
+      const [about, terms, pools, caps] = await Promise.all([get(route), get(`${route}/terms`, {limit: 1}),
+        !['runs', 'billing'].includes(tab) && getAll(`${route}/pools`), !tab && capsOf(account)]);
       fill(title, about.title);
+      if (tab === 'billing') return billTab(about, context);
+      billing.hidden = !terms.items.length;
       return [(tab || !pools.length) && accountNotice(about), pools ? await poolTab(pools, caps) : runSearch(query, account)];
     }),
   ];
