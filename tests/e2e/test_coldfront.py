@@ -197,3 +197,37 @@ def test_an_empty_or_failed_answer_changes_nothing(allotd, coldfront):
     lab.delete()
     assert_changes_nothing(allotd)
     assert len(grants(allotd, "cf-lab")) == 1 and "ada" in members(allotd, "cf-lab")
+
+
+def test_a_renewal_that_is_typed_before_it_is_approved_or_approved_before_the_first_run(allotd, coldfront):
+    drafted = coldfront.allocate("cf-drafted", 1000)
+    sync()
+    coldfront.change(drafted, "Renewal Requested")
+    coldfront.award(drafted).update(value="5000")
+    coldfront.change(drafted, "Renewal Requested", end_date=365)
+    assert_changes_nothing(allotd)
+    coldfront.change(drafted, "Active")
+    early = coldfront.allocate("cf-early", 700)
+    coldfront.change(early, "Renewal Requested")
+    coldfront.change(early, "Active", end_date=365)
+    sync()
+    assert grants(allotd, "cf-drafted") == [("1000", day(-100), day(20)), ("5000", day(21), day(365))]
+    assert grants(allotd, "cf-early") == [("700", day(-100), day(20)), ("700", day(21), day(365))]
+    assert_changes_nothing(allotd)
+
+
+def test_accounts_that_are_merged_renamed_or_used_again(allotd, coldfront):
+    _, two = (coldfront.allocate(name, 10, users=["ada"]) for name in ("cf-one", "cf-two"))
+    old = coldfront.allocate("cf-one", 10, users=["bob"])
+    moved = coldfront.allocate("cf-was", 10)
+    coldfront.allocate("cf-none", 0)
+    sync()
+    allotd.cli("account", "merge", "cf-two", "cf-one", "--reason", "one lab")
+    coldfront.set_user(two, "ada", "Removed")
+    coldfront.change(old, "Expired", end_date=-1)
+    moved.allocationattribute_set.filter(value="cf-was").update(value="cf-is")
+    with pytest.raises(CommandError, match="belongs to cf-was, not cf-is: rename"):
+        sync()
+    assert members(allotd, "cf-one") == {"ada": "member", "pi": "manager"}
+    allotd.cli("account", "rename", "cf-was", "cf-is", "--reason", "as in ColdFront")
+    assert_changes_nothing(allotd)

@@ -8,7 +8,7 @@ from typing import Any, Optional
 
 from allot_metrix.client import Client, Grant, Pool, Refusal, path
 
-from .allocations import Allocation
+from .allocations import Allocation, Period
 
 # An allocation's id, the first day of its period, and the resource.
 REFERENCE = re.compile(r"coldfront-(\d+)-\d{4}-\d\d-\d\d-(.+)")
@@ -63,30 +63,42 @@ def _is_new_period(allocation: Allocation, latest: Grant, starts: str, today: da
     return latest["starts"] <= today.isoformat() and starts > (latest["ends"] or starts)
 
 
-def _award(allot: Client, allocation: Allocation, resource: str, grants: list[Grant],
-           today: date) -> Optional[Write]:
+def _reference(allocation: Allocation, resource: str, starts: date) -> str:
+    return f"coldfront-{allocation.id}-{starts}-{resource}"
+
+
+def _new_grant(allocation: Allocation, account: str, resource: str, period: Period) -> Write:
+    award, (starts, ends) = allocation.awards[resource], period
+    return Write(f"grant {account} {award} {resource} from {starts} to {ends}", "POST",
+                 path("accounts", account, "pools", resource, "grants"),
+                 {"amount": award, "starts": str(starts), "ends": str(ends),
+                  "reference": _reference(allocation, resource, starts)})
+
+
+def _award(allocation: Allocation, account: str, resource: str, grants: list[Grant],
+           today: date) -> list[Write]:
     award = allocation.awards[resource]
     if not AWARD.fullmatch(award):
         raise Problem(f'the award of {resource}, "{award}", is not a plain number: correct it')
     if not allocation.start_date or not allocation.end_date:
         raise Problem("it lacks a start or an end date: set both")
-    account = allot.in_realm(allocation.account)
-    starts = max(allocation.start_date, allocation.renewed_from or date.min).isoformat()
-    ends = allocation.end_date.isoformat()
-    reference = f"coldfront-{allocation.id}-{starts}-{resource}"
+    first_day = max(allocation.start_date, allocation.renewed_from or date.min)
+    starts, ends = first_day.isoformat(), allocation.end_date.isoformat()
     if allocation.renewed_from:
         # A later period that was revoked before it began does not block this one.
         grants = [grant for grant in grants if not grant["revoked"] or grant["starts"] <= starts]
+    # An admin may type the renewal's award and dates before approving it.
+    if grants and allocation.is_renewing:
+        return []
     if not grants or _is_new_period(allocation, grants[-1], starts, today):
-        return Write(f"grant {account} {award} {resource} from {starts} to {ends}", "POST",
-                     path("accounts", account, "pools", resource, "grants"),
-                     {"amount": award, "starts": starts, "ends": ends, "reference": reference})
+        periods = [(first_day, allocation.end_date)]
+        # First seen after an early renewal: the present period needs its grant too.
+        if not grants and allocation.before_renewal and today < first_day:
+            periods.insert(0, allocation.before_renewal)
+        return [_new_grant(allocation, account, resource, period) for period in periods]
     grant = grants[-1]
     if grant["revoked"]:
-        return None
-    if grant["account"] != account and _present_name(allot, account) != grant["account"]:
-        raise Problem(f"its grant {grant['id']} belongs to {grant['account']}, not {account}: "
-                      "rename or merge that account in allot")
+        return []
     changes = {}
     # Hours that an admin has transferred away are not given again.
     amount = Decimal(award) - Decimal(grant["transferred"])
@@ -96,26 +108,38 @@ def _award(allot: Client, allocation: Allocation, resource: str, grants: list[Gr
         changes["ends"] = ends
     # Once ColdFront's history is pruned, the start date is that of the first period.
     if starts != grant["starts"] and len(grants) == 1:
-        changes.update(starts=starts, reference=reference)
-    return _amendment(grant, changes) if changes else None
+        changes.update(starts=starts, reference=_reference(allocation, resource, first_day))
+    return [_amendment(grant, changes)] if changes else []
 
 
-def _present_name(allot: Client, account: str) -> Optional[str]:
+def _present_name(allot: Client, account: str) -> str:
     try:
         return allot.account_name(account)
     except Refusal as refusal:
         if refusal.code == "unknown_account":
-            return None
+            return account
         raise
 
 
+def _check_owner(allocation: Allocation, account: str, grants: OwnGrants) -> None:
+    """The slurm_account_name may have changed. Nothing must then make the new account, or the old one could
+    not take its name."""
+    for resource in allocation.awards:
+        for grant in grants[allocation.id, resource][-1:]:
+            if not grant["revoked"] and grant["account"] != account:
+                raise Problem(f"its grant {grant['id']} belongs to {grant['account']}, not {account}: "
+                              "rename or merge that account in allot")
+
+
 def _member_writes(allot: Client, account: str, allocations: list[Allocation]) -> list[Write]:
-    """Only someone whom ColdFront shows as having left is removed, so an empty list removes nobody."""
+    """Only someone whom ColdFront shows as having left, or whose allocation has ended, is removed. So an
+    empty list removes nobody."""
     wanted: dict[str, Optional[str]] = {}
     for allocation in allocations:
         for name, role in allocation.roles.items():
             user = allot.in_realm(name)
-            wanted[user] = max(wanted.get(user), role, key=[None, "member", "manager"].index)
+            wanted[user] = max(wanted.get(user), role if allocation.is_active else None,
+                               key=[None, "member", "manager"].index)
     try:
         present = {member["user"]: member["admin_role"] for member in allot.members(account)}
     except Refusal as refusal:
@@ -137,16 +161,25 @@ def plan(allot: Client, allocations: list[Allocation], today: date) -> tuple[lis
     ended = {allocation.id: allocation for allocation in allocations if not allocation.is_active}
     for (number, _), own in grants.items():
         writes += [_ending(ended[number], grant, today) for grant in own if number in ended]
+    names: dict[str, str] = {}  # allot's, by ColdFront's. Several can be one account after a merge
     for allocation in (each for each in allocations if each.is_active):
-        accounts[allocation.account.casefold()].append(allocation)
+        try:
+            account = names[allocation.account] = _present_name(allot, allot.in_realm(allocation.account))
+            _check_owner(allocation, account, grants)
+        except (Problem, Refusal) as problem:
+            problems.append(f"allocation {allocation.id}: {problem}")
+            continue
+        accounts[account.casefold()].append(allocation)
         for resource in allocation.awards:
             try:
-                writes.append(_award(allot, allocation, resource, grants[allocation.id, resource], today))
-            except (Problem, Refusal) as problem:
+                writes += _award(allocation, account, resource, grants[allocation.id, resource], today)
+            except Problem as problem:
                 problems.append(f"allocation {allocation.id}: {problem}")
+    for allocation in ended.values():
+        accounts.get(names.get(allocation.account, "").casefold(), []).append(allocation)
     for sharing in accounts.values():
         try:
-            writes += _member_writes(allot, allot.in_realm(sharing[0].account), sharing)
+            writes += _member_writes(allot, names[sharing[0].account], sharing)
         except Refusal as problem:
             problems.append(f"allocation {sharing[0].id}: {problem}")
     return [write for write in writes if write], problems
