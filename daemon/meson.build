@@ -31,6 +31,9 @@ sources = files(
   'poll/poll.c',
   'poll/range_reader.c',
   'poll/session.c',
+  'provision/plan.c',
+  'provision/provision.c',
+  'provision/slurm_tree.c',
   'source/adapter_commands.c',
   'source/adapter_helper.c',
   'source/command.c',
@@ -47,6 +50,8 @@ sources = files(
   'tasks/associations.c',
   'tasks/capacity.c',
   'tasks/partitions.c',
+  'tasks/reservation_facts.c',
+  'tasks/reservations.c',
   'tasks/runner.c',
   'tasks/tasks.c',
 )

@@ -6,7 +6,9 @@
 #include "daemon/log.h"
 #include "daemon/poll/duplicates.h"
 #include "daemon/poll/session.h"
+#include "daemon/provision/provision.h"
 #include "daemon/tasks/associations.h"
+#include "daemon/tasks/reservations.h"
 #include "lib/base/text.h"
 #include "lib/db/locks.h"
 #include "lib/db/migrate.h"
@@ -158,7 +160,9 @@ static bool apply_settings(Db *db, void *context, GError **error) {
         return false;
     recount_queue(db);
     for (guint i = 0; i < clusters->len; i++) {
-        const ClusterSettings *cluster = clusters->pdata[i];
+        ClusterSettings *cluster = clusters->pdata[i];
+        if (!provision_declare(db, cluster, error) || !reservations_declare(db, cluster, error))
+            return false;
         if (!ingest_set_tariff(db, cluster->id, setup->tariffs->pdata[i], error) ||
             !associations_declare(db, cluster, error) ||
             !rules_put_in_force(db, setup->settings, cluster, error))

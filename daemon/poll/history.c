@@ -225,6 +225,9 @@ static bool take_window(History *history, GError **error) {
         return false;
     if (window && !task_runner_has_run(session->tasks, "partitions") && needs_overtime_limit(window))
         history->delayed = g_steal_pointer(&window);
+    /* Else the jobs in reservations would be held for a moment. */
+    if (window && !task_runner_has_run(session->tasks, "reservations"))
+        history->delayed = g_steal_pointer(&window);
     if (!window)
         return true;
     if (!check_verified(history, error) || !session_charge(session, window, &history->counts, error))

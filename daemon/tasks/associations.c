@@ -3,6 +3,7 @@
 #include "daemon/enforce/kinds.h"
 #include "daemon/enforce/minute_limits.h"
 #include "daemon/log.h"
+#include "daemon/provision/provision.h"
 #include "daemon/source/slurm.h"
 #include "lib/db/locks.h"
 #include "lib/db/migrate.h"
@@ -23,6 +24,7 @@ typedef struct {
     const SlurmAccounts *slurm;
     Kinds *kinds;
     Day today;
+    GHashTable *provisioned; /* see provision_list_users */
     int64_t written, removed;
 } Sync;
 
@@ -89,13 +91,19 @@ static bool link_coordinators(const Sync *sync, Db *db, Names *names, GArray *li
     return true;
 }
 
+/* If it counted as Slurm's own, its user would stay a member after being removed in allot. */
+static bool is_provisioned(const Sync *sync, const SlurmAssociation *own) {
+    g_autofree char *key = own && !own->partition ? g_strconcat(own->account, "|", own->user, NULL) : NULL;
+    return key && g_hash_table_contains(sync->provisioned, key);
+}
+
 static bool write_members(Sync *sync, Db *db, const GArray *links, GError **error) {
     g_autoptr(DbTable) members = db_table_new(3);
     g_autoptr(DbTable) associations = db_table_new(6);
     for (guint i = 0; i < links->len; i++) {
         const AccountLink *link = &g_array_index(links, AccountLink, i);
         const SlurmAssociation *own = link->association;
-        if (link->user)
+        if (link->user && !is_provisioned(sync, own))
             db_table_add(members, DB_INT(link->account->id), DB_INT(link->user->id),
                          DB_TEXT(own ? "member" : "manager"));
         if (link->user && own)
@@ -171,6 +179,10 @@ static Kinds *load_kinds(const TaskContext *context, SlurmAccounts *slurm, GTime
 }
 
 bool associations_sync(const TaskContext *context, GError **error) {
+    /* They are listed before and after Slurm is read, since one may be removed or added meanwhile. */
+    g_autoptr(GHashTable) provisioned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!provision_list_users(context->db, context->cluster->id, provisioned, error))
+        return false;
     g_autoptr(SlurmAccounts) slurm =
         slurm_get_accounts(context->cluster, (Bounds){context->stop},
                            (SlurmAccountsWanted){.with_users = true, .with_qos = true}, error);
@@ -179,10 +191,10 @@ bool associations_sync(const TaskContext *context, GError **error) {
     if (!minute_limits_store(context->db, context->cluster->id, slurm, error))
         return false;
     g_autoptr(GTimeZone) zone = ledger_zone(context->db, error);
-    if (!zone)
+    if (!zone || !provision_list_users(context->db, context->cluster->id, provisioned, error))
         return false;
     Sync sync = {context->cluster, slurm, load_kinds(context, slurm, zone, error),
-                 zone_day(zone, instant_now())};
+                 zone_day(zone, instant_now()), provisioned};
     bool is_done = sync.kinds && db_transact(context->db, DB_COMMIT, write_all, &sync, error);
     kinds_free(sync.kinds);
     if (is_done && sync.written + sync.removed > 0)

@@ -3,9 +3,11 @@
 #include "daemon/log.h"
 #include "daemon/poll/duplicates.h"
 #include "daemon/poll/range_reader.h"
+#include "daemon/provision/provision.h"
 #include "daemon/source/slurm.h"
 #include "daemon/tasks/associations.h"
 #include "daemon/tasks/partitions.h"
+#include "daemon/tasks/reservations.h"
 #include "lib/audit/reconcile.h"
 #include "lib/base/text.h"
 #include "lib/corrections/reprice.h"
@@ -150,6 +152,8 @@ const PeriodicTask periodic_tasks[] = {
     {"uids", look_up_all_uids, uses_munge, .pause_s = 300},
     {"staff", look_up_staff, uses_munge, .pause_polls = 1},
     {"partitions", partitions_read, partitions_are_read, .pause_polls = 10},
+    {"provision", provision_run, provision_is_wanted, .uses_tariff = true},
+    {"reservations", reservations_charge, reservations_are_read, .uses_tariff = true},
     {"associations", associations_sync, associations_are_followed, .pause_polls = 3, .uses_tariff = true},
     {NULL},
 };

@@ -6,6 +6,8 @@ foreach file : files(
   'enforcer.sql',
   'monthly.sql',
   'partitions.sql',
+  'provision.sql',
+  'reservations.sql',
 )
   headers += custom_target(input: file, kwargs: embed_queries)
 endforeach
