@@ -25,6 +25,7 @@ api_sources = files(
   'http/throttle.c',
   'http/tls.c',
   'routes/accounts.c',
+  'routes/annual_report.c',
   'routes/audits.c',
   'routes/awards.c',
   'routes/branch.c',
@@ -71,6 +72,7 @@ api_sources = files(
   'routes/urgent_pools.c',
   'routes/usage.c',
   'routes/users.c',
+  'routes/utilisation.c',
 )
 
 openapi = custom_target(

@@ -13,6 +13,7 @@ frame_sources = files(
 allot_sources = files(
   'accounts.c',
   'adjust.c',
+  'annual_report.c',
   'audit.c',
   'balance.c',
   'branch.c',

@@ -368,10 +368,12 @@ static bool run_survey(Db *db, void *context, GError **error) {
         return false;
     g_ptr_array_sort(survey->lines, compare_lines);
     guint count = MIN(survey->lines->len, (guint)survey->query->limit);
-    json_t *items = find_advice(survey, count, error) ? items_json(survey, count, error) : NULL;
+    g_autoptr(DbRows) units =
+        find_advice(survey, count, error) ? db_query(db, error, sql_resource_units) : NULL;
+    json_t *items = units ? items_json(survey, count, error) : NULL;
     if (items)
-        survey->reply = json_pack("{so so sb}", "totals", totals_json(survey->lines), "items", items, "more",
-                                  count < survey->lines->len);
+        survey->reply = json_pack("{so so sb so}", "totals", totals_json(survey->lines), "items", items,
+                                  "more", count < survey->lines->len, "units", db_json(units, 0, 0));
     return items;
 }
 

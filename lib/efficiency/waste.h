@@ -19,7 +19,7 @@ typedef struct {
     int limit;
 } WasteQuery;
 
-/* {"totals", "items", "more"} of GET /v1/efficiency. The items with most to save come first. */
+/* {"totals", "items", "more", "units"} of GET /v1/efficiency. The items with most to save come first. */
 json_t *waste_report(Db *db, GTimeZone *zone, const WasteQuery *query, GError **error);
 
 /* An item whose members are all null. */

@@ -23,6 +23,7 @@ foreach file : files(
   'tasks.sql',
   'tokens.sql',
   'usage.sql',
+  'utilisation.sql',
 )
   headers += custom_target(input: file, kwargs: embed_queries)
 endforeach

@@ -35,3 +35,6 @@ SELECT (SELECT name FROM accounts WHERE id = account) AS account, (SELECT name F
     (SELECT name FROM clusters WHERE id = cluster) AS cluster
 FROM unnest($1::integer[], $2::integer[], $3::smallint[]) WITH ORDINALITY g (account, user_id, cluster, place)
 ORDER BY place;
+
+-- name: resource_units
+SELECT coalesce(jsonb_object_agg(name, coalesce(unit, name)), '{}') FROM resources;
