@@ -49,6 +49,7 @@ sources = files(
   'source/steps.c',
   'tasks/associations.c',
   'tasks/capacity.c',
+  'tasks/measure.c',
   'tasks/partitions.c',
   'tasks/reservation_facts.c',
   'tasks/reservations.c',

@@ -1,6 +1,7 @@
 sources = files(
   'batch.c',
   'ingest.c',
+  'measure.c',
   'open_jobs.c',
   'pool_sums.c',
   'prepaid.c',
