@@ -13,12 +13,12 @@ ON CONFLICT (account, user_id, cluster) DO UPDATE SET role = excluded.role
 RETURNING (SELECT role FROM members WHERE (account, user_id, cluster) = ($1, $2, 0)) AS role;
 
 -- name: without_association replan
--- The first ten of these members, as text. Null where no cluster's associations are known.
+-- The first ten of these members, as text. Null where no cluster's associations are known, or allot makes them.
 SELECT array_to_string((array_agg(format('%s in %s', u.name, a.name) ORDER BY a.name, u.name))[:10], ', ')
     || CASE WHEN count(*) > 10 THEN format(' and %s more', count(*) - 10) ELSE '' END
 FROM unnest($1::integer[], $2::integer[]) m (account, user_id)
 JOIN accounts a ON a.id = m.account JOIN users u ON u.id = m.user_id
-WHERE EXISTS (SELECT FROM associations)
+WHERE EXISTS (SELECT FROM associations) AND NOT EXISTS (SELECT FROM provisioning WHERE mode = 'on')
   AND NOT EXISTS (SELECT FROM associations s WHERE (s.user_id, s.account) = (m.user_id, m.account));
 
 -- name: only_resource
