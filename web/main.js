@@ -21,7 +21,7 @@ const PATIENCE_MS = 250;
 
 const VIEWS = [
   [/^\/$/, (context) => (context.me.user ? homeView : centreView)(context)],
-  [/^\/projects\/([^/]+)(?:\/(runs|statement|billing))?$/, projectView],
+  [/^\/projects\/([^/]+)(?:\/(runs|branch|manage|statement|billing))?$/, projectView],
   [/^\/runs$/, runsView],
   [/^\/runs\/([^/]+)$/, runView],
   [/^\/invoices\/(\d+)$/, invoiceView],

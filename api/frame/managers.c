@@ -25,9 +25,16 @@ json_t *rights_json(Request *request, int32_t account, GError **error) {
             return NULL;
         top = db_id(row, 0, "top");
     }
+    int64_t children;
+    if (!db_rows_take_int(db_query(request->db, error, sql_has_accounts_below, DB_INT(account)), &children))
+        return NULL;
     json_t *rights =
         top ? json_pack("[sssss]", "edit", "add_sub_account", "set_members", "set_budgets_below", "move_jobs")
             : json_array();
+    if (request->account.sees_members)
+        json_array_append_new(rights, json_string("see_members"));
+    if (request->account.sees_members && children > 0)
+        json_array_append_new(rights, json_string("see_branch"));
     if (top && top != account) {
         json_array_append_new(rights, json_string("set_budgets"));
         json_array_append_new(rights, json_string("set_state"));

@@ -91,6 +91,9 @@ FROM forbidden ORDER BY place, user_id LIMIT 1;
 -- name: accounts_below
 SELECT below FROM branch_links WHERE above = $1::integer AND ends = 'infinity';
 
+-- name: has_accounts_below
+SELECT EXISTS (SELECT FROM branch_links WHERE above = $1::integer)::integer;
+
 -- name: delegate_limits replan
 -- Gives the account $2 all that was set above it on the accounts $1. Counts the budgets, caps and stops.
 WITH given AS (

@@ -7,8 +7,8 @@ export const required = {required: true};
 
 /** The address's query, with the ledger's `today` and the `names` that a form suggests. */
 export async function withNames(query) {
-  const [{today}, accounts, clusters] = await Promise.all([get('/v1/me'), getAll('/v1/accounts'), getAll('/v1/clusters')]);
-  return {...query, today, names: {accounts: accounts.map(({account}) => account), clusters: clusters.map(({cluster}) => cluster),
+  const [{today, role}, accounts, clusters] = await Promise.all([get('/v1/me'), getAll('/v1/accounts'), getAll('/v1/clusters')]);
+  return {...query, today, isAdmin: role === 'admin', names: {accounts: accounts.map(({account}) => account), clusters: clusters.map(({cluster}) => cluster),
     resources: [...new Set(clusters.flatMap(({resources}) => resources))]}};
 }
 

@@ -26,13 +26,14 @@ function termsFields({starts, ends, slices, carry_debt: carriesDebt, reference})
     field(t('column.ends'), dayInput('ends', ends), t('act.ends_note')),
     field(t('column.slices'), select('slices', slices?.every,
       [['', t('act.all_at_once')], ...['month', 'quarter'].map((every) => [every, t(`grant.every_${every}`)])])),
+    field(t('grant.split'), select('split', slices?.split, [['', t('grant.split_days')], ['equal', t('grant.split_equal')]])),
     field(t('column.carry_debt'), select('carry_debt', carriesDebt && 'yes', [['', t('story.no')], ['yes', t('story.yes')]])),
     field(t('column.reference'), input('reference', reference), t('act.reference_note')),
   ];
 }
 
-function termsOf({amount, rate, starts, ends = null, slices, carry_debt: carriesDebt, reference = null}, earlier) {
-  return {amount, rate, starts, ends, reference, carry_debt: Boolean(carriesDebt), slices: slices ? {...earlier?.slices, every: slices} : null};
+function termsOf({amount, rate, starts, ends = null, slices, split, carry_debt: carriesDebt, reference = null}, earlier) {
+  return {amount, rate, starts, ends, reference, carry_debt: Boolean(carriesDebt), slices: slices ? {...earlier?.slices, every: slices, split} : null};
 }
 
 const loadGrant = ({grant}) => get(path`/v1/grants/${grant}`);

@@ -29,9 +29,9 @@ export function actLink(name, query, about, label = t(`act.${name}`)) {
   return h('a.button.small', {href: link(path`/centre/${name}`, query), 'aria-label': about && t('labelled', {label, value: about})}, label);
 }
 
-/** A last column with the buttons that `acts(item)` gives, for an admin only. */
-export function actsColumn(me, acts) {
-  return me.isAdmin ? [{label: t('manage.actions'), kind: 'number', cell: (item) => h('div.tools', acts(item))}] : [];
+/** A last column with the buttons that `acts(item)` gives, for those who may use them. */
+export function actsColumn(isAllowed, acts) {
+  return isAllowed ? [{label: t('manage.actions'), kind: 'number', cell: (item) => h('div.tools', acts(item))}] : [];
 }
 
 function effectsTable({effects, dry_run: isDryRun}) {
@@ -137,7 +137,7 @@ export function actForm(name, me, act, query) {
     keep(null);
     formPlace.querySelector('form')?.reset();
     fill(formPlace, region(loadForm));
-    show(notice('good', t('act.done'), reply.entry && entryLink(reply.entry, t('act.see_entry', {id: String(reply.entry)}))),
+    show(notice('good', t('act.done'), me.isStaff && reply.entry && entryLink(reply.entry, t('act.see_entry', {id: String(reply.entry)}))),
       region(() => outcome(write, reply)));
   }
 

@@ -4,7 +4,9 @@ import {getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
+import {memberText} from './entry.js';
 import {bar, card} from './layout.js';
+import {capText} from './pool.js';
 import {longTable} from './table.js';
 
 export function capsOf(account) {
@@ -16,8 +18,9 @@ export async function capsCard(caps, pool, user) {
   const title = t('cap.title');
   const shown = caps.filter((cap) => cap.resource === pool.resource);
   return shown.some((cap) => cap.user !== user) && card(title, {}, await longTable(title, [
-    {label: t('column.user'), kind: 'wide', cell: (cap) => [cap.user, bar(cap.used / cap.cap)]},
-    {label: t('column.used'), kind: 'number', cell: (cap) => h('span', {class: cap.used - cap.cap >= 0 && 'bad-text'}, format.amount(cap.used))},
-    {label: t('cap.cap'), kind: 'number', cell: (cap) => format.amount(cap.cap)},
+    {label: t('column.user'), kind: 'wide', cell: (cap) => [memberText(cap.user), cap.user !== '*' && bar(cap.used / cap.cap)]},
+    {label: t('column.used'), kind: 'number', cell: (cap) => cap.user !== '*'
+      && h('span', {class: cap.used - cap.cap >= 0 && 'bad-text'}, format.amount(cap.used))},
+    {label: t('cap.cap'), kind: 'number', cell: capText},
   ], shown, 8));
 }

@@ -27,12 +27,17 @@ export function periodText({starts, ends}) {
   return t(ends ? 'story.period' : 'story.period_for_ever', {starts: format.day(starts), ends: ends && format.day(ends)});
 }
 
+export function memberText(user) {
+  return user === '*' ? t('cap.everyone') : user;
+}
+
 function valueText(name, value) {
   if (value === null || value.length === 0) return t(name === 'ends' ? 'grant.never' : 'story.none');
   if (typeof value === 'boolean') return t(value ? 'story.yes' : 'story.no');
   if (['amount', 'rate', 'cap', 'monthly_limit'].includes(name)) return format.exact(value);
   if (['starts', 'ends'].includes(name)) return format.day(value);
-  if (name === 'slices') return t(`grant.every_${value.every}`);
+  if (name === 'slices') return t(`grant.every_${value.every}`) + (value.split === 'equal' ? ` (${t('grant.split_equal')})` : '');
+  if (name === 'per') return t(`cap.per_${value}`);
   return name === 'role' ? t(`role.${value}`) : [value].flat().join(', ');
 }
 
@@ -74,7 +79,7 @@ function storyOf(kind, entry) {
   if (kind === 'charge' && detail.to) {
     return t('story.charge_range', {account, amounts: amountsText(entry.amounts), period: periodText({starts: detail.on, ends: detail.to})});
   }
-  return t(`story.${kind}`, {account, member, grant: String(grant), other: entry.other_account, amounts: amountsText(entry.amounts),
+  return t(`story.${kind}`, {account, member: memberText(member), grant: String(grant), other: entry.other_account, amounts: amountsText(entry.amounts),
     changes: changesText(entry.changes), jobs: jobsText(entry), period: detail.starts && periodText(detail),
     resource: detail.resource ?? '', day: (detail.on ?? detail.through) && format.day(detail.on ?? detail.through)});
 }

@@ -21,7 +21,7 @@ function atLimit(job) {
 
 function state(job) {
   if (job.state === 'running') return [t('open.running'), h('span.note', t('open.since', {when: format.instant(job.start)}))];
-  return [t('open.waiting', {count: job.tasks}), job.stop && h('span.note.warn-text', stopText(job.stop))];
+  return [t('open.waiting', {count: job.tasks}), job.stop && h('span.note.warn-text', stopText(job.stop, job.account))];
 }
 
 function columns(filter) {

@@ -44,15 +44,25 @@ export function gauge(pool) {
     h('span.free', {style: {width: width(left - reserved)}}), h('span.reserved', {style: {width: width(reserved)}}));
 }
 
-export function stopText({cause, in_force: isInForce}) {
-  return `${t(`stop.${cause}`)} ${t(isInForce ? 'stop.in_force' : 'stop.not_in_force')}`;
+/** A stop that comes from above `own` names the project where it began. */
+export function stopText({cause, account, in_force: isInForce}, own) {
+  const why = account === own ? t(`stop.${cause}`) : t('stop.above', {account, why: t(`stop.${cause}`)});
+  return `${why} ${t(isInForce ? 'stop.in_force' : 'stop.not_in_force')}`;
 }
 
 function dated({on, amount}) {
   return {day: on && format.day(on), amount: amount && format.amount(amount)};
 }
 
+function drawsAbove(pool) {
+  return !pool.period_starts && ['active', 'exhausted'].includes(pool.state);
+}
+
 function headline(pool) {
+  if (drawsAbove(pool)) {
+    return pool.limited_by ? [t('pool.left_in', pool.limited_by), figure(format.amount(Math.max(pool.limited_by.available, 0)))]
+      : [t('pool.used'), figure(format.amount(pool.used))];
+  }
   const whole = {granted: format.amount(wholeOf(pool))};
   const isFunded = pool.state !== 'unfunded';
   if (pool.state === 'billed') return [t('pool.billable_in_month'), figure(format.amount(pool.billable_in_month))];
@@ -67,11 +77,13 @@ function balance(pool) {
     pool.reserved > 0 && [h('span.swatch.reserved'),
       t(pool.remaining > 0 ? 'pool.reserved_note' : 'pool.running_note', {amount: format.amount(pool.reserved)})],
     pool.booked > 0 && t('pool.booked_note', {amount: format.amount(pool.booked)}),
+    pool.limited_by && !drawsAbove(pool)
+      && t('pool.limited_note', {...pool.limited_by, amount: format.amount(Math.max(pool.limited_by.available, 0))}),
     !pool.stop && pool.usable - pool.available < 0 && t('pool.usable_note', {amount: format.amount(pool.usable)}),
     pool.next_expiry && pool.next_expiry.on !== pool.period_ends && t('pool.expiry_note', dated(pool.next_expiry)),
     pool.next_grant && t('pool.grant_note', dated(pool.next_grant)),
   ];
-  return h('div.balance', h('p.label', label), amount, !['unfunded', 'billed'].includes(pool.state) && gauge(pool),
+  return h('div.balance', h('p.label', label), amount, !['unfunded', 'billed'].includes(pool.state) && !drawsAbove(pool) && gauge(pool),
     notes.filter(Boolean).map((note) => h('p.note', note)));
 }
 
@@ -83,6 +95,8 @@ function outlook(pool) {
     case 'stopped': return [t('pool.new_jobs'), t(pool.stop.in_force ? 'pool.stopped' : 'pool.not_allowed')];
     case 'billed': return [t('project.billing'), h('a', {href: projectLink(pool.account, {}, 'billing')}, t('pool.billed')), t('pool.billed_note')];
     case 'no_grant': return [t('pool.grant'), t('pool.no_grant'), t('pool.no_grant_note')];
+    case 'draws_above': return [t('branch.budget'), t('pool.no_budget'), t('pool.no_budget_note')];
+    case 'cap_runs_out': return [t('pool.cap_runs_out'), values.day, t('pool.cap_runs_out_note', values)];
     case 'not_started': return [t('pool.starts'), values.day, t('pool.ran_out_note', values)];
     case 'ended': return [t('pool.ended'), values.day, t('pool.ended_note')];
     case 'exhausted': return [t('pool.ran_out'), values.day, [t('pool.ran_out_note', values), ends]];
@@ -92,10 +106,15 @@ function outlook(pool) {
   }
 }
 
+export function capText({cap, per}) {
+  return per === 'month' ? t('cap.a_month', {amount: format.amount(cap)}) : format.amount(cap);
+}
+
 function capNotice({cap, stop}) {
-  const values = cap && {left: format.amount(cap.available), cap: format.amount(cap.amount)};
-  if (stop?.cause === 'member_cap') return notice('bad', t('cap.own_spent', values), t(stop.in_force ? 'stop.in_force' : 'stop.not_in_force'));
-  return cap && notice('plain', t('cap.own', values));
+  const values = cap && {left: format.amount(cap.available), cap: capText({...cap, cap: cap.amount})};
+  const above = cap?.account && t('cap.set_in', cap);
+  if (stop?.cause === 'member_cap') return notice('bad', t('cap.own_spent', values), above, t(stop.in_force ? 'stop.in_force' : 'stop.not_in_force'));
+  return cap && notice('plain', t('cap.own', values), above);
 }
 
 export function accountNotice({state}) {
@@ -116,6 +135,6 @@ export function poolCard(pool, title, more) {
   return h('section.card.pool',
     h('div.card-head', h('h2', title), standingBadge(pool)),
     h('div.pool-body', balance(pool), facts('outlook', [outlook(pool)]), more),
-    pool.stop && pool.stop.cause !== 'member_cap' && notice(pool.stop.in_force ? 'bad' : 'warn', stopText(pool.stop)),
+    pool.stop && pool.stop.cause !== 'member_cap' && notice(pool.stop.in_force ? 'bad' : 'warn', stopText(pool.stop, pool.account)),
     capNotice(pool), freshness(pool));
 }

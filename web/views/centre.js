@@ -11,7 +11,7 @@ import {empty, region} from '../parts/region.js';
 import {csvLink, listTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
 import {accountsTab} from './accounts.js';
-import {ACTS, actTab} from './acts.js';
+import {ACTS, actTab, MANAGER_ACTS, managerActView} from './acts.js';
 import {closingsTab} from './closings.js';
 import {heldTab} from './held.js';
 import {journalTab} from './journal.js';
@@ -105,6 +105,7 @@ const TABS = {projects: accountsTab, held: heldTab, stops: stopsTab, billing: cl
 
 export function centreView(context, tab, item) {
   const {me} = context;
+  if (!me.isStaff && context.query.account && MANAGER_ACTS.includes(tab)) return managerActView(context, tab);
   const isAct = Object.hasOwn(ACTS, tab);
   if (!me.isStaff || (isAct ? !me.isAdmin : tab && !Object.hasOwn(TABS, tab))) return missingView();
   const tabs = links('tabs', t('centre.title'), [

@@ -23,9 +23,9 @@ export function heldTab({me}) {
       [h('a', {href: link('/runs', {cluster: group.cluster, job: group.example_job})}, term('hold', group.hold)),
         group.hold !== 'changed' && h('div', {lang: 'en'}, group.hold_reason, h('span.note', group.remedy))]},
     {label: t('project.runs'), kind: 'number', cell: (group) => format.exact(group.runs)},
-    ...actsColumn(me, ({cluster, hold}) => decisions({cluster, hold}, `${cluster}, ${term('hold', hold)}`)),
+    ...actsColumn(me.isAdmin, ({cluster, hold}) => decisions({cluster, hold}, `${cluster}, ${term('hold', hold)}`)),
   ];
-  const decideOne = actsColumn(me, (run) => decisions({run: run.id}, run.job));
+  const decideOne = actsColumn(me.isAdmin, (run) => decisions({run: run.id}, run.job));
   return region(async () => {
     const groups = await getAll('/v1/held');
     if (!groups.length) return h('div.card', empty(t('held.none'), t('held.none_note')));

@@ -1,4 +1,4 @@
-// A project: one of its pools in depth, its runs, or its statement.
+// A project: one of its pools in depth, its runs, its statement, its sub-projects, or its members.
 import {link, path} from '../lib/address.js';
 import {get, getAll} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
@@ -13,7 +13,9 @@ import {accountNotice, poolCard, projectLink, resourcePicker, unitOf} from '../p
 import {empty, region} from '../parts/region.js';
 import {runSearch} from '../parts/runs.js';
 import {rangeOf, rangePicker, usageBy, usageOverTime} from '../parts/usage.js';
+import {manageCards} from './accounts.js';
 import {billTab} from './bill.js';
+import {branchTab} from './branch.js';
 import {statementTab} from './statement.js';
 
 function figures(pool) {
@@ -22,9 +24,10 @@ function figures(pool) {
   return facts('ledger', names.map((name) => [t(`pool.${name}`), format.amount(pool[name])]));
 }
 
-async function overviewTab(pool, caps, {me, query}) {
+async function overviewTab(pool, caps, {may}, {me, query}) {
   const range = rangeOf(query, pool.on, pool.period_starts);
   const filter = {account: pool.account, resource: pool.resource, ...range};
+  const whole = may.includes('see_branch') ? {...filter, account: undefined, branch: pool.account} : filter;
   return [
     liveRegion(async () => {
       const now = await get(path`/v1/accounts/${pool.account}/pools/${pool.resource}`);
@@ -34,8 +37,8 @@ async function overviewTab(pool, caps, {me, query}) {
     pool.period_starts && burnDown(pool),
     await capsCard(caps, pool, me.user),
     rangePicker(range, pool.on, pool.period_starts),
-    usageOverTime(filter, unitOf(pool)),
-    h('div.columns', ['user', 'partition', 'cluster'].map((key) => usageBy(filter, key))),
+    usageOverTime(whole, unitOf(pool)),
+    h('div.columns', ['user', 'partition', 'cluster'].map((key) => usageBy(key === 'user' ? filter : whole, key))),
   ];
 }
 
@@ -44,14 +47,18 @@ export function projectView(context, account, tab) {
   const route = path`/v1/accounts/${account}`;
   const [title, beside] = [h('span'), h('div')];
   const tabTo = (name) => ({label: t(`project.${name ?? 'overview'}`), href: projectLink(account, {resource: query.resource}, name)});
-  function poolTab(pools, caps) {
+  function poolTab(pools, caps, about) {
     const pool = pools.find(({resource}) => resource === query.resource) ?? pools.find(({state}) => state !== 'unfunded') ?? pools[0];
     if (!pool) return h('div.card', empty(t('project.no_pools'), t('project.no_pools_note')));
     fill(beside, resourcePicker(pools.map(({resource}) => resource), pool.resource));
-    return tab ? statementTab(pool, context) : overviewTab(pool, caps, context);
+    if (tab === 'branch') return branchTab(pool, about, context);
+    return tab ? statementTab(pool, context) : overviewTab(pool, caps, about, context);
   }
-  const tabs = links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('statement'), tabTo('billing'),
-    me.isStaff && {label: t('manage.members'), href: link(path`/centre/projects/${account}`)}]);
+  const tabs = links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('statement'), tabTo('billing'), tabTo('branch'),
+    me.isStaff ? {label: t('manage.members'), href: link(path`/centre/projects/${account}`)} : tabTo('manage')]);
+  const [branch, manage] = [...tabs.children].slice(-2);
+  branch.hidden = tab !== 'branch';
+  manage.hidden = !me.isStaff && tab !== 'manage';
   const billing = tabs.querySelector(`[href="${CSS.escape(tabTo('billing').href)}"]`);
   billing.hidden = tab !== 'billing';
   return [
@@ -59,11 +66,14 @@ export function projectView(context, account, tab) {
     tabs,
     region(async () => {
       const [about, terms, pools, caps] = await Promise.all([get(route), get(`${route}/terms`, {limit: 1}),
-        !['runs', 'billing'].includes(tab) && getAll(`${route}/pools`), !tab && capsOf(account)]);
+        !['runs', 'billing', 'manage'].includes(tab) && getAll(`${route}/pools`), !tab && capsOf(account)]);
       fill(title, about.title);
+      branch.hidden = !about.may.includes('see_branch');
+      manage.hidden = !about.may.includes('see_members');
       if (tab === 'billing') return billTab(about, context);
       billing.hidden = !terms.items.length;
-      return [(tab || !pools.length) && accountNotice(about), pools ? await poolTab(pools, caps) : runSearch(query, account)];
+      if (tab === 'manage') return manageCards(me, about);
+      return [(tab || !pools.length) && accountNotice(about), pools ? await poolTab(pools, caps, about) : runSearch(query, account)];
     }),
   ];
 }
