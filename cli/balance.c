@@ -25,7 +25,8 @@ static char *state_words(const json_t *pool) {
                                            {"not_started", ": starts "},
                                            {"draws_above", ", no budget of its own"},
                                            {"ended", ": ended "},
-                                           {"runs_out", ", runs out "}};
+                                           {"runs_out", ", runs out "},
+                                           {"cap_runs_out", ", member's cap runs out "}};
     const json_t *outlook = json_object_get(pool, "outlook");
     const char *state = json_get_text(pool, "state"), *code = json_get_text(outlook, "code"),
                *day = json_get_text(outlook, "on");

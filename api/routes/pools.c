@@ -52,6 +52,7 @@ static bool find_cap(Request *request, const AccountState *account, int32_t user
         return true;
     OpenTotals open = member_open_totals(account, cap, request->now, request->service->zone);
     Amount left = MAX(cap->cap - cap->used - open.reserved, 0);
+    view->cap_runs_out_on = MIN(view->cap_runs_out_on, member_cap_runs_out_on(account, cap));
     if (!view->cap || left < view->cap_left) {
         view->cap = cap;
         view->cap_left = left;
@@ -74,7 +75,8 @@ static bool find_stop_and_cap(Request *request, const AccountAbove *above, int32
 
 bool pool_view(Request *request, const AccountState *account, const Pool *pool, int32_t user, PoolView *view,
                GError **error) {
-    *view = (PoolView){account, pool, pool_balance(pool, request->now, request->service->zone)};
+    *view = (PoolView){account, pool, pool_balance(pool, request->now, request->service->zone),
+                       .cap_runs_out_on = DAY_NONE};
     const AccountAbove *above;
     if (!above_find(request, account, &above, error))
         return false;
@@ -97,6 +99,10 @@ static json_t *outlook_json(const PoolView *view) {
     if (view->standing == STANDING_CLOSED || view->standing == STANDING_STOPPED ||
         is_stopped_as(view, "suspended"))
         return json_pack("{ss sn sn}", "code", "stopped", "on", "amount");
+    if (!view->stop.cause && state_of(view) != POOL_UNFUNDED &&
+        view->cap_runs_out_on < view->balance.runs_out_on)
+        return json_pack("{ss so sn}", "code", "cap_runs_out", "on", json_day(view->cap_runs_out_on),
+                         "amount");
     if (balance_draws_above(&view->balance))
         return json_pack("{ss sn sn}", "code", "draws_above", "on", "amount");
     return json_pack("{ss so so}", "code", codes[outlook.kind], "on", json_day(outlook.on), "amount",

@@ -30,6 +30,7 @@ typedef struct {
     PathLimit limit;
     const MemberCap *cap;    /* only today: the tightest on the path to the top, or NULL */
     const char *cap_account; /* the account above that sets it, or NULL */
+    Day cap_runs_out_on;     /* the first of the user's caps to be reached, or DAY_NONE */
     Amount cap_left;
     Standing standing;
 } PoolView;

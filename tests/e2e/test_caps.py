@@ -67,3 +67,18 @@ def test_a_sheet_sets_caps(allotd):
     [cap] = load("user,cap,resource\nbob,3,GPU\n", per="month")["caps"]
     assert (cap["resource"], cap["per"]) == ("gpu", "month")
     assert "ada" not in str(allotd.items("/v1/entries"))
+
+
+def test_a_member_is_told_when_her_own_cap_runs_out(allotd):
+    allotd.grant("physics", 3000, starts=day(-60), ends=day(400))
+    allotd.upload(*(Job(user=user, cpus=cpus, end=f"{day(-back)}T12:00")
+                    for user, cpus in (("ada", 30), ("bob", 3)) for back in (1, 2, 3, 40)))
+    allotd.put("/v1/accounts/physics/caps/*/cpu", {"amount": "150"})
+    outlooks = {}
+    for user in "ada", "bob":
+        allotd.put(f"/v1/accounts/physics/members/{user}", {"role": "member"})
+        token = allotd.token("user", user, user=user)
+        outlooks[user] = allotd.pool("physics", token=token)["outlook"]
+    # ada has 30 hours left and uses 3 a day. bob's 138 hours last 460 days.
+    assert (outlooks["ada"]["code"], outlooks["ada"]["on"]) == ("cap_runs_out", day(10))
+    assert outlooks["bob"] == allotd.pool("physics")["outlook"]

@@ -13,18 +13,22 @@ static GArray *read_caps(Db *db, const AccountState *account, int32_t user, GErr
     for (size_t i = 0; i < account->pool_count; i++)
         db_table_add(periods, DB_INT(account->pools[i].resource),
                      DB_DAY(balance_period_starts(&account->pools[i].balance)));
-    g_autoptr(DbRows) rows = db_query(db, error, sql_cap_usage, DB_INT(account->id), DB_INT(user),
-                                      DB_DAY(account->on), DB_TABLE(periods));
+    g_autoptr(DbRows) rows =
+        db_query(db, error, sql_cap_usage, DB_INT(account->id), DB_INT(user), DB_DAY(account->on),
+                 DB_TABLE(periods), DB_DAY(account->on - FORECAST_DAYS + 1));
     if (!rows)
         return NULL;
     GArray *caps = g_array_new(FALSE, FALSE, sizeof(MemberCap));
     g_array_set_clear_func(caps, clear_cap);
     for (int row = 0; row < db_count(rows); row++) {
+        DayUsage recent[] = {{db_day(rows, row, "first_day")}, {account->on, db_amount(rows, row, "recent")}};
         MemberCap cap = {.user = db_id(rows, row, "user_id"),
                          .user_name = g_strdup(db_text(rows, row, "user_name")),
                          .resource = g_strdup(db_text(rows, row, "resource")),
                          .cap = db_amount(rows, row, "amount"),
                          .used = db_amount(rows, row, "used"),
+                         .daily_rate =
+                             usage_recent_rate(recent, G_N_ELEMENTS(recent), &(Opening){0}, account->on),
                          .is_monthly = db_bool(rows, row, "is_monthly"),
                          .is_default = db_bool(rows, row, "is_default")};
         g_array_append_val(caps, cap);
@@ -80,6 +84,18 @@ OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap,
     if (cap->is_monthly)
         period.period_starts = period.draws_since = day_month_start(account->on);
     return balance_open_totals(&period, &g_array_index(pool->open, OpenCost, first), end - first, now, zone);
+}
+
+Day member_cap_runs_out_on(const AccountState *account, const MemberCap *cap) {
+    const Pool *pool = account_state_pool(account, cap->resource);
+    Amount left = cap->cap - cap->used;
+    if (!pool || left <= 0 || cap->daily_rate <= 0)
+        return DAY_NONE;
+    Day last = MIN(pool->balance.period_ends, DAY_MAX);
+    if (cap->is_monthly)
+        last = MIN(last, day_add_months(day_month_start(account->on), 1) - 1);
+    Amount day = account->on + 1 + (left - 1) / cap->daily_rate;
+    return day <= last ? (Day)day : DAY_NONE;
 }
 
 DbTable *cap_changes_new(void) {

@@ -10,7 +10,8 @@ typedef struct {
     int32_t user; /* 0 for the default cap itself, which nobody has used */
     char *user_name, *resource;
     Amount cap;
-    Amount used; /* this month, or else in the pool's current period; with no live grant, ever */
+    Amount used;       /* this month, or else in the pool's current period; with no live grant, ever */
+    Amount daily_rate; /* the user's recent usage, by the same rule as for the pool */
     bool is_monthly;
     bool is_default; /* the user has no cap of their own */
 } MemberCap;
@@ -31,6 +32,10 @@ bool member_cap_find(Db *db, const AccountState *account, int32_t user, const ch
  */
 OpenTotals member_open_totals(const AccountState *account, const MemberCap *cap, int64_t now,
                               GTimeZone *zone);
+
+/* The day on which the user reaches the cap at the recent rate. DAY_NONE if it is reached already, or starts
+ * again first. */
+Day member_cap_runs_out_on(const AccountState *account, const MemberCap *cap);
 
 /* Caps to write. Add each account, user and resource at most once. An `amount` of NULL removes the cap. */
 DbTable *cap_changes_new(void);

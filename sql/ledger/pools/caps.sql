@@ -1,6 +1,7 @@
 -- name: cap_usage replan
 -- The caps that hold for the user $2, or with 0 for all. There a default cap is given as a row of its own, and again
--- for each member and each user with a job. $4 and $5 are the first days of the pools' periods.
+-- for each member and each user with a job. $4 and $5 are the first days of the pools' periods, and $6 is
+-- the first day of the recent rate.
 WITH caps AS (
     SELECT c.*, CASE WHEN is_monthly THEN period_of('month', $3::date) ELSE coalesce(p.starts, '-infinity') END AS starts
     FROM member_caps c LEFT JOIN unnest($4::smallint[], $5::date[]) p (resource, starts) USING (resource)
@@ -8,13 +9,14 @@ WITH caps AS (
 ), counted AS (
     SELECT * FROM counted_accounts($1)
 ), used AS (
-    SELECT d.user_id, d.resource, s.starts, sum(d.charged - d.refunded) AS amount
+    SELECT d.user_id, d.resource, s.starts, sum(d.charged - d.refunded) FILTER (WHERE day >= s.starts) AS amount,
+        sum(d.charged - d.refunded) FILTER (WHERE day >= $6::date) AS recent, min(day) AS first_day
     FROM (SELECT DISTINCT resource, starts FROM caps) s, counted b, LATERAL (
         SELECT * FROM usage_days WHERE (account, resource) = (b.account, s.resource) AND user_id <> 0 AND $2 IN (0, user_id)
-          AND day BETWEEN greatest(s.starts, b.starts) AND least($3, b.ends) OFFSET 0) d
+          AND day BETWEEN greatest(least(s.starts, $6), b.starts) AND least($3, b.ends) OFFSET 0) d
     GROUP BY 1, 2, 3
 ), people AS (
-    SELECT $2 AS user_id UNION SELECT user_id FROM used
+    SELECT $2 AS user_id UNION SELECT user_id FROM used WHERE amount IS NOT NULL
     UNION SELECT user_id FROM members JOIN counted USING (account) WHERE $2 = 0 AND ends >= $3
     UNION SELECT user_id FROM open_runs JOIN counted USING (account) WHERE $2 = 0 AND ends >= $3
 ), holding AS (
@@ -24,7 +26,7 @@ WITH caps AS (
     ) every ORDER BY user_id, resource, is_default
 )
 SELECT h.user_id, coalesce(u.name, '*') AS user_name, r.name AS resource, h.amount, h.is_monthly, h.is_default,
-    coalesce(used.amount, 0) AS used
+    coalesce(used.amount, 0) AS used, coalesce(used.recent, 0) AS recent, coalesce(used.first_day, $3) AS first_day
 FROM holding h LEFT JOIN used USING (user_id, resource, starts)
 LEFT JOIN users u ON u.id = h.user_id JOIN resources r ON r.id = h.resource
 WHERE u.erased_at IS NULL ORDER BY u.name NULLS FIRST, r.name;
