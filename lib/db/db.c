@@ -8,6 +8,8 @@
 enum {
     DEADLOCK_TRIES = 8,
     SWOLLEN_BYTES = 4 << 20,
+    QUEUED_BYTES_MAX = 32 << 10, /* less than a new socket's window */
+    STATEMENT_OVERHEAD_BYTES = 128,
     COPY_PIECE_BYTES = 1 << 15,
 };
 
@@ -68,6 +70,14 @@ static PGresult *next_result(Db *db) {
     return PQgetResult(db->connection);
 }
 
+static PGresult *read_result(Db *db) {
+    PGresult *result = db->has_send_failed ? NULL : next_result(db);
+    if (!result)
+        return PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
+    PQclear(next_result(db)); /* the NULL that ends each statement's results */
+    return result;
+}
+
 static bool await_input(const Db *db, int timeout_ms) {
     struct pollfd watched = {.fd = PQsocket(db->connection), .events = POLLIN};
     return watched.fd >= 0 && poll(&watched, 1, timeout_ms) > 0 && PQconsumeInput(db->connection);
@@ -101,6 +111,17 @@ static PGresult *result_at_once(G_GNUC_UNUSED Db *db) {
     return NULL;
 }
 
+/* Waits for the queued statements, and keeps their results. Unlike a sync, it commits nothing. */
+static void catch_up(Db *db) {
+    DbAwaited *awaited = (DbAwaited *)db->awaited->data;
+    guint unread = db->awaited->len;
+    while (unread > 0 && !awaited[unread - 1].result)
+        unread--;
+    db->has_send_failed |= !PQsendFlushRequest(db->connection);
+    for (; unread < db->awaited->len; unread++)
+        awaited[unread].result = read_result(db);
+}
+
 static void send_queue(Db *db) {
     db->has_send_failed |= !PQpipelineSync(db->connection);
 }
@@ -124,6 +145,9 @@ static PGresult *result_at_once(Db *db) {
     return result ? result : PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
 }
 
+static void catch_up(G_GNUC_UNUSED Db *db) {
+}
+
 static void send_queue(G_GNUC_UNUSED Db *db) {
 }
 
@@ -142,6 +166,16 @@ static void await_result(Db *db, int was_sent, const char *prepares) {
     g_array_append_vals(db->awaited, &(DbAwaited){prepares, .result = result_at_once(db)}, 1);
 }
 
+/* The server reads nothing while it works or waits for a lock. If its socket then stays full for
+ * tcp_user_timeout, the kernel ends the connection. */
+static void make_room(Db *db, size_t bytes) {
+    if (db->awaited->len > 0 && db->queued_bytes + bytes > QUEUED_BYTES_MAX) {
+        catch_up(db);
+        db->queued_bytes = 0;
+    }
+    db->queued_bytes += bytes;
+}
+
 static void send_statement(Db *db, const Sql *sql, const DbParam *params, bool is_last) {
     PGconn *connection = db->connection;
     DbValues values;
@@ -150,15 +184,16 @@ static void send_statement(Db *db, const Sql *sql, const DbParam *params, bool i
         open_queue(db, !is_last);
     if (!sql->replan && g_hash_table_add(db->prepared, (char *)sql->name))
         await_result(db, PQsendPrepare(connection, sql->name, sql->text, 0, NULL), sql->name);
+    size_t bytes = 0;
+    for (int i = 0; i < values.count; i++)
+        bytes += values.texts[i] ? strlen(values.texts[i]) : 0;
+    db->is_swollen |= bytes > SWOLLEN_BYTES;
+    make_room(db, bytes + STATEMENT_OVERHEAD_BYTES + (sql->replan ? strlen(sql->text) : 0));
     int was_sent =
         sql->replan
             ? PQsendQueryParams(connection, sql->text, values.count, NULL, values.texts, NULL, NULL, 0)
             : PQsendQueryPrepared(connection, sql->name, values.count, values.texts, NULL, NULL, 0);
     await_result(db, was_sent, NULL);
-    size_t bytes = 0;
-    for (int i = 0; i < values.count; i++)
-        bytes += values.texts[i] ? strlen(values.texts[i]) : 0;
-    db->is_swollen |= bytes > SWOLLEN_BYTES;
     db_values_clear(&values);
 }
 
@@ -168,14 +203,6 @@ void db_queue_params(Db *db, const Sql *sql, const DbParam *params) {
 
 void db_keep_rows(Db *db, DbRows **rows) {
     g_array_index(db->awaited, DbAwaited, db->awaited->len - 1).rows = rows;
-}
-
-static PGresult *read_result(Db *db) {
-    PGresult *result = db->has_send_failed ? NULL : next_result(db);
-    if (!result)
-        return PQmakeEmptyPGresult(db->connection, PGRES_FATAL_ERROR);
-    PQclear(next_result(db)); /* the NULL that ends each statement's results */
-    return result;
 }
 
 /* Gives the first result that failed, or else the last. */
@@ -199,6 +226,7 @@ static DbRows *synchronise(Db *db, GError **error) {
     send_queue(db);
     g_autoptr(DbRows) result = read_awaited(db);
     g_array_set_size(db->awaited, 0);
+    db->queued_bytes = 0;
     /* Outside a transaction the commit happens here, so only this result says that the work is durable. */
     g_autoptr(DbRows) end = db->has_send_failed ? NULL : close_queue(db);
     db->is_swollen |= PQntuples(result) == 1 && PQresultMemorySize(result) > SWOLLEN_BYTES;

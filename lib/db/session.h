@@ -10,7 +10,7 @@
 typedef struct {
     const char *prepares; /* a statement's name, or NULL */
     DbRows **rows;        /* see db_keep_rows */
-    PGresult *result;     /* where libpq has no pipeline */
+    PGresult *result;     /* where it has been read already */
 } DbAwaited;
 
 struct Db {
@@ -18,6 +18,7 @@ struct Db {
     char *conninfo;
     GHashTable *prepared; /* statements' names */
     GArray *awaited;      /* of DbAwaited */
+    size_t queued_bytes;  /* that the server may not have read yet */
     bool has_send_failed;
     bool in_transaction;
     bool is_swollen; /* libpq's buffers grow to the largest message, and never shrink */
