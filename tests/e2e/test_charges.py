@@ -109,3 +109,28 @@ def test_the_dashboards_forms(allotd):
     run_browser_script(allotd, "charges.test.js",
                        ALLOT_SCENE=json.dumps({"tokens": {"admin": allotd.admin_token}}))
     assert usage(allotd) == {("<b>lab", "storage"): 62}
+
+
+def test_a_statement_shows_a_range_as_one_line(allotd):
+    load(allotd, SHEET)
+    statement = allotd.get("/v1/accounts/physics/pools/storage/statement",
+                           from_="2026-03-11", to="2026-03-31")
+    assert [(line["day"], line["amount"], line["reason"]) for line in statement["lines"]
+            if line["kind"] == "charge"] == [("2026-03-11", "-210", "meter")]
+
+
+def test_a_large_sheet_waits_for_a_slow_database(allotd):
+    """TCP ends a connection whose reader stays full, as while the server works on an earlier statement."""
+    allotd.settings["database"] += "?tcp_user_timeout=500"
+    allotd.restart()
+    allotd.sql("create function pause() returns trigger language plpgsql as "
+               "$$ begin perform pg_sleep(2); return new; end $$;"
+               "create trigger pause before insert on manual_charges for each row "
+               "when (new.reference = 'r0') execute function pause()")
+    rows = "".join(f"physics,storage,1,2026-03-01,r{n}\n" for n in range(2000))
+    assert load(allotd, "account,resource,amount,on,reference\n" + rows)["created"] == 2000
+    allotd.sql("create unique index on manual_charges (ltrim(reference, 'x')) "
+               "where reference like '%%r700'")
+    allotd.post("/v1/charges/import", "account,resource,amount,on,reference\n" + rows.replace(",r", ",xr"),
+                reason="meter", status=409)
+    assert usage(allotd) == {("physics", "storage"): 2000}

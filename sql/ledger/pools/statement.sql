@@ -16,11 +16,16 @@ WHERE $3::boolean;
 
 -- name: statement_usage replan
 -- Planned with the values, or the busiest account's days would be sorted instead of hashed.
+-- A charge of several days is one line, on its first day within the statement.
 WITH used AS (
     SELECT CASE WHEN cluster = 0 THEN day END AS day, user_id, sum(runs) AS runs, sum(charged) AS charged,
         sum(refunded) AS refunded
     FROM usage_days WHERE (account, resource) = ($1::integer, $2::smallint) AND day BETWEEN $3::date AND $4::date
     GROUP BY 1, 2
+    UNION ALL
+    SELECT moved.day, user_id, 0, moved.amount, 0
+    FROM manual_charge_days m, LATERAL (VALUES (m.day, -m.amount), (greatest(first_day, $3), m.amount)) moved (day, amount)
+    WHERE (account, resource) = ($1, $2) AND m.day BETWEEN $3 AND $4
 ), below AS (
     -- Each child with all below it, from the day $8 on.
     SELECT CASE WHEN $9::boolean THEN l.below END AS account, -sum(t.amount) AS amount
@@ -38,8 +43,9 @@ WITH used AS (
     SELECT 3, 'refund', NULL, NULL, NULL, sum(refunded), NULL FROM used
     UNION ALL SELECT 4, 'sub_account', NULL, NULL, NULL, amount, account FROM below
 ), reasons AS (
-    SELECT m.day, m.user_id, string_agg(DISTINCT e.reason, '; ') AS reason FROM manual_charges m JOIN entries e ON e.id = m.entry
-    WHERE $7::boolean AND (m.account, m.resource) = ($1, $2) AND m.day BETWEEN $3 AND $4 GROUP BY 1, 2
+    SELECT greatest(m.day, $3) AS day, m.user_id, string_agg(DISTINCT e.reason, '; ') AS reason
+    FROM manual_charges m JOIN entries e ON e.id = m.entry
+    WHERE $7::boolean AND (m.account, m.resource) = ($1, $2) AND m.day <= $4 AND m.last_day >= $3 GROUP BY 1, 2
 )
 SELECT kind, amount AS _amount, l.day, (SELECT name FROM users WHERE id = l.user_id) AS "user", runs, r.reason,
     (SELECT name FROM accounts WHERE id = l.account) AS account
