@@ -24,8 +24,10 @@ static bool has(const json_t *object, const char *key, const char *value) {
 static bool is_shown(const json_t *pool) {
     if (g_ascii_strcasecmp(json_get_text(pool, "resource"), resource) != 0 || has(pool, "standing", "closed"))
         return false;
+    const json_t *outlook = json_object_get(pool, "outlook");
     bool needs_no_grant =
-        has(pool, "state", "billed") || has(json_object_get(pool, "outlook"), "code", "no_grant");
+        json_is_true(json_object_get(pool, "billed")) || has(outlook, "code", "no_grant") ||
+        (has(outlook, "code", "draws_above") && json_is_null(json_object_get(pool, "limited_by")));
     return !needs_no_grant || !json_is_null(json_object_get(pool, "stop"));
 }
 

@@ -32,12 +32,16 @@ static json_t *describe_members(GString *text, const DbRows *usage) {
     return members;
 }
 
-static void describe_balance(GString *text, const Balance *today) {
-    if (today->period_starts == DAY_NONE)
-        g_string_append(text, "It has no live grant of its own.\n");
+static void describe_balance(GString *text, const AccountState *account, const Balance *today) {
+    if (balance_draws_above(today))
+        g_string_append(text, "It uses the hours of an account above it.\n");
+    else if (today->period_starts == DAY_NONE)
+        g_string_append(text, "It has no live grant.\n");
     else
         g_string_append_printf(text, "Left on %s: %s of %s.\n", day_text(today->on).s,
                                rounded(today->remaining).s, rounded(today->granted).s);
+    if (account->above && today->period_starts != DAY_NONE)
+        g_string_append(text, "That is a budget: an account above it may have less left.\n");
     if (today->is_billed)
         g_string_append(text, "Usage beyond its grants is billed.\n");
     if (today->expires_on != DAY_NONE)
@@ -51,10 +55,10 @@ static bool had_grant(const MonthSummaries *month, const Balance *today) {
 }
 
 /* A pool that had neither usage nor a grant is left out. */
-static bool describe_pool(const MonthSummaries *month, int32_t account, const Pool *pool, GString *text,
-                          json_t *pools, GError **error) {
+static bool describe_pool(const MonthSummaries *month, const AccountState *account, const Pool *pool,
+                          GString *text, json_t *pools, GError **error) {
     g_autoptr(DbRows) usage =
-        db_query(month->watcher->db, error, sql_month_by_member, DB_INT(account), DB_INT(pool->resource),
+        db_query(month->watcher->db, error, sql_month_by_member, DB_INT(account->id), DB_INT(pool->resource),
                  DB_DAY(month->first), DB_DAY(month->last), DB_INT(SUMMARY_MEMBERS_MAX));
     if (!usage)
         return false;
@@ -65,7 +69,7 @@ static bool describe_pool(const MonthSummaries *month, int32_t account, const Po
     g_string_append_printf(text, "%sUsed: %s %s (%s).\n", text->len ? "\n" : "", rounded(used).s, pool->name,
                            pool->unit ? pool->unit : "units");
     json_t *members = describe_members(text, usage);
-    describe_balance(text, today);
+    describe_balance(text, account, today);
     json_array_append_new(pools, json_pack("{ss so so so so so}", "resource", pool->name, "used",
                                            json_amount(used), "remaining", json_amount(today->remaining),
                                            "expires_on", json_day(today->expires_on), "expiring",
@@ -82,7 +86,7 @@ static bool summarize(const MonthSummaries *month, const AccountState *account, 
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) pools = json_array();
     for (size_t i = 0; i < account->pool_count; i++)
-        if (!describe_pool(month, account->id, &account->pools[i], text, pools, error))
+        if (!describe_pool(month, account, &account->pools[i], text, pools, error))
             return false;
     if (json_array_size(pools) == 0)
         return true;

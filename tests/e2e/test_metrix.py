@@ -98,6 +98,28 @@ def test_the_panel_shows_a_stop_and_the_next_expiry(daemon):
         "New jobs are due to be stopped. The account is suspended.")
 
 
+def test_the_panel_shows_what_limits_a_lab_or_a_person(daemon):
+    daemon.grant("<u>fac@uni", 100, starts=day(-9))
+    daemon.patch("/v1/accounts/<u>fac@uni", {"includes_children": True})
+    for lab in "lab-free", "lab-large":
+        daemon.post("/v1/accounts", {"account": f"{lab}@uni", "parent": "<u>fac@uni"})
+        daemon.put(f"/v1/accounts/{lab}@uni/members/kim@uni", {"role": "member"})
+    daemon.grant("lab-large@uni", 500)
+    daemon.put("/v1/accounts/lab-large@uni/caps/kim@uni/cpu", {"amount": "40", "reason": "fair"})
+    daemon.upload(Job("lab-free", cpus=30, end=day(-2)))
+    text = page("allot_user_balance", "kim")
+    assert "<u>" not in text
+    assert [row[2:5] for row in rows(text)] == [["–", "30", "70"], ["500", "0", "500"]]
+    assert words(text).endswith("70 available in <u>fac 40 available under the personal cap")
+
+    daemon.post("/v1/accounts/<u>fac@uni/suspend", {"reason": "audit"})
+    text = page("allot_account_balance", "lab-free")
+    assert "<u>" not in text and "The stop comes from <u>fac." in words(text)
+    assert rows(text)[0][2:5] == ["–", "30", "70"]
+    daemon.grant("later@uni", 5, starts=day(9))
+    assert "Starts on" in page("allot_account_balance", "later")
+
+
 def test_a_jobs_charge(daemon):
     daemon.upload(Job("jobs", id=70, cpus=3), Job("jobs", id=81, task=(80, 0), cpus=5),
                   Job("jobs", id=80, task=(80, 1), cpus=7))
@@ -197,5 +219,6 @@ def test_a_page_renders_when_allotd_is_down_or_refuses(local, daemon, caplog):
 
 def test_a_bad_name_is_no_outage(local):
     assert local.compute_allocations_by_account("a\tb") == []
+    assert local.compute_allocations_by_account("_cpu") == local.compute_allocations_by_account("*") == []
     assert local.compute_allocations_by_user("a\r\nb: c") == []
     assert local.compute_allocations_by_account("rrg-group") == GROUP

@@ -18,7 +18,10 @@ def test_managers_get_one_summary_of_the_month(start_allotd):
         allotd.grant("opened", 900, starts=day(-100))
         allotd.post("/v1/accounts/opened/pools/cpu/opening",
                     {"amount": "500", "through": str(first), "reason": "r"})
-        allotd.upload(Job(user="ada", cpus=30, end=f"{first}T01:00"),
+        allotd.patch("/v1/accounts/physics", {"includes_children": True})
+        allotd.post("/v1/accounts", {"account": "lab", "parent": "physics"})
+        allotd.upload(Job("lab", user="ada", cpus=20, end=f"{first}T02:00"))
+        allotd.upload(Job(user="ada", cpus=10, end=f"{first}T01:00"),
                       Job(user="zoë", cpus=85, hours=0.5, end=f"{last}T23:59"),
                       Job(user="ada", cpus=7, end=f"{first}T00:00"))
         allotd.post("/v1/accounts/physics/pools/cpu/charges", {"amount": 10, "on": str(last), "reason": "r"})
@@ -52,6 +55,8 @@ def test_managers_get_one_summary_of_the_month(start_allotd):
         return len(allotd.items("/v1/events", kind="monthly_summary", account=account, **options))
 
     assert (seen("physics"), seen("idle"), seen("new")) == (1, 0, 0)
+    lab, = allotd.items("/v1/events", kind="monthly_summary", account="lab")
+    assert lab["message"] == "Used: 20 cpu (CPU hours).\n  ada: 20\nIt uses the hours of an account above it."
     opened, = allotd.items("/v1/events", kind="monthly_summary", account="opened")
     assert [(pool["used"], pool["remaining"]) for pool in opened["detail"]["pools"]] == [("0", "400")]
     assert [seen("physics", token=allotd.token("user", user=user)) for user in ("ada", "zoë")] == [1, 0]

@@ -37,3 +37,22 @@ def test_a_person_gets_only_their_own_balances(start_allotd, tmp_path):
     before = file.read_text()
     daemon.cli(*ask, "--output", file, token="allot_revoked", status=1)
     assert file.read_text() == before
+
+
+def test_branches_and_customers(start_allotd):
+    allotd = start_allotd(currency="EUR")
+    for top in "faculty", "firm":
+        allotd.grant(top, 100, starts=day(-9))
+        allotd.patch(f"/v1/accounts/{top}", {"includes_children": True})
+    for account, top in ("free", "faculty"), ("small", "faculty"), ("large", "faculty"), ("team", "firm"):
+        allotd.post("/v1/accounts", {"account": account, "parent": top})
+    allotd.grant("small", 10)
+    allotd.grant("large", 500)
+    allotd.post("/v1/prices", {"list": "firms", "resource": "cpu", "price": "1",
+                               "from": day(-9), "reason": "r"})
+    allotd.patch("/v1/accounts/firm", {"price_list": "firms", "billed_from": day(-9)})
+    allotd.upload(Job("faculty", cpus=30, end=day(-2)))
+    for account in "free", "small", "large", "firm", "team":
+        allotd.put(f"/v1/accounts/{account}/members/ada", {"role": "member"})
+    balances = allotd.cli("ondemand", "--resource", "cpu", "--user", "ada").json()["balances"]
+    assert {each["project"]: each["value"] for each in balances} == {"free": 70, "small": 10, "large": 70}

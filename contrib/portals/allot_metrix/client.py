@@ -20,7 +20,22 @@ class DatedAmount(TypedDict):
 
 class Stop(TypedDict):
     cause: str
+    account: str
     in_force: bool
+
+
+class Limit(TypedDict):
+    account: str
+    available: str
+
+
+class Cap(TypedDict):
+    available: str
+
+
+class Outlook(TypedDict):
+    code: str
+    on: Optional[str]
 
 
 class Pool(TypedDict):
@@ -38,7 +53,11 @@ class Pool(TypedDict):
     period_ends: Optional[str]
     runs_out_on: Optional[str]
     next_expiry: Optional[DatedAmount]
+    outlook: Outlook
     stop: Optional[Stop]
+    limited_by: Optional[Limit]
+    cap: Optional[Cap]
+    billed: bool
     backfilling: bool
     is_stale: bool
 

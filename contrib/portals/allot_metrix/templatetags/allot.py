@@ -18,8 +18,14 @@ def _day(text: Optional[str]) -> Optional[date]:
 
 
 def _row(pool: Pool) -> dict[str, Any]:
-    expiry = pool["next_expiry"]
-    return {**pool, "account": reads.client().outside_realm(pool["account"]),
+    expiry, stop, limit, cap = pool["next_expiry"], pool["stop"], pool["limited_by"], pool["cap"]
+    name = reads.client().outside_realm
+    return {**pool, "account": name(pool["account"]),
+            "outlook": {**pool["outlook"], "on": _day(pool["outlook"]["on"])},
+            "stop": stop and {**stop, "account": name(stop["account"])},
+            "limited_by": limit and {"account": name(limit["account"]),
+                                     "available": max(Decimal(limit["available"]), Decimal(0))},
+            "cap": cap and {**cap, "available": Decimal(cap["available"])},
             "granted": Decimal(pool["granted"]), "used": Decimal(pool["used"]),
             "remaining": Decimal(pool["remaining"]), "reserved": Decimal(pool["reserved"]),
             "unfunded": Decimal(pool["unfunded"]),
