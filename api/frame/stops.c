@@ -13,6 +13,7 @@ typedef struct {
     const AccountState *account;
     ClusterStatus *cluster;
     Stop *stop;
+    int32_t asked_about;       /* the account whose jobs a stop must hold */
     const AccountAbove *above; /* `account` again, where it is above the one that is asked about */
 } Judging;
 
@@ -25,7 +26,7 @@ static bool add_verdict(const Judging *judging, Verdict given, int32_t resource,
         (judging->above && !verdict_reaches_below(&verdict)))
         return true;
     Request *request = judging->request;
-    Subject subject = {judging->account->id, resource, user};
+    Subject subject = {judging->asked_about, resource, user};
     if (!stops_in_force_find(request->service->stops, request->db, judging->cluster->id,
                              judging->cluster->steps_stamp, subject, &stop->is_in_force, error))
         return false;
@@ -106,10 +107,10 @@ static bool judge_account(Judging judging, StopQuery query, GError **error) {
 bool stop_find(Request *request, const AccountState *account, StopQuery query, Stop *stop, GError **error) {
     const AccountAbove *above;
     if (!above_find(request, account, &above, error) ||
-        !judge_account((Judging){request, account, .stop = stop}, query, error))
+        !judge_account((Judging){request, account, .stop = stop, account->id}, query, error))
         return false;
     for (; above; above = above->next)
-        if (!judge_account((Judging){request, above->state, .stop = stop, .above = above}, query, error))
+        if (!judge_account((Judging){request, above->state, .stop = stop, account->id, above}, query, error))
             return false;
     return true;
 }

@@ -218,20 +218,13 @@ static bool judge_cap(const Quoting *quoting, const AccountState *account, const
     return true;
 }
 
-/* A verdict's own reason has the pool's figures, which the members of an account below may not see. */
 static void judge_pool_above(const Quoting *quoting, const AccountAbove *above, const char *resource) {
     PolicyCase facts = {
         .account = above->state->name, .resource = resource, .balance = above_balance(above, resource)};
     Policy policy = policy_for(quoting->rules->policy, facts.account, resource);
     g_auto(Verdict) verdict = policy_judge_pool(&policy, &facts);
-    static const char *const outcomes[] = {[WANT_RUN] = "its jobs will stop soon",
-                                           [WANT_LOW_PRIORITY] = "its jobs have a lower priority",
-                                           [WANT_STOP] = "its jobs are stopped"};
     if (verdict_reaches_below(&verdict))
-        quote_add_reason(quoting->quote, verdict.wanted == WANT_STOP, 0, "%s draws on %s, which %s %s: %s",
-                         quoting->payer, facts.account,
-                         g_str_equal(verdict.cause, "lapsed") ? "has no live grant of" : "is short of",
-                         resource, outcomes[verdict.wanted]);
+        add_verdict(quoting->quote, verdict_inherit(&verdict, quoting->payer, facts.account, resource));
 }
 
 /* A policy stops an account once its pool is spent, and never a job for what it may yet spend. */

@@ -21,6 +21,7 @@ typedef struct {
     GHashTable *present;     /* the ids of the ledger's accounts that Slurm's accounts bill */
     GHashTable *in_use;      /* the ids of the accounts that have a pool */
     GHashTable *by_id;       /* a GPtrArray of Restriction for each account that has any */
+    GHashTable *states;      /* each AccountState by its id */
     GHashTable *paces;       /* a GArray of PoolPace for each account that has any */
 } Judge;
 
@@ -65,8 +66,11 @@ static void add_restriction(const Judge *judge, Restriction restriction, const P
         restriction.balance = json_pack(
             "{so so so so}", "granted", json_amount(balance->granted), "used", json_amount(balance->used),
             "remaining", json_amount(balance->remaining), "reserved", json_amount(balance->reserved));
+    const AccountState *state =
+        g_hash_table_lookup(judge->states, GINT_TO_POINTER(restriction.subject.account));
+    /* Jobs may reach an account of a branch only through those below it. */
     restriction.is_elsewhere =
-        judge->snapshot->has_other_clusters &&
+        (judge->snapshot->has_other_clusters || (state && state->counts_others)) &&
         (restriction.user ||
          !g_hash_table_contains(judge->present, GINT_TO_POINTER(restriction.subject.account)));
     Restriction *kept = g_memdup2(&restriction, sizeof restriction);
@@ -174,13 +178,89 @@ static bool judge_account(Judge *judge, const AccountState *state, const DbRows 
         g_hash_table_add(judge->in_use, id);
     if (db_bool(rows, row, "has_caps") && !judge_members(judge, state, own, error))
         return false;
-    if (own->len == 0)
+    if (own->len > 0)
+        g_hash_table_insert(judge->by_id, id, g_steal_pointer(&own));
+    return true;
+}
+
+/* A subject keeps one restriction: the strongest, and of equals the nearest. */
+static void inherit(const Judge *judge, const Restriction *above, const AccountState *state) {
+    void *id = GINT_TO_POINTER(state->id);
+    if (!g_hash_table_contains(judge->by_id, id))
+        g_hash_table_insert(judge->by_id, id, g_ptr_array_new());
+    GPtrArray *own = g_hash_table_lookup(judge->by_id, id);
+    Restriction copy = {.subject = {state->id, above->subject.resource, above->subject.user},
+                        .resource = above->resource,
+                        .user = above->user,
+                        .resources = above->resources,
+                        .policy = policy_for(judge->snapshot->book, state->name, above->resource),
+                        .verdict =
+                            verdict_inherit(&above->verdict, state->name, above->account, above->resource),
+                        .inherited_from = above->account};
+    for (guint i = 0; i < own->len; i++) {
+        Restriction *other = own->pdata[i];
+        if (other->subject.resource != copy.subject.resource || other->subject.user != copy.subject.user)
+            continue;
+        if (other->verdict.wanted < copy.verdict.wanted) {
+            verdict_clear(&other->verdict);
+            other->verdict = copy.verdict;
+            other->inherited_from = copy.inherited_from;
+        } else {
+            verdict_clear(&copy.verdict);
+        }
+        return;
+    }
+    add_restriction(judge, copy, &(PolicyCase){.account = state->name}, own);
+}
+
+/* Each account of a branch gets a limit of its own, since Slurm's tree may differ from the ledger's. */
+static bool restrict_branches(const Judge *judge, GError **error) {
+    const GPtrArray *all = judge->snapshot->input.restrictions;
+    g_autoptr(DbTable) causes = db_table_new(3);
+    for (guint i = 0; i < all->len; i++) {
+        const Restriction *restriction = all->pdata[i];
+        const Subject *subject = &restriction->subject;
+        const AccountState *state = g_hash_table_lookup(judge->states, GINT_TO_POINTER(subject->account));
+        if (state->counts_others && verdict_reaches_below(&restriction->verdict))
+            db_table_add(causes, DB_INT(i), DB_INT(subject->account), DB_INT(subject->user));
+    }
+    if (db_table_rows(causes) == 0)
         return true;
-    g_hash_table_insert(judge->by_id, id, g_steal_pointer(&own));
-    if (!is_present && !judge->has_varying_payers)
+    g_autoptr(DbRows) rows = db_query(judge->enforcer->db, error, sql_accounts_reached, DB_TABLE(causes));
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        const AccountState *state =
+            g_hash_table_lookup(judge->states, GINT_TO_POINTER(db_id(rows, row, "below")));
+        const Restriction *above = all->pdata[db_id(rows, row, "place")];
+        /* One that a stronger one has replaced needs no copy: the stronger one reaches as far. */
+        if (state && !above->inherited_from)
+            inherit(judge, above, state);
+    }
+    return rows;
+}
+
+/* Choosing a limit needs to know which jobs the account runs. */
+static bool read_jobs(const Judge *judge, const AccountState *state, GError **error) {
+    void *id = GINT_TO_POINTER(state->id);
+    if (!g_hash_table_contains(judge->by_id, id) ||
+        (!g_hash_table_contains(judge->present, id) && !judge->has_varying_payers))
         return true;
     return read_access(judge, error) && kinds_add_runs(judge->enforcer->kinds, judge->enforcer->db,
                                                        (AccountVersion){state->id, state->version}, error);
+}
+
+static bool judge_accounts(Judge *judge, const GPtrArray *states, const DbRows *rows, GError **error) {
+    for (int row = 0; row < db_count(rows); row++) {
+        AccountState *state = states->pdata[row];
+        g_hash_table_insert(judge->states, GINT_TO_POINTER(state->id), state);
+        if (!judge_account(judge, state, rows, row, error))
+            return false;
+    }
+    if (!restrict_branches(judge, error))
+        return false;
+    for (guint i = 0; i < states->len; i++)
+        if (!read_jobs(judge, states->pdata[i], error))
+            return false;
+    return true;
 }
 
 static void add_name(const Judge *judge, const GPtrArray *restrictions, const char *name) {
@@ -261,19 +341,18 @@ bool restrictions_collect(Enforcer *enforcer, Snapshot *snapshot, GError **error
     g_autoptr(GHashTable) in_use = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_id = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) paces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    Judge judge = {enforcer,           snapshot,         instant_now(),  .unknown = unknown,
-                   .present = present, .in_use = in_use, .by_id = by_id, .paces = paces};
+    g_autoptr(GHashTable) states_by_id = g_hash_table_new(NULL, NULL);
+    Judge judge = {enforcer,           snapshot,           instant_now(),
+                   .unknown = unknown, .present = present, .in_use = in_use,
+                   .by_id = by_id,     .paces = paces,     .states = states_by_id};
     g_autoptr(DbRows) names = db_query(enforcer->db, error, sql_all_account_names);
     g_autoptr(DbRows) accounts = names ? db_query(enforcer->db, error, sql_enforced_accounts) : NULL;
     if (!accounts || !find_resources(&judge, error) || !find_payers(&judge, names, error))
         return false;
     g_autoptr(GPtrArray) states = account_states_of(enforcer->accounts, enforcer->db, accounts,
                                                     zone_day(enforcer->zone, judge.now), error);
-    if (!states)
+    if (!states || !judge_accounts(&judge, states, accounts, error))
         return false;
-    for (int row = 0; row < db_count(accounts); row++)
-        if (!judge_account(&judge, states->pdata[row], accounts, row, error))
-            return false;
     if (g_hash_table_size(paces) > 0 && !read_access(&judge, error))
         return false;
     index_by_name(&judge, names);

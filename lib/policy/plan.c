@@ -369,7 +369,8 @@ static void plan_limits(Planner *planner) {
         plan_association(planner, &all[i]);
     for (guint i = 0; i < input->restrictions->len; i++) {
         const Restriction *restriction = input->restrictions->pdata[i];
-        if (restriction_is_historic(restriction) || g_hash_table_contains(planner->matched, restriction))
+        if (restriction_is_historic(restriction) || restriction->inherited_from ||
+            g_hash_table_contains(planner->matched, restriction))
             continue;
         LimitKey key = {"", restriction->user ? restriction->user : "", "", ""};
         Step step = {STEP_UNMATCHED, key, restriction, .actual = LIMIT_UNSET};
@@ -444,7 +445,9 @@ void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t running_co
             !g_hash_table_contains(stopped, restriction) &&
             !g_hash_table_contains(confirmed, restriction->account)) {
             g_ptr_array_add(new_stops, &all[i]);
-            g_hash_table_add(accounts, (char *)restriction->account);
+            const char *cause =
+                restriction->inherited_from ? restriction->inherited_from : restriction->account;
+            g_hash_table_add(accounts, (char *)cause);
         }
     }
     size_t count = g_hash_table_size(accounts);

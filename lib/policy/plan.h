@@ -30,6 +30,7 @@ typedef struct {
     GSList *names;     /* the cluster's names for the account: a rename or a merge leaves several */
     bool is_elsewhere; /* it seems to concern only other clusters */
     int64_t shares;
+    const char *inherited_from; /* the account above, in a branch, that is the cause; or NULL */
 } Restriction;
 
 /* Whether the cause is so old that Slurm may rightly have no such account. */
@@ -120,7 +121,8 @@ typedef struct {
 GArray *plan_make(const PlanInput *input);
 
 /* Turns new stops into STEP_UNCONFIRMED if they are of more than five accounts, and of more than `percent` of
- * those and the `running_count` others. The accounts in the set `confirmed` do not count, and go ahead. */
+ * those and the `running_count` others. The accounts in the set `confirmed` do not count, and go ahead.
+ * A branch that stops with its top counts once. */
 void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t running_count, int percent);
 
 /* The status that the API shows. */

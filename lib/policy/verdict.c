@@ -18,6 +18,30 @@ bool verdict_reaches_below(const Verdict *verdict) {
     return verdict->cause && !g_str_equal(verdict->cause, "ungranted");
 }
 
+Verdict verdict_inherit(const Verdict *verdict, const char *account, const char *above,
+                        const char *resource) {
+    static const char *const endings[][3] = {
+        {"closed", "which is closed"},
+        {"suspended", "which is suspended"},
+        {"monthly_limit", "which is at or near its monthly limit"},
+        {"lapsed", "which has no ", " grant that is live today"},
+        {"exhausted", "which has no ", " left"},
+        {"threshold", "which has reached the centre's limit for ", ""},
+        {"grace", "which is over its limit for ", "; jobs will stop soon"},
+        {"member_cap", "where this member has reached the cap on ", ""},
+    };
+    GString *reason = g_string_new(NULL);
+    g_string_printf(reason, "%s draws on %s", account, above);
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        if (!g_str_equal(verdict->cause, endings[i][0]))
+            continue;
+        g_string_append_printf(reason, ", %s", endings[i][1]);
+        if (endings[i][2])
+            g_string_append_printf(reason, "%s%s", resource, endings[i][2]);
+    }
+    return (Verdict){verdict->wanted, verdict->cause, g_string_free(reason, FALSE)};
+}
+
 Verdict policy_judge_account(const PolicyCase *facts) {
     if (!facts->account_state || g_str_equal(facts->account_state, "open"))
         return (Verdict){WANT_RUN};

@@ -48,5 +48,8 @@ Verdict policy_judge_member(const Policy *policy, const PolicyCase *facts);
 /* Whether it holds for the accounts below in a branch too. They may have grants where this one has none. */
 bool verdict_reaches_below(const Verdict *verdict);
 
+/* Such a verdict on `above`, as it is told to an account below, whose members may not see the figures. */
+Verdict verdict_inherit(const Verdict *verdict, const char *account, const char *above, const char *resource);
+
 /* The part of a pool's hours that nobody can spend, because its jobs stop before 100%. */
 Amount policy_held_back(const Policy *policy, const Balance *balance);

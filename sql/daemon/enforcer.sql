@@ -27,6 +27,16 @@ FROM clusters c JOIN enforcement e ON e.cluster = c.id LEFT JOIN slurm_facts f O
 -- name: enforced_accounts
 SELECT id, version, state, id IN (SELECT account FROM member_caps) AS has_caps FROM accounts WHERE merged_into IS NULL ORDER BY id;
 
+-- name: accounts_reached replan
+-- Those below the accounts $2 today. With a user in $3, only those in which that user is a member or has had a job.
+SELECT w.place, l.below
+FROM unnest($1::integer[], $2::integer[], $3::integer[]) w (place, account, user_id)
+JOIN branch_links l ON (l.above, l.ends) = (w.account, 'infinity')
+WHERE w.user_id = 0 OR EXISTS (SELECT FROM members m WHERE (m.account, m.user_id) = (l.below, w.user_id))
+   OR EXISTS (SELECT FROM open_runs o WHERE (o.account, o.user_id) = (l.below, w.user_id))
+   OR EXISTS (SELECT FROM usage_days u WHERE (u.account, u.user_id) = (l.below, w.user_id))
+ORDER BY l.depth, l.below, w.place;
+
 -- name: all_account_names
 SELECT folded, account, spelled FROM account_names;
 
