@@ -64,6 +64,55 @@ static json_t *rows_of(const GArray *limits, double times, GError **error) {
     return g_steal_pointer(&rows);
 }
 
+/* Each account's parent, where it or an account above it has a row. Both are interned. */
+static GHashTable *parents_in_branches(const json_t *rows, const char *cluster, GError **error) {
+    g_autofree char *where = g_strconcat("cluster=", cluster, NULL);
+    g_auto(GStrv) lines = slurm_lines(
+        (const char *[]){"sacctmgr", "-nP", "show", "associations", where, "format=account,parentname", NULL},
+        error);
+    if (!lines)
+        return NULL;
+    g_autoptr(GHashTable) all = g_hash_table_new(NULL, NULL), awarded = g_hash_table_new(NULL, NULL);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) fields = g_strsplit(*line, "|", 2);
+        if (fields[0] && fields[1] && *fields[1])
+            g_hash_table_insert(all, (char *)g_intern_string(fields[0]), (char *)g_intern_string(fields[1]));
+    }
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        g_hash_table_add(awarded, (char *)g_intern_string(json_get_text(json_array_get(rows, i), "account")));
+    GHashTable *parents = g_hash_table_new(NULL, NULL);
+    g_autoptr(GList) accounts = g_hash_table_get_keys(all);
+    for (const GList *account = accounts; account; account = account->next) {
+        char *parent = g_hash_table_lookup(all, account->data), *above = parent;
+        while (above && !g_hash_table_contains(awarded, above))
+            above = g_hash_table_lookup(all, above);
+        if (above)
+            g_hash_table_insert(parents, account->data, parent);
+    }
+    return parents;
+}
+
+/* Slurm's limit on a parent counts the usage below it. An account with no limit gets a row with no award. */
+static bool add_branches(json_t *rows, const char *cluster, GError **error) {
+    g_autoptr(GHashTable) parents = parents_in_branches(rows, cluster, error);
+    if (!parents || g_hash_table_size(parents) == 0)
+        return parents;
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        const char *account = g_intern_string(json_get_text(row, "account"));
+        json_object_set_new(row, "draws_on", json_text(g_hash_table_lookup(parents, account)));
+        g_hash_table_add(listed, (char *)account);
+    }
+    g_autoptr(GList) accounts = g_list_sort(g_hash_table_get_keys(parents), (GCompareFunc)strcmp);
+    for (const GList *account = accounts; account; account = account->next)
+        if (!g_hash_table_contains(listed, account->data))
+            json_array_append_new(rows, json_pack("{so so}", "account", json_text(account->data), "draws_on",
+                                                  json_text(g_hash_table_lookup(parents, account->data))));
+    return true;
+}
+
 static bool note_qos_limits(GError **error) {
     g_auto(GStrv) lines = slurm_lines(
         (const char *[]){"sacctmgr", "-nP", "show", "qos", "format=name,grptresmins", NULL}, error);
@@ -132,7 +181,7 @@ static bool run(Call *call, GError **error) {
     double times = times_allowed(config, days);
     g_autoptr(GArray) limits = slurm_limits(cluster, error);
     g_autoptr(json_t) rows = limits ? rows_of(limits, scales ? times : 1, error) : NULL;
-    if (!rows || !note_qos_limits(error))
+    if (!rows || !add_branches(rows, cluster, error) || !note_qos_limits(error))
         return false;
     if (json_array_size(rows) == 0)
         return fail(error, ERROR_NOT_FOUND, "no_limits", "no account that you can see on %s has GrpTRESMins",
@@ -153,7 +202,8 @@ const Command grant_from_slurm_command = {
     .details =
         "It runs scontrol and sacctmgr, and needs no daemon. SLURM_CONF chooses another cluster.\n"
         "Each account's own limit becomes a row, in hours. Slurm's limits have no dates: give them here\n"
-        "or to allot grant import, starting when Slurm's usage was last reset.",
+        "or to allot grant import, starting when Slurm's usage was last reset.\n"
+        "Accounts below a limit get draws_on, so that their usage counts in it, as in Slurm.",
     .example = "allot grant from-slurm --starts 2027-01-01 --ends 2027-12-31 > awards.csv",
     .options =
         OPTIONS(TEXT_OPTION("starts", 0, starts, "The first day", "DATE"),

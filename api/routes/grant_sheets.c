@@ -1,9 +1,12 @@
 /* A round of awards: loading a sheet of grants, and drafting the next one. */
 #include "api/frame/payer.h"
 #include "api/routes/sheets.h"
+#include "lib/db/locks.h"
+#include "lib/ledger/billing/terms.h"
 #include "lib/ledger/names.h"
 #include "lib/ledger/pools/account_state.h"
 #include "lib/ledger/pools/grant_import.h"
+#include "lib/ledger/tree.h"
 #include "lib/sheet/grants.h"
 #include "sql/api/awards.sql.h"
 
@@ -14,12 +17,14 @@ typedef struct {
     GrantSheet *sheet;
     Import import;
     json_t *notices;
+    DbTable *parents; /* each ParentRow's number, account and parent */
 } SheetImport;
 
 static void sheet_import_clear(SheetImport *loading) {
     grant_sheet_free(loading->sheet);
     g_free(loading->import.rows);
     json_decref(loading->notices);
+    db_table_free(loading->parents);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SheetImport, sheet_import_clear)
 
@@ -45,9 +50,21 @@ static bool find_accounts(SheetImport *loading, GError **error) {
     g_autofree const Name **wanted = g_new(const Name *, sheet->row_count);
     for (size_t i = 0; i < sheet->row_count; i++)
         wanted[i] = names_want(names, NAME_ACCOUNT, sheet->rows[i].account);
+    const ParentRow *parents = (const ParentRow *)sheet->parents->data;
+    for (guint i = 0; i < sheet->parents->len; i++) {
+        names_want(names, NAME_ACCOUNT, parents[i].account);
+        names_want(names, NAME_ACCOUNT, parents[i].parent);
+    }
     if (!names_sync(names, loading->request->db, true, error))
         return false;
     g_autoptr(DbTable) ids = db_table_new(1);
+    for (guint i = 0; i < sheet->parents->len; i++) {
+        int32_t account = names_want(names, NAME_ACCOUNT, parents[i].account)->id,
+                parent = names_want(names, NAME_ACCOUNT, parents[i].parent)->id;
+        db_table_add(loading->parents, DB_INT(parents[i].number), DB_INT(account), DB_INT(parent));
+        db_table_add(ids, DB_INT(account));
+        db_table_add(ids, DB_INT(parent));
+    }
     g_autoptr(DbTable) pools = db_table_new(2);
     for (size_t i = 0; i < sheet->row_count; i++) {
         loading->import.rows[i].change.after.account = wanted[i]->id;
@@ -103,6 +120,68 @@ static bool lock_accounts(const SheetImport *loading, GError **error) {
     return write_lock_pools(loading->request, pools, import->count, error);
 }
 
+static void journal_account(Request *request, int32_t account, json_t *given) {
+    g_autoptr(json_t) detail = given;
+    Entry entry = act_entry(request, "account", detail);
+    entry.account = account;
+    journal_queue(request->db, &entry);
+}
+
+/* The member sync may still move the account afterwards. */
+static bool set_parent(const SheetImport *loading, const DbRows *rows, int row, GError **error) {
+    Request *request = loading->request;
+    TreeMove move = {db_id(rows, row, "account"), db_id(rows, row, "parent"), DAY_NONE, request->today,
+                     .is_default = true};
+    if (!tree_move(request->db, move, error)) {
+        g_prefix_error(error, "row %s: ", db_text(rows, row, "number"));
+        return false;
+    }
+    journal_account(request, move.account,
+                    json_pack("{ss s{sn}}", "parent", db_text(rows, row, "parent_name"), "before", "parent"));
+    return true;
+}
+
+static bool begin_branch(const SheetImport *loading, const DbRows *rows, int row, GError **error) {
+    int32_t top = db_id(rows, row, "parent");
+    journal_account(loading->request, top,
+                    json_pack("{sb s{sb}}", "includes_children", true, "before", "includes_children", false));
+    notice_add(loading->notices, "grants_become_budgets",
+               "the pools of %s now count the usage of every account below it, whose grants become budgets",
+               db_text(rows, row, "parent_name"));
+    return tree_set_includes_children(loading->request->db, top, true, DAY_NONE, error);
+}
+
+/* Follows the column draws_on. An old sheet must not move an account back, so another parent is refused. */
+static bool build_branches(const SheetImport *loading, GError **error) {
+    Request *request = loading->request;
+    if (db_table_rows(loading->parents) == 0)
+        return true;
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_sheet_parents, DB_TABLE(loading->parents));
+    if (!rows)
+        return false;
+    g_autoptr(DbTable) changed = db_table_new(1);
+    for (int row = 0; row < db_count(rows); row++) {
+        if (!db_is_null(rows, row, "other_parent"))
+            return fail(error, ERROR_CONFLICT, "other_parent",
+                        "row %s: %s is already below %s: move the account first, or change its draws_on",
+                        db_text(rows, row, "number"), db_text(rows, row, "name"),
+                        db_text(rows, row, "other_parent"));
+        bool begins = db_bool(rows, row, "begins_branch");
+        if ((db_bool(rows, row, "lacks_parent") && !set_parent(loading, rows, row, error)) ||
+            (begins && !begin_branch(loading, rows, row, error)))
+            return false;
+        db_table_add(changed, DB_INT(db_id(rows, row, begins ? "parent" : "account")));
+    }
+    if (!tree_relink(request->db, changed, error))
+        return false;
+    for (int row = 0; row < db_count(rows); row++)
+        if (!terms_check_branch(request->db,
+                                db_id(rows, row, db_bool(rows, row, "begins_branch") ? "parent" : "account"),
+                                request->today, error))
+            return false;
+    return true;
+}
+
 static json_t *count_outcomes(const Import *import) {
     json_int_t counts[IMPORT_OUTCOMES] = {0};
     for (size_t i = 0; i < import->count; i++)
@@ -152,7 +231,14 @@ static void list_changed_rows(Request *request, const Import *import) {
 }
 
 /* What the sheet awards of each resource, to compare with the committee's own total. */
-static json_t *totals(const Import *import) {
+static json_t *totals(Db *db, const Import *import, GError **error) {
+    g_autoptr(DbTable) pools = db_table_new(2);
+    for (size_t i = 0; i < import->count; i++)
+        db_table_add(pools, DB_INT(import->rows[i].change.after.account),
+                     DB_INT(import->rows[i].change.after.resource));
+    g_autoptr(DbRows) is_budget = db_query(db, error, sql_sheet_budgets, DB_TABLE(pools));
+    if (!is_budget)
+        return NULL;
     g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(json_t) object = json_object();
     for (size_t i = 0; i < import->count; i++) {
@@ -160,7 +246,7 @@ static json_t *totals(const Import *import) {
         Amount *sum = g_hash_table_lookup(sums, award->resource_name);
         if (!sum)
             g_hash_table_insert(sums, (char *)award->resource_name, sum = g_new0(Amount, 1));
-        if (!award->source && !award->is_revoked)
+        if (!award->source && !award->is_revoked && !db_bool(is_budget, (int)i, 0))
             *sum += award->terms.amount + award->transferred;
         json_object_set_new(object, award->resource_name, json_amount(*sum));
     }
@@ -172,21 +258,29 @@ static json_t *totals(const Import *import) {
 }
 
 static json_t *import_sheet(Request *request, GError **error) {
-    g_auto(SheetImport) loading = {request, read_sheet(request, error), .notices = json_array()};
+    g_auto(SheetImport) loading = {request, read_sheet(request, error), .notices = json_array(),
+                                   db_table_new(3)};
     if (!loading.sheet)
         return NULL;
     loading.import = import_of(loading.sheet);
+    if (loading.sheet->parents->len > 0) {
+        lock_shared(request->db, LOCK_NAMES, 0);
+        lock_exclusive(request->db, LOCK_TREE, 0);
+    }
     if (!find_resources(&loading, error) || !find_accounts(&loading, error) ||
-        !lock_accounts(&loading, error))
+        !lock_accounts(&loading, error) || !build_branches(&loading, error))
         return NULL;
     g_autoptr(DbRows) stored = import_match(request->db, &loading.import, error);
     g_autoptr(json_t) reply = count_outcomes(&loading.import);
     if (!stored || !lock_accounts(&loading, error) || !write_rows(&loading, reply, error))
         return NULL;
+    json_t *sums = totals(request->db, &loading.import, error);
+    if (!sums)
+        return NULL;
     list_changed_rows(request, &loading.import);
     json_t *ignored = sheet_ignored_json(loading.sheet->cells);
-    json_object_update_new(reply, json_pack("{so so sO}", "totals", totals(&loading.import),
-                                            "ignored_columns", ignored, "notices", loading.notices));
+    json_object_update_new(reply, json_pack("{so so sO}", "totals", sums, "ignored_columns", ignored,
+                                            "notices", loading.notices));
     return g_steal_pointer(&reply);
 }
 

@@ -44,7 +44,8 @@ bool tree_move(Db *db, TreeMove move, GError **error) {
     db_queue(db, sql_forget_later_parents, DB_INT(move.account), day);
     /* An account that Slurm leaves without a parent is free for another cluster to place. */
     db_queue(db, sql_move_account, DB_INT(move.account), day, DB_ID(move.parent),
-             move.cluster && !move.parent ? DB_NULL : DB_INT(move.cluster), DB_INT(move.cluster != 0));
+             move.is_default || (move.cluster && !move.parent) ? DB_NULL : DB_INT(move.cluster),
+             DB_INT(move.is_default || move.cluster != 0));
     return true;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     Day from;       /* never after today. DAY_NONE: the beginning for a first parent, or else today */
     Day today;
     int32_t cluster; /* whose associations say so, or 0 for a person */
+    bool is_default; /* any cluster's associations may change it */
 } TreeMove;
 
 /* Fails as "parent_cycle", "tree_too_deep" or "budget_leaves_branch", and then has changed nothing. */

@@ -16,6 +16,7 @@ enum {
     CARRY,
     BORROW,
     SPLIT,
+    DRAWS_ON,
     /* Read only in an export: a committee may use these headings for other things. */
     ID,
     REVOKED,
@@ -38,6 +39,7 @@ static const SheetColumn grant_columns[] = {
     [CARRY] = {"carry"},
     [BORROW] = {"borrow"},
     [SPLIT] = {"split"},
+    [DRAWS_ON] = {"draws_on"},
     [ID] = {"id"},
     [REVOKED] = {"revoked"},
     [TRANSFERRED] = {"transferred"},
@@ -143,6 +145,15 @@ static bool read_row(const GrantCells *at, GrantRow *row, GError **error) {
     return sheet_flag(at->cells, at->row, CARRY_DEBT, &row->carry_debt, error);
 }
 
+static bool read_parent(const GrantCells *at, GArray *parents, GError **error) {
+    ParentRow row = {sheet_row_number(at->cells, at->row)};
+    if (!sheet_name(at->cells, at->row, ACCOUNT, &row.account, error) ||
+        !sheet_name(at->cells, at->row, DRAWS_ON, &row.parent, error))
+        return false;
+    g_array_append_val(parents, row);
+    return true;
+}
+
 static bool check_columns(const Sheet *cells, GError **error) {
     if (!sheet_has_column(cells, AMOUNT) && !sheet_has_column(cells, RATE))
         return fail(error, ERROR_INVALID, "bad_sheet",
@@ -191,11 +202,16 @@ static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GErro
         return false;
     sheet->has_carry_debt = sheet_has_column(at.cells, CARRY_DEBT);
     sheet->has_slices = sheet_has_column(at.cells, SLICES);
-    sheet->row_count = sheet_row_count(at.cells);
-    sheet->rows = g_new0(GrantRow, sheet->row_count);
-    for (; at.row < sheet->row_count; at.row++)
-        if (!read_row(&at, &sheet->rows[at.row], error))
+    sheet->rows = g_new0(GrantRow, sheet_row_count(at.cells));
+    for (; at.row < sheet_row_count(at.cells); at.row++) {
+        if (cell(&at, DRAWS_ON) && !read_parent(&at, sheet->parents, error))
             return false;
+        bool has_award = !cell(&at, DRAWS_ON) || cell(&at, AMOUNT) || cell(&at, RATE);
+        if (has_award && !read_row(&at, &sheet->rows[sheet->row_count++], error))
+            return false;
+    }
+    if (sheet->row_count == 0)
+        return fail(error, ERROR_INVALID, "bad_sheet", "no row of the sheet has an amount or a rate");
     sheet->row_count -= ends_with_totals(sheet);
     return true;
 }
@@ -203,6 +219,7 @@ static bool read_rows(GrantSheet *sheet, const GrantSheetOptions *options, GErro
 GrantSheet *grant_sheet_read(const char *bytes, size_t size, const GrantSheetOptions *options,
                              GError **error) {
     g_autoptr(GrantSheet) sheet = g_new0(GrantSheet, 1);
+    sheet->parents = g_array_new(FALSE, FALSE, sizeof(ParentRow));
     g_autofree SheetColumn *columns = g_memdup2(grant_columns, sizeof grant_columns);
     columns[RESOURCE].fallback = options->resource;
     columns[STARTS].fallback = options->starts;
@@ -223,5 +240,6 @@ void grant_sheet_free(GrantSheet *sheet) {
         return;
     sheet_free(sheet->cells);
     g_free(sheet->rows);
+    g_array_unref(sheet->parents);
     g_free(sheet);
 }

@@ -32,12 +32,18 @@ typedef struct {
     bool is_revoked;
 } GrantRow;
 
+/* A row that fills the column draws_on. It needs no award. */
 typedef struct {
+    int number;
+    const char *account, *parent;
+} ParentRow;
+
+typedef struct {
+    GArray *parents; /* of ParentRow */
     GrantRow *rows;
     size_t row_count;
     bool has_carry_debt, has_slices; /* whether the sheet has these columns */
     Sheet *cells;
-
 } GrantSheet;
 
 /* Fails on the first row that cannot be read with certainty. */

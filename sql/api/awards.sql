@@ -56,12 +56,35 @@ SELECT m.account AS _account, starts AS _starts, ends AS _ends, account_name AS 
     carry_debt, CASE slice_months WHEN 1 THEN 'month' WHEN 3 THEN 'quarter' END AS slices,
     nullif(slice_carry, 0) AS carry, nullif(slice_borrow, 0) AS borrow,
     CASE WHEN has_equal_slices THEN 'equal' END AS split, a.title,
+    (SELECT (SELECT name FROM accounts WHERE id = above) FROM branch_links
+     WHERE (below, depth, ends) = (m.account, 1, 'infinity') AND sees_account($1, above)) AS draws_on,
     jsonb_build_array(account_name, resource_name) AS _key
 FROM main m, LATERAL (SELECT title, state FROM accounts WHERE id = m.account OFFSET 0) a
 WHERE a.state <> 'closed' AND NOT EXISTS (
     SELECT FROM grants n WHERE (n.account, n.resource, n.starts) = (m.account, m.resource, m.ends + 1)
       AND NOT n.is_revoked OFFSET 0)
 ORDER BY account_name, resource_name LIMIT $6::integer;
+
+-- name: sheet_parents replan
+-- The rows $1 of a sheet put the accounts $2 below $3. Gives those that the tree does not follow yet.
+WITH wanted AS (
+    SELECT min(number) AS number, account, parent FROM unnest($1::integer[], $2::integer[], $3::integer[]) w (number, account, parent)
+    GROUP BY 2, 3
+)
+SELECT * FROM (
+    SELECT w.*, a.name, p.name AS parent_name, a.parent IS NULL AS lacks_parent,
+        (SELECT name FROM accounts WHERE id = (SELECT nullif(coalesce(a.parent, first), w.parent))) AS other_parent,
+        place = 1 AND branch_top(p.id) IS NULL AS begins_branch
+    FROM (SELECT *, first_value(parent) OVER (PARTITION BY account ORDER BY number) AS first,
+              row_number() OVER (PARTITION BY parent ORDER BY number) AS place FROM wanted) w
+    JOIN accounts a ON a.id = w.account JOIN accounts p ON p.id = w.parent
+) r WHERE lacks_parent OR begins_branch OR other_parent IS NOT NULL ORDER BY number;
+
+-- name: sheet_budgets replan
+-- For each of these pools, whether one above it is among them.
+WITH listed AS (SELECT * FROM unnest($1::integer[], $2::smallint[]) WITH ORDINALITY w (account, resource, place))
+SELECT (account, resource) IN (SELECT l.below, a.resource FROM listed a JOIN branch_links l ON (l.above, l.ends) = (a.account, 'infinity'))
+FROM listed ORDER BY place;
 
 -- name: report_accounts replan
 -- Each account with the groups that it counts in. A parent counts itself and all below it.
