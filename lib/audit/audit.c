@@ -4,6 +4,7 @@
 #include "lib/ingest/scan.h"
 #include "lib/ledger/runs/totals.h"
 #include "lib/pricing/spread.h"
+#include "sql/audit/branches.sql.h"
 #include "sql/audit/checks.sql.h"
 #include "sql/audit/invoices.sql.h"
 
@@ -134,6 +135,9 @@ static const Check checks[] = {
     {"closing", &sql_audit_closings},
     {"pool", &sql_audit_pools},
     {"pool_day", &sql_audit_pool_totals},
+    {"parent", &sql_audit_parents},
+    {"branch_link", &sql_audit_branch_links},
+    {"branch_day", &sql_audit_branch_days},
     {"usage_day", &sql_audit_usage_days},
     {"cluster_day", &sql_audit_cluster_days},
     {"activity_month", &sql_audit_activity_months},

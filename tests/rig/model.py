@@ -5,6 +5,7 @@ Amounts are Fractions, and days are dates in UTC. Each act gives a function that
 import collections
 import copy
 import dataclasses
+import functools
 import itertools
 from datetime import date, timedelta
 from fractions import Fraction
@@ -86,7 +87,7 @@ class Piece:
     cuts: dict  # by day
 
 
-def balances(grants, usage, days, pieces_left=None):
+def balances(grants, usage, days, pieces_left=None, is_funded_above=lambda day: False):
     """FIGURES on each of `days`, from a pool's grants and its usage by day.
 
     `pieces_left` is filled with each day's (last day, amount left) of the usable pieces.
@@ -102,7 +103,7 @@ def balances(grants, usage, days, pieces_left=None):
         carries = carries and not live
         if live or carries:
             debt += usage.get(day, 0)
-        else:
+        elif not is_funded_above(day):
             totals["unfunded"] += usage.get(day, 0)
         usable = [piece for piece in pieces if piece.starts <= day <= piece.ends]
         for piece in usable:
@@ -235,6 +236,8 @@ class Model:
         self.runs, self.grants, self.charges = {}, {}, {}
         self.openings = collections.defaultdict(dict)
         self.leads_to = {}  # from each new name, and each account that was merged
+        self.parents = collections.defaultdict(dict)  # by account, and then by first day
+        self.tops = set()  # the accounts with includes_children
 
     def home(self, name):
         """The first name of the account that a name leads to."""
@@ -243,7 +246,31 @@ class Model:
     def rename(self, account, name):
         self.leads_to[name] = account
 
+    def set_parent(self, account, parent, today, day=None):
+        history = self.parents[account]
+        day = day or (today if any(history.values()) else date.min)
+        self.parents[account] = {**{first: was for first, was in history.items() if first < day}, day: parent}
+
+    def lineage(self, account, day):
+        """Its parent on that day, and so on upwards."""
+        parent = [None, *(was for first, was in self.parents[account].items() if first <= day)][-1]
+        return [self.home(parent), *self.lineage(self.home(parent), day)] if parent else []
+
+    def above(self, account, day):
+        """Those whose pools count its usage of that day."""
+        path = self.lineage(account, day)
+        while path and path[-1] not in self.tops:
+            path.pop()
+        return path
+
     def merge(self, gone, taker):
+        """The taker has never been below the account that goes."""
+        above = self.above(gone, date.max)
+        if above and (taker in above or above[-1] not in self.above(taker, date.max)):
+            for grant in self.grants.values():
+                grant.revoked |= self.home(grant.account) == gone
+        if gone in self.tops:
+            self.tops.add(taker)
         self.leads_to[gone] = taker
         for resource in [resource for account, resource in self.openings if account == gone]:
             theirs, ours = self.openings.pop((gone, resource)), self.openings[taker, resource]
@@ -331,7 +358,17 @@ class Model:
         pools = self.recorded()
         for pool in self.openings:
             pools[pool] = debits(pools[pool], self.opening_of(pool))
-        return pools
+        counted = collections.defaultdict(collections.Counter)
+        for (account, resource), days in pools.items():
+            counted[account, resource].update(days)
+            for day, amount in days.items():
+                for each in self.above(account, day):
+                    counted[each, resource][day] += amount
+        return counted
+
+    def is_funded_above(self, pool, day):
+        return any(grant.starts <= day <= grant.ends for account in self.above(pool[0], day)
+                   for grant in self.grants_of((account, pool[1])))
 
     def balances(self, days):
         """By pool, and then by day."""
@@ -340,4 +377,6 @@ class Model:
         for grant in self.grants.values():
             if not grant.revoked:
                 grants[self.home(grant.account), grant.resource].append(grant)
-        return {pool: balances(grants[pool], usage[pool], days) for pool in {*usage, *grants}}
+        return {pool: balances(grants[pool], usage[pool], days,
+                               is_funded_above=functools.partial(self.is_funded_above, pool))
+                for pool in {*usage, *grants}}
