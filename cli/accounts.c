@@ -4,13 +4,19 @@
 
 static char *search, *state, *tag, *title, *contact, *tags, *outside_id, *parent;
 static int revision;
-static gboolean parent_follows_slurm;
+static char *parent_from;
+static gboolean parent_follows_slurm, includes_children, excludes_children;
+
+static char *children_words(const json_t *account) {
+    return json_get_flag(account, "includes_children") ? g_strdup("included") : NULL;
+}
 
 static const Column columns[] = {
     {"ACCOUNT", "account"},
     {"STATE", "state"},
     {"TITLE", "title", .optional = true},
     {"PARENT", "parent", .optional = true},
+    {"CHILDREN", .optional = true, .format = children_words},
     {"TAGS", "tags", .optional = true},
     {"CONTACT", "contact", .optional = true},
     {"OUTSIDE ID", "outside_id", .optional = true},
@@ -49,6 +55,9 @@ static json_t *details_body(void) {
     body_set_or_clear(body, "contact", contact);
     body_set_or_clear(body, "outside_id", outside_id);
     body_set_or_clear(body, "parent", parent);
+    body_set_text(body, "parent_from", parent_from);
+    if (includes_children || excludes_children)
+        json_object_set_new(body, "includes_children", json_boolean(includes_children));
     if (parent_follows_slurm)
         json_object_set_new(body, "parent_follows_slurm", json_true());
     set_list(body, "tags", tags);
@@ -80,6 +89,9 @@ static bool add(Call *call, GError **error) {
 }
 
 static bool set(Call *call, GError **error) {
+    if (includes_children && excludes_children)
+        return fail(error, ERROR_INVALID, "usage",
+                    "give only one of --includes-children and --no-includes-children");
     g_autoptr(GString) target = target_new("/v1/accounts/%s", call->arguments[0]);
     g_autoptr(json_t) body = details_body();
     g_autoptr(json_t) reply = write_send_at(call, "PATCH", target, body, revision, error);
@@ -145,6 +157,9 @@ static bool merge(Call *call, GError **error) {
     return reply;
 }
 
+#define INCLUDES_CHILDREN_OPTION                                                                             \
+    FLAG_OPTION("includes-children", 0, includes_children, "Its pools count the usage of all below it")
+
 const Command accounts_command = {
     .name = "accounts",
     .summary = "List the accounts",
@@ -171,7 +186,7 @@ const Command account_add_command = {
     .details = "A manager names a sub-account after its parent, as in the example.",
     .example = "allot account add physics-bo --parent physics --budget 5000 --members bo",
     .options = OPTIONS(
-        TEXT_OPTION("parent", 0, parent, "The account above it", "ACCOUNT"),
+        TEXT_OPTION("parent", 0, parent, "The account above it", "ACCOUNT"), INCLUDES_CHILDREN_OPTION,
         TEXT_OPTION("title", 0, title, "What people call it", "TEXT"),
         TEXT_OPTION("budget", 0, budget, "The most that it may use, from today", "AMOUNT"),
         TEXT_OPTION("resource", 0, resource, "Of the budget, if there is more than one", "NAME"),
@@ -203,6 +218,10 @@ const Command account_set_command = {
         TEXT_OPTION("tags", 0, tags, "All its tags, separated by commas", "LIST"),
         TEXT_OPTION("outside-id", 0, outside_id, "Its id in another system", "ID"),
         TEXT_OPTION("parent", 0, parent, "Overrides the parent that Slurm gives", "ACCOUNT"),
+        TEXT_OPTION("parent-from", 0, parent_from, "The first day under that parent (default: today)",
+                    "DATE"),
+        INCLUDES_CHILDREN_OPTION,
+        FLAG_OPTION("no-includes-children", 0, excludes_children, "Its pools count only its own usage"),
         FLAG_OPTION("parent-follows-slurm", 0, parent_follows_slurm, "Use the parent from Slurm again"),
         NUMBER_OPTION("revision", 0, revision, "Refuse if it has changed since this revision")),
     .writes = true,

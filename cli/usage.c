@@ -1,14 +1,16 @@
 #include "cli/filter.h"
 #include "cli/frame/list.h"
 
+#include <string.h>
+
 static Filter filter;
-static char *by, *qos;
+static char *by, *qos, *branch, *sort;
 
 /* In the order by which the API sorts. */
 static const Column keys[] = {
-    {"ACCOUNT", "account"},     {"USER", "user"},   {"DAY", "day"},
-    {"WEEK OF", "week"},        {"MONTH", "month"}, {"CLUSTER", "cluster"},
-    {"PARTITION", "partition"}, {"QOS", "qos"},
+    {"ACCOUNT", "account"}, {"PARENT", "parent"},       {"TAG", "tag"},     {"USER", "user"},
+    {"DAY", "day"},         {"WEEK OF", "week"},        {"MONTH", "month"}, {"YEAR", "year"},
+    {"CLUSTER", "cluster"}, {"PARTITION", "partition"}, {"QOS", "qos"},
 };
 
 static const Column figures[] = {
@@ -52,13 +54,16 @@ static bool run(Call *call, GError **error) {
     g_autoptr(GString) target = filter_target(&filter, "/v1/usage");
     target_add(target, "group_by", grouping);
     target_add(target, "qos", qos);
+    target_add(target, "branch", branch);
+    target_add(target, "sort", sort);
     g_autoptr(GArray) columns = columns_for(grouping);
     g_autoptr(json_t) totals = json_object();
     Listing listing = {&g_array_index(columns, Column, 0), "No usage matches.",
                        .visit = call->json ? NULL : add_to_totals, .data = totals, .account = filter.account};
     if (!list_print(call, target, &listing, error))
         return false;
-    if (json_object_size(totals) > 0)
+    /* An account counts under each of its tags. */
+    if (json_object_size(totals) > 0 && !strstr(grouping, "tag"))
         print_totals(totals);
     return true;
 }
@@ -67,11 +72,14 @@ const Command usage_command = {
     .name = "usage",
     .arguments = "[ACCOUNT]",
     .summary = "Add up usage by account, user, month or other keys",
-    .details = "--by takes account, user, cluster, partition, qos, and one of day, week and month.\n"
+    .details = "--by takes account, parent, tag, user, cluster, partition, qos, and one of day, week, month "
+               "and year.\n"
                "Without it, one account is split by user, and anything else by account.",
     .example = "allot usage physics --from 2027-01-01\nallot usage --by account,month --csv > usage.csv",
     .options = OPTIONS(TEXT_OPTION("by", 0, by, "The keys to group by, separated by commas", "KEYS"),
-                       RUN_FILTER_OPTIONS(filter), TEXT_OPTION("qos", 'q', qos, "Only this QOS", "NAME")),
+                       RUN_FILTER_OPTIONS(filter), TEXT_OPTION("qos", 'q', qos, "Only this QOS", "NAME"),
+                       TEXT_OPTION("branch", 0, branch, "Only this account and those below it", "NAME"),
+                       TEXT_OPTION("sort", 0, sort, "The largest first, by amount or runs", "FIGURE")),
     .has_csv = true,
     .run = run,
 };

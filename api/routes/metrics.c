@@ -55,6 +55,8 @@ static void write_account(const Request *request, const AccountState *account, G
         g_autoptr(GString) labels = g_string_sized_new(100);
         add_label(labels, "account", account->name);
         add_label(labels, "resource", pool->name);
+        if (account->above)
+            add_label(labels, "counted_above", "true");
         for (size_t i = 0; i < G_N_ELEMENTS(pool_gauges); i++)
             write_sample(texts[i], &pool_gauges[i], labels,
                          amount_text(G_STRUCT_MEMBER(Amount, &balance, pool_gauges[i].offset)).s);

@@ -1,8 +1,9 @@
 """Branches: pools that count the usage below them, budgets, moves and merges."""
 import pytest
 
-from rig import Job
+from rig import ROOT, Job
 from rig.jobs import day
+from test_manual import blocks, run_examples
 
 
 def add(allotd, account, parent=None, **fields):
@@ -135,10 +136,59 @@ def test_a_budget_is_transferred_only_below_the_top(faculty):
 
 
 def test_a_cap_counts_the_branch(faculty):
-    faculty.put("/v1/accounts/physics/members/ada", {})
-    faculty.put("/v1/accounts/science/members/ada", {})
+    faculty.put("/v1/accounts/physics/members/ada", {"role": "member"})
+    faculty.put("/v1/accounts/science/members/ada", {"role": "member"})
     faculty.put("/v1/accounts/science/caps/ada/cpu", {"amount": "30"})
     faculty.upload(Job("physics", cpus=20), Job("biology", cpus=10))
     pool, = faculty.items("/v1/pools", account="physics", token=faculty.token("user", user="ada"))
     assert pool["stop"] == {"cause": "member_cap", "account": "science", "in_force": False}
     assert pool["cap"] == {"amount": "30", "used": "30", "available": "0", "account": "science"}
+
+
+def load(allotd, text, **options):
+    return allotd.post("/v1/grants/import", text, reason="committee", **options)
+
+
+def test_a_sheet_builds_a_branch_and_next_years_keeps_it(allotd):
+    sheet = ("account,resource,amount,starts,ends,draws_on\n"
+             "physics,cpu,150,2026-01-01,2026-12-31,science\nbiology,,,,,science\n"
+             "science,cpu,300,2026-01-01,2026-12-31,\n")
+    reply = load(allotd, sheet)
+    assert reply["totals"] == [{"resource": "cpu", "amount": "300"}]
+    assert "grants_become_budgets" in codes(reply)
+    assert codes(load(allotd, sheet)) == []
+    assert load(allotd, sheet + "physics,,,,,biology\n", status=409)["code"] == "other_parent"
+    assert load(allotd, sheet + "science,,,,,biology\n", status=409)["code"] == "parent_cycle"
+    allotd.upload(Job("biology", cpus=200))
+    assert allotd.pool("physics", on="2026-12-01")["available"] == "100"
+    rows = allotd.items("/v1/grants/renewal", on="2026-12-01")
+    assert [(row["account"], row["draws_on"], row["used_last_time"]) for row in rows] == [
+        ("physics", "science", "0"), ("science", None, "200")]
+    reply = load(allotd, allotd.cli("grant", "renew", "--on=2026-12-01").stdout)
+    assert (reply["created"], reply["totals"][0]["amount"]) == (2, "300")
+    assert [allotd.pool(lab, on="2027-06-01")["available"] for lab in ("physics", "biology")] == [
+        "150", "300"]
+
+
+def test_the_audit_covers_branches(faculty):
+    faculty.upload(Job("physics", cpus=10))
+    edit(faculty, "biology", parent="physics")
+    assert faculty.post("/v1/audits")["differences"] == []
+    faculty.sql("UPDATE branch_days SET used = used * 2; DELETE FROM branch_links WHERE depth = 2;"
+                "UPDATE former_parents SET ends = ends + 1")
+    found = {each["kind"]: each for each in faculty.post("/v1/audits")["differences"]}
+    assert found.keys() == {"parent", "branch_link", "branch_day"}
+    assert [found["branch_day"][side][:7] for side in ("stored", "expected")] == ["20 used", "10 used"]
+
+
+def test_the_manuals_recipes_run(allotd, tmp_path):
+    text = (ROOT / "docs/tree.md").read_text()
+    sections = [part for part in text.split("\n## ") if part.startswith(("A faculty", "Moves and merges"))]
+    run_examples(allotd, "".join(sections), tmp_path)
+    load(allotd, blocks(text, "csv")[0])
+    assert allotd.pool("history", on="2026-06-01")["limited_by"] == {"account": "arts", "available": "80000"}
+    allotd.upload(Job("physics", cpus=3), Job("biology", cpus=4), Job("music"))
+    dean = allotd.token("user", user="dean")
+    shown = allotd.cli("usage", "--branch=science", "--by=account,month", token=dean)
+    assert "biology" in shown.stdout and "In all: 7 cpu" in shown.stdout
+    assert '_granted{account="physics",resource="cpu",counted_above="true"}' in allotd.get("/metrics")
