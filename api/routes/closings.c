@@ -30,7 +30,7 @@ static json_t *closed_month_json(Db *db, Day month, const DbRows *closed, GError
     if (!lines)
         return NULL;
     json_t *reply = db_row_json(closed, 0);
-    json_object_update_new(reply, json_pack("{s[] so}", "obstacles", "invoices", invoices_json(lines)));
+    json_object_update_new(reply, json_pack("{s[] so}", "obstacles", "invoices", month_invoices_json(lines)));
     return reply;
 }
 

@@ -36,7 +36,7 @@ class Node(Allotd):
         super().__init__(centre.postgres, folder / name, database=centre.database,
                          clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "rig": polled},
                          tariff=DAEMON_OPTIONS["tariff"], env=self.clock and self.clock.env)
-        self.settings.update(database=self.wire.url(self.database),
+        self.settings.update(database=self.wire.url(self.database), currency="EUR",
                              state_dir=self.disk.folder if self.disk else self.folder)
         stack.callback(self.stop)
 

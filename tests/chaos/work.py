@@ -11,6 +11,7 @@ from rig.jobs import two_batch_text
 from rig.model import DAY, Grant, Model
 
 from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMIT
+from .customers import Customers
 
 CHECK_EVERY_STEPS = 5
 LATEST_S = 20 * 3600
@@ -45,8 +46,9 @@ class Work:
         self.polled, self.runs_seen = Model(), 0
         self.delivered, self.submitted, self.real_jobs = [], 0, []
         self.today = datetime.now(timezone.utc).date()
+        self.customers = Customers(centre)
         chores = {self.administer: 0.1, self.submit: 1.5, self.deliver_late: 2, self.upload: 0.25,
-                  self.import_large: 2, self.swing: 1.5, self.read: 0.3}
+                  self.import_large: 2, self.swing: 1.5, self.read: 0.3, self.customers.close_month: 1.5}
         self.chores = [(chore, random.Random(f"{seed} {chore.__name__}"), pause_s)
                        for chore, pause_s in chores.items()]
         self.deliver_late(random.Random(seed))
@@ -172,6 +174,7 @@ class Work:
         for settles in (self.check_counts, self.check_pools, self.check_limits):
             eventually(settles, PATIENCE_S, 0.3)
         self.admin.check()
+        self.customers.check()
         self.check_journal()
         node = self.centre.nodes[0]
         node.cli("audit")
@@ -181,4 +184,5 @@ class Work:
         runs = len(self.polled.runs) + len(self.admin.model.runs)
         return (f"{runs} runs ({len(self.real_jobs)} real jobs), "
                 f"{len(self.client.entries)} writes ({self.admin.done['reprice']} repricings), "
+                f"{self.customers.month} closings, "
                 f"{self.client.retries} retries, {self.client.replays} answered from their key")

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    MONTH_LINES_SHOWN_MAX = 20000
+};
+
 bool month_parse(const char *text, Day *month, GError **error) {
     g_autofree char *first = g_strconcat(text, "-01", NULL);
     return day_parse(first, month, NULL) ||
@@ -95,16 +99,17 @@ static json_t *line_json(const DbRows *lines, int row) {
                      is_priced ? money_text(line_amount(lines, row), decimals_of(lines, row)).s : NULL);
 }
 
-static json_t *invoice_json(const DbRows *lines, int first, int end) {
-    json_t *items = json_array();
+static json_t *invoice_json(const DbRows *lines, int first, int end, bool with_lines) {
+    json_t *items = with_lines ? json_array() : NULL;
     bool is_priced = true;
     for (int row = first; row < end; row++) {
-        json_array_append_new(items, line_json(lines, row));
+        if (with_lines)
+            json_array_append_new(items, line_json(lines, row));
         is_priced &= has_price(lines, row);
     }
     Money total = is_priced ? lines_total(lines, first, end) : 0;
     return json_pack(
-        "{so ss so so so ss so so so so ss? so}", "number", db_json(lines, first, "number"), "kind",
+        "{so ss so so so ss so so so so ss? so*}", "number", db_json(lines, first, "number"), "kind",
         total < 0 ? "credit_note" : "invoice", "account", db_json(lines, first, "account_name"), "title",
         db_json(lines, first, "title"), "billing_code", db_json(lines, first, "billing_code"), "month",
         month_text(db_day(lines, first, "month")).s, "issued_on", db_json(lines, first, "issued_on"),
@@ -113,11 +118,19 @@ static json_t *invoice_json(const DbRows *lines, int first, int end) {
         is_priced ? money_text(total, decimals_of(lines, first)).s : NULL, "lines", items);
 }
 
-json_t *invoices_json(const DbRows *lines) {
+static json_t *list_json(const DbRows *lines, bool with_lines) {
     json_t *invoices = json_array();
     for (int first = 0, end; first < db_count(lines); first = end) {
         end = invoice_end(lines, first);
-        json_array_append_new(invoices, invoice_json(lines, first, end));
+        json_array_append_new(invoices, invoice_json(lines, first, end, with_lines));
     }
     return invoices;
+}
+
+json_t *invoices_json(const DbRows *lines) {
+    return list_json(lines, true);
+}
+
+json_t *month_invoices_json(const DbRows *lines) {
+    return list_json(lines, db_count(lines) <= MONTH_LINES_SHOWN_MAX);
 }

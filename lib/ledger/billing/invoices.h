@@ -30,3 +30,7 @@ Money lines_total(const DbRows *lines, int first, int end);
 
 /* An array of the invoices, as the API shows them. A sum is null where a price is missing. */
 json_t *invoices_json(const DbRows *lines);
+
+/* The same, but with no `lines` where there are too many for one reply, as in a first closing of many years.
+ */
+json_t *month_invoices_json(const DbRows *lines);
