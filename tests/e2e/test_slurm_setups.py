@@ -97,8 +97,11 @@ def test_a_newer_slurmdbd_works_or_names_the_remedy(start_allotd, scratch):
         slurm.up("slurmdbd")
         slurm.load(jobs)
         eventually(lambda: usage(daemon) == {"physics": 2} or REMEDY in (cluster(daemon)["last_error"] or ""))
-        print("after the upgrade:", cluster(daemon)["last_error"])
-        daemon.clusters["rig"].update(source="sacct", sacct=newer / "bin/sacct")
+        daemon.clusters["rig"]["source"] = "sacct"
+        daemon.restart()
+        eventually(lambda: usage(daemon) == {"physics": 2}
+                   or "Set sacct to the program" in (cluster(daemon)["last_error"] or ""))
+        daemon.clusters["rig"]["sacct"] = newer / "bin/sacct"
         daemon.restart()
         eventually(lambda: usage(daemon) == {"physics": 2} and not cluster(daemon)["last_error"])
         daemon.stop()
