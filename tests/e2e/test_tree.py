@@ -190,5 +190,5 @@ def test_the_manuals_recipes_run(allotd, tmp_path):
     allotd.upload(Job("physics", cpus=3), Job("biology", cpus=4), Job("music"))
     dean = allotd.token("user", user="dean")
     shown = allotd.cli("usage", "--branch=science", "--by=account,month", token=dean)
-    assert "biology" in shown.stdout and "In all: 7 cpu" in shown.stdout
+    assert "biology" in shown.stdout and "In all: 7.00 cpu" in shown.stdout
     assert '_granted{account="physics",resource="cpu",counted_above="true"}' in allotd.get("/metrics")
