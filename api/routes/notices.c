@@ -36,6 +36,18 @@ bool notice_closed_accounts(json_t *notices, const Request *request, DbTable *ac
     return row;
 }
 
+static bool notice_transfer_into_branch(json_t *notices, const Request *request, const Award *grant,
+                                        GError **error) {
+    g_autoptr(DbRows) row =
+        db_query(request->db, error, sql_enters_branch, DB_INT(grant->source), DB_INT(grant->account));
+    if (row && db_count(row) > 0)
+        notice_add(
+            notices, "grants_become_budgets",
+            "the giver loses these hours, and %s gets only a budget: a limit within the hours of its branch",
+            grant->account_name);
+    return row;
+}
+
 bool notice_new_grant(json_t *notices, const Request *request, const Award *grant, GError **error) {
     g_autoptr(DbTable) account = db_table_new(1);
     db_table_add(account, DB_INT(grant->account));
@@ -47,6 +59,8 @@ bool notice_new_grant(json_t *notices, const Request *request, const Award *gran
     if (db_count(same) > 0)
         notice_add(notices, "repeated_grant", "grant %s already gives %s the same amount for the same days",
                    db_text(same, 0, 0), grant->account_name);
+    if (grant->source && !notice_transfer_into_branch(notices, request, grant, error))
+        return false;
     Day ends = grant->terms.ends;
     if (ends == request->today)
         notice_add(notices, "expires_today", "the grant's last day is today");

@@ -75,6 +75,8 @@ static bool protect_budgets(Db *db, Merge *merge, GError **error) {
     bool leaves_branch = db_bool(place, 0, "leaves_branch");
     if (leaves_branch && !tree_check_no_budgets(db, merge->gone, merge->today, error))
         return false;
+    if (leaves_branch)
+        tree_note_former_budgets(db, merge->gone);
     if (leaves_branch || db_bool(place, 0, "taker_counts_it"))
         return drop_budgets(db, merge, error);
     return true;

@@ -10,3 +10,9 @@ WHERE g.id = $1::bigint AND other.id <> g.id AND NOT other.is_revoked
   AND (other.amount + other.transferred, other.starts, other.ends) IS NOT DISTINCT FROM (g.amount, g.starts, g.ends)
   AND coalesce(other.reference = g.reference, true)
 ORDER BY other.id DESC LIMIT 1;
+
+-- name: enters_branch
+-- Whether the grant $1 is no budget, while those of the account $2 are.
+SELECT FROM grants g WHERE id = $1::bigint
+  AND NOT EXISTS (SELECT FROM branch_links WHERE (below, ends) = (g.account, 'infinity'))
+  AND EXISTS (SELECT FROM branch_links WHERE (below, ends) = ($2::integer, 'infinity'));

@@ -22,7 +22,8 @@ SELECT EXISTS (SELECT FROM branch_links WHERE (below, above, ends) = ($2::intege
 FROM accounts WHERE id = $1;
 
 -- name: merge_budgets
-SELECT * FROM awards WHERE account = $1::integer AND NOT is_revoked ORDER BY id;
+WITH noted AS (INSERT INTO former_budgets SELECT id FROM grants WHERE account = $1::integer ON CONFLICT DO NOTHING)
+SELECT * FROM awards WHERE account = $1 AND NOT is_revoked ORDER BY id;
 
 -- name: merge_paired_openings
 DELETE FROM openings gone USING openings kept

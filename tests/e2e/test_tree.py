@@ -44,6 +44,9 @@ def test_a_budget_never_becomes_real_hours(faculty):
     edit(faculty, "physics", parent="biology")
     assert codes(merge(faculty, "physics", "science")) == ["budgets_dropped"]
     assert [faculty.pool("science")[name] for name in ("granted", "used")] == ["300", "10"]
+    dropped, = (entry["id"] for entry in faculty.items("/v1/entries") if entry["kind"] == "revoke")
+    revival = faculty.post(f"/v1/entries/{dropped}/undo", {"reason": "mistake"}, status=409)
+    assert revival["code"] == "budget_leaves_branch"
 
 
 def test_the_preview_says_when_grants_become_budgets(faculty):
@@ -133,6 +136,7 @@ def test_a_budget_is_transferred_only_below_the_top(faculty):
         assert transfer("physics", receiver, 409)["code"] == "budget_leaves_branch"
     assert codes(transfer("physics", "biology")) == []
     assert figures(faculty, "science", "granted") + figures(faculty, "biology", "granted") == ["300", "10"]
+    assert codes(transfer("science", "physics")) == ["grants_become_budgets"]
 
 
 def test_a_cap_counts_the_branch(faculty):
