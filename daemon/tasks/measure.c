@@ -12,6 +12,7 @@ enum {
     QUERY_MIB = 256,
     STORE_RUNS = 2000, /* in one transaction, which a batch of charges may wait for */
     NAP_MS = 50,
+    STEP_WAIT_S = 60, /* for a step's report, after its job has ended */
 };
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     Ingest *ingest;
     int64_t runs, query_ms;
     int64_t next_query_ms;
+    bool awaits_step; /* in the window that is being read */
 } StepPass;
 
 bool steps_are_read(const ClusterSettings *cluster) {
@@ -42,8 +44,21 @@ static Answer *query_in_turn(StepPass *pass, TimeRange range, GError **error) {
     return answer;
 }
 
-static bool store(StepPass *pass, const Answer *answer, GError **error) {
+/* A step can report after its job has ended. Until then slurmdbd shows it as ended, with nothing used. */
+static void drop_incomplete_runs(StepPass *pass, Answer *answer) {
+    int64_t recent = instant_now() - STEP_WAIT_S;
+    for (guint i = answer->jobs->len; i-- > 0;) {
+        const Run *run = &answer_job(answer, i)->run;
+        if ((run->flags & RUN_STEP_UNREPORTED) && run->end > recent) {
+            pass->awaits_step = true;
+            g_array_remove_index_fast(answer->jobs, i);
+        }
+    }
+}
+
+static bool store(StepPass *pass, Answer *answer, GError **error) {
     pass->runs += answer->jobs->len;
+    drop_incomplete_runs(pass, answer);
     for (guint first = 0; first < answer->jobs->len; first += STORE_RUNS)
         if (!ingest_measure(pass->ingest, answer_job(answer, first),
                             MIN(answer->jobs->len - first, STORE_RUNS), error))
@@ -87,10 +102,14 @@ static bool measure_queue(StepPass *pass, int64_t since, GError **error) {
         if (!pass->ingest)
             pass->ingest = ingest_new(context->db, context->cluster->id, NULL, error);
         int64_t runs_before = pass->runs;
+        pass->awaits_step = false;
         TimeRange range = {MAX(window.first_end, since), window.last_end};
         if (!pass->ingest || !measure_range(pass, range, error))
             return false;
-        if (!step_queue_finish(context->db, &window, pass->runs == runs_before, error))
+        bool is_noted = pass->awaits_step
+                            ? step_queue_postpone(context->db, &window, error)
+                            : step_queue_finish(context->db, &window, pass->runs == runs_before, error);
+        if (!is_noted)
             return false;
     }
     return true;

@@ -6,6 +6,8 @@
 #include "daemon/provision/provision.h"
 #include "daemon/source/slurm.h"
 #include "daemon/tasks/associations.h"
+#include "daemon/tasks/capacity.h"
+#include "daemon/tasks/measure.h"
 #include "daemon/tasks/partitions.h"
 #include "daemon/tasks/reservations.h"
 #include "lib/audit/reconcile.h"
@@ -154,6 +156,8 @@ const PeriodicTask periodic_tasks[] = {
     {"partitions", partitions_read, partitions_are_read, .pause_polls = 10},
     {"provision", provision_run, provision_is_wanted, .uses_tariff = true},
     {"reservations", reservations_charge, reservations_are_read, .uses_tariff = true},
+    {"steps", steps_read, steps_are_read},
+    {"capacity", capacity_read, .pause_polls = 60},
     {"associations", associations_sync, associations_are_followed, .pause_polls = 3, .uses_tariff = true},
     {NULL},
 };

@@ -26,6 +26,7 @@ typedef enum {
     RUN_RESERVATION_UNNAMED = 1 << 8, /* it ran in a reservation, but the record lacks the name */
     RUN_ENERGY_INVALID = 1 << 9,      /* the record has an invalid reading */
     RUN_PEAK_OF_ONE_TASK = 1 << 10,   /* mem_peak_kib is of a step's largest task, and so may be too low */
+    RUN_STEP_UNREPORTED = 1 << 11,    /* some of its steps have measurements, and one has none */
     RUN_RESERVATION_DAY = 1 << 12,    /* not a job, but one day of a reservation that its account pays for */
     RUN_PREPAID = 1 << 13,            /* a job inside such a reservation, and so free */
 } RunFlags;

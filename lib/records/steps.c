@@ -50,6 +50,7 @@ void step_totals_add(StepTotals *totals, const Step *step) {
     totals->cpu_us = MIN(totals->cpu_us + MAX(step->cpu_us, 0), QUANTITY_MAX);
     totals->mem_peak_kib = MAX(totals->mem_peak_kib, step->mem_kib);
     totals->is_one_task_only |= step->is_one_task_only;
+    totals->has_blank_step |= step->cpu_us <= 0 && step->mem_kib == RUN_ABSENT;
     if (step->gpu_percent < 0 || step->elapsed_s < 0)
         return;
     totals->has_gpu_reading = true;
@@ -70,6 +71,8 @@ void step_totals_apply(const StepTotals *totals, const Step *job, Run *run) {
     run->mem_peak_kib = peak_kib > 0 ? peak_kib : RUN_ABSENT;
     if ((totals->is_one_task_only || job->is_one_task_only) && run->cpus != 1)
         run->flags |= RUN_PEAK_OF_ONE_TASK;
+    if (totals->has_blank_step && (totals->cpu_us > 0 || totals->mem_peak_kib > 0))
+        run->flags |= RUN_STEP_UNREPORTED;
     if (totals->has_gpu_reading && run->gpus > 0 && !has_mig_slice(run))
         run->gpu_used_s = (totals->gpu_percent_s + 50) / 100;
 }

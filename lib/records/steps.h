@@ -16,7 +16,7 @@ typedef struct {
 /* Start from zeros. */
 typedef struct {
     int64_t cpu_us, mem_peak_kib, gpu_percent_s;
-    bool has_gpu_reading, is_one_task_only;
+    bool has_gpu_reading, has_blank_step, is_one_task_only;
 } StepTotals;
 
 /* Takes memory and gres/gpuutil from a step's TRESUsageInTot, such as "cpu=00:01:00,mem=512K". */

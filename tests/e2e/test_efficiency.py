@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from rig import Job
+from rig import Job, instant
 from rig.jobs import text_with_steps
 
 TARIFF = """
@@ -138,3 +138,23 @@ def test_who_sees_what_follows_usage(centre):
     assert seen("max", group_by="user", account="lab") == (["max", "mia"], ["12"])
     branch = centre.get("/v1/efficiency", group_by="account", branch="lab", **MARCH)["items"]
     assert [(item["account"], item["avoidable"]) for item in branch] == [("lab", "12"), ("lab-b", "6")]
+
+
+def test_a_pbs_log_is_measured_and_advised_in_its_own_words(centre):
+    def line(number, used):
+        end = instant("2026-03-10") + number
+        return (f"03/10/2026 00:00:{number:02};E;{number}.srv;user=pat account=pbs jobname=fold queue=shared "
+                f"ctime={end - 40_000} etime={end - 36_600} start={end - 36_000} end={end} Exit_status=0 "
+                "Resource_List.ncpus=16 Resource_List.nodect=1 Resource_List.mem=64gb "
+                f"Resource_List.walltime=40:00:00 resources_used.walltime=10:00:00 {used}\n")
+
+    readings = ["resources_used.cput=30:00:00 resources_used.mem=6291456kb"] * 8 + [
+        "resources_used.cput=1193046:28:15 resources_used.mem=18446744073709551615kb",
+        "resources_used.cput=-00:00:01 resources_used.mem=0kb"]
+    log = "".join(line(number, used) for number, used in enumerate(readings, 1))
+    assert centre.post("/v1/clusters/rig/runs", log)["charged"] == 10
+    total, = centre.items("/v1/activity", account="pbs")
+    assert [total[key] for key in ("cpu_efficiency", "memory_efficiency", "time_efficiency", "measured_share",
+                                   "mean_wait_seconds")] == ["0.1875", "0.09375", "0.25", "0.8", 600]
+    advice = centre.get("/v1/efficiency", account="pbs", **MARCH)["items"][0]["advice"]
+    assert (advice["options"], advice["saving"]) == ("-l select=1:ncpus=4:mem=8gb", "1200")

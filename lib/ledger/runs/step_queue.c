@@ -71,3 +71,7 @@ bool step_queue_finish(Db *db, const StepWindow *window, bool was_empty, GError 
     return db_exec(db, error, sql_finish_steps, DB_TABLE(window->ids),
                    DB_INT(was_empty ? 0 : instant_now() - HOUR_S));
 }
+
+bool step_queue_postpone(Db *db, const StepWindow *window, GError **error) {
+    return db_exec(db, error, sql_postpone_steps, DB_TABLE(window->ids));
+}

@@ -24,3 +24,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StepWindow, step_window_clear)
 /* Takes a window off the queue. Recent runs come back once, some minutes later, because a step can end after
  * its job. So does a window that `was_empty`, because slurmdbd can fail silently. */
 bool step_queue_finish(Db *db, const StepWindow *window, bool was_empty, GError **error);
+
+/* Leaves a window on the queue, for a few seconds from now. */
+bool step_queue_postpone(Db *db, const StepWindow *window, GError **error);

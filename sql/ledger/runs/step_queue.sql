@@ -35,3 +35,6 @@ WITH repeated AS (
     WHERE id = ANY($1::bigint[]) AND repeat_at IS NULL AND last_end >= $2::bigint RETURNING id
 )
 DELETE FROM step_queue WHERE id = ANY($1) AND id NOT IN (SELECT id FROM repeated);
+
+-- name: postpone_steps
+UPDATE step_queue SET repeat_at = now() + interval '2 seconds' WHERE id = ANY($1::bigint[]);

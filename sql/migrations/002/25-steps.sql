@@ -5,7 +5,7 @@ CREATE TABLE step_queue (
     first_end bigint NOT NULL,
     last_end bigint NOT NULL,
     runs integer NOT NULL,
-    -- When to read it for the second and last time; null until it has been read once.
+    -- When to read it again; null until it has been read once.
     repeat_at timestamptz
 );
 CREATE INDEX ON step_queue (cluster, last_end);
