@@ -14,7 +14,8 @@
 static DbRows *find_accounts(Request *request, const Page *page, int32_t id, const json_t *filters,
                              GError **error) {
     return db_query(request->db, error, sql_list_accounts, DB_SCOPE(request), DB_PAGE(page), DB_ID(id),
-                    DB_FIELD(filters, "search"), DB_FIELD(filters, "state"), DB_FIELD(filters, "tag"));
+                    DB_FIELD(filters, "search"), DB_FIELD(filters, "state"), DB_FIELD(filters, "tag"),
+                    DB_ID(id && !request->caller.patterns ? request->caller.actor.user : 0));
 }
 
 static json_t *account_json(Request *request, int32_t id, GError **error) {

@@ -8,13 +8,20 @@ enum {
 };
 
 static json_t *part_json(Request *request, const DbRows *rows, int row, const AccountState *child,
-                         GError **error) {
+                         bool is_csv, GError **error) {
     g_autoptr(json_t) part = db_row_json(rows, row);
     const Pool *pool = child ? account_state_pool(child, request_path(request, "resource")) : NULL;
     PoolView view;
     if (pool && !pool_view(request, child, pool, 0, &view, error))
         return NULL;
-    json_object_set_new(part, "pool", pool ? pool_json(request, &view) : json_null());
+    if (is_csv) {
+        bool has_budget = pool && view.balance.period_starts != DAY_NONE;
+        json_object_del(part, "months");
+        json_object_set_new(part, "budget", has_budget ? json_amount(view.balance.granted) : json_null());
+        json_object_set_new(part, "available", pool ? json_amount(view.limit.available) : json_null());
+    } else {
+        json_object_set_new(part, "pool", pool ? pool_json(request, &view) : json_null());
+    }
     return g_steal_pointer(&part);
 }
 
@@ -44,11 +51,10 @@ static json_t *list_parts(Request *request, Page *page, GError **error) {
     g_autoptr(GPtrArray) states = rows ? states_of_children(request, rows, count, error) : NULL;
     if (!states)
         return NULL;
-    page_add_columns(page, rows, COLUMNS("pool"));
     g_autoptr(json_t) items = json_array();
     for (int row = 0, place = 0; row < count; row++) {
         const AccountState *child = db_is_null(rows, row, "_child") ? NULL : states->pdata[place++];
-        if (json_array_append_new(items, part_json(request, rows, row, child, error)) != 0)
+        if (json_array_append_new(items, part_json(request, rows, row, child, page->is_csv, error)) != 0)
             return NULL;
     }
     return g_steal_pointer(&items);

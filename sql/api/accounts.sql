@@ -1,8 +1,13 @@
+-- name: SEES_PARENT part
+-- Under an account's path the scope is that account alone, so the person $8 is asked too.
+(sees_account($1::scope, a.parent)
+ OR ($8::integer IS NOT NULL AND EXISTS (SELECT FROM account_roles WHERE (account, user_id) = (a.parent, $8))))
+
 -- name: list_accounts replan
 -- The route has checked the account $4. It may be newer than the caller's scope.
 SELECT a.name AS account, a.state, a.title, a.contact, to_jsonb(a.tags) AS tags, a.outside_id, a.revision,
-    CASE WHEN sees_account($1::scope, a.parent) THEN (SELECT name FROM accounts WHERE id = a.parent) END AS parent,
-    CASE WHEN a.parent IS NOT NULL AND sees_account($1::scope, a.parent) THEN nullif(a.parent_from, '-infinity') END AS parent_from,
+    CASE WHEN SEES_PARENT THEN (SELECT name FROM accounts WHERE id = a.parent) END AS parent,
+    CASE WHEN a.parent IS NOT NULL AND SEES_PARENT THEN nullif(a.parent_from, '-infinity') END AS parent_from,
     a.includes_children,
     a.includes_children OR EXISTS (SELECT FROM branch_links WHERE below = a.id AND ends = 'infinity' OFFSET 0) AS in_branch,
     t.price_list, CASE WHEN t.price_list IS NOT NULL THEN t.listed_from END AS billed_from, t.billing_code,

@@ -56,7 +56,7 @@ as('pi', 'a PI makes a sub-project, and caps its members', PHONE, async (page) =
 });
 
 as('mo', 'a lab that waits is told why', {locale: 'fr-CA'}, async (page) => {
-  await shows(page, '.pool', 'Arrêt venu de plus haut, dans arts', 'Il ne reste que 0 à arts');
+  await shows(page, '.pool', 'L’arrêt vient de arts', 'Les heures sont épuisées', 'Reste dans arts');
   await checkAccessible(page);
   await press(page, 'link', 'music');
   assert.equal(await page.getByRole('link', {name: /Sous-projets|Membres et limites/}).count(), 0);

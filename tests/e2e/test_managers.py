@@ -102,6 +102,7 @@ def test_a_pi_makes_a_sub_project_in_one_command(faculty):
     assert faculty.pool("solo")["used"] == faculty.pool("solo-bo")["used"] != "0"
     assert bo.call("GET", "/accounts/solo") == "unknown_account"
     assert bo.add("solo-bo-x", "solo-bo") == bo.cap("solo-bo", "bo", 1) == "forbidden"
+    assert [person.call("GET", "/accounts/solo-bo")["parent"] for person in (pi, bo)] == ["solo", None]
     assert "set_state" in pi.call("GET", "/accounts/solo-bo")["may"]
     assert "set_state" not in pi.call("GET", "/accounts/solo")["may"]
     assert {entry["user"] for entry in faculty.items("/v1/entries", account="solo-bo")} == {"pi"}
@@ -276,7 +277,9 @@ def test_the_dean_sees_the_branch_by_lab_and_by_month(faculty):
         ("child", "field", "0"), ("child", "lab", "321"), ("own", "science", "4"), ("others", None, "50")]
     assert parts[1]["months"] == {"2026-03": "21", "2026-04": "300"}
     assert parts[1]["pool"]["granted"] == "150000"
-    assert "150,000" in faculty.cli("branch", "science", "cpu", token=faculty.dean.token).stdout
+    command = "branch", "science", "cpu", "--from=2026-01-01"
+    assert "150,000" in faculty.cli(*command, token=faculty.dean.token).stdout
+    assert '"lab",,"open",321,150000,149679' in faculty.cli(*command, "--csv").stdout
     assert Person(faculty, "bo").call("GET", "/accounts/lab-bo/pools/cpu/branch") == "forbidden"
 
     faculty.dean.cap("science", "*", 100)

@@ -78,7 +78,7 @@ function sharesSource({account, resource, ...range}, key) {
 async function shares(filter, key) {
   const items = await getAll(...sharesSource(filter, key));
   const total = items.reduce((sum, item) => sum + Number(item.amount), 0);
-  const unnamed = {other_members: 'usage.others', earlier_usage: 'line.earlier_usage'};
+  const unnamed = {other_members: 'usage.others', earlier_usage: 'line.earlier_usage', sub_accounts: 'project.branch'};
   return items.sort((a, b) => b.amount - a.amount).map((item) =>
     ({name: item[key] ?? t(unnamed[item.kind] ?? 'usage.no_name'), amount: item.amount, share: item.amount / total || 0}));
 }

@@ -74,12 +74,14 @@ export async function branchTab(pool, {may}, {query}) {
   const range = rangeOf(query, pool.on, pool.period_starts);
   const route = `${poolRoute(pool)}/branch`;
   const parts = (await getAll(route, range)).filter(({kind, usage}) => kind === 'child' || Number(usage)).sort((a, b) => b.usage - a.usage);
+  const monthly = {branch: account, resource, ...range, group_by: 'account,month'};
   const note = t('usage.note', {unit: unitOf(pool), from: format.day(range.from), to: format.day(range.to)});
   const tools = [may.includes('add_sub_account') && actLink('sub_account', {account, resource}),
     may.includes('move_jobs') && actLink('move', {account}), csvLink(t('project.branch'), route, range)];
   return [
     rangePicker(range, pool.on, pool.period_starts),
     card(t('project.branch'), {note, tools}, await partsTable(parts, resource, may)),
-    card(t('usage.per_month'), {note}, await byMonth(parts.filter(({usage}) => Number(usage)), range)),
+    card(t('usage.per_month'), {note, tools: csvLink(t('usage.per_month'), '/v1/usage', monthly)},
+      await byMonth(parts.filter(({usage}) => Number(usage)), range)),
   ];
 }
