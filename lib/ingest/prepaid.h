@@ -6,6 +6,6 @@
 
 #define HOLD_RESERVATION_UNREAD "reservation_unread"
 
-/* Sets RUN_PREPAID on a job that ran, runs or waits in a reservation while that is paid for. `*is_unread`
- * says that its reservation is not known yet, and so may turn out to be such a one. It may be NULL. */
-bool ingest_mark_prepaid(Ingest *ingest, Run *run, bool is_new, bool *is_unread, GError **error);
+/* Sets RUN_PREPAID on a job that ran, runs or waits in a reservation while that is paid for. `hold` gets a
+ * code and a reason if that cannot be known yet. It may be NULL. */
+bool ingest_mark_prepaid(Ingest *ingest, Run *run, bool is_new, Price *hold, GError **error);

@@ -116,30 +116,30 @@ static bool was_charged(const StoredRun *stored) {
 }
 
 /* A run that was charged stays so, whatever becomes known of its reservation. */
-static bool find_reservation(Ingest *ingest, StoredRun *stored, bool *is_unread, GError **error) {
-    *is_unread = false;
+static bool find_reservation(Ingest *ingest, StoredRun *stored, Price *doubt, GError **error) {
+    *doubt = (Price){0};
     return was_charged(stored) || ingest_mark_prepaid(ingest, &stored->run, !stored->partition_qos,
-                                                      stored->marks & MARK_HELD ? is_unread : NULL, error);
+                                                      stored->marks & MARK_HELD ? doubt : NULL, error);
 }
 
-static void price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer, bool is_unread) {
+static void price_with(Ingest *ingest, StoredRun *stored, Pricer *pricer, const Price *doubt) {
     Run run = facts_for_tariff(stored);
     Price price;
     /* The times of a stored charge were accepted once, and a clock that is set back does not undo that. */
     pricer_price(pricer, &run, was_charged(stored) ? run.end : ingest->now, &price);
     if (stored->marks & MARK_HELD)
         price_hold_if_in_doubt(&price, &run);
-    if (is_unread)
-        price = (Price){price.account, HOLD_RESERVATION_UNREAD, "its reservation has not been read yet"};
+    if (doubt && doubt->hold && !price.hold)
+        price = (Price){price.account, doubt->hold, doubt->hold_reason};
     ingest_apply_price(ingest, stored, &price);
 }
 
 bool ingest_price(Ingest *ingest, StoredRun *stored, int32_t tariff, GError **error) {
     Pricer *pricer = ingest_pricer(ingest, tariff, error);
-    bool is_unread;
-    if (!pricer || !find_reservation(ingest, stored, &is_unread, error))
+    Price doubt;
+    if (!pricer || !find_reservation(ingest, stored, &doubt, error))
         return false;
-    price_with(ingest, stored, pricer, is_unread);
+    price_with(ingest, stored, pricer, &doubt);
     stored->tariff = tariff;
     return true;
 }
@@ -156,17 +156,17 @@ bool ingest_find_account(Ingest *ingest, const StoredRun *stored, int32_t *accou
     return true;
 }
 
-static bool price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer, bool is_unread) {
+static bool price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer, const Price *doubt) {
     if (stored->marks & MARK_DISMISSED)
         return true;
     if (needs_erased_name(stored, ingest->names, pricer))
         return false;
-    price_with(ingest, stored, pricer, is_unread);
+    price_with(ingest, stored, pricer, doubt);
     return true;
 }
 
 bool ingest_price_again(Ingest *ingest, StoredRun *stored, Pricer *pricer) {
-    return price_again(ingest, stored, pricer, false);
+    return price_again(ingest, stored, pricer, NULL);
 }
 
 static char *pool_key(int32_t account, const char *resource) {
@@ -244,10 +244,10 @@ bool ingest_check_openings(Ingest *ingest, const StoredRun *stored, const Stored
 bool ingest_reprice(Ingest *ingest, const StoredRun *stored, Pricer *pricer, StoredRun *revised,
                     bool *is_skipped, GError **error) {
     *revised = *stored;
-    bool is_unread;
-    if (!find_reservation(ingest, revised, &is_unread, error))
+    Price doubt;
+    if (!find_reservation(ingest, revised, &doubt, error))
         return false;
-    bool is_priced = price_again(ingest, revised, pricer, is_unread);
+    bool is_priced = price_again(ingest, revised, pricer, &doubt);
     const PoolOpening *crossed = NULL;
     if (!find_crossing(ingest, stored, revised, &crossed, error))
         return false;
