@@ -2,6 +2,7 @@
 #include "lib/ledger/accounts.h"
 
 #include "api/frame/managers.h"
+#include "api/routes/provisioning.h"
 #include "api/routes/sub_accounts.h"
 #include "api/routes/terms.h"
 #include "lib/db/locks.h"
@@ -182,7 +183,9 @@ static json_t *create_account(Request *request, GError **error) {
     if (!make_account(request, error) || !write_lock(request, request->account.id, NULL, error))
         return NULL;
     g_autoptr(json_t) reply = write_details(request, "account_created", changes, error);
-    return reply && sub_account_fill(request, reply, error) ? g_steal_pointer(&reply) : NULL;
+    if (!reply || !notice_bad_slurm_name(json_object_get(reply, "notices"), request, error))
+        return NULL;
+    return sub_account_fill(request, reply, error) ? g_steal_pointer(&reply) : NULL;
 }
 
 /* Terms have an entry of their own, which can be undone. */
@@ -236,7 +239,12 @@ static json_t *suspend_account(Request *request, GError **error) {
 }
 
 static json_t *close_account(Request *request, GError **error) {
-    return set_state(request, "close", "closed", error);
+    g_autoptr(json_t) reply = set_state(request, "close", "closed", error);
+    if (!reply)
+        return NULL;
+    json_t *notices = json_array();
+    json_object_set_new(reply, "notices", notices);
+    return notice_removed_associations(notices, request, error) ? g_steal_pointer(&reply) : NULL;
 }
 
 static json_t *reopen_account(Request *request, GError **error) {

@@ -1,7 +1,30 @@
 /* The status of provisioning. daemon/provision does the work. */
-#include "api/routes/handler.h"
+#include "api/routes/provisioning.h"
+
+#include "lib/base/slurm_name.h"
 #include "lib/ledger/clusters.h"
 #include "sql/api/provisioning.sql.h"
+
+bool notice_bad_slurm_name(json_t *notices, Request *request, GError **error) {
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_names_in_slurm, DB_TEXT(request->account.name));
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        const char *problem = slurm_name_problem(db_text(rows, row, "name"), true);
+        if (problem)
+            notice_add(notices, "bad_slurm_name", "%s will not get this account: %s",
+                       db_text(rows, row, "cluster"), problem);
+    }
+    return rows;
+}
+
+bool notice_removed_associations(json_t *notices, Request *request, GError **error) {
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_associations_made, DB_INT(request->account.id));
+    for (int row = 0; rows && row < db_count(rows); row++)
+        notice_add(notices, "removes_associations",
+                   "the associations that allot made for %s on %s (%s) are deleted with their limits, once "
+                   "their jobs have ended",
+                   request->account.name, db_text(rows, row, "cluster"), db_text(rows, row, "count"));
+    return rows;
+}
 
 static json_t *list_clusters(Request *request, Page *page, GError **error) {
     int32_t cluster;

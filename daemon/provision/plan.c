@@ -1,5 +1,6 @@
 #include "daemon/provision/plan.h"
 
+#include "lib/base/slurm_name.h"
 #include "lib/base/text.h"
 #include "sql/daemon/provision.sql.h"
 
@@ -71,7 +72,7 @@ static const char *slurm_parent_of(const Provisioner *planner, const LedgerAccou
     while ((account = account_by_id(planner, account->parent))) {
         const char *name = slurm_name_of(planner, account, suffix);
         name = name ? name : slurm_name_of(planner, account, "");
-        if (name && !sacctmgr_name_problem(name, false))
+        if (name && !slurm_name_problem(name, false))
             return name;
     }
     return "root";
@@ -105,7 +106,7 @@ static void plan_new_account(const Provisioner *planner, const LedgerAccount *ac
     const char *name = with_suffix(planner, json_array_get(account->names, 0), suffix);
     if (!may_add(planner, name, ""))
         return;
-    const char *problem = sacctmgr_name_problem(name, false);
+    const char *problem = slurm_name_problem(name, false);
     if (!problem && !is_billed_to(planner, account, name))
         problem = "the tariff would bill its jobs to another account. Rename it, or check provision_suffixes";
     plan_addition(planner, (Made){name, "", account->id, .parent = slurm_parent_of(planner, account, suffix)},
@@ -121,11 +122,11 @@ static void plan_members(const Provisioner *planner, const LedgerAccount *accoun
         const char *user = db_text(plan->members, row, "name");
         if (!may_add(planner, slurm_account, user))
             continue;
-        const char *problem = sacctmgr_name_problem(slurm_account, false);
+        const char *problem = slurm_name_problem(slurm_account, false);
         plan_addition(
             planner,
             (Made){slurm_account, user, account->id, db_id(plan->members, row, "user_id"), .parent = ""},
-            problem ? problem : sacctmgr_name_problem(user, plan->slurm->keeps_capitals));
+            problem ? problem : slurm_name_problem(user, plan->slurm->keeps_capitals));
     }
 }
 

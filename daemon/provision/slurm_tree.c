@@ -9,10 +9,6 @@
 /* Names no partition. Without it, a change would reach the user's associations for single partitions too. */
 #define NO_PARTITION "partition=\"\""
 
-enum {
-    NAME_BYTES_IN_KEY = 42, /* slurmdbd takes longer names for equal if they begin alike */
-};
-
 static char *sacctmgr(const ClusterSettings *cluster, Bounds bounds, GError **error,
                       const char *const *words) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -110,18 +106,6 @@ void slurm_tree_free(SlurmTree *tree) {
 Association *slurm_tree_find(const SlurmTree *tree, const char *account, const char *user) {
     g_autofree char *key = association_key(account, user);
     return g_hash_table_lookup(tree->by_key, key);
-}
-
-const char *sacctmgr_name_problem(const char *name, bool allows_capitals) {
-    if (strlen(name) > NAME_BYTES_IN_KEY)
-        return "Slurm tells names apart only by their first 42 characters. Use a shorter name";
-    if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.@")] || !*name || *name == '-')
-        return "a name for Slurm has only ASCII letters, digits and _ - . @, and no - at its start. Use "
-               "another name";
-    if (!allows_capitals && strpbrk(name, G_CSET_A_2_Z))
-        return "Slurm would put the name in lower case, which may be another person's. Use the exact login "
-               "name";
-    return NULL;
 }
 
 GHashTable *sacctmgr_additions(const ClusterSettings *cluster, Bounds bounds, int64_t since, GError **error) {

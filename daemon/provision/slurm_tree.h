@@ -1,5 +1,5 @@
 /* Reads and changes a cluster's associations with sacctmgr. Every name must have passed
- * sacctmgr_name_problem, because sacctmgr takes an empty name for all. */
+ * slurm_name_problem, because sacctmgr takes an empty name for all. */
 #pragma once
 
 #include "daemon/source/sacctmgr.h"
@@ -29,9 +29,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmTree, slurm_tree_free)
 
 /* NULL if there is none. */
 Association *slurm_tree_find(const SlurmTree *tree, const char *account, const char *user);
-
-/* Why Slurm cannot take this name as it is, or NULL. */
-const char *sacctmgr_name_problem(const char *name, bool allows_capitals);
 
 /* A line of Slurm's log of transactions that added an association. */
 typedef struct {

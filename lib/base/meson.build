@@ -10,6 +10,7 @@ sources = files(
   'run.c',
   'settings_file.c',
   'slurm_conf.c',
+  'slurm_name.c',
   'text.c',
   'url.c',
 )
