@@ -46,7 +46,7 @@ function correctionLinks(me, {charges}, query, about) {
 
 function costCard(run, me, isPart) {
   const title = isPart ? t('run.this_part', {job: run.job}) : t('run.cost');
-  const {free, charges, omitted} = run.explanation;
+  const {free, charges, omitted, paid_by_reservation: reservation} = run.explanation;
   if (run.hold) {
     return card(title, {}, notice('warn', t('run.held_title'), english(run.hold_reason),
       me.isStaff ? english(run.remedy) : t('run.held_note')));
@@ -55,6 +55,7 @@ function costCard(run, me, isPart) {
   if (omitted) return card(title, {tools}, cost(run), h('p.quiet', english(omitted)));
   if (run.charges.length) return card(title, {tools}, charges.map((charge) => explained(charge, run, isPart)));
   return card(title, {tools}, figure(t('run.free')),
+    reservation !== undefined && h('p.quiet', t('run.prepaid', {reservation})),
     free && h('ol.steps', step(t('run.rule', {line: free.line, cluster: run.cluster}), h('pre', free.text))));
 }
 
