@@ -1,7 +1,7 @@
 /* The centre's year, and how full the clusters were. */
 #include "cli/frame/list.h"
 
-static char *first_month, *by, *account, *from, *to;
+static char *first_month, *by, *account, *owner, *from, *to;
 
 static char *row_name(const json_t *row) {
     const char *name = json_get_text(row, "name");
@@ -94,9 +94,13 @@ static bool run_utilisation(Call *call, GError **error) {
     g_autoptr(GString) target = target_new("/v1/utilisation");
     target_add(target, "group_by", by);
     target_add(target, "account", account);
+    target_add(target, "owner", owner);
     target_add(target, "from", from);
     target_add(target, "to", to);
-    return list_print(call, target, &(Listing){columns, "Nothing ran in those days.", .account = account},
+    return list_print(call, target,
+                      &(Listing){columns,
+                                 owner ? "That account owns no partition." : "Nothing ran in those days.",
+                                 .account = owner ? owner : account},
                       error);
 }
 
@@ -106,12 +110,13 @@ const Command utilisation_command = {
     .details =
         "It covers the last 30 days, unless you give --from or --to. It counts the finished jobs of the\n"
         "accounts that you may see.",
-    .example =
-        "allot utilisation --from 2026-01-01 --to 2026-12-31\nallot utilisation --by partition -A physics",
-    .options = OPTIONS(TEXT_OPTION("by", 0, by, "cluster (the default) or partition", "KEY"),
-                       TEXT_OPTION("account", 'A', account, "Only this account's jobs", "NAME"),
-                       TEXT_OPTION("from", 0, from, "From this day", "DATE"),
-                       TEXT_OPTION("to", 0, to, "Through this day", "DATE")),
+    .example = "allot utilisation --from 2026-01-01 --to 2026-12-31\nallot utilisation --owner physics",
+    .options =
+        OPTIONS(TEXT_OPTION("by", 0, by, "cluster (the default) or partition", "KEY"),
+                TEXT_OPTION("account", 'A', account, "Only this account's jobs", "NAME"),
+                TEXT_OPTION("owner", 0, owner, "All jobs in the partitions that this account owns", "NAME"),
+                TEXT_OPTION("from", 0, from, "From this day", "DATE"),
+                TEXT_OPTION("to", 0, to, "Through this day", "DATE")),
     .has_csv = true,
     .run = run_utilisation,
 };

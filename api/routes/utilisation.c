@@ -65,12 +65,17 @@ static void add_capacities(json_t *items, bool by_partition, const DbRows *rows,
 
 json_t *utilisation_items(Request *request, const UtilisationQuery *query, GError **error) {
     g_autoptr(json_t) parameters =
-        json_pack("{so so s[ss*] ss* ss*}", "from", json_day(query->from), "to", json_day(query->to),
+        json_pack("{so so s[ss*] ss* ss* ss* ss*}", "from", json_day(query->from), "to", json_day(query->to),
                   "group_by", "cluster", query->by_partition ? "partition" : NULL, "account", query->account,
-                  "branch", query->branch);
+                  "branch", query->branch, "cluster", query->cluster, "partition", query->partition);
     g_autoptr(json_t) items = activity_items(request, parameters, error);
     if (!items)
         return NULL;
+    /* An idle partition has a capacity too. */
+    if (query->partition && json_array_size(items) == 0)
+        json_array_append_new(items,
+                              json_pack("{ss ss si ss ss}", "cluster", query->cluster, "partition",
+                                        query->partition, "runs", 0, "core_hours", "0", "gpu_hours", "0"));
     GTimeZone *zone = request->service->zone;
     g_autoptr(DbRows) rows =
         db_query(request->db, error, sql_cluster_capacities, DB_INSTANT(zone_midnight(zone, query->from)),
@@ -109,13 +114,31 @@ static json_t *item_json(const json_t *activity, bool by_partition) {
     return item;
 }
 
+/* Activity shows an owner all that ran in a partition, when it is asked for that one partition. */
+static json_t *owned_partitions(Request *request, const char *owner, UtilisationQuery query, GError **error) {
+    g_autoptr(DbRows) rows = db_query(request->db, error, sql_partitions_of_owner, DB_SCOPE(request),
+                                      DB_TEXT(request_folded(request, owner)));
+    g_autoptr(json_t) items = rows ? json_array() : NULL;
+    for (int row = 0; rows && row < db_count(rows); row++) {
+        query.cluster = db_text(rows, row, "cluster");
+        query.partition = db_text(rows, row, "partition");
+        g_autoptr(json_t) found = utilisation_items(request, &query, error);
+        if (!found)
+            return NULL;
+        json_array_extend(items, found);
+    }
+    return g_steal_pointer(&items);
+}
+
 static json_t *list_utilisation(Request *request, Page *page, GError **error) {
     const json_t *given = request->query;
     Day to = field_day_or(given, "to", MAX(request->today, field_day_or(given, "from", DAY_MIN)));
+    const char *owner = field_text(given, "owner");
     UtilisationQuery query = {field_day_or(given, "from", MAX(to - DAYS_DEFAULT + 1, DAY_MIN)), to,
-                              g_strcmp0(field_text(given, "group_by"), "partition") == 0,
+                              owner || g_strcmp0(field_text(given, "group_by"), "partition") == 0,
                               field_text(given, "account"), field_text(given, "branch")};
-    g_autoptr(json_t) found = utilisation_items(request, &query, error);
+    g_autoptr(json_t) found =
+        owner ? owned_partitions(request, owner, query, error) : utilisation_items(request, &query, error);
     if (!found)
         return NULL;
     g_autoptr(json_t) items = json_array();
@@ -127,7 +150,8 @@ static json_t *list_utilisation(Request *request, Page *page, GError **error) {
 
 const Route utilisation_routes[] = {
     {"GET", "/v1/utilisation", FOR_VIEWERS, .list = list_utilisation,
-     .query = FIELDS({"group_by", FIELD_CHOICE, CHOICES("cluster", "partition")}, {"from", FIELD_DAY},
-                     {"to", FIELD_DAY}, {"account", FIELD_NAME}, {"branch", FIELD_NAME})},
+     .query =
+         FIELDS({"group_by", FIELD_CHOICE, CHOICES("cluster", "partition")}, {"from", FIELD_DAY},
+                {"to", FIELD_DAY}, {"account", FIELD_NAME}, {"branch", FIELD_NAME}, {"owner", FIELD_NAME})},
     {0},
 };

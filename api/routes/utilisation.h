@@ -6,7 +6,8 @@
 typedef struct {
     Day from, to;
     bool by_partition;
-    const char *account, *branch; /* or NULL */
+    const char *account, *branch;    /* or NULL */
+    const char *cluster, *partition; /* both or neither */
 } UtilisationQuery;
 
 /* The items of GET /v1/activity by cluster, each with its capacity and utilisation. */

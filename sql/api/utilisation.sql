@@ -26,3 +26,9 @@ WITH RECURSIVE below AS (
     UNION ALL SELECT a.id, a.name, b.top FROM accounts a JOIN below b ON a.parent = b.id
 )
 SELECT coalesce(jsonb_object_agg(name, top), '{}') FROM below;
+
+-- name: partitions_of_owner
+SELECT c.name AS cluster, o.key AS partition
+FROM clusters c, jsonb_each_text(c.partition_owners) o JOIN account_names n ON n.folded = o.value
+WHERE n.account = (SELECT account FROM account_names WHERE folded = $2::text) AND sees_account($1::scope, n.account)
+ORDER BY 1, 2;
