@@ -20,6 +20,8 @@ static const Column columns[] = {
     {"TAGS", "tags", .optional = true},
     {"CONTACT", "contact", .optional = true},
     {"OUTSIDE ID", "outside_id", .optional = true},
+    {"PRICE LIST", "price_list", .optional = true},
+    {"BILLING CODE", "billing_code", .optional = true},
     {0},
 };
 

@@ -282,6 +282,11 @@ static json_t *merge_account(Request *request, GError **error) {
     if (merge.dropped_budgets > 0)
         notice_add(notices, "budgets_dropped",
                    "the budgets of %s are revoked, so that they add no hours to %s", gone.name, taker.name);
+    if (merge.has_terms)
+        notice_add(notices, "terms_apply",
+                   "one set of billing terms now applies to the past usage of both accounts, so the next "
+                   "invoice may have adjustments. See allot terms %s and allot bill %s",
+                   taker.name, taker.name);
     request->account = taker;
     g_autoptr(json_t) detail = json_pack("{ss sI}", "merged", gone.name, "runs", (json_int_t)merge.runs);
     json_t *reply = end_change(request, "merge", json_incref(detail), error);

@@ -241,7 +241,7 @@ static bool judge_pool(const Quoting *quoting, PolicyCase facts, Amount cost, GE
                          "this costs %s %s, and %s draws on %s, which has %s available",
                          verdict_amount(cost).s, facts.resource, facts.account, limit.account,
                          verdict_amount(limit.available).s);
-    } else if (balance_draws_above(balance)) {
+    } else if (balance_draws_above(balance) || balance->is_billed) {
         /* It has no limit of its own. */
     } else if (balance->state == POOL_UNFUNDED) {
         quote_add_reason(quoting->quote, false, 0, "%s has no live %s grant to pay for this", facts.account,
@@ -285,7 +285,7 @@ static json_t *judge_charges(const Quoting *quoting, GError **error) {
         if (quoting->payer && !judge_pool(quoting, facts, charge->total, error))
             return NULL;
         PathLimit limit = above_limit(quoting->above, charge->resource, &balance);
-        bool is_funded = limit.account || balance.state != POOL_UNFUNDED;
+        bool is_funded = limit.account || (balance.state != POOL_UNFUNDED && !balance.is_billed);
         const JsonMember members[] = {
             {"resource", json_string(charge->resource)},
             {"unit", json_text(charge->unit)},

@@ -152,9 +152,10 @@ static int64_t undo_price(Request *request, const Undone *entry, GError **error)
 
 static int64_t undo_terms(Request *request, const Undone *entry, GError **error) {
     lock_exclusive(request->db, LOCK_BILLING, 0);
-    if (!write_lock(request, entry->account, NULL, error))
+    int32_t customer = terms_customer(request->db, entry->account, error);
+    if (!customer || !write_lock(request, customer, NULL, error))
         return 0;
-    return terms_undo(request->db, entry->id, entry->account, &entry->act, error);
+    return terms_undo(request->db, entry->id, customer, &entry->act, error);
 }
 
 typedef struct {

@@ -90,6 +90,10 @@ bool accounts_merge(Db *db, Merge *merge, GError **error) {
     int32_t gone = merge->gone, taker = merge->taker;
     if (!check_openings(db, gone, taker, error) || !protect_budgets(db, merge, error))
         return false;
+    g_autoptr(DbRows) terms = db_query(db, error, sql_either_has_terms, DB_INT(gone), DB_INT(taker));
+    if (!terms)
+        return false;
+    merge->has_terms = db_bool(terms, 0, 0);
     g_autoptr(DbTable) both = db_table_new(1);
     db_table_add(both, DB_INT(gone));
     db_table_add(both, DB_INT(taker));

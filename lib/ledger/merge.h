@@ -9,6 +9,7 @@ typedef struct {
     Day today;
     int64_t runs;        /* filled in: how many moved */
     int dropped_budgets; /* likewise */
+    bool has_terms;      /* likewise: either account was ever billed */
 } Merge;
 
 /* Moves all that `gone` has to `taker`, and makes its names lead there. The caller holds

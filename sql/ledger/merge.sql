@@ -90,6 +90,9 @@ UPDATE accounts a SET revision = a.revision + 1, title = coalesce(a.title, gone.
     tags = ARRAY(SELECT DISTINCT unnest(a.tags || gone.tags) ORDER BY 1)
 FROM accounts gone WHERE gone.id = $1::integer AND a.id = $2::integer;
 
+-- name: either_has_terms
+SELECT EXISTS (SELECT FROM terms WHERE account IN ($1::integer, $2::integer) AND changes ->> 'price_list' IS NOT NULL);
+
 -- name: merge_terms
 -- Without them, the next closing would credit all that the merged account was ever invoiced.
 UPDATE terms SET account = $2::integer

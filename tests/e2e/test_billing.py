@@ -250,17 +250,21 @@ def test_terms_apply_from_their_own_day_and_can_be_undone(allotd):
 def test_after_a_merge_no_hour_is_billed_again(allotd):
     price(allotd, "1")
     for account, hours in ("a", 5), ("b", 7):
-        customer(allotd, account)
+        entry = customer(allotd, account)["entry"]
         use(allotd, account, hours, "2026-01-15")
     issued = close(allotd, "2026-01")["invoices"]
     allotd.post("/v1/accounts", {"account": "successor"})
     allotd.put("/v1/accounts/successor/members/bo", {"role": "manager"})
     for gone, taker in ("a", "b"), ("b", "successor"):
-        allotd.post(f"/v1/accounts/{gone}/merge", {"to_account": taker, **WHY})
+        merge = allotd.post(f"/v1/accounts/{gone}/merge", {"to_account": taker, **WHY})
+        assert [notice["code"] for notice in merge["notices"]] == ["terms_apply"]
     use(allotd, "a", 2, "2026-02-15")
     assert allotd.items("/v1/invoices", account="successor", token=allotd.token("user", user="bo")) == issued
     [invoice] = close(allotd, "2026-02")["invoices"]
     assert lines(invoice) == [("usage", "2026-02", "2", "1", "2.00")]
+    allotd.post(f"/v1/entries/{entry}/undo", WHY)
+    assert allotd.pool("successor")["billed"] is False
+    assert totals(close(allotd, "2026-03")) == {"successor": "-14.00"}
 
 
 def test_the_top_of_a_branch_pays_for_all_of_it_and_a_budget_is_no_allowance(allotd):
@@ -369,6 +373,8 @@ def test_a_monthly_limit_warns_and_then_stops(start_allotd, tmp_path):
     price(allotd, "2")
     price(allotd, "10", resource="disk")
     customer(allotd, "acme", monthly_limit="100")
+    quote = allotd.post("/v1/quotes", {"cluster": "rig", "account": "acme", "cpus": 4, "limit_hours": 1})
+    assert (quote["allowed"], quote["reasons"], quote["charges"][0]["left_after"]) == (True, [], None)
     charge(allotd, "acme", 1000, "2026-01-05")
     charge(allotd, "acme", 30, today)
     charge(allotd, "acme", "2.5", today, "disk")

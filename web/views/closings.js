@@ -7,7 +7,7 @@ import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
 import {actLink} from '../parts/act.js';
 import {periodText} from '../parts/entry.js';
-import {invoiceColumns, sumText, unsettledNotice} from '../parts/invoice.js';
+import {invoiceColumns, unsettledNotice} from '../parts/invoice.js';
 import {badge, card, english, figure, links, notice} from '../parts/layout.js';
 import {empty, region} from '../parts/region.js';
 import {csvLink, listTable, longTable} from '../parts/table.js';
@@ -32,7 +32,7 @@ async function monthCard(month, me) {
   const tools = isClosed ? [sheetLink(month), csvLink(`${t('billing.invoices')} ${month}`, '/v1/invoices', {month})]
     : me.isAdmin && !obstacles.length && actLink('close_month', {month});
   return card([format.month(month), ' ', badge(isClosed ? 'good' : 'plain', t(isClosed ? 'closing.closed' : 'closing.open'))], {tools},
-    h('div', figure(sumText(closing.total, closing.currency)),
+    closing.total !== null && h('div', figure(format.money(closing.total, closing.currency)),
       h('p.quiet', t(isClosed ? 'closing.issued' : 'closing.would_issue', {count: closing.invoice_count}))),
     obstacles.map(({code, message}) => (code === 'month_not_over' ? notice('plain', term('refusal', code))
       : notice('bad', term('refusal', code), english(message)))),

@@ -28,7 +28,7 @@ export function invoiceView(context, number) {
   const back = h('span');
   const beside = h('button', {type: 'button', onclick: () => print()}, t('invoice.print'));
   return [
-    h('div.screen-only', heading(t('project.billing'), {above: back, beside})),
+    h('div.screen-only', heading(`${t('project.billing')} · ${t('grant.number', {id: number})}`, {above: back, beside})),
     region(async () => {
       const invoice = await get(path`/v1/invoices/${number}`);
       fill(back, h('a', {href: projectLink(invoice.account, {}, 'billing')}, '← ', invoice.account));

@@ -19,7 +19,8 @@ import {branchTab} from './branch.js';
 import {statementTab} from './statement.js';
 
 function figures(pool) {
-  const names = ['used', ...['earlier_usage', 'even_share', 'unreleased', 'running', 'queued', 'expired', 'written_off', 'unfunded', 'billable'].filter((name) => pool[name] > 0)];
+  const names = [...pool.billed && pool.used === '0' ? [] : ['used'],
+    ...['earlier_usage', 'even_share', 'unreleased', 'running', 'queued', 'expired', 'written_off', 'unfunded', 'billable'].filter((name) => pool[name] > 0)];
   if (pool.reserved > 0) names.push('available');
   return facts('ledger', names.map((name) => [t(`pool.${name}`), format.amount(pool[name])]));
 }

@@ -139,6 +139,11 @@ bool terms_check_branch(Db *db, int32_t account, Day today, GError **error) {
                 db_text(billed, 0, 0));
 }
 
+int32_t terms_customer(Db *db, int32_t account, GError **error) {
+    g_autoptr(DbRows) row = db_query(db, error, sql_terms_customer, DB_INT(account));
+    return row ? db_id(row, 0, 0) : 0;
+}
+
 int64_t terms_undo(Db *db, int64_t entry, int32_t account, const Act *act, GError **error) {
     db_queue(db, sql_delete_terms, DB_INT(entry));
     db_queue(db, sql_raise_revision, DB_INT(account));

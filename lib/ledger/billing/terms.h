@@ -38,6 +38,9 @@ typedef struct {
  */
 bool terms_check_branch(Db *db, int32_t account, Day today, GError **error);
 
+/* The account, or the one that it was merged into, which may have taken its terms. 0 on failure. */
+int32_t terms_customer(Db *db, int32_t account, GError **error);
+
 /* Both need LOCK_BILLING, and then the account's lock. They give the new entry's id, or 0.
  * A dated change with no price_list bills the account from that day. */
 int64_t terms_change(Db *db, const TermsChange *change, const Act *act, GError **error);

@@ -59,5 +59,8 @@ WHERE account = $2::integer AND starts < $3::date AND changes ? 'price_list';
 -- name: raise_revision
 UPDATE accounts SET revision = revision + 1 WHERE id = $1::integer;
 
+-- name: terms_customer
+SELECT account_after_merges($1::integer);
+
 -- name: delete_terms
 DELETE FROM terms WHERE entry = $1::bigint;
