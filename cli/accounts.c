@@ -113,6 +113,8 @@ static json_t *act(Call *call, const char *verb, const char *field, GError **err
 
 static bool change_state(Call *call, const char *verb, GError **error) {
     g_autoptr(json_t) reply = act(call, verb, NULL, error);
+    if (!call->json)
+        notices_print(reply);
     if (reply)
         write_report(call, reply, "%s is now %s.", json_get_text(reply, "account"),
                      json_get_text(reply, "state"));
