@@ -59,6 +59,7 @@ api_sources = files(
   'routes/report.c',
   'routes/repricings.c',
   'routes/reservations.c',
+  'routes/retention.c',
   'routes/routes.c',
   'routes/runs.c',
   'routes/services.c',

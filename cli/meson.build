@@ -42,6 +42,7 @@ allot_sources = files(
   'reconcile.c',
   'reprice.c',
   'reservations.c',
+  'retention.c',
   'runs.c',
   'slurm_tools.c',
   'statement.c',

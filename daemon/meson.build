@@ -1,10 +1,12 @@
 # slurm/ is a program of its own, and the only one that links libslurm.
 sources = files(
+  'activity.c',
   'check.c',
   'log.c',
   'loop.c',
   'main.c',
   'refresher.c',
+  'retention.c',
   'serve.c',
   'settings.c',
   'startup.c',

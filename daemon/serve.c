@@ -7,6 +7,7 @@
 #include "daemon/loop.h"
 #include "daemon/poll/poll.h"
 #include "daemon/refresher.h"
+#include "daemon/retention.h"
 #include "daemon/startup.h"
 #include "lib/base/slurm_conf.h"
 
@@ -176,6 +177,7 @@ bool serve(const Settings *settings, GError **error) {
     refresher_start(loops, settings, server_service(server));
     pollers_start(loops, settings);
     alerts_start(loops, settings);
+    retention_start(loops, settings);
     Daemon daemon = {settings, tariffs, server, loops};
     start_enforcers(&daemon);
     wait_for_stop(&daemon);

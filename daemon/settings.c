@@ -1,11 +1,13 @@
 #include "daemon/settings.h"
 
 #include "api/auth/staff.h"
+#include "daemon/activity.h"
 #include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
 #include "lib/base/money.h"
 #include "lib/base/slurm_conf.h"
 #include "lib/db/conninfo.h"
+#include "lib/ingest/retention.h"
 #include "lib/ledger/tokens.h"
 
 #include <string.h>
@@ -38,6 +40,7 @@ static const Setting daemon_settings[] = {
     {SETTING(DaemonSettings, currency), SETTING_TEXT},
     {SETTING(DaemonSettings, invoice_sender), SETTING_TEXT},
     {SETTING(DaemonSettings, close_on_day), SETTING_NUMBER, "0", .least = 0, .most = 28},
+    {SETTING(DaemonSettings, keep_runs_days), SETTING_NUMBER, "0", .least = 0, .most = KEEP_RUNS_DAYS_MAX},
     {0},
 };
 
@@ -70,6 +73,9 @@ static const Setting cluster_settings[] = {
     {SETTING(ClusterSettings, enforce_hook), SETTING_COMMAND},
     {SETTING(ClusterSettings, set_limits), SETTING_SWITCH},
     {SETTING(ClusterSettings, submit_file), SETTING_PATH},
+    {SETTING(ClusterSettings, co2_grams_per_kwh), SETTING_TEXT},
+    {SETTING(ClusterSettings, pue), SETTING_TEXT},
+    {SETTING(ClusterSettings, partition_owners), SETTING_TEXT},
     {0},
 };
 
@@ -205,7 +211,7 @@ static bool finish_daemon(void *pointer, GError **error) {
 static bool finish_cluster(void *pointer, GError **error) {
     ClusterSettings *cluster = pointer;
     const Section *section = pointer;
-    if (!finish_munge(cluster, error))
+    if (!finish_munge(cluster, error) || !activity_check_settings(cluster, error))
         return false;
     if (!cluster->slurm_name)
         cluster->slurm_name = section->name;

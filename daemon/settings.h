@@ -51,6 +51,7 @@ typedef struct {
     char **enforce_hook; /* a command's words, or NULL */
     bool set_limits;
     const char *submit_file;
+    const char *co2_grams_per_kwh, *pue, *partition_owners;
 } ClusterSettings;
 
 typedef struct {
@@ -66,7 +67,8 @@ typedef struct {
     int database_connections, database_wait_seconds, statement_seconds;
     int upload_mib;
     const char *currency, *invoice_sender;
-    int close_on_day; /* 0 for never */
+    int close_on_day;   /* 0 for never */
+    int keep_runs_days; /* 0 for ever */
     const char *state_dir;
     const char *timezone;
 } DaemonSettings;

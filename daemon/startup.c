@@ -1,6 +1,7 @@
 #include "daemon/startup.h"
 
 #include "api/options.h"
+#include "daemon/activity.h"
 #include "daemon/alerts/section.h"
 #include "daemon/enforce/rules.h"
 #include "daemon/log.h"
@@ -14,6 +15,7 @@
 #include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ingest/recount.h"
+#include "lib/ingest/retention.h"
 #include "lib/ledger/billing/terms.h"
 #include "lib/ledger/events.h"
 #include "lib/ledger/polling.h"
@@ -159,8 +161,10 @@ static bool apply_settings(Db *db, void *context, GError **error) {
         !billing_declare(db, own->currency, own->invoice_sender, error))
         return false;
     recount_queue(db);
+    retention_declare(db, own->keep_runs_days);
     for (guint i = 0; i < clusters->len; i++) {
         ClusterSettings *cluster = clusters->pdata[i];
+        activity_declare(db, cluster);
         if (!provision_declare(db, cluster, error) || !reservations_declare(db, cluster, error))
             return false;
         if (!ingest_set_tariff(db, cluster->id, setup->tariffs->pdata[i], error) ||

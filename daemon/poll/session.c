@@ -113,6 +113,11 @@ bool session_charge(PollSession *session, const Answer *answer, IngestCounts *co
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
+    int64_t expired = ingest_counts(session->ingest).of[INGEST_EXPIRED] - before.of[INGEST_EXPIRED];
+    if (expired)
+        log_info("%s: rejected %" G_GINT64_FORMAT
+                 " runs that keep_runs_days may have deleted after they were charged",
+                 session->name, expired);
     for (int i = 0; counts && i < INGEST_OUTCOMES; i++)
         counts->of[i] += ingest_counts(session->ingest).of[i] - before.of[i];
     return true;

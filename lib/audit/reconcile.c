@@ -38,6 +38,8 @@ static void find(Finding *finding, const StoredRun *stored, const char *account)
 
 static void observe(IngestOutcome outcome, const StoredRun *run, const StoredRun *stored, void *context) {
     Reconciliation *reconciliation = context;
+    if (outcome == INGEST_EXPIRED)
+        return;
     db_table_add(reconciliation->met, DB_INT(run->key.job), DB_INT(run->key.time));
     reconciliation->checked++;
     if (outcome == INGEST_DUPLICATE)

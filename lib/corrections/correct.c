@@ -121,7 +121,13 @@ static int64_t undo(Db *db, const Entry *entry, AccountWatch watch, Revision *re
     RunScan scan = {.altered_by = entry->undoes};
     Correcting work = {revise};
     g_autoptr(RunWriter) writer = scan.writer = ingest_scan_lock(db, &scan, watch, error);
-    work.entry = writer ? journal_add(db, entry, error) : 0;
+    g_autoptr(DbRows) expired = writer ? db_query(db, error, sql_expired_entry, DB_INT(entry->undoes)) : NULL;
+    if (!expired)
+        return 0;
+    if (db_count(expired) > 0)
+        return fail(error, ERROR_CONFLICT, "runs_deleted",
+                    "keep_runs_days has deleted runs that this entry changed, so it cannot be undone");
+    work.entry = journal_add(db, entry, error);
     g_autoptr(json_t) outcome = work.entry ? revise_runs(db, &work, scan, error) : NULL;
     return outcome ? work.entry : 0;
 }

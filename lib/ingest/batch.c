@@ -1,4 +1,5 @@
 /* A batch of records: which are new, which are known, and which have changed. */
+#include "lib/ingest/retention.h"
 #include "lib/ingest/write.h"
 #include "lib/ledger/runs/step_queue.h"
 #include "lib/pricing/run_index.h"
@@ -106,6 +107,13 @@ static bool read_changes(Batch *batch, GError **error) {
 
 static bool take_new(Batch *batch, RecordResult *result, bool is_twin, GError **error) {
     StoredRun *run = &result->run;
+    bool is_expired;
+    if (!retention_check_new_run(batch->ingest, run, &is_expired, error))
+        return false;
+    if (is_expired) {
+        result->outcome = INGEST_EXPIRED;
+        return true;
+    }
     run->marks |= MARK_HELD; /* until it has a price that is not in doubt */
     if (!ingest_price(batch->ingest, run, batch->ingest->cluster->tariff, error))
         return false;
@@ -290,7 +298,7 @@ static bool preview_batch(Ingest *ingest, void *context, GError **error) {
     g_autoptr(DbTable) keys = db_table_new(2);
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     for (RecordResult *result = batch->results; result < batch->results + batch->count; result++)
-        if (!result->earlier) {
+        if (!result->earlier && result->outcome != INGEST_EXPIRED) {
             add_key(keys, &result->run);
             g_ptr_array_add(fresh, result);
         }

@@ -13,6 +13,7 @@ typedef enum {
     INGEST_HELD,
     INGEST_DUPLICATE, /* known already */
     INGEST_CHANGED,   /* known already, but now with another price or pool: listed, and not charged */
+    INGEST_EXPIRED,   /* rejected, because keep_runs_days may have deleted it after it was charged */
     INGEST_OUTCOMES,
 } IngestOutcome;
 

@@ -13,20 +13,29 @@ struct Upload {
     DbRows *clusters;
     PoolSums *sums;
     json_t *rejections;
+    GArray *lines;  /* of int64_t: one for each run of the batch */
+    guint reported; /* how many of those have their outcome */
     int64_t rejected, unfinished;
     bool is_dry_run;
 };
-
-static void sum_charged(IngestOutcome outcome, const StoredRun *run, G_GNUC_UNUSED const StoredRun *stored,
-                        void *sums) {
-    if (outcome == INGEST_CHARGED && run->bill_to)
-        pool_sums_add(sums, run->bill_to, run, 1);
-}
 
 static void reject(Upload *upload, int64_t line, const char *cause) {
     if (upload->rejected++ < UPLOAD_REJECTIONS_LISTED)
         json_array_append_new(upload->rejections,
                               json_pack("{sI so}", "line", (json_int_t)line, "cause", json_text(cause)));
+}
+
+static void note_outcome(IngestOutcome outcome, const StoredRun *run, G_GNUC_UNUSED const StoredRun *stored,
+                         void *context) {
+    Upload *upload = context;
+    if (outcome == INGEST_CHARGED && run->bill_to)
+        pool_sums_add(upload->sums, run->bill_to, run, 1);
+    if (outcome == INGEST_EXPIRED)
+        reject(
+            upload, g_array_index(upload->lines, int64_t, upload->reported),
+            "the job is older than keep_runs_days allows, so it may have been charged and deleted already");
+    if (++upload->reported == upload->lines->len)
+        g_array_set_size(upload->lines, upload->reported = 0);
 }
 
 /* Why a record that names this cluster is rejected, or NULL. `sacct -L` prints the jobs of every cluster. */
@@ -53,6 +62,8 @@ static bool take(Upload *upload, const Record *record, GError **error) {
         return true;
     }
     upload->unfinished += !run_is_finished(&record->run);
+    if (run_is_finished(&record->run) && run_has_started(&record->run))
+        g_array_append_vals(upload->lines, &(int64_t){record->line}, 1);
     return ingest_add(upload->ingest, &record->run, error);
 }
 
@@ -84,9 +95,9 @@ bool upload_step(Upload *upload, bool *is_done, GError **error) {
 Upload *upload_new(Db *db, int32_t cluster, Reader *reader, IngestOptions options, GError **error) {
     g_autoptr(Upload) upload = g_new(Upload, 1);
     *upload = (Upload){reader, .sums = pool_sums_new(), .rejections = json_array(),
-                       .is_dry_run = options.is_dry_run};
-    options.observer = sum_charged;
-    options.context = upload->sums;
+                       .lines = g_array_new(FALSE, FALSE, sizeof(int64_t)), .is_dry_run = options.is_dry_run};
+    options.observer = note_outcome;
+    options.context = upload;
     upload->cluster = cluster_get(db, cluster, error);
     upload->clusters = upload->cluster ? clusters_names(db, error) : NULL;
     upload->ingest = upload->clusters ? ingest_new(db, cluster, &options, error) : NULL;
@@ -101,6 +112,7 @@ void upload_free(Upload *upload) {
     db_rows_free(upload->clusters);
     pool_sums_free(upload->sums);
     json_decref(upload->rejections);
+    g_array_unref(upload->lines);
     g_free(upload);
 }
 

@@ -123,6 +123,12 @@ bool clusters_register(Db *db, ClusterDeclaration *clusters, size_t count, GErro
     return db_transact(db, DB_COMMIT, register_all, &(Declarations){clusters, count}, error);
 }
 
+void cluster_set_activity_settings(Db *db, int32_t cluster, const char *co2_grams_per_kwh, const char *pue,
+                                   const json_t *owners) {
+    db_queue(db, sql_set_activity_settings, DB_INT(cluster), DB_TEXT(co2_grams_per_kwh), DB_TEXT(pue),
+             DB_JSON(owners));
+}
+
 bool tariffs_keep(Db *db, const char *text, int32_t *id, GError **error) {
     db_queue(db, sql_keep_tariff, DB_TEXT(text));
     g_autoptr(DbRows) rows = db_query(db, error, sql_find_tariff, DB_TEXT(text));

@@ -37,6 +37,10 @@ bool cluster_set_tariff(Db *db, int32_t cluster, const TariffDeclaration *tariff
 /* Queued. Why the old tariff stays in force. The next cluster_set_tariff clears it. */
 void cluster_set_tariff_error(Db *db, int32_t cluster, const char *message);
 
+/* Queued. The numbers are decimal texts, or NULL. `owners` is from partitions to accounts' folded names. */
+void cluster_set_activity_settings(Db *db, int32_t cluster, const char *co2_grams_per_kwh, const char *pue,
+                                   const json_t *owners);
+
 /* Keeps a text without putting it in force. */
 bool tariffs_keep(Db *db, const char *text, int32_t *id, GError **error);
 char *tariffs_get_text(Db *db, int32_t id, GError **error);

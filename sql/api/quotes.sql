@@ -43,9 +43,9 @@ WITH c AS (SELECT id FROM clusters WHERE name = $2::text), recent AS (
     (SELECT partition_qos, job_resources FROM runs WHERE ($1::scope).managed IS NULL AND cluster = (TABLE c)
      ORDER BY job DESC LIMIT 20000)
     UNION ALL
-    (SELECT partition_qos, job_resources FROM runs
-     WHERE ($1::scope).managed IS NOT NULL AND cluster = (TABLE c) AND sees_work($1::scope, account, user_id)
-     ORDER BY last_day DESC LIMIT 20000)
+    (SELECT (run).partition_qos, (run).job_resources FROM runs_in_scope($1::scope, NULL, NULL, NULL, NULL)
+     WHERE ($1::scope).managed IS NOT NULL AND (run).cluster = (TABLE c) AND sees_work($1::scope, (run).account, (run).user_id)
+     ORDER BY day DESC LIMIT 20000)
 )
 SELECT partition, qos, NULL FROM partition_qos
 WHERE id IN (SELECT partition_qos FROM cluster_days WHERE ($1::scope).managed IS NULL AND cluster = (TABLE c)

@@ -15,6 +15,9 @@ WHERE cluster = $1::smallint AND last_day BETWEEN $2::date AND $3::date AND tari
 SELECT cluster, id, state IN ('queued', 'running') AS is_unfinished FROM tasks
 WHERE kind = 'reprice' AND (parameters ->> 'entry')::bigint = $1::bigint;
 
+-- name: expired_entry
+SELECT FROM expired_entries WHERE entry = $1::bigint;
+
 -- name: later_repricing replan
 SELECT s.entry FROM run_history h
 JOIN standing_corrections s ON (s.cluster, s.job, s.key_time) = (h.cluster, h.job, h.key_time) AND s.step > h.step

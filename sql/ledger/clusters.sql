@@ -1,5 +1,5 @@
 -- name: registered_clusters
-SELECT id, name, slurm_name, realm, runs FROM clusters ORDER BY id;
+SELECT id, name, slurm_name, realm, runs + deleted_runs AS runs FROM clusters ORDER BY id;
 
 -- name: register_cluster
 WITH declared (name, slurm_name, source, realm, timezone, until, stall_seconds) AS (
@@ -14,6 +14,10 @@ WITH declared (name, slurm_name, source, realm, timezone, until, stall_seconds) 
     WHERE $1::smallint = 0 RETURNING id
 )
 SELECT id FROM known UNION ALL SELECT id FROM made;
+
+-- name: set_activity_settings
+UPDATE clusters SET (co2_grams_per_kwh, pue, partition_owners) = ($2::float8, coalesce($3::float8, 1), $4::jsonb)
+WHERE id = $1::smallint;
 
 -- name: free_cluster_name
 UPDATE clusters SET name = name || '~' || id WHERE id = $1::smallint;

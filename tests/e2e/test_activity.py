@@ -132,3 +132,27 @@ def test_the_tree_tags_and_corrections(start_allotd):
     daemon.sql("update usage_days set wait_s = 1 where resource = 0")
     assert {each["kind"] for each in daemon.post("/v1/audits")["differences"]} == {
         "activity_month", "usage_day"}
+
+
+def test_the_command(centre):
+    lines = centre.cli("activity", "physics").stdout.splitlines()
+    assert lines[1].split()[:7] == ["ada", "1", "48.00", "50%", "25%", "50%", "100%"]
+    assert centre.cli("activity", "--by=none").stdout.splitlines()[1].split()[:2] == ["6", "181.00"]
+
+
+def test_co2_and_the_owner_of_a_partition(start_allotd):
+    own = {"co2_grams_per_kwh": "200", "pue": "1.5", "partition_owners": "condo: Bio, gpu:chem"}
+    daemon = start_allotd(tariff=TARIFF, clusters={"rig": own})
+    daemon.post("/v1/clusters/rig/runs", measured_text(
+        (Job(cpus=4), "", "", "7200000"), (Job("chem", "cy", cpus=64, partition="condo"), "", "", ""),
+        (Job("bio", "dee", cpus=8, partition="condo"), "", "", "")))
+    assert figures(daemon, "account", "co2_kg") == {"bio": None, "chem": None, "physics": "0.6"}
+    daemon.put("/v1/accounts/bio/members/dee", {"role": "member"})
+    token = daemon.token("user", user="dee")
+    assert figures(daemon, "partition", partition="condo", token=token) == {"condo": "72"}
+    assert figures(daemon, "account", partition="condo", token=token) == {"bio": "8"}
+    assert figures(daemon, "partition", partition="shared", token=token) == {}
+    daemon.stop()
+    for key, value in (("pue", "0.9"), ("co2_grams_per_kwh", "1,5"), ("partition_owners", "condo")):
+        daemon.clusters["rig"].update({**own, key: value})
+        assert f"{key} must" in daemon.refusal()
