@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define CONF_ADVICE "Set slurm_conf to the cluster's slurm.conf"
+
 enum {
     OUTPUT_MIB_MAX = 256,
     OUTPUT_BYTES_SHOWN = 300,
@@ -60,8 +62,12 @@ static char *script_for(const ClusterSettings *cluster, const char *const *words
     GString *script = g_string_new("export");
     for (const char *const *variable = slurm_command_environment; *variable; variable++)
         append_quoted(script, " ", *variable);
-    if (cluster->slurm_conf)
+    if (cluster->slurm_conf) {
         append_quoted(script, " SLURM_CONF=", cluster->slurm_conf);
+        /* Slurm's programs would wait a minute for the file to appear. */
+        g_string_append(script, "\n[ -r \"$SLURM_CONF\" ] || { echo \"cannot read $SLURM_CONF. " CONF_ADVICE
+                                "\" >&2; exit 1; }");
+    }
     if (g_str_equal(words[0], "sacct")) {
         append_quoted(script, "\nexec ", sacct);
     } else {
@@ -105,6 +111,9 @@ static void explain(const ClusterSettings *cluster, Bounds bounds, const char *p
         g_propagate_error(error, g_error_copy(cause));
     else if (strstr(what, "Access/permission denied"))
         fail_not_operator(cluster, bounds, error);
+    else if (strstr(what, CONF_ADVICE))
+        error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable", "cannot read %s. " CONF_ADVICE,
+                  cluster_slurm_conf(cluster));
     else if (strstr(what, "Incompatible versions"))
         error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable",
                   "%s. Set sacct to the program of the cluster's current Slurm", what);

@@ -18,7 +18,7 @@ SELECT r.name, r.id FROM clusters c JOIN resources r ON r.id = ANY(c.resources) 
 -- The first backfill includes the first attempt to read the partitions.
 SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed) AS confirmed,
     (c.source <> 'push' AND c.complete_through IS NULL)
-        OR (c.source = 'slurmdbd' AND c.until IS NULL AND f.cluster IS NULL) AS is_backfilling,
+        OR (c.source IN ('slurmdbd', 'sacct') AND c.until IS NULL AND f.cluster IS NULL) AS is_backfilling,
     (extract(epoch FROM f.changed_at) * 1000)::bigint AS partitions_version,
     EXISTS (SELECT FROM member_caps) OR EXISTS (SELECT FROM enforced_limits WHERE cluster = c.id AND user_name <> '') AS has_caps,
     EXISTS (SELECT FROM clusters WHERE id <> c.id AND is_configured) AS has_other_clusters

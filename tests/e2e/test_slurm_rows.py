@@ -339,6 +339,7 @@ def test_one_clusters_trouble_leaves_the_others_charged(accounting, site, start_
         "typo": ({}, "no cluster named typo. Set slurm_name"),
         "typo2": ({"source": "sacct"}, "no cluster named typo2. Set slurm_name"),
         "no_conf": ({"slurm_conf": tmp_path / "none"}, "cannot read .*none"),
+        "no_conf2": ({"source": "sacct", "slurm_conf": tmp_path / "none"}, "^cannot read .*none. Set slurm"),
         "no_helper": ({"helper": tmp_path / "none"}, "none.*correct its path"),
         "no_sacct": ({"source": "sacct", "sacct": f"{remote} head"}, "last word"),
         "cut": ({"helper": script(tmp_path / "cut", "echo out of luck >&2\n")}, "cut short.*out of luck"),
@@ -493,7 +494,8 @@ def test_a_backfill_lets_new_jobs_by_and_resumes_after_a_crash(site, poll, tmp_p
     daemon.kill()
     asked_before = len(requests.read_text().splitlines())
     gate.touch()
-    state = backfilled(daemon.start())
+    daemon.start()
+    state = eventually(lambda: backfilled(daemon), timeout_s=90)
     assert usage(daemon) == {"physics": count, "fresh": 1} and "backfill" not in state["status"]
     windows = [(index, each) for index, each in enumerate(map(json.loads, requests.read_text().splitlines()))
                if each["operation"] == "ended" and each["to"] < ago(90 * DAY)]

@@ -53,6 +53,11 @@ def test_members_defaults_names_and_partitions_over_ssh(cluster, over_ssh, enfor
     offered = eventually(lambda: daemon.get("/v1/clusters/rig")["partitions"])
     assert {each["name"] for each in offered} == set(cluster.run("sinfo", "-h", "-o", "%R").split())
 
+    def waits_for_the_partitions():
+        daemon.sql("DELETE FROM slurm_facts")
+        return enforcement.standing(daemon)["backfilling"]
+    eventually(waits_for_the_partitions)
+
 
 def test_limits_are_set_defended_and_put_back(cluster, enforce, source):
     lab, sized, slowed, taken = (f"{name}_{source}" for name in ("lab", "sized", "slowed", "taken"))
