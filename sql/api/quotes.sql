@@ -15,7 +15,7 @@ SELECT c.stamp, a.id, a.version, a.state,
     u.id,
     (SELECT string_agg(set_on, ' and ' ORDER BY set_on) FROM minute_limits
      WHERE (cluster, slurm_account) = (c.id, lower($7::text))),
-    s.count = 0 AND c.source = 'slurmdbd' AND $3 IS NOT NULL AND lower($7) <> 'root'
+    s.count = 0 AND c.source IN ('slurmdbd', 'sacct') AND $3 IS NOT NULL AND lower($7) <> 'root'
         AND EXISTS (SELECT FROM associations WHERE cluster = c.id),
     s.lacks_qos, s.default_qos,
     j.partition, j.is_running, j.cpus, j.mem_kib, j.gpus, j.count
