@@ -9,6 +9,7 @@ from rig import Job, eventually
 from rig.acts import CLUSTERS, MERGE_REASON, TOLERANCE, Admin
 from rig.jobs import two_batch_text
 from rig.model import DAY, Grant, Model
+from rig.steps import load_a_step_with_each_job
 
 from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMIT
 from .customers import Customers
@@ -51,6 +52,7 @@ class Work:
                   self.import_large: 2, self.swing: 1.5, self.read: 0.3, self.customers.close_month: 1.5}
         self.chores = [(chore, random.Random(f"{seed} {chore.__name__}"), pause_s)
                        for chore, pause_s in chores.items()]
+        load_a_step_with_each_job(self.slurm, "new.time_end - new.time_start", mem_bytes=2**29)
         self.deliver_late(random.Random(seed))
         self.import_large(random.Random(seed))
 
@@ -148,6 +150,13 @@ class Work:
                 f"{cluster['cluster']} should have {expected} runs: {cluster}"
         return True
 
+    def check_measurements(self):
+        found = {run["job"]: (run["cpu_used_seconds"], run["mem_peak_gib"])
+                 for run in self.client.items("/v1/runs", cluster="rig", limit=10000)}
+        wrong = [job.label for job in self.delivered if found[job.label] != (job.elapsed_s, "0.5")]
+        assert not wrong, f"these runs differ from their steps: {wrong}"
+        return True
+
     def check_journal(self):
         written = [entry["id"] for entry in self.client.items("/v1/entries", limit=10000)
                    if entry["id"] not in self.earlier_entries and entry["kind"] not in ENFORCEMENT_ENTRIES
@@ -171,7 +180,7 @@ class Work:
     def check(self):
         """Once the faults have ended. Nothing is restarted or mended for it."""
         self.finish()
-        for settles in (self.check_counts, self.check_pools, self.check_limits):
+        for settles in (self.check_counts, self.check_pools, self.check_limits, self.check_measurements):
             eventually(settles, PATIENCE_S, 0.3)
         self.admin.check()
         self.customers.check()
