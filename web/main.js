@@ -9,7 +9,7 @@ import {masthead} from './parts/masthead.js';
 import {loaded, problemNotice} from './parts/region.js';
 import {centreView} from './views/centre.js';
 import {estimateView} from './views/estimate.js';
-import {homeView} from './views/home.js';
+import {homeView, myActivityView} from './views/home.js';
 import {invoiceView} from './views/invoice.js';
 import {projectView} from './views/project.js';
 import {referenceView} from './views/reference.js';
@@ -21,7 +21,8 @@ const PATIENCE_MS = 250;
 
 const VIEWS = [
   [/^\/$/, (context) => (context.me.user ? homeView : centreView)(context)],
-  [/^\/projects\/([^/]+)(?:\/(runs|branch|manage|statement|billing))?$/, projectView],
+  [/^\/projects\/([^/]+)(?:\/(runs|activity|branch|manage|statement|billing))?$/, projectView],
+  [/^\/activity$/, (context) => (context.me.user ? myActivityView(context) : missingView())],
   [/^\/runs$/, runsView],
   [/^\/runs\/([^/]+)$/, runView],
   [/^\/invoices\/(\d+)$/, invoiceView],

@@ -4,6 +4,7 @@ import {get, getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
+import {activityPage} from '../parts/activity.js';
 import {field, input, queryForm, select} from '../parts/form.js';
 import {badge, bar, card, figure, heading, links, notice} from '../parts/layout.js';
 import {gauge, projectLink, resourcePicker, standingBadge, STANDINGS, unitOf} from '../parts/pool.js';
@@ -12,6 +13,7 @@ import {csvLink, listTable, table} from '../parts/table.js';
 import {rangeOf, rangePicker, usageOverTime} from '../parts/usage.js';
 import {accountsTab} from './accounts.js';
 import {ACTS, actTab, MANAGER_ACTS, managerActView} from './acts.js';
+import {annualReportTab} from './annual_report.js';
 import {closingsTab} from './closings.js';
 import {heldTab} from './held.js';
 import {journalTab} from './journal.js';
@@ -101,7 +103,8 @@ function overviewTab({query}) {
   });
 }
 
-const TABS = {projects: accountsTab, held: heldTab, stops: stopsTab, billing: closingsTab, journal: journalTab};
+const TABS = {projects: accountsTab, activity: (context) => activityPage(context, {}), 'annual-report': annualReportTab,
+  held: heldTab, stops: stopsTab, billing: closingsTab, journal: journalTab};
 
 export function centreView(context, tab, item) {
   const {me} = context;

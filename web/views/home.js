@@ -1,8 +1,9 @@
 // My projects: how much is left, when it runs out, who used it, and what my last jobs cost.
-import {path} from '../lib/address.js';
+import {link, path} from '../lib/address.js';
 import {getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
 import {t} from '../lib/language.js';
+import {activityPage, mySavings} from '../parts/activity.js';
 import {card, heading} from '../parts/layout.js';
 import {liveRegion} from '../parts/live.js';
 import {openJobsCard} from '../parts/open_jobs.js';
@@ -32,5 +33,9 @@ function myRuns(user) {
 }
 
 export function homeView({me}) {
-  return [heading(t('home.title')), liveRegion(() => myPools(me.user)), openJobsCard({user: me.user}), myRuns(me.user)];
+  return [heading(t('home.title')), liveRegion(() => myPools(me.user)), openJobsCard({user: me.user}), myRuns(me.user), mySavings(me.user)];
+}
+
+export function myActivityView(context) {
+  return [heading(t('activity.mine'), {above: h('a', {href: link('/')}, '← ', t('home.title'))}), activityPage(context, {user: context.me.user})];
 }

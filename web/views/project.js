@@ -4,6 +4,7 @@ import {get, getAll} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
+import {activityPage} from '../parts/activity.js';
 import {burnDown} from '../parts/burn_down.js';
 import {capsCard, capsOf} from '../parts/caps.js';
 import {facts, heading, links} from '../parts/layout.js';
@@ -55,7 +56,7 @@ export function projectView(context, account, tab) {
     if (tab === 'branch') return branchTab(pool, about, context);
     return tab ? statementTab(pool, context) : overviewTab(pool, caps, about, context);
   }
-  const tabs = links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('statement'), tabTo('billing'), tabTo('branch'),
+  const tabs = links('tabs', t('column.account'), [tabTo(), tabTo('runs'), tabTo('activity'), tabTo('statement'), tabTo('billing'), tabTo('branch'),
     me.isStaff ? {label: t('manage.members'), href: link(path`/centre/projects/${account}`)} : tabTo('manage')]);
   const [branch, manage] = [...tabs.children].slice(-2);
   branch.hidden = tab !== 'branch';
@@ -67,12 +68,13 @@ export function projectView(context, account, tab) {
     tabs,
     region(async () => {
       const [about, terms, pools, caps] = await Promise.all([get(route), get(`${route}/terms`, {limit: 1}),
-        !['runs', 'billing', 'manage'].includes(tab) && getAll(`${route}/pools`), !tab && capsOf(account)]);
+        !['runs', 'activity', 'billing', 'manage'].includes(tab) && getAll(`${route}/pools`), !tab && capsOf(account)]);
       fill(title, about.title);
       branch.hidden = !about.may.includes('see_branch');
       manage.hidden = !about.may.includes('see_members');
       if (tab === 'billing') return billTab(about, context);
       billing.hidden = !terms.items.length;
+      if (tab === 'activity') return activityPage(context, {branch: account});
       if (tab === 'manage') return manageCards(me, about);
       return [(tab || !pools.length) && accountNotice(about), pools ? await poolTab(pools, caps, about) : runSearch(query, account)];
     }),

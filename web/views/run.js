@@ -5,7 +5,8 @@ import {fill, h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {t, term} from '../lib/language.js';
 import {actLink} from '../parts/act.js';
-import {bar, card, english, facts, figure, heading, notice} from '../parts/layout.js';
+import {savingSentence, usedShare} from '../parts/activity.js';
+import {card, english, facts, figure, heading, notice} from '../parts/layout.js';
 import {liveRegion} from '../parts/live.js';
 import {openJobsCard} from '../parts/open_jobs.js';
 import {projectLink} from '../parts/pool.js';
@@ -74,14 +75,18 @@ function corrections({history}) {
 function askedAndUsed(run) {
   const hours = (seconds) => t('run.core_hours', {amount: format.amount(seconds / 3600)});
   const gib = (amount) => t('run.gib', {amount: format.amount(amount)});
+  const {efficiency, explanation} = run;
+  const share = (label, ratio, used, asked, text) => ratio !== null && usedShare(t(label), ratio, text && t('run.used_of', {used: text(used), asked: text(asked)}));
+  const coreSeconds = run.cpus * explanation.billed_seconds;
   const known = [
-    [t('run.time'), run.elapsed_seconds, run.limit_seconds, format.duration],
-    [t('run.cpu_time'), run.cpu_used_seconds, run.cpus * run.elapsed_seconds, hours],
-    [t('run.peak_memory'), run.mem_peak_gib, run.mem_gib, gib],
-  ].filter(([, used, asked]) => used !== null && asked > 0);
-  return known.length > 0 && card(t('run.asked_used'), {}, known.map(([label, used, asked, text]) =>
-    h('div', h('p.spread', h('span', label), h('span.quiet', format.percent(used / asked))), bar(used / asked),
-      h('p.note', t('run.used_of', {used: text(used), asked: text(asked)})))));
+    share('run.time', efficiency.time_efficiency, explanation.billed_seconds, run.limit_seconds, format.duration),
+    share('run.cpu_time', efficiency.cpu_efficiency, efficiency.cpu_efficiency * coreSeconds, coreSeconds, hours),
+    share('run.peak_memory', efficiency.memory_efficiency, run.mem_peak_gib, run.mem_gib, gib),
+    share('activity.gpu', efficiency.gpu_efficiency),
+  ].filter(Boolean);
+  const unitOf = (resource) => explanation.charges.find((charge) => charge.resource === resource)?.unit ?? resource;
+  const saved = efficiency.avoidable?.map(({resource, amount}) => `${format.amount(amount)} ${unitOf(resource)}`).join(' + ');
+  return known.length > 0 && card(t('run.asked_used'), {}, known, efficiency.options && h('p.advice', savingSentence(efficiency.options, saved)));
 }
 
 function details(run) {
