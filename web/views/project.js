@@ -12,6 +12,7 @@ import {liveRegion} from '../parts/live.js';
 import {openJobsCard} from '../parts/open_jobs.js';
 import {accountNotice, poolCard, projectLink, resourcePicker, unitOf} from '../parts/pool.js';
 import {empty, region} from '../parts/region.js';
+import {reservationsCard} from '../parts/reservations.js';
 import {runSearch} from '../parts/runs.js';
 import {rangeOf, rangePicker, usageBy, usageOverTime} from '../parts/usage.js';
 import {manageCards} from './accounts.js';
@@ -38,6 +39,7 @@ async function overviewTab(pool, caps, {may}, {me, query}) {
     openJobsCard({account: pool.account, resource: pool.resource}),
     pool.period_starts && burnDown(pool),
     await capsCard(caps, pool, me.user),
+    await reservationsCard(pool.account),
     rangePicker(range, pool.on, pool.period_starts),
     usageOverTime(whole, unitOf(pool)),
     h('div.columns', ['user', 'partition', 'cluster'].map((key) => usageBy(key === 'user' ? filter : whole, key))),
