@@ -177,13 +177,14 @@ as(null, 'anyone can read the API’s reference, and link to a route in it', {ma
   const {paths} = await (await page.request.get(`${base}v1/openapi.json`)).json();
   assert.equal(await page.locator('.route').count(), Object.values(paths).flatMap(Object.keys).length);
   await shows(page, 'main', `ALLOT_URL=${base.slice(0, -1)} `);
-  await page.getByText('Change a grant').click();
+  await page.getByText('Move unspent hours to another account').click();
   await shows(page, '.route[open]', 'The role portal cannot do this');
   await press(page, 'link', 'admin');
   await page.getByText('Change a grant').click();
   await page.reload();
   await drawn(page);
-  await shows(page, '.route[open]', 'PATCH /v1/grants/{id}', 'Roles: admin.', 'curl -X PATCH "$ALLOT_URL/v1/grants/1?dry_run=true"',
+  await shows(page, '.route[open]', 'PATCH /v1/grants/{id}', 'Roles: admin, portal, user.', 'A user must be a manager',
+    'curl -X PATCH "$ALLOT_URL/v1/grants/1?dry_run=true"',
     'If-Match required', 'reason required', 'Reply: 200', 'ends Day | null', 'effects list of Effect', 'Refusal: 412');
   await checkAccessible(page);
 });
