@@ -68,7 +68,7 @@ export function mySavings(user) {
   });
 }
 
-function wasteCard(filter, key, report) {
+async function wasteCard(filter, key, report) {
   const title = t(`activity.by_${key}`);
   const nameOf = (item) => (key === 'account' ? h('a', {href: projectLink(item.account, {from: filter.from, to: filter.to}, 'activity')}, item.account) :
     [h('bdi', item[key] ?? t('usage.no_name')), key === 'name' && !filter.user && h('span.note.as-is', item.user)]);
@@ -80,7 +80,8 @@ function wasteCard(filter, key, report) {
     {label: t('column.cost'), kind: 'number extra', cell: (item) => format.amount(item.cost)},
     {label: t('activity.avoidable'), kind: 'number', cell: (item) => [format.amount(item.avoidable), h('span.note.as-is', report.units[item.resource])]},
   ];
-  return card(title, {tools: csvLink(title, '/v1/efficiency', {...filter, group_by: key, limit: 10000})}, longTable(title, columns, report.items, 8));
+  return card(title, {tools: csvLink(title, '/v1/efficiency', {...filter, group_by: key, limit: 10000})},
+    await longTable(title, columns, report.items, 8));
 }
 
 // The server prices the runs again for each grouping, so the others wait until they are asked for.
