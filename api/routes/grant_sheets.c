@@ -151,6 +151,20 @@ static bool begin_branch(const SheetImport *loading, const DbRows *rows, int row
     return tree_set_includes_children(loading->request->db, top, true, DAY_NONE, error);
 }
 
+/* A check covers all below its account, so only the highest parents need one. */
+static bool check_terms(Request *request, const DbRows *rows, GError **error) {
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    for (int row = 0; row < db_count(rows); row++)
+        g_hash_table_add(covered, GINT_TO_POINTER(db_id(rows, row, "account")));
+    for (int row = 0; row < db_count(rows); row++) {
+        int32_t parent = db_id(rows, row, "parent");
+        if (g_hash_table_add(covered, GINT_TO_POINTER(parent)) &&
+            !terms_check_branch(request->db, parent, request->today, error))
+            return false;
+    }
+    return true;
+}
+
 /* Follows the column draws_on. An old sheet must not move an account back, so another parent is refused. */
 static bool build_branches(const SheetImport *loading, GError **error) {
     Request *request = loading->request;
@@ -172,14 +186,7 @@ static bool build_branches(const SheetImport *loading, GError **error) {
             return false;
         db_table_add(changed, DB_INT(db_id(rows, row, begins ? "parent" : "account")));
     }
-    if (!tree_relink(request->db, changed, error))
-        return false;
-    for (int row = 0; row < db_count(rows); row++)
-        if (!terms_check_branch(request->db,
-                                db_id(rows, row, db_bool(rows, row, "begins_branch") ? "parent" : "account"),
-                                request->today, error))
-            return false;
-    return true;
+    return tree_relink(request->db, changed, error) && check_terms(request, rows, error);
 }
 
 static json_t *count_outcomes(const Import *import) {
