@@ -15,6 +15,7 @@ from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMI
 from .customers import Customers
 
 CHECK_EVERY_STEPS = 5
+LINEAGE = ("faculty", "campus")
 LATEST_S = 20 * 3600
 ENFORCEMENT_ENTRIES = ("stop", "release")
 
@@ -49,12 +50,31 @@ class Work:
         self.today = datetime.now(timezone.utc).date()
         self.customers = Customers(centre)
         chores = {self.administer: 0.1, self.submit: 1.5, self.deliver_late: 2, self.upload: 0.25,
-                  self.import_large: 2, self.swing: 1.5, self.read: 0.3, self.customers.close_month: 1.5}
+                  self.import_large: 2, self.swing: 1.5,
+                  self.regroup: 1, self.read: 0.3, self.customers.close_month: 1.5}
         self.chores = [(chore, random.Random(f"{seed} {chore.__name__}"), pause_s)
                        for chore, pause_s in chores.items()]
         load_a_step_with_each_job(self.slurm, "new.time_end - new.time_start", mem_bytes=2**29)
         self.deliver_late(random.Random(seed))
         self.import_large(random.Random(seed))
+        self.plant_tree()
+
+    def plant_tree(self):
+        """The campus has more hours than the busy accounts can use."""
+        self.client.post("/v1/accounts", {"account": "campus", "includes_children": True})
+        self.client.post("/v1/accounts", {"account": "faculty", "parent": "campus"})
+        self.polled.tops.add("campus")
+        self.polled.set_parent("faculty", "campus", self.today)
+        starts = self.today - 30 * DAY
+        reply = self.client.grant("campus", 10**9, starts=starts.isoformat())
+        self.polled.grant(Grant(reply["id"], "campus", "cpu", Fraction(10**9), starts))
+
+    def regroup(self, chance):
+        """Moves a busy account in, out of or within the branch, while its runs are charged."""
+        account, parent = chance.choice(BUSY_ACCOUNTS), chance.choice((*LINEAGE, None))
+        day = self.today - DAY * chance.randint(1, 2)
+        self.client.patch(f"/v1/accounts/{account}", {"parent": parent, "parent_from": day.isoformat()})
+        self.polled.set_parent(account, parent, self.today, day)
 
     def administer(self, chance):
         self.admin.step()
@@ -137,6 +157,8 @@ class Work:
             if any(days[self.today].values()):
                 pool = self.client.pool(account, resource, on=self.today)
                 for figure, value in days[self.today].items():
+                    if figure == "used" and pool["limited_by"]:
+                        continue  # what it has drawn from above, which the campus's figures check
                     # Each run's share of a day is rounded, and there are thousands.
                     assert abs(Fraction(pool[figure]) - value) < 10 * TOLERANCE, \
                         f"{account}/{resource}: {figure} is {pool[figure]}, not {float(value)}"
