@@ -1,7 +1,8 @@
 """GET /v1/activity and `allot activity`, against plain arithmetic."""
 import pytest
 
-from rig import Job, sacct_text
+from rig import ROOT, Job, sacct_text
+from test_manual import run_examples
 
 TARIFF = """\
 resource cpu "core hours"
@@ -138,6 +139,12 @@ def test_the_command(centre):
     lines = centre.cli("activity", "physics").stdout.splitlines()
     assert lines[1].split()[:7] == ["ada", "1", "48.00", "50%", "25%", "50%", "100%"]
     assert centre.cli("activity", "--by=none").stdout.splitlines()[1].split()[:2] == ["6", "181.00"]
+
+
+def test_the_manuals_examples_run(centre, tmp_path):
+    commands = [line for line in (ROOT / "docs/activity.md").read_text().splitlines()
+                if line.startswith(("allot activity", "allot retention"))]
+    run_examples(centre, "\n".join(("```sh", *commands, "```")), tmp_path)
 
 
 def test_co2_and_the_owner_of_a_partition(start_allotd):

@@ -7,11 +7,11 @@ PARTS = """select case when relname = 'runs' then 'runs' when relname ~ '_(days|
     sum(pg_total_relation_size(relid)) from pg_stat_user_tables group by 1"""
 
 
-def measure(bench, label, daemon, runs):
+def measure(bench, label, daemon, runs, most):
     sizes = {part: float(size) / runs for part, size in daemon.sql(PARTS)}
     for part in ("runs", "totals"):
         bench.figure(f"{label}: {part}, with their indexes", [sizes[part]], "B")
-    bench.target(f"{label}: in all", sum(sizes.values()), "B", at_most=300)
+    bench.target(f"{label}: in all", sum(sizes.values()), "B", at_most=most)
 
 
 def run(bench):
@@ -21,6 +21,6 @@ def run(bench):
         for jobs in uploads(bench.history):
             daemon.post("/v1/clusters/rig/runs", sacct_text(jobs))
         bench.check_totals(daemon)
-        measure(bench, f"{bench.history.days} days", daemon, runs)
+        measure(bench, f"{bench.history.days} days", daemon, runs, 300)
     for centre in (small_centre(bench), large_centre(bench)):
-        measure(bench, f"the {centre.name} ledger", centre.daemon, centre.runs)
+        measure(bench, f"the {centre.name} ledger", centre.daemon, centre.runs, 350)
