@@ -48,7 +48,7 @@ def newer_plugins(slurm, folder):
 
 
 def test_a_helper_that_an_upgrade_breaks_names_the_remedy_and_loses_nothing(start_allotd, scratch, tmp_path):
-    with Slurm(scratch / "upgraded", controller=False) as slurm:
+    with Slurm(scratch / "rebuilt", controller=False) as slurm:
         helper, conf = tmp_path / "allot-slurm", Path(shutil.copy(slurm.conf, tmp_path))
 
         def install(program):
