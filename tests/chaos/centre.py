@@ -14,6 +14,7 @@ from rig import Allotd, Postgres, Slurm, eventually
 from rig.acts import DAEMON_OPTIONS
 from rig.allotd import FAULT
 
+from .archive import Archive
 from .host import Clock, Disk, can_mount, can_set_clock
 from .wire import Wire
 
@@ -34,13 +35,15 @@ class Node(Allotd):
         polled = {"source": "slurmdbd", "slurm_conf": centre.slurm.conf, "poll_seconds": 1, "since": since,
                   "timeout_seconds": 10, "enforce": "on"}
         super().__init__(centre.postgres, folder / name, database=centre.database,
-                         clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "rig": polled},
+                         clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "archive": {}, "rig": polled},
                          tariff=DAEMON_OPTIONS["tariff"], env=self.clock and self.clock.env)
         self.settings.update(database=self.wire.url(self.database), currency="EUR",
                              state_dir=self.disk.folder if self.disk else self.folder)
+        self.archive = centre.archive
         stack.callback(self.stop)
 
     def launch(self):
+        self.settings["keep_runs_days"] = self.archive.keep_runs_days()
         if self.process:
             Clock.tidy_after(self.process.pid)
         super().launch()
@@ -133,6 +136,8 @@ class Centre:
         self.slurm.add_account(",".join(BUSY_ACCOUNTS + SWINGING_ACCOUNTS))
         self.slurm.sacctmgr("modify", "account", ",".join(SWINGING_ACCOUNTS), "set",
                             f"GrpJobs={USUAL_JOB_LIMIT}")
+        self.archive = Archive()
         self.nodes = [Node(self, name, is_faulty).start() for name in ("first", "second")]
         self.nodes[1].admin_token = self.nodes[0].admin_token
         self.client = Client(self.nodes)
+        self.archive.fill(self.client)

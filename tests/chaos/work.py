@@ -52,6 +52,7 @@ class Work:
         chores = {self.administer: 0.1, self.submit: 1.5, self.deliver_late: 2, self.upload: 0.25,
                   self.import_large: 2, self.swing: 1.5,
                   self.regroup: 1, self.read: 0.3, self.customers.close_month: 1.5}
+        chores[self.send_old_runs] = 1
         self.chores = [(chore, random.Random(f"{seed} {chore.__name__}"), pause_s)
                        for chore, pause_s in chores.items()]
         load_a_step_with_each_job(self.slurm, "new.time_end - new.time_start", mem_bytes=2**29)
@@ -115,6 +116,9 @@ class Work:
         self.client.post("/v1/clusters/files/runs", text)
         self.polled.add_jobs("files", first + second)
 
+    def send_old_runs(self, chance):
+        self.centre.archive.send_again(self.client, chance)
+
     def remaining(self, account):
         """Of an account whose only usage is what swing() charges."""
         return (sum(grant.amount for grant in self.polled.grants.values() if grant.account == account)
@@ -166,7 +170,10 @@ class Work:
 
     def check_counts(self):
         runs = [*self.polled.runs, *self.admin.model.runs]
+        self.centre.archive.check(self.client)
         for cluster in self.client.items("/v1/clusters"):
+            if cluster["cluster"] == "archive":
+                continue
             expected = sum(name == cluster["cluster"] for name, _ in runs)
             assert (cluster["runs"], cluster["held"], cluster["last_error"]) == (expected, 0, None), \
                 f"{cluster['cluster']} should have {expected} runs: {cluster}"
@@ -182,7 +189,7 @@ class Work:
     def check_journal(self):
         written = [entry["id"] for entry in self.client.items("/v1/entries", limit=10000)
                    if entry["id"] not in self.earlier_entries and entry["kind"] not in ENFORCEMENT_ENTRIES
-                   and "part_of" not in entry["detail"]
+                   and entry["kind"] != "retention" and "part_of" not in entry["detail"]
                    and (entry["kind"], entry["reason"]) != ("opening", MERGE_REASON)]
         assert sorted(written) == sorted(self.client.entries), \
             f"the journal and the answered writes differ in {set(written) ^ set(self.client.entries)}"
