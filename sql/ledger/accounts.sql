@@ -31,12 +31,13 @@ SELECT DISTINCT above FROM branch_links WHERE below = ANY((SELECT $1::integer[])
 
 -- name: lock_accounts
 -- The tops come first. Whoever holds one may then lock the rest of its branch in any order.
+-- IS TRUE makes the list a hash table. As a join it would be read again for each account.
 WITH former AS MATERIALIZED (
     SELECT id, version FROM accounts WHERE id = ANY((SELECT $1::integer[]) || ARRAY(ACCOUNTS_ABOVE))
     ORDER BY NOT includes_children OR EXISTS (SELECT FROM branch_links WHERE below = id OFFSET 0), id FOR NO KEY UPDATE
 )
 UPDATE accounts a SET version = next_version(a.version) FROM former
-WHERE a.id = former.id AND former.id IN (SELECT unnest((SELECT $1))) RETURNING a.id, former.version;
+WHERE a.id = former.id AND (former.id IN (SELECT unnest((SELECT $1)))) IS TRUE RETURNING a.id, former.version;
 
 -- name: outdate_accounts_above
 -- A statement of its own, because the tree may have changed while lock_accounts waited.
