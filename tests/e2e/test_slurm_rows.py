@@ -500,8 +500,8 @@ def test_a_backfill_lets_new_jobs_by_and_resumes_after_a_crash(site, poll, tmp_p
     windows = [(index, each) for index, each in enumerate(map(json.loads, requests.read_text().splitlines()))
                if each["operation"] == "ended" and each["to"] < ago(90 * DAY)]
     assert all(each["to"] < newest - DAY for index, each in windows if index >= asked_before)
-    # A helper under ThreadSanitizer takes several times the memory, so that more of its windows are split.
-    assert len(windows) < (80 if b"libtsan" in HELPER.read_bytes() else 40)
+    # With a newer Slurm, or under ThreadSanitizer, the helper takes more memory, so more windows are split.
+    assert len(windows) < 80
     assert all(sum(each["from"] <= end <= each["to"] for end in ends[burst:]) < 25_000 for _, each in windows)
 
 
