@@ -15,7 +15,9 @@ refresh = lambda do |*|
   due = Time.now + 60
   FileUtils.mkdir_p(folder, mode: 0o700)
   files.each do |resource, file|
-    Process.detach(Process.spawn('allot', 'ondemand', '--resource', resource, '--output', file, in: File::NULL))
+    # Without the timeout, an allotd that hangs would leave one more process each minute.
+    command = ['timeout', '50', 'allot', 'ondemand', '--resource', resource, '--output', file]
+    Process.detach(Process.spawn(*command, in: File::NULL))
   end
 rescue SystemCallError => e
   Rails.logger.error("cannot refresh allot's balances: #{e.message}")

@@ -78,6 +78,13 @@ def test_allocations_are_the_live_grants_pace(local):
     assert local.compute_allocations_by_slurm_account("def-<b>_cpu") == {"name": "def-<b>_cpu", "cpu": 0}
 
 
+def test_an_account_with_no_suffix_shows_the_pool_that_has_a_grant(local, daemon):
+    settings.ALLOT["resources"] = {"cpu": {"kind": "cpu"}, "rgu": {"kind": "gpu"}}
+    daemon.grant("vision@uni", 720, "rgu", starts=day(-4), ends=day(5))
+    daemon.upload(Job("vision"))
+    assert local.compute_allocations_by_slurm_account("vision") == {"name": "vision", "gpu": 3}
+
+
 def test_the_panel():
     text = page("allot_user_balance", "zoë")
     assert "<b>" not in text

@@ -38,6 +38,7 @@ def compute_allocations_by_account(account: str) -> list[Allocation]:
 
 def compute_allocations_by_slurm_account(account: str) -> Optional[Allocation]:
     """metrix's own strips letters, not a suffix, and so asks for "rrg-gro" where it means "rrg-group"."""
-    found = compute_allocations_by_account(account)
+    # An account with no suffix draws on several pools. The page shows one, so take one that has a figure.
+    found = sorted(compute_allocations_by_account(account), key=lambda each: not all(each.values()))
     # The list of accounts leaves None blank, but an account's page would print "None CPUs".
     return {key: value or 0 for key, value in found[0].items()} if found else None
