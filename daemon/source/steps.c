@@ -6,9 +6,8 @@
 #include "lib/records/steps.h"
 
 /* None is free text. */
-#define STEP_FIELDS                                                                                          \
-    "JobID,JobIDRaw,Account,User,State,Submit,Eligible,Start,End,ElapsedRaw,AllocTRES,TotalCPU,"             \
-    "TRESUsageInTot"
+static const char step_fields[] = "JobID,JobIDRaw,Account,User,State,Submit,Eligible,Start,End,ElapsedRaw,"
+                                  "AllocTRES,TotalCPU,TRESUsageInTot";
 
 typedef struct {
     Answer *answer;
@@ -50,7 +49,7 @@ static bool ask_helper(const ClusterSettings *cluster, TimeRange range, Bounds b
 /* The poller reports a record that cannot be read. */
 static bool read_runs(int fd, void *answer, GError **error) {
     g_autoptr(Reader) reader =
-        reader_new(fd, &(ReaderOptions){.name = "sacct", .fields = STEP_FIELDS, .delimiter = "|"});
+        reader_new(fd, &(ReaderOptions){.name = "sacct", .fields = step_fields, .delimiter = "|"});
     Record record;
     for (ReadResult result; (result = reader_next(reader, &record, error)) != READ_END;) {
         if (result == READ_FAILED)
@@ -71,7 +70,7 @@ static bool ask_sacct(const ClusterSettings *cluster, TimeRange range, Bounds bo
                                  "-M",
                                  cluster->slurm_name,
                                  "-o",
-                                 STEP_FIELDS,
+                                 step_fields,
                                  "-s",
                                  SACCT_ENDED_STATES,
                                  "-S",

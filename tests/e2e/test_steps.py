@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from rig import Job, Slurm, eventually, instant
+from rig import Job, Slurm, day, eventually, instant
 from rig.steps import load_a_step_with_each_job, load_steps
 from test_slurm_helper import new_cluster
 
@@ -109,9 +109,11 @@ def test_steps_are_read_back_to_measure_days_and_for_late_records(gathering, sta
     wait_until_measured(held, task, old)
 
     late = Job(end=now - 40 * DAY, cpus=4)
+    load_a_step_with_each_job(site, cpu_s=3600, mem_bytes=2**29)
     site.load([late])
-    load_steps(site, count=2, cpu_s=1800, mem_bytes=2**29)
-    daemon.cli("reconcile", "--fix", "--from", time.strftime("%F", time.gmtime(now - 42 * DAY)), status=None)
+    site.sql(f"drop trigger {site.name}_one_step")
+    fixed = daemon.cli("reconcile", "--fix", "-Mrig", "--from", day(-42), "--to", day(-38), status=None)
+    assert late.label in runs_by_job(daemon), fixed.stdout + fixed.stderr
     wait_until_measured(held, task, old, late)
 
     # A step can end after its job, so a recent job is read twice.
