@@ -33,7 +33,7 @@ class Node(Allotd):
         self.clock = Clock(folder / f"{name}.clock") if is_faulty and can_set_clock() else None
         since = datetime.now(timezone.utc).date() - timedelta(3)
         polled = {"source": "slurmdbd", "slurm_conf": centre.slurm.conf, "poll_seconds": 1, "since": since,
-                  "timeout_seconds": 10, "enforce": "on"}
+                  "timeout_seconds": 10, "enforce": "on", "confirm_percent": 100, "provision": "on"}
         super().__init__(centre.postgres, folder / name, database=centre.database,
                          clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "archive": {}, "rig": polled},
                          tariff=DAEMON_OPTIONS["tariff"], env=self.clock and self.clock.env)

@@ -13,11 +13,12 @@ from rig.steps import load_a_step_with_each_job
 
 from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMIT
 from .customers import Customers
+from .projects import ENTRIES, Projects
 
 CHECK_EVERY_STEPS = 5
 LINEAGE = ("faculty", "campus")
 LATEST_S = 20 * 3600
-ENFORCEMENT_ENTRIES = ("stop", "release")
+SCHEDULER_ENTRIES = (*ENTRIES, "stop", "release")
 
 
 class PatientAdmin(Admin):
@@ -49,9 +50,11 @@ class Work:
         self.delivered, self.submitted, self.real_jobs = [], 0, []
         self.today = datetime.now(timezone.utc).date()
         self.customers = Customers(centre)
+        self.projects = Projects(centre)
         chores = {self.administer: 0.1, self.submit: 1.5, self.deliver_late: 2, self.upload: 0.25,
                   self.import_large: 2, self.swing: 1.5,
-                  self.regroup: 1, self.read: 0.3, self.customers.close_month: 1.5}
+                  self.regroup: 1, self.read: 0.3, self.projects.change: 0.7,
+                  self.customers.close_month: 1.5}
         chores[self.send_old_runs] = 1
         self.chores = [(chore, random.Random(f"{seed} {chore.__name__}"), pause_s)
                        for chore, pause_s in chores.items()]
@@ -188,14 +191,15 @@ class Work:
 
     def check_journal(self):
         written = [entry["id"] for entry in self.client.items("/v1/entries", limit=10000)
-                   if entry["id"] not in self.earlier_entries and entry["kind"] not in ENFORCEMENT_ENTRIES
+                   if entry["id"] not in self.earlier_entries and entry["kind"] not in SCHEDULER_ENTRIES
                    and entry["kind"] != "retention" and "part_of" not in entry["detail"]
                    and (entry["kind"], entry["reason"]) != ("opening", MERGE_REASON)]
         assert sorted(written) == sorted(self.client.entries), \
             f"the journal and the answered writes differ in {set(written) ^ set(self.client.entries)}"
 
     def check_limits(self):
-        rows = self.slurm.sacctmgr("list", "association", "woplimits", "format=account,user,GrpJobs")
+        rows = self.slurm.sacctmgr("list", "association", "woplimits", "format=account,user,GrpJobs",
+                                   f"account={','.join(('root', *BUSY_ACCOUNTS, *SWINGING_ACCOUNTS))}")
         found = {row for row in rows.splitlines() if not row.endswith("|")}
         wanted = {f"{account}||{0 if self.is_spent(account) else USUAL_JOB_LIMIT}"
                   for account in SWINGING_ACCOUNTS}
@@ -211,6 +215,7 @@ class Work:
         self.finish()
         for settles in (self.check_counts, self.check_pools, self.check_limits, self.check_measurements):
             eventually(settles, PATIENCE_S, 0.3)
+        eventually(self.projects.check, PATIENCE_S, 0.3)
         self.admin.check()
         self.customers.check()
         self.check_journal()
