@@ -56,7 +56,9 @@ SELECT place FROM reached JOIN news USING (user_id, resource) ORDER BY place;
 -- name: new_holds
 -- Each new cause for which a cluster holds runs. A cause with no held run is deleted.
 WITH holds AS (
-    SELECT cluster, hold, count(*) AS runs, min(reason) AS reason FROM held_runs GROUP BY 1, 2
+    SELECT cluster, hold, count(*) AS runs, min(reason) AS reason FROM held_runs
+    WHERE hold <> 'reservation_unread' -- the next poll prices these
+    GROUP BY 1, 2
 ), fixed AS (
     DELETE FROM cluster_alerts WHERE kind = 'held_runs' AND (cluster, mark) NOT IN (SELECT cluster, hold FROM holds)
 ), fresh AS (

@@ -15,13 +15,14 @@ function cost({held, charges}) {
     : h('span.quiet', t('run.free'));
 }
 
-/** Shows nothing for a project that has paid for none. */
-export async function reservationsCard(account) {
+/** Shows nothing for a project that has paid for none. Only those who see others' jobs can open the days. */
+export async function reservationsCard(account, seesAllJobs) {
   if (!(await get(ROUTE, {account, limit: 1})).items.length) return null;
   const title = t('reservations.title');
   const columns = [
     {label: t('column.name'), kind: 'wide', cell: ({reservation, job, cluster, start, end}) =>
-      [h('a', {href: link('/runs', {job, cluster})}, h('bdi', reservation ?? job)), h('span.note', `${format.instant(start)} – ${format.instant(end)}`)]},
+      [seesAllJobs ? h('a', {href: link('/runs', {job, cluster})}, h('bdi', reservation ?? job)) : h('bdi', reservation ?? job),
+        h('span.note', `${format.instant(start)} – ${format.instant(end)}`)]},
     {label: t('reservations.idle'), kind: 'number', cell: (item) =>
       [format.amount(item.idle_core_hours), h('span.note', t('reservations.of', {amount: format.amount(item.core_hours)}))]},
     {label: t('column.cost'), kind: 'number cost', cell: cost},

@@ -39,7 +39,7 @@ async function overviewTab(pool, caps, {may}, {me, query}) {
     openJobsCard({account: pool.account, resource: pool.resource}),
     pool.period_starts && burnDown(pool),
     await capsCard(caps, pool, me.user),
-    await reservationsCard(pool.account),
+    await reservationsCard(pool.account, may.includes('see_members')),
     rangePicker(range, pool.on, pool.period_starts),
     usageOverTime(whole, unitOf(pool)),
     h('div.columns', ['user', 'partition', 'cluster'].map((key) => usageBy(key === 'user' ? filter : whole, key))),
