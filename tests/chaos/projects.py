@@ -33,11 +33,14 @@ class Projects:
         """Slurm has just what is open, and the journal has each addition and removal once."""
         wanted = {(account, "") for account in PROJECTS} | self.members
         wanted = {(account, user) for account, user in wanted if account not in self.closed}
-        rows = self.slurm.sacctmgr("list", "association", f"account={','.join(PROJECTS)}", "format=account,user")
+        rows = self.slurm.sacctmgr("list", "association", f"account={','.join(PROJECTS)}",
+                                   "format=account,user")
         found = {tuple(row.split("|")) for row in rows.splitlines()}
         assert found == wanted, f"Slurm's associations are {found}, not {wanted}"
         for account in PROJECTS:
-            kinds = collections.Counter(entry["kind"] for entry in self.client.items("/v1/entries", account=account))
-            standing = sum(kinds[f"{what}_added"] - kinds[f"{what}_removed"] for what in ("slurm_account", "association"))
-            assert standing == sum(name == account for name, _ in wanted), f"the journal of {account} has {kinds}"
+            kinds = collections.Counter(entry["kind"]
+                                        for entry in self.client.items("/v1/entries", account=account))
+            standing = sum(kinds[f"{what}_added"] - kinds[f"{what}_removed"]
+                           for what in ("slurm_account", "association"))
+            assert standing == sum(name == account for name, _ in wanted), f"{account}'s journal: {kinds}"
         return True
