@@ -35,9 +35,10 @@ class Node(Allotd):
         polled = {"source": "slurmdbd", "slurm_conf": centre.slurm.conf, "poll_seconds": 1, "since": since,
                   "timeout_seconds": 10, "enforce": "on", "confirm_percent": 100, "provision": "on"}
         super().__init__(centre.postgres, folder / name, database=centre.database,
-                         clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "archive": {}, "rig": polled},
+                         clusters={**DAEMON_OPTIONS["clusters"], "files": {}, "archive": {}, "rig": polled,
+                                   "college": {"realm": "college"}},
                          tariff=DAEMON_OPTIONS["tariff"], env=self.clock and self.clock.env)
-        self.settings.update(database=self.wire.url(self.database), currency="EUR",
+        self.settings.update(database=self.wire.url(self.database), currency="EUR", managers_can_edit="on",
                              state_dir=self.disk.folder if self.disk else self.folder)
         self.archive = centre.archive
         stack.callback(self.stop)

@@ -47,7 +47,7 @@ class Loops:
 @contextlib.contextmanager
 def busy_centre(seed, is_faulty):
     # The threads outlast the centre, since a server dies with the thread that started it.
-    with ThreadPoolExecutor(16) as threads, scratch_folder() as folder, contextlib.ExitStack() as stack:
+    with ThreadPoolExecutor(24) as threads, scratch_folder() as folder, contextlib.ExitStack() as stack:
         centre = Centre(stack, folder, is_faulty)
         try:
             yield centre, Work(centre, seed), threads

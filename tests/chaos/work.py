@@ -13,12 +13,15 @@ from rig.steps import load_a_step_with_each_job
 
 from .centre import BUSY_ACCOUNTS, PATIENCE_S, SWINGING_ACCOUNTS, USUAL_JOB_LIMIT
 from .customers import Customers
+from .managers import CLUSTER, WITH_ACCOUNT, Managers
 from .projects import ENTRIES, Projects
 
 CHECK_EVERY_STEPS = 5
 LINEAGE = ("faculty", "campus")
 LATEST_S = 20 * 3600
 SCHEDULER_ENTRIES = (*ENTRIES, "stop", "release")
+SIDE_ENTRIES = (("opening", MERGE_REASON), ("grant", WITH_ACCOUNT), ("member", WITH_ACCOUNT),
+                ("token_created", None))
 
 
 class PatientAdmin(Admin):
@@ -51,7 +54,9 @@ class Work:
         self.today = datetime.now(timezone.utc).date()
         self.customers = Customers(centre)
         self.projects = Projects(centre)
-        chores = {self.administer: 0.1, self.submit: 1.5, self.deliver_late: 2, self.upload: 0.25,
+        self.managers = Managers(self.client)
+        chores = {self.managers.step: 0.2,
+                  self.administer: 0.1, self.submit: 1.5, self.deliver_late: 2, self.upload: 0.25,
                   self.import_large: 2, self.swing: 1.5,
                   self.regroup: 1, self.read: 0.3, self.projects.change: 0.7,
                   self.customers.close_month: 1.5}
@@ -172,7 +177,7 @@ class Work:
         return True
 
     def check_counts(self):
-        runs = [*self.polled.runs, *self.admin.model.runs]
+        runs = [*self.polled.runs, *self.admin.model.runs, *((CLUSTER, job) for job in self.managers.jobs)]
         self.centre.archive.check(self.client)
         for cluster in self.client.items("/v1/clusters"):
             if cluster["cluster"] == "archive":
@@ -193,7 +198,7 @@ class Work:
         written = [entry["id"] for entry in self.client.items("/v1/entries", limit=10000)
                    if entry["id"] not in self.earlier_entries and entry["kind"] not in SCHEDULER_ENTRIES
                    and entry["kind"] != "retention" and "part_of" not in entry["detail"]
-                   and (entry["kind"], entry["reason"]) != ("opening", MERGE_REASON)]
+                   and (entry["kind"], entry["reason"]) not in SIDE_ENTRIES]
         assert sorted(written) == sorted(self.client.entries), \
             f"the journal and the answered writes differ in {set(written) ^ set(self.client.entries)}"
 
@@ -218,6 +223,7 @@ class Work:
         eventually(self.projects.check, PATIENCE_S, 0.3)
         self.admin.check()
         self.customers.check()
+        self.managers.check()
         self.check_journal()
         node = self.centre.nodes[0]
         node.cli("audit")
