@@ -6,7 +6,7 @@
 #include "api/routes/sub_accounts.h"
 #include "api/routes/terms.h"
 #include "lib/db/locks.h"
-#include "lib/ledger/billing/terms.h"
+#include "lib/ledger/billing/invoices.h"
 #include "lib/ledger/merge.h"
 #include "lib/ledger/names.h"
 #include "lib/ledger/tree.h"
@@ -64,20 +64,16 @@ static bool lock_paths(Request *request, int32_t account, int32_t other, GError 
     return write_lock_pools(request, pools, (size_t)db_count(path), error);
 }
 
-static bool set_parent(Request *request, GError **error) {
-    const char *name = field_text(request->body, "parent");
+static bool set_parent(Request *request, int32_t parent, GError **error) {
     Day from = field_day_or(request->body, "parent_from", DAY_NONE);
-    Account parent = {0};
     if (field_bool(request->body, "parent_follows_slurm"))
         return fail(error, ERROR_INVALID, "bad_field", "give either parent or parent_follows_slurm");
     if (from != DAY_NONE && from > request->today)
         return fail(error, ERROR_INVALID, "bad_field",
                     "parent_from is in the future: make the move on that day");
-    if (name && !request_find_account(request, name, false, &parent, error))
+    if (!request->account.is_new && !lock_paths(request, request->account.id, parent, error))
         return false;
-    if (!request->account.is_new && !lock_paths(request, request->account.id, parent.id, error))
-        return false;
-    return tree_move(request->db, (TreeMove){request->account.id, parent.id, from, request->today}, error);
+    return tree_move(request->db, (TreeMove){request->account.id, parent, from, request->today}, error);
 }
 
 static bool set_includes_children(Request *request, GError **error) {
@@ -108,6 +104,19 @@ static bool notice_new_budgets(json_t *notices, Request *request, DbTable *real_
     return rows;
 }
 
+static bool notice_changed_billing(json_t *notices, Request *request, const BilledUsage *before,
+                                   GError **error) {
+    Day month;
+    if (!billed_usage_changed(request->db, before, &month, error))
+        return false;
+    if (month != DAY_NONE)
+        notice_add(
+            notices, "terms_apply",
+            "this changes which past usage is billed, from %s on. The next invoices will have the difference",
+            month_text(month).s);
+    return true;
+}
+
 static bool changes_tree(const json_t *changes) {
     return field_is_given(changes, "parent") || field_is_given(changes, "includes_children");
 }
@@ -118,14 +127,21 @@ static bool change_tree(Request *request, json_t *notices, GError **error) {
         return fail(error, ERROR_INVALID, "missing_field", "parent is missing: give it with parent_from");
     if (!changes_tree(body))
         return true;
+    Account parent = {0};
+    if (field_text(body, "parent") &&
+        !request_find_account(request, field_text(body, "parent"), false, &parent, error))
+        return false;
     g_autoptr(DbTable) real = tree_real_grants(request->db, request->account.id, 0, request->today, error);
-    if (!real || (field_is_given(body, "parent") && !set_parent(request, error)))
+    g_autoptr(BilledUsage) billed =
+        real ? billed_usage_read(request->db, request->account.id, parent.id, request->today, error) : NULL;
+    if (!billed || (field_is_given(body, "parent") && !set_parent(request, parent.id, error)))
         return false;
     if (field_is_given(body, "includes_children") && !set_includes_children(request, error))
         return false;
     g_autoptr(DbTable) changed = db_table_new(1);
     db_table_add(changed, DB_INT(request->account.id));
-    return tree_relink(request->db, changed, error) && notice_new_budgets(notices, request, real, error);
+    return tree_relink(request->db, changed, error) && notice_new_budgets(notices, request, real, error) &&
+           notice_changed_billing(notices, request, billed, error);
 }
 
 /* A contact is a person, whom the journal must not name. */
@@ -284,7 +300,8 @@ static json_t *merge_account(Request *request, GError **error) {
                    "the budgets of %s are revoked, so that they add no hours to %s", gone.name, taker.name);
     if (merge.has_terms)
         notice_add(notices, "terms_apply",
-                   "one set of billing terms now applies to the past usage of both accounts, so the next "
+                   "one set of billing terms now applies to both accounts, and their grants are one "
+                   "allowance, so the next "
                    "invoice may have adjustments. See allot terms %s and allot bill %s",
                    taker.name, taker.name);
     request->account = taker;

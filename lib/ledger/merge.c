@@ -1,5 +1,6 @@
 #include "lib/ledger/merge.h"
 
+#include "lib/ledger/billing/invoices.h"
 #include "lib/ledger/pools/grants.h"
 #include "lib/ledger/pools/manual_usage.h"
 #include "lib/ledger/runs/totals.h"
@@ -82,6 +83,21 @@ static bool protect_budgets(Db *db, Merge *merge, GError **error) {
     return true;
 }
 
+/* One set of terms applies to all the past of both, and a merge cannot be undone. */
+static bool check_terms(Db *db, const Merge *merge, const BilledUsage *before, GError **error) {
+    Day month;
+    if (!billed_usage_changed(db, before, &month, error))
+        return false;
+    if (month != DAY_NONE)
+        return fail(
+            error, ERROR_CONFLICT, "terms_differ",
+            "the two accounts were not billed alike in %s, so the merge would change the price of past "
+            "usage. If you want that, first give both the same price list from the same day, or put both "
+            "in the same branch. Otherwise close the old account, and do not merge it",
+            month_text(month).s);
+    return terms_check_branch(db, merge->taker, merge->today, error);
+}
+
 bool accounts_merge(Db *db, Merge *merge, GError **error) {
     static const Sql *const steps[] = {
         &sql_merge_pools,          &sql_merge_awards,   &sql_merge_people,      &sql_merge_limits_and_alerts,
@@ -91,7 +107,8 @@ bool accounts_merge(Db *db, Merge *merge, GError **error) {
     if (!check_openings(db, gone, taker, error) || !protect_budgets(db, merge, error))
         return false;
     g_autoptr(DbRows) terms = db_query(db, error, sql_either_has_terms, DB_INT(gone), DB_INT(taker));
-    if (!terms)
+    g_autoptr(BilledUsage) billed = terms ? billed_usage_read(db, gone, taker, merge->today, error) : NULL;
+    if (!billed)
         return false;
     merge->has_terms = db_bool(terms, 0, 0);
     g_autoptr(DbTable) both = db_table_new(1);
@@ -105,7 +122,7 @@ bool accounts_merge(Db *db, Merge *merge, GError **error) {
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         db_queue(db, *steps[i], DB_INT(gone), DB_INT(taker));
-    if (!tree_relink(db, moved, error))
+    if (!tree_relink(db, moved, error) || !check_terms(db, merge, billed, error))
         return false;
     return db_rows_take_int(db_query(db, error, sql_merge_runs, DB_INT(gone), DB_INT(taker)), &merge->runs);
 }

@@ -14,5 +14,6 @@ typedef struct {
 
 /* Moves all that `gone` has to `taker`, and makes its names lead there. The caller holds
  * names_lock_for_change and LOCK_TREE, and has locked both. Gives the number of runs moved in `runs`. Fails
- * as "openings_differ" where one pool's opening balance would hide the other's usage. */
+ * as "openings_differ" where one pool's opening balance would hide the other's usage, and as "terms_differ"
+ * where past usage would change its price list. */
 bool accounts_merge(Db *db, Merge *merge, GError **error);

@@ -51,6 +51,10 @@ def close(allotd, month, **options):
     return allotd.post("/v1/closings", {"month": month, **WHY}, **options)
 
 
+def merge(allotd, gone, taker, **options):
+    return allotd.post(f"/v1/accounts/{gone}/merge", {"to_account": taker, **WHY}, **options)
+
+
 def lines(invoice):
     return [tuple(line[key] for key in ("kind", "month", "quantity", "price", "amount"))
             for line in invoice["lines"]]
@@ -256,8 +260,7 @@ def test_after_a_merge_no_hour_is_billed_again(allotd):
     allotd.post("/v1/accounts", {"account": "successor"})
     allotd.put("/v1/accounts/successor/members/bo", {"role": "manager"})
     for gone, taker in ("a", "b"), ("b", "successor"):
-        merge = allotd.post(f"/v1/accounts/{gone}/merge", {"to_account": taker, **WHY})
-        assert [notice["code"] for notice in merge["notices"]] == ["terms_apply"]
+        assert [notice["code"] for notice in merge(allotd, gone, taker)["notices"]] == ["terms_apply"]
     use(allotd, "a", 2, "2026-02-15")
     assert allotd.items("/v1/invoices", account="successor", token=allotd.token("user", user="bo")) == issued
     [invoice] = close(allotd, "2026-02")["invoices"]
@@ -265,6 +268,51 @@ def test_after_a_merge_no_hour_is_billed_again(allotd):
     allotd.post(f"/v1/entries/{entry}/undo", WHY)
     assert allotd.pool("successor")["billed"] is False
     assert totals(close(allotd, "2026-03")) == {"successor": "-14.00"}
+
+
+def test_a_merge_changes_the_price_of_no_past_hour(allotd):
+    price(allotd, "1")
+    price(allotd, "10", name="gold")
+    customer(allotd, "acme", "2026-02-01", includes_children=True)
+    customer(allotd, "earlier")
+    customer(allotd, "dearer", "2026-02-01", name="gold")
+    allotd.post("/v1/accounts", {"account": "team", "parent": "acme"})
+    for account, hours, month in [("acme", 1, 2), ("academic", 20, 2), ("earlier", 300, 1), ("dearer", 4, 2),
+                                  ("team", 5000, 2), ("ended", 60, 1)]:
+        use(allotd, account, hours, f"2026-0{month}-15")
+    assert totals(close(allotd, "2026-02")) == {"acme": "5001.00", "earlier": "300.00", "dearer": "40.00"}
+    for gone, taker, month in [("academic", "acme", 2), ("acme", "academic", 2), ("academic", "team", 2),
+                               ("team", "academic", 2), ("earlier", "acme", 1), ("dearer", "acme", 2)]:
+        refusal = merge(allotd, gone, taker, status=409)
+        assert (refusal["code"], f"in 2026-0{month}" in refusal["detail"]) == ("terms_differ", True)
+    merge(allotd, "team", "acme")
+    merge(allotd, "ended", "acme")
+    assert totals(close(allotd, "2026-03")) == {}
+    terms(allotd, "academic", price_list="industry", billed_from="2026-02-01")
+    merge(allotd, "academic", "acme")
+    assert totals(close(allotd, "2026-04")) == {"acme": "20.00"}
+
+
+def test_a_merge_puts_no_customer_inside_a_branch(allotd):
+    price(allotd, "1")
+    allotd.post("/v1/accounts", {"account": "faculty", "includes_children": True})
+    allotd.post("/v1/accounts", {"account": "institute"})
+    customer(allotd, "spin-off", parent="institute")
+    assert merge(allotd, "institute", "faculty", status=409)["code"] == "inside_branch"
+
+
+def test_a_change_of_the_tree_says_when_it_bills_past_usage(allotd):
+    def notices(account, **fields):
+        return [notice["code"] for notice in allotd.patch(f"/v1/accounts/{account}", fields)["notices"]]
+
+    price(allotd, "1")
+    customer(allotd, "acme", includes_children=True)
+    for account, hours in ("old", 1), ("typo", 20):
+        use(allotd, account, hours, "2026-01-15")
+    assert notices("old", parent="acme", parent_from="2026-01-16") == []
+    assert notices("typo", parent="acme") == ["terms_apply"]
+    assert totals(close(allotd, "2026-01")) == {"acme": "20.00"}
+    assert notices("acme", includes_children=False) == ["terms_apply"]
 
 
 def test_the_top_of_a_branch_pays_for_all_of_it_and_a_budget_is_no_allowance(allotd):

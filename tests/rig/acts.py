@@ -91,14 +91,17 @@ class Admin:
             self.send(dataclasses.replace(acts[0], query={**acts[0].query, "dry_run": "true"}))
         self.perform(acts)
 
-    def regroup(self):
-        """A merge, while runs are charged. A new account then takes the place of the one that went."""
-        gone, taker = self.chance.sample(self.accounts, 2)
+    def prepare_merge(self, gone, taker):
         for resource in sorted(set(RESOURCES)):
             if any(self.model.openings[account, resource] for account in (gone, taker)) \
                     and self.chance.random() < 0.8:
                 day = self.day(-120, -80)
                 self.perform([self.opening((account, resource), day) for account in (gone, taker)])
+
+    def regroup(self):
+        """A merge, while runs are charged. A new account then takes the place of the one that went."""
+        gone, taker = self.chance.sample(self.accounts, 2)
+        self.prepare_merge(gone, taker)
         merge = Act("merge", f"/v1/accounts/{self.name(gone)}/merge",
                     {"to_account": self.name(taker), "reason": MERGE_REASON},
                     lambda reply: self.model.merge(gone, taker), ("openings_differ",))

@@ -139,6 +139,51 @@ bool terms_check_branch(Db *db, int32_t account, Day today, GError **error) {
                 db_text(billed, 0, 0));
 }
 
+struct BilledUsage {
+    DbRows *customers, *sums;
+    Day today;
+};
+
+static DbRows *read_sums(Db *db, const BilledUsage *usage, GError **error) {
+    return db_query(db, error, sql_usage_under_terms, DB_TEXT(db_text(usage->customers, 0, 0)),
+                    DB_DAY(usage->today));
+}
+
+BilledUsage *billed_usage_read(Db *db, int32_t account, int32_t other, Day today, GError **error) {
+    g_autoptr(BilledUsage) usage = g_new0(BilledUsage, 1);
+    usage->today = today;
+    usage->customers = db_query(db, error, sql_customers_around, DB_INT(account), DB_INT(other));
+    usage->sums = usage->customers ? read_sums(db, usage, error) : NULL;
+    return usage->sums ? g_steal_pointer(&usage) : NULL;
+}
+
+void billed_usage_free(BilledUsage *usage) {
+    if (!usage)
+        return;
+    db_rows_free(usage->customers);
+    db_rows_free(usage->sums);
+    g_free(usage);
+}
+
+static bool are_rows_equal(const DbRows *a, const DbRows *b, int row) {
+    for (int column = 0; column < db_column_count(a); column++)
+        if (!g_str_equal(db_text(a, row, column), db_text(b, row, column)))
+            return false;
+    return true;
+}
+
+bool billed_usage_changed(Db *db, const BilledUsage *before, Day *month, GError **error) {
+    g_autoptr(DbRows) after = read_sums(db, before, error);
+    if (!after)
+        return false;
+    int row = 0;
+    while (row < MIN(db_count(before->sums), db_count(after)) && are_rows_equal(before->sums, after, row))
+        row++;
+    *month = MIN(row < db_count(before->sums) ? db_day(before->sums, row, "month") : DAY_NONE,
+                 row < db_count(after) ? db_day(after, row, "month") : DAY_NONE);
+    return true;
+}
+
 int32_t terms_customer(Db *db, int32_t account, GError **error) {
     g_autoptr(DbRows) row = db_query(db, error, sql_terms_customer, DB_INT(account));
     return row ? db_id(row, 0, 0) : 0;

@@ -38,6 +38,18 @@ typedef struct {
  */
 bool terms_check_branch(Db *db, int32_t account, Day today, GError **error);
 
+/* The past usage that is under a price list, around one or two accounts. A merge or a change of the tree
+ * reads it first, and afterwards asks whether it has changed. */
+typedef struct BilledUsage BilledUsage;
+
+/* `other` may be 0. */
+BilledUsage *billed_usage_read(Db *db, int32_t account, int32_t other, Day today, GError **error);
+void billed_usage_free(BilledUsage *usage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BilledUsage, billed_usage_free)
+
+/* The first month in which usage has since joined or left a price list, or DAY_NONE. */
+bool billed_usage_changed(Db *db, const BilledUsage *before, Day *month, GError **error);
+
 /* The account, or the one that it was merged into, which may have taken its terms. 0 on failure. */
 int32_t terms_customer(Db *db, int32_t account, GError **error);
 

@@ -48,6 +48,27 @@ WHERE id IN (SELECT account FROM terms) AND EXISTS (SELECT FROM branch_links WHE
   AND coalesce(term_on(id, 'price_list', $2::date), term_on(id, 'price_list', 'infinity')) IS NOT NULL
 ORDER BY a.name LIMIT 1;
 
+-- name: customers_around replan
+-- The accounts $1 and $2, and the customers that have ever been above or below them. None where nobody is billed.
+WITH RECURSIVE asked (id) AS (
+    SELECT unnest(ARRAY[$1::integer, $2::integer]) WHERE EXISTS (SELECT FROM terms)
+), down (id) AS (
+    TABLE asked UNION SELECT p.account FROM down JOIN account_parents p ON p.parent = down.id
+), up (id) AS (
+    TABLE asked UNION SELECT p.parent FROM up JOIN account_parents p ON p.account = up.id
+)
+SELECT coalesce(array_agg(id), '{}') FROM (TABLE asked UNION (TABLE down UNION TABLE up) INTERSECT SELECT account FROM terms) c;
+
+-- name: usage_under_terms replan
+-- What the accounts $1 and their branches used on billed days before $2, allowance or not.
+SELECT period_of('month', day) AS month, p.list, u.resource, sum(amount) AS amount
+FROM unnest($1::integer[]) c (id), billed_periods(c.id) p, LATERAL (
+    SELECT resource, day, charged - refunded AS amount FROM pool_days d LEFT JOIN openings o USING (account, resource)
+    WHERE account = c.id AND (day <= o.through) IS NOT TRUE
+    UNION ALL SELECT resource, day, used - replaced FROM branch_days WHERE account = c.id) u
+WHERE day BETWEEN p.starts AND least(p.ends, $2::date - 1)
+GROUP BY 1, 2, 3 HAVING sum(amount) <> 0 ORDER BY 1, 2, 3;
+
 -- name: add_terms
 INSERT INTO terms VALUES ($1::bigint, $2::integer, $3::date, $4::boolean, $5::jsonb);
 
