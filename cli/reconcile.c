@@ -1,3 +1,4 @@
+/* Checking the ledger against a cluster: run by run, and against sreport. */
 #include "cli/frame/command.h"
 #include "cli/frame/table.h"
 #include "cli/frame/task.h"
@@ -9,6 +10,11 @@ enum {
 
 static char *cluster, *from, *to;
 static gboolean fix;
+
+#define PERIOD_OPTIONS                                                                                       \
+    TEXT_OPTION("cluster", 'M', cluster, "The cluster, if there are several", "NAME"),                       \
+        TEXT_OPTION("from", 0, from, "The first day", "DATE"),                                               \
+        TEXT_OPTION("to", 0, to, "The last day", "DATE")
 
 static char *charge_words(const json_t *item) {
     return charges_words(json_object_get(item, "charges"));
@@ -55,19 +61,23 @@ static void report(const json_t *result) {
         print_line("The ledger has all of these runs, and no others.");
 }
 
-static bool reconcile(Call *call, GError **error) {
+static json_t *run_task(Call *call, const char *kind, GError **error) {
     g_autofree char *name = cluster_choose(call, cluster, error);
     if (!name)
-        return false;
-    g_autoptr(json_t) body = json_pack("{sb}", "fix", fix);
+        return NULL;
+    g_autoptr(json_t) body = json_pack("{so*}", "fix", fix ? json_true() : NULL);
     body_set_text(body, "from", from);
     body_set_text(body, "to", to);
-    g_autoptr(GString) target = target_new("/v1/clusters/%s/reconciliations", name);
+    g_autoptr(GString) target = target_new("/v1/clusters/%s/%s", name, kind);
     g_autoptr(json_t) started = write_send(call, "POST", target, body, error);
     g_autoptr(json_t) task = started ? task_follow(call, started, error) : NULL;
-    if (!task)
+    return json_incref(json_object_get(task, "result"));
+}
+
+static bool reconcile(Call *call, GError **error) {
+    g_autoptr(json_t) result = run_task(call, "reconciliations", error);
+    if (!result)
         return false;
-    const json_t *result = json_object_get(task, "result");
     if (call->json)
         print_json(result);
     else
@@ -84,9 +94,65 @@ const Command reconcile_command = {
     .summary = "Read a cluster's source again, and list what the ledger lacks",
     .details = "It compares the runs that ended on those days, and exits with 1 if a difference remains.",
     .example = "allot reconcile --cluster rorqual --from 2027-01-01 --to 2027-03-31 --fix",
-    .options = OPTIONS(TEXT_OPTION("cluster", 'M', cluster, "The cluster, if there are several", "NAME"),
-                       TEXT_OPTION("from", 0, from, "The first day", "DATE"),
-                       TEXT_OPTION("to", 0, to, "The last day", "DATE"),
-                       FLAG_OPTION("fix", 0, fix, "Charge the missing runs")),
+    .options = OPTIONS(PERIOD_OPTIONS, FLAG_OPTION("fix", 0, fix, "Charge the missing runs")),
     .run = reconcile,
+};
+
+static void print_comparison(const json_t *result) {
+    static const Column columns[] = {
+        {"ACCOUNT", "account"},
+        {"ALLOT", "core_hours.allot", CELL_AMOUNT},
+        {"FREE", "core_hours.free", CELL_AMOUNT, .optional = true},
+        {"HELD", "core_hours.held", CELL_AMOUNT, .optional = true},
+        {"SREPORT", "core_hours.sreport", CELL_AMOUNT},
+        {"RUNNING", "core_hours.running", CELL_AMOUNT, .optional = true},
+        {"RESERVATIONS", "core_hours.reservations", CELL_AMOUNT, .optional = true},
+        {"MISSING", "core_hours.missing", CELL_AMOUNT, .optional = true},
+        {"ROLLUP", "core_hours.rollup", CELL_AMOUNT, .optional = true},
+        {0}};
+    static const char *const meanings[][2] = {
+        {"free", "FREE is the part of ALLOT that the tariff does not charge."},
+        {"held", "HELD is the part of ALLOT that is not charged yet: see `allot held`."},
+        {"running", "RUNNING: sreport counts jobs that have not ended. allot counts them when they end."},
+        {"reservations", "RESERVATIONS: sreport shares a reservation's idle time among its accounts."},
+        {"missing",
+         "MISSING: Slurm's job records have this much more than allot. `allot reconcile` lists the runs."},
+        {"rollup",
+         "ROLLUP: sreport has this much more than Slurm's own job records. Jobs were purged, or records "
+         "came after slurmdbd had added up their hours (`sacctmgr rollup` adds them up again)."},
+    };
+    g_autofree char *first = cell_at(result, "from", CELL_INSTANT),
+                    *last = cell_at(result, "to", CELL_INSTANT);
+    print_line("Core-hours from %s to %s, by Slurm account:", first, last);
+    g_autoptr(json_t) items = json_copy(json_object_get(result, "items"));
+    json_array_append_new(
+        items, json_pack("{ss sO}", "account", "(all)", "core_hours", json_object_get(result, "core_hours")));
+    table_print(columns, items);
+    putchar('\n');
+    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
+        size_t row = 0;
+        while (row < json_array_size(items) &&
+               !amount_at(json_at(json_array_get(items, row), "core_hours"), meanings[i][0]))
+            row++;
+        if (row < json_array_size(items))
+            print_line("%s", meanings[i][1]);
+    }
+}
+
+static bool compare(Call *call, GError **error) {
+    g_autoptr(json_t) result = run_task(call, "comparisons", error);
+    if (result && call->json)
+        print_json(result);
+    else if (result)
+        print_comparison(result);
+    return result;
+}
+
+const Command compare_command = {
+    .name = "compare",
+    .summary = "Show allot's core-hours beside sreport's, and why they differ",
+    .details = "SREPORT is ALLOT plus the columns to its right. It changes nothing.",
+    .example = "allot compare --cluster rorqual --from 2027-01-01 --to 2027-01-31",
+    .options = OPTIONS(PERIOD_OPTIONS),
+    .run = compare,
 };

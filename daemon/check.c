@@ -1,7 +1,7 @@
 #include "daemon/check.h"
 
 #include "api/http/tls.h"
-#include "daemon/enforce/minute_limits.h"
+#include "daemon/enforce/obstacles.h"
 #include "daemon/enforce/rules.h"
 #include "daemon/poll/duplicates.h"
 #include "daemon/poll/session.h"
@@ -102,13 +102,16 @@ static char *check_tariff(const ClusterSettings *cluster, json_t *tracked, GErro
                                                           : NULL;
 }
 
-/* Not a failure: they are right until allot has the grants. */
-static void note_minute_limits(const ClusterSettings *cluster, const char *subject) {
-    g_autoptr(SlurmAccounts) slurm = slurm_get_accounts(cluster, (Bounds){0}, (SlurmAccountsWanted){0}, NULL);
-    g_autofree char *finding = slurm ? minute_limits_describe(slurm) : NULL;
-    g_autofree char *line = finding ? text_printable(finding) : NULL;
-    if (line)
+/* Not failures: they do no harm until allot enforces. */
+static void note_obstacles(const Settings *settings, const ClusterSettings *cluster, const char *subject) {
+    g_autoptr(SlurmAccounts) slurm =
+        slurm_get_accounts(cluster, (Bounds){0}, (SlurmAccountsWanted){.with_qos_limits = true}, NULL);
+    g_autoptr(json_t) rules = rules_of_cluster(settings, cluster);
+    g_autoptr(GPtrArray) obstacles = slurm ? obstacles_describe(slurm, rules) : g_ptr_array_new();
+    for (guint i = 0; i < obstacles->len; i++) {
+        g_autofree char *line = text_printable(obstacles->pdata[i]);
         printf("%-6s  %s: %s\n", "note", subject, line);
+    }
 }
 
 /* NULL if the cluster's munged works. */
@@ -156,7 +159,7 @@ static int check_cluster(const Settings *settings, const ClusterSettings *cluste
     else
         failures += report(source, check_source(cluster, tracked, &error), &error);
     if (failures == 0 && cluster_is_slurm(cluster) && !source_is_retired(cluster)) {
-        note_minute_limits(cluster, source);
+        note_obstacles(settings, cluster, source);
         note_sign_in(settings, cluster);
     }
     failures += report(tariff, check_tariff(cluster, tracked, &error), &error);

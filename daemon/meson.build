@@ -23,7 +23,7 @@ sources = files(
   'enforce/apply.c',
   'enforce/enforcers.c',
   'enforce/kinds.c',
-  'enforce/minute_limits.c',
+  'enforce/obstacles.c',
   'enforce/report.c',
   'enforce/restrictions.c',
   'enforce/rules.c',
@@ -48,6 +48,7 @@ sources = files(
   'source/source_pbs.c',
   'source/source_sacct.c',
   'source/source_slurmdbd.c',
+  'source/sreport.c',
   'source/steps.c',
   'tasks/associations.c',
   'tasks/capacity.c',
@@ -57,6 +58,7 @@ sources = files(
   'tasks/reservations.c',
   'tasks/runner.c',
   'tasks/tasks.c',
+  'tasks/verify.c',
 )
 
 # The poller's pure logic, which has unit tests.

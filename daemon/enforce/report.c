@@ -1,5 +1,6 @@
 /* What a pass found: for `allot enforce status`, for admins' alarms, and for contrib/job_submit.lua. */
 #include "daemon/enforce/enforcer.h"
+#include "daemon/enforce/obstacles.h"
 #include "daemon/log.h"
 #include "daemon/thread.h"
 #include "sql/daemon/enforcer.sql.h"
@@ -252,9 +253,7 @@ bool report_pass(Enforcer *enforcer, const Snapshot *snapshot, const GError *fai
     g_autoptr(GError) unwritten = NULL;
     add_failure(problems, enforcer, failure);
     if (cluster->enforce != ENFORCE_OFF && enforcer->slurm && enforcer->slurm->ignores_limits)
-        add_problem(problems, "limits",
-                    "Slurm ignores every stop. In slurm.conf, add limits to "
-                    "AccountingStorageEnforce, and restart slurmctld");
+        add_problem(problems, "limits", IGNORED_LIMITS_MESSAGE);
     if (snapshot) {
         if (cluster->submit_file && !write_submit_file(cluster, snapshot, &unwritten))
             add_problem(problems, "submit_file", unwritten->message);

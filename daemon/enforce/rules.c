@@ -102,14 +102,19 @@ bool rules_check(const Settings *settings, const GPtrArray *tariffs, GError **er
     return true;
 }
 
-bool rules_put_in_force(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
-    g_autoptr(json_t) rules = json_array();
+json_t *rules_of_cluster(const Settings *settings, const ClusterSettings *cluster) {
+    json_t *rules = json_array();
     for (guint i = 0; i < settings->policies->len; i++) {
         g_autoptr(json_t) rule = rule_of(settings->policies->pdata[i], NULL);
         /* Its resources are not checked, since a reloaded tariff may add one. */
         if (policy_rule_covers(rule, "clusters", cluster->section.name))
             json_array_append(rules, rule);
     }
+    return rules;
+}
+
+bool rules_put_in_force(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error) {
+    g_autoptr(json_t) rules = rules_of_cluster(settings, cluster);
     return db_exec(db, error, sql_declare_enforcement, DB_INT(cluster->id),
                    DB_TEXT(enforce_name(cluster->enforce)), DB_JSON(rules));
 }

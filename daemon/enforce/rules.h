@@ -21,5 +21,8 @@ bool check_enforcement(const ClusterSettings *cluster, GError **error);
  * order. */
 bool rules_check(const Settings *settings, const GPtrArray *tariffs, GError **error);
 
+/* As policy_book_new takes them. */
+json_t *rules_of_cluster(const Settings *settings, const ClusterSettings *cluster);
+
 /* Stores the cluster's mode and rules. */
 bool rules_put_in_force(Db *db, const Settings *settings, const ClusterSettings *cluster, GError **error);

@@ -1,5 +1,5 @@
 #include "daemon/enforce/enforcer.h"
-#include "daemon/enforce/minute_limits.h"
+#include "daemon/enforce/obstacles.h"
 #include "daemon/thread.h"
 #include "lib/ingest/ingest.h"
 #include "lib/policy/shares.h"
@@ -135,15 +135,11 @@ static void check_effect(const Enforcer *enforcer, Step *step) {
         step->has_no_effect = slurm->ignores_limits;
         problem = find_overriding_qos(enforcer, &step->key);
     } else {
-        bool is_fairshare = g_str_equal(step->key.limit, LIMIT_FAIRSHARE);
-        step->has_no_effect = is_fairshare ? slurm->ignores_fairshare : slurm->ignores_priority;
-        if (step->has_no_effect)
-            problem =
-                g_strdup_printf("%s=%" G_GINT64_FORMAT
-                                " has no effect. In slurm.conf, set PriorityType=priority/multifactor and "
-                                "a %s above 0",
-                                step->key.limit, step_value(step),
-                                is_fairshare ? "PriorityWeightFairshare" : "PriorityWeightAssoc");
+        const char *advice = obstacle_to_priority(slurm, step->key.limit);
+        step->has_no_effect = advice;
+        if (advice)
+            problem = g_strdup_printf("%s=%" G_GINT64_FORMAT " has no effect. %s", step->key.limit,
+                                      step_value(step), advice);
     }
     if (problem) {
         g_free(step->problem);

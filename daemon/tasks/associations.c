@@ -1,7 +1,7 @@
 #include "daemon/tasks/associations.h"
 
 #include "daemon/enforce/kinds.h"
-#include "daemon/enforce/minute_limits.h"
+#include "daemon/enforce/obstacles.h"
 #include "daemon/log.h"
 #include "daemon/provision/provision.h"
 #include "daemon/source/slurm.h"

@@ -1,5 +1,6 @@
 sources = files(
   'audit.c',
+  'comparison.c',
   'doubts.c',
   'reconcile.c',
 )

@@ -16,7 +16,7 @@ def check(allotd, status):
                           capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
     return {subject: f"{line[:6].strip()} {message}" for line in done.stdout.splitlines()
-            for subject, message in [line[8:].split(": ", 1)]}
+            if not line.startswith("note") for subject, message in [line[8:].split(": ", 1)]}
 
 
 def test_check_leaves_the_first_start_open(start_allotd):

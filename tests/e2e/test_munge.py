@@ -166,6 +166,23 @@ def test_a_credential_is_good_for_one_request_to_one_ledger(start_allotd, cluste
         assert daemon.get("/v1/pools", status=401, **credential)["code"] == "bad_credential"
 
 
+@pytest.mark.parametrize("realm", [None, "north"])
+def test_an_admin_by_a_group_until_she_leaves_it(start_allotd, sockets, tmp_path, realm):
+    def role():
+        return daemon.get("/v1/me", **signed(daemon, sockets / "here"))["role"]
+
+    (tmp_path / "helper.py").write_text(RENAMING_HELPER.replace(r"user\t\d+\t", r"member\t"))
+    (tmp_path / "group").write_text("hpc")
+    suffix = f"@{realm}" if realm else ""
+    daemon = start_allotd(admins=f"@hpc{suffix}", readers=f"@support{suffix}", clusters={"rig": {
+        "munge_socket": sockets / "here", "poll_seconds": 1, "realm": realm,
+        "helper": f"{sys.executable} {tmp_path}/helper.py {tmp_path}/group"}})
+    assert role() == "admin"
+    for group, wanted in ("support", "reader"), ("students", "user"):
+        (tmp_path / "group").write_text(group)
+        eventually(lambda: role() == wanted)
+
+
 def test_a_reused_uid_does_not_stay_wrong(start_allotd, cluster, sockets, tmp_path):
     daemon = start_allotd(clusters={"rig": cluster("here", "u1")})
 
