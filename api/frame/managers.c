@@ -1,5 +1,6 @@
 #include "api/frame/managers.h"
 
+#include "api/frame/write.h"
 #include "sql/api/managers.sql.h"
 
 struct ManagerCheck {
@@ -40,6 +41,22 @@ json_t *rights_json(Request *request, int32_t account, GError **error) {
         json_array_append_new(rights, json_string("set_state"));
     }
     return rights;
+}
+
+static bool refuse_own_hours(GError **error) {
+    return fail(error, ERROR_FORBIDDEN, "changes_own_hours",
+                "this would change what your own account, or one above it, has used: ask an admin");
+}
+
+bool manager_lock_move(Request *request, int32_t from, int32_t to, GError **error) {
+    if (!write_lock_pools(request, (PoolToLock[]){{from}, {to}}, 2, error))
+        return false;
+    g_autoptr(DbTable) both = db_table_new(1);
+    db_table_add(both, DB_INT(from));
+    db_table_add(both, DB_INT(to));
+    g_autoptr(DbRows) tops =
+        db_query(request->db, error, sql_managed_tops, DB_TABLE(both), DB_INT(request->caller.actor.user));
+    return tops && (db_id(tops, 0, "top") == db_id(tops, 1, "top") || refuse_own_hours(error));
 }
 
 /* A field that a route gains is for admins until it is listed here. */
@@ -109,9 +126,7 @@ bool manager_check_pools(const ManagerCheck *check, const AccountState *before, 
         is_same &= has_same_balance(&before->pools[i], after);
     for (size_t i = 0; i < after->pool_count; i++)
         is_same &= has_same_balance(&after->pools[i], before);
-    return is_same ||
-           fail(error, ERROR_FORBIDDEN, "changes_own_hours",
-                "this would change what your own account, or one above it, has used: ask an admin");
+    return is_same || refuse_own_hours(error);
 }
 
 static char *limit_words(const DbRows *change) {

@@ -186,9 +186,8 @@ static json_t *move(Request *request, GError **error) {
         !narrow_to_managed(request, &correction.filter, error) ||
         !request_find_account(request, field_text(request->body, "to_account"), false, &receiver, error))
         return NULL;
-    /* Even a move of runs that cost nothing is then checked. */
     if (request_is_by_manager(request) &&
-        !write_lock_pools(request, (PoolToLock[]){{correction.filter.account}, {receiver.id}}, 2, error))
+        !manager_lock_move(request, correction.filter.account, receiver.id, error))
         return NULL;
     g_autoptr(json_t) reply = runs_move(request->db, &correction, receiver.id, error);
     if (!reply)

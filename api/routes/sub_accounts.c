@@ -84,6 +84,7 @@ bool sub_account_make(Request *request, GError **error) {
     if (!name_id(db, NAME_ACCOUNT, name, true, &request->account.id, error) ||
         !tree_move(db, (TreeMove){request->account.id, parent.id, DAY_NONE, request->today}, error))
         return false;
+    db_queue(db, sql_mark_made_by_manager, DB_INT(request->account.id));
     g_autoptr(DbTable) changed = db_table_new(1);
     db_table_add(changed, DB_INT(db_bool(facts, 0, "in_branch") ? request->account.id : parent.id));
     return tree_relink(db, changed, error);

@@ -86,9 +86,10 @@ static Restriction restriction_of_pool(const Judge *judge, const AccountState *s
                          .policy = policy_for(judge->snapshot->book, state->name, resource)};
 }
 
+/* A budget gives no shares: it is only a limit, and a manager may set it as high as she likes. */
 static void add_pace(const Judge *judge, const AccountState *state, PoolPace pace) {
-    if (!pace.pool.policy.fairshare_from_grants || pace.rate <= 0 || !judge->snapshot->input.associations ||
-        g_strcmp0(state->state, "closed") == 0)
+    if (!pace.pool.policy.fairshare_from_grants || pace.rate <= 0 || state->above ||
+        !judge->snapshot->input.associations || g_strcmp0(state->state, "closed") == 0)
         return;
     void *id = GINT_TO_POINTER(state->id);
     if (!g_hash_table_contains(judge->paces, id))
@@ -172,12 +173,16 @@ static bool judge_account(Judge *judge, const AccountState *state, const DbRows 
                          .verdict = policy_judge_account(&facts)};
     add_restriction(judge, whole, &facts, own);
     bool is_granted = judge_pools(judge, state, own), is_present = g_hash_table_contains(judge->present, id);
-    if (is_granted && (is_present || !judge->snapshot->input.associations) && !has_stop(own))
+    bool is_sub_account = db_bool(rows, row, "made_by_manager");
+    if (is_granted && !is_sub_account && (is_present || !judge->snapshot->input.associations) &&
+        !has_stop(own))
         judge->snapshot->running_count++;
     if (state->pool_count > 0)
         g_hash_table_add(judge->in_use, id);
     if (db_bool(rows, row, "has_caps") && !judge_members(judge, state, own, error))
         return false;
+    for (guint i = 0; i < own->len; i++)
+        ((Restriction *)own->pdata[i])->is_from_sub_account = is_sub_account;
     if (own->len > 0)
         g_hash_table_insert(judge->by_id, id, g_steal_pointer(&own));
     return true;
@@ -196,7 +201,8 @@ static void inherit(const Judge *judge, const Restriction *above, const AccountS
                         .policy = policy_for(judge->snapshot->book, state->name, above->resource),
                         .verdict =
                             verdict_inherit(&above->verdict, state->name, above->account, above->resource),
-                        .inherited_from = above->account};
+                        .inherited_from = above->account,
+                        .is_from_sub_account = above->is_from_sub_account};
     for (guint i = 0; i < own->len; i++) {
         Restriction *other = own->pdata[i];
         if (other->subject.resource != copy.subject.resource || other->subject.user != copy.subject.user)
@@ -205,6 +211,7 @@ static void inherit(const Judge *judge, const Restriction *above, const AccountS
             verdict_clear(&other->verdict);
             other->verdict = copy.verdict;
             other->inherited_from = copy.inherited_from;
+            other->is_from_sub_account = copy.is_from_sub_account;
         } else {
             verdict_clear(&copy.verdict);
         }

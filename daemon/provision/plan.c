@@ -8,7 +8,7 @@
 
 typedef struct {
     int32_t id, parent;
-    bool is_closed, is_own;
+    bool is_closed, made_in_allot, made_by_manager;
     json_t *names; /* the cluster's, the present one first */
     int first_member, member_count;
     bool is_planned;
@@ -21,14 +21,14 @@ typedef struct {
     GHashTable *accounts; /* LedgerAccount by id */
     char **suffixes;
     GHashTable *added; /* the names of the accounts that the plan adds */
-} Provisioner;
+} Planner;
 
 static void ledger_account_free(void *pointer) {
     json_decref(((LedgerAccount *)pointer)->names);
     g_free(pointer);
 }
 
-static LedgerAccount *account_by_id(const Provisioner *planner, int32_t id) {
+static LedgerAccount *account_by_id(const Planner *planner, int32_t id) {
     return g_hash_table_lookup(planner->accounts, GINT_TO_POINTER(id));
 }
 
@@ -45,18 +45,24 @@ const Made *provision_plan_made(const ProvisionPlan *plan, const Association *as
     return is_same ? made : NULL;
 }
 
-static void add_change(const Provisioner *planner, Change change) {
+static void add_change(const Planner *planner, Change change) {
     g_array_append_val(planner->plan->changes, change);
 }
 
-static const char *with_suffix(const Provisioner *planner, const json_t *name, const char *suffix) {
+static const char *with_suffix(const Planner *planner, const json_t *name, const char *suffix) {
     g_autofree char *joined = g_strconcat(json_string_value(name), suffix, NULL);
     return g_string_chunk_insert_const(planner->plan->strings, joined);
 }
 
+static const char *suffix_of(const Planner *planner, const char *slurm_account) {
+    for (char **suffix = planner->suffixes; *suffix; suffix++)
+        if (g_str_has_suffix(slurm_account, *suffix))
+            return *suffix;
+    return "";
+}
+
 /* The Slurm account that it has, or is about to get. After a rename, that keeps the old name. */
-static const char *slurm_name_of(const Provisioner *planner, const LedgerAccount *account,
-                                 const char *suffix) {
+static const char *slurm_name_of(const Planner *planner, const LedgerAccount *account, const char *suffix) {
     for (size_t i = 0; i < json_array_size(account->names); i++) {
         const char *name = with_suffix(planner, json_array_get(account->names, i), suffix);
         if (g_hash_table_contains(planner->added, name) ||
@@ -66,20 +72,27 @@ static const char *slurm_name_of(const Provisioner *planner, const LedgerAccount
     return NULL;
 }
 
+/* The Slurm account that its children go under, or NULL. */
+static const char *slurm_name_as_parent(const Planner *planner, const LedgerAccount *account,
+                                        const char *suffix) {
+    if (!account)
+        return NULL;
+    const char *name = slurm_name_of(planner, account, suffix);
+    name = name ? name : slurm_name_of(planner, account, "");
+    return name && !slurm_name_problem(name, false) ? name : NULL;
+}
+
 /* That of the nearest account above it that Slurm has. */
-static const char *slurm_parent_of(const Provisioner *planner, const LedgerAccount *account,
-                                   const char *suffix) {
+static const char *slurm_parent_of(const Planner *planner, const LedgerAccount *account, const char *suffix) {
     while ((account = account_by_id(planner, account->parent))) {
-        const char *name = slurm_name_of(planner, account, suffix);
-        name = name ? name : slurm_name_of(planner, account, "");
-        if (name && !slurm_name_problem(name, false))
+        const char *name = slurm_name_as_parent(planner, account, suffix);
+        if (name)
             return name;
     }
     return "root";
 }
 
-static bool is_billed_to(const Provisioner *planner, const LedgerAccount *account,
-                         const char *slurm_account) {
+static bool is_billed_to(const Planner *planner, const LedgerAccount *account, const char *slurm_account) {
     const char *payer = kinds_only_payer(planner->kinds, slurm_account);
     bool is_billed = !payer;
     for (size_t i = 0; !is_billed && i < json_array_size(account->names); i++) {
@@ -91,33 +104,52 @@ static bool is_billed_to(const Provisioner *planner, const LedgerAccount *accoun
 }
 
 /* One that an admin has deleted is not added again. */
-static bool may_add(const Provisioner *planner, const char *account, const char *user) {
+static bool may_add(const Planner *planner, const char *account, const char *user) {
     const Made *made = find_made(planner->plan, account, user);
     return !slurm_tree_find(planner->plan->slurm, account, user) && (!made || made->stage == MADE_ADDING);
 }
 
-static void plan_addition(const Provisioner *planner, Made made, const char *problem) {
+static void plan_addition(const Planner *planner, Made made, const char *problem) {
     made.max_submit = -1;
     add_change(planner,
                (Change){problem ? CHANGE_BLOCKED : CHANGE_ADD, made, .parent = made.parent, .note = problem});
 }
 
-static void plan_new_account(const Provisioner *planner, const LedgerAccount *account, const char *suffix) {
+static void plan_new_account(const Planner *planner, const LedgerAccount *account, const char *suffix) {
     const char *name = with_suffix(planner, json_array_get(account->names, 0), suffix);
     if (!may_add(planner, name, ""))
         return;
     const char *problem = slurm_name_problem(name, false);
     if (!problem && !is_billed_to(planner, account, name))
         problem = "the tariff would bill its jobs to another account. Rename it, or check provision_suffixes";
+    /* Or a manager could reach a cluster that her own account may not use, or escape its limits there. */
+    if (!problem && account->made_by_manager &&
+        !slurm_name_as_parent(planner, account_by_id(planner, account->parent), suffix))
+        problem = "a manager made it, and this cluster has no account for its parent. If it should run here, "
+                  "add the parent with sacctmgr";
     plan_addition(planner, (Made){name, "", account->id, .parent = slurm_parent_of(planner, account, suffix)},
                   problem);
     if (!problem)
         g_hash_table_add(planner->added, (char *)name);
 }
 
-static void plan_members(const Provisioner *planner, const LedgerAccount *account,
-                         const char *slurm_account) {
+/* Whether a manager chose a name that Slurm already has, in another part of its tree. */
+static bool is_name_clash(const Planner *planner, const LedgerAccount *account, const char *slurm_account) {
+    const Association *found = slurm_tree_find(planner->plan->slurm, slurm_account, "");
+    return account->made_by_manager && found && !provision_plan_made(planner->plan, found) &&
+           g_strcmp0(found->parent, slurm_name_as_parent(planner, account_by_id(planner, account->parent),
+                                                         suffix_of(planner, slurm_account))) != 0;
+}
+
+static void plan_members(const Planner *planner, const LedgerAccount *account, const char *slurm_account) {
     const ProvisionPlan *plan = planner->plan;
+    if (is_name_clash(planner, account, slurm_account)) {
+        plan_addition(
+            planner, (Made){slurm_account, "", account->id, .parent = ""},
+            "a manager made it, and Slurm has an account of this name under another parent. If it is "
+            "the same project, move it there with sacctmgr");
+        return;
+    }
     for (int row = account->first_member; row < account->first_member + account->member_count; row++) {
         const char *user = db_text(plan->members, row, "name");
         if (!may_add(planner, slurm_account, user))
@@ -130,7 +162,7 @@ static void plan_members(const Provisioner *planner, const LedgerAccount *accoun
     }
 }
 
-static void plan_account(const Provisioner *planner, LedgerAccount *account) {
+static void plan_account(const Planner *planner, LedgerAccount *account) {
     if (!account || account->is_planned)
         return;
     account->is_planned = true;
@@ -141,7 +173,7 @@ static void plan_account(const Provisioner *planner, LedgerAccount *account) {
     const char *plain = slurm_name_of(planner, account, "");
     bool is_in_slurm = false;
     for (char **suffix = planner->suffixes; *suffix; suffix++) {
-        if (account->is_own && !plain && !slurm_name_of(planner, account, *suffix))
+        if (account->made_in_allot && !plain && !slurm_name_of(planner, account, *suffix))
             plan_new_account(planner, account, *suffix);
         const char *name = slurm_name_of(planner, account, *suffix);
         if (name)
@@ -150,7 +182,7 @@ static void plan_account(const Provisioner *planner, LedgerAccount *account) {
     }
     if (!is_in_slurm && plain)
         plan_members(planner, account, plain);
-    else if (!is_in_slurm && !account->is_own && account->member_count > 0)
+    else if (!is_in_slurm && !account->made_in_allot && account->member_count > 0)
         plan_addition(
             planner, (Made){NULL, "", account->id, .parent = ""},
             "the account came from a cluster's jobs, and this cluster has none of its name. If its members "
@@ -169,7 +201,7 @@ static bool will_be_empty(const ProvisionPlan *plan, const char *account) {
     return true;
 }
 
-static void plan_removal(const Provisioner *planner, Change change) {
+static void plan_removal(const Planner *planner, Change change) {
     const char *account = change.made.slurm_account;
     if (*change.made.user || !g_hash_table_contains(planner->plan->slurm->below, account))
         change.kind = CHANGE_REMOVE;
@@ -183,13 +215,6 @@ static void plan_removal(const Provisioner *planner, Change change) {
     add_change(planner, change);
 }
 
-static const char *suffix_of(const Provisioner *planner, const char *slurm_account) {
-    for (char **suffix = planner->suffixes; *suffix; suffix++)
-        if (g_str_has_suffix(slurm_account, *suffix))
-            return *suffix;
-    return "";
-}
-
 static bool is_at_or_below(const SlurmTree *slurm, const char *account, const char *top) {
     for (const Association *at = slurm_tree_find(slurm, account, ""); at;
          at = slurm_tree_find(slurm, at->parent, ""))
@@ -199,7 +224,7 @@ static bool is_at_or_below(const SlurmTree *slurm, const char *account, const ch
 }
 
 /* An account that an admin has moved in Slurm stays there. */
-static void plan_move(const Provisioner *planner, Change change) {
+static void plan_move(const Planner *planner, Change change) {
     const Made *made = &change.made;
     const char *actual = change.association->parent;
     change.parent = slurm_parent_of(planner, account_by_id(planner, made->account),
@@ -210,7 +235,7 @@ static void plan_move(const Provisioner *planner, Change change) {
         add_change(planner, change);
 }
 
-static void plan_absent(const Provisioner *planner, const Made *made) {
+static void plan_absent(const Planner *planner, const Made *made) {
     if (made->stage == MADE_REMOVING)
         add_change(planner, (Change){CHANGE_CONFIRM_REMOVAL, *made});
     else if (!made->is_wanted)
@@ -222,7 +247,7 @@ static void plan_absent(const Provisioner *planner, const Made *made) {
                                     "the member or close the account in allot too"});
 }
 
-static void plan_made(const Provisioner *planner, const Made *made) {
+static void plan_made(const Planner *planner, const Made *made) {
     Association *association = slurm_tree_find(planner->plan->slurm, made->slurm_account, made->user);
     if (!association || *association->partition)
         plan_absent(planner, made);
@@ -239,7 +264,7 @@ static void plan_made(const Provisioner *planner, const Made *made) {
 }
 
 static bool read_ledger(Db *db, void *context, GError **error) {
-    const Provisioner *planner = context;
+    const Planner *planner = context;
     ProvisionPlan *plan = planner->plan;
     plan->accounts = db_query(db, error, sql_provision_accounts, DB_TEXT(planner->cluster->realm));
     if (plan->accounts)
@@ -249,11 +274,14 @@ static bool read_ledger(Db *db, void *context, GError **error) {
     return plan->made_rows;
 }
 
-static void index_accounts(const Provisioner *planner) {
+static void index_accounts(const Planner *planner) {
     const DbRows *rows = planner->plan->accounts, *members = planner->plan->members;
     for (int row = 0; row < db_count(rows); row++) {
-        LedgerAccount account = {db_id(rows, row, "id"), db_id(rows, row, "parent"),
-                                 db_bool(rows, row, "is_closed"), db_bool(rows, row, "is_own"),
+        LedgerAccount account = {db_id(rows, row, "id"),
+                                 db_id(rows, row, "parent"),
+                                 db_bool(rows, row, "is_closed"),
+                                 db_bool(rows, row, "made_in_allot"),
+                                 db_bool(rows, row, "made_by_manager"),
                                  db_json(rows, row, "names")};
         g_hash_table_insert(planner->accounts, GINT_TO_POINTER(account.id),
                             g_memdup2(&account, sizeof account));
@@ -304,7 +332,7 @@ ProvisionPlan *provision_plan_new(Db *db, const ClusterSettings *cluster, Bounds
     g_autoptr(GHashTable) accounts = g_hash_table_new_full(NULL, NULL, NULL, ledger_account_free);
     g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(GStrv) suffixes = split_suffixes(cluster->provision_suffixes);
-    Provisioner planner = {plan, cluster, kinds, accounts, suffixes, added};
+    Planner planner = {plan, cluster, kinds, accounts, suffixes, added};
     if (!plan->slurm || !db_transact(db, DB_SNAPSHOT, read_ledger, &planner, error))
         return NULL;
     index_accounts(&planner);

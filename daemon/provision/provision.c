@@ -104,7 +104,7 @@ static bool read_additions(Pass *pass, GError **error) {
 }
 
 /* Whether someone else added it: again, or while a crash had left allot's addition undone. */
-static bool is_anothers(const Pass *pass, const Change *change) {
+static bool was_added_by_hand(const Pass *pass, const Change *change) {
     const Addition *addition = g_hash_table_lookup(pass->additions, &change->association->id);
     if (addition && change->kind == CHANGE_CONFIRM)
         return addition->at > change->made.begun_at + pass->cluster->timeout_seconds + CLOCK_SLACK_S;
@@ -168,7 +168,7 @@ static bool remove_association(Pass *pass, const Change *change, GError **error)
 
 static bool apply_one(Pass *pass, const Change *change, GError **error) {
     Made made = change->made;
-    if (change->kind == CHANGE_FORGET || (needs_additions(change) && is_anothers(pass, change))) {
+    if (change->kind == CHANGE_FORGET || (needs_additions(change) && was_added_by_hand(pass, change))) {
         forget(pass, &made);
     } else if (change->kind == CHANGE_CONFIRM_REMOVAL) {
         if (!*made.user &&

@@ -442,7 +442,7 @@ void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t running_co
     for (guint i = 0; i < steps->len; i++) {
         const Restriction *restriction = all[i].restriction;
         if (all[i].kind == STEP_SET && step_wanted(&all[i]) == WANT_STOP &&
-            !g_hash_table_contains(stopped, restriction) &&
+            !restriction->is_from_sub_account && !g_hash_table_contains(stopped, restriction) &&
             !g_hash_table_contains(confirmed, restriction->account)) {
             g_ptr_array_add(new_stops, &all[i]);
             const char *cause =

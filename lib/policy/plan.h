@@ -31,6 +31,7 @@ typedef struct {
     bool is_elsewhere; /* it seems to concern only other clusters */
     int64_t shares;
     const char *inherited_from; /* the account above, in a branch, that is the cause; or NULL */
+    bool is_from_sub_account;   /* the cause is an account that a manager made */
 } Restriction;
 
 /* Whether the cause is so old that Slurm may rightly have no such account. */
@@ -122,7 +123,8 @@ GArray *plan_make(const PlanInput *input);
 
 /* Turns new stops into STEP_UNCONFIRMED if they are of more than five accounts, and of more than `percent` of
  * those and the `running_count` others. The accounts in the set `confirmed` do not count, and go ahead.
- * A branch that stops with its top counts once. */
+ * A branch that stops with its top counts once. Managers' sub-accounts do not count either, and go ahead, or
+ * one manager could delay every stop of the centre. */
 void plan_hold_mass_stop(GArray *steps, GHashTable *confirmed, size_t running_count, int percent);
 
 /* The status that the API shows. */

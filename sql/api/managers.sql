@@ -109,6 +109,9 @@ SELECT state, branch_top(id) IS NOT NULL AS in_branch, (SELECT count(*) FROM acc
     EXISTS (SELECT FROM account_names WHERE folded = $2::text) AS is_taken
 FROM accounts a WHERE id = $1::integer;
 
+-- name: mark_made_by_manager
+UPDATE accounts SET made_by_manager = true WHERE id = $1::integer;
+
 -- name: managed_payers_of_job replan
 -- $1 is the caller's scope.
 SELECT DISTINCT account FROM runs

@@ -24,5 +24,5 @@ WHERE p.mode = 'on' AND c.is_configured AND own IS NOT NULL ORDER BY 1;
 SELECT c.name AS cluster, count(*)::text AS count
 FROM provisioning p JOIN clusters c ON c.id = p.cluster JOIN provisioned m ON m.cluster = c.id
 WHERE p.mode = 'on' AND c.is_configured AND m.stage IN (1, 2)
-  AND m.account IN (SELECT id FROM accounts WHERE $1::integer IN (id, merged_into))
+  AND account_after_merges(m.account) IN (SELECT account FROM counted_accounts($1::integer) WHERE ends = 'infinity')
 GROUP BY 1 ORDER BY 1;

@@ -15,7 +15,7 @@ AND (NOT $6::jsonb ? 'account' OR id = (SELECT account FROM account_names WHERE 
 
 -- name: ACCOUNT_DAYS part
 -- The accounts, each with the days to read and its parent on those. Without $10, one row stands for them all.
-SELECT a.id, p.parent, tag, first_day, last_day,
+SELECT a.id, CASE WHEN sees_account($7, p.parent) THEN p.parent END AS parent, tag, first_day, last_day,
     CASE WHEN $5::text IN ('day', 'week') THEN last_day + 1
          ELSE (period_of('month', first_day - 1) + interval '1 month')::date END AS months_from,
     period_of('month', last_day + 1) AS months_until

@@ -25,7 +25,8 @@ SELECT c.tariff, c.policy, e.is_paused, to_jsonb(e.confirmed) AS confirmed,
 FROM clusters c JOIN enforcement e ON e.cluster = c.id LEFT JOIN slurm_facts f ON f.cluster = c.id WHERE c.id = $1::smallint;
 
 -- name: enforced_accounts
-SELECT id, version, state, id IN (SELECT account FROM member_caps) AS has_caps FROM accounts WHERE merged_into IS NULL ORDER BY id;
+SELECT id, version, state, made_by_manager, id IN (SELECT account FROM member_caps) AS has_caps
+FROM accounts WHERE merged_into IS NULL ORDER BY id;
 
 -- name: accounts_reached replan
 -- Those below the accounts $2 today. With a user in $3, only those in which that user is a member or has had a job.

@@ -10,23 +10,28 @@ SELECT now.digest, c.tariff, p.digest IS DISTINCT FROM now.digest OR p.last_erro
         SELECT FROM provisioning_steps WHERE cluster = c.id) THEN $2::integer ELSE $3::integer END AND now() AS is_due
 FROM provisioning p JOIN clusters c ON c.id = p.cluster,
 LATERAL (SELECT concat_ws(' ', c.tariff, (SELECT max(id) FROM grants),
-    (SELECT sum(hashtextextended(concat_ws(' ', name, state, parent, merged_into), id)) FROM accounts),
+    (SELECT sum(hashtextextended(concat_ws(' ', name, state, parent, includes_children, merged_into), id)) FROM accounts),
     (SELECT sum(hashint4extended(user_id, account)) FROM members WHERE cluster = 0)) AS digest) now
 WHERE p.cluster = $1::smallint;
 
 -- name: REALMS part
 (SELECT coalesce(array_agg(realm), '{}') FROM clusters WHERE realm IS NOT NULL)
 
+-- name: IS_CLOSED part
+-- A branch closes with its top.
+(a.state = 'closed' OR a.id IN (SELECT below FROM branch_links JOIN accounts top ON top.id = above
+                                WHERE ends = 'infinity' AND top.state = 'closed'))
+
 -- name: provision_accounts replan
 -- An account was made in allot if an admin made it by name, or gave it members or hours before any cluster knew it.
 -- `names` are all that lead to it on a cluster of the realm $1, the present one first.
-SELECT a.id, a.parent, a.state = 'closed' AS is_closed, n.names,
+SELECT a.id, a.parent, IS_CLOSED AS is_closed, a.made_by_manager, n.names,
     a.id IN (SELECT account FROM entries WHERE kind IN ('account_created', 'slurm_account_added'))
     OR CASE WHEN a.id NOT IN (SELECT account FROM members WHERE cluster <> 0)
              AND (a.id IN (SELECT account FROM members)
                   OR a.id IN (SELECT account FROM grants WHERE NOT is_revoked AND coalesce(ends >= current_date, true)))
         THEN NOT EXISTS (SELECT FROM usage_days WHERE account = a.id AND cluster <> 0 OFFSET 0)
-             AND NOT EXISTS (SELECT FROM openings WHERE account = a.id) ELSE false END AS is_own
+             AND NOT EXISTS (SELECT FROM openings WHERE account = a.id) ELSE false END AS made_in_allot
 FROM accounts a LEFT JOIN (
     SELECT n.account, jsonb_agg(own ORDER BY lower(n.spelled) <> lower(a.name), own) AS names
     FROM account_names n JOIN accounts a ON a.id = n.account,
@@ -42,7 +47,7 @@ WHERE m.cluster = 0 AND own IS NOT NULL ORDER BY m.account, own;
 
 -- name: provisioned
 SELECT p.slurm_account, p.user_name, p.user_id, a.id AS account, p.stage, p.begun_at, p.parent, p.slurm_id, p.transaction,
-    p.max_submit, a.state <> 'closed' AND (p.user_id = 0 OR EXISTS (
+    p.max_submit, NOT IS_CLOSED AND (p.user_id = 0 OR EXISTS (
         SELECT FROM members m WHERE (m.account, m.user_id, m.cluster) = (a.id, p.user_id, 0))) AS is_wanted
 FROM provisioned p JOIN accounts first ON first.id = p.account JOIN accounts a ON a.id = coalesce(first.merged_into, first.id)
 WHERE p.cluster = $1::smallint ORDER BY p.slurm_account, p.user_name;

@@ -195,6 +195,43 @@ def test_new_year_with_no_new_grants_waits_for_confirmation(start_allotd, hook, 
     eventually(lambda: standing(daemon)["unconfirmed"] == 7)
 
 
+def test_the_hook_hears_of_each_account_in_a_branch(start_allotd, hook):
+    daemon = start_allotd(clusters={"rig": hook.settings}, more="[policy]\nlower_priority_at = 80%\n")
+
+    def await_both(state, count):
+        told = {change["account"]: change for change in hook.await_told(count)[count - 2:]}
+        assert {account: change["state"] for account, change in told.items()} == {
+            "science": state, "biology": state}
+        return told["biology"]
+
+    daemon.post("/v1/accounts", {"account": "science", "includes_children": True})
+    daemon.post("/v1/accounts", {"account": "biology", "parent": "science"})
+    daemon.grant("science", 100)
+    daemon.upload(Job("biology", cpus=85))
+    await_both("low_priority", 2)
+    daemon.upload(Job("biology", cpus=15))
+    stop = await_both("stopped", 4)
+    assert (stop["reason"], stop["balance"]) == ("biology draws on science, which has no cpu left", None)
+    daemon.grant("science", 900)
+    await_both("running", 6)
+
+
+def test_a_managers_sub_accounts_delay_no_stop(start_allotd, hook):
+    daemon = start_allotd(managers_can_edit="on")
+    daemon.grant("lab", 10)
+    daemon.put("/v1/accounts/lab/members/pi", {"role": "manager"})
+    pi = daemon.token("user", user="pi")
+    students = [f"lab-{number}" for number in range(8)]
+    for account in students:
+        daemon.post("/v1/accounts", {"account": account, "parent": "lab"}, token=pi)
+        daemon.post(f"/v1/accounts/{account}/suspend", {}, token=pi)
+    daemon.grant("other", 10)
+    daemon.upload(Job("other", cpus=11))
+    daemon.clusters["rig"].update(hook.settings)
+    daemon.restart()
+    assert {change["account"] for change in hook.await_told(9)} == {"other", *students}
+
+
 @pytest.mark.parametrize("text, complaint", [
     ("[policy]\nstop_at = lots", "stop_at: \"lots\" is neither"),
     ("[policy]\nstop = 100%", "did you mean stop_at?"),

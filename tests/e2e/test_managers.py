@@ -101,6 +101,8 @@ def test_a_pi_makes_a_sub_project_in_one_command(faculty):
     assert bo.call("GET", "/accounts/solo-bo/pools/cpu")["granted"] == "5000"
     assert faculty.pool("solo")["used"] == faculty.pool("solo-bo")["used"] != "0"
     assert bo.call("GET", "/accounts/solo") == "unknown_account"
+    assert [[row["parent"] for row in person.call("GET", "/usage", group_by="parent")["items"]]
+            for person in (pi, bo)] == [["solo"], [None]]
     assert bo.add("solo-bo-x", "solo-bo") == bo.cap("solo-bo", "bo", 1) == "forbidden"
     assert [person.call("GET", "/accounts/solo-bo")["parent"] for person in (pi, bo)] == ["solo", None]
     assert "set_state" in pi.call("GET", "/accounts/solo-bo")["may"]
@@ -192,7 +194,8 @@ def test_a_move_leaves_the_pools_above_as_they_were(faculty):
     faculty.upload(Job("lab", "bo", id=1, cpus=8), Job("field", "eve", id=2, cpus=3))
     assert pi.move(2, "lab") == pi.move(3, "lab") == "no_runs"
     assert pi.move(1, "field") == "unknown_account"
-    assert pi.move(1, "other") == "changes_own_hours"
+    faculty.upload(Job("lab", id=4, start="2026-03-02T12:00", end="2026-03-01T12:00", elapsed_s=60))  # held
+    assert pi.move(1, "other") == pi.move(4, "other") == "changes_own_hours"
     assert [effect["account"] for effect in pi.move(1, "lab-bo")["effects"]] == ["lab-bo"]
     assert is_done(dean.move(1, "field"))
     faculty.post("/v1/accounts/lab-bo/pools/cpu/opening", {"amount": "0", "through": "2026-12-01", **WHY})

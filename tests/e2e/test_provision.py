@@ -156,6 +156,51 @@ def test_what_allot_did_not_make_stays_and_a_crash_is_finished(cluster, start):
             (site | {"x-a<root", "again@x-a"}, {history, ("X-A@north", None, "kept")}))
 
 
+def test_a_managers_sub_account_stays_below_her_own_and_closes_with_it(cluster, start):
+    cluster.add_account("m-lab,m-lab-theirs", ["old"])
+    daemon = start(provision="on", sync_members="off")
+    daemon.upload(Job(account="m-lab"), Job(account="m-away"))
+    pi = daemon.token("user", user="pi")
+    for account in "m-lab", "m-away":
+        daemon.put(f"/v1/accounts/{account}/members/pi", {"role": "manager"})
+    for account in "m-lab-bo", "m-lab-theirs", "m-away-bo":
+        parent = account.rpartition("-")[0]
+        daemon.post("/v1/accounts", {"account": account, "parent": parent, "members": ["bo"]}, token=pi)
+    site = {"m-lab<root", "old@m-lab", "m-lab-theirs<root", "old@m-lab-theirs"}
+    becomes(lambda: (associations(cluster, "m-"), steps(daemon)), (
+        site | {"pi@m-lab", "m-lab-bo<m-lab", "bo@m-lab-bo"},
+        {(account, None, "blocked") for account in ("m-away", "m-away-bo", "m-lab-theirs")}))
+
+    cluster.sacctmgr("add", "user", "pi", "account=m-lab", "partition=gpu")
+    assert "on rig (3) are deleted" in daemon.cli("account", "close", "m-lab").stderr
+    becomes(lambda: associations(cluster, "m-"), site | {"pi@m-lab"})
+    pis = "list", "association", "account=m-lab", "user=pi", "format=partition"
+    becomes(lambda: cluster.sacctmgr(*pis).splitlines(), ["gpu"])
+    daemon.post("/v1/accounts/m-lab/reopen", {})
+    becomes(lambda: associations(cluster, "m-lab-bo"), {"m-lab-bo<m-lab", "bo@m-lab-bo"})
+
+
+def test_a_branch_gets_shares_for_its_hours_and_none_for_budgets(cluster, start):
+    cluster.add_account("s-top,s-lab", [])
+    daemon = start(enforce="on", tariff=cpu_tariff(),
+                   more="[policy]\nstop_at = never\nlower_priority_at = 100%\nfairshare_from_grants = on\n")
+
+    def await_shares(top, lab):
+        becomes(lambda: [limits(cluster, account).get("Fairshare") for account in ("s-top", "s-lab")], [top, lab])
+
+    eventually(lambda: daemon.items("/v1/accounts", search="s-lab"))
+    daemon.patch("/v1/accounts/s-top", {"includes_children": True})
+    daemon.patch("/v1/accounts/s-lab", {"parent": "s-top"})
+    two_weeks = {"starts": day(-7), "ends": day(6)}
+    daemon.grant("s-lab", 10 ** 9, **two_weeks)
+    daemon.grant("s-top", 1000, **two_weeks)
+    await_shares("500", None)
+    daemon.post("/v1/accounts/s-lab/pools/cpu/charges", {"amount": "1000", "on": day(-1), "reason": "test"})
+    await_shares("0", "0")
+    daemon.grant("s-top", 1000, **two_weeks)
+    await_shares("1000", None)
+
+
 @pytest.mark.parametrize("site, source", [("rorqual", "slurmdbd"), ("beluga", "sacct")])
 def test_the_alliances_awards_become_shares_and_a_lower_priority_outranks_them(cluster, start, site, source):
     a, b = f"rrg-{site}-a", f"rrg-{site}-b"

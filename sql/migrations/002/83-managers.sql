@@ -1,3 +1,6 @@
+-- A manager can make many such accounts, so provisioning and the guard against mass stops do not trust them.
+ALTER TABLE accounts ADD made_by_manager boolean NOT NULL DEFAULT false;
+
 -- Each person's roles today. In a branch, a manager also manages all that is below her account.
 CREATE VIEW account_roles AS
 SELECT account, user_id, role, account AS given_on, 0 AS depth FROM members
