@@ -3,7 +3,7 @@
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "lib/db/migrate.h"
-#include "lib/ingest/retention.h"
+#include "lib/ledger/runs/retention.h"
 
 enum {
     FIRST_RETRY_S = 2,

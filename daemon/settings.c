@@ -7,7 +7,7 @@
 #include "lib/base/money.h"
 #include "lib/base/slurm_conf.h"
 #include "lib/db/conninfo.h"
-#include "lib/ingest/retention.h"
+#include "lib/ledger/runs/retention.h"
 #include "lib/ledger/tokens.h"
 
 #include <string.h>

@@ -15,10 +15,10 @@
 #include "lib/db/migrate.h"
 #include "lib/ingest/ingest.h"
 #include "lib/ingest/recount.h"
-#include "lib/ingest/retention.h"
 #include "lib/ledger/billing/terms.h"
 #include "lib/ledger/events.h"
 #include "lib/ledger/polling.h"
+#include "lib/ledger/runs/retention.h"
 #include "lib/ledger/tokens.h"
 
 #include <errno.h>

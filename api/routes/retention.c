@@ -1,6 +1,6 @@
 #include "api/routes/handler.h"
 
-#include "lib/ingest/retention.h"
+#include "lib/ledger/runs/retention.h"
 
 static json_t *preview_retention(Request *request, GError **error) {
     return retention_preview(request->db, (int)field_integer(request->query, "days", 0), request->today,

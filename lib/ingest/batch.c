@@ -1,6 +1,6 @@
 /* A batch of records: which are new, which are known, and which have changed. */
-#include "lib/ingest/retention.h"
 #include "lib/ingest/write.h"
+#include "lib/ledger/runs/retention.h"
 #include "lib/ledger/runs/step_queue.h"
 #include "lib/pricing/run_index.h"
 #include "lib/records/resizes.h"
@@ -107,17 +107,18 @@ static bool read_changes(Batch *batch, GError **error) {
 
 static bool take_new(Batch *batch, RecordResult *result, bool is_twin, GError **error) {
     StoredRun *run = &result->run;
-    bool is_expired;
-    if (!retention_check_new_run(batch->ingest, run, &is_expired, error))
+    DeletedMatch deleted;
+    if (!retention_match(batch->ingest->db, batch->ingest->cluster, batch->ingest->zone, run, &deleted,
+                         error))
         return false;
-    if (is_expired) {
+    if (deleted == MAYBE_DELETED) {
         result->outcome = INGEST_EXPIRED;
         return true;
     }
     run->marks |= MARK_HELD; /* until it has a price that is not in doubt */
     if (!ingest_price(batch->ingest, run, batch->ingest->cluster->tariff, error))
         return false;
-    if (is_twin) {
+    if (is_twin || deleted == TWIN_OF_DELETED) {
         run->marks |= MARK_HELD | MARK_TWIN;
         run->charge_count = 0;
         run->hold = "twin";

@@ -7,7 +7,6 @@ sources = files(
   'prepaid.c',
   'price.c',
   'recount.c',
-  'retention.c',
   'retry.c',
   'scan.c',
   'upload.c',

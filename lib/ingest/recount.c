@@ -1,6 +1,7 @@
 #include "lib/ingest/recount.h"
 
 #include "lib/ingest/scan.h"
+#include "lib/ledger/runs/totals.h"
 #include "sql/ingest/recount.sql.h"
 
 enum {
@@ -42,7 +43,7 @@ static bool recount_step(Db *db, void *context, GError **error) {
     scan.filter.to = db_id(step, 0, "last_day");
     if (scan.filter.from <= scan.filter.to && !ingest_scan(db, &scan, error))
         return false;
-    db_queue(db, sql_end_recount_step, DB_DAY(scan.filter.from), DB_INT(scan.filter.to));
+    totals_set_activity_from(db, scan.filter.from);
     recount->is_last = scan.filter.from == DAY_MIN;
     recount->done = recount->committed + watch.done;
     int64_t total = recount->is_last ? recount->done : MAX(db_int(step, 0, "runs"), recount->done);

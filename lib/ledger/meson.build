@@ -21,6 +21,7 @@ sources = files(
   'pools/transfers.c',
   'runs/near.c',
   'runs/open.c',
+  'runs/retention.c',
   'runs/runs.c',
   'runs/step_queue.c',
   'runs/totals.c',

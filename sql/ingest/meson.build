@@ -1,3 +1,3 @@
-foreach file : files('ingest.sql', 'prepaid.sql', 'recount.sql', 'retention.sql', 'scan.sql')
+foreach file : files('ingest.sql', 'prepaid.sql', 'recount.sql', 'scan.sql')
   headers += custom_target(input: file, kwargs: embed_queries)
 endforeach

@@ -22,10 +22,3 @@ SELECT coalesce((SELECT last_day FROM runs WHERE last_day < activity_from ORDER 
                 - date '1970-01-01', 0) AS first_day,
     activity_from - 1 - date '1970-01-01' AS last_day, (SELECT sum(runs)::bigint FROM clusters) AS runs
 FROM ledger;
-
--- name: end_recount_step
-WITH emptied AS (
-    DELETE FROM cluster_days WHERE day BETWEEN $1::date AND date '1970-01-01' + $2::integer
-      AND kind = 0 AND (runs, charged, refunded) = (0, 0, 0)
-)
-UPDATE ledger SET activity_from = $1;

@@ -1,7 +1,8 @@
 """keep_runs_days deletes old runs, and changes no balance, statement, activity or invoice."""
 import re
+from datetime import date, timedelta
 
-from rig import Job, Slurm, day, eventually
+from rig import Job, Slurm, day, eventually, instant
 
 TARIFF = 'resource cpu "h"\ncharge cpu = cpus * hours when partition == "shared"\n'
 
@@ -52,8 +53,7 @@ def test_old_runs_go_and_all_figures_stay(start_allotd):
     assert figures() == before
     assert {run["job"] for run in daemon.items("/v1/runs", user="ada")} == {str(long.id)}
     assert daemon.items("/v1/runs", held=True) == []
-    users = by_user(daemon, "physics")
-    assert users["bob"] == "7" and float(users[None]) > 4 + 24 * 9
+    assert by_user(daemon, "physics") == {None: "4", "ada": "480", "bob": "7"}
     assert by_user(daemon, "chem") == {"cy": "5"}
     assert daemon.items("/v1/entries", kind="retention")[0]["runs"] == 4
     refused = daemon.post(f"/v1/entries/{refund}/undo", {"reason": "oops"}, status=409)
@@ -74,9 +74,26 @@ def test_old_runs_go_and_all_figures_stay(start_allotd):
     assert daemon.upload(ago(50, hours=24 * 160))["charged"] == 1
 
     daemon.cli("move", "chem", long.id, "--cluster=rig", "--reason=wrong account")
+    assert by_user(daemon, "physics") == {None: "4", "ada": "3840", "bob": "7"}
     assert daemon.post("/v1/audits")["differences"] == []
     daemon.sql("update pool_days set charged = charged + 3600000 where day = %s", day(-200))
     assert {each["kind"] for each in daemon.post("/v1/audits")["differences"]} == {"pool_day"}
+
+
+def test_a_deleted_run_in_another_time_zone_is_held(allotd):
+    late = [Job(end=f"{day(-days)}T23:00") for days in (30, 31, 32)]
+    allotd.upload(*late)
+    allotd.settings["keep_runs_days"] = 30
+    allotd.restart()
+    allotd.wait_for_log("deleted [23] runs")
+    # Midnight may have passed.
+    eve = date.fromisoformat(allotd.get("/v1/retention")["deleted_before"]) - timedelta(1)
+    deleted, = (job for job in late if job.end == instant(f"{eve}T23:00"))
+    again = allotd.upload(Job(id=deleted.id, end=deleted.end + 5 * 3600), Job(end=deleted.end + 5 * 3600))
+    assert (again["charged"], again["held"]) == (1, 1)
+    held, = allotd.items("/v1/runs", held=True)
+    assert (held["job"], held["hold"]) == (deleted.label, "twin")
+    assert allotd.post("/v1/audits")["differences"] == []
 
 
 def test_an_unclosed_month_keeps_its_runs_and_an_invoice_stays(start_allotd):

@@ -118,3 +118,7 @@ void totals_write(Db *db, GArray *changes) {
         db_queue(db, sql_drop_empty_pools, DB_TABLE(lowered));
     }
 }
+
+void totals_set_activity_from(Db *db, Day day) {
+    db_queue(db, sql_set_activity_from, DB_DAY(day));
+}

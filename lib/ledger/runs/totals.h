@@ -41,3 +41,6 @@ DbTable *totals_table(GArray *changes);
 /* Queued. Makes the pools that are new, and drops the days and pools that are left with nothing. The caller
  * has locked the accounts. */
 void totals_write(Db *db, GArray *changes);
+
+/* Queued. Records that the totals now have the activity of every run that ended on this day or later. */
+void totals_set_activity_from(Db *db, Day day);

@@ -1,5 +1,6 @@
 foreach file : files(
   'open.sql',
+  'retention.sql',
   'runs.sql',
   'step_queue.sql',
   'totals.sql',

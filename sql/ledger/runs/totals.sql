@@ -93,3 +93,10 @@ WHERE (p.account, p.resource) = (d.account, d.resource)
                   WHERE (l.below, l.ends, t.resource) = (p.account, 'infinity', p.resource) AND NOT is_revoked)
   AND NOT EXISTS (SELECT FROM openings t WHERE (t.account, t.resource) = (p.account, p.resource))
   AND NOT EXISTS (SELECT FROM open_runs t WHERE t.account = p.account AND p.resource = ANY(t.resources));
+
+-- name: set_activity_from
+WITH emptied AS (
+    DELETE FROM cluster_days WHERE day >= $1::date AND day < (SELECT activity_from FROM ledger)
+      AND kind = 0 AND (runs, charged, refunded) = (0, 0, 0)
+)
+UPDATE ledger SET activity_from = $1;

@@ -1,7 +1,9 @@
 /* keep_runs_days: deleting old runs, and taking people's names off old totals. No balance changes. */
 #pragma once
 
-#include "lib/ingest/ingest.h"
+#include "lib/ledger/runs/runs.h"
+
+#include <stdatomic.h>
 
 enum {
     KEEP_RUNS_DAYS_MAX = 18000
@@ -20,8 +22,15 @@ typedef struct {
     bool is_held_back;    /* the horizon is earlier than the setting asks, for now */
 } Expired;
 
-/* Whether a run that is not stored may have been charged and then deleted, so that it must be rejected. */
-bool retention_check_new_run(Ingest *ingest, const StoredRun *run, bool *is_expired, GError **error);
+typedef enum {
+    NOT_DELETED,
+    MAYBE_DELETED,   /* and charged before that, so it must be rejected */
+    TWIN_OF_DELETED, /* it looks like a deleted run in another time zone */
+} DeletedMatch;
+
+/* For a run that is not stored. */
+bool retention_match(Db *db, const Cluster *cluster, GTimeZone *zone, const StoredRun *run,
+                     DeletedMatch *match, GError **error);
 
 /* Moves the ledger's runs_from forward by the setting, and then works in steps that each commit. */
 bool retention_apply(Db *db, Day today, const atomic_bool *stop, Expired *expired, GError **error);

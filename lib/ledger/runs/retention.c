@@ -1,11 +1,10 @@
-#include "lib/ingest/retention.h"
+#include "lib/ledger/runs/retention.h"
 
 #include "lib/db/locks.h"
-#include "lib/ingest/scan.h"
 #include "lib/ledger/accounts.h"
 #include "lib/ledger/journal.h"
 #include "lib/ledger/pools/account_state.h"
-#include "sql/ingest/retention.sql.h"
+#include "sql/ledger/runs/retention.sql.h"
 
 enum {
     STEP_ROWS = 20000
@@ -15,18 +14,23 @@ void retention_declare(Db *db, int keep_days) {
     db_queue(db, sql_declare_retention, DB_ID(keep_days));
 }
 
-bool retention_check_new_run(Ingest *ingest, const StoredRun *run, bool *is_expired, GError **error) {
-    Day horizon = ingest->cluster->runs_from;
-    *is_expired = horizon > DAY_MIN && run->last_day < horizon;
-    if (horizon == DAY_MIN || *is_expired)
+bool retention_match(Db *db, const Cluster *cluster, GTimeZone *zone, const StoredRun *run,
+                     DeletedMatch *match, GError **error) {
+    Day horizon = cluster->runs_from;
+    *match = horizon > DAY_MIN && run->last_day < horizon ? MAYBE_DELETED : NOT_DELETED;
+    if (horizon == DAY_MIN || *match == MAYBE_DELETED)
         return true;
-    Day first_day = zone_day(ingest->zone, run->key.time);
-    if (first_day >= horizon)
+    Day first_day = zone_day(zone, run->key.time);
+    if (first_day >= horizon && run->last_day > horizon)
         return true;
     g_autoptr(DbRows) row =
-        db_query(ingest->db, error, sql_was_run_deleted, DB_INT(ingest->cluster->id), DB_ID(run->run.job_id),
-                 DB_ID(run->run.task_id), DB_INT(run->key.time), DB_DAY(first_day));
-    *is_expired = row && db_bool(row, 0, 0);
+        db_query(db, error, sql_match_deleted_run, DB_INT(cluster->id), DB_ID(run->run.job_id),
+                 DB_ID(run->run.task_id), DB_INT(run->key.time), DB_DAY(first_day),
+                 DB_INT((Amount)run->run.end - run->run.start), DB_DAY(run->last_day));
+    if (row && db_bool(row, 0, "is_same"))
+        *match = MAYBE_DELETED;
+    else if (row && db_bool(row, 0, "is_twin"))
+        *match = TWIN_OF_DELETED;
     return row;
 }
 
@@ -52,8 +56,21 @@ static DbTable *capped_periods(Db *db, Day today, GError **error) {
     return g_steal_pointer(&periods);
 }
 
-static DbRows *find_named_totals(Db *db, Day horizon, Day today, DbTable *periods, GError **error) {
-    return db_query(db, error, sql_named_totals, DB_DAY(horizon), DB_DAY(today), DB_TABLE(periods));
+/* Rows of (account, resource, user, first day, last day): the totals before the horizon that keep their
+ * names. */
+static DbTable *find_needed_names(Db *db, Day horizon, Day today, GError **error) {
+    g_autoptr(DbTable) periods = capped_periods(db, today, error);
+    g_autoptr(DbRows) rows =
+        periods ? db_query(db, error, sql_needed_names, DB_DAY(horizon), DB_DAY(today), DB_TABLE(periods))
+                : NULL;
+    if (!rows)
+        return NULL;
+    DbTable *needed = db_table_new(5);
+    for (int row = 0; row < db_count(rows); row++)
+        db_table_add(needed, DB_INT(db_id(rows, row, "account")), DB_ID(db_id(rows, row, "resource")),
+                     DB_ID(db_id(rows, row, "user_id")), DB_TEXT(db_text(rows, row, "starts")),
+                     DB_TEXT(db_text(rows, row, "ends")));
+    return needed;
 }
 
 json_t *retention_preview(Db *db, int keep_days, Day today, GError **error) {
@@ -61,8 +78,9 @@ json_t *retention_preview(Db *db, int keep_days, Day today, GError **error) {
     if (!plan)
         return NULL;
     Day horizon = db_day(plan, 0, "horizon");
-    g_autoptr(DbTable) periods = capped_periods(db, today, error);
-    g_autoptr(DbRows) named = periods ? find_named_totals(db, horizon, today, periods, error) : NULL;
+    g_autoptr(DbTable) needed = find_needed_names(db, horizon, today, error);
+    g_autoptr(DbRows) named =
+        needed ? db_query(db, error, sql_named_totals, DB_DAY(horizon), DB_TABLE(needed)) : NULL;
     g_autoptr(DbRows) runs = named ? db_query(db, error, sql_count_expired_runs, DB_DAY(horizon)) : NULL;
     if (!runs)
         return NULL;
@@ -74,14 +92,6 @@ json_t *retention_preview(Db *db, int keep_days, Day today, GError **error) {
     json_object_set_new(reply, "named_totals", json_integer(totals));
     return reply;
 }
-
-typedef struct {
-    Day today;
-    Expired *expired;
-    DbTable *periods;
-    DbTable *accounts, *quarters; /* of one step */
-    int64_t deleted;              /* by one step */
-} Expiry;
 
 /* The lock waits for the batches that went by the old horizon. One of them could store a run again just after
  * it was deleted, and so charge it twice. */
@@ -98,17 +108,24 @@ static bool move_horizon(Db *db, void *context, GError **error) {
     return journal_add(db, &(Entry){"retention", .reason = reason, .detail = detail}, error);
 }
 
+/* No correction may be at work on the runs. */
+static bool lock_all_stored_runs(Db *db, GError **error) {
+    lock_shared(db, LOCK_NAMES, 0);
+    g_autoptr(DbRows) clusters = db_query(db, error, sql_cluster_ids);
+    for (int row = 0; clusters && row < db_count(clusters); row++)
+        lock_exclusive(db, LOCK_CORRECTION, db_id(clusters, row, "id"));
+    return clusters && db_check_ledger(db, error);
+}
+
 static bool delete_some_runs(Db *db, void *context, GError **error) {
-    Expiry *expiry = context;
-    g_autoptr(RunWriter) lock =
-        ingest_scan_lock(db, &(RunScan){.filter = RUN_FILTER_ALL}, (AccountWatch){0}, error);
-    if (!lock)
+    int64_t *deleted = context;
+    if (!lock_all_stored_runs(db, error))
         return false;
     runs_prefer_indexes(db);
     g_autoptr(DbRows) row = db_query(db, error, sql_delete_expired_runs, DB_INT(STEP_ROWS));
     if (!row)
         return false;
-    expiry->deleted = db_int(row, 0, "runs");
+    *deleted = db_int(row, 0, "runs");
     /* A balance counts its held runs. */
     g_autoptr(DbTable) accounts = db_table_new(1);
     const char *list = db_text(row, 0, "held_for");
@@ -118,34 +135,39 @@ static bool delete_some_runs(Db *db, void *context, GError **error) {
     return true;
 }
 
+typedef struct {
+    Day horizon;
+    DbTable *needed, *accounts, *quarters;
+} NameStep;
+
 static bool remove_some_names(Db *db, void *context, GError **error) {
-    const Expiry *expiry = context;
+    const NameStep *step = context;
     lock_shared(db, LOCK_NAMES, 0);
-    accounts_lock(db, expiry->accounts);
-    return db_exec(db, error, sql_remove_names, DB_DAY(expiry->expired->horizon), DB_DAY(expiry->today),
-                   DB_TABLE(expiry->periods), DB_TABLE(expiry->accounts), DB_TABLE(expiry->quarters));
+    accounts_lock(db, step->accounts);
+    return db_exec(db, error, sql_remove_names, DB_DAY(step->horizon), DB_TABLE(step->needed),
+                   DB_TABLE(step->accounts), DB_TABLE(step->quarters));
 }
 
 static bool check_stop(const atomic_bool *stop, GError **error) {
     return !*stop || fail(error, ERROR_UNAVAILABLE, "stopped", "allotd is stopping");
 }
 
-static bool remove_names(Db *db, Expiry expiry, const atomic_bool *stop, GError **error) {
-    g_autoptr(DbTable) periods = expiry.periods = capped_periods(db, expiry.today, error);
+static bool remove_names(Db *db, Day today, const atomic_bool *stop, Expired *expired, GError **error) {
+    g_autoptr(DbTable) needed = find_needed_names(db, expired->horizon, today, error);
     g_autoptr(DbRows) named =
-        periods ? find_named_totals(db, expiry.expired->horizon, expiry.today, periods, error) : NULL;
+        needed ? db_query(db, error, sql_named_totals, DB_DAY(expired->horizon), DB_TABLE(needed)) : NULL;
     for (int row = 0; named && row < db_count(named);) {
-        g_autoptr(DbTable) accounts = expiry.accounts = db_table_new(1);
-        g_autoptr(DbTable) quarters = expiry.quarters = db_table_new(1);
+        g_autoptr(DbTable) accounts = db_table_new(1), quarters = db_table_new(1);
+        NameStep step = {expired->horizon, needed, accounts, quarters};
         int64_t totals = 0;
         for (; row < db_count(named) && totals < STEP_ROWS; row++) {
             db_table_add(accounts, DB_INT(db_id(named, row, "account")));
             db_table_add(quarters, DB_TEXT(db_text(named, row, "quarter")));
             totals += db_int(named, row, "totals");
         }
-        if (!check_stop(stop, error) || !db_transact(db, DB_COMMIT, remove_some_names, &expiry, error))
+        if (!check_stop(stop, error) || !db_transact(db, DB_COMMIT, remove_some_names, &step, error))
             return false;
-        expiry.expired->totals += totals;
+        expired->totals += totals;
     }
     return named;
 }
@@ -160,11 +182,11 @@ bool retention_apply(Db *db, Day today, const atomic_bool *stop, Expired *expire
     if (expired->horizon != db_day(plan, 0, "deleted_before") &&
         !db_transact(db, DB_COMMIT, move_horizon, expired, error))
         return false;
-    Expiry expiry = {today, expired};
+    int64_t deleted = 0;
     do {
-        if (!check_stop(stop, error) || !db_transact(db, DB_COMMIT, delete_some_runs, &expiry, error))
+        if (!check_stop(stop, error) || !db_transact(db, DB_COMMIT, delete_some_runs, &deleted, error))
             return false;
-        expired->runs += expiry.deleted;
-    } while (expiry.deleted == STEP_ROWS);
-    return remove_names(db, expiry, stop, error);
+        expired->runs += deleted;
+    } while (deleted == STEP_ROWS);
+    return remove_names(db, today, stop, expired, error);
 }

@@ -28,14 +28,21 @@ UPDATE ledger l SET runs_from = $1::date FROM ledger old WHERE l.runs_from < $1
 RETURNING (SELECT coalesce(sum(runs), 0)::bigint FROM cluster_days
            WHERE day >= old.runs_from AND day < $1 AND kind_role(kind) < 2) AS runs;
 
+-- name: cluster_ids
+SELECT id FROM clusters ORDER BY id;
+
+-- name: TWIN_SEED part
+-- What another time zone, or summer time, leaves of a run's times. It is negative, and so never a key time.
+-1 - key_time % 900 - length_s % 3600 * 900
+
 -- name: delete_expired_runs replan
 WITH deleted AS (
     DELETE FROM runs WHERE ctid = ANY(ARRAY(
         SELECT ctid FROM runs WHERE last_day < (SELECT runs_from FROM ledger) ORDER BY last_day LIMIT $1::integer))
-    RETURNING cluster, job, other_job, key_time, last_day
+    RETURNING cluster, job, other_job, key_time, end_at - start_at AS length_s, last_day
 ), keys AS (
-    INSERT INTO deleted_run_keys SELECT cluster, last_day, array_agg(hashint8extended(id, key_time))
-    FROM deleted, unnest(ARRAY[job, other_job]) id WHERE id IS NOT NULL GROUP BY 1, 2
+    INSERT INTO deleted_run_keys SELECT cluster, last_day, array_agg(hashint8extended(id, seed))
+    FROM deleted, unnest(ARRAY[job, other_job]) id, unnest(ARRAY[key_time, TWIN_SEED]) seed WHERE id IS NOT NULL GROUP BY 1, 2
 ), held AS (
     DELETE FROM held_runs t USING deleted d WHERE (t.cluster, t.job, t.key_time) = (d.cluster, d.job, d.key_time)
     RETURNING account
@@ -52,43 +59,53 @@ WITH deleted AS (
 )
 SELECT count(*) AS runs, ARRAY(SELECT DISTINCT account FROM held WHERE account IS NOT NULL) AS held_for FROM deleted;
 
--- name: was_run_deleted
--- By either id ($2, $3) and the key time ($4), of a run that ended on the day $5 or later.
-SELECT EXISTS (SELECT FROM deleted_run_keys WHERE cluster = $1::smallint AND last_day >= $5::date
-                 AND hashes && ARRAY[hashint8extended($2::bigint, $4::bigint), hashint8extended($3::bigint, $4)]);
+-- name: match_deleted_run
+-- By either id ($2, $3). $5 is the day of the key time, and $7 the last day. A twin is at most a day off.
+SELECT bool_or(last_day >= $5::date AND hashes && same) AS is_same, bool_or(last_day >= $7::date - 1 AND hashes && twin) AS is_twin
+FROM deleted_run_keys, (
+    SELECT array_agg(hashint8extended(id, key_time)) AS same, array_agg(hashint8extended(id, TWIN_SEED)) AS twin
+    FROM (SELECT $4::bigint, $6::bigint) run (key_time, length_s), unnest(ARRAY[$2::bigint, $3::bigint]) id
+) sought
+WHERE cluster = $1::smallint AND last_day >= least($5, $7 - 1);
 
 -- name: capped_pools
 SELECT DISTINCT account, resource, name FROM member_caps JOIN resources r ON r.id = resource;
 
--- name: CAPPED part
--- The totals that caps count. $2 is today, and $3 to $5 are the first days of the capped pools' periods.
-capped AS MATERIALIZED (
-    SELECT b.account, c.resource, c.user_id, b.ends,
-        greatest(b.starts, CASE WHEN is_monthly THEN period_of('month', $2::date) ELSE p.starts END) AS starts
-    FROM member_caps c LEFT JOIN unnest($3::integer[], $4::smallint[], $5::date[]) p (account, resource, starts)
-        USING (account, resource), counted_accounts(c.account) b
-)
+-- name: needed_names replan
+-- The totals that caps count, and the first days of the runs that stay, from which a correction would subtract. A null
+-- resource or user means any. $1 is the horizon, $2 is today, and $3 to $5 are the first days of the capped pools' periods.
+SELECT b.account, c.resource, nullif(c.user_id, 0) AS user_id,
+    greatest(b.starts, CASE WHEN is_monthly THEN period_of('month', $2::date) ELSE p.starts END) AS starts, b.ends
+FROM member_caps c LEFT JOIN unnest($3::integer[], $4::smallint[], $5::date[]) p (account, resource, starts)
+    USING (account, resource), counted_accounts(c.account) b
+UNION ALL
+SELECT coalesce(account, 0), NULL, user_id, min(to_timestamp(start_at) AT TIME ZONE timezone)::date, $1::date
+FROM runs, ledger
+WHERE last_day >= $1 AND user_id <> 0
+  AND start_at < (SELECT extract(epoch FROM $1::timestamp AT TIME ZONE timezone)::bigint FROM ledger)
+  AND start_at >= greatest(0, end_at - 3660 * 86400) -- a longer run is held, and counts only on its last day
+GROUP BY 1, 3;
 
--- name: IS_NAMED part
--- Usage that is no job is an admin's act, and keeps the name that the admin gave.
-t.day < $1::date AND t.user_id <> 0 AND t.cluster <> 0
-
--- name: IS_CAPPED part
-(c.account, c.resource) = (t.account, t.resource) AND c.user_id IN (0, t.user_id) AND t.day BETWEEN c.starts AND c.ends
+-- name: LOSES_NAME part
+-- $1 is the horizon, and $2 to $6 are the rows of needed_names. Usage that is no job keeps the name that an admin gave.
+t.day < $1::date AND t.user_id <> 0 AND t.cluster <> 0 AND NOT EXISTS (
+    SELECT FROM unnest($2::integer[], $3::smallint[], $4::integer[], $5::date[], $6::date[])
+        n (account, resource, user_id, starts, ends)
+    WHERE n.account = t.account AND coalesce(n.resource, t.resource) = t.resource
+      AND coalesce(n.user_id, t.user_id) = t.user_id AND t.day BETWEEN n.starts AND n.ends)
 
 -- name: named_totals replan
-WITH CAPPED
 SELECT account, period_of('quarter', day) AS quarter, count(*) AS totals FROM usage_days t
-WHERE IS_NAMED AND NOT EXISTS (SELECT FROM capped c WHERE IS_CAPPED) GROUP BY 1, 2 ORDER BY 1, 2;
+WHERE LOSES_NAME GROUP BY 1, 2 ORDER BY 1, 2;
 
 -- name: remove_names replan
--- Of the accounts $6 in the quarters $7.
-WITH CAPPED, named AS (
+-- Of the accounts $7 in the quarters $8.
+WITH named AS (
     DELETE FROM usage_days WHERE ctid = ANY(ARRAY(
-        SELECT t.ctid FROM unnest($6::integer[], $7::date[]) q (account, quarter), LATERAL (
-            SELECT ctid, * FROM usage_days t
-            WHERE account = q.account AND day >= quarter AND day < (quarter + interval '3 months')::date AND IS_NAMED OFFSET 0) t
-        WHERE NOT EXISTS (SELECT FROM capped c WHERE IS_CAPPED)))
+        SELECT t.ctid FROM unnest($7::integer[], $8::date[]) q (account, quarter), LATERAL (
+            SELECT ctid, * FROM usage_days
+            WHERE account = q.account AND day >= quarter AND day < (quarter + interval '3 months')::date OFFSET 0) t
+        WHERE LOSES_NAME))
     RETURNING *
 )
 INSERT INTO usage_days AS t (account, day, partition_qos, cluster, resource, kind, user_id, runs, charged, refunded, EACH_SUM(#))
