@@ -186,7 +186,8 @@ def test_a_branch_gets_shares_for_its_hours_and_none_for_budgets(cluster, start)
                    more="[policy]\nstop_at = never\nlower_priority_at = 100%\nfairshare_from_grants = on\n")
 
     def await_shares(top, lab):
-        becomes(lambda: [limits(cluster, account).get("Fairshare") for account in ("s-top", "s-lab")], [top, lab])
+        becomes(lambda: [limits(cluster, account).get("Fairshare") for account in ("s-top", "s-lab")],
+                [top, lab])
 
     eventually(lambda: daemon.items("/v1/accounts", search="s-lab"))
     daemon.patch("/v1/accounts/s-top", {"includes_children": True})
