@@ -96,7 +96,7 @@ static bool read_reservations(ReservationSync *sync, GError **error) {
         if (!take_row(sync, sacctmgr_row(table, i), error))
             return false;
     return db_exec(context->db, error, sql_follow_reservations, DB_INT(cluster->id), DB_TABLE(sync->listed),
-                   DB_INT(sync->from));
+                   DB_INT(sync->from), DB_INT(sync->now));
 }
 
 static Run run_of(const DbRows *rows, int row, GString *buffer) {

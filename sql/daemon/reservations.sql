@@ -27,10 +27,17 @@ ON CONFLICT (cluster, id, start_at) DO UPDATE SET (digest, is_paid, slurm_accoun
 
 -- name: follow_reservations replan
 -- $2 to $5 are all that slurmdbd has from the instant $6 on. One that is deleted or postponed before its start leaves no row there.
+-- If that news comes late, days may have been charged. So a row that vanishes before its end ($7 is now) is cut to nothing.
+-- One that has ended may only have been purged.
 WITH listed AS (SELECT * FROM unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::text[]) l (id, start_at, end_at, name)),
 gone AS (
-    DELETE FROM reservations r WHERE cluster = $1::smallint AND start_at >= $6::bigint AND charged_through <= start_at
+    SELECT cluster, id, start_at FROM reservations r WHERE cluster = $1::smallint AND start_at >= $6::bigint
       AND NOT EXISTS (SELECT FROM listed l WHERE (l.id, l.start_at) = (r.id, r.start_at))
+), dropped AS (
+    DELETE FROM reservations WHERE (cluster, id, start_at) IN (TABLE gone) AND charged_through <= start_at
+), cut AS (
+    UPDATE reservations SET end_at = start_at
+    WHERE (cluster, id, start_at) IN (TABLE gone) AND charged_through > start_at AND end_at > $7::bigint
 )
 UPDATE reservations r SET (end_at, name) = (l.end_at, l.name) FROM listed l
 WHERE (r.cluster, r.id, r.start_at) = ($1, l.id, l.start_at) AND (r.end_at, r.name) <> (l.end_at, l.name);

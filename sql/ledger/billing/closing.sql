@@ -15,9 +15,12 @@ SELECT (SELECT count(*) FROM held_runs h LEFT JOIN billed b USING (account),
     (SELECT count(*) FROM open_runs JOIN billed USING (account) WHERE start_at BETWEEN 1 AND $1 - 1) AS open_runs;
 
 -- name: unread_clusters
-SELECT name FROM clusters, ledger
+-- Those whose jobs or paid reservations have not been read up to the instant $1.
+SELECT name FROM clusters c, ledger
 WHERE source <> 'push' AND is_configured
-  AND NOT is_read_through(to_timestamp($1::bigint), complete_through, until, ledger.timezone)
+  AND (NOT is_read_through(to_timestamp($1::bigint), complete_through, until, ledger.timezone)
+       OR until IS NULL AND EXISTS (SELECT FROM reservation_periods
+                                    WHERE cluster = c.id AND end_at IS NULL AND greatest(start_at, read_at) < $1))
 ORDER BY name;
 
 -- name: customers
