@@ -39,8 +39,7 @@ static bool check_limit(const Watcher *watcher, const AccountState *account, Mon
         g_strdup_printf("%s has used %d%% of its monthly limit", account->name, percent);
     g_autofree char *message =
         g_strdup_printf("%s has cost %s %s in %s, and has a monthly limit of %s %s. The centre's policy may "
-                        "stop its jobs at the "
-                        "limit, until the next month. An admin can raise the limit.",
+                        "stop its jobs at the limit, until the next month. An admin can raise the limit.",
                         account->name, spent.s, currency.code, month_text(account->on).s,
                         amount_text(limit.amount).s, currency.code);
     return add_event_once(watcher, &(Event){"monthly_limit", account->id, 0, 0, summary, message, detail},
@@ -60,8 +59,8 @@ static bool check_prices(const Watcher *watcher, const AccountState *account, co
             g_strdup_printf("%s has billable %s with no price", account->name, pool->name);
         g_autofree char *message = g_strdup_printf(
             "The price list of %s has no price for %s on %s. Add one from that day with allot prices set: 0 "
-            "if it "
-            "is free. Until then the month cannot be closed, and a monthly limit does not count this usage.",
+            "if it is free. Until then the month cannot be closed, and a monthly limit does not count this "
+            "usage.",
             account->name, pool->name, day_text(part->first).s);
         return add_event_once(watcher, &(Event){"missing_price", 0, 0, 0, summary, message, detail}, detail,
                               error);

@@ -23,7 +23,7 @@ function monthCard(bill, about, me) {
     bill.forecast && h('p.quiet', t('billing.forecast', {sum: money(bill.forecast)}))) : empty(t('billing.not_billed'));
   return card(format.month(bill.month), {tools: me.isAdmin && actLink('terms', {account: about.account})},
     h('div.columns.top', headline, facts('ledger', [
-      ...bill.prices.map(({resource, unit, price}) => [t('billing.price_of', {unit: unit ?? resource, resource}), sumText(price, bill.currency)]),
+      ...bill.prices.map(({resource, unit, price}) => [t('billing.price_of', {resource: unit ? `${resource} (${unit})` : resource}), sumText(price, bill.currency)]),
       [t('column.billing_code'), about.billing_code]])));
 }
 
