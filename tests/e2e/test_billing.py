@@ -333,6 +333,27 @@ def test_the_top_of_a_branch_pays_for_all_of_it_and_a_budget_is_no_allowance(all
     assert allotd.pool("beta")["stop"]["cause"] == "monthly_limit"
 
 
+def test_the_accounts_of_a_branch_follow_the_terms_of_its_top_at_once(allotd):
+    def states(account):
+        return {pool["resource"]: pool["stop"]["cause"] if pool["stop"] else pool["state"]
+                for pool in allotd.items(f"/v1/accounts/{account}/pools")}
+
+    price(allotd, "1")
+    allotd.post("/v1/accounts", {"account": "firm", "includes_children": True})
+    for team in "busy", "idle":
+        allotd.post("/v1/accounts", {"account": team, "parent": "firm"})
+    use(allotd, "busy", 5, "2026-01-15")
+    assert (states("busy"), states("idle")) == ({"cpu": "unfunded"}, {})
+    entry = terms(allotd, "firm", price_list="industry", billed_from="2026-01-01")["entry"]
+    assert states("busy") == states("idle") == {"cpu": "active"}
+    price(allotd, "1", resource="gpu")
+    assert states("busy") == states("idle") == {"cpu": "active", "gpu": "active"}
+    terms(allotd, "firm", monthly_limit="0")
+    assert states("idle")["cpu"] == "monthly_limit"
+    allotd.post(f"/v1/entries/{entry}/undo", WHY)
+    assert allotd.pool("busy")["unfunded"] == "5"
+
+
 def test_nobody_sees_the_prices_of_another(allotd):
     price(allotd, "0.777")
     price(allotd, "2", name="gold")

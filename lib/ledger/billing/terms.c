@@ -54,7 +54,7 @@ int64_t price_add(Db *db, const PriceChange *change, const Act *act, GError **er
         return 0;
     db_queue(db, sql_add_price, DB_INT(entry), DB_TEXT(change->list), DB_INT(change->resource),
              DB_DAY(change->from), DB_INT(change->price));
-    db_queue(db, sql_add_priced_pools, DB_TEXT(change->list), DB_NULL);
+    db_queue(db, sql_follow_terms, DB_TEXT(change->list), DB_NULL);
     return entry;
 }
 
@@ -125,7 +125,7 @@ int64_t terms_change(Db *db, const TermsChange *change, const Act *act, GError *
         db_queue(db, sql_cancel_billing_before, DB_INT(entry), DB_INT(change->account), DB_DAY(change->from));
     db_queue(db, sql_add_terms, DB_INT(entry), DB_INT(change->account), DB_DAY(change->from),
              DB_BOOL(change->is_dated), DB_JSON(change->changes));
-    db_queue(db, sql_add_priced_pools, DB_NULL, DB_INT(change->account));
+    db_queue(db, sql_follow_terms, DB_NULL, DB_INT(change->account));
     db_queue(db, sql_raise_revision, DB_INT(change->account));
     return entry;
 }
@@ -191,6 +191,7 @@ int32_t terms_customer(Db *db, int32_t account, GError **error) {
 
 int64_t terms_undo(Db *db, int64_t entry, int32_t account, const Act *act, GError **error) {
     db_queue(db, sql_delete_terms, DB_INT(entry));
+    db_queue(db, sql_follow_terms, DB_NULL, DB_INT(account));
     db_queue(db, sql_raise_revision, DB_INT(account));
     return journal_add(db, &(Entry){"undo", act->actor, account, .reason = act->reason, .undoes = entry},
                        error);

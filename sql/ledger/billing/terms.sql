@@ -18,12 +18,18 @@ WHERE changes ->> 'price_list' = $1::text AND merged_into IS NULL;
 -- name: add_price
 INSERT INTO prices VALUES ($1::bigint, $2::text, $3::smallint, $4::date, $5::bigint);
 
--- name: add_priced_pools
--- A customer may use whatever has a price, with no grant. $1 is a price list and $2 an account; one is null.
+-- name: follow_terms replan
+-- A customer and its branch may use whatever has a price, with no grant. So the balances below it depend on its terms.
+-- $1 is a price list and $2 an account; one is null.
+WITH priced AS (
+    SELECT * FROM priced_pools WHERE list = $1::text OR account = $2::integer
+), outdated AS (
+    UPDATE accounts SET version = next_version(version)
+    WHERE id IN (SELECT below FROM branch_links WHERE above IN (SELECT account FROM priced UNION SELECT $2))
+)
 INSERT INTO pools
-SELECT DISTINCT t.account, p.resource
-FROM terms t JOIN accounts a ON a.id = t.account JOIN prices p ON p.list = t.changes ->> 'price_list'
-WHERE a.merged_into IS NULL AND (p.list = $1::text OR t.account = $2::integer)
+SELECT account, resource FROM priced
+UNION SELECT below, resource FROM priced JOIN branch_links ON above = account AND ends = 'infinity'
 ON CONFLICT DO NOTHING;
 
 -- name: delete_price

@@ -34,6 +34,11 @@ CREATE TABLE terms (
 );
 CREATE INDEX ON terms (account);
 
+-- The resources that have a price on any list that a customer has had.
+CREATE VIEW priced_pools AS
+SELECT t.account, p.resource, p.list
+FROM terms t JOIN accounts a ON a.id = t.account JOIN prices p ON p.list = t.changes ->> 'price_list' WHERE a.merged_into IS NULL;
+
 CREATE FUNCTION term_on(account integer, name text, day date) RETURNS text LANGUAGE sql STABLE
     RETURN (SELECT changes ->> $2 FROM terms t WHERE t.account = $1 AND changes ? $2 AND starts <= $3
             ORDER BY starts DESC, entry DESC LIMIT 1);
@@ -93,12 +98,14 @@ CREATE TABLE invoice_lines (
     PRIMARY KEY (invoice, place)
 );
 
--- The columns are named, so that a new one changes no digest.
+-- The columns are named, so that a new one changes no digest. Days are numbers, so that DateStyle changes none either.
 CREATE FUNCTION invoices_digest(month date) RETURNS bytea LANGUAGE sql STABLE
-    RETURN (SELECT sha256(convert_to(coalesce(string_agg(json_build_array(
-                number, account, account_name, title, billing_code, language, total, place, kind, first_day, last_day,
-                resource, resource_name, unit, used, quantity, price, amount)::text, '' ORDER BY number, place), ''), 'UTF8'))
-            FROM invoices i LEFT JOIN invoice_lines ON invoice = number WHERE i.month = $1);
+    RETURN (SELECT sha256(convert_to(coalesce(string_agg(concat(
+                (number, account, account_name, title, billing_code, language, total),
+                (SELECT string_agg((place, kind, first_day - $1, last_day - $1, resource, resource_name, unit, used, quantity,
+                                    price, amount)::text, '' ORDER BY place)
+                 FROM invoice_lines WHERE invoice = number)), '' ORDER BY number), ''), 'UTF8'))
+            FROM invoices i WHERE i.month = $1);
 
 CREATE TRIGGER closings_are_final BEFORE UPDATE OR DELETE OR TRUNCATE ON closings
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
