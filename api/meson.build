@@ -70,6 +70,7 @@ api_sources = files(
   'routes/tasks.c',
   'routes/terms.c',
   'routes/tokens.c',
+  'routes/tree_changes.c',
   'routes/undo.c',
   'routes/uploads.c',
   'routes/urgent_pools.c',

@@ -1,6 +1,5 @@
 #include "api/frame/managers.h"
 
-#include "api/frame/write.h"
 #include "sql/api/managers.sql.h"
 
 struct ManagerCheck {
@@ -48,9 +47,7 @@ static bool refuse_own_hours(GError **error) {
                 "this would change what your own account, or one above it, has used: ask an admin");
 }
 
-bool manager_lock_move(Request *request, int32_t from, int32_t to, GError **error) {
-    if (!write_lock_pools(request, (PoolToLock[]){{from}, {to}}, 2, error))
-        return false;
+bool manager_check_move(Request *request, int32_t from, int32_t to, GError **error) {
     g_autoptr(DbTable) both = db_table_new(1);
     db_table_add(both, DB_INT(from));
     db_table_add(both, DB_INT(to));

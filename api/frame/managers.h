@@ -18,9 +18,9 @@ bool manager_refuse_account(const char *account, GError **error);
 /* What the caller may do to an account that they can see, for a client to offer. */
 json_t *rights_json(Request *request, int32_t account, GError **error);
 
-/* Locks both accounts for a move of runs, which must stay below one account of hers. Comparing the pools is
- * not enough, because a held run has no charge yet. */
-bool manager_lock_move(Request *request, int32_t from, int32_t to, GError **error);
+/* A move of runs must stay below one account of hers. Comparing the pools is not enough, because a held run
+ * has no charge yet. */
+bool manager_check_move(Request *request, int32_t from, int32_t to, GError **error);
 
 /* The rest is for the write frame. */
 

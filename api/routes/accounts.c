@@ -5,8 +5,9 @@
 #include "api/routes/provisioning.h"
 #include "api/routes/sub_accounts.h"
 #include "api/routes/terms.h"
+#include "api/routes/tree_changes.h"
 #include "lib/db/locks.h"
-#include "lib/ledger/billing/invoices.h"
+#include "lib/ledger/billing/terms.h"
 #include "lib/ledger/merge.h"
 #include "lib/ledger/names.h"
 #include "lib/ledger/tree.h"
@@ -51,99 +52,6 @@ static json_t *end_change(Request *request, const char *kind, json_t *detail, GE
     return reply_with_entry(request, kind, detail, account_json(request, request->account.id, error), error);
 }
 
-/* So that the reply's effects show the pools that gain or lose usage. A limited token may not see those. */
-static bool lock_paths(Request *request, int32_t account, int32_t other, GError **error) {
-    if (!caller_sees_everything(&request->caller))
-        return true;
-    g_autoptr(DbRows) path = db_query(request->db, error, sql_branch_path, DB_INT(account), DB_ID(other));
-    if (!path)
-        return false;
-    g_autofree PoolToLock *pools = g_new0(PoolToLock, (size_t)db_count(path) + 1);
-    for (int row = 0; row < db_count(path); row++)
-        pools[row].account = db_id(path, row, 0);
-    return write_lock_pools(request, pools, (size_t)db_count(path), error);
-}
-
-static bool set_parent(Request *request, int32_t parent, GError **error) {
-    Day from = field_day_or(request->body, "parent_from", DAY_NONE);
-    if (field_bool(request->body, "parent_follows_slurm"))
-        return fail(error, ERROR_INVALID, "bad_field", "give either parent or parent_follows_slurm");
-    if (from != DAY_NONE && from > request->today)
-        return fail(error, ERROR_INVALID, "bad_field",
-                    "parent_from is in the future: make the move on that day");
-    if (!request->account.is_new && !lock_paths(request, request->account.id, parent, error))
-        return false;
-    return tree_move(request->db, (TreeMove){request->account.id, parent, from, request->today}, error);
-}
-
-static bool set_includes_children(Request *request, GError **error) {
-    if (request->caller.patterns) {
-        g_autoptr(DbRows) hidden = db_query(request->db, error, sql_hidden_in_subtree,
-                                            DB_TEXT(request->caller.patterns), DB_INT(request->account.id));
-        if (!hidden)
-            return false;
-        if (db_count(hidden) > 0)
-            return fail(error, ERROR_FORBIDDEN, "forbidden",
-                        "this token does not cover every account below %s: ask an admin",
-                        request->account.name);
-    }
-    return tree_set_includes_children(request->db, request->account.id,
-                                      field_bool(request->body, "includes_children"), request->today, error);
-}
-
-static bool notice_new_budgets(json_t *notices, Request *request, DbTable *real_grants, GError **error) {
-    g_autoptr(DbRows) rows = tree_new_budgets(request->db, real_grants, error);
-    if (rows && db_count(rows) > 0 && caller_sees_everything(&request->caller))
-        notice_add(
-            notices, "grants_become_budgets",
-            "the grants of %s become budgets: limits within the hours of %s, and no hours of their own",
-            db_text(rows, 0, "accounts"), db_text(rows, 0, "top"));
-    else if (rows && db_count(rows) > 0)
-        notice_add(notices, "grants_become_budgets",
-                   "the grants in this branch become budgets: limits within the hours of its top account");
-    return rows;
-}
-
-static bool notice_changed_billing(json_t *notices, Request *request, const BilledUsage *before,
-                                   GError **error) {
-    Day month;
-    if (!billed_usage_changed(request->db, before, &month, error))
-        return false;
-    if (month != DAY_NONE)
-        notice_add(
-            notices, "terms_apply",
-            "this changes which past usage is billed, from %s on. The next invoices will have the difference",
-            month_text(month).s);
-    return true;
-}
-
-static bool changes_tree(const json_t *changes) {
-    return field_is_given(changes, "parent") || field_is_given(changes, "includes_children");
-}
-
-static bool change_tree(Request *request, json_t *notices, GError **error) {
-    const json_t *body = request->body;
-    if (field_is_given(body, "parent_from") && !field_is_given(body, "parent"))
-        return fail(error, ERROR_INVALID, "missing_field", "parent is missing: give it with parent_from");
-    if (!changes_tree(body))
-        return true;
-    Account parent = {0};
-    if (field_text(body, "parent") &&
-        !request_find_account(request, field_text(body, "parent"), false, &parent, error))
-        return false;
-    g_autoptr(DbTable) real = tree_real_grants(request->db, request->account.id, 0, request->today, error);
-    g_autoptr(BilledUsage) billed =
-        real ? billed_usage_read(request->db, request->account.id, parent.id, request->today, error) : NULL;
-    if (!billed || (field_is_given(body, "parent") && !set_parent(request, parent.id, error)))
-        return false;
-    if (field_is_given(body, "includes_children") && !set_includes_children(request, error))
-        return false;
-    g_autoptr(DbTable) changed = db_table_new(1);
-    db_table_add(changed, DB_INT(request->account.id));
-    return tree_relink(request->db, changed, error) && notice_new_budgets(notices, request, real, error) &&
-           notice_changed_billing(notices, request, billed, error);
-}
-
 /* A contact is a person, whom the journal must not name. */
 static json_t *without_contact(json_t *details) {
     if (field_text(details, "contact"))
@@ -155,17 +63,17 @@ static json_t *without_contact(json_t *details) {
 static json_t *write_details(Request *request, const char *kind, json_t *changes, GError **error) {
     g_autoptr(json_t) account = account_json(request, request->account.id, error);
     g_autoptr(json_t) notices = json_array();
-    if (!account || !change_tree(request, notices, error))
+    g_autoptr(json_t) detail = without_contact(json_copy(changes));
+    if (!account || !change_tree(request, request->account.is_new ? NULL : detail, notices, error))
         return NULL;
     account_edit(request->db, request->account.id, changes);
-    json_t *detail = without_contact(json_copy(changes));
     if (!request->account.is_new) {
         json_t *before = json_copy(changes);
         json_object_del(before, "parent_follows_slurm");
         json_object_update_existing(before, account);
         json_object_set_new(detail, "before", without_contact(before));
     }
-    json_t *reply = end_change(request, kind, detail, error);
+    json_t *reply = end_change(request, kind, json_incref(detail), error);
     if (reply)
         json_object_set(reply, "notices", notices);
     return reply;
@@ -298,6 +206,10 @@ static json_t *merge_account(Request *request, GError **error) {
     if (merge.dropped_budgets > 0)
         notice_add(notices, "budgets_dropped",
                    "the budgets of %s are revoked, so that they add no hours to %s", gone.name, taker.name);
+    if (merge.has_dropped_rights)
+        notice_add(notices, "rights_dropped",
+                   "the caps of %s are removed, and its managers become only members of %s", gone.name,
+                   taker.name);
     if (merge.has_terms)
         notice_add(notices, "terms_apply",
                    "one set of billing terms now applies to both accounts, and their grants are one "

@@ -186,8 +186,10 @@ static json_t *move(Request *request, GError **error) {
         !narrow_to_managed(request, &correction.filter, error) ||
         !request_find_account(request, field_text(request->body, "to_account"), false, &receiver, error))
         return NULL;
+    int32_t payer = correction.filter.account;
     if (request_is_by_manager(request) &&
-        !manager_lock_move(request, correction.filter.account, receiver.id, error))
+        (!write_lock_pools(request, (PoolToLock[]){{payer}, {receiver.id}}, 2, error) ||
+         !manager_check_move(request, payer, receiver.id, error)))
         return NULL;
     g_autoptr(json_t) reply = runs_move(request->db, &correction, receiver.id, error);
     if (!reply)

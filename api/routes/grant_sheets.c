@@ -1,6 +1,7 @@
 /* A round of awards: loading a sheet of grants, and drafting the next one. */
 #include "api/frame/payer.h"
 #include "api/routes/sheets.h"
+#include "api/routes/tree_changes.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/billing/terms.h"
 #include "lib/ledger/names.h"
@@ -120,35 +121,32 @@ static bool lock_accounts(const SheetImport *loading, GError **error) {
     return write_lock_pools(loading->request, pools, import->count, error);
 }
 
-static void journal_account(Request *request, int32_t account, json_t *given) {
-    g_autoptr(json_t) detail = given;
-    Entry entry = act_entry(request, "account", detail);
-    entry.account = account;
-    journal_queue(request->db, &entry);
-}
-
 /* The member sync may still move the account afterwards. */
 static bool set_parent(const SheetImport *loading, const DbRows *rows, int row, GError **error) {
     Request *request = loading->request;
-    TreeMove move = {db_id(rows, row, "account"), db_id(rows, row, "parent"), DAY_NONE, request->today,
-                     .is_default = true};
+    g_autoptr(json_t) detail =
+        json_pack("{ss s{sn}}", "parent", db_text(rows, row, "parent_name"), "before", "parent");
+    TreeMove move = {db_id(rows, row, "account"),
+                     db_id(rows, row, "parent"),
+                     DAY_NONE,
+                     request->today,
+                     .is_default = true,
+                     .detail = detail};
     if (!tree_move(request->db, move, error)) {
         g_prefix_error(error, "row %s: ", db_text(rows, row, "number"));
         return false;
     }
-    journal_account(request, move.account,
-                    json_pack("{ss s{sn}}", "parent", db_text(rows, row, "parent_name"), "before", "parent"));
+    Entry entry = act_entry(request, "account", detail);
+    entry.account = move.account;
+    journal_queue(request->db, &entry);
     return true;
 }
 
-static bool begin_branch(const SheetImport *loading, const DbRows *rows, int row, GError **error) {
-    int32_t top = db_id(rows, row, "parent");
-    journal_account(loading->request, top,
-                    json_pack("{sb s{sb}}", "includes_children", true, "before", "includes_children", false));
+static bool include_children(const SheetImport *loading, const DbRows *rows, int row, GError **error) {
     notice_add(loading->notices, "grants_become_budgets",
                "the pools of %s now count the usage of every account below it, whose grants become budgets",
                db_text(rows, row, "parent_name"));
-    return tree_set_includes_children(loading->request->db, top, true, DAY_NONE, error);
+    return begin_branch(loading->request, db_id(rows, row, "parent"), error);
 }
 
 /* A check covers all below its account, so only the highest parents need one. */
@@ -182,7 +180,7 @@ static bool build_branches(const SheetImport *loading, GError **error) {
                         db_text(rows, row, "other_parent"));
         bool begins = db_bool(rows, row, "begins_branch");
         if ((db_bool(rows, row, "lacks_parent") && !set_parent(loading, rows, row, error)) ||
-            (begins && !begin_branch(loading, rows, row, error)))
+            (begins && !include_children(loading, rows, row, error)))
             return false;
         db_table_add(changed, DB_INT(db_id(rows, row, begins ? "parent" : "account")));
     }

@@ -4,6 +4,7 @@
 #include "api/frame/payer.h"
 #include "api/routes/awards.h"
 #include "api/routes/members.h"
+#include "api/routes/tree_changes.h"
 #include "lib/base/text.h"
 #include "lib/ledger/names.h"
 #include "lib/ledger/tree.h"
@@ -51,17 +52,6 @@ static bool check_parent(const Account *parent, const DbRows *facts, GError **er
     return true;
 }
 
-static bool begin_branch(Request *request, int32_t top, GError **error) {
-    if (!tree_set_includes_children(request->db, top, true, DAY_NONE, error))
-        return false;
-    g_autoptr(json_t) detail =
-        json_pack("{sb s{sb}}", "includes_children", true, "before", "includes_children", false);
-    Entry entry = act_entry(request, "account", detail);
-    entry.account = top;
-    journal_queue(request->db, &entry);
-    return true;
-}
-
 bool sub_account_make(Request *request, GError **error) {
     Db *db = request->db;
     const char *name = field_text(request->body, "account"),
@@ -85,9 +75,7 @@ bool sub_account_make(Request *request, GError **error) {
         !tree_move(db, (TreeMove){request->account.id, parent.id, DAY_NONE, request->today}, error))
         return false;
     db_queue(db, sql_mark_made_by_manager, DB_INT(request->account.id));
-    g_autoptr(DbTable) changed = db_table_new(1);
-    db_table_add(changed, DB_INT(db_bool(facts, 0, "in_branch") ? request->account.id : parent.id));
-    return tree_relink(db, changed, error);
+    return tree_relink_one(db, db_bool(facts, 0, "in_branch") ? request->account.id : parent.id, error);
 }
 
 static bool find_resource(Request *request, const json_t *budget, Resource *resource, json_t *notices,

@@ -1,5 +1,6 @@
 /* Undoing an entry of the journal with a new one. To make a kind undoable, add its row to `undoable`. */
 #include "api/routes/entries.h"
+#include "api/routes/tree_changes.h"
 #include "lib/corrections/correct.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/accounts.h"
@@ -16,8 +17,9 @@ typedef int64_t UndoRuns(Db *db, const Entry *entry, AccountWatch watch, GError 
 /* The entry to undo. Its row is locked. */
 typedef struct {
     int64_t id;
-    int32_t account; /* 0 where it concerns no single one */
-    Act act;         /* of the undoing */
+    int32_t account;    /* 0 where it concerns no single one */
+    Act act;            /* of the undoing */
+    const char *parent; /* that it gave the account, or NULL */
 } Undone;
 
 /* Locks the accounts, reverses the change, and adds an entry of the kind "undo". Gives that entry's id, or 0.
@@ -126,23 +128,51 @@ static bool restore_setting(Db *db, int32_t account, const DbRows *setting, GErr
     return true;
 }
 
+static bool check_known_and_current(const DbRows *row, GError **error) {
+    if (!db_bool(row, 0, "is_known"))
+        return fail(error, ERROR_CONFLICT, "not_undoable",
+                    "this entry did not record the earlier value: make a new change instead");
+    return db_bool(row, 0, "is_current") ||
+           fail(error, ERROR_CONFLICT, "changed_since",
+                "what this entry set has changed since: undo the later entry first, or make a new change");
+}
+
+static Entry undo_of(const Undone *entry) {
+    return (Entry){"undo", entry->act.actor, entry->account, .reason = entry->act.reason,
+                   .undoes = entry->id};
+}
+
 /* A member's role or cap, or an account's state. */
 static int64_t undo_setting(Request *request, const Undone *entry, GError **error) {
     if (!write_lock(request, entry->account, NULL, error))
         return 0;
     g_autoptr(DbRows) setting = db_query(request->db, error, sql_setting_to_undo, DB_INT(entry->id));
-    if (!setting)
+    if (!setting || !check_known_and_current(setting, error) ||
+        !restore_setting(request->db, entry->account, setting, error))
         return 0;
-    if (!db_bool(setting, 0, "is_known"))
-        return fail(error, ERROR_CONFLICT, "not_undoable",
-                    "this entry did not record the earlier value: make a new change instead");
-    if (!db_bool(setting, 0, "is_current"))
+    Entry undo = undo_of(entry);
+    return journal_add(request->db, &undo, error);
+}
+
+/* An account's details, or its place in the tree. */
+static int64_t undo_account_change(Request *request, const Undone *entry, GError **error) {
+    lock_exclusive(request->db, LOCK_TREE, 0);
+    if (!write_lock(request, entry->account, NULL, error))
+        return 0;
+    g_autoptr(DbRows) change = db_query(request->db, error, sql_account_change_to_undo, DB_INT(entry->id),
+                                        DB_TEXT(request_folded(request, entry->parent)));
+    if (!change || !check_known_and_current(change, error))
+        return 0;
+    if (!db_is_null(change, 0, "later"))
         return fail(
             error, ERROR_CONFLICT, "changed_since",
-            "what this entry set has changed since: undo the later entry first, or make a new change");
-    if (!restore_setting(request->db, entry->account, setting, error))
+            "entry %s has since changed this account, or one below it: undo that first, or make a new change",
+            db_text(change, 0, "later"));
+    g_autoptr(json_t) detail = db_json(change, 0, "detail");
+    if (!undo_tree_change(request, entry->account, detail, error))
         return 0;
-    Entry undo = {"undo", entry->act.actor, entry->account, .reason = entry->act.reason, .undoes = entry->id};
+    account_edit(request->db, entry->account, json_object_get(detail, "before"));
+    Entry undo = undo_of(entry);
     return journal_add(request->db, &undo, error);
 }
 
@@ -179,6 +209,7 @@ static const Undoable undoable[] = {
     {"suspend", undo_setting},
     {"close", undo_setting},
     {"reopen", undo_setting},
+    {"account", undo_account_change},
     {"price", undo_price},
     {"terms", undo_terms},
     {"refund", .undo_runs = runs_undo_refund},
@@ -198,13 +229,14 @@ bool entry_kind_is_undoable(const char *kind) {
 }
 
 static int64_t undo_by_kind(Request *request, const DbRows *row, GError **error) {
-    Undone entry = {request_id(request), db_id(row, 0, "account"), request_act(request)};
+    Undone entry = {request_id(request), db_id(row, 0, "account"), request_act(request),
+                    db_text(row, 0, "parent")};
     const char *kind = db_text(row, 0, "kind"), *part_of = db_text(row, 0, "part_of");
     const Undoable *way = find_undoable(kind);
     if (way && way->undo)
         return way->undo(request, &entry, error);
     if (way) {
-        Entry undo = {"undo", entry.act.actor, entry.account, .reason = entry.act.reason, .undoes = entry.id};
+        Entry undo = undo_of(&entry);
         return way->undo_runs(request->db, &undo, (AccountWatch){write_lock_accounts, request}, error);
     }
     if (part_of && !g_str_equal(kind, "undo"))

@@ -60,8 +60,15 @@ static bool drop_budgets(Db *db, Merge *merge, GError **error) {
     return grants_write(db, changes, (size_t)db_count(rows), &merge->act, error);
 }
 
+/* Or a lab's caps would hold for its whole faculty, and its PI would become a dean. */
+static bool drop_rights(Db *db, Merge *merge, GError **error) {
+    g_autoptr(DbRows) row = db_query(db, error, sql_merge_drop_rights, DB_INT(merge->gone));
+    merge->has_dropped_rights = row && db_bool(row, 0, 0);
+    return row;
+}
+
 /* A budget must not become real hours, or add to the hours that bound it. */
-static bool protect_budgets(Db *db, Merge *merge, GError **error) {
+static bool protect_branch(Db *db, Merge *merge, GError **error) {
     g_autoptr(DbRows) place = db_query(db, error, sql_merge_place, DB_INT(merge->gone), DB_INT(merge->taker));
     if (!place)
         return false;
@@ -78,9 +85,9 @@ static bool protect_budgets(Db *db, Merge *merge, GError **error) {
         return false;
     if (leaves_branch)
         tree_note_former_budgets(db, merge->gone);
-    if (leaves_branch || db_bool(place, 0, "taker_counts_it"))
-        return drop_budgets(db, merge, error);
-    return true;
+    if (db_bool(place, 0, "taker_counts_it"))
+        return drop_budgets(db, merge, error) && drop_rights(db, merge, error);
+    return !leaves_branch || drop_budgets(db, merge, error);
 }
 
 /* One set of terms applies to all the past of both, and a merge cannot be undone. */
@@ -104,7 +111,7 @@ bool accounts_merge(Db *db, Merge *merge, GError **error) {
         &sql_merge_former_parents, &sql_merge_children, &sql_merge_particulars, &sql_merge_terms,
         &sql_merge_names};
     int32_t gone = merge->gone, taker = merge->taker;
-    if (!check_openings(db, gone, taker, error) || !protect_budgets(db, merge, error))
+    if (!check_openings(db, gone, taker, error) || !protect_branch(db, merge, error))
         return false;
     g_autoptr(DbRows) terms = db_query(db, error, sql_either_has_terms, DB_INT(gone), DB_INT(taker));
     g_autoptr(BilledUsage) billed = terms ? billed_usage_read(db, gone, taker, merge->today, error) : NULL;

@@ -7,9 +7,10 @@ typedef struct {
     int32_t gone, taker;
     Act act;
     Day today;
-    int64_t runs;        /* filled in: how many moved */
-    int dropped_budgets; /* likewise */
-    bool has_terms;      /* likewise: either account was ever billed */
+    int64_t runs;            /* filled in: how many moved */
+    int dropped_budgets;     /* likewise */
+    bool has_dropped_rights; /* caps, or the role of manager */
+    bool has_terms;          /* likewise: either account was ever billed */
 } Merge;
 
 /* Moves all that `gone` has to `taker`, and makes its names lead there. The caller holds

@@ -23,21 +23,32 @@ static bool refuse_budget(const char *holder, GError **error) {
                 holder);
 }
 
-bool tree_move(Db *db, TreeMove move, GError **error) {
+static DbRows *check_move(Db *db, TreeMove move, GError **error) {
     g_autoptr(DbRows) found = db_query(db, error, sql_check_move, DB_INT(move.account), DB_ID(move.parent),
                                        DB_DAY(MIN(move.from, move.today)), DB_BOOL(move.from == DAY_NONE));
     if (!found)
-        return false;
+        return NULL;
     if (db_bool(found, 0, "is_cycle"))
-        return fail(error, ERROR_CONFLICT, "parent_cycle",
-                    "the parent cannot be the account itself, or one that is below it on any day from the "
-                    "move on: choose another parent or a later day");
+        return fail_null(
+            error, ERROR_CONFLICT, "parent_cycle",
+            "the parent cannot be the account itself, or one that is below it on any day from the "
+            "move on: choose another parent or a later day");
     if (db_id(found, 0, "levels") > TREE_LEVELS_MAX)
-        return fail(error, ERROR_CONFLICT, "tree_too_deep",
-                    "the tree would be %d levels deep, and the limit is %d: choose a parent nearer the top",
-                    db_id(found, 0, "levels"), TREE_LEVELS_MAX);
+        return fail_null(
+            error, ERROR_CONFLICT, "tree_too_deep",
+            "the tree would be %d levels deep, and the limit is %d: choose a parent nearer the top",
+            db_id(found, 0, "levels"), TREE_LEVELS_MAX);
+    return g_steal_pointer(&found);
+}
+
+bool tree_move(Db *db, TreeMove move, GError **error) {
+    g_autoptr(DbRows) found = check_move(db, move, error);
+    if (!found)
+        return false;
     if (!db_is_null(found, 0, "holder"))
         return refuse_budget(db_text(found, 0, "holder"), error);
+    if (move.detail)
+        json_object_set_new(move.detail, "earlier_parents", db_json(found, 0, "earlier_parents"));
     if (!db_is_null(found, 0, "top"))
         tree_note_former_budgets(db, move.account);
     DbParam day = DB_TEXT(db_text(found, 0, "day"));
@@ -52,6 +63,19 @@ bool tree_move(Db *db, TreeMove move, GError **error) {
 bool tree_is_refusal(const GError *error) {
     return error_is(error, "parent_cycle") || error_is(error, "tree_too_deep") ||
            error_is(error, "budget_leaves_branch");
+}
+
+bool tree_restore_parents(Db *db, int32_t account, const json_t *earlier_parents, Day today, GError **error) {
+    db_queue(db, sql_forget_later_parents, DB_INT(account), DB_TEXT("-infinity"));
+    db_queue(db, sql_restore_parents, DB_INT(account), DB_JSON(earlier_parents));
+    g_autoptr(DbRows) check =
+        db_query(db, error, sql_check_restored_parents, DB_INT(account), DB_JSON(earlier_parents));
+    if (!check)
+        return false;
+    if (!db_bool(check, 0, "fits"))
+        return fail(error, ERROR_CONFLICT, "changed_since",
+                    "its earlier parent has since been moved or merged: undo that first, or make a new move");
+    return db_rows_drop(check_move(db, (TreeMove){account, db_id(check, 0, "parent"), today, today}, error));
 }
 
 static bool check_no_budgets(Db *db, int32_t account, bool with_own, Day live_from, GError **error) {
@@ -107,6 +131,12 @@ bool tree_relink(Db *db, DbTable *accounts, GError **error) {
     accounts_lock(db, all); /* for those that are above them now */
     count_usage(db, all, 1);
     return true;
+}
+
+bool tree_relink_one(Db *db, int32_t account, GError **error) {
+    g_autoptr(DbTable) accounts = db_table_new(1);
+    db_table_add(accounts, DB_INT(account));
+    return tree_relink(db, accounts, error);
 }
 
 bool tree_follow_grants(Db *db, DbTable *standing, DbTable *pools, GError **error) {

@@ -17,6 +17,7 @@ typedef struct {
     Day today;
     int32_t cluster; /* whose associations say so, or 0 for a person */
     bool is_default; /* any cluster's associations may change it */
+    json_t *detail;  /* of the journal entry, or NULL. It gets `earlier_parents`, for tree_restore_parents */
 } TreeMove;
 
 /* Fails as "parent_cycle", "tree_too_deep" or "budget_leaves_branch", and then has changed nothing. */
@@ -24,6 +25,10 @@ bool tree_move(Db *db, TreeMove move, GError **error);
 
 /* Whether it is one of those three. */
 bool tree_is_refusal(const GError *error);
+
+/* Undoes a move. Grants that it made budgets are real hours again, so the caller must check that no grant at
+ * or below the account has changed since. Roll back after a failure. */
+bool tree_restore_parents(Db *db, int32_t account, const json_t *earlier_parents, Day today, GError **error);
 
 /* Fails as "budget_leaves_branch" where ending a branch would free a budget that is live on `live_from` or
  * later. DAY_NONE skips that check. */
@@ -34,6 +39,7 @@ bool tree_check_no_budgets(Db *db, int32_t account, Day live_from, GError **erro
 
 /* Locks these accounts, all below them and all above, and brings the derived tables up to date. */
 bool tree_relink(Db *db, DbTable *accounts, GError **error);
+bool tree_relink_one(Db *db, int32_t account, GError **error);
 
 /* Queued. Takes the locked accounts out of the derived tables, until tree_relink. Those below them must be
  * among them. */

@@ -38,7 +38,7 @@ SELECT e.id, e.at, e.kind, CASE WHEN sees.own THEN a.name END AS account,
                 THEN jsonb_build_object('from', d.detail -> 'before' -> key) ELSE '{}' END ORDER BY key), '[]')
      FROM jsonb_object_keys(d.detail || coalesce(d.detail -> 'before', '{}')) key
      WHERE d.kind IN ('price', 'terms', 'closing', 'amend', 'account', 'account_created', 'member', 'cap')
-       AND key NOT IN ('before', 'grant', 'part_of', 'user_id') AND (key <> 'resource' OR d.kind = 'amend')
+       AND key NOT IN ('before', 'earlier_parents', 'grant', 'part_of', 'user_id') AND (key <> 'resource' OR d.kind = 'amend')
        AND (sees.whole OR key NOT IN ('account', 'parent'))
        AND (key = 'contact' OR d.detail -> key IS DISTINCT FROM d.detail -> 'before' -> key)) AS changes,
     CASE WHEN NOT sees.whole THEN NULL WHEN d.detail ? 'runs' THEN (d.detail ->> 'runs')::bigint
@@ -83,7 +83,8 @@ FROM (
 SELECT FROM entries WHERE id = $1::bigint FOR UPDATE;
 
 -- name: entry_to_undo
-SELECT kind, account, user_id, detail ->> 'part_of' AS part_of, (SELECT id FROM entries u WHERE u.undoes = e.id) AS undone_by
+SELECT kind, account, user_id, detail ->> 'parent' AS parent, detail ->> 'part_of' AS part_of,
+    (SELECT id FROM entries u WHERE u.undoes = e.id) AS undone_by
 FROM entries e WHERE id = $1::bigint;
 
 -- name: setting_to_undo
@@ -104,3 +105,18 @@ JOIN LATERAL (VALUES
     ('{suspend,close,reopen}', e.detail ->> 'was', a.state = e.detail ->> 'state')
 ) setting (kinds, was, unchanged) ON e.kind = ANY(setting.kinds)
 WHERE e.id = $1::bigint;
+
+-- name: account_change_to_undo
+-- `later` is the last entry that must be undone first. After a change of the tree, that includes all that could have
+-- given the accounts below a budget, which the undo would turn into real hours.
+SELECT e.detail, a.merged_into IS NULL AND (NOT e.detail ? 'parent' OR a.parent IS NOT DISTINCT FROM
+        (SELECT account FROM account_names WHERE folded = $2::text)) AS is_current,
+    e.detail ? 'before' AND e.detail #> '{before,contact}' IS DISTINCT FROM 'true'
+        AND (e.detail ? 'earlier_parents' OR NOT e.detail ?| '{parent,parent_follows_slurm}') AS is_known,
+    (SELECT max(l.id) FROM entries l
+     WHERE l.id > e.id AND NOT EXISTS (SELECT FROM entries u WHERE u.undoes = l.id)
+       AND (l.account = a.id AND l.kind IN ('account', 'merge')
+            OR e.detail ?| '{parent,includes_children}' AND l.account IN (SELECT subtree(a.id))
+               AND (l.kind IN ('grant', 'amend', 'revoke', 'transfer', 'transfer_in', 'merge')
+                    OR l.kind = 'account' AND l.detail ?| '{parent,includes_children}'))) AS later
+FROM entries e JOIN accounts a ON a.id = e.account WHERE e.id = $1::bigint;

@@ -25,6 +25,12 @@ FROM accounts WHERE id = $1;
 WITH noted AS (INSERT INTO former_budgets SELECT id FROM grants WHERE account = $1::integer ON CONFLICT DO NOTHING)
 SELECT * FROM awards WHERE account = $1 AND NOT is_revoked ORDER BY id;
 
+-- name: merge_drop_rights
+-- Says whether there were any.
+WITH caps AS (DELETE FROM member_caps WHERE account = $1::integer RETURNING 1),
+    managers AS (UPDATE members SET role = 'member' WHERE account = $1 AND role = 'manager' RETURNING 1)
+SELECT EXISTS (TABLE caps) OR EXISTS (TABLE managers);
+
 -- name: merge_paired_openings
 DELETE FROM openings gone USING openings kept
 WHERE gone.account = $1::integer AND kept.account = $2::integer AND gone.resource = kept.resource
@@ -55,8 +61,10 @@ new_members AS (
     INSERT INTO members AS m SELECT $2::integer, user_id, role, cluster FROM old_members
     ON CONFLICT (account, user_id, cluster) DO UPDATE SET role = least(m.role, excluded.role)
 ), new_caps AS (
-    INSERT INTO member_caps AS c SELECT $2, user_id, resource, amount FROM old_caps
+    INSERT INTO member_caps AS c (account, user_id, resource, amount, is_monthly)
+    SELECT $2, user_id, resource, amount, is_monthly FROM old_caps WHERE user_id <> 0
     ON CONFLICT (account, user_id, resource) DO UPDATE SET amount = c.amount + excluded.amount
+    WHERE c.is_monthly = excluded.is_monthly
 )
 INSERT INTO associations SELECT user_id, cluster, slurm_account, $2, is_default, qos, default_qos FROM old_places
 ON CONFLICT DO NOTHING;

@@ -4,7 +4,7 @@
 -- name: check_move
 -- Of $1 to the parent $2, from the day $3 or, as a first parent with no day given ($4), from the beginning.
 WITH RECURSIVE move AS (
-    SELECT parent, CASE WHEN $4::boolean AND parent IS NULL AND NOT EXISTS (SELECT FROM former_parents WHERE account = a.id)
+    SELECT parent, parent_from, parent_source, CASE WHEN $4::boolean AND parent IS NULL AND NOT EXISTS (SELECT FROM former_parents WHERE account = a.id)
                         THEN '-infinity' ELSE $3::date END AS day
     FROM accounts a WHERE id = $1::integer
 ), up (id, starts, ends, path) AS (
@@ -23,7 +23,9 @@ WITH RECURSIVE move AS (
 SELECT day::text, EXISTS (SELECT FROM up WHERE id = $1) AS is_cycle,
     (SELECT max(cardinality(path)) FROM up WHERE ends = 'infinity') + (SELECT max(level) FROM down) AS levels,
     (SELECT name FROM left_top) AS top,
-    (SELECT name FROM accounts WHERE id = (SELECT s.id FROM left_top, down s, LATERAL LIVE_GRANTS g LIMIT 1)) AS holder
+    (SELECT name FROM accounts WHERE id = (SELECT s.id FROM left_top, down s, LATERAL LIVE_GRANTS g LIMIT 1)) AS holder,
+    jsonb_build_object('parent', parent, 'from', parent_from, 'source', parent_source, 'top', branch_top(parent),
+        'former', (SELECT coalesce(jsonb_agg(f), '[]') FROM former_parents f WHERE account = $1)) AS earlier_parents
 FROM move;
 
 -- name: forget_later_parents
@@ -38,6 +40,21 @@ WITH kept AS (
 UPDATE accounts SET parent = $3, parent_source = $4::smallint, revision = revision + $5::integer,
     parent_from = CASE WHEN parent IS NOT DISTINCT FROM $3 THEN least(parent_from, $2) ELSE $2 END
 WHERE id = $1;
+
+-- name: restore_parents
+-- $2 is check_move's earlier_parents.
+WITH former AS (INSERT INTO former_parents SELECT * FROM jsonb_populate_recordset(NULL::former_parents, $2::jsonb -> 'former'))
+UPDATE accounts SET parent = ($2 ->> 'parent')::integer, parent_from = ($2 ->> 'from')::date,
+    parent_source = ($2 ->> 'source')::smallint
+WHERE id = $1::integer;
+
+-- name: check_restored_parents
+-- No parent is merged, or below the account on its days. The account is in the branch that it was in.
+SELECT parent, CASE WHEN NOT EXISTS (
+        SELECT FROM account_parents p WHERE account = a.id AND (account_after_merges(p.parent) <> p.parent OR EXISTS (
+            SELECT FROM subtree_days(a.id) s WHERE s.account = p.parent AND s.starts <= p.ends AND p.starts <= s.ends)))
+    THEN branch_top(parent) IS NOT DISTINCT FROM ($2::jsonb ->> 'top')::integer ELSE false END AS fits
+FROM accounts a WHERE id = $1::integer;
 
 -- name: budget_holder
 -- An account at ($2) or below $1 that has a grant which is live on the day $3 or later.

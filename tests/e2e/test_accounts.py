@@ -30,10 +30,11 @@ def test_particulars_are_not_overwritten_unawares(allotd):
     assert merge(allotd, "physics", "optics", headers=seen, status=412)["code"] == "stale"
     allotd.cli("account", "set", "physics", "--contact=", "--outside-id=R-7", "--revision=2")
     no_terms = dict.fromkeys("price_list billed_from billing_code monthly_limit invoice_language".split())
-    assert allotd.get(path) == {**no_terms,
-                                "account": "physics", "state": "open", "title": "Plasma", "contact": None,
-                                "tags": ["hot", "large"], "outside_id": "R-7", "parent": None, "revision": 3,
-                                "parent_from": None, "includes_children": False, "in_branch": False}
+    account = allotd.get(path)
+    assert "edit" in account.pop("may")
+    assert account == {**no_terms, "account": "physics", "state": "open", "title": "Plasma", "contact": None,
+                       "tags": ["hot", "large"], "outside_id": "R-7", "parent": None, "revision": 3,
+                       "parent_from": None, "includes_children": False, "in_branch": False}
     assert "Ada" not in str(allotd.items("/v1/entries"))
     for verb, state in (("suspend", "suspended"), ("close", "closed"), ("reopen", "open")):
         allotd.cli("account", verb, "physics")

@@ -76,6 +76,7 @@ def test_the_references_examples_run_and_change_nothing(start_allotd, tmp_path):
     def refusals(role, token):
         examples = evaluate(module, f"""it.operations(it.inlined({document}))
             .filter((each) => !each.security.length || it.rolesOf(each).includes("{role}"))
+            .filter((each) => "{role}" === "admin" || !each["x-managers"])
             .map((each) => [each.operationId, it.curl(each, "{role}")])""")
         assert len(examples) > 25
         env = {"PATH": os.environ["PATH"], "ALLOT_URL": daemon.url, "ALLOT_TOKEN": token}

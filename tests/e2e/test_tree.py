@@ -49,6 +49,88 @@ def test_a_budget_never_becomes_real_hours(faculty):
     assert revival["code"] == "budget_leaves_branch"
 
 
+def test_a_merge_upwards_takes_no_caps_or_managers_along(faculty):
+    faculty.put("/v1/accounts/physics/members/pi", {"role": "manager"})
+    for account, user in ("physics", "*"), ("physics", "pi"), ("science", "pi"):
+        faculty.put(f"/v1/accounts/{account}/caps/{user}/cpu", {"amount": "10"})
+    assert codes(merge(faculty, "physics", "science")) == ["budgets_dropped", "rights_dropped"]
+    assert [(cap["user"], cap["cap"]) for cap in faculty.items("/v1/accounts/science/caps")] == [("pi", "10")]
+    assert [member["role"] for member in faculty.items("/v1/accounts/science/members")] == ["member"]
+
+
+def test_a_merge_keeps_what_each_cap_is_per(faculty):
+    for user in "ada", "bo", "cy":
+        faculty.put(f"/v1/accounts/biology/members/{user}", {"role": "member"})
+    for account, user, per in [*(("biology", user, "month") for user in ("*", "ada", "bo", "cy")),
+                               ("physics", "bo", "month"), ("physics", "cy", "period")]:
+        faculty.put(f"/v1/accounts/{account}/caps/{user}/cpu", {"amount": "10", "per": per})
+    merge(faculty, "biology", "physics")
+    assert [(cap["user"], cap["cap"], cap["per"]) for cap in faculty.items("/v1/accounts/physics/caps")] == [
+        ("ada", "10", "month"), ("bo", "20", "month"), ("cy", "10", "period")]
+
+
+def undo(allotd, done, status=None):
+    return allotd.post(f"/v1/entries/{done['entry']}/undo", {"reason": "mistake"}, status=status)
+
+
+def test_undoing_a_move_gives_a_lab_its_own_hours_back(faculty):
+    faculty.grant("optics", 40)
+    faculty.upload(Job("optics", cpus=7))
+
+    def totals():
+        return faculty.get("/v1/report")["totals"][0]["granted"], faculty.pool("science")["used"]
+
+    move = edit(faculty, "optics", parent="science", title="Optics")
+    assert totals() == ("300", "7")
+    budget = faculty.grant("optics", 5000)
+    assert f"entry {budget['entry']} " in undo(faculty, move, 409)["detail"]
+    undo(faculty, budget)
+    assert "science" in [effect["account"] for effect in undo(faculty, move)["effects"]]
+    assert totals() == ("340", "0") and faculty.get("/v1/accounts/optics")["title"] is None
+    edit(faculty, "optics", parent="science")  # a first parent again
+    assert totals() == ("300", "7")
+
+    faculty.grant("arts", 50)
+    add(faculty, "music", "arts", budget={"amount": "9", "resource": "cpu", "starts": "2026-01-01"})
+    branch = edit(faculty, "arts", includes_children=True)
+    assert totals()[0] == "350"
+    undo(faculty, branch)
+    assert totals()[0] == "359"
+    edit(faculty, "arts", contact="ada@example.org")
+    assert undo(faculty, edit(faculty, "arts", contact=None), 409)["code"] == "not_undoable"
+    faculty.cli("audit")
+
+
+def test_undoing_a_move_restores_every_earlier_parent(faculty):
+    for account in "arts", "law":
+        add(faculty, account, includes_children=True)
+    faculty.upload(*(Job("biology", cpus=10 ** place, end=f"2026-0{month}-15T12:00")
+                     for place, month in enumerate((3, 5, 7))))
+
+    def usage():
+        return [sum(int(row["amount"]) for row in faculty.items("/v1/usage", branch=top, group_by="account"))
+                for top in ("science", "arts", "law")] + [faculty.pool("science")["used"]]
+
+    first = edit(faculty, "biology", parent="arts", parent_from="2026-05-01")
+    edit(faculty, "biology", parent="science", parent_from="2026-07-01")
+    last = edit(faculty, "biology", parent="law", parent_from="2026-04-01")
+    assert usage() == [1, 0, 110, "1"]
+    assert undo(faculty, first, 409)["code"] == "changed_since"
+    cycle = edit(faculty, "arts", parent="biology")
+    assert undo(faculty, last, 409)["code"] == "changed_since"
+    undo(faculty, cycle)
+    undo(faculty, last)
+    assert usage() == [101, 10, 0, "101"]
+    faculty.cli("audit")
+
+
+def test_an_undo_takes_no_budget_out_of_its_branch(faculty):
+    edit(faculty, "physics", parent="biology")
+    move = edit(faculty, "physics", parent="science")
+    edit(faculty, "biology", parent=None)
+    assert undo(faculty, move, 409)["code"] == "changed_since"
+
+
 def test_the_preview_says_when_grants_become_budgets(faculty):
     faculty.grant("optics", 40)
     preview = faculty.patch("/v1/accounts/optics", {"parent": "physics"}, dry_run=True)
@@ -172,6 +254,18 @@ def test_a_sheet_builds_a_branch_and_next_years_keeps_it(allotd):
     assert (reply["created"], reply["totals"][0]["amount"]) == (2, "300")
     assert [allotd.pool(lab, on="2027-06-01")["available"] for lab in ("physics", "biology")] == [
         "150", "300"]
+
+
+def test_a_sheets_tree_can_be_undone(allotd):
+    allotd.grant("optics", 40)
+    reply = load(allotd, "account,resource,amount,starts,ends,draws_on\n"
+                         "optics,cpu,5,2026-02-01,never,sceince\n")
+    assert "sceince" in reply["notices"][codes(reply).index("new_account")]["detail"]
+    undo(allotd, reply)
+    for entry in allotd.items("/v1/entries", kind="account"):
+        undo(allotd, {"entry": entry["id"]})
+    assert figures(allotd, "optics", "granted", "is_budget") == ["40", False]
+    assert allotd.get("/v1/accounts/optics")["parent"] is None
 
 
 def test_the_audit_covers_branches(faculty):
