@@ -118,6 +118,12 @@ static Amount recent_rate(const PoolFacts *facts, Day on) {
     return usage_recent_rate(facts->usage, facts->usage_count, &facts->opening, on);
 }
 
+static Amount booked_rate(const PoolFacts *facts, Day on) {
+    return facts->counts_later_usage
+               ? usage_booked_rate(facts->usage, facts->usage_count, &facts->opening, on)
+               : 0;
+}
+
 static PoolFacts with_usage(PoolFacts facts, const GArray *usage) {
     facts.usage = (const DayUsage *)usage->data;
     facts.usage_count = usage->len;
@@ -162,8 +168,9 @@ static void add_forecast(Balance *balance, Replay *replay) {
     balance->funded_through = end_of_renewals(facts, balance->period_ends);
     if (has_bookings(facts, on))
         balance->booked = unpaid_bookings(facts, on, balance->remaining) - unpaid_bookings(facts, on, 0);
-    Forecast forecast = replay_forecast(replay, recent_rate(facts, on), MIN(balance->period_ends, DAY_MAX),
-                                        MAX(balance->remaining * LOSS_PERCENT / 100, 1));
+    Forecast forecast =
+        replay_forecast(replay, recent_rate(facts, on), booked_rate(facts, on),
+                        MIN(balance->period_ends, DAY_MAX), MAX(balance->remaining * LOSS_PERCENT / 100, 1));
     balance->runs_out_on = forecast.runs_out_on;
     balance->loss = forecast.loss;
 }
@@ -244,6 +251,10 @@ GArray *balance_expected_usage(const PoolFacts *facts, Day on, Day to, Amount *d
     g_autoptr(GArray) to_come = g_array_new(FALSE, FALSE, sizeof(DayUsage));
     for (DayUsage next = {on + 1, *daily}; next.day <= to; next.day++)
         g_array_append_val(to_come, next);
+    Amount twice = booked_rate(facts, on);
+    for (const DayUsage *day = facts->usage; twice > 0 && day < facts->usage + known; day++)
+        if (day->day > on && day->day <= to)
+            g_array_index(to_come, DayUsage, day->day - on - 1).amount -= MIN(twice, day->amount);
     return usage_with_changes(facts->usage, known, (const DayUsage *)to_come->data, to_come->len);
 }
 

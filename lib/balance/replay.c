@@ -330,12 +330,13 @@ static void note_loss(DatedAmount *loss, Day day, Amount lost, Amount least) {
         *loss = (DatedAmount){day, lost};
 }
 
-Forecast replay_forecast(Replay *replay, Amount daily, Day to, Amount least_loss) {
+Forecast replay_forecast(Replay *replay, Amount daily, Amount booked_rate, Day to, Amount least_loss) {
     Forecast forecast = {DAY_NONE, {DAY_NONE}};
     Amount expired = replay->expired;
     while (replay->day < to) {
         Day limit = to;
         Amount booked = take_booking(replay, &limit);
+        booked -= MIN(booked, booked_rate);
         Interval interval = begin_interval(replay, limit);
         note_loss(&forecast.loss, replay->day, replay->expired - expired, least_loss);
         Amount usage = booked + daily * (interval.last - interval.first + 1);

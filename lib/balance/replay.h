@@ -53,5 +53,6 @@ typedef struct {
     DatedAmount loss; /* before that, the first day after which `least_loss` or more has expired */
 } Forecast;
 
-/* Continues through `to` with `daily` a day, and with what is booked ahead. */
-Forecast replay_forecast(Replay *replay, Amount daily, Day to, Amount least_loss);
+/* Continues through `to` with `daily` a day, and with what is booked ahead. `booked_rate` is the part of
+ * `daily` that the bookings hold too. */
+Forecast replay_forecast(Replay *replay, Amount daily, Amount booked_rate, Day to, Amount least_loss);

@@ -44,16 +44,33 @@ GArray *usage_debits(const DayUsage *usage, size_t count, const Opening *opening
     return debits;
 }
 
-Amount usage_recent_rate(const DayUsage *usage, size_t count, const Opening *opening, Day on) {
-    Amount sum = 0;
-    for (size_t i = count; i > 0 && usage[i - 1].day > on - FORECAST_DAYS; i--)
-        if (usage[i - 1].day <= on)
-            sum += usage[i - 1].amount;
+static Amount daily_mean(Amount sum, const DayUsage *usage, const Opening *opening, Day on) {
     if (sum == 0)
         return 0;
     /* A pool with an opening balance is not new: its quiet days since the cut-over count. */
     Day since = opening->is_set ? MIN(usage[0].day, opening_first_debited_day(opening)) : usage[0].day;
     return sum / CLAMP(on - since + 1, FORECAST_DAYS_MIN, FORECAST_DAYS);
+}
+
+Amount usage_recent_rate(const DayUsage *usage, size_t count, const Opening *opening, Day on) {
+    Amount sum = 0;
+    for (size_t i = count; i > 0 && usage[i - 1].day > on - FORECAST_DAYS; i--)
+        if (usage[i - 1].day <= on)
+            sum += usage[i - 1].amount;
+    return daily_mean(sum, usage, opening, on);
+}
+
+Amount usage_booked_rate(const DayUsage *usage, size_t count, const Opening *opening, Day on) {
+    while (count > 0 && usage[count - 1].day > on + 1)
+        count--;
+    if (count == 0 || usage[--count].day != on + 1)
+        return 0;
+    Amount steady = usage[count].amount, sum = 0;
+    for (Day day = on; count > 0 && usage[--count].day == day && day > on - FORECAST_DAYS; day--) {
+        steady = MIN(steady, usage[count].amount);
+        sum += steady;
+    }
+    return daily_mean(sum, usage, opening, on);
 }
 
 static int compare_days(const void *left, const void *right) {

@@ -47,5 +47,9 @@ GArray *usage_debits(const DayUsage *usage, size_t count, const Opening *opening
  * recorded usage counts. */
 Amount usage_recent_rate(const DayUsage *usage, size_t count, const Opening *opening, Day on);
 
+/* The part of that rate which goes on, with no break, into what is booked for the next day: a charge over a
+ * range of days. A forecast that adds both must not count it twice. */
+Amount usage_booked_rate(const DayUsage *usage, size_t count, const Opening *opening, Day on);
+
 /* An array of DayUsage by rising day, with `changes` added. Those may come in any order, and be negative. */
 GArray *usage_with_changes(const DayUsage *usage, size_t count, const DayUsage *changes, size_t change_count);

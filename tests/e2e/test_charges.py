@@ -1,8 +1,11 @@
 """Other usage, such as storage: references, ranges of days and sheets."""
+import calendar
 import json
+from datetime import timedelta
 from decimal import Decimal
 
 from rig.browser import run_browser_script
+from rig.props import Midnight
 
 CHARGES = "/v1/accounts/physics/pools/storage/charges"
 SHEET = """account,resource,amount,from,to,user,reference
@@ -134,3 +137,27 @@ def test_a_large_sheet_waits_for_a_slow_database(allotd):
     allotd.post("/v1/charges/import", "account,resource,amount,on,reference\n" + rows.replace(",r", ",xr"),
                 reason="meter", status=409)
     assert usage(allotd) == {("physics", "storage"): 2000}
+
+
+def test_a_forecast_counts_a_range_that_has_begun_once(start_allotd, tmp_path):
+    def day(count):
+        return str(midnight.eve + timedelta(count))
+
+    midnight = Midnight(tmp_path)
+    allotd = start_allotd(currency="EUR", **midnight.settings)
+    disk = {"amount": "200", "from": day(-99), "to": day(100), "reason": "disk"}
+    allotd.grant("physics", 210, "storage", starts=day(-99), ends=day(100))
+    allotd.post(CHARGES, disk)
+    assert allotd.pool("physics", "storage")["runs_out_on"] is None
+    # 80 are then left, and each day takes 1 for the disk and 1 at the recent rate.
+    allotd.post(CHARGES, {"amount": "30", "on": day(-3), "reason": "scratch"})
+    assert allotd.pool("physics", "storage")["runs_out_on"] == day(40)
+    days = allotd.get("/v1/accounts/physics/pools/storage/forecast")["days"]
+    assert {one["day"]: one["remaining"] for one in days}[day(10)] == "60"
+
+    allotd.post("/v1/prices", {"list": "industry", "resource": "storage", "price": "1", "from": day(-99),
+                               "reason": "rates"})
+    allotd.post("/v1/accounts/acme/pools/storage/charges", disk)
+    allotd.patch("/v1/accounts/acme", {"price_list": "industry", "billed_from": day(-99)})
+    month_days = calendar.monthrange(midnight.eve.year, midnight.eve.month)[1]
+    assert allotd.get("/v1/accounts/acme/bill")["forecast"] == f"{month_days}.00"

@@ -156,7 +156,11 @@ def _forecast(grants, recorded, opening, on, horizon):
     first, rate = min(grant.starts for grant in grants), daily_rate(recorded, opening, on)
     days = [first + DAY * n for n in range((min(max(ends), horizon) - first).days + 1)]
     usage = collections.Counter(debits(recorded, opening))
-    usage.update({day: rate for day in days if day > on})
+    # A charge that began before tomorrow is both in the rate and booked.
+    steady = {day: min(recorded.get(day + DAY * n, 0) for n in range((on - day).days + 2))
+              for day in recorded if day <= on}
+    twice = daily_rate({**recorded, **steady}, opening, on)
+    usage.update({day: rate - min(twice, usage[day]) for day in days if day > on})
     return usage, balances(grants, usage, days)
 
 
