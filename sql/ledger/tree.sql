@@ -116,11 +116,14 @@ DELETE FROM branch_days WHERE account IN (SELECT above FROM branch_links WHERE b
   AND (used, replaced, opening) = (0, 0, 0);
 
 -- name: add_branch_pools replan
--- An account has a pool for what is used below it, and for what is granted above it.
+-- An account has a pool for what is used below it, and for what is granted or priced above it.
 INSERT INTO pools
 SELECT l.above, p.resource FROM branch_links l JOIN pools p ON p.account = l.below WHERE l.below = ANY($1::integer[])
 UNION
 SELECT l.below, g.resource FROM branch_links l JOIN grants g ON g.account = l.above AND NOT g.is_revoked
+WHERE l.below = ANY($1) AND l.ends = 'infinity'
+UNION
+SELECT l.below, p.resource FROM branch_links l JOIN priced_pools p ON p.account = l.above
 WHERE l.below = ANY($1) AND l.ends = 'infinity'
 ON CONFLICT DO NOTHING;
 

@@ -347,7 +347,8 @@ def test_the_accounts_of_a_branch_follow_the_terms_of_its_top_at_once(allotd):
     entry = terms(allotd, "firm", price_list="industry", billed_from="2026-01-01")["entry"]
     assert states("busy") == states("idle") == {"cpu": "active"}
     price(allotd, "1", resource="gpu")
-    assert states("busy") == states("idle") == {"cpu": "active", "gpu": "active"}
+    allotd.post("/v1/accounts", {"account": "new", "parent": "firm"})
+    assert states("busy") == states("new") == {"cpu": "active", "gpu": "active"}
     terms(allotd, "firm", monthly_limit="0")
     assert states("idle")["cpu"] == "monthly_limit"
     allotd.post(f"/v1/entries/{entry}/undo", WHY)
