@@ -3,7 +3,7 @@
 #include "api/frame/managers.h"
 #include "lib/ledger/accounts.h"
 #include "lib/ledger/names.h"
-#include "lib/ledger/pools/manual_usage.h"
+#include "lib/ledger/pools/openings.h"
 #include "sql/api/frame.sql.h"
 
 #include <string.h>

@@ -7,7 +7,7 @@
 #include "lib/ledger/billing/terms.h"
 #include "lib/ledger/pools/caps.h"
 #include "lib/ledger/pools/charges.h"
-#include "lib/ledger/pools/manual_usage.h"
+#include "lib/ledger/pools/openings.h"
 #include "lib/ledger/pools/transfers.h"
 #include "sql/api/entries.sql.h"
 #include "sql/api/members.sql.h"
@@ -83,7 +83,7 @@ static int64_t undo_transfer(Request *request, const Undone *entry, GError **err
 
 static bool lock_usage(Request *request, const Undone *entry, GError **error) {
     int32_t account;
-    if (!manual_usage_account(request->db, entry->id, &account, error))
+    if (!charge_or_opening_account(request->db, entry->id, &account, error))
         return false;
     return write_lock(request, account, NULL, error);
 }

@@ -3,7 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/ingest/pool_sums.h"
 #include "lib/ingest/scan.h"
-#include "lib/ledger/pools/manual_usage.h"
+#include "lib/ledger/pools/openings.h"
 #include "sql/audit/checks.sql.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "lib/ledger/billing/invoices.h"
 #include "lib/ledger/pools/grants.h"
-#include "lib/ledger/pools/manual_usage.h"
+#include "lib/ledger/pools/openings.h"
 #include "lib/ledger/runs/totals.h"
 #include "lib/ledger/tree.h"
 #include "sql/ledger/merge.sql.h"
@@ -23,9 +23,9 @@ static bool check_openings(Db *db, int32_t gone, int32_t taker, GError **error) 
 static bool add_openings(Db *db, int32_t gone, int32_t taker, const Act *act, GError **error) {
     g_autoptr(DbRows) pairs = db_query(db, error, sql_merge_paired_openings, DB_INT(gone), DB_INT(taker));
     for (int row = 0; pairs && row < db_count(pairs); row++) {
-        ManualUsage sum = {taker, db_id(pairs, row, "resource"), .day = db_day(pairs, row, "through"),
-                           .amount = db_amount(pairs, row, "amount"),
-                           .is_debt = db_bool(pairs, row, "is_debt")};
+        OpeningBalance sum = {taker, db_id(pairs, row, "resource"), .day = db_day(pairs, row, "through"),
+                              .amount = db_amount(pairs, row, "amount"),
+                              .is_debt = db_bool(pairs, row, "is_debt")};
         if (!opening_set(db, &sum, act, error))
             return false;
     }

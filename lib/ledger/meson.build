@@ -16,7 +16,7 @@ sources = files(
   'pools/charges.c',
   'pools/grant_import.c',
   'pools/grants.c',
-  'pools/manual_usage.c',
+  'pools/openings.c',
   'pools/statement.c',
   'pools/transfers.c',
   'runs/near.c',

@@ -3,7 +3,7 @@ foreach file : files(
   'caps.sql',
   'charges.sql',
   'grants.sql',
-  'manual_usage.sql',
+  'openings.sql',
   'statement.sql',
   'transfers.sql',
 )

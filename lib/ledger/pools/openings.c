@@ -1,19 +1,19 @@
-#include "lib/ledger/pools/manual_usage.h"
+#include "lib/ledger/pools/openings.h"
 
 #include "lib/ledger/tree.h"
-#include "sql/ledger/pools/manual_usage.sql.h"
+#include "sql/ledger/pools/openings.sql.h"
 
-static json_t *detail_of(const ManualUsage *usage) {
+static json_t *detail_of(const OpeningBalance *opening) {
     json_t *detail =
-        json_pack("{so so}", "amount", json_amount(usage->amount), "through", json_day(usage->day));
-    if (usage->is_debt)
+        json_pack("{so so}", "amount", json_amount(opening->amount), "through", json_day(opening->day));
+    if (opening->is_debt)
         json_object_set_new(detail, "debt", json_true());
     return detail;
 }
 
-static Entry entry_of(const char *kind, const ManualUsage *usage, const Act *act, const json_t *detail,
+static Entry entry_of(const char *kind, const OpeningBalance *opening, const Act *act, const json_t *detail,
                       int64_t undoes) {
-    return (Entry){kind, act->actor, usage->account, usage->resource, act->reason, detail, undoes};
+    return (Entry){kind, act->actor, opening->account, opening->resource, act->reason, detail, undoes};
 }
 
 static bool check_not_replaced(const DbRows *rows, GError **error) {
@@ -23,11 +23,11 @@ static bool check_not_replaced(const DbRows *rows, GError **error) {
     return rows;
 }
 
-static ManualUsage usage_from_row(const DbRows *rows) {
-    return (ManualUsage){.account = db_id(rows, 0, "account"),
-                         .resource = db_id(rows, 0, "resource"),
-                         .day = db_day(rows, 0, "day"),
-                         .amount = db_amount(rows, 0, "amount")};
+static OpeningBalance opening_from_row(const DbRows *rows) {
+    return (OpeningBalance){.account = db_id(rows, 0, "account"),
+                            .resource = db_id(rows, 0, "resource"),
+                            .day = db_day(rows, 0, "day"),
+                            .amount = db_amount(rows, 0, "amount")};
 }
 
 /* For asking which days it covers. DAY_NONE gives none. */
@@ -36,16 +36,16 @@ static Opening opening_through(Day day) {
 }
 
 /* The entry and the cut-over day of the pool's opening balance, or no row. */
-static DbRows *find_opening(Db *db, const ManualUsage *usage, GError **error) {
-    return db_query(db, error, sql_find_opening, DB_INT(usage->account), DB_INT(usage->resource));
+static DbRows *find_opening(Db *db, const OpeningBalance *opening, GError **error) {
+    return db_query(db, error, sql_find_opening, DB_INT(opening->account), DB_INT(opening->resource));
 }
 
-static void queue_opening(Db *db, const ManualUsage *opening, int64_t entry) {
+static void queue_opening(Db *db, const OpeningBalance *opening, int64_t entry) {
     db_queue(db, sql_set_opening, DB_INT(opening->account), DB_INT(opening->resource), DB_DAY(opening->day),
              DB_AMOUNT(opening->amount), DB_BOOL(opening->is_debt), DB_INT(entry));
 }
 
-int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error) {
+int64_t opening_set(Db *db, const OpeningBalance *opening, const Act *act, GError **error) {
     g_autoptr(DbRows) earlier = find_opening(db, opening, error);
     if (!earlier)
         return 0;
@@ -64,7 +64,7 @@ int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError *
 
 /* A run may pass between two pools whose opening balances cover the same days. An undo must not break that.
  */
-static bool check_passed_runs(Db *db, const ManualUsage *undone, int64_t entry, Day restored_day,
+static bool check_passed_runs(Db *db, const OpeningBalance *undone, int64_t entry, Day restored_day,
                               GError **error) {
     g_autoptr(DbRows) rows = db_query(db, error, sql_runs_passed_since, DB_INT(undone->account),
                                       DB_INT(undone->resource), DB_INT(entry));
@@ -84,7 +84,7 @@ static bool check_passed_runs(Db *db, const ManualUsage *undone, int64_t entry, 
 }
 
 /* Fills in the opening balance that the dropped one had replaced. */
-static bool read_earlier(const DbRows *dropped, ManualUsage *earlier, GError **error) {
+static bool read_earlier(const DbRows *dropped, OpeningBalance *earlier, GError **error) {
     if (!db_is_null(dropped, 0, "later_merge"))
         return fail(error, ERROR_CONFLICT, "changed_since",
                     "the earlier opening balance is from before the merge in entry %s: give a new opening "
@@ -98,14 +98,14 @@ static bool read_earlier(const DbRows *dropped, ManualUsage *earlier, GError **e
 
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error) {
     int32_t account;
-    if (!manual_usage_account(db, entry, &account, error))
+    if (!charge_or_opening_account(db, entry, &account, error))
         return 0;
     tree_count_usage(db, account, -1);
     g_autoptr(DbRows) rows = db_query(db, error, sql_drop_opening, DB_INT(entry));
     if (!check_not_replaced(rows, error))
         return 0;
-    ManualUsage undone = usage_from_row(rows);
-    ManualUsage earlier = {undone.account, undone.resource, .day = DAY_NONE};
+    OpeningBalance undone = opening_from_row(rows);
+    OpeningBalance earlier = {undone.account, undone.resource, .day = DAY_NONE};
     if (!db_is_null(rows, 0, "earlier_entry")) {
         if (!read_earlier(rows, &earlier, error))
             return 0;
@@ -145,8 +145,8 @@ bool openings_check_change(const AccountState *before, const AccountState *after
     return true;
 }
 
-bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error) {
-    g_autoptr(DbRows) rows = db_query(db, error, sql_manual_usage_account, DB_INT(entry));
+bool charge_or_opening_account(Db *db, int64_t entry, int32_t *account, GError **error) {
+    g_autoptr(DbRows) rows = db_query(db, error, sql_charge_or_opening_account, DB_INT(entry));
     if (!check_not_replaced(rows, error))
         return false;
     *account = db_id(rows, 0, 0);

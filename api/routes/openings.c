@@ -1,12 +1,13 @@
-#include "lib/ledger/pools/manual_usage.h"
+/* Opening balances. */
+#include "lib/ledger/pools/openings.h"
 #include "api/routes/awards.h"
 
 static json_t *set_opening(Request *request, GError **error) {
     const json_t *body = request->body;
-    ManualUsage opening = {.account = request->account.id,
-                           .day = field_day(body, "through"),
-                           .amount = field_amount(body, "amount", 0),
-                           .is_debt = field_bool(body, "debt")};
+    OpeningBalance opening = {.account = request->account.id,
+                              .day = field_day(body, "through"),
+                              .amount = field_amount(body, "amount", 0),
+                              .is_debt = field_bool(body, "debt")};
     if (opening.day > request->today)
         return fail_null(
             error, ERROR_INVALID, "bad_field",
@@ -25,7 +26,7 @@ static json_t *set_opening(Request *request, GError **error) {
                      json_day(opening.day), "notices", notices);
 }
 
-const Route manual_usage_routes[] = {
+const Route opening_routes[] = {
     {"POST", "/v1/accounts/{account}/pools/{resource}/opening", FOR_ADMIN | FOR_LIMITED, set_opening,
      ROUTE_MAKES_ACCOUNT,
      .body = FIELDS({"amount", FIELD_AMOUNT, FIELD_REQUIRED}, {"through", FIELD_DAY, FIELD_REQUIRED},

@@ -9,10 +9,10 @@ typedef struct {
     Day day; /* the cut-over day */
     Amount amount;
     bool is_debt; /* see Opening */
-} ManualUsage;
+} OpeningBalance;
 
 /* Replaces the pool's earlier opening balance, which an undo restores. */
-int64_t opening_set(Db *db, const ManualUsage *opening, const Act *act, GError **error);
+int64_t opening_set(Db *db, const OpeningBalance *opening, const Act *act, GError **error);
 int64_t opening_undo(Db *db, int64_t entry, const Act *act, GError **error);
 
 /* Why a pool's opening_debt is doubtful, and what to do. */
@@ -28,4 +28,4 @@ bool openings_check_change(const AccountState *before, const AccountState *after
 
 /* The account that an entry's charge or opening balance is on now. Fails as "changed_since" where it has been
  * replaced. */
-bool manual_usage_account(Db *db, int64_t entry, int32_t *account, GError **error);
+bool charge_or_opening_account(Db *db, int64_t entry, int32_t *account, GError **error);

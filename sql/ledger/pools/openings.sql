@@ -26,5 +26,5 @@ LEFT JOIN openings o ON (o.account, o.resource) = (a.id, $2::smallint)
 WHERE s.entry > $3::bigint AND $1 IN (h.account, r.account) AND c.resource = $2 AND c.amount > 0
 GROUP BY a.name, o.through, r.last_day;
 
--- name: manual_usage_account
+-- name: charge_or_opening_account
 SELECT account FROM manual_charges WHERE entry = $1::bigint UNION ALL SELECT account FROM openings WHERE entry = $1;
