@@ -10,7 +10,7 @@ enum {
 };
 
 static JobId encode(int64_t number, int64_t index, bool is_component) {
-    if (number < 1 || number > JOB_NUMBER_MAX || index < 0 || index > JOB_INDEX_MAX)
+    if (number < 1 || (number > JOB_NUMBER_MAX && number != JOB_ZERO) || index < 0 || index > JOB_INDEX_MAX)
         return 0;
     return -((number << INDEX_BITS | index) << 1 | is_component);
 }
@@ -41,7 +41,7 @@ static int64_t take_number(const char **at) {
 
 static int64_t take_job_number(const char **at) {
     int64_t number = take_number(at);
-    return number == JOB_ZERO ? -1 : number == 0 ? JOB_ZERO : number;
+    return number == 0 ? JOB_ZERO : number;
 }
 
 JobId job_id_parse(const char *text) {

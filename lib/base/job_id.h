@@ -7,11 +7,11 @@
 /* A plain id is itself, a task or component is negative, and 0 is no id. */
 typedef int64_t JobId;
 
-#define JOB_NUMBER_MAX ((INT64_C(1) << 40) - 1)
-#define JOB_ZERO JOB_NUMBER_MAX /* PBS's job 0; no scheduler counts this far */
+#define JOB_NUMBER_MAX INT64_C(999999999999) /* PBS's largest. The ids above it are allot's own */
 #define JOB_INDEX_MAX ((INT64_C(1) << 22) - 1)
+#define JOB_ZERO ((INT64_C(1) << 40) - 1) /* PBS's job 0 */
 
-/* A reservation is charged like a job, under the id "R12". No scheduler counts this far either. */
+/* A reservation is charged like a job, under the id "R12". */
 #define JOB_RESERVATIONS ((INT64_C(1) << 40) - (INT64_C(1) << 33))
 
 /* These give 0 where a number is out of range. */

@@ -14,8 +14,8 @@ Test(job_id, is_written_as_it_was_read) {
                            "301[2]",
                            "0",
                            "0[0]",
-                           "1099511627774",
-                           "1099511627774+4194303"};
+                           "999999999999",
+                           "999999999999+4194303"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         JobIdText text = job_id_text(job_id_parse(texts[i]), strchr(texts[i], '['));
         cr_expect_str_eq(text.s, texts[i]);
@@ -34,6 +34,8 @@ Test(job_id, tells_jobs_tasks_and_components_apart) {
 Test(job_id, is_0_for_anything_else) {
     const char *texts[] = {"",
                            "1099511627775",
+                           "1000000000000",
+                           "1090921693196", /* would be R12 */
                            "-5",
                            "5.batch",
                            "5_",
