@@ -14,12 +14,15 @@ from rig.process import BUILD, ROOT
 SEEDS = {
     "charge_sheet": ["tests/e2e/test_charges.py"],
     "helper_rows": ["tests/unit/records/test_helper_rows.c"],
-    "job_script": ["tests/unit/records/*script*.c"],
+    "job_script": ["tests/unit/script/*.c"],
+    "member_sheet": ["tests/e2e/test_members.py", "tests/e2e/test_caps.py"],
     "pbs": ["tests/data/jobs/*.pbs", "tests/unit/records/test_pbs.c"],
+    "quote": ["tests/fuzz/seeds/quote.txt"],
     "request": ["tests/e2e/test_api_*.py", "tests/e2e/test_awards.py"],
-    "sacct": ["tests/data/jobs/*.sacct", "tests/unit/records/test_sacct*.c"],
-    "settings": ["tests/e2e/test_daemon.py", "docs/settings.md", "docs/enforcement.md"],
+    "sacct": ["tests/data/jobs/*.sacct", "tests/fuzz/seeds/*.sacct", "tests/unit/records/test_sacct*.c"],
+    "settings": ["tests/e2e/test_daemon.py", "tests/e2e/test_staff.py", "docs/*.md"],
     "sheet": ["tests/unit/sheet/test_grant_sheet.c", "docs/balances.md"],
+    "slurm_commands": ["tests/fuzz/seeds/slurm_commands.txt"],
     "slurm_json": ["tests/unit/records/test_slurm_json.c", "tests/data/jobs/life-cycles.json"],
     "tariff": ["contrib/sites/*.tariff", "tests/unit/tariff/*.c", "tests/unit/pricing/*.c"],
     "values": ["tests/unit/base/*.c", "tests/unit/records/test_spelling.c"],
@@ -57,8 +60,10 @@ def seeds_in(path):
 def corpus_of(target):
     corpus = BUILD / "corpus" / target
     corpus.mkdir(parents=True, exist_ok=True)
-    for path in (path for pattern in SEEDS[target] for path in ROOT.glob(pattern)):
-        for seed in seeds_in(path):
+    for pattern in SEEDS[target]:
+        seeds = [seed for path in ROOT.glob(pattern) for seed in seeds_in(path)]
+        assert seeds, f"{pattern} has no seed for {target}"
+        for seed in seeds:
             (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     return corpus
 
@@ -72,7 +77,7 @@ def survives(target, seconds):
             stderr=output)
     runs = re.search(rb"number_of_executed_units: (\d+)", log.read_bytes())
     outcome = f"FAILED: see {log}" if status else "no finding"
-    print(f"{target:12} {int(runs[1]) if runs else 0:>12,} executions  {outcome}", flush=True)
+    print(f"{target:14} {int(runs[1]) if runs else 0:>12,} executions  {outcome}", flush=True)
     return status == 0
 
 

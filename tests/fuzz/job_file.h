@@ -8,6 +8,8 @@ static inline void check_run(const Run *run) {
     g_assert(run->job_id > 0 || run->task_id < 0);
     g_assert(run->submit >= 0 && run->start >= 0 && run->end >= 0);
     g_assert(run->cpus >= RUN_ABSENT && run->mem_kib >= RUN_ABSENT && run->elapsed_s >= RUN_ABSENT);
+    g_assert(run->cpu_used_s >= RUN_ABSENT && run->mem_peak_kib >= RUN_ABSENT &&
+             run->gpu_used_s >= RUN_ABSENT);
     g_assert(run->tres ? run->gpus >= 0 || strchr(run->tres, '?') : run->gpus == RUN_ABSENT);
     g_assert(!run->pbs_resources || g_utf8_validate(run->pbs_resources, -1, NULL));
     g_assert(!run->account || g_utf8_validate(run->account, -1, NULL));

@@ -10,6 +10,15 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
+/* Takes the place of g_intern_string, whose table leaks on purpose when it grows. */
+const char *intern_string(const char *text) __asm__("__wrap_g_intern_string");
+const char *intern_string(const char *text) {
+    static GStringChunk *strings;
+    if (!strings)
+        strings = g_string_chunk_new(4096);
+    return text ? g_string_chunk_insert_const(strings, text) : NULL;
+}
+
 /* Up to the first NUL. */
 static inline char *text_of(const uint8_t *bytes, size_t size) {
     return g_strndup(size ? (const char *)bytes : "", size);

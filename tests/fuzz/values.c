@@ -1,6 +1,7 @@
-/* Amounts, dates, ids and names: whatever is read must come back the same from its own spelling. */
+/* Amounts, prices, dates, ids and names: what is read must come back the same from its own spelling. */
 #include "lib/sheet/values.h"
 #include "lib/base/job_id.h"
+#include "lib/base/money.h"
 #include "lib/base/quantity.h"
 #include "lib/base/text.h"
 #include "tests/fuzz/target.h"
@@ -34,6 +35,17 @@ static void try_numbers(const char *text) {
     g_assert(!id || job_id_parse(job_id_text(id, false).s) == id);
 }
 
+static void try_price(const char *text) {
+    UnitPrice price, again;
+    if (!unit_price_parse(text, &price, NULL))
+        return;
+    g_assert(unit_price_parse(unit_price_text(price).s, &again, NULL) && again == price);
+    g_assert(money_of(AMOUNT_ONE * 100000, price, 4) == price);
+    Money most = money_of(AMOUNT_INPUT_MAX, price, 4);
+    g_assert(most >= 0 && money_of(-AMOUNT_INPUT_MAX, price, 4) == -most);
+    g_assert(strlen(strchr(money_text(-most, 4).s, '.')) == 5);
+}
+
 static void try_dates(const char *text) {
     Day day;
     if (day_parse(text, &day, NULL))
@@ -58,6 +70,7 @@ static void try_name(const char *text) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     g_autofree char *text = text_of(bytes, size);
     try_numbers(text);
+    try_price(text);
     try_dates(text);
     try_name(text);
     return 0;
