@@ -16,10 +16,11 @@ import requests
 
 from rig import BUILD, IS_SANITIZED, ROOT, Job, eventually
 from rig.inboxes import webhook_server
-from rig.jobs import sacct_text
+from rig.jobs import sacct_text, text_with_steps
 
 MIB = 1 << 20
 RUNS, SHEETS, GRANTS = "/v1/clusters/rig/runs", "/v1/grants/import", "/v1/accounts/a/pools/cpu/grants"
+CHARGES = "/v1/charges/import?reason=r"
 GRANT = {"amount": "1", "starts": "2026-01-01", "ends": None, "reason": "award"}
 QUOTE = {"cluster": "rig", "account": "a", "partition": "p", "nodes": 1, "cpus": 1, "mem_gib": 1,
          "limit_hours": 1}
@@ -45,6 +46,16 @@ def sheet(rows, resource="cpu"):
         f"p{row},{resource.format(row)},1,2026-01-01,2099-12-31\n" for row in range(rows))
 
 
+def charges(rows, resource="cpu", last="2016-01-01"):
+    return "account,resource,amount,from,to,reference\n" + "".join(
+        f"a,{resource.format(row)},1,2016-01-01,{last},r{row}\n" for row in range(rows))
+
+
+def pbs_record(kind, job, more=""):
+    return (f"03/01/2026 12:00:00;{kind};{job}.srv;user=ada project=a queue=q ctime=1772362800 "
+            f"start=1772362800 Resource_List.ncpus=1 {more}\n")
+
+
 def connect(daemon):
     return socket.create_connection(("127.0.0.1", urlsplit(daemon.url).port), timeout=30)
 
@@ -65,6 +76,15 @@ def connect(daemon):
      400, "2000"),
     ("/v1/members/import", "account,user\n" + "a,u\n" * 100_001, 413, "100000 rows"),
     ("/v1/members/import", " " * (16 * MIB + 1), 413, "at most 16777216 bytes"),
+    (CHARGES, charges(20_001), 413, "20000"),
+    (CHARGES, charges(65, "r{}"), 400, "more than 64 resources"),
+    (CHARGES, charges(1, last="2026-01-08"), 400, "3660 days"),
+    (CHARGES, charges(274, last="2026-01-01"), 413, "1000000 days"),
+    (CHARGES, " " * (16 * MIB + 1), 413, "at most 16777216 bytes"),
+    ("/v1/quotes", {**QUOTE, "options": {"node_list": "n[0-100000]"}}, 400, "100000 nodes"),
+    ("/v1/quotes", {**QUOTE, "options": {"node_list": "n[1]" * 9}}, 400, "node_list"),
+    ("/v1/quotes", {**QUOTE, "options": {"node_list": "n," * 6001}}, 400, "12000 bytes"),
+    ("/v1/quotes", {**QUOTE, "pbs_resources": "a=1 " * 3001}, 400, "12000 bytes"),
     ("/v1/rehearsals", " " * (4 * MIB + 1), 413, "at most 4194304 bytes"),
     (GRANTS, {**GRANT, "amount": 1.234567890123456}, 400, "15 digits"),
     ("/v1/quotes", {**QUOTE, "cpus": 10 ** 9 + 1}, 400, "1000000000"),
@@ -86,9 +106,66 @@ def test_a_value_past_a_limit_stops_only_a_run_that_needs_it(capped):
     assert "255" in counts["rejections"][0]["cause"]
 
 
+def test_a_job_id_cannot_pass_for_a_reservation(capped):
+    counts = capped.upload(*(Job("a", id=job) for job in (10 ** 12 - 1, 10 ** 12, 2 ** 40 - 2 ** 33 + 12)))
+    assert (counts["charged"], counts["rejected"]) == (1, 2)
+
+
+def test_a_pbs_log_may_have_more_resources_and_running_jobs_than_are_kept(start_allotd):
+    daemon = cap(start_allotd(tariff='resource cpu "h"\ncharge cpu = tres("last") * hours'))
+    end = "end=1772366400 Exit_status=0 resources_used.walltime=01:00:00 "
+    many = "".join(f"Resource_List.r{number}={'1' * 100} " for number in range(700))
+    counts = daemon.post(RUNS, "".join([*(pbs_record("S", job) for job in range(1, 100_002)),
+                                        pbs_record("E", 1, f"{end}Resource_List.last=3"),
+                                        pbs_record("E", 2, f"{end}{many}Resource_List.last=3")]))
+    assert (counts["charged"], counts["held"], daemon.pool("a", on="2026-03-01")["unfunded"]) == (1, 1, "3")
+
+
+@pytest.mark.unsanitized("20,000 invoice lines take too long")
+def test_the_limits_of_billing(start_allotd):
+    daemon = start_allotd(currency="EUR")
+    daemon.post("/v1/accounts", {"account": "a"})
+    terms = {"price_list": "l", "billed_from": "1990-01-01", "billing_code": "c" * 200}
+    price = {"list": "l", "from": "1990-01-01", "reason": "r"}
+    for too_long in "1000000000", "0.0000000001":
+        refusal = daemon.post("/v1/prices", {**price, "resource": "cpu", "price": too_long}, status=400)
+        assert "9 digits" in refusal["detail"]
+    for kind in range(50):
+        daemon.post("/v1/prices", {**price, "resource": f"r{kind}", "price": "2"})
+    assert "200" in daemon.patch("/v1/accounts/a", {**terms, "billing_code": "c" * 201}, status=400)["detail"]
+    daemon.patch("/v1/accounts/a", terms)
+
+    rows = [f"a,r{kind},1,{1990 + month // 12}-{month % 12 + 1:02}-01\n"
+            for month in range(401) for kind in range(50)]
+    for part in rows[:20_000], rows[20_000:]:
+        daemon.post(CHARGES, "account,resource,amount,from\n" + "".join(part))
+    invoice, = daemon.post("/v1/closings", {"month": "2025-12", "reason": "r"})["invoices"]
+    assert invoice["total"] == "40100.00" and "lines" not in invoice
+    assert daemon.cli("invoices", "--csv").stdout.count("\n") == 1 + 20_050
+
+
+def test_a_manager_adds_at_most_a_thousand_children(start_allotd):
+    daemon = start_allotd(managers_can_edit="on")
+    daemon.post(SHEETS + "?reason=r", "account,resource,amount,starts,ends,draws_on\n"
+                "lab,cpu,1,2026-01-01,2099-12-31,\n" + "".join(f"lab-{n},,,,,lab\n" for n in range(999)))
+    daemon.put("/v1/accounts/lab/members/ada", {"role": "manager"})
+    ada = daemon.token("user", user="ada")
+    daemon.post("/v1/accounts", {"account": "lab-last", "parent": "lab"}, token=ada)
+    refusal = daemon.post("/v1/accounts", {"account": "lab-more", "parent": "lab"}, token=ada, status=413)
+    assert "1000" in refusal["detail"]
+
+
+@pytest.mark.unsanitized("300,000 runs take too long")
+def test_efficiency_refuses_too_many_job_names(allotd):
+    allotd.post(RUNS, text_with_steps((Job(name=f"n{n}"), {"cpu_s": 1}) for n in range(300_001)))
+    assert "300000 names" in allotd.get("/v1/efficiency", from_="2026-03-01", status=400)["detail"]
+
+
 def test_the_command_stops_at_a_long_script_and_at_a_hundred_rejections(capped, tmp_path):
     (tmp_path / "job.sh").write_text("#!/bin/sh\n" + " " * 4 * MIB)
     assert "4194304" in capped.cli("quote", tmp_path / "job.sh", env={"PATH": tmp_path}, status=2).stderr
+    (tmp_path / "job.sh").write_text("#!/bin/sh\n#SBATCH -n1\n" + "#SBATCH hetjob\n#SBATCH -n1\n" * 128)
+    assert "128 comp" in capped.cli("quote", tmp_path / "job.sh", env={"PATH": tmp_path}, status=2).stderr
     (tmp_path / "jobs").write_text(sacct_text([Job(), *(Job("a" * 256) for _ in range(150))]))
     done = capped.cli("price", "--json", tmp_path / "jobs", status=1)
     assert (done.json()["rejected"], done.stderr.count("255")) == (150, 100)
@@ -116,6 +193,16 @@ def test_a_hook_that_hangs_is_killed_and_run_again(start_allotd, tmp_path):
     daemon.upload(Job("a", cpus=2))
     eventually(lambda: pids.exists() and pids.read_text().split()[1:])
     assert not Path(f"/proc/{pids.read_text().split()[0]}").exists()
+
+
+def test_a_value_that_sacctmgr_always_cuts_is_given_up(start_allotd, tmp_path):
+    cut = 'for format; do :; done; printf "%${format##*%-}s \\n" +'
+    for name, script in {"sacct": "", "scontrol": "", "squeue": "", "sacctmgr": cut}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    settings = {"source": "sacct", "sacct": tmp_path / "sacct", "munge": "off"}
+    daemon = cap(start_allotd(clusters={"rig": settings}))
+    daemon.wait_for_log("a value of Cluster in sacctmgr is too long")
 
 
 def test_the_most_that_a_body_may_hold_is_taken(capped):
