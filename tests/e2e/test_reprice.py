@@ -145,11 +145,17 @@ def test_it_resumes_after_a_crash_and_charges_nothing_twice(ledger):
 
 def test_a_cancelled_repricing_stops_and_can_be_undone(ledger):
     ledger.upload(*(Job("physics") for _ in range(10_000)), Job("chemistry", end="2026-03-02T12:00"))
-    with ThreadPoolExecutor(1) as threads, account_locked(ledger, "physics"):
-        started = start(ledger, DOUBLE)
-        await_waiters(ledger, 1)
-        threads.submit(ledger.post, f"/v1/tasks/{started['id']}/cancel")
-        await_waiters(ledger, 2)
+    gate = psycopg2.connect(ledger.settings["database"])
+    with ThreadPoolExecutor(2) as threads, contextlib.closing(gate):
+        with account_locked(ledger, "physics"):
+            started = start(ledger, DOUBLE)
+            await_waiters(ledger, 1)
+            cancel = threads.submit(ledger.post, f"/v1/tasks/{started['id']}/cancel")
+            # Granted when the first page commits, so that the second cannot overtake the cancellation.
+            lock = threads.submit(gate.cursor().execute, "lock table runs")
+            await_waiters(ledger, 3)
+        cancel.result()
+        lock.result()
     assert finish(ledger, started)["state"] == "cancelled"
     assert used(ledger) == {("physics", "cpu"): "20000", ("chemistry", "cpu"): "1"}
     undo(ledger, started)
