@@ -31,9 +31,11 @@ def differences(now, then, path):
         yield path, now
 
 
-def comparable(target, reply):
+def comparable(name, target, reply):
     """Since 2.0, a statement's lines come in date order, which changes the balance after each. And an
     account's journal also lists the corrections that took runs from it: here, entries 8 and 13."""
+    if not name.startswith("001"):
+        return reply
     if "lines" in reply:
         lines = sorted(reply["lines"], key=lambda line: (line["kind"], str(line["day"]), str(line["user"])))
         return {**reply, "lines": [{**line, "balance": None} for line in lines]}
@@ -54,11 +56,11 @@ def open_dump(daemon, name):
 @pytest.mark.parametrize("name", [dump.stem for dump in sorted(FORMATS.glob("*.sql"))])
 def test_a_stored_ledger_opens_whole(start_allotd, name):
     kept = json.loads((FORMATS / f"{name}.json").read_text())
-    daemon = start_allotd(start=False, timezone=None, clusters=kept["clusters"])
+    daemon = start_allotd(start=False, timezone=None, clusters=kept["clusters"], **kept.get("settings", {}))
     open_dump(daemon, name)
     changed = {path: now for target, answer in kept["answers"].items()
-               for path, now in differences(comparable(target, daemon.get(target)),
-                                            comparable(target, answer), target)}
+               for path, now in differences(comparable(name, target, daemon.get(target)),
+                                            comparable(name, target, answer), target)}
     assert changed == FIXED.get(name, {})
     assert daemon.cli("audit", "--json").json()["differences"] == []
     assert daemon.upload(Job(**kept["known_job"]))["duplicates"] == 1
