@@ -20,17 +20,11 @@ static DbRows *find_closing(Db *db, Day month, GError **error) {
 }
 
 static json_t *closed_month_json(Db *db, Day month, const DbRows *closed, GError **error) {
-    g_autoptr(DbRows) found = db_query(db, error, sql_invoices_of_month, DB_DAY(month));
-    if (!found)
-        return NULL;
-    g_autoptr(DbTable) numbers = db_table_new(1);
-    for (int row = 0; row < db_count(found); row++)
-        db_table_add(numbers, DB_INT(db_id(found, row, 0)));
-    g_autoptr(DbRows) lines = invoices_read(db, numbers, error);
-    if (!lines)
+    json_t *invoices = invoices_of_month(db, month, error);
+    if (!invoices)
         return NULL;
     json_t *reply = db_row_json(closed, 0);
-    json_object_update_new(reply, json_pack("{s[] so}", "obstacles", "invoices", month_invoices_json(lines)));
+    json_object_update_new(reply, json_pack("{s[] so}", "obstacles", "invoices", invoices));
     return reply;
 }
 

@@ -13,13 +13,7 @@ static json_t *find_invoices(Request *request, Page *page, DbParam number, GErro
         return NULL;
     g_autoptr(DbRows) found = db_query(request->db, error, sql_list_invoices, DB_SCOPE(request),
                                        DB_PAGE(page), DB_ACCOUNT_FILTER(request), DB_DAY(month), number);
-    if (!found)
-        return NULL;
-    g_autoptr(DbTable) numbers = db_table_new(1);
-    for (int row = 0, count = page_take(page, found); row < count; row++)
-        db_table_add(numbers, DB_INT(db_id(found, row, 0)));
-    g_autoptr(DbRows) lines = invoices_read(request->db, numbers, error);
-    return lines ? invoices_json(lines) : NULL;
+    return found ? invoices_read(request->db, found, page_take(page, found), error) : NULL;
 }
 
 /* With no total, so that a spreadsheet can add up the amounts. */
@@ -127,7 +121,7 @@ static bool draw_bill(Db *db, void *context, GError **error) {
     Currency currency;
     if (!ledger_currency(db, &currency, error))
         return false;
-    g_autoptr(json_t) invoices = invoices_json(draft);
+    g_autoptr(json_t) invoices = draft_json(draft);
     json_object_update_new(bill,
                            json_pack("{ss ss so ss sO*}", "currency", currency.code, "so_far",
                                      money_text(month_so_far(draft, month), currency.decimals).s, "forecast",

@@ -29,9 +29,6 @@ FROM closings c, LATERAL (SELECT count(*), coalesce(sum(total), 0) AS total FROM
 WHERE ($1::date IS NULL OR month < $1) AND ($3::date IS NULL OR month = $3)
 ORDER BY c.month DESC LIMIT $2::integer;
 
--- name: invoices_of_month
-SELECT number FROM invoices WHERE month = $1::date ORDER BY number;
-
 -- name: totals_by_billing_code
 -- An account with no code has a row of its own.
 SELECT billing_code, string_agg(account_name, ' ' ORDER BY number) AS accounts, min(number) AS first_invoice,

@@ -193,6 +193,20 @@ def test_a_month_closes_once_in_order_and_with_every_price(allotd):
         assert close(allotd, month, status=400)["code"] == "bad_month"
 
 
+def test_a_closing_of_over_20000_lines_is_answered_without_them(allotd):
+    price(allotd, "1", "2001-01-01")
+    accounts = [f"c{number:02}" for number in range(67)]
+    for account in accounts:
+        customer(allotd, account, "2001-01-01")
+    allotd.sql("""insert into pool_months (account, resource, day, runs, charged, refunded)
+                  select account, resource, month, 1, 3600000, 0
+                  from pools, generate_series(date '2001-01-01', '2025-12-01', '1 month') month""")
+    for answer in allotd.get("/v1/closings/2026-06"), close(allotd, "2026-06"):
+        assert totals(answer) == dict.fromkeys(accounts, "300.00")
+        assert not any("lines" in invoice for invoice in answer["invoices"])
+    assert len(allotd.get("/v1/invoices/67")["lines"]) == 300
+
+
 def test_what_is_unsettled_is_shown_and_a_cluster_that_is_behind_keeps_the_month_open(start_allotd):
     tariff = 'resource cpu "hours"\ncharge cpu = cpus * hours when qos != "odd"\n'
     allotd = start_allotd(currency="EUR", tariff=tariff,

@@ -165,7 +165,7 @@ json_t *closing_preview(Db *db, const Closing *closing, GError **error) {
     return json_pack("{ss ss? so so}", "currency", currency.code, "total",
                      is_priced ? money_text(lines_total(draft, 0, db_count(draft)), currency.decimals).s
                                : NULL,
-                     "obstacles", obstacles, "invoices", month_invoices_json(draft));
+                     "obstacles", obstacles, "invoices", draft_json(draft));
 }
 
 json_t *closing_unsettled(Db *db, const Closing *closing, GError **error) {

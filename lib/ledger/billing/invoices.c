@@ -59,10 +59,6 @@ bool draft_check_prices(const DbRows *draft, GError **error) {
         db_text(draft, earliest, "list"), db_text(draft, earliest, "first_day"));
 }
 
-DbRows *invoices_read(Db *db, DbTable *numbers, GError **error) {
-    return db_query(db, error, sql_invoice_lines_of, DB_TABLE(numbers));
-}
-
 int invoice_end(const DbRows *lines, int first) {
     int end = first + 1;
     while (end < db_count(lines) && db_id(lines, end, "account") == db_id(lines, first, "account") &&
@@ -107,7 +103,9 @@ static json_t *invoice_json(const DbRows *lines, int first, int end, bool with_l
             json_array_append_new(items, line_json(lines, row));
         is_priced &= has_price(lines, row);
     }
-    Money total = is_priced ? lines_total(lines, first, end) : 0;
+    Money total = db_amount(lines, first, "total");
+    if (is_priced && db_is_null(lines, first, "total"))
+        total = lines_total(lines, first, end);
     return json_pack(
         "{so ss so so so ss so so so so ss? so*}", "number", db_json(lines, first, "number"), "kind",
         total < 0 ? "credit_note" : "invoice", "account", db_json(lines, first, "account_name"), "title",
@@ -127,10 +125,28 @@ static json_t *list_json(const DbRows *lines, bool with_lines) {
     return invoices;
 }
 
-json_t *invoices_json(const DbRows *lines) {
-    return list_json(lines, true);
+json_t *draft_json(const DbRows *draft) {
+    return list_json(draft, db_count(draft) <= MONTH_LINES_SHOWN_MAX);
 }
 
-json_t *month_invoices_json(const DbRows *lines) {
-    return list_json(lines, db_count(lines) <= MONTH_LINES_SHOWN_MAX);
+static json_t *read_invoices(Db *db, const DbRows *numbers, int count, bool with_lines, GError **error) {
+    g_autoptr(DbTable) table = db_table_new(1);
+    for (int row = 0; row < count; row++)
+        db_table_add(table, DB_INT(db_id(numbers, row, 0)));
+    g_autoptr(DbRows) lines =
+        db_query(db, error, sql_invoice_lines_of, DB_TABLE(table), DB_BOOL(!with_lines));
+    return lines ? list_json(lines, with_lines) : NULL;
+}
+
+json_t *invoices_read(Db *db, const DbRows *numbers, int count, GError **error) {
+    return read_invoices(db, numbers, count, true, error);
+}
+
+json_t *invoices_of_month(Db *db, Day month, GError **error) {
+    g_autoptr(DbRows) found =
+        db_query(db, error, sql_invoices_of_month, DB_DAY(month), DB_INT(MONTH_LINES_SHOWN_MAX));
+    if (!found)
+        return NULL;
+    return read_invoices(db, found, db_count(found), db_count(found) > 0 && !db_bool(found, 0, "is_long"),
+                         error);
 }

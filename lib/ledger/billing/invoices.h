@@ -18,9 +18,6 @@ DbRows *invoices_draft(Db *db, const GPtrArray *states, Day month, GError **erro
 /* Fails as "missing_price" where a line of a draft has no price. */
 bool draft_check_prices(const DbRows *draft, GError **error);
 
-/* `numbers` has one column. In that order. */
-DbRows *invoices_read(Db *db, DbTable *numbers, GError **error);
-
 /* The row after the last line of the invoice that begins at `first`. */
 int invoice_end(const DbRows *lines, int first);
 
@@ -28,9 +25,10 @@ int invoice_end(const DbRows *lines, int first);
 Money line_amount(const DbRows *lines, int row);
 Money lines_total(const DbRows *lines, int first, int end);
 
-/* An array of the invoices, as the API shows them. A sum is null where a price is missing. */
-json_t *invoices_json(const DbRows *lines);
+/* An array of the invoices that the first `count` rows name, as the API shows them. */
+json_t *invoices_read(Db *db, const DbRows *numbers, int count, GError **error);
 
-/* The same, but with no `lines` where there are too many for one reply, as in a first closing of many years.
- */
-json_t *month_invoices_json(const DbRows *lines);
+/* The same for a closed month and for a draft, but with no `lines` where there are too many for one reply, as
+ * in a first closing of many years. A draft's sum is null where a price is missing. */
+json_t *invoices_of_month(Db *db, Day month, GError **error);
+json_t *draft_json(const DbRows *draft);

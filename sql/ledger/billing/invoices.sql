@@ -1,6 +1,6 @@
 -- name: draft_lines replan
 -- What is billable, less what invoices hold, for the accounts $1. $2 is the last day of the invoices' month, and
--- the rest are the parts of the bills. The columns are those that invoices_json reads.
+-- the rest are the parts of the bills. The columns are those of invoice_lines_of.
 WITH billable AS (
     SELECT account, period_of('month', first_day) AS month, resource, price, min(first_day) AS first_day,
         max(last_day) AS last_day, sum(used) AS used, sum(quantity) AS quantity
@@ -28,7 +28,7 @@ WITH billable AS (
     WHERE a.id IN (SELECT account FROM lines)
 )
 SELECT NULL AS number, c.id AS account, c.name AS account_name, c.title, c.billing_code, c.language,
-    period_of('month', $2) AS month, NULL AS issued_on, (SELECT currency FROM ledger),
+    period_of('month', $2) AS month, NULL AS total, NULL AS issued_on, (SELECT currency FROM ledger),
     (SELECT invoice_sender FROM ledger) AS sender,
     CASE WHEN is_adjustment THEN 'adjustment' ELSE 'usage' END AS kind, first_day, last_day, l.resource,
     r.name AS resource_name, r.unit, CASE WHEN NOT is_adjustment THEN used END AS used, quantity, price, NULL AS amount,
@@ -36,11 +36,18 @@ SELECT NULL AS number, c.id AS account, c.name AS account_name, c.title, c.billi
 FROM lines l JOIN customers c ON c.id = l.account JOIN resources r ON r.id = l.resource
 ORDER BY c.billing_code COLLATE "C", c.name COLLATE "C", is_adjustment, l.month, r.name, first_day, quantity, price;
 
+-- name: invoices_of_month replan
+-- `is_long` says whether they have more than $2 lines in all.
+SELECT number, EXISTS (SELECT FROM invoices JOIN invoice_lines ON invoice = number WHERE month = $1 OFFSET $2::integer) AS is_long
+FROM invoices WHERE month = $1::date ORDER BY number;
+
 -- name: invoice_lines_of
-SELECT i.number, i.account, i.account_name, i.title, i.billing_code, i.language, i.month, c.issued_on, c.currency, c.sender,
-    l.kind, l.first_day, l.last_day, l.resource_name, l.unit, l.used, l.quantity, l.price, l.amount
+-- With $2, only the first line of each.
+SELECT i.number, i.account, i.account_name, i.title, i.billing_code, i.language, i.month, i.total, c.issued_on, c.currency,
+    c.sender, l.kind, l.first_day, l.last_day, l.resource_name, l.unit, l.used, l.quantity, l.price, l.amount
 FROM unnest((SELECT $1::integer[])) WITH ORDINALITY w (number, place)
 CROSS JOIN LATERAL (SELECT * FROM invoices WHERE number = w.number OFFSET 0) i
 CROSS JOIN LATERAL (SELECT * FROM closings WHERE month = i.month OFFSET 0) c
-CROSS JOIN LATERAL (SELECT * FROM invoice_lines WHERE invoice = w.number OFFSET 0) l
+CROSS JOIN LATERAL (SELECT * FROM invoice_lines WHERE invoice = w.number AND place <= CASE WHEN $2::boolean THEN 1 ELSE 2147483647 END
+                    OFFSET 0) l
 ORDER BY w.place, l.place;
