@@ -43,8 +43,9 @@ void print_run_efficiency(const json_t *run) {
     }
     print_line("  It used %s.", shares->str);
     g_autofree char *amounts = amounts_words(avoidable);
-    if (amounts)
-        print_line("  %s would have saved %s.", json_get_text(efficiency, "options"), amounts);
+    const char *options = json_get_text(efficiency, "options");
+    if (options)
+        print_line("  %s would have saved %s.", options, amounts);
 }
 
 /* Only the parts that the advice lowers: "16 CPUs and 64 GiB". */

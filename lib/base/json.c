@@ -11,6 +11,10 @@ json_t *json_amount(Amount amount) {
     return json_string_nocheck(amount_text(amount).s);
 }
 
+json_t *json_ratio(Amount part, Amount whole) {
+    return whole > 0 && part >= 0 ? json_amount((part * AMOUNT_ONE + whole / 2) / whole) : json_null();
+}
+
 json_t *json_day(Day day) {
     return day == DAY_NONE ? json_null() : json_string_nocheck(day_text(day).s);
 }

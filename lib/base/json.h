@@ -14,6 +14,9 @@ json_t *json_amount(Amount amount);
 json_t *json_day(Day day);
 json_t *json_instant(int64_t instant);
 
+/* A decimal string, or null where `whole` is 0 or `part` is absent. */
+json_t *json_ratio(Amount part, Amount whole);
+
 /* A string member, or NULL. */
 const char *json_get_text(const json_t *object, const char *key);
 

@@ -185,10 +185,6 @@ bool estimate_saving(Estimator *estimator, const StoredRun *stored, const JobSiz
     return true;
 }
 
-json_t *json_ratio(Amount part, Amount whole) {
-    return whole > 0 && part >= 0 ? json_amount((part * AMOUNT_ONE + whole / 2) / whole) : json_null();
-}
-
 static json_t *count_json(int64_t count) {
     return count < 0 ? json_null() : json_integer(count);
 }
@@ -226,7 +222,8 @@ json_t *run_efficiency_json(Estimator *estimator, const StoredRun *stored, GErro
         if (saving.saved[i] > 0)
             json_array_append_new(avoidable, json_pack("{ss so}", "resource", stored->charges[i].resource,
                                                        "amount", json_amount(saving.saved[i])));
-    g_autofree char *options = json_array_size(avoidable) ? request_options(run, &saving.shrunk) : NULL;
+    g_autofree char *options =
+        json_array_size(avoidable) && ran_to_its_end(run) ? request_options(run, &saving.shrunk) : NULL;
     return json_pack("{so so so so so so so so}", "cpu_efficiency",
                      json_ratio(use.cpu_used_s, (Amount)run->cpus * use.seconds), "memory_efficiency",
                      json_ratio(use.mem_peak_kib, run->mem_kib), "gpu_efficiency",

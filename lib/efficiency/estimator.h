@@ -24,8 +24,5 @@ bool estimate_saving(Estimator *estimator, const StoredRun *stored, const JobSiz
 /* The `efficiency` of a run in the API. */
 json_t *run_efficiency_json(Estimator *estimator, const StoredRun *stored, GError **error);
 
-/* A decimal string, or null where `whole` is 0 or `part` is absent. */
-json_t *json_ratio(Amount part, Amount whole);
-
 /* {"nodes", "cpus", "mem_gib", "gpus"} of a run. */
 json_t *run_size_json(const Run *run);

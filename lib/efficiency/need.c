@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define GPU_TYPE_PREFIX "gres/gpu:"
+
 enum {
     MARGIN_PERCENT = 25,
     SAMPLED_S = 60, /* Slurm samples every 30 s by default, so it can miss all of a shorter run's work */
@@ -24,12 +26,12 @@ static int64_t count_needed(int64_t busy_s, int64_t seconds) {
 }
 
 static int64_t memory_needed(const Run *run, const RunUse *use) {
-    /* Its peak was cut off at what it had. */
-    if (g_strcmp0(run->state, "OUT_OF_MEMORY") == 0)
-        return run->mem_kib;
-    if (use->mem_peak_kib < 0)
+    /* Such a run needed more than it had, whatever the last sample says. */
+    bool ran_out = g_strcmp0(run->state, "OUT_OF_MEMORY") == 0;
+    int64_t peak_kib = ran_out ? MAX(run->mem_kib, use->mem_peak_kib) : use->mem_peak_kib;
+    if (peak_kib < 0)
         return RUN_ABSENT;
-    int64_t kib = divide_up(use->mem_peak_kib * (100 + MARGIN_PERCENT), 100);
+    int64_t kib = (int64_t)amount_scale(peak_kib, 100 + MARGIN_PERCENT, 100);
     return round_up(kib, kib > KIB_PER_GIB ? KIB_PER_GIB : SMALL_MEMORY_STEP_MIB * KIB_PER_MIB);
 }
 
@@ -40,6 +42,10 @@ JobSize run_size(const Run *run) {
 JobSize run_need(const Run *run, const RunUse *use) {
     return (JobSize){{count_needed(use->cpu_used_s, use->seconds), memory_needed(run, use),
                       count_needed(use->gpu_used_s, use->seconds)}};
+}
+
+bool ran_to_its_end(const Run *run) {
+    return !run->state || g_str_equal(run->state, "COMPLETED") || g_str_equal(run->state, "TIMEOUT");
 }
 
 PartSet parts_well_measured(const Run *run, const RunUse *use, const JobSize *need) {
@@ -79,7 +85,7 @@ static bool set_gpu_count(Run *run, int64_t gpus, GString *buffer) {
     g_string_truncate(buffer, 0);
     const char *rest = run->tres;
     for (TresItem item; tres_next(&rest, &item);) {
-        bool is_gpu = g_str_has_prefix(item.name, "gres/gpu:");
+        bool is_gpu = g_str_has_prefix(item.name, GPU_TYPE_PREFIX);
         if (item.count < 0 || (is_gpu && item.count != run->gpus))
             return false;
         g_string_append_printf(buffer, "%s%.*s=%" PRId64, buffer->len ? "," : "", (int)item.length, item.name,
@@ -142,6 +148,16 @@ static char *qsub_options(const Run *shrunk) {
     return g_string_free(text, FALSE);
 }
 
+static void append_gpus(GString *text, const Run *run, int64_t count) {
+    g_string_append(text, " --gpus-per-node=");
+    const char *rest = run->tres;
+    for (TresItem item; tres_next(&rest, &item);)
+        if (g_str_has_prefix(item.name, GPU_TYPE_PREFIX))
+            g_string_append_printf(text, "%.*s:", (int)(item.length - strlen(GPU_TYPE_PREFIX)),
+                                   item.name + strlen(GPU_TYPE_PREFIX));
+    g_string_append_printf(text, "%" PRId64, count);
+}
+
 char *request_options(const Run *run, const Run *shrunk) {
     if (run->flags & RUN_PBS)
         return qsub_options(shrunk);
@@ -152,9 +168,10 @@ char *request_options(const Run *run, const Run *shrunk) {
     if (size.of[PART_CPUS] < had.of[PART_CPUS])
         g_string_append_printf(text, " --%s=%" PRId64, run->nodes > 1 ? "ntasks-per-node" : "cpus-per-task",
                                size.of[PART_CPUS]);
-    if (size.of[PART_MEMORY] < had.of[PART_MEMORY])
+    /* Memory that was asked for by the CPU or the GPU, as it often is by default, would fall with those. */
+    if (size.of[PART_MEMORY] > 0 && memcmp(&size, &had, sizeof size) != 0)
         append_memory(text, " --mem=", size.of[PART_MEMORY], "G", "M");
     if (size.of[PART_GPUS] < had.of[PART_GPUS])
-        g_string_append_printf(text, " --gpus-per-node=%" PRId64, size.of[PART_GPUS]);
+        append_gpus(text, shrunk, size.of[PART_GPUS]);
     return g_strchug(g_string_free(text, FALSE));
 }

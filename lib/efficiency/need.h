@@ -27,6 +27,9 @@ JobSize run_size(const Run *run);
 /* What the run used, plus a quarter, rounded up to what people write. RUN_ABSENT where that is not known. */
 JobSize run_need(const Run *run, const RunUse *use);
 
+/* A run that failed or was cancelled may have stopped before its largest work. */
+bool ran_to_its_end(const Run *run);
+
 /* Of the other parts, the run may have needed more than `need` says. */
 PartSet parts_well_measured(const Run *run, const RunUse *use, const JobSize *need);
 

@@ -54,6 +54,7 @@ typedef struct Group {
     Line *lines;
     PartUse parts[PARTS];
     JobSize need;          /* the largest of any run */
+    JobSize least_request; /* the same, but of each run no more than it had */
     int64_t runs, seconds; /* measured or not; counted in the second pass */
 } Group;
 
@@ -66,9 +67,9 @@ typedef struct {
     GHashTable *groups; /* a set, by GroupKey */
     GPtrArray *lines;
     json_t *reply;
-} Survey;
+} Report;
 
-typedef bool RunVisitor(Survey *survey, const StoredRun *stored, GError **error);
+typedef bool RunVisitor(Report *report, const StoredRun *stored, GError **error);
 
 static guint group_key_hash(const void *pointer) {
     const GroupKey *key = pointer;
@@ -102,13 +103,13 @@ static GroupKey key_of(WasteGrouping by, const StoredRun *stored) {
     return by == BY_USER ? (GroupKey){.user = user} : (GroupKey){.account = stored->account};
 }
 
-static Group *take_group(Survey *survey, GroupKey key) {
-    Group *group = g_hash_table_lookup(survey->groups, &key);
+static Group *take_group(Report *report, GroupKey key) {
+    Group *group = g_hash_table_lookup(report->groups, &key);
     if (group)
         return group;
-    key.name = key.name ? g_string_chunk_insert(survey->strings, key.name) : NULL;
+    key.name = key.name ? g_string_chunk_insert(report->strings, key.name) : NULL;
     group = g_memdup2(&(Group){key}, sizeof *group);
-    g_hash_table_add(survey->groups, group);
+    g_hash_table_add(report->groups, group);
     return group;
 }
 
@@ -119,19 +120,14 @@ static Line *find_line(const Group *group, const char *resource) {
     return line;
 }
 
-static Line *take_line(Survey *survey, Group *group, const char *resource) {
+static Line *take_line(Report *report, Group *group, const char *resource) {
     Line *line = find_line(group, resource);
     if (line)
         return line;
-    resource = g_string_chunk_insert_const(survey->strings, resource);
+    resource = g_string_chunk_insert_const(report->strings, resource);
     group->lines = g_memdup2(&(Line){group->lines, group, resource}, sizeof *line);
-    g_ptr_array_add(survey->lines, group->lines);
+    g_ptr_array_add(report->lines, group->lines);
     return group->lines;
-}
-
-/* A run that failed or was cancelled may have stopped before its largest work. */
-static bool ran_to_its_end(const Run *run) {
-    return !run->state || g_str_equal(run->state, "COMPLETED") || g_str_equal(run->state, "TIMEOUT");
 }
 
 static void add_use(Group *group, const Run *run, const RunUse *use, const JobSize *need, PartSet good) {
@@ -140,6 +136,8 @@ static void add_use(Group *group, const Run *run, const RunUse *use, const JobSi
     for (SizePart part = 0; part < PARTS; part++) {
         PartUse *sum = &group->parts[part];
         group->need.of[part] = MAX(group->need.of[part], need->of[part]);
+        group->least_request.of[part] =
+            MAX(group->least_request.of[part], MIN(need->of[part], given.of[part]));
         if (used[part] < 0)
             continue;
         sum->given += (Amount)given.of[part] * use->seconds;
@@ -152,7 +150,7 @@ static void add_use(Group *group, const Run *run, const RunUse *use, const JobSi
     }
 }
 
-static bool add_run(Survey *survey, const StoredRun *stored, GError **error) {
+static bool add_run(Report *report, const StoredRun *stored, GError **error) {
     const Run *run = &stored->run;
     RunUse use = run_use(run);
     JobSize need = run_need(run, &use);
@@ -160,18 +158,18 @@ static bool add_run(Survey *survey, const StoredRun *stored, GError **error) {
         return true;
     PartSet good = parts_well_measured(run, &use, &need);
     Saving saving;
-    if (!estimate_saving(survey->estimator, stored, &need, good, &saving, error))
+    if (!estimate_saving(report->estimator, stored, &need, good, &saving, error))
         return false;
-    Group *group = take_group(survey, key_of(survey->query->by, stored));
-    if (g_hash_table_size(survey->groups) > GROUPS_MAX)
+    Group *group = take_group(report, key_of(report->query->by, stored));
+    if (g_hash_table_size(report->groups) > GROUPS_MAX)
         return fail(error, ERROR_INVALID, "too_many_names",
                     "those jobs have over %d names. Choose fewer days, or one account", GROUPS_MAX);
     add_use(group, run, &use, &need, good);
     for (int i = 0; i < stored->charge_count; i++) {
         const char *resource = stored->charges[i].resource;
-        if (survey->query->resource && !g_str_equal(resource, survey->query->resource))
+        if (report->query->resource && !g_str_equal(resource, report->query->resource))
             continue;
-        Line *line = take_line(survey, group, resource);
+        Line *line = take_line(report, group, resource);
         line->runs++;
         line->cost += stored_run_net(stored, i);
         line->avoidable += saving.saved[i];
@@ -179,9 +177,19 @@ static bool add_run(Survey *survey, const StoredRun *stored, GError **error) {
     return true;
 }
 
-static void add_to_candidate(Candidate *candidate, const Run *run, const Run *shrunk, Amount saved) {
+/* Jobs of one name can differ in size, and the request of a small one is no advice for them all. */
+static bool suits_every_run(const Group *group, const Run *shrunk) {
+    JobSize size = run_size(shrunk);
+    for (SizePart part = 0; part < PARTS; part++)
+        if (MAX(size.of[part], 0) < group->least_request.of[part])
+            return false;
+    return true;
+}
+
+static void add_to_candidate(Candidate *candidate, const Group *group, const Run *run, const Run *shrunk,
+                             Amount saved) {
     candidate->saved += saved;
-    if (saved <= candidate->most_saved)
+    if (saved <= candidate->most_saved || !suits_every_run(group, shrunk))
         return;
     candidate_clear(candidate);
     *candidate = (Candidate){candidate->saved, saved, run_size_json(run), run_size_json(shrunk),
@@ -196,9 +204,9 @@ static PartSet parts_with_enough_runs(const Group *group) {
     return parts;
 }
 
-static bool try_requests(Survey *survey, const StoredRun *stored, GError **error) {
+static bool try_requests(Report *report, const StoredRun *stored, GError **error) {
     GroupKey key = key_of(BY_NAME, stored);
-    Group *group = g_hash_table_lookup(survey->groups, &key);
+    Group *group = g_hash_table_lookup(report->groups, &key);
     if (!group)
         return true;
     group->runs++;
@@ -208,48 +216,49 @@ static bool try_requests(Survey *survey, const StoredRun *stored, GError **error
         Saving saving;
         if (parts & ~possible)
             continue;
-        if (!estimate_saving(survey->estimator, stored, &group->need, parts, &saving, error))
+        if (!estimate_saving(report->estimator, stored, &group->need, parts, &saving, error))
             return false;
         for (int i = 0; i < stored->charge_count; i++) {
             const Line *line = find_line(group, stored->charges[i].resource);
             if (line && line->candidates)
-                add_to_candidate(&line->candidates[parts], &stored->run, &saving.shrunk, saving.saved[i]);
+                add_to_candidate(&line->candidates[parts], group, &stored->run, &saving.shrunk,
+                                 saving.saved[i]);
         }
     }
     return true;
 }
 
 /* `named` has (job name, user), or no rows for every run that has a measurement. */
-static bool visit_runs(Survey *survey, DbTable *named, RunVisitor *visit, GError **error) {
-    const WasteQuery *query = survey->query;
-    db_queue(survey->db, sql_open_runs_to_judge, DB_TEXT(query->scope),
+static bool visit_runs(Report *report, DbTable *named, RunVisitor *visit, GError **error) {
+    const WasteQuery *query = report->query;
+    db_queue(report->db, sql_open_runs_to_price, DB_TEXT(query->scope),
              DB_BOOL(query->by != BY_ACCOUNT || query->user), DB_DAY(query->from), DB_DAY(query->to),
              DB_TEXT(query->account), DB_TEXT(query->branch), DB_TEXT(query->user), DB_TEXT(query->cluster),
              DB_TEXT(query->partition), DB_TABLE(named));
-    while (names_refresh(survey->names, survey->db, error)) {
-        g_autoptr(DbRows) rows = db_query(survey->db, error, sql_next_runs_to_judge);
+    while (names_refresh(report->names, report->db, error)) {
+        g_autoptr(DbRows) rows = db_query(report->db, error, sql_next_runs_to_price);
         g_autoptr(GArray) runs =
-            rows ? runs_read(survey->db, survey->names, &(Cluster){0}, rows, error) : NULL;
+            rows ? runs_read(report->db, report->names, &(Cluster){0}, rows, error) : NULL;
         if (!runs || runs->len == 0)
-            return runs && db_exec(survey->db, error, sql_close_runs_to_judge);
+            return runs && db_exec(report->db, error, sql_close_runs_to_price);
         for (guint i = 0; i < runs->len; i++)
-            if (!visit(survey, &g_array_index(runs, StoredRun, i), error))
+            if (!visit(report, &g_array_index(runs, StoredRun, i), error))
                 return false;
     }
     return false;
 }
 
-static bool find_advice(Survey *survey, guint count, GError **error) {
+static bool find_advice(Report *report, guint count, GError **error) {
     g_autoptr(DbTable) named = db_table_new(2);
     for (guint i = 0; i < count; i++) {
-        Line *line = survey->lines->pdata[i];
+        Line *line = report->lines->pdata[i];
         const GroupKey *key = &line->group->key;
         if (!key->name || line->avoidable == 0 || !parts_with_enough_runs(line->group))
             continue;
         line->candidates = g_new0(Candidate, PART_SETS);
         db_table_add(named, DB_TEXT(key->name), DB_INT(key->user));
     }
-    return db_table_rows(named) == 0 || visit_runs(survey, named, try_requests, error);
+    return db_table_rows(named) == 0 || visit_runs(report, named, try_requests, error);
 }
 
 static json_t *most_used_json(const Group *group, SizePart part, int64_t unit) {
@@ -266,7 +275,8 @@ static json_t *advice_json(const Line *line) {
             proven |= 1U << part;
     const Candidate *best = &(Candidate){0};
     for (PartSet parts = 1; parts < PART_SETS; parts++)
-        if (!(parts & ~proven) && line->candidates[parts].saved > best->saved)
+        if (!(parts & ~proven) && line->candidates[parts].options &&
+            line->candidates[parts].saved > best->saved)
             best = &line->candidates[parts];
     if (best->saved == 0)
         return json_null();
@@ -309,19 +319,19 @@ json_t *waste_blank_item(WasteGrouping by) {
     return item_json(by, &(Line){.group = &group}, NULL);
 }
 
-static json_t *items_json(const Survey *survey, guint count, GError **error) {
+static json_t *items_json(const Report *report, guint count, GError **error) {
     g_autoptr(DbTable) keys = db_table_new(3);
     for (guint i = 0; i < count; i++) {
-        const GroupKey *key = &((const Line *)survey->lines->pdata[i])->group->key;
+        const GroupKey *key = &((const Line *)report->lines->pdata[i])->group->key;
         db_table_add(keys, DB_INT(key->account), DB_INT(key->user), DB_INT(key->cluster));
     }
-    g_autoptr(DbRows) rows = db_query(survey->db, error, sql_names_of_groups, DB_TABLE(keys));
+    g_autoptr(DbRows) rows = db_query(report->db, error, sql_names_of_groups, DB_TABLE(keys));
     if (!rows)
         return NULL;
     json_t *items = json_array();
     for (guint i = 0; i < count; i++) {
         g_autoptr(json_t) names = db_row_json(rows, (int)i);
-        json_array_append_new(items, item_json(survey->query->by, survey->lines->pdata[i], names));
+        json_array_append_new(items, item_json(report->query->by, report->lines->pdata[i], names));
     }
     return items;
 }
@@ -360,20 +370,20 @@ static int compare_lines(const void *left, const void *right) {
     return order ? order : strcmp(a->resource, b->resource);
 }
 
-static bool run_survey(Db *db, void *context, GError **error) {
-    Survey *survey = context;
+static bool build_report(Db *db, void *context, GError **error) {
+    Report *report = context;
     g_autoptr(DbTable) no_names = db_table_new(2);
     db_queue(db, sql_plan_for_all_runs);
-    if (!visit_runs(survey, no_names, add_run, error))
+    if (!visit_runs(report, no_names, add_run, error))
         return false;
-    g_ptr_array_sort(survey->lines, compare_lines);
-    guint count = MIN(survey->lines->len, (guint)survey->query->limit);
+    g_ptr_array_sort(report->lines, compare_lines);
+    guint count = MIN(report->lines->len, (guint)report->query->limit);
     g_autoptr(DbRows) units =
-        find_advice(survey, count, error) ? db_query(db, error, sql_resource_units) : NULL;
-    json_t *items = units ? items_json(survey, count, error) : NULL;
+        find_advice(report, count, error) ? db_query(db, error, sql_resource_units) : NULL;
+    json_t *items = units ? items_json(report, count, error) : NULL;
     if (items)
-        survey->reply = json_pack("{so so sb so}", "totals", totals_json(survey->lines), "items", items,
-                                  "more", count < survey->lines->len, "units", db_json(units, 0, 0));
+        report->reply = json_pack("{so so sb so}", "totals", totals_json(report->lines), "items", items,
+                                  "more", count < report->lines->len, "units", db_json(units, 0, 0));
     return items;
 }
 
@@ -383,8 +393,8 @@ json_t *waste_report(Db *db, GTimeZone *zone, const WasteQuery *query, GError **
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
     g_autoptr(GHashTable) groups = g_hash_table_new_full(group_key_hash, group_key_equal, g_free, NULL);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(line_free);
-    Survey survey = {query, db, estimator, names, strings, groups, lines};
-    if (!db_transact(db, DB_SNAPSHOT, run_survey, &survey, error))
-        g_clear_pointer(&survey.reply, json_decref);
-    return survey.reply;
+    Report report = {query, db, estimator, names, strings, groups, lines};
+    if (!db_transact(db, DB_SNAPSHOT, build_report, &report, error))
+        g_clear_pointer(&report.reply, json_decref);
+    return report.reply;
 }

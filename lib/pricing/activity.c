@@ -47,6 +47,9 @@ RunUse run_use(const Run *run) {
     use.gpu_used_s = busy_seconds(run, run->gpu_used_s, run->gpus, use.seconds);
     if (up_to(run->mem_peak_kib, MEMORY_FACTOR_MAX * up_to(run->mem_kib, MEMORY_MAX_KIB)))
         use.mem_peak_kib = run->mem_peak_kib;
+    /* PBS logs zeros where it gathered nothing. A job that really was idle has some memory. */
+    if ((run->flags & RUN_PBS) && run->cpu_used_s == 0 && run->mem_peak_kib <= 0)
+        use.cpu_used_s = RUN_ABSENT;
     if (up_to(run->energy_j, ENERGY_MAX_J) && !run_has_invalid_energy(run))
         use.energy_j = run->energy_j;
     return use;

@@ -52,15 +52,16 @@ def test_a_job_is_priced_again_with_what_it_used(centre):
         (used(job(), 1, 60), None, {}),  # bound by its memory
         (used(job(), 15, 1), None, {}),  # bound by its cores
         (used(job(cpus=2), 0.1, 20), "--mem=25G", {"cpu": "9.75"}),
-        (used(job(mem_gib=1), 1), "--cpus-per-task=2", {"cpu": "14"}),
+        (used(job(mem_gib=1), 1), "--cpus-per-task=2 --mem=1G", {"cpu": "14"}),
         (used(job(cpus=1, state="OUT_OF_MEMORY"), 1, 1), None, {}),
+        (used(job(cpus=1, state="FAILED"), 1, 1), None, {"cpu": "15"}),  # it may have stopped early
         (used(job(cpus=1, hours=0.01), 1, 1), None, {}),  # too short for a sample
         (used(job(partition="condo"), 1, 1), None, {}),
         (used(job(partition="nodes", cpus=80), 1, 1), None, {}),
         (used(job(partition="nodes", nodes=4, cpus=320, mem_gib=400), 100, 150), "--nodes=2", None),
         (used(job(partition="billed", tres={"billing": 32}), 1, 25), "--cpus-per-task=2 --mem=32G",
          {"cpu": "16"}),
-        (used(job(gpus={"h100": 4}), 1, 1, 150), "--gpus-per-node=2", {"gpu": "4"}),
+        (used(job(gpus={"h100": 4}), 1, 1, 150), "--mem=64G --gpus-per-node=h100:2", {"gpu": "4"}),
     ]
     absurd = used(job(), 1000, 9000)
     upload(centre, absurd, *(case[0] for case in cases))
@@ -119,6 +120,18 @@ def test_advice_needs_good_evidence_and_covers_the_highest_peak(centre):
     assert "No charged job" in centre.cli("efficiency", "physics", "--to=2026-02-28").stdout
 
 
+def test_advice_suits_every_job_of_the_name(centre):
+    def job(user, cpus, mem_gib, cores, gib, **options):
+        return used(Job("mixed", user, cpus=cpus, mem_gib=mem_gib, **options), cores, gib)
+
+    upload(centre, *(job("retried", 1, 64, 1, 2) for _ in range(5)),
+           job("retried", 1, 4, 1, 1, state="OUT_OF_MEMORY"),
+           *(job("unlike", 16, 4, 1, 3) for _ in range(5)), job("unlike", 1, 64, 1, 60))
+    items = centre.get("/v1/efficiency", account="mixed", **MARCH)["items"]
+    assert {item["user"]: item["advice"] and item["advice"]["options"] for item in items} == {
+        "retried": "--mem=5G", "unlike": None}
+
+
 def test_who_sees_what_follows_usage(centre):
     upload(centre, *(used(Job(account, user, cpus=8), 1) for account, user in
                      [("lab", "mia"), ("lab", "max"), ("lab-b", "max"), ("elsewhere", "eve")]))
@@ -148,13 +161,14 @@ def test_a_pbs_log_is_measured_and_advised_in_its_own_words(centre):
                 "Resource_List.ncpus=16 Resource_List.nodect=1 Resource_List.mem=64gb "
                 f"Resource_List.walltime=40:00:00 resources_used.walltime=10:00:00 {used}\n")
 
-    readings = ["resources_used.cput=30:00:00 resources_used.mem=6291456kb"] * 8 + [
+    readings = ["resources_used.cput=30:00:00 resources_used.mem=6291456kb"] * 12 + [
         "resources_used.cput=1193046:28:15 resources_used.mem=18446744073709551615kb",
-        "resources_used.cput=-00:00:01 resources_used.mem=0kb"]
+        "resources_used.cput=-00:00:01 resources_used.mem=0kb",
+        "resources_used.cput=00:00:00 resources_used.mem=0kb"]
     log = "".join(line(number, used) for number, used in enumerate(readings, 1))
-    assert centre.post("/v1/clusters/rig/runs", log)["charged"] == 10
+    assert centre.post("/v1/clusters/rig/runs", log)["charged"] == 15
     total, = centre.items("/v1/activity", account="pbs")
     assert [total[key] for key in ("cpu_efficiency", "memory_efficiency", "time_efficiency", "measured_share",
                                    "mean_wait_seconds")] == ["0.1875", "0.09375", "0.25", "0.8", 600]
     advice = centre.get("/v1/efficiency", account="pbs", **MARCH)["items"][0]["advice"]
-    assert (advice["options"], advice["saving"]) == ("-l select=1:ncpus=4:mem=8gb", "1200")
+    assert (advice["options"], advice["saving"]) == ("-l select=1:ncpus=4:mem=8gb", "1800")
