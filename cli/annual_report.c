@@ -1,6 +1,8 @@
 /* The centre's year, and how full the clusters were. */
 #include "cli/frame/list.h"
 
+#include <math.h>
+
 static char *first_month, *by, *account, *owner, *from, *to;
 
 static char *row_name(const json_t *row) {
@@ -10,7 +12,7 @@ static char *row_name(const json_t *row) {
 
 static char *change(const json_t *row) {
     const char *ratio = json_get_text(row, "change");
-    return ratio ? g_strdup_printf("%+.0f%%", 100 * g_ascii_strtod(ratio, NULL)) : NULL;
+    return ratio ? g_strdup_printf("%+ld%%", lround(100 * g_ascii_strtod(ratio, NULL))) : NULL;
 }
 
 static void print_section(const json_t *report, const char *section, const char *title) {

@@ -3,9 +3,7 @@
 #include "api/routes/handler.h"
 #include "api/routes/usage.h"
 #include "api/routes/utilisation.h"
-#include "lib/efficiency/estimator.h"
 #include "lib/sheet/csv_rows.h"
-#include "sql/api/utilisation.sql.h"
 
 #include <string.h>
 
@@ -14,14 +12,24 @@ enum {
     MONTHS_PER_YEAR = 12,
 };
 
-/* `name` is the member of an item of activity that names the row. */
-static const struct {
-    const char *title, *name;
-    bool is_by_size; /* largest first; else in the order of activity */
-} sections[] = {
-    {"months", "month"},        {"faculties", "name", true},   {"tags", "tag", true},
-    {"projects", "name", true}, {"clusters", "cluster", true}, {"partitions", "partition", true},
-    {"sizes", "partition"},
+/* The first key names a row. */
+typedef struct {
+    const char *title;
+    const char *keys[3];
+    bool is_largest_first; /* or else in the order of activity */
+    bool has_utilisation;
+    guint rows_max; /* of rows that have a name and some hours; 0 for all rows */
+} Section;
+
+static const Section total_section = {"total", {"none"}};
+static const Section sections[] = {
+    {"months", {"month"}},
+    {"faculties", {"parent"}, true},
+    {"tags", {"tag"}, true},
+    {"projects", {"account"}, true, .rows_max = PROJECTS_LISTED},
+    {"clusters", {"cluster"}, true, .has_utilisation = true},
+    {"partitions", {"partition", "cluster"}, true, .has_utilisation = true},
+    {"sizes", {"partition", "cluster", "size"}},
 };
 
 static const char *const figures[] = {
@@ -38,64 +46,27 @@ static void year_clear(Year *year) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Year, year_clear)
 
-/* `sums` is by name, with "" for none. */
-static void add_to_sum(json_t *sums, const char *name, const json_t *item) {
-    const json_t *sum = json_object_get(sums, name ? name : "");
-    json_object_set_new(
-        sums, name ? name : "",
-        json_pack("{ss? sI so so}", "name", name, "runs",
-                  json_get_integer(sum, "runs") + json_get_integer(item, "runs"), "core_hours",
-                  json_amount(amount_of(sum, "core_hours") + amount_of(item, "core_hours")), "gpu_hours",
-                  json_amount(amount_of(sum, "gpu_hours") + amount_of(item, "gpu_hours"))));
+/* A faculty is the account that was at the top of a project's tree on each day. */
+static bool read_section(Request *request, Year *year, const Section *section, GError **error) {
+    const char *const *keys = section->keys;
+    g_autoptr(json_t) fields =
+        json_pack("{so so s[ss*s*] ss*}", "from", json_day(year->from), "to", json_day(year->to), "group_by",
+                  keys[0], keys[1], keys[2], "parent_is", g_str_equal(keys[0], "parent") ? "top" : NULL);
+    UtilisationQuery query = {year->from, year->to, g_str_equal(keys[0], "partition")};
+    json_t *items = section->has_utilisation ? utilisation_items(request, &query, error)
+                                             : activity_items(request, fields, error);
+    if (items)
+        json_object_set_new(year->items, section->title, items);
+    return items;
 }
 
-static json_t *values_of(json_t *object) {
-    json_t *values = json_array(), *value;
-    const char *key;
-    json_object_foreach (object, key, value)
-        json_array_append(values, value);
-    return values;
-}
-
-/* A faculty is an account at the top of a tree. A project counts under the parent that it had on each day. */
-static void add_accounts(Year *year, const json_t *items, const json_t *tops) {
-    g_autoptr(json_t) faculties = json_object(), projects = json_object();
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        const json_t *item = json_array_get(items, i);
-        const char *account = json_get_text(item, "account"), *parent = json_get_text(item, "parent");
-        const char *top = parent || account ? json_get_text(tops, parent ? parent : account) : NULL;
-        add_to_sum(faculties, parent || g_strcmp0(top, account) == 0 ? top : NULL, item);
-        if (account)
-            add_to_sum(projects, account, item);
-    }
-    json_object_set_new(year->items, "faculties", values_of(faculties));
-    json_object_set_new(year->items, "projects", values_of(projects));
-}
-
-static bool read_year(Request *request, Year *year, const json_t *tops, GError **error) {
-    static const char *const groupings[][4] = {{"total", "none"},
-                                               {"months", "month"},
-                                               {"tags", "tag"},
-                                               {"accounts", "account", "parent"},
-                                               {"sizes", "cluster", "partition", "size"}};
+static bool read_year(Request *request, Year *year, GError **error) {
     year->items = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
-        const char *const *words = groupings[i];
-        g_autoptr(json_t) query = json_pack("{so so s[ss*s*]}", "from", json_day(year->from), "to",
-                                            json_day(year->to), "group_by", words[1], words[2], words[3]);
-        json_t *items = activity_items(request, query, error);
-        if (!items)
+    if (!read_section(request, year, &total_section, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        if (!read_section(request, year, &sections[i], error))
             return false;
-        json_object_set_new(year->items, words[0], items);
-    }
-    for (int by_partition = 0; by_partition <= 1; by_partition++) {
-        json_t *items =
-            utilisation_items(request, &(UtilisationQuery){year->from, year->to, by_partition}, error);
-        if (!items)
-            return false;
-        json_object_set_new(year->items, by_partition ? "partitions" : "clusters", items);
-    }
-    add_accounts(year, json_object_get(year->items, "accounts"), tops);
     json_t *total = json_array_get(json_object_get(year->items, "total"), 0);
     if (total)
         utilisation_add_up(total, json_object_get(year->items, "clusters"));
@@ -159,8 +130,8 @@ static int compare_hours(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
-static json_t *section_json(size_t section, const Year years[2], Amount all_hours) {
-    const char *title = sections[section].title;
+static json_t *section_json(const Section *section, const Year years[2], Amount all_hours) {
+    const char *title = section->title;
     g_autoptr(json_t) pairs = json_object();
     if (g_str_equal(title, "months"))
         add_empty_months(pairs, &years[0]);
@@ -169,7 +140,7 @@ static json_t *section_json(size_t section, const Year years[2], Amount all_hour
         for (size_t i = 0; i < json_array_size(items); i++) {
             json_t *item = json_array_get(items, i);
             g_autoptr(json_t) keys =
-                json_pack("[o O? O?]", name_json(item, sections[section].name, which),
+                json_pack("[o O? O?]", name_json(item, section->keys[0], which),
                           json_object_get(item, "cluster"), json_object_get(item, "size"));
             add_to_pairs(pairs, keys, item, 1 + which);
         }
@@ -179,13 +150,14 @@ static json_t *section_json(size_t section, const Year years[2], Amount all_hour
     json_t *pair;
     json_object_foreach (pairs, text, pair)
         g_array_append_vals(ranked, &(RankedPair){amount_of(json_array_get(pair, 1), "core_hours"), pair}, 1);
-    if (sections[section].is_by_size)
+    if (section->is_largest_first)
         g_array_sort(ranked, compare_hours);
     json_t *rows = json_array();
     for (guint i = 0; i < ranked->len; i++) {
         RankedPair each = g_array_index(ranked, RankedPair, i);
-        if (g_str_equal(title, "projects") && (i == PROJECTS_LISTED || each.hours == 0))
-            break;
+        bool has_name = json_is_string(json_array_get(json_array_get(each.pair, 0), 0));
+        if (section->rows_max && (json_array_size(rows) == section->rows_max || !has_name || each.hours == 0))
+            continue;
         json_array_append_new(rows, row_json(json_array_get(each.pair, 0), json_array_get(each.pair, 1),
                                              json_array_get(each.pair, 2), all_hours));
     }
@@ -243,9 +215,7 @@ static json_t *get_annual_report(Request *request, GError **error) {
     g_auto(Year) year = {from, to};
     g_auto(Year) before = {day_add_months(from, -MONTHS_PER_YEAR),
                            to == last ? from - 1 : day_add_months(to, -MONTHS_PER_YEAR)};
-    g_autoptr(DbRows) row = db_query(request->db, error, sql_top_accounts);
-    g_autoptr(json_t) tops = row ? db_json(row, 0, 0) : NULL;
-    if (!tops || !read_year(request, &year, tops, error) || !read_year(request, &before, tops, error))
+    if (!read_year(request, &year, error) || !read_year(request, &before, error))
         return NULL;
     const json_t *total = json_array_get(json_object_get(year.items, "total"), 0);
     const json_t *total_before = json_array_get(json_object_get(before.items, "total"), 0);
@@ -256,7 +226,7 @@ static json_t *get_annual_report(Request *request, GError **error) {
                   row_json(NULL, total, total_before, all_hours));
     for (size_t section = 0; section < G_N_ELEMENTS(sections); section++)
         json_object_set_new(report, sections[section].title,
-                            section_json(section, (Year[]){year, before}, all_hours));
+                            section_json(&sections[section], (Year[]){year, before}, all_hours));
     if (g_strcmp0(field_text(request->query, "format"), "csv") == 0)
         return report_as_csv(request, report);
     return g_steal_pointer(&report);

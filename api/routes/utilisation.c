@@ -2,7 +2,7 @@
 
 #include "api/routes/handler.h"
 #include "api/routes/usage.h"
-#include "lib/efficiency/estimator.h"
+#include "lib/allocation/partition.h"
 #include "sql/api/utilisation.sql.h"
 
 enum {

@@ -3,7 +3,7 @@
 --   $1, $2  the page
 --   $3, $4  the first and the last day
 --   $5      the kind of period, or null
---   $6      an object with the filters, `sort`, and `by`, the keys to group by
+--   $6      an object with the filters, `sort`, `parent_is`, and `by`, the keys to group by
 --   $7      the caller's scope
 --   $8      the totals to read: 'centre', 'months' or 'days'
 --   $9      'account' or 'user' to sum these one at a time, so that a page costs only its own; '' to sum all at once
@@ -12,6 +12,16 @@
 -- name: IS_ASKED_ACCOUNT part
 sees_account($7::scope, id)
 AND (NOT $6::jsonb ? 'account' OR id = (SELECT account FROM account_names WHERE folded = $6 ->> 'account'))
+
+-- name: TOP_DAYS part
+-- As parent_days, but with the account at the top of the tree, which may be the account itself.
+WITH RECURSIVE up (path, parent, starts, ends) AS (
+    SELECT ARRAY[a.id], * FROM parent_days(a.id)
+    UNION ALL SELECT up.parent || path, p.parent, greatest(up.starts, p.starts), least(up.ends, p.ends)
+    FROM up, parent_days(up.parent) p WHERE up.parent <> ALL(path) AND p.starts <= up.ends AND up.starts <= p.ends
+)
+SELECT CASE WHEN path[1] <> a.id OR EXISTS (SELECT FROM account_parents WHERE parent = a.id) THEN path[1] END, starts, ends
+FROM up WHERE parent IS NULL OR parent = ANY(path)
 
 -- name: ACCOUNT_DAYS part
 -- The accounts, each with the days to read and its parent on those. Without $10, one row stands for them all.
@@ -32,7 +42,8 @@ FROM (
     UNION ALL
     SELECT one.id, $3, $4 WHERE $9 = 'account' OR NOT $10
 ) a, LATERAL (
-    SELECT * FROM parent_days(a.id) WHERE $6 -> 'by' ? 'parent'
+    SELECT * FROM parent_days(a.id) WHERE $6 -> 'by' ? 'parent' AND NOT $6 ? 'parent_is'
+    UNION ALL SELECT * FROM (TOP_DAYS) top WHERE $6 ->> 'parent_is' = 'top'
     UNION ALL SELECT NULL, $3, $4 WHERE NOT $6 -> 'by' ? 'parent'
 ) p, LATERAL (
     SELECT tag FROM unnest(coalesce((SELECT nullif(tags, '{}') FROM accounts WHERE id = a.id), '{NULL}')) tag

@@ -18,15 +18,6 @@ SELECT name, facts, greatest(0, extract(epoch FROM ends - starts))::bigint AS se
     (SELECT sum(gpus::numeric * seconds) FROM sizes s WHERE s.id = p.id) AS gpu_s
 FROM spans p;
 
--- name: top_accounts
--- Each account that is in a tree, with the account at that tree's top.
-WITH RECURSIVE below AS (
-    SELECT id, name, name AS top FROM accounts a
-    WHERE parent IS NULL AND id IN (SELECT parent FROM account_parents)
-    UNION ALL SELECT a.id, a.name, b.top FROM accounts a JOIN below b ON a.parent = b.id
-)
-SELECT coalesce(jsonb_object_agg(name, top), '{}') FROM below;
-
 -- name: partitions_of_owner
 SELECT c.name AS cluster, o.key AS partition
 FROM clusters c, jsonb_each_text(c.partition_owners) o JOIN account_names n ON n.folded = o.value

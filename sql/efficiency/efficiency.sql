@@ -2,10 +2,10 @@
 SELECT (SELECT realm IS NOT NULL FROM clusters WHERE id = $1::smallint) AS has_realm,
     (SELECT facts FROM cluster_rules WHERE id = $1) AS facts;
 
--- name: open_runs_to_judge replan
+-- name: open_runs_to_price replan
 -- $1 is the caller's scope; with $2 it must cover each person's work. With job names in $10, it gives all their runs.
 -- Otherwise it gives those that have a measurement.
-DECLARE judged_runs NO SCROLL CURSOR FOR
+DECLARE runs_to_price NO SCROLL CURSOR FOR
 SELECT * FROM runs
 WHERE last_day BETWEEN $3::date AND $4::date
   AND marks & (MARK_HELD | MARK_DISMISSED | MARK_TWIN) = 0
@@ -24,11 +24,11 @@ WHERE last_day BETWEEN $3::date AND $4::date
 -- name: plan_for_all_runs
 SELECT set_config('cursor_tuple_fraction', '1', true);
 
--- name: next_runs_to_judge replan
-FETCH 5000 FROM judged_runs;
+-- name: next_runs_to_price replan
+FETCH 5000 FROM runs_to_price;
 
--- name: close_runs_to_judge replan
-CLOSE judged_runs;
+-- name: close_runs_to_price replan
+CLOSE runs_to_price;
 
 -- name: names_of_groups
 SELECT (SELECT name FROM accounts WHERE id = account) AS account, (SELECT name FROM users WHERE id = user_id) AS user,

@@ -34,11 +34,17 @@ if (scene.year) {
     await checkAccessible(page);
     await visit(page, `/runs/${scene.run}`);
     await shows(page, '.card:has(h2:text-is("Asked for and used"))', '6 GiB used, of 64 GiB', '--mem=8G would have saved 140 core hours.');
+    await page.route('**/v1/activity*', async (route) => {
+      await route.fulfill({json: {...await (await route.fetch()).json(), counted_from: '2199-01-01'}});
+    });
+    await visit(page, '/activity');
+    await shows(page, '.card', 'Jobs from before 1 Jan 2199 are still being counted');
   });
 
   as('bo', 'a manager sees who wastes most, in French too', {...PHONE, locale: 'fr-FR'}, async (page) => {
     await visit(page, '/projects/physics/activity');
     await shows(page, '.advice', `Les tâches nommées ${scene.markup} demandent 128 Gio`);
+    await shows(page, 'tbody', 'align ada · physics');
     await checkAccessible(page);
     await press(page, 'link', 'Par membre');
     await shows(page, '.card:has(h2:text-is("Par membre")) tbody', 'bo 1 500 core hours ada 700');

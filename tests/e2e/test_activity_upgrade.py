@@ -65,6 +65,8 @@ def test_the_task_survives_kills_while_allotd_serves(start_allotd, allotd):
         halfway = eventually(lambda: task()["done"] and task())
         assert halfway["state"] == "running" and halfway["done"] < halfway["total"] == COPIES + 12
         assert "2024-10" < total()[0] < "2024-11"
+        assert daemon.get("/v1/annual-report", year=2025, status=409)["code"] == "still_counting"
+        assert daemon.get("/v1/annual-report", year=2026)["total"]["runs"] > 0
         daemon.kill()
     daemon.start()
     eventually(lambda: task()["state"] == "done")

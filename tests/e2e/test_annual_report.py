@@ -71,9 +71,23 @@ def test_the_year_beside_the_year_before(centre):
     assert [(row["name"], row["core_hours"], row["previous_core_hours"]) for row in rows
             if row["section"] in ("total", "clusters")] == [("", "2000", "1005"), ("rig", "2000", "1005")]
     lines = [" ".join(line.split()) for line in centre.cli("annual-report", 2025).stdout.splitlines()]
-    assert "science 3 1,920.00 96% +92%" in lines
+    assert "science 3 1,920.00 96% +92% 00:20:40" in lines
     told = centre.cli("utilisation", "--from=2025-01-01", "--to=2025-01-31").stdout
     assert told.split()[-4:] == ["rig", "1,500.00", "7,440.00", "20%"]
+
+
+def test_a_department_counts_under_the_faculty_that_it_had(allotd):
+    allotd.upload(Job("lab", cpus=2, end="2025-03-10T12:00"), Job("lab", cpus=4, end="2025-09-10T12:00"),
+                  Job("", cpus=64, end="2025-09-10T12:00"))
+    for account in ("arts", "science", "geography"):
+        allotd.post("/v1/accounts", {"account": account})
+    allotd.patch("/v1/accounts/lab", {"parent": "geography"})
+    allotd.patch("/v1/accounts/geography", {"parent": "arts"})
+    allotd.patch("/v1/accounts/geography", {"parent": "science", "parent_from": "2025-06-15"})
+    report = allotd.get("/v1/annual-report", year=2025)
+    assert {row["name"]: row["core_hours"] for row in report["faculties"]} == {
+        "arts": "2", "science": "4", None: "64"}
+    assert [row["name"] for row in report["projects"]] == ["lab"]
 
 
 def test_an_owner_sees_everyones_use_of_her_partitions(centre, tmp_path):

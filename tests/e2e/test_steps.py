@@ -64,7 +64,8 @@ def test_real_jobs_are_measured_as_sacct_has_their_steps(gathering, start_allotd
 
         eventually(lambda: detail(daemon, whole)["efficiency"]["avoidable"] == [])
         run = detail(daemon, idle)
-        assert (run["cpu_used_seconds"], run["efficiency"]["options"]) == (0, "--cpus-per-task=1")
+        assert run["cpu_used_seconds"] == 0
+        assert run["efficiency"]["options"].startswith("--cpus-per-task=1 --mem=")
         times = slurm.sacct(whole, "Submit,Eligible,Start")[0]
         assert int(times["Eligible"]) > int(times["Submit"])
         wait_s = detail(daemon, whole)["efficiency"]["wait_seconds"]
@@ -162,8 +163,34 @@ def test_utilisation_is_that_of_sreport(gathering, start_allotd):
     def ours():
         item = daemon.items("/v1/utilisation", from_="2026-03-01", to="2026-03-03")[0]
         assert abs(float(item["utilisation"]) - theirs[0] / theirs[1]) < 1e-6
+        assert abs(float(item["gpu_utilisation"]) - theirs[2] / theirs[3]) < 1e-6
         return [round(Decimal(item[key]) * 3600)
                 for key in ("core_hours", "capacity_core_hours", "gpu_hours", "capacity_gpu_hours")]
 
     eventually(lambda: daemon.get("/v1/clusters/rig")["runs"] == 3 and daemon.sql("table cluster_sizes"))
     assert ours() == theirs
+
+
+def test_a_partitions_capacity_is_that_of_sinfo(gathering, start_allotd):
+    def size(partition):
+        lines = gathering.run("sinfo", "-hN", f"-p{partition}", "-o%c %G").splitlines()
+        return (sum(int(line.split()[0]) for line in lines),
+                sum(map(int, re.findall(r"gpu:[^:]+:(\d+)", " ".join(lines)))))
+
+    def ours(**query):
+        items = daemon.items("/v1/utilisation", from_="2026-03-01", to="2026-03-02", **query)
+        return {item["partition"]: [item[key] and float(item[key]) for key in (
+            "capacity_core_hours", "capacity_gpu_hours", "utilisation", "gpu_utilisation")] for item in items}
+
+    assert (size("shared"), size("gpu")) == ((160, 0), (64, 6))
+    daemon = start_allotd(slurm=gathering, clusters={"rig": {"partition_owners": "gpu:bio, small:bio"}})
+    daemon.upload(Job(start="2026-03-01", hours=12, cpus=160),
+                  Job(end="2026-03-02T12:00", partition="removed"),
+                  Job("bio", start="2026-03-01", hours=24, cpus=16, gpus={"h100": 3}, partition="gpu"),
+                  Job(start="2026-03-02", hours=96, cpus=16, gpus={"h100": 3}, partition="gpu"))
+    gpu = [64 * 48, 6 * 48, 0.25, 0.5]
+    eventually(lambda: ours(group_by="partition")["gpu"][0])
+    assert ours(group_by="partition") == {
+        "shared": [160 * 48, None, 0.25, None], "gpu": gpu, "removed": [None] * 4}
+    assert ours(group_by="partition", account="bio") == {"gpu": [64 * 48, 6 * 48, 0.125, 0.25]}
+    assert ours(owner="bio") == {"gpu": gpu, "small": [160 * 48, None, 0, None]}

@@ -37,7 +37,12 @@ export function savingSentence(options, amount) {
   return sentence('activity.would_save', {options: h('code', options)}, {amount});
 }
 
-function adviceItem({name, user, account, advice}, unit, filter) {
+function whoseJobs({user, account}, filter) {
+  return [!filter.user && user, account].filter(Boolean).join(' · ');
+}
+
+function adviceItem(item, unit, filter) {
+  const {name, account, advice} = item;
   const lowered = SIZES.filter((size) => advice.asked[size] !== advice.request[size] && advice.most_used[size] !== null);
   const list = (sizes) => new Intl.ListFormat(language.locale).format(lowered.map((size) =>
     t(`activity.size_${size}`, {count: Number(sizes[size]), amount: format.amount(sizes[size])})));
@@ -45,7 +50,7 @@ function adviceItem({name, user, account, advice}, unit, filter) {
   return h('li',
     h('p', sentence('activity.advice', {jobs}, {asked: list(advice.asked), used: list(advice.most_used)}), ' ',
       savingSentence(advice.options, `${format.amount(advice.saving)} ${unit}`)),
-    h('p.quiet', [!filter.user && user, account, t('activity.job_count', {count: advice.runs})].filter(Boolean).join(' · ')));
+    h('p.quiet', `${whoseJobs(item, filter)} · ${t('activity.job_count', {count: advice.runs})}`));
 }
 
 function savings({totals, items, units}, filter, adviceMax) {
@@ -71,7 +76,7 @@ export function mySavings(user) {
 async function wasteCard(filter, key, report) {
   const title = t(`activity.by_${key}`);
   const nameOf = (item) => (key === 'account' ? h('a', {href: projectLink(item.account, {from: filter.from, to: filter.to}, 'activity')}, item.account) :
-    [h('bdi', item[key] ?? t('usage.no_name')), key === 'name' && !filter.user && h('span.note.as-is', item.user)]);
+    [h('bdi', item[key] ?? t('usage.no_name')), key === 'name' && h('span.note.as-is', whoseJobs(item, filter))]);
   const columns = [
     {label: t(`column.${key}`), kind: 'wide', cell: nameOf},
     {label: t('project.runs'), kind: 'number extra', cell: (item) => format.exact(item.measured_runs)},
@@ -92,7 +97,8 @@ async function wasteCards(filter, key) {
 }
 
 async function summary(filter) {
-  const [total] = await getAll('/v1/activity', {...filter, group_by: 'none'});
+  const {items: [total], counted_from: countedFrom} = await get('/v1/activity', {...filter, group_by: 'none'});
+  if (countedFrom > filter.from) return h('div.card', empty(t('activity.counting', {day: format.day(countedFrom)})));
   if (!total) return h('div.card', empty(t('activity.none')));
   const notes = [t('activity.job_count', {count: total.runs}), total.gpu_hours > 0 && `${format.amount(total.gpu_hours)} ${t('activity.gpu_hours_unit')}`,
     total.mean_wait_seconds !== null && t('activity.waited', {wait: waitText(total.mean_wait_seconds)})];
