@@ -48,13 +48,28 @@ static char *kind_words(const json_t *pool) {
     return json_get_flag(pool, "is_budget") ? g_strdup("budget") : NULL;
 }
 
+/* An account with no budget draws on the hours above it, so a 0 would mislead. */
+static char *own_amount(const json_t *pool, const char *name) {
+    bool draws_above =
+        json_is_object(json_object_get(pool, "limited_by")) && !json_get_flag(pool, "is_budget");
+    return draws_above ? NULL : cell_at(pool, name, CELL_AMOUNT);
+}
+
+static char *granted(const json_t *pool) {
+    return own_amount(pool, "granted");
+}
+
+static char *left(const json_t *pool) {
+    return own_amount(pool, "remaining");
+}
+
 static const Column columns[] = {
     {"ACCOUNT", "account"},
     {"RESOURCE", "resource"},
     {"KIND", .optional = true, .format = kind_words},
-    {"GRANTED", "granted", CELL_AMOUNT},
+    {"GRANTED", .kind = CELL_AMOUNT, .format = granted},
     {"USED", "used", CELL_AMOUNT},
-    {"LEFT", "remaining", CELL_AMOUNT},
+    {"LEFT", .kind = CELL_AMOUNT, .format = left},
     {"BILLABLE THIS MONTH", "billable_in_month", CELL_AMOUNT, .optional = true},
     {"RESERVED", "reserved", CELL_AMOUNT, .optional = true},
     {"UNRELEASED", "unreleased", CELL_AMOUNT, .optional = true},

@@ -12,7 +12,7 @@ static char *part_name(const json_t *part) {
 
 static char *budget(const json_t *part) {
     const json_t *pool = json_object_get(part, "pool");
-    return json_get_text(pool, "period_starts") ? cell_at(pool, "granted", CELL_AMOUNT) : NULL;
+    return json_get_flag(pool, "is_budget") ? cell_at(pool, "granted", CELL_AMOUNT) : NULL;
 }
 
 static bool list(Call *call, GError **error) {

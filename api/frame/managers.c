@@ -4,8 +4,8 @@
 
 struct ManagerCheck {
     Request *request;
-    DbTable *tops;        /* each account of the write, with her own account at or above it */
-    GHashTable *bounding; /* the ids of the accounts whose pools must not change */
+    DbTable *own_accounts; /* each account of the write, with her own account at or above it */
+    GHashTable *bounding;  /* the ids of the accounts whose pools must not change */
 };
 
 bool manager_refuse_account(const char *account, GError **error) {
@@ -15,27 +15,27 @@ bool manager_refuse_account(const char *account, GError **error) {
 
 json_t *rights_json(Request *request, int32_t account, GError **error) {
     const Caller *caller = &request->caller;
-    int32_t top = caller->role == ROLE_ADMIN ? -1 : 0;
+    int32_t own = caller->role == ROLE_ADMIN ? -1 : 0;
     if (caller->user && !caller->is_read_only && request->service->options.managers_can_edit) {
         g_autoptr(DbTable) accounts = db_table_new(1);
         db_table_add(accounts, DB_INT(account));
         g_autoptr(DbRows) row =
-            db_query(request->db, error, sql_managed_tops, DB_TABLE(accounts), DB_INT(caller->actor.user));
+            db_query(request->db, error, sql_own_accounts, DB_TABLE(accounts), DB_INT(caller->actor.user));
         if (!row)
             return NULL;
-        top = db_id(row, 0, "top");
+        own = db_id(row, 0, "own_account");
     }
     int64_t children;
     if (!db_rows_take_int(db_query(request->db, error, sql_has_accounts_below, DB_INT(account)), &children))
         return NULL;
     json_t *rights =
-        top ? json_pack("[sssss]", "edit", "add_sub_account", "set_members", "set_budgets_below", "move_jobs")
+        own ? json_pack("[sssss]", "edit", "add_sub_account", "set_members", "set_budgets_below", "move_jobs")
             : json_array();
     if (request->account.sees_members)
         json_array_append_new(rights, json_string("see_members"));
     if (request->account.sees_members && children > 0)
         json_array_append_new(rights, json_string("see_branch"));
-    if (top && top != account) {
+    if (own && own != account) {
         json_array_append_new(rights, json_string("set_budgets"));
         json_array_append_new(rights, json_string("set_state"));
     }
@@ -51,9 +51,10 @@ bool manager_check_move(Request *request, int32_t from, int32_t to, GError **err
     g_autoptr(DbTable) both = db_table_new(1);
     db_table_add(both, DB_INT(from));
     db_table_add(both, DB_INT(to));
-    g_autoptr(DbRows) tops =
-        db_query(request->db, error, sql_managed_tops, DB_TABLE(both), DB_INT(request->caller.actor.user));
-    return tops && (db_id(tops, 0, "top") == db_id(tops, 1, "top") || refuse_own_hours(error));
+    g_autoptr(DbRows) own_accounts =
+        db_query(request->db, error, sql_own_accounts, DB_TABLE(both), DB_INT(request->caller.actor.user));
+    return own_accounts && (db_id(own_accounts, 0, "own_account") == db_id(own_accounts, 1, "own_account") ||
+                            refuse_own_hours(error));
 }
 
 /* A field that a route gains is for admins until it is listed here. */
@@ -79,25 +80,26 @@ ManagerCheck *manager_check_new(Request *request, GError **error) {
 }
 
 void manager_check_free(ManagerCheck *check) {
-    db_table_free(check->tops);
+    db_table_free(check->own_accounts);
     g_hash_table_unref(check->bounding);
     g_free(check);
 }
 
 DbRows *manager_check_accounts(ManagerCheck *check, DbTable *accounts, GError **error) {
     const Request *request = check->request;
-    g_autoptr(DbRows) tops = db_query(request->db, error, sql_managed_tops, DB_TABLE(accounts),
-                                      DB_INT(request->caller.actor.user));
-    if (!tops)
+    g_autoptr(DbRows) own_accounts = db_query(request->db, error, sql_own_accounts, DB_TABLE(accounts),
+                                              DB_INT(request->caller.actor.user));
+    if (!own_accounts)
         return NULL;
-    for (int row = 0; row < db_count(tops); row++) {
-        if (db_is_null(tops, row, "top")) {
+    for (int row = 0; row < db_count(own_accounts); row++) {
+        if (db_is_null(own_accounts, row, "own_account")) {
             manager_refuse_account("every account that this would change", error);
             return NULL;
         }
-        db_table_add(check->tops, DB_INT(db_id(tops, row, "id")), DB_INT(db_id(tops, row, "top")));
+        db_table_add(check->own_accounts, DB_INT(db_id(own_accounts, row, "id")),
+                     DB_INT(db_id(own_accounts, row, "own_account")));
     }
-    DbRows *bounding = db_query(request->db, error, sql_bounding_accounts, DB_TABLE(check->tops));
+    DbRows *bounding = db_query(request->db, error, sql_bounding_accounts, DB_TABLE(check->own_accounts));
     for (int row = 0; bounding && row < db_count(bounding); row++)
         g_hash_table_add(check->bounding, GINT_TO_POINTER(db_id(bounding, row, 0)));
     return bounding;
@@ -164,14 +166,14 @@ static bool refuse_change(const DbRows *change, GError **error) {
 
 bool manager_check_limits(const ManagerCheck *check, GError **error) {
     const Request *request = check->request;
-    if (db_table_rows(check->tops) == 0)
+    if (db_table_rows(check->own_accounts) == 0)
         return manager_refuse_account("any account that this names", error);
-    g_autoptr(DbRows) change = db_query(request->db, error, sql_first_forbidden_change, DB_TABLE(check->tops),
-                                        DB_DAY(request->today));
+    g_autoptr(DbRows) change = db_query(request->db, error, sql_first_forbidden_change,
+                                        DB_TABLE(check->own_accounts), DB_DAY(request->today));
     if (!change)
         return false;
     if (db_count(change) > 0)
         return refuse_change(change, error);
-    db_queue(request->db, sql_note_managers_limits, DB_TABLE(check->tops));
+    db_queue(request->db, sql_note_managers_limits, DB_TABLE(check->own_accounts));
     return true;
 }

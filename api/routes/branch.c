@@ -15,7 +15,7 @@ static json_t *part_json(Request *request, const DbRows *rows, int row, const Ac
     if (pool && !pool_view(request, child, pool, 0, &view, error))
         return NULL;
     if (is_csv) {
-        bool has_budget = pool && view.balance.period_starts != DAY_NONE;
+        bool has_budget = pool && view.balance.ever_granted && child->above;
         json_object_del(part, "months");
         json_object_set_new(part, "budget", has_budget ? json_amount(view.balance.granted) : json_null());
         json_object_set_new(part, "available", pool ? json_amount(view.limit.available) : json_null());

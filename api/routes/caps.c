@@ -5,6 +5,7 @@
 #include "api/routes/users.h"
 #include "lib/db/locks.h"
 #include "lib/ledger/names.h"
+#include "sql/api/members.sql.h"
 
 static json_t *list_caps(Request *request, Page *page, GError **error) {
     const Account *account = &request->account;
@@ -42,6 +43,16 @@ static bool find_capped_user(Request *request, bool is_set, int32_t *user, GErro
     return name_id(request->db, NAME_USER, name, false, user, error);
 }
 
+/* A manager may have set them before the default came, and whoever sets the default must know. */
+static bool notice_looser_caps(json_t *notices, Request *request, int32_t resource, GError **error) {
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_caps_looser_than_default,
+                                     DB_INT(request->account.id), DB_INT(resource));
+    if (row && !db_is_null(row, 0, 0))
+        notice_add(notices, "looser_caps", "these members keep a cap of their own, which allows more: %s",
+                   db_text(row, 0, 0));
+    return row;
+}
+
 /* With no `amount` in the body, the cap is lifted. */
 static json_t *change_cap(Request *request, GError **error) {
     const char *name = request_path(request, "user");
@@ -58,7 +69,7 @@ static json_t *change_cap(Request *request, GError **error) {
     if (user || g_str_equal(name, CAP_DEFAULT_USER))
         cap_changes_add(change, request->account.id, user, resource.id, is_set ? &amount : NULL, is_monthly);
     g_autoptr(DbRows) row = member_caps_write(request->db, change, error);
-    if (!row)
+    if (!row || (is_set && !user && !notice_looser_caps(notices, request, resource.id, error)))
         return NULL;
     if (!is_set && (db_count(row) == 0 || db_is_null(row, 0, "was")))
         return fail_null(error, ERROR_NOT_FOUND, "unknown_user", "\"%s\" has no cap of their own on %s", name,

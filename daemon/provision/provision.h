@@ -1,5 +1,5 @@
 /* Gives the accounts and members that are made in allot their associations in Slurm, and removes those again:
- * see docs/provisioning.md. */
+ * see docs/tree.md. */
 #pragma once
 
 #include "daemon/tasks/tasks.h"
@@ -12,5 +12,5 @@ bool provision_declare(Db *db, const ClusterSettings *cluster, GError **error);
 /* One pass, as a PeriodicTask. It asks Slurm only if the ledger has changed, or after some polls. */
 bool provision_run(const TaskContext *context, GError **error);
 
-/* Adds the users' associations that allot made to a set, each as "account|user". The set frees its keys. */
+/* Adds the users' associations that allot made to a set, each by association_key. The set frees its keys. */
 bool provision_list_users(Db *db, int32_t cluster, GHashTable *keys, GError **error);

@@ -4,6 +4,7 @@
 #include "daemon/enforce/obstacles.h"
 #include "daemon/log.h"
 #include "daemon/provision/provision.h"
+#include "daemon/provision/slurm_tree.h"
 #include "daemon/source/slurm.h"
 #include "lib/db/locks.h"
 #include "lib/db/migrate.h"
@@ -93,7 +94,7 @@ static bool link_coordinators(const Sync *sync, Db *db, Names *names, GArray *li
 
 /* If it counted as Slurm's own, its user would stay a member after being removed in allot. */
 static bool is_provisioned(const Sync *sync, const SlurmAssociation *own) {
-    g_autofree char *key = own && !own->partition ? g_strconcat(own->account, "|", own->user, NULL) : NULL;
+    g_autofree char *key = own && !own->partition ? association_key(own->account, own->user) : NULL;
     return key && g_hash_table_contains(sync->provisioned, key);
 }
 

@@ -69,3 +69,10 @@ FROM changes JOIN accounts a ON a.id = account JOIN users u ON u.id = user_id;
 
 -- name: set_email
 UPDATE users SET email = $2::text WHERE id = $1::integer;
+
+-- name: caps_looser_than_default
+-- The first ten users whose own cap on the resource $2 allows more than the default cap, as text; or null.
+SELECT array_to_string((array_agg(u.name ORDER BY u.name))[:10], ', ')
+    || CASE WHEN count(*) > 10 THEN format(' and %s more', count(*) - 10) ELSE '' END
+FROM member_caps c JOIN member_caps d USING (account, resource) JOIN users u ON u.id = c.user_id
+WHERE (account, resource, d.user_id) = ($1::integer, $2::smallint, 0) AND (c.amount > d.amount OR c.is_monthly > d.is_monthly);

@@ -14,6 +14,7 @@ def test_a_default_cap_holds_for_everyone_without_their_own(allotd):
         allotd.cli("member", "add", "course", user)
     assert "each member's use" in allotd.cli("member", "cap", "course", "*", "cpu", 5).stdout
     allotd.cli("member", "cap", "course", "tutor", "cpu", 50)
+    assert "allows more: tutor" in allotd.cli("member", "cap", "course", "*", "cpu", 5).stderr
     allotd.post("/v1/members/import", "user\nlate\n", account="course")
     assert caps(allotd, "course") == {"*": ("5", "0"), "ada": ("5", "6"), "guest": ("5", "2"),
                                       "late": ("5", "0"), "tutor": ("50", "0")}

@@ -53,10 +53,12 @@ REFUSALS = {"getRun": "unknown_run", "createSession": "bad_link",
             "cancelTask": "task_finished", "undoEntry": "not_undoable"}
 FILES = {"importRuns": sacct_text([Job()]), "importMembers": "account,user\nphysics,bo\n",
          "importGrants": "account,resource,amount,starts,ends\noptics,cpu,5,2026-01-01,never\n"}
-# For a portal: ids that ada would take from a list, a link's code, and an association in Slurm.
+# For a portal: ids that ada would take from a list, a link's code, an association in Slurm, and a
+# manager's role.
 PORTAL_REFUSALS = {"getRun": "unknown_run", "getEntry": "unknown_entry", "getTask": "unknown_task",
                    "cancelTask": "unknown_task", "createSession": "bad_link",
-                   "setDefaultAccount": "unknown_account"}
+                   "setDefaultAccount": "unknown_account", "getInvoice": "unknown_invoice",
+                   "listBranchParts": "forbidden"}
 
 
 def test_the_references_examples_run_and_change_nothing(start_allotd, tmp_path):

@@ -129,6 +129,13 @@ def test_a_sub_account_is_named_and_treated_as_its_parent(faculty):
     assert pi.add("loose-x", "loose") == "not_a_branch"
 
 
+def test_a_manager_gives_an_account_at_most_1000_children(faculty):
+    rows = "".join(f"lab-{number},cpu,1,2026-01-01,never,lab\n" for number in range(999))
+    faculty.post("/v1/grants/import", "account,resource,amount,starts,ends,draws_on\n" + rows, reason="test")
+    assert is_done(faculty.pi.add("lab-last", "lab"))
+    assert faculty.pi.add("lab-more", "lab") == "too_many_sub_accounts"
+
+
 def test_budgets_are_changed_only_from_above(faculty):
     dean, pi = faculty.dean, faculty.pi
     assert dean.grant("science", 1) == dean.amend(faculty.award, amount="1") == "own_account"

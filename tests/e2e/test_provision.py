@@ -180,6 +180,22 @@ def test_a_managers_sub_account_stays_below_her_own_and_closes_with_it(cluster, 
     becomes(lambda: associations(cluster, "m-lab-bo"), {"m-lab-bo<m-lab", "bo@m-lab-bo"})
 
 
+def test_a_member_who_is_removed_and_added_again_is_stopped_again(cluster, start):
+    daemon = start(enforce="on", provision="on", tariff=cpu_tariff())
+    daemon.post("/v1/accounts", {"account": "again", "members": ["bo"]})
+    daemon.put("/v1/accounts/again/caps/bo/cpu", {"amount": "0"})
+    becomes(lambda: associations(cluster, "again"), {"again<root", "bo@again"})
+    eventually(lambda: [step["status"] for step in daemon.items("/v1/enforcement/steps")] == ["in_force"])
+    # As if both changes fell between two passes of enforcement.
+    daemon = start(daemon, set_limits="off", provision="on", tariff=cpu_tariff())
+    daemon.delete("/v1/accounts/again/members/bo")
+    eventually(lambda: daemon.items("/v1/entries", kind="association_removed"))
+    add_member(daemon, "again", "bo")
+    becomes(lambda: associations(cluster, "again"), {"again<root", "bo@again"})
+    start(daemon, enforce="on", provision="on", tariff=cpu_tariff())
+    becomes(lambda: limits(cluster, "again", "bo"), {"GrpJobs": "0"})
+
+
 def test_a_branch_gets_shares_for_its_hours_and_none_for_budgets(cluster, start):
     cluster.add_account("s-top,s-lab", [])
     daemon = start(enforce="on", tariff=cpu_tariff(),

@@ -168,6 +168,7 @@ def test_a_pool_counts_the_usage_below_it(faculty):
         "50", "25", "25", by_science, True]
     assert figures(faculty, "biology", "used", "unfunded", "limited_by", "stop") == [
         "170", "0", by_science, None]
+    assert "biology cpu - 170.00 - " in " ".join(faculty.cli("balance", "biology").stdout.split())
     assert "limited by science" in faculty.cli("balance", "physics").stdout
     total, = faculty.get("/v1/report")["totals"]
     assert [total[name] for name in ("granted", "used", "remaining", "unfunded")] == ["300", "275", "25", "0"]
@@ -199,6 +200,8 @@ def test_an_ended_budget_stops_its_account_and_stays_in_its_branch(faculty):
     faculty.upload(Job("biology", cpus=4))
     assert faculty.pool("biology")["stop"] == {"cause": "lapsed", "account": "biology", "in_force": False}
     assert figures(faculty, "biology", "available", "unfunded") == ["0", "0"]
+    assert "biology 4.00 0.00 0.00" in " ".join(
+        faculty.cli("branch", "science", "cpu", "--from=2026-01-01").stdout.split())
     edit(faculty, "biology", parent=None)
     assert faculty.pool("science")["used"] == "4"
     revival = faculty.patch(f"/v1/grants/{budget['id']}", {"ends": None, "reason": "more time"},

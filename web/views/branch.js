@@ -23,7 +23,7 @@ function nameOf({kind, account}) {
 
 function budgetText({kind, pool}) {
   if (kind !== 'child') return null;
-  return pool?.period_starts ? format.amount(pool.granted) : h('span.quiet', t('story.none'));
+  return pool?.is_budget ? format.amount(pool.granted) : h('span.quiet', t('story.none'));
 }
 
 function partsTable(parts, resource, may) {

@@ -22,6 +22,9 @@ import {stopsTab} from './stops.js';
 
 const URGENT = '/v1/pools/by-urgency';
 
+// A project with no budget draws on the hours above it, so a 0 would mislead.
+const ownAmount = (pool, name) => (pool.limited_by && !pool.is_budget ? null : format.amount(pool[name]));
+
 function poolsCard(standings, {search = '', standing, within}) {
   const filter = {search, standing, runs_out_within: within};
   const title = t('centre.pools');
@@ -31,8 +34,8 @@ function poolsCard(standings, {search = '', standing, within}) {
       h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account, ' ', h('span.quiet', pool.resource))},
     {label: t('column.state'), kind: within && 'extra', cell: standingBadge},
     {label: t('centre.share_left'), kind: 'extra', cell: gauge},
-    {label: t('pool.left'), kind: within ? 'number extra' : 'number', cell: (pool) => format.amount(pool.remaining)},
-    {label: t('column.granted'), kind: 'number extra', cell: (pool) => format.amount(pool.granted)},
+    {label: t('pool.left'), kind: within ? 'number extra' : 'number', cell: (pool) => ownAmount(pool, 'remaining')},
+    {label: t('column.granted'), kind: 'number extra', cell: (pool) => ownAmount(pool, 'granted')},
     {label: t('pool.runs_out'), kind: 'number', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
     {label: t('burn.grant_ends'), kind: within ? 'number' : 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},
   ];
