@@ -50,8 +50,12 @@ def test_a_portal_works_through_a_generated_client(start_allotd, tmp_path):
 REFUSALS = {"getRun": "unknown_run", "createSession": "bad_link",
             "reopenAccount": "same_state", "reconcileRuns": "no_source", "decideRuns": "nothing_to_decide",
             "confirmEnforcement": "not_enforced", "releaseEnforcement": "not_enforced",
-            "cancelTask": "task_finished", "undoEntry": "not_undoable"}
-FILES = {"importRuns": sacct_text([Job()]), "importMembers": "account,user\nphysics,bo\n",
+            "cancelTask": "task_finished", "undoEntry": "not_undoable", "compareWithSreport": "no_source",
+            "delegateLimits": "not_a_branch", "addPrice": "no_currency", "closeMonth": "no_currency",
+            "getInvoice": "unknown_invoice", "getClosing": "no_currency",
+            "getClosingSheet": "unknown_closing"}
+FILES = {"importCharges": "account,resource,amount,on,reference\nphysics,cpu,5,2026-03-01,a\n",
+         "importRuns": sacct_text([Job()]), "importMembers": "account,user\nphysics,bo\n",
          "importGrants": "account,resource,amount,starts,ends\noptics,cpu,5,2026-01-01,never\n"}
 # For a portal: ids that ada would take from a list, a link's code, an association in Slurm, and a
 # manager's role.
