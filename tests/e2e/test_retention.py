@@ -3,6 +3,7 @@ import re
 from datetime import date, timedelta
 
 from rig import Job, Slurm, day, eventually, instant
+from test_imports import local_text
 
 TARIFF = 'resource cpu "h"\ncharge cpu = cpus * hours when partition == "shared"\n'
 
@@ -81,19 +82,36 @@ def test_old_runs_go_and_all_figures_stay(start_allotd):
 
 
 def test_a_deleted_run_in_another_time_zone_is_held(allotd):
-    late = [Job(end=f"{day(-days)}T23:00") for days in (30, 31, 32)]
+    late = [Job(end=f"{day(-days)}T23:00") for days in (30, 31) for _ in range(2)]
     allotd.upload(*late)
     allotd.settings["keep_runs_days"] = 30
     allotd.restart()
-    allotd.wait_for_log("deleted [23] runs")
+    allotd.wait_for_log("deleted [24] runs")
     # Midnight may have passed.
     eve = date.fromisoformat(allotd.get("/v1/retention")["deleted_before"]) - timedelta(1)
-    deleted, = (job for job in late if job.end == instant(f"{eve}T23:00"))
-    again = allotd.upload(Job(id=deleted.id, end=deleted.end + 5 * 3600), Job(end=deleted.end + 5 * 3600))
+    deleted, recurring = (job for job in late if job.end == instant(f"{eve}T23:00"))
+    text = local_text([deleted, Job(end=deleted.end)])
+    again = allotd.post("/v1/clusters/rig/runs", text, timezone="America/Panama")
     assert (again["charged"], again["held"]) == (1, 1)
+    # The next run of a recurring job has exact times.
+    assert allotd.upload(Job(id=recurring.id, end=recurring.end + 2 * 3600))["charged"] == 1
     held, = allotd.items("/v1/runs", held=True)
     assert (held["job"], held["hold"]) == (deleted.label, "twin")
     assert allotd.post("/v1/audits")["differences"] == []
+
+
+def test_caps_keep_the_names_that_they_count(start_allotd):
+    daemon = start_allotd(tariff=TARIFF)
+    daemon.upload(ago(170, account="lab", cpus=7), ago(60, account="lab", cpus=3), ago(60, cpus=2))
+    daemon.post("/v1/accounts", {"account": "faculty"})
+    daemon.patch("/v1/accounts/lab", {"parent": "faculty"})
+    daemon.patch("/v1/accounts/faculty", {"includes_children": True})
+    daemon.grant("faculty", 1000, starts=day(-100), ends=day(100))
+    daemon.put("/v1/accounts/faculty/caps/*/cpu", {"amount": "100"})
+    daemon.put("/v1/accounts/physics/caps/ada/cpu", {"amount": "100", "per": "month"})
+    turn_on(daemon, 5, runs_left=0)
+    assert {cap["user"]: cap["used"] for cap in daemon.items("/v1/accounts/faculty/caps")}["ada"] == "3"
+    assert (by_user(daemon, "lab"), by_user(daemon, "physics")) == ({None: "7", "ada": "3"}, {None: "2"})
 
 
 def test_an_unclosed_month_keeps_its_runs_and_an_invoice_stays(start_allotd):

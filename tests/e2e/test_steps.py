@@ -83,8 +83,17 @@ def test_real_jobs_are_measured_as_sacct_has_their_steps(gathering, start_allotd
     assert of_files.items("/v1/activity") == polled
 
 
-@pytest.mark.parametrize("source", SOURCES)
-def test_steps_are_read_back_to_measure_days_and_for_late_records(gathering, start_allotd, source):
+def wait_until_measured(daemon, *jobs):
+    def measured():
+        return {job: (run["cpu_used_seconds"], run["mem_peak_gib"])
+                for job, run in runs_by_job(daemon).items() if run["cpu_used_seconds"]}
+
+    eventually(lambda: measured().keys() == {job.label for job in jobs})
+    eventually(lambda: not daemon.sql("select 1 from step_queue where repeat_at is null"))
+    assert measured() == {job.label: (3600, "0.5") for job in jobs}
+
+
+def test_steps_are_read_back_to_measure_days_and_for_late_records(gathering, start_allotd):
     site, now = new_cluster(gathering), int(time.time())
     held = Job(end=now - 2 * DAY, cpus=4, partition="unpriced")
     task = Job(end=now - 3 * DAY, cpus=4, task=(77, 1), gpus=2)
@@ -92,22 +101,13 @@ def test_steps_are_read_back_to_measure_days_and_for_late_records(gathering, sta
     site.load([held, task, old, older])
     load_steps(site, count=2, cpu_s=1800, mem_bytes=2**29)
     tariff = 'resource cpu "hours"\ncharge cpu = cpus * hours when partition == "shared"'
-    settings = {"source": source, "slurm_name": site.name, "measure_days": 10}
+    settings = {"slurm_name": site.name, "measure_days": 10}
     daemon = start_allotd(slurm=site, tariff=tariff, clusters={"rig": settings})
-
-    def wait_until_measured(*jobs):
-        eventually(lambda: {job for job, run in runs_by_job(daemon).items() if run["cpu_used_seconds"]}
-                   == {job.label for job in jobs})
-        eventually(lambda: not daemon.sql("select 1 from step_queue where repeat_at is null"))
-        assert {job: (run["cpu_used_seconds"], run["mem_peak_gib"])
-                for job, run in runs_by_job(daemon).items()
-                if run["cpu_used_seconds"]} == {job.label: (3600, "0.5") for job in jobs}
-
-    wait_until_measured(held, task)
+    wait_until_measured(daemon, held, task)
     assert runs_by_job(daemon)[held.label]["hold"] == "no_rule"
     daemon.clusters["rig"]["measure_days"] = None
     daemon.restart()
-    wait_until_measured(held, task, old)
+    wait_until_measured(daemon, held, task, old)
 
     late = Job(end=now - 40 * DAY, cpus=4)
     load_a_step_with_each_job(site, cpu_s=3600, mem_bytes=2**29)
@@ -115,7 +115,7 @@ def test_steps_are_read_back_to_measure_days_and_for_late_records(gathering, sta
     site.sql(f"drop trigger {site.name}_one_step")
     fixed = daemon.cli("reconcile", "--fix", "-Mrig", "--from", day(-42), "--to", day(-38), status=None)
     assert late.label in runs_by_job(daemon), fixed.stdout + fixed.stderr
-    wait_until_measured(held, task, old, late)
+    wait_until_measured(daemon, held, task, old, late)
 
     # A step can end after its job, so a recent job is read twice.
     fresh = Job(end=int(time.time()), cpus=4)
@@ -123,11 +123,17 @@ def test_steps_are_read_back_to_measure_days_and_for_late_records(gathering, sta
     eventually(lambda: daemon.sql("select 1 from step_queue where repeat_at is not null"))
     load_steps(site, count=2, cpu_s=1800, mem_bytes=2**29)
     daemon.sql("update step_queue set repeat_at = now()")
-    wait_until_measured(held, task, old, late, fresh)
+    wait_until_measured(daemon, held, task, old, late, fresh)
+    assert daemon.items("/v1/usage")[0]["amount"] == "20"
+    assert daemon.post("/v1/audits")["differences"] == []
 
-    # Nor is a job measured by half of its steps.
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_job_is_not_measured_by_half_of_its_steps(gathering, start_allotd, source):
+    site = new_cluster(gathering)
+    daemon = start_allotd(slurm=site, clusters={"rig": {"source": source, "slurm_name": site.name}})
     load_a_step_with_each_job(site, cpu_s=1800, mem_bytes=2**29)
-    waiting = Job(end=int(time.time()), cpus=4)
+    waiting = Job(end=int(time.time()), cpus=4, task=(77, 1))
     site.sql(f"""insert into {site.name}_step_table (job_db_inx, id_step, step_name, nodelist, nodes_alloc,
                  task_cnt, state, time_start) values (5000, 1, 'late', 'cpu1', 1, 1, 1, {waiting.start})""")
     site.load([waiting], job_db_inx=5000)
@@ -135,9 +141,7 @@ def test_steps_are_read_back_to_measure_days_and_for_late_records(gathering, sta
     assert runs_by_job(daemon)[waiting.label]["cpu_used_seconds"] is None
     site.sql(f"""update {site.name}_step_table set state = 3, time_end = {waiting.end}, user_sec = 1800
                  where step_name = 'late'""")
-    wait_until_measured(held, task, old, late, fresh, waiting)
-    assert daemon.items("/v1/usage")[0]["amount"] == "24"
-    assert daemon.post("/v1/audits")["differences"] == []
+    wait_until_measured(daemon, waiting)
 
 
 def test_utilisation_is_that_of_sreport(gathering, start_allotd):

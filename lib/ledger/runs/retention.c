@@ -23,10 +23,10 @@ bool retention_match(Db *db, const Cluster *cluster, GTimeZone *zone, const Stor
     Day first_day = zone_day(zone, run->key.time);
     if (first_day >= horizon && run->last_day > horizon)
         return true;
-    g_autoptr(DbRows) row =
-        db_query(db, error, sql_match_deleted_run, DB_INT(cluster->id), DB_ID(run->run.job_id),
-                 DB_ID(run->run.task_id), DB_INT(run->key.time), DB_DAY(first_day),
-                 DB_INT((Amount)run->run.end - run->run.start), DB_DAY(run->last_day));
+    g_autoptr(DbRows) row = db_query(db, error, sql_match_deleted_run, DB_INT(cluster->id),
+                                     DB_ID(run->run.job_id), DB_ID(run->run.task_id), DB_INT(run->key.time),
+                                     DB_DAY(first_day), DB_INT((Amount)run->run.end - run->run.start),
+                                     DB_DAY(run->last_day), DB_BOOL(run->run.local_origin != 0));
     if (row && db_bool(row, 0, "is_same"))
         *match = MAYBE_DELETED;
     else if (row && db_bool(row, 0, "is_twin"))

@@ -33,13 +33,13 @@ SELECT id FROM clusters ORDER BY id;
 
 -- name: TWIN_SEED part
 -- What another time zone, or summer time, leaves of a run's times. It is negative, and so never a key time.
--1 - key_time % 900 - length_s % 3600 * 900
+-1 - is_local::integer - 2 * (key_time % 900 + length_s % 3600 * 900)
 
 -- name: delete_expired_runs replan
 WITH deleted AS (
     DELETE FROM runs WHERE ctid = ANY(ARRAY(
         SELECT ctid FROM runs WHERE last_day < (SELECT runs_from FROM ledger) ORDER BY last_day LIMIT $1::integer))
-    RETURNING cluster, job, other_job, key_time, end_at - start_at AS length_s, last_day
+    RETURNING cluster, job, other_job, key_time, end_at - start_at AS length_s, local_origin IS NOT NULL AS is_local, last_day
 ), keys AS (
     INSERT INTO deleted_run_keys SELECT cluster, last_day, array_agg(hashint8extended(id, seed))
     FROM deleted, unnest(ARRAY[job, other_job]) id, unnest(ARRAY[key_time, TWIN_SEED]) seed WHERE id IS NOT NULL GROUP BY 1, 2
@@ -60,11 +60,13 @@ WITH deleted AS (
 SELECT count(*) AS runs, ARRAY(SELECT DISTINCT account FROM held WHERE account IS NOT NULL) AS held_for FROM deleted;
 
 -- name: match_deleted_run
--- By either id ($2, $3). $5 is the day of the key time, and $7 the last day. A twin is at most a day off.
+-- By either id ($2, $3). $5 is the day of the key time, and $7 the last day. A twin is at most a day off, and
+-- it ($8) or the deleted run has local times.
 SELECT bool_or(last_day >= $5::date AND hashes && same) AS is_same, bool_or(last_day >= $7::date - 1 AND hashes && twin) AS is_twin
 FROM deleted_run_keys, (
     SELECT array_agg(hashint8extended(id, key_time)) AS same, array_agg(hashint8extended(id, TWIN_SEED)) AS twin
-    FROM (SELECT $4::bigint, $6::bigint) run (key_time, length_s), unnest(ARRAY[$2::bigint, $3::bigint]) id
+    FROM (SELECT $4::bigint, $6::bigint) run (key_time, length_s), unnest(ARRAY[$2::bigint, $3::bigint]) id,
+        unnest(ARRAY[true, NOT $8::boolean]) is_local
 ) sought
 WHERE cluster = $1::smallint AND last_day >= least($5, $7 - 1);
 
