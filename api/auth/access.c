@@ -2,7 +2,6 @@
 
 #include "api/auth/sign_in.h"
 #include "api/auth/staff.h"
-#include "api/frame/freshness.h"
 #include "api/frame/managers.h"
 #include "api/frame/payer.h"
 #include "lib/base/text.h"
@@ -204,21 +203,38 @@ static bool find_credential(Request *request, GError **error) {
     return !asked || name_check("Allot-User", asked, error);
 }
 
+static const DbRows *identify(Request *request, const char *user, GError **error) {
+    const char *account = request_folded(request, request_path(request, "account"));
+    return keep_rows(request,
+                     db_query(request->db, error, sql_identify, DB_TEXT(request->credential->token_digest),
+                              DB_TEXT(user), DB_TEXT(account)));
+}
+
+/* Gives `row`, or a newer one: an account's version must not be older than the clusters' progress, or a reply
+ * could claim to include runs that its balance lacks. */
+static const DbRows *find_clusters(Request *request, const DbRows *row, const char *user, GError **error) {
+    const char *stamp = db_text(row, 0, "clusters_stamp");
+    cluster_statuses_unref(request->clusters);
+    request->clusters = cluster_statuses_cached(request->service->statuses, stamp);
+    if (request->clusters)
+        return row;
+    request->clusters = cluster_statuses_load(request->service->statuses, request->db, stamp, error);
+    return request->clusters ? identify(request, user, error) : NULL;
+}
+
 bool access_check(Request *request, GError **error) {
     request->caller.scope = SCOPE_OF_NOTHING;
     if (request->route->audience & FOR_ANYONE)
         return true;
     if (!request_borrow(request, request->service->pool, error) || !find_credential(request, error))
         return false;
-    if (request->route->flags & ROUTE_FRESHNESS)
-        freshness_queue(request);
     const Credential *credential = request->credential;
     const char *asked = request_header(request, "allot-user");
     Role role = role_of_credential(request, asked);
     const char *user = asked && role != ROLE_USER ? asked : credential->user;
-    const DbRows *row = keep_rows(
-        request, db_query(request->db, error, sql_identify, DB_TEXT(credential->token_digest), DB_TEXT(user),
-                          DB_TEXT(request_folded(request, request_path(request, "account")))));
+    const DbRows *row = identify(request, user, error);
+    if (row && request->route->flags & ROUTE_FRESHNESS)
+        row = find_clusters(request, row, user, error);
     if (!row || !read_caller(request, role, row, error))
         return false;
     /* Reads still work where the token's last use cannot be recorded, as on a full disk. */

@@ -46,6 +46,15 @@ void page_add(Page *page, json_t *items, json_t *item) {
     json_decref(item);
 }
 
+void page_export(Page *page, const JsonMember *members, size_t count) {
+    export_header(page->export, page->example);
+    for (size_t i = 0; i < count; i++) {
+        csv_add_value(page->export->chunk, members[i].value, i + 1 == count);
+        json_decref(members[i].value);
+    }
+    page->export->rows_left--;
+}
+
 void page_add_charges(Page *page, json_t *items, json_t *item, const char *const *columns) {
     if (!page->is_csv) {
         json_array_append(items, item);

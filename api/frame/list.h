@@ -38,7 +38,10 @@ void page_add_columns(Page *page, const DbRows *rows, const char *const *more);
  */
 void page_add(Page *page, json_t *items, json_t *item);
 
-/* The same for an item with `charges`, which it borrows. CSV gets one line for each charge, so that a
+/* A line of CSV, with no object made of it. Takes the values, which are in the order of `example`. */
+void page_export(Page *page, const JsonMember *members, size_t count);
+
+/* As page_add, for an item with `charges`, which it borrows. CSV gets one line for each charge, so that a
  * spreadsheet can add them up. `columns` are a charge's keys, for an item that has none. */
 void page_add_charges(Page *page, json_t *items, json_t *item, const char *const *columns);
 

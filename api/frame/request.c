@@ -36,7 +36,7 @@ void request_free(Request *request) {
         json_decref(values[i]);
     if (request->upload)
         fclose(request->upload);
-    db_rows_free(request->freshness);
+    cluster_statuses_unref(request->clusters);
     g_bytes_unref(request->reply.bytes);
     g_string_free(request->content, TRUE);
     g_array_unref(request->kept);

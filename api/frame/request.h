@@ -77,9 +77,8 @@ struct Request {
     GString *content;
     bool is_query_checked;
     struct Credential *credential;
-    DbRows *freshness; /* see freshness.h */
-    GArray *clusters;  /* likewise */
-    GHashTable *above; /* see above.h */
+    ClusterStatuses *clusters; /* for a route with ROUTE_FRESHNESS */
+    GHashTable *above;         /* see above.h */
     struct Write *write;
     GArray *kept;
 };

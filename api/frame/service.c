@@ -23,6 +23,7 @@ Service *service_new(const ApiOptions *options, GError **error) {
     Service *service = g_new0(Service, 1);
     service->options = *options;
     service->rules = rules_cache_new();
+    service->statuses = status_cache_new();
     service->stops = stops_in_force_new();
     service->pool = db_pool_new(options->database, options->database_connections, options->statement_seconds,
                                 options->database_wait_seconds);
@@ -41,6 +42,7 @@ void service_free(Service *service) {
     db_pool_free(service->bulk_pool);
     account_cache_free(service->accounts);
     rules_cache_free(service->rules);
+    status_cache_free(service->statuses);
     stops_in_force_free(service->stops);
     g_clear_pointer(&service->zone, g_time_zone_unref);
     g_free(service->cursor_key);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/frame/cluster_rules.h"
+#include "api/frame/cluster_status.h"
 #include "api/frame/stops_in_force.h"
 #include "api/options.h"
 #include "lib/db/pool.h"
@@ -15,6 +16,7 @@ typedef struct {
     GTimeZone *zone; /* the ledger's */
     AccountCache *accounts;
     RulesCache *rules;
+    StatusCache *statuses;
     StopsInForce *stops;
     char *cursor_key;
     char *public_id;         /* identifies this ledger, and is not a secret */

@@ -1,7 +1,6 @@
 #include "api/frame/stops.h"
 
 #include "api/frame/above.h"
-#include "api/frame/freshness.h"
 #include "lib/ledger/pools/caps.h"
 #include "lib/policy/verdict.h"
 
@@ -11,7 +10,7 @@
 typedef struct {
     Request *request;
     const AccountState *account;
-    ClusterStatus *cluster;
+    const ClusterStatus *cluster;
     Stop *stop;
     int32_t asked_about;       /* the account whose jobs a stop must hold */
     const AccountAbove *above; /* `account` again, where it is above the one that is asked about */
@@ -58,7 +57,7 @@ static bool judge_pool(const Judging *judging, StopQuery query, GError **error) 
     if (pool)
         balance = judging->above ? *above_balance(judging->above, pool->name)
                                  : pool_balance(pool, request->now, zone);
-    Policy policy = policy_for(cluster_status_policy(judging->cluster), account->name, query.resource_name);
+    Policy policy = policy_for(judging->cluster->policy, account->name, query.resource_name);
     PolicyCase facts = {
         .account = account->name, .resource = query.resource_name, .balance = pool ? &balance : NULL};
     note_spare(judging, &policy, &balance);
@@ -92,9 +91,9 @@ static bool judge_account(Judging judging, StopQuery query, GError **error) {
         stop->cause = by_state.cause;
         stop->account = judging.above ? account->name : NULL;
     }
-    GArray *clusters = freshness_clusters(judging.request);
-    for (guint i = 0; i < clusters->len; i++) {
-        judging.cluster = &g_array_index(clusters, ClusterStatus, i);
+    const ClusterStatuses *clusters = judging.request->clusters;
+    for (size_t i = 0; i < clusters->count; i++) {
+        judging.cluster = &clusters->each[i];
         if (query.cluster ? query.cluster != judging.cluster->id : !takes_jobs_of(&judging, query.resource))
             continue;
         if (!add_verdict(&judging, policy_judge_account(&facts), 0, 0, error) ||

@@ -1,5 +1,4 @@
 /* Clusters, and how far each has been charged. */
-#include "api/frame/freshness.h"
 #include "api/routes/handler.h"
 #include "api/routes/quote_choices.h"
 #include "sql/api/clusters.sql.h"
@@ -13,16 +12,18 @@ static DbRows *find_clusters(Request *request, const Page *page, const char *nam
 static const char *health_of(Request *request, const json_t *cluster) {
     if (json_array_size(json_object_get(cluster, "problems")) > 0)
         return "failing";
-    const GArray *clusters = freshness_clusters(request);
-    for (guint i = 0; i < clusters->len; i++) {
-        const ClusterStatus *status = &g_array_index(clusters, ClusterStatus, i);
+    const ClusterStatuses *clusters = request->clusters;
+    for (size_t i = 0; i < clusters->count; i++) {
+        const ClusterStatus *status = &clusters->each[i];
         if (!g_str_equal(status->name, json_get_text(cluster, "cluster")))
             continue;
         if (status->is_polled ? status->is_finished : status->until < request->today)
             return "retired";
         if (!status->is_polled)
             return "takes_uploads";
-        return !status->complete_through ? "backfilling" : status->is_stale ? "behind" : "up_to_date";
+        return !status->complete_through                       ? "backfilling"
+               : cluster_status_is_stale(status, request->now) ? "behind"
+                                                               : "up_to_date";
     }
     return "retired"; /* the settings no longer name it */
 }

@@ -1,6 +1,5 @@
 #include "api/routes/pools.h"
 
-#include "api/frame/freshness.h"
 #include "lib/balance/bill.h"
 #include "sql/api/pools.sql.h"
 
@@ -156,7 +155,7 @@ json_t *pool_json(Request *request, const PoolView *view) {
     const AccountState *account = view->account;
     const Pool *pool = view->pool;
     Balance balance = view->balance;
-    Freshness freshness = freshness_of(request, pool->resource);
+    Freshness freshness = freshness_of(request->clusters, pool->resource, request->now);
     const JsonMember members[] = {
         {"account", json_string(account->name)},
         {"resource", json_string(pool->name)},

@@ -8,14 +8,15 @@
 #include "sql/api/runs.sql.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     RUNS_READ_PER_PAGE = 50000,
     RECENT_RUNS_PER_ITEM = 20,
     RECENT_RUNS_MIN = 5000,
+    RUN_FACTS = 25,
+    CHARGE_FACTS = 3,
 };
-
-static const char *const charge_columns[] = {"resource", "amount", "refunded", NULL};
 
 static json_t *count_json(int64_t count) {
     return count < 0 ? json_null() : json_integer(count);
@@ -25,23 +26,11 @@ static json_t *gib_json(int64_t kib) {
     return kib < 0 ? json_null() : json_amount(amount_scale((Amount)kib * AMOUNT_ONE, 1, 1 << 20));
 }
 
-static json_t *charges_json(const StoredRun *stored) {
-    json_t *charges = json_array();
-    for (int i = 0; i < stored->charge_count; i++) {
-        const Charge *charge = &stored->charges[i];
-        json_array_append_new(
-            charges, json_pack("{ss so so}", "resource", charge->resource, "amount",
-                               json_amount(charge->amount), "refunded",
-                               json_amount(amount_scale(charge->amount, stored->refund_share, AMOUNT_ONE))));
-    }
-    return charges;
-}
-
 static json_t *column_json(const DbRows *rows, int row, const char *name) {
     return row < db_count(rows) ? db_json(rows, row, db_column(rows, name)) : json_null();
 }
 
-static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
+static void describe_run(const StoredRun *stored, const DbRows *rows, int row, JsonMember *facts) {
     const Run *run = &stored->run;
     const JsonMember members[] = {
         {"id", run_id_json(stored->key)},
@@ -69,9 +58,47 @@ static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
         {"energy_joules", count_json(run->energy_j)},
         {"hold", column_json(rows, row, "hold")},
         {"hold_reason", column_json(rows, row, "hold_reason")},
-        {"charges", charges_json(stored)},
     };
-    return object_of(members, G_N_ELEMENTS(members));
+    G_STATIC_ASSERT(G_N_ELEMENTS(members) == RUN_FACTS);
+    memcpy(facts, members, sizeof members);
+}
+
+/* All are null where the run has no such charge. */
+static void describe_charge(const StoredRun *stored, int index, JsonMember *facts) {
+    const Charge *charge = index < stored->charge_count ? &stored->charges[index] : NULL;
+    Amount refunded = charge ? amount_scale(charge->amount, stored->refund_share, AMOUNT_ONE) : 0;
+    facts[0] = (JsonMember){"resource", json_text(charge ? charge->resource : NULL)};
+    facts[1] = (JsonMember){"amount", charge ? json_amount(charge->amount) : json_null()};
+    facts[2] = (JsonMember){"refunded", charge ? json_amount(refunded) : json_null()};
+}
+
+static json_t *run_json(const StoredRun *stored, const DbRows *rows, int row) {
+    JsonMember facts[RUN_FACTS + 1];
+    json_t *charges = json_array();
+    for (int i = 0; i < stored->charge_count; i++) {
+        describe_charge(stored, i, facts);
+        json_array_append_new(charges, object_of(facts, CHARGE_FACTS));
+    }
+    describe_run(stored, rows, row, facts);
+    facts[RUN_FACTS] = (JsonMember){"charges", charges};
+    return object_of(facts, G_N_ELEMENTS(facts));
+}
+
+/* A line for each charge, so that a spreadsheet can add them up. */
+static void export_run(Page *page, const StoredRun *stored, const DbRows *rows, int row) {
+    JsonMember facts[RUN_FACTS + CHARGE_FACTS];
+    for (int i = 0; i < MAX(stored->charge_count, 1); i++) {
+        describe_run(stored, rows, row, facts);
+        describe_charge(stored, i, facts + RUN_FACTS);
+        page_export(page, facts, G_N_ELEMENTS(facts));
+    }
+}
+
+static json_t *blank_line(const DbRows *rows) {
+    JsonMember facts[RUN_FACTS + CHARGE_FACTS];
+    describe_run(&(StoredRun){0}, rows, db_count(rows), facts);
+    describe_charge(&(StoredRun){0}, 0, facts + RUN_FACTS);
+    return object_of(facts, G_N_ELEMENTS(facts));
 }
 
 /* The query's filters, in the forms that MATCHING_RUNS takes. */
@@ -128,6 +155,12 @@ static DbRows *find_runs(Request *request, const RunQuery *runs, const Page *pag
     return db_query(request->db, error, sql_list_runs, DB_RUN_QUERY(request, runs), DB_PAGE(page));
 }
 
+/* Its place in the order of list_runs. */
+static char *key_of(const StoredRun *stored) {
+    return g_strdup_printf("{%d,%" PRId64 ",%" PRId64 ",%" PRId64 ",%d}", stored->last_day, stored->run.end,
+                           stored->key.job, stored->key.time, stored->key.cluster);
+}
+
 static bool may_read_many_runs(const json_t *query) {
     static const char *const filters[] = {"search", "state", "partition", "resource", "cluster"};
     if (field_text(query, "job") || field_bool(query, "held"))
@@ -165,8 +198,8 @@ static DbRows *find_page(Request *request, Page *page, GError **error) {
         prefer_name_index(request, &runs);
         return find_runs(request, &runs, page, error);
     }
-    /* A key after every run of the day before, in the form of list_runs's own. */
-    page->next = g_strdup_printf("{%d,%" PRId64 ",0,0,0}", recent.from - 1, INT64_MAX);
+    /* After every run of the day before. */
+    page->next = key_of(&(StoredRun){.last_day = recent.from - 1, .run.end = INT64_MAX});
     return g_steal_pointer(&rows);
 }
 
@@ -178,16 +211,17 @@ static json_t *list_runs(Request *request, Page *page, GError **error) {
     if (!runs)
         return NULL;
     json_t *items = json_array();
-    if (page->is_csv && runs->len == 0) {
-        g_autoptr(json_t) blank = run_json(&(StoredRun){0}, rows, 0);
-        g_autoptr(json_t) lines = json_array();
-        page_add_charges(&(Page){.is_csv = true}, lines, blank, charge_columns);
-        page->example = json_incref(json_array_get(lines, 0));
+    if (page->is_csv)
+        page->example = blank_line(rows);
+    for (int row = 0; row < MIN(db_count(rows), page->limit); row++) {
+        const StoredRun *stored = &g_array_index(runs, StoredRun, row);
+        if (page->is_csv)
+            export_run(page, stored, rows, row);
+        else
+            json_array_append_new(items, run_json(stored, rows, row));
     }
-    for (int row = 0, count = page_take(page, rows); row < count; row++) {
-        g_autoptr(json_t) run = run_json(&g_array_index(runs, StoredRun, row), rows, row);
-        page_add_charges(page, items, run, charge_columns);
-    }
+    if (db_count(rows) > page->limit)
+        page->next = key_of(&g_array_index(runs, StoredRun, page->limit - 1));
     return items;
 }
 

@@ -51,6 +51,13 @@ static void add_value(GString *text, const json_t *value) {
     }
 }
 
+void csv_add_value(GString *text, const json_t *value, bool is_last) {
+    add_value(text, value);
+    if (is_last)
+        g_string_append_c(text, '\r');
+    g_string_append_c(text, is_last ? '\n' : ',');
+}
+
 void csv_add_header(GString *text, json_t *columns) {
     for (void *at = json_object_iter(columns); at;) {
         g_string_append(text, json_object_iter_key(at));
@@ -61,9 +68,9 @@ void csv_add_header(GString *text, json_t *columns) {
 
 void csv_add_row(GString *text, json_t *columns, const json_t *item) {
     for (void *at = json_object_iter(columns); at;) {
-        add_value(text, json_object_get(item, json_object_iter_key(at)));
+        const json_t *value = json_object_get(item, json_object_iter_key(at));
         at = json_object_iter_next(columns, at);
-        g_string_append(text, at ? "," : "\r\n");
+        csv_add_value(text, value, !at);
     }
 }
 

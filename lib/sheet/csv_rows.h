@@ -7,6 +7,7 @@
 
 void csv_add_header(GString *text, json_t *columns);
 void csv_add_row(GString *text, json_t *columns, const json_t *item);
+void csv_add_value(GString *text, const json_t *value, bool is_last);
 
 /* An array of these ends with a row of zeros. */
 typedef struct {

@@ -75,19 +75,17 @@ ORDER BY r.name;
 -- name: list_runs replan
 -- The indexes give the days in order, so only a page's days are sorted. With a job, "+ 0" keeps the planner from
 -- reading them all.
-SELECT r.*, (SELECT name FROM clusters WHERE id = r.cluster) AS cluster_name,
-    (SELECT name FROM accounts WHERE id = r.account) AS account_name, h.hold, h.reason AS hold_reason,
-    ARRAY[r.last_day - date '1970-01-01', r.end_at, r.job, r.key_time, r.cluster] AS _key
+SELECT r.*, c.name AS cluster_name, a.name AS account_name, h.hold, h.reason AS hold_reason
 FROM (
-    SELECT last_day, end_at, job, key_time, cluster
+    SELECT RUN_COLUMNS
     MATCHING_RUNS
       AND ($17::bigint[] IS NULL OR (day <= date '1970-01-01' + $17[1]::integer
            AND (last_day - date '1970-01-01', end_at, job, key_time, cluster) < ($17[1], $17[2], $17[3], $17[4], $17[5])))
     ORDER BY CASE WHEN $5 IS NULL THEN day ELSE day + 0 END DESC, end_at DESC, job DESC, key_time DESC,
         cluster DESC
     LIMIT $18::integer
-) page
-CROSS JOIN LATERAL (SELECT * FROM runs WHERE (cluster, job, key_time) = (page.cluster, page.job, page.key_time) OFFSET 0) r
+) r
+LEFT JOIN clusters c ON c.id = r.cluster LEFT JOIN accounts a ON a.id = r.account
 LEFT JOIN LATERAL (SELECT hold, reason FROM held_runs
                    WHERE r.marks & MARK_HELD <> 0
                      AND (cluster, job, key_time) = (r.cluster, r.job, r.key_time) OFFSET 0) h ON true

@@ -30,11 +30,12 @@ DROP TABLE IF EXISTS pg_temp.recounted;
 
 -- name: recount replan
 INSERT INTO recounted (account, resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#))
-SELECT account, resource, date '1970-01-01' + day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#)
-FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[], $7::smallint[],
-            $8::integer[], $9::numeric[], $10::numeric[], EACH_SUM($11::bigint[]))
-     c (account, resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#))
-WHERE day >= (SELECT runs_from - date '1970-01-01' FROM ledger);
+SELECT * FROM (
+    SELECT unnest($1::integer[]) AS account, unnest($2::smallint[]) AS resource, date '1970-01-01' + unnest($3::integer[]) AS day,
+        unnest($4::integer[]) AS user_id, unnest($5::integer[]) AS partition_qos, unnest($6::smallint[]) AS cluster,
+        unnest($7::smallint[]) AS kind, unnest($8::integer[]) AS runs, unnest($9::numeric[]) AS charged,
+        unnest($10::numeric[]) AS refunded, EACH_SUM(unnest($11::bigint[]) AS #)) c
+WHERE day >= (SELECT runs_from FROM ledger);
 
 -- name: recount_deleted_runs replan
 -- Their runs are gone, so the other totals of those days are checked against these.

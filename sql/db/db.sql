@@ -1,10 +1,12 @@
 -- name: configure_session replan
 -- Compiling a query costs more than any of ours takes. A frozen daemon must not keep its locks for ever.
 -- Nor must a dead one, while its last statement runs. An answered write must be durable, whatever the server's default.
+-- A batch's totals do not fit the default work_mem.
 SELECT concat_ws(' ', pg_backend_pid(), date_part('epoch', pg_postmaster_start_time())),
        set_config('client_connection_check_interval', '5s', false),
        set_config('statement_timeout', $1::text, false), set_config('TimeZone', 'UTC', false),
        set_config('DateStyle', 'ISO', false), set_config('jit', 'off', false),
+       set_config('work_mem', greatest(pg_size_bytes(current_setting('work_mem')) / 1024, 32768)::text, false),
        set_config('default_transaction_isolation', 'read committed', false),
        set_config('idle_in_transaction_session_timeout', '60s', false),
        set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);

@@ -3,12 +3,12 @@ EACH_SUM(# = nullif(coalesce(t.# + excluded.#, t.#, excluded.#), 0))
 
 -- name: add_totals
 -- Changes that cancel out, as those of a merge do for the cluster, must lock no row.
+-- In FROM, unnest would first copy each array into a table of its own.
 WITH changes AS (
-    SELECT account, resource, date '1970-01-01' + day AS day, user_id, partition_qos, cluster, kind, runs, charged, refunded,
-        EACH_SUM(#)
-    FROM unnest($1::integer[], $2::smallint[], $3::integer[], $4::integer[], $5::integer[], $6::smallint[], $7::smallint[],
-                $8::integer[], $9::numeric[], $10::numeric[], EACH_SUM($11::bigint[]))
-         c (account, resource, day, user_id, partition_qos, cluster, kind, runs, charged, refunded, EACH_SUM(#))
+    SELECT unnest($1::integer[]) AS account, unnest($2::smallint[]) AS resource, date '1970-01-01' + unnest($3::integer[]) AS day,
+        unnest($4::integer[]) AS user_id, unnest($5::integer[]) AS partition_qos, unnest($6::smallint[]) AS cluster,
+        unnest($7::smallint[]) AS kind, unnest($8::integer[]) AS runs, unnest($9::numeric[]) AS charged,
+        unnest($10::numeric[]) AS refunded, EACH_SUM(unnest($11::bigint[]) AS #)
 ), pool_changes AS (
     SELECT account, resource, day, sum(runs) AS runs, sum(charged) AS charged, sum(refunded) AS refunded
     FROM changes WHERE resource <> 0 GROUP BY 1, 2, 3 HAVING (sum(runs), sum(charged), sum(refunded)) <> (0, 0, 0)
