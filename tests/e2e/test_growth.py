@@ -31,7 +31,9 @@ def counted(start_module_allotd):
     daemon = start_module_allotd(start=False, beside=resting)
     daemon.database_work = DatabaseWork(daemon)
     daemon.wrapper = ["valgrind", "--quiet", "--tool=callgrind", f"--callgrind-out-file={daemon.folder}/work",
-                      "--zero-before=exchange_begin", "--dump-before=exchange_free"]
+                      "--zero-before=exchange_begin", "--dump-before=exchange_free",
+                      # Every daemon fills its cache, at times that no test controls.
+                      "--toggle-collect=account_cache_refresh", "--collect-atstart=yes"]
     daemon.start().upload(Job())
     return daemon
 
