@@ -3,10 +3,6 @@
 #include "sql/api/accounts.sql.h"
 #include "sql/api/notices.sql.h"
 
-enum {
-    NAMES_SHOWN_MAX = 10
-};
-
 void notice_add(json_t *notices, const char *code, const char *format, ...) {
     va_list values;
     va_start(values, format);
@@ -21,16 +17,14 @@ void notice_new_account(json_t *notices, const Request *request) {
 }
 
 bool notice_new_accounts(json_t *notices, const Request *request, DbTable *accounts, GError **error) {
-    g_autoptr(DbRows) row =
-        db_query(request->db, error, sql_new_account_names, DB_TABLE(accounts), DB_INT(NAMES_SHOWN_MAX));
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_new_account_names, DB_TABLE(accounts));
     if (row && !db_is_null(row, 0, 0))
         notice_add(notices, "new_account", "new accounts: %s", db_text(row, 0, 0));
     return row;
 }
 
 bool notice_closed_accounts(json_t *notices, const Request *request, DbTable *accounts, GError **error) {
-    g_autoptr(DbRows) row =
-        db_query(request->db, error, sql_closed_accounts, DB_TABLE(accounts), DB_INT(NAMES_SHOWN_MAX));
+    g_autoptr(DbRows) row = db_query(request->db, error, sql_closed_accounts, DB_TABLE(accounts));
     if (row && !db_is_null(row, 0, 0))
         notice_add(notices, "closed_account", "%s", db_text(row, 0, 0));
     return row;

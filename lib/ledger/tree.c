@@ -3,10 +3,6 @@
 #include "lib/ledger/accounts.h"
 #include "sql/ledger/tree.sql.h"
 
-enum {
-    NAMES_LISTED_MAX = 10
-};
-
 /* Frees `rows`, and gives NULL for NULL. */
 static DbTable *table_of_ids(DbRows *rows) {
     g_autoptr(DbRows) owned = rows;
@@ -168,5 +164,5 @@ DbTable *tree_real_grants(Db *db, int32_t account, int32_t other, Day today, GEr
 }
 
 DbRows *tree_new_budgets(Db *db, DbTable *real_grants, GError **error) {
-    return db_query(db, error, sql_new_budgets, DB_TABLE(real_grants), DB_INT(NAMES_LISTED_MAX));
+    return db_query(db, error, sql_new_budgets, DB_TABLE(real_grants));
 }

@@ -36,8 +36,7 @@ SELECT id FROM accounts WHERE (id IN ($1::integer, $2::integer) AND branch_top(i
 SELECT FROM subtree($2::integer) s (id) JOIN accounts USING (id) WHERE NOT token_covers($1::text[], name) LIMIT 1;
 
 -- name: new_account_names replan
--- The first $2 of those whose row this transaction wrote, in the list's order; null where there are none.
-SELECT array_to_string((array_agg(name ORDER BY place))[:$2::integer], ', ')
-    || CASE WHEN count(*) > $2 THEN format(' and %s more', count(*) - $2) ELSE '' END
+-- Those whose row this transaction wrote, in the list's order; null where there are none.
+SELECT short_list(array_agg(name ORDER BY place))
 FROM (SELECT id, min(place) AS place FROM unnest($1::integer[]) WITH ORDINALITY w (id, place) GROUP BY id) listed
 JOIN accounts a USING (id) WHERE a.xmin = pg_current_xact_id()::xid;

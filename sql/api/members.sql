@@ -13,9 +13,8 @@ ON CONFLICT (account, user_id, cluster) DO UPDATE SET role = excluded.role
 RETURNING (SELECT role FROM members WHERE (account, user_id, cluster) = ($1, $2, 0)) AS role;
 
 -- name: without_association replan
--- The first ten of these members, as text. Null where no cluster's associations are known, or allot makes them.
-SELECT array_to_string((array_agg(format('%s in %s', u.name, a.name) ORDER BY a.name, u.name))[:10], ', ')
-    || CASE WHEN count(*) > 10 THEN format(' and %s more', count(*) - 10) ELSE '' END
+-- These members, as text. Null where no cluster's associations are known, or allot makes them.
+SELECT short_list(array_agg(format('%s in %s', u.name, a.name) ORDER BY a.name, u.name))
 FROM unnest($1::integer[], $2::integer[]) m (account, user_id)
 JOIN accounts a ON a.id = m.account JOIN users u ON u.id = m.user_id
 WHERE EXISTS (SELECT FROM associations) AND NOT EXISTS (SELECT FROM provisioning WHERE mode = 'on')
@@ -71,8 +70,7 @@ FROM changes JOIN accounts a ON a.id = account JOIN users u ON u.id = user_id;
 UPDATE users SET email = $2::text WHERE id = $1::integer;
 
 -- name: caps_looser_than_default
--- The first ten users whose own cap on the resource $2 allows more than the default cap, as text; or null.
-SELECT array_to_string((array_agg(u.name ORDER BY u.name))[:10], ', ')
-    || CASE WHEN count(*) > 10 THEN format(' and %s more', count(*) - 10) ELSE '' END
+-- The users whose own cap on the resource $2 allows more than the default cap, as text; or null.
+SELECT short_list(array_agg(u.name ORDER BY u.name))
 FROM member_caps c JOIN member_caps d USING (account, resource) JOIN users u ON u.id = c.user_id
 WHERE (account, resource, d.user_id) = ($1::integer, $2::smallint, 0) AND (c.amount > d.amount OR c.is_monthly > d.is_monthly);

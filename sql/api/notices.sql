@@ -1,6 +1,6 @@
 -- name: closed_accounts replan
--- The first $2 in words; null where there are none.
-SELECT array_to_string((array_agg(name || ' is ' || state ORDER BY name))[:$2::integer], ', ')
+-- In words; null where there are none.
+SELECT short_list(array_agg(name || ' is ' || state ORDER BY name))
 FROM accounts WHERE id = ANY($1::integer[]) AND state <> 'open';
 
 -- name: identical_grant

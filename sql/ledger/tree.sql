@@ -133,8 +133,7 @@ WHERE NOT EXISTS (SELECT FROM branch_links WHERE below = s.id AND ends = 'infini
 
 -- name: new_budgets replan
 SELECT min((SELECT name FROM accounts WHERE id = (SELECT branch_top(a.id)))) AS top,
-    array_to_string((array_agg(name ORDER BY name))[:$2::integer], ', ')
-        || CASE WHEN count(*) > $2 THEN format(' and %s more', count(*) - $2) ELSE '' END AS accounts
+    short_list(array_agg(name ORDER BY name)) AS accounts
 FROM accounts a
 WHERE id IN (SELECT account FROM grants WHERE id = ANY($1::bigint[]) AND NOT is_revoked)
   AND id IN (SELECT below FROM branch_links WHERE ends = 'infinity')

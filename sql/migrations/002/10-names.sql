@@ -25,3 +25,8 @@ ALTER TABLE run_history RENAME owner TO source_account;
 ALTER TABLE run_history RENAME shape TO job_resources;
 ALTER TABLE usage_days RENAME class TO partition_qos;
 ALTER TABLE cluster_days RENAME class TO partition_qos;
+
+-- For a message: the first ten, and how many more there are.
+CREATE FUNCTION short_list(names text[]) RETURNS text LANGUAGE sql STABLE STRICT
+    RETURN array_to_string(names[:10], ', ')
+        || CASE WHEN cardinality(names) > 10 THEN format(' and %s more', cardinality(names) - 10) ELSE '' END;
