@@ -32,6 +32,8 @@ def parse_arguments():
                         help="steady has a tenth of the accounts, long jobs and few arrays (default: bursty)")
     parser.add_argument("--repeat", type=int, default=3, help="times that each side runs (default: 3)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the loaded Slurm here for reuse")
+    parser.add_argument("--release", type=Path, metavar="BUILD",
+                        help="a build folder of an earlier release, for the benchmarks release and upgrade")
     options = parser.parse_args()
     for name in set(options.names) - MODULES.keys():
         parser.error(f"there is no benchmark {name}, only {', '.join(MODULES)}")
@@ -52,7 +54,10 @@ def main():
               f"{len(os.sched_getaffinity(0))} cores. Medians, with the least and the most.")
         for name in options.names or MODULES:
             print(f"\n{name}: {summary(name)}")
-            MODULES[name].run(bench)
+            if name in ("release", "upgrade") and not options.release:
+                print("  skipped: it needs --release")
+            else:
+                MODULES[name].run(bench)
     return 1 if bench.missed else 0
 
 

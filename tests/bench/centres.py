@@ -37,7 +37,8 @@ def uploads(history):
 class Centre:
     """Each cluster runs --jobs jobs for accounts of its own, and the busiest account works on all of them."""
 
-    def __init__(self, bench, name, clusters, years):
+    def __init__(self, bench, name, clusters, years, program=None):
+        self._program = program
         self.name, self.years, self.jobs, self.seed = name, years, bench.options.jobs, bench.options.seed
         self.shape = bench.shape
         self.accounts_each, self.users_each = bench.population(self.jobs, RUNS_PER_ACCOUNT)
@@ -56,8 +57,10 @@ class Centre:
             self._fill()
 
     def _allotd(self, postgres, folder, database):
-        return contextlib.closing(Allotd(postgres, folder, database=database, tariff=TARIFF,
-                                         clusters=dict.fromkeys(self.clusters, {})))
+        daemon = Allotd(postgres, folder, database=database, tariff=TARIFF,
+                        clusters=dict.fromkeys(self.clusters, {}))
+        daemon.program = self._program or daemon.program
+        return contextlib.closing(daemon)
 
     @contextlib.contextmanager
     def copy(self, bench):

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from rig import BUILD, ROOT, Job, Slurm, eventually
+from rig.formats import differences
 from rig.inboxes import webhook_server
 from rig.postgres import program
 from rig.process import run
@@ -17,18 +18,6 @@ FIXED = {
     "001": {f"/v1/pools?on={on} items 3 {field}": amount for on in ("2026-07-01", "2027-01-01")
             for field, amount in (("granted", "90"), ("remaining", "86"), ("available", "86"))},
 }
-
-
-def differences(now, then, path):
-    """Later versions may say more, but nothing else."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        for key in then:
-            yield from differences(now.get(key, "absent"), then[key], f"{path} {key}")
-    elif isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
-        for index, pair in enumerate(zip(now, then)):
-            yield from differences(*pair, f"{path} {index}")
-    elif now != then:
-        yield path, now
 
 
 def comparable(name, target, reply):

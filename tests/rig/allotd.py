@@ -94,14 +94,14 @@ class Allotd:
         command = [*self.wrapper, self.program, "--config", self.config]
         self.process = spawn(command, self._log, self.env)
 
-    def start(self):
+    def start(self, timeout_s=30):
         seen = len(self.log)
         self.launch()
 
         def address():
             return re.search(r"listening on (https?://[^\s,]+)", self.log[seen:])
 
-        eventually(lambda: self.process.poll() is not None or address(), pause_s=0.005)
+        eventually(lambda: self.process.poll() is not None or address(), timeout_s, pause_s=0.005)
         assert address(), f"allotd would not start:\n{self.log[seen:]}"
         self.url = address()[1]
         token_file = Path(self.settings["state_dir"]) / "admin.token"

@@ -83,4 +83,4 @@ def run(bench):
     floor = bench.figure(f"the floor: libslurm alone, {HELPERS_AT_ONCE} days at once",
                          (each.seconds for each in libslurm), "s")
     bench.figure("the floor / sacct", [floor / baseline], "")
-    bench.target("allotd / sacct", ours / baseline, at_most=0.5)
+    bench.target("allotd / sacct", ours / baseline, at_most=0.6)

@@ -60,7 +60,10 @@ def run(bench):
         customers = enrol(centre, daemon)
         times_s, waits_s, closings = zip(*(close(centre, daemon, end) for end in ends))
         peak_mb = memory_mb(daemon.process.pid)
-        account = customers[-1]
+        account, month = customers[-1], f"{ends[-1]:%Y-%m}"
+        for words in (("month", "show", month), ("month", "sheet", month), ("bill", BUSIEST), ("invoice", 1),
+                      ("prices", "set", "industry", "cpu", 1, "--from=2100-01-01", "--reason=x")):
+            bench.figure("allot " + " ".join(map(str, words[:2])), timed(lambda: daemon.cli(*words))[0], "ms")
         invoices = daemon.items("/v1/invoices", account=account)
         lines = [line for invoice in invoices for line in invoice["lines"]]
         pools = daemon.items(f"/v1/accounts/{account}/pools", on=ends[-1])

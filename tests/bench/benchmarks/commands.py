@@ -33,6 +33,15 @@ members {account} -> "user":"{user}"
 caps {account} -> "cap":"1000000"
 statement {account} cpu --from {year_ago} --to {yesterday} -> "kind":"usage"
 history {account} cpu --from {year_ago} -> "remaining":"{remaining}"
+branch {account} cpu -> "account":"{account}"
+activity {account} --from {year_ago} -> "core_hours"
+efficiency {account} -> "items"
+jobs {account} -> "items"
+reservations {account} -> "items"
+ondemand --resource cpu --user {user} -> "user":"{user}"
+terms {account} -> "items"
+invoices {account} -> "items"
+provision status {account} -> "items"
 enforce status {account} -> "mode":"off"
 """)
 # As dry runs, which do all but the commit.
@@ -43,6 +52,9 @@ grant revoke {grant} -> "revoked":true
 grant import {folder}/awards.csv -> "created":1
 transfer {account} project1 cpu 0.001 --grant {grant} -> "transferred":"0.001"
 charge {account} cpu 7 -> "amount":"7"
+charge import {folder}/storage.csv -> "created":1
+account add {account}-new --parent {account} -> "account":"{account}-new"
+terms set {account} --billing-code PO-1 -> "billing_code":"PO-1"
 opening {account} cpu 7 --through {year_ago} -> "amount":"7"
 refund {job} --cluster {cluster} -> "runs":1,
 move project1 {job} --cluster {cluster} -> "runs":1,
@@ -50,6 +62,7 @@ accept {changed_job} --cluster cluster0 -> "runs":1
 dismiss {changed_job} --cluster cluster0 -> "runs":1
 undo {charge_entry} -> "undoes":{charge_entry}
 account set {account} --title Plasma -> "title":"Plasma"
+account delegate {account} -> "includes_children":true
 account suspend {account} -> "state":"suspended"
 account close {account} -> "state":"closed"
 account rename {account} renamed -> "account":"renamed"
@@ -68,6 +81,9 @@ tokens -> "name":"spare"
 journal -> "kind":"charge"
 accounts --search {account} -> "account":"{account}"
 report --by parent -> "pools":
+prices -> "items"
+months -> "items"
+utilisation --from {year_ago} -> "cluster":"cluster0"
 tariff check {folder}/rates.tariff -> "gpu"
 price {folder}/jobs.txt -> "runs":1,
 import {folder}/jobs.txt --cluster cluster0 --dry-run -> "charged":1,
@@ -75,18 +91,24 @@ account reopen project3 --dry-run --reason=x -> "state":"open"
 token create other --role reader --dry-run -> "role":"reader"
 token revoke {token} --dry-run -> "name":"spare"
 """)
-# These print a line or more for every account, so they have no target.
+# These print or read something of every account.
 LISTS = cases_of("""
 accounts -> "account":"{account}"
 balance -> "remaining":"{remaining}"
 usage --by account --from 2000-01-01 -> "amount":"{used_ever}"
 report -> "name":"{account}"
 report --on {quarter_ago} -> "name":"{account}"
+activity --by account --from {year_ago} -> "account":"{account}"
+efficiency -> "items"
+annual-report -> "core_hours"
+retention --days 1000 -> "runs"
 grants --on {yesterday} -> "account":"{account}"
 grant renew --on {next_year} -> "account":"{account}"
 """)
 ELSEWHERE = {
     "corrections": ("reprice", "account merge", "user erase"), "growth": ("rehearse", "audit"),
+    "sreport": ("compare",),
+    "closing": ("prices set", "bill", "invoice", "month show", "month close", "month sheet"),
     "reconcile": ("reconcile", "tariff from-slurm", "grant from-slurm"),
     "enforcement": ("enforce confirm", "enforce release"),
 }
@@ -108,6 +130,7 @@ def prepare(centre, daemon, account, number):
     charge = daemon.post(f"/v1/accounts/{account}/pools/gpu/charges", {"amount": 1, "reason": "x"})
     files = {"awards.csv": f"account,resource,amount,starts,ends\n{account},cpu,5,2020-02-02,never\n",
              "members.csv": f"account,user\n{account},newcomer\n", "rates.tariff": TARIFF,
+             "storage.csv": f"account,resource,amount,on,reference\n{account},cpu,5,{centre.day()},disk\n",
              "jobs.txt": sacct_text([Job(account, words["user"], id=9, end=end)])}
     for name, text in files.items():
         (daemon.folder / name).write_text(text)
@@ -143,6 +166,7 @@ def run(bench):
             daemon.cli("account", "suspend", "project3", "--reason=x")
             words["token"] = daemon.post("/v1/tokens", {"name": "spare", "role": "reader"})["id"]
         results.append(table(bench, "the whole centre", starmap(commanding, FOR_THE_CENTRE), sides))
-        table(bench, "lists of the whole centre", starmap(commanding, LISTS), sides)
+        lists = table(bench, "lists of the whole centre", starmap(commanding, LISTS), sides)
+    bench.target("the slowest list on the large ledger", slowest([lists]), "ms", at_most=500)
     bench.target("the slowest on the large ledger, but for lists", slowest(results), "ms",
                  at_most=INTERACTIVE_MS)

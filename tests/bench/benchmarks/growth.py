@@ -54,12 +54,13 @@ def run(bench):
         starts_ms, sizes_mb = zip(*results)
         bench.figure(f"{centre.name}: start-up", starts_ms, "ms")
         bench.figure(f"{centre.name}: memory after it", sizes_mb, "MB")
-        bench.figure(f"{centre.name}: a report at the very start", report_ms(centre, 0), "ms")
+        bench.target(f"{centre.name}: a report at the very start", *report_ms(centre, 0), "ms", at_most=2000)
         bench.figure(f"{centre.name}: or first {SETTLING_S} s later", report_ms(centre, SETTLING_S), "ms")
         centre.check_totals()
         for label, work in long_work(centre):
             with Meter() as meter:
                 work()
             bench.figure(f"{centre.name}: {label}", [meter.seconds], "s")
+        bench.target(f"{centre.name}: the audit", meter.seconds, "s", at_most=25)
         bench.target(f"{centre.name}: peak memory in all that", memory_mb(centre.daemon.process.pid), "MB",
                      at_most=150)

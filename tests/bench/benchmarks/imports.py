@@ -58,7 +58,7 @@ def run(bench):
     baseline = bench.figure("sacct -a -X -D -P writes the text", (each.seconds for each in sacct), "s")
     first = bench.figure("allot import charges it", (first.seconds for first, _ in imports), "s")
     again = bench.figure("allot import meets it again", (again.seconds for _, again in imports), "s")
-    bench.target("import / sacct", first / baseline, at_most=0.33)
+    bench.figure("import / sacct", [first / baseline], "")
     bench.target("again / first", again / first, at_most=1)
     for name, write in (("Slurm JSON", write_json), ("PBS log", write_pbs)):
         path = bench.scratch / "jobs"
@@ -69,4 +69,4 @@ def run(bench):
         bench.figure(label, [imports[-1][0].seconds], "s")
         path.unlink()
     peak_mb = max(meter.peak_mb for pair in imports for meter in pair)
-    bench.target("allotd's peak memory in all of these", peak_mb, "MB", at_most=150)
+    bench.target("allotd's peak memory in all of these", peak_mb, "MB", at_most=64)

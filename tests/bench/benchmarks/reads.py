@@ -57,13 +57,17 @@ def during_an_import(bench, centre, load):
             importing.result()
 
 
+def write_script(bench, daemon, pools):
+    path, listed = bench.scratch / "read.lua", ", ".join(repr(pool.replace("/", "/pools/")) for pool in pools)
+    path.write_text(WRK_SCRIPT.format(pools=listed, token=daemon.token("reader")))
+    return path
+
+
 def run(bench):
     centre = small_centre(bench)
     daemon = centre.daemon
-    sql, lua = bench.scratch / "read.sql", bench.scratch / "read.lua"
+    sql, lua = bench.scratch / "read.sql", write_script(bench, daemon, centre.facts["totals"])
     sql.write_text(PGBENCH_SCRIPT.format(accounts=len(centre.facts["runs"])))
-    pools = ", ".join(repr(pool.replace("/", "/pools/")) for pool in centre.facts["totals"])
-    lua.write_text(WRK_SCRIPT.format(pools=pools, token=daemon.token("reader")))
     check_balance(centre)
     pgbench, loads = bench.alternate(lambda: pgbench_per_second(daemon, sql, CONNECTIONS),
                                      lambda: Load(daemon, lua, CONNECTIONS))

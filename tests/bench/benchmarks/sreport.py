@@ -8,6 +8,7 @@ from rig import Allotd, Slurm, eventually
 from rig.history import DAY_S
 
 from ..client import times_ms
+from ..meter import Meter
 
 JOBS = 50_000
 DAYS = 90
@@ -55,6 +56,10 @@ def compare(bench, slurm, daemon, history):
     baseline = bench.figure("sreport cluster AccountUtilizationByUser", baselines, "ms")
     call = bench.figure("GET /v1/usage", calls, "ms")
     bench.figure("allot usage", commands, "ms")
+    with Meter() as meter:
+        total = daemon.cli("compare", "--from", first, "--to", last, "--json").json()["core_hours"]
+    assert total["allot"] == total["sreport"] != "0", total
+    bench.figure("allot compare, of all accounts", [meter.seconds], "s")
     bench.target("sreport / GET", baseline / call, at_least=50)
 
 

@@ -75,12 +75,13 @@ def check_account(centre, account):
 
 
 def routes_of(daemon):
-    """The GET routes. A ledger at rest has no task to ask for."""
+    """The GET routes. A ledger at rest has no task, customer or invoice to ask for."""
     filled = {"/v1/runs/{id}": "/v1/runs/{run}", "/v1/grants/{id}": "/v1/grants/{grant}",
-              "/v1/entries/{id}": "/v1/entries/{entry}", "/v1/services": "/v1/services?user={user}"}
+              "/v1/entries/{id}": "/v1/entries/{entry}", "/v1/services": "/v1/services?user={user}",
+              "/v1/retention": "/v1/retention?days=1000"}
     paths = [filled.get(path, path) for path, methods in daemon.get("/v1/openapi.json")["paths"].items()
              if "get" in methods]
-    return [path for path in paths if not any(word in path for word in ("{id}", "{file"))]
+    return [path for path in paths if not any(word in path for word in ("{id}", "{file", "{month}", "/bill"))]
 
 
 def reading(template):
