@@ -218,12 +218,15 @@ json_t *run_efficiency_json(Estimator *estimator, const StoredRun *stored, GErro
         return NULL;
     bool is_measured = use.cpu_used_s >= 0 || use.mem_peak_kib >= 0 || use.gpu_used_s >= 0;
     json_t *avoidable = is_measured ? json_array() : json_null();
-    for (int i = 0; i < stored->charge_count; i++)
+    bool has_advice = false;
+    for (int i = 0; i < stored->charge_count; i++) {
+        has_advice |= is_worth_advice(saving.saved[i], stored_run_net(stored, i));
         if (saving.saved[i] > 0)
             json_array_append_new(avoidable, json_pack("{ss so}", "resource", stored->charges[i].resource,
                                                        "amount", json_amount(saving.saved[i])));
+    }
     g_autofree char *options =
-        json_array_size(avoidable) && ran_to_its_end(run) ? request_options(run, &saving.shrunk) : NULL;
+        has_advice && ran_to_its_end(run) ? request_options(run, &saving.shrunk) : NULL;
     return json_pack("{so so so so so so so so}", "cpu_efficiency",
                      json_ratio(use.cpu_used_s, (Amount)run->cpus * use.seconds), "memory_efficiency",
                      json_ratio(use.mem_peak_kib, run->mem_kib), "gpu_efficiency",

@@ -5,6 +5,15 @@
 #include "lib/efficiency/need.h"
 #include "lib/ledger/runs/runs.h"
 
+enum {
+    ADVICE_SAVING_PERCENT_MIN = 5
+};
+
+/* A smaller saving is not worth changing a job script for. */
+static inline bool is_worth_advice(Amount saved, Amount cost) {
+    return saved > 0 && saved * 100 >= cost * ADVICE_SAVING_PERCENT_MIN;
+}
+
 /* Caches tariffs and partitions. It borrows `db` and `zone`. */
 typedef struct Estimator Estimator;
 

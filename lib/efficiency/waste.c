@@ -278,7 +278,7 @@ static json_t *advice_json(const Line *line) {
         if (!(parts & ~proven) && line->candidates[parts].options &&
             line->candidates[parts].saved > best->saved)
             best = &line->candidates[parts];
-    if (best->saved == 0)
+    if (!is_worth_advice(best->saved, line->cost))
         return json_null();
     return json_pack("{sI sO s{so so so} sO ss so}", "runs", (json_int_t)group->runs, "asked", best->asked,
                      "most_used", "cpus", most_used_json(group, PART_CPUS, 1), "mem_gib",

@@ -120,6 +120,17 @@ def test_advice_needs_good_evidence_and_covers_the_highest_peak(centre):
     assert "No charged job" in centre.cli("efficiency", "physics", "--to=2026-02-28").stdout
 
 
+def test_advice_must_save_a_twentieth_of_the_cost(centre):
+    # Each run costs 40 for its 160 GiB. With a quarter more than their peaks, they need 152 and 153 GiB.
+    jobs = {user: [used(Job("slight", user, cpus=1, mem_gib=160), 1, gib) for _ in range(5)]
+            for user, gib in (("worth", 121.5), ("trivial", 122))}
+    upload(centre, *jobs["worth"], *jobs["trivial"])
+    items = centre.get("/v1/efficiency", account="slight", **MARCH)["items"]
+    assert [(item["cost"], item["avoidable"], item["advice"] and item["advice"]["options"])
+            for item in items] == [("200", "10", "--mem=152G"), ("200", "8.75", None)]
+    assert [efficiency_of(centre, runs[0][0])["options"] for runs in jobs.values()] == ["--mem=152G", None]
+
+
 def test_advice_suits_every_job_of_the_name(centre):
     def job(user, cpus, mem_gib, cores, gib, **options):
         return used(Job("mixed", user, cpus=cpus, mem_gib=mem_gib, **options), cores, gib)
