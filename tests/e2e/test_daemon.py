@@ -32,6 +32,7 @@ def refusal(*arguments, env=None):
     ("[allotd]\ntls_key = key.pem", ":2: set both"),
     ("[allotd]\npath_prefix = /allot/", ":2: path_prefix must look like"),
     ("[allotd]\ntimezone = Mars/Olympus", ":2: timezone: "),
+    ("[allotd]\nkeep_runs_days = 18001", ':2: keep_runs_days: "18001" is not a whole number from 0 to 18000'),
     ("[cluster]", ":1: this section needs a name"),
     ("[cluster a/b]", ":1: a cluster's name takes only"),
     ("[cluster a]\n[cluster A]", ":2: this section is already on line 1"),

@@ -81,6 +81,14 @@ def test_old_runs_go_and_all_figures_stay(start_allotd):
     assert {each["kind"] for each in daemon.post("/v1/audits")["differences"]} == {"pool_day"}
 
 
+def test_the_most_days_that_can_be_kept(start_allotd):
+    daemon = start_allotd(keep_runs_days=18000)
+    assert daemon.upload(ago(400))["charged"] == 1
+    assert daemon.get("/v1/retention")["keep_runs_days"] == 18000
+    assert "would delete 0 runs" in daemon.cli("retention", "--days=18000").stdout
+    assert daemon.get("/v1/retention", days=18001, status=400)["code"] == "bad_field"
+
+
 def test_a_deleted_run_in_another_time_zone_is_held(allotd):
     late = [Job(end=f"{day(-days)}T23:00") for days in (30, 31) for _ in range(2)]
     allotd.upload(*late)

@@ -137,6 +137,18 @@ Test(sacct_runs, a_reservation_with_no_name_takes_it_from_another_job) {
     cr_expect_null(runs[5].reservation);
 }
 
+Test(sacct_runs, the_names_of_100000_reservations_are_kept) {
+    g_autoptr(GString) text =
+        g_string_new("JobID|Account|NCPUS|Submit|Start|End|Reservation|ReservationId\n");
+    for (int id = 1; id <= 100001; id++)
+        g_string_append_printf(text, "%d|a|1|" TIMES "|r%d|%d\n", id, id, id);
+    g_string_append(text, RESERVED(200000, "|100000") RESERVED(200001, "|100001"));
+    const Run *last = all_runs(read_text(text->str), 100003) + 100000;
+    cr_expect_str_eq(last[0].reservation, "r100001");
+    cr_expect_str_eq(last[1].reservation, "r100000");
+    cr_expect(!last[2].reservation && last[2].flags == RUN_RESERVATION_UNNAMED);
+}
+
 Test(sacct_runs, a_waiting_job_has_what_it_requested) {
     const Run *run = all_runs(read_text("JobID|Account|Submit|Start|End|AllocCPUS|AllocTRES|ReqTRES|"
                                         "Timelimit\n7|a|1740990000|Unknown|Unknown|0||cpu=64|UNLIMITED\n"),
