@@ -26,13 +26,16 @@ static char *state_words(const json_t *pool) {
                                            {"draws_above", ", no budget of its own"},
                                            {"ended", ": ended "},
                                            {"runs_out", ", runs out "},
+                                           {"runs_out_above", ", the hours above it run out "},
                                            {"cap_runs_out", ", member's cap runs out "}};
     const json_t *outlook = json_object_get(pool, "outlook");
     const char *state = json_get_text(pool, "state"), *code = json_get_text(outlook, "code"),
                *day = json_get_text(outlook, "on");
     if (g_strcmp0(code, "stopped") == 0) {
         const char *cause = json_string_value(json_at(pool, "stop.cause"));
-        return g_strdup(g_strv_contains((const char *[]){"closed", "suspended", NULL}, cause) ? cause : code);
+        if (g_strv_contains((const char *[]){"closed", "suspended", NULL}, cause))
+            return g_strdup(cause);
+        return g_strdup(json_is_true(json_at(pool, "stop.in_force")) ? "stopped" : "not allowed");
     }
     if (g_strcmp0(code, "expires") == 0) {
         g_autofree char *amount = cell_at(outlook, "amount", CELL_AMOUNT);
@@ -48,15 +51,23 @@ static char *kind_words(const json_t *pool) {
     return json_get_flag(pool, "is_budget") ? g_strdup("budget") : NULL;
 }
 
-/* An account with no budget draws on the hours above it, so a 0 would mislead. */
+static bool only_pays(const json_t *pool) {
+    return json_get_flag(pool, "billed") && !json_get_text(pool, "period_starts");
+}
+
+/* An account that draws on the hours above it, or pays for all, has none of its own: a 0 would mislead. */
 static char *own_amount(const json_t *pool, const char *name) {
     bool draws_above =
         json_is_object(json_object_get(pool, "limited_by")) && !json_get_flag(pool, "is_budget");
-    return draws_above ? NULL : cell_at(pool, name, CELL_AMOUNT);
+    return draws_above || only_pays(pool) ? NULL : cell_at(pool, name, CELL_AMOUNT);
 }
 
 static char *granted(const json_t *pool) {
     return own_amount(pool, "granted");
+}
+
+static char *used(const json_t *pool) {
+    return cell_at(pool, only_pays(pool) ? "billable" : "used", CELL_AMOUNT);
 }
 
 static char *left(const json_t *pool) {
@@ -68,7 +79,7 @@ static const Column columns[] = {
     {"RESOURCE", "resource"},
     {"KIND", .optional = true, .format = kind_words},
     {"GRANTED", .kind = CELL_AMOUNT, .format = granted},
-    {"USED", "used", CELL_AMOUNT},
+    {"USED", .kind = CELL_AMOUNT, .format = used},
     {"LEFT", .kind = CELL_AMOUNT, .format = left},
     {"BILLABLE THIS MONTH", "billable_in_month", CELL_AMOUNT, .optional = true},
     {"RESERVED", "reserved", CELL_AMOUNT, .optional = true},
@@ -82,7 +93,7 @@ static const Column columns[] = {
 
 /* What a reader must know to trust the table. */
 typedef struct {
-    bool has_reserved, has_unreleased, has_unfunded, has_held, is_backfilling;
+    bool has_reserved, has_unreleased, has_unfunded, has_payer, has_held, is_backfilling;
     int64_t stale_since; /* the earliest, or 0 */
     GString *details;    /* of the first pools that have any */
     int detailed_count;
@@ -140,6 +151,7 @@ static void note_caveats(json_t *pool, void *data) {
     caveats->has_reserved |= amount_at(pool, "reserved") != 0;
     caveats->has_unreleased |= amount_at(pool, "unreleased") != 0;
     caveats->has_unfunded |= amount_at(pool, "unfunded") != 0;
+    caveats->has_payer |= only_pays(pool);
     caveats->has_held |= json_get_integer(pool, "held_runs") > 0;
     caveats->is_backfilling |= json_get_flag(pool, "backfilling");
     const char *text = json_get_text(pool, "complete_through");
@@ -165,6 +177,8 @@ static void print_caveats(const Caveats *caveats) {
         g_string_append(notes, "UNRELEASED is granted, but for later months.\n");
     if (caveats->has_unfunded)
         g_string_append(notes, "UNFUNDED was used on days with no grant, and no grant pays for it.\n");
+    if (caveats->has_payer)
+        g_string_append(notes, "For a billed pool with no grant, USED is all its billable usage so far.\n");
     if (caveats->has_held)
         g_string_append(
             notes, "Some runs could not be priced yet and are not counted: allot runs --held lists them.\n");

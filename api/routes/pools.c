@@ -8,8 +8,8 @@ enum {
     FORECAST_DAYS_MAX = 1830,
 };
 
-const char *const standing_names[] = {"exhausted", "stopped", "low",    "early", "expiring",
-                                      "unfunded",  "active",  "closed", NULL};
+const char *const standing_names[] = {"exhausted", "stopped", "low",    "early",  "expiring",
+                                      "unfunded",  "active",  "billed", "closed", NULL};
 
 static bool is_stopped_as(const PoolView *view, const char *cause) {
     return g_strcmp0(view->stop.cause, cause) == 0;
@@ -26,8 +26,10 @@ static Standing standing_of(const PoolView *view) {
     const Balance *balance = &view->balance;
     if (view->stop.cause && g_strcmp0(view->account->state, "closed") == 0)
         return STANDING_CLOSED;
+    if (balance->is_billed && view->stop.cause)
+        return STANDING_STOPPED;
     if (balance->is_billed)
-        return view->stop.cause ? STANDING_STOPPED : STANDING_ACTIVE;
+        return balance->state == POOL_BILLED ? STANDING_BILLED : STANDING_ACTIVE;
     if (state_of(view) == POOL_UNFUNDED)
         return STANDING_UNFUNDED;
     if (state_of(view) == POOL_EXHAUSTED)
@@ -36,7 +38,7 @@ static Standing standing_of(const PoolView *view) {
         return STANDING_STOPPED;
     if (balance->state == POOL_LOW)
         return STANDING_LOW;
-    if (balance->runs_out_on != DAY_NONE)
+    if (pool_view_runs_out_on(view) != DAY_NONE)
         return STANDING_EARLY;
     return balance_outlook(balance).kind == OUTLOOK_EXPIRES ? STANDING_EXPIRING : STANDING_ACTIVE;
 }
@@ -72,14 +74,35 @@ static bool find_stop_and_cap(Request *request, const AccountAbove *above, int32
     return true;
 }
 
+/* Only days: a lab's members may not learn what the pools above were granted, or have used. */
+static void find_days_above(const AccountAbove *above, PoolView *view) {
+    if (state_of(view) != POOL_ACTIVE && state_of(view) != POOL_LOW)
+        return;
+    Day runs_out = DAY_NONE;
+    for (; above; above = above->next) {
+        const Balance *balance = above_balance(above, view->pool->name);
+        if (!balance || !balance_is_limit(balance))
+            continue;
+        runs_out = MIN(runs_out, balance->runs_out_on);
+        view->ends_above = MIN(view->ends_above, balance->funded_through);
+    }
+    if (runs_out < view->balance.runs_out_on && runs_out <= MIN(view->balance.period_ends, view->ends_above))
+        view->runs_out_above = runs_out;
+}
+
 bool pool_view(Request *request, const AccountState *account, const Pool *pool, int32_t user, PoolView *view,
                GError **error) {
-    *view = (PoolView){account, pool, pool_balance(pool, request->now, request->service->zone),
+    *view = (PoolView){account,
+                       pool,
+                       pool_balance(pool, request->now, request->service->zone),
+                       .runs_out_above = DAY_NONE,
+                       .ends_above = DAY_NONE,
                        .cap_runs_out_on = DAY_NONE};
     const AccountAbove *above;
     if (!above_find(request, account, &above, error))
         return false;
     view->limit = above_limit(above, pool->name, &view->balance);
+    find_days_above(above, view);
     if (account->on == request->today && !find_stop_and_cap(request, above, user, view, error))
         return false;
     view->standing = standing_of(view);
@@ -99,11 +122,17 @@ static json_t *outlook_json(const PoolView *view) {
         is_stopped_as(view, "suspended"))
         return json_pack("{ss sn sn}", "code", "stopped", "on", "amount");
     if (!view->stop.cause && state_of(view) != POOL_UNFUNDED &&
-        view->cap_runs_out_on < view->balance.runs_out_on)
+        view->cap_runs_out_on < pool_view_runs_out_on(view))
         return json_pack("{ss so sn}", "code", "cap_runs_out", "on", json_day(view->cap_runs_out_on),
+                         "amount");
+    bool expires_first = outlook.kind == OUTLOOK_EXPIRES && outlook.on < view->runs_out_above;
+    if (view->runs_out_above != DAY_NONE && !expires_first)
+        return json_pack("{ss so sn}", "code", "runs_out_above", "on", json_day(view->runs_out_above),
                          "amount");
     if (balance_draws_above(&view->balance))
         return json_pack("{ss sn sn}", "code", "draws_above", "on", "amount");
+    if (outlook.kind == OUTLOOK_LASTS)
+        outlook.on = MIN(outlook.on, view->ends_above);
     return json_pack("{ss so so}", "code", codes[outlook.kind], "on", json_day(outlook.on), "amount",
                      outlook.amount ? json_amount(outlook.amount) : json_null());
 }

@@ -15,6 +15,7 @@ typedef enum {
     STANDING_EXPIRING,
     STANDING_UNFUNDED,
     STANDING_ACTIVE,
+    STANDING_BILLED,
     STANDING_CLOSED,
     STANDING_COUNT
 } Standing;
@@ -28,12 +29,19 @@ typedef struct {
     Balance balance; /* with the open jobs */
     Stop stop;       /* only today */
     PathLimit limit;
+    Day runs_out_above;      /* the day on which a pool above runs out, if that comes first; or DAY_NONE */
+    Day ends_above;          /* the first day on which the grants of a pool above end, or DAY_NONE */
     const MemberCap *cap;    /* only today: the tightest on the path to the top, or NULL */
     const char *cap_account; /* the account above that sets it, or NULL */
     Day cap_runs_out_on;     /* the first of the user's caps to be reached, or DAY_NONE */
     Amount cap_left;
     Standing standing;
 } PoolView;
+
+/* The day on which its own hours or those above run out, or DAY_NONE. */
+static inline Day pool_view_runs_out_on(const PoolView *view) {
+    return MIN(view->balance.runs_out_on, view->runs_out_above);
+}
 
 /* `user` is 0 for nobody in particular. The route needs ROUTE_FRESHNESS. */
 bool pool_view(Request *request, const AccountState *account, const Pool *pool, int32_t user, PoolView *view,

@@ -26,9 +26,9 @@ typedef struct {
 /* The day on which a pool that has hours runs out of them, or its grants end with none to follow. */
 static Day last_funded_day(const PoolView *view) {
     const Balance *balance = &view->balance;
-    if (view->standing == STANDING_CLOSED || balance->remaining <= 0)
+    if (view->standing == STANDING_CLOSED || (balance->remaining <= 0 && view->runs_out_above == DAY_NONE))
         return DAY_NONE;
-    return MIN(balance->runs_out_on, balance->funded_through);
+    return MIN(pool_view_runs_out_on(view), balance->funded_through);
 }
 
 /* By standing, then the day on which it runs out, then the share that is unused. A list of those that run
@@ -38,7 +38,7 @@ static char *key_of(const Ranking *ranking, const PoolView *view) {
     bool is_by_day = ranking->runs_out_by != DAY_NONE;
     Amount unused = MAX(balance->granted - balance->used, 0);
     return g_strdup_printf("%d %010d %010d %s\t%s", is_by_day ? 0 : (int)view->standing,
-                           is_by_day ? last_funded_day(view) : balance->runs_out_on,
+                           is_by_day ? last_funded_day(view) : pool_view_runs_out_on(view),
                            unused ? (int)(unused * SHARE_STEPS / balance->granted) : 0, view->account->name,
                            view->pool->name);
 }

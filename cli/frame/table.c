@@ -120,11 +120,13 @@ char *stop_words(const json_t *item) {
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (g_strcmp0(cause, words[i][0]) == 0)
             why = words[i][1];
-    const char *state = json_get_flag(stop, "in_force") ? "stopped" : "not allowed";
+    bool is_in_force = json_get_flag(stop, "in_force");
+    const char *state = is_in_force ? "stopped" : "not allowed";
+    const char *caveat = is_in_force ? "" : " (the scheduler does not enforce this now)";
     const char *source = json_get_text(stop, "account"), *own = json_get_text(item, "account");
     if (cause && own && g_strcmp0(source, own) != 0)
-        return g_strdup_printf("%s by %s, which it draws on: %s", state, source, why);
-    return cause ? g_strdup_printf("%s: %s", state, why) : NULL;
+        return g_strdup_printf("%s by %s, which it draws on: %s%s", state, source, why, caveat);
+    return cause ? g_strdup_printf("%s: %s%s", state, why, caveat) : NULL;
 }
 
 char *amounts_words(const json_t *amounts) {

@@ -22,6 +22,8 @@ as('admin', 'an admin sets a price and terms, and closes a month', {}, async (pa
   await page.selectOption('[name=invoice_language]', 'fr');
   await submit(page, 'Preview', {billed_from: '2026-01-01', billing_code: '<b>PO-1', monthly_limit: '5,000'});
   await confirm(page);
+  await visit(page, '/centre');
+  assert.match(await page.locator('tr:has-text("acme")').first().innerText(), /^\s*acme\s+cpu\s+Pay per use\D*$/);
   await visit(page, '/centre/billing/2026-01');
   await shows(page, 'main', '€1,250.00', 'would issue 1 invoice', '<b>PO-1');
   await checkAccessible(page);

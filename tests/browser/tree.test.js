@@ -14,7 +14,9 @@ as('dean', 'a dean sees the branch, and changes budgets', {mayFail: /403/}, asyn
   await press(page, 'link', 'science');
   await press(page, 'link', 'Sub-projects');
   await page.getByText('Figures by month').first().click();
-  await shows(page, 'main', 'lab 66,000 150,000 84,000', '<b>Field work', 'Mar 2026', 'lab 6,000 8,000');
+  await shows(page, 'main', 'lab 66,000 150,000 84,000', '<b>Field work', 'Mar 2026', 'lab 6,000 8,000', 'Share of budget left');
+  // Only the lab has a budget: 84,000 of its 150,000 are left.
+  assert.deepEqual(await page.locator('td .gauge .free').evaluateAll((all) => all.map(({style}) => parseFloat(style.width))), [56]);
   await checkAccessible(page);
   await press(page, 'link', 'Set budget: lab');
   await submit(page, 'Preview', {amount: '150001', reason: 'more'});

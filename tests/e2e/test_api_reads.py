@@ -132,7 +132,7 @@ def test_pools_are_ranked_by_urgency(allotd):
     found = allotd.get(route, search="PHY", standing="active")
     assert values(found["items"], "account", "resource") == [("physics", "cpu")]
     assert found["standings"] == {"exhausted": 1, "stopped": 0, "low": 0, "early": 0, "expiring": 0,
-                                  "unfunded": 1, "active": 1, "closed": 0}
+                                  "unfunded": 1, "active": 1, "billed": 0, "closed": 0}
     assert found["units"] == {"cpu": "core-hours", "gpu": "GPU hours"}
     own = allotd.get(route, headers={"Allot-User": "ada"})
     assert (set(values(own["items"], "account")), own["standings"]["exhausted"]) == ({"physics"}, 0)

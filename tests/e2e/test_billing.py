@@ -84,7 +84,10 @@ def test_usage_beyond_the_allowance_is_billable_and_no_debt(allotd):
         pool = allotd.pool("acme", on=day)
         assert tuple(pool[figure] for figure in figures) == expected
     now = allotd.pool("acme")
-    assert (now["stop"], now["standing"], now["outlook"]["code"]) == (None, "active", "billed")
+    assert (now["stop"], now["standing"], now["outlook"]["code"]) == (None, "billed", "billed")
+    assert allotd.pool("acme", on="2026-02-28")["standing"] == "active"
+    printed = " ".join(allotd.cli("balance", "acme").stdout.split())
+    assert "acme cpu - 37.00 - billed" in printed and "USED is all its billable usage" in printed
     period = {"from_": "2026-01-01", "to": "2026-03-31"}
     statement = allotd.get("/v1/accounts/acme/pools/cpu/statement", **period)
     assert [(line["kind"], line["amount"]) for line in statement["lines"][3:]] == [

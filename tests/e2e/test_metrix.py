@@ -49,7 +49,7 @@ def local():
 
 @pytest.fixture(autouse=True)
 def configured(local, daemon):
-    settings.ALLOT = {"url": daemon.url, "token": daemon.token("reader", accounts=["*"]),
+    settings.ALLOT = {"url": daemon.url, "token": daemon.token("reader", accounts=["*@uni"]),
                       "resources": RESOURCES, "realm": "uni", "timeout_seconds": 30}
     cache.clear()
 
@@ -118,6 +118,8 @@ def test_the_panel_shows_what_limits_a_lab_or_a_person(daemon):
     assert "<u>" not in text
     assert [row[2:5] for row in rows(text)] == [["–", "30", "70"], ["500", "0", "500"]]
     assert words(text).endswith("70 available in <u>fac 40 available under the personal cap")
+    ends = daemon.pool("<u>fac@uni")["runs_out_on"]
+    assert words(text).count(f"Runs out on {defaultfilters.date(date.fromisoformat(ends))}") == 2
 
     daemon.post("/v1/accounts/<u>fac@uni/suspend", {"reason": "audit"})
     text = page("allot_account_balance", "lab-free")

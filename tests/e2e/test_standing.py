@@ -29,7 +29,7 @@ def shown(days):
 
 
 def fill_ledger(daemon):
-    """Nothing was used in the last 30 days but in `racing`, so the other forecasts are plain sums."""
+    """Nothing was used in the last 30 days but in `racing` and `faculty`, so other forecasts are sums."""
     def grant(account, amount, starts, ends, **fields):
         daemon.grant(account, amount, starts=day(starts), ends=ends and day(ends), **fields)
 
@@ -56,6 +56,18 @@ def fill_ledger(daemon):
     charge(daemon, "booked", 1200, 10)
     daemon.post("/v1/transfers", {"from_account": "giver", "to_account": "racing", "resource": "cpu",
                                   "amount": "600", "reason": "spare hours"})
+    # The faculty has 800 left, and uses 20 a day.
+    daemon.post("/v1/accounts", {"account": "faculty", "includes_children": True})
+    grant("faculty", 1401, -200, 200)
+    for lab in ("lab", "free-lab", "brief-lab"):
+        daemon.post("/v1/accounts", {"account": lab, "parent": "faculty"})
+    grant("lab", 300, -200, 200)
+    grant("brief-lab", 300, -200, 39)
+    daemon.upload(run("free-lab", 1, -50), run("free-lab", 600, -10))
+    daemon.post("/v1/accounts", {"account": "school", "includes_children": True})
+    grant("school", 1000, -200, 200)
+    daemon.post("/v1/accounts", {"account": "endless-lab", "parent": "school"})
+    grant("endless-lab", 300, -200, None)
     for account in {pool["account"] for pool in daemon.items("/v1/pools")}:
         daemon.put(f"/v1/accounts/{account}/members/ada", {"role": "member"})
     daemon.put("/v1/accounts/capped/caps/ada/cpu", {"amount": 100})
@@ -81,11 +93,12 @@ def stories():
                    ["Will run short", f"Runs out {shown(10)}", "You can use 0 of it now"]),
         "closed": (("closed", "stopped", None, "closed", "0"), ["  closed\n", "the account is closed"],
                    ["Closed", "This project is closed."]),
-        "capped": (("stopped", "stopped", None, "member_cap", "0"), ["  stopped\n", "cap of 100.00"],
+        "capped": (("stopped", "stopped", None, "member_cap", "0"), ["  not allowed\n", "cap of 100.00"],
                    ["Stopped", "You have reached your own cap of 100."]),
         "cramped": (("active", "lasts", day(200), None, "150"), ["150.00 can be used now", "cap of 250.00"],
                     ["You can use 150 of it now", f"Lasts until {shown(200)}"]),
-        "guarded": (("stopped", "stopped", None, "threshold", "0"), ["the centre's limit is reached"],
+        "guarded": (("stopped", "stopped", None, "threshold", "0"),
+                    ["the centre's limit is reached (the scheduler does not enforce this now)."],
                     ["reached the centre’s limit", "does not hold them back"]),
         "guarded2": (("active", "lasts", day(200), None, "700"), ["700.00 can be used now"],
                      ["You can use 700 of it now"]),
@@ -93,6 +106,14 @@ def stories():
                   ["Used up", f"Ran out {shown(0)}"]),
         "racing": (("early", "runs_out", day(50), None, "999"), [f"runs out {day(50)}"],
                    [f"Runs out {shown(50)}"]),
+        "lab": (("early", "runs_out_above", day(40), None, "300"), [f"the hours above it run out {day(40)}"],
+                ["Will run short", f"The hours above run out {shown(40)}"]),
+        "free-lab": (("early", "runs_out_above", day(40), None, "800"), [f"run out {day(40)}"],
+                     ["Will run short", f"The hours above run out {shown(40)}"]),
+        "brief-lab": (("active", "lasts", day(39), None, "300"), ["  active\n"],
+                      [f"Lasts until {shown(39)}"]),
+        "endless-lab": (("active", "lasts", day(200), None, "300"), ["  active\n"],
+                        [f"Lasts until {shown(200)}"]),
         "opened": (("active", "lasts", day(200), None, "655"), ["655.00"], ["Left 655 of 1,010"]),
     }
 
@@ -132,6 +153,16 @@ def test_a_stop_is_the_callers_and_todays(daemon):
     assert hers["capped"] == {"cause": "member_cap", "account": "capped", "in_force": False}
     soon = daemon.items("/v1/pools/by-urgency", runs_out_within=30)
     assert [pool["account"] for pool in soon] == ["booked"]
+
+
+def test_a_labs_member_learns_the_facultys_day_and_no_amount(daemon):
+    daemon.put("/v1/accounts/lab/members/lee", {"role": "member"})
+    pool = daemon.pool("lab", token=daemon.token("user", "lee", user="lee"))
+    assert pool["outlook"] == {"code": "runs_out_above", "on": day(40), "amount": None}
+    assert (pool["runs_out_on"], pool["limited_by"]) == (None, None)
+    assert not {"1401", "601", "800"} & set(re.findall(r'"(\d+)"', json.dumps(pool)))
+    soon = daemon.items("/v1/pools/by-urgency", runs_out_within=41)
+    assert {pool["account"] for pool in soon} == {"booked", "brief-lab", "faculty", "free-lab", "lab"}
 
 
 @pytest.mark.parametrize("account, cost, words", [
@@ -219,6 +250,7 @@ def test_a_stop_is_in_force_once_the_scheduler_has_been_told(start_allotd):
     daemon.clusters["rig"]["enforce"] = "on"
     daemon.reload()
     eventually(lambda: daemon.pool("spent")["stop"]["in_force"])
+    assert "New jobs are stopped: the hours are used up." in daemon.cli("balance", "spent").stdout
     assert "New jobs are stopped: the hours are used up" in daemon.cli("balance").stdout
     daemon.grant("spent", 10)
     assert daemon.pool("spent")["stop"] is None

@@ -8,7 +8,7 @@ import {badge, facts, figure, links, notice, width} from './layout.js';
 
 /** How a pool can stand, the most urgent first, with the tone of each. */
 export const STANDINGS = {exhausted: 'bad', stopped: 'bad', low: 'warn', early: 'warn', expiring: 'warn', unfunded: 'plain',
-  active: 'good', closed: 'plain'};
+  active: 'good', billed: 'plain', closed: 'plain'};
 
 export function standingBadge(pool) {
   return badge(STANDINGS[pool.standing], t(`standing.${pool.standing}`));
@@ -93,7 +93,7 @@ function outlook(pool) {
   const ends = pool.period_ends && [' ', t('pool.ends_note', {day: format.day(pool.period_ends)})];
   switch (code) {
     case 'stopped': return [t('pool.new_jobs'), t(pool.stop.in_force ? 'pool.stopped' : 'pool.not_allowed')];
-    case 'billed': return [t('project.billing'), h('a', {href: projectLink(pool.account, {}, 'billing')}, t('pool.billed')), t('pool.billed_note')];
+    case 'billed': return [t('project.billing'), h('a', {href: projectLink(pool.account, {}, 'billing')}, t('standing.billed')), t('pool.billed_note')];
     case 'no_grant': return [t('pool.grant'), t('pool.no_grant'), t('pool.no_grant_note')];
     case 'draws_above': return [t('branch.budget'), t('pool.no_budget'), t('pool.no_budget_note')];
     case 'cap_runs_out': return [t('pool.cap_runs_out'), values.day, t('pool.cap_runs_out_note', values)];
@@ -101,6 +101,7 @@ function outlook(pool) {
     case 'ended': return [t('pool.ended'), values.day, t('pool.ended_note')];
     case 'exhausted': return [t('pool.ran_out'), values.day, [t('pool.ran_out_note', values), ends]];
     case 'runs_out': return [t('pool.runs_out'), values.day, [t(pool.booked > 0 ? 'pool.runs_out_booked_note' : 'pool.runs_out_note', values), ends]];
+    case 'runs_out_above': return [t('pool.runs_out_above'), values.day, t('pool.runs_out_above_note', values)];
     case 'expires': return [t('pool.expires'), values.day, t('pool.expires_note', values)];
     default: return [t('pool.lasts'), values.day ?? t('pool.no_end'), t(on ? 'pool.lasts_note' : 'pool.no_end_note')];
   }

@@ -6,8 +6,8 @@ import * as format from '../lib/format.js';
 import {t} from '../lib/language.js';
 import {actLink, actsColumn} from '../parts/act.js';
 import {chart, legend} from '../parts/chart.js';
-import {bar, card} from '../parts/layout.js';
-import {poolRoute, projectLink, standingBadge, unitOf} from '../parts/pool.js';
+import {card} from '../parts/layout.js';
+import {gauge, poolRoute, projectLink, standingBadge, unitOf} from '../parts/pool.js';
 import {empty} from '../parts/region.js';
 import {csvLink, longTable} from '../parts/table.js';
 import {rangeOf, rangePicker} from '../parts/usage.js';
@@ -27,14 +27,14 @@ function budgetText({kind, pool}) {
 }
 
 function partsTable(parts, resource, may) {
-  const total = sum(parts.map(({usage}) => usage));
   return longTable(t('project.branch'), [
     {label: t('column.account'), kind: 'wide', cell: (part) => [
       part.kind === 'child' ? h('a', {href: projectLink(part.account, {resource})}, part.account) : nameOf(part),
-      part.kind === 'child' && part.title && [' ', h('bdi.quiet', part.title)], bar(part.usage / total)]},
+      part.kind === 'child' && part.title && [' ', h('bdi.quiet', part.title)]]},
     {label: t('column.used'), kind: 'number', cell: (part) => format.amount(part.usage)},
     {label: t('branch.budget'), kind: 'number', cell: budgetText},
     {label: t('branch.available'), kind: 'number extra', cell: ({pool}) => pool && format.amount(Math.max(pool.available, 0))},
+    {label: t('branch.budget_left'), kind: 'extra', cell: ({kind, pool}) => kind === 'child' && pool?.is_budget && gauge(pool)},
     {label: t('column.state'), kind: 'extra', cell: ({pool}) => pool && standingBadge(pool)},
     ...actsColumn(may.includes('set_budgets_below'), ({kind, account}) => kind === 'child' && actLink('budget', {account, resource}, account)),
   ], parts, 25);

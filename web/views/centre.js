@@ -22,8 +22,14 @@ import {stopsTab} from './stops.js';
 
 const URGENT = '/v1/pools/by-urgency';
 
-// A project with no budget draws on the hours above it, so a 0 would mislead.
-const ownAmount = (pool, name) => (pool.limited_by && !pool.is_budget ? null : format.amount(pool[name]));
+// A project that draws on the hours above it, or pays for all, has none of its own: a 0 would mislead.
+const hasOwnHours = (pool) => !(pool.limited_by && !pool.is_budget) && !(pool.billed && !pool.period_starts);
+const ownAmount = (pool, name) => (hasOwnHours(pool) ? format.amount(pool[name]) : null);
+
+function runsOutText({outlook, runs_out_on: own}) {
+  const day = outlook.code === 'runs_out_above' ? outlook.on : own;
+  return day && format.day(day);
+}
 
 function poolsCard(standings, {search = '', standing, within}) {
   const filter = {search, standing, runs_out_within: within};
@@ -33,10 +39,10 @@ function poolsCard(standings, {search = '', standing, within}) {
     {label: t('column.account'), kind: 'wide', cell: (pool) =>
       h('a', {href: projectLink(pool.account, {resource: pool.resource})}, pool.account, ' ', h('span.quiet', pool.resource))},
     {label: t('column.state'), kind: within && 'extra', cell: standingBadge},
-    {label: t('centre.share_left'), kind: 'extra', cell: gauge},
+    {label: t('centre.share_left'), kind: 'extra', cell: (pool) => hasOwnHours(pool) && gauge(pool)},
     {label: t('pool.left'), kind: within ? 'number extra' : 'number', cell: (pool) => ownAmount(pool, 'remaining')},
     {label: t('column.granted'), kind: 'number extra', cell: (pool) => ownAmount(pool, 'granted')},
-    {label: t('pool.runs_out'), kind: 'number', cell: (pool) => pool.runs_out_on && format.day(pool.runs_out_on)},
+    {label: t('pool.runs_out'), kind: 'number', cell: runsOutText},
     {label: t('burn.grant_ends'), kind: within ? 'number' : 'number extra', cell: (pool) => pool.period_ends && format.day(pool.period_ends)},
   ];
   const filters = queryForm('filters', t('runs.search'),
