@@ -68,10 +68,9 @@ static const Column step_columns[] = {
     {0},
 };
 
-static json_t *fetch(Call *call, const char *path, const char *account, GError **error) {
-    g_autoptr(GString) target = g_string_new(path);
+static json_t *fetch_clusters(Call *call, GError **error) {
+    g_autoptr(GString) target = g_string_new("/v1/enforcement");
     target_add(target, "cluster", cluster_name);
-    target_add(target, "account", account);
     return client_get_all(call->client, target, error);
 }
 
@@ -89,16 +88,12 @@ static void print_minute_limits(const json_t *cluster) {
 }
 
 static bool run_status(Call *call, GError **error) {
-    g_autoptr(json_t) clusters = fetch(call, "/v1/enforcement", NULL, error);
-    g_autoptr(json_t) steps =
-        clusters ? fetch(call, "/v1/enforcement/steps", call->arguments[0], error) : NULL;
-    if (!steps)
-        return false;
-    if (call->json) {
-        g_autoptr(json_t) both = json_pack("{sO sO}", "clusters", clusters, "items", steps);
-        print_json(both);
-        return true;
-    }
+    g_autoptr(json_t) reply = steps_fetch(call, "/v1/enforcement", cluster_name, call->arguments[0], error);
+    if (reply && call->json)
+        print_json(reply);
+    if (!reply || call->json)
+        return reply;
+    const json_t *clusters = json_object_get(reply, "clusters"), *steps = json_object_get(reply, "items");
     table_print(cluster_columns, clusters);
     putchar('\n');
     if (table_print(step_columns, steps) == 0)
@@ -113,7 +108,7 @@ typedef json_t *ClusterAction(Call *call, const json_t *cluster, const char *nam
 
 /* It goes on after a cluster that fails. */
 static bool act_on_clusters(Call *call, ClusterAction *act, const char *when_idle, GError **error) {
-    g_autoptr(json_t) clusters = fetch(call, "/v1/enforcement", NULL, error);
+    g_autoptr(json_t) clusters = fetch_clusters(call, error);
     if (!clusters)
         return false;
     g_autoptr(json_t) replies = json_array();

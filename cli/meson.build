@@ -4,6 +4,7 @@ frame_sources = files(
   'frame/list.c',
   'frame/output.c',
   'frame/settings.c',
+  'frame/sheet.c',
   'frame/table.c',
   'frame/task.c',
   'frame/transport.c',

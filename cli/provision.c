@@ -22,24 +22,13 @@ static const Column step_columns[] = {
     {0},
 };
 
-static json_t *fetch(Call *call, const char *path, const char *account, GError **error) {
-    g_autoptr(GString) target = g_string_new(path);
-    target_add(target, "cluster", cluster_name);
-    target_add(target, "account", account);
-    return client_get_all(call->client, target, error);
-}
-
 static bool run_status(Call *call, GError **error) {
-    g_autoptr(json_t) clusters = fetch(call, "/v1/provisioning", NULL, error);
-    g_autoptr(json_t) steps =
-        clusters ? fetch(call, "/v1/provisioning/steps", call->arguments[0], error) : NULL;
-    if (!steps)
-        return false;
-    if (call->json) {
-        g_autoptr(json_t) both = json_pack("{sO sO}", "clusters", clusters, "items", steps);
-        print_json(both);
-        return true;
-    }
+    g_autoptr(json_t) reply = steps_fetch(call, "/v1/provisioning", cluster_name, call->arguments[0], error);
+    if (reply && call->json)
+        print_json(reply);
+    if (!reply || call->json)
+        return reply;
+    const json_t *clusters = json_object_get(reply, "clusters"), *steps = json_object_get(reply, "items");
     table_print(cluster_columns, clusters);
     putchar('\n');
     if (table_print(step_columns, steps) == 0)

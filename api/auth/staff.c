@@ -35,10 +35,6 @@ static bool lists(const char *list, const char *mark, const char *name) {
     return !strchr(name, ',') && strstr(list, entry);
 }
 
-bool staff_has_groups(const Staff *staff) {
-    return strstr(staff->admins, ",@") || strstr(staff->readers, ",@");
-}
-
 bool staff_names_group(const Staff *staff, const char *group) {
     return lists(staff->admins, "@", group) || lists(staff->readers, "@", group);
 }

@@ -6,7 +6,6 @@
 /* A setting as typed, such as `ada, @hpc "@domain admins"`, as a list for Staff. Never freed. */
 const char *staff_parse(const char *text, GError **error);
 
-bool staff_has_groups(const Staff *staff);
 bool staff_names_group(const Staff *staff, const char *group);
 
 /* ROLE_ADMIN, ROLE_READER or ROLE_NONE. `groups` has commas between the names, and may be NULL. */

@@ -64,3 +64,14 @@ bool document_print(Call *call, const GString *target, void (*print)(const json_
         print(reply);
     return reply;
 }
+
+json_t *steps_fetch(Call *call, const char *path, const char *cluster, const char *account, GError **error) {
+    g_autoptr(GString) of_clusters = g_string_new(path),
+                       of_steps = g_string_append(g_string_new(path), "/steps");
+    target_add(of_clusters, "cluster", cluster);
+    target_add(of_steps, "cluster", cluster);
+    target_add(of_steps, "account", account);
+    g_autoptr(json_t) clusters = client_get_all(call->client, of_clusters, error);
+    json_t *steps = clusters ? client_get_all(call->client, of_steps, error) : NULL;
+    return steps ? json_pack("{sO so}", "clusters", clusters, "items", steps) : NULL;
+}

@@ -21,3 +21,7 @@ bool check_account(Call *call, const char *account, GError **error);
 
 /* As list_print, for a reply that is one object, which `print` shows to people. */
 bool document_print(Call *call, const GString *target, void (*print)(const json_t *), GError **error);
+
+/* {"clusters", "items"}: what `path` says of each cluster, and the steps at `path`/steps. Both filters may be
+ * NULL. */
+json_t *steps_fetch(Call *call, const char *path, const char *cluster, const char *account, GError **error);

@@ -352,7 +352,8 @@ static void plan_association(Planner *planner, const PlanAssociation *at) {
     }
 }
 
-bool restriction_is_historic(const Restriction *restriction) {
+/* Whether the cause is so old that Slurm may rightly have no such account. */
+static bool restriction_is_historic(const Restriction *restriction) {
     static const char *const causes[] = {"lapsed", "closed", "ungranted", NULL};
     return g_strv_contains(causes, restriction->verdict.cause);
 }

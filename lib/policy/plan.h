@@ -34,9 +34,6 @@ typedef struct {
     bool is_from_sub_account;   /* the cause is an account that a manager made */
 } Restriction;
 
-/* Whether the cause is so old that Slurm may rightly have no such account. */
-bool restriction_is_historic(const Restriction *restriction);
-
 /* Jobs that pay the same pools, and that the same limits hold back. */
 typedef struct {
     const char *tres;   /* their GRES, licences and billing, as ",gres/gpu,gres/gpu:h100,billing," */
