@@ -1,5 +1,5 @@
 project('allot', 'c',
-  version: '1.0.0',
+  version: '2.0.0',
   license: 'MIT',
   meson_version: '>= 0.63',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
