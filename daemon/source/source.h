@@ -9,8 +9,8 @@ typedef struct {
     void *(*open)(const ClusterSettings *cluster);
     void (*close)(void *state);
 
-    /* Several threads call it at once. It gives a complete answer, or fails with a message that says what to
-     * do. After "too_large" the caller asks again for less. */
+    /* Several threads call it at once, but only one with QUERY_OPEN. It gives a complete answer, or fails
+     * with a message that says what to do. After "too_large" the caller asks again for less. */
     bool (*ask)(void *state, const ClusterSettings *cluster, const SourceQuery *query, Bounds bounds,
                 Answer *answer, GError **error);
 

@@ -120,7 +120,8 @@ json_t *compare_task(const TaskContext *context, const Task *task, GError **erro
                                &ends.to, error))
         return NULL;
     /* The open jobs come first, so that one which ends meanwhile is in one answer or both. */
-    g_autoptr(Answer) open = source_query(context->source, &(SourceQuery){QUERY_OPEN}, bounds, error);
+    g_autoptr(JobSource) source = source_open(context->cluster);
+    g_autoptr(Answer) open = source_query(source, &(SourceQuery){QUERY_OPEN}, bounds, error);
     if (!open || !count_records(open->jobs, &counter, error) ||
         !read_source(context, task, (TimeRange){polled, instant_now()}, count_records, &counter, error) ||
         !read_source(context, task, ends, count_records, &counter, error))
