@@ -59,12 +59,17 @@ static int64_t waiting_tasks(const char *id) {
     return MAX(count, 1);
 }
 
+static void take_waiting(Answer *answer, Run run) {
+    int64_t count = waiting_tasks(g_steal_pointer(&run.cluster));
+    answer_add(answer, &run, count);
+}
+
 static void take_run(const JobListing *listing, const Run *run) {
     if (listing->keep == KEEP_ALL || (listing->keep == KEEP_RUNNING && run->start && !run->end))
         answer_add(listing->answer, run, 1);
     else if (listing->keep == KEEP_WAITING && !run->start && !run->end &&
              g_hash_table_add(listing->waiting, GSIZE_TO_POINTER(run->job_id)))
-        answer_add(listing->answer, run, waiting_tasks(run->name));
+        take_waiting(listing->answer, *run);
 }
 
 static bool read_jobs(int fd, void *context, GError **error) {
@@ -86,22 +91,22 @@ static bool read_jobs(int fd, void *context, GError **error) {
 }
 
 /* For a waiting job, the requested TRES are read as the allocated ones. Its id, which may cover many tasks,
- * is read as its name. */
+ * is read as plain text, in the unused place of its cluster. */
 static bool list_jobs(const SacctCall *call, const char *selection, JobListing listing, GError **error) {
     bool is_waiting = listing.keep == KEEP_WAITING;
     /* A job name cannot contain a delimiter that is chosen after the job was submitted. */
     g_autofree char *delimiter = g_strdup_printf("|%08x%08x|", g_random_int(), g_random_int());
     g_autofree char *command =
         g_strdup_printf("sacct -a -X -D -P -n --noconvert --delimiter=%s --format=%s %s -M %s", delimiter,
-                        is_waiting ? "JobID," COMMON_FIELDS ",ReqTRES" : STARTED_FIELDS, selection,
+                        is_waiting ? "JobName,JobID," COMMON_FIELDS ",ReqTRES" : STARTED_FIELDS, selection,
                         call->cluster->slurm_name);
     g_auto(GStrv) words = g_strsplit(command, " ", 0);
     listing.answer = call->answer;
     listing.query = call->query;
-    listing.options =
-        (ReaderOptions){.name = "sacct",
-                        .delimiter = delimiter,
-                        .fields = is_waiting ? "JobName," COMMON_FIELDS ",AllocTRES" : STARTED_FIELDS};
+    listing.options = (ReaderOptions){.name = "sacct",
+                                      .delimiter = delimiter,
+                                      .fields = is_waiting ? "JobName,Cluster," COMMON_FIELDS ",AllocTRES"
+                                                           : STARTED_FIELDS};
     return slurm_command_read(call->cluster, call->bounds, (const char *const *)words, read_jobs, &listing,
                               error);
 }
