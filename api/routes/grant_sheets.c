@@ -289,6 +289,46 @@ static json_t *import_sheet(Request *request, GError **error) {
     return g_steal_pointer(&reply);
 }
 
+typedef struct {
+    const DbRows *rows;
+    int count;
+    Amount *before, *after; /* each row's total usage */
+} Renewal;
+
+/* Each pool's usage through the day in `column`. Rows of the same day are read together. */
+static bool read_usage_through(Db *db, const Renewal *renewal, const char *column, Amount *usage,
+                               GError **error) {
+    const DbRows *rows = renewal->rows;
+    g_autoptr(GHashTable) days_read = g_hash_table_new(NULL, NULL);
+    g_autofree AccountVersion *accounts = g_new(AccountVersion, (size_t)renewal->count);
+    g_autofree int *places = g_new(int, (size_t)renewal->count);
+    for (int first = 0; first < renewal->count; first++) {
+        Day day = db_day(rows, first, column);
+        if (!g_hash_table_add(days_read, GINT_TO_POINTER(day)))
+            continue;
+        size_t count = 0;
+        for (int row = first; row < renewal->count; row++)
+            if (db_day(rows, row, column) == day) {
+                places[count] = row;
+                accounts[count++] = (AccountVersion){db_id(rows, row, "_account"), ACCOUNT_VERSION_UNKNOWN};
+            }
+        g_autoptr(GPtrArray) states = account_states_get(NULL, db, accounts, count, day, error);
+        if (!states)
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            const Pool *pool = account_state_pool(states->pdata[i], db_text(rows, places[i], "resource"));
+            usage[places[i]] = pool ? pool->balance.usage : 0;
+        }
+    }
+    return true;
+}
+
+static bool read_last_usage(Db *db, void *context, GError **error) {
+    const Renewal *renewal = context;
+    return read_usage_through(db, renewal, "_day_before", renewal->before, error) &&
+           read_usage_through(db, renewal, "_ends", renewal->after, error);
+}
+
 static json_t *draft_renewal(Request *request, Page *page, GError **error) {
     const json_t *query = request->query;
     g_autoptr(DbRows) rows = db_query(
@@ -296,17 +336,16 @@ static json_t *draft_renewal(Request *request, Page *page, GError **error) {
         DB_FIELD(query, "resource"), DB_INT(field_integer(query, "percent", 100)), DB_PAGE(page));
     if (!rows)
         return NULL;
+    int count = page_take(page, rows);
+    g_autofree Amount *before = g_new(Amount, (size_t)count);
+    g_autofree Amount *after = g_new(Amount, (size_t)count);
+    if (!db_transact(request->db, DB_SNAPSHOT, read_last_usage, &(Renewal){rows, count, before, after},
+                     error))
+        return NULL;
     g_autoptr(json_t) items = json_array();
-    for (int row = 0, count = page_take(page, rows); row < count; row++) {
-        g_autoptr(AccountState) state =
-            account_state_load(request->db, db_id(rows, row, "_account"), db_day(rows, row, "_ends"), error);
-        if (!state)
-            return NULL;
+    for (int row = 0; row < count; row++) {
         json_t *item = db_row_json(rows, row);
-        const Pool *pool = account_state_pool(state, json_get_text(item, "resource"));
-        Amount used =
-            pool ? pool->balance.usage - balance_on(&pool->facts, db_day(rows, row, "_starts") - 1).usage : 0;
-        json_object_set_new(item, "used_last_time", json_amount(used));
+        json_object_set_new(item, "used_last_time", json_amount(after[row] - before[row]));
         json_array_append_new(items, item);
     }
     page_add_columns(page, rows, COLUMNS("used_last_time"));

@@ -49,7 +49,8 @@ WITH live AS (
     FROM live WINDOW alike AS (PARTITION BY account, resource, starts, ends)
     ORDER BY account, resource, awarded DESC, ends DESC, id
 )
-SELECT m.account AS _account, starts AS _starts, ends AS _ends, account_name AS account, resource_name AS resource,
+SELECT m.account AS _account, starts - 1 AS _day_before, ends AS _ends,
+    account_name AS account, resource_name AS resource,
     CASE WHEN total_rate IS NULL THEN round(total * $4::integer / 100) END AS amount,
     round(total_rate * $4 / 100) AS rate, ends + 1 AS starts,
     (ends + 1 + age((ends + 1)::timestamp, starts))::date - 1 AS ends,

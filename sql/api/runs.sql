@@ -100,10 +100,11 @@ SELECT CASE WHEN $1::text IS NOT NULL THEN coalesce((SELECT account FROM account
 -- The day on which $2 runs have been passed, counting back from the day before the cursor's ($3), or else from $4.
 -- $8 is as $16 above.
 SELECT day
-FROM (SELECT 'all'::text AS source, last_day AS day FROM runs
-      UNION ALL SELECT 'scope', day FROM runs_in_scope($1::scope, $6::integer, $7::integer, $5::date, $4::date)
-                WHERE sees_work($1, (run).account, (run).user_id) AND ($6 IS NULL OR (run).account = $6)) r
-WHERE source = $8::text AND ($3::bigint[] IS NULL OR day < date '1970-01-01' + $3[1]::integer)
+FROM (SELECT 'all'::text AS source, last_day AS day, account, user_id FROM runs
+      UNION ALL SELECT 'scope', day, (run).account, (run).user_id
+                FROM runs_in_scope($1::scope, $6::integer, $7::integer, $5::date, $4::date)) r
+WHERE source = $8::text AND ($8 = 'all' OR (sees_work($1, account, user_id) AND ($6 IS NULL OR account = $6)))
+  AND ($3::bigint[] IS NULL OR day < date '1970-01-01' + $3[1]::integer)
   AND ($4 IS NULL OR day <= $4) AND ($5 IS NULL OR day > $5)
 ORDER BY day DESC OFFSET $2::integer LIMIT 1;
 

@@ -62,7 +62,6 @@ accept {changed_job} --cluster cluster0 -> "runs":1
 dismiss {changed_job} --cluster cluster0 -> "runs":1
 undo {charge_entry} -> "undoes":{charge_entry}
 account set {account} --title Plasma -> "title":"Plasma"
-account delegate {account} -> "includes_children":true
 account suspend {account} -> "state":"suspended"
 account close {account} -> "state":"closed"
 account rename {account} renamed -> "account":"renamed"
@@ -107,7 +106,7 @@ grant renew --on {next_year} -> "account":"{account}"
 """)
 ELSEWHERE = {
     "corrections": ("reprice", "account merge", "user erase"), "growth": ("rehearse", "audit"),
-    "sreport": ("compare",),
+    "sreport": ("compare",), "tree": ("account delegate",),
     "closing": ("prices set", "bill", "invoice", "month show", "month close", "month sheet"),
     "reconcile": ("reconcile", "tariff from-slurm", "grant from-slurm"),
     "enforcement": ("enforce confirm", "enforce release"),

@@ -8,6 +8,7 @@ from rig.history import History
 
 from ..client import times_ms
 from ..harness import midnight
+from ..sizes import timed
 
 ACCOUNTS = 10_000
 CHILDREN = 7
@@ -38,7 +39,7 @@ def run(bench):
                       bench.shape)
     path = bench.scratch / "tree.sacct"
     path.write_text(sacct_text(history))
-    read_ms = []
+    read_ms, delegate_ms = [], []
 
     def charge(has_tree):
         with bench.allotd() as daemon:
@@ -52,6 +53,8 @@ def run(bench):
                 used, = daemon.items("/v1/usage", group_by="cluster", resource="cpu")
                 assert daemon.pool("project0")["used"] == used["amount"]
                 read_ms.append(statistics.median(balance_ms_after_charges(daemon)))
+                delegate_ms.extend(timed(lambda: daemon.cli("account", "delegate", "project0", "--dry-run",
+                                                            "--reason=benchmark"))[0])
         return seconds
 
     flat, tree = bench.alternate(lambda: charge(False), lambda: charge(True))
@@ -59,3 +62,4 @@ def run(bench):
     bench.target("with the tree / with none", bench.figure("with the tree", tree, "s") / flat_s, at_most=1.15)
     bench.target("the median", bench.figure("the root's balance after a charge", read_ms, "ms"), "ms",
                  at_most=50)
+    bench.figure("allot account delegate on the root", delegate_ms, "ms")
