@@ -38,19 +38,8 @@ ORDER BY id LIMIT $8::integer;
 
 -- name: renewal replan
 -- A pool's award is its largest live grant, with any others of the same dates. Top-ups and transfers are not.
-WITH live AS (
-    SELECT *, amount + transferred AS awarded FROM awards
-    WHERE sees_account($1::scope, account) AND $2::date BETWEEN starts AND ends AND NOT is_revoked AND source IS NULL
-      AND ($3::text IS NULL OR resource_name = $3)
-      AND ($5::jsonb IS NULL OR (account_name, resource_name) > ($5->>0, $5->>1))
-), main AS (
-    SELECT DISTINCT ON (account, resource) *, sum(awarded) OVER alike AS total,
-        CASE WHEN bool_and(rate IS NOT NULL) OVER alike THEN sum(rate) OVER alike END AS total_rate
-    FROM live WINDOW alike AS (PARTITION BY account, resource, starts, ends)
-    ORDER BY account, resource, awarded DESC, ends DESC, id
-)
-SELECT m.account AS _account, starts - 1 AS _day_before, ends AS _ends,
-    account_name AS account, resource_name AS resource,
+-- It goes account by account, so that a page reads only its own.
+SELECT a.id AS _account, starts - 1 AS _day_before, ends AS _ends, a.name AS account, resource_name AS resource,
     CASE WHEN total_rate IS NULL THEN round(total * $4::integer / 100) END AS amount,
     round(total_rate * $4 / 100) AS rate, ends + 1 AS starts,
     (ends + 1 + age((ends + 1)::timestamp, starts))::date - 1 AS ends,
@@ -58,13 +47,22 @@ SELECT m.account AS _account, starts - 1 AS _day_before, ends AS _ends,
     nullif(slice_carry, 0) AS carry, nullif(slice_borrow, 0) AS borrow,
     CASE WHEN has_equal_slices THEN 'equal' END AS split, a.title,
     (SELECT (SELECT name FROM accounts WHERE id = above) FROM branch_links
-     WHERE (below, depth, ends) = (m.account, 1, 'infinity') AND sees_account($1, above)) AS draws_on,
-    jsonb_build_array(account_name, resource_name) AS _key
-FROM main m, LATERAL (SELECT title, state FROM accounts WHERE id = m.account OFFSET 0) a
-WHERE a.state <> 'closed' AND NOT EXISTS (
-    SELECT FROM grants n WHERE (n.account, n.resource, n.starts) = (m.account, m.resource, m.ends + 1)
+     WHERE (below, depth, ends) = (a.id, 1, 'infinity') AND sees_account($1, above)) AS draws_on,
+    jsonb_build_array(a.name, resource_name) AS _key
+FROM (SELECT id, name, title FROM accounts
+      WHERE sees_account($1::scope, id) AND state <> 'closed' AND ($5::jsonb IS NULL OR name >= $5->>0)
+      ORDER BY name OFFSET 0) a, LATERAL (
+    SELECT DISTINCT ON (resource) *, sum(amount + transferred) OVER alike AS total,
+        CASE WHEN bool_and(rate IS NOT NULL) OVER alike THEN sum(rate) OVER alike END AS total_rate
+    FROM awards
+    WHERE account = a.id AND $2::date BETWEEN starts AND ends AND NOT is_revoked AND source IS NULL
+      AND ($3::text IS NULL OR resource_name = $3)
+    WINDOW alike AS (PARTITION BY resource, starts, ends)
+    ORDER BY resource, amount + transferred DESC, ends DESC, id) m
+WHERE ($5 IS NULL OR (a.name, resource_name) > ($5->>0, $5->>1)) AND NOT EXISTS (
+    SELECT FROM grants n WHERE (n.account, n.resource, n.starts) = (a.id, m.resource, m.ends + 1)
       AND NOT n.is_revoked OFFSET 0)
-ORDER BY account_name, resource_name LIMIT $6::integer;
+ORDER BY a.name, resource_name LIMIT $6::integer;
 
 -- name: sheet_parents replan
 -- The rows $1 of a sheet put the accounts $2 below $3. Gives those that the tree does not follow yet.
