@@ -30,9 +30,10 @@ FROM (SELECT) one LEFT JOIN pool_alerts m ON (m.account, m.resource) = ($1::inte
 
 -- name: runs_across_midnight
 -- The pool's runs that began before the instant $4, which ends the day $3, and ended on a later day.
-SELECT coalesce(r.submit_at, r.key_time) AS submit_at, r.start_at, r.end_at, r.flags, c.amount, r.refund_share
-FROM runs r, run_charges(r) c
-WHERE (r.account, c.resource) = ($1::integer, $2::smallint) AND r.last_day > $3::date AND r.start_at < $4::bigint;
+SELECT coalesce((run).submit_at, (run).key_time) AS submit_at, (run).start_at, (run).end_at, (run).flags, c.amount,
+    (run).refund_share
+FROM runs_of(ARRAY[$1::integer], NULL, $3::date + 1, NULL), run_charges(run) c
+WHERE c.resource = $2::smallint AND (run).start_at < $4::bigint;
 
 -- name: save_pool_alert_state
 INSERT INTO pool_alerts VALUES ($1::integer, $2::smallint, $3::integer, $4::numeric, $5::date, $6::numeric, $7::date)

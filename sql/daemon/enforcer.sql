@@ -81,8 +81,9 @@ WITH stops AS (
     FROM stops s JOIN open_runs o USING (account), unnest(o.resources, o.amounts) c (resource, amount)
     WHERE o.cluster = $1 AND o.start_at > s.since
     UNION ALL
-    SELECT s.*, r.user_id, c.resource, c.amount FROM stops s JOIN runs r USING (account), run_charges(r) c
-    WHERE r.cluster = $1 AND r.last_day >= $6::date AND r.end_at > $5::bigint AND r.start_at > s.since
+    SELECT s.*, (run).user_id, c.resource, c.amount
+    FROM stops s, runs_of(ARRAY[s.account], NULL, $6::date, NULL), run_charges(run) c
+    WHERE (run).cluster = $1 AND (run).end_at > $5::bigint AND (run).start_at > s.since
 )
 SELECT DISTINCT a.id, a.name FROM jobs j JOIN accounts a ON a.id = j.account
 WHERE j.amount > 0 AND j.resource IN (0, j.paid) AND j.user_id IN (0, j.job_user) ORDER BY a.name;

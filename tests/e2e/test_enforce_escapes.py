@@ -130,6 +130,22 @@ def test_whatever_users_and_coordinators_do_paying_jobs_wait_or_an_alarm_is_up(c
     assert held_back and journal(daemon, "release", "stop_overridden") == []
 
 
+def test_a_job_that_started_under_a_stop_and_has_ended_raises_the_alarm(cluster, enforce):
+    add_accounts(cluster, "brief", "earlier")
+    daemon = enforce()
+    for account in "brief", "earlier":
+        spend(daemon, account, 100)
+    await_steps(daemon, ("brief", "GrpJobs", "in_force"), ("earlier", "GrpJobs", "in_force"))
+
+    def alarm_after_more_jobs():
+        now = int(time.time())
+        daemon.upload(Job("earlier", end=now), Job("brief", start=now - 1, end=now))
+        return standing(daemon)["last_error"]
+
+    alarm = eventually(alarm_after_more_jobs, pause_s=0.5)
+    assert "brief: jobs have started despite the stop" in alarm and "earlier" not in alarm
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a coordinator")
 def test_a_job_that_slips_through_a_cleared_limit_raises_the_alarm(cluster, enforce):
     cluster.add_account("sly", users=[cluster.user, COORDINATOR])
