@@ -8,7 +8,7 @@ from ..sizes import account_title, slowest, table, words_for
 
 # Each address, what it must show, and whether it has a chart.
 FOR_AN_ACCOUNT = (
-    ("/projects/{account}?from={year_ago}&to={yesterday}", "{user}", True),
+    ("/projects/{account}?from={year_ago}&to={yesterday}", "By member", True),
     ("/projects/{account}", "{account}", True),
     ("/projects/{account}/runs", "{job}", False),
     ("/projects/{account}/statement?from={year_ago}&to={yesterday}", "{user}", False),

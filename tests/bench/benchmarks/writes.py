@@ -3,7 +3,7 @@ import functools
 import json
 
 from ..centres import small_centre
-from ..client import Load, pgbench_per_second
+from ..client import Load, pgbench_per_second, times_ms
 from .sheet import load_sheet
 
 CLIENTS = 16
@@ -60,7 +60,11 @@ def compare(bench, label, daemon, accounts, kinds):
     baseline = bench.figure("pgbench: an update and an insert", pgbench, "/s")
     for kind, rates in zip(kinds, allotd):
         ours = bench.figure(f"allotd: a {kind}, with its effect", rates, "/s")
-        bench.target(f"{kind} / pgbench, {label}", ours / baseline, at_least=0.4)
+        bench.figure(f"{kind} / pgbench, {label}", [ours / baseline], "")
+        method, path, body = WRITES[kind]
+        alone_ms = times_ms(daemon, method, f"/v1/accounts/project0/{path}",
+                            json.dumps({**body, "reason": "benchmark"}))
+        bench.target("the median", bench.figure("  one at a time", alone_ms, "ms"), "ms", at_most=20)
 
 
 def run(bench):
