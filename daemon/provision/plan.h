@@ -17,7 +17,7 @@ typedef struct {
     const char *slurm_account, *user; /* `user` is "" for the account's own */
     int32_t account, user_id;
     MadeStage stage;
-    int64_t begun_at;
+    int64_t begun_at;   /* by the database's clock; 0 until it is saved */
     const char *parent; /* that allot last gave the account; "" for a user */
     int64_t slurm_id;
     int64_t transaction; /* that added it. Slurm gives the same id to one that is deleted and added again */

@@ -214,7 +214,6 @@ static bool add(const Pass *pass, Change *changes, guint count, GError **error) 
         Made *made = &change->made;
         g_string_append_printf(names, "%s%s", names->len ? "," : "",
                                *made->user ? made->user : made->slurm_account);
-        made->begun_at = instant_now();
         save(pass, made);
     }
     if (!db_flush(pass->context->db, error))

@@ -58,9 +58,10 @@ SELECT slurm_account, user_name FROM provisioned JOIN provisioning USING (cluste
 WHERE cluster = $1::smallint AND mode <> 'off' AND user_id <> 0 AND stage <> $2::smallint;
 
 -- name: save_provisioned
+-- A new addition has no $7. Any daemon may finish it, so its time is the database's.
 INSERT INTO provisioned (cluster, slurm_account, user_name, user_id, account, stage, begun_at, parent, slurm_id, transaction, max_submit)
-VALUES ($1::smallint, $2::text, $3::text, $4::integer, $5::integer, $6::smallint, $7::timestamptz, $8::text, $9::bigint,
-    $10::bigint, $11::bigint)
+VALUES ($1::smallint, $2::text, $3::text, $4::integer, $5::integer, $6::smallint, coalesce($7::timestamptz, now()), $8::text,
+    $9::bigint, $10::bigint, $11::bigint)
 ON CONFLICT ON CONSTRAINT provisioned_pkey DO UPDATE
 SET (user_id, account, stage, begun_at, parent, slurm_id, transaction, max_submit) = (excluded.user_id, excluded.account,
     excluded.stage, excluded.begun_at, excluded.parent, excluded.slurm_id, excluded.transaction, excluded.max_submit);

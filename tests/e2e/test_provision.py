@@ -5,6 +5,7 @@ from datetime import datetime, timezone
 from fractions import Fraction
 
 import pytest
+from chaos.host import Clock
 from rig import ROOT, Job, Slurm, day, eventually
 from rig.browser import run_browser_script
 from rig.enforcement import await_controller, await_queue, cpu_tariff, limits, set_by_hand
@@ -114,6 +115,21 @@ def test_a_project_is_made_and_closed_in_slurm_too(cluster, start, source):
     becomes(lambda: len(daemon.items("/v1/entries", kind="slurm_account_removed")), 2)
     assert len(daemon.items("/v1/entries", kind="association_added")) == 5
     assert len(daemon.items("/v1/entries", kind="association_removed")) == 5
+
+
+@pytest.mark.unsanitized("libfaketime cannot be loaded beside ASan")
+@pytest.mark.parametrize("ahead_s", [-3600, 3600])
+def test_what_was_made_under_a_wrong_clock_is_still_allots(cluster, start_allotd, tmp_path, ahead_s):
+    account, clock = "clock-ahead" if ahead_s > 0 else "clock-behind", Clock(tmp_path / "clock")
+    daemon = start_allotd(slurm=cluster, clusters={"rig": {"provision": "on"}}, env=clock.env)
+    clock.set(ahead_s)
+    daemon.post("/v1/accounts", {"account": account, "members": ["ada"]})
+    becomes(lambda: len(daemon.items("/v1/entries", account=account, kind="association_added")), 1)
+    clock.set(0)
+    add_member(daemon, account, "bo")
+    becomes(lambda: associations(cluster, account), {f"{account}<root", f"ada@{account}", f"bo@{account}"})
+    daemon.post(f"/v1/accounts/{account}/close", {})
+    becomes(lambda: associations(cluster, account), set())
 
 
 def test_what_allot_did_not_make_stays_and_a_crash_is_finished(cluster, start):
