@@ -9,6 +9,8 @@
 #include "lib/ledger/journal.h"
 #include "sql/daemon/provision.sql.h"
 
+#include <pthread.h>
+
 enum {
     NAMES_PER_CALL = 200,
     REMOVALS_PER_ROUND = 200, /* so that a new member does not wait for a large closing */
@@ -28,6 +30,9 @@ typedef struct {
     GHashTable *additions;
     int changed, removed;
 } Pass;
+
+/* Clusters share slurmdbd's users and accounts. If two change one name at once, it loses one change. */
+static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
 
 bool provision_is_wanted(const ClusterSettings *cluster) {
     return cluster->provision != ENFORCE_OFF;
@@ -250,12 +255,14 @@ static bool apply_round(Pass *pass, GError **error) {
         }
         guint count = change->kind == CHANGE_ADD ? count_in_call(pass, next) : 1;
         g_autoptr(GError) failure = NULL;
+        pthread_mutex_lock(&changing);
         if (change->kind == CHANGE_ADD) {
             add(pass, change, count, &failure);
             pass->changed++; /* Slurm may have made a change that it reports as failed, so read it back */
         } else if (apply_one(pass, change, &failure)) {
             pass->changed++;
         }
+        pthread_mutex_unlock(&changing);
         for (; count > 0; count--)
             g_hash_table_insert(pass->attempts, attempt_key(change_at(pass, next++)),
                                 failure ? g_error_copy(failure) : NULL);

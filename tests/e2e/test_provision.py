@@ -66,7 +66,7 @@ def add_member(daemon, account, user):
 
 
 def await_sync(daemon, slurm, account):
-    """Until the member sync has read Slurm again."""
+    """Until the member sync has read Slurm again. Slurm may lose this addition if allot is adding too."""
     slurm.add_account(account, ["witness"])
     eventually(lambda: daemon.items(f"/v1/accounts/{account}/members"))
 
@@ -92,6 +92,7 @@ def test_a_project_is_made_and_closed_in_slurm_too(cluster, start, source):
     await_controller(cluster, lab, f"UserName={me}")
     job = cluster.sbatch(lab, script="sleep 300")
     assert add_member(daemon, top, ada)["notices"] == []
+    becomes(lambda: associations(cluster, source), made | {f"{ada}@{top}"})
     await_sync(daemon, cluster, f"seen-{source}")
     assert [member["clusters"] for member in daemon.items(f"/v1/accounts/{lab}/members")] == [[]] * 4
     cluster.wait_for_state(job, "RUNNING")
@@ -130,6 +131,23 @@ def test_what_was_made_under_a_wrong_clock_is_still_allots(cluster, start_allotd
     becomes(lambda: associations(cluster, account), {f"{account}<root", f"ada@{account}", f"bo@{account}"})
     daemon.post(f"/v1/accounts/{account}/close", {})
     becomes(lambda: associations(cluster, account), set())
+
+
+def test_the_clusters_of_one_slurmdbd_are_changed_at_the_first_try(start_allotd, tmp_path):
+    names = ["rig", "two", "three"]
+    with Slurm(tmp_path / "slurm") as slurm:
+        for name in names[1:]:
+            slurm.sacctmgr("add", "cluster", name)
+        daemon = start_allotd(slurm=slurm, clusters={name: {"provision": "on"} for name in names})
+        for number in range(2):
+            daemon.post("/v1/accounts", {"account": f"lab{number}", "members": [f"user{number}"]})
+        becomes(lambda: len(daemon.items("/v1/entries", kind="association_added")), 2 * len(names))
+        for number in range(2):
+            daemon.post(f"/v1/accounts/lab{number}/close", {})
+        becomes(lambda: len(daemon.items("/v1/entries", kind="slurm_account_removed")), 2 * len(names))
+        assert slurm.sacctmgr("list", "account", "format=account").split() == ["root"]
+        assert "provision failed" not in daemon.log
+        daemon.stop()
 
 
 def test_what_allot_did_not_make_stays_and_a_crash_is_finished(cluster, start):
