@@ -32,9 +32,13 @@ static bool read_rows(int fd, void *target, GError **error) {
  * may refuse the old protocol. The helper may also die, as it does on a new key in slurm.conf. */
 static void explain(const ClusterSettings *cluster, const GError *cause, GError **error) {
     const char *message = cause->message, *printed = strstr(message, " (");
-    if (printed &&
-        g_regex_match_simple("Incompatible (versions|plugin|Slurm plugin)|libslurm\\.so|symbol lookup",
-                             message, G_REGEX_RAW, 0))
+    /* Slurm 22.05's plugin reports a lost connection through a function that libslurm does not export. */
+    if (printed && strstr(printed, "undefined symbol: slurmdbd_msg_type_2_str"))
+        error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable",
+                  "the connection to slurmdbd was lost. Check that slurmdbd is running%s", printed);
+    else if (printed &&
+             g_regex_match_simple("Incompatible (versions|plugin|Slurm plugin)|libslurm\\.so|symbol lookup",
+                                  message, G_REGEX_RAW, 0))
         error_set(error, ERROR_UNAVAILABLE, "slurm_unavailable",
                   "allot-slurm does not fit the cluster's release of Slurm: " REBUILD_ADVICE "%s", printed);
     else if (cluster->source == SOURCE_SLURMDBD && strstr(message, "answer was cut short"))

@@ -82,6 +82,17 @@ def test_a_helper_that_an_upgrade_breaks_names_the_remedy_and_loses_nothing(star
         daemon.stop()
 
 
+@pytest.mark.parametrize("symbol, advice", [("slurmdbd_msg_type_2_str", "connection to slurmdbd was lost"),
+                                            ("slurm_list_create", REMEDY)])
+def test_a_lost_connection_is_not_taken_for_an_upgrade(start_allotd, slurm, tmp_path, symbol, advice):
+    """The first is how the helper dies when slurmdbd 22.05 stops between two of its requests."""
+    helper = tmp_path / "allot-slurm"
+    helper.write_text(f"#!/bin/sh\necho 'symbol lookup error: undefined symbol: {symbol}' >&2\nexit 127\n")
+    helper.chmod(0o700)
+    daemon = start_allotd(slurm=slurm, clusters={"rig": {"helper": helper}})
+    assert advice in eventually(lambda: cluster(daemon)["last_error"])
+
+
 @pytest.mark.skipif("ALLOT_TEST_NEWER_SLURM" not in os.environ,
                     reason="ALLOT_TEST_NEWER_SLURM names no prefix of a newer Slurm")
 def test_a_newer_slurmdbd_works_or_names_the_remedy(start_allotd, scratch):
