@@ -133,10 +133,11 @@ static bool move_default(const Pass *pass, Association *leaving, GError **error)
     for (guint i = 0; leaving->is_default && i < own->len; i++) {
         Association *other = own->pdata[i];
         const Made *made = provision_plan_made(pass->plan, other);
-        if (other != leaving && !other->is_deleted && (!next || !made || made->is_wanted))
+        if (!g_str_equal(other->account, leaving->account) && !other->is_deleted &&
+            (!next || !made || made->is_wanted))
             next = other;
     }
-    if (!next || g_str_equal(next->account, leaving->account))
+    if (!next)
         return true;
     if (!slurm_name_check("account", next->account, error) ||
         !sacctmgr_set_default(pass->cluster, pass->bounds, next, error))
@@ -166,7 +167,7 @@ static bool remove_association(Pass *pass, const Change *change, GError **error)
     association->is_deleted = sacctmgr_delete(pass->cluster, pass->bounds, association, &failure);
     pass->removed += association->is_deleted;
     /* Else a user could keep the association for ever, by always having a job. */
-    if (failure && (!error_is(failure, "has_jobs") || set_max_submit(pass, association, 0, error)))
+    if (failure && (!error_is(failure, "in_use") || set_max_submit(pass, association, 0, error)))
         g_propagate_error(error, g_steal_pointer(&failure));
     return association->is_deleted;
 }
@@ -304,7 +305,7 @@ static DbTable *list_steps(const Pass *pass, GError **error) {
         if (change->kind <= CHANGE_REMOVE && was_attempted(pass, change)) {
             g_autofree char *key = attempt_key(change);
             const GError *failure = g_hash_table_lookup(pass->attempts, key);
-            status = error_is(failure, "has_jobs") ? "waiting" : "failed";
+            status = error_is(failure, "in_use") ? "waiting" : "failed";
             note =
                 failure ? failure->message : "sacctmgr reported success, but Slurm does not show the change";
         }

@@ -51,7 +51,7 @@ bool sacctmgr_modify(const ClusterSettings *cluster, Bounds bounds, const Associ
 bool sacctmgr_set_default(const ClusterSettings *cluster, Bounds bounds, const Association *association,
                           GError **error);
 
-/* An account takes all that is below it along. Fails as "has_jobs" while jobs run or wait. */
+/* An account takes all that is below it along. Fails as "in_use" while jobs or its user need it. */
 bool sacctmgr_delete(const ClusterSettings *cluster, Bounds bounds, const Association *association,
                      GError **error);
 

@@ -205,6 +205,7 @@ def test_a_managers_sub_account_stays_below_her_own_and_closes_with_it(cluster, 
         site | {"pi@m-lab", "m-lab-bo<m-lab", "bo@m-lab-bo"},
         {(account, None, "blocked") for account in ("m-away", "m-away-bo", "m-lab-theirs")}))
 
+    cluster.add_account("elsewhere", ["pi"])
     cluster.sacctmgr("add", "user", "pi", "account=m-lab", "partition=gpu")
     assert "on rig (3) are deleted" in daemon.cli("account", "close", "m-lab").stderr
     becomes(lambda: associations(cluster, "m-"), site | {"pi@m-lab"})
@@ -212,6 +213,18 @@ def test_a_managers_sub_account_stays_below_her_own_and_closes_with_it(cluster, 
     becomes(lambda: cluster.sacctmgr(*pis).splitlines(), ["gpu"])
     daemon.post("/v1/accounts/m-lab/reopen", {})
     becomes(lambda: associations(cluster, "m-lab-bo"), {"m-lab-bo<m-lab", "bo@m-lab-bo"})
+
+
+def test_a_default_association_with_a_partitions_beside_it_is_deleted_or_takes_no_jobs(cluster, start):
+    daemon = start(provision="on")
+    daemon.post("/v1/accounts", {"account": "p-lab", "members": ["solo"]})
+    eventually(lambda: daemon.items("/v1/entries", kind="association_added"))
+    cluster.sacctmgr("add", "user", "solo", "account=p-lab", "partition=gpu")
+    daemon.post("/v1/accounts/p-lab/close", {})
+    listing = "list", "association", "user=solo", "format=partition,maxsubmitjobs"
+    kept = {("p-lab", None, "kept")}
+    deleted, barred = ({"gpu|"}, kept), ({"gpu|", "|0"}, kept | {("p-lab", "solo", "waiting")})
+    eventually(lambda: (set(cluster.sacctmgr(*listing).split()), steps(daemon)) in (deleted, barred))
 
 
 def test_a_member_who_is_removed_and_added_again_is_stopped_again(cluster, start):
