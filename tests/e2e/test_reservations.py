@@ -20,7 +20,7 @@ def booked(slurm):
     """Core-seconds by account, without maintenance."""
     seconds = collections.Counter()
     rows = slurm.sql("""select acct, tres, time_end - time_start from rig_resv_table
-                        join rig_assoc_table on id_assoc = assoclist where not flags & 1""")
+                        join rig_assoc_table on id_assoc = assoclist where not rig_resv_table.flags & 1""")
     for account, tres, length in rows:
         seconds[account] += int(tres.removeprefix("1=")) * int(length)
     return seconds
