@@ -63,10 +63,11 @@ test_install() {
 }
 
 # test_newer_slurm PYTEST_ARGUMENT...: this host has 22.05, and the root trixie-slurm has 24.11.
-# Its /tmp is in memory, and too small for the databases.
+# A container's own /tmp is in memory, and too small for the databases.
 test_newer_slurm() {
   local in_trixie=(enter trixie-slurm --bind-ro "$PWD:/source" --chdir /source --setenv ALLOT_BUILD=/build
-    --setenv PYTHONPATH=/source/tests --setenv ALLOT_TEST_NO_BROWSER=1 --setenv TMPDIR=/var/tmp)
+    --setenv PYTHONPATH=/source/tests --setenv ALLOT_TEST_NO_BROWSER=1 --bind "$roots/tmp:/tmp")
+  rm -rf "$roots/tmp" && mkdir -m 1777 "$roots/tmp"
   "${in_trixie[@]}" sh -ec 'meson setup --reconfigure -Dslurm=enabled -Doptimization=0 /build >/dev/null
     ninja -C /build --quiet
     python3 -m pytest -q -p no:cacheprovider "$@"' - "$@" </dev/null
