@@ -41,7 +41,6 @@ def test_new_jobs_wait_running_ones_finish_and_a_grant_puts_the_old_limit_back(c
     await_steps(daemon)
     assert limits(cluster, "spent") == {"GrpJobs": "7"}
     assert limits(cluster, "gpuless") == {"GrpTRES": "cpu=50"}
-    cluster.sbatch("ungranted")  # has Slurm look at its queue now
     await_queue(cluster, held, "RUNNING")
     assert set(journal(daemon, "stop", "release")) == {
         ("stop", 7, 0), ("stop", None, 0), ("release", 0, 7), ("release", 0, None)}

@@ -42,7 +42,6 @@ def test_slurms_limits_become_a_branch_and_an_empty_faculty_stops_every_lab(clus
     daemon.grant("science", 1000)
     await_steps(daemon)
     assert limits(cluster, "physics") == {}
-    cluster.sbatch("arts")  # has Slurm look at its queue now
     await_queue(cluster, waiting, "RUNNING")
 
     # A cap of the faculty holds in its labs.
