@@ -1,5 +1,6 @@
 # What a target needs from outside lib/.
-frame = files('../../api/frame/fields.c', '../../api/frame/list.c', '../../api/frame/request.c')
+frame = files('../../api/frame/cluster_status.c', '../../api/frame/fields.c', '../../api/frame/list.c',
+              '../../api/frame/request.c')
 beyond = {
   'quote': frame + files('../../api/routes/quote_job.c'),
   'request': frame,
