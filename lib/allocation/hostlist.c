@@ -15,7 +15,7 @@ enum {
  * time. */
 static bool add_names(GHashTable *names, const char *name, int *listed) {
     const char *open = strchr(name, '['), *close = strchr(name, ']');
-    if (!open || !close) {
+    if (!open || !close || close < open) {
         g_hash_table_add(names, g_strdup(name));
         return !open && !close && ++*listed <= HOSTLIST_NAMES_MAX;
     }

@@ -49,7 +49,8 @@ def test_bad_bodies_are_named(allotd):
                          ("tres", "cpu=9"), ("limit_hours", 0), ("limit_hours", 10**11), ("count", 0)]:
         assert field in quote(allotd, status=400, **{field: value})["detail"]
     for option, value in [("gpus", "gres/gpu:h100"), ("licenses", "a=-1"), ("tasks", 0), ("mem_per", "core"),
-                          ("node_list", "n[1-999999]"), ("excluded_nodes", "n" + "[1]" * 9)]:
+                          ("node_list", "n[1-999999]"), ("excluded_nodes", "n" + "[1]" * 9),
+                          ("node_list", "n]0[1,2]"), ("node_list", "r[2]n-8]0[11,12]")]:
         assert option in quote(allotd, status=400, options={option: value})["detail"]
     assert quote(allotd, cluster="none", status=404)["code"] == "unknown_cluster"
 
