@@ -9,7 +9,9 @@ static bool take_row(const HelperRow *row, void *buffer, GError **error) {
         return false;
     g_assert(job.run.submit >= 0 && job.run.start >= 0 && job.run.end >= 0);
     g_assert(!job.run.account || g_utf8_validate(job.run.account, -1, NULL));
-    g_assert((job.run.tres == NULL) == (job.run.gpus == RUN_ABSENT));
+    /* A list gives a count of GPUs, unless it marks an item as unknown. */
+    g_assert(job.run.tres ? job.run.gpus != RUN_ABSENT || strchr(job.run.tres, '?')
+                          : job.run.gpus == RUN_ABSENT);
     return true;
 }
 
