@@ -187,12 +187,11 @@ bool sacctmgr_delete(const ClusterSettings *cluster, Bounds bounds, const Associ
     if (strstr(failure->message, "Job(s) active") || strstr(failure->message, "JobID = "))
         return fail(error, ERROR_CONFLICT, "in_use",
                     "it still has jobs, and takes no new ones. Wait until they end, or cancel them");
-    /* Slurm 24.11 says so where the user's only other associations are this account's, for single partitions.
-     */
+    /* Slurm 24.11 refuses if the user has no other account, and has this one for a single partition too. */
     if (strstr(failure->message, "can not remove the default account"))
         return fail(error, ERROR_CONFLICT, "in_use",
-                    "it is the user's default, and takes no new jobs. Delete the user's other associations, "
-                    "or give another default account");
+                    "it takes no new jobs, but Slurm keeps it as the user's default account. Add the user to "
+                    "another account, or delete the user's associations for partitions of this account");
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }
